@@ -1,0 +1,63 @@
+# Flags for all code, and the kinds of target that the folders declare.
+# The build tree has the installed layout (lib/, lib/trueline/, share/trueline/), so that modules
+# and data are found the same way in both.
+
+add_compile_definitions(_GNU_SOURCE TL_VERSION="${PROJECT_VERSION}")
+# Contraction stays off so that results do not depend on the compiler; kernels ask for FMA by name.
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -ffp-contract=off)
+if(TRUELINE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(TRUELINE_SANITIZE)
+  add_compile_options(-g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/engine/include)
+
+set(TL_LIB_DIR ${PROJECT_BINARY_DIR}/lib)
+set(TL_SHARE_DIR ${PROJECT_BINARY_DIR}/share/trueline)
+
+add_custom_target(backends)
+
+# tl_add_backend(NAME SOURCE...): target backend-NAME, built as lib/trueline/NAME.so.
+function(tl_add_backend name)
+  add_library(backend-${name} MODULE ${ARGN})
+  target_link_libraries(backend-${name} PRIVATE trueline m)
+  set_target_properties(backend-${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} C_VISIBILITY_PRESET hidden
+    LIBRARY_OUTPUT_DIRECTORY ${TL_LIB_DIR}/trueline INSTALL_RPATH "$ORIGIN/..")
+  add_dependencies(backends backend-${name})
+  install(TARGETS backend-${name} LIBRARY DESTINATION lib/trueline)
+  message(STATUS "Back end ${name}: building")
+endfunction()
+
+# tl_add_data(FOLDER FILE...): files that the command reads from share/trueline/FOLDER.
+function(tl_add_data folder)
+  foreach(file ${ARGN})
+    get_filename_component(name ${file} NAME)
+    configure_file(${file} ${TL_SHARE_DIR}/${folder}/${name} COPYONLY)
+  endforeach()
+  install(FILES ${ARGN} DESTINATION share/trueline/${folder})
+endfunction()
+
+if(TRUELINE_TESTS)
+  enable_testing()
+  pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+endif()
+
+# tl_add_test(NAME SOURCES ... [LIBRARIES ...] [LABELS ...]): the Criterion program tests/test-NAME.
+function(tl_add_test name)
+  if(NOT TRUELINE_TESTS)
+    return()
+  endif()
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES;LABELS" ${ARGN})
+  add_executable(test-${name} ${ARG_SOURCES})
+  target_link_libraries(test-${name} PRIVATE PkgConfig::CRITERION trueline m ${ARG_LIBRARIES})
+  target_compile_definitions(test-${name} PRIVATE
+    TL_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TL_BUILD_DIR="${PROJECT_BINARY_DIR}")
+  set_target_properties(test-${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_dependencies(test-${name} backends)
+  add_test(NAME ${name} COMMAND test-${name})
+  set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 600)
+endfunction()

@@ -1,0 +1,19 @@
+add_library(trueline SHARED
+  core/attrs.c core/attr_specs.c core/device.c core/dtype.c core/error.c core/module.c core/plan.c
+  core/stream.c core/suggest.c core/tensor.c core/tensor_list.c
+  ops/eigh.c ops/probes.c ops/registry.c)
+target_link_libraries(trueline PRIVATE ${CMAKE_DL_LIBS} Threads::Threads m)
+set_target_properties(trueline PROPERTIES
+  SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${TL_LIB_DIR} INSTALL_RPATH "$ORIGIN")
+install(TARGETS trueline LIBRARY DESTINATION lib)
+install(DIRECTORY include/trueline DESTINATION include)
+
+add_subdirectory(formats)
+add_subdirectory(checks)
+
+add_subdirectory(backends/reference)
+add_subdirectory(backends/cpu)
+add_subdirectory(backends/openblas)
+add_subdirectory(backends/gpu)
+
+add_subdirectory(tests)

@@ -1,0 +1,89 @@
+/* The back-end ABI. Built-in back ends and plug-ins are modules that export tl_backend_entry.
+ * Structs carry their size and grow only at the end, so an old module keeps loading. */
+#ifndef TRUELINE_BACKEND_H
+#define TRUELINE_BACKEND_H
+
+#include <trueline/device.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TL_BACKEND_ABI 1u /* Raised when entries are appended. */
+
+/* One operation bound to one kernel. The engine owns it. */
+typedef struct tl_call {
+    size_t size;
+    const tl_op *op;   /* Checked, with every attribute present. */
+    tl_device *device; /* For allocating tensors. */
+    void *context;     /* What the back end's `open` gave. */
+    int threads;
+
+    /* For `prepare` to set. */
+    void *state;
+    char kernel[96];       /* The name stored with results. */
+    bool waits_for_device; /* `launch` blocks on the stream, as some vendor libraries do. */
+
+    /* Set for each `launch`. */
+    void *stream;               /* What the back end's `stream_create` gave. */
+    const tl_tensor *predicate; /* NULL, or an i32 on the device: do nothing when it is zero. */
+} tl_call;
+
+typedef struct tl_kernel {
+    size_t size; /* sizeof(tl_kernel) */
+    const char *op;
+
+    /* Optional. Chooses code and allocates. TL_E_UNSUPPORTED skips the case with that reason. */
+    bool (*prepare)(tl_call *call, tl_error *err);
+    bool (*launch)(const tl_call *call, tl_error *err);
+    void (*release)(tl_call *call); /* Optional. Also follows a `prepare` that failed. */
+} tl_kernel;
+
+/* Only the first five members are required. A module that leaves the others NULL has one device,
+ * the host, and its kernels finish before they return. */
+struct tl_backend {
+    size_t size;  /* sizeof(tl_backend) */
+    uint32_t abi; /* TL_BACKEND_ABI */
+    const char *name;
+    const char *summary;
+    const tl_kernel *const *kernels; /* Ends with NULL. */
+    const tl_op_def *const *ops;     /* New operations; ends with NULL. */
+
+    /* Devices. `info` arrives describing the host. TL_E_ABSENT says why there is no device. */
+    bool (*device_count)(int *count, tl_error *err);
+    bool (*open)(int index, void **context, tl_device_info *info, tl_error *err);
+    void (*close)(void *context);
+
+    /* Memory of the device's own: all four or none. Transfers follow the stream's earlier work and
+     * are complete on return. `bytes` is never zero. */
+    bool (*allocate)(void *context, int64_t bytes, void **data, tl_error *err);
+    void (*release)(void *context, void *data);
+    bool (*upload)(void *context, void *stream, void *data, int64_t offset, const void *from,
+                   int64_t bytes, tl_error *err);
+    bool (*download)(void *context, void *stream, void *to, void *data, int64_t offset,
+                     int64_t bytes, tl_error *err);
+
+    /* Streams: all three or none. */
+    bool (*stream_create)(void *context, void **stream, tl_error *err);
+    void (*stream_destroy)(void *context, void *stream);
+    bool (*stream_synchronize)(void *context, void *stream, tl_error *err);
+
+    /* Events: all four or none. Without them the engine waits and reads the host's clock. */
+    bool (*event_create)(void *context, void **event, tl_error *err);
+    void (*event_destroy)(void *context, void *event);
+    bool (*event_record)(void *context, void *event, void *stream, tl_error *err);
+    bool (*event_elapsed)(void *context, void *start, void *end, double *seconds, tl_error *err);
+
+    /* Aids to timing; see device.h. `hold` and `resume` come together. */
+    bool (*flush_cache)(void *context, void *stream, tl_error *err);
+    bool (*hold)(void *context, void *stream, tl_error *err);
+    bool (*resume)(void *context, void *stream, tl_error *err);
+    void (*read_clocks)(void *context, tl_clocks *clocks);
+};
+
+__attribute__((visibility("default"))) const tl_backend *tl_backend_entry(void);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

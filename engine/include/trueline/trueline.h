@@ -1,0 +1,17 @@
+/* libtrueline: everything that a program needs to run operations. */
+#ifndef TRUELINE_H
+#define TRUELINE_H
+
+#include <trueline/device.h>
+#include <trueline/tensor_file.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+const char *tl_version(void);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,37 @@
+/* The SQLite store. Each writing call is one transaction. */
+#ifndef TL_RESULTS_STORE_H
+#define TL_RESULTS_STORE_H
+
+#include "results/records.h"
+#include <trueline/error.h>
+
+typedef struct tl_store tl_store;
+
+typedef enum tl_store_mode { TL_STORE_READ, TL_STORE_WRITE } tl_store_mode;
+
+/* Writing creates the file. A newer store, or a file that is not ours, is refused untouched. */
+bool tl_store_open(const char *path, tl_store_mode mode, tl_store **store, tl_error *err);
+void tl_store_close(tl_store *store);
+
+/* A run is incomplete until it is finished. */
+bool tl_store_begin_run(tl_store *store, const tl_run *run, int64_t *run_id, tl_error *err);
+bool tl_store_finish_run(tl_store *store, int64_t run_id, tl_error *err);
+
+bool tl_store_put_backend(tl_store *store, int64_t run_id, const tl_run_backend *backend,
+                          tl_error *err);
+
+/* Adds the result at `position` in the run, or replaces what is there while keeping its rounds, and
+ * appends `round` unless that is NULL. Its back end must have been put. */
+bool tl_store_put_result(tl_store *store, int64_t run_id, int64_t position, const tl_result *result,
+                         const tl_round *round, tl_error *err);
+
+bool tl_store_load_run(tl_store *store, int64_t run_id, tl_run **run, tl_error *err);
+
+/* Every run's id, oldest first. The caller frees `*ids`. */
+bool tl_store_list_runs(tl_store *store, int64_t **ids, size_t *count, tl_error *err);
+
+/* Loads what a user calls RUN: an id, a UUID, a label, "latest" or an exported file. The store at
+ * `store_path` need not exist for a file. */
+bool tl_run_open(const char *store_path, const char *name, tl_run **run, tl_error *err);
+
+#endif

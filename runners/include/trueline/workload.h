@@ -1,0 +1,79 @@
+/* The workload ABI. A workload makes inputs, describes operations and judges outputs; a worker only
+ * executes. Built-in workloads and plug-ins use the same table. The tl_case and tl_verdict
+ * functions come from the trueline command, which loads the plug-in. */
+#ifndef TRUELINE_WORKLOAD_H
+#define TRUELINE_WORKLOAD_H
+
+#include <trueline/op.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TL_WORKLOAD_ABI 1u /* Raised when entries are appended. */
+
+typedef struct tl_case tl_case;
+typedef struct tl_verdict tl_verdict;
+
+/* How a call moves memory, which decides the bandwidth that it is held against. */
+typedef enum tl_traffic { TL_TRAFFIC_COPY, TL_TRAFFIC_READ, TL_TRAFFIC_UPDATE } tl_traffic;
+
+typedef struct tl_cost {
+    size_t size;
+    double bytes; /* The least that one call reads and writes. */
+    double flops; /* Real additions and multiplications in one call. */
+    tl_traffic traffic;
+    tl_dtype precision; /* TL_F32 or TL_F64: which peak applies. */
+    double tensors;     /* Bytes in all inputs and outputs. */
+    double scratch;     /* Further bytes that making inputs and judging need. */
+    double items;       /* Matrices, elements, ... in one call; 0 if that means nothing. */
+} tl_cost;
+
+typedef struct tl_workload {
+    size_t size;  /* sizeof(tl_workload) */
+    uint32_t abi; /* TL_WORKLOAD_ABI */
+    const char *name;
+    const char *summary;
+    const tl_attr_spec *params;
+    const char *axis; /* The numeric parameter that plots run along, or NULL. */
+    const char *item; /* What tl_cost's `items` counts, such as "matrix", or NULL. */
+
+    /* Runs for every case before anything else does, so it allocates nothing large. It refuses
+     * impossible parameters, and corrects in `params` those that a file decides. */
+    bool (*plan)(tl_attrs *params, tl_cost *cost, tl_error *err);
+
+    /* Declares the tensors, fills the inputs from tl_case_seed and adds the steps. */
+    bool (*setup)(tl_case *c, tl_error *err);
+
+    /* Judges a back end's outputs. False means that judging itself failed. */
+    bool (*judge)(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict, tl_error *err);
+} tl_workload;
+
+/* Every parameter is present, and paths are ready to open. */
+const tl_attrs *tl_case_params(const tl_case *c);
+uint64_t tl_case_seed(const tl_case *c);
+
+/* Host tensors laid out like the dense tensor `like`, and owned by the case. Inputs go to the back
+ * end; outputs come from it; a private tensor, such as an expected value, stays with the judge.
+ * NULL on failure. */
+tl_tensor *tl_case_input(tl_case *c, const char *name, const tl_tensor *like, tl_error *err);
+tl_tensor *tl_case_output(tl_case *c, const char *name, const tl_tensor *like, tl_error *err);
+tl_tensor *tl_case_private(tl_case *c, const char *name, const tl_tensor *like, tl_error *err);
+tl_tensor *tl_case_find(const tl_case *c, const char *name); /* An input or private one, or NULL. */
+
+/* Appends an operation on the case's inputs and outputs. One call runs all the steps in order. */
+bool tl_case_step(tl_case *c, const tl_op *op, tl_error *err);
+
+/* Stores an error figure. Above `limit` (or the case's own tolerance), or NaN, the result is wrong;
+ * `where` (may be NULL) then says in which part. With a limit of INFINITY it is only stored. */
+void tl_verdict_measure(tl_verdict *verdict, const char *name, double value, double limit,
+                        const char *where);
+void tl_verdict_wrong(tl_verdict *verdict, const char *format, ...) TL_PRINTF(2, 3);
+
+/* A workload plug-in exports this. The list ends with NULL. */
+__attribute__((visibility("default"))) const tl_workload *const *tl_workload_entry(void);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
