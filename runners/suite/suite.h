@@ -1,0 +1,134 @@
+/* Suites: YAML files that name back ends and cases. See docs/suites.md.
+ * A loaded suite owns everything that it points to. Lists of words end with NULL. */
+#ifndef TL_SUITE_SUITE_H
+#define TL_SUITE_SUITE_H
+
+#include <json-c/json.h>
+#include <trueline/workload.h>
+
+typedef struct tl_known_wrong {
+    const char *pattern; /* In a back end, on the case; in a case, on the back end's name. */
+    const char *reason;
+} tl_known_wrong;
+
+typedef enum tl_suite_backend_kind {
+    TL_SUITE_BUILT_IN,
+    TL_SUITE_PLUGIN,
+    TL_SUITE_WORKER,
+    TL_SUITE_TORCH
+} tl_suite_backend_kind;
+
+typedef struct tl_suite_backend {
+    const char *name; /* Its label in results. */
+    tl_suite_backend_kind kind;
+
+    const char *module; /* Built-in or plug-in: what tl_backend_load takes. Otherwise NULL. */
+    int device_index;
+
+    const char *const *worker; /* A worker's arguments, to be run in `folder`. Otherwise NULL. */
+    const char *folder;        /* Absolute: where its paths to code start. */
+
+    const char *python; /* Torch: the interpreter, or NULL to leave it to TRUELINE_PYTHON. */
+    const char *device; /* Torch: "cpu" unless given. A worker: as given, or NULL. */
+    bool compile;
+
+    const char *const *env; /* "NAME=VALUE"; never NULL. */
+    const char *options;    /* A JSON object for a worker or torch; "{}" if there are none. */
+    bool required;
+    bool baseline; /* At most one in a suite. */
+    bool when_gpu; /* Used only if its device is a real GPU. */
+    const tl_known_wrong *known_wrong;
+    size_t known_wrong_count;
+} tl_suite_backend;
+
+typedef struct tl_tolerance {
+    const char *figure; /* NULL: every figure that has a finite limit. */
+    double limit;
+} tl_tolerance;
+
+typedef struct tl_case_settings {
+    int threads;
+    double timeout;   /* Seconds. */
+    double threshold; /* A fraction: 3% is 0.03. */
+    int rounds;       /* 0: the runner decides. */
+    bool has_seed;    /* False: the run's seed. */
+    uint64_t seed;
+    const tl_tolerance *tolerances;
+    size_t tolerance_count;
+    const char *const *backends; /* NULL: all. */
+    const tl_known_wrong *known_wrong;
+    size_t known_wrong_count;
+} tl_case_settings;
+
+typedef struct tl_suite_case {
+    const char *identity; /* Unique in its suite, such as "eigh/batch=4096/n=8". */
+    const tl_workload *workload;
+    tl_attrs *params;  /* Complete and planned; paths are absolute. */
+    tl_attrs *written; /* Those paths as the user wrote them, or NULL. */
+    tl_cost cost;
+    tl_case_settings settings;
+    const char *file;
+    int line;
+} tl_suite_case;
+
+typedef struct tl_suite {
+    const char *name; /* The file's name without its ending, unless it gives one. */
+    const char *description;
+    const char *path;        /* As given. */
+    const char *folder;      /* Absolute: where paths to data start. */
+    const char *code_folder; /* Absolute: where paths to code start and build steps run. */
+    const char *const *vars; /* The names that it declares. */
+    const char *const *const *build;
+    size_t build_count;
+    const char *const *workload_plugins; /* Absolute paths. */
+    tl_suite_backend *backends;          /* None if the file names none. */
+    size_t backend_count;
+    tl_suite_case *cases;
+    size_t case_count;
+    struct tl_arena *arena;
+} tl_suite;
+
+typedef struct tl_suite_options {
+    const char *const *set; /* "NAME=VALUE"; the last for a name wins. */
+    size_t set_count;
+    /* With several suites, each need not declare every `set` name: set this, then check each name
+     * with tl_suite_declares. */
+    bool ignore_undeclared;
+    int threads;           /* Above 0: overrides every case. Cases that become equal are merged. */
+    const char *code_root; /* NULL: the suite's folder. */
+    bool skip_cases;       /* Reads only the rest, as before `build` has made a workload plug-in. */
+
+    /* On failure it fills `err`, with a suggestion. */
+    const tl_workload *(*find_workload)(const char *name, tl_error *err);
+    bool (*load_workloads)(const char *path, tl_error *err); /* NULL: `workloads` is refused. */
+} tl_suite_options;
+
+bool tl_suite_load(const char *path, const tl_suite_options *options, tl_suite **suite,
+                   tl_error *err);
+void tl_suite_free(tl_suite *suite);
+bool tl_suite_declares(const tl_suite *suite, const char *assignment); /* "NAME" or "NAME=VALUE" */
+
+/* The suite's back end of that name; or else one made from a built-in name ("cuda:1"), "torch",
+ * "torch:DEVICE" or a plug-in's path, which the suite then owns but does not list. NULL on failure.
+ */
+const tl_suite_backend *tl_suite_backend_named(tl_suite *suite, const char *word, tl_error *err);
+
+/* Whether a glob matches all of `text`, or plain text occurs in it. */
+bool tl_pattern_matches(const char *pattern, const char *text);
+
+bool tl_suite_case_runs_on(const tl_suite_case *c, const tl_suite_backend *backend);
+
+/* The suite's reason for expecting a wrong result, or NULL. */
+const char *tl_suite_case_known_wrong(const tl_suite_case *c, const tl_suite_backend *backend);
+
+/* The case's limit for an error figure; `usual` is the workload's. */
+double tl_suite_case_tolerance(const tl_suite_case *c, const char *figure, double usual);
+
+/* A new flat object: every parameter, with paths as written, and `threads`. */
+json_object *tl_suite_case_stored_params(const tl_suite_case *c);
+
+/* "60s", "500ms", "5m", "1h30m" or bare seconds; and "3%" as 0.03. */
+bool tl_parse_duration(const char *text, double *seconds, tl_error *err);
+bool tl_parse_percent(const char *text, double *fraction, tl_error *err);
+
+#endif
