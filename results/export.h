@@ -1,0 +1,19 @@
+/* A run as other programs see it: JSON, CSV and an exit status. */
+#ifndef TL_RESULTS_EXPORT_H
+#define TL_RESULTS_EXPORT_H
+
+#include "results/records.h"
+#include <stdio.h>
+#include <trueline/error.h>
+
+/* The whole of a loaded run, raw samples included. Both flush `out` and report a failed write. */
+bool tl_run_write_json(const tl_run *run, FILE *out, tl_error *err);
+bool tl_run_write_csv(const tl_run *run, FILE *out, tl_error *err);
+
+/* Loads what tl_run_write_json wrote. */
+bool tl_run_read_json(const char *path, tl_run **run, tl_error *err);
+
+/* 1 if a result is wrong and no known fault; else 3 if one failed or none ran; else 0. */
+int tl_run_exit_status(const tl_run *run);
+
+#endif

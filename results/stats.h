@@ -1,0 +1,47 @@
+/* Statistics. The fresh process is the unit: a round's samples reduce to their median, and
+ * intervals are taken across those medians. */
+#ifndef TL_RESULTS_STATS_H
+#define TL_RESULTS_STATS_H
+
+#include "results/records.h"
+#include <math.h>
+
+#define TL_NO_INTERVAL ((tl_interval){NAN, NAN, NAN})
+
+/* Both reorder `values` and ignore those that are not finite. With none left, all is NaN. */
+double tl_median(double *values, size_t count);
+
+/* The median of one time per round, with its 95% interval. One round has no interval (NaN). */
+tl_interval tl_across_rounds(double *values, size_t count);
+
+/* numerator / denominator for independent measurements, with its 95% interval. */
+tl_interval tl_ratio(tl_interval numerator, tl_interval denominator);
+
+/* Whether a result has a time that says something about hardware: ok, timed and not emulated. */
+bool tl_result_is_ranked(const tl_result *result);
+
+/* How many times faster `result` is than `baseline`. NaN unless both are ranked; either may be
+ * NULL. */
+tl_interval tl_speedup(const tl_result *result, const tl_result *baseline);
+
+/* Start as {0}. Values that are not finite and positive are left out. */
+typedef struct tl_geomean {
+    size_t count;
+    double log_sum, least, most;
+} tl_geomean;
+
+void tl_geomean_add(tl_geomean *mean, double value);
+double tl_geomean_value(const tl_geomean *mean);
+
+/* One error figure of a result. The tolerance is NaN where there is none. */
+typedef struct tl_figure {
+    const char *name; /* NULL if the result has no figures. */
+    double value, tolerance;
+} tl_figure;
+
+/* Whether `a` uses more of its tolerance than `b`. NaN is worst of all, and a figure without a
+ * tolerance comes after all that have one. */
+bool tl_figure_is_worse(tl_figure a, tl_figure b);
+tl_figure tl_worst_figure(const tl_result *result);
+
+#endif
