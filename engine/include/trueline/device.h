@@ -55,6 +55,10 @@ bool tl_stream_copy(tl_stream *stream, const tl_tensor *to, const tl_tensor *fro
 bool tl_plan_create(tl_device *device, const tl_op *op, tl_plan **plan, tl_error *err);
 void tl_plan_destroy(tl_plan *plan);
 bool tl_plan_launch(tl_plan *plan, tl_stream *stream, tl_error *err);
+
+/* Does nothing if `predicate`, one i32 on the device, is zero when the stream gets there. */
+bool tl_plan_launch_if(tl_plan *plan, tl_stream *stream, const tl_tensor *predicate, tl_error *err);
+
 const char *tl_plan_kernel(const tl_plan *plan);
 bool tl_plan_waits_for_device(const tl_plan *plan);
 

@@ -1,0 +1,14 @@
+/* The built-in operations, and the registry that modules add theirs to. */
+#ifndef TL_OPS_BUILTIN_H
+#define TL_OPS_BUILTIN_H
+
+#include <trueline/op.h>
+
+extern const tl_op_def tl_op_eigh;
+extern const tl_op_def tl_op_probe_read, tl_op_probe_copy, tl_op_probe_update, tl_op_probe_fma;
+
+/* `defs` is NULL or ends with NULL. A name that is already defined keeps its first definition, so
+ * that two builds of one plug-in can be loaded together. */
+bool tl_op_defs_add(const tl_op_def *const *defs, tl_error *err);
+
+#endif
