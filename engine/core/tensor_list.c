@@ -3,7 +3,7 @@
 #include <string.h>
 #include <trueline/tensor.h>
 
-typedef struct entry {
+typedef struct {
     const char *name;
     tl_tensor tensor;
     char name_text[];
