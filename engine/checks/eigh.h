@@ -32,4 +32,9 @@ typedef struct tl_eigh_errors {
 /* Judges the outputs of `op`, an eigh that has run, in higher precision against the reference. */
 bool tl_eigh_measure(const tl_op *op, tl_eigh_errors *errors, tl_error *err);
 
+/* Whether making or judging a batch takes long enough to pay for starting threads. */
+static inline bool tl_eigh_worth_threads(int64_t count, int64_t n) {
+    return count > 1 && (double)count * (double)n * (double)n >= 1 << 16;
+}
+
 #endif

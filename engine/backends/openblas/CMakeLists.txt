@@ -1,0 +1,12 @@
+pkg_check_modules(OPENBLAS QUIET IMPORTED_TARGET GLOBAL openblas)
+pkg_check_modules(LAPACKE QUIET IMPORTED_TARGET GLOBAL lapacke)
+if(NOT OPENBLAS_FOUND OR NOT LAPACKE_FOUND)
+  message(STATUS "Back end openblas: not building (install libopenblas-dev and liblapacke-dev)")
+  return()
+endif()
+
+tl_add_backend(openblas backend.c eigh.c)
+# OpenBLAS comes first, so that LAPACKE calls it whichever LAPACK is the system's default.
+target_link_libraries(backend-openblas PRIVATE
+  PkgConfig::OPENBLAS PkgConfig::LAPACKE OpenMP::OpenMP_C)
+target_compile_options(backend-openblas PRIVATE -O3)

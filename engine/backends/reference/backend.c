@@ -1,0 +1,15 @@
+/* The reference back end: one thread, higher precision, and no kernel code shared with others. */
+#include "engine/backends/reference/kernels.h"
+
+static const tl_kernel *const kernels[] = {&tl_reference_eigh_kernel, &tl_reference_probe_read,
+                                           &tl_reference_probe_copy,  &tl_reference_probe_update,
+                                           &tl_reference_probe_fma,   NULL};
+
+const tl_backend *tl_backend_entry(void) {
+    static const tl_backend backend = {.size = sizeof(tl_backend),
+                                       .abi = TL_BACKEND_ABI,
+                                       .name = "reference",
+                                       .summary = "plain C in higher precision",
+                                       .kernels = kernels};
+    return &backend;
+}

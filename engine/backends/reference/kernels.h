@@ -1,0 +1,10 @@
+#ifndef TL_REFERENCE_KERNELS_H
+#define TL_REFERENCE_KERNELS_H
+
+#include <trueline/backend.h>
+
+extern const tl_kernel tl_reference_eigh_kernel;
+extern const tl_kernel tl_reference_probe_read, tl_reference_probe_copy, tl_reference_probe_update,
+    tl_reference_probe_fma;
+
+#endif
