@@ -15,6 +15,10 @@ const char *tl_eigh_family_at(size_t index); /* NULL past the last. */
 /* Fills both triangles of a[..., n, n]. Matrix k depends only on the seed, k, n and the dtype. */
 bool tl_eigh_generate(const tl_tensor *a, const char *family, uint64_t seed, tl_error *err);
 
+/* Fills both triangles of a[..., n, n] from one triangle of a file's tensor "a", or its only
+ * tensor, in any dtype. A single matrix is repeated. */
+bool tl_eigh_read(const tl_tensor *a, const char *path, bool upper, tl_error *err);
+
 /* Writes NaN over all that eigh must not read. */
 void tl_eigh_poison_unread(const tl_tensor *a, bool upper);
 
@@ -31,6 +35,9 @@ typedef struct tl_eigh_errors {
 
 /* Judges the outputs of `op`, an eigh that has run, in higher precision against the reference. */
 bool tl_eigh_measure(const tl_op *op, tl_eigh_errors *errors, tl_error *err);
+
+/* The working memory that making or judging `a` takes, on all threads together. */
+double tl_eigh_scratch_bytes(const tl_tensor *a);
 
 /* Whether making or judging a batch takes long enough to pay for starting threads. */
 static inline bool tl_eigh_worth_threads(int64_t count, int64_t n) {

@@ -3,6 +3,7 @@
 #include "engine/checks/product_error.h"
 
 #include <inttypes.h>
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +34,14 @@ static bool judge_init(judge *j, tl_dtype dtype, int64_t n) {
     j->scaled_w = malloc((size_t)(n + 1) * sizeof(double));
     return j->expected && j->scaled_w && tl_columns_init(&j->a, dtype, n) &&
            tl_columns_init(&j->v, dtype, n);
+}
+
+double tl_eigh_scratch_bytes(const tl_tensor *a) {
+    const int64_t n = a->shape[a->rank - 1], count = tl_tensor_batch_count(a, a->rank - 2);
+    const double split_matrix =
+        (double)n * (double)n * (double)sizeof(tl_split) * (tl_dtype_is_complex(a->dtype) ? 2 : 1);
+    return fmin((double)count, omp_get_max_threads()) *
+           (2 * split_matrix + (double)tl_reference_eigh_work_bytes(a->dtype, n, false));
 }
 
 static void judge_free(judge *j) {

@@ -1,0 +1,79 @@
+/* A user's own matrices as an input. */
+#include "engine/backends/reference/matrix.h"
+#include "engine/checks/eigh.h"
+
+#include <trueline/tensor_file.h>
+
+/* The value of a 16-bit IEEE-style number with `fraction_bits` bits after the point. */
+static double widen(uint16_t bits, int fraction_bits) {
+    const int top = (1 << (15 - fraction_bits)) - 1, exponent = bits >> fraction_bits & top;
+    const int fraction = bits & ((1 << fraction_bits) - 1), shift = top / 2 + fraction_bits;
+    const double size = exponent == top ? (fraction ? NAN : INFINITY)
+                        : exponent == 0 ? ldexp(fraction, 1 - shift)
+                                        : ldexp(fraction + (1 << fraction_bits), exponent - shift);
+    return bits >> 15 ? -size : size;
+}
+
+static double complex get_any(const tl_matrix *m, int64_t row, int64_t column) {
+    const void *at = tl_matrix_address(m, row, column);
+    switch (m->dtype) {
+    case TL_F16: return widen(*(const uint16_t *)at, 10);
+    case TL_BF16: return widen(*(const uint16_t *)at, 7);
+    case TL_I8: return *(const int8_t *)at;
+    case TL_I16: return *(const int16_t *)at;
+    case TL_I32: return *(const int32_t *)at;
+    case TL_I64: return (double)*(const int64_t *)at;
+    case TL_U8: return *(const uint8_t *)at;
+    case TL_U16: return *(const uint16_t *)at;
+    case TL_U32: return *(const uint32_t *)at;
+    case TL_U64: return (double)*(const uint64_t *)at;
+    case TL_BOOL: return *(const uint8_t *)at != 0;
+    default: return tl_matrix_get(m, row, column);
+    }
+}
+
+static bool is_finite(double complex x) { return isfinite(creal(x)) && isfinite(cimag(x)); }
+
+/* False if a finite number does not stay so. */
+static bool mirror(const tl_matrix *to, const tl_matrix *from, bool upper) {
+    for (int64_t i = 0; i < to->n; i++)
+        for (int64_t j = 0; j <= i; j++) {
+            double complex x = upper ? conj(get_any(from, j, i)) : get_any(from, i, j);
+            if (i == j) x = creal(x);
+            tl_matrix_set(to, j, i, conj(x));
+            tl_matrix_set(to, i, j, x);
+            if (is_finite(x) && !is_finite(tl_matrix_get(to, i, j))) return false;
+        }
+    return true;
+}
+
+static bool convert(const tl_tensor *a, const tl_tensor *stored, bool upper, tl_error *err) {
+    const int64_t n = a->shape[a->rank - 1], count = tl_tensor_batch_count(a, a->rank - 2);
+    const bool fits = stored->rank >= 2 && stored->shape[stored->rank - 1] == n &&
+                      stored->shape[stored->rank - 2] == n &&
+                      (tl_dtype_is_complex(a->dtype) || !tl_dtype_is_complex(stored->dtype));
+    const int64_t stored_count = fits ? tl_tensor_batch_count(stored, stored->rank - 2) : -1;
+    char found[128], wanted[128];
+    if (stored_count != 1 && stored_count != count)
+        return tl_fail(err, TL_E_INPUT, "leave the file unchanged while it is in use",
+                       "it holds %s, which cannot fill %s",
+                       tl_tensor_format(stored, found, sizeof found),
+                       tl_tensor_format(a, wanted, sizeof wanted));
+    for (int64_t index = 0; index < count; index++) {
+        const tl_matrix to = tl_matrix_of(a, index),
+                        from = tl_matrix_of(stored, index % stored_count);
+        if (!mirror(&to, &from, upper))
+            return tl_fail(err, TL_E_INPUT, "use f64 or c128, or scale the matrix",
+                           "it holds a number too large for %s", tl_dtype_name(a->dtype));
+    }
+    return true;
+}
+
+bool tl_eigh_read(const tl_tensor *a, const char *path, bool upper, tl_error *err) {
+    tl_tensor_list *tensors;
+    if (!tl_tensor_file_read(path, &tensors, err)) return false;
+    const tl_tensor *stored = tl_tensor_file_pick(tensors, path, "a", err);
+    const bool ok = stored && (convert(a, stored, upper, err) || tl_fail_within(err, "%s", path));
+    tl_tensor_list_free(tensors);
+    return ok;
+}
