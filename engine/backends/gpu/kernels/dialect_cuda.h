@@ -1,0 +1,35 @@
+/* The dialect for nvcc, which must be given -fmad=false. */
+#define TL_KERNEL(group_size) extern "C" __global__ __launch_bounds__(group_size) void
+#define TL_FUNCTION static __device__ __forceinline__
+#define TL_GLOBAL
+#define TL_LOCAL
+#define TL_SHARED __shared__
+#define TL_DYNAMIC_PARAMETER(name)
+#define TL_DYNAMIC_DECLARE(name) extern __shared__ TL_ALIGNED(16) char name[]
+
+#define tl_thread() ((i32)threadIdx.x)
+#define tl_group_size() ((i32)blockDim.x)
+#define tl_group() ((i64)blockIdx.x)
+#define tl_groups() ((i64)gridDim.x)
+#define tl_barrier() __syncthreads()
+
+#define TL_SHUFFLE_SLOTS(group_size) 1
+#define tl_subgroup_barrier() __syncwarp()
+#define tl_shuffle_xor(value, mask, slots) ((void)(slots), __shfl_xor_sync(~0u, value, mask))
+
+#define tl_read_host(address) (*(volatile const u32 *)(address))
+
+#define tl_fma_f32 fmaf
+#define tl_fma_f64 fma
+#define tl_abs_f32 fabsf
+#define tl_abs_f64 fabs
+#define tl_max_f32 fmaxf
+#define tl_max_f64 fmax
+#define tl_rsqrt_estimate_f64 rsqrt
+
+/* Unlike rsqrtf, this spends nothing on subnormal arguments. */
+TL_FUNCTION float tl_rsqrt_estimate_f32(float x) {
+    float y;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x));
+    return y;
+}

@@ -1,0 +1,38 @@
+/* The dialect for OpenCL C and SPIR-V. Subgroups are optional there and their size is the
+ * compiler's choice, so shuffles go through local memory and the whole group takes part. */
+#pragma OPENCL FP_CONTRACT OFF
+#if TL_REAL_BITS == 64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#define TL_KERNEL(group_size) __kernel void
+#define TL_FUNCTION static inline __attribute__((always_inline))
+#define TL_GLOBAL __global
+#define TL_LOCAL __local
+#define TL_SHARED __local
+/* The parameter's type is what aligns the memory. */
+#define TL_DYNAMIC_PARAMETER(name) , __local float4 *name##_aligned
+#define TL_DYNAMIC_DECLARE(name) __local char *name = (__local char *)name##_aligned
+
+#define tl_thread() ((i32)get_local_id(0))
+#define tl_group_size() ((i32)get_local_size(0))
+#define tl_group() ((i64)get_group_id(0))
+#define tl_groups() ((i64)get_num_groups(0))
+#define tl_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+
+#define TL_SHUFFLE_SLOTS(group_size) (group_size)
+#define tl_subgroup_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+#define tl_shuffle_xor(value, mask, slots)                                                         \
+    (tl_subgroup_barrier(), (slots)[tl_thread()] = (value), tl_subgroup_barrier(),                 \
+     (slots)[tl_thread() ^ (mask)])
+
+#define tl_read_host(address) (*(volatile __global const u32 *)(address))
+
+#define tl_fma_f32 fma
+#define tl_fma_f64 fma
+#define tl_abs_f32 fabs
+#define tl_abs_f64 fabs
+#define tl_max_f32 fmax
+#define tl_max_f64 fmax
+#define tl_rsqrt_estimate_f32 rsqrt
+#define tl_rsqrt_estimate_f64 rsqrt

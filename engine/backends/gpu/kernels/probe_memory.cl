@@ -1,0 +1,74 @@
+/* The bandwidth probes. A group takes a tile at a time, and a thread has all its loads of that tile
+ * in flight together. Whole tiles of aligned vectors move in 16-byte pieces. */
+#include "dialect.h"
+#include "shapes.h"
+
+#define TILE (TL_STREAM_GROUP * TL_STREAM_ITEMS)
+#define QUADS (TL_STREAM_ITEMS / 4)
+
+typedef struct TL_ALIGNED(16) quad {
+    float x, y, z, w;
+} quad;
+
+/* How many leading elements lie in tiles that can move as quads. */
+TL_FUNCTION i64 tiled_length(i64 n, i64 offsets) { return offsets % 4 == 0 ? n - n % TILE : 0; }
+
+TL_FUNCTION void load_tile(quad *held, TL_GLOBAL const float *tile) {
+    TL_UNROLL
+    for (i32 k = 0; k < QUADS; k++)
+        held[k] = ((TL_GLOBAL const quad *)tile)[k * TL_STREAM_GROUP + tl_thread()];
+}
+
+TL_FUNCTION void move(TL_GLOBAL float *to, TL_GLOBAL const float *from, i64 n, i64 tiled,
+                      bool negate) {
+    for (i64 at = tl_group() * TILE; at < tiled; at += tl_groups() * TILE) {
+        quad held[QUADS];
+        load_tile(held, from + at);
+        TL_UNROLL
+        for (i32 k = 0; k < QUADS; k++) {
+            const quad negated = {-held[k].x, -held[k].y, -held[k].z, -held[k].w};
+            ((TL_GLOBAL quad *)(to + at))[k * TL_STREAM_GROUP + tl_thread()] =
+                negate ? negated : held[k];
+        }
+    }
+    for (i64 at = tiled + tl_group() * TL_STREAM_GROUP + tl_thread(); at < n;
+         at += tl_groups() * TL_STREAM_GROUP)
+        to[at] = negate ? -from[at] : from[at];
+}
+
+TL_KERNEL(TL_STREAM_GROUP)
+probe_copy(TL_PREDICATE, TL_GLOBAL const float *x, i64 x_at, TL_GLOBAL float *y, i64 y_at, i64 n) {
+    if (TL_SKIPPED) return;
+    move(y + y_at, x + x_at, n, tiled_length(n, x_at | y_at), false);
+}
+
+TL_KERNEL(TL_STREAM_GROUP) probe_update(TL_PREDICATE, TL_GLOBAL float *x, i64 x_at, i64 n) {
+    if (TL_SKIPPED) return;
+    move(x + x_at, x + x_at, n, tiled_length(n, x_at), true);
+}
+
+/* Each group writes its own sum; a second launch, of one group, adds those up. */
+TL_KERNEL(TL_STREAM_GROUP)
+probe_read(TL_PREDICATE, TL_GLOBAL const float *x, i64 x_at, TL_GLOBAL float *sums, i64 sums_at,
+           i64 n) {
+    TL_SHARED float partial[TL_STREAM_GROUP];
+    if (TL_SKIPPED) return;
+    const i64 tiled = tiled_length(n, x_at);
+    float sum = 0;
+    for (i64 at = tl_group() * TILE; at < tiled; at += tl_groups() * TILE) {
+        quad held[QUADS];
+        load_tile(held, x + x_at + at);
+        TL_UNROLL
+        for (i32 k = 0; k < QUADS; k++) sum += (held[k].x + held[k].y) + (held[k].z + held[k].w);
+    }
+    for (i64 at = tiled + tl_group() * TL_STREAM_GROUP + tl_thread(); at < n;
+         at += tl_groups() * TL_STREAM_GROUP)
+        sum += x[x_at + at];
+
+    partial[tl_thread()] = sum;
+    for (i32 width = TL_STREAM_GROUP / 2; width > 0; width /= 2) {
+        tl_barrier();
+        if (tl_thread() < width) partial[tl_thread()] += partial[tl_thread() + width];
+    }
+    if (tl_thread() == 0) sums[sums_at + tl_group()] = partial[0];
+}

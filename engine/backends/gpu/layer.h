@@ -1,0 +1,71 @@
+/* The launch layer, as the host side of a kernel sees it. */
+#ifndef TL_GPU_LAYER_H
+#define TL_GPU_LAYER_H
+
+#include "engine/backends/gpu/driver.h"
+#include <pthread.h>
+
+typedef struct tl_gpu_loaded tl_gpu_loaded;
+typedef struct tl_gpu_hold tl_gpu_hold;
+
+/* An open device: the `context` of every call. */
+typedef struct tl_gpu {
+    const tl_gpu_driver *driver;
+    void *device;
+    char name[128];
+    bool is_hardware_gpu;
+    tl_gpu_limits limits;
+    pthread_mutex_t lock; /* Over `loaded` and launches. */
+    tl_gpu_loaded *loaded;
+    void *flush_buffer;
+    tl_gpu_hold *hold;
+} tl_gpu;
+
+/* Finds a kernel, loading its program if this is the first use. */
+bool tl_gpu_function(tl_gpu *gpu, const char *program, const char *name, void **function,
+                     tl_error *err);
+void tl_gpu_unload_functions(tl_gpu *gpu);
+
+/* These fail with TL_E_UNSUPPORTED if the device lacks what a kernel needs. */
+bool tl_gpu_check_dtype(const tl_gpu *gpu, tl_dtype dtype, tl_error *err);
+bool tl_gpu_check_group(const tl_gpu *gpu, int group_size, tl_error *err);
+
+/* Working memory. A failure leaves `*data` as it was, and releasing NULL does nothing. */
+bool tl_gpu_allocate(void *context, int64_t bytes, void **data, tl_error *err);
+void tl_gpu_release(void *context, void *data);
+
+/* A new buffer that holds a copy of host memory. */
+bool tl_gpu_buffer_from(tl_gpu *gpu, const void *from, int64_t bytes, void **buffer, tl_error *err);
+
+/* Launches a kernel whose parameters begin with TL_PREDICATE; `launch` lists those after it. */
+bool tl_gpu_submit(tl_gpu *gpu, void *stream, const tl_tensor *predicate,
+                   const tl_gpu_launch *launch, tl_error *err);
+
+static inline tl_gpu_arg tl_gpu_buffer(void *buffer) {
+    return (tl_gpu_arg){.as.buffer = buffer, .size = sizeof buffer, .is_buffer = true};
+}
+static inline tl_gpu_arg tl_gpu_i32(int32_t value) {
+    return (tl_gpu_arg){.as.i32 = value, .size = sizeof value};
+}
+static inline tl_gpu_arg tl_gpu_i64(int64_t value) {
+    return (tl_gpu_arg){.as.i64 = value, .size = sizeof value};
+}
+
+/* A handle cannot be offset, so a kernel takes a tensor's buffer and this index into it. */
+static inline int64_t tl_gpu_first(const tl_tensor *tensor) {
+    return tensor->offset / (int64_t)tl_dtype_size(tensor->dtype);
+}
+
+static inline int64_t tl_gpu_min(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t tl_gpu_divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+/* Aids to timing, with the signatures of tl_backend. */
+bool tl_gpu_flush_cache(void *context, void *stream, tl_error *err);
+bool tl_gpu_hold_stream(void *context, void *stream, tl_error *err);
+bool tl_gpu_resume_stream(void *context, void *stream, tl_error *err);
+void tl_gpu_hold_destroy(tl_gpu *gpu);
+
+extern const tl_kernel tl_gpu_eigh, tl_gpu_probe_read, tl_gpu_probe_copy, tl_gpu_probe_update,
+    tl_gpu_probe_fma;
+
+#endif
