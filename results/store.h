@@ -21,7 +21,8 @@ bool tl_store_put_backend(tl_store *store, int64_t run_id, const tl_run_backend 
                           tl_error *err);
 
 /* Adds the result at `position` in the run, or replaces what is there while keeping its rounds, and
- * appends `round` unless that is NULL. Its back end must have been put. */
+ * appends `round` unless that is NULL. Its back end must have been put. Each round's index is
+ * used once. A result that was wrong or failed is not replaced by one that is ok or skipped. */
 bool tl_store_put_result(tl_store *store, int64_t run_id, int64_t position, const tl_result *result,
                          const tl_round *round, tl_error *err);
 

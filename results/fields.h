@@ -1,0 +1,45 @@
+/* The members of each record, listed once for SQL, JSON and freeing. Private to results/. */
+#ifndef TL_RESULTS_FIELDS_H
+#define TL_RESULTS_FIELDS_H
+
+#include "results/records.h"
+#include <trueline/error.h>
+
+typedef enum tl_field_type {
+    TL_FIELD_TEXT,
+    TL_FIELD_FLAG,
+    TL_FIELD_INT,
+    TL_FIELD_INT64,
+    TL_FIELD_UINT64,
+    TL_FIELD_NUMBER,
+    TL_FIELD_STATUS,
+    TL_FIELD_OBJECT,
+    TL_FIELD_SAMPLES /* A pointer to doubles, with their count at `count_offset`. */
+} tl_field_type;
+
+/* A list of these ends with a NULL key. */
+typedef struct tl_field {
+    const char *key;    /* In JSON. */
+    const char *column; /* In SQL; NULL if the record's own table does not hold it. */
+    tl_field_type type;
+    size_t offset, count_offset;
+    const char *group; /* The JSON object that holds the key, if it is not the record itself. */
+} tl_field;
+
+extern const tl_field tl_run_fields[], tl_backend_fields[], tl_result_fields[], tl_round_fields[];
+
+#define TL_MEMBER(type, record, at) (*(type *)((char *)(record) + (at)))
+
+/* One member as new JSON. NULL if memory ran out. */
+json_object *tl_field_get(const tl_field *field, const void *record);
+
+/* Sets one member of a zeroed record. Takes NULL for "unknown", and refuses the wrong type. */
+bool tl_field_set(const tl_field *field, void *record, json_object *value, tl_error *err);
+
+/* Appends a zeroed element to the array at `*array`. NULL if memory ran out. */
+void *tl_append(void *array, size_t *count, size_t element_size);
+
+/* Takes away the rounds and times of a result that is not ok. */
+void tl_result_drop_unearned_times(tl_result *result);
+
+#endif

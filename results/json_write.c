@@ -1,0 +1,76 @@
+#include "results/cases.h"
+#include "results/export.h"
+#include "results/fields.h"
+#include "results/json.h"
+
+/* These two take over `value`, and return it unless memory ran out. */
+static json_object *add_member(json_object *object, const char *key, json_object *value) {
+    if (object && value && !json_object_object_add(object, key, value)) return value;
+    json_object_put(value);
+    return NULL;
+}
+
+static json_object *add_element(json_object *array, json_object *value) {
+    if (array && value && !json_object_array_add(array, value)) return value;
+    json_object_put(value);
+    return NULL;
+}
+
+static bool add_fields(json_object *object, const tl_field *fields, const void *record) {
+    for (const tl_field *field = fields; field->key; field++) {
+        json_object *holder = field->group ? tl_json_member(object, field->group) : object;
+        if (!holder && field->group)
+            holder = add_member(object, field->group, json_object_new_object());
+        if (!add_member(holder, field->key, tl_field_get(field, record))) return false;
+    }
+    return true;
+}
+
+/* `records` is an array whose elements have `size` bytes. */
+static json_object *add_records(json_object *object, const char *key, const tl_field *fields,
+                                const void *records, size_t count, size_t size) {
+    json_object *array = add_member(object, key, json_object_new_array());
+    for (size_t i = 0; i < count; i++)
+        if (!add_fields(add_element(array, json_object_new_object()), fields,
+                        (const char *)records + i * size))
+            return NULL;
+    return array;
+}
+
+static bool add_measurements(json_object *object, const tl_entry *entry) {
+    const tl_result *result = entry->result;
+    json_object *speedup = add_member(object, "speedup", json_object_new_object());
+    return add_member(speedup, "median", json_object_new_double(entry->speedup.median)) &&
+           add_member(speedup, "low", json_object_new_double(entry->speedup.low)) &&
+           add_member(speedup, "high", json_object_new_double(entry->speedup.high)) &&
+           add_records(object, "rounds", tl_round_fields, result->rounds, result->round_count,
+                       sizeof *result->rounds);
+}
+
+static bool add_run(json_object *root, const tl_cases *cases) {
+    const tl_run *run = cases->run;
+    if (!add_member(root, "format", json_object_new_string(TL_EXPORT_FORMAT)) ||
+        !add_member(root, "format_version", json_object_new_int(TL_EXPORT_VERSION)) ||
+        !add_fields(root, tl_run_fields, run) ||
+        !add_records(root, "backends", tl_backend_fields, run->backends, run->backend_count,
+                     sizeof *run->backends))
+        return false;
+    json_object *results = add_records(root, "results", tl_result_fields, run->results,
+                                       run->result_count, sizeof *run->results);
+    if (!results) return false;
+    for (const tl_entry *entry = cases->entries; entry < cases->entries + cases->count; entry++)
+        if (!add_measurements(json_object_array_get_idx(results, entry->result - run->results),
+                              entry))
+            return false;
+    return true;
+}
+
+bool tl_run_write_json(const tl_run *run, FILE *out, tl_error *err) {
+    tl_cases cases;
+    if (!tl_cases_make(run, &cases, err)) return false;
+    json_object *root = json_object_new_object();
+    const bool ok = add_run(root, &cases) ? tl_json_write(root, out, err) : tl_fail_memory(err);
+    json_object_put(root);
+    tl_cases_free(&cases);
+    return ok;
+}

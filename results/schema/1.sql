@@ -1,0 +1,123 @@
+-- Version 1 of the store. A released step is never edited: a change is the next numbered file.
+-- Times are seconds for one call, and an unknown number is NULL.
+
+CREATE TABLE runs (
+  id          INTEGER PRIMARY KEY AUTOINCREMENT,
+  uuid        TEXT NOT NULL UNIQUE,
+  started     TEXT NOT NULL,    -- UTC, ISO 8601
+  complete    INTEGER NOT NULL, -- 0 while running, and for ever if interrupted
+  kind        TEXT NOT NULL,
+  label       TEXT NOT NULL,
+  command     TEXT NOT NULL,
+  version     TEXT NOT NULL,
+  commit_id   TEXT NOT NULL,
+  dirty       INTEGER NOT NULL,
+  seed        INTEGER NOT NULL, -- printf('%llu', seed) shows seeds of 2^63 and more
+  machine     TEXT NOT NULL,
+  hardware    TEXT NOT NULL,    -- JSON object
+  environment TEXT NOT NULL     -- JSON object
+);
+
+CREATE TABLE backends (
+  id         INTEGER PRIMARY KEY,
+  run_id     INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  name       TEXT NOT NULL,
+  device     TEXT NOT NULL,
+  absent     TEXT NOT NULL, -- why it did not run, or ''
+  baseline   INTEGER NOT NULL,
+  emulated   INTEGER NOT NULL,
+  properties TEXT NOT NULL  -- JSON object
+);
+CREATE UNIQUE INDEX backends_by_name ON backends (run_id, name);
+
+CREATE TABLE results (
+  id             INTEGER PRIMARY KEY,
+  run_id         INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  position       INTEGER NOT NULL,
+  backend_id     INTEGER NOT NULL REFERENCES backends ON DELETE CASCADE,
+  suite          TEXT NOT NULL,
+  case_name      TEXT NOT NULL,
+  workload       TEXT NOT NULL,
+  params         TEXT NOT NULL, -- JSON object
+  axis           TEXT NOT NULL,
+  item           TEXT NOT NULL,
+  items          REAL,
+  kernel         TEXT NOT NULL,
+  status         TEXT NOT NULL, -- ok, wrong, skipped or failed
+  reason         TEXT NOT NULL,
+  known_wrong    TEXT NOT NULL,
+  note           TEXT NOT NULL,
+  emulated       INTEGER NOT NULL,
+  input_hash     TEXT NOT NULL,
+  output_hash    TEXT NOT NULL,
+  numerics       TEXT NOT NULL, -- JSON object
+  tolerances     TEXT NOT NULL, -- JSON object
+  bytes          REAL,
+  flops          REAL,
+  bandwidth      REAL,
+  peak           REAL,
+  median         REAL,          -- across rounds, with its 95% interval
+  low            REAL,
+  high           REAL,
+  cold_median    REAL,
+  cold_low       REAL,
+  cold_high      REAL,
+  limit_fraction REAL,
+  CHECK (status = 'ok' OR (median IS NULL AND cold_median IS NULL))
+);
+CREATE UNIQUE INDEX results_by_position ON results (run_id, position);
+CREATE INDEX results_by_case ON results (backend_id, case_name);
+
+CREATE TABLE rounds (
+  result_id   INTEGER NOT NULL REFERENCES results ON DELETE CASCADE,
+  round       INTEGER NOT NULL,
+  calls       INTEGER NOT NULL, -- averaged in each hot sample
+  hot         TEXT NOT NULL,    -- JSON array
+  cold        TEXT NOT NULL,    -- JSON array
+  metrics     TEXT NOT NULL,    -- JSON object
+  hot_median  REAL,
+  cold_median REAL
+);
+CREATE UNIQUE INDEX rounds_by_result ON rounds (result_id, round);
+
+CREATE VIEW run_summary AS
+SELECT runs.id AS run, started, kind, label, machine, commit_id, dirty, complete,
+       count(*) FILTER (WHERE status = 'ok') AS ok,
+       count(*) FILTER (WHERE status = 'wrong') AS wrong,
+       count(*) FILTER (WHERE status = 'failed') AS failed,
+       count(*) FILTER (WHERE status = 'skipped') AS skipped
+FROM runs LEFT JOIN results ON results.run_id = runs.id
+GROUP BY runs.id;
+
+CREATE VIEW timings AS
+SELECT r.run_id AS run, runs.started, runs.label, runs.machine, runs.commit_id,
+       r.suite, r.case_name, r.workload, r.params, b.name AS backend, r.kernel, r.emulated,
+       r.median, r.low, r.high, r.median / r.items AS per_item,
+       r.cold_median, r.cold_low, r.cold_high, r.limit_fraction,
+       (SELECT count(*) FROM rounds WHERE result_id = r.id) AS rounds,
+       (SELECT base.median / r.median FROM results AS base
+        WHERE base.backend_id = (SELECT min(id) FROM backends
+                                 WHERE run_id = r.run_id AND baseline AND absent = '')
+          AND base.case_name = r.case_name AND base.suite = r.suite
+          AND NOT base.emulated AND NOT r.emulated) AS speedup
+FROM results AS r JOIN backends AS b ON b.id = r.backend_id JOIN runs ON runs.id = r.run_id
+WHERE r.median IS NOT NULL OR r.cold_median IS NOT NULL;
+
+CREATE VIEW problems AS
+SELECT r.run_id AS run, r.suite, r.case_name, b.name AS backend, r.status, r.reason, r.known_wrong
+FROM results AS r JOIN backends AS b ON b.id = r.backend_id
+WHERE r.status <> 'ok';
+
+CREATE VIEW numerics AS
+SELECT r.run_id AS run, r.suite, r.case_name, b.name AS backend, r.status,
+       figure.key AS name, figure.value AS value,
+       (SELECT value FROM json_each(r.tolerances) WHERE key = figure.key) AS tolerance
+FROM results AS r JOIN backends AS b ON b.id = r.backend_id, json_each(r.numerics) AS figure;
+
+CREATE VIEW samples AS
+SELECT r.run_id AS run, r.suite, r.case_name, b.name AS backend, rounds.round, cache.name AS cache,
+       sample.key AS sample, sample.value AS seconds
+FROM results AS r JOIN backends AS b ON b.id = r.backend_id JOIN rounds ON result_id = r.id,
+     (SELECT 'hot' AS name UNION ALL SELECT 'cold') AS cache,
+     json_each(CASE cache.name WHEN 'hot' THEN rounds.hot ELSE rounds.cold END) AS sample
+WHERE r.status = 'ok';

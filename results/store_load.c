@@ -1,0 +1,138 @@
+#include "results/sql.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* NULL for SQL's NULL, and for JSON that does not parse. */
+static json_object *column_value(sqlite3_stmt *row, int column, tl_field_type type) {
+    if (sqlite3_column_type(row, column) == SQLITE_NULL) return NULL;
+    switch (type) {
+    case TL_FIELD_FLAG: return json_object_new_boolean(sqlite3_column_int(row, column) != 0);
+    case TL_FIELD_INT:
+    case TL_FIELD_INT64: return json_object_new_int64(sqlite3_column_int64(row, column));
+    case TL_FIELD_UINT64:
+        return json_object_new_uint64((uint64_t)sqlite3_column_int64(row, column));
+    case TL_FIELD_NUMBER: return json_object_new_double(sqlite3_column_double(row, column));
+    default: break;
+    }
+    const char *text = (const char *)sqlite3_column_text(row, column);
+    if (!text) return NULL;
+    const bool is_json = type == TL_FIELD_OBJECT || type == TL_FIELD_SAMPLES;
+    return is_json ? json_tokener_parse(text) : json_object_new_string(text);
+}
+
+/* The record's columns are the row's first. */
+static bool read_record(const tl_store *store, sqlite3_stmt *row, const tl_field *fields,
+                        void *record, tl_error *err) {
+    int column = 0;
+    for (const tl_field *field = fields; field->key; field++) {
+        if (!field->column) continue;
+        const bool is_null = sqlite3_column_type(row, column) == SQLITE_NULL;
+        json_object *value = column_value(row, column++, field->type);
+        const bool ok = value || is_null ? tl_field_set(field, record, value, err)
+                                         : tl_fail(err, TL_E_INPUT, "restore it from a copy",
+                                                   "cannot read a value of '%s'", field->column);
+        json_object_put(value);
+        if (!ok) return tl_fail_within(err, "store %s", store->path);
+    }
+    return true;
+}
+
+typedef bool row_reader(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err);
+
+/* Runs "SELECT <the record's columns of table t>, <rest>". */
+static bool read_rows(tl_store *store, const tl_field *fields, const char *rest, int64_t id,
+                      row_reader *read, void *target, tl_error *err) {
+    sqlite3_str *sql = sqlite3_str_new(store->db);
+    sqlite3_str_appendall(sql, "SELECT ");
+    if (fields) tl_sql_append_columns(sql, "t.%s, ", fields);
+    sqlite3_str_appendall(sql, rest);
+    sqlite3_stmt *row;
+    if (!tl_sql_prepare_built(store, sql, id, &row, err)) return false;
+    int code;
+    while ((code = sqlite3_step(row)) == SQLITE_ROW && read(store, row, target, err)) continue;
+    if (code != SQLITE_ROW && code != SQLITE_DONE) tl_sql_error(store, err);
+    sqlite3_finalize(row);
+    return code == SQLITE_DONE;
+}
+
+static int64_t last_column(sqlite3_stmt *row) {
+    return sqlite3_column_int64(row, sqlite3_column_count(row) - 1);
+}
+
+static bool read_run(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err) {
+    return read_record(store, row, tl_run_fields, target, err);
+}
+
+static bool read_backend(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err) {
+    tl_run *run = target;
+    tl_run_backend *backend = tl_append(&run->backends, &run->backend_count, sizeof *backend);
+    return backend ? read_record(store, row, tl_backend_fields, backend, err) : tl_fail_memory(err);
+}
+
+static bool read_round(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err) {
+    tl_result *result = target;
+    tl_round *round = tl_append(&result->rounds, &result->round_count, sizeof *round);
+    return round ? read_record(store, row, tl_round_fields, round, err) : tl_fail_memory(err);
+}
+
+static bool read_result(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err) {
+    tl_run *run = target;
+    tl_result *result = tl_append(&run->results, &run->result_count, sizeof *result);
+    const char *backend = (const char *)sqlite3_column_text(row, sqlite3_column_count(row) - 2);
+    if (!result || !backend || !(result->backend = strdup(backend))) return tl_fail_memory(err);
+    if (!read_record(store, row, tl_result_fields, result, err)) return false;
+    return result->status != TL_STATUS_OK ||
+           read_rows(store, tl_round_fields, "0 FROM rounds t WHERE result_id = ? ORDER BY round",
+                     last_column(row), read_round, result, err);
+}
+
+static bool load_run(tl_store *store, tl_run *run, tl_error *err) {
+    if (!read_rows(store, tl_run_fields, "id FROM runs t WHERE id = ?", run->id, read_run, run,
+                   err))
+        return false;
+    if (!run->uuid)
+        return tl_fail(err, TL_E_INPUT, "", "%s has no run %" PRId64, store->path, run->id);
+    return read_rows(store, tl_backend_fields, "id FROM backends t WHERE run_id = ? ORDER BY id",
+                     run->id, read_backend, run, err) &&
+           read_rows(store, tl_result_fields,
+                     "b.name, t.id FROM results t JOIN backends b "
+                     "ON b.id = t.backend_id AND b.run_id = t.run_id "
+                     "WHERE t.run_id = ? ORDER BY position",
+                     run->id, read_result, run, err);
+}
+
+bool tl_store_load_run(tl_store *store, int64_t run_id, tl_run **run, tl_error *err) {
+    *run = calloc(1, sizeof **run);
+    if (!*run) return tl_fail_memory(err);
+    (*run)->id = run_id;
+    if (tl_sql_exec(store, "BEGIN", err) && tl_sql_end(store, load_run(store, *run, err), err))
+        return true;
+    tl_run_free(*run);
+    *run = NULL;
+    return false;
+}
+
+typedef struct id_list {
+    int64_t *ids;
+    size_t count;
+} id_list;
+
+static bool read_id(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err) {
+    (void)store;
+    id_list *list = target;
+    int64_t *id = tl_append(&list->ids, &list->count, sizeof *id);
+    if (!id) return tl_fail_memory(err);
+    *id = last_column(row);
+    return true;
+}
+
+bool tl_store_list_runs(tl_store *store, int64_t **ids, size_t *count, tl_error *err) {
+    id_list list = {0};
+    const bool ok = read_rows(store, NULL, "id FROM runs ORDER BY id", 0, read_id, &list, err);
+    if (!ok) free(list.ids);
+    *ids = ok ? list.ids : NULL;
+    *count = ok ? list.count : 0;
+    return ok;
+}
