@@ -96,6 +96,7 @@ bool tl_cases_make(const tl_run *run, tl_cases *cases, tl_error *err) {
     for (const tl_entry *entry = entries; entry < entries + count; entry++) {
         count_entry(&tallies[entry->backend], entry);
         count_entry(&cases->total, entry);
+        cases->several_suites |= strcmp(entry->result->suite, run->results->suite) != 0;
         cases->timed |=
             !isnan(entry->result->seconds.median) || !isnan(entry->result->cold_seconds.median);
     }

@@ -30,6 +30,7 @@ typedef struct tl_cases {
     size_t count, case_count;
     tl_tally *tallies; /* One for each back end. */
     tl_tally total;
+    bool several_suites;
     bool timed; /* Whether any result has a time. */
 } tl_cases;
 

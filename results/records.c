@@ -170,7 +170,8 @@ bool tl_field_set(const tl_field *field, void *record, json_object *value, tl_er
     bool ok = true;
     switch (field->type) {
     case TL_FIELD_TEXT:
-        ok = TL_MEMBER(char *, record, at) = strdup(value ? json_object_get_string(value) : "");
+        TL_MEMBER(char *, record, at) = strdup(value ? json_object_get_string(value) : "");
+        ok = TL_MEMBER(char *, record, at) != NULL;
         break;
     case TL_FIELD_FLAG: TL_MEMBER(bool, record, at) = json_object_get_boolean(value); break;
     case TL_FIELD_INT: TL_MEMBER(int, record, at) = json_object_get_int(value); break;
@@ -181,8 +182,9 @@ bool tl_field_set(const tl_field *field, void *record, json_object *value, tl_er
         return set_status(&TL_MEMBER(tl_status, record, at),
                           value ? json_object_get_string(value) : "", err);
     case TL_FIELD_OBJECT:
-        ok = TL_MEMBER(json_object *, record, at) =
-            value ? json_object_get(value) : json_object_new_object();
+        value = value ? json_object_get(value) : json_object_new_object();
+        TL_MEMBER(json_object *, record, at) = value;
+        ok = value != NULL;
         break;
     case TL_FIELD_SAMPLES: ok = set_samples(field, record, value); break;
     }

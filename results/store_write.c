@@ -40,14 +40,14 @@ static bool bind_field(sqlite3_stmt *statement, int index, const tl_field *field
 
 /* A row that holds a record after some columns of its own, whose values are the first parameters.
  */
-typedef struct row {
+typedef struct row_shape {
     const char *table, *columns, *values;
     const tl_field *fields;
     const char *key; /* A row with the same values in these columns is replaced; may be NULL. */
     const char *also_replace;
-} row;
+} row_shape;
 
-static bool prepare_row(tl_store *store, const row *row, int64_t id, const void *record,
+static bool prepare_row(tl_store *store, const row_shape *row, int64_t id, const void *record,
                         sqlite3_stmt **statement, tl_error *err) {
     sqlite3_str *sql = sqlite3_str_new(store->db);
     sqlite3_str_appendf(sql, "INSERT INTO %s (%s", row->table, row->columns);
@@ -89,7 +89,7 @@ static bool make_uuid(char text[static 37], tl_error *err) {
 }
 
 static bool insert_run(tl_store *store, const tl_run *run, int64_t *run_id, tl_error *err) {
-    static const row runs = {"runs", "id", "NULLIF(?, 0)", tl_run_fields, NULL, NULL};
+    static const row_shape runs = {"runs", "id", "NULLIF(?, 0)", tl_run_fields, NULL, NULL};
     char uuid[37], started[32];
     const time_t now = time(NULL);
     struct tm utc;
@@ -120,8 +120,8 @@ bool tl_store_finish_run(tl_store *store, int64_t run_id, tl_error *err) {
 
 bool tl_store_put_backend(tl_store *store, int64_t run_id, const tl_run_backend *backend,
                           tl_error *err) {
-    static const row backends = {"backends",        "run_id",       "?",
-                                 tl_backend_fields, "run_id, name", "run_id"};
+    static const row_shape backends = {"backends",        "run_id",       "?",
+                                       tl_backend_fields, "run_id, name", "run_id"};
     sqlite3_stmt *statement;
     return begin(store, err) &&
            tl_sql_end(store,
@@ -141,7 +141,7 @@ static bool bind_median(sqlite3_stmt *statement, int index, const double *sample
 }
 
 static bool insert_round(tl_store *store, int64_t result_id, const tl_round *round, tl_error *err) {
-    static const row rounds = {
+    static const row_shape rounds = {
         "rounds", "result_id, hot_median, cold_median", "?, ?, ?", tl_round_fields, NULL, NULL};
     sqlite3_stmt *statement;
     if (!prepare_row(store, &rounds, result_id, round, &statement, err)) return false;
@@ -182,9 +182,9 @@ static double limit_fraction(const tl_result *result) {
 
 static bool write_result(tl_store *store, int64_t run_id, int64_t position, int64_t backend_id,
                          const tl_result *result, int64_t *result_id, tl_error *err) {
-    static const row results = {"results",          "run_id, position, backend_id",
-                                "?, ?, ?",          tl_result_fields,
-                                "run_id, position", "backend_id"};
+    static const row_shape results = {"results",          "run_id, position, backend_id",
+                                      "?, ?, ?",          tl_result_fields,
+                                      "run_id, position", "backend_id"};
     sqlite3_stmt *statement;
     if (!prepare_row(store, &results, run_id, result, &statement, err)) return false;
     sqlite3_bind_int64(statement, 2, position);
