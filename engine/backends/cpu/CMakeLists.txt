@@ -1,0 +1,33 @@
+set(TL_CPU_ISAS baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  list(APPEND TL_CPU_ISAS avx2 avx512)
+endif()
+set(TL_CPU_FLAGS_avx2 -mavx2 -mfma)
+set(TL_CPU_FLAGS_avx512 ${TL_CPU_FLAGS_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+
+set(TL_CPU_TYPE_f32 TL_REAL_BITS=32 TL_COMPLEX=0)
+set(TL_CPU_TYPE_f64 TL_REAL_BITS=64 TL_COMPLEX=0)
+set(TL_CPU_TYPE_c64 TL_REAL_BITS=32 TL_COMPLEX=1)
+set(TL_CPU_TYPE_c128 TL_REAL_BITS=64 TL_COMPLEX=1)
+
+# tl_cpu_variants(FOLDER DTYPE...): compiles FOLDER/variant.c for each dtype and instruction set.
+# Each copy exports one table, TL_VARIANT, named like tl_cpu_eigh_f32_avx2.
+function(tl_cpu_variants folder)
+  foreach(dtype ${ARGN})
+    foreach(isa ${TL_CPU_ISAS})
+      set(target cpu-${folder}-${dtype}-${isa})
+      add_library(${target} OBJECT ${folder}/variant.c)
+      target_compile_definitions(${target} PRIVATE
+        ${TL_CPU_TYPE_${dtype}} TL_VARIANT=tl_cpu_${folder}_${dtype}_${isa})
+      target_compile_options(${target} PRIVATE ${TL_CPU_FLAGS_${isa}} -fvisibility=hidden)
+      target_link_libraries(backend-cpu PRIVATE ${target})
+    endforeach()
+  endforeach()
+endfunction()
+
+tl_add_backend(cpu backend.c isa.c eigh/eigh.c probes/probes.c)
+target_link_libraries(backend-cpu PRIVATE OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
+target_compile_definitions(backend-cpu PRIVATE
+  TL_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
+tl_cpu_variants(eigh f32 f64 c64 c128)
+tl_cpu_variants(probes f32 f64)

@@ -1,0 +1,19 @@
+/* What the kernels of the cpu back end share. */
+#ifndef TL_CPU_H
+#define TL_CPU_H
+
+#include "isa.h"
+#include <trueline/backend.h>
+
+typedef struct tl_cpu {
+    tl_isa isa;
+} tl_cpu;
+
+static inline tl_isa tl_cpu_isa(const tl_call *call) {
+    return ((const tl_cpu *)call->context)->isa;
+}
+
+extern const tl_kernel tl_cpu_eigh, tl_cpu_probe_read, tl_cpu_probe_copy, tl_cpu_probe_update,
+    tl_cpu_probe_fma;
+
+#endif

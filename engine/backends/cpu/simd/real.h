@@ -1,0 +1,88 @@
+/* One precision under neutral names, for kernels that are compiled once for each: `real` is float
+ * or double as TL_REAL_BITS says, and `vec` is a vector of LANES of them. */
+#ifndef TL_CPU_SIMD_REAL_H
+#define TL_CPU_SIMD_REAL_H
+
+#include "simd.h"
+#include <float.h>
+
+#if TL_REAL_BITS == 32
+typedef float real;
+typedef vf32 vec;
+#define REAL_EPSILON FLT_EPSILON
+#define REAL_MIN FLT_MIN
+#define REAL_MAX FLT_MAX
+#define vec_fma vf32_fma
+#define vec_sqrt vf32_sqrt
+#define vec_rsqrt vf32_rsqrt
+#define vec_max vf32_max
+#define vec_zip_low vf32_zip_low
+#define vec_zip_high vf32_zip_high
+#else
+typedef double real;
+typedef vf64 vec;
+#define REAL_EPSILON DBL_EPSILON
+#define REAL_MIN DBL_MIN
+#define REAL_MAX DBL_MAX
+#define vec_fma vf64_fma
+#define vec_sqrt vf64_sqrt
+#define vec_rsqrt vf64_rsqrt
+#define vec_max vf64_max
+#define vec_zip_low vf64_zip_low
+#define vec_zip_high vf64_zip_high
+#endif
+
+enum { LANES = TL_SIMD_BYTES / sizeof(real), BLOCK_LANES = SIMD_BLOCK_BYTES / sizeof(real) };
+
+TL_INLINE vec vec_zero(void) { return (vec){0}; }
+TL_INLINE vec vec_splat(real x) { return x - vec_zero(); }
+TL_INLINE vec vec_load(const real *from) { return (vec)vbits_load(from); }
+TL_INLINE void vec_store(real *to, vec x) { vbits_store(to, (vbits)x); }
+TL_INLINE vec vec_fnma(vec a, vec b, vec c) { return vec_fma(-a, b, c); } /* c - a * b */
+
+TL_INLINE vbits vec_less(vec a, vec b) { return (vbits)(a < b); }
+TL_INLINE vbits vec_at_most(vec a, vec b) { return (vbits)(a <= b); }
+TL_INLINE vbits vec_equal(vec a, vec b) { return (vbits)(a == b); }
+TL_INLINE vec vec_keep(vbits mask, vec x) { return (vec)(mask & (vbits)x); } /* Zero elsewhere. */
+TL_INLINE vec vec_select(vbits mask, vec yes, vec no) {
+    return (vec)vbits_select(mask, (vbits)yes, (vbits)no);
+}
+
+/* A lane of a mask, or of a count made by adding masks. */
+TL_INLINE int32_t vec_mask_lane(const vbits *mask, ptrdiff_t lane) {
+    return (*mask)[lane * (TL_REAL_BITS / 32)];
+}
+
+TL_INLINE vbits vec_sign_bit(void) { return (vbits)vec_splat((real)-0.0); }
+TL_INLINE vec vec_abs(vec x) { return vec_keep(~vec_sign_bit(), x); }
+
+/* x, negated where `sign` is below zero. Both zeros count as positive. */
+TL_INLINE vec vec_times_sign(vec x, vec sign) {
+    return (vec)((vbits)x ^ (vec_less(sign, vec_zero()) & vec_sign_bit()));
+}
+
+/* The largest power of two that does not exceed a normal, positive x. */
+TL_INLINE vec vec_power_of_two(vec x) { return vec_keep((vbits)vec_splat(__builtin_inff()), x); }
+
+/* 0, 1, 2, ... */
+TL_INLINE vec vec_lane_numbers(void) {
+    static const real numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return vec_load(numbers);
+}
+
+TL_INLINE real vec_sum(vec x) {
+    typedef real block __attribute__((vector_size(SIMD_BLOCK_BYTES)));
+    const union {
+        vec whole;
+        block blocks[SIMD_BLOCKS];
+    } parts = {x};
+    block sum = parts.blocks[0];
+    TL_UNROLL
+    for (int i = 1; i < SIMD_BLOCKS; i++) sum += parts.blocks[i];
+#if TL_REAL_BITS == 32
+    sum += (block){sum[2], sum[3], sum[2], sum[3]};
+#endif
+    return sum[0] + sum[1];
+}
+
+#endif
