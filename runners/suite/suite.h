@@ -105,6 +105,7 @@ typedef struct tl_suite_options {
 
 bool tl_suite_load(const char *path, const tl_suite_options *options, tl_suite **suite,
                    tl_error *err);
+tl_suite *tl_suite_new(void); /* An empty one, to own back ends. NULL when out of memory. */
 void tl_suite_free(tl_suite *suite);
 bool tl_suite_declares(const tl_suite *suite, const char *assignment); /* "NAME" or "NAME=VALUE" */
 

@@ -1,0 +1,301 @@
+/* From `cases` and `defaults` to planned cases. All matrices are counted before any case is made,
+ * so that a suite past the limit is refused at once. */
+#include "reader.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* One item of `cases`, which its matrix makes into many. */
+typedef struct pattern {
+    const tl_node *keys;
+    int line;
+    tl_matrix *matrix;
+    struct pattern *next;
+} pattern;
+
+typedef struct workload_use {
+    const tl_workload *workload;
+    tl_attrs *initial;
+    struct workload_use *next;
+} workload_use;
+
+typedef struct expansion {
+    tl_reader *r;
+    const tl_node *defaults;
+    pattern *patterns, **patterns_end;
+    size_t count;
+    workload_use *workloads;
+    tl_index *identities; /* As the file has them. */
+    tl_index *overridden; /* As --threads makes them. */
+
+    const pattern *pattern; /* The case in hand. */
+    tl_row row;
+} expansion;
+
+static const tl_attr_spec *find_param(const tl_workload *workload, const char *name) {
+    for (const tl_attr_spec *spec = workload->params; spec && spec->name; spec++)
+        if (strcmp(spec->name, name) == 0) return spec;
+    return NULL;
+}
+
+static void offer_params(const tl_workload *workload, tl_suggestion *suggestion) {
+    for (const tl_attr_spec *spec = workload->params; spec && spec->name; spec++)
+        tl_suggest_offer(suggestion, spec->name);
+}
+
+/* The matrix overrides the case, which overrides the defaults. `entry->value` may end as NULL. */
+static bool look_up(expansion *x, const char *key, tl_entry *entry) {
+    const tl_entry *found = tl_map_find(x->row.values, key);
+    *entry = found ? *found : (tl_entry){0};
+    if (!found) {
+        found = tl_map_find(x->pattern->keys, key);
+        if (!found) found = tl_map_find(x->defaults, key);
+        if (!found) return true;
+        if (!tl_substitute(x->r, found, &x->row, entry)) return false;
+    }
+    return tl_count_expansion(x->r, entry->line, entry->value->weight);
+}
+
+static bool refuse_missing_workload(expansion *x) {
+    const tl_node *keys = x->pattern->keys;
+    for (size_t i = 0; i < keys->count; i++) {
+        const char *key = keys->entries[i].key;
+        if (strncasecmp(key, "wor", 3) == 0 || strcasestr(key, "load"))
+            return tl_refuse(x->r, keys->entries[i].line, NULL, "did you mean 'workload'?",
+                             "unknown key '%.100s'", key);
+    }
+    return tl_refuse(x->r, x->pattern->line, "cases", "'trueline list' shows the workloads",
+                     "this case has no 'workload'");
+}
+
+static bool find_workload(expansion *x, const workload_use **result) {
+    tl_reader *r = x->r;
+    tl_entry entry;
+    if (!look_up(x, "workload", &entry)) return false;
+    if (!entry.value) return refuse_missing_workload(x);
+    if (!tl_expect(r, &entry, TL_NODE_TEXT)) return false;
+    const tl_workload *workload = r->options->find_workload(entry.value->text, r->err);
+    if (!workload) return tl_fail_located(r, entry.value->line, entry.key);
+    for (*result = x->workloads; *result; *result = (*result)->next)
+        if ((*result)->workload == workload) return true;
+
+    workload_use *use = tl_arena_array(r->scratch, 1, sizeof *use, r->err);
+    if (!use) return false;
+    *use = (workload_use){workload, tl_attrs_new(), x->workloads};
+    *result = x->workloads = use;
+    if (!use->initial) return tl_fail_memory(r->err);
+    for (const tl_attr_spec *spec = workload->params; spec && spec->name; spec++)
+        if (spec->initial &&
+            !tl_attrs_parse(use->initial, workload->params, spec->name, spec->initial, r->err))
+            return tl_fail_within(r->err, "a default of the workload %s", workload->name);
+    return true;
+}
+
+static bool read_settings(expansion *x, tl_suite_case *c) {
+    c->settings = (tl_case_settings){.threads = 1, .timeout = 60, .threshold = 0.03};
+    for (const tl_key *key = tl_case_keys; key->name; key++) {
+        if (!key->read) continue;
+        tl_entry entry;
+        if (!look_up(x, key->name, &entry)) return false;
+        if (entry.value && !key->read(x->r, &entry, (char *)c + key->offset)) return false;
+    }
+    return true;
+}
+
+static bool is_choice(const tl_attr_spec *spec, const char *text, tl_suggestion *suggestion) {
+    for (const char *word = spec->choices; word && *word; word += strspn(word, " ")) {
+        char choice[64];
+        const size_t length = strcspn(word, " ");
+        if (strlen(text) == length && strncasecmp(word, text, length) == 0) return true;
+        if (suggestion) {
+            snprintf(choice, sizeof choice, "%.*s", (int)length, word);
+            tl_suggest_offer(suggestion, choice);
+        }
+        word += length;
+    }
+    return false;
+}
+
+static bool set_path(tl_reader *r, tl_suite_case *c, const tl_attr_spec *spec,
+                     const tl_entry *entry) {
+    const char *written = entry->value->text;
+    const char *path = tl_join_path(r->scratch, r->suite->folder, written, r->err);
+    if (!path) return false;
+    if (access(path, R_OK) != 0) {
+        if (!spec->choices || strpbrk(written, "./"))
+            return tl_refuse_value(r, entry, "relative paths start at the suite's folder",
+                                   "cannot read %s: %s", path, strerror(errno));
+        tl_suggestion suggestion = {.typed = written};
+        is_choice(spec, written, &suggestion);
+        return tl_refuse_unknown(r, entry->value->line, entry->key, &suggestion, "value or file");
+    }
+    if (!c->written) c->written = tl_attrs_new();
+    if (!c->written) return tl_fail_memory(r->err);
+    return tl_attrs_set_text(c->written, spec->name, written, r->err) &&
+           tl_attrs_set_text(c->params, spec->name, path, r->err);
+}
+
+static bool set_param(tl_reader *r, tl_suite_case *c, const tl_attr_spec *spec,
+                      const tl_entry *entry) {
+    if (entry->value->kind == TL_NODE_LIST)
+        return tl_refuse_value(r, entry, "to try several values, move the list under 'matrix'",
+                               "expected one value, but found a list");
+    if (!tl_expect(r, entry, TL_NODE_TEXT)) return false;
+    const char *text = entry->value->text;
+    if (spec->or_path && text[0] && !is_choice(spec, text, NULL))
+        return set_path(r, c, spec, entry);
+    return tl_attrs_parse(c->params, c->workload->params, spec->name, text, r->err) ||
+           tl_fail_located(r, entry->value->line, NULL);
+}
+
+static bool read_params(expansion *x, tl_suite_case *c, const tl_attrs *initial) {
+    c->params = tl_attrs_new();
+    if (!c->params) return tl_fail_memory(x->r->err);
+    for (const tl_attr_spec *spec = c->workload->params; spec && spec->name; spec++) {
+        tl_entry entry;
+        if (!look_up(x, spec->name, &entry)) return false;
+        const tl_attr *usual = tl_attrs_find(initial, spec->name);
+        if (!entry.value && !usual)
+            return tl_refuse(x->r, c->line, spec->name, "add it to the case",
+                             "the workload %s needs this key", c->workload->name);
+        if (!(entry.value ? set_param(x->r, c, spec, &entry)
+                          : tl_attrs_set(c->params, usual, x->r->err)))
+            return false;
+    }
+    return true;
+}
+
+/* A key of the matrix may also be there only for a ${name} to use. */
+static bool check_keys(tl_reader *r, const tl_workload *workload, const tl_node *map,
+                       const bool *used) {
+    for (size_t i = 0; i < map->count; i++) {
+        const tl_entry *entry = &map->entries[i];
+        if (used && strcmp(entry->key, "matrix") == 0)
+            return tl_refuse(r, entry->line, entry->key, "remove it", "matrices do not nest");
+        if ((used && used[i]) || tl_key_find(tl_case_keys, entry->key) ||
+            find_param(workload, entry->key))
+            continue;
+        tl_suggestion suggestion = {.typed = entry->key};
+        offer_params(workload, &suggestion);
+        tl_keys_offer(tl_case_keys, &suggestion);
+        if (used) tl_suggest_offer(&suggestion, "include");
+        if (used) tl_suggest_offer(&suggestion, "exclude");
+        return tl_refuse_unknown(r, entry->line, used ? "matrix" : NULL, &suggestion, "key");
+    }
+    return true;
+}
+
+static bool plan_case(tl_reader *r, tl_suite_case *c, const tl_attrs *initial) {
+    c->cost.size = sizeof c->cost;
+    if (c->workload->plan(c->params, &c->cost, r->err)) return true;
+    if (r->err->code != TL_E_MEMORY) r->err->code = TL_E_INPUT;
+    return tl_fail_located(r, c->line, c->identity ? c->identity : tl_case_identity(r, c, initial));
+}
+
+/* Sets `*keep` to false for a case that --threads has made equal to an earlier one. */
+static bool identify(expansion *x, tl_suite_case *c, const tl_attrs *initial, bool *keep) {
+    tl_reader *r = x->r;
+    const bool named = c->identity != NULL;
+    if (!named) c->identity = tl_case_identity(r, c, initial);
+    if (!c->identity) return false;
+    const pattern *earlier = tl_index_get(x->identities, c->identity);
+    if (earlier)
+        return tl_refuse(r, c->line, named ? "name" : "cases",
+                         named ? "make the names differ; a name can hold ${axis}"
+                               : "remove one, or give it a 'name'",
+                         "duplicate case '%.300s', also from line %d", c->identity, earlier->line);
+    if (!tl_index_put(x->identities, c->identity, x->pattern, r->err)) return false;
+    *keep = true;
+    if (r->options->threads <= 0) return true;
+    c->settings.threads = r->options->threads;
+    if (!named) c->identity = tl_case_identity(r, c, initial);
+    if (!c->identity) return false;
+    *keep = !tl_index_get(x->overridden, c->identity);
+    return tl_index_put(x->overridden, c->identity, x->pattern, r->err);
+}
+
+static bool add_case(expansion *x) {
+    tl_reader *r = x->r;
+    const workload_use *use;
+    if (!find_workload(x, &use)) return false;
+    tl_suite_case c = {.workload = use->workload, .file = r->suite->path, .line = x->pattern->line};
+    bool keep = false;
+    const bool ok = check_keys(r, c.workload, x->pattern->keys, NULL) && read_settings(x, &c) &&
+                    read_params(x, &c, use->initial) &&
+                    check_keys(r, c.workload, x->row.values, x->row.used) &&
+                    plan_case(r, &c, use->initial) && identify(x, &c, use->initial, &keep);
+    if (ok && keep) {
+        r->suite->cases[r->suite->case_count++] = c;
+    } else {
+        tl_attrs_free(c.params);
+        tl_attrs_free(c.written);
+    }
+    return ok;
+}
+
+/* Lists within the list are flattened, so that an alias can stand for a group of cases. */
+static bool gather_patterns(expansion *x, const tl_entry *list) {
+    for (size_t i = 0; i < list->value->count; i++) {
+        const tl_entry item = tl_list_item(list, i);
+        if (item.value->kind == TL_NODE_LIST) {
+            if (!gather_patterns(x, &item)) return false;
+            continue;
+        }
+        if (!tl_expect(x->r, &item, TL_NODE_MAP)) return false;
+        pattern *p = tl_arena_array(x->r->scratch, 1, sizeof *p, x->r->err);
+        if (!p) return false;
+        *p = (pattern){.keys = item.value, .line = item.line};
+        p->matrix = tl_read_matrix(x->r, tl_map_find(item.value, "matrix"), item.line, &x->count);
+        if (!p->matrix) return false;
+        *x->patterns_end = p;
+        x->patterns_end = &p->next;
+    }
+    return true;
+}
+
+static bool check_default(expansion *x, const tl_entry *entry) {
+    if (strcmp(entry->key, "matrix") == 0)
+        return tl_refuse(x->r, entry->line, "defaults", "share one between cases with an anchor",
+                         "'matrix' belongs in a case");
+    if (tl_key_find(tl_case_keys, entry->key)) return true;
+    tl_suggestion suggestion = {.typed = entry->key};
+    tl_keys_offer(tl_case_keys, &suggestion);
+    for (const workload_use *use = x->workloads; use; use = use->next) {
+        if (find_param(use->workload, entry->key)) return true;
+        offer_params(use->workload, &suggestion);
+    }
+    return tl_refuse_unknown(x->r, entry->line, "defaults", &suggestion, "key");
+}
+
+static bool expand(expansion *x) {
+    for (x->pattern = x->patterns; x->pattern; x->pattern = x->pattern->next) {
+        for (;;) {
+            if (!tl_matrix_next(x->r, x->pattern->matrix, &x->row)) return false;
+            if (!x->row.values) break;
+            if (!add_case(x)) return false;
+        }
+    }
+    for (size_t i = 0; i < x->defaults->count; i++)
+        if (!check_default(x, &x->defaults->entries[i])) return false;
+    return true;
+}
+
+bool tl_read_cases(tl_reader *r, const tl_entry *cases, const tl_entry *defaults) {
+    expansion x = {.r = r,
+                   .defaults = defaults ? defaults->value : &tl_empty_map,
+                   .identities = tl_index_new(r->scratch, r->err),
+                   .overridden = tl_index_new(r->scratch, r->err)};
+    x.patterns_end = &x.patterns;
+    if (!x.identities || !x.overridden || (defaults && !tl_expect(r, defaults, TL_NODE_MAP)) ||
+        !tl_expect(r, cases, TL_NODE_LIST) || !gather_patterns(&x, cases))
+        return false;
+    if (x.count == 0)
+        return tl_refuse(r, cases->line, cases->key, "add one, like - workload: eigh",
+                         "the suite has no cases");
+    r->suite->cases = tl_arena_array(r->suite->arena, x.count, sizeof(tl_suite_case), r->err);
+    const bool ok = r->suite->cases && expand(&x);
+    for (const workload_use *use = x.workloads; use; use = use->next) tl_attrs_free(use->initial);
+    return ok;
+}

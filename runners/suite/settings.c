@@ -1,0 +1,158 @@
+/* The keys that every case has, whatever its workload, and what the runner asks about them. */
+#include "reader.h"
+
+#include <fnmatch.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_THREADS = 4096, MAX_ROUNDS = 10000 };
+
+static bool read_count(tl_reader *r, const tl_entry *entry, int max, int *count) {
+    uint64_t value;
+    if (!tl_read_whole(r, entry, 1, (uint64_t)max, &value)) return false;
+    *count = (int)value;
+    return true;
+}
+
+static bool read_threads(tl_reader *r, const tl_entry *entry, void *threads) {
+    return read_count(r, entry, MAX_THREADS, threads);
+}
+
+static bool read_rounds(tl_reader *r, const tl_entry *entry, void *rounds) {
+    return read_count(r, entry, MAX_ROUNDS, rounds);
+}
+
+static bool read_seed(tl_reader *r, const tl_entry *entry, void *target) {
+    tl_case_settings *settings = target;
+    settings->has_seed = true;
+    return tl_read_whole(r, entry, 0, UINT64_MAX, &settings->seed);
+}
+
+static bool read_timeout(tl_reader *r, const tl_entry *entry, void *seconds) {
+    return tl_expect(r, entry, TL_NODE_TEXT) &&
+           (tl_parse_duration(entry->value->text, seconds, r->err) ||
+            tl_fail_located(r, entry->value->line, entry->key));
+}
+
+static bool read_threshold(tl_reader *r, const tl_entry *entry, void *fraction) {
+    return tl_expect(r, entry, TL_NODE_TEXT) &&
+           (tl_parse_percent(entry->value->text, fraction, r->err) ||
+            tl_fail_located(r, entry->value->line, entry->key));
+}
+
+static bool read_limit(tl_reader *r, const tl_entry *entry, double *limit) {
+    if (!tl_expect(r, entry, TL_NODE_TEXT)) return false;
+    const char *text = entry->value->text;
+    char *end;
+    *limit = strtod(strcasecmp(text, ".inf") == 0 ? "inf" : text, &end);
+    return (text[0] && !*end && *limit >= 0) ||
+           tl_refuse_value(r, entry, "write a number, or a map such as {residual: 10}",
+                           "'%.100s' is not a number from 0 up", text);
+}
+
+static bool read_tolerance(tl_reader *r, const tl_entry *entry, void *target) {
+    tl_case_settings *settings = target;
+    const bool by_figure = entry->value->kind == TL_NODE_MAP;
+    const size_t count = by_figure ? entry->value->count : 1;
+    tl_tolerance *tolerances = tl_arena_array(r->suite->arena, count, sizeof *tolerances, r->err);
+    if (!tolerances) return false;
+    settings->tolerances = tolerances;
+    settings->tolerance_count = count;
+    if (!by_figure) return read_limit(r, entry, &tolerances->limit);
+    for (size_t i = 0; i < count; i++) {
+        tolerances[i].figure = tl_keep(r, entry->value->entries[i].key);
+        if (!tolerances[i].figure ||
+            !read_limit(r, &entry->value->entries[i], &tolerances[i].limit))
+            return false;
+    }
+    return true;
+}
+
+/* A name that the suite does not define may still come from --backend. */
+static bool check_backend_name(tl_reader *r, const tl_entry *entry, const char *name) {
+    if (tl_index_get(r->backends, name)) return true;
+    const tl_suite_backend *backend = tl_suite_backend_named(r->suite, name, r->err);
+    if (!backend) return tl_fail_located(r, entry->value->line, entry->key);
+    return tl_index_put(r->backends, backend->name, backend, r->err);
+}
+
+static bool read_backend_names(tl_reader *r, const tl_entry *entry, void *field) {
+    const char **names;
+    if (!tl_read_words(r, entry, &names)) return false;
+    *(const char ***)field = names;
+    for (; *names; names++)
+        if (!check_backend_name(r, entry, *names)) return false;
+    return true;
+}
+
+const tl_key tl_case_fault_keys[] = {{"backend", tl_read_name, offsetof(tl_known_wrong, pattern)},
+                                     {"reason", tl_read_reason, offsetof(tl_known_wrong, reason)},
+                                     {0}};
+
+static bool read_faults(tl_reader *r, const tl_entry *entry, void *target) {
+    tl_case_settings *settings = target;
+    if (!tl_read_known_wrong(r, entry, tl_case_fault_keys, &settings->known_wrong,
+                             &settings->known_wrong_count))
+        return false;
+    for (size_t i = 0; i < settings->known_wrong_count; i++) {
+        const char *pattern = settings->known_wrong[i].pattern;
+        if (!strpbrk(pattern, "*?[") && !check_backend_name(r, entry, pattern)) return false;
+    }
+    return true;
+}
+
+const tl_key tl_case_keys[] = {
+    {"workload", NULL, 0},
+    {"matrix", NULL, 0},
+    {"name", tl_read_name, offsetof(tl_suite_case, identity)},
+    {"threads", read_threads, offsetof(tl_suite_case, settings.threads)},
+    {"timeout", read_timeout, offsetof(tl_suite_case, settings.timeout)},
+    {"threshold", read_threshold, offsetof(tl_suite_case, settings.threshold)},
+    {"tolerance", read_tolerance, offsetof(tl_suite_case, settings)},
+    {"seed", read_seed, offsetof(tl_suite_case, settings)},
+    {"rounds", read_rounds, offsetof(tl_suite_case, settings.rounds)},
+    {"backends", read_backend_names, offsetof(tl_suite_case, settings.backends)},
+    {"known_wrong", read_faults, offsetof(tl_suite_case, settings)},
+    {0}};
+
+bool tl_pattern_matches(const char *pattern, const char *text) {
+    if (strstr(text, pattern)) return true;
+    return strpbrk(pattern, "*?[") && fnmatch(pattern, text, 0) == 0;
+}
+
+/* "cuda" stands for "cuda:1" too. */
+static bool names_backend(const char *name, const tl_suite_backend *backend) {
+    const size_t length = strlen(name);
+    return strncmp(name, backend->name, length) == 0 &&
+           (backend->name[length] == '\0' || backend->name[length] == ':');
+}
+
+bool tl_suite_case_runs_on(const tl_suite_case *c, const tl_suite_backend *backend) {
+    if (!c->settings.backends) return true;
+    for (const char *const *name = c->settings.backends; *name; name++)
+        if (names_backend(*name, backend)) return true;
+    return false;
+}
+
+const char *tl_suite_case_known_wrong(const tl_suite_case *c, const tl_suite_backend *backend) {
+    for (size_t i = 0; i < c->settings.known_wrong_count; i++) {
+        const tl_known_wrong *fault = &c->settings.known_wrong[i];
+        if (names_backend(fault->pattern, backend) ||
+            fnmatch(fault->pattern, backend->name, 0) == 0)
+            return fault->reason;
+    }
+    for (size_t i = 0; i < backend->known_wrong_count; i++)
+        if (tl_pattern_matches(backend->known_wrong[i].pattern, c->identity))
+            return backend->known_wrong[i].reason;
+    return NULL;
+}
+
+double tl_suite_case_tolerance(const tl_suite_case *c, const char *figure, double usual) {
+    for (size_t i = 0; i < c->settings.tolerance_count; i++) {
+        const tl_tolerance *tolerance = &c->settings.tolerances[i];
+        if (tolerance->figure ? strcmp(tolerance->figure, figure) == 0 : isfinite(usual))
+            return tolerance->limit;
+    }
+    return usual;
+}
