@@ -1,0 +1,12 @@
+target_sources(trueline PRIVATE matrix_market.c npy.c npy_header.c tensor_file.c whole_file.c)
+
+pkg_check_modules(LIBZIP IMPORTED_TARGET GLOBAL libzip>=1.6)
+if(LIBZIP_FOUND)
+  target_sources(trueline PRIVATE npz.c)
+  target_link_libraries(trueline PRIVATE PkgConfig::LIBZIP)
+elseif(TRUELINE_ENGINE_ONLY)
+  target_sources(trueline PRIVATE npz_absent.c)
+  message(STATUS "Format .npz: not building, since libzip was not found")
+else()
+  message(FATAL_ERROR "libzip 1.6 or later was not found; install libzip-dev")
+endif()
