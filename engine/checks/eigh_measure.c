@@ -1,5 +1,5 @@
-#include "engine/backends/reference/eigh_solver.h"
 #include "engine/checks/eigh.h"
+#include "engine/checks/eigh_expected.h"
 #include "engine/checks/product_error.h"
 
 #include <inttypes.h>
@@ -29,8 +29,8 @@ typedef struct judge {
 
 static bool judge_init(judge *j, tl_dtype dtype, int64_t n) {
     j->limits = tl_float_limits_of(dtype);
-    j->expected = malloc((size_t)(n + 1) * sizeof(long double) +
-                         tl_reference_eigh_work_bytes(dtype, n, false));
+    j->expected =
+        malloc((size_t)(n + 1) * sizeof(long double) + tl_eigh_expected_work_bytes(dtype, n));
     j->scaled_w = malloc((size_t)(n + 1) * sizeof(double));
     return j->expected && j->scaled_w && tl_columns_init(&j->a, dtype, n) &&
            tl_columns_init(&j->v, dtype, n);
@@ -41,7 +41,7 @@ double tl_eigh_scratch_bytes(const tl_tensor *a) {
     const double split_matrix =
         (double)n * (double)n * (double)sizeof(tl_split) * (tl_dtype_is_complex(a->dtype) ? 2 : 1);
     return fmin((double)count, omp_get_max_threads()) *
-           (2 * split_matrix + (double)tl_reference_eigh_work_bytes(a->dtype, n, false));
+           (2 * split_matrix + (double)tl_eigh_expected_work_bytes(a->dtype, n));
 }
 
 static void judge_free(judge *j) {
@@ -109,11 +109,15 @@ static const char *broken_rule(const answer *given, bool finite) {
     return NULL;
 }
 
-/* The power of two that brings the largest eigenvalue, which no element exceeds, just under 1.
- * Scaling by it is exact, and leaves nothing that matters near the ends of double's range. */
-static double scale_for(const judge *j, int64_t n) {
-    const long double largest = fmaxl(-j->expected[0], j->expected[n - 1]);
-    return ldexp(1, -1 - ilogbl(fmaxl(largest, j->limits.smallest_normal)));
+/* The largest real or imaginary part that is read, or NaN. */
+static double largest_part(const answer *given) {
+    double largest = 0;
+    for (int64_t row = 0; row < given->a.n; row++)
+        for (int64_t column = 0; column <= row; column++) {
+            const double complex x = tl_hermitian_get(&given->a, given->upper, row, column);
+            largest = tl_worse(largest, tl_worse(fabs(creal(x)), fabs(cimag(x))));
+        }
+    return largest;
 }
 
 /* Loads the scaled input and returns its norm. */
@@ -145,9 +149,16 @@ static double load_eigenvalues(judge *j, const answer *given, double scale) {
     return worst;
 }
 
-static void measure_errors(judge *j, const answer *given) {
+/* Scaling by a power of two is exact, and leaves nothing that matters near the ends of the range.
+ */
+static void measure_errors(judge *j, const answer *given, double largest) {
     const int64_t n = given->a.n, index = given->index;
-    const double scale = scale_for(j, n), unit = (double)n * j->limits.epsilon;
+    const double scale = ldexp(1, -1 - ilogb(fmax(largest, j->limits.smallest_normal)));
+    const double unit = (double)n * j->limits.epsilon;
+    if (!tl_eigh_expected(&given->a, given->upper, scale, j->expected, j->expected + n)) {
+        j->reference_failed = true;
+        return;
+    }
     const double norm = load_input(j, given, scale);
     const double eigenvalues = load_eigenvalues(j, given, scale);
     keep_worst(&j->errors.eigenvalues, (tl_worst){eigenvalues / (unit * norm), index});
@@ -169,12 +180,10 @@ static void judge_matrix(judge *j, const tl_op *op, bool upper, int64_t index) {
                     .info = *(const int32_t *)tl_batch_item(info, info->rank, index),
                     .upper = upper};
     if (op->outputs.count > TL_EIGH_V) given.v = tl_matrix_of(op->outputs.at[TL_EIGH_V], index);
-    const int64_t n = given.a.n;
-    const int status = tl_reference_eigh(&given.a, upper, j->expected, NULL, j->expected + n);
-    j->reference_failed |= status == TL_EIGH_NO_CONVERGENCE;
-    const char *fault = broken_rule(&given, status != TL_EIGH_NOT_FINITE);
+    const double largest = largest_part(&given);
+    const char *fault = broken_rule(&given, isfinite(largest));
     if (fault) note_fault(j, &given, fault);
-    if (status == TL_EIGH_OK && n > 0) measure_errors(j, &given);
+    if (isfinite(largest) && given.a.n > 0) measure_errors(j, &given, largest);
 }
 
 bool tl_eigh_measure(const tl_op *op, tl_eigh_errors *errors, tl_error *err) {

@@ -2,13 +2,6 @@
 
 #include <stdlib.h>
 
-/* Both builds of a function give the same bits, since no sum is reordered or contracted. */
-#ifdef __x86_64__
-#define WITH_WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
-#else
-#define WITH_WIDE_VECTORS
-#endif
-
 enum { WIDTH = 8 };
 
 /* One number from each of WIDTH columns. A panel holds such a strip for every row and part. */
@@ -52,7 +45,7 @@ static void pack(const tl_columns *v, int64_t first, int width, strip *panel) {
 }
 
 /* Writes x · panel − target. */
-WITH_WIDE_VECTORS
+TL_WITH_WIDE_VECTORS
 static void subtract_from_dots(const tl_split *x, const strip *panel, int64_t length, bool is_split,
                                const strip *target, double *difference) {
     double head[WIDTH] = {0}, tail[WIDTH] = {0};
@@ -73,8 +66,10 @@ static void subtract_from_dots(const tl_split *x, const strip *panel, int64_t le
 static strip multiply(const strip *x, const strip *y) {
     strip product;
     for (int c = 0; c < WIDTH; c++) {
-        product.head[c] = x->head[c] * y->head[c];
-        product.tail[c] = x->tail[c] * y->head[c] + (x->head[c] + x->tail[c]) * y->tail[c];
+        const tl_split one = tl_split_product((tl_split){x->head[c], x->tail[c]},
+                                              (tl_split){y->head[c], y->tail[c]});
+        product.head[c] = one.head;
+        product.tail[c] = one.tail;
     }
     return product;
 }
@@ -86,7 +81,7 @@ static double panel_error(const tl_columns *x, const tl_columns *v, const double
     strip *panel = (strip *)v->panel, factors = {0};
     pack(v, first, width, panel);
     for (int c = 0; d && c < width; c++) {
-        const tl_split factor = tl_split_of(d[first + c], v->is_split);
+        const tl_split factor = tl_columns_split(v, d[first + c]);
         factors.head[c] = factor.head;
         factors.tail[c] = factor.tail;
     }

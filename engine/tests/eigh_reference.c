@@ -1,6 +1,7 @@
 /* The reference keeps more bits than its dtype. That it agrees with LAPACK on every family is what
  * the tests on `openblas` show, since their eigenvalues are judged against it. */
 #include "engine/backends/reference/eigh_solver.h"
+#include "engine/checks/eigh_expected.h"
 #include "engine/tests/eigh_rig.h"
 
 #include <stdlib.h>
@@ -38,6 +39,30 @@ Test(eigh_reference, eigenvalues_are_right_far_below_the_dtypes_epsilon) {
         free(work);
         eigh_free(&p);
     }
+}
+
+static void compare_expected_values(const eigh_problem *p, int64_t index, void *work) {
+    const tl_matrix a = tl_matrix_of(&p->a, index);
+    long double reference[N], quick[N];
+    cr_assert_eq(tl_reference_eigh(&a, false, reference, NULL, work), TL_EIGH_OK);
+    const long double norm = fmaxl(fmaxl(-reference[0], reference[a.n - 1]), DBL_MIN);
+    cr_assert(tl_eigh_expected(&a, index % 2, ldexp(1, -1 - ilogbl(norm)), quick, work));
+    for (int64_t i = 0; i < a.n; i++)
+        if (!(fabsl(quick[i] - reference[i]) < norm * DBL_EPSILON / 32))
+            cr_assert_fail("n = %d, matrix %d: %Lg, not %Lg", (int)a.n, (int)index, quick[i],
+                           reference[i]);
+}
+
+Test(eigh_reference, the_judges_quicker_eigenvalues_are_the_references) {
+    void *work = malloc(tl_reference_eigh_work_bytes(TL_C128, N, true) +
+                        tl_eigh_expected_work_bytes(TL_C128, N));
+    for (int64_t n = 1; n <= N; n += n < 9 ? 1 : 21)
+        for (int is_complex = 0; is_complex < 2; is_complex++) {
+            eigh_problem p = eigh_from_family(is_complex ? TL_C128 : TL_F64, 165, n, "mixed");
+            for (int64_t index = 0; index < 165; index++) compare_expected_values(&p, index, work);
+            eigh_free(&p);
+        }
+    free(work);
 }
 
 Test(eigh_reference, its_errors_are_those_of_one_rounding) {

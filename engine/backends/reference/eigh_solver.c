@@ -1,3 +1,8 @@
+/* Only finite numbers are multiplied, so products need not look for infinities. */
+#ifndef __clang__
+#pragma GCC optimize("cx-limited-range")
+#endif
+
 #include "engine/backends/reference/eigh_solver.h"
 
 #include <trueline/op.h>
@@ -51,4 +56,14 @@ int tl_reference_eigh(const tl_matrix *a, bool upper, long double *w, const tl_m
     case TL_C64: return solve_c64(a, upper, w, v, work);
     default: return solve_c128(a, upper, w, v, work);
     }
+}
+
+bool tl_reference_tridiagonal_eigenvalues(int64_t n, long double *d, long double *e,
+                                          long double *w) {
+    problem_f64 s = {.n = n, .d = d, .e = e};
+    for (int64_t k = 0; k < n; k++)
+        s.noise += (fabsl(d[k]) + (k ? fabsl(e[k]) : 0)) * EPSILON * EPSILON;
+    if (!diagonalize_f64(&s)) return false;
+    store_sorted_f64(&s, w, NULL);
+    return true;
 }

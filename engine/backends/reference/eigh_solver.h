@@ -12,4 +12,9 @@ size_t tl_reference_eigh_work_bytes(tl_dtype dtype, int64_t n, bool vectors);
 int tl_reference_eigh(const tl_matrix *a, bool upper, long double *w, const tl_matrix *v,
                       void *work);
 
+/* The second half alone, in long double: the ascending eigenvalues of the real matrix with d[k] at
+ * (k, k) and e[k] at (k, k - 1). Overwrites `d` and `e`. False if it does not converge. */
+bool tl_reference_tridiagonal_eigenvalues(int64_t n, long double *d, long double *e,
+                                          long double *w);
+
 #endif
