@@ -59,10 +59,22 @@ void tl_gpu_unload_functions(tl_gpu *gpu) {
     }
 }
 
-bool tl_gpu_check_dtype(const tl_gpu *gpu, tl_dtype dtype, tl_error *err) {
-    if (gpu->limits.has_f64 || tl_dtype_real(dtype) != TL_F64) return true;
-    return tl_fail(err, TL_E_UNSUPPORTED, "use f32 or c64, or another device",
-                   "%s has no f64 arithmetic", gpu->name);
+static bool check_tensor(const tl_gpu *gpu, const tl_tensor *tensor, tl_error *err) {
+    if (!gpu->limits.has_f64 && tl_dtype_real(tensor->dtype) == TL_F64)
+        return tl_fail(err, TL_E_UNSUPPORTED, "use f32 or c64, or another device",
+                       "%s has no f64 arithmetic", gpu->name);
+    if (tensor->offset % (int64_t)tl_dtype_size(tensor->dtype) != 0)
+        return tl_fail(err, TL_E_UNSUPPORTED, "copy it to a tensor of its own",
+                       "on %s, a tensor's offset must be a whole number of elements", gpu->name);
+    return true;
+}
+
+bool tl_gpu_check_operands(const tl_gpu *gpu, const tl_op *op, tl_error *err) {
+    const tl_operands lists[] = {op->inputs, op->outputs, op->in_place};
+    for (size_t list = 0; list < TL_COUNT(lists); list++)
+        for (size_t i = 0; i < lists[list].count; i++)
+            if (!check_tensor(gpu, lists[list].at[i], err)) return false;
+    return true;
 }
 
 bool tl_gpu_check_group(const tl_gpu *gpu, int group_size, tl_error *err) {
@@ -96,6 +108,7 @@ bool tl_gpu_submit(tl_gpu *gpu, void *stream, const tl_tensor *predicate,
     whole.arg_count += 2;
     if (whole.arg_count > TL_GPU_MAX_ARGS)
         return tl_fail(err, TL_E_INPUT, "", "a kernel has more than %d arguments", TL_GPU_MAX_ARGS);
+    if (predicate && !check_tensor(gpu, predicate, err)) return false;
     memcpy(args + 2, launch->args, launch->arg_count * sizeof *args);
 
     pthread_mutex_lock(&gpu->lock);

@@ -27,7 +27,7 @@ bool tl_gpu_function(tl_gpu *gpu, const char *program, const char *name, void **
 void tl_gpu_unload_functions(tl_gpu *gpu);
 
 /* These fail with TL_E_UNSUPPORTED if the device lacks what a kernel needs. */
-bool tl_gpu_check_dtype(const tl_gpu *gpu, tl_dtype dtype, tl_error *err);
+bool tl_gpu_check_operands(const tl_gpu *gpu, const tl_op *op, tl_error *err);
 bool tl_gpu_check_group(const tl_gpu *gpu, int group_size, tl_error *err);
 
 /* Working memory. A failure leaves `*data` as it was, and releasing NULL does nothing. */

@@ -25,7 +25,7 @@ static bool prepare(tl_call *call, const char *program, int items, tl_error *err
     if (!state) return tl_fail_memory(err);
     const int64_t tiles = tl_gpu_divide_up(x->shape[0], TL_STREAM_GROUP * items);
     state->groups = tl_gpu_min(tiles ? tiles : 1, gpu->limits.groups);
-    return tl_gpu_check_dtype(gpu, x->dtype, err) &&
+    return tl_gpu_check_operands(gpu, call->op, err) &&
            tl_gpu_check_group(gpu, TL_STREAM_GROUP, err) &&
            tl_gpu_function(gpu, program, call->kernel, &state->function, err);
 }

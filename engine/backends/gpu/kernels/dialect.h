@@ -10,6 +10,7 @@ typedef unsigned long u64;
 
 #define TL_ALIGNED(bytes) __attribute__((aligned(bytes)))
 #define TL_UNROLL _Pragma("unroll")
+#define TL_UNROLL_8 _Pragma("unroll 8")
 #define TL_ROLLED _Pragma("unroll 1")
 
 #if defined(__OPENCL_VERSION__) || defined(__OPENCL_C_VERSION__)

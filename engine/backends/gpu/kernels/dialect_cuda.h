@@ -14,6 +14,7 @@
 #define tl_barrier() __syncthreads()
 
 #define TL_SHUFFLE_SLOTS(group_size) 1
+#define TL_UNROLL_SHUFFLES TL_UNROLL
 #define tl_subgroup_barrier() __syncwarp()
 #define tl_shuffle_xor(value, mask, slots) ((void)(slots), __shfl_xor_sync(~0u, value, mask))
 

@@ -45,9 +45,13 @@ TL_FUNCTION double tl_shuffle_real(double value, i32 mask) {
 }
 
 #define TL_SHUFFLE_SLOTS(group_size) 1
+#define TL_UNROLL_SHUFFLES TL_UNROLL
 #define tl_shuffle_xor(value, mask, slots) ((void)(slots), tl_shuffle_real(value, mask))
 
 #define tl_read_host(address) __atomic_load_n(address, __ATOMIC_RELAXED)
+
+#define INFINITY __builtin_inff()
+#define NAN __builtin_nanf("")
 
 #define tl_fma_f32 __builtin_fmaf
 #define tl_fma_f64 __builtin_fma

@@ -21,6 +21,7 @@
 #define tl_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 #define TL_SHUFFLE_SLOTS(group_size) (group_size)
+#define TL_UNROLL_SHUFFLES TL_ROLLED
 #define tl_subgroup_barrier() barrier(CLK_LOCAL_MEM_FENCE)
 #define tl_shuffle_xor(value, mask, slots)                                                         \
     (tl_subgroup_barrier(), (slots)[tl_thread()] = (value), tl_subgroup_barrier(),                 \

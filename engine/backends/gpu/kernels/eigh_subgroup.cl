@@ -1,0 +1,212 @@
+/* eigh for n <= LANES: LANES neighbouring threads solve one matrix, each with a row in registers,
+ * first of the matrix and then of its eigenvectors.
+ *
+ * Registers cannot be indexed, so loops over a row are unrolled, in chunks that are skipped when
+ * they have nothing to do. The QL sweeps are serial, and would waste all lanes but one; instead one
+ * subgroup makes them for all the matrices of the group, a lane for each. */
+#include "dialect.h"
+#include "shapes.h"
+
+#include "scalar.h"
+
+#define WORKING TL_LOCAL
+#include "eigh_operands.h"
+#include "eigh_tridiagonal.h"
+#include "reduce.h"
+
+#define GROUP TL_EIGH_SMALL_GROUP(sizeof(scalar))
+#define MATRICES (GROUP / LANES)
+#define CHUNK 4
+
+/* Runs the statement after it for each j of the chunks that begin below `count`. */
+#define FOR_CHUNKS(j, count)                                                                       \
+    TL_UNROLL for (i32 chunk = 0; chunk < LANES; chunk += CHUNK) if (chunk < (count))              \
+        TL_UNROLL for (i32 j = chunk; j < chunk + CHUNK; j++)
+
+/* For the reduction of one matrix. The triangle holds the input, and then reflector k in row k. */
+typedef struct TL_ALIGNED(16) reduction {
+    scalar triangle[LANES * (LANES + CHUNK) / 2];
+    scalar update[LANES], tau[LANES];
+    scalar pivot;
+} reduction;
+
+/* For its QL iteration. The size is an odd number of bands, which spreads these over the banks. */
+typedef struct iteration {
+    band t[LANES];
+    rotation rotations[LANES - 1];
+    u32 turning; /* Bit i: rotation i is part of this sweep. */
+    i32 converged;
+    unsigned char ranks[LANES];
+} iteration;
+
+/* Rows are padded to whole chunks, so that a chunk is one aligned load. */
+TL_FUNCTION TL_LOCAL scalar *triangle_row(TL_LOCAL reduction *r, i32 k) {
+    const u32 chunks = (u32)k / CHUNK, rest = (u32)k % CHUNK;
+    return r->triangle + CHUNK * ((chunks + 1) * (chunks * (CHUNK / 2) + rest));
+}
+
+/* `present` is n, or 0 for lanes past the end of the batch, which solve a zero matrix. */
+TL_FUNCTION scaling load_row(scalar *row, TL_LOCAL reduction *r, TL_LOCAL real *slots,
+                             TL_GLOBAL const tl_eigh_layout *layout, TL_GLOBAL const scalar *matrix,
+                             i32 lane, i32 present) {
+    real largest = 0;
+    TL_UNROLL_8
+    for (i32 outer = 0; outer < LANES; outer++) {
+        const bool wanted = is_read(layout, lane, outer);
+        const scalar x = wanted && lane < present && outer < present
+                             ? read_element(layout, matrix, lane, outer)
+                             : from_real(0);
+        largest = tl_max(largest, extent(x));
+        TL_LOCAL scalar *cell =
+            lane < outer ? triangle_row(r, outer) + lane : triangle_row(r, lane) + outer;
+        if (wanted) *cell = lane < outer ? conjugate(x) : x;
+    }
+    const scaling by = scaling_for(lanes_max(largest, LANES, slots));
+    tl_subgroup_barrier();
+    TL_UNROLL
+    for (i32 j = 0; j < LANES; j++) {
+        const scalar x = *(lane < j ? triangle_row(r, j) + lane : triangle_row(r, lane) + j);
+        row[j] = scale_element(by, lane < j ? conjugate(x) : x);
+    }
+    return by;
+}
+
+TL_FUNCTION scalar element_of(const scalar *row, i32 k) {
+    scalar x = row[0];
+    TL_UNROLL
+    for (i32 j = 1; j < LANES; j++) x = j == k ? row[j] : x;
+    return x;
+}
+
+TL_FUNCTION scalar row_times(const scalar *row, TL_LOCAL const scalar *u, i32 count) {
+    scalar sums[2] = {from_real(0), from_real(0)};
+    FOR_CHUNKS(j, count) sums[j % 2] = multiply_add(row[j], u[j], sums[j % 2]);
+    return scale_add(ONE, sums[0], sums[1]);
+}
+
+/* Step k clears column k above its superdiagonal, and leaves the leading k rows to do. */
+TL_FUNCTION void tridiagonalise(scalar *row, TL_LOCAL reduction *r, TL_LOCAL band *t,
+                                TL_LOCAL real *slots, i32 lane, i32 n) {
+    TL_ROLLED
+    for (i32 k = n - 1; k > 0; k--) {
+        const scalar x = element_of(row, k);
+        if (lane == k) t[k].diagonal = real_part(x);
+        if (lane == k - 1) r->pivot = x;
+        const real others = lanes_sum(lane < k - 1 ? abs_square(x) : 0, LANES, slots);
+        tl_subgroup_barrier();
+
+        const reflector h = reflector_for(r->pivot, others);
+        const scalar own_u =
+            lane < k - 1 ? product(x, h.factor) : from_real(lane == k - 1 ? ONE : ZERO);
+        TL_LOCAL scalar *u = triangle_row(r, k);
+        if (lane / CHUNK * CHUNK < k) u[lane] = own_u;
+        if (lane == k) {
+            r->tau[k] = h.tau;
+            t[k - 1].below = h.beta;
+        }
+        tl_subgroup_barrier();
+
+        const scalar a_u = lane < k ? row_times(row, u, k) : from_real(0);
+        const real u_a_u = lanes_sum(real_part(product(conjugate(own_u), a_u)), LANES, slots);
+        const scalar own_w = update_element(h, own_u, a_u, u_a_u);
+        r->update[lane] = own_w;
+        tl_subgroup_barrier();
+
+        FOR_CHUNKS(j, k) row[j] = updated(row[j], own_u, own_w, u[j], r->update[j]);
+    }
+    if (lane == 0) t[0].diagonal = real_part(row[0]);
+}
+
+/* The lane's row of the product of all reflectors. */
+TL_FUNCTION void accumulate_reflectors(scalar *row, TL_LOCAL reduction *r, i32 lane, i32 n) {
+    TL_UNROLL
+    for (i32 j = 0; j < LANES; j++) row[j] = from_real(j == lane ? ONE : ZERO);
+    TL_ROLLED
+    for (i32 k = n - 1; k > 0; k--) {
+        TL_LOCAL const scalar *u = triangle_row(r, k);
+        const scalar weight = negated(product(r->tau[k], row_times(row, u, k)));
+        FOR_CHUNKS(j, k) row[j] = multiply_add(weight, conjugate(u[j]), row[j]);
+    }
+}
+
+TL_FUNCTION void apply_sweep(scalar *row, TL_LOCAL const iteration *it) {
+    const u32 turning = it->turning;
+    TL_UNROLL
+    for (i32 chunk = LANES - CHUNK; chunk >= 0; chunk -= CHUNK) {
+        if ((turning & ((1u << CHUNK) - 1) << chunk) == 0) continue;
+        TL_UNROLL
+        for (i32 i = chunk + CHUNK - 1; i >= chunk; i--)
+            if (i < LANES - 1 && turning & 1u << i)
+                rotate_pair(it->rotations[i], &row[i], &row[i + 1]);
+    }
+}
+
+/* The matrix whose sweeps this thread makes, if below MATRICES. Groups choose different subgroups
+ * for this, or those of a compute unit would all queue at one of its schedulers. */
+TL_FUNCTION i32 swept_matrix(void) {
+    const u32 subgroup = (u32)tl_group() * 2654435761u >> 16;
+    return (i32)(((u32)tl_thread() + 32 * subgroup) % GROUP);
+}
+
+/* `last_busy` names the last round in which any matrix had a sweep, so all leave together. */
+TL_FUNCTION void iterate(scalar *row, TL_LOCAL iteration *all, TL_LOCAL i32 *last_busy, i32 n,
+                         bool vectors) {
+    const bool sweeps = swept_matrix() < MATRICES;
+    TL_LOCAL iteration *swept = all + (sweeps ? swept_matrix() : 0);
+    ql_state state = {0, 0, 0, 0};
+    if (sweeps) state = ql_start(swept->t, n);
+
+    bool busy = true;
+    TL_ROLLED
+    for (i32 round = 1; busy; round++) {
+        if (sweeps) {
+            const sweep made = ql_advance(&state, swept->t, swept->rotations, n, vectors);
+            swept->turning = (1u << made.high) - (1u << made.low);
+            swept->converged = ql_converged(&state, n);
+            if (made.high > 0) *last_busy = round;
+        }
+        tl_barrier();
+        busy = *last_busy == round;
+        apply_sweep(row, all + tl_thread() / LANES);
+        tl_barrier();
+    }
+}
+
+TL_KERNEL(GROUP) TL_PROGRAM(EIGH_PARAMETERS) {
+    TL_SHARED reduction reductions[MATRICES];
+    TL_SHARED iteration iterations[MATRICES];
+    TL_SHARED real slots[TL_SHUFFLE_SLOTS(GROUP)];
+    TL_SHARED i32 last_busy;
+    if (TL_SKIPPED) return;
+    const i32 lane = tl_thread() % LANES, own = tl_thread() / LANES;
+    const i64 matrix = first + tl_group() * MATRICES + own;
+    const i32 present = matrix < end ? n : 0;
+    TL_LOCAL reduction *r = &reductions[own];
+    TL_LOCAL iteration *it = &iterations[own];
+
+    scalar row[LANES];
+    TL_GLOBAL const scalar *input = a + locate(layout, present ? matrix : first).a;
+    const scaling by = load_row(row, r, slots, layout, input, lane, present);
+    tridiagonalise(row, r, it->t, slots, lane, n);
+    if (v) accumulate_reflectors(row, r, lane, n);
+    if (tl_thread() == 0) last_busy = 0;
+    tl_barrier();
+    iterate(row, iterations, &last_busy, n, v != 0);
+
+    const i32 status = status_of(by, it->converged);
+    const i32 rank = lane < n && status == SOLVED ? rank_of(it->t, n, lane) : lane;
+    it->ranks[lane] = (unsigned char)rank;
+    tl_subgroup_barrier();
+    if (lane >= present) return;
+
+    const tl_eigh_places at = locate(layout, matrix); /* Cheaper than four registers kept. */
+    if (lane == 0) info[at.info] = status;
+    w[at.w + rank * layout->w_stride] =
+        status == SOLVED ? unscale_eigenvalue(by, it->t[lane].diagonal) : (real)NAN;
+    if (!v) return;
+    TL_GLOBAL scalar *output = v + at.v + lane * layout->v_row;
+    const i64 column_stride = layout->v_column;
+    TL_UNROLL
+    for (i32 j = 0; j < LANES; j++)
+        if (j < n) output[it->ranks[j] * column_stride] = status == SOLVED ? row[j] : not_a_number();
+}

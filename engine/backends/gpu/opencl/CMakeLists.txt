@@ -1,0 +1,15 @@
+find_path(OPENCL_INCLUDE_DIR CL/cl.h)
+if(NOT OPENCL_INCLUDE_DIR)
+  message(STATUS "Back end opencl: not building, CL/cl.h was not found")
+  return()
+endif()
+
+add_library(opencl-driver STATIC api.c devices.c driver.c)
+target_include_directories(opencl-driver SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+target_link_libraries(opencl-driver PUBLIC gpu-layer)
+set_target_properties(opencl-driver PROPERTIES C_VISIBILITY_PRESET hidden)
+tl_gpu_embed(opencl-driver tl_opencl_sources ${TL_GPU_SOURCE_DIR} cl)
+add_dependencies(opencl-driver gpu-sources)
+
+tl_add_backend(opencl backend.c)
+target_link_libraries(backend-opencl PRIVATE opencl-driver)

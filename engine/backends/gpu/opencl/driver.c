@@ -1,0 +1,202 @@
+/* The OpenCL driver's memory, queues, events and programs. */
+#include "engine/backends/gpu/opencl/driver.h"
+#include "engine/backends/gpu/opencl/api.h"
+#include <stdlib.h>
+#include <string.h>
+
+extern const tl_gpu_image tl_opencl_sources[];
+
+static cl_context context_of(void *device) { return ((tl_opencl_device *)device)->context; }
+
+static bool allocate(void *device, int64_t bytes, void **buffer, tl_error *err) {
+    cl_int status;
+    *buffer =
+        tl_cl.clCreateBuffer(context_of(device), CL_MEM_READ_WRITE, (size_t)bytes, NULL, &status);
+    return tl_opencl_check(status, "clCreateBuffer", err);
+}
+
+static void release(void *device, void *buffer) {
+    (void)device;
+    tl_cl.clReleaseMemObject(buffer);
+}
+
+/* A blocking write may return as soon as the host's memory has been read. */
+static bool upload(void *device, void *stream, void *buffer, int64_t offset, const void *from,
+                   int64_t bytes, tl_error *err) {
+    (void)device;
+    return TL_CL(err, clEnqueueWriteBuffer, stream, buffer, CL_TRUE, (size_t)offset, (size_t)bytes,
+                 from, 0, NULL, NULL) &&
+           TL_CL(err, clFinish, stream);
+}
+
+static bool download(void *device, void *stream, void *to, void *buffer, int64_t offset,
+                     int64_t bytes, tl_error *err) {
+    (void)device;
+    return TL_CL(err, clEnqueueReadBuffer, stream, buffer, CL_TRUE, (size_t)offset, (size_t)bytes,
+                 to, 0, NULL, NULL);
+}
+
+static bool stream_create(void *device, void **stream, tl_error *err) {
+    const tl_opencl_device *cl = device;
+    cl_int status;
+    *stream = tl_cl.clCreateCommandQueue(cl->context, cl->id, CL_QUEUE_PROFILING_ENABLE, &status);
+    return tl_opencl_check(status, "clCreateCommandQueue", err);
+}
+
+static void stream_destroy(void *device, void *stream) {
+    (void)device;
+    tl_cl.clFinish(stream);
+    tl_cl.clReleaseCommandQueue(stream);
+}
+
+static bool stream_synchronize(void *device, void *stream, tl_error *err) {
+    (void)device;
+    return TL_CL(err, clFinish, stream);
+}
+
+/* An OpenCL event serves once, so ours holds the latest marker. */
+static bool event_create(void *device, void **event, tl_error *err) {
+    (void)device;
+    *event = calloc(1, sizeof(cl_event));
+    return *event || tl_fail_memory(err);
+}
+
+static void forget_event(cl_event *marker) {
+    if (*marker) tl_cl.clReleaseEvent(*marker);
+    *marker = NULL;
+}
+
+static void event_destroy(void *device, void *event) {
+    (void)device;
+    forget_event(event);
+    free(event);
+}
+
+static bool event_record(void *device, void *event, void *stream, tl_error *err) {
+    (void)device;
+    forget_event(event);
+    return TL_CL(err, clEnqueueMarkerWithWaitList, stream, 0, NULL, event);
+}
+
+static bool read_marker(const cl_event *marker, cl_ulong *nanoseconds, tl_error *err) {
+    return TL_CL(err, clWaitForEvents, 1, marker) &&
+           TL_CL(err, clGetEventProfilingInfo, *marker, CL_PROFILING_COMMAND_END,
+                 sizeof *nanoseconds, nanoseconds, NULL) &&
+           (*nanoseconds != 0 ||
+            tl_fail(err, TL_E_DEVICE, "update the driver, or use another device",
+                    "this OpenCL driver does not time markers"));
+}
+
+static bool event_elapsed(void *device, void *start, void *end, double *seconds, tl_error *err) {
+    (void)device;
+    cl_ulong from, to;
+    if (!read_marker(end, &to, err) || !read_marker(start, &from, err)) return false;
+    *seconds = (double)(int64_t)(to - from) * 1e-9;
+    return true;
+}
+
+/* Adds the compiler's log to the error, from the line of its first complaint. */
+static void add_build_log(const tl_opencl_device *cl, cl_program program, tl_error *err) {
+    size_t size = 0;
+    tl_cl.clGetProgramBuildInfo(program, cl->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = calloc(size + 1, 1);
+    if (!log) return;
+    tl_cl.clGetProgramBuildInfo(program, cl->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    const char *from = strstr(log, "error");
+    while (from && from > log && from[-1] != '\n') from--;
+    tl_error_set(err, err->code, err->remedy, "%s: %s", err->cause, from ? from : log);
+    free(log);
+}
+
+static bool module_load(void *device, const tl_gpu_image *image, void **module, tl_error *err) {
+    const tl_opencl_device *cl = device;
+    const char *source = (const char *)image->begin;
+    cl_int status;
+    cl_program program = tl_cl.clCreateProgramWithSource(cl->context, 1, &source, NULL, &status);
+    if (!tl_opencl_check(status, "clCreateProgramWithSource", err)) return false;
+    /* Some compilers print their count of warnings on standard error. */
+    if (!TL_CL(err, clBuildProgram, program, 1, &cl->id, "-cl-std=CL1.2 -w", NULL, NULL)) {
+        add_build_log(cl, program, err);
+        tl_cl.clReleaseProgram(program);
+        return false;
+    }
+    *module = program;
+    return true;
+}
+
+static void module_unload(void *device, void *module) {
+    (void)device;
+    tl_cl.clReleaseProgram(module);
+}
+
+static bool function_find(void *device, void *module, const char *name, void **function,
+                          tl_error *err) {
+    (void)device;
+    cl_int status;
+    *function = tl_cl.clCreateKernel(module, name, &status);
+    return tl_opencl_check(status, "clCreateKernel", err);
+}
+
+static void function_release(void *device, void *function) {
+    (void)device;
+    tl_cl.clReleaseKernel(function);
+}
+
+static bool launch(void *device, void *stream, const tl_gpu_launch *what, tl_error *err) {
+    (void)device;
+    const cl_uint count = (cl_uint)what->arg_count;
+    for (cl_uint i = 0; i < count; i++)
+        if (!TL_CL(err, clSetKernelArg, what->function, i, what->args[i].size, &what->args[i].as))
+            return false;
+    if (what->local_bytes &&
+        !TL_CL(err, clSetKernelArg, what->function, count, what->local_bytes, NULL))
+        return false;
+    const size_t group_size = (size_t)what->group_size, threads = (size_t)what->groups * group_size;
+    return TL_CL(err, clEnqueueNDRangeKernel, stream, what->function, 1, NULL, &threads,
+                 &group_size, 0, NULL, NULL);
+}
+
+static bool gate_close(void *device, void *stream, tl_error *err) {
+    tl_opencl_device *cl = device;
+    cl_int status;
+    cl->gate = tl_cl.clCreateUserEvent(cl->context, &status);
+    cl->gated = stream;
+    if (!tl_opencl_check(status, "clCreateUserEvent", err)) return false;
+    if (TL_CL(err, clEnqueueBarrierWithWaitList, stream, 1, &cl->gate, NULL)) return true;
+    forget_event(&cl->gate);
+    return false;
+}
+
+/* The flush hands the queued work to the device before it may start. Oclgrind would run it there
+ * and then, and so wait for the gate. */
+static bool gate_open(void *device, tl_error *err) {
+    tl_opencl_device *cl = device;
+    const bool flushed = cl->emulated || TL_CL(err, clFlush, cl->gated);
+    const bool opened = TL_CL(err, clSetUserEventStatus, cl->gate, CL_COMPLETE);
+    forget_event(&cl->gate);
+    return flushed && opened;
+}
+
+const tl_gpu_driver tl_opencl_driver = {.name = "opencl",
+                                        .images = tl_opencl_sources,
+                                        .device_count = tl_opencl_device_count,
+                                        .open = tl_opencl_open,
+                                        .close = tl_opencl_close,
+                                        .allocate = allocate,
+                                        .release = release,
+                                        .upload = upload,
+                                        .download = download,
+                                        .stream_create = stream_create,
+                                        .stream_destroy = stream_destroy,
+                                        .stream_synchronize = stream_synchronize,
+                                        .event_create = event_create,
+                                        .event_destroy = event_destroy,
+                                        .event_record = event_record,
+                                        .event_elapsed = event_elapsed,
+                                        .module_load = module_load,
+                                        .module_unload = module_unload,
+                                        .function_find = function_find,
+                                        .function_release = function_release,
+                                        .launch = launch,
+                                        .gate_close = gate_close,
+                                        .gate_open = gate_open};
