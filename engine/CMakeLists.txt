@@ -5,7 +5,7 @@ add_library(trueline SHARED
 target_link_libraries(trueline PRIVATE ${CMAKE_DL_LIBS} Threads::Threads m)
 set_target_properties(trueline PROPERTIES
   SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${TL_LIB_DIR} INSTALL_RPATH "$ORIGIN")
-install(TARGETS trueline LIBRARY DESTINATION lib)
+install(TARGETS trueline EXPORT trueline LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 install(DIRECTORY include/trueline DESTINATION include)
 
 add_subdirectory(formats)

@@ -1,0 +1,1 @@
+"""Runs Trueline's operations in PyTorch. It needs Python 3.8 and nothing but PyTorch."""

@@ -1,0 +1,47 @@
+"""What an operation's module supplies."""
+
+from __future__ import annotations
+
+from typing import Any, Callable, Sequence
+
+import torch
+
+from ..arena import Slot
+from ..protocol import Message, Skipped
+
+
+def require(path: str, since: str) -> Any:
+    """The PyTorch function at `path`, such as "linalg.eigh", or a skip that says why not."""
+    found: Any = torch
+    for name in path.split("."):
+        found = getattr(found, name, None)
+    if found is None:
+        raise Skipped(f"PyTorch {torch.__version__} has no torch.{path}; it came with {since}")
+    return found
+
+
+class Operation:
+    """One step of a case. A subclass's constructor sets `kernel` and `call`, or raises Skipped."""
+
+    kernel: str
+
+    # Takes the inputs, then the in-place tensors. It alone is timed and compiled, so it holds what
+    # a user of PyTorch would write and no more.
+    call: Callable[..., Any]
+
+    def __init__(self, attrs: Message, reads: Sequence[Slot], writes: Sequence[Slot]) -> None:
+        self.attrs = attrs
+        self.reads = reads
+        self.writes = writes
+
+    def outputs(self, result: Any) -> Sequence[torch.Tensor]:
+        """The step's outputs, in order, from what `call` returned. It must not mend them."""
+        raise NotImplementedError
+
+    def is_refusal(self, error: RuntimeError) -> bool:
+        """Whether the error is PyTorch's answer to these values, for the harness to judge."""
+        return False
+
+    def refused_outputs(self) -> Sequence[torch.Tensor]:
+        """How the operation's outputs say what such an error says."""
+        raise NotImplementedError

@@ -1,0 +1,99 @@
+"""One worker's device and settings, and the case that it has loaded."""
+
+from __future__ import annotations
+
+import gc
+
+import torch
+
+from .arena import Arena
+from .build_info import build_properties
+from .case import Case
+from .compiler import Compiler
+from .devices import Device, device_names, open_device
+from .protocol import Failed, Message, Skipped
+
+OPTIONS = ("compile", "compile_mode")
+
+
+def compiler_for(options: Message, device: Device) -> Compiler | None:
+    for name in options:
+        if name not in OPTIONS:
+            raise Failed(f"torch has no option '{name}'; it has {', '.join(OPTIONS)}")
+    if options.get("compile"):
+        return Compiler(options.get("compile_mode", "default"), device)
+    if "compile_mode" in options:
+        raise Failed("compile_mode has no effect without `compile: true`")
+    return None
+
+
+class Session:
+    def __init__(self, hello: Message, arena_fd: int) -> None:
+        self.arena_fd = arena_fd
+        self.device = open_device(hello.get("device") or "cpu")
+        self.compiler = compiler_for(hello.get("options") or {}, self.device)
+        self.case: Case | None = None
+        # Compiled code has no autograd overhead left, and early compilers refuse inference mode.
+        inference = self.compiler is None and hasattr(torch, "inference_mode")
+        self.grad_mode = torch.inference_mode if inference else torch.no_grad
+
+    def describe(self) -> Message:
+        properties = {**build_properties(), "timer": self.device.timer}
+        if self.compiler:
+            properties["compile_mode"] = self.compiler.mode
+        return {
+            "device": self.device.describe(),
+            "devices": device_names(),
+            "properties": properties,
+        }
+
+    def handle(self, request: Message) -> Message:
+        name = request["request"]
+        if name not in ("load", "upload", "run", "download", "unload"):
+            raise Skipped(f"this worker does not know the request '{name}'")
+        with self.grad_mode():
+            reply: Message = getattr(self, name)(request)
+        return reply
+
+    def loaded(self) -> Case:
+        if self.case is None:
+            raise Failed("no case is loaded")
+        return self.case
+
+    def load(self, request: Message) -> Message:
+        self.unload(request)
+        torch.set_num_threads(request["threads"])
+        self.case = Case(request, Arena(self.arena_fd, request["arena_bytes"]), self.device)
+        kernel = self.case.kernel
+        return {"kernel": f"torch.compile({kernel})" if self.compiler else kernel}
+
+    def upload(self, _: Message) -> Message:
+        case = self.loaded()
+        case.upload()
+        # Compiling needs real inputs, and must not count in the harness's clock around a run.
+        if self.compiler and case.function is case.eager:
+            return {"metrics": self.compiler.compile(case)}
+        return {}
+
+    def run(self, request: Message) -> Message:
+        case, calls, cold = self.loaded(), request["calls"], request.get("cold", False)
+        seconds = []
+        gc.disable()
+        try:
+            for _ in range(request["samples"]):
+                case.discard_results()
+                if cold:
+                    self.device.flush_cache()
+                seconds.append(self.device.time(lambda: case.run(calls)))
+        finally:
+            gc.enable()
+        return {"seconds": seconds}
+
+    def download(self, _: Message) -> Message:
+        self.loaded().download()
+        return {}
+
+    def unload(self, _: Message) -> Message:
+        self.case = None
+        self.device.release_memory()
+        return {}
