@@ -1,2 +1,5 @@
-add_library(reports STATIC console.c findings.c format.c terminal.c)
+add_library(reports STATIC
+  console.c findings.c format.c gallery.c gallery_accuracy.c gallery_speed.c gnuplot.c html.c
+  markup.c page_plots.c page_tables.c page_words.c plot_script.c plot_svg.c tables.c terminal.c)
 target_link_libraries(reports PUBLIC results)
+tl_embed(reports style style.css)

@@ -88,10 +88,6 @@ void tl_console_wrap(tl_console *console, tl_style style, int indent, const char
     }
 }
 
-static const char *cell_text(const tl_cell *cell) {
-    return cell->text ? cell->text : cell->phrase.text;
-}
-
 static int text_width(const tl_console *console, const char *text) {
     return spell(console, text, strlen(text), NULL);
 }
@@ -101,29 +97,26 @@ static void widen(const tl_console *console, int *width, const char *text) {
     if (needed > *width) *width = needed < WIDEST_COLUMN ? needed : WIDEST_COLUMN;
 }
 
-void tl_table_measure(const tl_console *console, tl_table *table, const tl_row *row) {
-    for (size_t i = 0; table->alignment[i]; i++)
-        widen(console, &table->widths[i], cell_text(&row->cells[i]));
-}
-
-void tl_table_put_headings(tl_console *console, tl_table *table) {
-    tl_row row = {0};
+tl_layout tl_console_measure(const tl_console *console, const tl_table *table, int indent) {
+    tl_layout layout = {.alignment = table->alignment, .indent = indent};
     for (size_t i = 0; table->alignment[i]; i++) {
-        row.cells[i] = (tl_cell){.text = table->headings[i], .style = TL_DIM};
-        if (table->widths[i]) widen(console, &table->widths[i], cell_text(&row.cells[i]));
+        if (!table->used[i]) continue;
+        widen(console, &layout.widths[i], tl_cell_text(&table->headings.cells[i]));
+        for (size_t r = 0; r < table->count; r++)
+            widen(console, &layout.widths[i], tl_cell_text(&table->rows[r].cells[i]));
     }
-    tl_table_put_row(console, table, &row);
+    return layout;
 }
 
-void tl_table_put_row(tl_console *console, const tl_table *table, const tl_row *row) {
-    console->owed = table->indent;
-    for (size_t i = 0; table->alignment[i]; i++) {
-        if (!table->widths[i]) continue;
-        const char *text = cell_text(&row->cells[i]);
-        const int spare = table->widths[i] - text_width(console, text),
+void tl_console_put_row(tl_console *console, const tl_layout *layout, const tl_row *row) {
+    console->owed = layout->indent;
+    for (size_t i = 0; layout->alignment[i]; i++) {
+        if (!layout->widths[i]) continue;
+        const char *text = tl_cell_text(&row->cells[i]);
+        const int spare = layout->widths[i] - text_width(console, text),
                   padding = spare > 0 ? spare : 0;
-        const bool right = table->alignment[i] == 'r';
-        if (i) console->owed += table->alignment[i] == '+' ? 1 : 2;
+        const bool right = layout->alignment[i] == 'r';
+        if (i) console->owed += layout->alignment[i] == '+' ? 1 : 2;
         if (right) console->owed += padding;
         tl_console_put(console, row->cells[i].style, text);
         if (!right) console->owed += padding;

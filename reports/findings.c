@@ -9,6 +9,11 @@ const char *tl_finding_title(tl_finding_kind kind) {
     return titles[kind];
 }
 
+tl_style tl_finding_style(tl_finding_kind kind) {
+    if (kind <= TL_FINDING_FAILED) return TL_BAD;
+    return kind == TL_FINDING_KNOWN ? TL_WARNING : kind == TL_FINDING_FIXED ? TL_GOOD : TL_BOLD;
+}
+
 static int compare_findings(const tl_mention *a, const tl_mention *b) {
     if (a->kind != b->kind) return a->kind < b->kind ? -1 : 1;
     if (a->backend != b->backend) return a->backend < b->backend ? -1 : 1;

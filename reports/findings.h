@@ -3,7 +3,7 @@
 #ifndef TL_REPORTS_FINDINGS_H
 #define TL_REPORTS_FINDINGS_H
 
-#include "results/cases.h"
+#include "reports/tables.h"
 
 typedef enum tl_finding_kind {
     TL_FINDING_WRONG,
@@ -34,5 +34,6 @@ void tl_findings_free(tl_findings *findings);
 size_t tl_finding_size(const tl_findings *findings, size_t start);
 
 const char *tl_finding_title(tl_finding_kind kind);
+tl_style tl_finding_style(tl_finding_kind kind);
 
 #endif

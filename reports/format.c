@@ -43,6 +43,11 @@ tl_phrase tl_format_time(double seconds) {
     return tl_phrase_of("%s %s", tl_format_number(seconds / in.seconds).text, in.name);
 }
 
+tl_phrase tl_format_round_time(double seconds) {
+    const unit in = unit_for(seconds);
+    return tl_phrase_of("%g %s", seconds / in.seconds, in.name);
+}
+
 static tl_phrase bounds(double low, double high) {
     if (isnan(low) || isnan(high)) return nothing;
     return tl_phrase_of("[%s, %s]", tl_format_number(low).text, tl_format_number(high).text);
@@ -131,12 +136,6 @@ const char *tl_common_item(const tl_run *run) {
         item = r->item;
     }
     return item ? item : "item";
-}
-
-bool tl_has_cold_times(const tl_run *run) {
-    for (size_t i = 0; i < run->result_count; i++)
-        if (!isnan(run->results[i].cold_seconds.median)) return true;
-    return false;
 }
 
 bool tl_is_control(uint32_t code) {

@@ -13,6 +13,7 @@ tl_phrase tl_phrase_of(const char *format, ...) TL_PRINTF(1, 2);
 
 tl_phrase tl_format_number(double value); /* Three significant digits. */
 tl_phrase tl_format_time(double seconds);
+tl_phrase tl_format_round_time(double seconds);       /* Without trailing zeros. */
 tl_phrase tl_format_time_bounds(tl_interval seconds); /* In the median's unit, without naming it. */
 tl_phrase tl_format_time_per_item(const tl_result *result);
 tl_phrase tl_format_ratio(double ratio);
@@ -30,8 +31,6 @@ const char *tl_format_status(const tl_result *result);
 
 /* What every result's `items` counts, or "item" if they differ. */
 const char *tl_common_item(const tl_run *run);
-
-bool tl_has_cold_times(const tl_run *run);
 
 /* Whether a character could move the cursor, restyle a terminal or reorder the text around it. */
 bool tl_is_control(uint32_t code);

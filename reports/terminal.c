@@ -28,56 +28,6 @@ static void put_heading(tl_console *console, const tl_run *run) {
     tl_console_end_line(console);
 }
 
-enum { BACKEND, TIME, TIME_BOUNDS, PER_ITEM, SPEEDUP, SPEEDUP_BOUNDS, LIMIT, ERROR, KERNEL };
-
-static tl_style status_style(const tl_result *result) {
-    if (result->status == TL_STATUS_OK) return TL_PLAIN;
-    return result->status == TL_STATUS_WRONG && *result->known_wrong ? TL_WARNING : TL_BAD;
-}
-
-static tl_row result_row(const tl_cases *cases, const tl_entry *entry) {
-    const tl_result *result = entry->result;
-    tl_row row = {{
-        [BACKEND] = {.text = result->backend},
-        [TIME] = {.phrase = tl_format_time(result->seconds.median),
-                  .style = entry->fastest ? TL_GOOD : TL_PLAIN},
-        [TIME_BOUNDS] = {.phrase = tl_format_time_bounds(result->seconds), .style = TL_DIM},
-        [PER_ITEM] = {.phrase = tl_format_time_per_item(result)},
-        [LIMIT] = {.phrase = tl_format_percent(result->limit_fraction)},
-        [ERROR] = {.phrase = tl_format_error(tl_worst_figure(result)),
-                   .style = status_style(result)},
-        [KERNEL] = {.text = result->kernel, .style = TL_DIM},
-    }};
-    if (!*row.cells[TIME].phrase.text)
-        row.cells[TIME] =
-            (tl_cell){.text = tl_format_status(result), .style = status_style(result)};
-    if (result->emulated) {
-        row.cells[SPEEDUP] = (tl_cell){.text = "emulated", .style = TL_WARNING};
-    } else if (&cases->run->backends[entry->backend] != cases->baseline) {
-        row.cells[SPEEDUP] =
-            (tl_cell){.phrase = tl_format_ratio(entry->speedup.median), .style = TL_BOLD};
-        row.cells[SPEEDUP_BOUNDS] =
-            (tl_cell){.phrase = tl_format_ratio_bounds(entry->speedup), .style = TL_DIM};
-    }
-    return row;
-}
-
-static tl_row cold_row(const tl_result *result) {
-    return (tl_row){{
-        [BACKEND] = {.text = "  cold", .style = TL_DIM},
-        [TIME] = {.phrase = tl_format_time(result->cold_seconds.median)},
-        [TIME_BOUNDS] = {.phrase = tl_format_time_bounds(result->cold_seconds), .style = TL_DIM},
-    }};
-}
-
-/* Returns how many rows the entry has. */
-static size_t entry_rows(const tl_cases *cases, const tl_entry *entry, tl_row rows[static 2]) {
-    if (entry->result->status == TL_STATUS_SKIPPED) return 0;
-    rows[0] = result_row(cases, entry);
-    rows[1] = cold_row(entry->result);
-    return isnan(entry->result->cold_seconds.median) ? 1 : 2;
-}
-
 static void put_case_name(tl_console *console, tl_style style, int indent, const tl_cases *cases,
                           const tl_result *result) {
     if (!console->column) console->owed = indent;
@@ -88,29 +38,23 @@ static void put_case_name(tl_console *console, tl_style style, int indent, const
     tl_console_put(console, style, result->case_name);
 }
 
-static void put_results(tl_console *console, const tl_cases *cases) {
-    const tl_phrase per_item = tl_phrase_of("per %.16s", tl_common_item(cases->run));
-    tl_table table = {.headings = {"back end", cases->timed ? "time" : "status", "95% interval",
-                                   per_item.text, cases->timed ? "speed-up" : "", "95% interval",
-                                   "of limit", "error", "kernel"},
-                      .alignment = "lr+rr+rrl",
-                      .indent = 2};
-    const tl_entry *end = cases->entries + cases->count;
-    tl_row rows[2];
-    for (const tl_entry *entry = cases->entries; entry < end; entry++)
-        for (size_t i = 0, count = entry_rows(cases, entry, rows); i < count; i++)
-            tl_table_measure(console, &table, &rows[i]);
+static bool put_table(tl_console *console, const tl_cases *cases, tl_table_maker *make,
+                      int indent) {
+    tl_table table;
+    tl_error err;
+    if (!make(cases, &table, &err)) return false;
+    const tl_layout layout = tl_console_measure(console, &table, indent);
     tl_console_end_line(console);
-    tl_table_put_headings(console, &table);
-    const tl_result *named = NULL;
-    for (const tl_entry *entry = cases->entries; entry < end; entry++) {
-        const size_t count = entry_rows(cases, entry, rows);
-        if (count && named != entry->first) {
-            put_case_name(console, TL_BOLD, 0, cases, named = entry->first);
+    tl_console_put_row(console, &layout, &table.headings);
+    for (const tl_row *row = table.rows; row < table.rows + table.count; row++) {
+        if (row->begins_case) {
+            put_case_name(console, TL_BOLD, 0, cases, row->begins_case);
             tl_console_end_line(console);
         }
-        for (size_t i = 0; i < count; i++) tl_table_put_row(console, &table, &rows[i]);
+        tl_console_put_row(console, &layout, row);
     }
+    tl_table_free(&table);
+    return true;
 }
 
 static void put_legend(tl_console *console, const tl_cases *cases) {
@@ -130,49 +74,6 @@ static void put_legend(tl_console *console, const tl_cases *cases) {
     tl_console_end_line(console);
 }
 
-static tl_cell count_cell(size_t count, tl_style style) {
-    return (tl_cell){
-        .phrase = tl_phrase_of("%zu", count), .text = count ? NULL : "", .style = style};
-}
-
-static tl_row tally_row(const tl_cases *cases, size_t index) {
-    const tl_run_backend *backend = &cases->run->backends[index];
-    const tl_tally *tally = &cases->tallies[index];
-    tl_cell speedup = {0};
-    if (backend->emulated)
-        speedup = (tl_cell){.text = "emulated, not ranked", .style = TL_WARNING};
-    else if (backend == cases->baseline && cases->timed)
-        speedup = (tl_cell){.text = "baseline", .style = TL_DIM};
-    else
-        speedup = (tl_cell){.phrase = tl_format_speedups(&tally->speedup), .style = TL_BOLD};
-    return (tl_row){{{.text = backend->name},
-                     {.phrase = tl_phrase_of("%zu", tally->ok)},
-                     count_cell(tally->wrong, TL_BAD),
-                     count_cell(tally->failed, TL_BAD),
-                     count_cell(tally->known, TL_WARNING),
-                     count_cell(tally->skipped, TL_PLAIN),
-                     speedup,
-                     {.phrase = tl_format_figure(tally->worst)}}};
-}
-
-static void put_tallies(tl_console *console, const tl_cases *cases) {
-    const tl_run *run = cases->run;
-    tl_table table = {.headings = {"back end", "ok", "wrong", "failed", "known", "skipped",
-                                   cases->timed ? "speed-up (geometric mean)" : "",
-                                   "largest error that passed"},
-                      .alignment = "lrrrrrll"};
-    for (size_t i = 0; i < run->backend_count; i++) {
-        const tl_row row = tally_row(cases, i);
-        if (!*run->backends[i].absent) tl_table_measure(console, &table, &row);
-    }
-    tl_console_end_line(console);
-    tl_table_put_headings(console, &table);
-    for (size_t i = 0; i < run->backend_count; i++) {
-        const tl_row row = tally_row(cases, i);
-        if (!*run->backends[i].absent) tl_table_put_row(console, &table, &row);
-    }
-}
-
 static void put_worst_cases(tl_console *console, const tl_cases *cases) {
     if (!cases->total.worst_result) return;
     tl_console_end_line(console);
@@ -189,10 +90,8 @@ static void put_worst_cases(tl_console *console, const tl_cases *cases) {
 
 static void put_finding(tl_console *console, const tl_cases *cases, const tl_mention *mentions,
                         size_t count) {
-    static const tl_style styles[] = {TL_BAD,  TL_BAD,  TL_WARNING, TL_GOOD,
-                                      TL_BOLD, TL_BOLD, TL_BOLD};
     const tl_finding_kind kind = mentions->kind;
-    tl_console_put(console, styles[kind], tl_finding_title(kind));
+    tl_console_put(console, tl_finding_style(kind), tl_finding_title(kind));
     tl_console_put(console, TL_PLAIN, kind == TL_FINDING_ABSENT ? " back end " : " on ");
     tl_console_put(console, TL_PLAIN, cases->run->backends[mentions->backend].name);
     if (count > 1) tl_console_put(console, TL_PLAIN, tl_phrase_of(", %zu cases", count).text);
@@ -229,14 +128,14 @@ static void put_totals(tl_console *console, const tl_cases *cases) {
                  "rounds may be missing.");
 }
 
-static void put_run(tl_console *console, const tl_cases *cases, const tl_findings *findings) {
+static bool put_run(tl_console *console, const tl_cases *cases, const tl_findings *findings) {
     const size_t attempted = cases->count - cases->total.skipped;
     const bool listed = cases->timed || attempted <= MOST_UNTIMED_ROWS;
     put_heading(console, cases->run);
     if (attempted) {
-        if (listed) put_results(console, cases);
+        if (listed && !put_table(console, cases, tl_table_of_results, 2)) return false;
         put_legend(console, cases);
-        put_tallies(console, cases);
+        if (!put_table(console, cases, tl_table_of_backends, 0)) return false;
         if (!listed) put_worst_cases(console, cases);
     }
     if (findings->count) tl_console_end_line(console);
@@ -245,6 +144,7 @@ static void put_run(tl_console *console, const tl_cases *cases, const tl_finding
         put_finding(console, cases, findings->mentions + at, size);
     }
     put_totals(console, cases);
+    return true;
 }
 
 void tl_report_terminal(const tl_run *run, FILE *out) {
@@ -252,9 +152,8 @@ void tl_report_terminal(const tl_run *run, FILE *out) {
     tl_cases cases;
     tl_findings findings = {0};
     tl_error err;
-    if (tl_cases_make(run, &cases, &err) && tl_findings_make(&cases, &findings, &err))
-        put_run(&console, &cases, &findings);
-    else
+    if (!tl_cases_make(run, &cases, &err) || !tl_findings_make(&cases, &findings, &err) ||
+        !put_run(&console, &cases, &findings))
         put_line(&console, TL_BAD, "There is not enough memory to show this run.");
     tl_findings_free(&findings);
     tl_cases_free(&cases);

@@ -2,6 +2,7 @@
 #ifndef TL_RESULTS_FIELDS_H
 #define TL_RESULTS_FIELDS_H
 
+#include "results/array.h"
 #include "results/records.h"
 #include <trueline/error.h>
 
@@ -35,9 +36,6 @@ json_object *tl_field_get(const tl_field *field, const void *record);
 
 /* Sets one member of a zeroed record. Takes NULL for "unknown", and refuses the wrong type. */
 bool tl_field_set(const tl_field *field, void *record, json_object *value, tl_error *err);
-
-/* Appends a zeroed element to the array at `*array`. NULL if memory ran out. */
-void *tl_append(void *array, size_t *count, size_t element_size);
 
 /* Takes away the rounds and times of a result that is not ok. */
 void tl_result_drop_unearned_times(tl_result *result);

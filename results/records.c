@@ -191,18 +191,6 @@ bool tl_field_set(const tl_field *field, void *record, json_object *value, tl_er
     return ok || tl_fail_memory(err);
 }
 
-void *tl_append(void *array, size_t *count, size_t element_size) {
-    char *elements;
-    memcpy(&elements, array, sizeof elements);
-    const bool full = (*count & (*count - 1)) == 0; /* The capacity is the next power of two. */
-    if (full) {
-        elements = reallocarray(elements, *count ? 2 * *count : 1, element_size);
-        if (!elements) return NULL;
-        memcpy(array, &elements, sizeof elements);
-    }
-    return memset(elements + (*count)++ * element_size, 0, element_size);
-}
-
 static void free_members(const tl_field *fields, void *record) {
     for (const tl_field *field = fields; field->key; field++) {
         if (field->type == TL_FIELD_TEXT) free(TL_MEMBER(char *, record, field->offset));

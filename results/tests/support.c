@@ -1,6 +1,6 @@
 #include "results/tests/support.h"
 
-#include "results/fields.h"
+#include "results/array.h"
 #include <ftw.h>
 #include <glob.h>
 #include <sqlite3.h>

@@ -1,0 +1,121 @@
+/* The page's names, tables and record of how a run was made. */
+#include "reports/page.h"
+
+#include "reports/plot.h"
+#include "results/json.h"
+#include <inttypes.h>
+#include <string.h>
+
+size_t tl_page_look(tl_page *page, const char *backend) {
+    static const char *const same_on_every_page[] = {"cpu", "openblas", "torch"};
+    for (size_t i = 0; i < TL_COUNT(same_on_every_page); i++)
+        if (strcmp(backend, same_on_every_page[i]) == 0) return i;
+    json_object *known = tl_json_member(page->looks, backend);
+    if (known) return (size_t)json_object_get_int(known);
+    const size_t look =
+        TL_COUNT(same_on_every_page) + (size_t)json_object_object_length(page->looks);
+    json_object_object_add(page->looks, backend, json_object_new_int((int)look));
+    return look;
+}
+
+void tl_page_put_backend(tl_page *page, const char *backend) {
+    const size_t look = tl_page_look(page, backend);
+    tl_html(page->out, "<span class=\"backend\"><i class=\"colour%zu shape%zu\"></i>%s</span>",
+            look % TL_COLOURS, look % TL_SHAPES, backend);
+}
+
+void tl_page_put_case(tl_page *page, const tl_cases *cases, const tl_result *result) {
+    if (cases->several_suites) tl_html(page->out, "<span class=\"dim\">%s:</span> ", result->suite);
+    tl_html(page->out, "<code>%s</code>", result->case_name);
+}
+
+const char *tl_style_class(tl_style style) {
+    static const char *const classes[] = {"", "strong", "dim", "bad", "warning", "good"};
+    return classes[style];
+}
+
+static void put_row(FILE *out, const tl_table *table, const tl_row *row, const char *tag) {
+    for (size_t i = 0; table->alignment[i]; i++) {
+        if (!table->used[i]) continue;
+        const char *side = table->alignment[i] == 'r'   ? "right "
+                           : table->alignment[i] == '+' ? "close "
+                                                        : "";
+        const char *style = tl_style_class(row->cells[i].style);
+        tl_html(out, "<%s", tag);
+        if (*side || *style) tl_html(out, " class=\"%s%s\"", side, style);
+        tl_html(out, ">%s</%s>", tl_cell_text(&row->cells[i]), tag);
+    }
+    fputs("</tr>\n", out);
+}
+
+static void put_case_cell(tl_page *page, const tl_cases *cases, const tl_table *table,
+                          size_t first) {
+    size_t rows = 1;
+    while (first + rows < table->count && !table->rows[first + rows].begins_case) rows++;
+    tl_html(page->out, "<tr class=\"case\"><th scope=\"row\" rowspan=\"%zu\">", rows);
+    tl_page_put_case(page, cases, table->rows[first].begins_case);
+    fputs("</th>", page->out);
+}
+
+bool tl_page_put_table(tl_page *page, const tl_cases *cases, tl_table_maker *make, tl_error *err) {
+    tl_table table;
+    if (!make(cases, &table, err)) return false;
+    fputs("<div class=\"scroll\" tabindex=\"0\"><table><thead><tr>", page->out);
+    if (table.rows->begins_case) fputs("<th class=\"dim\">case</th>", page->out);
+    put_row(page->out, &table, &table.headings, "th");
+    fputs("</thead><tbody>\n", page->out);
+    for (size_t i = 0; i < table.count; i++) {
+        if (table.rows[i].begins_case)
+            put_case_cell(page, cases, &table, i);
+        else
+            fputs("<tr>", page->out);
+        put_row(page->out, &table, &table.rows[i], "td");
+    }
+    fputs("</tbody></table></div>\n", page->out);
+    tl_table_free(&table);
+    return true;
+}
+
+static void put_fact(FILE *out, const char *name, const char *value) {
+    if (value && *value) tl_html(out, "<dt>%s</dt><dd>%s</dd>", name, value);
+}
+
+static void end_card(FILE *out, json_object *facts) {
+    if (facts) {
+        json_object_object_foreach(facts, name, value)
+            put_fact(out, name, json_object_get_string(value));
+    }
+    fputs("</dl></div>\n", out);
+}
+
+void tl_page_put_record(tl_page *page, const tl_run *run) {
+    FILE *out = page->out;
+    fputs("<h3>How it was measured</h3>\n", out);
+    if (*run->command) tl_html(out, "<pre>%s</pre>\n", run->command);
+    fputs("<div class=\"cards\"><div><h4>Run</h4><dl>", out);
+    put_fact(out, "started", run->started);
+    put_fact(out, "Trueline", run->version);
+    put_fact(out, "commit", run->commit);
+    put_fact(out, "changes",
+             !*run->commit ? ""
+             : run->dirty  ? "some not committed"
+                           : "all committed");
+    put_fact(out, "seed", tl_phrase_of("%" PRIu64, run->seed).text);
+    put_fact(out, "UUID", run->uuid);
+    end_card(out, NULL);
+    fputs("<div><h4>Machine</h4><dl>", out);
+    put_fact(out, "name", run->machine);
+    end_card(out, run->hardware);
+    fputs("<div><h4>Environment</h4><dl>", out);
+    end_card(out, run->environment);
+    for (const tl_run_backend *backend = run->backends;
+         backend < run->backends + run->backend_count; backend++) {
+        if (*backend->absent) continue;
+        fputs("<div><h4>", out);
+        tl_page_put_backend(page, backend->name);
+        fputs("</h4><dl>", out);
+        put_fact(out, backend->emulated ? "emulator" : "device", backend->device);
+        end_card(out, backend->properties);
+    }
+    fputs("</div>\n", out);
+}

@@ -1,0 +1,109 @@
+/* The page's prose: what went wrong, and what the numbers amount to. */
+#include "reports/page.h"
+
+enum { CASES_IN_VIEW = 5, FINDINGS_IN_VIEW = 12 };
+
+static void put_mentioned_cases(tl_page *page, const tl_cases *cases, const tl_mention *mentions,
+                                size_t count) {
+    const bool folded = count > (mentions->kind < TL_FINDING_ABSENT ? CASES_IN_VIEW : 1);
+    if (folded) tl_html(page->out, "<details><summary>%zu cases</summary>", count);
+    fputs("<ul class=\"cases\">", page->out);
+    for (const tl_mention *m = mentions; m < mentions + count; m++) {
+        fputs("<li>", page->out);
+        tl_page_put_case(page, cases, m->result);
+        if (m->kind == TL_FINDING_KNOWN)
+            tl_html(page->out, " <span class=\"dim\">%s</span>", m->result->reason);
+        fputs("</li>", page->out);
+    }
+    fputs(folded ? "</ul></details>" : "</ul>", page->out);
+}
+
+static void put_finding(tl_page *page, const tl_cases *cases, const tl_mention *mentions,
+                        size_t count) {
+    tl_html(page->out, "<div class=\"finding %s\"><p><b>%s</b> ",
+            tl_style_class(tl_finding_style(mentions->kind)), tl_finding_title(mentions->kind));
+    tl_page_put_backend(page, cases->run->backends[mentions->backend].name);
+    tl_html(page->out, " <span class=\"reason\">%s</span></p>", mentions->text);
+    if (mentions->result) put_mentioned_cases(page, cases, mentions, count);
+    fputs("</div>\n", page->out);
+}
+
+static void put_verdict(FILE *out, const tl_cases *cases) {
+    const tl_tally *total = &cases->total;
+    const bool ran = cases->count > total->skipped, bad = total->wrong || total->failed;
+    const char *verdict = !ran            ? "Nothing ran."
+                          : total->wrong  ? "Some results are wrong."
+                          : total->failed ? "Some cases failed."
+                          : total->known  ? "Nothing is wrong beyond the known faults."
+                                          : "Nothing is wrong.";
+    tl_html(out, "<p class=\"verdict %s\"><b>%s</b> %s, %s: %s.</p>\n",
+            bad || !ran ? "bad" : "good", verdict, tl_format_count(cases->case_count, "case").text,
+            tl_format_count(cases->count, "result").text, tl_format_tally(total).text);
+    if (!cases->run->complete)
+        fputs(
+            "<p class=\"verdict warning\"><b>This run is incomplete.</b> It was interrupted or is "
+            "still going, so cases and rounds may be missing.</p>\n",
+            out);
+}
+
+bool tl_page_put_findings(tl_page *page, const tl_cases *cases, tl_error *err) {
+    tl_findings findings;
+    if (!tl_findings_make(cases, &findings, err)) return false;
+    put_verdict(page->out, cases);
+    size_t shown = 0;
+    for (size_t at = 0, size; at < findings.count; at += size) {
+        size = tl_finding_size(&findings, at);
+        if (shown++ == FINDINGS_IN_VIEW)
+            tl_html(page->out, "<details><summary>%zu more</summary>", findings.count - at);
+        put_finding(page, cases, findings.mentions + at, size);
+    }
+    if (shown > FINDINGS_IN_VIEW) fputs("</details>\n", page->out);
+    tl_findings_free(&findings);
+    return true;
+}
+
+static void put_speed(FILE *out, const tl_cases *cases, const tl_tally *tally) {
+    const tl_geomean *speedup = &tally->speedup;
+    const double typical = tl_geomean_value(speedup);
+    tl_html(out, " ran at <b>%s</b> the speed of %s", tl_format_ratio(typical).text,
+            cases->baseline->name);
+    if (speedup->count > 1)
+        tl_html(out, " (geometric mean of %zu cases, from %s to %s)", speedup->count,
+                tl_format_ratio(speedup->least).text, tl_format_ratio(speedup->most).text);
+    fputs(".", out);
+}
+
+static void put_backend_summary(tl_page *page, const tl_cases *cases, size_t index) {
+    const tl_run_backend *backend = &cases->run->backends[index];
+    const tl_tally *tally = &cases->tallies[index];
+    const size_t tried = tally->ok + tally->wrong + tally->known + tally->failed;
+    if (!tried) return;
+    fputs("<li>", page->out);
+    tl_page_put_backend(page, backend->name);
+    if (backend->emulated)
+        fputs(" is emulated: its answers count, but its times say nothing about hardware.",
+              page->out);
+    else if (tally->speedup.count && backend == cases->baseline)
+        fputs(" is the baseline.", page->out);
+    else if (tally->speedup.count)
+        put_speed(page->out, cases, tally);
+    else
+        tl_html(page->out, " passed %zu of %s.", tally->ok, tl_format_count(tried, "case").text);
+    if (tally->fastest)
+        tl_html(page->out, " It was clearly the fastest in %s.",
+                tl_format_count(tally->fastest, "case").text);
+    if (tally->worst_result) {
+        tl_html(page->out, " Its largest error that passed is %s, in ",
+                tl_format_figure(tally->worst).text);
+        tl_page_put_case(page, cases, tally->worst_result);
+        fputs(".", page->out);
+    }
+    fputs("</li>\n", page->out);
+}
+
+bool tl_page_put_summary(tl_page *page, const tl_cases *cases, tl_error *err) {
+    fputs("<h3>Summary</h3>\n<ul class=\"summary\">\n", page->out);
+    for (size_t i = 0; i < cases->run->backend_count; i++) put_backend_summary(page, cases, i);
+    fputs("</ul>\n", page->out);
+    return tl_page_put_table(page, cases, tl_table_of_backends, err);
+}
