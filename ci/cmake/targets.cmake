@@ -17,7 +17,9 @@ include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/engine/include)
 set(TL_LIB_DIR ${PROJECT_BINARY_DIR}/lib)
 set(TL_SHARE_DIR ${PROJECT_BINARY_DIR}/share/trueline)
 
+# Tests depend on `backends`. Back ends whose kernels take minutes to compile join another target.
 add_custom_target(backends)
+set(TL_BACKEND_GROUP backends)
 
 # tl_add_backend(NAME SOURCE...): target backend-NAME, built as lib/trueline/NAME.so.
 function(tl_add_backend name)
@@ -26,7 +28,7 @@ function(tl_add_backend name)
   set_target_properties(backend-${name} PROPERTIES
     PREFIX "" OUTPUT_NAME ${name} C_VISIBILITY_PRESET hidden
     LIBRARY_OUTPUT_DIRECTORY ${TL_LIB_DIR}/trueline INSTALL_RPATH "$ORIGIN/..")
-  add_dependencies(backends backend-${name})
+  add_dependencies(${TL_BACKEND_GROUP} backend-${name})
   install(TARGETS backend-${name} LIBRARY DESTINATION lib/trueline)
   message(STATUS "Back end ${name}: building")
 endfunction()

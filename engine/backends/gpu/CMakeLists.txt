@@ -1,5 +1,6 @@
 include(programs.cmake)
 include(kernels/programs.cmake)
+include(vendor/offline.cmake)
 list(TRANSFORM TL_GPU_PROGRAMS REPLACE ".+" "${TL_GPU_SOURCE_DIR}/\\0.cl" OUTPUT_VARIABLE sources)
 add_custom_target(gpu-sources DEPENDS ${sources})
 
@@ -9,3 +10,5 @@ target_link_libraries(gpu-layer PUBLIC trueline Threads::Threads ${CMAKE_DL_LIBS
 set_target_properties(gpu-layer PROPERTIES C_VISIBILITY_PRESET hidden)
 
 add_subdirectory(opencl)
+
+include(vendor/vendors.cmake)

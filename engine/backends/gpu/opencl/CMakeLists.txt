@@ -1,6 +1,6 @@
 find_path(OPENCL_INCLUDE_DIR CL/cl.h)
-if(NOT OPENCL_INCLUDE_DIR)
-  message(STATUS "Back end opencl: not building, CL/cl.h was not found")
+tl_gpu_needs(found "Back end opencl" OPENCL_INCLUDE_DIR CL/cl.h)
+if(NOT found)
   return()
 endif()
 

@@ -1,0 +1,24 @@
+set(TRUELINE_HIP_ARCHITECTURES "gfx90a;gfx942;gfx1100" CACHE STRING "AMD GPUs that get kernels")
+set(rocm ENV ROCM_PATH /opt/rocm)
+# Older clangs lack gfx942, and leave a double's square root unrefined.
+find_program(TRUELINE_AMD_CLANG NAMES clang-19 clang-20 clang-21 amdclang PATHS ${rocm}
+  PATH_SUFFIXES bin)
+get_filename_component(tools "${TRUELINE_AMD_CLANG}" REALPATH)
+get_filename_component(tools "${tools}" DIRECTORY)
+find_program(TRUELINE_AMD_LLD lld PATHS ${tools} NO_DEFAULT_PATH)
+find_path(TRUELINE_HIP_INCLUDE hip/hip_runtime_api.h PATHS ${rocm} PATH_SUFFIXES include)
+tl_gpu_needs(found "Back end hip" TRUELINE_AMD_CLANG "clang-19 or amdclang"
+  TRUELINE_AMD_LLD "that compiler's lld" TRUELINE_HIP_INCLUDE hip/hip_runtime_api.h)
+if(NOT found)
+  return()
+endif()
+
+add_library(hip-headers INTERFACE)
+target_include_directories(hip-headers SYSTEM INTERFACE ${TRUELINE_HIP_INCLUDE})
+target_compile_definitions(hip-headers INTERFACE __HIP_PLATFORM_AMD__)
+
+tl_gpu_compile(hip)
+tl_add_backend(hip device.c sensors.c ../vendor/cuda_like.c)
+target_include_directories(backend-hip PRIVATE .)
+target_link_libraries(backend-hip PRIVATE gpu-vendor hip-headers)
+tl_gpu_embed_sets(backend-hip hip ${TRUELINE_HIP_ARCHITECTURES})
