@@ -50,7 +50,7 @@ double tl_json_number(json_object *value) {
     return type == json_type_double || type == json_type_int ? json_object_get_double(value) : NAN;
 }
 
-json_object *tl_json_member(json_object *object, const char *key) {
+json_object *tl_json_member(const json_object *object, const char *key) {
     json_object *member = NULL;
     json_object_object_get_ex(object, key, &member);
     return member;

@@ -24,7 +24,7 @@ void tl_number_text(double value, char text[static 32]);
 double tl_json_number(json_object *value);
 
 /* The member `key`, or NULL, whatever `object` is. */
-json_object *tl_json_member(json_object *object, const char *key);
+json_object *tl_json_member(const json_object *object, const char *key);
 
 /* Writes `value` and a newline, then flushes. Numbers that are not finite become null, and invalid
  * UTF-8 becomes U+FFFD. */

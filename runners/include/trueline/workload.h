@@ -59,6 +59,11 @@ uint64_t tl_case_seed(const tl_case *c);
 tl_tensor *tl_case_input(tl_case *c, const char *name, const tl_tensor *like, tl_error *err);
 tl_tensor *tl_case_output(tl_case *c, const char *name, const tl_tensor *like, tl_error *err);
 tl_tensor *tl_case_private(tl_case *c, const char *name, const tl_tensor *like, tl_error *err);
+
+/* An input that the steps change in place. The judge finds it among the outputs as one call left
+ * it, while the tensor returned here keeps its first value. */
+tl_tensor *tl_case_state(tl_case *c, const char *name, const tl_tensor *like, tl_error *err);
+
 tl_tensor *tl_case_find(const tl_case *c, const char *name); /* An input or private one, or NULL. */
 
 /* Appends an operation on the case's inputs and outputs. One call runs all the steps in order. */

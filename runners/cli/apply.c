@@ -1,0 +1,200 @@
+/* `apply`: one operation on tensors from a file, in a worker, so that any back end can run it. */
+#include "runners/cli/commands.h"
+#include "runners/cli/suites.h"
+#include "runners/measure/machine.h"
+#include "runners/measure/shared_case.h"
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <trueline/trueline.h>
+
+enum { MOST_OPERANDS = 64 };
+
+typedef struct application {
+    const tl_options *options;
+    tl_suites suites;
+    const tl_suite_backend *backend;
+    const tl_op_def *def;
+    tl_attrs *attrs;
+    tl_case *c;
+    tl_tensor *inputs[MOST_OPERANDS], *outputs[MOST_OPERANDS];
+    tl_op op;
+    char kernel[256];
+} application;
+
+static bool check_usage(const tl_options *options, tl_error *err) {
+    const char *missing = !options->operands.count ? "an operation"
+                          : !options->in           ? "--in FILE"
+                          : !options->out          ? "--out FILE"
+                                                   : NULL;
+    if (missing)
+        return tl_fail(err, TL_E_INPUT, "for example: trueline apply eigh --in a.npy --out w.npz",
+                       "apply needs %s", missing);
+    return options->backends.count <= 1 ||
+           tl_fail(err, TL_E_INPUT, "give --backend once", "apply runs on one back end");
+}
+
+static bool find_operation(application *a, tl_error *err) {
+    const tl_options *options = a->options;
+    const char *name = options->operands.at[0];
+    if (!tl_suites_load_for_backends(options, &a->suites, err) ||
+        !(a->backend = tl_suite_backend_named(
+              a->suites.at[0], options->backends.count ? options->backends.at[0] : "cpu", err)))
+        return false;
+    /* Only a plug-in's own definition can describe the outputs of its new operation. */
+    const tl_backend *plugin;
+    if (!tl_op_def_find(name, err) && a->backend->kind == TL_SUITE_PLUGIN &&
+        !tl_backend_load(a->backend->module, &plugin, err))
+        return false;
+    return (a->def = tl_op_def_find(name, err));
+}
+
+static bool read_attribute(const application *a, tl_attrs *given, const char *word, tl_error *err) {
+    const char *equals = strchr(word, '=');
+    if (!equals)
+        return tl_fail(err, TL_E_INPUT, "write it as KEY=VALUE", "unexpected argument '%s'", word);
+    char name[128];
+    snprintf(name, sizeof name, "%.*s", (int)(equals - word), word);
+    return tl_attrs_parse(given, a->def->attrs, name, equals + 1, err);
+}
+
+static bool read_attributes(application *a, tl_error *err) {
+    tl_attrs *given = tl_attrs_new();
+    bool ok = given || tl_fail_memory(err);
+    for (const char *const *word = a->options->operands.at + 1; ok && *word; word++)
+        ok = read_attribute(a, given, *word, err);
+    ok = ok && (a->attrs = tl_attrs_complete(given, a->def->attrs, err));
+    tl_attrs_free(given);
+    return ok || tl_fail_within(err, "%s", a->def->name);
+}
+
+static size_t count_names(const char *const *names) {
+    size_t count = 0;
+    while (names[count])
+        count++;
+    return count;
+}
+
+static bool take_input(application *a, const tl_tensor_list *file, size_t index, tl_error *err) {
+    const char *name = a->def->inputs[index], *path = a->options->in;
+    if (a->op.inputs.count > 1 && !tl_tensor_list_find(file, name))
+        return tl_fail(err, TL_E_INPUT, "give a .npz file with every input by name",
+                       "%s has no tensor '%s'", path, name);
+    const tl_tensor *stored = tl_tensor_file_pick(file, path, name, err);
+    return stored && (a->inputs[index] = tl_case_input(a->c, name, stored, err)) &&
+           tl_tensor_copy_host(a->inputs[index], stored, err);
+}
+
+static bool read_inputs(application *a, tl_error *err) {
+    a->op = (tl_op){sizeof a->op, a->def->name, a->attrs, .outputs = {a->outputs, 0},
+                    .inputs = {a->inputs, count_names(a->def->inputs)}};
+    if (a->op.inputs.count > MOST_OPERANDS || count_names(a->def->outputs) > MOST_OPERANDS)
+        return tl_fail(err, TL_E_INPUT, "run it through a workload",
+                       "apply handles at most %d inputs and outputs", MOST_OPERANDS);
+    tl_tensor_list *file;
+    if (!(a->c = tl_case_new(a->attrs, 0, err)) || !tl_tensor_file_read(a->options->in, &file, err))
+        return false;
+    bool ok = true;
+    for (size_t i = 0; ok && i < a->op.inputs.count; i++)
+        ok = take_input(a, file, i, err);
+    tl_tensor_list_free(file);
+    return ok;
+}
+
+static bool check_memory(const application *a, const tl_tensor *layouts, size_t count,
+                         tl_error *err) {
+    double needed = 0; /* The harness and the worker each hold the tensors. */
+    for (size_t i = 0; i < a->op.inputs.count; i++)
+        needed += 2 * (double)tl_tensor_span(a->inputs[i]);
+    for (size_t i = 0; i < count; i++)
+        needed += 2 * (double)tl_tensor_span(&layouts[i]);
+    return needed <= tl_machine_memory() ||
+           tl_fail(err, TL_E_MEMORY, "split the input",
+                   "this needs %.4g GiB of memory; the machine has %.4g GiB", needed / 0x1p30,
+                   tl_machine_memory() / 0x1p30);
+}
+
+static bool add_outputs(application *a, tl_error *err) {
+    tl_tensor layouts[MOST_OPERANDS];
+    size_t count = count_names(a->def->outputs);
+    if (!a->def->describe(&a->op, layouts, &count, err))
+        return tl_fail_within(err, "%s on %s", a->def->name, a->options->in);
+    if (!tl_tensor_file_check_name(a->options->out, count, err) ||
+        !check_memory(a, layouts, count, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!(a->outputs[i] = tl_case_output(a->c, a->def->outputs[i], &layouts[i], err)))
+            return false;
+    a->op.outputs.count = count;
+    return tl_case_step(a->c, &a->op, err);
+}
+
+static bool execute(application *a, tl_error *err) {
+    tl_worker *worker = tl_worker_start(a->backend, 60, err);
+    if (!worker)
+        return tl_fail_within(err, "%s", a->backend->name);
+    tl_shared_case shared;
+    double seconds, elapsed;
+    const int threads = a->options->threads ? a->options->threads : 1;
+    const bool ok = tl_shared_case_load(&shared, worker, a->c, threads, INFINITY, err) &&
+                    tl_shared_case_run(&shared, 1, 1, false, &seconds, &elapsed, err) &&
+                    tl_shared_case_download(&shared, err) && tl_shared_case_is_intact(&shared, err);
+    if (ok)
+        tl_shared_case_copy_outputs(&shared);
+    memcpy(a->kernel, shared.kernel, sizeof a->kernel);
+    tl_shared_case_unload(&shared, &(tl_error){0});
+    tl_worker_stop(worker);
+    return ok || tl_fail_within(err, "%s", a->backend->name);
+}
+
+static bool announce(const application *a, tl_error *err) {
+    json_object *answer = json_object_new_object(), *outputs = json_object_new_object();
+    tl_json_set_text(answer, "backend", a->backend->name);
+    tl_json_set_text(answer, "kernel", a->kernel);
+    json_object_object_add(answer, "outputs", outputs);
+    if (!a->options->json)
+        tl_print_line("%s, from %s (%s)", a->options->out, a->backend->name, a->kernel);
+    for (size_t i = 0; i < a->op.outputs.count; i++) {
+        char text[256];
+        tl_json_set_text(outputs, a->def->outputs[i],
+                         tl_tensor_format(a->outputs[i], text, sizeof text));
+        if (!a->options->json)
+            tl_print_line("  %-6s %s", a->def->outputs[i], text);
+    }
+    const bool ok = !a->options->json || tl_json_write(answer, stdout, err);
+    json_object_put(answer);
+    return ok;
+}
+
+static int apply(const tl_options *options) {
+    application a = {.options = options};
+    tl_error err;
+    int status = TL_EXIT_GOOD;
+    if (!(check_usage(options, &err) && find_operation(&a, &err) && read_attributes(&a, &err) &&
+          read_inputs(&a, &err) && add_outputs(&a, &err) && execute(&a, &err) &&
+          tl_tensor_file_write(options->out, a.c->outputs, &err) && announce(&a, &err))) {
+        status = tl_complain(&err);
+    } else if (a.def->status && !a.def->status(&a.op, &err)) {
+        tl_complain(&err);
+        status = TL_EXIT_WRONG;
+    }
+    tl_case_free(a.c);
+    tl_attrs_free(a.attrs);
+    tl_suites_clear(&a.suites);
+    return status;
+}
+
+const tl_command tl_command_apply = {
+    .name = "apply",
+    .usage = "OP --in FILE --out FILE [KEY=VALUE...]",
+    .summary = "runs one operation on tensors from a file",
+    .options = "in out backend suite set threads json",
+    .most_operands = SIZE_MAX,
+    .details = "The default back end is cpu. The answer is written as it comes, and is not judged.\n\n"
+               "eigh (uplo=L|U, vectors=true|false) reads a[..., n, n], or a file's only tensor, and\n"
+               "writes w, v and info. A matrix that fails gets NaN and a non-zero info; the file is\n"
+               "still written, and the exit status is 1.\n\n"
+               "Examples:\n"
+               "  trueline apply eigh --in covariances.npy --out eigen.npz\n"
+               "  trueline apply eigh --in bus.mtx --out values.npz vectors=false --backend openblas\n",
+    .run = apply};

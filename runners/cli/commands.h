@@ -1,0 +1,32 @@
+/* The commands. Each is one file and one line in main.c's list. */
+#ifndef TL_CLI_COMMANDS_H
+#define TL_CLI_COMMANDS_H
+
+#include "runners/cli/options.h"
+
+enum {
+    TL_EXIT_GOOD,
+    TL_EXIT_WRONG, /* A regression or a wrong result. */
+    TL_EXIT_USAGE,
+    TL_EXIT_UNMEASURED,
+    TL_EXIT_INCONCLUSIVE
+};
+
+typedef struct tl_command {
+    const char *name, *usage, *summary;
+    const char *options; /* Their names, separated by spaces. */
+    size_t most_operands;
+    const char *details; /* For its help, with examples. */
+    int (*run)(const tl_options *options); /* Returns the exit status. */
+} tl_command;
+
+extern const tl_command tl_command_devices, tl_command_list, tl_command_run, tl_command_verify,
+    tl_command_apply, tl_command_export, tl_command_report;
+
+/* Prints the error, and returns the exit status that it calls for. */
+int tl_complain(const tl_error *err);
+
+/* Prints to standard output with control characters replaced, and ends the line. */
+void tl_print_line(const char *format, ...) TL_PRINTF(1, 2);
+
+#endif

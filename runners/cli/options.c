@@ -1,0 +1,190 @@
+#include "runners/cli/options.h"
+#include "engine/core/suggest.h"
+#include <ctype.h>
+#include <errno.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum kind { FLAG, TEXT, WORDS, COUNT, SEED } kind;
+
+#define AT(member) offsetof(tl_options, member)
+
+static const struct option {
+    const char *name, *value;
+    kind kind;
+    size_t offset;
+    const char *help;
+    uint64_t most;
+} table[] = {
+    {"backend", "NAME", WORDS, AT(backends),
+     .help = "a back end of the suite, a built-in one (cuda:1), torch or a plug-in's path"},
+    {"filter", "GLOB", WORDS, AT(filters),
+     .help = "only cases that match; plain text matches anywhere; may be repeated"},
+    {"threads", "N", COUNT, AT(threads), "threads for every case", 4096},
+    {"rounds", "N", COUNT, AT(rounds), "fresh processes per case and back end (default 5)", 10000},
+    {"set", "NAME=VALUE", WORDS, AT(set), .help = "overrides one of the suite's vars"},
+    {"seed", "N", SEED, AT(seed), "seed of the inputs (default 1)", INT64_MAX},
+    {"build", NULL, FLAG, AT(build), .help = "runs the suite's build steps first"},
+    {"label", "TEXT", TEXT, AT(label), .help = "a name by which to find the run"},
+    {"machine", "NAME", TEXT, AT(machine), .help = "names this machine (default: its hardware)"},
+    {"suite", "SUITE", TEXT, AT(suite), .help = "the suite that defines the back end"},
+    {"in", "FILE", TEXT, AT(in), .help = "the tensors to read: .npy, .npz or Matrix Market"},
+    {"out", "PATH", TEXT, AT(out), .help = "where to write"},
+    {"format", "json|csv", TEXT, AT(format), .help = "the format to write (default json)"},
+    {"db", "FILE", TEXT, AT(db), .help = "the store (default trueline.db)"},
+    {"json", NULL, FLAG, AT(json), .help = "prints JSON"},
+    {"help", NULL, FLAG, AT(help), .help = "prints this"},
+};
+
+static bool has_word(const char *words, const char *word) {
+    const size_t length = strlen(word);
+    for (const char *at = words; (at = strstr(at, word)); at++)
+        if ((at == words || at[-1] == ' ') && (at[length] == ' ' || !at[length]))
+            return true;
+    return false;
+}
+
+/* A script may pass these to every command alike. */
+static bool is_allowed(const struct option *option, const char *allowed) {
+    return has_word("db json help", option->name) || has_word(allowed, option->name);
+}
+
+static const struct option *find(const char *typed, const char *allowed, tl_error *err) {
+    tl_suggestion suggestion = {.typed = typed};
+    for (const struct option *option = table; option < table + TL_COUNT(table); option++) {
+        char name[32];
+        snprintf(name, sizeof name, "--%s", option->name);
+        if (strcmp(name, typed) == 0 && is_allowed(option, allowed))
+            return option;
+        if (strcmp(name, typed) == 0) {
+            tl_error_set(err, TL_E_INPUT, "--help lists the options that it takes",
+                         "this command does not take %s", name);
+            return NULL;
+        }
+        if (is_allowed(option, allowed))
+            tl_suggest_offer(&suggestion, name);
+    }
+    tl_suggest_error(&suggestion, "option", err);
+    return NULL;
+}
+
+static bool read_number(const struct option *option, const char *text, uint64_t *number,
+                        tl_error *err) {
+    char *end;
+    errno = 0;
+    *number = strtoull(text, &end, 10);
+    const int least = option->kind == COUNT;
+    if (isdigit((unsigned char)text[0]) && !*end && !errno && *number >= (uint64_t)least &&
+        *number <= option->most)
+        return true;
+    char remedy[96];
+    snprintf(remedy, sizeof remedy, "give a whole number from %d to %llu", least,
+             (unsigned long long)option->most);
+    return tl_fail(err, TL_E_INPUT, remedy, "'%s' is not a valid value for --%s", text,
+                   option->name);
+}
+
+static bool store(const struct option *option, const char *value, tl_options *options,
+                  tl_error *err) {
+    if (option->kind == FLAG && value)
+        return tl_fail(err, TL_E_INPUT, "give it alone", "--%s takes no value", option->name);
+    if (option->kind != FLAG && (!value || !value[0]))
+        return tl_fail(err, TL_E_INPUT, "--help shows how it is used", "--%s needs a value (%s)",
+                       option->name, option->value);
+    void *field = (char *)options + option->offset;
+    tl_words *words = field;
+    uint64_t number;
+    switch (option->kind) {
+    case FLAG:
+        return *(bool *)field = true;
+    case TEXT:
+        return (*(const char **)field = value);
+    case WORDS:
+        return (words->at[words->count++] = value);
+    case COUNT:
+        return read_number(option, value, &number, err) && (*(int *)field = (int)number);
+    default:
+        return read_number(option, value, field, err);
+    }
+}
+
+static bool read_option(char ***next, const char *allowed, tl_options *options, tl_error *err) {
+    const char *word = strcmp(**next, "-h") == 0 ? "--help" : **next, *equals = strchrnul(word, '=');
+    char name[128];
+    snprintf(name, sizeof name, "%.*s", (int)(equals - word), word);
+    const struct option *option = find(name, allowed, err);
+    if (!option)
+        return false;
+    const char *value = *equals ? equals + 1 : NULL, *following = (*next)[1];
+    if (!value && option->kind != FLAG && following && strncmp(following, "--", 2) != 0)
+        value = *++*next;
+    return store(option, value, options, err);
+}
+
+bool tl_options_parse(char **argv, int first, const char *allowed, tl_options *options,
+                      tl_error *err) {
+    *options = (tl_options){.argv = argv, .db = "trueline.db", .seed = 1};
+    size_t room = 1;
+    while (argv[room - 1])
+        room++;
+    tl_words *lists[] = {&options->operands, &options->backends, &options->filters, &options->set};
+    const char **all = calloc(TL_COUNT(lists) * room, sizeof *all);
+    if (!all)
+        return tl_fail_memory(err);
+    for (size_t i = 0; i < TL_COUNT(lists); i++)
+        lists[i]->at = all + i * room;
+    bool only_operands = false;
+    for (char **next = argv + first; *next; next++) {
+        if (only_operands || (*next)[0] != '-' || !(*next)[1])
+            options->operands.at[options->operands.count++] = *next;
+        else if (strcmp(*next, "--") == 0)
+            only_operands = true;
+        else if (!read_option(&next, allowed, options, err))
+            return false;
+    }
+    return true;
+}
+
+void tl_options_clear(tl_options *options) { free(options->operands.at); }
+
+void tl_options_help(const char *allowed, FILE *out) {
+    for (const struct option *option = table; option < table + TL_COUNT(table); option++) {
+        char usage[48];
+        snprintf(usage, sizeof usage, "--%s %s", option->name, option->value ? option->value : "");
+        if (has_word(allowed, option->name))
+            fprintf(out, "  %-18s %s\n", usage, option->help);
+    }
+}
+
+static void write_quoted(const char *word, FILE *out) {
+    bool is_plain = word[0];
+    for (const char *at = word; *at; at++)
+        is_plain = is_plain && (isalnum((unsigned char)*at) || strchr("+,-./:=@_%", *at));
+    if (is_plain) {
+        fputs(word, out);
+        return;
+    }
+    fputc('\'', out);
+    for (const char *at = word; *at; at++) {
+        if (*at == '\'')
+            fputs("'\\'", out);
+        fputc(*at, out);
+    }
+    fputc('\'', out);
+}
+
+char *tl_options_command(const tl_options *options) {
+    char *text = NULL;
+    size_t length;
+    FILE *out = open_memstream(&text, &length);
+    if (!out)
+        return NULL;
+    fputs("trueline", out);
+    for (char **word = options->argv + 1; *word; word++) {
+        fputc(' ', out);
+        write_quoted(*word, out);
+    }
+    fclose(out);
+    return text;
+}

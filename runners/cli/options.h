@@ -1,0 +1,32 @@
+/* The command line. One table serves parsing and help. */
+#ifndef TL_CLI_OPTIONS_H
+#define TL_CLI_OPTIONS_H
+
+#include <stdint.h>
+#include <stdio.h>
+#include <trueline/error.h>
+
+typedef struct tl_words {
+    const char **at; /* Ends with NULL. */
+    size_t count;
+} tl_words;
+
+typedef struct tl_options {
+    char **argv; /* The whole command line. */
+    tl_words operands, backends, filters, set;
+    const char *db, *label, *machine, *in, *out, *format, *suite;
+    int threads, rounds; /* 0: not given. */
+    uint64_t seed;
+    bool json, build, help;
+} tl_options;
+
+/* Reads `argv` from `first` on. `allowed` names the command's own options, separated by spaces. */
+bool tl_options_parse(char **argv, int first, const char *allowed, tl_options *options,
+                      tl_error *err);
+void tl_options_clear(tl_options *options);
+void tl_options_help(const char *allowed, FILE *out);
+
+/* The command line as a shell would take it, for the caller to free. */
+char *tl_options_command(const tl_options *options);
+
+#endif

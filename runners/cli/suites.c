@@ -1,0 +1,137 @@
+#include "runners/cli/suites.h"
+#include "engine/core/suggest.h"
+#include "runners/measure/progress.h"
+#include "runners/process/interrupt.h"
+#include "runners/process/paths.h"
+#include "runners/process/process.h"
+#include "runners/workloads/registry.h"
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+void tl_suites_find_builtin(glob_t *paths) {
+    char folder[PATH_MAX], pattern[2 * PATH_MAX + sizeof "*.yaml"], *end = pattern;
+    for (const char *at = tl_path_shared("suites/", folder); *at; at++) {
+        if (strchr("*?[\\", *at))
+            *end++ = '\\';
+        *end++ = *at;
+    }
+    memcpy(end, "*.yaml", sizeof "*.yaml");
+    *paths = (glob_t){0};
+    glob(pattern, 0, NULL, paths);
+}
+
+/* A file of the user's comes before a built-in suite, so that a new one never displaces it. */
+static bool locate(const char *name, char path[PATH_MAX], tl_error *err) {
+    struct stat file;
+    snprintf(path, PATH_MAX, "%s", name);
+    if (strpbrk(name, "./") || (stat(name, &file) == 0 && S_ISREG(file.st_mode) &&
+                                !(file.st_mode & S_IXUSR)))
+        return true;
+    glob_t builtin;
+    tl_suites_find_builtin(&builtin);
+    tl_suggestion suggestion = {.typed = name};
+    bool found = false;
+    for (size_t i = 0; i < builtin.gl_pathc && !found; i++) {
+        snprintf(path, PATH_MAX, "%s", builtin.gl_pathv[i]);
+        char *stem = strrchr(builtin.gl_pathv[i], '/') + 1;
+        *strrchr(stem, '.') = '\0';
+        found = strcasecmp(stem, name) == 0;
+        tl_suggest_offer(&suggestion, stem);
+    }
+    globfree(&builtin);
+    tl_suggest_offer(&suggestion, "./FILE.yaml");
+    return found || tl_fail_unknown(&suggestion, "suite", err);
+}
+
+static bool run_build_step(const tl_suite *suite, const char *const *step, tl_error *err) {
+    tl_progress_say(&(tl_progress){0}, "building %s: %s", suite->name, step[0]);
+    tl_process process;
+    if (!tl_process_start(&(tl_process_spec){.argv = step, .folder = suite->code_folder}, &process,
+                          err))
+        return false;
+    while (!tl_process_has_exited(&process) && !tl_interrupted()) {
+        poll(&(struct pollfd){process.output, POLLIN, 0}, 1, 20);
+        tl_process_drain(&process);
+    }
+    if (tl_process_end(&process, 0) && process.status == 0)
+        return true;
+    fwrite(process.tail, 1, process.tail_length, stderr);
+    char end[128];
+    return tl_fail(err, TL_E_DEVICE, "the end of its output stands above", "the build step '%s' %s",
+                   step[0], tl_process_describe_end(&process, end, sizeof end));
+}
+
+bool tl_suite_build(const tl_suite *suite, tl_error *err) {
+    for (size_t i = 0; i < suite->build_count; i++)
+        if (!run_build_step(suite, suite->build[i], err))
+            return tl_fail_within(err, "%s", suite->path);
+    return true;
+}
+
+/* The cases are read only afterwards, since a build may make their workloads or input files. */
+static bool build_first(const char *path, tl_suite_options settings, tl_error *err) {
+    tl_suite *outline;
+    settings.skip_cases = true;
+    if (!tl_suite_load(path, &settings, &outline, err))
+        return false;
+    const bool built = tl_suite_build(outline, err);
+    tl_suite_free(outline);
+    return built;
+}
+
+static bool check_declared(const tl_suites *suites, const tl_words *set, tl_error *err) {
+    for (const char *const *assignment = set->at; *assignment; assignment++) {
+        bool declared = false;
+        for (size_t i = 0; i < suites->count; i++)
+            declared = declared || tl_suite_declares(suites->at[i], *assignment);
+        if (!declared)
+            return tl_fail(err, TL_E_INPUT, "declare it under 'vars'",
+                           "--set %s: none of the suites has that variable", *assignment);
+    }
+    return true;
+}
+
+static bool load(const char *const *names, const tl_options *options, bool skip_cases,
+                    tl_suites *suites, tl_error *err) {
+    size_t count = 0;
+    while (names[count])
+        count++;
+    const tl_suite_options settings = {.set = options->set.at,
+                                       .set_count = options->set.count,
+                                       .ignore_undeclared = count > 1,
+                                       .threads = options->threads,
+                                       .skip_cases = skip_cases,
+                                       .find_workload = tl_workload_find,
+                                       .load_workloads = tl_workloads_load};
+    *suites = (tl_suites){.at = calloc(count + 1, sizeof *suites->at)};
+    if (!suites->at)
+        return tl_fail_memory(err);
+    for (; suites->count < count; suites->count++) {
+        char path[PATH_MAX];
+        if (!locate(names[suites->count], path, err) ||
+            (options->build && !build_first(path, settings, err)) ||
+            !tl_suite_load(path, &settings, &suites->at[suites->count], err))
+            return false;
+    }
+    return check_declared(suites, &options->set, err);
+}
+
+bool tl_suites_load(const char *const *names, const tl_options *options, tl_suites *suites,
+                    tl_error *err) {
+    return load(names, options, false, suites, err);
+}
+
+bool tl_suites_load_for_backends(const tl_options *options, tl_suites *suites, tl_error *err) {
+    char plain[PATH_MAX];
+    const char *name = options->suite ? options->suite : tl_path_shared("suites/quick.yaml", plain);
+    return load((const char *[]){name, NULL}, options, true, suites, err);
+}
+
+void tl_suites_clear(tl_suites *suites) {
+    for (size_t i = 0; i < suites->count; i++)
+        tl_suite_free(suites->at[i]);
+    free(suites->at);
+}

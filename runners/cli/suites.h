@@ -1,0 +1,28 @@
+/* The suites that a command line names. */
+#ifndef TL_CLI_SUITES_H
+#define TL_CLI_SUITES_H
+
+#include "runners/cli/options.h"
+#include "runners/suite/suite.h"
+#include <glob.h>
+
+typedef struct tl_suites {
+    tl_suite **at;
+    size_t count;
+} tl_suites;
+
+/* Loads files or built-in names, with --set, --threads and --build applied. `names` ends with NULL.
+ * Clear the result even on failure. */
+bool tl_suites_load(const char *const *names, const tl_options *options, tl_suites *suites, tl_error *err);
+
+/* Just the back ends of --suite, or of a built-in suite that renames none. */
+bool tl_suites_load_for_backends(const tl_options *options, tl_suites *suites, tl_error *err);
+
+void tl_suites_clear(tl_suites *suites);
+
+void tl_suites_find_builtin(glob_t *paths); /* For globfree. */
+
+/* Runs the suite's build steps; one that fails has its output shown. */
+bool tl_suite_build(const tl_suite *suite, tl_error *err);
+
+#endif

@@ -1,0 +1,22 @@
+/* A case as its workload set it up: tensors on the host, and steps in the protocol's form. */
+#ifndef TL_MEASURE_CASE_H
+#define TL_MEASURE_CASE_H
+
+#include "runners/measure/hash.h"
+#include "runners/worker/wire.h"
+#include <trueline/workload.h>
+
+struct tl_case {
+    const tl_attrs *params;
+    uint64_t seed;
+    tl_tensor_list *inputs, *outputs; /* A name in both is changed in place. */
+    tl_tensor_list *privates;
+    json_object *steps;
+    bool has_state;
+};
+
+tl_case *tl_case_new(const tl_attrs *params, uint64_t seed, tl_error *err);
+void tl_case_free(tl_case *c); /* Takes NULL. */
+tl_hash tl_case_input_hash(const tl_case *c);
+
+#endif

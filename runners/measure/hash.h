@@ -1,0 +1,13 @@
+/* Hashes that name the contents of tensors. */
+#ifndef TL_MEASURE_HASH_H
+#define TL_MEASURE_HASH_H
+
+#include <stddef.h>
+
+typedef struct tl_hash {
+    char hex[33]; /* Start as {0}. */
+} tl_hash;
+
+void tl_hash_add(tl_hash *hash, const void *bytes, size_t count);
+
+#endif

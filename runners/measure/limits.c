@@ -1,0 +1,179 @@
+#include "runners/measure/limits.h"
+#include "runners/measure/trial.h"
+#include "runners/workloads/registry.h"
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const double PROBE_SECONDS = 0.02, PROBE_TIMEOUT = 120;
+static const double SMALLEST_SET = 0x1p14, LARGEST_SET = 0x1p30;
+
+typedef struct probe {
+    const char *kind, *dtype;
+    int64_t size;
+    int threads;
+} probe;
+
+typedef struct rate {
+    probe what;
+    double best;
+    int times_measured;
+    bool is_current;
+    struct rate *next;
+} rate;
+
+typedef struct tl_limit_source {
+    char name[32], module[32];
+    tl_suite_backend backend;
+    bool is_gpu, is_broken;
+    tl_error why_broken;
+    tl_worker *worker;
+    rate *rates;
+    struct tl_limit_source *next;
+} source;
+
+/* The CPU's limit is that of its best instruction set, whatever the kernels are capped to. */
+static const char *const uncapped[] = {"TRUELINE_ISA", NULL};
+
+static source *find_source(tl_limits *limits, const char *name, const tl_suite_backend *user,
+                           bool is_gpu) {
+    /* A GPU's number may depend on the back end's environment. */
+    const char *const *env = strcmp(name, "cpu") == 0 ? uncapped : user->env;
+    for (source *known = limits->sources; known; known = known->next)
+        if (strcmp(known->name, name) == 0 &&
+            (known->backend.env == env || (!known->backend.env[0] && !env[0])))
+            return known;
+    source *added = malloc(sizeof *added);
+    if (!added)
+        return NULL;
+    *added = (source){.is_gpu = is_gpu, .next = limits->sources};
+    const char *colon = strchrnul(name, ':');
+    snprintf(added->name, sizeof added->name, "%s", name);
+    snprintf(added->module, sizeof added->module, "%.*s", (int)(colon - name), name);
+    added->backend =
+        (tl_suite_backend){.name = added->name,
+                           .module = added->module,
+                           .device_index = *colon ? (int)strtol(colon + 1, NULL, 10) : 0,
+                           .env = env};
+    return limits->sources = added;
+}
+
+static bool describe_probe(probe what, tl_suite_case *c, tl_error *err) {
+    *c = (tl_suite_case){.workload = &tl_workload_probe,
+                         .params = tl_attrs_complete(NULL, tl_workload_probe.params, err),
+                         .settings = {.threads = what.threads, .timeout = PROBE_TIMEOUT}};
+    return c->params && tl_attrs_set_text(c->params, "kind", what.kind, err) &&
+           tl_attrs_set_text(c->params, "dtype", what.dtype, err) &&
+           tl_attrs_set_int(c->params, "size", what.size, err) &&
+           c->workload->plan(c->params, &c->cost, err);
+}
+
+static bool time_probe(source *from, tl_subject *subject, rate *into, tl_error *err) {
+    tl_trial trial;
+    tl_trial_run(from->worker, subject, PROBE_SECONDS, &trial);
+    json_object_put(trial.metrics);
+    *err = trial.why;
+    if (trial.status != TL_STATUS_OK)
+        return false;
+    const tl_cost *cost = &subject->spec->cost;
+    for (size_t i = 0; i < trial.samples.hot_count; i++)
+        into->best =
+            fmax(into->best, (cost->flops > 0 ? cost->flops : cost->bytes) / trial.samples.hot[i]);
+    return true;
+}
+
+static bool measure(source *from, rate *into, tl_error *err) {
+    if (!from->worker && !(from->worker = tl_worker_start(&from->backend, PROBE_TIMEOUT, err)))
+        return false;
+    tl_suite_case c;
+    tl_subject subject = {.spec = &c};
+    const bool ok = describe_probe(into->what, &c, err) && tl_subject_prepare(&subject, err) &&
+                    time_probe(from, &subject, into, err);
+    tl_subject_clear(&subject);
+    tl_attrs_free(c.params);
+    return ok;
+}
+
+static bool is_same(probe a, probe b) {
+    return strcmp(a.kind, b.kind) == 0 && strcmp(a.dtype, b.dtype) == 0 && a.size == b.size &&
+           a.threads == b.threads;
+}
+
+/* Raises `*best` to the probe's rate. */
+static bool find_rate(source *from, probe what, double *best, tl_error *err) {
+    rate *found = from->rates;
+    while (found && !is_same(found->what, what))
+        found = found->next;
+    if (!found) {
+        if (!(found = malloc(sizeof *found)))
+            return tl_fail_memory(err);
+        *found = (rate){.what = what, .best = NAN, .next = from->rates};
+        from->rates = found;
+    }
+    if (!found->is_current && found->times_measured < 3 && !from->is_broken) {
+        from->is_broken = !measure(from, found, &from->why_broken) &&
+                          from->why_broken.code != TL_E_UNSUPPORTED;
+        found->is_current = true;
+        found->times_measured++;
+    }
+    *best = fmax(*best, found->best);
+    *err = from->why_broken;
+    return !isnan(found->best);
+}
+
+static bool find_bandwidth(source *from, const tl_cost *cost, int threads, double *bandwidth,
+                           tl_error *err) {
+    static const char *const kinds[] = {
+        [TL_TRAFFIC_COPY] = "copy", [TL_TRAFFIC_READ] = "read", [TL_TRAFFIC_UPDATE] = "update"};
+    const tl_traffic traffic = cost->traffic < TL_COUNT(kinds) ? cost->traffic : TL_TRAFFIC_COPY;
+    /* Rounded down, since a smaller working set is never slower to reach. */
+    const double set = exp2(floor(log2(fmin(fmax(cost->tensors, SMALLEST_SET), LARGEST_SET))));
+    probe what = {kinds[traffic], "f32", (int64_t)set / (traffic == TL_TRAFFIC_COPY ? 8 : 4), 1};
+    if (!find_rate(from, what, bandwidth, err)) /* For a small set, one thread is fastest. */
+        return false;
+    what.threads = threads;
+    return find_rate(from, what, bandwidth, err);
+}
+
+bool tl_limits_find(tl_limits *limits, const tl_suite_backend *backend, const tl_worker *worker,
+                    const tl_suite_case *c, tl_limit *limit, tl_error *err) {
+    *limit = (tl_limit){NAN, NAN};
+    const json_object *device = tl_worker_device(worker);
+    const char *name = tl_json_string(device, "limits_from");
+    if (!name[0] || tl_json_bool(device, "emulated"))
+        return true;
+    source *from = find_source(limits, name, backend, tl_json_bool(device, "is_gpu"));
+    if (!from)
+        return tl_fail_memory(err);
+    const int threads = strcmp(name, "cpu") == 0 ? c->settings.threads : 1;
+    const probe arithmetic = {"fma", c->cost.precision == TL_F64 ? "f64" : "f32",
+                              from->is_gpu ? 1 << 22 : (int64_t)threads << 14, threads};
+    if ((c->cost.bytes <= 0 || find_bandwidth(from, &c->cost, threads, &limit->bandwidth, err)) &&
+        (c->cost.flops <= 0 || find_rate(from, arithmetic, &limit->peak, err)))
+        return true;
+    *limit = (tl_limit){NAN, NAN};
+    return tl_fail_within(err, "no limit was measured on %s", name);
+}
+
+void tl_limits_end_round(tl_limits *limits) {
+    for (source *each = limits->sources; each; each = each->next) {
+        tl_worker_stop(each->worker);
+        each->worker = NULL;
+        for (rate *known = each->rates; known; known = known->next)
+            known->is_current = false;
+    }
+}
+
+void tl_limits_clear(tl_limits *limits) {
+    tl_limits_end_round(limits);
+    while (limits->sources) {
+        source *first = limits->sources;
+        limits->sources = first->next;
+        for (rate *known = first->rates, *next; known; known = next) {
+            next = known->next;
+            free(known);
+        }
+        free(first);
+    }
+}

@@ -1,0 +1,102 @@
+#include "runners/measure/sampling.h"
+#include <math.h>
+#include <string.h>
+
+static const double SAMPLE_SECONDS = 2e-3; /* Long against any clock's resolution. */
+static const double LONG_SECONDS = 0.5;    /* Long against any pause of a busy machine. */
+static const double REPLY_SECONDS = 2e-3;  /* What a request may cost beyond its work. */
+static const int64_t MOST_CALLS = 100000000;
+
+enum { FEWEST_SAMPLES = 3, MOST_PLANNED_SAMPLES = 20, ATTEMPTS = 6 };
+
+/* Raises `*calls` until a sample is long enough, and gives the time that one then takes. */
+static bool calibrate(tl_shared_case *shared, int64_t *calls, double *duration, tl_error *err) {
+    for (int slow_replies = 0;;) {
+        double seconds, elapsed;
+        if (!tl_shared_case_run(shared, *calls, 1, false, &seconds, &elapsed, err))
+            return false;
+        /* Our own clock ends the search too, since the worker's may be wrong. */
+        slow_replies = elapsed > LONG_SECONDS / 5 ? slow_replies + 1 : 0;
+        *duration = slow_replies ? elapsed : seconds;
+        if (seconds >= SAMPLE_SECONDS / 2 || slow_replies == 3)
+            return true;
+        if (*calls > MOST_CALLS)
+            return tl_fail(err, TL_E_DEVICE, "run the steps 'calls' times in each sample",
+                           "the worker reported an impossible time: %.3g s for %lld calls", seconds,
+                           (long long)*calls);
+        if (!slow_replies)
+            *calls = (int64_t)ceil((double)*calls * fmin(SAMPLE_SECONDS / seconds, 16));
+    }
+}
+
+/* A device's clock leaves out launches and waiting, so it may show much less than ours. */
+static double least_share_of_our_clock(const tl_worker *worker) {
+    const json_object *device = tl_worker_device(worker);
+    const char *limits_from = tl_json_string(device, "limits_from");
+    if (tl_json_bool(device, "emulated"))
+        return 0;
+    const bool has_own_clock =
+        tl_json_bool(device, "is_gpu") || (limits_from[0] && strcmp(limits_from, "cpu") != 0);
+    return has_own_clock ? 0.01 : 0.7;
+}
+
+static size_t count_for(double budget, double duration, size_t most) {
+    if (duration > LONG_SECONDS)
+        return 1;
+    return (size_t)fmin(fmax(budget / duration, FEWEST_SAMPLES), (double)most);
+}
+
+/* A pause of the machine looks like a worker that reports too little, so a mismatch is tried again
+ * with more samples until a pause cannot explain it. */
+static bool sample_hot(tl_shared_case *shared, size_t count, tl_samples *samples, tl_error *err) {
+    const double share = least_share_of_our_clock(shared->worker);
+    double total = 0, elapsed = 0;
+    for (int attempt = 0, long_ones = 0; attempt < ATTEMPTS && long_ones < 3; attempt++) {
+        if (!tl_shared_case_run(shared, samples->calls, count, false, samples->hot, &elapsed, err))
+            return false;
+        samples->hot_count = count;
+        total = 0;
+        bool positive = true;
+        for (size_t i = 0; i < count; i++) {
+            total += samples->hot[i];
+            positive = positive && samples->hot[i] > 0;
+            samples->hot[i] /= (double)samples->calls;
+        }
+        if (positive && total >= share * (elapsed - REPLY_SECONDS))
+            return true;
+        if (elapsed > LONG_SECONDS)
+            long_ones++;
+        else
+            count = count * 4 < TL_MAX_HOT_SAMPLES ? count * 4 : TL_MAX_HOT_SAMPLES;
+    }
+    return tl_fail(err, TL_E_DEVICE, "time all of the work, in seconds",
+                   "the worker reported an impossible time: %.3g s for work that took %.3g s by "
+                   "the harness's clock",
+                   total, elapsed);
+}
+
+static bool sample_cold(tl_shared_case *shared, double budget, tl_samples *samples, tl_error *err) {
+    if (!tl_json_bool(tl_worker_device(shared->worker), "is_gpu"))
+        return true;
+    const size_t count = count_for(budget, samples->hot[0], TL_MAX_COLD_SAMPLES);
+    double elapsed;
+    if (!tl_shared_case_run(shared, 1, count, true, samples->cold, &elapsed, err))
+        return err->code == TL_E_UNSUPPORTED;
+    samples->cold_count = count;
+    return true;
+}
+
+bool tl_sample(tl_shared_case *shared, double budget, tl_samples *samples, tl_error *err) {
+    samples->calls = 1;
+    samples->hot_count = samples->cold_count = 0;
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        double duration;
+        if (!calibrate(shared, &samples->calls, &duration, err) ||
+            !sample_hot(shared, count_for(budget, duration, MOST_PLANNED_SAMPLES), samples, err))
+            return false;
+        /* Far shorter samples than planned mean that a pause misled the calibration. */
+        if (samples->hot[samples->hot_count - 1] * (double)samples->calls > SAMPLE_SECONDS / 8)
+            break;
+    }
+    return sample_cold(shared, budget, samples, err);
+}

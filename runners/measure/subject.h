@@ -1,0 +1,35 @@
+/* A suite's case across all rounds and back ends: its inputs, and the verdict on each distinct
+ * output that has been seen. */
+#ifndef TL_MEASURE_SUBJECT_H
+#define TL_MEASURE_SUBJECT_H
+
+#include "runners/measure/case.h"
+#include "runners/suite/suite.h"
+
+struct tl_verdict {
+    const tl_suite_case *spec;
+    tl_hash output;
+    json_object *numerics, *tolerances;
+    char *wrong; /* Why; NULL if the output is right. */
+    bool out_of_memory;
+    tl_verdict *next;
+};
+
+typedef struct tl_subject {
+    const tl_suite_case *spec;
+    uint64_t seed;
+    tl_case *prepared; /* NULL while its tensors are not in memory. */
+    tl_hash input;
+    tl_verdict *verdicts;
+} tl_subject;
+
+bool tl_subject_prepare(tl_subject *subject, tl_error *err); /* If it is not prepared already. */
+void tl_subject_release(tl_subject *subject);                /* Frees the tensors only. */
+void tl_subject_clear(tl_subject *subject);
+
+const tl_verdict *tl_subject_recall(const tl_subject *subject, tl_hash output); /* Or NULL. */
+
+/* Judges the prepared case's outputs, and remembers the verdict. NULL on failure. */
+const tl_verdict *tl_subject_judge(tl_subject *subject, tl_hash output, tl_error *err);
+
+#endif

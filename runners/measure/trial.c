@@ -1,0 +1,70 @@
+#include "runners/measure/trial.h"
+#include <string.h>
+
+static bool fail_as_wrong(tl_trial *trial) {
+    trial->status = TL_STATUS_WRONG;
+    return false;
+}
+
+static bool check(tl_shared_case *shared, tl_subject *subject, const tl_verdict **verdict,
+                  tl_trial *trial) {
+    tl_error *why = &trial->why;
+    if (!tl_shared_case_download(shared, why))
+        return false;
+    if (!tl_shared_case_is_intact(shared, why)) {
+        tl_process_end(&shared->worker->process, 0); /* Its own memory may be damaged too. */
+        return fail_as_wrong(trial);
+    }
+    const tl_hash output = tl_shared_case_output_hash(shared);
+    if (!(*verdict = tl_subject_recall(subject, output))) {
+        tl_process_pause(&shared->worker->process);
+        tl_shared_case_copy_outputs(shared);
+        *verdict = tl_subject_judge(subject, output, why);
+        tl_process_resume(&shared->worker->process);
+    }
+    if (!*verdict || !(*verdict)->wrong)
+        return *verdict;
+    const char *unwritten = tl_shared_case_unwritten(shared);
+    if (unwritten)
+        tl_error_set(why, TL_E_DEVICE, "", "it left its output '%s' unwritten", unwritten);
+    else
+        tl_error_set(why, TL_E_DEVICE, "", "%s", (*verdict)->wrong);
+    return fail_as_wrong(trial);
+}
+
+static bool call_once(tl_shared_case *shared, tl_error *err) {
+    double seconds, elapsed;
+    return tl_shared_case_run(shared, 1, 1, false, &seconds, &elapsed, err);
+}
+
+static bool time_and_check(tl_shared_case *shared, tl_subject *subject, double budget,
+                           tl_trial *trial) {
+    tl_error *why = &trial->why;
+    if (!tl_shared_case_reset(shared, why) || !tl_sample(shared, budget, &trial->samples, why))
+        return false;
+    /* State has moved on by an unknown number of calls, so one more is judged from the start. */
+    if (shared->c->has_state && !(tl_shared_case_reset(shared, why) && call_once(shared, why)))
+        return false;
+    return check(shared, subject, &trial->verdicts[1], trial) ||
+           (trial->status == TL_STATUS_WRONG && tl_fail_within(why, "right at first, but after timing"));
+}
+
+void tl_trial_run(tl_worker *worker, tl_subject *subject, double budget, tl_trial *trial) {
+    memset(trial, 0, sizeof *trial);
+    const tl_case_settings *settings = &subject->spec->settings;
+    tl_shared_case shared;
+    const bool ok = tl_shared_case_load(&shared, worker, subject->prepared, settings->threads,
+                                        settings->timeout, &trial->why) &&
+                    call_once(&shared, &trial->why) &&
+                    check(&shared, subject, &trial->verdicts[0], trial) &&
+                    (budget == 0 || time_and_check(&shared, subject, budget, trial));
+    if (!ok && trial->status != TL_STATUS_WRONG)
+        trial->status = trial->why.code == TL_E_UNSUPPORTED ? TL_STATUS_SKIPPED : TL_STATUS_FAILED;
+    if (trial->status == TL_STATUS_FAILED)
+        tl_process_end(&worker->process, 0);
+    memcpy(trial->kernel, shared.kernel, sizeof trial->kernel);
+    trial->metrics = json_object_get(shared.metrics);
+    if (!tl_shared_case_unload(&shared, ok ? &trial->why : &(tl_error){0}) && ok)
+        trial->status = TL_STATUS_FAILED;
+    tl_process_take_output(&worker->process, trial->printed, sizeof trial->printed);
+}

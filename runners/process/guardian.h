@@ -1,0 +1,14 @@
+/* The guardian: a small process that kills our children's process groups when we die, even by
+ * SIGKILL. */
+#ifndef TL_PROCESS_GUARDIAN_H
+#define TL_PROCESS_GUARDIAN_H
+
+#include <sys/types.h>
+#include <trueline/error.h>
+
+/* Does nothing if it runs already. It is a fork, so start it while memory is small. */
+bool tl_guardian_start(tl_error *err);
+void tl_guardian_watch(pid_t group);
+void tl_guardian_forget(pid_t group);
+
+#endif

@@ -1,0 +1,226 @@
+#include "runners/process/process.h"
+#include "engine/core/clock.h"
+#include "runners/process/guardian.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static size_t count_words(const char *const *words) {
+    size_t count = 0;
+    while (words && words[count])
+        count++;
+    return count;
+}
+
+static void apply_change(const char **env, size_t *count, const char *change) {
+    const size_t name_length = strcspn(change, "=");
+    size_t kept = 0;
+    for (size_t i = 0; i < *count; i++)
+        if (strncmp(env[i], change, name_length) != 0 || env[i][name_length] != '=')
+            env[kept++] = env[i];
+    if (change[name_length])
+        env[kept++] = change;
+    env[*count = kept] = NULL;
+}
+
+static const char **make_environment(const tl_process_spec *spec) {
+    size_t count = count_words((const char *const *)environ), capacity = count + 1;
+    for (size_t list = 0; list < TL_COUNT(spec->env); list++)
+        capacity += count_words(spec->env[list]);
+    const char **env = calloc(capacity, sizeof *env);
+    if (!env)
+        return NULL;
+    memcpy(env, environ, count * sizeof *env);
+    for (size_t list = 0; list < TL_COUNT(spec->env); list++)
+        for (const char *const *change = spec->env[list]; change && *change; change++)
+            apply_change(env, &count, *change);
+    return env;
+}
+
+static void add_descriptors(posix_spawn_file_actions_t *actions, const tl_process_spec *spec,
+                            int output) {
+    posix_spawn_file_actions_adddup2(actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(actions, output, STDERR_FILENO);
+    posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    /* By way of higher numbers, since one descriptor may sit where another is going. */
+    const int count = (int)spec->shared_count;
+    int spare = TL_PROCESS_FIRST_SHARED_FD + count;
+    for (int i = 0; i < count; i++)
+        spare = spec->shared[i] >= spare ? spec->shared[i] + 1 : spare;
+    for (int i = 0; i < count; i++)
+        posix_spawn_file_actions_adddup2(actions, spec->shared[i], spare + i);
+    for (int i = 0; i < count; i++) {
+        posix_spawn_file_actions_adddup2(actions, spare + i, TL_PROCESS_FIRST_SHARED_FD + i);
+        posix_spawn_file_actions_addclose(actions, spare + i);
+    }
+}
+
+static int spawn(const tl_process_spec *spec, int output, pid_t *pid) {
+    const char **env = make_environment(spec);
+    if (!env)
+        return ENOMEM;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    add_descriptors(&actions, spec, output);
+    if (spec->folder)
+        posix_spawn_file_actions_addchdir_np(&actions, spec->folder);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    sigset_t all;
+    sigfillset(&all);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
+    const int code = posix_spawnp(pid, spec->argv[0], &actions, &attributes,
+                                  (char *const *)spec->argv, (char *const *)env);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    free(env);
+    return code;
+}
+
+/* When memory runs out, the kernel should kill the child and spare the harness. */
+static void offer_to_oom_killer(pid_t pid) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/oom_score_adj", (int)pid);
+    FILE *file = fopen(path, "we");
+    if (file) {
+        fputs("1000", file);
+        fclose(file);
+    }
+}
+
+bool tl_process_start(const tl_process_spec *spec, tl_process *process, tl_error *err) {
+    *process = (tl_process){.output = -1};
+    if (!tl_guardian_start(err))
+        return false;
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return tl_fail(err, TL_E_IO, "raise the limit on open files", "cannot make a pipe: %s",
+                       strerror(errno));
+    pid_t pid = 0;
+    const int code = spawn(spec, ends[1], &pid);
+    close(ends[1]);
+    if (code != 0) {
+        close(ends[0]);
+        return tl_fail(err, code == ENOENT ? TL_E_ABSENT : TL_E_IO,
+                       "check that the program is there and executable", "cannot start '%s': %s",
+                       spec->argv[0], strerror(code));
+    }
+    tl_guardian_watch(pid);
+    offer_to_oom_killer(pid);
+    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    process->pid = pid;
+    process->output = ends[0];
+    return true;
+}
+
+static void keep_tail(tl_process *process, const char *bytes, size_t count) {
+    const size_t capacity = sizeof process->tail;
+    if (count > capacity) {
+        bytes += count - capacity;
+        count = capacity;
+    }
+    const size_t kept =
+        process->tail_length < capacity - count ? process->tail_length : capacity - count;
+    memmove(process->tail, process->tail + process->tail_length - kept, kept);
+    memcpy(process->tail + kept, bytes, count);
+    process->tail_length = kept + count;
+}
+
+void tl_process_drain(tl_process *process) {
+    /* One pipe's worth, so that an endless talker cannot keep us from its deadline. */
+    char bytes[1 << 16];
+    const ssize_t got = process->output >= 0 ? read(process->output, bytes, sizeof bytes) : -1;
+    if (got > 0)
+        keep_tail(process, bytes, (size_t)got);
+    if (got == 0) {
+        close(process->output);
+        process->output = -1;
+    }
+}
+
+void tl_process_take_output(tl_process *process, char *text, size_t capacity) {
+    tl_process_drain(process);
+    size_t length = 0;
+    for (size_t i = 0; i < process->tail_length; i++) {
+        const bool blank = (unsigned char)process->tail[i] <= ' ';
+        if (!blank || (length > 0 && process->tail[length - 1] != ' '))
+            process->tail[length++] = blank ? ' ' : process->tail[i];
+    }
+    if (length > 0 && process->tail[length - 1] == ' ')
+        length--;
+    size_t start = length < capacity ? 0 : length + sizeof "..." - capacity;
+    while (start < length && (process->tail[start] & 0xc0) == 0x80)
+        start++;
+    snprintf(text, capacity, "%s%.*s", length < capacity ? "" : "...", (int)(length - start),
+             process->tail + start);
+    process->tail_length = 0;
+}
+
+/* It is left unreaped, which keeps its group's id from being given to another. */
+bool tl_process_has_exited(const tl_process *process) {
+    siginfo_t info = {0};
+    return process->pid == 0 ||
+           waitid(P_PID, (id_t)process->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+           info.si_pid != 0;
+}
+
+static void signal_group(const tl_process *process, int number) {
+    if (process->pid > 0)
+        kill(-process->pid, number);
+}
+
+void tl_process_pause(const tl_process *process) { signal_group(process, SIGSTOP); }
+
+void tl_process_resume(const tl_process *process) { signal_group(process, SIGCONT); }
+
+bool tl_process_end(tl_process *process, double grace) {
+    if (process->pid == 0)
+        return true;
+    tl_process_resume(process);
+    const double deadline = tl_now() + grace;
+    bool exited;
+    while (!(exited = tl_process_has_exited(process)) && tl_now() < deadline) {
+        poll(&(struct pollfd){process->output, POLLIN, 0}, 1, 1);
+        tl_process_drain(process);
+    }
+    signal_group(process, SIGKILL);
+    kill(process->pid, SIGKILL); /* It may have left its group. */
+    tl_guardian_forget(process->pid);
+    while (waitpid(process->pid, &process->status, 0) < 0 && errno == EINTR) {
+    }
+    process->pid = 0;
+    tl_process_drain(process);
+    if (process->output >= 0)
+        close(process->output);
+    process->output = -1;
+    return exited;
+}
+
+const char *tl_process_describe_end(const tl_process *process, char *text, size_t capacity) {
+    if (WIFEXITED(process->status)) {
+        snprintf(text, capacity, "exited with status %d", WEXITSTATUS(process->status));
+        return text;
+    }
+    const int number = WTERMSIG(process->status);
+    const char *name = sigabbrev_np(number);
+    snprintf(text, capacity, "%s SIG%s (%s)", number == SIGKILL ? "was ended by" : "crashed with",
+             name ? name : "", number == SIGKILL ? "perhaps for want of memory" : strsignal(number));
+    return text;
+}
+
+bool tl_process_ask(const char *const *argv, char *text, size_t capacity) {
+    tl_process process;
+    if (!tl_process_start(&(tl_process_spec){.argv = argv}, &process, &(tl_error){0}))
+        return false;
+    const bool exited = tl_process_end(&process, 30);
+    tl_process_take_output(&process, text, capacity);
+    return exited && process.status == 0;
+}

@@ -1,0 +1,50 @@
+/* Child processes. Each leads its own process group, which never outlives the harness. */
+#ifndef TL_PROCESS_PROCESS_H
+#define TL_PROCESS_PROCESS_H
+
+#include <stddef.h>
+#include <sys/types.h>
+#include <trueline/error.h>
+
+enum { TL_PROCESS_FIRST_SHARED_FD = 3, TL_PROCESS_MAX_SHARED = 4, TL_PROCESS_TAIL = 2048 };
+
+typedef struct tl_process_spec {
+    const char *const *argv; /* No shell; a bare name is looked up in PATH. */
+    const char *folder;      /* NULL: the current one. */
+    /* Lists of changes to the environment, applied in order: "NAME=VALUE", or "NAME" to remove. */
+    const char *const *env[3];
+    int shared[TL_PROCESS_MAX_SHARED]; /* Become descriptors 3, 4, ... */
+    size_t shared_count;
+} tl_process_spec;
+
+typedef struct tl_process {
+    pid_t pid;                  /* 0 once it has ended. */
+    int status;                 /* As waitpid gives it, once it has ended. */
+    int output;                 /* Its standard output and error together; -1 at their end. */
+    char tail[TL_PROCESS_TAIL]; /* The last that it printed. */
+    size_t tail_length;
+} tl_process;
+
+/* TL_E_ABSENT if there is no such program. */
+bool tl_process_start(const tl_process_spec *spec, tl_process *process, tl_error *err);
+
+void tl_process_drain(tl_process *process); /* Moves waiting output to the tail. */
+
+/* Writes the tail's end as one line of text, and empties the tail. */
+void tl_process_take_output(tl_process *process, char *text, size_t capacity);
+
+bool tl_process_has_exited(const tl_process *process);
+void tl_process_pause(const tl_process *process); /* So that its threads cannot disturb a timing. */
+void tl_process_resume(const tl_process *process);
+
+/* Waits up to `grace` seconds for it to exit, then kills what remains of its group. True if it
+ * exited by itself. */
+bool tl_process_end(tl_process *process, double grace);
+
+/* Such as "exited with status 2" or "was killed by SIGSEGV (Segmentation fault)". */
+const char *tl_process_describe_end(const tl_process *process, char *text, size_t capacity);
+
+/* The output of a program that is expected to answer at once; false if it does not exit with 0. */
+bool tl_process_ask(const char *const *argv, char *text, size_t capacity);
+
+#endif

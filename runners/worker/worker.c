@@ -1,0 +1,112 @@
+/* Starting and stopping workers. */
+#include "runners/worker/worker.h"
+#include "engine/core/clock.h"
+#include "runners/process/paths.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static const double LEAST_START_SECONDS = 15, LEAST_TORCH_START_SECONDS = 120, EXIT_SECONDS = 3;
+
+static const char *torch_python(const tl_suite_backend *backend) {
+    const char *chosen = backend->python ? backend->python : getenv("TRUELINE_PYTHON");
+    return chosen && chosen[0] ? chosen : "python3";
+}
+
+static bool start_process(tl_worker *worker, const tl_suite_backend *backend, int channel,
+                          tl_error *err) {
+    char script[PATH_MAX];
+    const char *const engine[] = {tl_path_self(), "worker", backend->module, NULL};
+    const char *const torch[] = {torch_python(backend), tl_path_shared("torch/worker.py", script),
+                                 NULL};
+    /* The environment's length moves the stack, which is one way in which layouts differ. */
+    char padding[4200];
+    snprintf(padding, sizeof padding, "TRUELINE_PADDING=%*s", (int)fmod(tl_now() * 1e9, 4096), "");
+    const char *const ours[] = {"TRUELINE_CHANNEL_FD=3", "TRUELINE_ARENA_FD=4", padding, NULL};
+    const bool is_worker = backend->kind == TL_SUITE_WORKER;
+    const tl_process_spec spec = {.argv = is_worker                         ? backend->worker
+                                          : backend->kind == TL_SUITE_TORCH ? torch
+                                                                            : engine,
+                                  .folder = is_worker ? backend->folder : NULL,
+                                  .env = {backend->env, ours},
+                                  .shared = {channel, worker->arena_fd},
+                                  .shared_count = 2};
+    return tl_process_start(&spec, &worker->process, err);
+}
+
+static bool connect_and_start(tl_worker *worker, const tl_suite_backend *backend, tl_error *err) {
+    int ends[2];
+    worker->arena_fd = memfd_create("trueline-arena", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    /* If a worker could shrink the arena, our next look at it would be a bus error. */
+    if (worker->arena_fd < 0 || fcntl(worker->arena_fd, F_ADD_SEALS, F_SEAL_SHRINK) != 0 ||
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return tl_fail(err, TL_E_IO, "raise the limit on open files",
+                       "cannot connect to a worker: %s", strerror(errno));
+    worker->channel = ends[0];
+    const bool started = start_process(worker, backend, ends[1], err);
+    close(ends[1]);
+    return started;
+}
+
+static json_object *make_hello(const tl_suite_backend *backend) {
+    json_object *hello = tl_worker_request("hello");
+    tl_json_set_int(hello, "protocol", TL_PROTOCOL);
+    char index[16];
+    snprintf(index, sizeof index, "%d", backend->device_index);
+    tl_json_set_text(hello, "device", backend->module ? index : backend->device);
+    json_object *options = json_tokener_parse(backend->options ? backend->options : "{}");
+    if (options && backend->compile)
+        tl_json_set_bool(options, "compile", true);
+    json_object_object_add(hello, "options", options);
+    return hello;
+}
+
+static bool greet(tl_worker *worker, const tl_suite_backend *backend, double timeout,
+                  tl_error *err) {
+    const double least =
+        backend->kind == TL_SUITE_TORCH ? LEAST_TORCH_START_SECONDS : LEAST_START_SECONDS;
+    worker->hello = tl_worker_ask(worker, make_hello(backend), fmax(timeout, least), err);
+    if (!worker->hello) {
+        err->code = err->code == TL_E_UNSUPPORTED ? TL_E_ABSENT : err->code;
+        return false;
+    }
+    const int64_t protocol = tl_json_int(worker->hello, "protocol");
+    if (protocol < 1 || protocol > TL_PROTOCOL)
+        return tl_fail(err, TL_E_VERSION, "answer hello with \"protocol\": 1, or upgrade Trueline",
+                       "the worker speaks protocol %lld; this release speaks %d",
+                       (long long)protocol, TL_PROTOCOL);
+    tl_process_pause(&worker->process);
+    return true;
+}
+
+tl_worker *tl_worker_start(const tl_suite_backend *backend, double timeout, tl_error *err) {
+    tl_worker *worker = malloc(sizeof *worker);
+    if (!worker) {
+        (void)tl_fail_memory(err);
+        return NULL;
+    }
+    *worker = (tl_worker){.process.output = -1, .channel = -1, .arena_fd = -1};
+    if (connect_and_start(worker, backend, err) && greet(worker, backend, timeout, err))
+        return worker;
+    tl_worker_stop(worker);
+    return NULL;
+}
+
+void tl_worker_stop(tl_worker *worker) {
+    if (!worker)
+        return;
+    if (worker->channel >= 0)
+        close(worker->channel);
+    tl_process_end(&worker->process, EXIT_SECONDS);
+    if (worker->arena_fd >= 0)
+        close(worker->arena_fd);
+    json_object_put(worker->hello);
+    free(worker->line);
+    free(worker);
+}

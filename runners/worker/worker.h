@@ -1,0 +1,38 @@
+/* The harness's end of one worker process. */
+#ifndef TL_WORKER_WORKER_H
+#define TL_WORKER_WORKER_H
+
+#include "runners/process/process.h"
+#include "runners/suite/suite.h"
+#include "runners/worker/wire.h"
+
+typedef struct tl_worker {
+    tl_process process;
+    int channel;
+    int arena_fd;
+    json_object *hello; /* Its reply. */
+    char *line;         /* The reply being read. */
+    size_t line_capacity;
+} tl_worker;
+
+/* Starts and greets a worker, which is then paused. TL_E_ABSENT: the back end is not there.
+ * `timeout` is the case's; starting is given longer if that is short. */
+tl_worker *tl_worker_start(const tl_suite_backend *backend, double timeout, tl_error *err);
+void tl_worker_stop(tl_worker *worker); /* Takes NULL. */
+
+static inline bool tl_worker_is_alive(const tl_worker *worker) { return worker->process.pid != 0; }
+
+static inline json_object *tl_worker_device(const tl_worker *worker) {
+    return tl_json_object(worker->hello, "device");
+}
+
+json_object *tl_worker_request(const char *name); /* A new message. */
+
+/* Sends `request`, which it takes over, and returns a reply whose status is "ok". Otherwise NULL:
+ * TL_E_UNSUPPORTED if the worker skipped it, and after any other error the worker has ended. */
+json_object *tl_worker_ask(tl_worker *worker, json_object *request, double timeout, tl_error *err);
+
+/* The program of a built-in back end's or plug-in's worker: `trueline worker MODULE`. */
+int tl_worker_serve(const char *module);
+
+#endif

@@ -1,0 +1,13 @@
+/* The workloads that suites can name: built-in ones, then those of the plug-ins loaded so far. */
+#ifndef TL_WORKLOADS_REGISTRY_H
+#define TL_WORKLOADS_REGISTRY_H
+
+#include <trueline/workload.h>
+
+extern const tl_workload tl_workload_eigh, tl_workload_probe;
+
+const tl_workload *tl_workload_at(size_t index); /* NULL past the last. */
+const tl_workload *tl_workload_find(const char *name, tl_error *err);
+bool tl_workloads_load(const char *path, tl_error *err);
+
+#endif
