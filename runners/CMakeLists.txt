@@ -1,1 +1,33 @@
 add_subdirectory(suite)
+
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+
+add_executable(command
+  cli/apply.c cli/devices.c cli/export.c cli/list.c cli/main.c cli/options.c cli/report.c cli/run.c
+  cli/suites.c
+  measure/case.c measure/hash.c measure/limits.c measure/lineup.c measure/machine.c
+  measure/outcome.c measure/progress.c measure/rounds.c measure/sampling.c measure/shared_case.c
+  measure/shuffle.c measure/subject.c measure/trial.c
+  process/guardian.c process/interrupt.c process/paths.c process/process.c
+  worker/exchange.c worker/program.c worker/serve.c worker/wire.c worker/worker.c
+  workloads/eigh.c workloads/probe.c workloads/registry.c)
+target_link_libraries(command PRIVATE
+  suite reports results checks PkgConfig::HWLOC PkgConfig::XXHASH OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
+target_compile_definitions(command PRIVATE
+  TL_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
+# Workload plug-ins may call what <trueline/workload.h> declares, and nothing else of ours.
+target_link_options(command PRIVATE "LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/exports.txt")
+set_target_properties(command PROPERTIES
+  OUTPUT_NAME trueline RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INSTALL_RPATH "$ORIGIN/../lib")
+install(TARGETS command RUNTIME DESTINATION bin)
+
+file(GLOB builtin_suites CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/suites/*.yaml)
+tl_add_data(suites ${builtin_suites} ${PROJECT_SOURCE_DIR}/suites/schema.json)
+
+if(TRUELINE_TESTS)
+  add_library(test-faulty-backend MODULE tests/faulty_backend.c)
+  target_link_libraries(test-faulty-backend PRIVATE trueline)
+  set_target_properties(test-faulty-backend PROPERTIES
+    PREFIX "" OUTPUT_NAME faulty LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endif()

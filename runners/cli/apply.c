@@ -70,8 +70,7 @@ static bool read_attributes(application *a, tl_error *err) {
 
 static size_t count_names(const char *const *names) {
     size_t count = 0;
-    while (names[count])
-        count++;
+    while (names[count]) count++;
     return count;
 }
 
@@ -95,8 +94,7 @@ static bool read_inputs(application *a, tl_error *err) {
     if (!(a->c = tl_case_new(a->attrs, 0, err)) || !tl_tensor_file_read(a->options->in, &file, err))
         return false;
     bool ok = true;
-    for (size_t i = 0; ok && i < a->op.inputs.count; i++)
-        ok = take_input(a, file, i, err);
+    for (size_t i = 0; ok && i < a->op.inputs.count; i++) ok = take_input(a, file, i, err);
     tl_tensor_list_free(file);
     return ok;
 }
@@ -106,8 +104,7 @@ static bool check_memory(const application *a, const tl_tensor *layouts, size_t 
     double needed = 0; /* The harness and the worker each hold the tensors. */
     for (size_t i = 0; i < a->op.inputs.count; i++)
         needed += 2 * (double)tl_tensor_span(a->inputs[i]);
-    for (size_t i = 0; i < count; i++)
-        needed += 2 * (double)tl_tensor_span(&layouts[i]);
+    for (size_t i = 0; i < count; i++) needed += 2 * (double)tl_tensor_span(&layouts[i]);
     return needed <= tl_machine_memory() ||
            tl_fail(err, TL_E_MEMORY, "split the input",
                    "this needs %.4g GiB of memory; the machine has %.4g GiB", needed / 0x1p30,
@@ -131,16 +128,14 @@ static bool add_outputs(application *a, tl_error *err) {
 
 static bool execute(application *a, tl_error *err) {
     tl_worker *worker = tl_worker_start(a->backend, 60, err);
-    if (!worker)
-        return tl_fail_within(err, "%s", a->backend->name);
+    if (!worker) return tl_fail_within(err, "%s", a->backend->name);
     tl_shared_case shared;
     double seconds, elapsed;
     const int threads = a->options->threads ? a->options->threads : 1;
     const bool ok = tl_shared_case_load(&shared, worker, a->c, threads, INFINITY, err) &&
                     tl_shared_case_run(&shared, 1, 1, false, &seconds, &elapsed, err) &&
                     tl_shared_case_download(&shared, err) && tl_shared_case_is_intact(&shared, err);
-    if (ok)
-        tl_shared_case_copy_outputs(&shared);
+    if (ok) tl_shared_case_copy_outputs(&shared);
     memcpy(a->kernel, shared.kernel, sizeof a->kernel);
     tl_shared_case_unload(&shared, &(tl_error){0});
     tl_worker_stop(worker);
@@ -158,8 +153,7 @@ static bool announce(const application *a, tl_error *err) {
         char text[256];
         tl_json_set_text(outputs, a->def->outputs[i],
                          tl_tensor_format(a->outputs[i], text, sizeof text));
-        if (!a->options->json)
-            tl_print_line("  %-6s %s", a->def->outputs[i], text);
+        if (!a->options->json) tl_print_line("  %-6s %s", a->def->outputs[i], text);
     }
     const bool ok = !a->options->json || tl_json_write(answer, stdout, err);
     json_object_put(answer);
@@ -190,11 +184,12 @@ const tl_command tl_command_apply = {
     .summary = "runs one operation on tensors from a file",
     .options = "in out backend suite set threads json",
     .most_operands = SIZE_MAX,
-    .details = "The default back end is cpu. The answer is written as it comes, and is not judged.\n\n"
-               "eigh (uplo=L|U, vectors=true|false) reads a[..., n, n], or a file's only tensor, and\n"
-               "writes w, v and info. A matrix that fails gets NaN and a non-zero info; the file is\n"
-               "still written, and the exit status is 1.\n\n"
-               "Examples:\n"
-               "  trueline apply eigh --in covariances.npy --out eigen.npz\n"
-               "  trueline apply eigh --in bus.mtx --out values.npz vectors=false --backend openblas\n",
+    .details =
+        "The default back end is cpu. The answer is written as it comes, and is not judged.\n\n"
+        "eigh (uplo=L|U, vectors=true|false) reads a[..., n, n], or a file's only tensor, and\n"
+        "writes w, v and info. A matrix that fails gets NaN and a non-zero info; the file is\n"
+        "still written, and the exit status is 1.\n\n"
+        "Examples:\n"
+        "  trueline apply eigh --in covariances.npy --out eigen.npz\n"
+        "  trueline apply eigh --in bus.mtx --out values.npz vectors=false --backend openblas\n",
     .run = apply};

@@ -16,7 +16,7 @@ typedef struct tl_command {
     const char *name, *usage, *summary;
     const char *options; /* Their names, separated by spaces. */
     size_t most_operands;
-    const char *details; /* For its help, with examples. */
+    const char *details;                   /* For its help, with examples. */
     int (*run)(const tl_options *options); /* Returns the exit status. */
 } tl_command;
 

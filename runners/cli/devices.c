@@ -14,7 +14,8 @@ static json_object *describe(const tl_suite_backend *backend, const tl_worker *w
     char selector[256];
     const bool is_numbered = backend->kind == TL_SUITE_BUILT_IN || backend->kind == TL_SUITE_TORCH;
     if (is_numbered && id[0] && tl_json_length(tl_json_member(worker->hello, "devices")) > 1)
-        snprintf(selector, sizeof selector, "%s:%s", backend->module ? backend->module : "torch", id);
+        snprintf(selector, sizeof selector, "%s:%s", backend->module ? backend->module : "torch",
+                 id);
     else
         snprintf(selector, sizeof selector, "%s", backend->name);
     tl_json_set_text(device, "backend", selector);
@@ -28,14 +29,15 @@ static json_object *describe(const tl_suite_backend *backend, const tl_worker *w
 }
 
 /* Adds the devices that `first` lists beside its own. A failure leaves its cause in `err`. */
-static void add_others(const tl_suite_backend *backend, const tl_worker *first, json_object *devices,
-                       tl_error *err) {
+static void add_others(const tl_suite_backend *backend, const tl_worker *first,
+                       json_object *devices, tl_error *err) {
     const json_object *ids = tl_json_member(first->hello, "devices");
     for (size_t i = 0; i < tl_json_length(ids); i++) {
         tl_suite_backend other = *backend;
         other.device = json_object_get_string(json_object_array_get_idx(ids, i));
         other.device_index = (int)i;
-        if (!other.device || strcmp(other.device, tl_json_string(tl_worker_device(first), "id")) == 0)
+        if (!other.device ||
+            strcmp(other.device, tl_json_string(tl_worker_device(first), "id")) == 0)
             continue;
         tl_worker *worker = tl_worker_start(&other, START_SECONDS, err);
         if (worker)
@@ -52,8 +54,7 @@ static json_object *survey(const tl_suite_backend *backend) {
     tl_worker *worker = tl_worker_start(backend, START_SECONDS, &err);
     if (worker) {
         json_object_array_add(devices, describe(backend, worker));
-        if (!strchr(backend->name, ':'))
-            add_others(backend, worker, devices, &err);
+        if (!strchr(backend->name, ':')) add_others(backend, worker, devices, &err);
     }
     char reason[TL_REASON];
     tl_json_set_text(entry, "name", backend->name);
@@ -67,7 +68,8 @@ static json_object *survey(const tl_suite_backend *backend) {
 static void print_device(const json_object *device) {
     char memory[32] = "";
     if (tl_json_int(device, "memory") > 0)
-        snprintf(memory, sizeof memory, ", %.3g GiB", (double)tl_json_int(device, "memory") / 0x1p30);
+        snprintf(memory, sizeof memory, ", %.3g GiB",
+                 (double)tl_json_int(device, "memory") / 0x1p30);
     tl_print_line("%-14s %s%s%s", tl_json_string(device, "backend"), tl_json_string(device, "name"),
                   memory, tl_json_bool(device, "emulated") ? " (emulated)" : "");
     json_object_iter property;
@@ -89,12 +91,9 @@ static void print_entry(const json_object *entry) {
 
 /* Those named with --backend; else the suite's; else the built-in ones and torch. */
 static const char *name_at(const tl_options *options, const tl_suite *suite, size_t index) {
-    if (options->backends.count)
-        return options->backends.at[index];
-    if (options->suite)
-        return index < suite->backend_count ? suite->backends[index].name : NULL;
-    if (tl_backend_name_at(index))
-        return tl_backend_name_at(index);
+    if (options->backends.count) return options->backends.at[index];
+    if (options->suite) return index < suite->backend_count ? suite->backends[index].name : NULL;
+    if (tl_backend_name_at(index)) return tl_backend_name_at(index);
     return tl_backend_name_at(index - 1) ? "torch" : NULL;
 }
 
@@ -104,12 +103,10 @@ static int survey_all(const tl_options *options, tl_suite *suite, json_object *e
     for (size_t i = 0; (name = name_at(options, suite, i)); i++) {
         tl_error err;
         const tl_suite_backend *backend = tl_suite_backend_named(suite, name, &err);
-        if (!backend)
-            return tl_complain(&err);
+        if (!backend) return tl_complain(&err);
         json_object *entry = survey(backend);
         json_object_array_add(entries, entry);
-        if (!options->json)
-            print_entry(entry);
+        if (!options->json) print_entry(entry);
         if (options->backends.count && !tl_json_bool(entry, "available"))
             status = TL_EXIT_UNMEASURED;
     }

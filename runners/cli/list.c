@@ -20,8 +20,7 @@ static json_object *add_named(json_object *list, const char *key, const char *na
 static void list_cases(const tl_options *options, const tl_suite *suite, json_object *cases) {
     const tl_selection selection = {.filters = options->filters.at};
     for (const tl_suite_case *c = suite->cases; c < suite->cases + suite->case_count; c++) {
-        if (!tl_selection_has_case(&selection, c))
-            continue;
+        if (!tl_selection_has_case(&selection, c)) continue;
         if (!options->json) {
             tl_print_line("%s", c->identity);
             continue;
@@ -33,8 +32,7 @@ static void list_cases(const tl_options *options, const tl_suite *suite, json_ob
 }
 
 static void list_suites(const tl_options *options, const tl_suites *suites, json_object *list) {
-    if (!options->json)
-        puts("Suites");
+    if (!options->json) puts("Suites");
     for (size_t i = 0; i < suites->count; i++) {
         const tl_suite *suite = suites->at[i];
         json_object *item = add_named(list, "name", suite->name);
@@ -53,12 +51,10 @@ static void list_parameter(const tl_options *options, const tl_attr_spec *spec, 
     tl_json_set_text(item, "default", spec->initial);
     tl_json_set_text(item, "help", spec->help);
     tl_json_set_text(item, "choices", spec->choices);
-    if (options->json)
-        return;
+    if (options->json) return;
     tl_print_line("  %-16s %-9s %s", spec->name, spec->initial ? spec->initial : "required",
                   spec->help);
-    if (spec->choices)
-        tl_print_line("  %-26s one of: %s", "", spec->choices);
+    if (spec->choices) tl_print_line("  %-26s one of: %s", "", spec->choices);
 }
 
 static void list_workloads(const tl_options *options, json_object *list) {
@@ -67,8 +63,8 @@ static void list_workloads(const tl_options *options, json_object *list) {
         json_object *item = add_named(list, "name", workload->name);
         tl_json_set_text(item, "summary", workload->summary);
         if (!options->json)
-            printf("\nWorkload %s: %s\n  %-16s %s\n", workload->name, workload->summary, "parameter",
-                   "default");
+            printf("\nWorkload %s: %s\n  %-16s %s\n", workload->name, workload->summary,
+                   "parameter", "default");
         json_object *params = add_list(item, "params");
         for (const tl_attr_spec *spec = workload->params; spec && spec->name; spec++)
             list_parameter(options, spec, params);

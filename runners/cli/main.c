@@ -15,16 +15,15 @@ static const tl_command *const commands[] = {
 };
 
 int tl_complain(const tl_error *err) {
-    if (tl_interrupted())
-        return TL_EXIT_UNMEASURED;
+    if (tl_interrupted()) return TL_EXIT_UNMEASURED;
     tl_error shown = *err;
     tl_make_printable(shown.cause);
     tl_make_printable(shown.remedy);
     fflush(stdout);
     fprintf(stderr, "trueline: %s\n", shown.cause);
-    if (shown.remedy[0])
-        fprintf(stderr, "  %s\n", shown.remedy);
-    const bool is_usage = err->code == TL_E_INPUT || err->code == TL_E_VERSION || err->code == TL_E_IO;
+    if (shown.remedy[0]) fprintf(stderr, "  %s\n", shown.remedy);
+    const bool is_usage =
+        err->code == TL_E_INPUT || err->code == TL_E_VERSION || err->code == TL_E_IO;
     return is_usage ? TL_EXIT_USAGE : TL_EXIT_UNMEASURED;
 }
 
@@ -44,20 +43,21 @@ static void print_help(FILE *out) {
           out);
     for (size_t i = 0; i < TL_COUNT(commands); i++)
         fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
-    fputs("\nExamples:\n"
-          "  trueline run                          the quick suite, in under a minute\n"
-          "  trueline run eigh --filter 'n=32'     part of a built-in suite\n"
-          "  trueline verify conformance --backend cpu\n"
-          "  trueline report --out report          writes report/index.html\n\n"
-          "Exit status: 0 good, 1 a regression or a wrong result, 2 bad usage or input,\n"
-          "3 could not measure, 4 inconclusive.\n"
-          "'trueline COMMAND --help' describes a command; 'trueline --version' gives the version.\n",
-          out);
+    fputs(
+        "\nExamples:\n"
+        "  trueline run                          the quick suite, in under a minute\n"
+        "  trueline run eigh --filter 'n=32'     part of a built-in suite\n"
+        "  trueline verify conformance --backend cpu\n"
+        "  trueline report --out report          writes report/index.html\n\n"
+        "Exit status: 0 good, 1 a regression or a wrong result, 2 bad usage or input,\n"
+        "3 could not measure, 4 inconclusive.\n"
+        "'trueline COMMAND --help' describes a command; 'trueline --version' gives the version.\n",
+        out);
 }
 
 static int print_command_help(const tl_command *command) {
-    printf("trueline %s: %s\n\nUsage: trueline %s %s\n\nOptions:\n", command->name, command->summary,
-           command->name, command->usage);
+    printf("trueline %s: %s\n\nUsage: trueline %s %s\n\nOptions:\n", command->name,
+           command->summary, command->name, command->usage);
     tl_options_help(command->options, stdout);
     printf("\n%s", command->details);
     return TL_EXIT_GOOD;
@@ -66,8 +66,7 @@ static int print_command_help(const tl_command *command) {
 static const tl_command *find_command(const char *name, tl_error *err) {
     tl_suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < TL_COUNT(commands); i++) {
-        if (strcmp(commands[i]->name, name) == 0)
-            return commands[i];
+        if (strcmp(commands[i]->name, name) == 0) return commands[i];
         tl_suggest_offer(&suggestion, commands[i]->name);
     }
     if (name[0] == '-')
@@ -79,8 +78,7 @@ static const tl_command *find_command(const char *name, tl_error *err) {
 }
 
 static bool check_operands(const tl_command *command, const tl_options *options, tl_error *err) {
-    if (options->operands.count <= command->most_operands)
-        return true;
+    if (options->operands.count <= command->most_operands) return true;
     char remedy[sizeof err->remedy];
     snprintf(remedy, sizeof remedy, "usage: trueline %s %s", command->name, command->usage);
     return tl_fail(err, TL_E_INPUT, remedy, "unexpected argument '%s'",
@@ -110,21 +108,19 @@ int main(int argc, char **argv) {
         print_help(stderr);
         return TL_EXIT_USAGE;
     }
-    if (strcmp(argv[1], "worker") == 0 && argc == 3)
-        return tl_worker_serve(argv[2]);
+    if (strcmp(argv[1], "worker") == 0 && argc == 3) return tl_worker_serve(argv[2]);
     if (strcmp(argv[1], "--version") == 0) {
         printf("trueline %s\n", tl_version());
         return TL_EXIT_GOOD;
     }
-    const bool wants_help =
-        strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 || strcmp(argv[1], "help") == 0;
+    const bool wants_help = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
+                            strcmp(argv[1], "help") == 0;
     if (wants_help && argc == 2) {
         print_help(stdout);
         return TL_EXIT_GOOD;
     }
     tl_error err;
     const tl_command *command = find_command(argv[wants_help ? 2 : 1], &err);
-    if (!command)
-        return tl_complain(&err);
+    if (!command) return tl_complain(&err);
     return wants_help ? print_command_help(command) : run_command(command, argv);
 }

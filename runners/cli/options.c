@@ -40,8 +40,7 @@ static const struct option {
 static bool has_word(const char *words, const char *word) {
     const size_t length = strlen(word);
     for (const char *at = words; (at = strstr(at, word)); at++)
-        if ((at == words || at[-1] == ' ') && (at[length] == ' ' || !at[length]))
-            return true;
+        if ((at == words || at[-1] == ' ') && (at[length] == ' ' || !at[length])) return true;
     return false;
 }
 
@@ -55,15 +54,13 @@ static const struct option *find(const char *typed, const char *allowed, tl_erro
     for (const struct option *option = table; option < table + TL_COUNT(table); option++) {
         char name[32];
         snprintf(name, sizeof name, "--%s", option->name);
-        if (strcmp(name, typed) == 0 && is_allowed(option, allowed))
-            return option;
+        if (strcmp(name, typed) == 0 && is_allowed(option, allowed)) return option;
         if (strcmp(name, typed) == 0) {
             tl_error_set(err, TL_E_INPUT, "--help lists the options that it takes",
                          "this command does not take %s", name);
             return NULL;
         }
-        if (is_allowed(option, allowed))
-            tl_suggest_offer(&suggestion, name);
+        if (is_allowed(option, allowed)) tl_suggest_offer(&suggestion, name);
     }
     tl_suggest_error(&suggestion, "option", err);
     return NULL;
@@ -96,26 +93,21 @@ static bool store(const struct option *option, const char *value, tl_options *op
     tl_words *words = field;
     uint64_t number;
     switch (option->kind) {
-    case FLAG:
-        return *(bool *)field = true;
-    case TEXT:
-        return (*(const char **)field = value);
-    case WORDS:
-        return (words->at[words->count++] = value);
-    case COUNT:
-        return read_number(option, value, &number, err) && (*(int *)field = (int)number);
-    default:
-        return read_number(option, value, field, err);
+    case FLAG: return *(bool *)field = true;
+    case TEXT: return (*(const char **)field = value);
+    case WORDS: return (words->at[words->count++] = value);
+    case COUNT: return read_number(option, value, &number, err) && (*(int *)field = (int)number);
+    default: return read_number(option, value, field, err);
     }
 }
 
 static bool read_option(char ***next, const char *allowed, tl_options *options, tl_error *err) {
-    const char *word = strcmp(**next, "-h") == 0 ? "--help" : **next, *equals = strchrnul(word, '=');
+    const char *word = strcmp(**next, "-h") == 0 ? "--help" : **next,
+               *equals = strchrnul(word, '=');
     char name[128];
     snprintf(name, sizeof name, "%.*s", (int)(equals - word), word);
     const struct option *option = find(name, allowed, err);
-    if (!option)
-        return false;
+    if (!option) return false;
     const char *value = *equals ? equals + 1 : NULL, *following = (*next)[1];
     if (!value && option->kind != FLAG && following && strncmp(following, "--", 2) != 0)
         value = *++*next;
@@ -126,14 +118,11 @@ bool tl_options_parse(char **argv, int first, const char *allowed, tl_options *o
                       tl_error *err) {
     *options = (tl_options){.argv = argv, .db = "trueline.db", .seed = 1};
     size_t room = 1;
-    while (argv[room - 1])
-        room++;
+    while (argv[room - 1]) room++;
     tl_words *lists[] = {&options->operands, &options->backends, &options->filters, &options->set};
     const char **all = calloc(TL_COUNT(lists) * room, sizeof *all);
-    if (!all)
-        return tl_fail_memory(err);
-    for (size_t i = 0; i < TL_COUNT(lists); i++)
-        lists[i]->at = all + i * room;
+    if (!all) return tl_fail_memory(err);
+    for (size_t i = 0; i < TL_COUNT(lists); i++) lists[i]->at = all + i * room;
     bool only_operands = false;
     for (char **next = argv + first; *next; next++) {
         if (only_operands || (*next)[0] != '-' || !(*next)[1])
@@ -152,8 +141,7 @@ void tl_options_help(const char *allowed, FILE *out) {
     for (const struct option *option = table; option < table + TL_COUNT(table); option++) {
         char usage[48];
         snprintf(usage, sizeof usage, "--%s %s", option->name, option->value ? option->value : "");
-        if (has_word(allowed, option->name))
-            fprintf(out, "  %-18s %s\n", usage, option->help);
+        if (has_word(allowed, option->name)) fprintf(out, "  %-18s %s\n", usage, option->help);
     }
 }
 
@@ -167,8 +155,7 @@ static void write_quoted(const char *word, FILE *out) {
     }
     fputc('\'', out);
     for (const char *at = word; *at; at++) {
-        if (*at == '\'')
-            fputs("'\\'", out);
+        if (*at == '\'') fputs("'\\'", out);
         fputc(*at, out);
     }
     fputc('\'', out);
@@ -178,8 +165,7 @@ char *tl_options_command(const tl_options *options) {
     char *text = NULL;
     size_t length;
     FILE *out = open_memstream(&text, &length);
-    if (!out)
-        return NULL;
+    if (!out) return NULL;
     fputs("trueline", out);
     for (char **word = options->argv + 1; *word; word++) {
         fputc(' ', out);

@@ -14,20 +14,19 @@ static bool load_named(const tl_options *options, runs *loaded, tl_error *err) {
     if (!(loaded->at = calloc(options->operands.count, sizeof *loaded->at)))
         return tl_fail_memory(err);
     for (const char *const *name = options->operands.at; *name; name++, loaded->count++)
-        if (!tl_run_open(options->db, *name, &loaded->at[loaded->count], err))
-            return false;
+        if (!tl_run_open(options->db, *name, &loaded->at[loaded->count], err)) return false;
     return true;
 }
 
 static bool load_all(const tl_options *options, runs *loaded, tl_error *err) {
     tl_store *store;
-    if (!tl_store_open(options->db, TL_STORE_READ, &store, err))
-        return false;
+    if (!tl_store_open(options->db, TL_STORE_READ, &store, err)) return false;
     int64_t *ids = NULL;
     size_t count;
     bool ok = tl_store_list_runs(store, &ids, &count, err);
     if (ok && count == 0)
-        ok = tl_fail(err, TL_E_INPUT, "make one with 'trueline run'", "%s holds no runs", options->db);
+        ok = tl_fail(err, TL_E_INPUT, "make one with 'trueline run'", "%s holds no runs",
+                     options->db);
     ok = ok && ((loaded->at = calloc(count, sizeof *loaded->at)) || tl_fail_memory(err));
     while (ok && loaded->count < count) {
         ok = tl_store_load_run(store, ids[loaded->count], &loaded->at[loaded->count], err);
@@ -59,8 +58,7 @@ static int report(const tl_options *options) {
     const bool ok = (options->operands.count ? load_named : load_all)(options, &loaded, &err) &&
                     tl_report_html(loaded.at, loaded.count, folder, &err) &&
                     announce(folder, options->json, &err);
-    for (size_t i = 0; i < loaded.count; i++)
-        tl_run_free(loaded.at[i]);
+    for (size_t i = 0; i < loaded.count; i++) tl_run_free(loaded.at[i]);
     free(loaded.at);
     return ok ? TL_EXIT_GOOD : tl_complain(&err);
 }
@@ -71,9 +69,10 @@ const tl_command tl_command_report = {
     .summary = "writes stored runs as one self-contained HTML page",
     .options = "out db",
     .most_operands = SIZE_MAX,
-    .details = "Writes DIR/index.html; DIR is 'report' unless given. RUN is an id, a label, latest or\n"
-               "an exported file; the default is every run in the store.\n\n"
-               "Examples:\n"
-               "  trueline report latest\n"
-               "  trueline report laptop.json server.json --out public\n",
+    .details =
+        "Writes DIR/index.html; DIR is 'report' unless given. RUN is an id, a label, latest or\n"
+        "an exported file; the default is every run in the store.\n\n"
+        "Examples:\n"
+        "  trueline report latest\n"
+        "  trueline report laptop.json server.json --out public\n",
     .run = report};

@@ -34,8 +34,7 @@ static bool begin_run(tl_store *store, const tl_options *options, bool timed, in
 static int show_run(tl_store *store, int64_t run_id, const tl_options *options) {
     tl_error err;
     tl_run *run;
-    if (!tl_store_load_run(store, run_id, &run, &err))
-        return tl_complain(&err);
+    if (!tl_store_load_run(store, run_id, &run, &err)) return tl_complain(&err);
     int status = tl_run_exit_status(run);
     if (!options->json)
         tl_report_terminal(run, stdout);
@@ -48,16 +47,13 @@ static int show_run(tl_store *store, int64_t run_id, const tl_options *options) 
 static int run_and_show(tl_lineup *lineup, tl_store *store, const tl_options *options, bool timed) {
     tl_error err;
     int64_t run_id;
-    if (!begin_run(store, options, timed, &run_id, &err))
-        return tl_complain(&err);
+    if (!begin_run(store, options, timed, &run_id, &err)) return tl_complain(&err);
     tl_interrupt_catch();
     const bool stored = tl_run_rounds(lineup, timed, store, run_id, &err) &&
                         (tl_interrupted() || tl_store_finish_run(store, run_id, &err));
     const int status = show_run(store, run_id, options);
-    if (stored && !tl_interrupted())
-        return status;
-    if (!stored)
-        tl_complain(&err);
+    if (stored && !tl_interrupted()) return status;
+    if (!stored) tl_complain(&err);
     fflush(stdout);
     fprintf(stderr, "trueline: run %lld stopped early; its finished cases are stored\n",
             (long long)run_id);
@@ -72,12 +68,12 @@ static int measure(const tl_options *options, bool timed) {
     tl_lineup lineup = {0};
     tl_store *store = NULL;
     tl_error err;
-    const bool ready = tl_suites_load(options->operands.count ? options->operands.at : quick, options, &suites, &err) &&
+    const bool ready = tl_suites_load(options->operands.count ? options->operands.at : quick,
+                                      options, &suites, &err) &&
                        tl_lineup_make(suites.at, suites.count, &selection, &lineup, &err) &&
                        tl_store_open(options->db, TL_STORE_WRITE, &store, &err);
     const int status = ready ? run_and_show(&lineup, store, options, timed) : tl_complain(&err);
-    if (ready)
-        tl_store_close(store);
+    if (ready) tl_store_close(store);
     tl_lineup_clear(&lineup);
     tl_suites_clear(&suites);
     return status;

@@ -14,8 +14,7 @@
 void tl_suites_find_builtin(glob_t *paths) {
     char folder[PATH_MAX], pattern[2 * PATH_MAX + sizeof "*.yaml"], *end = pattern;
     for (const char *at = tl_path_shared("suites/", folder); *at; at++) {
-        if (strchr("*?[\\", *at))
-            *end++ = '\\';
+        if (strchr("*?[\\", *at)) *end++ = '\\';
         *end++ = *at;
     }
     memcpy(end, "*.yaml", sizeof "*.yaml");
@@ -27,8 +26,8 @@ void tl_suites_find_builtin(glob_t *paths) {
 static bool locate(const char *name, char path[PATH_MAX], tl_error *err) {
     struct stat file;
     snprintf(path, PATH_MAX, "%s", name);
-    if (strpbrk(name, "./") || (stat(name, &file) == 0 && S_ISREG(file.st_mode) &&
-                                !(file.st_mode & S_IXUSR)))
+    if (strpbrk(name, "./") ||
+        (stat(name, &file) == 0 && S_ISREG(file.st_mode) && !(file.st_mode & S_IXUSR)))
         return true;
     glob_t builtin;
     tl_suites_find_builtin(&builtin);
@@ -56,8 +55,7 @@ static bool run_build_step(const tl_suite *suite, const char *const *step, tl_er
         poll(&(struct pollfd){process.output, POLLIN, 0}, 1, 20);
         tl_process_drain(&process);
     }
-    if (tl_process_end(&process, 0) && process.status == 0)
-        return true;
+    if (tl_process_end(&process, 0) && process.status == 0) return true;
     fwrite(process.tail, 1, process.tail_length, stderr);
     char end[128];
     return tl_fail(err, TL_E_DEVICE, "the end of its output stands above", "the build step '%s' %s",
@@ -75,8 +73,7 @@ bool tl_suite_build(const tl_suite *suite, tl_error *err) {
 static bool build_first(const char *path, tl_suite_options settings, tl_error *err) {
     tl_suite *outline;
     settings.skip_cases = true;
-    if (!tl_suite_load(path, &settings, &outline, err))
-        return false;
+    if (!tl_suite_load(path, &settings, &outline, err)) return false;
     const bool built = tl_suite_build(outline, err);
     tl_suite_free(outline);
     return built;
@@ -95,10 +92,9 @@ static bool check_declared(const tl_suites *suites, const tl_words *set, tl_erro
 }
 
 static bool load(const char *const *names, const tl_options *options, bool skip_cases,
-                    tl_suites *suites, tl_error *err) {
+                 tl_suites *suites, tl_error *err) {
     size_t count = 0;
-    while (names[count])
-        count++;
+    while (names[count]) count++;
     const tl_suite_options settings = {.set = options->set.at,
                                        .set_count = options->set.count,
                                        .ignore_undeclared = count > 1,
@@ -107,8 +103,7 @@ static bool load(const char *const *names, const tl_options *options, bool skip_
                                        .find_workload = tl_workload_find,
                                        .load_workloads = tl_workloads_load};
     *suites = (tl_suites){.at = calloc(count + 1, sizeof *suites->at)};
-    if (!suites->at)
-        return tl_fail_memory(err);
+    if (!suites->at) return tl_fail_memory(err);
     for (; suites->count < count; suites->count++) {
         char path[PATH_MAX];
         if (!locate(names[suites->count], path, err) ||
@@ -131,7 +126,6 @@ bool tl_suites_load_for_backends(const tl_options *options, tl_suites *suites, t
 }
 
 void tl_suites_clear(tl_suites *suites) {
-    for (size_t i = 0; i < suites->count; i++)
-        tl_suite_free(suites->at[i]);
+    for (size_t i = 0; i < suites->count; i++) tl_suite_free(suites->at[i]);
     free(suites->at);
 }

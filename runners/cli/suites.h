@@ -13,7 +13,8 @@ typedef struct tl_suites {
 
 /* Loads files or built-in names, with --set, --threads and --build applied. `names` ends with NULL.
  * Clear the result even on failure. */
-bool tl_suites_load(const char *const *names, const tl_options *options, tl_suites *suites, tl_error *err);
+bool tl_suites_load(const char *const *names, const tl_options *options, tl_suites *suites,
+                    tl_error *err);
 
 /* Just the back ends of --suite, or of a built-in suite that renames none. */
 bool tl_suites_load_for_backends(const tl_options *options, tl_suites *suites, tl_error *err);

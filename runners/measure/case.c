@@ -10,16 +10,14 @@ tl_case *tl_case_new(const tl_attrs *params, uint64_t seed, tl_error *err) {
                        .outputs = tl_tensor_list_new(),
                        .privates = tl_tensor_list_new(),
                        .steps = json_object_new_array()};
-    if (c && c->inputs && c->outputs && c->privates && c->steps)
-        return c;
+    if (c && c->inputs && c->outputs && c->privates && c->steps) return c;
     tl_case_free(c);
     (void)tl_fail_memory(err);
     return NULL;
 }
 
 void tl_case_free(tl_case *c) {
-    if (!c)
-        return;
+    if (!c) return;
     tl_tensor_list_free(c->inputs);
     tl_tensor_list_free(c->outputs);
     tl_tensor_list_free(c->privates);
@@ -39,8 +37,7 @@ tl_tensor *tl_case_find(const tl_case *c, const char *name) {
 static tl_tensor *add(tl_case *c, tl_tensor_list *list, const char *name, const tl_tensor *like,
                       tl_error *err) {
     const bool taken = tl_case_find(c, name) || tl_tensor_list_find(c->outputs, name);
-    if (!taken && tl_tensor_is_dense(like))
-        return tl_tensor_list_add(list, name, like, NULL, err);
+    if (!taken && tl_tensor_is_dense(like)) return tl_tensor_list_add(list, name, like, NULL, err);
     tl_error_set(err, TL_E_INPUT, "correct the workload", "its tensor '%s' %s", name,
                  taken ? "is declared twice" : "has gaps or overlaps");
     return NULL;
@@ -66,8 +63,7 @@ tl_tensor *tl_case_state(tl_case *c, const char *name, const tl_tensor *like, tl
 
 static const char *name_in(const tl_tensor_list *list, const tl_tensor *tensor) {
     for (size_t i = 0; i < tl_tensor_list_count(list); i++)
-        if (tl_tensor_list_at(list, i) == tensor)
-            return tl_tensor_list_name(list, i);
+        if (tl_tensor_list_at(list, i) == tensor) return tl_tensor_list_name(list, i);
     return NULL;
 }
 
@@ -89,8 +85,7 @@ bool tl_case_step(tl_case *c, const tl_op *op, tl_error *err) {
     /* A plug-in's operation is defined only inside its worker, which completes the attributes. */
     const tl_op_def *def = tl_op_def_find(op->name, &(tl_error){0});
     tl_attrs *completed = def ? tl_attrs_complete(op->attrs, def->attrs, err) : NULL;
-    if (def && !completed)
-        return false;
+    if (def && !completed) return false;
     json_object *step = json_object_new_object();
     json_object_array_add(c->steps, step);
     tl_json_set_text(step, "op", op->name);

@@ -45,8 +45,7 @@ static source *find_source(tl_limits *limits, const char *name, const tl_suite_b
             (known->backend.env == env || (!known->backend.env[0] && !env[0])))
             return known;
     source *added = malloc(sizeof *added);
-    if (!added)
-        return NULL;
+    if (!added) return NULL;
     *added = (source){.is_gpu = is_gpu, .next = limits->sources};
     const char *colon = strchrnul(name, ':');
     snprintf(added->name, sizeof added->name, "%s", name);
@@ -74,8 +73,7 @@ static bool time_probe(source *from, tl_subject *subject, rate *into, tl_error *
     tl_trial_run(from->worker, subject, PROBE_SECONDS, &trial);
     json_object_put(trial.metrics);
     *err = trial.why;
-    if (trial.status != TL_STATUS_OK)
-        return false;
+    if (trial.status != TL_STATUS_OK) return false;
     const tl_cost *cost = &subject->spec->cost;
     for (size_t i = 0; i < trial.samples.hot_count; i++)
         into->best =
@@ -103,17 +101,15 @@ static bool is_same(probe a, probe b) {
 /* Raises `*best` to the probe's rate. */
 static bool find_rate(source *from, probe what, double *best, tl_error *err) {
     rate *found = from->rates;
-    while (found && !is_same(found->what, what))
-        found = found->next;
+    while (found && !is_same(found->what, what)) found = found->next;
     if (!found) {
-        if (!(found = malloc(sizeof *found)))
-            return tl_fail_memory(err);
+        if (!(found = malloc(sizeof *found))) return tl_fail_memory(err);
         *found = (rate){.what = what, .best = NAN, .next = from->rates};
         from->rates = found;
     }
     if (!found->is_current && found->times_measured < 3 && !from->is_broken) {
-        from->is_broken = !measure(from, found, &from->why_broken) &&
-                          from->why_broken.code != TL_E_UNSUPPORTED;
+        from->is_broken =
+            !measure(from, found, &from->why_broken) && from->why_broken.code != TL_E_UNSUPPORTED;
         found->is_current = true;
         found->times_measured++;
     }
@@ -141,11 +137,9 @@ bool tl_limits_find(tl_limits *limits, const tl_suite_backend *backend, const tl
     *limit = (tl_limit){NAN, NAN};
     const json_object *device = tl_worker_device(worker);
     const char *name = tl_json_string(device, "limits_from");
-    if (!name[0] || tl_json_bool(device, "emulated"))
-        return true;
+    if (!name[0] || tl_json_bool(device, "emulated")) return true;
     source *from = find_source(limits, name, backend, tl_json_bool(device, "is_gpu"));
-    if (!from)
-        return tl_fail_memory(err);
+    if (!from) return tl_fail_memory(err);
     const int threads = strcmp(name, "cpu") == 0 ? c->settings.threads : 1;
     const probe arithmetic = {"fma", c->cost.precision == TL_F64 ? "f64" : "f32",
                               from->is_gpu ? 1 << 22 : (int64_t)threads << 14, threads};
@@ -160,8 +154,7 @@ void tl_limits_end_round(tl_limits *limits) {
     for (source *each = limits->sources; each; each = each->next) {
         tl_worker_stop(each->worker);
         each->worker = NULL;
-        for (rate *known = each->rates; known; known = known->next)
-            known->is_current = false;
+        for (rate *known = each->rates; known; known = known->next) known->is_current = false;
     }
 }
 

@@ -24,8 +24,7 @@ static bool same_backend(const tl_suite_backend *a, const tl_suite_backend *b) {
 static bool enter(tl_lineup *lineup, const tl_suite_backend *spec, bool named, size_t *index,
                   tl_error *err) {
     for (*index = 0; *index < lineup->contender_count; ++*index)
-        if (same_text(lineup->contenders[*index].spec->name, spec->name))
-            break;
+        if (same_text(lineup->contenders[*index].spec->name, spec->name)) break;
     tl_contender *contender = &lineup->contenders[*index];
     if (*index == lineup->contender_count) {
         *contender = (tl_contender){.spec = spec, .only_if_gpu = true};
@@ -48,8 +47,7 @@ bool tl_selection_has_case(const tl_selection *selection, const tl_suite_case *c
 
 static size_t count_backends(const tl_suite *suite, const tl_selection *selection) {
     size_t count = 0;
-    while (selection->backends[count])
-        count++;
+    while (selection->backends[count]) count++;
     return count ? count : suite->backend_count ? suite->backend_count : 1;
 }
 
@@ -57,16 +55,15 @@ static bool enter_all(tl_lineup *lineup, tl_suite *suite, const tl_selection *se
                       tl_entrant *entrants, size_t *count, tl_error *err) {
     const bool named = selection->backends[0];
     for (size_t i = 0; i < count_backends(suite, selection); i++) {
-        tl_entrant next = {named                  ? tl_suite_backend_named(suite, selection->backends[i], err)
-                        : suite->backend_count ? &suite->backends[i]
-                                               : tl_suite_backend_named(suite, "cpu", err), 0};
-        if (!next.spec || !enter(lineup, next.spec, named, &next.contender, err))
-            return false;
+        tl_entrant next = {named ? tl_suite_backend_named(suite, selection->backends[i], err)
+                           : suite->backend_count ? &suite->backends[i]
+                                                  : tl_suite_backend_named(suite, "cpu", err),
+                           0};
+        if (!next.spec || !enter(lineup, next.spec, named, &next.contender, err)) return false;
         bool repeated = false;
         for (size_t earlier = 0; earlier < *count; earlier++)
             repeated = repeated || entrants[earlier].contender == next.contender;
-        if (!repeated)
-            entrants[(*count)++] = next;
+        if (!repeated) entrants[(*count)++] = next;
     }
     return true;
 }
@@ -84,16 +81,15 @@ static void line_case(tl_lineup *lineup, const tl_suite *suite, const tl_suite_c
         if (tl_suite_case_runs_on(c, entrants[i].spec))
             lineup->pairs[lineup->pair_count++] = entrants[i];
     lined.pair_count = lineup->pair_count - lined.first_pair;
-    if (lined.pair_count > 0)
-        lineup->cases[lineup->case_count++] = lined;
+    if (lined.pair_count > 0) lineup->cases[lineup->case_count++] = lined;
 }
 
 static bool line_suite(tl_lineup *lineup, tl_suite *suite, const tl_selection *selection,
                        tl_error *err) {
     tl_entrant *entrants = calloc(count_backends(suite, selection), sizeof *entrants);
     size_t count = 0;
-    const bool ok = entrants ? enter_all(lineup, suite, selection, entrants, &count, err)
-                             : tl_fail_memory(err);
+    const bool ok =
+        entrants ? enter_all(lineup, suite, selection, entrants, &count, err) : tl_fail_memory(err);
     for (size_t i = 0; ok && i < suite->case_count; i++)
         if (tl_selection_has_case(selection, &suite->cases[i]))
             line_case(lineup, suite, &suite->cases[i], selection, entrants, count);
@@ -104,8 +100,7 @@ static bool line_suite(tl_lineup *lineup, tl_suite *suite, const tl_selection *s
 /* The one that a suite marks, or else the first. */
 static void choose_baseline(tl_lineup *lineup) {
     size_t chosen = 0;
-    while (chosen < lineup->contender_count && !lineup->contenders[chosen].spec->baseline)
-        chosen++;
+    while (chosen < lineup->contender_count && !lineup->contenders[chosen].spec->baseline) chosen++;
     lineup->contenders[chosen < lineup->contender_count ? chosen : 0].baseline = true;
 }
 
@@ -120,11 +115,9 @@ bool tl_lineup_make(tl_suite *const *suites, size_t count, const tl_selection *s
     *lineup = (tl_lineup){.contenders = calloc(backends, sizeof *lineup->contenders),
                           .cases = calloc(cases, sizeof *lineup->cases),
                           .pairs = calloc(pairs, sizeof *lineup->pairs)};
-    if (!lineup->contenders || !lineup->cases || !lineup->pairs)
-        return tl_fail_memory(err);
+    if (!lineup->contenders || !lineup->cases || !lineup->pairs) return tl_fail_memory(err);
     for (size_t i = 0; i < count; i++)
-        if (!line_suite(lineup, suites[i], selection, err))
-            return false;
+        if (!line_suite(lineup, suites[i], selection, err)) return false;
     choose_baseline(lineup);
     return lineup->case_count > 0 ||
            tl_fail(err, TL_E_ABSENT, "'trueline list SUITE' shows the cases",
@@ -132,8 +125,7 @@ bool tl_lineup_make(tl_suite *const *suites, size_t count, const tl_selection *s
 }
 
 void tl_lineup_clear(tl_lineup *lineup) {
-    for (size_t i = 0; i < lineup->case_count; i++)
-        tl_subject_clear(&lineup->cases[i].subject);
+    for (size_t i = 0; i < lineup->case_count; i++) tl_subject_clear(&lineup->cases[i].subject);
     free(lineup->contenders);
     free(lineup->cases);
     free(lineup->pairs);

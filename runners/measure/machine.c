@@ -18,7 +18,8 @@
 enum { TEXT = 256 };
 
 /* What follows `key` on the first line of a file that starts with it; "" if there is none. */
-static TL_PRINTF(3, 4) char *read_value(char value[TEXT], const char *key, const char *format, ...) {
+static TL_PRINTF(3, 4) char *read_value(char value[TEXT], const char *key, const char *format,
+                                        ...) {
     char path[PATH_MAX], line[TEXT];
     va_list args;
     va_start(args, format);
@@ -29,8 +30,7 @@ static TL_PRINTF(3, 4) char *read_value(char value[TEXT], const char *key, const
     while (file && !value[0] && fgets(line, sizeof line, file))
         if (strncmp(line, key, strlen(key)) == 0)
             sscanf(line + strlen(key) + strspn(line + strlen(key), " \t\""), "%255[^\"\n]", value);
-    if (file)
-        fclose(file);
+    if (file) fclose(file);
     return value;
 }
 
@@ -62,8 +62,7 @@ int tl_machine_threads(void) {
 }
 
 static void set_if_known(json_object *object, const char *key, const char *value) {
-    if (value && value[0])
-        tl_json_set_text(object, key, value);
+    if (value && value[0]) tl_json_set_text(object, key, value);
 }
 
 static void describe_cpu(hwloc_topology_t topology, json_object *hardware) {
@@ -76,7 +75,8 @@ static void describe_cpu(hwloc_topology_t topology, json_object *hardware) {
     hwloc_obj_t package = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
     if (package) {
         set_if_known(hardware, "cpu", hwloc_obj_get_info_by_name(package, "CPUModel"));
-        set_if_known(hardware, "cpu_family", hwloc_obj_get_info_by_name(package, "CPUFamilyNumber"));
+        set_if_known(hardware, "cpu_family",
+                     hwloc_obj_get_info_by_name(package, "CPUFamilyNumber"));
         set_if_known(hardware, "cpu_model", hwloc_obj_get_info_by_name(package, "CPUModelNumber"));
         set_if_known(hardware, "cpu_model", hwloc_obj_get_info_by_name(package, "CPUPart"));
     }
@@ -84,8 +84,7 @@ static void describe_cpu(hwloc_topology_t topology, json_object *hardware) {
     tl_json_set_int(hardware, "threads", hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU));
     for (size_t i = 0; i < TL_COUNT(caches); i++) {
         hwloc_obj_t cache = hwloc_get_obj_by_type(topology, caches[i].type, 0);
-        if (cache)
-            tl_json_set_int(hardware, caches[i].key, (int64_t)cache->attr->cache.size);
+        if (cache) tl_json_set_int(hardware, caches[i].key, (int64_t)cache->attr->cache.size);
     }
 }
 
@@ -98,8 +97,7 @@ static bool name_gpu(const char *folder, char name[TEXT]) {
                         : vendor == 0x1002 ? "AMD"
                         : vendor == 0x8086 ? "Intel"
                                            : NULL;
-    if (!maker || !(kind == 0x03 || (kind == 0x12 && vendor == 0x1002)))
-        return false;
+    if (!maker || !(kind == 0x03 || (kind == 0x12 && vendor == 0x1002))) return false;
     const char *address = strrchr(folder, '/') + 1;
     if (!*read_value(name, "Model:", "/proc/driver/nvidia/gpus/%s/information", address) &&
         !*read_value(name, "", "%s/product_name", folder))
@@ -109,8 +107,7 @@ static bool name_gpu(const char *folder, char name[TEXT]) {
 
 static void describe_gpus(json_object *hardware) {
     glob_t found;
-    if (glob("/sys/bus/pci/devices/*", 0, NULL, &found) != 0)
-        return;
+    if (glob("/sys/bus/pci/devices/*", 0, NULL, &found) != 0) return;
     json_object *counts = json_object_new_object();
     char name[TEXT], all[4 * TEXT] = "";
     for (size_t i = 0; i < found.gl_pathc; i++)
@@ -135,8 +132,7 @@ json_object *tl_machine_hardware(void) {
     }
     hwloc_topology_t topology;
     if (hwloc_topology_init(&topology) == 0) {
-        if (hwloc_topology_load(topology) == 0)
-            describe_cpu(topology, hardware);
+        if (hwloc_topology_load(topology) == 0) describe_cpu(topology, hardware);
         hwloc_topology_destroy(topology);
     }
     tl_json_set_int(hardware, "memory_gib", (int64_t)ceil(physical_memory() / 0x1p30));
@@ -147,7 +143,8 @@ json_object *tl_machine_hardware(void) {
 void tl_machine_name(const json_object *hardware, char *name, size_t capacity) {
     /* Cloud machines give one name to several generations; the numbers tell them apart. */
     const char *family = tl_json_string(hardware, "cpu_family");
-    const char *model = tl_json_string(hardware, "cpu_model"), *gpus = tl_json_string(hardware, "gpus");
+    const char *model = tl_json_string(hardware, "cpu_model"),
+               *gpus = tl_json_string(hardware, "gpus");
     char numbers[64] = "";
     if (model[0])
         snprintf(numbers, sizeof numbers, " (%s%s%s)", family, family[0] ? "/" : "", model);
@@ -158,11 +155,25 @@ void tl_machine_name(const json_object *hardware, char *name, size_t capacity) {
 
 /* Only variables that steer computation: a store is shared, and others may hold secrets. */
 static bool is_relevant(const char *name) {
-    static const char *const patterns[] = {
-        "TRUELINE_*",    "OMP_*",   "GOMP_*", "KMP_*",    "OPENBLAS_*",      "MKL_*",
-        "ATEN_CPU_*",    "CUDA_*",  "HSA_*",  "ZE_*",     "*_VISIBLE_DEVICES", "PYTORCH_*",
-        "OCL_ICD_*",     "POCL_*",  "MALLOC_*", "LD_PRELOAD", "LD_LIBRARY_PATH", "GLIBC_TUNABLES",
-        "NVIDIA_TF32_OVERRIDE"};
+    static const char *const patterns[] = {"TRUELINE_*",
+                                           "OMP_*",
+                                           "GOMP_*",
+                                           "KMP_*",
+                                           "OPENBLAS_*",
+                                           "MKL_*",
+                                           "ATEN_CPU_*",
+                                           "CUDA_*",
+                                           "HSA_*",
+                                           "ZE_*",
+                                           "*_VISIBLE_DEVICES",
+                                           "PYTORCH_*",
+                                           "OCL_ICD_*",
+                                           "POCL_*",
+                                           "MALLOC_*",
+                                           "LD_PRELOAD",
+                                           "LD_LIBRARY_PATH",
+                                           "GLIBC_TUNABLES",
+                                           "NVIDIA_TF32_OVERRIDE"};
     static const char *const secrets[] = {"*TOKEN*", "*SECRET*", "*KEY*", "*PASS*"};
     bool relevant = false;
     for (size_t i = 0; i < TL_COUNT(patterns); i++)

@@ -29,18 +29,16 @@ static void append_note(char *note, size_t capacity, const char *start, const ch
     snprintf(note + used, capacity - used, "%s%s%s", used ? "; " : "", start, rest);
 }
 
-static void write_note(const tl_outcome *outcome, const tl_turn *turn, char *note, size_t capacity) {
+static void write_note(const tl_outcome *outcome, const tl_turn *turn, char *note,
+                       size_t capacity) {
     const tl_trial *trial = &turn->trial;
     const char *throttled = tl_json_string(trial->metrics, "throttled");
     note[0] = '\0';
-    if (outcome->printed)
-        append_note(note, capacity, "the worker printed: ", outcome->printed);
+    if (outcome->printed) append_note(note, capacity, "the worker printed: ", outcome->printed);
     if (outcome->bits_vary && trial->status == TL_STATUS_OK)
         append_note(note, capacity, "its output differs from call to call", "");
-    if (throttled[0])
-        append_note(note, capacity, "the device was throttled: ", throttled);
-    if (turn->limit_note)
-        append_note(note, capacity, turn->limit_note, "");
+    if (throttled[0]) append_note(note, capacity, "the device was throttled: ", throttled);
+    if (turn->limit_note) append_note(note, capacity, turn->limit_note, "");
 }
 
 static const char *or_empty(const char *text) { return text ? text : ""; }
@@ -57,7 +55,8 @@ static tl_result describe_case(const tl_turn *turn) {
                        .backend = turn->entrant->spec->name,
                        .kernel = turn->trial.kernel,
                        .status = turn->trial.status,
-                       .known_wrong = or_empty(tl_suite_case_known_wrong(spec, turn->entrant->spec)),
+                       .known_wrong =
+                           or_empty(tl_suite_case_known_wrong(spec, turn->entrant->spec)),
                        .emulated = turn->emulated,
                        .input_hash = turn->c->subject.input.hex,
                        .bytes = spec->cost.bytes,
@@ -71,8 +70,7 @@ bool tl_outcome_record(tl_outcome *outcome, const tl_turn *turn, tl_store *store
     const tl_trial *trial = &turn->trial;
     for (size_t i = 0; i < TL_COUNT(trial->verdicts) && trial->verdicts[i]; i++)
         add_verdict(outcome, trial->verdicts[i]);
-    if (trial->printed[0] && !outcome->printed)
-        outcome->printed = strdup(trial->printed);
+    if (trial->printed[0] && !outcome->printed) outcome->printed = strdup(trial->printed);
     outcome->settled = trial->status != TL_STATUS_OK;
 
     char reason[TL_REASON], note[2 * TL_REASON];
@@ -92,8 +90,8 @@ bool tl_outcome_record(tl_outcome *outcome, const tl_turn *turn, tl_store *store
                             .cold = (double *)samples->cold,
                             .cold_count = samples->cold_count,
                             .metrics = trial->metrics};
-    const bool has_round = !outcome->settled &&
-                           (samples->hot_count > 0 || json_object_object_length(trial->metrics) > 0);
+    const bool has_round = !outcome->settled && (samples->hot_count > 0 ||
+                                                 json_object_object_length(trial->metrics) > 0);
     const bool ok =
         tl_store_put_result(store, run_id, turn->position, &result, has_round ? &round : NULL, err);
     json_object_put(result.params);

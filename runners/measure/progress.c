@@ -21,8 +21,7 @@ void tl_make_printable(char *text) {
 
 static double seconds_per_step(const tl_progress *progress) {
     const double weight = progress->seconds_per_step > 0 ? WEIGHT_OF_LAST_PHASE : 0;
-    if (progress->done_in_phase == 0)
-        return progress->seconds_per_step;
+    if (progress->done_in_phase == 0) return progress->seconds_per_step;
     return (tl_now() - progress->phase_start + weight * progress->seconds_per_step) /
            ((double)progress->done_in_phase + weight);
 }
@@ -48,8 +47,7 @@ void tl_progress_step(tl_progress *progress, size_t remaining, const char *subje
                       const char *backend) {
     const double left = seconds_per_step(progress) * (double)remaining;
     progress->done_in_phase++;
-    if (!progress->on_terminal && tl_now() - progress->last_shown < LOG_INTERVAL)
-        return;
+    if (!progress->on_terminal && tl_now() - progress->last_shown < LOG_INTERVAL) return;
     progress->last_shown = tl_now();
     char estimate[48] = "", line[512];
     if (left > 0)
@@ -65,8 +63,7 @@ void tl_progress_step(tl_progress *progress, size_t remaining, const char *subje
 }
 
 void tl_progress_end(tl_progress *progress) {
-    if (progress->on_terminal)
-        fputs("\r\033[K", stderr);
+    if (progress->on_terminal) fputs("\r\033[K", stderr);
 }
 
 void tl_progress_say(tl_progress *progress, const char *format, ...) {

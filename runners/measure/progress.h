@@ -20,7 +20,8 @@ void tl_progress_begin_phase(tl_progress *progress, const char *format, ...) TL_
 void tl_progress_step(tl_progress *progress, size_t remaining, const char *subject,
                       const char *backend);
 
-void tl_progress_say(tl_progress *progress, const char *format, ...) TL_PRINTF(2, 3); /* It stays. */
+void tl_progress_say(tl_progress *progress, const char *format, ...)
+    TL_PRINTF(2, 3); /* It stays. */
 void tl_progress_end(tl_progress *progress);
 
 /* Replaces control characters, which could drive a terminal. */

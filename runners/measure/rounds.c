@@ -7,9 +7,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double TURN_SECONDS = 0.04;     /* Of sampling, for one case in one process. */
-static const double SHARE_FOR_INPUTS = 0.2;  /* Of memory, for keeping them between rounds. */
-static const double IMPOSSIBLE_FACTOR = 10;  /* Times the measured bandwidth. */
+static const double TURN_SECONDS = 0.04;    /* Of sampling, for one case in one process. */
+static const double SHARE_FOR_INPUTS = 0.2; /* Of memory, for keeping them between rounds. */
+static const double IMPOSSIBLE_FACTOR = 10; /* Times the measured bandwidth. */
 
 /* A contender while the rounds run. */
 typedef struct seat {
@@ -66,7 +66,8 @@ static bool introduce(rounds *r, size_t index, tl_error *err) {
                                    .baseline = contender->baseline,
                                    .emulated = s->emulated,
                                    .properties = json_object_new_object()};
-    tl_json_merge_flat(record.properties, s->worker ? tl_json_member(s->worker->hello, "properties") : NULL);
+    tl_json_merge_flat(record.properties,
+                       s->worker ? tl_json_member(s->worker->hello, "properties") : NULL);
     const bool ok = tl_interrupted() || tl_store_put_backend(r->store, r->run_id, &record, err);
     json_object_put(record.properties);
     return ok;
@@ -76,35 +77,30 @@ static bool fits(const rounds *r, const seat *s, const tl_cost *cost, tl_error *
     /* The harness and the worker each hold the tensors. */
     const double needed = 2 * cost->tensors + cost->scratch;
     const bool on_device = needed <= r->memory;
-    if (on_device && (s->memory <= 0 || cost->tensors <= s->memory))
-        return true;
+    if (on_device && (s->memory <= 0 || cost->tensors <= s->memory)) return true;
     return tl_fail(err, TL_E_UNSUPPORTED, "", "needs %.4g GiB of memory; the %s has %.4g GiB",
                    (on_device ? cost->tensors : needed) / 0x1p30, on_device ? "device" : "machine",
                    (on_device ? s->memory : r->memory) / 0x1p30);
 }
 
 static void release_inputs(rounds *r, tl_subject *subject) {
-    if (subject->prepared)
-        r->kept_bytes -= subject->spec->cost.tensors;
+    if (subject->prepared) r->kept_bytes -= subject->spec->cost.tensors;
     tl_subject_release(subject);
 }
 
 static bool prepare_inputs(rounds *r, tl_subject *subject, tl_error *err) {
-    if (subject->prepared)
-        return true;
+    if (subject->prepared) return true;
     const tl_cost *cost = &subject->spec->cost;
     if (r->kept_bytes + 2 * cost->tensors + cost->scratch > r->memory / 2)
         for (size_t i = 0; i < r->lineup->case_count && r->kept_bytes > 0; i++)
             release_inputs(r, &r->lineup->cases[i].subject);
-    if (!tl_subject_prepare(subject, err))
-        return tl_fail_within(err, "cannot make the inputs");
+    if (!tl_subject_prepare(subject, err)) return tl_fail_within(err, "cannot make the inputs");
     r->kept_bytes += cost->tensors;
     return true;
 }
 
 static bool ensure_worker(seat *s, const tl_turn *turn, tl_error *err) {
-    if (s->worker && tl_worker_is_alive(s->worker))
-        return true;
+    if (s->worker && tl_worker_is_alive(s->worker)) return true;
     tl_worker_stop(s->worker);
     s->worker = tl_worker_start(turn->entrant->spec, turn->c->subject.spec->settings.timeout, err);
     return s->worker;
@@ -116,12 +112,12 @@ static void hold_against_limit(rounds *r, const seat *s, tl_turn *turn, tl_error
         turn->limit_note = no_limit->cause;
     const tl_samples *samples = &turn->trial.samples;
     double slowest = 0;
-    for (size_t i = 0; i < samples->hot_count; i++)
-        slowest = fmax(slowest, samples->hot[i]);
+    for (size_t i = 0; i < samples->hot_count; i++) slowest = fmax(slowest, samples->hot[i]);
     const double least = spec->cost.bytes / turn->limit.bandwidth;
     if (slowest * IMPOSSIBLE_FACTOR < least) {
         turn->trial.status = TL_STATUS_FAILED;
-        tl_error_set(&turn->trial.why, TL_E_DEVICE, "do all the work in every call, and wait for it",
+        tl_error_set(&turn->trial.why, TL_E_DEVICE,
+                     "do all the work in every call, and wait for it",
                      "impossible time: %.3g s for a call whose memory traffic alone takes %.3g s",
                      slowest, least);
     }
@@ -136,12 +132,12 @@ static void play(rounds *r, tl_lined_case *c, tl_turn *turn, tl_error *no_limit)
         trial->why = s->why_out;
     } else if (!fits(r, s, &c->subject.spec->cost, &trial->why)) {
         trial->status = TL_STATUS_SKIPPED;
-    } else if (!prepare_inputs(r, &c->subject, &trial->why) || !ensure_worker(s, turn, &trial->why)) {
+    } else if (!prepare_inputs(r, &c->subject, &trial->why) ||
+               !ensure_worker(s, turn, &trial->why)) {
         trial->status = TL_STATUS_FAILED;
     } else {
         tl_trial_run(s->worker, &c->subject, r->timed ? TURN_SECONDS : 0, trial);
-        if (trial->status == TL_STATUS_OK && r->timed)
-            hold_against_limit(r, s, turn, no_limit);
+        if (trial->status == TL_STATUS_OK && r->timed) hold_against_limit(r, s, turn, no_limit);
     }
 }
 
@@ -153,16 +149,14 @@ static bool take_turn(rounds *r, tl_lined_case *c, size_t pair, int round, tl_er
                     .limit = {NAN, NAN}};
     const char *name = c->subject.spec->identity, *backend = turn.entrant->spec->name;
     const bool is_seated = !r->seats[turn.entrant->contender].out;
-    if (is_seated)
-        tl_progress_step(&r->progress, r->turns_left--, name, backend);
+    if (is_seated) tl_progress_step(&r->progress, r->turns_left--, name, backend);
     tl_error no_limit;
     play(r, c, &turn, &no_limit);
     const tl_status status = turn.trial.status;
     const bool ok =
         tl_interrupted() || tl_outcome_record(&r->outcomes[pair], &turn, r->store, r->run_id, err);
     json_object_put(turn.trial.metrics);
-    if (is_seated && status != TL_STATUS_OK)
-        r->turns_left -= (size_t)(rounds_of(r, c) - round - 1);
+    if (is_seated && status != TL_STATUS_OK) r->turns_left -= (size_t)(rounds_of(r, c) - round - 1);
     const bool is_news = status == TL_STATUS_FAILED ||
                          (status == TL_STATUS_WRONG &&
                           !tl_suite_case_known_wrong(c->subject.spec, turn.entrant->spec));
@@ -176,8 +170,7 @@ static bool visit_case(rounds *r, tl_lined_case *c, int round, tl_error *err) {
     tl_shuffle_order(r->pair_order, c->pair_count);
     for (size_t i = 0; i < c->pair_count && !tl_interrupted(); i++) {
         const size_t pair = c->first_pair + r->pair_order[i];
-        if (!r->outcomes[pair].settled && !take_turn(r, c, pair, round, err))
-            return false;
+        if (!r->outcomes[pair].settled && !take_turn(r, c, pair, round, err)) return false;
     }
     if (round + 1 == rounds_of(r, c) || r->kept_bytes > SHARE_FOR_INPUTS * r->memory)
         release_inputs(r, &c->subject);
@@ -227,12 +220,10 @@ static int plan_turns(rounds *r) {
 
 static bool run_all(rounds *r, tl_error *err) {
     for (size_t i = 0; i < r->lineup->contender_count && !tl_interrupted(); i++)
-        if (!introduce(r, i, err))
-            return false;
+        if (!introduce(r, i, err)) return false;
     const int count = plan_turns(r);
     for (int round = 0; round < count && !tl_interrupted(); round++)
-        if ((round == 0 || r->turns_left > 0) && !run_round(r, round, count, err))
-            return false;
+        if ((round == 0 || r->turns_left > 0) && !run_round(r, round, count, err)) return false;
     return true;
 }
 
@@ -250,8 +241,7 @@ bool tl_run_rounds(tl_lineup *lineup, bool timed, tl_store *store, int64_t run_i
     const bool ok = allocated ? run_all(&r, err) : tl_fail_memory(err);
     if (allocated) {
         end_round(&r);
-        for (size_t i = 0; i < lineup->pair_count; i++)
-            tl_outcome_clear(&r.outcomes[i]);
+        for (size_t i = 0; i < lineup->pair_count; i++) tl_outcome_clear(&r.outcomes[i]);
     }
     tl_progress_end(&r.progress);
     tl_limits_clear(&r.limits);

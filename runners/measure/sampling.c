@@ -13,13 +13,11 @@ enum { FEWEST_SAMPLES = 3, MOST_PLANNED_SAMPLES = 20, ATTEMPTS = 6 };
 static bool calibrate(tl_shared_case *shared, int64_t *calls, double *duration, tl_error *err) {
     for (int slow_replies = 0;;) {
         double seconds, elapsed;
-        if (!tl_shared_case_run(shared, *calls, 1, false, &seconds, &elapsed, err))
-            return false;
+        if (!tl_shared_case_run(shared, *calls, 1, false, &seconds, &elapsed, err)) return false;
         /* Our own clock ends the search too, since the worker's may be wrong. */
         slow_replies = elapsed > LONG_SECONDS / 5 ? slow_replies + 1 : 0;
         *duration = slow_replies ? elapsed : seconds;
-        if (seconds >= SAMPLE_SECONDS / 2 || slow_replies == 3)
-            return true;
+        if (seconds >= SAMPLE_SECONDS / 2 || slow_replies == 3) return true;
         if (*calls > MOST_CALLS)
             return tl_fail(err, TL_E_DEVICE, "run the steps 'calls' times in each sample",
                            "the worker reported an impossible time: %.3g s for %lld calls", seconds,
@@ -33,16 +31,14 @@ static bool calibrate(tl_shared_case *shared, int64_t *calls, double *duration, 
 static double least_share_of_our_clock(const tl_worker *worker) {
     const json_object *device = tl_worker_device(worker);
     const char *limits_from = tl_json_string(device, "limits_from");
-    if (tl_json_bool(device, "emulated"))
-        return 0;
+    if (tl_json_bool(device, "emulated")) return 0;
     const bool has_own_clock =
         tl_json_bool(device, "is_gpu") || (limits_from[0] && strcmp(limits_from, "cpu") != 0);
     return has_own_clock ? 0.01 : 0.7;
 }
 
 static size_t count_for(double budget, double duration, size_t most) {
-    if (duration > LONG_SECONDS)
-        return 1;
+    if (duration > LONG_SECONDS) return 1;
     return (size_t)fmin(fmax(budget / duration, FEWEST_SAMPLES), (double)most);
 }
 
@@ -62,8 +58,7 @@ static bool sample_hot(tl_shared_case *shared, size_t count, tl_samples *samples
             positive = positive && samples->hot[i] > 0;
             samples->hot[i] /= (double)samples->calls;
         }
-        if (positive && total >= share * (elapsed - REPLY_SECONDS))
-            return true;
+        if (positive && total >= share * (elapsed - REPLY_SECONDS)) return true;
         if (elapsed > LONG_SECONDS)
             long_ones++;
         else
@@ -76,8 +71,7 @@ static bool sample_hot(tl_shared_case *shared, size_t count, tl_samples *samples
 }
 
 static bool sample_cold(tl_shared_case *shared, double budget, tl_samples *samples, tl_error *err) {
-    if (!tl_json_bool(tl_worker_device(shared->worker), "is_gpu"))
-        return true;
+    if (!tl_json_bool(tl_worker_device(shared->worker), "is_gpu")) return true;
     const size_t count = count_for(budget, samples->hot[0], TL_MAX_COLD_SAMPLES);
     double elapsed;
     if (!tl_shared_case_run(shared, 1, count, true, samples->cold, &elapsed, err))

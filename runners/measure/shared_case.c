@@ -33,8 +33,7 @@ static bool lay_out(tl_shared_case *shared, tl_error *err) {
     const tl_tensor_list *inputs = shared->c->inputs, *outputs = shared->c->outputs;
     shared->placed =
         calloc(tl_tensor_list_count(inputs) + tl_tensor_list_count(outputs) + 1, sizeof(placed));
-    if (!shared->placed)
-        return tl_fail_memory(err);
+    if (!shared->placed) return tl_fail_memory(err);
     for (size_t i = 0; i < tl_tensor_list_count(inputs); i++)
         place(shared, tl_tensor_list_name(inputs, i));
     for (size_t i = 0; i < tl_tensor_list_count(outputs); i++)
@@ -93,7 +92,9 @@ static json_object *make_load(const tl_shared_case *shared, int threads) {
     for (const placed *p = shared->placed; p < shared->placed + shared->count; p++) {
         tl_tensor view = *(p->input ? p->input : p->output);
         view.offset = (int64_t)p->offset;
-        const tl_role role = !p->output ? TL_ROLE_INPUT : p->input ? TL_ROLE_IN_PLACE : TL_ROLE_OUTPUT;
+        const tl_role role = !p->output ? TL_ROLE_INPUT
+                             : p->input ? TL_ROLE_IN_PLACE
+                                        : TL_ROLE_OUTPUT;
         json_object_array_add(tensors, tl_wire_tensor(p->name, role, &view));
     }
     tl_json_set_int(request, "threads", threads);
@@ -108,12 +109,10 @@ bool tl_shared_case_load(tl_shared_case *shared, tl_worker *worker, const tl_cas
     *shared = (tl_shared_case){
         .worker = worker, .c = c, .timeout = timeout, .metrics = json_object_new_object()};
     tl_process_resume(&worker->process);
-    if (!lay_out(shared, err))
-        return false;
+    if (!lay_out(shared, err)) return false;
     fill(shared);
     json_object *reply = ask(shared, make_load(shared, threads), err);
-    if (!reply)
-        return false;
+    if (!reply) return false;
     strncpy(shared->kernel, tl_json_string(reply, "kernel"), sizeof shared->kernel - 1);
     json_object_put(reply);
     return tell(shared, "upload", err);
@@ -122,11 +121,10 @@ bool tl_shared_case_load(tl_shared_case *shared, tl_worker *worker, const tl_cas
 bool tl_shared_case_unload(tl_shared_case *shared, tl_error *err) {
     tl_worker *worker = shared->worker;
     tl_process_resume(&worker->process);
-    const bool ok = !tl_worker_is_alive(worker) || tell(shared, "unload", err) ||
-                    err->code == TL_E_UNSUPPORTED;
+    const bool ok =
+        !tl_worker_is_alive(worker) || tell(shared, "unload", err) || err->code == TL_E_UNSUPPORTED;
     tl_process_pause(&worker->process);
-    if (shared->arena)
-        munmap(shared->arena, shared->arena_bytes);
+    if (shared->arena) munmap(shared->arena, shared->arena_bytes);
     fallocate(worker->arena_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
               (off_t)shared->arena_bytes);
     json_object_put(shared->metrics);
@@ -185,19 +183,18 @@ bool tl_shared_case_run(tl_shared_case *shared, int64_t calls, size_t samples, b
 tl_hash tl_shared_case_output_hash(const tl_shared_case *shared) {
     tl_hash hash = {0};
     for (const placed *p = shared->placed; p < shared->placed + shared->count; p++)
-        if (p->output)
-            tl_hash_add(&hash, shared->arena + p->offset, p->bytes);
+        if (p->output) tl_hash_add(&hash, shared->arena + p->offset, p->bytes);
     return hash;
 }
 
 void tl_shared_case_copy_outputs(const tl_shared_case *shared) {
     for (const placed *p = shared->placed; p < shared->placed + shared->count; p++)
-        if (p->output)
-            memcpy(p->output->data, shared->arena + p->offset, p->bytes);
+        if (p->output) memcpy(p->output->data, shared->arena + p->offset, p->bytes);
 }
 
 static bool is_filled_with(const char *bytes, size_t count, int value) {
-    return count > 0 && (unsigned char)bytes[0] == value && memcmp(bytes, bytes + 1, count - 1) == 0;
+    return count > 0 && (unsigned char)bytes[0] == value &&
+           memcmp(bytes, bytes + 1, count - 1) == 0;
 }
 
 const char *tl_shared_case_unwritten(const tl_shared_case *shared) {
@@ -213,8 +210,7 @@ bool tl_shared_case_is_intact(const tl_shared_case *shared, tl_error *err) {
             return tl_fail(err, TL_E_DEVICE, "", "it changed its input '%s'", p->name);
     for (size_t i = 0, bytes; shared->count && i <= shared->count; i++) {
         const char *guard = find_guard(shared, i, &bytes);
-        if (is_filled_with(guard, bytes, GUARD))
-            continue;
+        if (is_filled_with(guard, bytes, GUARD)) continue;
         const bool past_end = i == shared->count || (i > 0 && (unsigned char)guard[0] != GUARD);
         return tl_fail(err, TL_E_DEVICE, "", "it wrote out of bounds, %s '%s'",
                        past_end ? "after" : "before", shared->placed[past_end ? i - 1 : i].name);

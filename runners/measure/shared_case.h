@@ -35,7 +35,7 @@ bool tl_shared_case_download(tl_shared_case *shared, tl_error *err);
 
 /* Of what was last downloaded. */
 tl_hash tl_shared_case_output_hash(const tl_shared_case *shared);
-void tl_shared_case_copy_outputs(const tl_shared_case *shared); /* Into the case's own. */
+void tl_shared_case_copy_outputs(const tl_shared_case *shared);     /* Into the case's own. */
 const char *tl_shared_case_unwritten(const tl_shared_case *shared); /* An output's name, or NULL. */
 
 /* Fails if the back end changed an input or wrote next to a tensor. */

@@ -5,8 +5,7 @@
 
 size_t tl_shuffle_below(size_t bound) {
     static tl_random random;
-    if (!random.state)
-        random = tl_random_for((uint64_t)(tl_now() * 1e9), (uint64_t)getpid());
+    if (!random.state) random = tl_random_for((uint64_t)(tl_now() * 1e9), (uint64_t)getpid());
     return (size_t)tl_random_below(&random, bound);
 }
 

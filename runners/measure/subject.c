@@ -10,21 +10,20 @@
 static void stop_own_threads(void) { omp_pause_resource_all(omp_pause_soft); }
 
 bool tl_subject_prepare(tl_subject *subject, tl_error *err) {
-    if (subject->prepared)
-        return true;
+    if (subject->prepared) return true;
     subject->prepared = tl_case_new(subject->spec->params, subject->seed, err);
     bool ok = subject->prepared && subject->spec->workload->setup(subject->prepared, err);
     stop_own_threads();
     if (ok) {
         const tl_hash input = tl_case_input_hash(subject->prepared);
         if (subject->input.hex[0] && strcmp(subject->input.hex, input.hex) != 0)
-            ok = tl_fail(err, TL_E_INPUT, "make them from the seed alone, and leave files as they are",
+            ok = tl_fail(err, TL_E_INPUT,
+                         "make them from the seed alone, and leave files as they are",
                          "the inputs differ from those of an earlier round");
         else
             subject->input = input;
     }
-    if (!ok)
-        tl_subject_release(subject);
+    if (!ok) tl_subject_release(subject);
     return ok;
 }
 
@@ -51,8 +50,7 @@ void tl_subject_clear(tl_subject *subject) {
 
 const tl_verdict *tl_subject_recall(const tl_subject *subject, tl_hash output) {
     const tl_verdict *verdict = subject->verdicts;
-    while (verdict && strcmp(verdict->output.hex, output.hex) != 0)
-        verdict = verdict->next;
+    while (verdict && strcmp(verdict->output.hex, output.hex) != 0) verdict = verdict->next;
     return verdict;
 }
 
@@ -71,8 +69,7 @@ const tl_verdict *tl_subject_judge(tl_subject *subject, tl_hash output, tl_error
     const bool judged = subject->spec->workload->judge(c, c->outputs, verdict, err) &&
                         (!verdict->out_of_memory || tl_fail_memory(err));
     stop_own_threads();
-    if (judged)
-        return subject->verdicts = verdict;
+    if (judged) return subject->verdicts = verdict;
     free_verdict(verdict);
     tl_error_prefix(err, "cannot judge the result");
     return NULL;
@@ -94,12 +91,10 @@ void tl_verdict_measure(tl_verdict *verdict, const char *name, double value, dou
                         const char *where) {
     limit = tl_suite_case_tolerance(verdict->spec, name, limit);
     tl_json_set_real(verdict->numerics, name, value);
-    if (limit == INFINITY)
-        return;
+    if (limit == INFINITY) return;
     tl_json_set_real(verdict->tolerances, name, limit);
     char figure[64] = "NaN";
-    if (!isnan(value))
-        snprintf(figure, sizeof figure, "%.3g, above the limit of %g", value, limit);
+    if (!isnan(value)) snprintf(figure, sizeof figure, "%.3g, above the limit of %g", value, limit);
     if (!(value <= limit))
         tl_verdict_wrong(verdict, "%s error is %s%s%s%s", name, figure, where ? " (" : "",
                          where ? where : "", where ? ")" : "");

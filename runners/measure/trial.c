@@ -9,8 +9,7 @@ static bool fail_as_wrong(tl_trial *trial) {
 static bool check(tl_shared_case *shared, tl_subject *subject, const tl_verdict **verdict,
                   tl_trial *trial) {
     tl_error *why = &trial->why;
-    if (!tl_shared_case_download(shared, why))
-        return false;
+    if (!tl_shared_case_download(shared, why)) return false;
     if (!tl_shared_case_is_intact(shared, why)) {
         tl_process_end(&shared->worker->process, 0); /* Its own memory may be damaged too. */
         return fail_as_wrong(trial);
@@ -22,8 +21,7 @@ static bool check(tl_shared_case *shared, tl_subject *subject, const tl_verdict 
         *verdict = tl_subject_judge(subject, output, why);
         tl_process_resume(&shared->worker->process);
     }
-    if (!*verdict || !(*verdict)->wrong)
-        return *verdict;
+    if (!*verdict || !(*verdict)->wrong) return *verdict;
     const char *unwritten = tl_shared_case_unwritten(shared);
     if (unwritten)
         tl_error_set(why, TL_E_DEVICE, "", "it left its output '%s' unwritten", unwritten);
@@ -46,7 +44,8 @@ static bool time_and_check(tl_shared_case *shared, tl_subject *subject, double b
     if (shared->c->has_state && !(tl_shared_case_reset(shared, why) && call_once(shared, why)))
         return false;
     return check(shared, subject, &trial->verdicts[1], trial) ||
-           (trial->status == TL_STATUS_WRONG && tl_fail_within(why, "right at first, but after timing"));
+           (trial->status == TL_STATUS_WRONG &&
+            tl_fail_within(why, "right at first, but after timing"));
 }
 
 void tl_trial_run(tl_worker *worker, tl_subject *subject, double budget, tl_trial *trial) {
@@ -60,8 +59,7 @@ void tl_trial_run(tl_worker *worker, tl_subject *subject, double budget, tl_tria
                     (budget == 0 || time_and_check(&shared, subject, budget, trial));
     if (!ok && trial->status != TL_STATUS_WRONG)
         trial->status = trial->why.code == TL_E_UNSUPPORTED ? TL_STATUS_SKIPPED : TL_STATUS_FAILED;
-    if (trial->status == TL_STATUS_FAILED)
-        tl_process_end(&worker->process, 0);
+    if (trial->status == TL_STATUS_FAILED) tl_process_end(&worker->process, 0);
     memcpy(trial->kernel, shared.kernel, sizeof trial->kernel);
     trial->metrics = json_object_get(shared.metrics);
     if (!tl_shared_case_unload(&shared, ok ? &trial->why : &(tl_error){0}) && ok)

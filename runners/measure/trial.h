@@ -10,9 +10,9 @@ typedef struct tl_trial {
     tl_status status;
     tl_error why; /* Unless the status is ok. */
     char kernel[256];
-    char printed[300];              /* The end of the worker's stray output. */
-    const tl_verdict *verdicts[2];  /* Before and after timing; NULL where there is none. */
-    json_object *metrics;           /* The caller releases it. */
+    char printed[300];             /* The end of the worker's stray output. */
+    const tl_verdict *verdicts[2]; /* Before and after timing; NULL where there is none. */
+    json_object *metrics;          /* The caller releases it. */
     tl_samples samples;
 } tl_trial;
 

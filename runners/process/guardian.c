@@ -18,25 +18,19 @@ static _Noreturn void guard(int fd) {
     setsid();
     prctl(PR_SET_NAME, "tl-guardian");
     for (int other = 0; other <= STDERR_FILENO; other++)
-        if (other != fd)
-            close(other);
+        if (other != fd) close(other);
     static pid_t groups[MAX_GROUPS];
     size_t count = 0;
     for (;;) {
         pid_t group;
         const ssize_t got = read(fd, &group, sizeof group);
-        if (got < 0 && errno == EINTR)
-            continue;
-        if (got != sizeof group)
-            break;
-        if (group > 0 && count < MAX_GROUPS)
-            groups[count++] = group;
+        if (got < 0 && errno == EINTR) continue;
+        if (got != sizeof group) break;
+        if (group > 0 && count < MAX_GROUPS) groups[count++] = group;
         for (size_t i = 0; i < count; i++)
-            if (groups[i] == -group)
-                groups[i] = groups[--count];
+            if (groups[i] == -group) groups[i] = groups[--count];
     }
-    while (count > 0)
-        kill(-groups[--count], SIGKILL);
+    while (count > 0) kill(-groups[--count], SIGKILL);
     _exit(0);
 }
 
@@ -46,8 +40,7 @@ static void dismiss(void) {
 }
 
 bool tl_guardian_start(tl_error *err) {
-    if (lifeline >= 0)
-        return true;
+    if (lifeline >= 0) return true;
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0 || (guardian = fork()) < 0)
         return tl_fail(err, TL_E_IO, "raise the limits on processes and open files",

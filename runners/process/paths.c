@@ -14,11 +14,8 @@ const char *tl_path_self(void) {
 const char *tl_path_shared(const char *name, char path[PATH_MAX]) {
     Dl_info library;
     char prefix[PATH_MAX] = "";
-    if (!dladdr(tl_version(), &library) || !realpath(library.dli_fname, prefix))
-        prefix[0] = '\0';
-    for (int level = 0; level < 2 && strrchr(prefix, '/'); level++)
-        *strrchr(prefix, '/') = '\0';
-    if (snprintf(path, PATH_MAX, "%s/share/trueline/%s", prefix, name) >= PATH_MAX)
-        path[0] = '\0';
+    if (!dladdr(tl_version(), &library) || !realpath(library.dli_fname, prefix)) prefix[0] = '\0';
+    for (int level = 0; level < 2 && strrchr(prefix, '/'); level++) *strrchr(prefix, '/') = '\0';
+    if (snprintf(path, PATH_MAX, "%s/share/trueline/%s", prefix, name) >= PATH_MAX) path[0] = '\0';
     return path;
 }

@@ -14,8 +14,7 @@
 
 static size_t count_words(const char *const *words) {
     size_t count = 0;
-    while (words && words[count])
-        count++;
+    while (words && words[count]) count++;
     return count;
 }
 
@@ -25,9 +24,8 @@ static void apply_change(const char **env, size_t *count, const char *change) {
     for (size_t i = 0; i < *count; i++)
         if (strncmp(env[i], change, name_length) != 0 || env[i][name_length] != '=')
             env[kept++] = env[i];
-    if (change[name_length])
-        env[kept++] = change;
-    env[*count = kept] = NULL;
+    if (change[name_length]) env[kept++] = change;
+    env[ *count = kept] = NULL;
 }
 
 static const char **make_environment(const tl_process_spec *spec) {
@@ -35,8 +33,7 @@ static const char **make_environment(const tl_process_spec *spec) {
     for (size_t list = 0; list < TL_COUNT(spec->env); list++)
         capacity += count_words(spec->env[list]);
     const char **env = calloc(capacity, sizeof *env);
-    if (!env)
-        return NULL;
+    if (!env) return NULL;
     memcpy(env, environ, count * sizeof *env);
     for (size_t list = 0; list < TL_COUNT(spec->env); list++)
         for (const char *const *change = spec->env[list]; change && *change; change++)
@@ -52,8 +49,7 @@ static void add_descriptors(posix_spawn_file_actions_t *actions, const tl_proces
     /* By way of higher numbers, since one descriptor may sit where another is going. */
     const int count = (int)spec->shared_count;
     int spare = TL_PROCESS_FIRST_SHARED_FD + count;
-    for (int i = 0; i < count; i++)
-        spare = spec->shared[i] >= spare ? spec->shared[i] + 1 : spare;
+    for (int i = 0; i < count; i++) spare = spec->shared[i] >= spare ? spec->shared[i] + 1 : spare;
     for (int i = 0; i < count; i++)
         posix_spawn_file_actions_adddup2(actions, spec->shared[i], spare + i);
     for (int i = 0; i < count; i++) {
@@ -64,13 +60,11 @@ static void add_descriptors(posix_spawn_file_actions_t *actions, const tl_proces
 
 static int spawn(const tl_process_spec *spec, int output, pid_t *pid) {
     const char **env = make_environment(spec);
-    if (!env)
-        return ENOMEM;
+    if (!env) return ENOMEM;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     add_descriptors(&actions, spec, output);
-    if (spec->folder)
-        posix_spawn_file_actions_addchdir_np(&actions, spec->folder);
+    if (spec->folder) posix_spawn_file_actions_addchdir_np(&actions, spec->folder);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     sigset_t all;
@@ -98,8 +92,7 @@ static void offer_to_oom_killer(pid_t pid) {
 
 bool tl_process_start(const tl_process_spec *spec, tl_process *process, tl_error *err) {
     *process = (tl_process){.output = -1};
-    if (!tl_guardian_start(err))
-        return false;
+    if (!tl_guardian_start(err)) return false;
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return tl_fail(err, TL_E_IO, "raise the limit on open files", "cannot make a pipe: %s",
@@ -138,8 +131,7 @@ void tl_process_drain(tl_process *process) {
     /* One pipe's worth, so that an endless talker cannot keep us from its deadline. */
     char bytes[1 << 16];
     const ssize_t got = process->output >= 0 ? read(process->output, bytes, sizeof bytes) : -1;
-    if (got > 0)
-        keep_tail(process, bytes, (size_t)got);
+    if (got > 0) keep_tail(process, bytes, (size_t)got);
     if (got == 0) {
         close(process->output);
         process->output = -1;
@@ -154,11 +146,9 @@ void tl_process_take_output(tl_process *process, char *text, size_t capacity) {
         if (!blank || (length > 0 && process->tail[length - 1] != ' '))
             process->tail[length++] = blank ? ' ' : process->tail[i];
     }
-    if (length > 0 && process->tail[length - 1] == ' ')
-        length--;
+    if (length > 0 && process->tail[length - 1] == ' ') length--;
     size_t start = length < capacity ? 0 : length + sizeof "..." - capacity;
-    while (start < length && (process->tail[start] & 0xc0) == 0x80)
-        start++;
+    while (start < length && (process->tail[start] & 0xc0) == 0x80) start++;
     snprintf(text, capacity, "%s%.*s", length < capacity ? "" : "...", (int)(length - start),
              process->tail + start);
     process->tail_length = 0;
@@ -173,8 +163,7 @@ bool tl_process_has_exited(const tl_process *process) {
 }
 
 static void signal_group(const tl_process *process, int number) {
-    if (process->pid > 0)
-        kill(-process->pid, number);
+    if (process->pid > 0) kill(-process->pid, number);
 }
 
 void tl_process_pause(const tl_process *process) { signal_group(process, SIGSTOP); }
@@ -182,8 +171,7 @@ void tl_process_pause(const tl_process *process) { signal_group(process, SIGSTOP
 void tl_process_resume(const tl_process *process) { signal_group(process, SIGCONT); }
 
 bool tl_process_end(tl_process *process, double grace) {
-    if (process->pid == 0)
-        return true;
+    if (process->pid == 0) return true;
     tl_process_resume(process);
     const double deadline = tl_now() + grace;
     bool exited;
@@ -198,8 +186,7 @@ bool tl_process_end(tl_process *process, double grace) {
     }
     process->pid = 0;
     tl_process_drain(process);
-    if (process->output >= 0)
-        close(process->output);
+    if (process->output >= 0) close(process->output);
     process->output = -1;
     return exited;
 }
@@ -212,14 +199,14 @@ const char *tl_process_describe_end(const tl_process *process, char *text, size_
     const int number = WTERMSIG(process->status);
     const char *name = sigabbrev_np(number);
     snprintf(text, capacity, "%s SIG%s (%s)", number == SIGKILL ? "was ended by" : "crashed with",
-             name ? name : "", number == SIGKILL ? "perhaps for want of memory" : strsignal(number));
+             name ? name : "",
+             number == SIGKILL ? "perhaps for want of memory" : strsignal(number));
     return text;
 }
 
 bool tl_process_ask(const char *const *argv, char *text, size_t capacity) {
     tl_process process;
-    if (!tl_process_start(&(tl_process_spec){.argv = argv}, &process, &(tl_error){0}))
-        return false;
+    if (!tl_process_start(&(tl_process_spec){.argv = argv}, &process, &(tl_error){0})) return false;
     const bool exited = tl_process_end(&process, 30);
     tl_process_take_output(&process, text, capacity);
     return exited && process.status == 0;

@@ -41,17 +41,12 @@ static bool wait_for_channel(const exchange *x, short event, tl_error *err) {
     tl_process *process = &x->worker->process;
     for (;;) {
         struct pollfd fds[] = {{x->worker->channel, event, 0}, {process->output, POLLIN, 0}};
-        if (poll(fds, TL_COUNT(fds), CHECK_ALIVE_MS) < 0 && !tl_interrupted())
-            continue;
-        if (fds[1].revents)
-            tl_process_drain(process);
-        if (tl_interrupted())
-            return tl_fail(err, TL_E_DEVICE, "", "interrupted");
-        if (fds[0].revents)
-            return true;
+        if (poll(fds, TL_COUNT(fds), CHECK_ALIVE_MS) < 0 && !tl_interrupted()) continue;
+        if (fds[1].revents) tl_process_drain(process);
+        if (tl_interrupted()) return tl_fail(err, TL_E_DEVICE, "", "interrupted");
+        if (fds[0].revents) return true;
         /* A child of its own may hold the channel open. */
-        if (tl_process_has_exited(process))
-            return fail_as_gone(x, err);
+        if (tl_process_has_exited(process)) return fail_as_gone(x, err);
         if (tl_now() > x->deadline)
             return tl_fail(err, TL_E_DEVICE, "if it is only slow, raise the case's timeout",
                            "timeout: the worker did not answer '%s' within %g s", x->name,
@@ -77,8 +72,7 @@ static bool send_all(const exchange *x, const char *bytes, size_t count, tl_erro
 static bool send_line(const exchange *x, const char *text, tl_error *err) {
     char *line;
     const int length = asprintf(&line, "%s\n", text);
-    if (length < 0)
-        return tl_fail_memory(err);
+    if (length < 0) return tl_fail_memory(err);
     const bool sent = send_all(x, line, (size_t)length, err);
     free(line);
     return sent;
@@ -94,20 +88,16 @@ static bool receive_line(const exchange *x, tl_error *err) {
     tl_worker *worker = x->worker;
     for (size_t length = 0;;) {
         if (length + 1 >= worker->line_capacity) {
-            if (length >= MAX_REPLY)
-                return fail_as_nonsense(x, "has no end", err);
+            if (length >= MAX_REPLY) return fail_as_nonsense(x, "has no end", err);
             char *grown = realloc(worker->line, 2 * length + 4096);
-            if (!grown)
-                return tl_fail_memory(err);
+            if (!grown) return tl_fail_memory(err);
             worker->line = grown;
             worker->line_capacity = 2 * length + 4096;
         }
-        if (!wait_for_channel(x, POLLIN, err))
-            return false;
+        if (!wait_for_channel(x, POLLIN, err)) return false;
         char *next = worker->line + length;
         const ssize_t got = recv(worker->channel, next, worker->line_capacity - length - 1, 0);
-        if (got <= 0)
-            return fail_as_gone(x, err);
+        if (got <= 0) return fail_as_gone(x, err);
         next[got] = '\0';
         length += (size_t)got;
         char *newline = memchr(next, '\n', (size_t)got);
@@ -137,8 +127,7 @@ json_object *tl_worker_ask(tl_worker *worker, json_object *request, double timeo
         ok = check_status(&x, reply, err);
     }
     json_object_put(request);
-    if (ok)
-        return reply;
+    if (ok) return reply;
     json_object_put(reply);
     if (err->code != TL_E_UNSUPPORTED) {
         tl_process_end(&worker->process, 0);

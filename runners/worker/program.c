@@ -31,8 +31,7 @@ struct tl_program {
 
 static bool load_tensor(tl_program *program, const json_object *description, tl_error *err) {
     slot *next = &program->slots[program->slot_count];
-    if (!tl_wire_read_tensor(description, &next->shared, &next->role, err))
-        return false;
+    if (!tl_wire_read_tensor(description, &next->shared, &next->role, err)) return false;
     next->shared.data = program->arena;
     next->on_device = next->shared;
     if (!tl_device_is_host(program->device) &&
@@ -64,7 +63,8 @@ static void note_plan(tl_program *program, tl_plan *plan) {
 }
 
 static bool load_step(tl_program *program, const json_object *step, tl_error *err) {
-    const json_object *inputs = tl_json_member(step, "inputs"), *outputs = tl_json_member(step, "outputs"),
+    const json_object *inputs = tl_json_member(step, "inputs"),
+                      *outputs = tl_json_member(step, "outputs"),
                       *in_place = tl_json_member(step, "in_place");
     tl_op op = {.size = sizeof op, .name = tl_json_string(step, "op")};
     if (!tl_op_def_find(op.name, err))
@@ -81,8 +81,7 @@ static bool load_step(tl_program *program, const json_object *step, tl_error *er
         op.outputs = find_operands(program, outputs, &next);
         op.in_place = find_operands(program, in_place, &next);
         tl_plan *plan;
-        if ((ok = tl_plan_create(program->device, &op, &plan, err)))
-            note_plan(program, plan);
+        if ((ok = tl_plan_create(program->device, &op, &plan, err))) note_plan(program, plan);
     }
     free(operands);
     tl_attrs_free(attrs);
@@ -100,8 +99,7 @@ static bool load(tl_program *program, int arena_fd, const json_object *request, 
     program->slots = calloc(tl_json_length(tensors) + 1, sizeof *program->slots);
     program->plans = calloc(tl_json_length(steps) + 1, sizeof *program->plans);
     program->slot_by_name = json_object_new_object();
-    if (!program->slots || !program->plans || !program->slot_by_name)
-        return tl_fail_memory(err);
+    if (!program->slots || !program->plans || !program->slot_by_name) return tl_fail_memory(err);
     tl_device_set_threads(program->device, (int)tl_json_int(request, "threads"));
     bool ok = tl_stream_create(program->device, &program->stream, err) &&
               tl_event_create(program->device, &program->start, err) &&
@@ -116,26 +114,21 @@ static bool load(tl_program *program, int arena_fd, const json_object *request, 
 tl_program *tl_program_load(tl_device *device, int arena_fd, const json_object *request,
                             tl_error *err) {
     tl_program *program = malloc(sizeof *program);
-    if (program)
-        *program = (tl_program){.device = device, .can_hold = !tl_device_is_host(device)};
-    if (program ? load(program, arena_fd, request, err) : tl_fail_memory(err))
-        return program;
+    if (program) *program = (tl_program){.device = device, .can_hold = !tl_device_is_host(device)};
+    if (program ? load(program, arena_fd, request, err) : tl_fail_memory(err)) return program;
     tl_program_free(program);
     return NULL;
 }
 
 void tl_program_free(tl_program *program) {
-    if (!program)
-        return;
-    for (size_t i = 0; i < program->plan_count; i++)
-        tl_plan_destroy(program->plans[i]);
+    if (!program) return;
+    for (size_t i = 0; i < program->plan_count; i++) tl_plan_destroy(program->plans[i]);
     for (size_t i = 0; i < program->slot_count && !tl_device_is_host(program->device); i++)
         tl_tensor_free(&program->slots[i].on_device);
     tl_event_destroy(program->start);
     tl_event_destroy(program->end);
     tl_stream_destroy(program->stream);
-    if (program->arena)
-        munmap(program->arena, program->arena_bytes);
+    if (program->arena) munmap(program->arena, program->arena_bytes);
     json_object_put(program->slot_by_name);
     free(program->plans);
     free(program->slots);
@@ -162,19 +155,16 @@ bool tl_program_download(tl_program *program, tl_error *err) {
 }
 
 static bool enqueue(tl_program *program, int64_t calls, tl_error *err) {
-    if (!tl_event_record(program->start, program->stream, err))
-        return false;
+    if (!tl_event_record(program->start, program->stream, err)) return false;
     for (int64_t call = 0; call < calls; call++)
         for (size_t i = 0; i < program->plan_count; i++)
-            if (!tl_plan_launch(program->plans[i], program->stream, err))
-                return false;
+            if (!tl_plan_launch(program->plans[i], program->stream, err)) return false;
     return tl_event_record(program->end, program->stream, err);
 }
 
 /* The device starts only when all the calls are queued, so it never waits for a launch. */
 static bool enqueue_held(tl_program *program, int64_t calls, tl_error *err) {
-    if (!tl_stream_hold(program->stream, err))
-        return false;
+    if (!tl_stream_hold(program->stream, err)) return false;
     const bool queued = enqueue(program, calls, err);
     return tl_stream_resume(program->stream, queued ? err : &(tl_error){0}) && queued;
 }
@@ -183,11 +173,11 @@ bool tl_program_time(tl_program *program, int64_t calls, bool cold, double *seco
                      tl_error *err) {
     if (cold && !tl_device_can_flush_cache(program->device))
         return tl_fail(err, TL_E_UNSUPPORTED, "", "this device cannot flush its cache");
-    if (cold && !tl_stream_flush_cache(program->stream, err))
-        return false;
+    if (cold && !tl_stream_flush_cache(program->stream, err)) return false;
     /* A first launch may load code, for which a driver waits until the device is idle. */
     const bool hold = program->can_hold && program->has_run;
-    const int64_t at_once = hold ? MOST_HELD_LAUNCHES / (int64_t)(program->plan_count + 1) + 1 : calls;
+    const int64_t at_once =
+        hold ? MOST_HELD_LAUNCHES / (int64_t)(program->plan_count + 1) + 1 : calls;
     *seconds = 0;
     for (int64_t left = calls; left > 0; left -= at_once) {
         double part;

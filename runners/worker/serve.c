@@ -56,8 +56,7 @@ static void unload(server *s) {
 static bool load(server *s, const json_object *request, json_object *reply, tl_error *err) {
     unload(s);
     s->program = tl_program_load(s->device, s->arena_fd, request, err);
-    if (s->program)
-        tl_json_set_text(reply, "kernel", tl_program_kernel(s->program));
+    if (s->program) tl_json_set_text(reply, "kernel", tl_program_kernel(s->program));
     return s->program;
 }
 
@@ -65,12 +64,9 @@ static json_object *read_clocks(tl_device *device) {
     tl_clocks clocks;
     tl_device_read_clocks(device, &clocks);
     json_object *metrics = json_object_new_object();
-    if (clocks.core_mhz > 0)
-        tl_json_set_real(metrics, "core_mhz", clocks.core_mhz);
-    if (clocks.memory_mhz > 0)
-        tl_json_set_real(metrics, "memory_mhz", clocks.memory_mhz);
-    if (clocks.throttled[0])
-        tl_json_set_text(metrics, "throttled", clocks.throttled);
+    if (clocks.core_mhz > 0) tl_json_set_real(metrics, "core_mhz", clocks.core_mhz);
+    if (clocks.memory_mhz > 0) tl_json_set_real(metrics, "memory_mhz", clocks.memory_mhz);
+    if (clocks.throttled[0]) tl_json_set_text(metrics, "throttled", clocks.throttled);
     return metrics;
 }
 
@@ -81,8 +77,7 @@ static bool run(server *s, const json_object *request, json_object *reply, tl_er
     json_object_object_add(reply, "seconds", times);
     for (int64_t i = 0; i < samples; i++) {
         double seconds;
-        if (!tl_program_time(s->program, calls, cold, &seconds, err))
-            return false;
+        if (!tl_program_time(s->program, calls, cold, &seconds, err)) return false;
         json_object_array_add(times, json_object_new_double(seconds));
     }
     json_object_object_add(reply, "metrics", read_clocks(s->device));
@@ -91,16 +86,11 @@ static bool run(server *s, const json_object *request, json_object *reply, tl_er
 
 static bool answer(server *s, const json_object *request, json_object *reply, tl_error *err) {
     const char *name = tl_json_string(request, "request");
-    if (!s->device && strcmp(name, "hello") == 0)
-        return hello(s, request, reply, err);
-    if (s->device && strcmp(name, "load") == 0)
-        return load(s, request, reply, err);
-    if (s->program && strcmp(name, "upload") == 0)
-        return tl_program_upload(s->program, err);
-    if (s->program && strcmp(name, "run") == 0)
-        return run(s, request, reply, err);
-    if (s->program && strcmp(name, "download") == 0)
-        return tl_program_download(s->program, err);
+    if (!s->device && strcmp(name, "hello") == 0) return hello(s, request, reply, err);
+    if (s->device && strcmp(name, "load") == 0) return load(s, request, reply, err);
+    if (s->program && strcmp(name, "upload") == 0) return tl_program_upload(s->program, err);
+    if (s->program && strcmp(name, "run") == 0) return run(s, request, reply, err);
+    if (s->program && strcmp(name, "download") == 0) return tl_program_download(s->program, err);
     if (strcmp(name, "unload") == 0) {
         unload(s);
         return true;
@@ -143,8 +133,7 @@ int tl_worker_serve(const char *module) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     char *line = NULL;
     size_t capacity = 0;
-    while (getline(&line, &capacity, requests) > 0)
-        serve_line(&s, line, channel);
+    while (getline(&line, &capacity, requests) > 0) serve_line(&s, line, channel);
     free(line);
     unload(&s);
     tl_device_close(s.device);

@@ -46,8 +46,7 @@ void tl_json_set_bool(json_object *object, const char *key, bool value) {
 }
 
 void tl_json_merge_flat(json_object *into, json_object *from) {
-    if (!json_object_is_type(from, json_type_object))
-        return;
+    if (!json_object_is_type(from, json_type_object)) return;
     json_object_iter member;
     json_object_object_foreachC(from, member) {
         if (!json_object_is_type(member.val, json_type_object) &&
@@ -81,12 +80,10 @@ static bool read_attr(tl_attrs *attrs, const char *name, json_object *value, tl_
     switch (json_object_get_type(value)) {
     case json_type_boolean:
         return tl_attrs_set_bool(attrs, name, json_object_get_boolean(value), err);
-    case json_type_int:
-        return tl_attrs_set_int(attrs, name, json_object_get_int64(value), err);
+    case json_type_int: return tl_attrs_set_int(attrs, name, json_object_get_int64(value), err);
     case json_type_double:
         return tl_attrs_set_float(attrs, name, json_object_get_double(value), err);
-    default:
-        return tl_attrs_set_text(attrs, name, value ? json_object_get_string(value) : "", err);
+    default: return tl_attrs_set_text(attrs, name, value ? json_object_get_string(value) : "", err);
     }
 }
 
@@ -97,16 +94,14 @@ tl_attrs *tl_wire_read_attrs(json_object *object, tl_error *err) {
     json_object_object_foreachC(object, member) {
         ok = ok && read_attr(attrs, member.key, member.val, err);
     }
-    if (ok)
-        return attrs;
+    if (ok) return attrs;
     tl_attrs_free(attrs);
     return NULL;
 }
 
 static json_object *list_sizes(const int64_t *sizes, int count) {
     json_object *list = json_object_new_array();
-    for (int i = 0; i < count; i++)
-        json_object_array_add(list, json_object_new_int64(sizes[i]));
+    for (int i = 0; i < count; i++) json_object_array_add(list, json_object_new_int64(sizes[i]));
     return list;
 }
 

@@ -61,8 +61,7 @@ static json_object *make_hello(const tl_suite_backend *backend) {
     snprintf(index, sizeof index, "%d", backend->device_index);
     tl_json_set_text(hello, "device", backend->module ? index : backend->device);
     json_object *options = json_tokener_parse(backend->options ? backend->options : "{}");
-    if (options && backend->compile)
-        tl_json_set_bool(options, "compile", true);
+    if (options && backend->compile) tl_json_set_bool(options, "compile", true);
     json_object_object_add(hello, "options", options);
     return hello;
 }
@@ -99,13 +98,10 @@ tl_worker *tl_worker_start(const tl_suite_backend *backend, double timeout, tl_e
 }
 
 void tl_worker_stop(tl_worker *worker) {
-    if (!worker)
-        return;
-    if (worker->channel >= 0)
-        close(worker->channel);
+    if (!worker) return;
+    if (worker->channel >= 0) close(worker->channel);
     tl_process_end(&worker->process, EXIT_SECONDS);
-    if (worker->arena_fd >= 0)
-        close(worker->arena_fd);
+    if (worker->arena_fd >= 0) close(worker->arena_fd);
     json_object_put(worker->hello);
     free(worker->line);
     free(worker);

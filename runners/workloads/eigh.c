@@ -10,7 +10,7 @@
 #define ERROR_LIMIT 50.0
 
 static const tl_attr_spec params_spec[] = {
-    {"n", TL_ATTR_INT, "32", "rows and columns of each matrix", .min = 0, .max = 1 << 20},
+    {"n", TL_ATTR_INT, "10", "rows and columns of each matrix", .min = 0, .max = 1 << 20},
     {"batch", TL_ATTR_INT, "1", "matrices in one call", .min = 0, .max = 0x1p40},
     {"dtype", TL_ATTR_TEXT, "auto", "element type; auto is f32, or the input file's",
      .choices = "auto f32 f64 c64 c128"},

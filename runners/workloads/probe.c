@@ -60,9 +60,10 @@ static void fill(const tl_tensor *x, uint64_t seed) {
 static bool add_fma(tl_case *c, tl_op op, tl_error *err) {
     tl_attrs *attrs = tl_attrs_new();
     op.attrs = attrs;
-    const bool ok = (attrs || tl_fail_memory(err)) &&
-                    tl_attrs_set_int(attrs, "steps", tl_attrs_int(tl_case_params(c), "steps"), err) &&
-                    tl_case_step(c, &op, err);
+    const bool ok =
+        (attrs || tl_fail_memory(err)) &&
+        tl_attrs_set_int(attrs, "steps", tl_attrs_int(tl_case_params(c), "steps"), err) &&
+        tl_case_step(c, &op, err);
     tl_attrs_free(attrs);
     return ok;
 }
@@ -77,13 +78,10 @@ static bool setup(tl_case *c, tl_error *err) {
         !(x = (in_place ? tl_case_state : tl_case_input)(c, "x", &like, err)))
         return false;
     fill(x, tl_case_seed(c));
-    if (in_place)
-        return tl_case_step(c, &(tl_op){sizeof(tl_op), name, .in_place = {&x, 1}}, err);
-    if (is_kind(given, "read"))
-        like.shape[0] = 1;
+    if (in_place) return tl_case_step(c, &(tl_op){sizeof(tl_op), name, .in_place = {&x, 1}}, err);
+    if (is_kind(given, "read")) like.shape[0] = 1;
     const tl_op op = {sizeof op, name, .inputs = {&x, 1}, .outputs = {&y, 1}};
-    if (!(y = tl_case_output(c, "y", &like, err)))
-        return false;
+    if (!(y = tl_case_output(c, "y", &like, err))) return false;
     return is_kind(given, "fma") ? add_fma(c, op, err) : tl_case_step(c, &op, err);
 }
 

@@ -13,8 +13,7 @@ static struct {
 static size_t added_count;
 
 const tl_workload *tl_workload_at(size_t index) {
-    if (index < TL_COUNT(builtin))
-        return builtin[index];
+    if (index < TL_COUNT(builtin)) return builtin[index];
     index -= TL_COUNT(builtin);
     return index < added_count ? &added[index].table : NULL;
 }
@@ -24,19 +23,16 @@ const tl_workload *tl_workload_find(const char *name, tl_error *err) {
     tl_suggestion suggestion = {.typed = name};
     const tl_workload *found = NULL, *each;
     for (size_t i = 0; (each = tl_workload_at(i)); i++)
-        if (strcasecmp(each->name, name) == 0)
-            found = each;
+        if (strcasecmp(each->name, name) == 0) found = each;
     for (size_t i = 0; !found && (each = tl_workload_at(i)); i++)
         tl_suggest_offer(&suggestion, each->name);
-    if (!found)
-        tl_suggest_error(&suggestion, "workload", err);
+    if (!found) tl_suggest_error(&suggestion, "workload", err);
     return found;
 }
 
 static bool add(const tl_workload *source, const char *path, tl_error *err) {
     for (size_t i = 0; i < added_count; i++)
-        if (added[i].source == source)
-            return true;
+        if (added[i].source == source) return true;
     tl_workload table;
     tl_copy_sized(&table, sizeof table, source);
     if (table.abi > TL_WORKLOAD_ABI)
@@ -57,15 +53,14 @@ static bool add(const tl_workload *source, const char *path, tl_error *err) {
 bool tl_workloads_load(const char *path, tl_error *err) {
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!handle)
-        return tl_fail(err, TL_E_INPUT, "build it first; --build runs the suite's build steps", "%s",
-                       dlerror());
+        return tl_fail(err, TL_E_INPUT, "build it first; --build runs the suite's build steps",
+                       "%s", dlerror());
     const tl_workload *const *(*entry)(void);
     *(void **)&entry = dlsym(handle, "tl_workload_entry");
     if (!entry)
         return tl_fail(err, TL_E_INPUT, "export it as <trueline/workload.h> declares it",
                        "%s has no tl_workload_entry", path);
     for (const tl_workload *const *each = entry(); each && *each; each++)
-        if (!add(*each, path, err))
-            return false;
+        if (!add(*each, path, err)) return false;
     return true;
 }

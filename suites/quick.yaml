@@ -1,0 +1,25 @@
+name: quick
+description: a first look at every operation, in under a minute
+backends:
+  - cpu
+  - {name: openblas, baseline: true}
+  - {name: cuda, when: gpu}
+  - {name: cusolver, when: gpu}
+  - {name: hip, when: gpu}
+  - {name: level-zero, when: gpu}
+  - {name: opencl, when: gpu}
+defaults: {rounds: 3}
+cases:
+  - workload: eigh
+    matrix:
+      include:
+        - {n: 3, batch: 8192}
+        - {n: 8, batch: 2048}
+        - {n: 16, batch: 512}
+        - {n: 32, batch: 256}
+        - {n: 64, batch: 64}
+        - {n: 3, batch: 8192, dtype: f64}
+        - {n: 8, batch: 2048, dtype: f64}
+        - {n: 16, batch: 512, dtype: f64}
+        - {n: 32, batch: 256, dtype: f64}
+        - {n: 16, batch: 512, input: mixed}
