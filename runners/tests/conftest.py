@@ -1,0 +1,63 @@
+"""Fixtures for testing the command as a user runs it."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("TRUELINE_BUILD_DIR", ROOT / "build")).resolve()
+
+
+class Trueline:
+    """Runs the built command in a test's own folder."""
+
+    root = ROOT
+    build = BUILD
+    path = BUILD / "trueline"
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def start(self, *args, env=None, **options):
+        return subprocess.Popen(
+            [self.path, *map(str, args)],
+            cwd=self.folder,
+            env={**os.environ, **(env or {})},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            **options,
+        )
+
+    def __call__(self, *args, status=0, **options):
+        """Runs to the end and checks the exit status, unless `status` is None."""
+        with self.start(*args, **options) as process:
+            try:
+                out, err = process.communicate(timeout=500)
+            finally:
+                process.kill()
+        assert status in (None, process.returncode), f"exit {process.returncode}\n{out}\n{err}"
+        return subprocess.CompletedProcess(args, process.returncode, out, err)
+
+    def json(self, *args, **options):
+        def refuse(word):
+            raise AssertionError(f"{word} is not JSON")
+
+        return json.loads(self(*args, "--json", **options).stdout, parse_constant=refuse)
+
+    def results(self, *args, **options):
+        return self.json(*args, **options)["results"]
+
+    def suite(self, backends, cases, name="suite.yaml", **keys):
+        """Writes a suite as JSON, which is YAML too."""
+        path = self.folder / name
+        path.write_text(json.dumps({"backends": backends, "cases": cases, **keys}, default=str))
+        return path
+
+
+@pytest.fixture
+def trueline(tmp_path):
+    return Trueline(tmp_path)
