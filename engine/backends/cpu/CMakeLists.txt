@@ -20,12 +20,13 @@ function(tl_cpu_variants folder)
       target_compile_definitions(${target} PRIVATE
         ${TL_CPU_TYPE_${dtype}} TL_VARIANT=tl_cpu_${folder}_${dtype}_${isa})
       target_compile_options(${target} PRIVATE ${TL_CPU_FLAGS_${isa}} -fvisibility=hidden)
+      target_link_libraries(${target} PRIVATE OpenMP::OpenMP_C)
       target_link_libraries(backend-cpu PRIVATE ${target})
     endforeach()
   endforeach()
 endfunction()
 
-tl_add_backend(cpu backend.c isa.c eigh/eigh.c probes/probes.c)
+tl_add_backend(cpu backend.c isa.c eigh/eigh.c eigh/lapack.c eigh/problem.c eigh/scalar.c probes/probes.c)
 target_link_libraries(backend-cpu PRIVATE OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
 target_compile_definitions(backend-cpu PRIVATE
   TL_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")

@@ -44,36 +44,35 @@ TL_INLINE ptrdiff_t choose_shift(iteration *it, ptrdiff_t low, ptrdiff_t high, v
     return high;
 }
 
-TL_INLINE ptrdiff_t first_live_row(const iteration its[], int count, ptrdiff_t low,
+TL_INLINE ptrdiff_t first_live_row(const iteration its[], ptrdiff_t count, ptrdiff_t low,
                                    ptrdiff_t high) {
     for (; low < high; low++) {
         vbits live = {0};
-        TL_UNROLL
-        for (int g = 0; g < count; g++) live |= live_links(&its[g], low);
+        for (ptrdiff_t g = 0; g < count; g++) live |= live_links(&its[g], low);
         if (vbits_any(live)) break;
     }
     return low;
 }
 
 /* Sweeps come in pairs over the same rows, because they are applied to the vectors in pairs. */
-TL_INLINE void iterate_groups(workspace *work, int count, ptrdiff_t n, bool root_free) {
+TL_INLINE void iterate_groups(workspace *work, ptrdiff_t count, ptrdiff_t n, bool root_free) {
     const ptrdiff_t width = work->width;
     const vbits in_use = vec_less(vec_lane_numbers(), vec_splat((real)width));
     iteration its[EIGH_GROUPS];
     ptrdiff_t highs[EIGH_GROUPS], low = 0, high = n - 1, rotations = 0;
-    for (int g = 0; g < count; g++) {
+    for (ptrdiff_t g = 0; g < count; g++) {
         its[g] = begin_iteration(&work->groups[g], n, root_free);
         highs[g] = high;
     }
     for (ptrdiff_t sweeps = 0;; sweeps++) {
         ptrdiff_t needed = low;
-        for (int g = 0; g < count; g++) {
+        for (ptrdiff_t g = 0; g < count; g++) {
             highs[g] = choose_shift(&its[g], low, highs[g], in_use, root_free);
             needed = larger(needed, highs[g]);
         }
         const bool starts_pair = root_free || sweeps % 2 == 0;
         if (needed == low) {
-            for (int g = 0; g < count && !starts_pair; g++)
+            for (ptrdiff_t g = 0; g < count && !starts_pair; g++)
                 memset(its[g].log, 0, (high - low) * 2 * width * sizeof(real));
             break;
         }
@@ -83,31 +82,32 @@ TL_INLINE void iterate_groups(workspace *work, int count, ptrdiff_t n, bool root
             rotations += (root_free ? 1 : 2) * (high - low);
             if (sweeps >= 2 * pair_limit(n) || rotations > rotation_limit(n)) break;
         }
-        for (int g = 0; g < count && starts_pair && !root_free; g++) {
+        for (ptrdiff_t g = 0; g < count && starts_pair && !root_free; g++) {
             matrix_group *group = &work->groups[g];
             if (highs[g] <= low) continue;
             group->pairs[group->pair_count++] =
                 (sweep_pair){its[g].log, its[g].log + (high - low) * 2 * width, low, highs[g]};
         }
-        sweep(its, count, low, high, width, root_free);
+        sweep(its, count, low, high, work, root_free);
     }
-    for (int g = 0; g < count; g++) {
+    for (ptrdiff_t g = 0; g < count; g++) {
         vbits live = {0};
         for (ptrdiff_t i = low; i < highs[g]; i++) live |= live_links(&its[g], i);
         work->groups[g].not_converged = live;
     }
 }
 
-/* Leaves the eigenvalues on the diagonals of `count` groups, which is 1 or EIGH_GROUPS. */
+/* Leaves the eigenvalues on the diagonals of `count` groups. A lone group is bound by latency, so
+ * it gets a copy of the code that keeps its state in registers. */
 static void iterate(const eigh_problem *problem, workspace *work, ptrdiff_t count) {
     if (problem->vectors && count == 1)
         iterate_groups(work, 1, problem->n, false);
     else if (problem->vectors)
-        iterate_groups(work, EIGH_GROUPS, problem->n, false);
+        iterate_groups(work, count, problem->n, false);
     else if (count == 1)
         iterate_groups(work, 1, problem->n, true);
     else
-        iterate_groups(work, EIGH_GROUPS, problem->n, true);
+        iterate_groups(work, count, problem->n, true);
 }
 
 #endif

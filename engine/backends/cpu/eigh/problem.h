@@ -23,6 +23,7 @@ typedef struct eigh_problem {
 
     bool lanes;    /* A vector holds one entry of several matrices, not several entries of one. */
     int64_t chunk; /* Matrices that are solved together. */
+    int strip_threads; /* Threads that share the eigenvectors of one matrix. */
 } eigh_problem;
 
 static inline void *eigh_item(const eigh_operand *x, int64_t index) {
@@ -30,13 +31,16 @@ static inline void *eigh_item(const eigh_operand *x, int64_t index) {
     return x->base + tl_tensor_batch_offset(x->tensor, x->batch_rank, index) * x->element_bytes;
 }
 
-enum { EIGH_GROUPS = 4 }; /* The most vectors of matrices in a chunk. */
+eigh_problem eigh_describe(const tl_op *op);
 
-/* Our solver, for one dtype and instruction set. */
-typedef struct eigh_variant {
-    int lanes;
+enum { EIGH_GROUPS = 8 }; /* The most vectors of matrices in a chunk. */
+
+typedef struct eigh_solver {
+    int lanes; /* Real numbers in a vector; 1 if it does not use them. */
     size_t (*workspace_bytes)(const eigh_problem *problem);
     void (*solve)(const eigh_problem *problem, int64_t first, int64_t count, void *workspace);
-} eigh_variant;
+} eigh_solver;
+
+extern const eigh_solver eigh_scalar_solver; /* For n of 0 or 1. */
 
 #endif

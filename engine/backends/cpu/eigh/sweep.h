@@ -22,6 +22,12 @@ typedef struct iteration {
     real *log; /* Where the next rotation goes. */
 } iteration;
 
+/* The iteration leaves memory idle, and takes about one step for each entry of a group. */
+TL_INLINE void look_ahead(lookahead *ahead, bool vectors) {
+    __builtin_prefetch((const void *)(ahead->input += ahead->step), 0, 2);
+    if (vectors) __builtin_prefetch((const void *)(ahead->output += ahead->step), 0, 2);
+}
+
 TL_INLINE sweep_state begin_sweep(const iteration *it, ptrdiff_t low, bool root_free) {
     const vec pivot = it->diagonal[low] - it->shift;
     return (sweep_state){
@@ -73,23 +79,25 @@ TL_INLINE vec root_free_step(iteration *it, sweep_state *state, ptrdiff_t i) {
     return above;
 }
 
-/* Sweeps rows `low` to `high` of `count` groups at once, to keep the divider busy. */
-TL_INLINE void sweep(iteration its[], int count, ptrdiff_t low, ptrdiff_t high, ptrdiff_t width,
-                     bool root_free) {
+/* Sweeps rows `low` to `high` of `count` groups in turns, to keep the divider busy. */
+TL_INLINE void sweep(iteration its[], ptrdiff_t count, ptrdiff_t low, ptrdiff_t high,
+                     workspace *work, bool root_free) {
+    const ptrdiff_t width = work->width;
+    lookahead ahead = work->ahead;
     sweep_state states[EIGH_GROUPS];
-    TL_UNROLL
-    for (int g = 0; g < count; g++) states[g] = begin_sweep(&its[g], low, root_free);
+    for (ptrdiff_t g = 0; g < count; g++) states[g] = begin_sweep(&its[g], low, root_free);
     for (ptrdiff_t i = low; i < high; i++) {
-        TL_UNROLL
-        for (int g = 0; g < count; g++)
+        for (ptrdiff_t g = 0; g < count; g++) {
             its[g].links[i - 1] = root_free ? root_free_step(&its[g], &states[g], i)
                                             : rotate_step(&its[g], &states[g], i, width);
+            look_ahead(&ahead, !root_free);
+        }
     }
-    TL_UNROLL
-    for (int g = 0; g < count; g++) {
+    for (ptrdiff_t g = 0; g < count; g++) {
         its[g].diagonal[high] -= states[g].moved;
         its[g].links[high - 1] = states[g].sine * states[g].pivot;
     }
+    work->ahead = ahead;
 }
 
 #endif

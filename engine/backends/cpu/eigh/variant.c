@@ -9,7 +9,10 @@
 #include "reduce_wide.h"
 #include "vectors.h"
 
-enum { INTERLEAVED_BYTES = 24 << 10 }; /* Groups are reduced together if they fit in the cache. */
+enum {
+    INTERLEAVED_BYTES = 24 << 10, /* Groups are reduced together if they fit the first cache. */
+    PREFETCHED_BYTES = 1 << 20
+};
 
 static void clear_group(matrix_group *group, ptrdiff_t n) {
     group->not_finite = (vbits){0};
@@ -43,12 +46,21 @@ static void reduce_chunk_wide(const eigh_problem *problem, int64_t first, ptrdif
     }
 }
 
+static lookahead plan_lookahead(const eigh_problem *problem, int64_t first, ptrdiff_t count) {
+    const int64_t bytes = problem->n * problem->n * problem->a.element_bytes;
+    const bool wanted = problem->a.spacing == bytes && count * bytes <= PREFETCHED_BYTES &&
+                        first + count < problem->batch;
+    return (lookahead){.input = (uintptr_t)eigh_item(&problem->a, wanted ? first + count : first),
+                       .output = problem->vectors ? (uintptr_t)eigh_item(&problem->v, first) : 0,
+                       .step = wanted ? sizeof(num) : 0};
+}
+
 static void solve_chunk(const eigh_problem *problem, int64_t first, ptrdiff_t count,
                         workspace *work) {
-    const ptrdiff_t groups = blocks_of(count), swept = groups > 1 ? EIGH_GROUPS : 1;
+    const ptrdiff_t groups = blocks_of(count);
     (problem->lanes ? reduce_chunk_lanes : reduce_chunk_wide)(problem, first, count, work);
-    for (ptrdiff_t g = groups; g < swept; g++) clear_group(&work->groups[g], problem->n);
-    iterate(problem, work, swept);
+    work->ahead = plan_lookahead(problem, first, count);
+    iterate(problem, work, groups);
     for (ptrdiff_t g = 0; g < groups; g++) {
         matrix_group *group = &work->groups[g];
         const ptrdiff_t start = g * LANES, members = smaller(count - start, LANES);
@@ -80,4 +92,4 @@ static size_t workspace_bytes(const eigh_problem *problem) {
     return work.bytes;
 }
 
-const eigh_variant TL_VARIANT = {LANES, workspace_bytes, solve};
+const eigh_solver TL_VARIANT = {LANES, workspace_bytes, solve};

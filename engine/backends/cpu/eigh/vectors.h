@@ -6,9 +6,11 @@
 #ifndef TL_CPU_EIGH_VECTORS_H
 #define TL_CPU_EIGH_VECTORS_H
 
+#include "engine/backends/cpu/simd/float_mode.h"
 #include "engine/backends/cpu/simd/transpose.h"
 #include "strip.h"
 #include "values.h"
+#include <omp.h>
 
 /* Stores one vector's worth of a strip's columns, each lane to its own address. */
 TL_INLINE void store_columns(real *const columns[LANES], const num *strip, ptrdiff_t n,
@@ -30,11 +32,19 @@ TL_INLINE void store_columns(real *const columns[LANES], const num *strip, ptrdi
     }
 }
 
+/* The eigenvectors being formed: those of a whole group with `lanes`, else those of one lane. */
+typedef struct vectors_job {
+    const eigh_problem *problem;
+    const matrix_group *group;
+    ptrdiff_t lane, width;
+    real *matrices[LANES];
+} vectors_job;
+
 /* Sets the strip to the eigenvectors of the tridiagonal matrix, from column `left`. Lanes past the
  * last column repeat it. */
-TL_INLINE void tridiagonal_vectors(workspace *work, const matrix_group *group, ptrdiff_t lane,
-                                   ptrdiff_t n, ptrdiff_t left, bool lanes) {
-    vec *strip = work->strip, columns[STRIP], row = vec_zero();
+TL_INLINE void tridiagonal_vectors(const vectors_job *job, vec *strip, ptrdiff_t left, bool lanes) {
+    const ptrdiff_t n = job->problem->n, lane = lanes ? 0 : job->lane, width = job->width;
+    vec columns[STRIP], row = vec_zero();
     TL_UNROLL
     for (int c = 0; c < STRIP; c++) {
         const vec column =
@@ -46,61 +56,83 @@ TL_INLINE void tridiagonal_vectors(workspace *work, const matrix_group *group, p
         for (int c = 0; c < STRIP; c++)
             strip[i * STRIP + c] = vec_keep(vec_equal(row, columns[c]), vec_splat(1));
     }
-    for (ptrdiff_t p = group->pair_count - 1; p >= 0; p--)
-        if (group->pairs[p].high >= left)
-            rotate_strip(strip, &group->pairs[p], lane, work->width, lanes);
+    const sweep_pair *pairs = job->group->pairs;
+    for (ptrdiff_t p = job->group->pair_count - 1; p >= 0; p--)
+        if (pairs[p].high >= left) rotate_strip(strip, &pairs[p], lane, width, lanes);
 }
 
-/* Rotations are real, so a complex strip is half of a real one. */
-TL_INLINE num *strip_from(workspace *work, ptrdiff_t n, int first) {
-    if (!TL_COMPLEX) return (num *)work->strip;
+/* Rotations are real, so a complex strip is made from half of a real one. */
+TL_INLINE num *entries_of(vec *strip, ptrdiff_t n, int first) {
+    if (!TL_COMPLEX) return (num *)strip;
+    num *entries = (num *)(strip + n * STRIP);
     for (ptrdiff_t i = 0; i < n; i++) {
         TL_UNROLL
         for (int c = 0; c < NUM_STRIP; c++)
-            work->complex_strip[i * NUM_STRIP + c] = num_real(work->strip[i * STRIP + first + c]);
+            entries[i * NUM_STRIP + c] = num_real(strip[i * STRIP + first + c]);
     }
-    return work->complex_strip;
+    return entries;
 }
 
-/* With `lanes`, does a whole group; without, the matrix in one lane of it. */
-TL_INLINE void form_vectors(const eigh_problem *problem, workspace *work, const matrix_group *group,
-                            ptrdiff_t lane, real *const matrices[], bool lanes) {
-    const ptrdiff_t n = problem->n, per_vector = lanes ? 1 : LANES, spacing = problem->v.column;
-    const real *packed = group->reflectors + lane * packed_size(n) * PARTS;
-    const vec marks = lanes ? failure_marks(group) : vec_splat(failure_marks(group)[lane]);
-    for (ptrdiff_t left = 0; left < n; left += STRIP * per_vector) {
-        tridiagonal_vectors(work, group, lane, n, left, lanes);
-        num *strip = NULL;
-        for (int c = 0; c < STRIP && left + c * per_vector < n; c++) {
-            if (c % NUM_STRIP == 0) {
-                strip = strip_from(work, n, c);
-                reflect_strip(strip, packed, n, lanes);
-            }
-            const ptrdiff_t j = left + c * per_vector;
-            real *columns[LANES];
-            TL_UNROLL
-            for (int l = 0; l < LANES; l++) {
-                const vbits *rank = &group->rank[lanes ? j : smaller(j + l, n - 1)];
-                columns[l] =
-                    matrices[lanes ? l : 0] + vec_mask_lane(rank, lanes ? l : lane) * spacing;
-            }
-            store_columns(columns, strip + c % NUM_STRIP, n, problem->v.row, marks);
+/* Where lane `l` of the vector that starts at column j belongs. */
+TL_INLINE real *sorted_column(const vectors_job *job, ptrdiff_t j, int l, bool lanes) {
+    const vbits *rank = &job->group->rank[lanes ? j : smaller(j + l, job->problem->n - 1)];
+    return job->matrices[lanes ? l : 0] +
+           vec_mask_lane(rank, lanes ? l : job->lane) * job->problem->v.column;
+}
+
+TL_INLINE void form_strip(const vectors_job *job, vec *strip, ptrdiff_t left, bool lanes) {
+    const ptrdiff_t n = job->problem->n, per_vector = lanes ? 1 : LANES;
+    const real *packed = job->group->reflectors + job->lane * packed_size(n) * PARTS;
+    const vec all_marks = failure_marks(job->group);
+    const vec marks = lanes ? all_marks : vec_splat(all_marks[job->lane]);
+    tridiagonal_vectors(job, strip, left, lanes);
+    num *entries = NULL;
+    for (int c = 0; c < STRIP && left + c * per_vector < n; c++) {
+        if (c % NUM_STRIP == 0) {
+            entries = entries_of(strip, n, c);
+            reflect_strip(entries, packed, n, lanes);
         }
+        real *columns[LANES];
+        TL_UNROLL
+        for (int l = 0; l < LANES; l++)
+            columns[l] = sorted_column(job, left + c * per_vector, l, lanes);
+        store_columns(columns, entries + c % NUM_STRIP, n, job->problem->v.row, marks);
     }
 }
 
 static void form_vectors_lanes(const eigh_problem *problem, int64_t first, ptrdiff_t count,
-                               workspace *work, const matrix_group *group) {
-    real *matrices[LANES];
+                               const workspace *work, const matrix_group *group) {
+    vectors_job job;
+    job.problem = problem;
+    job.group = group;
+    job.lane = 0;
+    job.width = LANES;
     for (int lane = 0; lane < LANES; lane++)
-        matrices[lane] = eigh_item(&problem->v, first + smaller(lane, count - 1));
-    form_vectors(problem, work, group, 0, matrices, true);
+        job.matrices[lane] = eigh_item(&problem->v, first + smaller(lane, count - 1));
+    for (ptrdiff_t left = 0; left < problem->n; left += STRIP)
+        form_strip(&job, work->strips, left, true);
 }
 
-static void form_vectors_wide(const eigh_problem *problem, int64_t index, workspace *work,
+static void form_strip_wide(const vectors_job *job, vec *strip, ptrdiff_t left) {
+    form_strip(job, strip, left, false);
+}
+
+static void form_vectors_wide(const eigh_problem *problem, int64_t index, const workspace *work,
                               const matrix_group *group, ptrdiff_t lane) {
-    real *matrix = eigh_item(&problem->v, index);
-    form_vectors(problem, work, group, lane, &matrix, false);
+    const vectors_job job = {problem, group, lane, work->width, {eigh_item(&problem->v, index)}};
+    const ptrdiff_t n = problem->n;
+    if (problem->strip_threads == 1) {
+        for (ptrdiff_t left = 0; left < n; left += STRIP * LANES)
+            form_strip_wide(&job, work->strips, left);
+        return;
+    }
+#pragma omp parallel for num_threads(problem->strip_threads) schedule(dynamic)
+    for (ptrdiff_t left = 0; left < n; left += STRIP * LANES) {
+        const float_mode before = float_mode_get();
+        float_mode_set(FLOAT_MODE_FLUSH_SUBNORMALS);
+        form_strip_wide(&job, work->strips + omp_get_thread_num() * strip_size(n), left);
+        float_mode_set(before);
+    }
 }
 
 #endif

@@ -35,13 +35,18 @@ typedef struct matrix_group {
     ptrdiff_t pair_count;
 } matrix_group;
 
+/* Addresses to prefetch: the next chunk's input and this one's eigenvectors. */
+typedef struct lookahead {
+    uintptr_t input, output, step;
+} lookahead;
+
 typedef struct workspace {
+    lookahead ahead;
     matrix_group groups[EIGH_GROUPS];
     ptrdiff_t width; /* Lanes in use, which is also the stride of `rotations`. */
     num *square;     /* Without `lanes`: the matrix being reduced. */
     num *line;       /* Scratch for one row or column. */
-    vec *strip;
-    num *complex_strip;
+    vec *strips;     /* One for each of the strip threads. */
     size_t bytes;
 } workspace;
 
@@ -60,6 +65,9 @@ TL_INLINE ptrdiff_t reflector_count(ptrdiff_t n) { return n - (TL_COMPLEX ? 1 : 
 TL_INLINE ptrdiff_t pair_limit(ptrdiff_t n) { return 4 * n + 20; }
 TL_INLINE ptrdiff_t rotation_limit(ptrdiff_t n) { return n * pair_limit(n) + 20 * n; }
 
+/* In vectors. A complex matrix has a real strip, then a complex one. */
+TL_INLINE ptrdiff_t strip_size(ptrdiff_t n) { return n * STRIP * PARTS; }
+
 TL_INLINE void *carve(workspace *work, char *memory, size_t bytes) {
     void *start = memory ? memory + work->bytes : NULL;
     work->bytes += (bytes + 63) / 64 * 64;
@@ -69,14 +77,13 @@ TL_INLINE void *carve(workspace *work, char *memory, size_t bytes) {
 /* With no memory, only counts the bytes. */
 TL_INLINE void lay_out(workspace *work, const eigh_problem *problem, char *memory) {
     const size_t n = problem->n, blocks = blocks_of(problem->n);
-    const int groups = problem->chunk > LANES ? EIGH_GROUPS : 1;
+    const ptrdiff_t groups = blocks_of(problem->chunk);
     const size_t width = problem->lanes ? LANES : smaller(problem->chunk, LANES);
     const size_t kept = problem->vectors ? 1 : 0;
     work->bytes = 0;
     work->width = width;
     work->line = carve(work, memory, (n + 1) * sizeof(num));
-    work->strip = carve(work, memory, kept * n * STRIP * sizeof(vec));
-    work->complex_strip = carve(work, memory, kept * TL_COMPLEX * n * STRIP * sizeof(vec));
+    work->strips = carve(work, memory, kept * problem->strip_threads * strip_size(n) * sizeof(vec));
     work->square = carve(work, memory, problem->lanes ? 0 : (n + 1) * blocks * sizeof(num));
     for (matrix_group *group = work->groups; group < work->groups + groups; group++) {
         const size_t triangles = problem->lanes ? LANES : kept * width;

@@ -5,12 +5,14 @@
 #define TL_SIMD_REGISTERS 32
 
 TL_INLINE vf32 vf32_fma(vf32 a, vf32 b, vf32 c) { return _mm512_fmadd_ps(a, b, c); }
+TL_INLINE vf32 vf32_fnma(vf32 a, vf32 b, vf32 c) { return _mm512_fnmadd_ps(a, b, c); }
 TL_INLINE vf32 vf32_sqrt(vf32 x) { return _mm512_sqrt_ps(x); }
 TL_INLINE vf32 vf32_max(vf32 a, vf32 b) { return _mm512_max_ps(a, b); }
 TL_INLINE vf32 vf32_zip_low(vf32 a, vf32 b) { return _mm512_unpacklo_ps(a, b); }
 TL_INLINE vf32 vf32_zip_high(vf32 a, vf32 b) { return _mm512_unpackhi_ps(a, b); }
 
 TL_INLINE vf64 vf64_fma(vf64 a, vf64 b, vf64 c) { return _mm512_fmadd_pd(a, b, c); }
+TL_INLINE vf64 vf64_fnma(vf64 a, vf64 b, vf64 c) { return _mm512_fnmadd_pd(a, b, c); }
 TL_INLINE vf64 vf64_sqrt(vf64 x) { return _mm512_sqrt_pd(x); }
 TL_INLINE vf64 vf64_max(vf64 a, vf64 b) { return _mm512_max_pd(a, b); }
 TL_INLINE vf64 vf64_zip_low(vf64 a, vf64 b) { return _mm512_unpacklo_pd(a, b); }
@@ -19,13 +21,13 @@ TL_INLINE vf64 vf64_zip_high(vf64 a, vf64 b) { return _mm512_unpackhi_pd(a, b); 
 /* The divider is narrower than the vector, so these refine a 14-bit estimate by Newton's method. */
 TL_INLINE vf32 vf32_rsqrt(vf32 x) {
     const vf32 y = _mm512_rsqrt14_ps(x);
-    return vf32_fma(vf32_fma(-(x * y), y, _mm512_set1_ps(1)), y * 0.5f, y);
+    return vf32_fma(vf32_fnma(x * y, y, _mm512_set1_ps(1)), y * 0.5f, y);
 }
 
 TL_INLINE vf64 vf64_rsqrt(vf64 x) {
     vf64 y = _mm512_rsqrt14_pd(x);
-    y = vf64_fma(vf64_fma(-(x * y), y, _mm512_set1_pd(1)), y * 0.5, y);
-    return vf64_fma(vf64_fma(-(x * y), y, _mm512_set1_pd(1)), y * 0.5, y);
+    y = vf64_fma(vf64_fnma(x * y, y, _mm512_set1_pd(1)), y * 0.5, y);
+    return vf64_fma(vf64_fnma(x * y, y, _mm512_set1_pd(1)), y * 0.5, y);
 }
 
 TL_INLINE bool vbits_any(vbits mask) { return _mm512_movepi32_mask((__m512i)mask) != 0; }

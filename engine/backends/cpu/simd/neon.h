@@ -5,6 +5,7 @@
 #define TL_SIMD_REGISTERS 32
 
 TL_INLINE vf32 vf32_fma(vf32 a, vf32 b, vf32 c) { return vfmaq_f32(c, a, b); }
+TL_INLINE vf32 vf32_fnma(vf32 a, vf32 b, vf32 c) { return vfmsq_f32(c, a, b); }
 TL_INLINE vf32 vf32_sqrt(vf32 x) { return vsqrtq_f32(x); }
 TL_INLINE vf32 vf32_rsqrt(vf32 x) { return 1 / vf32_sqrt(x); }
 TL_INLINE vf32 vf32_max(vf32 a, vf32 b) { return vmaxq_f32(a, b); }
@@ -12,6 +13,7 @@ TL_INLINE vf32 vf32_zip_low(vf32 a, vf32 b) { return vzip1q_f32(a, b); }
 TL_INLINE vf32 vf32_zip_high(vf32 a, vf32 b) { return vzip2q_f32(a, b); }
 
 TL_INLINE vf64 vf64_fma(vf64 a, vf64 b, vf64 c) { return vfmaq_f64(c, a, b); }
+TL_INLINE vf64 vf64_fnma(vf64 a, vf64 b, vf64 c) { return vfmsq_f64(c, a, b); }
 TL_INLINE vf64 vf64_sqrt(vf64 x) { return vsqrtq_f64(x); }
 TL_INLINE vf64 vf64_rsqrt(vf64 x) { return 1 / vf64_sqrt(x); }
 TL_INLINE vf64 vf64_max(vf64 a, vf64 b) { return vmaxq_f64(a, b); }

@@ -7,7 +7,9 @@
 #define TL_SIMD_REGISTERS 16
 
 TL_INLINE vf32 vf32_fma(vf32 a, vf32 b, vf32 c) { return a * b + c; }
+TL_INLINE vf32 vf32_fnma(vf32 a, vf32 b, vf32 c) { return c - a * b; }
 TL_INLINE vf64 vf64_fma(vf64 a, vf64 b, vf64 c) { return a * b + c; }
+TL_INLINE vf64 vf64_fnma(vf64 a, vf64 b, vf64 c) { return c - a * b; }
 
 static inline vf32 vf32_sqrt(vf32 x) {
     for (int lane = 0; lane < VF32_LANES; lane++) x[lane] = sqrtf(x[lane]);

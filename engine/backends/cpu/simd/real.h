@@ -13,6 +13,7 @@ typedef vf32 vec;
 #define REAL_MIN FLT_MIN
 #define REAL_MAX FLT_MAX
 #define vec_fma vf32_fma
+#define vec_fnma vf32_fnma
 #define vec_sqrt vf32_sqrt
 #define vec_rsqrt vf32_rsqrt
 #define vec_max vf32_max
@@ -25,6 +26,7 @@ typedef vf64 vec;
 #define REAL_MIN DBL_MIN
 #define REAL_MAX DBL_MAX
 #define vec_fma vf64_fma
+#define vec_fnma vf64_fnma
 #define vec_sqrt vf64_sqrt
 #define vec_rsqrt vf64_rsqrt
 #define vec_max vf64_max
@@ -38,7 +40,6 @@ TL_INLINE vec vec_zero(void) { return (vec){0}; }
 TL_INLINE vec vec_splat(real x) { return x - vec_zero(); }
 TL_INLINE vec vec_load(const real *from) { return (vec)vbits_load(from); }
 TL_INLINE void vec_store(real *to, vec x) { vbits_store(to, (vbits)x); }
-TL_INLINE vec vec_fnma(vec a, vec b, vec c) { return vec_fma(-a, b, c); } /* c - a * b */
 
 TL_INLINE vbits vec_less(vec a, vec b) { return (vbits)(a < b); }
 TL_INLINE vbits vec_at_most(vec a, vec b) { return (vbits)(a <= b); }

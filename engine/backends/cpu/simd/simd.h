@@ -2,6 +2,7 @@
  * are the compiler's own operators; one small header per instruction set supplies the rest:
  *
  *   T_fma(a, b, c)       a * b + c; rounded once where TL_SIMD_FUSED is 1
+ *   T_fnma(a, b, c)      c - a * b, likewise
  *   T_sqrt(x)            correctly rounded
  *   T_rsqrt(x)           1 / sqrt(x) within two units in the last place, for normal x; 1 gives 1
  *   T_max(a, b)          unspecified for NaN
