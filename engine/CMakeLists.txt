@@ -1,6 +1,7 @@
 add_library(trueline SHARED
   core/attrs.c core/attr_specs.c core/device.c core/dtype.c core/error.c core/memory.c core/module.c
   core/plan.c core/stream.c core/suggest.c core/tensor.c core/tensor_list.c core/version.c
+  core/dlpack.c
   ops/eigh.c ops/probes.c ops/registry.c)
 target_link_libraries(trueline PRIVATE ${CMAKE_DL_LIBS} Threads::Threads m)
 set_target_properties(trueline PROPERTIES

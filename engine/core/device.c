@@ -39,6 +39,7 @@ bool tl_device_open(const tl_backend *backend, int index, tl_device **device, tl
     if (ok) {
         *opened = (tl_device){
             .backend = backend,
+            .index = index,
             .threads = 1,
             .info = {.size = sizeof opened->info, .limits_from = "cpu", .properties = properties}};
         name_host(opened->info.name, sizeof opened->info.name);

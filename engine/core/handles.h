@@ -7,6 +7,7 @@
 struct tl_device {
     const tl_backend *backend;
     void *context;
+    int index;
     tl_device_info info;
     int threads;
 };

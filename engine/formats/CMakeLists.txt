@@ -10,3 +10,7 @@ elseif(TRUELINE_ENGINE_ONLY)
 else()
   message(FATAL_ERROR "libzip 1.6 or later was not found; install libzip-dev")
 endif()
+
+if(LIBZIP_FOUND)
+  tl_add_test(formats SOURCES tests/matrix_market.c tests/numpy.c tests/scratch.c)
+endif()

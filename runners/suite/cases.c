@@ -218,8 +218,8 @@ static bool identify(expansion *x, tl_suite_case *c, const tl_attrs *initial, bo
 
 static bool add_case(expansion *x) {
     tl_reader *r = x->r;
-    const workload_use *use;
-    if (!find_workload(x, &use)) return false;
+    const workload_use *use = NULL;
+    if (!find_workload(x, &use) || !use) return false;
     tl_suite_case c = {.workload = use->workload, .file = r->suite->path, .line = x->pattern->line};
     bool keep = false;
     const bool ok = check_keys(r, c.workload, x->pattern->keys, NULL) && read_settings(x, &c) &&

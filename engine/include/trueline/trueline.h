@@ -3,6 +3,7 @@
 #define TRUELINE_H
 
 #include <trueline/device.h>
+#include <trueline/dlpack.h>
 #include <trueline/tensor_file.h>
 
 #ifdef __cplusplus

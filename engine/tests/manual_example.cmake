@@ -1,0 +1,13 @@
+# Builds and runs the program in docs/c-api.md.
+if(TRUELINE_TESTS)
+  set(page ${PROJECT_SOURCE_DIR}/docs/c-api.md)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
+  file(READ ${page} text)
+  string(REGEX MATCH "```c\n(#include[^`]*)```" block "${text}")
+  file(CONFIGURE OUTPUT manual_example.c CONTENT "${CMAKE_MATCH_1}" @ONLY)
+  add_executable(manual-example ${CMAKE_CURRENT_BINARY_DIR}/manual_example.c)
+  target_link_libraries(manual-example PRIVATE trueline)
+  add_dependencies(manual-example backend-cpu)
+  add_test(NAME manual-example COMMAND manual-example)
+  set_tests_properties(manual-example PROPERTIES PASS_REGULAR_EXPRESSION "^1 3\n4 5\n$")
+endif()
