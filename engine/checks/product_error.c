@@ -78,7 +78,7 @@ static strip multiply(const strip *x, const strip *y) {
 static double panel_error(const tl_columns *x, const tl_columns *v, const double *d, int64_t first,
                           int width) {
     const int64_t length = v->n * v->parts;
-    strip *panel = (strip *)v->panel, factors = {0};
+    strip *panel = v->panel, factors = {0};
     pack(v, first, width, panel);
     for (int c = 0; d && c < width; c++) {
         const tl_split factor = tl_columns_split(v, d[first + c]);

@@ -12,7 +12,7 @@ typedef struct tl_columns {
     int parts;     /* 2 if complex, else 1. */
     bool is_split; /* Otherwise every tail is zero. */
     tl_split *at;
-    double *panel; /* Working memory. */
+    struct strip *panel; /* Working memory. */
 } tl_columns;
 
 bool tl_columns_init(tl_columns *x, tl_dtype dtype, int64_t n); /* False when out of memory. */

@@ -10,8 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char *const builtin_names[] = {"reference", "cpu", "openblas",   "cuda",
-                                            "cusolver",  "hip", "level-zero", "opencl"};
+static const char *const builtin_names[] = {"reference", "cpu",        "openblas",
+                                            "cuda",      "cusolver",   "cusolver-loop",
+                                            "hip",       "level-zero", "opencl"};
 
 typedef struct module {
     void *handle;

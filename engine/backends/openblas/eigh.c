@@ -113,14 +113,15 @@ static char *item(const solver *s, const tl_tensor *tensor, int64_t index, int64
     const int batch_rank = s->info->rank;
     const int64_t offset = batch_rank == 1 ? index * tensor->strides[0]
                                            : tl_tensor_batch_offset(tensor, batch_rank, index);
-    return (char *)tl_tensor_address(tensor) + offset * size;
+    return (char *)tensor->data + tensor->offset + offset * size;
 }
 
 static int32_t solve_one(const solver *s, const workspace *space, int64_t index) {
     const int last = s->a->rank - 1;
     const int64_t n = s->n, w_stride = s->w->strides[last - 1];
     char *w = item(s, s->w, index, s->real_size), *v = s->v ? item(s, s->v, index, s->size) : NULL;
-    char *matrix = s->in_place ? v : space->matrix, *values = w_stride == 1 ? w : space->values;
+    char *matrix = v && s->in_place ? v : space->matrix,
+         *values = w_stride == 1 ? w : space->values;
 
     const int32_t status = !load(s, item(s, s->a, index, s->size), matrix) ? TL_EIGH_NOT_FINITE
                            : call_lapack(s, space, matrix, values) != 0    ? TL_EIGH_NO_CONVERGENCE
@@ -130,7 +131,7 @@ static int32_t solve_one(const solver *s, const workspace *space, int64_t index)
         for (int64_t j = 0; j < n; j++) fill_nan(s, matrix + j * s->leading * s->size, n * s->size);
     }
     if (values != w) scatter(w, w_stride, values, n, s->real_size);
-    for (int64_t j = 0; s->v && !s->in_place && j < n; j++)
+    for (int64_t j = 0; v && !s->in_place && j < n; j++)
         scatter(v + j * s->v->strides[last] * s->size, s->v->strides[last - 1],
                 matrix + j * n * s->size, n, s->size);
     return status;
