@@ -13,6 +13,8 @@
 #define tl_groups() ((i64)gridDim.x)
 #define tl_barrier() __syncthreads()
 
+#define tl_finish() ((void)0)
+
 #define TL_SHUFFLE_SLOTS(group_size) 1
 #define TL_UNROLL_SHUFFLES TL_UNROLL
 #define tl_subgroup_barrier() __syncwarp()

@@ -44,6 +44,8 @@ TL_FUNCTION double tl_shuffle_real(double value, i32 mask) {
     return __builtin_bit_cast(double, high << 32 | low);
 }
 
+#define tl_finish() ((void)0)
+
 #define TL_SHUFFLE_SLOTS(group_size) 1
 #define TL_UNROLL_SHUFFLES TL_UNROLL
 #define tl_shuffle_xor(value, mask, slots) ((void)(slots), tl_shuffle_real(value, mask))

@@ -20,6 +20,10 @@
 #define tl_groups() ((i64)get_num_groups(0))
 #define tl_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
+/* Ends a kernel that has barriers. Without it, PoCL sends all threads down the path that the first
+ * one takes after the last barrier. */
+#define tl_finish() tl_barrier()
+
 #define TL_SHUFFLE_SLOTS(group_size) (group_size)
 #define TL_UNROLL_SHUFFLES TL_ROLLED
 #define tl_subgroup_barrier() barrier(CLK_LOCAL_MEM_FENCE)

@@ -247,4 +247,5 @@ TL_KERNEL(TL_EIGH_BLOCK_GROUP) TL_PROGRAM(EIGH_PARAMETERS WORKSPACE_PARAMETER) {
             output[m.ranks[j] * layout->v_column] =
                 status == SOLVED ? line(&m, j)[row] : not_a_number();
     }
+    tl_finish();
 }

@@ -172,6 +172,13 @@ TL_FUNCTION void iterate(scalar *row, TL_LOCAL iteration *all, TL_LOCAL i32 *las
     }
 }
 
+TL_FUNCTION void write_row(TL_GLOBAL scalar *output, i64 stride, const scalar *row,
+                           TL_LOCAL const iteration *it, i32 status, i32 n) {
+    TL_UNROLL
+    for (i32 j = 0; j < LANES; j++)
+        if (j < n) output[it->ranks[j] * stride] = status == SOLVED ? row[j] : not_a_number();
+}
+
 TL_KERNEL(GROUP) TL_PROGRAM(EIGH_PARAMETERS) {
     TL_SHARED reduction reductions[MATRICES];
     TL_SHARED iteration iterations[MATRICES];
@@ -197,16 +204,12 @@ TL_KERNEL(GROUP) TL_PROGRAM(EIGH_PARAMETERS) {
     const i32 rank = lane < n && status == SOLVED ? rank_of(it->t, n, lane) : lane;
     it->ranks[lane] = (unsigned char)rank;
     tl_subgroup_barrier();
-    if (lane >= present) return;
-
-    const tl_eigh_places at = locate(layout, matrix); /* Cheaper than four registers kept. */
-    if (lane == 0) info[at.info] = status;
-    w[at.w + rank * layout->w_stride] =
-        status == SOLVED ? unscale_eigenvalue(by, it->t[lane].diagonal) : (real)NAN;
-    if (!v) return;
-    TL_GLOBAL scalar *output = v + at.v + lane * layout->v_row;
-    const i64 column_stride = layout->v_column;
-    TL_UNROLL
-    for (i32 j = 0; j < LANES; j++)
-        if (j < n) output[it->ranks[j] * column_stride] = status == SOLVED ? row[j] : not_a_number();
+    if (lane < present) {
+        const tl_eigh_places at = locate(layout, matrix); /* Cheaper than registers kept. */
+        if (lane == 0) info[at.info] = status;
+        w[at.w + rank * layout->w_stride] =
+            status == SOLVED ? unscale_eigenvalue(by, it->t[lane].diagonal) : (real)NAN;
+        if (v) write_row(v + at.v + lane * layout->v_row, layout->v_column, row, it, status, n);
+    }
+    tl_finish();
 }

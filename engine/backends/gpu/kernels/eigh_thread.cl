@@ -174,4 +174,5 @@ TL_KERNEL(GROUP) TL_PROGRAM(EIGH_PARAMETERS) {
             status == SOLVED ? p.vectors[cell % N][cell / N] : not_a_number();
     tl_barrier();
     if (v) write_vectors(&staged, layout, v, count, n);
+    tl_finish();
 }

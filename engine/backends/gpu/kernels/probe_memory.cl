@@ -71,4 +71,5 @@ probe_read(TL_PREDICATE, TL_GLOBAL const float *x, i64 x_at, TL_GLOBAL float *su
         if (tl_thread() < width) partial[tl_thread()] += partial[tl_thread() + width];
     }
     if (tl_thread() == 0) sums[sums_at + tl_group()] = partial[0];
+    tl_finish();
 }
