@@ -124,8 +124,9 @@ TL_FUNCTION void update_place(const arena *m, i32 i, i32 k, scalar w_i, bool two
 
 /* Step k turns line k into a reflector, and leaves the leading k rows and columns to do. */
 TL_FUNCTION void tridiagonalise(const arena *m, TL_LOCAL exchange *shared) {
+    i32 k = m->n - 1;
     TL_ROLLED
-    for (i32 k = m->n - 1; k > 0; k--) {
+    do {
         WORKING scalar *u = line(m, k);
         const scalar pivot = u[k - 1];
         real others = 0;
@@ -150,15 +151,17 @@ TL_FUNCTION void tridiagonalise(const arena *m, TL_LOCAL exchange *shared) {
 
         FOR_OWN(i, k) update_place(m, i, k, m->update[i], true);
         tl_barrier();
-    }
+    } while (--k > 0);
     if (tl_thread() == 0) m->t[0].diagonal = real_part(m->matrix[0]);
+    tl_barrier();
 }
 
 /* Replaces the reflectors by their product. Step k grows it to k rows and columns, over the
- * reflector of the step before, and applies reflector k. `size` is n, or 0 to do nothing. */
+ * reflector of the step before, and applies reflector k. `size` is n, or 0 if it is not wanted. */
 TL_FUNCTION void accumulate_reflectors(const arena *m, i32 size) {
+    i32 k = 1;
     TL_ROLLED
-    for (i32 k = 1; k <= size; k++) {
+    do {
         FOR_OWN(i, k) line(m, i)[k - 1] = line(m, k - 1)[i] = from_real(i == k - 1 ? ONE : ZERO);
         tl_barrier();
         FOR_OWN(i, k < size ? k : 0) {
@@ -166,7 +169,7 @@ TL_FUNCTION void accumulate_reflectors(const arena *m, i32 size) {
             update_place(m, i, k, weight, false);
         }
         tl_barrier();
-    }
+    } while (++k <= size);
     FOR_OWN(i, size) {
         TL_ROLLED
         for (i32 j = 0; j < i; j++) {

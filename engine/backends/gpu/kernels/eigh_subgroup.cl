@@ -87,8 +87,9 @@ TL_FUNCTION scalar row_times(const scalar *row, TL_LOCAL const scalar *u, i32 co
 /* Step k clears column k above its superdiagonal, and leaves the leading k rows to do. */
 TL_FUNCTION void tridiagonalise(scalar *row, TL_LOCAL reduction *r, TL_LOCAL band *t,
                                 TL_LOCAL real *slots, i32 lane, i32 n) {
+    i32 k = n - 1;
     TL_ROLLED
-    for (i32 k = n - 1; k > 0; k--) {
+    do {
         const scalar x = element_of(row, k);
         if (lane == k) t[k].diagonal = real_part(x);
         if (lane == k - 1) r->pivot = x;
@@ -113,7 +114,7 @@ TL_FUNCTION void tridiagonalise(scalar *row, TL_LOCAL reduction *r, TL_LOCAL ban
         tl_subgroup_barrier();
 
         FOR_CHUNKS(j, k) row[j] = updated(row[j], own_u, own_w, u[j], r->update[j]);
-    }
+    } while (--k > 0);
     if (lane == 0) t[0].diagonal = real_part(row[0]);
 }
 
