@@ -28,7 +28,7 @@ def run_with_fault(trueline, fault, status, timeout="60s", **keys):
         ("last-vector", "matrix 6"),
         ("nan", "NaN"),
         ("unwritten", "unwritten"),
-        ("partly-unwritten", "NaN"),
+        ("partly-unwritten", "not written"),
         ("late", "after timing"),
         ("only-once", "after timing"),
         ("overrun", "out of bounds, after 'w'"),
