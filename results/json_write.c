@@ -1,4 +1,5 @@
 #include "results/cases.h"
+#include "results/comparison.h"
 #include "results/export.h"
 #include "results/fields.h"
 #include "results/json.h"
@@ -72,5 +73,29 @@ bool tl_run_write_json(const tl_run *run, FILE *out, tl_error *err) {
     const bool ok = add_run(root, &cases) ? tl_json_write(root, out, err) : tl_fail_memory(err);
     json_object_put(root);
     tl_cases_free(&cases);
+    return ok;
+}
+
+static bool add_comparison(json_object *root, const tl_comparison *c) {
+    if (!add_member(root, "verdict", json_object_new_string(tl_comparison_verdict(c))) ||
+        !add_member(root, "exit_status", json_object_new_int(tl_comparison_exit_status(c))) ||
+        !add_fields(add_member(root, "base", json_object_new_object()), tl_side_fields, &c->base) ||
+        !add_fields(add_member(root, "head", json_object_new_object()), tl_side_fields, &c->head) ||
+        !add_member(root, "interleaved", json_object_new_boolean(c->interleaved)) ||
+        !add_member(root, "seconds", json_object_new_double(c->seconds)) ||
+        !add_member(root, "budget", json_object_new_double(c->budget)))
+        return false;
+    json_object *warnings = add_member(root, "warnings", json_object_new_array());
+    for (size_t i = 0; i < c->warning_count; i++)
+        if (!add_element(warnings, json_object_new_string(c->warnings[i]))) return false;
+    return warnings && add_records(root, "cases", tl_change_fields, c->changes, c->change_count,
+                                   sizeof *c->changes);
+}
+
+bool tl_comparison_write_json(const tl_comparison *comparison, FILE *out, tl_error *err) {
+    json_object *root = json_object_new_object();
+    const bool ok =
+        add_comparison(root, comparison) ? tl_json_write(root, out, err) : tl_fail_memory(err);
+    json_object_put(root);
     return ok;
 }

@@ -1,13 +1,11 @@
 #include "results/fields.h"
 
+#include "results/comparison.h"
 #include "results/json.h"
 #include "results/stats.h"
 #include <stdlib.h>
 #include <string.h>
 
-#define NAMED(record, member, kind, json, sql)                                                     \
-    { .key = (json), .column = (sql), .type = TL_FIELD_##kind, .offset = offsetof(record, member) }
-#define FIELD(record, member, kind) NAMED(record, member, kind, #member, #member)
 #define BOUND(member, bound, sql)                                                                  \
     {                                                                                              \
         .key = #bound, .column = (sql), .type = TL_FIELD_NUMBER, .group = #member,                 \
@@ -20,72 +18,72 @@
     }
 
 const tl_field tl_run_fields[] = {
-    NAMED(tl_run, id, INT64, "run", NULL),
-    FIELD(tl_run, uuid, TEXT),
-    FIELD(tl_run, started, TEXT),
-    FIELD(tl_run, complete, FLAG),
-    FIELD(tl_run, kind, TEXT),
-    FIELD(tl_run, label, TEXT),
-    FIELD(tl_run, command, TEXT),
-    FIELD(tl_run, version, TEXT),
-    NAMED(tl_run, commit, TEXT, "commit", "commit_id"),
-    FIELD(tl_run, dirty, FLAG),
-    FIELD(tl_run, seed, UINT64),
-    FIELD(tl_run, machine, TEXT),
-    FIELD(tl_run, hardware, OBJECT),
-    FIELD(tl_run, environment, OBJECT),
+    TL_NAMED(tl_run, id, INT64, "run", NULL),
+    TL_FIELD(tl_run, uuid, TEXT),
+    TL_FIELD(tl_run, started, TEXT),
+    TL_FIELD(tl_run, complete, FLAG),
+    TL_FIELD(tl_run, kind, TEXT),
+    TL_FIELD(tl_run, label, TEXT),
+    TL_FIELD(tl_run, command, TEXT),
+    TL_FIELD(tl_run, version, TEXT),
+    TL_NAMED(tl_run, commit, TEXT, "commit", "commit_id"),
+    TL_FIELD(tl_run, dirty, FLAG),
+    TL_FIELD(tl_run, seed, UINT64),
+    TL_FIELD(tl_run, machine, TEXT),
+    TL_FIELD(tl_run, hardware, OBJECT),
+    TL_FIELD(tl_run, environment, OBJECT),
     {0},
 };
 
 const tl_field tl_backend_fields[] = {
-    FIELD(tl_run_backend, name, TEXT),
-    FIELD(tl_run_backend, device, TEXT),
-    FIELD(tl_run_backend, absent, TEXT),
-    FIELD(tl_run_backend, baseline, FLAG),
-    FIELD(tl_run_backend, emulated, FLAG),
-    FIELD(tl_run_backend, properties, OBJECT),
+    TL_FIELD(tl_run_backend, name, TEXT),
+    TL_FIELD(tl_run_backend, device, TEXT),
+    TL_FIELD(tl_run_backend, absent, TEXT),
+    TL_FIELD(tl_run_backend, baseline, FLAG),
+    TL_FIELD(tl_run_backend, emulated, FLAG),
+    TL_FIELD(tl_run_backend, properties, OBJECT),
     {0},
 };
 
 const tl_field tl_result_fields[] = {
-    NAMED(tl_result, case_name, TEXT, "case", "case_name"),
-    FIELD(tl_result, suite, TEXT),
-    FIELD(tl_result, workload, TEXT),
-    FIELD(tl_result, params, OBJECT),
-    NAMED(tl_result, backend, TEXT, "backend", NULL),
-    FIELD(tl_result, kernel, TEXT),
-    FIELD(tl_result, status, STATUS),
-    FIELD(tl_result, reason, TEXT),
-    FIELD(tl_result, known_wrong, TEXT),
-    FIELD(tl_result, note, TEXT),
-    FIELD(tl_result, emulated, FLAG),
+    TL_NAMED(tl_result, case_name, TEXT, "case", "case_name"),
+    TL_FIELD(tl_result, suite, TEXT),
+    TL_FIELD(tl_result, workload, TEXT),
+    TL_FIELD(tl_result, params, OBJECT),
+    TL_NAMED(tl_result, backend, TEXT, "backend", NULL),
+    TL_FIELD(tl_result, kernel, TEXT),
+    TL_FIELD(tl_result, status, STATUS),
+    TL_FIELD(tl_result, reason, TEXT),
+    TL_FIELD(tl_result, known_wrong, TEXT),
+    TL_FIELD(tl_result, note, TEXT),
+    TL_FIELD(tl_result, emulated, FLAG),
     BOUND(seconds, median, "median"),
     BOUND(seconds, low, "low"),
     BOUND(seconds, high, "high"),
     BOUND(cold_seconds, median, "cold_median"),
     BOUND(cold_seconds, low, "cold_low"),
     BOUND(cold_seconds, high, "cold_high"),
-    FIELD(tl_result, limit_fraction, NUMBER),
-    FIELD(tl_result, numerics, OBJECT),
-    FIELD(tl_result, tolerances, OBJECT),
-    FIELD(tl_result, axis, TEXT),
-    FIELD(tl_result, item, TEXT),
-    FIELD(tl_result, items, NUMBER),
-    FIELD(tl_result, bytes, NUMBER),
-    FIELD(tl_result, flops, NUMBER),
-    FIELD(tl_result, bandwidth, NUMBER),
-    FIELD(tl_result, peak, NUMBER),
-    FIELD(tl_result, input_hash, TEXT),
-    FIELD(tl_result, output_hash, TEXT),
+    TL_FIELD(tl_result, limit_fraction, NUMBER),
+    TL_FIELD(tl_result, numerics, OBJECT),
+    TL_FIELD(tl_result, tolerances, OBJECT),
+    TL_FIELD(tl_result, axis, TEXT),
+    TL_FIELD(tl_result, item, TEXT),
+    TL_FIELD(tl_result, items, NUMBER),
+    TL_FIELD(tl_result, bytes, NUMBER),
+    TL_FIELD(tl_result, flops, NUMBER),
+    TL_FIELD(tl_result, bandwidth, NUMBER),
+    TL_FIELD(tl_result, peak, NUMBER),
+    TL_FIELD(tl_result, input_hash, TEXT),
+    TL_FIELD(tl_result, output_hash, TEXT),
     {0},
 };
 
 const tl_field tl_round_fields[] = {
-    NAMED(tl_round, index, INT, "round", "round"),
-    FIELD(tl_round, calls, INT64),
+    TL_NAMED(tl_round, index, INT, "round", "round"),
+    TL_FIELD(tl_round, calls, INT64),
     SAMPLES(hot),
     SAMPLES(cold),
-    FIELD(tl_round, metrics, OBJECT),
+    TL_FIELD(tl_round, metrics, OBJECT),
     {0},
 };
 
@@ -119,6 +117,8 @@ json_object *tl_field_get(const tl_field *field, const void *record) {
     case TL_FIELD_NUMBER: return json_object_new_double(TL_MEMBER(double, record, at));
     case TL_FIELD_STATUS:
         return json_object_new_string(tl_status_name(TL_MEMBER(tl_status, record, at)));
+    case TL_FIELD_FINDING:
+        return json_object_new_string(tl_finding_name(TL_MEMBER(tl_finding, record, at)));
     case TL_FIELD_OBJECT: {
         json_object *object = TL_MEMBER(json_object *, record, at);
         return object ? json_object_get(object) : json_object_new_object();
@@ -150,13 +150,19 @@ static bool set_status(tl_status *status, const char *name, tl_error *err) {
     return tl_fail(err, TL_E_INPUT, "", "'status' is '%s', not ok, wrong, skipped or failed", name);
 }
 
+static tl_finding read_finding(json_object *name) {
+    for (tl_finding finding = 0; name && finding <= TL_FINDING_REMOVED; finding++)
+        if (strcmp(json_object_get_string(name), tl_finding_name(finding)) == 0) return finding;
+    return TL_FINDING_INCONCLUSIVE;
+}
+
 static bool check_type(const tl_field *field, json_object *value, tl_error *err) {
     static const json_type types[] = {
         [TL_FIELD_TEXT] = json_type_string,   [TL_FIELD_FLAG] = json_type_boolean,
         [TL_FIELD_INT] = json_type_int,       [TL_FIELD_INT64] = json_type_int,
         [TL_FIELD_UINT64] = json_type_int,    [TL_FIELD_NUMBER] = json_type_double,
         [TL_FIELD_STATUS] = json_type_string, [TL_FIELD_OBJECT] = json_type_object,
-        [TL_FIELD_SAMPLES] = json_type_array};
+        [TL_FIELD_SAMPLES] = json_type_array, [TL_FIELD_FINDING] = json_type_string};
     const json_type wanted = types[field->type], found = json_object_get_type(value);
     if (!value || found == wanted || (wanted == json_type_double && found == json_type_int))
         return true;
@@ -181,6 +187,7 @@ bool tl_field_set(const tl_field *field, void *record, json_object *value, tl_er
     case TL_FIELD_STATUS:
         return set_status(&TL_MEMBER(tl_status, record, at),
                           value ? json_object_get_string(value) : "", err);
+    case TL_FIELD_FINDING: TL_MEMBER(tl_finding, record, at) = read_finding(value); break;
     case TL_FIELD_OBJECT:
         value = value ? json_object_get(value) : json_object_new_object();
         TL_MEMBER(json_object *, record, at) = value;
@@ -191,7 +198,7 @@ bool tl_field_set(const tl_field *field, void *record, json_object *value, tl_er
     return ok || tl_fail_memory(err);
 }
 
-static void free_members(const tl_field *fields, void *record) {
+void tl_fields_free(const tl_field *fields, void *record) {
     for (const tl_field *field = fields; field->key; field++) {
         if (field->type == TL_FIELD_TEXT) free(TL_MEMBER(char *, record, field->offset));
         if (field->type == TL_FIELD_SAMPLES) free(TL_MEMBER(double *, record, field->offset));
@@ -202,7 +209,7 @@ static void free_members(const tl_field *fields, void *record) {
 
 static void free_rounds(tl_result *result) {
     for (size_t i = 0; i < result->round_count; i++)
-        free_members(tl_round_fields, &result->rounds[i]);
+        tl_fields_free(tl_round_fields, &result->rounds[i]);
     free(result->rounds);
     result->rounds = NULL;
     result->round_count = 0;
@@ -219,12 +226,12 @@ void tl_run_free(tl_run *run) {
     if (!run) return;
     for (size_t i = 0; i < run->result_count; i++) {
         free_rounds(&run->results[i]);
-        free_members(tl_result_fields, &run->results[i]);
+        tl_fields_free(tl_result_fields, &run->results[i]);
     }
     for (size_t i = 0; i < run->backend_count; i++)
-        free_members(tl_backend_fields, &run->backends[i]);
+        tl_fields_free(tl_backend_fields, &run->backends[i]);
     free(run->results);
     free(run->backends);
-    free_members(tl_run_fields, run);
+    tl_fields_free(tl_run_fields, run);
     free(run);
 }

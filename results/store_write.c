@@ -21,6 +21,7 @@ static bool bind_field(sqlite3_stmt *statement, int index, const tl_field *field
     switch (field->type) {
     case TL_FIELD_TEXT:
     case TL_FIELD_STATUS:
+    case TL_FIELD_FINDING:
         ok = bind_owned_text(statement, index, tl_utf8_copy(json_object_get_string(value)));
         break;
     case TL_FIELD_OBJECT:

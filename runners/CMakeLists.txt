@@ -5,7 +5,7 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 add_executable(command
   cli/apply.c cli/devices.c cli/export.c cli/list.c cli/main.c cli/options.c cli/report.c cli/run.c
-  cli/suites.c
+  cli/suites.c cli/verdict.c
   measure/case.c measure/hash.c measure/limits.c measure/lineup.c measure/machine.c
   measure/outcome.c measure/progress.c measure/rounds.c measure/sampling.c measure/shared_case.c
   measure/shuffle.c measure/subject.c measure/trial.c

@@ -17,6 +17,18 @@ static const struct option {
     const char *help;
     uint64_t most;
 } table[] = {
+    {"base", "SIDE", TEXT, AT(base), .help = "the old code: a directory or a git revision"},
+    {"head", "SIDE", TEXT, AT(head), .help = "the new code (default .)"},
+    {"budget", "TIME", TEXT, AT(budget),
+     .help = "the most to spend on measuring, such as 30s or 5m"},
+    {"base-set", "NAME=VALUE", WORDS, AT(base_set), .help = "sets a variable for base alone"},
+    {"head-set", "NAME=VALUE", WORDS, AT(head_set), .help = "sets a variable for head alone"},
+    {"accept", "GLOB", WORDS, AT(accept),
+     .help = "lets these cases' regressions through, on the record; may be repeated"},
+    {"inconclusive", "pass|fail", TEXT, AT(inconclusive), .help = "exits with 0 or 1 instead of 4"},
+    {"junit", "FILE", TEXT, AT(junit), .help = "also writes JUnit XML"},
+    {"markdown", "FILE", TEXT, AT(markdown), .help = "also writes Markdown for a pull request"},
+    {"prepare", "CMD", TEXT, AT(prepare), .help = "runs before each run, untimed"},
     {"backend", "NAME", WORDS, AT(backends),
      .help = "a back end of the suite, a built-in one (cuda:1), torch or a plug-in's path"},
     {"filter", "GLOB", WORDS, AT(filters),
@@ -119,7 +131,8 @@ bool tl_options_parse(char **argv, int first, const char *allowed, tl_options *o
     *options = (tl_options){.argv = argv, .db = "trueline.db", .seed = 1};
     size_t room = 1;
     while (argv[room - 1]) room++;
-    tl_words *lists[] = {&options->operands, &options->backends, &options->filters, &options->set};
+    tl_words *lists[] = {&options->operands, &options->backends, &options->filters, &options->set,
+                         &options->base_set, &options->head_set, &options->accept};
     const char **all = calloc(TL_COUNT(lists) * room, sizeof *all);
     if (!all) return tl_fail_memory(err);
     for (size_t i = 0; i < TL_COUNT(lists); i++) lists[i]->at = all + i * room;
@@ -141,7 +154,7 @@ void tl_options_help(const char *allowed, FILE *out) {
     for (const struct option *option = table; option < table + TL_COUNT(table); option++) {
         char usage[48];
         snprintf(usage, sizeof usage, "--%s %s", option->name, option->value ? option->value : "");
-        if (has_word(allowed, option->name)) fprintf(out, "  %-18s %s\n", usage, option->help);
+        if (has_word(allowed, option->name)) fprintf(out, "  %-24s %s\n", usage, option->help);
     }
 }
 

@@ -50,8 +50,9 @@ typedef struct tl_case_settings {
     int threads;
     double timeout;   /* Seconds. */
     double threshold; /* A fraction: 3% is 0.03. */
-    int rounds;       /* 0: the runner decides. */
-    bool has_seed;    /* False: the run's seed. */
+    double memory_threshold;
+    int rounds;    /* 0: the runner decides. */
+    bool has_seed; /* False: the run's seed. */
     uint64_t seed;
     const tl_tolerance *tolerances;
     size_t tolerance_count;
@@ -68,6 +69,15 @@ typedef struct tl_suite_case {
     tl_cost cost;
     tl_case_settings settings;
     const char *file;
+    bool named;
+
+    /* Only for an external workload. A first word with a slash has been made absolute. */
+    const char *const *run, *const *prepare; /* `prepare` may be NULL. */
+    const char *const *env;                  /* "NAME=VALUE", or NULL. */
+    const char *folder;                      /* Absolute: where it runs. */
+    const char *member;                      /* Which of the program's cases it is, or NULL. */
+    const tl_error *unexpanded;              /* Why its members are unknown, or NULL. */
+
     int line;
 } tl_suite_case;
 
