@@ -18,6 +18,7 @@ typedef struct pattern {
 typedef struct workload_use {
     const tl_workload *workload;
     tl_attrs *initial;
+    tl_attrs *planned; /* The defaults with words such as "auto" decided, or NULL. */
     struct workload_use *next;
 } workload_use;
 
@@ -70,6 +71,16 @@ static bool refuse_missing_workload(expansion *x) {
                      "this case has no 'workload'");
 }
 
+/* NULL for a workload that cannot run on its defaults alone. */
+static tl_attrs *plan_defaults(const tl_workload *workload) {
+    tl_error ignored;
+    tl_cost cost = {.size = sizeof cost};
+    tl_attrs *params = tl_attrs_complete(NULL, workload->params, &ignored);
+    if (params && workload->plan(params, &cost, &ignored)) return params;
+    tl_attrs_free(params);
+    return NULL;
+}
+
 static bool find_workload(expansion *x, const workload_use **result) {
     tl_reader *r = x->r;
     tl_entry entry;
@@ -83,7 +94,7 @@ static bool find_workload(expansion *x, const workload_use **result) {
 
     workload_use *use = tl_arena_array(r->scratch, 1, sizeof *use, r->err);
     if (!use) return false;
-    *use = (workload_use){workload, tl_attrs_new(), x->workloads};
+    *use = (workload_use){workload, tl_attrs_new(), plan_defaults(workload), x->workloads};
     *result = x->workloads = use;
     if (!use->initial) return tl_fail_memory(r->err);
     for (const tl_attr_spec *spec = workload->params; spec && spec->name; spec++)
@@ -221,11 +232,12 @@ static bool add_case(expansion *x) {
     const workload_use *use = NULL;
     if (!find_workload(x, &use) || !use) return false;
     tl_suite_case c = {.workload = use->workload, .file = r->suite->path, .line = x->pattern->line};
+    const tl_attrs *usual = use->planned ? use->planned : use->initial;
     bool keep = false;
     const bool ok = check_keys(r, c.workload, x->pattern->keys, NULL) && read_settings(x, &c) &&
                     read_params(x, &c, use->initial) &&
                     check_keys(r, c.workload, x->row.values, x->row.used) &&
-                    plan_case(r, &c, use->initial) && identify(x, &c, use->initial, &keep);
+                    plan_case(r, &c, usual) && identify(x, &c, usual, &keep);
     if (ok && keep) {
         r->suite->cases[r->suite->case_count++] = c;
     } else {
@@ -296,6 +308,9 @@ bool tl_read_cases(tl_reader *r, const tl_entry *cases, const tl_entry *defaults
                          "the suite has no cases");
     r->suite->cases = tl_arena_array(r->suite->arena, x.count, sizeof(tl_suite_case), r->err);
     const bool ok = r->suite->cases && expand(&x);
-    for (const workload_use *use = x.workloads; use; use = use->next) tl_attrs_free(use->initial);
+    for (const workload_use *use = x.workloads; use; use = use->next) {
+        tl_attrs_free(use->initial);
+        tl_attrs_free(use->planned);
+    }
     return ok;
 }

@@ -13,6 +13,9 @@ static tl_suite *current;
 static bool plan_solve(tl_attrs *params, tl_cost *cost, tl_error *err) {
     if (tl_attrs_text(params, "input")[0] == '/' && !tl_attrs_set_int(params, "n", 5, err))
         return false;
+    if (strcmp(tl_attrs_text(params, "dtype"), "auto") == 0 &&
+        !tl_attrs_set_text(params, "dtype", "f32", err))
+        return false;
     cost->flops = (double)tl_attrs_int(params, "n") * (double)tl_attrs_int(params, "batch");
     return cost->flops < 1e17 || tl_fail(err, TL_E_INPUT, "use less", "too large");
 }
@@ -25,7 +28,7 @@ static bool plan_nothing(tl_attrs *params, tl_cost *cost, tl_error *err) {
 static const tl_attr_spec solve_params[] = {
     {.name = "n", .kind = TL_ATTR_INT, .initial = "8", .max = 1e9},
     {.name = "batch", .kind = TL_ATTR_INT, .initial = "1", .max = 1e9},
-    {.name = "dtype", .kind = TL_ATTR_TEXT, .initial = "f32", .choices = "f32 f64"},
+    {.name = "dtype", .kind = TL_ATTR_TEXT, .initial = "auto", .choices = "auto f32 f64"},
     {.name = "vectors", .kind = TL_ATTR_BOOL, .initial = "true"},
     {.name = "shift", .kind = TL_ATTR_FLOAT, .initial = "0"},
     {.name = "input",
