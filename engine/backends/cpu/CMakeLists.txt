@@ -10,25 +10,36 @@ set(TL_CPU_TYPE_f64 TL_REAL_BITS=64 TL_COMPLEX=0)
 set(TL_CPU_TYPE_c64 TL_REAL_BITS=32 TL_COMPLEX=1)
 set(TL_CPU_TYPE_c128 TL_REAL_BITS=64 TL_COMPLEX=1)
 
-# tl_cpu_variants(FOLDER DTYPE...): compiles FOLDER/variant.c for each dtype and instruction set.
+# Compiles FOLDER/variant.c into MODULE for each of the dtypes that follow and each of TL_CPU_ISAS.
 # Each copy exports one table, TL_VARIANT, named like tl_cpu_eigh_f32_avx2.
-function(tl_cpu_variants folder)
+function(tl_cpu_variants module folder)
   foreach(dtype ${ARGN})
     foreach(isa ${TL_CPU_ISAS})
-      set(target cpu-${folder}-${dtype}-${isa})
-      add_library(${target} OBJECT ${folder}/variant.c)
+      set(target ${module}-${folder}-${dtype}-${isa})
+      add_library(${target} OBJECT ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${folder}/variant.c)
       target_compile_definitions(${target} PRIVATE
         ${TL_CPU_TYPE_${dtype}} TL_VARIANT=tl_cpu_${folder}_${dtype}_${isa})
       target_compile_options(${target} PRIVATE ${TL_CPU_FLAGS_${isa}} -fvisibility=hidden)
       target_link_libraries(${target} PRIVATE OpenMP::OpenMP_C)
-      target_link_libraries(backend-cpu PRIVATE ${target})
+      target_link_libraries(${module} PRIVATE ${target})
     endforeach()
   endforeach()
 endfunction()
 
-tl_add_backend(cpu backend.c isa.c eigh/eigh.c eigh/lapack.c eigh/problem.c eigh/scalar.c probes/probes.c)
-target_link_libraries(backend-cpu PRIVATE OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
-target_compile_definitions(backend-cpu PRIVATE
-  TL_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
-tl_cpu_variants(eigh f32 f64 c64 c128)
-tl_cpu_variants(probes f32 f64)
+function(tl_cpu_kernels module)
+  set(sources backend.c isa.c eigh/eigh.c eigh/lapack.c eigh/problem.c eigh/scalar.c probes/probes.c)
+  list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/)
+  target_sources(${module} PRIVATE ${sources})
+  target_link_libraries(${module} PRIVATE OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS})
+  target_compile_definitions(${module} PRIVATE
+    TL_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
+  tl_cpu_variants(${module} eigh f32 f64 c64 c128)
+  tl_cpu_variants(${module} probes f32 f64)
+endfunction()
+
+tl_add_backend(cpu)
+tl_cpu_kernels(backend-cpu)
+
+if(TRUELINE_TESTS)
+  add_subdirectory(tests)
+endif()

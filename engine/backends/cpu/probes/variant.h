@@ -4,12 +4,14 @@
 
 #include <stdint.h>
 
-typedef struct tl_probe_variant {
-    double (*read)(const void *x, int64_t count);
-    void (*copy)(void *y, const void *x, int64_t count);
-    void (*copy_past_caches)(void *y, const void *x, int64_t count);
-    void (*update)(void *x, int64_t count);
+/* Where the working set lives. Each has its own fastest way to stream. */
+typedef enum probe_reach { PROBE_NEAR_CACHE, PROBE_LAST_CACHE, PROBE_MEMORY } probe_reach;
+
+typedef struct probe_loops {
+    double (*read)(void *x, int64_t count, probe_reach reach);
+    void (*copy)(void *y, void *x, int64_t count, probe_reach reach);
+    void (*update)(void *x, int64_t count, probe_reach reach);
     void (*multiply_add)(void *y, const void *x, int64_t count, int64_t steps);
-} tl_probe_variant;
+} probe_loops;
 
 #endif

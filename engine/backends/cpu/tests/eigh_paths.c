@@ -1,0 +1,131 @@
+/* What is particular to cpu's eigh: its paths, their edges, and its use of the float mode. */
+#include "cpu_rig.h"
+
+#include "engine/backends/cpu/simd/float_mode.h"
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+
+static void expect_path(const eigh_rig *rig, eigh_problem *p, const char *path) {
+    tl_tensor *at[] = {&p->a, &p->w, &p->info, &p->v};
+    tl_attrs *attrs = tl_attrs_new();
+    const tl_op op = {sizeof op, "eigh", attrs, .inputs = {at, 1},
+                      .outputs = {at + 1, p->vectors ? 3 : 2}};
+    tl_plan *plan;
+    MUST(tl_attrs_set_bool(attrs, "vectors", p->vectors, &err) &&
+         tl_plan_create(rig->device, &op, &plan, &err));
+    char name[96];
+    snprintf(name, sizeof name, "eigh_%s_%s_%s", path, tl_dtype_name(p->a.dtype),
+             tl_attrs_text(tl_device_describe(rig->device)->properties, "isa"));
+    cr_expect_str_eq(tl_plan_kernel(plan), name);
+    tl_plan_destroy(plan);
+    tl_attrs_free(attrs);
+}
+
+static void check_path(const eigh_rig *rig, tl_dtype dtype, int64_t batch, int64_t n,
+                       const char *path) {
+    eigh_problem p = eigh_from_family(dtype, batch, n, batch > 1 ? "nonfinite" : "random");
+    expect_path(rig, &p, path);
+    eigh_check(rig, &p);
+    p.vectors = false;
+    p.upper = true;
+    eigh_check(rig, &p);
+    eigh_free(&p);
+}
+
+CPU_TEST(each_path_is_named_and_right_at_the_edges_of_its_tiles) {
+    static const int64_t wide_sizes[] = {9, 15, 16, 17, 31, 32, 33, 65};
+    FOR_EACH_DTYPE(dtype) {
+        check_path(rig, dtype, 5, 1, "scalar");
+        for (int64_t n = 2; n <= 9; n++) check_path(rig, dtype, 133, n, "lanes");
+        for (size_t i = 0; i < TL_COUNT(wide_sizes); i++)
+            check_path(rig, dtype, 1, wide_sizes[i], "wide");
+    }
+    check_path(rig, TL_F32, 19, 67, "wide");
+}
+
+static bool same_bytes(const tl_tensor *a, int64_t in_a, const tl_tensor *b, int64_t in_b) {
+    return memcmp(tl_batch_item(a, 1, in_a), tl_batch_item(b, 1, in_b),
+                  (size_t)(tl_tensor_span(a) / a->shape[0])) == 0;
+}
+
+static void expect_same_in_reverse(const eigh_rig *rig, tl_dtype dtype, int64_t batch, int64_t n,
+                                   bool vectors) {
+    eigh_problem p = eigh_from_family(dtype, batch, n, "nonfinite");
+    eigh_problem q = eigh_from_family(dtype, batch, n, "zero");
+    for (int64_t i = 0; i < batch; i++)
+        memcpy(tl_batch_item(&q.a, 1, i), tl_batch_item(&p.a, 1, batch - 1 - i),
+               n * n * tl_dtype_size(dtype));
+    p.vectors = q.vectors = vectors;
+    cr_assert(eigh_solve(rig, &p) && eigh_solve(rig, &q));
+    for (int64_t i = 0, j = batch - 1; i < batch; i++, j--)
+        cr_assert(*eigh_info(&p, i) ||
+                      (same_bytes(&p.w, i, &q.w, j) && same_bytes(&p.v, i, &q.v, j)),
+                  "%s, %s, n = %d: matrix %d", rig->name, tl_dtype_name(dtype), (int)n, (int)i);
+    eigh_free(&p);
+    eigh_free(&q);
+}
+
+CPU_TEST(neighbours_change_no_bit) {
+    FOR_EACH_DTYPE(dtype) {
+        for (int vectors = 0; vectors <= 1; vectors++) {
+            expect_same_in_reverse(rig, dtype, 331, 4, vectors);
+            expect_same_in_reverse(rig, dtype, 165, 11, vectors);
+        }
+    }
+    expect_same_in_reverse(rig, TL_F32, 19, 67, true);
+}
+
+#if defined(__x86_64__) || defined(__aarch64__)
+CPU_TEST(the_callers_float_mode_is_ignored_and_kept) {
+    static const double tiny[] = {0x2p-140, 0x1p-140, 0x1p-140, 0x2p-140}; /* Subnormal in f32. */
+    static const float_mode modes[] = {FLOAT_MODE_IEEE, FLOAT_MODE_FLUSH_SUBNORMALS};
+    for (size_t i = 0; i < 2 * TL_COUNT(modes); i++) {
+        const int64_t n = 1 + (int64_t)i / 2;
+        eigh_problem p = eigh_from_rows(TL_F32, 3, n, tiny);
+        float_mode_set(modes[i % 2]);
+        eigh_solve(rig, &p);
+        const float_mode after = float_mode_get();
+        float_mode_set(FLOAT_MODE_IEEE);
+        cr_expect_eq(after >> 6, modes[i % 2] >> 6); /* The low bits record exceptions. */
+        cr_expect_eq(eigh_value(&p, 2, n - 1), n == 1 ? 0x2p-140 : 0x3p-140, "n = %d", (int)n);
+        eigh_free(&p);
+    }
+}
+#endif
+
+static void check_large(const char *device, tl_dtype dtype, int64_t n, const char *family,
+                        int64_t batch, const char *path) {
+    eigh_rig rig = {0};
+    snprintf(rig.name, sizeof rig.name, "%s", device);
+    eigh_rig_open(&rig);
+    eigh_problem p = eigh_from_family(dtype, batch, n, family);
+    p.upper = dtype % 2;
+    tl_eigh_poison_unread(&p.a, p.upper);
+    expect_path(&rig, &p, path);
+    eigh_check(&rig, &p);
+    eigh_problem threaded = eigh_from_family(dtype, batch, n, family);
+    threaded.upper = p.upper;
+    tl_device_set_threads(rig.device, 2);
+    eigh_solve(&rig, &threaded);
+    cr_expect(same_bytes(&p.w, batch - 1, &threaded.w, batch - 1) &&
+              same_bytes(&p.v, batch - 1, &threaded.v, batch - 1));
+    eigh_free(&p);
+    eigh_free(&threaded);
+    eigh_rig_close(&rig);
+}
+
+Test(cpu, large_matrices_go_to_lapack) {
+    if (!dlopen("libopenblas.so.0", RTLD_NOW)) {
+        cr_log_warn("the LAPACK path is skipped: OpenBLAS is not installed");
+        cr_skip_test("OpenBLAS is not installed");
+    }
+    check_large("cpu", TL_F32, 513, "near-underflow", 2, "lapack");
+    check_large("cpu", TL_F64, 321, "nonfinite", 2, "lapack");
+    check_large("cpu", TL_C64, 385, "near-overflow", 1, "lapack");
+    check_large("cpu", TL_C128, 321, "random", 1, "lapack");
+}
+
+Test(cpu, without_openblas_large_matrices_stay_with_our_solver) {
+    check_large(PORTABLE_MODULE, TL_F64, 321, "random", 1, "wide");
+}
