@@ -6,7 +6,7 @@ from ctypes import POINTER, byref, c_bool, c_char_p, c_int, c_int64, c_size_t, c
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("TRUELINE_BUILD", ROOT / "build"))
+BUILD = Path(os.environ.get("TRUELINE_BUILD_DIR", ROOT / "build"))
 lib = ctypes.CDLL(str(BUILD / "lib" / "libtrueline.so"))
 python = ctypes.PyDLL(None)
 
