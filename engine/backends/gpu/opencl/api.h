@@ -8,10 +8,11 @@
 
 #define TL_OPENCL_FUNCTIONS(X)                                                                     \
     X(clGetPlatformIDs)                                                                            \
-    X(clGetPlatformInfo) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext)                   \
-        X(clReleaseContext) X(clCreateBuffer) X(clReleaseMemObject) X(clEnqueueWriteBuffer)        \
-            X(clEnqueueReadBuffer) X(clCreateCommandQueue) X(clReleaseCommandQueue) X(clFlush)     \
-                X(clFinish) X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList)         \
+    X(clGetPlatformInfo)                                                                           \
+    X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) X(clReleaseContext) X(clCreateBuffer)  \
+        X(clReleaseMemObject) X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer)                       \
+            X(clCreateCommandQueue) X(clReleaseCommandQueue) X(clFlush) X(clFinish)                \
+                X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList)                     \
                     X(clCreateUserEvent) X(clSetUserEventStatus) X(clWaitForEvents)                \
                         X(clGetEventProfilingInfo) X(clReleaseEvent) X(clCreateProgramWithSource)  \
                             X(clBuildProgram) X(clGetProgramBuildInfo) X(clReleaseProgram)         \
@@ -33,7 +34,7 @@ bool tl_opencl_check(cl_int status, const char *call, tl_error *err);
 typedef struct tl_opencl_device {
     cl_device_id id;
     cl_context context;
-    bool emulated;
+    bool emulated, is_pocl_on_cpu;
     cl_event gate;
     cl_command_queue gated;
 } tl_opencl_device;

@@ -93,6 +93,11 @@ static bool check_version(const char *name, const char *version, tl_error *err) 
                    "%s has %s, and 1.2 is needed", name, version);
 }
 
+static bool is_pocl_on_cpu(const tl_device_info *info) {
+    return !info->is_gpu &&
+           strcmp(tl_attrs_text(info->properties, "platform"), "Portable Computing Language") == 0;
+}
+
 static bool describe(cl_device_id id, cl_platform_id platform, tl_device_info *info,
                      tl_error *err) {
     char name[TEXT_SIZE], platform_name[TEXT_SIZE], version[TEXT_SIZE], driver[TEXT_SIZE];
@@ -113,7 +118,8 @@ static bool describe(cl_device_id id, cl_platform_id platform, tl_device_info *i
     return tl_attrs_set_text(info->properties, "platform", platform_name, err) &&
            tl_attrs_set_text(info->properties, "opencl_version", version, err) &&
            tl_attrs_set_text(info->properties, "driver_version", driver, err) &&
-           tl_attrs_set_bool(info->properties, "f32_subnormals", f32 & CL_FP_DENORM, err);
+           tl_attrs_set_bool(info->properties, "f32_subnormals", f32 & CL_FP_DENORM, err) &&
+           tl_attrs_set_bool(info->properties, "kernels_optimised", !is_pocl_on_cpu(info), err);
 }
 
 bool tl_opencl_open(int index, void **device, tl_device_info *info, tl_gpu_limits *limits,
@@ -137,7 +143,8 @@ bool tl_opencl_open(int index, void **device, tl_device_info *info, tl_gpu_limit
     *opened = (tl_opencl_device){.id = id,
                                  .context =
                                      tl_cl.clCreateContext(properties, 1, &id, NULL, NULL, &status),
-                                 .emulated = info->emulated};
+                                 .emulated = info->emulated,
+                                 .is_pocl_on_cpu = is_pocl_on_cpu(info)};
     if (!tl_opencl_check(status, "clCreateContext", err)) {
         free(opened);
         return false;

@@ -108,14 +108,21 @@ static void add_build_log(const tl_opencl_device *cl, cl_program program, tl_err
     free(log);
 }
 
+/* On a CPU, PoCL makes loops over the threads of the code between barriers. Once its optimiser has
+ * moved branches across them, that step hangs, crashes or makes wrong code of eigh. The probes are
+ * simple enough, and have to reach the device's limits. Some compilers print warnings, hence -w. */
+static const char *build_options(const tl_opencl_device *cl, const tl_gpu_image *image) {
+    const bool optimise = !cl->is_pocl_on_cpu || strncmp(image->name, "probe_", 6) == 0;
+    return optimise ? "-cl-std=CL1.2 -w" : "-cl-std=CL1.2 -w -cl-opt-disable";
+}
+
 static bool module_load(void *device, const tl_gpu_image *image, void **module, tl_error *err) {
     const tl_opencl_device *cl = device;
     const char *source = (const char *)image->begin;
     cl_int status;
     cl_program program = tl_cl.clCreateProgramWithSource(cl->context, 1, &source, NULL, &status);
     if (!tl_opencl_check(status, "clCreateProgramWithSource", err)) return false;
-    /* Some compilers print their count of warnings on standard error. */
-    if (!TL_CL(err, clBuildProgram, program, 1, &cl->id, "-cl-std=CL1.2 -w", NULL, NULL)) {
+    if (!TL_CL(err, clBuildProgram, program, 1, &cl->id, build_options(cl, image), NULL, NULL)) {
         add_build_log(cl, program, err);
         tl_cl.clReleaseProgram(program);
         return false;
