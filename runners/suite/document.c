@@ -17,7 +17,7 @@ typedef struct merging_map {
 
 typedef struct document {
     tl_reader *r;
-    const unsigned char *bytes;
+    const unsigned char *bytes; /* Followed by a NUL. */
     yaml_parser_t parser;
     yaml_event_t event;
     tl_index *anchors;
@@ -28,6 +28,17 @@ typedef struct document {
 
 static int event_line(const document *d) { return (int)d->event.start_mark.line + 1; }
 
+/* What an editor or a paste has left on a line, where that is hard to see; or NULL. */
+static const char *remedy_for_line(const document *d, size_t lines_before) {
+    const char *line = (const char *)d->bytes;
+    for (; lines_before > 0 && strchr(line, '\n'); lines_before--) line = strchr(line, '\n') + 1;
+    if (strncmp(line, "```", 3) == 0) return "remove the Markdown fence";
+    if (line[strspn(line, " ")] == '\t') return "indent with spaces, not tabs";
+    if (memmem(line, strcspn(line, "\n"), "\xC2\xA0", 2))
+        return "replace the no-break space (U+00A0) with a plain one";
+    return NULL;
+}
+
 static bool refuse_syntax(document *d) {
     const yaml_parser_t *p = &d->parser;
     if (p->error == YAML_MEMORY_ERROR) return tl_fail_memory(d->r->err);
@@ -36,8 +47,12 @@ static bool refuse_syntax(document *d) {
         for (size_t i = 0; i < p->problem_offset; i++) line += d->bytes[i] == '\n';
         return tl_refuse(d->r, line, NULL, "save the suite as UTF-8 text", "%s", p->problem);
     }
-    const char *remedy = "indent with spaces, not tabs, and quote a value that holds ': ' or, "
-                         "within [ ] or { }, a \"${name}\"";
+    const char *remedy = remedy_for_line(d, p->problem_mark.line);
+    if (!remedy && p->context) remedy = remedy_for_line(d, p->context_mark.line);
+    if (!remedy && p->problem_mark.line) remedy = remedy_for_line(d, p->problem_mark.line - 1);
+    if (!remedy)
+        remedy = "check the indentation; quote a value that holds ': ' or, within [ ] or { }, a "
+                 "\"${name}\"";
     const int line = (int)p->problem_mark.line + 1;
     if (!p->context) return tl_refuse(d->r, line, NULL, remedy, "invalid YAML: %s", p->problem);
     return tl_refuse(d->r, line, NULL, remedy, "invalid YAML: %s (%s from line %zu)", p->problem,
@@ -94,6 +109,9 @@ static bool read_collection(document *d, tl_node_kind kind, int depth, const tl_
         if (!advance(d)) return false;
         if (d->event.type == YAML_SEQUENCE_END_EVENT || d->event.type == YAML_MAPPING_END_EVENT)
             break;
+        if (kind == TL_NODE_LIST && d->pending_count - first == TL_MAX_CASES)
+            return tl_refuse(d->r, event_line(d), NULL, "split the suite",
+                             "this list is past the limit of 100,000 cases or items");
         if (!read_entry(d, kind, depth + 1)) return false;
     }
     tl_node *node = tl_collection_node(d->r, kind, d->pending_count - first, line);

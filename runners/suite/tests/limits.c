@@ -69,6 +69,9 @@ Test(limits, cases) {
     end_loaded("]", 100000);
     begin_full_matrix();
     end_refused("- workload: zoo", "100,000 cases");
+    begin("x-list: [");
+    repeat(100001, "", ",");
+    end_refused("]", "100,000 cases or items");
     begin("cases: [{workload: solve, matrix: {");
     repeat(70, "k", ": [1, 2],");
     end_refused("}}]", "100,000 cases");
