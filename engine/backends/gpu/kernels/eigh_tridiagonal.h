@@ -63,20 +63,27 @@ typedef struct sweep {
     i32 low, high;
 } sweep;
 
+/* The tolerance comes from a norm, which bounds every diagonal element to come: a coupling below
+ * their rounding errors could not be made smaller. */
 TL_FUNCTION ql_state ql_start(WORKING const band *t, i32 n) {
-    real largest = tl_abs(t[n - 1].diagonal);
-    for (i32 i = 0; i < n - 1; i++)
-        largest = tl_max(largest, tl_max(tl_abs(t[i].diagonal), tl_abs(t[i].below)));
-    const ql_state state = {0, 0, (i64)SWEEPS_PER_ROW * n, HALF * EPSILON * largest};
+    real norm = 0, above = 0;
+    TL_ROLLED
+    for (i32 i = 0; i < n; i++) {
+        const real below = i < n - 1 ? tl_abs(t[i].below) : 0;
+        norm = tl_max(norm, above + tl_abs(t[i].diagonal) + below);
+        above = below;
+    }
+    const ql_state state = {0, 0, (i64)SWEEPS_PER_ROW * n, HALF * EPSILON * norm};
     return state;
 }
 
 TL_FUNCTION bool ql_converged(const ql_state *state, i32 n) { return state->low >= n - 1; }
 
-TL_FUNCTION real wilkinson_shift(band top, real next_diagonal) {
+/* How far Wilkinson's shift lies below the top element. Their sum would round that away. */
+TL_FUNCTION real shift_distance(band top, real next_diagonal) {
     const real gap = HALF * (next_diagonal - top.diagonal), square = top.below * top.below;
     const real radius = root(tl_fma(gap, gap, square));
-    return top.diagonal - square * reciprocal(gap < 0 ? gap - radius : gap + radius);
+    return square * reciprocal(gap < 0 ? gap - radius : gap + radius);
 }
 
 /* Chases the bulge from `high` up to `low`. Each rotation waits for the one before, so the next
@@ -84,7 +91,7 @@ TL_FUNCTION real wilkinson_shift(band top, real next_diagonal) {
 TL_FUNCTION void ql_chase(ql_state *state, WORKING band *t, WORKING rotation *rotations) {
     const i32 low = state->low, high = state->high;
     real diagonal = t[high].diagonal, correction = 0;
-    real pivot = diagonal - wilkinson_shift(t[low], t[low + 1].diagonal);
+    real pivot = (diagonal - t[low].diagonal) + shift_distance(t[low], t[low + 1].diagonal);
     rotation by = {1, 1};
     band ahead = t[high - 1];
     TL_ROLLED
