@@ -1,0 +1,85 @@
+/* The lock around every call, faults on request, and broken rules. */
+#include "engine/backends/gpu/testing/core/sim.h"
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+sim_settings sim_setup = {.device_count = SIM_DEVICES};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t call_ended = PTHREAD_COND_INITIALIZER;
+static _Thread_local const char *current_call = "";
+static _Thread_local bool current_call_fails;
+
+static long calls_until_fault = -1;
+static bool fault_loses_device;
+static const char *failed_call;
+static char violation[512];
+
+void sim_fail_call(long skipped, bool lose_device) {
+    calls_until_fault = skipped;
+    fault_loses_device = lose_device;
+    failed_call = NULL;
+}
+
+const char *sim_failed_call(void) { return failed_call; }
+bool sim_device_lost(void) { return failed_call && fault_loses_device; }
+
+bool sim_begin(const char *function) {
+    pthread_mutex_lock(&lock);
+    const bool is_due = calls_until_fault >= 0 && calls_until_fault-- == 0;
+    if (is_due) failed_call = function;
+    if (sim_device_lost()) sim_drop_all_work();
+    current_call = function;
+    return current_call_fails = is_due || sim_device_lost();
+}
+
+sim_status sim_end(sim_status status) {
+    pthread_cond_broadcast(&call_ended);
+    pthread_mutex_unlock(&lock);
+    return current_call_fails ? SIM_FAULT : status;
+}
+
+void sim_wait_for_other_calls(void) { pthread_cond_wait(&call_ended, &lock); }
+
+static void describe(const char *format, va_list args) {
+    const int used = snprintf(violation, sizeof violation, "%s: ", current_call);
+    vsnprintf(violation + used, sizeof violation - (size_t)used, format, args);
+}
+
+__attribute__((noreturn)) static void stop(void) {
+    fprintf(stderr, "test driver: %s\n", violation);
+    abort();
+}
+
+void sim_report(const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    describe(format, args);
+    va_end(args);
+    if (!sim_setup.tolerate_violations) stop();
+}
+
+void sim_die(const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    describe(format, args);
+    va_end(args);
+    stop();
+}
+
+const char *sim_take_violation(void) {
+    static char taken[sizeof violation];
+    memcpy(taken, violation, sizeof taken);
+    violation[0] = '\0';
+    return taken;
+}
+
+double sim_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
