@@ -75,8 +75,11 @@ static bool view_of(const tl_dl_tensor *from, tl_device *device, tl_tensor *view
     tl_tensor made;
     if (!lay_out(from, &made, err) || !place(from, device, &made, err)) return false;
     if (tl_tensor_elements(&made) > 0) {
-        const size_t alignment = tl_dtype_size(tl_dtype_real(made.dtype));
-        if (!from->data || ((uintptr_t)from->data + from->byte_offset) % alignment != 0)
+        /* GPU kernels load a complex number whole, and count offsets in elements. */
+        const size_t alignment =
+            tl_dtype_size(made.device ? made.dtype : tl_dtype_real(made.dtype));
+        if (!from->data || ((uintptr_t)from->data + from->byte_offset) % alignment != 0 ||
+            (made.device && from->byte_offset % alignment != 0))
             return tl_fail(err, TL_E_INPUT, "pass a copy of it",
                            "a DLPack tensor's data is missing, or not aligned to %zu bytes",
                            alignment);

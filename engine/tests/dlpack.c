@@ -75,6 +75,12 @@ Test(dlpack, gpu_memory_needs_its_own_device) {
     from.dl_tensor.device.device_id = 1;
     cr_assert(viewed(&from, &device) && view.device == &device);
 
+    tl_dl_versioned askew = from;
+    askew.dl_tensor.dtype.code = TL_DL_COMPLEX;
+    askew.dl_tensor.dtype.bits = 64;
+    askew.dl_tensor.byte_offset = 4;
+    cr_expect(!viewed(&askew, &device) && strstr(err.cause, "aligned to 8"));
+
     backend.name = "cuda";
     cr_expect_not(viewed(&from, &device));
     view.offset = 4;
