@@ -3,3 +3,6 @@ add_library(reports STATIC
   markup.c page_plots.c page_tables.c page_words.c plot_script.c plot_svg.c tables.c terminal.c)
 target_link_libraries(reports PUBLIC results)
 tl_embed(reports style style.css)
+
+tl_add_test(reports LIBRARIES reports results-test-support SOURCES
+  tests/test_gallery.c tests/test_html.c tests/test_terminal.c)

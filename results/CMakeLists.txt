@@ -7,3 +7,10 @@ add_library(results STATIC
   store_load.c store_write.c)
 target_link_libraries(results PUBLIC trueline PkgConfig::JSON_C m PRIVATE PkgConfig::SQLITE)
 tl_embed(results schema_1 schema/1.sql)
+
+if(TRUELINE_TESTS)
+  add_library(results-test-support STATIC tests/support.c)
+  target_link_libraries(results-test-support PUBLIC results PkgConfig::SQLITE PkgConfig::CRITERION)
+endif()
+tl_add_test(results LIBRARIES results-test-support SOURCES
+  tests/test_export.c tests/test_faults.c tests/test_stats.c tests/test_store.c)
