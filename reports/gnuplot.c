@@ -12,7 +12,7 @@
 enum { SCRIPT = STDIN_FILENO, DRAWINGS = STDOUT_FILENO, MESSAGES = STDERR_FILENO, STREAMS };
 
 static const char check_gnuplot[] =
-    "check that gnuplot is version 5.2 or later and has its svg terminal";
+    "check that gnuplot is version 5.4 or later and has its svg terminal";
 
 static FILE *open_in_memory(void) {
     const int descriptor = memfd_create("gnuplot", MFD_CLOEXEC);

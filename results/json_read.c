@@ -3,6 +3,7 @@
 #include "results/fields.h"
 #include "results/json.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,7 +40,7 @@ static bool parse(FILE *file, json_tokener *tokener, json_object **root, tl_erro
                                line + count_lines(chunk, used), json_tokener_error_desc(code));
         }
         for (; *root && used < size; used++)
-            if (!memchr(" \t\r\n", chunk[used], 4))
+            if (!isspace((unsigned char)chunk[used]))
                 return tl_fail(err, TL_E_INPUT, "keep one run in each file",
                                "line %zu follows the end of the JSON",
                                line + count_lines(chunk, used));

@@ -66,8 +66,8 @@ static tl_interval measure(shape kind, size_t rounds, double truth, tl_random *r
     return tl_across_rounds(values, rounds);
 }
 
-/* The floors lie three standard errors below 95%, and below the 93.75% that the range of five
- * values guarantees. `--verbose` shows the figures. */
+/* 94.3% is three standard errors below 95%. Two or three rounds of a lopsided distribution fall
+ * short of it, as docs/store.md says. `--verbose` shows the figures. */
 Test(stats, intervals_cover_the_truth) {
     enum { TRIALS = 10000 };
     static const char *const names[] = {"normal", "heavy tails", "skewed", "two modes"};
@@ -84,8 +84,8 @@ Test(stats, intervals_cover_the_truth) {
             }
             cr_log_info("%s, %zu rounds: times %.1f%%, ratios %.1f%%", names[kind], *rounds, times,
                         ratios);
-            const bool lopsided = *rounds <= 5 && kind >= SKEWED;
-            cr_expect(times >= (lopsided ? 93 : 94.3) && times < 99, "%s, %zu", names[kind],
+            const bool lopsided = *rounds <= 3 && kind >= SKEWED;
+            cr_expect(times >= (lopsided ? 90 : 94.3) && times < 99, "%s, %zu", names[kind],
                       *rounds);
             cr_expect(ratios >= 94.3, "%s, %zu", names[kind], *rounds);
         }
