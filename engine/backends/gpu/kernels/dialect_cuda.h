@@ -1,6 +1,7 @@
 /* The dialect for nvcc, which must be given -fmad=false. */
 #define TL_KERNEL(group_size) extern "C" __global__ __launch_bounds__(group_size) void
 #define TL_FUNCTION static __device__ __forceinline__
+#define TL_ROUTINE TL_FUNCTION
 #define TL_GLOBAL
 #define TL_LOCAL
 #define TL_SHARED __shared__

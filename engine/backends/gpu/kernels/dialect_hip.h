@@ -4,6 +4,7 @@
 #define TL_KERNEL(group_size)                                                                      \
     extern "C" __attribute__((global, amdgpu_flat_work_group_size(1, group_size))) void
 #define TL_FUNCTION static inline __attribute__((device, always_inline))
+#define TL_ROUTINE TL_FUNCTION
 #define TL_GLOBAL
 #define TL_LOCAL
 #define TL_SHARED __attribute__((shared))

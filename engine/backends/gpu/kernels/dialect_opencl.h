@@ -7,6 +7,12 @@
 
 #define TL_KERNEL(group_size) __kernel void
 #define TL_FUNCTION static inline __attribute__((always_inline))
+/* PoCL builds with -cl-opt-disable (see opencl/driver.c), but still optimises such functions. */
+#if defined(POCL_DEVICE_ADDRESS_BITS) && !defined(__OPTIMIZE__)
+#define TL_ROUTINE static __attribute__((minsize))
+#else
+#define TL_ROUTINE TL_FUNCTION
+#endif
 #define TL_GLOBAL __global
 #define TL_LOCAL __local
 #define TL_SHARED __local

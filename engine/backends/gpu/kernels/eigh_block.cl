@@ -96,7 +96,7 @@ TL_FUNCTION scaling load_matrix(const arena *m, TL_LOCAL exchange *shared,
 }
 
 /* The sum over the first `count` lines of place i times u, or times its conjugate. */
-TL_FUNCTION scalar across_lines(const arena *m, i32 i, WORKING const scalar *u, i32 count,
+TL_ROUTINE scalar across_lines(const arena *m, i32 i, WORKING const scalar *u, i32 count,
                                 bool conjugated) {
     scalar sum = from_real(0);
     TL_UNROLL_8
@@ -107,7 +107,7 @@ TL_FUNCTION scalar across_lines(const arena *m, i32 i, WORKING const scalar *u, 
 
 /* Place i of the first k lines becomes a - u_i conj(w) - w_i conj(u) if `two_sided`, and otherwise
  * a - w_i u. */
-TL_FUNCTION void update_place(const arena *m, i32 i, i32 k, scalar w_i, bool two_sided) {
+TL_ROUTINE void update_place(const arena *m, i32 i, i32 k, scalar w_i, bool two_sided) {
     WORKING const scalar *u = line(m, k);
     const scalar u_i = u[i];
     TL_ROLLED
@@ -180,7 +180,7 @@ TL_FUNCTION void accumulate_reflectors(const arena *m, i32 size) {
     }
 }
 
-TL_FUNCTION void apply_sweep(const arena *m, i32 row, sweep made) {
+TL_ROUTINE void apply_sweep(const arena *m, i32 row, sweep made) {
     scalar carried = line(m, made.high)[row];
     TL_ROLLED
     for (i32 start = made.high - 1; start >= made.low; start -= AHEAD) {

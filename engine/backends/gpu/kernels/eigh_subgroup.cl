@@ -45,10 +45,14 @@ TL_FUNCTION TL_LOCAL scalar *triangle_row(TL_LOCAL reduction *r, i32 k) {
     return r->triangle + CHUNK * ((chunks + 1) * (chunks * (CHUNK / 2) + rest));
 }
 
-/* `present` is n, or 0 for lanes past the end of the batch, which solve a zero matrix. */
-TL_FUNCTION scaling load_row(scalar *row, TL_LOCAL reduction *r, TL_LOCAL real *slots,
-                             TL_GLOBAL const tl_eigh_layout *layout, TL_GLOBAL const scalar *matrix,
-                             i32 lane, i32 present) {
+TL_FUNCTION TL_LOCAL scalar *triangle_cell(TL_LOCAL reduction *r, i32 i, i32 j) {
+    return i < j ? triangle_row(r, j) + i : triangle_row(r, i) + j;
+}
+
+/* Copies the lane's share of the input into the lower triangle, and gives its largest element.
+ * `present` is n, or 0 for lanes past the end of the batch, which solve a zero matrix. */
+TL_ROUTINE real stage_input(TL_LOCAL reduction *r, TL_GLOBAL const tl_eigh_layout *layout,
+                            TL_GLOBAL const scalar *matrix, i32 lane, i32 present) {
     real largest = 0;
     TL_UNROLL_8
     for (i32 outer = 0; outer < LANES; outer++) {
@@ -57,31 +61,35 @@ TL_FUNCTION scaling load_row(scalar *row, TL_LOCAL reduction *r, TL_LOCAL real *
                              ? read_element(layout, matrix, lane, outer)
                              : from_real(0);
         largest = tl_max(largest, extent(x));
-        TL_LOCAL scalar *cell =
-            lane < outer ? triangle_row(r, outer) + lane : triangle_row(r, lane) + outer;
-        if (wanted) *cell = lane < outer ? conjugate(x) : x;
+        if (wanted) *triangle_cell(r, lane, outer) = lane < outer ? conjugate(x) : x;
     }
-    const scaling by = scaling_for(lanes_max(largest, LANES, slots));
-    tl_subgroup_barrier();
-    TL_UNROLL
-    for (i32 j = 0; j < LANES; j++) {
-        const scalar x = *(lane < j ? triangle_row(r, j) + lane : triangle_row(r, lane) + j);
-        row[j] = scale_element(by, lane < j ? conjugate(x) : x);
-    }
-    return by;
+    return largest;
 }
 
-TL_FUNCTION scalar element_of(const scalar *row, i32 k) {
+TL_ROUTINE void take_row(scalar *row, TL_LOCAL reduction *r, i32 lane, scaling by) {
+    TL_UNROLL
+    for (i32 j = 0; j < LANES; j++) {
+        const scalar x = *triangle_cell(r, lane, j);
+        row[j] = scale_element(by, lane < j ? conjugate(x) : x);
+    }
+}
+
+TL_ROUTINE scalar element_of(const scalar *row, i32 k) {
     scalar x = row[0];
     TL_UNROLL
     for (i32 j = 1; j < LANES; j++) x = j == k ? row[j] : x;
     return x;
 }
 
-TL_FUNCTION scalar row_times(const scalar *row, TL_LOCAL const scalar *u, i32 count) {
+TL_ROUTINE scalar row_times(const scalar *row, TL_LOCAL const scalar *u, i32 count) {
     scalar sums[2] = {from_real(0), from_real(0)};
     FOR_CHUNKS(j, count) sums[j % 2] = multiply_add(row[j], u[j], sums[j % 2]);
     return scale_add(ONE, sums[0], sums[1]);
+}
+
+TL_ROUTINE void update_row(scalar *row, scalar own_u, scalar own_w, TL_LOCAL const scalar *u,
+                           TL_LOCAL const scalar *w, i32 count) {
+    FOR_CHUNKS(j, count) row[j] = updated(row[j], own_u, own_w, u[j], w[j]);
 }
 
 /* Step k clears column k above its superdiagonal, and leaves the leading k rows to do. */
@@ -113,13 +121,13 @@ TL_FUNCTION void tridiagonalise(scalar *row, TL_LOCAL reduction *r, TL_LOCAL ban
         r->update[lane] = own_w;
         tl_subgroup_barrier();
 
-        FOR_CHUNKS(j, k) row[j] = updated(row[j], own_u, own_w, u[j], r->update[j]);
+        update_row(row, own_u, own_w, u, r->update, k);
     } while (--k > 0);
     if (lane == 0) t[0].diagonal = real_part(row[0]);
 }
 
 /* The lane's row of the product of all reflectors. */
-TL_FUNCTION void accumulate_reflectors(scalar *row, TL_LOCAL reduction *r, i32 lane, i32 n) {
+TL_ROUTINE void accumulate_reflectors(scalar *row, TL_LOCAL reduction *r, i32 lane, i32 n) {
     TL_UNROLL
     for (i32 j = 0; j < LANES; j++) row[j] = from_real(j == lane ? ONE : ZERO);
     TL_ROLLED
@@ -130,7 +138,7 @@ TL_FUNCTION void accumulate_reflectors(scalar *row, TL_LOCAL reduction *r, i32 l
     }
 }
 
-TL_FUNCTION void apply_sweep(scalar *row, TL_LOCAL const iteration *it) {
+TL_ROUTINE void apply_sweep(scalar *row, TL_LOCAL const iteration *it) {
     const u32 turning = it->turning;
     TL_UNROLL
     for (i32 chunk = LANES - CHUNK; chunk >= 0; chunk -= CHUNK) {
@@ -173,7 +181,7 @@ TL_FUNCTION void iterate(scalar *row, TL_LOCAL iteration *all, TL_LOCAL i32 *las
     }
 }
 
-TL_FUNCTION void write_row(TL_GLOBAL scalar *output, i64 stride, const scalar *row,
+TL_ROUTINE void write_row(TL_GLOBAL scalar *output, i64 stride, const scalar *row,
                            TL_LOCAL const iteration *it, i32 status, i32 n) {
     TL_UNROLL
     for (i32 j = 0; j < LANES; j++)
@@ -194,7 +202,10 @@ TL_KERNEL(GROUP) TL_PROGRAM(EIGH_PARAMETERS) {
 
     scalar row[LANES];
     TL_GLOBAL const scalar *input = a + locate(layout, present ? matrix : first).a;
-    const scaling by = load_row(row, r, slots, layout, input, lane, present);
+    const real largest = stage_input(r, layout, input, lane, present);
+    const scaling by = scaling_for(lanes_max(largest, LANES, slots));
+    tl_subgroup_barrier();
+    take_row(row, r, lane, by);
     tridiagonalise(row, r, it->t, slots, lane, n);
     if (v) accumulate_reflectors(row, r, lane, n);
     if (tl_thread() == 0) last_busy = 0;

@@ -69,7 +69,7 @@ TL_FUNCTION bool annihilate(problem *p, i32 i, i32 j, bool vectors) {
 }
 
 /* Rows and columns beyond n are zero, so they never turn. */
-TL_FUNCTION bool diagonalise(problem *p, bool vectors) {
+TL_ROUTINE bool diagonalise(problem *p, bool vectors) {
     bool turned = true;
     TL_ROLLED
     for (i32 sweep = 0; turned && sweep < MOST_SWEEPS; sweep++) {
@@ -97,7 +97,7 @@ TL_FUNCTION void stage_input(TL_LOCAL stage *staged, TL_GLOBAL const tl_eigh_lay
     }
 }
 
-TL_FUNCTION scaling take_matrix(problem *p, TL_LOCAL const scalar *cells) {
+TL_ROUTINE scaling take_matrix(problem *p, TL_LOCAL const scalar *cells) {
     real largest = 0;
     TL_UNROLL
     for (i32 cell = 0; cell < CELLS; cell++)
@@ -113,7 +113,7 @@ TL_FUNCTION scaling take_matrix(problem *p, TL_LOCAL const scalar *cells) {
     return by;
 }
 
-TL_FUNCTION void rank_eigenvalues(const problem *p, i32 n, i32 *ranks) {
+TL_ROUTINE void rank_eigenvalues(const problem *p, i32 n, i32 *ranks) {
     TL_UNROLL
     for (i32 j = 0; j < N; j++) {
         ranks[j] = 0;

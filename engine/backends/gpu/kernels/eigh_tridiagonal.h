@@ -14,7 +14,7 @@ typedef struct reflector {
     real beta;
 } reflector;
 
-TL_FUNCTION reflector reflector_for(scalar last, real others_square) {
+TL_ROUTINE reflector reflector_for(scalar last, real others_square) {
     reflector h = {from_real(0), from_real(0), real_part(last)};
     if (others_square + imaginary_square(last) > NEGLIGIBLE_SQUARE) {
         const real norm = root(others_square + abs_square(last));
@@ -65,7 +65,7 @@ typedef struct sweep {
 
 /* The tolerance comes from a norm, which bounds every diagonal element to come: a coupling below
  * their rounding errors could not be made smaller. */
-TL_FUNCTION ql_state ql_start(WORKING const band *t, i32 n) {
+TL_ROUTINE ql_state ql_start(WORKING const band *t, i32 n) {
     real norm = 0, above = 0;
     TL_ROLLED
     for (i32 i = 0; i < n; i++) {
@@ -121,7 +121,7 @@ TL_FUNCTION void ql_chase(ql_state *state, WORKING band *t, WORKING rotation *ro
 
 /* Makes the next sweep; it is empty once the iteration has ended. Without vectors nobody waits for
  * the rotations, so the first call runs to that end. */
-TL_FUNCTION sweep ql_advance(ql_state *state, WORKING band *t, WORKING rotation *rotations, i32 n,
+TL_ROUTINE sweep ql_advance(ql_state *state, WORKING band *t, WORKING rotation *rotations, i32 n,
                              bool vectors) {
     sweep made = {0, 0};
     while (made.high == 0) {
@@ -143,7 +143,7 @@ TL_FUNCTION sweep ql_advance(ql_state *state, WORKING band *t, WORKING rotation 
 }
 
 /* The place of eigenvalue j in ascending order. */
-TL_FUNCTION i32 rank_of(WORKING const band *t, i32 n, i32 j) {
+TL_ROUTINE i32 rank_of(WORKING const band *t, i32 n, i32 j) {
     const real own = t[j].diagonal;
     i32 rank = 0;
     for (i32 i = 0; i < n; i++) rank += precedes(t[i].diagonal, i, own, j);
