@@ -65,7 +65,7 @@ class Server:
             return {"status": "skipped", "protocol": VERSION, "reason": str(error)}
         except Failed as error:
             return {"status": "failed", "protocol": VERSION, "reason": str(error)}
-        except Exception as error:  # noqa: BLE001 - every request must get a reply.
+        except Exception as error:  # Every request must get a reply.
             if isinstance(error, NotImplementedError) or any(
                 words in str(error) for words in MISSING_KERNEL
             ):
