@@ -11,17 +11,20 @@ static void check_mixed(const eigh_rig *rig, tl_dtype dtype, int64_t batch, int6
     eigh_free(&p);
 }
 
+static void check_each_family(const eigh_rig *rig, int64_t batch, int64_t n) {
+    for (size_t family = 0; tl_eigh_family_at(family); family++) {
+        FOR_EACH_DTYPE(dtype) {
+            eigh_problem p = eigh_from_family(dtype, batch, n, tl_eigh_family_at(family));
+            eigh_check(rig, &p);
+            eigh_free(&p);
+        }
+    }
+}
+
 /* Here a whole group of lanes or threads holds matrices of one kind. */
 EIGH_TEST(each_family_alone) {
     static const int64_t sizes[] = {1, 2, 3, 4, 7, 18};
-    for (size_t family = 0; tl_eigh_family_at(family); family++)
-        for (size_t i = 0; i < TL_COUNT(sizes); i++) {
-            FOR_EACH_DTYPE(dtype) {
-                eigh_problem p = eigh_from_family(dtype, 19, sizes[i], tl_eigh_family_at(family));
-                eigh_check(rig, &p);
-                eigh_free(&p);
-            }
-        }
+    for (size_t i = 0; i < TL_COUNT(sizes); i++) check_each_family(rig, 19, sizes[i]);
 }
 
 EIGH_TEST(every_small_size) {
@@ -49,13 +52,7 @@ EIGH_TEST(large_sizes) {
 
 /* A matrix that is alone in its batch may take another path. */
 EIGH_TEST(single_matrices) {
-    static const int64_t sizes[] = {3, 9, 43};
-    for (size_t family = 0; tl_eigh_family_at(family); family++)
-        for (size_t i = 0; i < TL_COUNT(sizes); i++) {
-            FOR_EACH_DTYPE(dtype) {
-                eigh_problem p = eigh_from_family(dtype, 1, sizes[i], tl_eigh_family_at(family));
-                eigh_check(rig, &p);
-                eigh_free(&p);
-            }
-        }
+    check_each_family(rig, 1, 3);
+    check_each_family(rig, 1, 9);
+    check_each_family(rig, 1, 43);
 }

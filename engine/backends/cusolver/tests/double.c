@@ -5,8 +5,11 @@
  * when no vectors are wanted. */
 #include "engine/backends/cusolver/tests/double.h"
 
-#include <cuda.h>
+#pragma GCC visibility push(default)
 #include <cusolverDn.h>
+#pragma GCC visibility pop
+
+#include <cuda.h>
 #include <lapacke.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -119,7 +122,8 @@ static cusolverStatus_t size_workspace(cusolverDnHandle_t handle, const problem 
     if (cusolver_double.most_matrices && p->count > cusolver_double.most_matrices)
         return CUSOLVER_STATUS_INVALID_VALUE;
     /* Nothing says that a smaller batch needs less. */
-    *device = (size_t)p->count * (8 + cusolver_double.bytes_per_matrix) + (p->count % 2 ? 512 : 0);
+    *device = 8 + (size_t)(p->count - 1) * (8 + cusolver_double.bytes_per_matrix) +
+              (p->count % 2 ? 512 : 0);
     *host = p->count % 2 ? 96 : 0;
     return CUSOLVER_STATUS_SUCCESS;
 }
