@@ -1,5 +1,5 @@
 /* Holds our copy of DLPack's layout against a real dlpack.h: the system's, or the one that
- * test_dlpack.py names in DLPACK_HEADER. */
+ * dlpack_exchange.py names in DLPACK_HEADER. */
 #include "engine/core/dlpack_abi.h"
 
 #ifdef DLPACK_HEADER

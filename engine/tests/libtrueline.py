@@ -109,17 +109,17 @@ def read(path, convert):
     for index in map(c_size_t, range(invoke(lib, "tl_tensor_list_count", c_size_t, tensors))):
         name = invoke(lib, "tl_tensor_list_name", c_char_p, tensors, index).decode()
         tensor = invoke(lib, "tl_tensor_list_at", POINTER(Tensor), tensors, index)
-        found[name] = convert(Lent(tensor.contents))
+        found[name] = convert(tensor.contents)
     invoke(lib, "tl_tensor_list_free", None, tensors)
     return found
 
 
-def write(path, arrays):
+def write(path, views):
     tensors = invoke(lib, "tl_tensor_list_new", Pointer)
-    for name, array in arrays.items():
-        with Borrowed(array) as view:
-            arguments = (tensors, name.encode(), byref(view), None)
-            added = call("tl_tensor_list_add", *arguments, returns=Pointer)
-            call("tl_tensor_copy_host", added, byref(view))
+    for name, view in views.items():
+        added = call(
+            "tl_tensor_list_add", tensors, name.encode(), byref(view), None, returns=Pointer
+        )
+        call("tl_tensor_copy_host", added, byref(view))
     call("tl_tensor_file_write", bytes(path), tensors)
     invoke(lib, "tl_tensor_list_free", None, tensors)

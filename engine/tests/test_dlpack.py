@@ -1,76 +1,21 @@
-"""Tensors cross to and from NumPy and PyTorch without a copy."""
+"""DLPack 1.0 needs newer libraries than distributions have, so TRUELINE_PYTHON runs the checks."""
 
+import os
 import subprocess
-import weakref
+import sys
 from pathlib import Path
 
 import pytest
-from libtrueline import ROOT, Borrowed, Done, Lent, Refused, dtype_name
 
-np = pytest.importorskip("numpy", minversion="2.1")
-
-NAMES = {"float16": "f16", "float32": "f32", "float64": "f64", "bool": "bool"}
-NAMES |= {"complex64": "c64", "complex128": "c128"}
-NAMES |= {f"int{bits}": f"i{bits}" for bits in (8, 16, 32, 64)}
-NAMES |= {f"uint{bits}": f"u{bits}" for bits in (8, 16, 32, 64)}
-both_structs = pytest.mark.parametrize("versioned", [True, False])
+PYTHON = os.environ.get("TRUELINE_PYTHON") or sys.executable
 
 
-@pytest.fixture(scope="module")
-def torch():
-    return pytest.importorskip("torch", minversion="2.9")
-
-
-@both_structs
-def test_numpy_views_come_back_unchanged(versioned):
-    for dtype, name in NAMES.items():
-        base = np.arange(24).reshape(2, 3, 4).astype(dtype)
-        for array in (base, base.T, base[::-1, 1:, ::2], base[1, 2, 3, ...], base[:, :0]):
-            with Borrowed(array, versioned) as view:
-                back = np.from_dlpack(Lent(view, versioned))
-                assert dtype_name(view) == name
-                np.testing.assert_array_equal(back, array, strict=True)
-                if array.size:
-                    assert (back.ctypes.data, back.strides) == (array.ctypes.data, array.strides)
-
-
-@both_structs
-def test_each_side_keeps_the_memory_until_the_other_is_done(versioned):
-    array, calls = np.ones(3), []
-    alive, done = weakref.ref(array), Done(calls.append)
-    with Borrowed(array, versioned) as view:
-        del array
-        back = np.from_dlpack(Lent(view, versioned, done=done))
-        assert alive() is not None and calls == []
-        del back
-        assert len(calls) == 1
-    assert alive() is None
-
-
-def test_read_only_holds_in_both_directions():
-    array = np.broadcast_to(np.arange(3.0), (2, 3))
-    with pytest.raises(Refused, match="read-only"), Borrowed(array, writable=True):
-        pass
-    with Borrowed(array) as view:
-        assert view.strides[:2] == [0, 1]
-        assert not np.from_dlpack(Lent(view, writable=False)).flags.writeable
-
-
-@both_structs
-def test_torch_sees_writes_through_a_view(torch, versioned):
-    for dtype, name in (NAMES | {"bfloat16": "bf16"}).items():
-        tensor = torch.zeros(4, 5, dtype=getattr(torch, dtype))[1:, 2:].T
-        with Borrowed(tensor, versioned, writable=True) as view:
-            back = torch.from_dlpack(Lent(view, versioned))
-            back[2, 1] = 1
-            assert (dtype_name(view), back.dtype) == (name, tensor.dtype)
-            assert (back.data_ptr(), back.stride()) == (tensor.data_ptr(), tensor.stride())
-            assert tensor[2, 1].item() == 1
-
-
-def test_layout_is_that_of_the_real_header(torch):
-    header = Path(torch.__file__).parent / "include/ATen/dlpack.h"
-    assert "DLManagedTensorVersioned" in header.read_text()
-    flags = ["-fsyntax-only", "-Werror", f"-I{ROOT}", f"-I{ROOT}/engine/include"]
-    source = ROOT / "engine/tests/dlpack_layout.c"
-    subprocess.run(["cc", *flags, f'-DDLPACK_HEADER="{header}"', source], check=True)
+@pytest.mark.parametrize(("library", "oldest"), [("numpy", (2, 2)), ("torch", (2, 9))])
+def test_exchange(library, oldest):
+    ask = f"from importlib.metadata import version; print(version({library!r}))"
+    found = subprocess.run([PYTHON, "-c", ask], capture_output=True, text=True, check=False).stdout
+    if not found or tuple(map(int, found.split(".")[:2])) < oldest:
+        pytest.skip(
+            f"set TRUELINE_PYTHON to an interpreter with {library} {oldest[0]}.{oldest[1]}+"
+        )
+    subprocess.run([PYTHON, Path(__file__).with_name("dlpack_exchange.py"), library], check=True)

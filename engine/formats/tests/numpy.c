@@ -50,11 +50,12 @@ Test(numpy, headers) {
         {"(4294967296, 4294967296)}", "62 bits"},
         {"(99999999999999999999,)}", "62 bits"},
         {"(-4,)}", "size -4"},
+        {"(1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,4)}", "at most 32"},
         {"(2 2)}", "damaged"},
         {"(4,), 'shape': (4,)}", "damaged"},
         {"(4,)} + x", "damaged"}};
     for (size_t i = 0; i < TL_COUNT(refusals); i++) {
-        char header[120];
+        char header[127];
         snprintf(header, sizeof header, "{'descr': '>i4', 'fortran_order': False, 'shape': %s",
                  refusals[i][0]);
         cr_expect(!read_with_header(header) && strstr(err.cause, refusals[i][1]), "%s", err.cause);
