@@ -46,7 +46,9 @@ class Compiler:
         product(torch.ones(32, 32, device=device.handle))
 
     def wrap(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        return torch.compile(function, fullgraph=True, dynamic=False, mode=self.mode)
+        compiled: Callable[..., Any]
+        compiled = torch.compile(function, fullgraph=True, dynamic=False, mode=self.mode)
+        return compiled
 
     def compile(self, case: Case) -> Message:
         """Makes the case run compiled, and returns the metrics."""

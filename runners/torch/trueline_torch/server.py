@@ -7,6 +7,7 @@ import os
 import socket
 import sys
 import traceback
+import warnings
 from typing import TYPE_CHECKING
 
 from .protocol import VERSION, Failed, Message, Skipped, summary
@@ -27,6 +28,7 @@ MISSING_KERNEL = (
 def require_torch() -> None:
     remedy = "install it there, or name another interpreter in TRUELINE_PYTHON or `python:`"
     absent = Skipped(f"{sys.executable} has no PyTorch; {remedy}")
+    warnings.filterwarnings("ignore", "Failed to initialize NumPy")  # Nothing here uses it.
     try:
         import torch
     except Exception as error:
