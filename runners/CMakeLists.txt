@@ -31,3 +31,10 @@ if(TRUELINE_TESTS)
   set_target_properties(test-faulty-backend PROPERTIES
     PREFIX "" OUTPUT_NAME faulty LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 endif()
+
+# The tests build these outside the tree. This target gives them our warnings and the linter.
+if(TRUELINE_TESTS)
+  file(GLOB plugin_sources CONFIGURE_DEPENDS tests/abi/*.c ../docs/examples/plugin/*.c)
+  add_library(test-plugin-sources OBJECT ${plugin_sources})
+  target_include_directories(test-plugin-sources PRIVATE include)
+endif()
