@@ -10,5 +10,8 @@ target_link_libraries(gpu-layer PUBLIC trueline Threads::Threads ${CMAKE_DL_LIBS
 set_target_properties(gpu-layer PROPERTIES C_VISIBILITY_PRESET hidden)
 
 add_subdirectory(opencl)
+if(TRUELINE_TESTS AND TARGET opencl-driver)
+  add_subdirectory(tests)
+endif()
 
 include(vendor/vendors.cmake)

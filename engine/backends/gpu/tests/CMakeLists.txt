@@ -1,0 +1,14 @@
+add_library(gpu-altered MODULE altered.c)
+target_link_libraries(gpu-altered PRIVATE opencl-driver)
+set_target_properties(gpu-altered PROPERTIES PREFIX "" OUTPUT_NAME altered
+  C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+find_file(OCLGRIND_ICD liboclgrind-rt-icd.so PATHS /usr/lib /usr/local/lib PATH_SUFFIXES oclgrind)
+tl_add_test(gpu LIBRARIES checks LABELS gpu
+  SOURCES ${PROJECT_SOURCE_DIR}/engine/tests/eigh_rig.c rig.c kernels.c streams.c oclgrind.c)
+target_compile_definitions(test-gpu PRIVATE TL_OCLGRIND_ICD="${OCLGRIND_ICD}")
+add_dependencies(test-gpu gpu-altered)
+
+add_test(NAME eigh-opencl COMMAND test-eigh)
+set_tests_properties(eigh-opencl PROPERTIES
+  LABELS gpu TIMEOUT 600 ENVIRONMENT TRUELINE_TEST_DEVICES=opencl)

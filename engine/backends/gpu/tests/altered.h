@@ -1,0 +1,17 @@
+/* The devices of the module altered.so. Each is the first OpenCL device, with one change. */
+#ifndef TL_GPU_TESTS_ALTERED_H
+#define TL_GPU_TESTS_ALTERED_H
+
+typedef enum alteration {
+    STRICT_WHILE_HELD, /* Refuses to allocate, load or wait while a stream is held. */
+    WITHOUT_F64,       /* And refuses to load a program of doubles. */
+    CRAMPED,           /* Has the limits below, and enforces them. */
+    SMALL_GROUPS,
+    BROKEN_SOURCE,
+    WITHOUT_BARRIERS,
+    ALTERATIONS
+} alteration;
+
+enum { CRAMPED_GROUPS = 2, CRAMPED_LOCAL_MEMORY = 32768, CRAMPED_ALLOCATION = 1 << 20 };
+
+#endif

@@ -1,0 +1,88 @@
+/* The optimised kernels in Oclgrind, which logs races, stray accesses and divergent barriers. It
+ * reports them nowhere else, so these tests read the log, and two plant a fault for it to find. */
+#include "engine/backends/gpu/tests/rig.h"
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static char log_path[] = TL_BUILD_DIR "/tests/oclgrind-XXXXXX";
+
+static void use_oclgrind(void) {
+    if (access(TL_OCLGRIND_ICD, R_OK) != 0) {
+        cr_log_warn("races and bounds are not checked: Oclgrind is not installed");
+        cr_skip_test();
+    }
+    close(mkstemp(log_path));
+    setenv("OCL_ICD_VENDORS", TL_OCLGRIND_ICD, 1);
+    setenv("OCLGRIND_LOG", log_path, 1);
+    setenv("OCLGRIND_DATA_RACES", "1", 1);
+    setenv("OCLGRIND_MAX_ERRORS", "3", 1);
+}
+
+static const char *close_and_read_log(eigh_rig *rig) {
+    static char text[4096];
+    cr_expect(tl_device_describe(rig->device)->emulated);
+    cr_expect_not(tl_device_describe(rig->device)->is_gpu);
+    eigh_rig_close(rig);
+    FILE *log = fopen(log_path, "r");
+    MUST(log || tl_fail(&err, TL_E_IO, "", "cannot read %s", log_path));
+    text[fread(text, 1, sizeof text - 1, log)] = '\0';
+    fclose(log);
+    unlink(log_path);
+    return text;
+}
+
+static void expect_clean(eigh_rig *rig) {
+    const char *log = close_and_read_log(rig);
+    cr_expect_str_empty(log, "%s", log);
+}
+
+/* Oclgrind has 32 KiB of local memory, so it also refuses any kernel that declares more. */
+static void check_eigh(tl_dtype dtype, int64_t batch, int64_t n) {
+    use_oclgrind();
+    eigh_rig rig = gpu_open();
+    eigh_problem p = eigh_from_family(dtype, batch, n, "nonfinite");
+    /* The first matrix of that family fails, and the large kernels have time for only one. */
+    if (batch == 1) MUST(tl_eigh_generate(&p.a, "block-diagonal", 1, &err));
+    eigh_check(&rig, &p);
+    eigh_free(&p);
+    expect_clean(&rig);
+}
+
+Test(oclgrind, eigh_thread) { check_eigh(TL_F64, 131, 3); }
+Test(oclgrind, eigh_subgroup8) { check_eigh(TL_C128, 11, 7); }
+Test(oclgrind, eigh_subgroup16) { check_eigh(TL_C64, 3, 9); }
+Test(oclgrind, eigh_subgroup32) { check_eigh(TL_C128, 1, 29); }
+Test(oclgrind, eigh_block_local) { check_eigh(TL_F32, 1, 33); }
+Test(oclgrind, eigh_block_global) { check_eigh(TL_C128, 1, 42); }
+
+Test(oclgrind, probes_and_timing) {
+    use_oclgrind();
+    eigh_rig rig = gpu_open();
+    gpu_check_probes(&rig, 4096 + 5, 0);
+    gpu_check_probes(&rig, 4096 + 5, 1);
+    MUST(tl_stream_hold(rig.stream, &err) && tl_stream_flush_cache(rig.stream, &err) &&
+         tl_stream_resume(rig.stream, &err) && tl_stream_synchronize(rig.stream, &err));
+    expect_clean(&rig);
+}
+
+static void expect_logged(eigh_rig *rig, gpu_job *job, const char *words) {
+    MUST(tl_stream_run(rig->stream, &job->op, &err));
+    gpu_job_free(job);
+    const char *log = close_and_read_log(rig);
+    cr_expect(strstr(log, words), "%s", log);
+}
+
+Test(oclgrind, finds_a_missing_barrier) {
+    use_oclgrind();
+    eigh_rig rig = gpu_open_altered(WITHOUT_BARRIERS);
+    expect_logged(&rig, gpu_probe_job(&rig, "probe_read", TL_F32, 300, 0), "data race");
+}
+
+Test(oclgrind, finds_a_write_past_the_end) {
+    use_oclgrind();
+    eigh_rig rig = gpu_open();
+    gpu_job *job = gpu_probe_job(&rig, "probe_copy", TL_F32, 300, 0);
+    job->device[1].offset += sizeof(float);
+    expect_logged(&rig, job, "Invalid write");
+}
