@@ -26,6 +26,10 @@ bool tl_store_put_backend(tl_store *store, int64_t run_id, const tl_run_backend 
 bool tl_store_put_result(tl_store *store, int64_t run_id, int64_t position, const tl_result *result,
                          const tl_round *round, tl_error *err);
 
+/* The same with any number of rounds. */
+bool tl_store_put_rounds(tl_store *store, int64_t run_id, int64_t position, const tl_result *result,
+                         const tl_round *rounds, size_t count, tl_error *err);
+
 bool tl_store_load_run(tl_store *store, int64_t run_id, tl_run **run, tl_error *err);
 
 /* Every run's id, oldest first. The caller frees `*ids`. */

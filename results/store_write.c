@@ -206,7 +206,7 @@ static bool has_fault(tl_store *store, int64_t run_id, int64_t position, int64_t
 }
 
 static bool put_result(tl_store *store, int64_t run_id, int64_t position, tl_result result,
-                       const tl_round *round, tl_error *err) {
+                       const tl_round *rounds, size_t count, tl_error *err) {
     const char *backend = result.backend ? result.backend : "";
     int64_t backend_id = 0, result_id = 0, fault = 0;
     if (!has_fault(store, run_id, position, &fault, err) ||
@@ -220,9 +220,9 @@ static bool put_result(tl_store *store, int64_t run_id, int64_t position, tl_res
 
     result.seconds = result.cold_seconds = TL_NO_INTERVAL;
     result.limit_fraction = NAN;
-    if (!write_result(store, run_id, position, backend_id, &result, &result_id, err) ||
-        (round && !insert_round(store, result_id, round, err)))
-        return false;
+    if (!write_result(store, run_id, position, backend_id, &result, &result_id, err)) return false;
+    for (size_t i = 0; i < count; i++)
+        if (!insert_round(store, result_id, &rounds[i], err)) return false;
     if (result.status != TL_STATUS_OK) return true;
     if (!summarise(store, result_id, "hot_median", &result.seconds, err) ||
         !summarise(store, result_id, "cold_median", &result.cold_seconds, err))
@@ -231,8 +231,13 @@ static bool put_result(tl_store *store, int64_t run_id, int64_t position, tl_res
     return write_result(store, run_id, position, backend_id, &result, NULL, err);
 }
 
+bool tl_store_put_rounds(tl_store *store, int64_t run_id, int64_t position, const tl_result *result,
+                         const tl_round *rounds, size_t count, tl_error *err) {
+    return begin(store, err) &&
+           tl_sql_end(store, put_result(store, run_id, position, *result, rounds, count, err), err);
+}
+
 bool tl_store_put_result(tl_store *store, int64_t run_id, int64_t position, const tl_result *result,
                          const tl_round *round, tl_error *err) {
-    return begin(store, err) &&
-           tl_sql_end(store, put_result(store, run_id, position, *result, round, err), err);
+    return tl_store_put_rounds(store, run_id, position, result, round, round != NULL, err);
 }

@@ -6,12 +6,13 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 add_executable(command
   cli/apply.c cli/devices.c cli/export.c cli/list.c cli/main.c cli/options.c cli/report.c cli/run.c
   cli/suites.c cli/verdict.c
+  external/launch.c external/trial.c
   measure/case.c measure/hash.c measure/limits.c measure/lineup.c measure/machine.c
   measure/outcome.c measure/progress.c measure/rounds.c measure/sampling.c measure/shared_case.c
-  measure/shuffle.c measure/subject.c measure/trial.c
-  process/guardian.c process/interrupt.c process/paths.c process/process.c
+  measure/seat.c measure/shuffle.c measure/subject.c measure/trial.c
+  process/guardian.c process/interrupt.c process/paths.c process/process.c process/scratch.c
   worker/exchange.c worker/program.c worker/serve.c worker/wire.c worker/worker.c
-  workloads/eigh.c workloads/probe.c workloads/registry.c)
+  workloads/command.c workloads/eigh.c workloads/probe.c workloads/registry.c)
 target_link_libraries(command PRIVATE
   suite reports results checks PkgConfig::HWLOC PkgConfig::XXHASH OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
 target_compile_definitions(command PRIVATE
@@ -21,6 +22,16 @@ target_link_options(command PRIVATE "LINKER:--dynamic-list=${CMAKE_CURRENT_SOURC
 set_target_properties(command PROPERTIES
   OUTPUT_NAME trueline RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INSTALL_RPATH "$ORIGIN/../lib")
 install(TARGETS command RUNTIME DESTINATION bin)
+
+# Its own memory is the least that a program's peak can show, so it is never instrumented.
+add_executable(launcher external/launcher.c)
+target_compile_options(launcher PRIVATE -fno-sanitize=all)
+target_link_options(launcher PRIVATE -fno-sanitize=all)
+target_link_libraries(launcher PRIVATE m)
+set_target_properties(launcher PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/trueline)
+add_dependencies(command launcher)
+install(TARGETS launcher RUNTIME DESTINATION libexec/trueline)
 
 file(GLOB builtin_suites CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/suites/*.yaml)
 tl_add_data(suites ${builtin_suites} ${PROJECT_SOURCE_DIR}/suites/schema.json)

@@ -99,6 +99,7 @@ static int run_command(const tl_command *command, char **argv) {
                        : options.help ? print_command_help(command)
                                       : command->run(&options);
     tl_options_clear(&options);
+    tl_guardian_dismiss();
     tl_interrupt_deliver();
     return status != TL_EXIT_GOOD || tl_flush(stdout, &err) ? status : tl_complain(&err);
 }

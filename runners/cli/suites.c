@@ -1,11 +1,12 @@
 #include "runners/cli/suites.h"
 #include "engine/core/suggest.h"
+#include "runners/external/trial.h"
 #include "runners/measure/progress.h"
 #include "runners/process/interrupt.h"
 #include "runners/process/paths.h"
 #include "runners/process/process.h"
 #include "runners/workloads/registry.h"
-#include <poll.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -51,10 +52,7 @@ static bool run_build_step(const tl_suite *suite, const char *const *step, tl_er
     if (!tl_process_start(&(tl_process_spec){.argv = step, .folder = suite->code_folder}, &process,
                           err))
         return false;
-    while (!tl_process_has_exited(&process) && !tl_interrupted()) {
-        poll(&(struct pollfd){process.output, POLLIN, 0}, 1, 20);
-        tl_process_drain(&process);
-    }
+    tl_process_wait(&process, -1, INFINITY);
     if (tl_process_end(&process, 0) && process.status == 0) return true;
     fwrite(process.tail, 1, process.tail_length, stderr);
     char end[128];
@@ -111,6 +109,8 @@ static bool load(const char *const *names, const tl_options *options, bool skip_
             !tl_suite_load(path, &settings, &suites->at[suites->count], err))
             return false;
     }
+    for (size_t i = 0; i < count; i++)
+        if (!tl_external_expand(suites->at[i], err)) return false;
     return check_declared(suites, &options->set, err);
 }
 

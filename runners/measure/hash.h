@@ -1,7 +1,8 @@
-/* Hashes that name the contents of tensors. */
+/* Hashes that name the contents of tensors and files. */
 #ifndef TL_MEASURE_HASH_H
 #define TL_MEASURE_HASH_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct tl_hash {
@@ -9,5 +10,7 @@ typedef struct tl_hash {
 } tl_hash;
 
 void tl_hash_add(tl_hash *hash, const void *bytes, size_t count);
+
+bool tl_hash_add_file(tl_hash *hash, const char *path); /* False unless it is a regular file. */
 
 #endif

@@ -1,8 +1,11 @@
 #include "runners/measure/lineup.h"
+#include "runners/external/external.h"
 #include <stdlib.h>
 #include <string.h>
 
 enum { DEFAULT_ROUNDS = 5 };
+
+const tl_suite_backend tl_no_backend = {.name = "none"};
 
 static bool same_text(const char *a, const char *b) { return a && b ? strcmp(a, b) == 0 : a == b; }
 
@@ -78,35 +81,53 @@ static void line_case(tl_lineup *lineup, const tl_suite *suite, const tl_suite_c
                                        : DEFAULT_ROUNDS,
         .first_pair = lineup->pair_count};
     for (size_t i = 0; i < count; i++)
-        if (tl_suite_case_runs_on(c, entrants[i].spec))
+        if (tl_external(c->workload) || tl_suite_case_runs_on(c, entrants[i].spec))
             lineup->pairs[lineup->pair_count++] = entrants[i];
     lined.pair_count = lineup->pair_count - lined.first_pair;
     if (lined.pair_count > 0) lineup->cases[lineup->case_count++] = lined;
 }
 
+static bool has_operations(const tl_suite *suite) {
+    for (size_t i = 0; i < suite->case_count; i++)
+        if (!tl_external(suite->cases[i].workload)) return true;
+    return false;
+}
+
 static bool line_suite(tl_lineup *lineup, tl_suite *suite, const tl_selection *selection,
                        tl_error *err) {
     tl_entrant *entrants = calloc(count_backends(suite, selection), sizeof *entrants);
+    tl_entrant none = {.spec = &tl_no_backend};
     size_t count = 0;
-    const bool ok =
-        entrants ? enter_all(lineup, suite, selection, entrants, &count, err) : tl_fail_memory(err);
-    for (size_t i = 0; ok && i < suite->case_count; i++)
-        if (tl_selection_has_case(selection, &suite->cases[i]))
-            line_case(lineup, suite, &suite->cases[i], selection, entrants, count);
+    bool ok = entrants ? !has_operations(suite) ||
+                             enter_all(lineup, suite, selection, entrants, &count, err)
+                       : tl_fail_memory(err);
+    for (const tl_suite_case *c = suite->cases; ok && c < suite->cases + suite->case_count; c++) {
+        /* A program whose members are unknown might have had one that the filters want. */
+        if (!c->unexpanded && !tl_selection_has_case(selection, c)) continue;
+        if (!tl_external(c->workload))
+            line_case(lineup, suite, c, selection, entrants, count);
+        else if ((ok = enter(lineup, none.spec, false, &none.contender, err)))
+            line_case(lineup, suite, c, selection, &none, 1);
+    }
     free(entrants);
     return ok;
 }
 
 /* The one that a suite marks, or else the first. */
 static void choose_baseline(tl_lineup *lineup) {
-    size_t chosen = 0;
-    while (chosen < lineup->contender_count && !lineup->contenders[chosen].spec->baseline) chosen++;
-    lineup->contenders[chosen < lineup->contender_count ? chosen : 0].baseline = true;
+    tl_contender *chosen = NULL;
+    for (size_t i = 0; i < lineup->contender_count; i++) {
+        tl_contender *each = &lineup->contenders[i];
+        if (each->spec != &tl_no_backend &&
+            (!chosen || (each->spec->baseline && !chosen->spec->baseline)))
+            chosen = each;
+    }
+    if (chosen) chosen->baseline = true;
 }
 
 bool tl_lineup_make(tl_suite *const *suites, size_t count, const tl_selection *selection,
                     tl_lineup *lineup, tl_error *err) {
-    size_t backends = 1, cases = 1, pairs = 1;
+    size_t backends = 2, cases = 1, pairs = 1;
     for (size_t i = 0; i < count; i++) {
         backends += count_backends(suites[i], selection);
         cases += suites[i]->case_count;

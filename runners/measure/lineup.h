@@ -11,6 +11,9 @@ typedef struct tl_selection {
     uint64_t seed;
 } tl_selection;
 
+/* Stands in where a case is a program, and has no back end. */
+extern const tl_suite_backend tl_no_backend;
+
 typedef struct tl_contender {
     const tl_suite_backend *spec;
     bool required, only_if_gpu, baseline;

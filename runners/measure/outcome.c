@@ -1,4 +1,6 @@
 #include "runners/measure/outcome.h"
+#include "results/array.h"
+#include "results/comparison.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +14,7 @@ const char *tl_reason(const tl_error *err, char text[TL_REASON]) {
 static void add_verdict(tl_outcome *outcome, const tl_verdict *verdict) {
     if (!outcome->first) {
         outcome->first = verdict;
+        if (verdict->output.hex[0]) outcome->output = verdict->output;
         outcome->numerics = json_object_new_object();
     }
     outcome->bits_vary |= verdict != outcome->first;
@@ -24,81 +27,122 @@ static void add_verdict(tl_outcome *outcome, const tl_verdict *verdict) {
     }
 }
 
-static void append_note(char *note, size_t capacity, const char *start, const char *rest) {
-    const size_t used = strlen(note);
-    snprintf(note + used, capacity - used, "%s%s%s", used ? "; " : "", start, rest);
+static void write_note(tl_outcome *outcome, const tl_trial *trial, const char *limit_note) {
+    const char *throttled = tl_json_string(trial->metrics, "throttled"), **note = &outcome->note;
+    tl_text_set(note, "%s", outcome->entrant->spec == &tl_no_backend ? TL_NO_REFERENCE : "");
+    if (outcome->printed) tl_text_add(note, "the worker printed: %s", outcome->printed);
+    if (outcome->bits_vary && trial->status == TL_STATUS_OK)
+        tl_text_add(note, "its output differs from call to call");
+    if (throttled[0]) tl_text_add(note, "the device was throttled: %s", throttled);
+    if (limit_note) tl_text_add(note, "%s", limit_note);
 }
 
-static void write_note(const tl_outcome *outcome, const tl_turn *turn, char *note,
-                       size_t capacity) {
-    const tl_trial *trial = &turn->trial;
-    const char *throttled = tl_json_string(trial->metrics, "throttled");
-    note[0] = '\0';
-    if (outcome->printed) append_note(note, capacity, "the worker printed: ", outcome->printed);
-    if (outcome->bits_vary && trial->status == TL_STATUS_OK)
-        append_note(note, capacity, "its output differs from call to call", "");
-    if (throttled[0]) append_note(note, capacity, "the device was throttled: ", throttled);
-    if (turn->limit_note) append_note(note, capacity, turn->limit_note, "");
+static double *copy_samples(const double *samples, size_t count) {
+    double *copy = calloc(count + 1, sizeof *copy);
+    return copy ? memcpy(copy, samples, count * sizeof *copy) : NULL;
+}
+
+static bool add_round(tl_outcome *outcome, const tl_trial *trial) {
+    const tl_samples *samples = &trial->samples;
+    if (!samples->hot_count && json_object_object_length(trial->metrics) == 0) return true;
+    tl_round *round = tl_append(&outcome->rounds, &outcome->round_count, sizeof *round);
+    if (!round) return false;
+    *round = (tl_round){.index = outcome->trial_count,
+                        .calls = samples->calls,
+                        .hot = copy_samples(samples->hot, samples->hot_count),
+                        .hot_count = samples->hot_count,
+                        .cold = copy_samples(samples->cold, samples->cold_count),
+                        .cold_count = samples->cold_count,
+                        .metrics = json_object_get(trial->metrics)};
+    return round->hot && round->cold;
+}
+
+bool tl_outcome_add(tl_outcome *outcome, tl_trial *trial, const char *limit_note, tl_error *err) {
+    for (size_t i = 0; i < TL_COUNT(trial->verdicts) && trial->verdicts[i]; i++)
+        add_verdict(outcome, trial->verdicts[i]);
+    if (trial->output.hex[0]) outcome->output = trial->output;
+    if (trial->printed[0] && !outcome->printed) outcome->printed = strdup(trial->printed);
+    char reason[TL_REASON];
+    outcome->status = trial->status;
+    outcome->absent = trial->status && trial->why.code == TL_E_ABSENT && !outcome->trial_count;
+    tl_text_set(&outcome->reason, "%s", trial->status ? tl_reason(&trial->why, reason) : "");
+    tl_text_set(&outcome->kernel, "%s", trial->kernel);
+    write_note(outcome, trial, limit_note);
+    const bool ok = trial->status != TL_STATUS_OK || add_round(outcome, trial);
+    outcome->trial_count++;
+    json_object_put(trial->metrics);
+    trial->metrics = NULL;
+    return ok || tl_fail_memory(err);
 }
 
 static const char *or_empty(const char *text) { return text ? text : ""; }
 
-static tl_result describe_case(const tl_turn *turn) {
-    const tl_suite_case *spec = turn->c->subject.spec;
-    return (tl_result){.suite = turn->c->suite->name,
+tl_result tl_outcome_result(const tl_outcome *outcome) {
+    const tl_suite_case *spec = outcome->c->subject.spec;
+    const tl_suite_backend *backend = outcome->entrant->spec;
+    return (tl_result){.suite = outcome->c->suite->name,
                        .case_name = spec->identity,
                        .workload = spec->workload->name,
-                       .params = tl_suite_case_stored_params(spec),
                        .axis = or_empty(spec->workload->axis),
                        .item = or_empty(spec->workload->item),
                        .items = spec->cost.items,
-                       .backend = turn->entrant->spec->name,
-                       .kernel = turn->trial.kernel,
-                       .status = turn->trial.status,
-                       .known_wrong =
-                           or_empty(tl_suite_case_known_wrong(spec, turn->entrant->spec)),
-                       .emulated = turn->emulated,
-                       .input_hash = turn->c->subject.input.hex,
+                       .backend = backend->name,
+                       .kernel = or_empty(outcome->kernel),
+                       .status = outcome->status,
+                       .reason = or_empty(outcome->reason),
+                       .known_wrong = or_empty(tl_suite_case_known_wrong(spec, backend)),
+                       .note = or_empty(outcome->note),
+                       .emulated = outcome->emulated,
+                       .input_hash = outcome->c->subject.input.hex,
+                       .output_hash = outcome->output.hex,
+                       .numerics = outcome->numerics,
+                       .tolerances = outcome->first ? outcome->first->tolerances : NULL,
                        .bytes = spec->cost.bytes,
                        .flops = spec->cost.flops,
-                       .bandwidth = turn->limit.bandwidth,
-                       .peak = turn->limit.peak};
+                       .bandwidth = outcome->limit.bandwidth,
+                       .peak = outcome->limit.peak};
 }
 
-bool tl_outcome_record(tl_outcome *outcome, const tl_turn *turn, tl_store *store, int64_t run_id,
-                       tl_error *err) {
-    const tl_trial *trial = &turn->trial;
-    for (size_t i = 0; i < TL_COUNT(trial->verdicts) && trial->verdicts[i]; i++)
-        add_verdict(outcome, trial->verdicts[i]);
-    if (trial->printed[0] && !outcome->printed) outcome->printed = strdup(trial->printed);
-    outcome->settled = trial->status != TL_STATUS_OK;
+static void drop_rounds(tl_outcome *outcome) {
+    for (size_t i = 0; i < outcome->round_count; i++) {
+        free(outcome->rounds[i].hot);
+        free(outcome->rounds[i].cold);
+        json_object_put(outcome->rounds[i].metrics);
+    }
+    free(outcome->rounds);
+    outcome->rounds = NULL;
+    outcome->round_count = 0;
+}
 
-    char reason[TL_REASON], note[2 * TL_REASON];
-    write_note(outcome, turn, note, sizeof note);
-    tl_result result = describe_case(turn);
-    result.reason = outcome->settled ? tl_reason(&trial->why, reason) : "";
-    result.note = note;
-    result.numerics = outcome->numerics;
-    result.tolerances = outcome->first ? outcome->first->tolerances : NULL;
-    result.output_hash = outcome->first ? outcome->first->output.hex : "";
-
-    const tl_samples *samples = &trial->samples;
-    const tl_round round = {.index = turn->round,
-                            .calls = samples->calls,
-                            .hot = (double *)samples->hot,
-                            .hot_count = samples->hot_count,
-                            .cold = (double *)samples->cold,
-                            .cold_count = samples->cold_count,
-                            .metrics = trial->metrics};
-    const bool has_round = !outcome->settled && (samples->hot_count > 0 ||
-                                                 json_object_object_length(trial->metrics) > 0);
-    const bool ok =
-        tl_store_put_result(store, run_id, turn->position, &result, has_round ? &round : NULL, err);
+bool tl_outcome_store(tl_outcome *outcome, tl_store *store, int64_t run_id, int64_t position,
+                      tl_error *err) {
+    tl_result result = tl_outcome_result(outcome);
+    result.params = tl_suite_case_stored_params(outcome->c->subject.spec);
+    const bool ok = tl_store_put_rounds(store, run_id, position, &result, outcome->rounds,
+                                        outcome->round_count, err);
     json_object_put(result.params);
+    drop_rounds(outcome);
     return ok;
 }
 
-void tl_outcome_clear(tl_outcome *outcome) {
-    json_object_put(outcome->numerics);
-    free(outcome->printed);
+tl_outcome *tl_outcomes_new(const tl_lineup *lineup) {
+    tl_outcome *outcomes = calloc(lineup->pair_count + 1, sizeof *outcomes);
+    for (size_t i = 0; outcomes && i < lineup->case_count; i++) {
+        const tl_lined_case *c = &lineup->cases[i];
+        for (size_t pair = c->first_pair; pair < c->first_pair + c->pair_count; pair++)
+            outcomes[pair] =
+                (tl_outcome){.c = c, .entrant = &lineup->pairs[pair], .limit = {NAN, NAN}};
+    }
+    return outcomes;
+}
+
+void tl_outcomes_free(tl_outcome *outcomes, const tl_lineup *lineup) {
+    for (size_t i = 0; outcomes && i < lineup->pair_count; i++) {
+        tl_outcome *outcome = &outcomes[i];
+        const char *texts[] = {outcome->reason, outcome->kernel, outcome->printed, outcome->note};
+        for (size_t k = 0; k < TL_COUNT(texts); k++) free((char *)texts[k]);
+        json_object_put(outcome->numerics);
+        drop_rounds(outcome);
+    }
+    free(outcomes);
 }

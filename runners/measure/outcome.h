@@ -7,28 +7,39 @@
 #include "runners/measure/lineup.h"
 #include "runners/measure/trial.h"
 
-typedef struct tl_outcome {
-    bool settled;            /* Wrong, skipped or failed: no further round is run. */
-    const tl_verdict *first; /* On its first output. */
-    bool bits_vary;
-    json_object *numerics; /* The worst of each figure. */
-    char *printed;
-} tl_outcome;
+#define TL_NO_REFERENCE "it has no reference, so nothing says that its result is right"
 
-typedef struct tl_turn {
+typedef struct tl_outcome {
     const tl_lined_case *c;
     const tl_entrant *entrant;
-    int64_t position;
-    int round;
     bool emulated;
-    tl_trial trial;
+    tl_status status; /* Once it is not ok, no further round is run. */
+    bool absent;      /* It failed because its program is not there. */
+    const char *reason, *kernel, *printed, *note;
+    const tl_verdict *first; /* On its first output. */
+    tl_hash output;
+    bool bits_vary;
+    json_object *numerics; /* The worst of each figure. */
     tl_limit limit;
-    const char *limit_note; /* Why there is no limit, or NULL. */
-} tl_turn;
+    tl_round *rounds; /* Those not stored yet. */
+    size_t round_count;
+    int trial_count;
+} tl_outcome;
 
-bool tl_outcome_record(tl_outcome *outcome, const tl_turn *turn, tl_store *store, int64_t run_id,
-                       tl_error *err);
-void tl_outcome_clear(tl_outcome *outcome);
+/* One for each of the lineup's pairs. NULL if memory ran out. */
+tl_outcome *tl_outcomes_new(const tl_lineup *lineup);
+void tl_outcomes_free(tl_outcome *outcomes, const tl_lineup *lineup); /* Takes NULL. */
+
+/* Takes in a trial, and releases its metrics. `limit_note` (may be NULL) says why it has no limit.
+ */
+bool tl_outcome_add(tl_outcome *outcome, tl_trial *trial, const char *limit_note, tl_error *err);
+
+/* It borrows from the outcome, and has no `params`. */
+tl_result tl_outcome_result(const tl_outcome *outcome);
+
+/* Commits it, with the rounds added since the last time. */
+bool tl_outcome_store(tl_outcome *outcome, tl_store *store, int64_t run_id, int64_t position,
+                      tl_error *err);
 
 /* The cause and the remedy in one sentence. */
 enum { TL_REASON = sizeof(tl_error) + 2 };

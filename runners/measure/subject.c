@@ -35,12 +35,14 @@ void tl_subject_release(tl_subject *subject) {
 static void free_verdict(tl_verdict *verdict) {
     json_object_put(verdict->numerics);
     json_object_put(verdict->tolerances);
+    json_object_put(verdict->usual_tolerances);
     free(verdict->wrong);
     free(verdict);
 }
 
 void tl_subject_clear(tl_subject *subject) {
     tl_subject_release(subject);
+    json_object_put(subject->memo);
     while (subject->verdicts) {
         tl_verdict *first = subject->verdicts;
         subject->verdicts = first->next;
@@ -54,7 +56,7 @@ const tl_verdict *tl_subject_recall(const tl_subject *subject, tl_hash output) {
     return verdict;
 }
 
-const tl_verdict *tl_subject_judge(tl_subject *subject, tl_hash output, tl_error *err) {
+tl_verdict *tl_subject_new_verdict(const tl_subject *subject, tl_hash output, tl_error *err) {
     tl_verdict *verdict = malloc(sizeof *verdict);
     if (!verdict) {
         (void)tl_fail_memory(err);
@@ -64,15 +66,27 @@ const tl_verdict *tl_subject_judge(tl_subject *subject, tl_hash output, tl_error
                             .output = output,
                             .numerics = json_object_new_object(),
                             .tolerances = json_object_new_object(),
+                            .usual_tolerances = json_object_new_object(),
                             .next = subject->verdicts};
-    tl_case *c = subject->prepared;
-    const bool judged = subject->spec->workload->judge(c, c->outputs, verdict, err) &&
-                        (!verdict->out_of_memory || tl_fail_memory(err));
+    return verdict;
+}
+
+const tl_verdict *tl_subject_keep_verdict(tl_subject *subject, tl_verdict *verdict, bool judged,
+                                          tl_error *err) {
     stop_own_threads();
-    if (judged) return subject->verdicts = verdict;
+    if (judged && (!verdict->out_of_memory || tl_fail_memory(err)))
+        return subject->verdicts = verdict;
     free_verdict(verdict);
     tl_error_prefix(err, "cannot judge the result");
     return NULL;
+}
+
+const tl_verdict *tl_subject_judge(tl_subject *subject, tl_hash output, tl_error *err) {
+    tl_verdict *verdict = tl_subject_new_verdict(subject, output, err);
+    if (!verdict) return NULL;
+    tl_case *c = subject->prepared;
+    const bool judged = subject->spec->workload->judge(c, c->outputs, verdict, err);
+    return tl_subject_keep_verdict(subject, verdict, judged, err);
 }
 
 void tl_verdict_wrong(tl_verdict *verdict, const char *format, ...) {
@@ -89,6 +103,7 @@ void tl_verdict_wrong(tl_verdict *verdict, const char *format, ...) {
 
 void tl_verdict_measure(tl_verdict *verdict, const char *name, double value, double limit,
                         const char *where) {
+    if (limit != INFINITY) tl_json_set_real(verdict->usual_tolerances, name, limit);
     limit = tl_suite_case_tolerance(verdict->spec, name, limit);
     tl_json_set_real(verdict->numerics, name, value);
     if (limit == INFINITY) return;

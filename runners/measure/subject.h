@@ -10,7 +10,8 @@ struct tl_verdict {
     const tl_suite_case *spec;
     tl_hash output;
     json_object *numerics, *tolerances;
-    char *wrong; /* Why; NULL if the output is right. */
+    json_object *usual_tolerances; /* The workload's own, whatever the case sets. */
+    char *wrong;                   /* Why; NULL if the output is right. */
     bool out_of_memory;
     tl_verdict *next;
 };
@@ -21,6 +22,7 @@ typedef struct tl_subject {
     tl_case *prepared; /* NULL while its tensors are not in memory. */
     tl_hash input;
     tl_verdict *verdicts;
+    json_object *memo; /* An external workload's. */
 } tl_subject;
 
 bool tl_subject_prepare(tl_subject *subject, tl_error *err); /* If it is not prepared already. */
@@ -31,5 +33,10 @@ const tl_verdict *tl_subject_recall(const tl_subject *subject, tl_hash output); 
 
 /* Judges the prepared case's outputs, and remembers the verdict. NULL on failure. */
 const tl_verdict *tl_subject_judge(tl_subject *subject, tl_hash output, tl_error *err);
+
+/* The steps around any judge. The second frees a verdict that was not reached, and gives NULL. */
+tl_verdict *tl_subject_new_verdict(const tl_subject *subject, tl_hash output, tl_error *err);
+const tl_verdict *tl_subject_keep_verdict(tl_subject *subject, tl_verdict *verdict, bool judged,
+                                          tl_error *err);
 
 #endif

@@ -35,11 +35,9 @@ static bool call_once(tl_shared_case *shared, tl_error *err) {
     return tl_shared_case_run(shared, 1, 1, false, &seconds, &elapsed, err);
 }
 
-static bool time_and_check(tl_shared_case *shared, tl_subject *subject, double budget,
-                           tl_trial *trial) {
+static bool check_after_timing(tl_subject *subject, tl_trial *trial) {
+    tl_shared_case *shared = &trial->shared;
     tl_error *why = &trial->why;
-    if (!tl_shared_case_reset(shared, why) || !tl_sample(shared, budget, &trial->samples, why))
-        return false;
     /* State has moved on by an unknown number of calls, so one more is judged from the start. */
     if (shared->c->has_state && !(tl_shared_case_reset(shared, why) && call_once(shared, why)))
         return false;
@@ -48,21 +46,33 @@ static bool time_and_check(tl_shared_case *shared, tl_subject *subject, double b
             tl_fail_within(why, "right at first, but after timing"));
 }
 
-void tl_trial_run(tl_worker *worker, tl_subject *subject, double budget, tl_trial *trial) {
+bool tl_trial_begin(tl_worker *worker, tl_subject *subject, bool timed, tl_trial *trial) {
     memset(trial, 0, sizeof *trial);
     const tl_case_settings *settings = &subject->spec->settings;
-    tl_shared_case shared;
-    const bool ok = tl_shared_case_load(&shared, worker, subject->prepared, settings->threads,
-                                        settings->timeout, &trial->why) &&
-                    call_once(&shared, &trial->why) &&
-                    check(&shared, subject, &trial->verdicts[0], trial) &&
-                    (budget == 0 || time_and_check(&shared, subject, budget, trial));
+    tl_shared_case *shared = &trial->shared;
+    return tl_shared_case_load(shared, worker, subject->prepared, settings->threads,
+                               settings->timeout, &trial->why) &&
+           call_once(shared, &trial->why) && check(shared, subject, &trial->verdicts[0], trial) &&
+           (!timed || tl_shared_case_reset(shared, &trial->why));
+}
+
+void tl_trial_end(tl_subject *subject, bool ok_so_far, tl_trial *trial) {
+    tl_shared_case *shared = &trial->shared;
+    tl_worker *worker = shared->worker;
+    const bool ok = ok_so_far && (!trial->samples.hot_count || check_after_timing(subject, trial));
     if (!ok && trial->status != TL_STATUS_WRONG)
         trial->status = trial->why.code == TL_E_UNSUPPORTED ? TL_STATUS_SKIPPED : TL_STATUS_FAILED;
     if (trial->status == TL_STATUS_FAILED) tl_process_end(&worker->process, 0);
-    memcpy(trial->kernel, shared.kernel, sizeof trial->kernel);
-    trial->metrics = json_object_get(shared.metrics);
-    if (!tl_shared_case_unload(&shared, ok ? &trial->why : &(tl_error){0}) && ok)
+    memcpy(trial->kernel, shared->kernel, sizeof trial->kernel);
+    trial->metrics = json_object_get(shared->metrics);
+    if (!tl_shared_case_unload(shared, ok ? &trial->why : &(tl_error){0}) && ok)
         trial->status = TL_STATUS_FAILED;
     tl_process_take_output(&worker->process, trial->printed, sizeof trial->printed);
+}
+
+void tl_trial_run(tl_worker *worker, tl_subject *subject, double budget, tl_trial *trial) {
+    const bool ok =
+        tl_trial_begin(worker, subject, budget > 0, trial) &&
+        (budget == 0 || tl_sample(&trial->shared, budget, &trial->samples, &trial->why));
+    tl_trial_end(subject, ok, trial);
 }

@@ -14,10 +14,22 @@ typedef struct tl_trial {
     const tl_verdict *verdicts[2]; /* Before and after timing; NULL where there is none. */
     json_object *metrics;          /* The caller releases it. */
     tl_samples samples;
+
+    /* Of an external workload. */
+    tl_hash output;
+    bool is_serial; /* One thread did the work. */
+    double queued;  /* The part of its sample spent waiting for a CPU, or NaN. */
+
+    tl_shared_case shared; /* Between its beginning and its end. */
 } tl_trial;
 
 /* The subject must be prepared. With a budget of zero it is only checked. The worker is left
  * paused, or ended if the trial failed or it wrote where it must not. */
 void tl_trial_run(tl_worker *worker, tl_subject *subject, double budget, tl_trial *trial);
+
+/* The same in steps, so that two trials can take turns. The first loads and checks the case, and
+ * leaves the worker running. A failure of the caller's own between them goes in `trial->why`. */
+bool tl_trial_begin(tl_worker *worker, tl_subject *subject, bool timed, tl_trial *trial);
+void tl_trial_end(tl_subject *subject, bool ok_so_far, tl_trial *trial);
 
 #endif

@@ -1,4 +1,5 @@
 #include "runners/process/guardian.h"
+#include "runners/process/scratch.h"
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -30,17 +31,22 @@ static _Noreturn void guard(int fd) {
         for (size_t i = 0; i < count; i++)
             if (groups[i] == -group) groups[i] = groups[--count];
     }
-    while (count > 0) kill(-groups[--count], SIGKILL);
+    for (size_t i = 0; i < count; i++) kill(-groups[i], SIGKILL);
+    if (count > 0) usleep(100000); /* Until they have stopped writing. */
+    tl_scratch_remove();
     _exit(0);
 }
 
-static void dismiss(void) {
+void tl_guardian_dismiss(void) {
+    if (lifeline < 0) return;
     close(lifeline);
+    lifeline = -1;
     waitpid(guardian, NULL, 0);
 }
 
 bool tl_guardian_start(tl_error *err) {
     if (lifeline >= 0) return true;
+    tl_scratch_choose();
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0 || (guardian = fork()) < 0)
         return tl_fail(err, TL_E_IO, "raise the limits on processes and open files",
@@ -51,7 +57,7 @@ bool tl_guardian_start(tl_error *err) {
     }
     close(ends[1]);
     lifeline = ends[0];
-    atexit(dismiss);
+    atexit(tl_guardian_dismiss);
     return true;
 }
 

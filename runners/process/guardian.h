@@ -1,5 +1,5 @@
-/* The guardian: a small process that kills our children's process groups when we die, even by
- * SIGKILL. */
+/* The guardian: a small process that kills our children's process groups and removes our
+ * scratch folder when we die, even by SIGKILL. */
 #ifndef TL_PROCESS_GUARDIAN_H
 #define TL_PROCESS_GUARDIAN_H
 
@@ -8,6 +8,7 @@
 
 /* Does nothing if it runs already. It is a fork, so start it while memory is small. */
 bool tl_guardian_start(tl_error *err);
+void tl_guardian_dismiss(void); /* Waits for it to finish. It is also called at exit. */
 void tl_guardian_watch(pid_t group);
 void tl_guardian_forget(pid_t group);
 

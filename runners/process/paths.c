@@ -11,11 +11,17 @@ const char *tl_path_self(void) {
 }
 
 /* libtrueline lies in PREFIX/lib, in the build tree as in an installation. */
-const char *tl_path_shared(const char *name, char path[PATH_MAX]) {
+const char *tl_path_installed(const char *name, char path[PATH_MAX]) {
     Dl_info library;
     char prefix[PATH_MAX] = "";
     if (!dladdr(tl_version(), &library) || !realpath(library.dli_fname, prefix)) prefix[0] = '\0';
     for (int level = 0; level < 2 && strrchr(prefix, '/'); level++) *strrchr(prefix, '/') = '\0';
-    if (snprintf(path, PATH_MAX, "%s/share/trueline/%s", prefix, name) >= PATH_MAX) path[0] = '\0';
+    if (snprintf(path, PATH_MAX, "%s/%s", prefix, name) >= PATH_MAX) path[0] = '\0';
     return path;
+}
+
+const char *tl_path_shared(const char *name, char path[PATH_MAX]) {
+    char relative[PATH_MAX];
+    snprintf(relative, sizeof relative, "share/trueline/%s", name);
+    return tl_path_installed(relative, path);
 }

@@ -6,7 +6,8 @@
 
 const char *tl_path_self(void); /* The trueline command. */
 
-/* Writes the path of `name` under share/trueline, and returns `path`. */
+/* These write the path of `name` under the prefix, or under share/trueline, and return `path`. */
+const char *tl_path_installed(const char *name, char path[PATH_MAX]);
 const char *tl_path_shared(const char *name, char path[PATH_MAX]);
 
 #endif

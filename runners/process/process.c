@@ -1,8 +1,10 @@
 #include "runners/process/process.h"
 #include "engine/core/clock.h"
 #include "runners/process/guardian.h"
+#include "runners/process/interrupt.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -29,7 +31,7 @@ static void apply_change(const char **env, size_t *count, const char *change) {
 }
 
 static const char **make_environment(const tl_process_spec *spec) {
-    size_t count = count_words((const char *const *)environ), capacity = count + 1;
+    size_t count = count_words((const char *const *)environ), capacity = count + 2;
     for (size_t list = 0; list < TL_COUNT(spec->env); list++)
         capacity += count_words(spec->env[list]);
     const char **env = calloc(capacity, sizeof *env);
@@ -38,6 +40,12 @@ static const char **make_environment(const tl_process_spec *spec) {
     for (size_t list = 0; list < TL_COUNT(spec->env); list++)
         for (const char *const *change = spec->env[list]; change && *change; change++)
             apply_change(env, &count, *change);
+    if (spec->vary_layout) {
+        static char padding[4200];
+        snprintf(padding, sizeof padding, "TRUELINE_PADDING=%*s", (int)fmod(tl_now() * 1e9, 4096),
+                 "");
+        apply_change(env, &count, padding);
+    }
     return env;
 }
 
@@ -160,6 +168,19 @@ bool tl_process_has_exited(const tl_process *process) {
     return process->pid == 0 ||
            waitid(P_PID, (id_t)process->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
            info.si_pid != 0;
+}
+
+bool tl_process_wait(tl_process *process, int fd, double timeout) {
+    const double deadline = tl_now() + timeout;
+    while (!tl_process_has_exited(process)) {
+        if (tl_interrupted() || tl_now() > deadline) return false;
+        struct pollfd fds[] = {{fd, POLLIN, 0}, {process->output, POLLIN, 0}};
+        /* Once its output has ended, so will it. */
+        poll(fds, TL_COUNT(fds), fd < 0 && process->output < 0 ? 1 : 100);
+        if (fds[1].revents) tl_process_drain(process);
+        if (fds[0].revents) break;
+    }
+    return true;
 }
 
 static void signal_group(const tl_process *process, int number) {

@@ -13,6 +13,7 @@ typedef struct tl_process_spec {
     const char *folder;      /* NULL: the current one. */
     /* Lists of changes to the environment, applied in order: "NAME=VALUE", or "NAME" to remove. */
     const char *const *env[3];
+    bool vary_layout;                  /* Pads the environment at random, which moves the stack. */
     int shared[TL_PROCESS_MAX_SHARED]; /* Become descriptors 3, 4, ... */
     size_t shared_count;
 } tl_process_spec;
@@ -32,6 +33,10 @@ void tl_process_drain(tl_process *process); /* Moves waiting output to the tail.
 
 /* Writes the tail's end as one line of text, and empties the tail. */
 void tl_process_take_output(tl_process *process, char *text, size_t capacity);
+
+/* Drains its output until it has exited or `fd` (may be -1) can be read. False after `timeout`
+ * seconds, or on an interruption. */
+bool tl_process_wait(tl_process *process, int fd, double timeout);
 
 bool tl_process_has_exited(const tl_process *process);
 void tl_process_pause(const tl_process *process); /* So that its threads cannot disturb a timing. */

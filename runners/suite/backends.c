@@ -74,7 +74,7 @@ const tl_suite_backend *tl_suite_backend_named(tl_suite *suite, const char *word
     return backend->name && backend->folder && set_from_word(suite, backend, err) ? backend : NULL;
 }
 
-static bool read_env(tl_reader *r, const tl_entry *entry, void *field) {
+bool tl_read_env(tl_reader *r, const tl_entry *entry, void *field) {
     if (!tl_expect(r, entry, TL_NODE_MAP)) return false;
     const char **env =
         tl_arena_array(r->suite->arena, entry->value->count + 1, sizeof *env, r->err);
@@ -121,7 +121,7 @@ const tl_key tl_backend_keys[] = {{"name", tl_read_name, offsetof(tl_suite_backe
                                   {"device", NULL, 0},
                                   {"python", tl_read_program, offsetof(tl_suite_backend, python)},
                                   {"compile", tl_read_bool, offsetof(tl_suite_backend, compile)},
-                                  {"env", read_env, offsetof(tl_suite_backend, env)},
+                                  {"env", tl_read_env, offsetof(tl_suite_backend, env)},
                                   {"options", tl_read_options, offsetof(tl_suite_backend, options)},
                                   {"required", tl_read_bool, offsetof(tl_suite_backend, required)},
                                   {"baseline", tl_read_bool, offsetof(tl_suite_backend, baseline)},

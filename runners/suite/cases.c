@@ -105,7 +105,8 @@ static bool find_workload(expansion *x, const workload_use **result) {
 }
 
 static bool read_settings(expansion *x, tl_suite_case *c) {
-    c->settings = (tl_case_settings){.threads = 1, .timeout = 60, .threshold = 0.03};
+    c->settings =
+        (tl_case_settings){.threads = 1, .timeout = 60, .threshold = 0.03, .memory_threshold = 0.1};
     for (const tl_key *key = tl_case_keys; key->name; key++) {
         if (!key->read) continue;
         tl_entry entry;
@@ -150,6 +151,7 @@ static bool set_path(tl_reader *r, tl_suite_case *c, const tl_attr_spec *spec,
 
 static bool set_param(tl_reader *r, tl_suite_case *c, const tl_attr_spec *spec,
                       const tl_entry *entry) {
+    if (tl_is_program_key(c->workload, spec->name)) return tl_read_program_key(r, c, entry);
     if (entry->value->kind == TL_NODE_LIST)
         return tl_refuse_value(r, entry, "to try several values, move the list under 'matrix'",
                                "expected one value, but found a list");
@@ -200,7 +202,7 @@ static bool check_keys(tl_reader *r, const tl_workload *workload, const tl_node 
 
 static bool plan_case(tl_reader *r, tl_suite_case *c, const tl_attrs *initial) {
     c->cost.size = sizeof c->cost;
-    if (c->workload->plan(c->params, &c->cost, r->err)) return true;
+    if (!c->workload->plan || c->workload->plan(c->params, &c->cost, r->err)) return true;
     if (r->err->code != TL_E_MEMORY) r->err->code = TL_E_INPUT;
     return tl_fail_located(r, c->line, c->identity ? c->identity : tl_case_identity(r, c, initial));
 }
@@ -208,7 +210,7 @@ static bool plan_case(tl_reader *r, tl_suite_case *c, const tl_attrs *initial) {
 /* Sets `*keep` to false for a case that --threads has made equal to an earlier one. */
 static bool identify(expansion *x, tl_suite_case *c, const tl_attrs *initial, bool *keep) {
     tl_reader *r = x->r;
-    const bool named = c->identity != NULL;
+    const bool named = c->named = c->identity != NULL;
     if (!named) c->identity = tl_case_identity(r, c, initial);
     if (!c->identity) return false;
     const pattern *earlier = tl_index_get(x->identities, c->identity);
@@ -231,7 +233,10 @@ static bool add_case(expansion *x) {
     tl_reader *r = x->r;
     const workload_use *use = NULL;
     if (!find_workload(x, &use) || !use) return false;
-    tl_suite_case c = {.workload = use->workload, .file = r->suite->path, .line = x->pattern->line};
+    tl_suite_case c = {.workload = use->workload,
+                       .file = r->suite->path,
+                       .line = x->pattern->line,
+                       .folder = r->suite->code_folder};
     const tl_attrs *usual = use->planned ? use->planned : use->initial;
     bool keep = false;
     const bool ok = check_keys(r, c.workload, x->pattern->keys, NULL) && read_settings(x, &c) &&

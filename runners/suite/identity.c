@@ -89,6 +89,7 @@ json_object *tl_suite_case_stored_params(const tl_suite_case *c) {
         const tl_attr *param = as_written(c, tl_attrs_at(c->params, i));
         json_object_object_add(params, param->name, attr_json(param));
     }
+    if (c->member) json_object_object_add(params, "member", json_object_new_string(c->member));
     json_object_object_add(params, "threads", json_object_new_int(c->settings.threads));
     return params;
 }

@@ -133,6 +133,11 @@ const char *tl_real_folder(tl_arena *arena, const char *folder, tl_error *err);
 
 /* backends.c */
 bool tl_read_backends(tl_reader *r, const tl_entry *entry, void *suite);
+bool tl_read_env(tl_reader *r, const tl_entry *entry, void *words);
+
+/* programs.c: the parameters of an external workload that are lists or maps. */
+bool tl_is_program_key(const tl_workload *workload, const char *key);
+bool tl_read_program_key(tl_reader *r, tl_suite_case *c, const tl_entry *entry);
 
 /* matrix.c */
 

@@ -109,6 +109,7 @@ const tl_key tl_case_keys[] = {
     {"threads", read_threads, offsetof(tl_suite_case, settings.threads)},
     {"timeout", read_timeout, offsetof(tl_suite_case, settings.timeout)},
     {"threshold", read_threshold, offsetof(tl_suite_case, settings.threshold)},
+    {"memory_threshold", read_threshold, offsetof(tl_suite_case, settings.memory_threshold)},
     {"tolerance", read_tolerance, offsetof(tl_suite_case, settings)},
     {"seed", read_seed, offsetof(tl_suite_case, settings)},
     {"rounds", read_rounds, offsetof(tl_suite_case, settings.rounds)},

@@ -149,6 +149,8 @@ bool tl_suite_load(const char *path, const tl_suite_options *options, tl_suite *
 void tl_suite_free(tl_suite *suite) {
     if (!suite) return;
     for (size_t i = 0; i < suite->case_count; i++) {
+        /* The members of one program share theirs. */
+        if (i > 0 && suite->cases[i].params == suite->cases[i - 1].params) continue;
         tl_attrs_free(suite->cases[i].params);
         tl_attrs_free(suite->cases[i].written);
     }

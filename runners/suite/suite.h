@@ -119,6 +119,11 @@ tl_suite *tl_suite_new(void); /* An empty one, to own back ends. NULL when out o
 void tl_suite_free(tl_suite *suite);
 bool tl_suite_declares(const tl_suite *suite, const char *assignment); /* "NAME" or "NAME=VALUE" */
 
+/* Replaces case i by one case for each name in the JSON array `members[i]`, unless that is null. A
+ * member's identity is its name, after the case's `name` and a slash if it has one. */
+bool tl_suite_split(tl_suite *suite, json_object *members, tl_error *err);
+bool tl_suite_leave_whole(tl_suite *suite, tl_suite_case *c, const tl_error *why, tl_error *err);
+
 /* The suite's back end of that name; or else one made from a built-in name ("cuda:1"), "torch",
  * "torch:DEVICE" or a plug-in's path, which the suite then owns but does not list. NULL on failure.
  */

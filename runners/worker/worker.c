@@ -1,6 +1,5 @@
 /* Starting and stopping workers. */
 #include "runners/worker/worker.h"
-#include "engine/core/clock.h"
 #include "runners/process/paths.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -25,16 +24,14 @@ static bool start_process(tl_worker *worker, const tl_suite_backend *backend, in
     const char *const engine[] = {tl_path_self(), "worker", backend->module, NULL};
     const char *const torch[] = {torch_python(backend), tl_path_shared("torch/worker.py", script),
                                  NULL};
-    /* The environment's length moves the stack, which is one way in which layouts differ. */
-    char padding[4200];
-    snprintf(padding, sizeof padding, "TRUELINE_PADDING=%*s", (int)fmod(tl_now() * 1e9, 4096), "");
-    const char *const ours[] = {"TRUELINE_CHANNEL_FD=3", "TRUELINE_ARENA_FD=4", padding, NULL};
+    const char *const ours[] = {"TRUELINE_CHANNEL_FD=3", "TRUELINE_ARENA_FD=4", NULL};
     const bool is_worker = backend->kind == TL_SUITE_WORKER;
     const tl_process_spec spec = {.argv = is_worker                         ? backend->worker
                                           : backend->kind == TL_SUITE_TORCH ? torch
                                                                             : engine,
                                   .folder = is_worker ? backend->folder : NULL,
                                   .env = {backend->env, ours},
+                                  .vary_layout = true,
                                   .shared = {channel, worker->arena_fd},
                                   .shared_count = 2};
     return tl_process_start(&spec, &worker->process, err);

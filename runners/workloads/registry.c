@@ -4,7 +4,8 @@
 #include <dlfcn.h>
 #include <strings.h>
 
-static const tl_workload *const builtin[] = {&tl_workload_eigh, &tl_workload_probe};
+static const tl_workload *const builtin[] = {&tl_workload_eigh, &tl_workload_probe,
+                                             &tl_workload_command.common};
 
 static struct {
     const tl_workload *source;

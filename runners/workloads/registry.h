@@ -2,9 +2,10 @@
 #ifndef TL_WORKLOADS_REGISTRY_H
 #define TL_WORKLOADS_REGISTRY_H
 
-#include <trueline/workload.h>
+#include "runners/external/external.h"
 
 extern const tl_workload tl_workload_eigh, tl_workload_probe;
+extern const tl_external_workload tl_workload_command;
 
 const tl_workload *tl_workload_at(size_t index); /* NULL past the last. */
 const tl_workload *tl_workload_find(const char *name, tl_error *err);

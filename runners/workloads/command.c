@@ -1,0 +1,69 @@
+/* `command`: any program, timed from its start to its end. */
+#include "runners/external/external.h"
+#include "runners/workloads/registry.h"
+#include <errno.h>
+#include <string.h>
+
+static const tl_attr_spec params[] = {
+    {"run", TL_ATTR_TEXT, .help = "the program and its arguments, as a list; no shell reads them"},
+    TL_EXTERNAL_PARAMS,
+    {"status", TL_ATTR_INT, "0", "the exit status that means success", .max = 255},
+    {"same_output", TL_ATTR_BOOL, "false", .help = "in a gate, head must print what base prints"},
+    {0}};
+
+static bool plan(tl_attrs *given, tl_cost *cost, tl_error *err) {
+    (void)cost;
+    return tl_attrs_text(given, "run")[0] ||
+           tl_fail(err, TL_E_INPUT, "write run: [./program, argument]", "'run' is empty");
+}
+
+static bool run(const tl_job *job, tl_measurement *measurement, tl_error *err) {
+    const tl_attrs *given = job->c->params;
+    const tl_launch_spec spec = {.argv = job->c->run,
+                                 .output = tl_attrs_bool(given, "same_output") ? job->output : NULL,
+                                 .status = (int)tl_attrs_int(given, "status")};
+    if (!tl_launch(job, &spec, &measurement->usage, err)) return false;
+    measurement->samples.hot[measurement->samples.hot_count++] = measurement->usage.wall;
+    measurement->is_wall_time = true;
+    return true;
+}
+
+static void find_difference(FILE *base, FILE *head, tl_verdict *verdict) {
+    for (long line = 1;;) {
+        char before[80] = "", after[80] = "";
+        const bool more = !!fgets(before, sizeof before, base) + !!fgets(after, sizeof after, head);
+        if (!more) return;
+        if (memcmp(before, after, sizeof before) != 0) {
+            tl_verdict_wrong(verdict, "line %ld of its output is '%.*s', but base's is '%.*s'",
+                             line, (int)strcspn(after, "\n"), after, (int)strcspn(before, "\n"),
+                             before);
+            return;
+        }
+        line += memchr(before, '\n', sizeof before) != NULL;
+    }
+}
+
+static bool compare(const tl_suite_case *c, const char *base_path, const char *head_path,
+                    tl_verdict *verdict, tl_error *err) {
+    (void)c;
+    FILE *base = fopen(base_path, "rbe"), *head = fopen(head_path, "rbe");
+    const bool opened =
+        (base && head) || tl_fail(err, TL_E_IO, "", "cannot read its output: %s", strerror(errno));
+    if (opened) {
+        find_difference(base, head, verdict);
+        tl_verdict_wrong(verdict, "its output differs from base's in its trailing zero bytes");
+    }
+    if (base) fclose(base);
+    if (head) fclose(head);
+    return opened;
+}
+
+const tl_external_workload tl_workload_command = {
+    .common = {.size = sizeof(tl_workload),
+               .abi = TL_WORKLOAD_ABI,
+               .name = "command",
+               .summary = "any program, from its start to its end; it has no reference",
+               .params = params,
+               .plan = plan},
+    .run = run,
+    .compare = compare};
