@@ -2,7 +2,7 @@
 #ifndef TL_RESULTS_STORE_H
 #define TL_RESULTS_STORE_H
 
-#include "results/records.h"
+#include "results/comparison.h"
 #include <trueline/error.h>
 
 typedef struct tl_store tl_store;
@@ -29,6 +29,9 @@ bool tl_store_put_result(tl_store *store, int64_t run_id, int64_t position, cons
 /* The same with any number of rounds. */
 bool tl_store_put_rounds(tl_store *store, int64_t run_id, int64_t position, const tl_result *result,
                          const tl_round *rounds, size_t count, tl_error *err);
+
+/* The runs of both sides must be in the store. */
+bool tl_store_put_gate(tl_store *store, const tl_comparison *comparison, tl_error *err);
 
 bool tl_store_load_run(tl_store *store, int64_t run_id, tl_run **run, tl_error *err);
 

@@ -241,3 +241,48 @@ bool tl_store_put_result(tl_store *store, int64_t run_id, int64_t position, cons
                          const tl_round *round, tl_error *err) {
     return tl_store_put_rounds(store, run_id, position, result, round, round != NULL, err);
 }
+
+static bool insert_gate(tl_store *store, const tl_comparison *comparison, int64_t *gate_id,
+                        tl_error *err) {
+    sqlite3_stmt *statement;
+    if (!tl_sql_prepare(store,
+                        "INSERT INTO gates (id, verdict, seconds, budget, warnings) "
+                        "VALUES (NULLIF(?, 0), ?, ?, ?, ?) RETURNING id",
+                        0, &statement, err))
+        return false;
+    json_object *warnings = json_object_new_array();
+    for (size_t i = 0; warnings && i < comparison->warning_count; i++)
+        json_object_array_add(warnings, json_object_new_string(comparison->warnings[i]));
+    sqlite3_bind_text(statement, 2, tl_comparison_verdict(comparison), -1, SQLITE_STATIC);
+    sqlite3_bind_double(statement, 3, comparison->seconds);
+    sqlite3_bind_double(statement, 4, comparison->budget);
+    bind_owned_text(statement, 5, tl_json_text(warnings));
+    json_object_put(warnings);
+    return tl_sql_finish(store, statement, gate_id, err);
+}
+
+static bool insert_part(tl_store *store, const row_shape *row, int64_t gate_id, const void *record,
+                        tl_error *err) {
+    sqlite3_stmt *statement;
+    return prepare_row(store, row, gate_id, record, &statement, err) &&
+           tl_sql_finish(store, statement, NULL, err);
+}
+
+static bool put_gate(tl_store *store, const tl_comparison *comparison, tl_error *err) {
+    static const row_shape base = {"gate_sides", "gate_id, is_head", "?, 0",
+                                   .fields = tl_side_fields},
+                           head = {"gate_sides", "gate_id, is_head", "?, 1",
+                                   .fields = tl_side_fields},
+                           cases = {"gate_cases", "gate_id", "?", .fields = tl_change_fields};
+    int64_t id = 0;
+    bool ok = insert_gate(store, comparison, &id, err) &&
+              insert_part(store, &base, id, &comparison->base, err) &&
+              insert_part(store, &head, id, &comparison->head, err);
+    for (size_t i = 0; ok && i < comparison->change_count; i++)
+        ok = insert_part(store, &cases, id, &comparison->changes[i], err);
+    return ok;
+}
+
+bool tl_store_put_gate(tl_store *store, const tl_comparison *comparison, tl_error *err) {
+    return begin(store, err) && tl_sql_end(store, put_gate(store, comparison, err), err);
+}

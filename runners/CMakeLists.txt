@@ -7,10 +7,13 @@ add_executable(command
   cli/apply.c cli/devices.c cli/export.c cli/list.c cli/main.c cli/options.c cli/report.c cli/run.c
   cli/suites.c cli/verdict.c
   external/launch.c external/trial.c
+  cli/begin_run.c cli/gate.c
+  gate/bouts.c gate/code_hash.c gate/findings.c gate/gate.c gate/git.c gate/pairing.c
+  gate/schedule.c gate/side.c gate/worker_bout.c
   measure/case.c measure/hash.c measure/limits.c measure/lineup.c measure/machine.c
   measure/outcome.c measure/progress.c measure/rounds.c measure/sampling.c measure/shared_case.c
   measure/seat.c measure/shuffle.c measure/subject.c measure/trial.c
-  process/guardian.c process/interrupt.c process/paths.c process/process.c process/scratch.c
+  process/cpus.c process/guardian.c process/interrupt.c process/paths.c process/process.c process/scratch.c
   worker/exchange.c worker/program.c worker/serve.c worker/wire.c worker/worker.c
   workloads/command.c workloads/eigh.c workloads/probe.c workloads/registry.c)
 target_link_libraries(command PRIVATE

@@ -121,3 +121,53 @@ FROM results AS r JOIN backends AS b ON b.id = r.backend_id JOIN rounds ON resul
      (SELECT 'hot' AS name UNION ALL SELECT 'cold') AS cache,
      json_each(CASE cache.name WHEN 'hot' THEN rounds.hot ELSE rounds.cold END) AS sample
 WHERE r.status = 'ok';
+
+-- A gate is two runs, one for each side, whose rounds of equal number ran as a pair.
+CREATE TABLE gates (
+  id       INTEGER PRIMARY KEY AUTOINCREMENT,
+  verdict  TEXT NOT NULL, -- pass, fail or inconclusive
+  seconds  REAL,
+  budget   REAL,
+  warnings TEXT NOT NULL  -- JSON array
+);
+
+CREATE TABLE gate_sides (
+  gate_id   INTEGER NOT NULL REFERENCES gates ON DELETE CASCADE,
+  is_head   INTEGER NOT NULL,
+  run_id    INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  name      TEXT NOT NULL,
+  code_hash TEXT NOT NULL,
+  variables TEXT NOT NULL, -- JSON object
+  PRIMARY KEY (gate_id, is_head)
+);
+
+CREATE TABLE gate_cases (
+  gate_id       INTEGER NOT NULL REFERENCES gates ON DELETE CASCADE,
+  suite         TEXT NOT NULL,
+  case_name     TEXT NOT NULL,
+  backend       TEXT NOT NULL,
+  verdict       TEXT NOT NULL,
+  ratio         REAL, -- head's time over base's, with its interval
+  low           REAL,
+  high          REAL,
+  reason        TEXT NOT NULL,
+  note          TEXT NOT NULL,
+  threshold     REAL,
+  base_seconds  REAL,
+  head_seconds  REAL,
+  pairs         INTEGER NOT NULL,
+  spread        REAL,
+  budget_needed REAL,
+  memory_ratio  REAL,
+  memory_low    REAL,
+  memory_high   REAL,
+  base_bytes    REAL,
+  head_bytes    REAL,
+  already       INTEGER NOT NULL,
+  fixed         INTEGER NOT NULL,
+  bits_changed  INTEGER NOT NULL,
+  error_grew    INTEGER NOT NULL,
+  memory_grew   INTEGER NOT NULL,
+  accepted      INTEGER NOT NULL
+);
+CREATE INDEX gate_cases_by_gate ON gate_cases (gate_id);

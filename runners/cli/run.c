@@ -1,34 +1,11 @@
 /* `run` and `verify`. */
 #include "reports/terminal.h"
 #include "results/export.h"
+#include "runners/cli/begin_run.h"
 #include "runners/cli/commands.h"
 #include "runners/cli/suites.h"
-#include "runners/measure/machine.h"
 #include "runners/measure/rounds.h"
 #include "runners/process/interrupt.h"
-#include <stdlib.h>
-#include <trueline/trueline.h>
-
-static bool begin_run(tl_store *store, const tl_options *options, bool timed, int64_t *run_id,
-                      tl_error *err) {
-    char commit[80], machine[1280], *command = tl_options_command(options);
-    tl_run run = {.kind = timed ? "run" : "verify",
-                  .label = options->label ? options->label : "",
-                  .command = command,
-                  .version = tl_version(),
-                  .commit = commit,
-                  .seed = options->seed,
-                  .machine = options->machine ? options->machine : machine,
-                  .hardware = tl_machine_hardware(),
-                  .environment = tl_machine_environment()};
-    tl_machine_commit(commit, &run.dirty);
-    tl_machine_name(run.hardware, machine, sizeof machine);
-    const bool ok = command ? tl_store_begin_run(store, &run, run_id, err) : tl_fail_memory(err);
-    json_object_put(run.hardware);
-    json_object_put(run.environment);
-    free(command);
-    return ok;
-}
 
 /* From the store, so that what is shown is what was kept. */
 static int show_run(tl_store *store, int64_t run_id, const tl_options *options) {
@@ -47,7 +24,8 @@ static int show_run(tl_store *store, int64_t run_id, const tl_options *options) 
 static int run_and_show(tl_lineup *lineup, tl_store *store, const tl_options *options, bool timed) {
     tl_error err;
     int64_t run_id;
-    if (!begin_run(store, options, timed, &run_id, &err)) return tl_complain(&err);
+    if (!tl_begin_run(store, options, (tl_run){.kind = timed ? "run" : "verify"}, &run_id, &err))
+        return tl_complain(&err);
     tl_interrupt_catch();
     const bool stored = tl_run_rounds(lineup, timed, store, run_id, &err) &&
                         (tl_interrupted() || tl_store_finish_run(store, run_id, &err));

@@ -56,8 +56,10 @@ static bool run_build_step(const tl_suite *suite, const char *const *step, tl_er
     if (tl_process_end(&process, 0) && process.status == 0) return true;
     fwrite(process.tail, 1, process.tail_length, stderr);
     char end[128];
-    return tl_fail(err, TL_E_DEVICE, "the end of its output stands above", "the build step '%s' %s",
-                   step[0], tl_process_describe_end(&process, end, sizeof end));
+    return tl_fail(err, TL_E_DEVICE,
+                   "correct the code or the suite's 'build'; the end of its output stands above",
+                   "the build step '%s' %s", step[0],
+                   tl_process_describe_end(&process, end, sizeof end));
 }
 
 bool tl_suite_build(const tl_suite *suite, tl_error *err) {
@@ -68,13 +70,13 @@ bool tl_suite_build(const tl_suite *suite, tl_error *err) {
 }
 
 /* The cases are read only afterwards, since a build may make their workloads or input files. */
-static bool build_first(const char *path, tl_suite_options settings, tl_error *err) {
+static bool build_first(const char *path, tl_suite_options settings, bool *failed, tl_error *err) {
     tl_suite *outline;
     settings.skip_cases = true;
     if (!tl_suite_load(path, &settings, &outline, err)) return false;
-    const bool built = tl_suite_build(outline, err);
+    *failed = !tl_suite_build(outline, err);
     tl_suite_free(outline);
-    return built;
+    return !*failed;
 }
 
 static bool check_declared(const tl_suites *suites, const tl_words *set, tl_error *err) {
@@ -90,10 +92,12 @@ static bool check_declared(const tl_suites *suites, const tl_words *set, tl_erro
 }
 
 static bool load(const char *const *names, const tl_options *options, bool skip_cases,
-                 tl_suites *suites, tl_error *err) {
+                 tl_place_code *place, const void *context, tl_suites *suites, tl_error *err) {
     size_t count = 0;
     while (names[count]) count++;
-    const tl_suite_options settings = {.set = options->set.at,
+    char code_folder[PATH_MAX];
+    const tl_suite_options settings = {.code_root = place ? code_folder : NULL,
+                                       .set = options->set.at,
                                        .set_count = options->set.count,
                                        .ignore_undeclared = count > 1,
                                        .threads = options->threads,
@@ -105,7 +109,8 @@ static bool load(const char *const *names, const tl_options *options, bool skip_
     for (; suites->count < count; suites->count++) {
         char path[PATH_MAX];
         if (!locate(names[suites->count], path, err) ||
-            (options->build && !build_first(path, settings, err)) ||
+            (place && !place(context, path, code_folder, err)) ||
+            (options->build && !build_first(path, settings, &suites->build_failed, err)) ||
             !tl_suite_load(path, &settings, &suites->at[suites->count], err))
             return false;
     }
@@ -116,13 +121,19 @@ static bool load(const char *const *names, const tl_options *options, bool skip_
 
 bool tl_suites_load(const char *const *names, const tl_options *options, tl_suites *suites,
                     tl_error *err) {
-    return load(names, options, false, suites, err);
+    return load(names, options, false, NULL, NULL, suites, err);
+}
+
+bool tl_suites_load_placed(const char *const *names, const tl_options *options,
+                           tl_place_code *place, const void *context, tl_suites *suites,
+                           tl_error *err) {
+    return load(names, options, false, place, context, suites, err);
 }
 
 bool tl_suites_load_for_backends(const tl_options *options, tl_suites *suites, tl_error *err) {
     char plain[PATH_MAX];
     const char *name = options->suite ? options->suite : tl_path_shared("suites/quick.yaml", plain);
-    return load((const char *[]){name, NULL}, options, true, suites, err);
+    return load((const char *[]){name, NULL}, options, true, NULL, NULL, suites, err);
 }
 
 void tl_suites_clear(tl_suites *suites) {

@@ -203,10 +203,12 @@ json_object *tl_machine_environment(void) {
     return environment;
 }
 
-void tl_machine_commit(char commit[80], bool *dirty) {
-    const char *const head[] = {"git", "rev-parse", "--verify", "--quiet", "HEAD", NULL};
-    const char *const changes[] = {"git",         "--no-optional-locks",  "status",
-                                   "--porcelain", "--untracked-files=no", NULL};
+void tl_folder_commit(const char *folder, char commit[80], bool *dirty) {
+    const char *const head[] = {"git",      "-C",      folder, "rev-parse",
+                                "--verify", "--quiet", "HEAD", NULL};
+    const char *const changes[] = {
+        "git", "-C", folder, "--no-optional-locks", "status", "--porcelain", "--untracked-files=no",
+        NULL};
     char text[TEXT];
     if (!tl_process_ask(head, commit, 80) || commit[strspn(commit, "0123456789abcdef")])
         commit[0] = '\0';

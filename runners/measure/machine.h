@@ -16,7 +16,7 @@ json_object *tl_machine_environment(void);
 /* The hardware in words. Equal machines get equal names. */
 void tl_machine_name(const json_object *hardware, char *name, size_t capacity);
 
-/* The working directory's commit, or "" outside a repository. */
-void tl_machine_commit(char commit[80], bool *dirty);
+/* A folder's commit, or "" outside a repository. */
+void tl_folder_commit(const char *folder, char commit[80], bool *dirty);
 
 #endif

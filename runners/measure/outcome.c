@@ -128,7 +128,7 @@ bool tl_outcome_store(tl_outcome *outcome, tl_store *store, int64_t run_id, int6
 tl_outcome *tl_outcomes_new(const tl_lineup *lineup) {
     tl_outcome *outcomes = calloc(lineup->pair_count + 1, sizeof *outcomes);
     for (size_t i = 0; outcomes && i < lineup->case_count; i++) {
-        const tl_lined_case *c = &lineup->cases[i];
+        tl_lined_case *c = &lineup->cases[i];
         for (size_t pair = c->first_pair; pair < c->first_pair + c->pair_count; pair++)
             outcomes[pair] =
                 (tl_outcome){.c = c, .entrant = &lineup->pairs[pair], .limit = {NAN, NAN}};

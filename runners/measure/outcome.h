@@ -10,7 +10,7 @@
 #define TL_NO_REFERENCE "it has no reference, so nothing says that its result is right"
 
 typedef struct tl_outcome {
-    const tl_lined_case *c;
+    tl_lined_case *c;
     const tl_entrant *entrant;
     bool emulated;
     tl_status status; /* Once it is not ok, no further round is run. */

@@ -51,7 +51,8 @@ static const char **make_environment(const tl_process_spec *spec) {
 
 static void add_descriptors(posix_spawn_file_actions_t *actions, const tl_process_spec *spec,
                             int output) {
-    posix_spawn_file_actions_adddup2(actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(actions, spec->answer > 0 ? spec->answer : output,
+                                     STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(actions, output, STDERR_FILENO);
     posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     /* By way of higher numbers, since one descriptor may sit where another is going. */
@@ -87,15 +88,31 @@ static int spawn(const tl_process_spec *spec, int output, pid_t *pid) {
     return code;
 }
 
-/* When memory runs out, the kernel should kill the child and spare the harness. */
-static void offer_to_oom_killer(pid_t pid) {
+static FILE *open_about(pid_t pid, const char *name, const char *mode) {
     char path[64];
-    snprintf(path, sizeof path, "/proc/%d/oom_score_adj", (int)pid);
-    FILE *file = fopen(path, "we");
-    if (file) {
-        fputs("1000", file);
-        fclose(file);
-    }
+    snprintf(path, sizeof path, "/proc/%d/%s", (int)pid, name);
+    return fopen(path, mode);
+}
+
+static void tell_kernel(pid_t pid, const char *name, const char *value) {
+    FILE *file = open_about(pid, name, "we");
+    if (!file) return;
+    fputs(value, file);
+    fclose(file);
+}
+
+void tl_process_forget_peak(const tl_process *process) {
+    tell_kernel(process->pid, "clear_refs", "5");
+}
+
+double tl_process_peak(const tl_process *process) {
+    static const char key[] = "VmHWM:";
+    FILE *file = open_about(process->pid, "status", "re");
+    double kibibytes = 0;
+    for (char line[256]; file && fgets(line, sizeof line, file);)
+        if (strncmp(line, key, strlen(key)) == 0) kibibytes = strtod(line + strlen(key), NULL);
+    if (file) fclose(file);
+    return 1024 * kibibytes;
 }
 
 bool tl_process_start(const tl_process_spec *spec, tl_process *process, tl_error *err) {
@@ -115,7 +132,8 @@ bool tl_process_start(const tl_process_spec *spec, tl_process *process, tl_error
                        spec->argv[0], strerror(code));
     }
     tl_guardian_watch(pid);
-    offer_to_oom_killer(pid);
+    /* When memory runs out, the kernel should kill the child and spare the harness. */
+    tell_kernel(pid, "oom_score_adj", "1000");
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
     process->pid = pid;
     process->output = ends[0];

@@ -13,7 +13,8 @@ typedef struct tl_process_spec {
     const char *folder;      /* NULL: the current one. */
     /* Lists of changes to the environment, applied in order: "NAME=VALUE", or "NAME" to remove. */
     const char *const *env[3];
-    bool vary_layout;                  /* Pads the environment at random, which moves the stack. */
+    bool vary_layout; /* Pads the environment at random, which moves the stack. */
+    int answer;       /* Above 0: the descriptor that takes its standard output alone. */
     int shared[TL_PROCESS_MAX_SHARED]; /* Become descriptors 3, 4, ... */
     size_t shared_count;
 } tl_process_spec;
@@ -41,6 +42,10 @@ bool tl_process_wait(tl_process *process, int fd, double timeout);
 bool tl_process_has_exited(const tl_process *process);
 void tl_process_pause(const tl_process *process); /* So that its threads cannot disturb a timing. */
 void tl_process_resume(const tl_process *process);
+
+/* The most bytes that it has had in memory since the first of these; 0 if that is unknown. */
+void tl_process_forget_peak(const tl_process *process);
+double tl_process_peak(const tl_process *process);
 
 /* Waits up to `grace` seconds for it to exit, then kills what remains of its group. True if it
  * exited by itself. */

@@ -1,0 +1,105 @@
+#include "results/sequence.h"
+
+#include "results/array.h"
+#include "results/stats.h"
+
+static const double QUARTILES_IN_DEVIATIONS = 1.349; /* Of a normal distribution. */
+
+static bool insert_sorted(double **values, size_t count, double value) {
+    size_t at = count;
+    if (!tl_append(values, &count, sizeof value)) return false;
+    for (; at > 0 && (*values)[at - 1] > value; at--) (*values)[at] = (*values)[at - 1];
+    (*values)[at] = value;
+    return true;
+}
+
+bool tl_sequence_add(tl_sequence *s, double base, double head) {
+    const bool ok = insert_sorted(&s->base, s->count, base) &&
+                    insert_sorted(&s->head, s->count, head) &&
+                    insert_sorted(&s->ratios, s->count, head / base);
+    s->count += ok;
+    return ok;
+}
+
+void tl_sequence_clear(tl_sequence *s) {
+    free(s->base);
+    free(s->head);
+    free(s->ratios);
+    *s = (tl_sequence){0};
+}
+
+/* Each case is tested twice: for time and for memory. */
+double tl_sequence_risk(size_t cases) { return TL_FALSE_FAILURES / (2 * (double)cases); }
+
+/* A pair's ratio falls below the true median as a fair coin does. This is the wealth of a gambler
+ * who split one unit between several fixed bets on "above". In a fair game it ever reaches 1 / risk
+ * with a chance of at most `risk` (Ville's inequality). */
+static double wealth(double pairs, double below) {
+    static const double stakes[] = {0.04, 0.1, 0.2, 0.35, 0.55, 0.8, 0.95, 1};
+    const size_t count = TL_COUNT(stakes);
+    double total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += exp((pairs - below) * log1p(stakes[i]) + (below ? below * log1p(-stakes[i]) : 0));
+    return total / (double)count;
+}
+
+/* The bounds are this many values in from each end, counting from 1; 0 if there are none yet. */
+static size_t depth(size_t pairs, double risk) {
+    size_t rejected = 0, kept = pairs / 2;
+    while (rejected < kept) {
+        const size_t below = (rejected + kept) / 2;
+        if (wealth((double)pairs, (double)below) >= 1 / risk)
+            rejected = below + 1;
+        else
+            kept = below;
+    }
+    return rejected;
+}
+
+/* Of sorted values, interpolated on a logarithmic scale so that swapping the sides inverts it. */
+static double quantile(const double *sorted, size_t count, double share) {
+    if (!count) return NAN;
+    const double at = share * (double)(count - 1), lower = sorted[(size_t)at];
+    return lower * pow(sorted[(size_t)ceil(at)] / lower, at - floor(at));
+}
+
+tl_interval tl_sequence_ratio(const tl_sequence *s, double risk) {
+    const size_t in = depth(s->count, risk);
+    return (tl_interval){quantile(s->ratios, s->count, 0.5), in ? s->ratios[in - 1] : NAN,
+                         in ? s->ratios[s->count - in] : NAN};
+}
+
+double tl_sequence_median(const tl_sequence *s, bool of_head) {
+    return quantile(of_head ? s->head : s->base, s->count, 0.5);
+}
+
+static double deviation(const double *sorted, size_t count) {
+    if (count < 2) return NAN;
+    return log(quantile(sorted, count, 0.75) / quantile(sorted, count, 0.25)) /
+           QUARTILES_IN_DEVIATIONS;
+}
+
+double tl_sequence_spread(const tl_sequence *s) { return deviation(s->base, s->count); }
+
+bool tl_sequence_is_settled(tl_interval ratio, double threshold) {
+    const tl_finding finding = tl_finding_of_ratio(ratio, threshold);
+    return finding != TL_FINDING_INCONCLUSIVE &&
+           (finding != TL_FINDING_SAME || ratio.median > 1 / (1 + threshold));
+}
+
+double tl_sequence_pairs_needed(const tl_sequence *s, double risk, double threshold) {
+    /* The bound must come within `gap` of the estimate. Close under the threshold, the estimate
+     * will rather cross it. */
+    const double estimate = log(quantile(s->ratios, s->count, 0.5)), limit = log1p(threshold);
+    const double gap = estimate >= limit ? estimate : fmax(limit - estimate, limit / 3);
+    const double noise = deviation(s->ratios, s->count);
+    const double beyond = noise > 0 ? erfc(gap / noise / M_SQRT2) / 2 : 0;
+    double pairs = (double)s->count + 1;
+    while (pairs < 1e9 && wealth(pairs, beyond * pairs) < 1 / risk) pairs = ceil(1.05 * pairs);
+    return pairs;
+}
+
+double tl_undisturbed_time(double *samples, size_t count) {
+    tl_median(samples, count);
+    return count ? samples[(count - 1) / 4] : NAN;
+}

@@ -1,0 +1,38 @@
+/* The gate's test: an interval for the median ratio of paired measurements that may be looked at
+ * after every pair. It assumes nothing about the times' distribution. See docs/gate.md. */
+#ifndef TL_RESULTS_SEQUENCE_H
+#define TL_RESULTS_SEQUENCE_H
+
+#include "results/comparison.h"
+
+#define TL_FALSE_FAILURES 0.002 /* Of gates on unchanged code, whatever their size and length. */
+
+/* Start as {0}. Which side of a pair ran first must have been drawn at random. */
+typedef struct tl_sequence {
+    double *base, *head, *ratios; /* Each sorted on its own. */
+    size_t count;
+} tl_sequence;
+
+/* Both values are finite and above zero. False if memory ran out. */
+bool tl_sequence_add(tl_sequence *sequence, double base, double head);
+void tl_sequence_clear(tl_sequence *sequence);
+
+/* The chance of error that each bound may take in a gate of so many cases. */
+double tl_sequence_risk(size_t cases);
+
+/* The chance that `low` ever lies above the true ratio is at most `risk`; likewise for `high`. */
+tl_interval tl_sequence_ratio(const tl_sequence *sequence, double risk);
+
+double tl_sequence_median(const tl_sequence *sequence, bool of_head);
+double tl_sequence_spread(const tl_sequence *sequence); /* Base's, as a standard deviation. */
+
+/* Whether more pairs are of no use: it is decided, and not "same" on its way to "faster". */
+bool tl_sequence_is_settled(tl_interval ratio, double threshold);
+
+/* About how many pairs in all would settle it, if the estimate and the noise stay as they are. */
+double tl_sequence_pairs_needed(const tl_sequence *sequence, double risk, double threshold);
+
+/* The first quartile, which interruptions of a process do not reach. Reorders `samples`. */
+double tl_undisturbed_time(double *samples, size_t count);
+
+#endif

@@ -1,0 +1,111 @@
+/* A duel's pair of workers. Both hold the case at once and take turns of one sample, on one CPU,
+ * so that whatever the machine does meanwhile falls on both alike. */
+#include "runners/gate/duel.h"
+#include "runners/measure/shuffle.h"
+#include "runners/process/cpus.h"
+#include <math.h>
+
+static const double SIDE_SECONDS = 0.016; /* Of sampling, for one side in one pair. */
+static const double LONG_SECONDS = 0.05;  /* One such sample is enough. */
+
+enum { MOST_SAMPLES = 8 };
+
+typedef struct fighter {
+    tl_outcome *outcome;
+    tl_seat *seat;
+    tl_trial *trial;
+    bool begun, ok;
+} fighter;
+
+static tl_process *process_of(const fighter *f) { return &f->seat->worker->process; }
+
+static void begin(fighter *f, tl_corner *corner, bool timed) {
+    if (!f->outcome) return;
+    tl_subject *subject = &f->outcome->c->subject;
+    f->seat = &corner->seats[f->outcome->entrant->contender];
+    f->outcome->emulated = f->seat->emulated;
+    f->begun =
+        tl_seat_get_ready(f->seat, &corner->pantry, subject, f->outcome->entrant->spec, f->trial);
+    if (!f->begun) return;
+    tl_process_forget_peak(process_of(f));
+    f->ok = tl_trial_begin(f->seat->worker, subject, timed, f->trial);
+    tl_process_pause(process_of(f));
+}
+
+static void end(fighter *f, tl_corner *corner) {
+    if (!f->begun) return;
+    const double peak = tl_process_peak(process_of(f));
+    tl_process_resume(process_of(f));
+    tl_trial_end(&f->outcome->c->subject, f->ok, f->trial);
+    if (peak > 0) tl_json_set_int(f->trial->metrics, "peak_bytes", (int64_t)peak);
+    tl_pantry_put_back(&corner->pantry, &f->outcome->c->subject, true);
+}
+
+/* This also holds the worker's clock against ours. Returns the time of a sample. */
+static double calibrate(fighter *f, int64_t *calls) {
+    tl_samples *samples = &f->trial->samples;
+    tl_process_resume(process_of(f));
+    f->ok = tl_sample(&f->trial->shared, 0, samples, &f->trial->why);
+    tl_process_pause(process_of(f));
+    *calls = samples->calls;
+    const double seconds = tl_undisturbed_time(samples->hot, samples->hot_count) * (double)*calls;
+    samples->hot_count = samples->cold_count = 0;
+    return seconds;
+}
+
+static void take_sample(fighter *f, int64_t calls) {
+    tl_samples *samples = &f->trial->samples;
+    double seconds = 0, elapsed;
+    tl_process_resume(process_of(f));
+    f->ok = tl_shared_case_run(&f->trial->shared, calls, 1, false, &seconds, &elapsed,
+                               &f->trial->why) &&
+            (seconds > 0 || tl_fail(&f->trial->why, TL_E_DEVICE, "time all of the work",
+                                    "the worker reported an impossible time: 0 s"));
+    tl_process_pause(process_of(f));
+    samples->calls = calls;
+    samples->hot[samples->hot_count++] = seconds / (double)calls;
+}
+
+static void take_turns(tl_duel *duel, fighter f[TL_SIDES], int first) {
+    if (!duel->samples) {
+        const double one = calibrate(&f[first], &duel->calls[first]);
+        const double longer = fmax(one, calibrate(&f[!first], &duel->calls[!first]));
+        duel->samples =
+            longer < LONG_SECONDS ? (size_t)fmin(fmax(SIDE_SECONDS / longer, 2), MOST_SAMPLES) : 1;
+    }
+    /* A B B A A B ..., so that a steady drift cancels. */
+    for (size_t turn = 0; turn < TL_SIDES * duel->samples && f[0].ok && f[1].ok; turn++) {
+        const int side = first ^ (int)((turn + 1) / 2 % 2);
+        take_sample(&f[side], duel->calls[side]);
+    }
+}
+
+static void pin(const fighter f[TL_SIDES], int cpu) {
+    for (int side = 0; side < TL_SIDES; side++) tl_cpu_pin(process_of(&f[side])->pid, cpu);
+}
+
+/* A new worker against one that has served other cases would be no fair pair. */
+static void keep_workers_alike(const fighter f[TL_SIDES]) {
+    bool lost = false;
+    for (int side = 0; side < TL_SIDES; side++)
+        lost = lost || (f[side].begun && !tl_worker_is_alive(f[side].seat->worker));
+    for (int side = 0; lost && side < TL_SIDES; side++)
+        if (f[side].seat) tl_seat_dismiss_worker(f[side].seat);
+}
+
+void tl_duel_run_workers(tl_match *match, tl_duel *duel, bool timed, tl_trial trials[TL_SIDES]) {
+    fighter f[TL_SIDES] = {{.outcome = duel->outcome[TL_BASE], .trial = &trials[TL_BASE]},
+                           {.outcome = duel->outcome[TL_HEAD], .trial = &trials[TL_HEAD]}};
+    const int first = (int)tl_shuffle_below(TL_SIDES);
+    begin(&f[first], &match->corners[first], timed);
+    begin(&f[!first], &match->corners[!first], timed);
+    if (timed && f[TL_BASE].ok && f[TL_HEAD].ok) {
+        /* Only the main threads, and only now, so that no thread pool inherits it. */
+        if (tl_duel_case(duel)->settings.threads == 1) pin(f, tl_cpu_choose());
+        take_turns(duel, f, first);
+        pin(f, -1);
+    }
+    end(&f[first], &match->corners[first]);
+    end(&f[!first], &match->corners[!first]);
+    keep_workers_alike(f);
+}
