@@ -32,7 +32,7 @@ static void put_panel(const exhibit *e, const tl_panel *panel) {
         tl_page_put_backend(e->page, run->backends[i].name);
         fputs(run->backends[i].emulated ? " (emulated) " : " ", out);
     }
-    fputs("</p></header><div class=\"plots\">\n", out);
+    tl_html(out, "</p></header><div class=\"%s\">\n", panel->accuracy ? "mosaic" : "plots");
     for (const tl_plot *plot = plots; plot < plots + panel->plot_count; plot++) {
         tl_html(out, "<figure><figcaption>%s", plot->title);
         if (plot->quantity == TL_ERROR)
@@ -54,8 +54,9 @@ static void put_speed_heading(FILE *out, const tl_run *run) {
         "Only results that passed on real hardware are shown. Scales are logarithmic.</p>\n",
         strcmp(rounds.text, "1 round") == 0
             ? "There was one round, so there are no intervals."
-            : tl_phrase_of("Medians of %s, each a fresh process; bars are 95%% intervals.",
-                           *rounds.text ? rounds.text : "the rounds")
+            : tl_phrase_of(
+                  "Medians of %s, each a fresh process; bars are 95%% intervals, cut at the edge.",
+                  *rounds.text ? rounds.text : "the rounds")
                   .text);
 }
 

@@ -22,7 +22,11 @@ static void put_finding(tl_page *page, const tl_cases *cases, const tl_mention *
                         size_t count) {
     tl_html(page->out, "<div class=\"finding %s\"><p><b>%s</b> ",
             tl_style_class(tl_finding_style(mentions->kind)), tl_finding_title(mentions->kind));
-    tl_page_put_backend(page, cases->run->backends[mentions->backend].name);
+    const char *backend = cases->run->backends[mentions->backend].name;
+    if (mentions->kind == TL_FINDING_ABSENT) /* It is in no plot, so it spends no colour. */
+        tl_html(page->out, "<span class=\"backend\">%s</span>", backend);
+    else
+        tl_page_put_backend(page, backend);
     tl_html(page->out, " <span class=\"reason\">%s</span></p>", mentions->text);
     if (mentions->result) put_mentioned_cases(page, cases, mentions, count);
     fputs("</div>\n", page->out);
@@ -31,11 +35,12 @@ static void put_finding(tl_page *page, const tl_cases *cases, const tl_mention *
 static void put_verdict(FILE *out, const tl_cases *cases) {
     const tl_tally *total = &cases->total;
     const bool ran = cases->count > total->skipped, bad = total->wrong || total->failed;
-    const char *verdict = !ran            ? "Nothing ran."
-                          : total->wrong  ? "Some results are wrong."
-                          : total->failed ? "Some cases failed."
-                          : total->known  ? "Nothing is wrong beyond the known faults."
-                                          : "Nothing is wrong.";
+    const char *verdict = !ran                    ? "Nothing ran."
+                          : total->wrong          ? "Some results are wrong."
+                          : total->failed         ? "Some cases failed."
+                          : total->known          ? "Nothing is wrong beyond the known faults."
+                          : !cases->run->complete ? "Nothing was wrong so far."
+                                                  : "Nothing is wrong.";
     tl_html(out, "<p class=\"verdict %s\"><b>%s</b> %s, %s: %s.</p>\n",
             bad || !ran ? "bad" : "good", verdict, tl_format_count(cases->case_count, "case").text,
             tl_format_count(cases->count, "result").text, tl_format_tally(total).text);

@@ -42,6 +42,7 @@ typedef struct tl_label {
 } tl_label;
 
 enum { TL_LONGEST_LABEL = 54 };
+enum { TL_ELEMENTS_PER_SERIES = 3 }; /* In the plot command: line, intervals and points. */
 
 /* Sorts the points by series and fills the labels. `looks` has a number for each series. */
 bool tl_plot_write_script(tl_plot *plot, const size_t *looks, FILE *script, tl_error *err);

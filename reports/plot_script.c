@@ -43,7 +43,7 @@ static range data_range(const tl_plot *plot) {
     for (size_t i = 0; i < plot->point_count; i++) {
         const tl_interval value = plot->points[i].value;
         const double median = clamp(value.median, shown);
-        const range near = {median / 3, median * 3};
+        const range near = {median / 30, median * 30};
         seen.low = fmin(seen.low, value.low < median ? clamp(value.low, near) : median);
         seen.high = fmax(seen.high, value.high > median ? clamp(value.high, near) : median);
     }

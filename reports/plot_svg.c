@@ -11,8 +11,7 @@ typedef struct rewriter {
     const size_t *looks;
     size_t id;
     FILE *out;
-    const tl_point *next_point; /* gnuplot draws them in order. */
-    bool in_series;
+    const tl_point *next_point; /* Of the series being drawn; gnuplot keeps their order. */
 } rewriter;
 
 static bool starts(const char *text, const char *prefix) {
@@ -59,20 +58,32 @@ static void put_tooltip(const rewriter *r, const tl_point *point) {
             bounds.text, point->result->case_name);
 }
 
+/* `element` counts the parts of the plot command from 1. */
+static void begin_element(rewriter *r, size_t element) {
+    const tl_point *first = r->plot->points, *end = first + r->plot->point_count;
+    size_t earlier_series = (element - 1) / TL_ELEMENTS_PER_SERIES;
+    for (const tl_point *point = first; point < end && earlier_series; point++)
+        if (point->series != first->series) first = point, earlier_series--;
+    r->next_point = first;
+    tl_html(r->out, "<g class=\"series colour%zu\">", r->looks[first->series] % TL_COLOURS);
+}
+
 static const char *put_tag(rewriter *r, const char *at) {
+    static const char element[] = "<g id=\"gnuplot_plot_";
     const char *end = after(at, ">");
-    const bool points_left = r->next_point < r->plot->points + r->plot->point_count;
     if (starts(at, "<title")) return after(at, "</title>");
     if (starts(at, "<desc")) return after(at, "</desc>");
     if (starts(at, "<filter")) return after(at, "</filter>");
-    if (starts(at, "<g id=\"gnuplot_plot_") && points_left) {
-        r->in_series = true;
-        tl_html(r->out, "<g class=\"series colour%zu\">",
-                r->looks[r->next_point->series] % TL_COLOURS);
+    if (starts(at, element)) {
+        begin_element(r, strtoul(at + strlen(element), NULL, 10));
         return end;
     }
     if (starts(at, "<g ") && starts(skip_space(end), "</g>")) return after(end, "</g>");
-    const bool is_point = r->in_series && points_left && starts(at, "<use") && end[-2] == '/';
+    /* gnuplot 6 draws an interval of no length as a dot, which is not one of our points. */
+    if (memmem(at, (size_t)(end - at), "#gpDot", strlen("#gpDot"))) return end;
+    const bool points_left =
+        r->next_point && r->next_point < r->plot->points + r->plot->point_count;
+    const bool is_point = points_left && starts(at, "<use") && end[-2] == '/';
     copy_attributes(r, at, is_point ? end - 2 : end);
     if (is_point) {
         fputc('>', r->out);
@@ -92,7 +103,7 @@ static const char *put_label(const rewriter *r, const char *at) {
 }
 
 void tl_plot_write_svg(const tl_plot *plot, const size_t *looks, size_t id, FILE *out) {
-    rewriter r = {plot, looks, id, out, plot->points, false};
+    rewriter r = {plot, looks, id, out, NULL};
     tl_html(out, "<svg role=\"img\" aria-label=\"%s\"", plot->title);
     const char *at = put_tag(&r, plot->svg + strlen("<svg"));
     while (*(at = skip_space(at))) {

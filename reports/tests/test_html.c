@@ -58,6 +58,18 @@ Test(html, has_problems_first_then_plots_table_and_machine) {
     cr_assert_eq(count_of(page, "href="), count_of(page, "href='#"));
 }
 
+Test(html, points_without_intervals_keep_their_colours_and_names) {
+    writer w = begin_run("t.db", "");
+    add_result(&w, eigh_result("cpu", 3, 1, "f32"), 1e-3, 1);
+    add_result(&w, eigh_result("openblas", 3, 1, "f32"), 2e-3, 1);
+    finish_run(&w);
+    tl_run *run = open_run("t.db", "latest");
+    check_order(page_of(&run, 1),
+                (const char *[]){"series colour0", "series colour0", "series colour0", "gpPt6",
+                                 "<title>cpu: 1.00 ms", "series colour1", "gpPt4",
+                                 "<title>openblas: 2.00 ms", "</svg>", "Speed-up over", NULL});
+}
+
 Test(html, runs_come_newest_first_with_unique_ids) {
     tl_run *runs[2];
     runs[0] = sweep("older");
