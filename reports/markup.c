@@ -13,7 +13,9 @@ void tl_html_short_text(FILE *out, const char *text, size_t most) {
             fputs("…", out);
             return;
         }
-        if (code == TL_REPLACEMENT || (tl_is_control(code) && code != '\n' && code != '\t'))
+        const bool is_outside_xml = code == 0xfffe || code == 0xffff;
+        if (code == TL_REPLACEMENT || is_outside_xml ||
+            (tl_is_control(code) && code != '\n' && code != '\t'))
             fputs(TL_REPLACEMENT_UTF8, out);
         else if (strchr("<>&\"'", *start))
             fprintf(out, "&#%u;", code);

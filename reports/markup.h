@@ -1,4 +1,4 @@
-/* Writing HTML in which users' text stays text. */
+/* Writing HTML and XML in which users' text stays text. */
 #ifndef TL_REPORTS_MARKUP_H
 #define TL_REPORTS_MARKUP_H
 

@@ -5,7 +5,8 @@ pkg_check_modules(JSON_C REQUIRED IMPORTED_TARGET GLOBAL json-c)
 add_library(results STATIC
   cases.c comparison.c csv_write.c json.c json_read.c json_write.c records.c run_open.c sequence.c sql.c
   stats.c store.c
-  store_load.c store_write.c)
+  store_load.c store_write.c
+  circumstances.c compare_runs.c unpaired.c)
 target_link_libraries(results PUBLIC trueline PkgConfig::JSON_C m PRIVATE PkgConfig::SQLITE)
 tl_embed(results schema_1 schema/1.sql)
 

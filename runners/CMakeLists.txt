@@ -6,6 +6,7 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 add_executable(command
   cli/apply.c cli/devices.c cli/export.c cli/list.c cli/main.c cli/options.c cli/report.c cli/run.c
   cli/suites.c cli/verdict.c
+  cli/compare.c
   external/launch.c external/trial.c
   cli/begin_run.c cli/gate.c
   gate/bouts.c gate/code_hash.c gate/findings.c gate/gate.c gate/git.c gate/pairing.c

@@ -15,7 +15,7 @@ typedef struct tl_options {
     char **argv; /* The whole command line. */
     tl_words operands, backends, filters, set, base_set, head_set, accept;
     const char *db, *label, *machine, *in, *out, *format, *suite;
-    const char *base, *head, *budget, *inconclusive, *junit, *markdown, *prepare;
+    const char *base, *head, *budget, *inconclusive, *junit, *markdown, *prepare, *threshold;
     int threads, rounds; /* 0: not given. */
     uint64_t seed;
     bool json, build, help;

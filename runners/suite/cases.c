@@ -105,8 +105,10 @@ static bool find_workload(expansion *x, const workload_use **result) {
 }
 
 static bool read_settings(expansion *x, tl_suite_case *c) {
-    c->settings =
-        (tl_case_settings){.threads = 1, .timeout = 60, .threshold = 0.03, .memory_threshold = 0.1};
+    c->settings = (tl_case_settings){.threads = 1,
+                                     .timeout = 60,
+                                     .threshold = TL_USUAL_THRESHOLD,
+                                     .memory_threshold = TL_USUAL_MEMORY_THRESHOLD};
     for (const tl_key *key = tl_case_keys; key->name; key++) {
         if (!key->read) continue;
         tl_entry entry;

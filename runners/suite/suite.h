@@ -46,6 +46,9 @@ typedef struct tl_tolerance {
     double limit;
 } tl_tolerance;
 
+#define TL_USUAL_THRESHOLD 0.03
+#define TL_USUAL_MEMORY_THRESHOLD 0.1
+
 typedef struct tl_case_settings {
     int threads;
     double timeout;   /* Seconds. */
