@@ -27,17 +27,18 @@ function(tl_cpu_variants module folder)
 endfunction()
 
 function(tl_cpu_kernels module)
-  set(sources backend.c isa.c eigh/eigh.c eigh/lapack.c eigh/problem.c eigh/scalar.c probes/probes.c)
-  list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/)
-  target_sources(${module} PRIVATE ${sources})
-  target_link_libraries(${module} PRIVATE OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS})
-  target_compile_definitions(${module} PRIVATE
-    TL_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
   tl_cpu_variants(${module} eigh f32 f64 c64 c128)
   tl_cpu_variants(${module} probes f32 f64)
 endfunction()
 
-tl_add_backend(cpu)
+set(TL_CPU_SOURCES
+  backend.c isa.c eigh/eigh.c eigh/lapack.c eigh/problem.c eigh/scalar.c probes/probes.c)
+list(TRANSFORM TL_CPU_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+set(TL_CPU_LIBRARIES OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS})
+add_compile_definitions(TL_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
+
+tl_add_backend(cpu ${TL_CPU_SOURCES})
+target_link_libraries(backend-cpu PRIVATE ${TL_CPU_LIBRARIES})
 tl_cpu_kernels(backend-cpu)
 
 if(TRUELINE_TESTS)

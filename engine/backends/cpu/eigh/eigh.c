@@ -34,15 +34,41 @@ typedef struct eigh_plan {
 static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 static int64_t at_most(int64_t a, int64_t b) { return a < b ? a : b; }
 
-/* The largest n at which our solver stays ahead of LAPACK, with vectors and without. */
-static const int64_t own_limit[][2] = {
-    [TL_F32] = {512, 1024}, [TL_F64] = {320, 768}, [TL_C64] = {384, 1024}, [TL_C128] = {320, 768}};
+/* The largest n at which each method keeps a clear lead over the next, by measurement. */
+static const struct {
+    int64_t iteration, reduction, values_only;
+} largest_for[] = {[TL_F32] = {320, 1536, 1536},
+                   [TL_F64] = {192, 896, 1024},
+                   [TL_C64] = {320, 1280, 1280},
+                   [TL_C128] = {192, 1024, 1280}};
 
-/* A matrix in each lane is the faster layout, if enough of the lanes are filled. */
+#ifndef TL_EIGH_SIZE_DIVISOR /* A test build reaches LAPACK with small matrices. */
+#define TL_EIGH_SIZE_DIVISOR 1
+#endif
+
+static bool lapack_takes_over(int64_t n, int64_t largest) {
+    return n > largest / TL_EIGH_SIZE_DIVISOR && n <= EIGH_LAPACK_LARGEST_N &&
+           eigh_lapack_callers() > 0;
+}
+
+static bool calls_lapack(const eigh_plan *plan) {
+    return plan->solver == &eigh_lapack_solver || plan->problem.divide;
+}
+
+/* A matrix in each lane is the faster layout if enough lanes are filled. Its lead shrinks with n,
+ * and it leaves fewer pieces for threads to share, so larger matrices need larger batches. */
 static bool suits_lanes(int64_t n, int64_t batch, int64_t lanes) {
     if (n <= 8) return true;
     if (n <= 32) return 2 * batch > lanes;
-    return n <= 64 && batch >= 4 * lanes;
+    return n <= 128 && batch >= (n <= 64 ? 4 : 32) * lanes;
+}
+
+/* More matrices hide more of the iteration's latency, until their rotations crowd the caches. */
+static int64_t largest_chunk(const eigh_problem *problem, int64_t lanes) {
+    if (problem->n <= 48 || !problem->vectors) return EIGH_GROUPS * lanes;
+    if (problem->n <= 96) return 2 * lanes;
+    if (problem->n <= 192) return lanes;
+    return problem->n <= 512 ? at_most(lanes, 4) : 1;
 }
 
 /* Sets the solver and the largest chunk, and returns the name of the path. */
@@ -54,15 +80,17 @@ static const char *choose_path(eigh_plan *plan, tl_dtype dtype, tl_isa isa) {
         plan->solver = &eigh_scalar_solver;
         return "scalar";
     }
-    if (n > own_limit[dtype][!problem->vectors] && n <= EIGH_LAPACK_LARGEST_N &&
-        eigh_lapack_callers() > 0) {
+    if (lapack_takes_over(n, problem->vectors ? largest_for[dtype].reduction
+                                              : largest_for[dtype].values_only)) {
         plan->solver = &eigh_lapack_solver;
         return "lapack";
     }
     plan->solver = variants[dtype][isa];
+    problem->divide = problem->vectors && lapack_takes_over(n, largest_for[dtype].iteration);
+    if (problem->divide) return "wide_lapack";
     const int64_t lanes = plan->solver->lanes;
     problem->lanes = suits_lanes(n, problem->batch, lanes);
-    problem->chunk = n <= 64 ? 4 * lanes : n <= 256 ? lanes : 1;
+    problem->chunk = largest_chunk(problem, lanes);
     return problem->lanes ? "lanes" : "wide";
 }
 
@@ -77,14 +105,11 @@ static void share_batch(eigh_plan *plan, int threads) {
     eigh_problem *problem = &plan->problem;
     const double each = nanoseconds_each(problem), total = each * (double)problem->batch;
     if (threads > total / THREAD_NANOSECONDS) threads = (int)(total / THREAD_NANOSECONDS) + 1;
-    if (plan->solver == &eigh_lapack_solver) {
-        threads = (int)at_most(threads, eigh_lapack_callers());
-    } else if (problem->vectors && problem->n >= SHARED_MATRIX_N && 2 * problem->batch <= threads &&
-               problem->batch <= 2) {
+    if (plan->solver != &eigh_lapack_solver && problem->vectors && problem->n >= SHARED_MATRIX_N &&
+        problem->batch == 1)
         problem->strip_threads =
-            (int)at_most(threads, divide_up(problem->n, 4 * plan->solver->lanes));
-        threads = 1;
-    }
+            (int)at_most(threads, divide_up(problem->n, EIGH_STRIP * plan->solver->lanes));
+    if (calls_lapack(plan)) threads = (int)at_most(threads, eigh_lapack_callers());
     const int64_t unit = problem->lanes ? plan->solver->lanes : 1;
     const int64_t share = divide_up(divide_up(problem->batch, threads), unit) * unit;
     problem->chunk = divide_up(divide_up(share, divide_up(share, problem->chunk)), unit) * unit;
@@ -125,7 +150,7 @@ static void solve_batch(const eigh_plan *plan) {
 static bool launch(const tl_call *call, tl_error *err) {
     (void)err;
     const eigh_plan *plan = call->state;
-    if (plan->solver != &eigh_lapack_solver) {
+    if (!calls_lapack(plan)) {
         solve_batch(plan);
         return true;
     }

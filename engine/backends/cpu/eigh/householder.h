@@ -52,6 +52,14 @@ TL_INLINE void pass_below_diagonal(num *const a[], reduction_row columns[], int 
     }
 }
 
+/* A pass does nothing if its reflector and the one before are both the identity, as they are
+ * throughout a matrix that is tridiagonal already. */
+TL_INLINE bool needs_pass(matrix_group *group, num tau) {
+    const bool owed = group->owes_update;
+    group->owes_update = !num_is_zero(tau);
+    return owed || group->owes_update;
+}
+
 /* Turns the finished product p = A u into the next pending update. `product` is u' A u. */
 TL_INLINE void begin_update(reduction_row *rows, ptrdiff_t from, ptrdiff_t to, num tau,
                             vec product) {

@@ -20,8 +20,13 @@ typedef void heevd_fn(const char *job, const char *uplo, const int *n, void *a, 
                       const int *real_length, int *integers, const int *integer_length, int *info,
                       size_t, size_t);
 
+typedef void stedc_fn(const char *job, const int *n, void *diagonal, void *subdiagonal, void *z,
+                      const int *leading, void *work, const int *work_length, int *integers,
+                      const int *integer_length, int *info, size_t);
+
 static struct {
     int callers;
+    stedc_fn *sstedc, *dstedc;
     syevd_fn *ssyevd, *dsyevd;
     heevd_fn *cheevd, *zheevd;
     int (*get_threads)(void);
@@ -37,6 +42,8 @@ static void load_openblas(void) {
         (openblas.dsyevd = dlsym(library, "dsyevd_")) &&
         (openblas.cheevd = dlsym(library, "cheevd_")) &&
         (openblas.zheevd = dlsym(library, "zheevd_")) &&
+        (openblas.sstedc = dlsym(library, "sstedc_")) &&
+        (openblas.dstedc = dlsym(library, "dstedc_")) &&
         (openblas.get_threads = dlsym(library, "openblas_get_num_threads")) &&
         (openblas.set_threads = dlsym(library, "openblas_set_num_threads")))
         openblas.callers = is_threaded() ? MOST_CALLERS : 1; /* A sequential build has no locks. */
@@ -54,6 +61,27 @@ int eigh_lapack_swap_threads(int threads) {
     return before;
 }
 
+static int divide_work_length(int n) { return n * n + 4 * n + 1; }
+static int integer_work_length(int n) { return 5 * n + 3; }
+
+size_t eigh_lapack_divide_bytes(const eigh_problem *problem) {
+    const int n = (int)problem->n;
+    return (eigh_lapack_pitch(n) * n + divide_work_length(n)) * problem->w.element_bytes +
+           integer_work_length(n) * sizeof(int);
+}
+
+bool eigh_lapack_divide(const eigh_problem *problem, void *diagonal, void *subdiagonal,
+                        void *scratch) {
+    const int n = (int)problem->n, pitch = (int)eigh_lapack_pitch(n);
+    const int work_length = divide_work_length(n), integer_length = integer_work_length(n);
+    char *work = (char *)scratch + problem->w.element_bytes * pitch * n;
+    int *integers = (int *)(work + problem->w.element_bytes * work_length), info = 0;
+    (eigh_is_single(problem) ? openblas.sstedc : openblas.dstedc)(
+        "I", &n, diagonal, subdiagonal, scratch, &pitch, work, &work_length, integers,
+        &integer_length, &info, 1);
+    return info == 0;
+}
+
 /* Lengths in elements, and places in bytes from the start of the workspace, where the matrix is. */
 typedef struct layout {
     int n, leading, work_length, real_length, integer_length;
@@ -62,19 +90,18 @@ typedef struct layout {
 
 static size_t whole_lines(int64_t count, int64_t size) { return (count * size + 63) / 64 * 64; }
 
-/* LAPACK's documented minimum, plus panels for its blocked code. Columns are an odd number of cache
- * lines apart, so that the entries of a row fall into different sets. */
+/* LAPACK's documented minimum, plus panels for its blocked code. */
 static layout lay_out(const eigh_problem *problem) {
     const int n = (int)problem->n, panels = 64 * (n + 65);
     const int64_t size = problem->a.element_bytes, real_size = problem->w.element_bytes;
     const int tridiagonal = problem->vectors ? 2 * n * n + 6 * n + 1 : 2 * n + 1;
     const bool is_complex = eigh_parts(problem) == 2;
     layout at = {.n = n,
-                 .leading = (int)((whole_lines(n, size) | 64) / size),
+                 .leading = (int)eigh_lapack_pitch(n),
                  .work_length = panels + (is_complex ? (problem->vectors ? n * n : 0) + 2 * n + 1
                                                      : tridiagonal),
                  .real_length = is_complex ? tridiagonal : 0,
-                 .integer_length = 5 * n + 3};
+                 .integer_length = integer_work_length(n)};
     at.values = whole_lines((int64_t)at.leading * n, size);
     at.work = at.values + whole_lines(n, real_size);
     at.reals = at.work + whole_lines(at.work_length, size);

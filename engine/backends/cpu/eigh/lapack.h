@@ -12,6 +12,15 @@ int eigh_lapack_callers(void);
 /* Sets how many threads OpenBLAS uses within one call, and returns the number before. */
 int eigh_lapack_swap_threads(int threads);
 
-extern const eigh_solver eigh_lapack_solver;
+/* The eigenvalues and vectors of a real tridiagonal matrix, by ?stedc. The values replace the
+ * diagonal, and the vectors start the scratch, in columns that are a pitch apart. */
+bool eigh_lapack_divide(const eigh_problem *problem, void *diagonal, void *subdiagonal,
+                        void *scratch);
+size_t eigh_lapack_divide_bytes(const eigh_problem *problem);
+
+/* An odd multiple of 16, so that the entries of a row spread over the cache's sets. */
+static inline ptrdiff_t eigh_lapack_pitch(ptrdiff_t n) { return (n + 15) / 16 * 16 | 16; }
+
+extern const eigh_solver eigh_lapack_solver; /* The whole problem, by ?syevd or ?heevd. */
 
 #endif

@@ -38,6 +38,10 @@ TL_INLINE num num_keep(vbits mask, num x) {
     return num_make(vec_keep(mask, num_re(x)), vec_keep(mask, num_im(x)));
 }
 
+TL_INLINE bool num_is_zero(num x) {
+    return !vbits_any(~(vec_equal(num_re(x), vec_zero()) & vec_equal(num_im(x), vec_zero())));
+}
+
 /* sum + Re(conj(a) * b) */
 TL_INLINE vec num_dot(num a, num b, vec sum) {
     sum = vec_fma(num_re(a), num_re(b), sum);

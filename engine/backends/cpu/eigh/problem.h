@@ -22,6 +22,7 @@ typedef struct eigh_problem {
     eigh_operand a, w, info, v;
 
     bool lanes;    /* A vector holds one entry of several matrices, not several entries of one. */
+    bool divide;   /* LAPACK solves the tridiagonal problem. */
     int64_t chunk; /* Matrices that are solved together. */
     int strip_threads; /* Threads that share the eigenvectors of one matrix. */
 } eigh_problem;
@@ -33,7 +34,10 @@ static inline void *eigh_item(const eigh_operand *x, int64_t index) {
 
 eigh_problem eigh_describe(const tl_op *op);
 
-enum { EIGH_GROUPS = 8 }; /* The most vectors of matrices in a chunk. */
+enum {
+    EIGH_GROUPS = 4, /* The most vectors of matrices in a chunk. */
+    EIGH_STRIP = 4   /* Vectors side by side in a strip of eigenvectors. */
+};
 
 typedef struct eigh_solver {
     int lanes; /* Real numbers in a vector; 1 if it does not use them. */

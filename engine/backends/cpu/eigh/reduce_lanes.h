@@ -92,6 +92,8 @@ TL_INLINE void pass_columns_lanes(matrix_group *group, ptrdiff_t n, ptrdiff_t j,
 }
 
 TL_INLINE void pass_trailing_lanes(matrix_group *group, ptrdiff_t n, ptrdiff_t k) {
+    const num tau = ((num *)group->reflectors)[packed_column(n, k) + k];
+    if (!needs_pass(group, tau)) return;
     reduction_row *rows = group->rows;
     vec product = vec_zero();
     ptrdiff_t j = k + 1;
@@ -105,13 +107,14 @@ TL_INLINE void pass_trailing_lanes(matrix_group *group, ptrdiff_t n, ptrdiff_t k
         pass_columns_lanes(group, n, j, 1);
         product = num_dot(rows[j].u, rows[j].p, product);
     }
-    begin_update(rows, k + 1, n, ((num *)group->reflectors)[packed_column(n, k) + k], product);
+    begin_update(rows, k + 1, n, tau, product);
 }
 
 /* The groups take turns at each step, which hides the wait for square roots and divisions. */
 static void reduce_lanes(matrix_group *groups, ptrdiff_t count, ptrdiff_t n) {
     for (ptrdiff_t g = 0; g < count; g++) {
         reduction_row *rows = groups[g].rows;
+        groups[g].owes_update = false;
         for (ptrdiff_t i = 0; i < n; i++) rows[i].v = rows[i].w = rows[i].p = num_zero();
     }
     for (ptrdiff_t k = 0; k < n; k++) {

@@ -142,6 +142,7 @@ static void reduce_wide(const eigh_problem *problem, workspace *work, matrix_gro
     const ptrdiff_t n = problem->n, blocks = blocks_of(n);
     reduction_row *rows = group->rows;
     for (ptrdiff_t b = 0; b < blocks; b++) rows[b] = (reduction_row){0};
+    group->owes_update = false;
     for (ptrdiff_t k = 0; k < n; k++) {
         num *a = work->square + k * blocks;
         const reduction_row column = splat_row(rows, k);
@@ -154,7 +155,7 @@ static void reduce_wide(const eigh_problem *problem, workspace *work, matrix_gro
             if (problem->vectors)
                 keep_reflector(group->reflectors + lane * packed_size(n) * PARTS, rows, n, k,
                                h.tau);
-            pass_trailing_wide(work, rows, n, k, h.tau);
+            if (needs_pass(group, h.tau)) pass_trailing_wide(work, rows, n, k, h.tau);
         } else if (k < n - 1) {
             group->subdiagonal[k][lane] = a[(k + 1) / LANES].part[0][(k + 1) % LANES];
         }

@@ -60,18 +60,20 @@ TL_INLINE num load_packed(const real *packed, ptrdiff_t at, bool lanes) {
 }
 
 /* Multiplies by the reflectors, last first. The pass that applies one also forms the products
- * with the next. */
+ * with the next. Where tau is zero the reflector is the identity. */
 TL_INLINE void reflect_strip(num *strip, const real *packed, ptrdiff_t n, bool lanes) {
     ptrdiff_t k = reflector_count(n) - 1;
+    while (k >= 0 && num_is_zero(load_packed(packed, packed_column(n, k) + k, lanes))) k--;
     if (k < 0) return;
     ptrdiff_t column = packed_column(n, k);
     num products[NUM_STRIP], weights[NUM_STRIP];
     TL_UNROLL
-    for (int c = 0; c < NUM_STRIP; c++) {
-        products[c] = strip[(k + 1) * NUM_STRIP + c];
-        if (!TL_COMPLEX)
-            products[c] = num_conj_fma(load_packed(packed, column + n - 1, lanes),
-                                       strip[(n - 1) * NUM_STRIP + c], products[c]);
+    for (int c = 0; c < NUM_STRIP; c++) products[c] = strip[(k + 1) * NUM_STRIP + c];
+    for (ptrdiff_t i = k + 2; i < n; i++) {
+        const num u = load_packed(packed, column + i, lanes);
+        TL_UNROLL
+        for (int c = 0; c < NUM_STRIP; c++)
+            products[c] = num_conj_fma(u, strip[i * NUM_STRIP + c], products[c]);
     }
     for (;; k--) {
         const num tau = load_packed(packed, column + k, lanes);

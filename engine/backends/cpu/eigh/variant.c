@@ -60,7 +60,10 @@ static void solve_chunk(const eigh_problem *problem, int64_t first, ptrdiff_t co
     const ptrdiff_t groups = blocks_of(count);
     (problem->lanes ? reduce_chunk_lanes : reduce_chunk_wide)(problem, first, count, work);
     work->ahead = plan_lookahead(problem, first, count);
-    iterate(problem, work, groups);
+    if (problem->divide)
+        divide_and_conquer(problem, work);
+    else
+        iterate(problem, work, groups);
     for (ptrdiff_t g = 0; g < groups; g++) {
         matrix_group *group = &work->groups[g];
         const ptrdiff_t start = g * LANES, members = smaller(count - start, LANES);

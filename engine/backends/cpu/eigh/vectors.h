@@ -6,6 +6,7 @@
 #ifndef TL_CPU_EIGH_VECTORS_H
 #define TL_CPU_EIGH_VECTORS_H
 
+#include "divide.h"
 #include "engine/backends/cpu/simd/float_mode.h"
 #include "engine/backends/cpu/simd/transpose.h"
 #include "strip.h"
@@ -36,14 +37,15 @@ TL_INLINE void store_columns(real *const columns[LANES], const num *strip, ptrdi
 typedef struct vectors_job {
     const eigh_problem *problem;
     const matrix_group *group;
-    ptrdiff_t lane, width;
+    const workspace *work;
+    ptrdiff_t lane;
     real *matrices[LANES];
 } vectors_job;
 
 /* Sets the strip to the eigenvectors of the tridiagonal matrix, from column `left`. Lanes past the
  * last column repeat it. */
 TL_INLINE void tridiagonal_vectors(const vectors_job *job, vec *strip, ptrdiff_t left, bool lanes) {
-    const ptrdiff_t n = job->problem->n, lane = lanes ? 0 : job->lane, width = job->width;
+    const ptrdiff_t n = job->problem->n, lane = lanes ? 0 : job->lane, width = job->work->width;
     vec columns[STRIP], row = vec_zero();
     TL_UNROLL
     for (int c = 0; c < STRIP; c++) {
@@ -85,7 +87,10 @@ TL_INLINE void form_strip(const vectors_job *job, vec *strip, ptrdiff_t left, bo
     const real *packed = job->group->reflectors + job->lane * packed_size(n) * PARTS;
     const vec all_marks = failure_marks(job->group);
     const vec marks = lanes ? all_marks : vec_splat(all_marks[job->lane]);
-    tridiagonal_vectors(job, strip, left, lanes);
+    if (!lanes && job->problem->divide)
+        load_divided_strip(strip, job->work->divided, n, left);
+    else
+        tridiagonal_vectors(job, strip, left, lanes);
     num *entries = NULL;
     for (int c = 0; c < STRIP && left + c * per_vector < n; c++) {
         if (c % NUM_STRIP == 0) {
@@ -106,7 +111,7 @@ static void form_vectors_lanes(const eigh_problem *problem, int64_t first, ptrdi
     job.problem = problem;
     job.group = group;
     job.lane = 0;
-    job.width = LANES;
+    job.work = work;
     for (int lane = 0; lane < LANES; lane++)
         job.matrices[lane] = eigh_item(&problem->v, first + smaller(lane, count - 1));
     for (ptrdiff_t left = 0; left < problem->n; left += STRIP)
@@ -119,7 +124,7 @@ static void form_strip_wide(const vectors_job *job, vec *strip, ptrdiff_t left) 
 
 static void form_vectors_wide(const eigh_problem *problem, int64_t index, const workspace *work,
                               const matrix_group *group, ptrdiff_t lane) {
-    const vectors_job job = {problem, group, lane, work->width, {eigh_item(&problem->v, index)}};
+    const vectors_job job = {problem, group, work, lane, {eigh_item(&problem->v, index)}};
     const ptrdiff_t n = problem->n;
     if (problem->strip_threads == 1) {
         for (ptrdiff_t left = 0; left < n; left += STRIP * LANES)

@@ -2,10 +2,10 @@
 #ifndef TL_CPU_EIGH_WORKSPACE_H
 #define TL_CPU_EIGH_WORKSPACE_H
 
+#include "lapack.h"
 #include "number.h"
-#include "problem.h"
 
-enum { STRIP = 4 }; /* Vectors side by side in a strip of eigenvectors. */
+enum { STRIP = EIGH_STRIP };
 
 /* The vectors of the reduction, at one row or one block of rows. The matrix still owes the update
  * A -= v w' + w v'. The next reflector is u, and p collects A u. */
@@ -29,6 +29,7 @@ typedef struct matrix_group {
      * 1. It holds a `num` for each entry with `lanes`, and otherwise one triangle for each lane. */
     real *reflectors;
     reduction_row *rows;
+    bool owes_update;
 
     real *rotations;
     sweep_pair *pairs;
@@ -47,6 +48,7 @@ typedef struct workspace {
     num *square;     /* Without `lanes`: the matrix being reduced. */
     num *line;       /* Scratch for one row or column. */
     vec *strips;     /* One for each of the strip threads. */
+    real *divided;   /* With `divide`: the scratch of LAPACK. */
     size_t bytes;
 } workspace;
 
@@ -79,12 +81,13 @@ TL_INLINE void lay_out(workspace *work, const eigh_problem *problem, char *memor
     const size_t n = problem->n, blocks = blocks_of(problem->n);
     const ptrdiff_t groups = blocks_of(problem->chunk);
     const size_t width = problem->lanes ? LANES : smaller(problem->chunk, LANES);
-    const size_t kept = problem->vectors ? 1 : 0;
+    const size_t kept = problem->vectors ? 1 : 0, logged = problem->divide ? 0 : kept;
     work->bytes = 0;
     work->width = width;
     work->line = carve(work, memory, (n + 1) * sizeof(num));
     work->strips = carve(work, memory, kept * problem->strip_threads * strip_size(n) * sizeof(vec));
     work->square = carve(work, memory, problem->lanes ? 0 : (n + 1) * blocks * sizeof(num));
+    work->divided = carve(work, memory, problem->divide ? eigh_lapack_divide_bytes(problem) : 0);
     for (matrix_group *group = work->groups; group < work->groups + groups; group++) {
         const size_t triangles = problem->lanes ? LANES : kept * width;
         group->diagonal = carve(work, memory, n * sizeof(vec));
@@ -93,9 +96,9 @@ TL_INLINE void lay_out(workspace *work, const eigh_problem *problem, char *memor
         group->rank = carve(work, memory, n * sizeof(vbits));
         group->rows = carve(work, memory, (problem->lanes ? n : blocks) * sizeof(reduction_row));
         group->reflectors = carve(work, memory, triangles * packed_size(n) * PARTS * sizeof(real));
-        group->pairs = carve(work, memory, kept * pair_limit(n) * sizeof(sweep_pair));
+        group->pairs = carve(work, memory, logged * pair_limit(n) * sizeof(sweep_pair));
         group->rotations =
-            carve(work, memory, kept * (rotation_limit(n) * 2 * width + LANES) * sizeof(real));
+            carve(work, memory, logged * (rotation_limit(n) * 2 * width + LANES) * sizeof(real));
     }
 }
 

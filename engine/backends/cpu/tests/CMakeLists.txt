@@ -1,15 +1,24 @@
 tl_add_test(cpu LIBRARIES checks LABELS kernels
   SOURCES eigh_paths.c isa.c probes.c ${PROJECT_SOURCE_DIR}/engine/tests/eigh_rig.c)
 
-# The same kernels in plain C, as wide as AVX-512 and with no OpenBLAS to be found. It covers that
-# width on hosts that lack it.
+function(tl_cpu_test_module name)
+  add_library(${name} MODULE ${TL_CPU_SOURCES})
+  target_compile_definitions(${name} PRIVATE ${ARGN})
+  set_target_properties(${name} PROPERTIES
+    PREFIX "" C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_dependencies(test-cpu ${name})
+endfunction()
+
+# The same kernels, handing over to LAPACK at sizes that are quick to check.
+tl_cpu_test_module(cpu-early-lapack TL_EIGH_SIZE_DIVISOR=32)
+get_target_property(kernels backend-cpu LINK_LIBRARIES)
+target_link_libraries(cpu-early-lapack PRIVATE ${kernels})
+
+# Plain C as wide as AVX-512, which covers that width on hosts that lack it. It would hand over
+# early too, but finds no OpenBLAS.
+tl_cpu_test_module(cpu-portable
+  TL_SIMD_PORTABLE=64 TL_EIGH_SIZE_DIVISOR=32 TL_OPENBLAS_LIBRARY="libtrueline-absent.so")
+target_link_libraries(cpu-portable PRIVATE trueline m ${TL_CPU_LIBRARIES})
 set(TL_CPU_ISAS baseline)
 set(TL_CPU_FLAGS_baseline -DTL_SIMD_PORTABLE=64 -O1 -Wno-psabi)
-add_library(cpu-portable MODULE)
 tl_cpu_kernels(cpu-portable)
-target_compile_definitions(cpu-portable PRIVATE
-  TL_SIMD_PORTABLE=64 TL_OPENBLAS_LIBRARY="libtrueline-absent.so")
-target_link_libraries(cpu-portable PRIVATE trueline m)
-set_target_properties(cpu-portable PROPERTIES
-  PREFIX "" C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-add_dependencies(test-cpu cpu-portable)

@@ -4,8 +4,6 @@
 
 #include "engine/tests/eigh_rig.h"
 
-#define PORTABLE_MODULE TL_BUILD_DIR "/tests/cpu-portable.so"
-
 static inline struct criterion_test_params cpu_rig_list(void) {
     static eigh_rig rigs[] = {
         {.name = "cpu@baseline"},
@@ -13,7 +11,7 @@ static inline struct criterion_test_params cpu_rig_list(void) {
         {.name = "cpu@avx2"},
         {.name = "cpu@avx512"},
 #endif
-        {.name = PORTABLE_MODULE},
+        {.name = TL_BUILD_DIR "/tests/cpu-portable.so"},
     };
     return cr_make_param_array(eigh_rig, rigs, TL_COUNT(rigs));
 }

@@ -94,38 +94,52 @@ CPU_TEST(the_callers_float_mode_is_ignored_and_kept) {
 }
 #endif
 
-static void check_large(const char *device, tl_dtype dtype, int64_t n, const char *family,
-                        int64_t batch, const char *path) {
-    eigh_rig rig = {0};
-    snprintf(rig.name, sizeof rig.name, "%s", device);
-    eigh_rig_open(&rig);
-    eigh_problem p = eigh_from_family(dtype, batch, n, family);
-    p.upper = dtype % 2;
-    tl_eigh_poison_unread(&p.a, p.upper);
-    expect_path(&rig, &p, path);
-    eigh_check(&rig, &p);
-    eigh_problem threaded = eigh_from_family(dtype, batch, n, family);
-    threaded.upper = p.upper;
-    tl_device_set_threads(rig.device, 2);
-    eigh_solve(&rig, &threaded);
-    cr_expect(same_bytes(&p.w, batch - 1, &threaded.w, batch - 1) &&
-              same_bytes(&p.v, batch - 1, &threaded.v, batch - 1));
-    eigh_free(&p);
-    eigh_free(&threaded);
-    eigh_rig_close(&rig);
+static void expect_same_on_threads(const eigh_rig *rig, tl_dtype dtype, int64_t batch, int64_t n) {
+    eigh_problem one = eigh_from_family(dtype, batch, n, "random");
+    eigh_problem many = eigh_from_family(dtype, batch, n, "random");
+    tl_device_set_threads(rig->device, 3);
+    cr_assert(eigh_solve(rig, &many));
+    tl_device_set_threads(rig->device, 1);
+    cr_assert(eigh_solve(rig, &one));
+    for (int64_t i = 0; i < batch; i++)
+        cr_assert(same_bytes(&one.w, i, &many.w, i) && same_bytes(&one.v, i, &many.v, i),
+                  "%s, %s, n = %d", rig->name, tl_dtype_name(dtype), (int)n);
+    eigh_free(&one);
+    eigh_free(&many);
+}
+
+CPU_TEST(threads_share_the_vectors_of_one_matrix) {
+    FOR_EACH_DTYPE(dtype) { expect_same_on_threads(rig, dtype, 1, 99); }
+}
+
+static void open_with_openblas(eigh_rig *rig) {
+    if (!dlopen("libopenblas.so.0", RTLD_NOW)) {
+        cr_log_warn("%s skipped: OpenBLAS is not installed", criterion_current_test->name);
+        cr_skip_test("OpenBLAS is not installed");
+    }
+    eigh_rig_open(rig);
 }
 
 Test(cpu, large_matrices_go_to_lapack) {
-    if (!dlopen("libopenblas.so.0", RTLD_NOW)) {
-        cr_log_warn("the LAPACK path is skipped: OpenBLAS is not installed");
-        cr_skip_test("OpenBLAS is not installed");
-    }
-    check_large("cpu", TL_F32, 513, "near-underflow", 2, "lapack");
-    check_large("cpu", TL_F64, 321, "nonfinite", 2, "lapack");
-    check_large("cpu", TL_C64, 385, "near-overflow", 1, "lapack");
-    check_large("cpu", TL_C128, 321, "random", 1, "lapack");
+    eigh_rig rig = {.name = "cpu"};
+    open_with_openblas(&rig);
+    check_path(&rig, TL_F64, 1, 193, "wide_lapack");
+    expect_same_on_threads(&rig, TL_F64, 1, 400);
+    eigh_problem huge = eigh_describe(TL_F64, 0, NULL, 897);
+    eigh_allocate(&huge);
+    expect_path(&rig, &huge, "lapack");
+    eigh_free(&huge);
+    eigh_rig_close(&rig);
 }
 
-Test(cpu, without_openblas_large_matrices_stay_with_our_solver) {
-    check_large(PORTABLE_MODULE, TL_F64, 321, "random", 1, "wide");
+Test(cpu, both_lapack_paths_solve_every_family) {
+    eigh_rig rig = {.name = TL_BUILD_DIR "/tests/cpu-early-lapack.so"};
+    open_with_openblas(&rig);
+    FOR_EACH_DTYPE(dtype) {
+        check_path(&rig, dtype, 55, 27, "wide_lapack");
+        check_path(&rig, dtype, 55, 49, "lapack");
+        expect_same_on_threads(&rig, dtype, 7, 27);
+        expect_same_on_threads(&rig, dtype, 7, 49);
+    }
+    eigh_rig_close(&rig);
 }
