@@ -47,12 +47,13 @@ if(TRUELINE_TESTS)
   pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 endif()
 
-# tl_add_test(NAME SOURCES ... [LIBRARIES ...] [LABELS ...]): the Criterion program tests/test-NAME.
+# tl_add_test(NAME SOURCES ... [LIBRARIES ...] [LABELS ...] [LAUNCHER ...]): the Criterion program
+# tests/test-NAME.
 function(tl_add_test name)
   if(NOT TRUELINE_TESTS)
     return()
   endif()
-  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES;LABELS" ${ARGN})
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES;LABELS;LAUNCHER" ${ARGN})
   add_executable(test-${name} ${ARG_SOURCES})
   target_link_libraries(test-${name} PRIVATE PkgConfig::CRITERION trueline m ${ARG_LIBRARIES})
   target_compile_definitions(test-${name} PRIVATE
@@ -60,6 +61,6 @@ function(tl_add_test name)
   set_target_properties(test-${name} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_dependencies(test-${name} backends)
-  add_test(NAME ${name} COMMAND test-${name})
+  add_test(NAME ${name} COMMAND ${ARG_LAUNCHER} $<TARGET_FILE:test-${name}>)
   set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 600)
 endfunction()

@@ -18,6 +18,7 @@ target_include_directories(cusolver-kernels SYSTEM PUBLIC ${TRUELINE_CUSOLVER_IN
 target_link_libraries(cusolver-kernels PUBLIC gpu-cuda-driver)
 set_target_properties(cusolver-kernels PROPERTIES C_VISIBILITY_PRESET hidden)
 
+set(TL_BACKEND_GROUP vendor-backends)
 tl_add_backend(cusolver module.c)
 tl_add_backend(cusolver-loop module_loop.c)
 target_link_libraries(backend-cusolver PRIVATE cusolver-kernels)

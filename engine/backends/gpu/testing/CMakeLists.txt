@@ -16,9 +16,10 @@ set(TL_WITH_TEST_DRIVERS ${PROJECT_BINARY_DIR}/tests/with-test-drivers CACHE INT
 configure_file(with-test-drivers.in ${TL_WITH_TEST_DRIVERS} @ONLY
   FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE)
 
-# The newer loader and its validation layer, and the C++ library that they and PoCL need.
+# The newer loader and its layers, and the C++ library that they and PoCL need.
 file(MAKE_DIRECTORY ${TL_TEST_DRIVER_DIR})
-foreach(library libze_loader.so.1 libze_validation_layer.so.1 libstdc++.so.6 libgcc_s.so.1)
+foreach(library libze_loader.so.1 libze_tracing_layer.so.1 libze_validation_layer.so.1
+                libstdc++.so.6 libgcc_s.so.1)
   file(CREATE_LINK ${TL_GPU_TOOLS}/lib/${library} ${TL_TEST_DRIVER_DIR}/${library} SYMBOLIC)
 endforeach()
 
@@ -43,6 +44,10 @@ function(tl_add_test_driver target file)
 endfunction()
 
 set(vendors level-zero)
+tl_add_test_driver(gpu-test-level-zero libze_test_driver.so level_zero_devices.c
+  level_zero_lists.c level_zero_modules.c level_zero_sysman.c level_zero_unused.c)
+target_include_directories(gpu-test-level-zero SYSTEM PRIVATE ${TRUELINE_LEVEL_ZERO_INCLUDE})
+
 if(TARGET backend-cuda)
   list(APPEND vendors cuda)
   tl_add_test_driver(gpu-test-cuda libcuda.so.1 cuda.c cuda_image.c runtime.c)
@@ -60,3 +65,5 @@ if(TARGET backend-hip)
   target_link_libraries(gpu-test-hip PUBLIC hip-headers)
   tl_gpu_embed_sets(gpu-test-hip hip ${TRUELINE_HIP_ARCHITECTURES})
 endif()
+
+add_subdirectory(tests)

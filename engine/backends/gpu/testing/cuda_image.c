@@ -77,7 +77,7 @@ static bool has_code_for(const unsigned char *binary, const char *name) {
 
 /* nvcc declares each array of shared memory in the kernel's body, as bytes. */
 static size_t shared_bytes(const char *body) {
-    const char *end = strstr(body, "\n}"), *mark = "\t.shared .align";
+    const char *end = strstr(body, "\n}"), *mark = ".shared .align";
     size_t bytes = 0;
     for (const char *at = body; (at = strstr(at + 1, mark)) && at < end;) {
         const char *stop = at + strcspn(at, "[;");

@@ -47,6 +47,11 @@ sim_status sim_check(const void *handle, sim_kind kind, const sim_context *conte
     return SIM_OK;
 }
 
+sim_status sim_destroy(void *handle, sim_kind kind) {
+    SIM_TRY(sim_check(handle, kind, NULL));
+    return sim_delete(handle);
+}
+
 sim_status sim_check_no_leaks(const sim_context *context) {
     for (const sim_object *object = objects; object; object = object->next)
         if (object->context == context)

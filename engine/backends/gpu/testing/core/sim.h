@@ -91,6 +91,7 @@ void *sim_next(sim_kind kind, const void *after); /* NULL gives the first, and f
 
 /* That `handle` is a live object of that kind and, unless it is NULL, of `context`. */
 sim_status sim_check(const void *handle, sim_kind kind, const sim_context *context);
+sim_status sim_destroy(void *handle, sim_kind kind); /* Checks and deletes. */
 sim_status sim_check_no_leaks(const sim_context *context);
 
 /* Memory. */

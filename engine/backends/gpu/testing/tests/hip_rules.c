@@ -1,0 +1,41 @@
+/* The rules in which the stand-in for HIP differs from CUDA's. */
+#include "engine/backends/gpu/testing/tests/rig.h"
+#include <hip/hip_runtime_api.h>
+
+Test(hip_rules, a_code_object_is_for_one_architecture) {
+    hipModule_t module;
+    hipFunction_t function;
+    const void *image = read_image("timing.gfx1100", NULL);
+    cr_assert_eq(hipModuleLoadData(&module, image), hipErrorNoBinaryForGpu);
+    PASSES(hipSetDevice(1));
+    PASSES(hipModuleLoadData(&module, image));
+    cr_assert_eq(hipModuleGetFunction(&function, module, "lush"), hipErrorNotFound);
+    PASSES(hipSetDevice(0));
+    BREAKS_RULE(hipModuleGetFunction(&function, module, "flush"), "another context");
+}
+
+static hipError_t launch(hipFunction_t function, unsigned groups, unsigned threads, unsigned local,
+                         hipStream_t stream) {
+    uint64_t zero = 0;
+    void *arguments[] = {&zero, &zero, &zero, &zero, &zero, &zero, &zero};
+    return hipModuleLaunchKernel(function, groups, 1, 1, threads, 1, 1, local, stream, arguments,
+                                 NULL);
+}
+
+Test(hip_rules, launches_keep_to_the_limits_in_the_code_object) {
+    hipModule_t module;
+    hipFunction_t sum;
+    hipStream_t stream;
+    PASSES(hipStreamCreateWithFlags(&stream, 0));
+    PASSES(hipModuleLoadData(&module, read_image("probe_memory.gfx942", NULL)));
+    PASSES(hipModuleGetFunction(&sum, module, "probe_read"));
+    BREAKS_RULE(launch(sum, 1 << 24, 256, 0, stream), "a grid of");
+    BREAKS_RULE(launch(sum, 1, 257, 0, stream), "probe_read takes 256");
+    BREAKS_RULE(launch(sum, 1, 256, (63 << 10) + 1, stream), "local memory");
+    PASSES(launch(sum, (1 << 24) - 1, 256, 63 << 10, stream));
+}
+
+Test(hip_rules, a_flag_must_be_coherent) {
+    void *flag;
+    BREAKS_RULE(hipHostMalloc(&flag, 4, hipHostMallocMapped), "would not see");
+}
