@@ -46,7 +46,7 @@ static bool open_device(int index, void **device, tl_device_info *info, tl_gpu_l
     return TL_CUSOLVER_CALL(err, property, MAJOR_VERSION, &major) &&
            TL_CUSOLVER_CALL(err, property, MINOR_VERSION, &minor) &&
            TL_CUSOLVER_CALL(err, property, PATCH_LEVEL, &patch) &&
-           tl_describe_property(info, err, "cusolver", "%d.%d.%d", major, minor, patch) &&
+           tl_describe_property(info, err, "cusolver_version", "%d.%d.%d", major, minor, patch) &&
            tl_cuda_driver.open(index, device, info, limits, err);
 }
 

@@ -13,7 +13,7 @@
 
 enum {
     LARGEST_N = 32000,      /* Above it, the size of the workspace overflows LAPACK's integers. */
-    SMALLEST_THREADED = 256 /* Below it, OpenBLAS's own threads cost more than they gain. */
+    SMALLEST_THREADED = 256 /* Small matrices leave OpenBLAS's own threads too little work. */
 };
 
 /* One thread's working memory. */

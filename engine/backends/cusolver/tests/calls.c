@@ -38,7 +38,7 @@ Test(cusolver, a_device_is_emulated_and_names_its_versions) {
     const tl_device_info *info = tl_device_describe(rig.device);
     cr_expect(info->emulated);
     cr_expect_str_eq(info->limits_from, "cuda:1");
-    cr_expect(strchr(tl_attrs_text(info->properties, "cusolver"), '.'));
+    cr_expect(strchr(tl_attrs_text(info->properties, "cusolver_version"), '.'));
     cr_expect(strchr(tl_attrs_text(info->properties, "cuda_version"), '.'));
     close_rig(&rig);
 }

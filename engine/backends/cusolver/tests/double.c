@@ -190,12 +190,12 @@ static cusolverStatus_t solve(cusolverDnHandle_t handle, const problem *p, void 
 
 #define PROBLEM(count)                                                                             \
     &(problem) { jobz, uplo, n, lda, count, dataTypeA, dataTypeW, computeType }
-#define PARAMETERS(qualifier)                                                                      \
+#define PARAMETERS(pointer)                                                                        \
     cusolverDnHandle_t handle, cusolverDnParams_t params, cusolverEigMode_t jobz,                  \
-        cublasFillMode_t uplo, int64_t n, cudaDataType dataTypeA, qualifier void *A, int64_t lda,  \
-        cudaDataType dataTypeW, qualifier void *W, cudaDataType computeType
+        cublasFillMode_t uplo, int64_t n, cudaDataType dataTypeA, pointer A, int64_t lda,          \
+        cudaDataType dataTypeW, pointer W, cudaDataType computeType
 
-cusolverStatus_t cusolverDnXsyevBatched_bufferSize(PARAMETERS(const),
+cusolverStatus_t cusolverDnXsyevBatched_bufferSize(PARAMETERS(const void *),
                                                    size_t *workspaceInBytesOnDevice,
                                                    size_t *workspaceInBytesOnHost,
                                                    int64_t batchSize) {
@@ -205,14 +205,15 @@ cusolverStatus_t cusolverDnXsyevBatched_bufferSize(PARAMETERS(const),
                           workspaceInBytesOnHost);
 }
 
-cusolverStatus_t cusolverDnXsyevd_bufferSize(PARAMETERS(const), size_t *workspaceInBytesOnDevice,
+cusolverStatus_t cusolverDnXsyevd_bufferSize(PARAMETERS(const void *),
+                                             size_t *workspaceInBytesOnDevice,
                                              size_t *workspaceInBytesOnHost) {
     ENTER();
     REQUIRE(params && A && W);
     return size_workspace(handle, PROBLEM(1), workspaceInBytesOnDevice, workspaceInBytesOnHost);
 }
 
-cusolverStatus_t cusolverDnXsyevBatched(PARAMETERS(), void *bufferOnDevice,
+cusolverStatus_t cusolverDnXsyevBatched(PARAMETERS(void *), void *bufferOnDevice,
                                         size_t workspaceInBytesOnDevice, void *bufferOnHost,
                                         size_t workspaceInBytesOnHost, int *info,
                                         int64_t batchSize) {
@@ -222,7 +223,7 @@ cusolverStatus_t cusolverDnXsyevBatched(PARAMETERS(), void *bufferOnDevice,
                  bufferOnHost, workspaceInBytesOnHost, info);
 }
 
-cusolverStatus_t cusolverDnXsyevd(PARAMETERS(), void *bufferOnDevice,
+cusolverStatus_t cusolverDnXsyevd(PARAMETERS(void *), void *bufferOnDevice,
                                   size_t workspaceInBytesOnDevice, void *bufferOnHost,
                                   size_t workspaceInBytesOnHost, int *info) {
     ENTER();
