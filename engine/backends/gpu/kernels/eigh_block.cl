@@ -77,13 +77,23 @@ TL_FUNCTION scaling load_matrix(const arena *m, TL_LOCAL exchange *shared,
                                 TL_GLOBAL const tl_eigh_layout *layout,
                                 TL_GLOBAL const scalar *input) {
     real largest = 0;
-    FOR_OWN(inner, m->n) {
-        for (i32 outer = 0; outer < m->n; outer++) {
-            if (!is_read(layout, inner, outer)) continue;
-            const scalar x = read_element(layout, input, inner, outer);
-            largest = tl_max(largest, extent(x));
-            line(m, inner)[outer] = conjugate(x);
-            line(m, outer)[inner] = x;
+    FOR_OWN(i, m->n) {
+        const input_row row = row_of(layout, input, i, m->n);
+        TL_ROLLED
+        for (i32 start = 0; start < m->n; start += AHEAD) {
+            scalar held[AHEAD];
+            FOR_AHEAD(step) {
+                const i32 j = start + step;
+                held[step] = is_read(&row, j) ? row.elements[j * row.stride] : from_real(0);
+            }
+            FOR_AHEAD(step) {
+                const i32 j = start + step;
+                if (!is_read(&row, j)) continue;
+                const scalar x = as_element(&row, j, held[step]);
+                largest = tl_max(largest, extent(x));
+                line(m, i)[j] = conjugate(x);
+                line(m, j)[i] = x;
+            }
         }
     }
     const scaling by = scaling_for(group_reduce(true, largest, shared));
@@ -97,11 +107,11 @@ TL_FUNCTION scaling load_matrix(const arena *m, TL_LOCAL exchange *shared,
 
 /* The sum over the first `count` lines of place i times u, or times its conjugate. */
 TL_ROUTINE scalar across_lines(const arena *m, i32 i, WORKING const scalar *u, i32 count,
-                                bool conjugated) {
+                               bool conjugated) {
     scalar sum = from_real(0);
     TL_UNROLL_8
     for (i32 j = 0; j < count; j++)
-        sum = multiply_add(line(m, j)[i], conjugated ? conjugate(u[j]) : u[j], sum);
+        sum = multiply_add(line(m, j)[i], conjugate_if(conjugated, u[j]), sum);
     return sum;
 }
 
@@ -203,10 +213,11 @@ TL_ROUTINE void apply_sweep(const arena *m, i32 row, sweep made) {
 
 TL_FUNCTION void iterate(const arena *m, TL_LOCAL exchange *shared, bool vectors) {
     ql_state state = {0, 0, 0, 0};
-    if (tl_thread() == 0) state = ql_start(m->t, m->n);
+    const bool sweeps = sweeper_number(tl_group_size()) == 0;
+    if (sweeps) state = ql_start(m->t, m->n);
     bool busy = true;
     while (busy) {
-        if (tl_thread() == 0) {
+        if (sweeps) {
             shared->made = ql_advance(&state, m->t, m->rotations, m->n, vectors);
             shared->converged = ql_converged(&state, m->n);
         }

@@ -30,16 +30,35 @@ TL_FUNCTION tl_eigh_places locate(TL_GLOBAL const tl_eigh_layout *layout, i64 ma
     return at;
 }
 
-TL_FUNCTION bool is_read(TL_GLOBAL const tl_eigh_layout *layout, i32 inner, i32 outer) {
-    return layout->reads_low ? inner <= outer : inner >= outer;
+/* One row of the input, and the columns in which it may be read. The row may lie in memory as a
+ * column, so that neighbouring rows are neighbours there. */
+typedef struct input_row {
+    TL_GLOBAL const scalar *elements;
+    i64 stride;
+    i32 index, first, end;
+    bool mirrored;
+} input_row;
+
+TL_FUNCTION input_row row_of(TL_GLOBAL const tl_eigh_layout *layout, TL_GLOBAL const scalar *matrix,
+                             i32 index, i32 n) {
+    input_row row;
+    row.elements = matrix + index * layout->a_inner;
+    row.stride = layout->a_outer;
+    row.index = index;
+    row.first = layout->reads_low ? index : 0;
+    row.end = index >= n ? 0 : layout->reads_low ? n : index + 1;
+    row.mirrored = !layout->inner_is_row;
+    return row;
 }
 
-/* Row `inner` and column `outer` of the matrix, where is_read allows it. */
-TL_FUNCTION scalar read_element(TL_GLOBAL const tl_eigh_layout *layout,
-                                TL_GLOBAL const scalar *matrix, i32 inner, i32 outer) {
-    const scalar x = matrix[inner * layout->a_inner + outer * layout->a_outer];
-    if (inner == outer) return from_real(real_part(x));
-    return layout->inner_is_row ? x : conjugate(x);
+TL_FUNCTION bool is_read(const input_row *row, i32 column) {
+    return column >= row->first && column < row->end;
+}
+
+/* The element that was read from `column` as `stored`. */
+TL_FUNCTION scalar as_element(const input_row *row, i32 column, scalar stored) {
+    return column == row->index ? from_real(real_part(stored))
+                                : conjugate_if(row->mirrored, stored);
 }
 
 /* Brings the largest element into [1, 2), so that no square overflows and none that matters
@@ -59,8 +78,8 @@ TL_FUNCTION scaling scaling_for(real largest) {
 
 /* A matrix that is not finite becomes zero, and so does not delay its neighbours. */
 TL_FUNCTION scalar scale_element(scaling by, scalar x) {
-    return by.finite ? scaled(power_of_two(by.fine), scaled(power_of_two(by.coarse), x))
-                     : from_real(0);
+    return scaled(power_of_two(by.fine),
+                  scaled(power_of_two(by.coarse), by.finite ? x : from_real(0)));
 }
 
 TL_FUNCTION real unscale_eigenvalue(scaling by, real x) {

@@ -34,9 +34,11 @@ TL_KERNEL(TL_STREAM_GROUP) eigh_pack(STAGING_PARAMETERS) {
     const element e = element_of_thread(n);
     if (first + e.matrix >= end) return;
     TL_GLOBAL const scalar *matrix = a + locate(layout, first + e.matrix).a;
-    const scalar x = is_read(layout, e.row, e.column)
-                         ? read_element(layout, matrix, e.row, e.column)
-                         : conjugate(read_element(layout, matrix, e.column, e.row));
+    const input_row own = row_of(layout, matrix, e.row, n);
+    const bool direct = is_read(&own, e.column);
+    const input_row row = row_of(layout, matrix, direct ? e.row : e.column, n);
+    const i32 j = direct ? e.column : e.row;
+    const scalar x = conjugate_if(!direct, as_element(&row, j, row.elements[j * row.stride]));
     const bool finite = extent(x) < (real)INFINITY;
     packed[packed_at + e.index] = finite ? x : from_real(0);
     if (!finite) notes[flags_at + e.matrix] = 1;

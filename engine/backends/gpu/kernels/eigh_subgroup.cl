@@ -17,6 +17,8 @@
 #define GROUP TL_EIGH_SMALL_GROUP(sizeof(scalar))
 #define MATRICES (GROUP / LANES)
 #define CHUNK 4
+#define AHEAD 8 /* Loads in flight. */
+#define CELLS (LANES * (LANES + CHUNK) / 2)
 
 /* Runs the statement after it for each j of the chunks that begin below `count`. */
 #define FOR_CHUNKS(j, count)                                                                       \
@@ -25,7 +27,7 @@
 
 /* For the reduction of one matrix. The triangle holds the input, and then reflector k in row k. */
 typedef struct TL_ALIGNED(16) reduction {
-    scalar triangle[LANES * (LANES + CHUNK) / 2];
+    scalar triangle[CELLS + LANES];
     scalar update[LANES], tau[LANES];
     scalar pivot;
 } reduction;
@@ -40,37 +42,47 @@ typedef struct iteration {
 } iteration;
 
 /* Rows are padded to whole chunks, so that a chunk is one aligned load. */
-TL_FUNCTION TL_LOCAL scalar *triangle_row(TL_LOCAL reduction *r, i32 k) {
-    const u32 chunks = (u32)k / CHUNK, rest = (u32)k % CHUNK;
-    return r->triangle + CHUNK * ((chunks + 1) * (chunks * (CHUNK / 2) + rest));
+TL_FUNCTION u32 row_start(u32 k) {
+    const u32 chunks = k / CHUNK, rest = k % CHUNK;
+    return CHUNK * ((chunks + 1) * (chunks * (CHUNK / 2) + rest));
 }
 
-TL_FUNCTION TL_LOCAL scalar *triangle_cell(TL_LOCAL reduction *r, i32 i, i32 j) {
-    return i < j ? triangle_row(r, j) + i : triangle_row(r, i) + j;
+TL_FUNCTION u32 cell_of(i32 lane, u32 own_start, i32 j) {
+    return lane < j ? row_start(j) + lane : own_start + j;
 }
 
-/* Copies the lane's share of the input into the lower triangle, and gives its largest element.
- * `present` is n, or 0 for lanes past the end of the batch, which solve a zero matrix. */
-TL_ROUTINE real stage_input(TL_LOCAL reduction *r, TL_GLOBAL const tl_eigh_layout *layout,
-                            TL_GLOBAL const scalar *matrix, i32 lane, i32 present) {
+/* Puts the lane's share of the input into the triangle, and gives its largest element. What may not
+ * be read is a zero for the lane's spare cell, which saves a branch. */
+TL_ROUTINE real stage_input(TL_LOCAL scalar *triangle, const input_row *input) {
+    const i32 lane = input->index;
+    const u32 own_start = row_start(lane);
+    TL_GLOBAL const scalar *element = input->elements;
     real largest = 0;
-    TL_UNROLL_8
-    for (i32 outer = 0; outer < LANES; outer++) {
-        const bool wanted = is_read(layout, lane, outer);
-        const scalar x = wanted && lane < present && outer < present
-                             ? read_element(layout, matrix, lane, outer)
-                             : from_real(0);
-        largest = tl_max(largest, extent(x));
-        if (wanted) *triangle_cell(r, lane, outer) = lane < outer ? conjugate(x) : x;
+    TL_ROLLED
+    for (i32 start = 0; start < LANES; start += AHEAD) {
+        scalar held[AHEAD];
+        TL_UNROLL
+        for (i32 step = 0; step < AHEAD; step++, element += input->stride)
+            held[step] = is_read(input, start + step) ? *element : from_real(0);
+        TL_UNROLL
+        for (i32 step = 0; step < AHEAD; step++) {
+            const i32 j = start + step;
+            const scalar x = as_element(input, j, held[step]);
+            largest = tl_max(largest, extent(x));
+            triangle[is_read(input, j) ? cell_of(lane, own_start, j) : CELLS + lane] = x;
+        }
     }
     return largest;
 }
 
-TL_ROUTINE void take_row(scalar *row, TL_LOCAL reduction *r, i32 lane, scaling by) {
+TL_ROUTINE void take_row(scalar *row, TL_LOCAL const scalar *triangle, const input_row *input,
+                         i32 n, scaling by) {
+    const i32 lane = input->index, width = lane < n ? n : 0;
+    const u32 own_start = row_start(lane);
     TL_UNROLL
     for (i32 j = 0; j < LANES; j++) {
-        const scalar x = *triangle_cell(r, lane, j);
-        row[j] = scale_element(by, lane < j ? conjugate(x) : x);
+        const scalar x = conjugate_if(!is_read(input, j), triangle[cell_of(lane, own_start, j)]);
+        row[j] = scale_element(by, j < width ? x : from_real(0));
     }
 }
 
@@ -87,18 +99,24 @@ TL_ROUTINE scalar row_times(const scalar *row, TL_LOCAL const scalar *u, i32 cou
     return scale_add(ONE, sums[0], sums[1]);
 }
 
-TL_ROUTINE void update_row(scalar *row, scalar own_u, scalar own_w, TL_LOCAL const scalar *u,
-                           TL_LOCAL const scalar *w, i32 count) {
-    FOR_CHUNKS(j, count) row[j] = updated(row[j], own_u, own_w, u[j], w[j]);
+/* Gives the last element that it updated, for a few selections a chunk. */
+TL_ROUTINE scalar update_row(scalar *row, scalar own_u, scalar own_w, TL_LOCAL const scalar *u,
+                             TL_LOCAL const scalar *w, i32 count) {
+    scalar last = from_real(0);
+    FOR_CHUNKS(j, count) {
+        row[j] = updated(row[j], own_u, own_w, u[j], w[j]);
+        if (j % CHUNK == 0 || j % CHUNK == (u32)(count - 1) % CHUNK) last = row[j];
+    }
+    return last;
 }
 
 /* Step k clears column k above its superdiagonal, and leaves the leading k rows to do. */
 TL_FUNCTION void tridiagonalise(scalar *row, TL_LOCAL reduction *r, TL_LOCAL band *t,
                                 TL_LOCAL real *slots, i32 lane, i32 n) {
     i32 k = n - 1;
+    scalar x = element_of(row, k); /* Of column k. */
     TL_ROLLED
     do {
-        const scalar x = element_of(row, k);
         if (lane == k) t[k].diagonal = real_part(x);
         if (lane == k - 1) r->pivot = x;
         const real others = lanes_sum(lane < k - 1 ? abs_square(x) : 0, LANES, slots);
@@ -107,7 +125,7 @@ TL_FUNCTION void tridiagonalise(scalar *row, TL_LOCAL reduction *r, TL_LOCAL ban
         const reflector h = reflector_for(r->pivot, others);
         const scalar own_u =
             lane < k - 1 ? product(x, h.factor) : from_real(lane == k - 1 ? ONE : ZERO);
-        TL_LOCAL scalar *u = triangle_row(r, k);
+        TL_LOCAL scalar *u = r->triangle + row_start(k);
         if (lane / CHUNK * CHUNK < k) u[lane] = own_u;
         if (lane == k) {
             r->tau[k] = h.tau;
@@ -121,9 +139,9 @@ TL_FUNCTION void tridiagonalise(scalar *row, TL_LOCAL reduction *r, TL_LOCAL ban
         r->update[lane] = own_w;
         tl_subgroup_barrier();
 
-        update_row(row, own_u, own_w, u, r->update, k);
+        x = update_row(row, own_u, own_w, u, r->update, k);
     } while (--k > 0);
-    if (lane == 0) t[0].diagonal = real_part(row[0]);
+    if (lane == 0) t[0].diagonal = real_part(x);
 }
 
 /* The lane's row of the product of all reflectors. */
@@ -132,7 +150,7 @@ TL_ROUTINE void accumulate_reflectors(scalar *row, TL_LOCAL reduction *r, i32 la
     for (i32 j = 0; j < LANES; j++) row[j] = from_real(j == lane ? ONE : ZERO);
     TL_ROLLED
     for (i32 k = n - 1; k > 0; k--) {
-        TL_LOCAL const scalar *u = triangle_row(r, k);
+        TL_LOCAL const scalar *u = r->triangle + row_start(k);
         const scalar weight = negated(product(r->tau[k], row_times(row, u, k)));
         FOR_CHUNKS(j, k) row[j] = multiply_add(weight, conjugate(u[j]), row[j]);
     }
@@ -150,18 +168,13 @@ TL_ROUTINE void apply_sweep(scalar *row, TL_LOCAL const iteration *it) {
     }
 }
 
-/* The matrix whose sweeps this thread makes, if below MATRICES. Groups choose different subgroups
- * for this, or those of a compute unit would all queue at one of its schedulers. */
-TL_FUNCTION i32 swept_matrix(void) {
-    const u32 subgroup = (u32)tl_group() * 2654435761u >> 16;
-    return (i32)(((u32)tl_thread() + 32 * subgroup) % GROUP);
-}
-
-/* `last_busy` names the last round in which any matrix had a sweep, so all leave together. */
+/* `last_busy` names the last round in which any matrix had a sweep, so all leave together. Those
+ * who write it at once write the same. */
 TL_FUNCTION void iterate(scalar *row, TL_LOCAL iteration *all, TL_LOCAL i32 *last_busy, i32 n,
                          bool vectors) {
-    const bool sweeps = swept_matrix() < MATRICES;
-    TL_LOCAL iteration *swept = all + (sweeps ? swept_matrix() : 0);
+    const i32 number = sweeper_number(GROUP);
+    const bool sweeps = number < MATRICES;
+    TL_LOCAL iteration *swept = all + (sweeps ? number : 0);
     ql_state state = {0, 0, 0, 0};
     if (sweeps) state = ql_start(swept->t, n);
 
@@ -182,7 +195,7 @@ TL_FUNCTION void iterate(scalar *row, TL_LOCAL iteration *all, TL_LOCAL i32 *las
 }
 
 TL_ROUTINE void write_row(TL_GLOBAL scalar *output, i64 stride, const scalar *row,
-                           TL_LOCAL const iteration *it, i32 status, i32 n) {
+                          TL_LOCAL const iteration *it, i32 status, i32 n) {
     TL_UNROLL
     for (i32 j = 0; j < LANES; j++)
         if (j < n) output[it->ranks[j] * stride] = status == SOLVED ? row[j] : not_a_number();
@@ -196,16 +209,17 @@ TL_KERNEL(GROUP) TL_PROGRAM(EIGH_PARAMETERS) {
     if (TL_SKIPPED) return;
     const i32 lane = tl_thread() % LANES, own = tl_thread() / LANES;
     const i64 matrix = first + tl_group() * MATRICES + own;
-    const i32 present = matrix < end ? n : 0;
+    const i32 present = matrix < end ? n : 0; /* Past the end, lanes solve a zero matrix. */
     TL_LOCAL reduction *r = &reductions[own];
     TL_LOCAL iteration *it = &iterations[own];
 
     scalar row[LANES];
-    TL_GLOBAL const scalar *input = a + locate(layout, present ? matrix : first).a;
-    const real largest = stage_input(r, layout, input, lane, present);
+    const input_row input =
+        row_of(layout, a + locate(layout, present ? matrix : first).a, lane, present);
+    const real largest = stage_input(r->triangle, &input);
     const scaling by = scaling_for(lanes_max(largest, LANES, slots));
     tl_subgroup_barrier();
-    take_row(row, r, lane, by);
+    take_row(row, r->triangle, &input, present, by);
     tridiagonalise(row, r, it->t, slots, lane, n);
     if (v) accumulate_reflectors(row, r, lane, n);
     if (tl_thread() == 0) last_busy = 0;

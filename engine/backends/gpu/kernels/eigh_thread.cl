@@ -81,27 +81,33 @@ TL_ROUTINE bool diagonalise(problem *p, bool vectors) {
     return !turned;
 }
 
-/* Fills the upper triangle of each matrix's cells, padded with zeros. */
+/* Fills the upper triangle of each matrix's cells, up to row and column n. A thread reads the same
+ * cell of several matrices, with all its loads in flight together. */
 TL_FUNCTION void stage_input(TL_LOCAL stage *staged, TL_GLOBAL const tl_eigh_layout *layout,
-                             TL_GLOBAL const scalar *a, i32 count, i32 n) {
-    const i32 inner = tl_thread() % N, outer = tl_thread() / N % N;
-    const i32 cell = inner < outer ? inner * N + outer : outer * N + inner;
-    if (!is_read(layout, inner, outer)) return;
-    TL_UNROLL_8
-    for (i32 pass = 0; pass < CELLS; pass++) {
-        const i32 matrix = pass * (GROUP / CELLS) + tl_thread() / CELLS;
-        const scalar x = matrix < count && inner < n && outer < n
-                             ? read_element(layout, a + staged->places[matrix], inner, outer)
-                             : from_real(0);
-        staged->cells[matrix][cell] = inner < outer ? x : conjugate(x);
-    }
+                             TL_GLOBAL const scalar *a, i32 n) {
+    const i32 i = tl_thread() % N, j = tl_thread() / N % N;
+    const i32 first = tl_thread() / CELLS, step = GROUP / CELLS;
+    const input_row row = row_of(layout, a, i, n);
+    if (!is_read(&row, j)) return;
+    TL_GLOBAL const scalar *element = row.elements + j * row.stride;
+    scalar held[CELLS];
+    TL_UNROLL
+    for (i32 pass = 0; pass < CELLS; pass++)
+        held[pass] = element[staged->places[first + pass * step]];
+    TL_UNROLL
+    for (i32 pass = 0; pass < CELLS; pass++)
+        staged->cells[first + pass * step][i < j ? i * N + j : j * N + i] =
+            conjugate_if(i > j, as_element(&row, j, held[pass]));
 }
 
-TL_ROUTINE scaling take_matrix(problem *p, TL_LOCAL const scalar *cells) {
+TL_ROUTINE scaling take_matrix(problem *p, TL_LOCAL const scalar *staged, i32 n) {
+    scalar cells[CELLS];
     real largest = 0;
     TL_UNROLL
-    for (i32 cell = 0; cell < CELLS; cell++)
-        if (cell / N <= cell % N) largest = tl_max(largest, extent(cells[cell]));
+    for (i32 cell = 0; cell < CELLS; cell++) {
+        cells[cell] = cell / N <= cell % N && cell % N < n ? staged[cell] : from_real(0);
+        largest = tl_max(largest, extent(cells[cell]));
+    }
     const scaling by = scaling_for(largest);
     TL_UNROLL
     for (i32 cell = 0; cell < CELLS; cell++) {
@@ -144,16 +150,17 @@ TL_KERNEL(GROUP) TL_PROGRAM(EIGH_PARAMETERS) {
     if (TL_SKIPPED) return;
     const i64 start = first + tl_group() * GROUP;
     const i32 own = tl_thread(), count = (i32)(end - start < GROUP ? end - start : GROUP);
+    /* Threads past the end of the batch solve the group's first matrix, and write nothing. */
     const tl_eigh_places at = locate(layout, start + (own < count ? own : 0));
 
     staged.places[own] = at.a;
     tl_barrier();
-    stage_input(&staged, layout, a, count, n);
+    stage_input(&staged, layout, a, n);
     tl_barrier();
 
     problem p;
     i32 ranks[N];
-    const scaling by = take_matrix(&p, staged.cells[own]);
+    const scaling by = take_matrix(&p, staged.cells[own], n);
     const i32 status = status_of(by, diagonalise(&p, v != 0));
     rank_eigenvalues(&p, n, ranks);
     if (own < count) info[at.info] = status;

@@ -122,7 +122,7 @@ TL_FUNCTION void ql_chase(ql_state *state, WORKING band *t, WORKING rotation *ro
 /* Makes the next sweep; it is empty once the iteration has ended. Without vectors nobody waits for
  * the rotations, so the first call runs to that end. */
 TL_ROUTINE sweep ql_advance(ql_state *state, WORKING band *t, WORKING rotation *rotations, i32 n,
-                             bool vectors) {
+                            bool vectors) {
     sweep made = {0, 0};
     while (made.high == 0) {
         while (state->low < n - 1 && tl_abs(t[state->low].below) <= state->tolerance) state->low++;
@@ -140,6 +140,13 @@ TL_ROUTINE sweep ql_advance(ql_state *state, WORKING band *t, WORKING rotation *
         ql_chase(state, t, rotations);
     }
     return made;
+}
+
+/* Renumbers the threads of a group; the first make the sweeps. Groups begin at different subgroups,
+ * or all the sweeps of a compute unit would queue at one of its schedulers. */
+TL_FUNCTION i32 sweeper_number(u32 group_size) {
+    const u32 subgroup = (u32)tl_group() * 2654435761u >> 16;
+    return (i32)(((u32)tl_thread() + 32 * subgroup) % group_size);
 }
 
 /* The place of eigenvalue j in ascending order. */

@@ -109,4 +109,6 @@ TL_FUNCTION scalar product(scalar a, scalar b) { return a * b; }
 TL_FUNCTION scalar multiply_add(scalar a, scalar b, scalar c) { return tl_fma(a, b, c); }
 #endif
 
+TL_FUNCTION scalar conjugate_if(bool condition, scalar x) { return condition ? conjugate(x) : x; }
+
 #endif

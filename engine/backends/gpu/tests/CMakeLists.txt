@@ -12,3 +12,5 @@ add_dependencies(test-gpu gpu-altered)
 add_test(NAME eigh-opencl COMMAND test-eigh)
 set_tests_properties(eigh-opencl PROPERTIES
   LABELS gpu TIMEOUT 600 ENVIRONMENT TRUELINE_TEST_DEVICES=opencl)
+set_property(TEST gpu eigh-opencl APPEND PROPERTY ENVIRONMENT
+  POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/pocl-cache)

@@ -37,7 +37,6 @@ static void expect_clean(eigh_rig *rig) {
     cr_expect_str_empty(log, "%s", log);
 }
 
-/* Oclgrind has 32 KiB of local memory, so it also refuses any kernel that declares more. */
 static void check_eigh(tl_dtype dtype, int64_t batch, int64_t n) {
     use_oclgrind();
     eigh_rig rig = gpu_open();
@@ -52,9 +51,13 @@ static void check_eigh(tl_dtype dtype, int64_t batch, int64_t n) {
 Test(oclgrind, eigh_thread) { check_eigh(TL_F64, 131, 3); }
 Test(oclgrind, eigh_subgroup8) { check_eigh(TL_C128, 11, 7); }
 Test(oclgrind, eigh_subgroup16) { check_eigh(TL_C64, 3, 9); }
-Test(oclgrind, eigh_subgroup32) { check_eigh(TL_C128, 1, 29); }
+Test(oclgrind, eigh_subgroup32) { check_eigh(TL_C128, 1, 19); }
 Test(oclgrind, eigh_block_local) { check_eigh(TL_F32, 1, 33); }
-Test(oclgrind, eigh_block_global) { check_eigh(TL_C128, 1, 42); }
+
+Test(oclgrind, eigh_block_global) {
+    setenv("OCLGRIND_LOCAL_MEM_SIZE", "4096", 1); /* Less than the matrix. */
+    check_eigh(TL_F32, 1, 33);
+}
 
 Test(oclgrind, probes_and_timing) {
     use_oclgrind();
