@@ -4,3 +4,9 @@ tl_add_test(eigh-checks LIBRARIES checks
   SOURCES eigh_rig.c eigh_checks.c eigh_inputs.c eigh_reading.c eigh_reference.c)
 tl_add_test(dlpack SOURCES dlpack.c dlpack_layout.c)
 include(manual_example.cmake)
+
+if(TRUELINE_TESTS)
+  add_library(qemu-exec MODULE qemu_exec.c)
+  set_target_properties(qemu-exec PROPERTIES
+    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endif()
