@@ -100,11 +100,20 @@ static bool bind_kernel(tl_plan *plan, tl_error *err) {
                    backend->name, plan->op.name);
 }
 
+/* A module's own definition comes first, so that a later built-in operation never displaces it. */
+static bool find_def(const tl_backend *backend, const char *name, tl_op_def *def, tl_error *err) {
+    const tl_op_def *const *own = backend->ops;
+    while (own && *own && strcmp((*own)->name, name) != 0) own++;
+    const tl_op_def *found = own && *own ? *own : tl_op_def_find(name, err);
+    if (found) tl_copy_sized(def, sizeof *def, found);
+    return found;
+}
+
 bool tl_plan_create(tl_device *device, const tl_op *op, tl_plan **plan, tl_error *err) {
     if (op->size == 0)
         return tl_fail(err, TL_E_INPUT, "set it to sizeof(tl_op)", "the operation's size is zero");
-    const tl_op_def *def = tl_op_def_find(op->name, err);
-    if (!def) return false;
+    tl_op_def def;
+    if (!find_def(device->backend, op->name, &def, err)) return false;
     tl_plan *made = calloc(1, sizeof *made);
     if (!made) return tl_fail_memory(err);
     made->call = (tl_call){.size = sizeof made->call,
@@ -112,8 +121,8 @@ bool tl_plan_create(tl_device *device, const tl_op *op, tl_plan **plan, tl_error
                            .device = device,
                            .context = device->context,
                            .threads = device->threads};
-    const bool valid = (copy_op(made, op, def, err) && check_op(made, def, err)) ||
-                       tl_fail_within(err, "%s", def->name);
+    const bool valid = (copy_op(made, op, &def, err) && check_op(made, &def, err)) ||
+                       tl_fail_within(err, "%s", def.name);
     if (!valid || !bind_kernel(made, err)) {
         tl_plan_destroy(made);
         return false;

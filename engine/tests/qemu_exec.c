@@ -6,6 +6,9 @@
 
 enum { MOST_WORDS = 64 };
 
+/* The emulator is a program of the host, which could not load this library. */
+__attribute__((constructor)) static void hide_from_emulator(void) { unsetenv("LD_PRELOAD"); }
+
 int execve(const char *path, char *const argv[], char *const envp[]) {
     const char *emulator = getenv("TRUELINE_QEMU");
     const char *words[MOST_WORDS] = {emulator, "-0", argv[0], path};
