@@ -15,3 +15,26 @@ foreach(vendor cuda hip)
     target_compile_definitions(test-gpu-drivers PRIVATE TL_HAVE_${upper})
   endif()
 endforeach()
+
+function(add_emulated_test name label)
+  add_test(NAME ${name} COMMAND ${TL_WITH_TEST_DRIVERS} ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 900)
+endfunction()
+
+# PoCL takes seconds to compile each kernel, so the quick tests keep to the smallest matrices.
+list(JOIN vendors " " devices)
+add_emulated_test(eigh-vendors gpu $<TARGET_FILE:test-eigh>
+  --filter "eigh/@(uplo_*|*_size_zero_*|nan_*|copies_*|a_purely_*)")
+set_tests_properties(eigh-vendors PROPERTIES ENVIRONMENT "TRUELINE_TEST_DEVICES=${devices}")
+
+if(TRUELINE_ENGINE_ONLY)
+  return()
+endif()
+foreach(vendor ${vendors})
+  add_emulated_test(run-${vendor} gpu $<TARGET_FILE:command> run
+    ${CMAKE_CURRENT_SOURCE_DIR}/short.yaml --backend ${vendor}:1 --db ${vendor}.db --json)
+  add_emulated_test(conformance-${vendor} slow $<TARGET_FILE:command> verify conformance
+    --backend ${vendor} --db ${vendor}-conformance.db --json)
+  set_tests_properties(run-${vendor} conformance-${vendor} PROPERTIES
+    FAIL_REGULAR_EXPRESSION "\"emulated\": *false;\"status\": *\"skipped\"")
+endforeach()
