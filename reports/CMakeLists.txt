@@ -1,7 +1,8 @@
 add_library(reports STATIC
   changes.c comparison_junit.c comparison_markdown.c comparison_terminal.c
   console.c findings.c format.c gallery.c gallery_accuracy.c gallery_speed.c gnuplot.c html.c
-  markup.c page_plots.c page_tables.c page_words.c plot_script.c plot_svg.c tables.c terminal.c)
+  markup.c page_plots.c page_tables.c page_words.c plot_script.c plot_svg.c race.c
+  tables.c terminal.c)
 target_link_libraries(reports PUBLIC results)
 tl_embed(reports style style.css)
 

@@ -99,6 +99,11 @@ const char *tl_comparison_verdict(const tl_comparison *comparison); /* pass, fai
 /* Fails if no case is on both sides. */
 bool tl_comparison_check_overlap(const tl_comparison *comparison, tl_error *err);
 
+json_object *tl_change_json(const tl_change *change); /* New; NULL if memory ran out. */
 bool tl_comparison_write_json(const tl_comparison *comparison, FILE *out, tl_error *err);
+
+/* A run's own JSON, with the comparison's changes as `cases`. */
+bool tl_race_write_json(const tl_run *run, const tl_comparison *comparison, FILE *out,
+                        tl_error *err);
 
 #endif

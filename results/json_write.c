@@ -66,14 +66,30 @@ static bool add_run(json_object *root, const tl_cases *cases) {
     return true;
 }
 
-bool tl_run_write_json(const tl_run *run, FILE *out, tl_error *err) {
+bool tl_race_write_json(const tl_run *run, const tl_comparison *comparison, FILE *out,
+                        tl_error *err) {
     tl_cases cases;
     if (!tl_cases_make(run, &cases, err)) return false;
     json_object *root = json_object_new_object();
-    const bool ok = add_run(root, &cases) ? tl_json_write(root, out, err) : tl_fail_memory(err);
+    const bool made =
+        add_run(root, &cases) &&
+        (!comparison || add_records(root, "cases", tl_change_fields, comparison->changes,
+                                    comparison->change_count, sizeof *comparison->changes));
+    const bool ok = made ? tl_json_write(root, out, err) : tl_fail_memory(err);
     json_object_put(root);
     tl_cases_free(&cases);
     return ok;
+}
+
+bool tl_run_write_json(const tl_run *run, FILE *out, tl_error *err) {
+    return tl_race_write_json(run, NULL, out, err);
+}
+
+json_object *tl_change_json(const tl_change *change) {
+    json_object *object = json_object_new_object();
+    if (add_fields(object, tl_change_fields, change)) return object;
+    json_object_put(object);
+    return NULL;
 }
 
 static bool add_comparison(json_object *root, const tl_comparison *c) {

@@ -63,10 +63,15 @@ static double quantile(const double *sorted, size_t count, double share) {
     return lower * pow(sorted[(size_t)ceil(at)] / lower, at - floor(at));
 }
 
+/* A gate passes wrongly only if the bound of the very case that regressed is wrong, so that chance
+ * need not be shared among the cases. */
 tl_interval tl_sequence_ratio(const tl_sequence *s, double risk) {
+    const double estimate = quantile(s->ratios, s->count, 0.5);
     const size_t in = depth(s->count, risk);
-    return (tl_interval){quantile(s->ratios, s->count, 0.5), in ? s->ratios[in - 1] : NAN,
-                         in ? s->ratios[s->count - in] : NAN};
+    if (!in) return (tl_interval){estimate, NAN, NAN};
+    const double high = s->ratios[s->count - depth(s->count, fmax(risk, TL_FALSE_PASSES))];
+    return (tl_interval){estimate, s->ratios[in - 1],
+                         fmax(high, fmin(s->ratios[s->count - in], 1))};
 }
 
 double tl_sequence_median(const tl_sequence *s, bool of_head) {
@@ -79,7 +84,14 @@ static double deviation(const double *sorted, size_t count) {
            QUARTILES_IN_DEVIATIONS;
 }
 
-double tl_sequence_spread(const tl_sequence *s) { return deviation(s->base, s->count); }
+void tl_change_judge_times(tl_change *change, const tl_sequence *times, double risk) {
+    change->ratio = tl_sequence_ratio(times, risk);
+    change->verdict = tl_finding_of_ratio(change->ratio, change->threshold);
+    change->base_seconds = tl_sequence_median(times, false);
+    change->head_seconds = tl_sequence_median(times, true);
+    change->pairs = (int)times->count;
+    change->spread = deviation(times->base, times->count);
+}
 
 bool tl_sequence_is_settled(tl_interval ratio, double threshold) {
     const tl_finding finding = tl_finding_of_ratio(ratio, threshold);
@@ -95,7 +107,9 @@ double tl_sequence_pairs_needed(const tl_sequence *s, double risk, double thresh
     const double noise = deviation(s->ratios, s->count);
     const double beyond = noise > 0 ? erfc(gap / noise / M_SQRT2) / 2 : 0;
     double pairs = (double)s->count + 1;
-    while (pairs < 1e9 && wealth(pairs, beyond * pairs) < 1 / risk) pairs = ceil(1.05 * pairs);
+    const double wanted = 1 / (estimate >= limit ? risk : TL_FALSE_PASSES);
+    while (pairs < 1e9 && (wealth(pairs, beyond * pairs) < wanted || wealth(pairs, 0) < 1 / risk))
+        pairs = ceil(1.05 * pairs);
     return pairs;
 }
 

@@ -6,6 +6,7 @@
 #include "results/comparison.h"
 
 #define TL_FALSE_FAILURES 0.002 /* Of gates on unchanged code, whatever their size and length. */
+#define TL_FALSE_PASSES 0.002   /* Of gates in which a case is slower by its threshold. */
 
 /* Start as {0}. Which side of a pair ran first must have been drawn at random. */
 typedef struct tl_sequence {
@@ -17,14 +18,17 @@ typedef struct tl_sequence {
 bool tl_sequence_add(tl_sequence *sequence, double base, double head);
 void tl_sequence_clear(tl_sequence *sequence);
 
-/* The chance of error that each bound may take in a gate of so many cases. */
+/* The chance of a false alarm that each test may take in a gate of so many cases. */
 double tl_sequence_risk(size_t cases);
 
-/* The chance that `low` ever lies above the true ratio is at most `risk`; likewise for `high`. */
+/* The chance that `low` ever lies above the true ratio is at most `risk`, and so is the chance that
+ * `high` wrongly lies below 1. Above 1, `high` errs with a chance of at most TL_FALSE_PASSES. */
 tl_interval tl_sequence_ratio(const tl_sequence *sequence, double risk);
 
+/* Fills in the verdict and all that concerns time. The change has its threshold. */
+void tl_change_judge_times(tl_change *change, const tl_sequence *times, double risk);
+
 double tl_sequence_median(const tl_sequence *sequence, bool of_head);
-double tl_sequence_spread(const tl_sequence *sequence); /* Base's, as a standard deviation. */
 
 /* Whether more pairs are of no use: it is decided, and not "same" on its way to "faster". */
 bool tl_sequence_is_settled(tl_interval ratio, double threshold);

@@ -76,6 +76,16 @@ tl_interval tl_ratio(tl_interval numerator, tl_interval denominator) {
                          ratio * exp(hypot(log(n.high / n.median), log(d.median / d.low)))};
 }
 
+double tl_result_metric(const tl_result *result, const char *name) {
+    double *values = calloc(result->round_count + 1, sizeof *values);
+    if (!values) return NAN;
+    for (size_t i = 0; i < result->round_count; i++)
+        values[i] = tl_json_number(tl_json_member(result->rounds[i].metrics, name));
+    const double median = tl_median(values, result->round_count);
+    free(values);
+    return median;
+}
+
 bool tl_result_is_ranked(const tl_result *result) {
     return result && result->status == TL_STATUS_OK && !result->emulated &&
            result->seconds.median > 0;

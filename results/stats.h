@@ -17,6 +17,9 @@ tl_interval tl_across_rounds(double *values, size_t count);
 /* numerator / denominator for independent measurements, with its 95% interval. */
 tl_interval tl_ratio(tl_interval numerator, tl_interval denominator);
 
+/* The median of one of its rounds' metrics; NaN if none has it. */
+double tl_result_metric(const tl_result *result, const char *name);
+
 /* Whether a result has a time that says something about hardware: ok, timed and not emulated. */
 bool tl_result_is_ranked(const tl_result *result);
 

@@ -8,9 +8,9 @@ add_executable(command
   cli/suites.c cli/verdict.c
   cli/compare.c
   external/launch.c external/trial.c
-  cli/begin_run.c cli/gate.c
-  gate/bouts.c gate/code_hash.c gate/findings.c gate/gate.c gate/git.c gate/pairing.c
-  gate/schedule.c gate/side.c gate/worker_bout.c
+  cli/begin_run.c cli/bisect.c cli/gate.c cli/time.c
+  gate/bouts.c gate/code_hash.c gate/dropped.c gate/findings.c gate/gate.c gate/git.c
+  gate/pairing.c gate/race.c gate/schedule.c gate/search.c gate/side.c gate/worker_bout.c
   measure/case.c measure/hash.c measure/limits.c measure/lineup.c measure/machine.c
   measure/outcome.c measure/progress.c measure/rounds.c measure/sampling.c measure/shared_case.c
   measure/seat.c measure/shuffle.c measure/subject.c measure/trial.c
@@ -31,13 +31,13 @@ install(TARGETS command RUNTIME DESTINATION bin)
 add_executable(launcher external/launcher.c)
 target_compile_options(launcher PRIVATE -fno-sanitize=all)
 target_link_options(launcher PRIVATE -fno-sanitize=all)
-target_link_libraries(launcher PRIVATE m)
 set_target_properties(launcher PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/trueline)
 add_dependencies(command launcher)
 install(TARGETS launcher RUNTIME DESTINATION libexec/trueline)
 
 file(GLOB builtin_suites CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/suites/*.yaml)
+list(FILTER builtin_suites EXCLUDE REGEX "/self.yaml$") # It needs the source tree around it.
 tl_add_data(suites ${builtin_suites} ${PROJECT_SOURCE_DIR}/suites/schema.json)
 
 if(TRUELINE_TESTS)

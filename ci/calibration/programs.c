@@ -110,11 +110,11 @@ int main(int argc, char **argv) {
         const char *name;
         double (*work)(size_t amount);
         double amount;
-    } kinds[] = {{"compute", compute, 1400},
-                 {"cache", cache, 1200000},
-                 {"memory", memory, 700000},
-                 {"branchy", branchy, 500},
-                 {"allocating", allocating, 60000}};
+    } kinds[] = {{"compute", compute, 600},
+                 {"cache", cache, 400000},
+                 {"memory", memory, 262144},
+                 {"branchy", branchy, 200},
+                 {"allocating", allocating, 20000}};
     for (size_t i = 0; argc == 2 && i < sizeof kinds / sizeof *kinds; i++) {
         if (strcmp(argv[1], kinds[i].name) != 0) continue;
         printf("%g\n", kinds[i].work((size_t)(kinds[i].amount * (1 + read_extra(argv[1])))));

@@ -2,18 +2,10 @@
 #include "runners/gate/gate.h"
 #include "runners/cli/commands.h"
 #include "runners/cli/verdict.h"
-#include "runners/process/interrupt.h"
 #include <string.h>
 
-static const double USUAL_BUDGET = 300;
-
-static bool check_usage(const tl_options *options, tl_error *err) {
-    return (options->operands.count && options->base) ||
-           tl_fail(err, TL_E_INPUT, "for example: trueline gate bench.yaml --base main",
-                   "gate needs %s", options->base ? "a suite" : "--base");
-}
-
-/* Two sides in one directory may build into the same files, which would compare head with itself. */
+/* Two sides in one directory may build into the same files, which would compare head with itself.
+ */
 static bool load_sides(tl_gate_side *base, tl_gate_side *head, const tl_options *options,
                        tl_error *err) {
     if (!tl_side_load(base, head, options, &options->base_set, err)) return false;
@@ -32,10 +24,8 @@ static int gate(const tl_options *options) {
     tl_store *store = NULL;
     tl_error err;
     double budget;
-    tl_git_leave_hook();
-    tl_interrupt_catch();
-    const bool ok = check_usage(options, &err) && tl_verdict_check_options(options, &err) &&
-                    tl_gate_read_budget(options, USUAL_BUDGET, &budget, &err) &&
+    const bool ok = tl_gate_begin(options, &budget, &err) &&
+                    tl_verdict_check_options(options, &err) &&
                     tl_side_find(&base, "base", options->base, &err) &&
                     tl_side_find(&head, "head", options->head ? options->head : ".", &err) &&
                     load_sides(&base, &head, options, &err) &&
@@ -56,12 +46,13 @@ const tl_command tl_command_gate = {
     .options = "base head budget base-set head-set " TL_VERDICT_OPTIONS
                " backend filter threads rounds set seed label machine db json",
     .most_operands = SIZE_MAX,
-    .details = "SIDE is a directory, which is built in place, or a git revision, which is built in a\n"
-               "temporary working tree. The gate stops when every case is decided or the budget\n"
-               "(default 5m) is spent; --rounds is the least number of pairs.\n\n"
-               "Examples:\n"
-               "  trueline gate bench.yaml --base main\n"
-               "  trueline gate bench.yaml --base v1.2 --head v1.3 --budget 1m --json\n"
-               "  trueline gate bench.yaml --base . --base-set python=old/bin/python \\\n"
-               "      --head-set python=new/bin/python\n",
+    .details =
+        "SIDE is a directory, which is built in place, or a git revision, which is built in a\n"
+        "temporary working tree. The gate stops when every case is decided or the budget\n"
+        "(default 5m) is spent; --rounds is the least number of pairs.\n\n"
+        "Examples:\n"
+        "  trueline gate bench.yaml --base main\n"
+        "  trueline gate bench.yaml --base v1.2 --head v1.3 --budget 1m --json\n"
+        "  trueline gate bench.yaml --base . --base-set python=old/bin/python \\\n"
+        "      --head-set python=new/bin/python\n",
     .run = gate};

@@ -19,6 +19,8 @@ static const struct option {
 } table[] = {
     {"base", "SIDE", TEXT, AT(base), .help = "the old code: a directory or a git revision"},
     {"head", "SIDE", TEXT, AT(head), .help = "the new code (default .)"},
+    {"good", "REVISION", TEXT, AT(base), .help = "the same as --base"},
+    {"bad", "REVISION", TEXT, AT(head), .help = "the same as --head"},
     {"budget", "TIME", TEXT, AT(budget),
      .help = "the most to spend on measuring, such as 30s or 5m"},
     {"base-set", "NAME=VALUE", WORDS, AT(base_set), .help = "sets a variable for base alone"},

@@ -5,10 +5,11 @@
 #include "runners/process/cpus.h"
 #include "runners/process/interrupt.h"
 #include "runners/process/scratch.h"
-#include <math.h>
 #include <string.h>
 
-static tl_subject *subject_of(const tl_duel *duel, int side) { return &duel->outcome[side]->c->subject; }
+static tl_subject *subject_of(const tl_duel *duel, int side) {
+    return &duel->outcome[side]->c->subject;
+}
 
 static void run_programs(const tl_duel *duel, tl_trial trials[TL_SIDES]) {
     const tl_job job = {.timed = true, .cpu = duel->pinned ? tl_cpu_choose() : -1};
@@ -23,17 +24,20 @@ static bool outputs_differ(const tl_trial *a, const tl_trial *b) {
 }
 
 /* Whether base, run again, fails the comparison with itself. */
-static bool is_unsteady(const tl_duel *duel, const tl_trial *first, char paths[TL_SIDES][PATH_MAX]) {
+static bool is_unsteady(const tl_duel *duel, const tl_trial *first,
+                        char paths[TL_SIDES][PATH_MAX]) {
     tl_subject *base = subject_of(duel, TL_BASE);
     tl_trial again;
     tl_external_trial(base, (tl_job){.cpu = -1, .output = paths[TL_HEAD]}, &again);
     json_object_put(again.metrics);
     if (!outputs_differ(first, &again)) return false;
-    const tl_verdict *verdict = tl_external_compare(base, paths[TL_BASE], paths[TL_HEAD], &again.why);
+    const tl_verdict *verdict =
+        tl_external_compare(base, paths[TL_BASE], paths[TL_HEAD], &again.why);
     return verdict && verdict->wrong;
 }
 
-static void judge_outputs(tl_duel *duel, tl_trial trials[TL_SIDES], char paths[TL_SIDES][PATH_MAX]) {
+static void judge_outputs(tl_duel *duel, tl_trial trials[TL_SIDES],
+                          char paths[TL_SIDES][PATH_MAX]) {
     tl_trial *head = &trials[TL_HEAD];
     if (!outputs_differ(&trials[TL_BASE], head) ||
         !tl_external(tl_duel_case(duel)->workload)->compare)
@@ -42,7 +46,8 @@ static void judge_outputs(tl_duel *duel, tl_trial trials[TL_SIDES], char paths[T
         tl_external_compare(subject_of(duel, TL_HEAD), paths[TL_BASE], paths[TL_HEAD], &head->why);
     if (!verdict) {
         head->status = TL_STATUS_FAILED;
-    } else if (verdict->wrong && !(duel->unsteady_output = is_unsteady(duel, &trials[TL_BASE], paths))) {
+    } else if (verdict->wrong &&
+               !(duel->unsteady_output = is_unsteady(duel, &trials[TL_BASE], paths))) {
         head->status = TL_STATUS_WRONG;
         tl_error_set(&head->why, TL_E_DEVICE, "", "%s", verdict->wrong);
     }
@@ -64,28 +69,19 @@ static bool check_programs(tl_duel *duel, tl_trial trials[TL_SIDES], tl_error *e
     return true;
 }
 
-/* Waiting for a CPU is the machine's doing, unless a program's own threads compete for one. */
 static bool count_pair(tl_duel *duel, const tl_trial trials[TL_SIDES], tl_error *err) {
-    const bool both_serial = !isnan(trials[TL_BASE].queued + trials[TL_HEAD].queued);
-    double seconds[TL_SIDES], bytes[TL_SIDES];
-    for (int side = 0; side < TL_SIDES; side++) {
-        tl_samples samples = trials[side].samples;
-        seconds[side] = tl_undisturbed_time(samples.hot, samples.hot_count) -
-                        (both_serial ? trials[side].queued : 0);
-        bytes[side] = (double)tl_json_int(trials[side].metrics, "peak_bytes");
-    }
-    const bool timed = seconds[TL_BASE] > 0 && seconds[TL_HEAD] > 0;
-    const bool weighed = timed && bytes[TL_BASE] > 0 && bytes[TL_HEAD] > 0;
-    return ((!timed || tl_sequence_add(&duel->time, seconds[TL_BASE], seconds[TL_HEAD])) &&
-            (!weighed || tl_sequence_add(&duel->memory, bytes[TL_BASE], bytes[TL_HEAD]))) ||
-           tl_fail_memory(err);
+    const double base = (double)tl_json_int(trials[TL_BASE].metrics, "peak_bytes");
+    const double head = (double)tl_json_int(trials[TL_HEAD].metrics, "peak_bytes");
+    return tl_trial_count_pair(&trials[TL_BASE], &trials[TL_HEAD], &duel->time, err) &&
+           (!trials[TL_BASE].samples.hot_count || !(base > 0 && head > 0) ||
+            tl_sequence_add(&duel->memory, base, head) || tl_fail_memory(err));
 }
 
 /* What an interruption cut short says nothing about the code. */
 static bool take_in(tl_match *match, tl_duel *duel, tl_trial trials[TL_SIDES], tl_error *err) {
     const bool whole = !tl_interrupted();
-    bool ok = !whole || trials[TL_BASE].status || trials[TL_HEAD].status ||
-              count_pair(duel, trials, err);
+    bool ok =
+        !whole || trials[TL_BASE].status || trials[TL_HEAD].status || count_pair(duel, trials, err);
     for (int side = 0; side < TL_SIDES; side++) {
         if (ok && whole && duel->outcome[side])
             ok = tl_outcome_add(duel->outcome[side], &trials[side], NULL, err);

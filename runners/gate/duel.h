@@ -66,4 +66,8 @@ bool tl_match_play(tl_match *match, tl_error *err);
 bool tl_duel_is_open(const tl_match *match, const tl_duel *duel);
 bool tl_match_judge(const tl_match *match, tl_comparison *comparison, tl_error *err);
 
+/* dropped.c */
+bool tl_list_dropped_cases(const tl_gate_side *base, const tl_options *options,
+                           tl_comparison *comparison, tl_error *err);
+
 #endif

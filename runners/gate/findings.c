@@ -59,15 +59,10 @@ static double seconds_lacking(const tl_match *match, const tl_duel *duel) {
 }
 
 static void judge_measurements(const tl_match *match, const tl_duel *duel, tl_change *change) {
-    change->ratio = tl_sequence_ratio(&duel->time, match->risk);
-    change->base_seconds = tl_sequence_median(&duel->time, false);
-    change->head_seconds = tl_sequence_median(&duel->time, true);
-    change->pairs = (int)duel->time.count;
-    change->spread = tl_sequence_spread(&duel->time);
+    tl_change_judge_times(change, &duel->time, match->risk);
     change->memory_ratio = tl_sequence_ratio(&duel->memory, match->risk);
     change->base_bytes = tl_sequence_median(&duel->memory, false);
     change->head_bytes = tl_sequence_median(&duel->memory, true);
-    change->verdict = tl_finding_of_ratio(change->ratio, change->threshold);
     const tl_finding memory = judge_memory(match, duel);
     if (memory == TL_FINDING_SAME) return;
     change->memory_grew = memory == TL_FINDING_SLOWER;
@@ -95,7 +90,8 @@ static bool judge_duel(const tl_match *match, const tl_duel *duel, tl_comparison
     if (is_skipped(base) && is_skipped(head)) {
         const tl_corner *corner = &match->corners[duel->outcome[TL_HEAD] ? TL_HEAD : TL_BASE];
         return corner->seats[either->entrant->contender].out ||
-               tl_comparison_warn(comparison, "skipped %s on %s: %s", name, backend, either->reason);
+               tl_comparison_warn(comparison, "skipped %s on %s: %s", name, backend,
+                                  either->reason);
     }
     tl_change *change = tl_comparison_add(comparison, either->c->suite->name, name, backend);
     if (!change) return false;

@@ -7,10 +7,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const double USUAL_BUDGET = 300;
+
 bool tl_gate_read_budget(const tl_options *options, double usual, double *budget, tl_error *err) {
     *budget = usual;
     return !options->budget || tl_parse_duration(options->budget, budget, err) ||
            tl_fail_within(err, "--budget");
+}
+
+bool tl_gate_begin(const tl_options *options, double *budget, tl_error *err) {
+    tl_git_leave_hook();
+    tl_interrupt_catch();
+    char example[96];
+    snprintf(example, sizeof example, "for example: trueline %s bench.yaml --base main",
+             options->argv[1]);
+    if (options->operands.count && options->base)
+        return tl_gate_read_budget(options, USUAL_BUDGET, budget, err);
+    return tl_fail(err, TL_E_INPUT, example, "%s needs %s", options->argv[1],
+                   options->base ? "a suite" : "--base");
 }
 
 static bool open_corner(tl_corner *corner, tl_gate_side *side, tl_error *err) {
@@ -92,6 +106,8 @@ static bool conclude(tl_match *match, const tl_options *options, tl_store *store
                        "nothing ran on either side: %s",
                        match->count ? tl_duel_either(match->duels)->reason
                                     : "no case matches the filters and back ends");
+    if (!tl_list_dropped_cases(match->corners[TL_BASE].side, options, comparison, err))
+        return false;
     tl_verdict_apply_options(comparison, options);
     return tl_store_put_gate(store, comparison, err);
 }
@@ -100,11 +116,10 @@ bool tl_gate_run(tl_gate_side *base, tl_gate_side *head, const tl_options *optio
                  tl_store *store, tl_comparison **comparison, tl_error *err) {
     tl_match match = {.budget = budget, .least_pairs = options->rounds};
     *comparison = tl_comparison_new();
-    const bool ok = (*comparison || tl_fail_memory(err)) &&
-                    open_corner(&match.corners[TL_BASE], base, err) &&
-                    open_corner(&match.corners[TL_HEAD], head, err) &&
-                    tl_match_pair_up(&match, err) && tl_match_play(&match, err) &&
-                    conclude(&match, options, store, *comparison, err);
+    const bool ok =
+        (*comparison || tl_fail_memory(err)) && open_corner(&match.corners[TL_BASE], base, err) &&
+        open_corner(&match.corners[TL_HEAD], head, err) && tl_match_pair_up(&match, err) &&
+        tl_match_play(&match, err) && conclude(&match, options, store, *comparison, err);
     for (size_t i = 0; i < match.count; i++) {
         tl_sequence_clear(&match.duels[i].time);
         tl_sequence_clear(&match.duels[i].memory);

@@ -9,6 +9,9 @@
 /* The seconds of --budget, or `usual`. */
 bool tl_gate_read_budget(const tl_options *options, double usual, double *budget, tl_error *err);
 
+/* Checks what `gate` and `bisect` both need of the command line, and catches interruptions. */
+bool tl_gate_begin(const tl_options *options, double *budget, tl_error *err);
+
 /* Compares two loaded sides, applies the options, and stores the comparison and a run for each
  * side. An interruption ends it early, and stores the runs alone. The caller frees `*comparison`
  * even on failure. */

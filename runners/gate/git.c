@@ -2,14 +2,11 @@
 #include "runners/process/process.h"
 #include <errno.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-enum { MOST_WORDS = 24 };
 
 void tl_git_leave_hook(void) {
     static const char *const names[] = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
@@ -42,21 +39,30 @@ static bool run_git(const char *const *argv, const char *command, int answer, tl
     return tl_fail(err, TL_E_INPUT, "", "git %s: %s", command, complaint);
 }
 
-char *tl_git(tl_error *err, const char *folder, ...) {
-    const char *argv[MOST_WORDS] = {"git", "-C", folder, "-c", "core.hooksPath=/dev/null"};
-    const size_t first = 5;
-    va_list args;
-    va_start(args, folder);
-    for (size_t i = first; i + 1 < MOST_WORDS && (argv[i] = va_arg(args, const char *));) i++;
-    va_end(args);
+static char *ask(const char *const *argv, const char *command, tl_error *err) {
     const int answer = memfd_create("git", MFD_CLOEXEC);
     if (answer < 0) {
         tl_error_set(err, TL_E_IO, "raise the limit on open files", "cannot run git: %s",
                      strerror(errno));
         return NULL;
     }
-    char *text = run_git(argv, argv[first], answer, err) ? read_answer(answer, err) : NULL;
+    char *text = run_git(argv, command, answer, err) ? read_answer(answer, err) : NULL;
     close(answer);
+    return text;
+}
+
+char *tl_git_with(tl_error *err, const char *folder, const char *const *words) {
+    const char *const start[] = {"git", "-C", folder, "-c", "core.hooksPath=/dev/null"};
+    size_t count = 0;
+    while (words[count]) count++;
+    const char **argv = calloc(TL_COUNT(start) + count + 1, sizeof *argv);
+    if (!argv) {
+        (void)tl_fail_memory(err);
+        return NULL;
+    }
+    memcpy(mempcpy(argv, start, sizeof start), words, count * sizeof *words);
+    char *text = ask(argv, words[0], err);
+    free(argv);
     return text;
 }
 

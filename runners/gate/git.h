@@ -13,7 +13,8 @@ void tl_git_leave_hook(void);
 
 /* Runs git in `folder`; the arguments end with NULL. Returns what it printed, without the last line
  * break, for the caller to free; or NULL, with its complaint in `err`. */
-char *tl_git(tl_error *err, const char *folder, ...) __attribute__((sentinel));
+char *tl_git_with(tl_error *err, const char *folder, const char *const *words);
+#define tl_git(err, folder, ...) tl_git_with(err, folder, (const char *const[]){__VA_ARGS__})
 
 bool tl_git_top(const char *folder, char top[PATH_MAX], tl_error *err);
 

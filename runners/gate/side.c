@@ -19,7 +19,8 @@ static const char *within(const char *folder, const char *path) {
 
 static bool join(char path[PATH_MAX], const char *start, const char *rest, tl_error *err) {
     return snprintf(path, PATH_MAX, "%s%s", start, rest) < PATH_MAX ||
-           tl_fail(err, TL_E_INPUT, "set TMPDIR to a shorter one", "a path in %s is too long", start);
+           tl_fail(err, TL_E_INPUT, "set TMPDIR to a shorter one", "a path in %s is too long",
+                   start);
 }
 
 bool tl_side_find_revision(tl_gate_side *side, const char *role, const char *name, tl_error *err) {
@@ -106,6 +107,18 @@ static bool check_out(const tl_gate_side *side, tl_error *err) {
     return tl_git_check_out(side->top, side->commit, side->tree, err);
 }
 
+bool tl_side_line_up(tl_gate_side *side, const tl_options *options, tl_error *err) {
+    const tl_selection selection = {options->backends.at, options->filters.at, options->rounds,
+                                    options->seed};
+    tl_lineup_clear(&side->lineup);
+    /* Having no case at all is for the comparison to report. */
+    if (!tl_lineup_make(side->suites.at, side->suites.count, &selection, &side->lineup, err) &&
+        err->code != TL_E_ABSENT)
+        return false;
+    side->code = tl_side_hash_code(side, true);
+    return true;
+}
+
 static bool load(tl_gate_side *side, const tl_gate_side *other, const tl_options *options,
                  tl_error *err) {
     tl_options own = *options;
@@ -118,11 +131,7 @@ static bool load(tl_gate_side *side, const tl_gate_side *other, const tl_options
         if (side->unbuildable) err->code = TL_E_INPUT;
         return false;
     }
-    const tl_selection selection = {options->backends.at, options->filters.at, options->rounds,
-                                    options->seed};
-    /* Having no case at all is for the comparison to report. */
-    return tl_lineup_make(side->suites.at, side->suites.count, &selection, &side->lineup, err) ||
-           (err->code == TL_E_ABSENT && side->lineup.case_count == 0);
+    return tl_side_line_up(side, options, err);
 }
 
 bool tl_side_load(tl_gate_side *side, const tl_gate_side *other, const tl_options *options,
@@ -130,7 +139,6 @@ bool tl_side_load(tl_gate_side *side, const tl_gate_side *other, const tl_option
     if (!gather_variables(side, &options->set, own_set, err) || !check_out(side, err) ||
         !load(side, other, options, err))
         return tl_fail_within(err, "%s (%s)", side->role, side->name);
-    side->code = tl_side_hash_code(side, true);
     return true;
 }
 

@@ -27,6 +27,7 @@ bool tl_side_find_revision(tl_gate_side *side, const char *role, const char *nam
 /* Checks it out, builds it and loads the suites that `options` names, for its code. */
 bool tl_side_load(tl_gate_side *side, const tl_gate_side *other, const tl_options *options,
                   const tl_words *own_set, tl_error *err);
+bool tl_side_line_up(tl_gate_side *side, const tl_options *options, tl_error *err); /* Anew. */
 void tl_side_clear(tl_gate_side *side); /* Removes its working tree. */
 
 /* Of the programs, scripts and modules that the lineup names, and of the words that name them. */

@@ -15,6 +15,7 @@ typedef struct fighter {
     tl_seat *seat;
     tl_trial *trial;
     bool begun, ok;
+    double queued[MOST_SAMPLES]; /* For one call of each sample. */
 } fighter;
 
 static tl_process *process_of(const fighter *f) { return &f->seat->worker->process; }
@@ -63,7 +64,18 @@ static void take_sample(fighter *f, int64_t calls) {
                                     "the worker reported an impossible time: 0 s"));
     tl_process_pause(process_of(f));
     samples->calls = calls;
+    f->queued[samples->hot_count] = f->trial->shared.queued / (double)calls;
     samples->hot[samples->hot_count++] = seconds / (double)calls;
+}
+
+/* From both sides or from neither. */
+static void take_off_waiting(const fighter f[TL_SIDES], size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        double *base = &f[TL_BASE].trial->samples.hot[i], *head = &f[TL_HEAD].trial->samples.hot[i];
+        if (!(f[TL_BASE].queued[i] < *base && f[TL_HEAD].queued[i] < *head)) continue;
+        *base -= f[TL_BASE].queued[i];
+        *head -= f[TL_HEAD].queued[i];
+    }
 }
 
 static void take_turns(tl_duel *duel, fighter f[TL_SIDES], int first) {
@@ -78,6 +90,7 @@ static void take_turns(tl_duel *duel, fighter f[TL_SIDES], int first) {
         const int side = first ^ (int)((turn + 1) / 2 % 2);
         take_sample(&f[side], duel->calls[side]);
     }
+    if (f[0].ok && f[1].ok) take_off_waiting(f, duel->samples);
 }
 
 static void pin(const fighter f[TL_SIDES], int cpu) {

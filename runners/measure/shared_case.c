@@ -174,6 +174,7 @@ bool tl_shared_case_run(tl_shared_case *shared, int64_t calls, size_t samples, b
     const double start = tl_now();
     json_object *reply = ask(shared, request, err);
     *elapsed = tl_now() - start;
+    shared->queued = tl_json_number(tl_json_member(reply, "queued"));
     const bool ok =
         reply && read_times(tl_json_member(reply, "seconds"), samples, seconds, *elapsed, err);
     json_object_put(reply);

@@ -15,6 +15,7 @@ typedef struct tl_shared_case {
     struct tl_placed *placed;
     size_t count;
     char kernel[256];
+    double queued;        /* Of the last run's time, what was spent waiting for a CPU; or NaN. */
     json_object *metrics; /* From all the worker's replies so far. */
 } tl_shared_case;
 

@@ -1,4 +1,5 @@
 #include "runners/measure/trial.h"
+#include <math.h>
 #include <string.h>
 
 static bool fail_as_wrong(tl_trial *trial) {
@@ -75,4 +76,17 @@ void tl_trial_run(tl_worker *worker, tl_subject *subject, double budget, tl_tria
         tl_trial_begin(worker, subject, budget > 0, trial) &&
         (budget == 0 || tl_sample(&trial->shared, budget, &trial->samples, &trial->why));
     tl_trial_end(subject, ok, trial);
+}
+
+static double time_of(const tl_trial *trial, bool excused) {
+    tl_samples samples = trial->samples;
+    return tl_undisturbed_time(samples.hot, samples.hot_count) - (excused ? trial->queued : 0);
+}
+
+bool tl_trial_count_pair(const tl_trial *base, const tl_trial *head, tl_sequence *times,
+                         tl_error *err) {
+    const bool excused = !isnan(base->queued + head->queued);
+    const double before = time_of(base, excused), after = time_of(head, excused);
+    return !(before > 0 && after > 0) || tl_sequence_add(times, before, after) ||
+           tl_fail_memory(err);
 }

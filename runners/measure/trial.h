@@ -2,7 +2,7 @@
 #ifndef TL_MEASURE_TRIAL_H
 #define TL_MEASURE_TRIAL_H
 
-#include "results/records.h"
+#include "results/sequence.h"
 #include "runners/measure/sampling.h"
 #include "runners/measure/subject.h"
 
@@ -31,5 +31,10 @@ void tl_trial_run(tl_worker *worker, tl_subject *subject, double budget, tl_tria
  * leaves the worker running. A failure of the caller's own between them goes in `trial->why`. */
 bool tl_trial_begin(tl_worker *worker, tl_subject *subject, bool timed, tl_trial *trial);
 void tl_trial_end(tl_subject *subject, bool ok_so_far, tl_trial *trial);
+
+/* Adds the times of two trials that ran as a pair, if they have any. Waiting for a CPU is taken off
+ * both or neither. */
+bool tl_trial_count_pair(const tl_trial *base, const tl_trial *head, tl_sequence *times,
+                         tl_error *err);
 
 #endif

@@ -1,4 +1,5 @@
 /* The worker for built-in back ends and plug-ins: it answers the protocol with the engine. */
+#include "runners/process/account.h"
 #include "runners/worker/program.h"
 #include "runners/worker/worker.h"
 #include <fcntl.h>
@@ -70,16 +71,36 @@ static json_object *read_clocks(tl_device *device) {
     return metrics;
 }
 
+typedef struct moment {
+    double queued, cpu, main_cpu;
+} moment;
+
+static moment read_moment(void) {
+    return (moment){tl_account_read(getpid()).queued, tl_cpu_time(CLOCK_PROCESS_CPUTIME_ID),
+                    tl_cpu_time(CLOCK_THREAD_CPUTIME_ID)};
+}
+
+static void report_queued(const moment *start, double seconds, json_object *reply) {
+    const moment end = read_moment();
+    const double queued = tl_account_excuse(end.queued - start->queued, seconds,
+                                            end.cpu - start->cpu, end.main_cpu - start->main_cpu);
+    if (!isnan(queued)) tl_json_set_real(reply, "queued", queued);
+}
+
 static bool run(server *s, const json_object *request, json_object *reply, tl_error *err) {
     const int64_t calls = tl_json_int(request, "calls"), samples = tl_json_int(request, "samples");
     const bool cold = tl_json_bool(request, "cold");
     json_object *times = json_object_new_array();
     json_object_object_add(reply, "seconds", times);
+    const moment start = read_moment();
+    double total = 0;
     for (int64_t i = 0; i < samples; i++) {
         double seconds;
         if (!tl_program_time(s->program, calls, cold, &seconds, err)) return false;
         json_object_array_add(times, json_object_new_double(seconds));
+        total += seconds;
     }
+    if (tl_device_is_host(s->device)) report_queued(&start, total, reply);
     json_object_object_add(reply, "metrics", read_clocks(s->device));
     return true;
 }

@@ -1,0 +1,53 @@
+/* One suite file serves both sides, so only base's own copy of it shows which cases are gone. */
+#include "runners/gate/duel.h"
+#include "runners/suite/arena.h"
+#include "runners/workloads/registry.h"
+#include <string.h>
+
+/* NULL if base has no copy that this release can read. */
+static tl_suite *load_own_copy(const tl_gate_side *base, const tl_suite *suite,
+                               const tl_options *options) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", suite->code_folder, basename(suite->path));
+    const tl_suite_options settings = {.set = base->set.at,
+                                       .set_count = base->set.count,
+                                       .ignore_undeclared = true,
+                                       .threads = options->threads,
+                                       .find_workload = tl_workload_find,
+                                       .load_workloads = tl_workloads_load};
+    tl_suite *copy = NULL;
+    if (strcmp(suite->code_folder, suite->folder) != 0)
+        tl_suite_load(path, &settings, &copy, &(tl_error){0});
+    return copy;
+}
+
+static bool add_missing(tl_suite *copy, const tl_suite *suite, const tl_selection *selection,
+                        tl_comparison *comparison, tl_error *err) {
+    tl_index *kept = tl_index_new(copy->arena, err);
+    for (size_t i = 0; kept && i < suite->case_count; i++)
+        if (!tl_index_put(kept, suite->cases[i].identity, suite, err)) return false;
+    for (const tl_suite_case *c = copy->cases; kept && c < copy->cases + copy->case_count; c++) {
+        const tl_external_workload *external = tl_external(c->workload);
+        if ((external && external->expand) || tl_index_get(kept, c->identity) ||
+            !tl_selection_has_case(selection, c))
+            continue;
+        tl_change *change =
+            tl_comparison_add(comparison, suite->name, c->identity, tl_no_backend.name);
+        if (!change) return tl_fail_memory(err);
+        change->verdict = TL_FINDING_REMOVED;
+        tl_text_set(&change->reason, "only base's copy of the suite has it");
+    }
+    return kept != NULL;
+}
+
+bool tl_list_dropped_cases(const tl_gate_side *base, const tl_options *options,
+                           tl_comparison *comparison, tl_error *err) {
+    const tl_selection selection = {.filters = options->filters.at};
+    bool ok = true;
+    for (size_t i = 0; ok && i < base->suites.count; i++) {
+        tl_suite *copy = load_own_copy(base, base->suites.at[i], options);
+        ok = !copy || add_missing(copy, base->suites.at[i], &selection, comparison, err);
+        tl_suite_free(copy);
+    }
+    return ok;
+}

@@ -1,0 +1,11 @@
+/* The search of `bisect`: every commit that it tries is gated against base. */
+#ifndef TL_GATE_SEARCH_H
+#define TL_GATE_SEARCH_H
+
+#include "runners/gate/gate.h"
+
+/* Returns the answer as docs/gate.md describes its JSON, or NULL. `*status` is the exit status. */
+json_object *tl_search_history(const tl_options *options, double budget, tl_store *store,
+                               int *status, tl_error *err);
+
+#endif
