@@ -89,7 +89,7 @@ TL_ROUTINE void take_row(scalar *row, TL_LOCAL const scalar *triangle, const inp
 TL_ROUTINE scalar element_of(const scalar *row, i32 k) {
     scalar x = row[0];
     TL_UNROLL
-    for (i32 j = 1; j < LANES; j++) x = j == k ? row[j] : x;
+    for (i32 j = 1; j < LANES; j++) x = either(j == k, row[j], x);
     return x;
 }
 

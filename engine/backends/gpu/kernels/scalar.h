@@ -78,6 +78,11 @@ TL_FUNCTION scalar scaled(real k, scalar z) { return complex_of(k * z.re, k * z.
 TL_FUNCTION scalar negated(scalar z) { return complex_of(-z.re, -z.im); }
 TL_FUNCTION scalar inverse(scalar z) { return scaled(reciprocal(abs_square(z)), conjugate(z)); }
 
+/* The operator ?: would choose between addresses, which keeps an array out of registers. */
+TL_FUNCTION scalar either(bool first, scalar a, scalar b) {
+    return complex_of(first ? a.re : b.re, first ? a.im : b.im);
+}
+
 /* k x + y */
 TL_FUNCTION scalar scale_add(real k, scalar x, scalar y) {
     return complex_of(tl_fma(k, x.re, y.re), tl_fma(k, x.im, y.im));
@@ -104,6 +109,7 @@ TL_FUNCTION scalar conjugate(scalar x) { return x; }
 TL_FUNCTION scalar scaled(real k, scalar x) { return k * x; }
 TL_FUNCTION scalar negated(scalar x) { return -x; }
 TL_FUNCTION scalar inverse(scalar x) { return reciprocal(x); }
+TL_FUNCTION scalar either(bool first, scalar a, scalar b) { return first ? a : b; }
 TL_FUNCTION scalar scale_add(real k, scalar x, scalar y) { return tl_fma(k, x, y); }
 TL_FUNCTION scalar product(scalar a, scalar b) { return a * b; }
 TL_FUNCTION scalar multiply_add(scalar a, scalar b, scalar c) { return tl_fma(a, b, c); }

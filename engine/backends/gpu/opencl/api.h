@@ -9,7 +9,8 @@
 #define TL_OPENCL_FUNCTIONS(X)                                                                     \
     X(clGetPlatformIDs)                                                                            \
     X(clGetPlatformInfo)                                                                           \
-    X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) X(clReleaseContext) X(clCreateBuffer)  \
+    X(clGetDeviceIDs)                                                                              \
+    X(clGetDeviceInfo) X(clCreateContext) X(clReleaseContext) X(clCreateBuffer)                    \
         X(clReleaseMemObject) X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer)                       \
             X(clCreateCommandQueue) X(clReleaseCommandQueue) X(clFlush) X(clFinish)                \
                 X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList)                     \
