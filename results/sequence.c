@@ -4,6 +4,7 @@
 #include "results/stats.h"
 
 static const double QUARTILES_IN_DEVIATIONS = 1.349; /* Of a normal distribution. */
+static const double MARGIN = 0.75; /* Without it, half of all forecasts would fall short. */
 
 static bool insert_sorted(double **values, size_t count, double value) {
     size_t at = count;
@@ -36,11 +37,16 @@ double tl_sequence_risk(size_t cases) { return TL_FALSE_FAILURES / (2 * (double)
  * with a chance of at most `risk` (Ville's inequality). */
 static double wealth(double pairs, double below) {
     static const double stakes[] = {0.04, 0.1, 0.2, 0.35, 0.55, 0.8, 0.95, 1};
-    const size_t count = TL_COUNT(stakes);
+    enum { BETS = TL_COUNT(stakes) };
+    static _Thread_local double won[BETS], lost[BETS];
+    for (size_t i = 0; !won[BETS - 1]; i++) {
+        won[i] = log1p(stakes[i]);
+        lost[i] = log1p(-stakes[i]);
+    }
     double total = 0;
-    for (size_t i = 0; i < count; i++)
-        total += exp((pairs - below) * log1p(stakes[i]) + (below ? below * log1p(-stakes[i]) : 0));
-    return total / (double)count;
+    for (size_t i = 0; i < BETS; i++)
+        total += exp((pairs - below) * won[i] + (below ? below * lost[i] : 0));
+    return total / BETS;
 }
 
 /* The bounds are this many values in from each end, counting from 1; 0 if there are none yet. */
@@ -105,7 +111,7 @@ double tl_sequence_pairs_needed(const tl_sequence *s, double risk, double thresh
     const double estimate = log(quantile(s->ratios, s->count, 0.5)), limit = log1p(threshold);
     const double gap = estimate >= limit ? estimate : fmax(limit - estimate, limit / 3);
     const double noise = deviation(s->ratios, s->count);
-    const double beyond = noise > 0 ? erfc(gap / noise / M_SQRT2) / 2 : 0;
+    const double beyond = noise > 0 ? erfc(MARGIN * gap / noise / M_SQRT2) / 2 : 0;
     double pairs = (double)s->count + 1;
     const double wanted = 1 / (estimate >= limit ? risk : TL_FALSE_PASSES);
     while (pairs < 1e9 && (wealth(pairs, beyond * pairs) < wanted || wealth(pairs, 0) < 1 / risk))

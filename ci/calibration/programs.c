@@ -1,10 +1,12 @@
 /* `programs KIND` does a few milliseconds of one kind of work, and prints a checksum.
+ * `programs KIND N` repeats it N times in one process, and prints the seconds of each.
  * A file `extra.KIND` in the working directory holds a fraction of further work. */
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static uint32_t next_random(void) {
     static uint32_t state = 1;
@@ -105,6 +107,19 @@ static double read_extra(const char *kind) {
     return extra;
 }
 
+static double now(void) {
+    struct timespec time;
+    timespec_get(&time, TIME_UTC);
+    return (double)(time.tv_sec % 86400) + 1e-9 * (double)time.tv_nsec;
+}
+
+static void repeat(double (*work)(size_t amount), size_t amount, long times) {
+    for (long i = 0; i < times; i++) {
+        const double start = now(), checksum = work(amount);
+        printf("%.9f %g\n", now() - start, checksum);
+    }
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
@@ -115,11 +130,15 @@ int main(int argc, char **argv) {
                  {"memory", memory, 262144},
                  {"branchy", branchy, 200},
                  {"allocating", allocating, 20000}};
-    for (size_t i = 0; argc == 2 && i < sizeof kinds / sizeof *kinds; i++) {
+    for (size_t i = 0; argc >= 2 && i < sizeof kinds / sizeof *kinds; i++) {
         if (strcmp(argv[1], kinds[i].name) != 0) continue;
-        printf("%g\n", kinds[i].work((size_t)(kinds[i].amount * (1 + read_extra(argv[1])))));
+        const size_t amount = (size_t)(kinds[i].amount * (1 + read_extra(argv[1])));
+        if (argc > 2)
+            repeat(kinds[i].work, amount, strtol(argv[2], NULL, 10));
+        else
+            printf("%g\n", kinds[i].work(amount));
         return 0;
     }
-    fputs("usage: programs compute|cache|memory|branchy|allocating\n", stderr);
+    fputs("usage: programs compute|cache|memory|branchy|allocating [TIMES]\n", stderr);
     return 2;
 }

@@ -28,8 +28,8 @@ static int gate(const tl_options *options) {
                     tl_verdict_check_options(options, &err) &&
                     tl_side_find(&base, "base", options->base, &err) &&
                     tl_side_find(&head, "head", options->head ? options->head : ".", &err) &&
-                    load_sides(&base, &head, options, &err) &&
                     tl_store_open(options->db, TL_STORE_WRITE, &store, &err) &&
+                    load_sides(&base, &head, options, &err) &&
                     tl_gate_run(&base, &head, options, budget, store, &comparison, &err);
     const int status = ok ? tl_verdict_show(comparison, options) : tl_complain(&err);
     tl_comparison_free(comparison);

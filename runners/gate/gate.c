@@ -82,8 +82,9 @@ static bool add_warnings(const tl_match *match, tl_comparison *comparison, tl_er
     const tl_hash *base = &match->corners[TL_BASE].side->code;
     const tl_hash *head = &match->corners[TL_HEAD].side->code;
     return strcmp(base->hex, head->hex) != 0 ||
-           tl_comparison_warn(comparison, "both sides have the same code: the programs, scripts "
-                                          "and modules that the suite names are identical") ||
+           tl_comparison_warn(comparison,
+                              "both sides have the same code hash: the files that the "
+                              "suite names are identical, though what they load may differ") ||
            tl_fail_memory(err);
 }
 

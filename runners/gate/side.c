@@ -41,6 +41,10 @@ bool tl_side_find(tl_gate_side *side, const char *role, const char *name, tl_err
     struct stat status;
     if (stat(name, &status) != 0 || !S_ISDIR(status.st_mode) || !realpath(name, side->root))
         return tl_side_find_revision(side, role, name, err);
+    if (!strchr("./", name[0]) && tl_git_resolve(name, side->commit, &(tl_error){0}))
+        return tl_fail(err, TL_E_INPUT,
+                       "write ./NAME for the directory, or NAME^0 for the revision",
+                       "'%s' is both a directory and a revision", name);
     side->role = role;
     side->name = name;
     tl_folder_commit(side->root, side->commit, &side->dirty);

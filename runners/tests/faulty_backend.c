@@ -40,6 +40,7 @@ static void spoil(const tl_op *op, const state *s) {
     if (commits(s, "nan")) vectors[tl_tensor_elements(v) / 2] = NAN;
     if (commits(s, "partly-unwritten")) memset(last_value, 0xff, sizeof *last_value);
     if (commits(s, "wobble") && s->calls > 1) *last_value = nextafterf(*last_value, INFINITY);
+    if (commits(s, "last-bit")) *last_value = nextafterf(*last_value, INFINITY);
     if (commits(s, "overrun")) last_value[1] = 0;
     if (commits(s, "changes-input")) ((float *)tl_tensor_address(op->inputs.at[0]))[1] = 7;
 }
@@ -51,6 +52,10 @@ static bool launch(const tl_call *call, tl_error *err) {
         signal(SIGSEGV, SIG_DFL);
         raise(SIGSEGV);
     }
+    static volatile char hoard[16 << 20];
+    for (size_t i = 0; s->calls == 1 && commits(s, "hoard") && i < sizeof hoard; i += 4096)
+        hoard[i]++;
+    if (commits(s, "slow")) usleep(2000);
     if (commits(s, "exit")) _exit(0);
     if (commits(s, "killed")) raise(SIGKILL);
     if (commits(s, "hang-with-child")) (void)!fork();
