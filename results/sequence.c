@@ -106,11 +106,13 @@ bool tl_sequence_is_settled(tl_interval ratio, double threshold) {
 }
 
 double tl_sequence_pairs_needed(const tl_sequence *s, double risk, double threshold) {
-    /* The bound must come within `gap` of the estimate. Close under the threshold, the estimate
-     * will rather cross it. */
-    const double estimate = log(quantile(s->ratios, s->count, 0.5)), limit = log1p(threshold);
+    /* A bound must come within `gap` of the estimate, of which only what exceeds its own error is
+     * believed. Close under the threshold, the estimate will rather cross it. */
+    const double noise = deviation(s->ratios, s->count), limit = log1p(threshold);
+    const double seen = log(quantile(s->ratios, s->count, 0.5));
+    const double estimate =
+        copysign(fmax(fabs(seen) - 2 * noise / sqrt((double)s->count), 0), seen);
     const double gap = estimate >= limit ? estimate : fmax(limit - estimate, limit / 3);
-    const double noise = deviation(s->ratios, s->count);
     const double beyond = noise > 0 ? erfc(MARGIN * gap / noise / M_SQRT2) / 2 : 0;
     double pairs = (double)s->count + 1;
     const double wanted = 1 / (estimate >= limit ? risk : TL_FALSE_PASSES);
