@@ -30,6 +30,7 @@ typedef struct expansion {
     workload_use *workloads;
     tl_index *identities; /* As the file has them. */
     tl_index *overridden; /* As --threads makes them. */
+    tl_entry default_tolerance;
 
     const pattern *pattern; /* The case in hand. */
     tl_row row;
@@ -118,8 +119,8 @@ static bool read_settings(expansion *x, tl_suite_case *c) {
     return true;
 }
 
-static bool is_choice(const tl_attr_spec *spec, const char *text, tl_suggestion *suggestion) {
-    for (const char *word = spec->choices; word && *word; word += strspn(word, " ")) {
+static bool is_among(const char *words, const char *text, tl_suggestion *suggestion) {
+    for (const char *word = words; word && *word; word += strspn(word, " ")) {
         char choice[64];
         const size_t length = strcspn(word, " ");
         if (strlen(text) == length && strncasecmp(word, text, length) == 0) return true;
@@ -132,6 +133,36 @@ static bool is_choice(const tl_attr_spec *spec, const char *text, tl_suggestion 
     return false;
 }
 
+/* Each name in a map of tolerances must be a figure of a workload from `first` up to `end`. */
+static bool check_figures(tl_reader *r, const tl_entry *tolerance, const workload_use *first,
+                          const workload_use *end) {
+    if (!tolerance || !tolerance->value || tolerance->value->kind != TL_NODE_MAP) return true;
+    for (size_t i = 0; i < tolerance->value->count; i++) {
+        const tl_entry *entry = &tolerance->value->entries[i];
+        tl_suggestion suggestion = {.typed = entry->key};
+        const workload_use *use = first;
+        while (use != end && use->workload->figures &&
+               !is_among(use->workload->figures, entry->key, &suggestion))
+            use = use->next;
+        if (use != end) continue;
+        if (!suggestion.all[0])
+            return tl_refuse(r, entry->line, tolerance->key, "remove it",
+                             "the workload has no error figures, so no '%.100s'", entry->key);
+        return tl_refuse_unknown(r, entry->line, tolerance->key, &suggestion, "error figure");
+    }
+    return true;
+}
+
+/* A tolerance from `defaults` may be meant for another workload, so it is checked at the end. */
+static bool check_tolerance(expansion *x, const workload_use *use) {
+    tl_entry entry;
+    if (!look_up(x, "tolerance", &entry)) return false;
+    if (tl_map_find(x->row.values, "tolerance") || tl_map_find(x->pattern->keys, "tolerance"))
+        return check_figures(x->r, &entry, use, use->next);
+    if (entry.value) x->default_tolerance = entry;
+    return true;
+}
+
 static bool set_path(tl_reader *r, tl_suite_case *c, const tl_attr_spec *spec,
                      const tl_entry *entry) {
     const char *written = entry->value->text;
@@ -142,7 +173,7 @@ static bool set_path(tl_reader *r, tl_suite_case *c, const tl_attr_spec *spec,
             return tl_refuse_value(r, entry, "relative paths start at the suite's folder",
                                    "cannot read %s: %s", path, strerror(errno));
         tl_suggestion suggestion = {.typed = written};
-        is_choice(spec, written, &suggestion);
+        is_among(spec->choices, written, &suggestion);
         return tl_refuse_unknown(r, entry->value->line, entry->key, &suggestion, "value or file");
     }
     if (!c->written) c->written = tl_attrs_new();
@@ -159,7 +190,7 @@ static bool set_param(tl_reader *r, tl_suite_case *c, const tl_attr_spec *spec,
                                "expected one value, but found a list");
     if (!tl_expect(r, entry, TL_NODE_TEXT)) return false;
     const char *text = entry->value->text;
-    if (spec->or_path && text[0] && !is_choice(spec, text, NULL))
+    if (spec->or_path && text[0] && !is_among(spec->choices, text, NULL))
         return set_path(r, c, spec, entry);
     return tl_attrs_parse(c->params, c->workload->params, spec->name, text, r->err) ||
            tl_fail_located(r, entry->value->line, NULL);
@@ -242,7 +273,7 @@ static bool add_case(expansion *x) {
     const tl_attrs *usual = use->planned ? use->planned : use->initial;
     bool keep = false;
     const bool ok = check_keys(r, c.workload, x->pattern->keys, NULL) && read_settings(x, &c) &&
-                    read_params(x, &c, use->initial) &&
+                    check_tolerance(x, use) && read_params(x, &c, use->initial) &&
                     check_keys(r, c.workload, x->row.values, x->row.used) &&
                     plan_case(r, &c, usual) && identify(x, &c, usual, &keep);
     if (ok && keep) {
@@ -298,7 +329,7 @@ static bool expand(expansion *x) {
     }
     for (size_t i = 0; i < x->defaults->count; i++)
         if (!check_default(x, &x->defaults->entries[i])) return false;
-    return true;
+    return check_figures(x->r, &x->default_tolerance, x->workloads, NULL);
 }
 
 bool tl_read_cases(tl_reader *r, const tl_entry *cases, const tl_entry *defaults) {

@@ -152,7 +152,7 @@ const char *tl_suite_case_known_wrong(const tl_suite_case *c, const tl_suite_bac
 double tl_suite_case_tolerance(const tl_suite_case *c, const char *figure, double usual) {
     for (size_t i = 0; i < c->settings.tolerance_count; i++) {
         const tl_tolerance *tolerance = &c->settings.tolerances[i];
-        if (tolerance->figure ? strcmp(tolerance->figure, figure) == 0 : isfinite(usual))
+        if (tolerance->figure ? strcasecmp(tolerance->figure, figure) == 0 : isfinite(usual))
             return tolerance->limit;
     }
     return usual;

@@ -119,6 +119,18 @@ def test_a_case_too_large_for_the_machine_is_skipped(trueline):
     assert re.search(r"needs .* GiB of memory; the machine has .* GiB", huge["reason"])
 
 
+def test_a_tolerance_must_name_an_error_figure(trueline):
+    eigh, probe = {"workload": "eigh"}, {"workload": "probe"}
+    misspelt = {"tolerance": {"residul": 1}}
+    for cases, defaults in [([eigh | misspelt], {}), ([probe, eigh], misspelt)]:
+        refusal = trueline("list", trueline.suite(["cpu"], cases, defaults=defaults), status=2)
+        assert "suite.yaml:1: tolerance:" in refusal.stderr and "'residual'" in refusal.stderr
+    strict = {"tolerance": {"Residual": 0}}
+    trueline("list", trueline.suite(["cpu"], [eigh, probe | strict]), status=2)
+    suite = trueline.suite(["cpu"], [probe, eigh], defaults=strict)
+    assert [r["status"] for r in trueline.results("verify", suite, status=1)] == ["ok", "wrong"]
+
+
 def test_a_case_sets_its_own_tolerance(trueline):
     suite = trueline.suite(["cpu"], [{"workload": "eigh", "batch": 50, "tolerance": 0.001}])
     assert "above the limit of 0.001" in trueline.results("verify", suite, status=1)[0]["reason"]

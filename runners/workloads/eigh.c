@@ -172,4 +172,5 @@ const tl_workload tl_workload_eigh = {
     .item = "matrix",
     .plan = plan,
     .setup = setup,
-    .judge = judge};
+    .judge = judge,
+    .figures = "eigenvalues residual orthogonality"};

@@ -117,4 +117,5 @@ const tl_workload tl_workload_probe = {
     .item = "element",
     .plan = plan,
     .setup = setup,
-    .judge = judge};
+    .judge = judge,
+    .figures = "elements"};

@@ -130,7 +130,8 @@ const tl_workload *const *tl_workload_entry(void) {
                                          .item = "row",
                                          .plan = plan,
                                          .setup = setup,
-                                         .judge = judge};
+                                         .judge = judge,
+                                         .figures = "relative_error"};
     static const tl_workload *const workloads[] = {&workload, NULL};
     return workloads;
 }

@@ -47,6 +47,10 @@ typedef struct tl_workload {
 
     /* Judges a back end's outputs. False means that judging itself failed. */
     bool (*judge)(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict, tl_error *err);
+
+    /* The names that `judge` gives to tl_verdict_measure, with spaces between them. A suite's
+     * `tolerance` may name only these. If NULL, its names are not checked. */
+    const char *figures;
 } tl_workload;
 
 /* Every parameter is present, and paths are ready to open. */

@@ -117,7 +117,8 @@ GROWING(tl_cost, COST)
     M(T, params, const tl_attr_spec *) M(T, axis, const char *) M(T, item, const char *) \
     M(T, plan, bool (*)(tl_attrs *, tl_cost *, tl_error *)) \
     M(T, setup, bool (*)(tl_case *, tl_error *)) \
-    M(T, judge, bool (*)(tl_case *, const tl_tensor_list *, tl_verdict *, tl_error *))
+    M(T, judge, bool (*)(tl_case *, const tl_tensor_list *, tl_verdict *, tl_error *)) \
+    M(T, figures, const char *)
 GROWING(tl_workload, WORKLOAD)
 
 NUMBER(TL_OK, 0) NUMBER(TL_E_INPUT, 1) NUMBER(TL_E_UNSUPPORTED, 2) NUMBER(TL_E_ABSENT, 3)
