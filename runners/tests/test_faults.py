@@ -100,6 +100,9 @@ for line in channel:
         if habit == "garbage":
             channel.write(b"Loading...\n")
             continue
+        while habit == "trickles":
+            channel.write(b".")
+            time.sleep(0.01)
         if habit == "floods":
             print("x" * 3_000_000, flush=True)
     elif request["request"] == "run":
@@ -118,10 +121,10 @@ for line in channel:
 """
 
 
-def run_liar(trueline, habit, status):
+def run_liar(trueline, habit, status, **keys):
     (trueline.folder / "liar.py").write_text(LIAR)
     backend = {"name": "liar", "worker": [sys.executable, "liar.py", habit]}
-    suite = trueline.suite([backend], [{"workload": "eigh", "n": 1, "vectors": False}])
+    suite = trueline.suite([backend], [{"workload": "eigh", "n": 1, "vectors": False, **keys}])
     (result,) = trueline.results("run", suite, "--rounds", 1, status=status)
     return result
 
@@ -149,3 +152,7 @@ def test_impossible_times_are_refused(trueline, habit):
 )
 def test_a_broken_protocol_is_named(trueline, habit, reason):
     assert reason in run_liar(trueline, habit, status=3)["reason"]
+
+
+def test_a_reply_that_never_ends_times_out(trueline):
+    assert "timeout" in run_liar(trueline, "trickles", status=3, timeout="500ms")["reason"]

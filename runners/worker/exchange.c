@@ -37,6 +37,12 @@ static bool fail_as_gone(const exchange *x, tl_error *err) {
     return tl_fail(err, TL_E_DEVICE, "", "the worker %s during '%s'", end, x->name);
 }
 
+static bool is_in_time(const exchange *x, tl_error *err) {
+    return tl_now() <= x->deadline ||
+           tl_fail(err, TL_E_DEVICE, "if it is only slow, raise the case's timeout",
+                   "timeout: the worker did not answer '%s' within %g s", x->name, x->timeout);
+}
+
 static bool wait_for_channel(const exchange *x, short event, tl_error *err) {
     tl_process *process = &x->worker->process;
     for (;;) {
@@ -47,10 +53,7 @@ static bool wait_for_channel(const exchange *x, short event, tl_error *err) {
         if (fds[0].revents) return true;
         /* A child of its own may hold the channel open. */
         if (tl_process_has_exited(process)) return fail_as_gone(x, err);
-        if (tl_now() > x->deadline)
-            return tl_fail(err, TL_E_DEVICE, "if it is only slow, raise the case's timeout",
-                           "timeout: the worker did not answer '%s' within %g s", x->name,
-                           x->timeout);
+        if (!is_in_time(x, err)) return false;
     }
 }
 
@@ -105,6 +108,9 @@ static bool receive_line(const exchange *x, tl_error *err) {
             *newline = '\0';
             return newline == next + got - 1 || fail_as_nonsense(x, "has several lines", err);
         }
+        /* What is already there is read first, in case it was we who were held up. */
+        const bool has_more = length + 1 == worker->line_capacity;
+        if (!has_more && !is_in_time(x, err)) return false;
     }
 }
 
