@@ -85,8 +85,10 @@ bool tl_sample(tl_shared_case *shared, double budget, tl_samples *samples, tl_er
     samples->hot_count = samples->cold_count = 0;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         double duration;
-        if (!calibrate(shared, &samples->calls, &duration, err) ||
-            !sample_hot(shared, count_for(budget, duration, MOST_PLANNED_SAMPLES), samples, err))
+        if (!calibrate(shared, &samples->calls, &duration, err)) return false;
+        /* One request takes all the samples, and must end well within the timeout. */
+        const double most = fmin(fmax(shared->timeout / 3 / duration, 1), MOST_PLANNED_SAMPLES);
+        if (!sample_hot(shared, count_for(budget, duration, (size_t)most), samples, err))
             return false;
         /* Far shorter samples than planned mean that a pause misled the calibration. */
         if (samples->hot[samples->hot_count - 1] * (double)samples->calls > SAMPLE_SECONDS / 8)

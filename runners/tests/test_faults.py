@@ -112,6 +112,8 @@ for line in channel:
             for _ in range(1 if habit == "one-call" else request["calls"]):
                 arena[at["w"] : at["w"] + 4] = arena[at["a"] : at["a"] + 4]
                 struct.pack_into("i", arena, at["info"], 0)
+                if habit == "slow":
+                    time.sleep(0.35)
             times.append(time.perf_counter() - start)
         scale = {"milliseconds": 1e3, "too-fast": 1e-3, "halved": 0.5, "zero": 0, "negative": -1}
         reply["seconds"] = [seconds * scale.get(habit, 1) for seconds in times]
@@ -156,3 +158,7 @@ def test_a_broken_protocol_is_named(trueline, habit, reason):
 
 def test_a_reply_that_never_ends_times_out(trueline):
     assert "timeout" in run_liar(trueline, "trickles", status=3, timeout="500ms")["reason"]
+
+
+def test_a_call_within_the_timeout_is_timed(trueline):
+    assert run_liar(trueline, "slow", status=0, timeout="1s")["seconds"]["median"] >= 0.35
