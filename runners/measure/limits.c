@@ -8,6 +8,8 @@
 
 static const double PROBE_SECONDS = 0.02, PROBE_TIMEOUT = 120;
 static const double SMALLEST_SET = 0x1p14, LARGEST_SET = 0x1p30;
+static const double IMPOSSIBLE_FACTOR = 10; /* Times the measured bandwidth. */
+static const double LEAST_BANDWIDTH = 1e9;  /* Any host has this much, without a probe. */
 
 typedef struct probe {
     const char *kind, *dtype;
@@ -148,6 +150,31 @@ bool tl_limits_find(tl_limits *limits, const tl_suite_backend *backend, const tl
         return true;
     *limit = (tl_limit){NAN, NAN};
     return tl_fail_within(err, "no limit was measured on %s", name);
+}
+
+/* A worker that names no probes, and claims no device of its own, is bound by the host's memory. */
+static double host_bandwidth(tl_limits *limits, const tl_worker *worker, const tl_suite_case *c,
+                             double claimed) {
+    const json_object *device = tl_worker_device(worker);
+    double bandwidth = NAN;
+    if (claimed < IMPOSSIBLE_FACTOR * LEAST_BANDWIDTH || tl_json_string(device, "limits_from")[0] ||
+        tl_json_bool(device, "is_gpu") || tl_json_bool(device, "emulated"))
+        return NAN;
+    source *host = find_source(limits, "cpu", NULL, false);
+    if (host) find_bandwidth(host, &c->cost, c->settings.threads, &bandwidth, &(tl_error){0});
+    return bandwidth;
+}
+
+bool tl_limits_allow(tl_limits *limits, const tl_worker *worker, const tl_suite_case *c,
+                     tl_limit limit, double seconds, tl_error *err) {
+    if (isnan(limit.bandwidth))
+        limit.bandwidth = host_bandwidth(limits, worker, c, c->cost.bytes / seconds);
+    const double least = c->cost.bytes / limit.bandwidth;
+    return !(seconds * IMPOSSIBLE_FACTOR < least) ||
+           tl_fail(err, TL_E_DEVICE,
+                   "do all the work in every call and wait for it; on a GPU, set device.is_gpu",
+                   "impossible time: %.3g s for a call whose memory traffic alone takes %.3g s",
+                   seconds, least);
 }
 
 void tl_limits_end_round(tl_limits *limits) {

@@ -17,6 +17,10 @@ typedef struct tl_limit {
 bool tl_limits_find(tl_limits *limits, const tl_suite_backend *backend, const tl_worker *worker,
                     const tl_suite_case *c, tl_limit *limit, tl_error *err);
 
+/* Fails for a call's time that is far below what memory allows. `limit` is from tl_limits_find. */
+bool tl_limits_allow(tl_limits *limits, const tl_worker *worker, const tl_suite_case *c,
+                     tl_limit limit, double seconds, tl_error *err);
+
 /* Ends the probes' workers. Each limit is measured once more when next needed, and the best is
  * kept, since noise can only lower one. */
 void tl_limits_end_round(tl_limits *limits);

@@ -10,8 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double TURN_SECONDS = 0.04;    /* Of sampling, for one case in one process. */
-static const double IMPOSSIBLE_FACTOR = 10; /* Times the measured bandwidth. */
+static const double TURN_SECONDS = 0.04; /* Of sampling, for one case in one process. */
 
 typedef struct rounds {
     tl_lineup *lineup;
@@ -44,13 +43,8 @@ static bool hold_against_limit(rounds *r, const tl_seat *s, tl_outcome *outcome,
     const tl_samples *samples = &trial->samples;
     double slowest = 0;
     for (size_t i = 0; i < samples->hot_count; i++) slowest = fmax(slowest, samples->hot[i]);
-    const double least = spec->cost.bytes / outcome->limit.bandwidth;
-    if (slowest * IMPOSSIBLE_FACTOR < least) {
+    if (!tl_limits_allow(&r->limits, s->worker, spec, outcome->limit, slowest, &trial->why))
         trial->status = TL_STATUS_FAILED;
-        tl_error_set(&trial->why, TL_E_DEVICE, "do all the work in every call, and wait for it",
-                     "impossible time: %.3g s for a call whose memory traffic alone takes %.3g s",
-                     slowest, least);
-    }
     return found;
 }
 

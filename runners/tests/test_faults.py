@@ -84,7 +84,7 @@ def test_a_known_fault_does_not_excuse_a_crash(trueline):
 
 # It solves 1 x 1 problems, and misbehaves as its argument says.
 LIAR = r"""
-import json, mmap, os, struct, sys, time
+import json, mmap, os, sys, time
 
 habit = sys.argv[1]
 channel = os.fdopen(int(os.environ["TRUELINE_CHANNEL_FD"]), "r+b", buffering=0)
@@ -97,6 +97,7 @@ for line in channel:
     elif request["request"] == "load":
         arena = mmap.mmap(int(os.environ["TRUELINE_ARENA_FD"]), request["arena_bytes"])
         at = {tensor["name"]: tensor["offset"] for tensor in request["tensors"]}
+        batch = request["tensors"][0]["shape"][0]
         if habit == "garbage":
             channel.write(b"Loading...\n")
             continue
@@ -105,13 +106,17 @@ for line in channel:
             time.sleep(0.01)
         if habit == "floods":
             print("x" * 3_000_000, flush=True)
+    elif request["request"] == "upload":
+        size = 4 * batch
     elif request["request"] == "run":
         times = []
         for _ in range(request["samples"]):
             start = time.perf_counter()
             for _ in range(1 if habit == "one-call" else request["calls"]):
-                arena[at["w"] : at["w"] + 4] = arena[at["a"] : at["a"] + 4]
-                struct.pack_into("i", arena, at["info"], 0)
+                arena[at["w"] : at["w"] + size] = arena[at["a"] : at["a"] + size]
+                arena[at["info"] : at["info"] + size] = bytes(size)
+                if habit == "remembers":
+                    size = 0
                 if habit == "slow":
                     time.sleep(0.35)
             times.append(time.perf_counter() - start)
@@ -162,3 +167,8 @@ def test_a_reply_that_never_ends_times_out(trueline):
 
 def test_a_call_within_the_timeout_is_timed(trueline):
     assert run_liar(trueline, "slow", status=0, timeout="1s")["seconds"]["median"] >= 0.35
+
+
+def test_a_remembered_answer_is_not_a_fast_one(trueline):
+    """It works once after each upload, times itself honestly, and names no probes."""
+    assert "memory traffic" in run_liar(trueline, "remembers", status=3, batch=500_000)["reason"]
