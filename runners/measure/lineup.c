@@ -1,5 +1,6 @@
 #include "runners/measure/lineup.h"
 #include "runners/external/external.h"
+#include "runners/measure/progress.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -84,7 +85,12 @@ static void line_case(tl_lineup *lineup, const tl_suite *suite, const tl_suite_c
         if (tl_external(c->workload) || tl_suite_case_runs_on(c, entrants[i].spec))
             lineup->pairs[lineup->pair_count++] = entrants[i];
     lined.pair_count = lineup->pair_count - lined.first_pair;
-    if (lined.pair_count > 0) lineup->cases[lineup->case_count++] = lined;
+    if (lined.pair_count > 0)
+        lineup->cases[lineup->case_count++] = lined;
+    else if (!selection->backends[0])
+        tl_progress_say(&(tl_progress){0},
+                        "left out: %s, since none of its back ends is among the suite's",
+                        c->identity);
 }
 
 static bool has_operations(const tl_suite *suite) {
@@ -110,6 +116,25 @@ static bool line_suite(tl_lineup *lineup, tl_suite *suite, const tl_selection *s
             line_case(lineup, suite, c, selection, &none, 1);
     }
     free(entrants);
+    return ok;
+}
+
+/* Results are told apart by their suite's name and their case's. */
+static bool check_distinct(const tl_lineup *lineup, tl_error *err) {
+    json_object *suites = json_object_new_object();
+    bool ok = true;
+    for (const tl_lined_case *c = lineup->cases; ok && c < lineup->cases + lineup->case_count;
+         c++) {
+        const char *identity = c->subject.spec->identity;
+        json_object *seen = tl_json_member(suites, c->suite->name);
+        if (!seen) json_object_object_add(suites, c->suite->name, seen = json_object_new_object());
+        ok = !tl_json_member(seen, identity) ||
+             tl_fail(err, TL_E_INPUT, "give each suite once, and a 'name' of its own",
+                     "%s: an earlier suite is also named '%s' and has the case '%s'",
+                     c->suite->path, c->suite->name, identity);
+        tl_json_set_bool(seen, identity, true);
+    }
+    json_object_put(suites);
     return ok;
 }
 
@@ -139,6 +164,7 @@ bool tl_lineup_make(tl_suite *const *suites, size_t count, const tl_selection *s
     if (!lineup->contenders || !lineup->cases || !lineup->pairs) return tl_fail_memory(err);
     for (size_t i = 0; i < count; i++)
         if (!line_suite(lineup, suites[i], selection, err)) return false;
+    if (count > 1 && !check_distinct(lineup, err)) return false;
     choose_baseline(lineup);
     return lineup->case_count > 0 ||
            tl_fail(err, TL_E_ABSENT, "'trueline list SUITE' shows the cases",

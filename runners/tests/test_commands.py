@@ -119,6 +119,21 @@ def test_a_case_too_large_for_the_machine_is_skipped(trueline):
     assert re.search(r"needs .* GiB of memory; the machine has .* GiB", huge["reason"])
 
 
+def test_suites_of_one_name_may_not_share_a_case(trueline):
+    (trueline.folder / "b").mkdir()
+    first = trueline.suite(["cpu"], [{"workload": "eigh"}])
+    second = trueline.suite(
+        ["cpu"], [{"workload": "eigh", "matrix": {"n": [2, 10]}}], "b/suite.yaml"
+    )
+    assert "also named 'suite'" in trueline("verify", first, second, status=2).stderr
+    assert len(trueline.results("verify", first, second, "--filter", "n=2")) == 1
+
+
+def test_a_case_without_a_back_end_is_mentioned(trueline):
+    cases = [{"workload": "eigh"}, {"workload": "eigh", "n": 2, "backends": ["reference"]}]
+    assert "left out: eigh/n=2" in trueline("verify", trueline.suite(["cpu"], cases)).stderr
+
+
 def test_a_tolerance_must_name_an_error_figure(trueline):
     eigh, probe = {"workload": "eigh"}, {"workload": "probe"}
     misspelt = {"tolerance": {"residul": 1}}
