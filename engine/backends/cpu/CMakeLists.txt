@@ -5,6 +5,11 @@ endif()
 set(TL_CPU_FLAGS_avx2 -mavx2 -mfma)
 set(TL_CPU_FLAGS_avx512 ${TL_CPU_FLAGS_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 
+set(TL_CPU_SMALL_CODE -DTL_SIMD_SMALL_CODE -Og)
+if(TRUELINE_SANITIZE)
+  add_compile_options(${TL_CPU_SMALL_CODE})
+endif()
+
 set(TL_CPU_TYPE_f32 TL_REAL_BITS=32 TL_COMPLEX=0)
 set(TL_CPU_TYPE_f64 TL_REAL_BITS=64 TL_COMPLEX=0)
 set(TL_CPU_TYPE_c64 TL_REAL_BITS=32 TL_COMPLEX=1)

@@ -19,8 +19,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef TL_SIMD_SMALL_CODE /* For builds that only check: unrolled, they take minutes to compile.   \
+                           */
+#define TL_INLINE static inline
+#define TL_UNROLL
+#else
 #define TL_INLINE static inline __attribute__((always_inline))
 #define TL_UNROLL _Pragma("GCC unroll 32") /* Keeps small arrays of vectors in registers. */
+#endif
 
 #if defined(TL_SIMD_PORTABLE)
 #define TL_SIMD_BYTES TL_SIMD_PORTABLE

@@ -20,5 +20,5 @@ tl_cpu_test_module(cpu-portable
   TL_SIMD_PORTABLE=64 TL_EIGH_SIZE_DIVISOR=32 TL_OPENBLAS_LIBRARY="libtrueline-absent.so")
 target_link_libraries(cpu-portable PRIVATE trueline m ${TL_CPU_LIBRARIES})
 set(TL_CPU_ISAS baseline)
-set(TL_CPU_FLAGS_baseline -DTL_SIMD_PORTABLE=64 -O1 -Wno-psabi)
+set(TL_CPU_FLAGS_baseline -DTL_SIMD_PORTABLE=64 ${TL_CPU_SMALL_CODE} -Wno-psabi)
 tl_cpu_kernels(cpu-portable)

@@ -53,9 +53,11 @@ static void expect_same_in_reverse(const eigh_rig *rig, tl_dtype dtype, int64_t 
                                    bool vectors) {
     eigh_problem p = eigh_from_family(dtype, batch, n, "nonfinite");
     eigh_problem q = eigh_from_family(dtype, batch, n, "zero");
-    for (int64_t i = 0; i < batch; i++)
-        memcpy(tl_batch_item(&q.a, 1, i), tl_batch_item(&p.a, 1, batch - 1 - i),
-               n * n * tl_dtype_size(dtype));
+    tl_tensor_transpose(&q.a, 1, 2);
+    tl_tensor reversed = p.a;
+    reversed.offset += (batch - 1) * n * n * (int64_t)tl_dtype_size(dtype);
+    reversed.strides[0] *= -1;
+    MUST(tl_tensor_copy_host(&q.a, &reversed, &err));
     p.vectors = q.vectors = vectors;
     cr_assert(eigh_solve(rig, &p) && eigh_solve(rig, &q));
     for (int64_t i = 0, j = batch - 1; i < batch; i++, j--)
@@ -66,7 +68,7 @@ static void expect_same_in_reverse(const eigh_rig *rig, tl_dtype dtype, int64_t 
     eigh_free(&q);
 }
 
-CPU_TEST(neighbours_change_no_bit) {
+CPU_TEST(neighbours_and_strides_change_no_bit) {
     FOR_EACH_DTYPE(dtype) {
         for (int vectors = 0; vectors <= 1; vectors++) {
             expect_same_in_reverse(rig, dtype, 331, 4, vectors);
