@@ -24,15 +24,17 @@ static bool list_devices(device_list *list, tl_error *err) {
     ze_driver_handle_t drivers[FEW];
     uint32_t driver_count = 0;
     list->count = 0;
-    /* The loader does not lower a count that is too high, so ask for it first. */
+    /* Neither the loader nor older drivers lower a count that is too high, so ask for it first. */
     if (!TL_ZE_CALL(err, init, ZE_INIT_FLAG_GPU_ONLY) ||
         !TL_ZE_CALL(err, drivers, &driver_count, NULL))
         return false;
     if (driver_count > FEW) driver_count = FEW;
     if (driver_count && !TL_ZE_CALL(err, drivers, &driver_count, drivers)) return false;
     for (uint32_t i = 0; i < driver_count && list->count < MAX_DEVICES; i++) {
-        uint32_t count = MAX_DEVICES - list->count;
-        if (!TL_ZE_CALL(err, devices, drivers[i], &count, list->devices + list->count))
+        uint32_t count = 0;
+        if (!TL_ZE_CALL(err, devices, drivers[i], &count, NULL)) return false;
+        if (count > MAX_DEVICES - list->count) count = MAX_DEVICES - list->count;
+        if (count && !TL_ZE_CALL(err, devices, drivers[i], &count, list->devices + list->count))
             return false;
         while (count--) list->drivers[list->count++] = drivers[i];
     }

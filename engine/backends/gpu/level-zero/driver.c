@@ -97,12 +97,17 @@ static void function_release(void *device, void *function) {
     tl_ze.kernel_destroy.call(function);
 }
 
+/* Unlike OpenCL, Intel's driver may refuse a pointer to NULL, as an address that it never gave. */
+static const void *value_of(const tl_gpu_arg *arg) {
+    return arg->is_buffer && !arg->as.buffer ? NULL : &arg->as;
+}
+
 static bool launch(void *device, void *stream, const tl_gpu_launch *work, tl_error *err) {
     (void)device;
     ze_kernel_handle_t kernel = work->function;
     const uint32_t count = (uint32_t)work->arg_count;
     for (uint32_t i = 0; i < count; i++)
-        if (!TL_ZE_CALL(err, set_argument, kernel, i, work->args[i].size, &work->args[i].as))
+        if (!TL_ZE_CALL(err, set_argument, kernel, i, work->args[i].size, value_of(&work->args[i])))
             return false;
     if ((work->local_bytes &&
          !TL_ZE_CALL(err, set_argument, kernel, count, work->local_bytes, NULL)) ||

@@ -64,6 +64,8 @@ uint32_t sim_ze_settle(uint32_t *count, uint32_t total, const void *array) {
 static ze_result_t sim_zeDeviceGet(ze_driver_handle_t driver, uint32_t *count,
                                    ze_device_handle_t *to) {
     (void)driver;
+    if (*count > (uint32_t)sim_setup.device_count) /* Intel's older drivers read past their list. */
+        return CALL(sim_violation(SIM_INVALID_VALUE, "there are fewer than %u devices", *count));
     for (uint32_t i = sim_ze_settle(count, (uint32_t)sim_setup.device_count, to); i--;)
         to[i] = &devices[i];
     return CALL(SIM_OK);

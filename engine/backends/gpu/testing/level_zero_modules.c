@@ -91,6 +91,9 @@ static sim_status set_argument(ze_kernel_handle_t kernel, uint32_t index, size_t
             : size != sim_parameter_size(type) || (!value && type != SIM_BUFFER))
         return sim_violation(SIM_INVALID_VALUE, "argument %u of %s has the wrong size or kind",
                              index, launch->kernel->name);
+    if (type == SIM_BUFFER && value && !*(void *const *)value)
+        return sim_violation(SIM_INVALID_VALUE, "argument %u of %s points to a null address", index,
+                             launch->kernel->name);
     launch->arguments[index] = 0;
     if (value) memcpy(&launch->arguments[index], value, size);
     if (type == SIM_LOCAL_MEMORY) launch->local_bytes = size;

@@ -47,6 +47,13 @@ Test(level_zero_rules, the_validation_layer_is_at_work) {
     cr_assert_eq(zeEventHostSignal(NULL), ZE_RESULT_ERROR_INVALID_NULL_HANDLE);
 }
 
+Test(level_zero_rules, devices_are_counted_first) {
+    ze_driver_handle_t driver;
+    ze_device_handle_t three[3];
+    PASSES(zeDriverGet(&(uint32_t){1}, &driver));
+    BREAKS_RULE(zeDeviceGet(driver, &(uint32_t){3}, three), "fewer than 3");
+}
+
 static int copy_along(bool with_barrier) {
     int first = 7, second = 0, third = 0;
     PASSES(zeEventHostReset(done));
@@ -98,7 +105,9 @@ Test(level_zero_rules, launches_are_checked) {
     BREAKS_RULE(zeCommandListAppendLaunchKernel(list, kernel, &one, NULL, 0, NULL), "lacks");
     BREAKS_RULE(zeKernelSetArgumentValue(kernel, 1, 4, &buffer), "wrong size");
     BREAKS_RULE(zeKernelSetArgumentValue(kernel, 4, 8, &buffer), "no argument 4");
-    for (uint32_t i = 0; i < 4; i++) PASSES(zeKernelSetArgumentValue(kernel, i, 8, &buffer));
+    BREAKS_RULE(zeKernelSetArgumentValue(kernel, 0, 8, &buffer), "null address");
+    for (uint32_t i = 0; i < 4; i++)
+        PASSES(zeKernelSetArgumentValue(kernel, i, 8, i % 2 ? &buffer : NULL));
     BREAKS_RULE(
         zeCommandListAppendLaunchKernel(new_list(SIM_COPY_GROUP), kernel, &one, NULL, 0, NULL),
         "can only copy");
