@@ -19,6 +19,9 @@ TL_FUNCTION void load_tile(quad *held, TL_GLOBAL const float *tile) {
         held[k] = ((TL_GLOBAL const quad *)tile)[k * TL_STREAM_GROUP + tl_thread()];
 }
 
+/* Choosing between whole quads would make clang keep them in memory. */
+TL_FUNCTION float negated_if(bool negate, float x) { return negate ? -x : x; }
+
 TL_FUNCTION void move(TL_GLOBAL float *to, TL_GLOBAL const float *from, i64 n, i64 tiled,
                       bool negate) {
     for (i64 at = tl_group() * TILE; at < tiled; at += tl_groups() * TILE) {
@@ -26,14 +29,14 @@ TL_FUNCTION void move(TL_GLOBAL float *to, TL_GLOBAL const float *from, i64 n, i
         load_tile(held, from + at);
         TL_UNROLL
         for (i32 k = 0; k < QUADS; k++) {
-            const quad negated = {-held[k].x, -held[k].y, -held[k].z, -held[k].w};
-            ((TL_GLOBAL quad *)(to + at))[k * TL_STREAM_GROUP + tl_thread()] =
-                negate ? negated : held[k];
+            const quad moved = {negated_if(negate, held[k].x), negated_if(negate, held[k].y),
+                                negated_if(negate, held[k].z), negated_if(negate, held[k].w)};
+            ((TL_GLOBAL quad *)(to + at))[k * TL_STREAM_GROUP + tl_thread()] = moved;
         }
     }
     for (i64 at = tiled + tl_group() * TL_STREAM_GROUP + tl_thread(); at < n;
          at += tl_groups() * TL_STREAM_GROUP)
-        to[at] = negate ? -from[at] : from[at];
+        to[at] = negated_if(negate, from[at]);
 }
 
 TL_KERNEL(TL_STREAM_GROUP)
