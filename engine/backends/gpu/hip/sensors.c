@@ -7,7 +7,10 @@
 
 /* Of the layouts of gpu_metrics for discrete GPUs, only revision 1.3 has throttling bits that mean
  * the same on every chip (the kernel's gpu_metrics_v1_3.indep_throttle_status). */
-enum { FORMAT_AT = 2, CONTENT_AT = 3, THROTTLING_AT = 112, METRICS_SIZE = 120 };
+enum { FORMAT_AT = 2, CONTENT_AT = 3, HOTSPOT_AT = 6, THROTTLING_AT = 112, METRICS_SIZE = 120 };
+
+/* RDNA 3 and 4 set the hot spot's bit even when cold, so it counts only from this temperature. */
+enum { HOTSPOT_BIT = 36, HOT_CELSIUS = 100 };
 
 static const tl_throttle_reason reasons[] = {{UINT64_C(0xffff), "power cap"},
                                              {UINT64_C(0xffff) << 16, "current limit"},
@@ -51,6 +54,9 @@ void tl_amd_sensors_read(const tl_amd_sensors *sensors, tl_clocks *clocks) {
         return;
     uint64_t active;
     memcpy(&active, metrics + THROTTLING_AT, sizeof active);
-    if (active != UINT64_MAX) /* The driver fills what it does not know with ones. */
-        tl_describe_throttling(clocks, active, reasons, TL_COUNT(reasons));
+    if (active == UINT64_MAX) return; /* The driver fills what it does not know with ones. */
+    uint16_t hotspot;
+    memcpy(&hotspot, metrics + HOTSPOT_AT, sizeof hotspot);
+    if (hotspot < HOT_CELSIUS) active &= ~(UINT64_C(1) << HOTSPOT_BIT);
+    tl_describe_throttling(clocks, active, reasons, TL_COUNT(reasons));
 }

@@ -63,8 +63,9 @@ static void write_file(const char *path, const void *content, size_t size) {
     cr_assert(file && fwrite(content, 1, size, file) == size && fclose(file) == 0);
 }
 
-static tl_clocks read_with_metrics(const tl_amd_sensors *sensors, uint8_t content, uint64_t bits) {
-    uint8_t metrics[120] = {sizeof metrics, 0, 1, content};
+static tl_clocks read_with_metrics(const tl_amd_sensors *sensors, uint8_t content, uint64_t bits,
+                                   uint8_t hotspot_celsius) {
+    uint8_t metrics[120] = {sizeof metrics, 0, 1, content, [6] = hotspot_celsius};
     memcpy(metrics + 112, &bits, sizeof bits);
     write_file("gpu_metrics", metrics, sizeof metrics);
     tl_clocks clocks = {0};
@@ -80,17 +81,21 @@ Test(amd_sensors, give_clocks_and_reasons) {
     cr_assert(tl_amd_sensors_open(folder, &sensors, &(tl_error){0}));
 
     const uint64_t package_power = 1, memory_temperature = UINT64_C(1) << 34;
-    const tl_clocks clocks = read_with_metrics(&sensors, 3, package_power | memory_temperature);
+    const tl_clocks clocks = read_with_metrics(&sensors, 3, package_power | memory_temperature, 40);
     cr_assert(clocks.core_mhz == 2100 && clocks.memory_mhz == 1300);
     cr_assert_str_eq(clocks.throttled, "power cap, temperature");
-    cr_assert(!read_with_metrics(&sensors, 3, UINT64_MAX).throttled[0]);
-    cr_assert(!read_with_metrics(&sensors, 5, package_power).throttled[0]);
+    cr_assert(!read_with_metrics(&sensors, 3, UINT64_MAX, 40).throttled[0]);
+    cr_assert(!read_with_metrics(&sensors, 5, package_power, 40).throttled[0]);
+
+    const uint64_t hotspot = UINT64_C(1) << 36;
+    cr_assert(!read_with_metrics(&sensors, 3, hotspot, 41).throttled[0]);
+    cr_assert(read_with_metrics(&sensors, 3, hotspot, 110).throttled[0]);
 }
 
 Test(amd_sensors, say_why_they_are_missing) {
     tl_amd_sensors sensors;
     tl_error err;
     cr_assert(!tl_amd_sensors_open(folder, &sensors, &err) && strstr(err.cause, "no hwmon"));
-    const tl_clocks clocks = read_with_metrics(&sensors, 3, 1);
+    const tl_clocks clocks = read_with_metrics(&sensors, 3, 1, 40);
     cr_assert(clocks.core_mhz == 0 && !clocks.throttled[0]);
 }
