@@ -100,7 +100,9 @@ typedef struct tl_gpu_driver {
     void (*flag_release)(void *device, uint32_t *host, void *buffer);
 
     /* A gate is the vendor's own way for a stream to wait for the host. A device has one closed at
-     * a time. `gate_open` may come from another thread while the first waits for the stream. */
+     * a time. `gate_open` may come from another thread while the first waits, even in `gate_close`,
+     * so whatever may rightly take long belongs in `gate_prepare`, which is optional. */
+    bool (*gate_prepare)(void *device, tl_error *err);
     bool (*gate_close)(void *device, void *stream, tl_error *err);
     bool (*gate_open)(void *device, tl_error *err);
 

@@ -27,26 +27,36 @@ struct tl_gpu_hold {
     uint32_t ticket; /* Counts holds, so the flag never has to be reset under a running kernel. */
 
     uint32_t *flag;
-    void *flag_buffer;
+    void *flag_buffer, *spin;
 };
 
-static bool block(tl_gpu_hold *hold, void *stream, tl_error *err) {
+/* What may rightly take long, and so comes before the watchdog's time starts. */
+static bool prepare(tl_gpu_hold *hold, tl_error *err) {
     tl_gpu *gpu = hold->gpu;
-    hold->ticket++;
-    if (gpu->driver->gate_close) return gpu->driver->gate_close(gpu->device, stream, err);
+    const tl_gpu_driver *driver = gpu->driver;
+    if (driver->gate_close) return !driver->gate_prepare || driver->gate_prepare(gpu->device, err);
 
     if (!hold->flag) {
         uint32_t *flag = NULL;
-        if (!gpu->driver->flag_allocate(gpu->device, &flag, &hold->flag_buffer, err)) return false;
-        *flag = hold->ticket - 1;
+        if (!driver->flag_allocate(gpu->device, &flag, &hold->flag_buffer, err)) return false;
+        *flag = hold->ticket;
         hold->flag = flag;
     }
+    return tl_gpu_function(gpu, "timing", "hold", &hold->spin, err);
+}
+
+static bool block(tl_gpu_hold *hold, void *stream, tl_error *err) {
+    tl_gpu *gpu = hold->gpu;
+    if (gpu->driver->gate_close) return gpu->driver->gate_close(gpu->device, stream, err);
+
     const tl_gpu_arg args[] = {tl_gpu_buffer(hold->flag_buffer), tl_gpu_i32((int32_t)hold->ticket),
                                tl_gpu_i64(gpu->is_hardware_gpu ? GPU_POLLS : CPU_POLLS)};
-    tl_gpu_launch launch = {
-        .groups = 1, .group_size = 1, .args = args, .arg_count = TL_COUNT(args)};
-    return tl_gpu_function(gpu, "timing", "hold", &launch.function, err) &&
-           tl_gpu_submit(gpu, stream, NULL, &launch, err);
+    const tl_gpu_launch launch = {.function = hold->spin,
+                                  .groups = 1,
+                                  .group_size = 1,
+                                  .args = args,
+                                  .arg_count = TL_COUNT(args)};
+    return tl_gpu_submit(gpu, stream, NULL, &launch, err);
 }
 
 static bool unblock(tl_gpu_hold *hold, tl_error *err) {
@@ -109,6 +119,23 @@ static tl_gpu_hold *existing_hold(tl_gpu *gpu) {
     return hold;
 }
 
+/* A driver that waits for each command returns only once the watchdog has let the stream go. */
+static bool block_watched(tl_gpu_hold *hold, void *stream, tl_error *err) {
+    bool ok = block(hold, stream, err);
+    pthread_mutex_lock(&hold->lock);
+    if (ok && hold->state == TIMED_OUT) {
+        unblock(hold, &(tl_error){0}); /* The watchdog may have come before the gate closed. */
+        ok = tl_fail(err, TL_E_DEVICE,
+                     "unset CUDA_LAUNCH_BLOCKING, HIP_LAUNCH_BLOCKING and AMD_SERIALIZE_KERNEL, "
+                     "run without a profiler, or update the driver",
+                     "%s waits for each launch, so launch latency cannot be kept out of its times",
+                     hold->gpu->name);
+    }
+    if (!ok) hold->state = IDLE;
+    pthread_mutex_unlock(&hold->lock);
+    return ok;
+}
+
 bool tl_gpu_hold_stream(void *context, void *stream, tl_error *err) {
     tl_gpu *gpu = context;
     pthread_mutex_lock(&gpu->lock);
@@ -118,10 +145,11 @@ bool tl_gpu_hold_stream(void *context, void *stream, tl_error *err) {
     if (!hold) return false;
 
     pthread_mutex_lock(&hold->lock);
-    const bool ok = hold->state == IDLE ? block(hold, stream, err)
+    const bool ok = hold->state == IDLE ? prepare(hold, err)
                                         : tl_fail(err, TL_E_INPUT, "resume that stream first",
                                                   "a stream of %s is held already", gpu->name);
     if (ok) {
+        hold->ticket++;
         hold->state = HELD;
         hold->stream = stream;
         clock_gettime(CLOCK_MONOTONIC, &hold->deadline);
@@ -129,7 +157,7 @@ bool tl_gpu_hold_stream(void *context, void *stream, tl_error *err) {
         pthread_cond_signal(&hold->changed);
     }
     pthread_mutex_unlock(&hold->lock);
-    return ok;
+    return ok && block_watched(hold, stream, err);
 }
 
 bool tl_gpu_resume_stream(void *context, void *stream, tl_error *err) {

@@ -113,6 +113,7 @@ bool tl_ze_event_create(void *device, void **event, tl_error *err);
 void tl_ze_event_destroy(void *device, void *event);
 bool tl_ze_event_record(void *device, void *event, void *stream, tl_error *err);
 bool tl_ze_event_elapsed(void *device, void *start, void *end, double *seconds, tl_error *err);
+bool tl_ze_gate_prepare(void *device, tl_error *err);
 bool tl_ze_gate_close(void *device, void *stream, tl_error *err);
 bool tl_ze_gate_open(void *device, tl_error *err);
 

@@ -145,6 +145,7 @@ static const tl_gpu_driver driver = {
     .function_find = function_find,
     .function_release = function_release,
     .launch = launch,
+    .gate_prepare = tl_ze_gate_prepare,
     .gate_close = tl_ze_gate_close,
     .gate_open = tl_ze_gate_open,
     .read_clocks = read_clocks,

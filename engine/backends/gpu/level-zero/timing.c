@@ -66,12 +66,15 @@ bool tl_ze_event_elapsed(void *handle, void *start, void *end, double *seconds, 
 }
 
 /* The gate is an event that the host signals. It is reset only once its last waiter has passed. */
+bool tl_ze_gate_prepare(void *handle, tl_error *err) {
+    tl_ze_device *device = handle;
+    return (device->gate.event || tl_ze_signal_create(device, &device->gate, err)) &&
+           tl_ze_wait_for(device, device->gated, device->gated_at, err) &&
+           TL_ZE_CALL(err, event_reset, device->gate.event);
+}
+
 bool tl_ze_gate_close(void *handle, void *stream, tl_error *err) {
     tl_ze_device *device = handle;
-    if ((!device->gate.event && !tl_ze_signal_create(device, &device->gate, err)) ||
-        !tl_ze_wait_for(device, device->gated, device->gated_at, err) ||
-        !TL_ZE_CALL(err, event_reset, device->gate.event))
-        return false;
     ze_command_list_handle_t list = tl_ze_command_begin(stream);
     const bool appended = TL_ZE_CALL(err, append_wait, list, 1, &device->gate.event);
     device->gated = stream;

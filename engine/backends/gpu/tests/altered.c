@@ -78,7 +78,8 @@ static bool launch(void *device, void *stream, const tl_gpu_launch *asked, tl_er
 
 static bool gate_close(void *device, void *stream, tl_error *err) {
     held = true;
-    return tl_opencl_driver.gate_close(device, stream, err);
+    return tl_opencl_driver.gate_close(device, stream, err) &&
+           (chosen != SYNCHRONOUS || tl_opencl_driver.stream_synchronize(device, stream, err));
 }
 
 static bool gate_open(void *device, tl_error *err) {

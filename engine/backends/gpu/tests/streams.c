@@ -112,3 +112,12 @@ Test(timing, waiting_for_a_held_stream_is_an_error_and_not_a_hang, .timeout = 60
     MUST(tl_stream_hold(rig.stream, &err)); /* Closing must resume it. */
     eigh_rig_close(&rig);
 }
+
+Test(timing, a_driver_that_waits_for_each_launch_is_an_error_and_not_a_hang, .timeout = 60) {
+    eigh_rig rig = gpu_open_altered(SYNCHRONOUS);
+    tl_error why;
+    cr_expect(!tl_stream_hold(rig.stream, &why) && strstr(why.cause, "waits for each launch") &&
+              strstr(why.remedy, "CUDA_LAUNCH_BLOCKING"));
+    MUST(tl_stream_resume(rig.stream, &err) && tl_stream_synchronize(rig.stream, &err));
+    eigh_rig_close(&rig);
+}
