@@ -7,4 +7,4 @@ target_link_libraries(reports PUBLIC results)
 tl_embed(reports style style.css)
 
 tl_add_test(reports LIBRARIES reports results-test-support SOURCES
-  tests/test_gallery.c tests/test_html.c tests/test_terminal.c)
+  tests/test_comparison.c tests/test_gallery.c tests/test_html.c tests/test_terminal.c)

@@ -16,4 +16,4 @@ if(TRUELINE_TESTS)
 endif()
 tl_add_test(results LIBRARIES results-test-support SOURCES
   tests/test_export.c tests/test_faults.c tests/test_sequence.c tests/test_stats.c
-  tests/test_store.c)
+  tests/test_store.c tests/test_unpaired.c)

@@ -224,7 +224,9 @@ bool tl_comparison_check_overlap(const tl_comparison *comparison, tl_error *err)
         added += change->verdict == TL_FINDING_ADDED && !change->fixed;
         removed += change->verdict == TL_FINDING_REMOVED;
     }
+    const char *reason = comparison->change_count ? comparison->changes->reason : "";
     return added + removed < comparison->change_count ||
            tl_fail(err, TL_E_INPUT, "a case needs the same name and back end on both sides",
-                   "no case in common: %zu on base alone, %zu on head alone", removed, added);
+                   "no case in common: %zu on base alone, %zu on head alone%s%s", removed, added,
+                   reason[0] ? "; the first is " : "", reason);
 }

@@ -6,7 +6,7 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 add_executable(command
   cli/apply.c cli/devices.c cli/export.c cli/list.c cli/main.c cli/options.c cli/report.c cli/run.c
   cli/suites.c cli/verdict.c
-  cli/compare.c
+  cli/compare.c cli/minify.c minify/excerpt.c minify/replay.c minify/shrink.c minify/suspect.c
   external/launch.c external/trial.c
   cli/begin_run.c cli/bisect.c cli/gate.c cli/time.c
   gate/bouts.c gate/code_hash.c gate/dropped.c gate/findings.c gate/gate.c gate/git.c
@@ -16,7 +16,8 @@ add_executable(command
   measure/seat.c measure/shuffle.c measure/subject.c measure/trial.c
   process/cpus.c process/guardian.c process/interrupt.c process/paths.c process/process.c process/scratch.c
   worker/exchange.c worker/program.c worker/serve.c worker/wire.c worker/worker.c
-  workloads/command.c workloads/eigh.c workloads/probe.c workloads/registry.c)
+  workloads/command.c workloads/eigh.c workloads/probe.c workloads/registry.c
+  external/returned.c workloads/google_benchmark.c workloads/python.c)
 target_link_libraries(command PRIVATE
   suite reports results checks PkgConfig::HWLOC PkgConfig::XXHASH OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
 target_compile_definitions(command PRIVATE
@@ -39,6 +40,7 @@ install(TARGETS launcher RUNTIME DESTINATION libexec/trueline)
 file(GLOB builtin_suites CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/suites/*.yaml)
 list(FILTER builtin_suites EXCLUDE REGEX "/self.yaml$") # It needs the source tree around it.
 tl_add_data(suites ${builtin_suites} ${PROJECT_SOURCE_DIR}/suites/schema.json)
+tl_add_data(python python/time_function.py)
 
 if(TRUELINE_TESTS)
   add_library(test-faulty-backend MODULE tests/faulty_backend.c)

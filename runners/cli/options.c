@@ -45,6 +45,7 @@ static const struct option {
     {"label", "TEXT", TEXT, AT(label), .help = "a name by which to find the run"},
     {"machine", "NAME", TEXT, AT(machine), .help = "names this machine (default: its hardware)"},
     {"suite", "SUITE", TEXT, AT(suite), .help = "the suite that defines the back end"},
+    {"run", "RUN", TEXT, AT(run), .help = "takes the case, back end and seed from a stored run"},
     {"in", "FILE", TEXT, AT(in), .help = "the tensors to read: .npy, .npz or Matrix Market"},
     {"out", "PATH", TEXT, AT(out), .help = "where to write"},
     {"format", "json|csv", TEXT, AT(format), .help = "the format to write (default json)"},
@@ -162,7 +163,7 @@ void tl_options_help(const char *allowed, FILE *out) {
     }
 }
 
-static void write_quoted(const char *word, FILE *out) {
+void tl_write_quoted(const char *word, FILE *out) {
     bool is_plain = word[0];
     for (const char *at = word; *at; at++)
         is_plain = is_plain && (isalnum((unsigned char)*at) || strchr("+,-./:=@_%", *at));
@@ -186,7 +187,7 @@ char *tl_options_command(const tl_options *options) {
     fputs("trueline", out);
     for (char **word = options->argv + 1; *word; word++) {
         fputc(' ', out);
-        write_quoted(*word, out);
+        tl_write_quoted(*word, out);
     }
     fclose(out);
     return text;

@@ -15,7 +15,7 @@ typedef struct tl_options {
     char **argv; /* The whole command line. */
     tl_words operands, backends, filters, set, base_set, head_set, accept;
     const char *db, *label, *machine, *in, *out, *format, *suite;
-    const char *base, *head, *budget, *inconclusive, *junit, *markdown, *prepare, *threshold;
+    const char *base, *head, *budget, *inconclusive, *junit, *markdown, *prepare, *threshold, *run;
     int threads, rounds; /* 0: not given. */
     uint64_t seed;
     bool json, build, help;
@@ -26,6 +26,8 @@ bool tl_options_parse(char **argv, int first, const char *allowed, tl_options *o
                       tl_error *err);
 void tl_options_clear(tl_options *options);
 void tl_options_help(const char *allowed, FILE *out);
+
+void tl_write_quoted(const char *word, FILE *out); /* As one word of a shell. */
 
 /* The command line as a shell would take it, for the caller to free. */
 char *tl_options_command(const tl_options *options);

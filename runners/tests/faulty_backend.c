@@ -1,5 +1,6 @@
 /* A deliberately broken back end. It runs the reference's eigh, then commits the fault that the
- * variable FAULT names, but only for n = 5, so that its other cases show a run going on. */
+ * variable FAULT names, but only for n = 5, so that its other cases show a run going on. Faults
+ * named any-n-* strike at every size. */
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
@@ -23,7 +24,7 @@ static bool prepare(tl_call *call, tl_error *err) {
     state *s = call->state = calloc(1, sizeof *s);
     if (!s) return tl_fail_memory(err);
     const char *fault = getenv("FAULT");
-    s->fault = fault && a->shape[a->rank - 1] == 5 ? fault : "";
+    s->fault = fault && (a->shape[a->rank - 1] == 5 || strstr(fault, "any-n")) ? fault : "";
     if (commits(s, "unsupported"))
         return tl_fail(err, TL_E_UNSUPPORTED, "", "five is not supported");
     return tl_device_open_named("reference", &s->device, err) &&
@@ -43,6 +44,19 @@ static void spoil(const tl_op *op, const state *s) {
     if (commits(s, "last-bit")) *last_value = nextafterf(*last_value, INFINITY);
     if (commits(s, "overrun")) last_value[1] = 0;
     if (commits(s, "changes-input")) ((float *)tl_tensor_address(op->inputs.at[0]))[1] = 7;
+}
+
+/* A matrix whose corner is above 0.98 spoils its own last eigenvalue or, as if they shared a vector
+ * register, that of a next one whose corner is below -0.5. */
+static void spoil_by_input(const tl_op *op, bool of_neighbour) {
+    const tl_tensor *a = op->inputs.at[0];
+    const float *corners = tl_tensor_address(a);
+    float *values = tl_tensor_address(op->outputs.at[TL_EIGH_W]);
+    const int64_t n = a->shape[a->rank - 1];
+    for (int64_t i = of_neighbour; n >= 3 && i < tl_tensor_batch_count(a, a->rank - 2); i++)
+        if (corners[(i - of_neighbour) * n * n] > 0.98f &&
+            (!of_neighbour || corners[i * n * n] < -0.5f))
+            values[i * n + n - 1] += 1;
 }
 
 static bool launch(const tl_call *call, tl_error *err) {
@@ -65,6 +79,8 @@ static bool launch(const tl_call *call, tl_error *err) {
     if (commits(s, "unwritten") || (commits(s, "only-once") && s->calls > 1)) return true;
     if (!tl_plan_launch(s->plan, s->stream, err)) return false;
     spoil(call->op, s);
+    if (commits(s, "any-n-corner") || commits(s, "any-n-neighbour"))
+        spoil_by_input(call->op, commits(s, "any-n-neighbour"));
     return true;
 }
 

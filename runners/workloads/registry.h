@@ -5,7 +5,8 @@
 #include "runners/external/external.h"
 
 extern const tl_workload tl_workload_eigh, tl_workload_probe;
-extern const tl_external_workload tl_workload_command;
+extern const tl_external_workload tl_workload_command, tl_workload_google_benchmark,
+    tl_workload_python;
 
 const tl_workload *tl_workload_at(size_t index); /* NULL past the last. */
 const tl_workload *tl_workload_find(const char *name, tl_error *err);

@@ -1,0 +1,127 @@
+"""The python workload."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+# What base and head return, and part of the reason for "wrong"; None if head is right.
+RETURNED = {
+    "alike": (
+        "np.float32([1, 2]), np.float64([1, 2]), np.eye(2, 3), [np.nan, np.inf, 1.0]",
+        "np.float32([1, 2.00001]), [1, 2.0], np.eye(3, 2).T.astype('>f8'), [np.nan, np.inf, 1]",
+        None,
+    ),
+    "tolerated": ("[1.0, 2]", "[1.001, 2]", None),
+    "double": ("[1.0, 2, 4]", "[1, 2.000004, 4]", "relative error is 1e-06"),
+    "new-nan": ("[1.0, 2]", "[1, float('nan')]", "result holds nan where base's holds 2"),
+    "complex": ("np.array([1j])", "np.array([-1j])", "relative error is 2"),
+    "shape": ("np.zeros((2, 3))", "np.zeros((3, 2))", "result is real[3, 2]"),
+    "integer": ("[2**60]", "[2**60 + 1]", "result differs"),
+    "nested": ("{'x': (1, 'a')}", "{'x': (1, 'b')}", "result['x'][1] differs"),
+    "lost-key": ("{'x': 1, 'y': 2}", "{'x': 1}", "nothing more where base returns result['y']"),
+}
+
+
+def write_side(folder, source):
+    folder.mkdir(exist_ok=True)
+    (folder / "bench.py").write_text(source)
+
+
+def case(name, run, **keys):
+    return {"workload": "python", "name": name, "run": run, "python": sys.executable, **keys}
+
+
+def check_sides(trueline, cases, status):
+    """With no budget to speak of, a gate only checks."""
+    sides = ["--base", "base", "--head", "head", "--budget", "1ms"]
+    answer = trueline.json("gate", trueline.suite([], cases), *sides, status=status)
+    return {c["case"]: c for c in answer["cases"]}
+
+
+def test_returned_values_are_judged_against_bases(trueline):
+    for index, side in enumerate(["base", "head"]):
+        texts = {name: pair[index] for name, pair in RETURNED.items()}
+        write_side(
+            trueline.folder / side,
+            f"def f(name):\n    text = {texts}[name]\n"
+            "    return eval(text, {'np': 'np.' in text and __import__('numpy')})\n",
+        )
+    cases = [case(name, ["bench.py:f", name]) for name in RETURNED]
+    cases[list(RETURNED).index("tolerated")]["tolerance"] = 0.01
+    judged = check_sides(trueline, cases, status=1)
+    for name, (_, _, reason) in RETURNED.items():
+        assert (judged[name]["verdict"] == "wrong") == bool(reason), judged[name]
+        assert (reason or "") in judged[name]["reason"]
+    assert judged["alike"]["bits_changed"]
+
+
+def test_tensors_are_judged_like_arrays(trueline):
+    python = os.environ.get("TRUELINE_PYTHON")
+    if not python:
+        pytest.skip("TRUELINE_PYTHON is not set")
+    source = "import torch\ndef f(): return torch.arange(3), torch.tensor([1j]).conj(), {}\n"
+    write_side(trueline.folder / "base", source.format("torch.tensor([[1., 2]]).T.bfloat16()"))
+    write_side(
+        trueline.folder / "head", source.format("torch.tensor([[1.], [3]], requires_grad=True)")
+    )
+    judged = check_sides(trueline, [case("f", "bench.py:f", python=python)], status=1)
+    assert "result[2] holds 3 where base's holds 2" in judged["f"]["reason"]
+
+
+def test_imports_and_setup_are_not_timed(trueline):
+    (trueline.folder / "sibling.py").write_text("import time\ntime.sleep(0.3)\n")
+    write_side(
+        trueline.folder,
+        "import os, sibling, time\n"
+        "def make(n, word): time.sleep(0.3); return n + 1, word\n"
+        "def f(n, word):\n"
+        "    print('chatter')\n"
+        "    assert (n, word, os.environ['OMP_NUM_THREADS']) == (4, 'a b', '2')\n"
+        "    time.sleep(0.003)\n",
+    )
+    suite = trueline.suite([], [case("f", ["bench.py:f", 3, "a b"], setup="make", threads=2)])
+    (result,) = trueline.results("run", suite, "--rounds", 1)
+    assert 0.003 <= result["seconds"]["median"] < 0.2
+    assert not list(trueline.folder.glob("**/__pycache__"))
+
+
+def test_each_way_to_fail_has_its_reason(trueline):
+    write_side(
+        trueline.folder,
+        "import os, sys\n"
+        "def raises(): 1 / 0\n"
+        "def exits(): sys.exit(0)\n"
+        "def vanishes(): os._exit(0)\n"
+        "def lazy(): yield\n"
+        "def skips(): import unittest; raise unittest.SkipTest('no GPU')\n",
+    )
+    reasons = {
+        "bench.py:raises": "bench.py:2: ZeroDivisionError",
+        "bench.py:exits": "SystemExit",
+        "bench.py:vanishes": "without a result",
+        "bench.py:lazy": "does not run it",
+        "bench.py:skips": "no GPU",
+        "bench.py:absent": "no function 'absent'",
+        "absent.py:f": "no file absent.py",
+    }
+    suite = trueline.suite([], [case(run, run) for run in reasons])
+    for result in trueline.results("verify", suite, status=3):
+        assert reasons[result["case"]] in result["reason"]
+        assert result["status"] == ("skipped" if "skips" in result["case"] else "failed")
+    suite = trueline.suite([], [case("f", "bench.py")])
+    assert "file.py:function" in trueline("run", suite, status=2).stderr
+
+
+def test_two_interpreters_meet_in_one_unnamed_case(trueline):
+    for name in ("old", "new"):
+        venv = [sys.executable, "-m", "venv", "--without-pip", trueline.folder / name]
+        subprocess.run(venv, check=True)
+    write_side(trueline.folder, "import sys\ndef f(): return sys.prefix.endswith('new')\n")
+    unnamed = {"workload": "python", "run": "bench.py:f", "python": "${python}"}
+    suite = trueline.suite([], [unnamed], vars={"python": "python3"})
+    gate = ["gate", suite, "--base", ".", "--base-set", "python=old/bin/python", "--head-set"]
+    answer = trueline.json(*gate, "python=new/bin/python", status=1)
+    assert [c["verdict"] for c in answer["cases"]] == ["wrong"]
+    assert "gone/bin/python" in trueline(*gate, "python=gone/bin/python", status=2).stderr
