@@ -6,19 +6,17 @@
 #include "engine/backends/gpu/driver.h"
 #include <CL/cl.h>
 
+/* clang-format off */
 #define TL_OPENCL_FUNCTIONS(X)                                                                     \
-    X(clGetPlatformIDs)                                                                            \
-    X(clGetPlatformInfo)                                                                           \
-    X(clGetDeviceIDs)                                                                              \
-    X(clGetDeviceInfo) X(clCreateContext) X(clReleaseContext) X(clCreateBuffer)                    \
-        X(clReleaseMemObject) X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer)                       \
-            X(clCreateCommandQueue) X(clReleaseCommandQueue) X(clFlush) X(clFinish)                \
-                X(clEnqueueMarkerWithWaitList) X(clEnqueueBarrierWithWaitList)                     \
-                    X(clCreateUserEvent) X(clSetUserEventStatus) X(clWaitForEvents)                \
-                        X(clGetEventProfilingInfo) X(clReleaseEvent) X(clCreateProgramWithSource)  \
-                            X(clBuildProgram) X(clGetProgramBuildInfo) X(clReleaseProgram)         \
-                                X(clCreateKernel) X(clReleaseKernel) X(clSetKernelArg)             \
-                                    X(clEnqueueNDRangeKernel)
+    X(clGetPlatformIDs) X(clGetPlatformInfo) X(clGetDeviceIDs) X(clGetDeviceInfo)                  \
+    X(clCreateContext) X(clReleaseContext) X(clCreateBuffer) X(clReleaseMemObject)                 \
+    X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer) X(clCreateCommandQueue)                         \
+    X(clReleaseCommandQueue) X(clFlush) X(clFinish) X(clEnqueueMarkerWithWaitList)                 \
+    X(clEnqueueBarrierWithWaitList) X(clCreateUserEvent) X(clSetUserEventStatus)                   \
+    X(clWaitForEvents) X(clGetEventProfilingInfo) X(clReleaseEvent) X(clCreateProgramWithSource)   \
+    X(clBuildProgram) X(clGetProgramBuildInfo) X(clReleaseProgram) X(clCreateKernel)               \
+    X(clReleaseKernel) X(clSetKernelArg) X(clEnqueueNDRangeKernel)
+/* clang-format on */
 
 #define TL_OPENCL_MEMBER(name) __typeof__(name) *(name);
 typedef struct tl_opencl_api {
