@@ -4,6 +4,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+static bool is_program(const tl_change *change) {
+    return strcmp(change->backend, TL_NO_BACKEND) == 0;
+}
+
+static const char *own_note(const tl_change *change) {
+    return strcmp(change->note, TL_NOTE_NO_REFERENCE) == 0 ? "" : change->note;
+}
+
 tl_weight tl_change_weight(const tl_change *change) {
     switch (tl_change_exit_status(change)) {
     case 1: return TL_WEIGHT_REGRESSION;
@@ -12,7 +20,7 @@ tl_weight tl_change_weight(const tl_change *change) {
     default:
         if (change->accepted || change->already) return TL_WEIGHT_EXCUSED;
         return change->verdict != TL_FINDING_SAME || change->bits_changed || *change->reason ||
-                       *change->note
+                       *own_note(change)
                    ? TL_WEIGHT_NEWS
                    : TL_WEIGHT_NONE;
     }
@@ -79,7 +87,7 @@ tl_row tl_change_row(const tl_change *change) {
             [TL_CHANGE_HEAD] = {.phrase = tl_format_time(change->head_seconds)},
             [TL_CHANGE_PAIRS] = {.phrase = tl_phrase_of("%d", change->pairs),
                                  .text = change->pairs ? NULL : ""},
-            [TL_CHANGE_BACKEND] = {.text = change->backend},
+            [TL_CHANGE_BACKEND] = {.text = is_program(change) ? "" : change->backend},
             [TL_CHANGE_CASE] = {.text = change->case_name},
         }};
 }
@@ -111,7 +119,7 @@ static tl_phrase format_need(const tl_change *change) {
 
 tl_remarks tl_change_remarks(const tl_change *change) {
     return (tl_remarks){{{.text = change->reason},
-                         {.text = change->note},
+                         {.text = own_note(change)},
                          {.phrase = format_need(change)},
                          {.text = change->bits_changed ? "its output's bits changed" : ""}}};
 }
@@ -143,8 +151,11 @@ tl_sentence tl_comparison_headline(const tl_comparison *comparison) {
 
 tl_sentence tl_comparison_legend(const tl_comparison *comparison) {
     tl_geomean thresholds = {0};
-    for (size_t i = 0; i < comparison->change_count; i++)
+    bool any_program = false;
+    for (size_t i = 0; i < comparison->change_count; i++) {
         tl_geomean_add(&thresholds, comparison->changes[i].threshold);
+        any_program = any_program || is_program(&comparison->changes[i]);
+    }
     tl_sentence legend = {"A change is in head's time against base's."};
     if (thresholds.count && thresholds.least == thresholds.most)
         append(&legend, tl_phrase_of(" The threshold is %g%%.", 100 * thresholds.most).text);
@@ -157,6 +168,7 @@ tl_sentence tl_comparison_legend(const tl_comparison *comparison) {
                                      tl_format_time(comparison->seconds).text,
                                      tl_format_round_time(comparison->budget).text)
                             .text);
+    if (any_program) append(&legend, " A program has no reference to say that it is right.");
     if (comparison->undecided && tl_count_changes(comparison, TL_WEIGHT_UNDECIDED))
         append(&legend, comparison->undecided == TL_UNDECIDED_PASSES
                             ? " Inconclusive cases pass, as asked."

@@ -36,8 +36,9 @@ static void put_details(FILE *out, const tl_change *change) {
 static void put_test(FILE *out, const tl_comparison *comparison, const tl_change *change) {
     static const char *const elements[] = {"system-out", "failure", "error", "skipped"};
     const outcome result = outcome_of(comparison, change);
+    const char *backend = tl_change_row(change).cells[TL_CHANGE_BACKEND].text;
     tl_html(out, "    <testcase classname=\"%s%s%s\" name=\"%s\"", change->suite,
-            *change->backend ? "." : "", change->backend, change->case_name);
+            *backend ? "." : "", backend, change->case_name);
     if (isfinite(change->head_seconds)) fprintf(out, " time=\"%.9f\"", change->head_seconds);
     fprintf(out, ">\n      <%s", elements[result]);
     if (result != PASSED) {

@@ -20,6 +20,8 @@ typedef enum tl_finding {
 
 const char *tl_finding_name(tl_finding finding);
 
+#define TL_NOTE_NO_REFERENCE "it has no reference" /* Reports say it once for all. */
+
 /* One case on one back end. */
 typedef struct tl_change {
     const char *suite, *case_name, *backend;

@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define TL_NO_BACKEND "none" /* Stands for the back end of a case that is a program. */
+
 typedef enum tl_status {
     TL_STATUS_OK,
     TL_STATUS_WRONG,

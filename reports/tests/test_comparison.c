@@ -50,6 +50,18 @@ Test(comparison, problems_come_first) {
     tl_comparison_free(comparison);
 }
 
+Test(comparison, the_lack_of_a_reference_is_said_once) {
+    tl_comparison *comparison = mixed();
+    for (size_t i = 0; i < comparison->change_count; i++) {
+        tl_text_set(&comparison->changes[i].backend, TL_NO_BACKEND);
+        tl_text_set(&comparison->changes[i].note, TL_NOTE_NO_REFERENCE);
+    }
+    const char *text = written(tl_report_comparison, comparison);
+    cr_assert_eq(count_of(text, "no reference"), 1);
+    LACKS(text, "back end");
+    tl_comparison_free(comparison);
+}
+
 Test(comparison, junit_fails_what_the_exit_status_fails) {
     tl_comparison *comparison = mixed();
     const char *xml = written(tl_report_comparison_junit, comparison);

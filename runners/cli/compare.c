@@ -32,7 +32,7 @@ static bool has_backend(const tl_run_side *side, const char *name, tl_error *err
     char remedy[sizeof err->remedy] = "it has:";
     for (size_t i = 0; i < run->backend_count; i++)
         snprintf(remedy + strlen(remedy), sizeof remedy - strlen(remedy), " %s",
-                 *run->backends[i].name ? run->backends[i].name : "(programs)");
+                 run->backends[i].name);
     return tl_fail(err, TL_E_INPUT, remedy, "the run in '%s' has no back end '%s'", side->name,
                    name);
 }

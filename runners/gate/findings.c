@@ -75,7 +75,7 @@ static void judge_measurements(const tl_match *match, const tl_duel *duel, tl_ch
 static void add_notes(const tl_duel *duel, tl_change *change) {
     const tl_outcome *outcome = tl_duel_either(duel);
     if (outcome->entrant->spec == &tl_no_backend && change->pairs)
-        tl_text_add(&change->note, "it has no reference");
+        tl_text_add(&change->note, TL_NOTE_NO_REFERENCE);
     if (duel->unsteady_output)
         tl_text_add(&change->note, "its output was not judged: base's differs from run to run");
     if (duel->unsteady_output || outcome->bits_vary) change->bits_changed = false;

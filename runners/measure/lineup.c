@@ -1,4 +1,5 @@
 #include "runners/measure/lineup.h"
+#include "results/records.h"
 #include "runners/external/external.h"
 #include "runners/measure/progress.h"
 #include <stdlib.h>
@@ -6,7 +7,7 @@
 
 enum { DEFAULT_ROUNDS = 5 };
 
-const tl_suite_backend tl_no_backend = {.name = "none"};
+const tl_suite_backend tl_no_backend = {.name = TL_NO_BACKEND};
 
 static bool same_text(const char *a, const char *b) { return a && b ? strcmp(a, b) == 0 : a == b; }
 
