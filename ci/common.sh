@@ -14,7 +14,7 @@ test_packages=(
     python3-numpy python3-pytest python3-pytest-xdist python3-scipy
 )
 
-say() { printf '\n== %s\n' "$*" >&2; }
+say() { printf '\n== %s (%s)\n' "$*" "$(date +%T)" >&2; }
 
 as_root() {
     if [ "$(id -u)" -eq 0 ]; then

@@ -2,6 +2,7 @@
 #include "engine/tests/eigh_rig.h"
 
 #include <glob.h>
+#include <stdio.h>
 
 static void check_file(const eigh_rig *rig, const char *path, tl_dtype dtype) {
     tl_tensor stored;
@@ -17,7 +18,7 @@ static void check_file(const eigh_rig *rig, const char *path, tl_dtype dtype) {
 EIGH_TEST(matrices_from_applications) {
     glob_t files;
     if (glob(TL_SOURCE_DIR "/../shared/data/matrices/*.mtx", 0, NULL, &files) != 0) {
-        cr_log_warn("skipped: ../shared/data/matrices is not there");
+        fprintf(stderr, "[SKIP] ../shared/data/matrices is not there\n");
         return;
     }
     for (size_t i = 0; i < files.gl_pathc; i++) {

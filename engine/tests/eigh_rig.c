@@ -50,7 +50,8 @@ void eigh_rig_open(eigh_rig *rig) {
     if (!open_device(rig, &why)) {
         cr_assert(why.code == TL_E_ABSENT && !getenv("TRUELINE_TEST_DEVICES"), "%s: %s", rig->name,
                   why.cause);
-        cr_log_warn("%s skipped on %s: %s", criterion_current_test->name, rig->name, why.cause);
+        fprintf(stderr, "[SKIP] %s skipped on %s: %s\n", criterion_current_test->name, rig->name,
+                why.cause);
         cr_skip_test("%s", why.cause);
     }
     MUST(tl_stream_create(rig->device, &rig->stream, &err));
@@ -171,7 +172,7 @@ bool eigh_solve(const eigh_rig *rig, const eigh_problem *p) {
     if (!ran) {
         cr_assert(why.code == TL_E_UNSUPPORTED && p->w.dtype == TL_F64 && strstr(why.cause, "f64"),
                   "%s: %s", rig->name, why.cause);
-        cr_log_warn("skipped on %s: %s", rig->name, why.cause);
+        fprintf(stderr, "[SKIP] skipped on %s: %s\n", rig->name, why.cause);
     }
     for (size_t i = 0; i < TL_COUNT(hosts); i++) download(rig, hosts[i], i == 0, &twins[i]);
     return ran;

@@ -1,5 +1,6 @@
 #include "results/tests/support.h"
 
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -150,7 +151,7 @@ Test(store, a_read_only_store_can_be_read_but_not_written) {
         cr_expect_eq(open_run("shelf/t.db", "latest")->result_count, 2);
         REFUSED(tl_store_open("shelf/t.db", TL_STORE_WRITE, &store, &error), TL_E_IO, "read-only");
     } else {
-        cr_log_warn("skipped: TMPDIR is closed to other users");
+        fprintf(stderr, "[SKIP] TMPDIR is closed to other users\n");
     }
     cr_assert(seteuid(user) == 0 && chmod("shelf", 0755) == 0);
 }

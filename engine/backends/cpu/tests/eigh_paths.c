@@ -116,7 +116,7 @@ CPU_TEST(threads_share_the_vectors_of_one_matrix) {
 
 static void open_with_openblas(eigh_rig *rig) {
     if (!dlopen("libopenblas.so.0", RTLD_NOW)) {
-        cr_log_warn("%s skipped: OpenBLAS is not installed", criterion_current_test->name);
+        fprintf(stderr, "[SKIP] %s OpenBLAS is not installed\n", criterion_current_test->name);
         cr_skip_test("OpenBLAS is not installed");
     }
     eigh_rig_open(rig);

@@ -1,5 +1,6 @@
 /* The probes, the choice among eigh's kernels, and devices with less than PoCL has. */
 #include "engine/backends/gpu/tests/rig.h"
+#include <stdio.h>
 #include <string.h>
 
 Test(probes, are_exact_at_every_length_and_alignment) {
@@ -61,7 +62,7 @@ static int64_t allocate_far(eigh_rig *rig, tl_tensor *large) {
         if (tl_tensor_allocate(large, rig->device, &why)) return far;
     }
     eigh_rig_close(rig);
-    cr_log_warn("far addresses are not tested: %s", why.cause);
+    fprintf(stderr, "[SKIP] far addresses are not tested: %s\n", why.cause);
     cr_skip_test();
     return 0;
 }

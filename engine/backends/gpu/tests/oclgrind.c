@@ -9,7 +9,7 @@ static char log_path[] = TL_BUILD_DIR "/tests/oclgrind-XXXXXX";
 
 static void use_oclgrind(void) {
     if (access(TL_OCLGRIND_ICD, R_OK) != 0) {
-        cr_log_warn("races and bounds are not checked: Oclgrind is not installed");
+        fprintf(stderr, "[SKIP] races and bounds are not checked: Oclgrind is not installed\n");
         cr_skip_test();
     }
     close(mkstemp(log_path));
