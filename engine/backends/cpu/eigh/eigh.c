@@ -8,6 +8,7 @@
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 TL_ISA_DECLARE(eigh_solver, tl_cpu_eigh_f32);
 TL_ISA_DECLARE(eigh_solver, tl_cpu_eigh_f64);
@@ -37,10 +38,10 @@ static int64_t at_most(int64_t a, int64_t b) { return a < b ? a : b; }
 /* The largest n at which each method keeps a clear lead over the next, by measurement. */
 static const struct {
     int64_t iteration, reduction, values_only;
-} largest_for[] = {[TL_F32] = {320, 1536, 1536},
-                   [TL_F64] = {192, 896, 1024},
-                   [TL_C64] = {320, 1280, 1280},
-                   [TL_C128] = {192, 1024, 1280}};
+} largest_for[] = {[TL_F32] = {256, 1536, 1536},
+                   [TL_F64] = {144, 896, 1024},
+                   [TL_C64] = {256, 1280, 1280},
+                   [TL_C128] = {144, 1024, 1280}};
 
 #ifndef TL_EIGH_SIZE_DIVISOR /* A test build reaches LAPACK with small matrices. */
 #define TL_EIGH_SIZE_DIVISOR 1
@@ -118,8 +119,19 @@ static void share_batch(eigh_plan *plan, int threads) {
     plan->threads = (int)at_most(threads, divide_up(problem->batch, plan->task));
 }
 
+/* Large workspaces are walked with long strides, which huge pages make cheaper. */
+static bool allocate_workspaces(eigh_plan *plan) {
+    enum { PAGE = 4096, HUGE_PAGE = 2 << 20 };
+    const size_t bytes = plan->solver->workspace_bytes(&plan->problem);
+    const size_t page = bytes >= HUGE_PAGE ? HUGE_PAGE : PAGE;
+    plan->bytes_per_thread = (bytes / page + 1) * page;
+    plan->memory = aligned_alloc(page, plan->bytes_per_thread * plan->threads);
+    if (plan->memory && page == HUGE_PAGE)
+        madvise(plan->memory, plan->bytes_per_thread * plan->threads, MADV_HUGEPAGE);
+    return plan->memory != NULL;
+}
+
 static bool prepare(tl_call *call, tl_error *err) {
-    enum { PAGE = 4096 };
     eigh_plan *plan = call->state = calloc(1, sizeof *plan);
     if (!plan) return tl_fail_memory(err);
     const tl_dtype dtype = call->op->inputs.at[0]->dtype;
@@ -130,9 +142,7 @@ static bool prepare(tl_call *call, tl_error *err) {
     if (plan->problem.batch == 0) return true;
     if (plan->problem.n > LARGEST_N) return tl_fail_memory(err);
     share_batch(plan, call->threads);
-    plan->bytes_per_thread = (plan->solver->workspace_bytes(&plan->problem) / PAGE + 1) * PAGE;
-    plan->memory = aligned_alloc(PAGE, plan->bytes_per_thread * plan->threads);
-    return plan->memory || tl_fail_memory(err);
+    return allocate_workspaces(plan) || tl_fail_memory(err);
 }
 
 static void solve_batch(const eigh_plan *plan) {
@@ -141,7 +151,8 @@ static void solve_batch(const eigh_plan *plan) {
         plan->solver->solve(problem, 0, problem->batch, plan->memory);
         return;
     }
-#pragma omp parallel for num_threads(plan->threads) schedule(dynamic)
+/* A thread takes runs of tasks, so that what it prefetches is its own. */
+#pragma omp parallel for num_threads(plan->threads) schedule(guided)
     for (int64_t first = 0; first < problem->batch; first += plan->task)
         plan->solver->solve(problem, first, at_most(plan->task, problem->batch - first),
                             plan->memory + plan->bytes_per_thread * omp_get_thread_num());

@@ -6,6 +6,7 @@
 #include <float.h>
 #include <math.h>
 #include <pthread.h>
+#include <string.h>
 
 #ifndef TL_OPENBLAS_LIBRARY
 #define TL_OPENBLAS_LIBRARY "libopenblas.so.0"
@@ -114,7 +115,7 @@ static layout lay_out(const eigh_problem *problem) {
  * its largest part, or infinity if any is not finite. */
 static double copy_triangle(const eigh_problem *problem, const void *from, void *to,
                             ptrdiff_t leading) {
-    enum { BAND = 16 };
+    enum { BAND = 64 };
     const bool single = eigh_is_single(problem);
     const ptrdiff_t n = problem->n, parts = eigh_parts(problem);
     double largest = 0;
@@ -169,12 +170,19 @@ static void store_vectors(const eigh_problem *problem, void *v, const void *from
     const bool single = eigh_is_single(problem);
     const ptrdiff_t n = problem->n, parts = eigh_parts(problem);
     const ptrdiff_t row = problem->v.row, column = problem->v.column;
-    for (ptrdiff_t j = 0; j < n; j++)
-        for (ptrdiff_t part = 0; part < parts; part++)
-            for (ptrdiff_t i = 0; i < n; i++)
-                write_real(v, i * row + j * column + part,
-                           solved ? read_real(from, (i + j * leading) * parts + part, single) : NAN,
-                           single);
+    const ptrdiff_t size = problem->w.element_bytes;
+    for (ptrdiff_t j = 0; j < n; j++) {
+        const char *source = (const char *)from + j * leading * parts * size;
+        char *target = (char *)v + j * column * size;
+        if (solved && row == parts) {
+            memcpy(target, source, n * parts * size);
+            continue;
+        }
+        for (ptrdiff_t i = 0; i < n; i++)
+            for (ptrdiff_t part = 0; part < parts; part++)
+                write_real(target, i * row + part,
+                           solved ? read_real(source, i * parts + part, single) : NAN, single);
+    }
 }
 
 static int32_t solve_one(const eigh_problem *problem, int64_t index, char *memory) {

@@ -125,7 +125,7 @@ static void open_with_openblas(eigh_rig *rig) {
 Test(cpu, large_matrices_go_to_lapack) {
     eigh_rig rig = {.name = "cpu"};
     open_with_openblas(&rig);
-    check_path(&rig, TL_F64, 1, 193, "wide_lapack");
+    check_path(&rig, TL_F64, 1, 145, "wide_lapack");
     expect_same_on_threads(&rig, TL_F64, 1, 400);
     eigh_problem huge = eigh_describe(TL_F64, 0, NULL, 897);
     eigh_allocate(&huge);
