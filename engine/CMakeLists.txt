@@ -19,7 +19,7 @@ if(TRUELINE_GPU)
   add_subdirectory(backends/gpu)
 add_subdirectory(backends/cusolver)
 else()
-  message(STATUS "GPU back ends: left out, since TRUELINE_GPU is off")
+  message(STATUS "Back ends for GPUs: left out, since TRUELINE_GPU is off")
 endif()
 
 add_subdirectory(tests)

@@ -29,7 +29,7 @@ tl_gpu_embed_sets(gpu-cuda-driver cuda fatbin ptx)
 
 find_path(TRUELINE_NVML_INCLUDE nvml.h HINTS ${TRUELINE_CUDA_INCLUDE} ${TL_GPU_TOOLS}
   PATH_SUFFIXES ${include_folders})
-tl_gpu_needs(found "Clocks of NVIDIA GPUs" TRUELINE_NVML_INCLUDE nvml.h)
+tl_gpu_needs(found "Back end cuda's clocks" TRUELINE_NVML_INCLUDE nvml.h)
 if(found)
   target_include_directories(gpu-cuda-driver SYSTEM PRIVATE ${TRUELINE_NVML_INCLUDE})
   target_compile_definitions(gpu-cuda-driver PRIVATE TL_HAVE_NVML)

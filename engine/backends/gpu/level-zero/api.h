@@ -85,17 +85,19 @@ typedef struct tl_ze_device {
     uint64_t gated_at;   /* That wait's number among the stream's commands. */
 } tl_ze_device;
 
+/* Functions that take `void *` are members of tl_gpu_driver; see there. */
+
 /* device.c */
 bool tl_ze_device_count(int *count, tl_error *err);
-bool tl_ze_open(int index, void **device, tl_device_info *info, tl_gpu_limits *limits,
+bool tl_ze_open(int index, void **opened, tl_device_info *info, tl_gpu_limits *limits,
                 tl_error *err);
-void tl_ze_close(void *device);
+void tl_ze_close(void *handle);
 
 /* stream.c */
 bool tl_ze_signal_create(tl_ze_device *device, tl_ze_signal *signal, tl_error *err);
 void tl_ze_signal_destroy(const tl_ze_signal *signal);
-bool tl_ze_stream_create(void *device, void **stream, tl_error *err);
-void tl_ze_stream_destroy(void *device, void *stream);
+bool tl_ze_stream_create(void *handle, void **created, tl_error *err);
+void tl_ze_stream_destroy(void *handle, void *doomed);
 bool tl_ze_stream_synchronize(void *device, void *stream, tl_error *err);
 
 /* Commands of one list may overlap, so each is appended between these two. The second takes the
@@ -109,12 +111,12 @@ bool tl_ze_wait_for(tl_ze_device *device, const tl_ze_stream *stream, uint64_t n
 void tl_ze_wait_for_all(tl_ze_device *device);
 
 /* timing.c */
-bool tl_ze_event_create(void *device, void **event, tl_error *err);
-void tl_ze_event_destroy(void *device, void *event);
-bool tl_ze_event_record(void *device, void *event, void *stream, tl_error *err);
-bool tl_ze_event_elapsed(void *device, void *start, void *end, double *seconds, tl_error *err);
-bool tl_ze_gate_prepare(void *device, tl_error *err);
-bool tl_ze_gate_close(void *device, void *stream, tl_error *err);
+bool tl_ze_event_create(void *handle, void **created, tl_error *err);
+void tl_ze_event_destroy(void *handle, void *doomed);
+bool tl_ze_event_record(void *device, void *handle, void *stream, tl_error *err);
+bool tl_ze_event_elapsed(void *handle, void *start, void *end, double *seconds, tl_error *err);
+bool tl_ze_gate_prepare(void *handle, tl_error *err);
+bool tl_ze_gate_close(void *handle, void *stream, tl_error *err);
 bool tl_ze_gate_open(void *device, tl_error *err);
 
 #endif

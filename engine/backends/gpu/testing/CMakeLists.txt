@@ -5,7 +5,7 @@ find_library(TRUELINE_OPENCL_LIBRARY OpenCL)
 if(TARGET gpu-images-spirv)
   set(has_spirv TRUE)
 endif()
-tl_gpu_needs(found "GPU test drivers" TRUELINE_TEST_POCL "PoCL 7 in ${TL_GPU_TOOLS}"
+tl_gpu_needs(found "Back end tests on GPU test drivers" TRUELINE_TEST_POCL "PoCL 7 in ${TL_GPU_TOOLS}"
   TRUELINE_OPENCL_LIBRARY libOpenCL has_spirv "the toolchain of level-zero")
 if(NOT found)
   return()

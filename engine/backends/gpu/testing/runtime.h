@@ -53,20 +53,20 @@ sim_status sim_stream_create(void *stream);
 sim_status sim_stream_synchronize(void *stream);
 sim_status sim_stream_destroy(void *stream);
 
-sim_status sim_event_create(bool timed, void *event);
-sim_status sim_event_record(void *event, void *stream);
-sim_status sim_event_synchronize(void *event);
+sim_status sim_event_create(bool timed, void *handle);
+sim_status sim_event_record(void *handle, void *stream);
+sim_status sim_event_synchronize(void *handle);
 sim_status sim_event_elapsed(float *milliseconds, const void *start, const void *end);
-sim_status sim_event_destroy(void *event);
+sim_status sim_event_destroy(void *handle);
 
-sim_status sim_module_load(const void *image, void *module);
-sim_status sim_module_function(void *module, const char *name, void *function);
-sim_status sim_module_unload(void *module);
+sim_status sim_module_load(const void *bytes, void *handle);
+sim_status sim_module_function(void *handle, const char *name, void *function);
+sim_status sim_module_unload(void *handle);
 
 typedef struct sim_shape {
     unsigned groups[3], threads[3], local_bytes;
 } sim_shape;
 
-sim_status sim_function_launch(void *function, sim_shape shape, void *stream, void **arguments);
+sim_status sim_function_launch(void *handle, sim_shape shape, void *stream, void **arguments);
 
 #endif

@@ -86,7 +86,7 @@ typedef struct sim_object {
 } sim_object;
 
 void *sim_new(sim_kind kind, const sim_context *context, size_t size); /* Zeroed. */
-sim_status sim_delete(void *object);              /* Refuses one that is in use or has children. */
+sim_status sim_delete(void *doomed);              /* Refuses one that is in use or has children. */
 void *sim_next(sim_kind kind, const void *after); /* NULL gives the first, and follows the last. */
 
 /* That `handle` is a live object of that kind and, unless it is NULL, of `context`. */

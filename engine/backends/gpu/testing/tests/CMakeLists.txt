@@ -27,6 +27,12 @@ add_emulated_test(eigh-vendors gpu $<TARGET_FILE:test-eigh>
   --filter "eigh/@(uplo_*|*_size_zero_*|nan_*|copies_*|a_purely_*)")
 set_tests_properties(eigh-vendors PROPERTIES ENVIRONMENT "TRUELINE_TEST_DEVICES=${devices}")
 
+# The conformance suite takes each vendor's first device, so these take the second, which has less
+# local memory. Level Zero's second has no f64.
+string(REGEX REPLACE "cuda|hip" "\\0:1" devices "${devices}")
+add_emulated_test(eigh-vendors-whole slow $<TARGET_FILE:test-eigh>)
+set_tests_properties(eigh-vendors-whole PROPERTIES ENVIRONMENT "TRUELINE_TEST_DEVICES=${devices}")
+
 if(TRUELINE_ENGINE_ONLY)
   return()
 endif()
