@@ -39,7 +39,8 @@ static bool is_unsteady(const tl_duel *duel, const tl_trial *first,
 static void judge_outputs(tl_duel *duel, tl_trial trials[TL_SIDES],
                           char paths[TL_SIDES][PATH_MAX]) {
     tl_trial *head = &trials[TL_HEAD];
-    if (!outputs_differ(&trials[TL_BASE], head) ||
+    if (!duel->outcome[TL_BASE] || !duel->outcome[TL_HEAD] ||
+        !outputs_differ(&trials[TL_BASE], head) ||
         !tl_external(tl_duel_case(duel)->workload)->compare)
         return;
     const tl_verdict *verdict = head->verdicts[0] =
