@@ -30,9 +30,6 @@ static bool index_side(pairing *p, const tl_match *match, int side) {
         const tl_outcome *outcome = &corner->outcomes[i];
         const char *key = key_of(p, outcome), *line = line_of(p, outcome);
         if (!key || !line) return false;
-        if (tl_index_get(p->by_key[side], key))
-            return tl_fail(p->err, TL_E_INPUT, "name it once", "the suite %s is given twice",
-                           outcome->c->suite->path);
         if (!tl_index_put(p->by_key[side], key, outcome, p->err) ||
             (side == TL_HEAD && tl_index_get(p->by_key[TL_BASE], key) &&
              !tl_index_put(p->shared_lines, line, outcome, p->err)))

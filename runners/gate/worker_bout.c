@@ -8,7 +8,7 @@
 static const double SIDE_SECONDS = 0.016; /* Of sampling, for one side in one pair. */
 static const double LONG_SECONDS = 0.05;  /* One such sample is enough. */
 
-enum { MOST_SAMPLES = 8 };
+enum { MOST_SAMPLES = 8, FAR_FASTER = 20 };
 
 typedef struct fighter {
     tl_outcome *outcome;
@@ -78,13 +78,20 @@ static void take_off_waiting(const fighter f[TL_SIDES], size_t count) {
     }
 }
 
+/* A sample's first call finds cold caches, so sides with unlike counts would differ for good. Only
+ * a side that is far faster gets its own count. */
+static void plan_samples(tl_duel *duel, fighter f[TL_SIDES], int first) {
+    int64_t *calls = duel->calls;
+    const double one = calibrate(&f[first], &calls[first]);
+    const double longer = fmax(one, calibrate(&f[!first], &calls[!first]));
+    const int64_t fewer = calls[0] < calls[1] ? calls[0] : calls[1];
+    if (calls[0] + calls[1] < FAR_FASTER * fewer) calls[0] = calls[1] = fewer;
+    duel->samples =
+        longer < LONG_SECONDS ? (size_t)fmin(fmax(SIDE_SECONDS / longer, 2), MOST_SAMPLES) : 1;
+}
+
 static void take_turns(tl_duel *duel, fighter f[TL_SIDES], int first) {
-    if (!duel->samples) {
-        const double one = calibrate(&f[first], &duel->calls[first]);
-        const double longer = fmax(one, calibrate(&f[!first], &duel->calls[!first]));
-        duel->samples =
-            longer < LONG_SECONDS ? (size_t)fmin(fmax(SIDE_SECONDS / longer, 2), MOST_SAMPLES) : 1;
-    }
+    if (!duel->samples) plan_samples(duel, f, first);
     /* A B B A A B ..., so that a steady drift cancels. */
     for (size_t turn = 0; turn < TL_SIDES * duel->samples && f[0].ok && f[1].ok; turn++) {
         const int side = first ^ (int)((turn + 1) / 2 % 2);

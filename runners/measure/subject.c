@@ -42,7 +42,6 @@ static void free_verdict(tl_verdict *verdict) {
 
 void tl_subject_clear(tl_subject *subject) {
     tl_subject_release(subject);
-    json_object_put(subject->memo);
     while (subject->verdicts) {
         tl_verdict *first = subject->verdicts;
         subject->verdicts = first->next;

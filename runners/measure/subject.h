@@ -22,7 +22,6 @@ typedef struct tl_subject {
     tl_case *prepared; /* NULL while its tensors are not in memory. */
     tl_hash input;
     tl_verdict *verdicts;
-    json_object *memo; /* An external workload's. */
 } tl_subject;
 
 bool tl_subject_prepare(tl_subject *subject, tl_error *err); /* If it is not prepared already. */

@@ -138,7 +138,7 @@ def test_one_directory_cannot_hold_two_builds_of_one_file(trueline):
         (["--base", ".", "--budget", "soon"], 2, "--budget"),
         (["--base", ".", "--inconclusive", "maybe"], 2, "pass or fail"),
         (["--base", ".", "--head-set", "typo=1"], 2, "typo"),
-        (["--base", ".", "s.yaml"], 2, "twice"),
+        (["--base", ".", "s.yaml"], 2, "each suite once"),
         (["--base", ".", "--filter", "other"], 3, "nothing ran"),
     ],
 )
@@ -180,6 +180,11 @@ def test_a_plugin_on_each_side(trueline, base, head, verdict, status, flag):
 def test_error_that_grows_within_a_loose_tolerance_fails(trueline):
     case = gate_plugin(trueline, "none", "last-value", *NO_TIME, status=1, tolerance=1e9)
     assert (case["verdict"], case["error_grew"]) == ("wrong", True)
+
+
+def test_both_sides_make_the_same_number_of_calls_in_a_sample(trueline):
+    gate_plugin(trueline, "none", "none")
+    assert len(query(trueline, "SELECT DISTINCT calls FROM rounds WHERE round > 0")) == 1
 
 
 def test_a_workers_peak_memory(trueline):
