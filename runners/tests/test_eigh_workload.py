@@ -5,9 +5,7 @@ import pytest
 
 
 def verify(trueline, cases, **options):
-    suite = trueline.suite(
-        ["reference"], [{"workload": "eigh", **case} for case in cases]
-    )
+    suite = trueline.suite(["reference"], [{"workload": "eigh", **case} for case in cases])
     return trueline.results("verify", suite, **options)
 
 
@@ -29,9 +27,7 @@ def test_defaults(trueline):
 
 
 def test_without_vectors_only_eigenvalues_are_measured(trueline):
-    (result,) = verify(
-        trueline, [{"vectors": False, "uplo": "U", "other_triangle": "nan"}]
-    )
+    (result,) = verify(trueline, [{"vectors": False, "uplo": "U", "other_triangle": "nan"}])
     assert result["status"] == "ok"
     assert set(result["numerics"]) == {"eigenvalues"}
 
@@ -66,9 +62,7 @@ def test_a_file_decides_sizes_and_dtype(trueline, stored, shape, given, planned)
 )
 def test_an_unfit_file_is_refused_before_anything_runs(trueline, array, given, cause):
     np.save(trueline.folder / "a.npy", array)
-    suite = trueline.suite(
-        ["reference"], [{"workload": "eigh", "input": "a.npy", **given}]
-    )
+    suite = trueline.suite(["reference"], [{"workload": "eigh", "input": "a.npy", **given}])
     assert cause in trueline("list", suite, status=2).stderr
 
 
