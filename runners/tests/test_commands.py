@@ -140,6 +140,8 @@ def test_a_tolerance_must_name_an_error_figure(trueline):
     for cases, defaults in [([eigh | misspelt], {}), ([probe, eigh], misspelt)]:
         refusal = trueline("list", trueline.suite(["cpu"], cases, defaults=defaults), status=2)
         assert "suite.yaml:1: tolerance:" in refusal.stderr and "'residual'" in refusal.stderr
+    function = {"workload": "python", "run": "b.py:f", **misspelt}
+    assert "relative" in trueline("list", trueline.suite(["cpu"], [function]), status=2).stderr
     strict = {"tolerance": {"Residual": 0}}
     trueline("list", trueline.suite(["cpu"], [eigh, probe | strict]), status=2)
     suite = trueline.suite(["cpu"], [probe, eigh], defaults=strict)
