@@ -102,15 +102,23 @@ static bool add_module(void *handle, const char *path, const tl_backend **backen
     return true;
 }
 
+/* A plug-in that is there but broken must not pass for absent, which a suite would only skip. */
+static bool fail_to_open(const char *path, bool is_plugin, tl_error *err) {
+    const char *why = dlerror();
+    if (is_plugin && why && !strstr(why, "cannot open shared object") && access(path, F_OK) == 0)
+        return tl_fail(err, TL_E_INPUT, "rebuild it as a shared library, linked with all it uses",
+                       "%s", why);
+    return tl_fail(err, TL_E_ABSENT, "build the module and install the libraries that it needs",
+                   "%s", why ? why : path);
+}
+
 bool tl_backend_load(const char *name_or_path, const tl_backend **backend, tl_error *err) {
     char builtin[PATH_MAX];
     const bool is_path = strchr(name_or_path, '/');
     if (!is_path && !find_builtin(name_or_path, builtin, err)) return false;
     const char *path = is_path ? name_or_path : builtin;
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!handle)
-        return tl_fail(err, TL_E_ABSENT, "build the module and install the libraries that it needs",
-                       "%s", dlerror());
+    if (!handle) return fail_to_open(path, is_path, err);
     pthread_mutex_lock(&modules_lock);
     const bool ok = add_module(handle, path, backend, err);
     pthread_mutex_unlock(&modules_lock);
