@@ -56,7 +56,7 @@ bool tl_findings_make(const tl_cases *cases, tl_findings *findings, tl_error *er
         (tl_findings){calloc(2 * cases->count + run->backend_count + 1, sizeof(tl_mention)), 0};
     if (!findings->mentions) return tl_fail_memory(err);
     for (size_t i = 0; i < run->backend_count; i++)
-        if (*run->backends[i].absent)
+        if (*run->backends[i].absent && !cases->tallies[i].failed) /* Else its failures say it. */
             mention(findings, TL_FINDING_ABSENT, &(tl_entry){.backend = i},
                     run->backends[i].absent);
     for (const tl_entry *entry = cases->entries; entry < cases->entries + cases->count; entry++) {

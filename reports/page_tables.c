@@ -60,6 +60,10 @@ static void put_case_cell(tl_page *page, const tl_cases *cases, const tl_table *
 bool tl_page_put_table(tl_page *page, const tl_cases *cases, tl_table_maker *make, tl_error *err) {
     tl_table table;
     if (!make(cases, &table, err)) return false;
+    if (table.count == 0) {
+        tl_table_free(&table);
+        return true;
+    }
     fputs("<div class=\"scroll\" tabindex=\"0\"><table><thead><tr>", page->out);
     if (table.rows->begins_case) fputs("<th class=\"dim\">case</th>", page->out);
     put_row(page->out, &table, &table.headings, "th");

@@ -97,6 +97,13 @@ def test_an_absent_back_end(trueline, backends, args, status, result):
     assert "no-such-program" in last["reason"]
 
 
+def test_a_back_end_that_cannot_start_is_reported_once(trueline):
+    suite = trueline.suite([{**MISSING, "required": True}], SMALL)
+    assert trueline("verify", suite, status=3).stdout.count("no-such-program") == 1
+    trueline("report")
+    assert "<tbody>\n</tbody>" not in (trueline.folder / "report/index.html").read_text()
+
+
 def test_a_back_end_wanted_on_a_gpu_is_left_out_unless_named(trueline):
     suite = trueline.suite(["cpu", {"name": "reference", "when": "gpu"}], SMALL)
     run = trueline.json("verify", suite)
