@@ -12,7 +12,6 @@ __attribute__((constructor)) static void hide_from_emulator(void) { unsetenv("LD
 int execve(const char *path, char *const argv[], char *const envp[]) {
     const char *emulator = getenv("TRUELINE_QEMU");
     const char *words[MOST_WORDS] = {emulator, "-0", argv[0], path};
-    for (int from = 1, to = 4; argv[from] && to < MOST_WORDS - 1; from++)
-        words[to++] = argv[from];
+    for (int from = 1, to = 4; argv[from] && to < MOST_WORDS - 1; from++) words[to++] = argv[from];
     return (int)syscall(SYS_execve, emulator, words, envp);
 }
