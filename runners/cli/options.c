@@ -150,7 +150,8 @@ bool tl_options_parse(char **argv, int first, const char *allowed, tl_options *o
         else if (!read_option(&next, allowed, options, err))
             return false;
     }
-    return true;
+    return !options->label || strcmp(options->label, "latest") != 0 ||
+           tl_fail(err, TL_E_INPUT, "choose another label", "'latest' always means the newest run");
 }
 
 void tl_options_clear(tl_options *options) { free(options->operands.at); }

@@ -1,6 +1,7 @@
 /* A duel's pair of workers. Both hold the case at once and take turns of one sample, on one CPU,
  * so that whatever the machine does meanwhile falls on both alike. */
 #include "runners/gate/duel.h"
+#include "runners/measure/limits.h"
 #include "runners/measure/shuffle.h"
 #include "runners/process/cpus.h"
 #include <math.h>
@@ -78,12 +79,28 @@ static void take_off_waiting(const fighter f[TL_SIDES], size_t count) {
     }
 }
 
+/* A worker that has stopped doing the work must not pass for a speed-up. */
+static void check_possible(fighter *f, double seconds) {
+    const tl_suite_case *c = f->outcome->c->subject.spec;
+    tl_limits limits = {0};
+    tl_limit limit;
+    tl_limits_find(&limits, f->outcome->entrant->spec, f->seat->worker, c, &limit, &(tl_error){0});
+    f->ok = tl_limits_allow(&limits, f->seat->worker, c, limit, seconds, &f->trial->why);
+    tl_limits_clear(&limits);
+}
+
 /* A sample's first call finds cold caches, so sides with unlike counts would differ for good. Only
  * a side that is far faster gets its own count. */
 static void plan_samples(tl_duel *duel, fighter f[TL_SIDES], int first) {
     int64_t *calls = duel->calls;
-    const double one = calibrate(&f[first], &calls[first]);
-    const double longer = fmax(one, calibrate(&f[!first], &calls[!first]));
+    double sample[TL_SIDES];
+    sample[first] = calibrate(&f[first], &calls[first]);
+    sample[!first] = calibrate(&f[!first], &calls[!first]);
+    const double longer = fmax(sample[TL_BASE], sample[TL_HEAD]);
+    const double base = sample[TL_BASE] / (double)calls[TL_BASE];
+    const double head = sample[TL_HEAD] / (double)calls[TL_HEAD];
+    if (f[TL_BASE].ok && f[TL_HEAD].ok && FAR_FASTER * head < base)
+        check_possible(&f[TL_HEAD], head);
     const int64_t fewer = calls[0] < calls[1] ? calls[0] : calls[1];
     if (calls[0] + calls[1] < FAR_FASTER * fewer) calls[0] = calls[1] = fewer;
     duel->samples =

@@ -34,6 +34,7 @@ def test_every_command_has_help_with_examples(trueline):
         (["run", "--rounds", "0"], "from 1 to"),
         (["run", "--threads", "two"], "--threads"),
         (["run", "--label"], "needs a value"),
+        (["run", "--label", "latest"], "another label"),
         (["run", "--set", "nothing=1"], "nothing"),
         (["export", "1", "2"], "unexpected argument '2'"),
         (["export"], "trueline.db"),
@@ -71,6 +72,14 @@ def test_a_run_is_stored_exported_and_reported(trueline):
     page = (trueline.folder / "a/b/index.html").read_text()
     assert "<svg" in page
     assert label not in page
+
+
+def test_a_label_that_is_also_an_id_is_not_guessed_at(trueline):
+    suite = trueline.suite(["cpu"], SMALL)
+    for label in ("77", "1"):
+        trueline("verify", suite, "--label", label)
+    assert trueline.json("export", "77")["run"] == 1
+    assert "also the label of run 2" in trueline("export", "1", status=2).stderr
 
 
 def test_the_seed_decides_the_inputs(trueline):

@@ -172,3 +172,12 @@ def test_a_call_within_the_timeout_is_timed(trueline):
 def test_a_remembered_answer_is_not_a_fast_one(trueline):
     """It works once after each upload, times itself honestly, and names no probes."""
     assert "memory traffic" in run_liar(trueline, "remembers", status=3, batch=500_000)["reason"]
+
+
+def test_a_remembered_answer_does_not_pass_a_gate(trueline):
+    (trueline.folder / "liar.py").write_text(LIAR)
+    backend = {"name": "liar", "worker": [sys.executable, "liar.py", "${habit}"]}
+    case = {"workload": "eigh", "n": 1, "vectors": False, "batch": 500_000}
+    suite = trueline.suite([backend], [case], vars={"habit": "honest"})
+    gate = trueline.json("gate", suite, "--base", ".", "--head-set", "habit=remembers", status=1)
+    assert "memory traffic" in gate["cases"][0]["reason"]
