@@ -19,6 +19,9 @@ endforeach()
 function(add_emulated_test name label)
   add_test(NAME ${name} COMMAND ${TL_WITH_TEST_DRIVERS} ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 900)
+  if(label STREQUAL slow) # Side by side, two would each compile every kernel.
+    set_tests_properties(${name} PROPERTIES RESOURCE_LOCK pocl-cache)
+  endif()
 endfunction()
 
 # PoCL takes seconds to compile each kernel, so the quick tests keep to the smallest matrices.
