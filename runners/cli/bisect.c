@@ -46,7 +46,7 @@ static void print_answer(const json_object *answer, int status) {
         print_find(answer);
     else
         puts(status == TL_EXIT_GOOD ? "Nothing to find: head passes the gate against base."
-                                    : "No search: base and head could not be told apart.");
+                                    : "No search: the gate between base and head did not decide.");
     json_object *cases = tl_json_member(answer, "cases");
     for (size_t i = 0; i < tl_json_length(cases); i++)
         print_case(json_object_array_get_idx(cases, i));

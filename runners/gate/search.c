@@ -49,10 +49,10 @@ static mark classify(const search *s, const tl_comparison *comparison, json_obje
             bad = true;
             if (shown) json_object_array_add(shown, tl_change_json(now));
         } else if (now && wanted->verdict == TL_FINDING_SLOWER) {
-            unknown |= now->verdict != TL_FINDING_SAME && now->verdict != TL_FINDING_FASTER &&
-                       now->verdict != TL_FINDING_REMOVED;
+            unknown |= now->verdict != TL_FINDING_SAME && now->verdict != TL_FINDING_FASTER;
         } else if (now) {
-            unknown |= now->verdict == TL_FINDING_WRONG || now->verdict == TL_FINDING_FAILED;
+            unknown |= now->verdict == TL_FINDING_WRONG || now->verdict == TL_FINDING_FAILED ||
+                       now->verdict == TL_FINDING_REMOVED;
         }
     }
     return bad ? BAD : unknown ? SKIPPED : GOOD;

@@ -130,6 +130,17 @@ def test_bisect_finds_a_slow_commit_past_those_that_do_not_build(trueline, repos
     assert skipped <= broken
 
 
+def test_bisect_does_not_call_a_commit_without_the_program_good(trueline, repository):
+    case = {"name": "program", "run": ["./source"], "same_output": True}
+    write_suite(repository.folder / "bench.yaml", [case])
+    good, culprit = repository.commit("echo 1"), repository.commit("echo 2")
+    (repository.folder / "source").unlink()
+    for _ in range(3):
+        repository.commit()
+    repository.commit("echo 2")
+    assert bisect(trueline, good)["commit"] == culprit
+
+
 def test_bisect_finds_a_wrong_commit_on_a_merged_branch(trueline, repository):
     good = repository.commit("echo 1")
     repository.git("checkout", "-q", "-b", "topic")
