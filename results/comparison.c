@@ -179,6 +179,7 @@ bool tl_change_judge_results(tl_change *change, const tl_result *base, const tl_
     } else if (base->status != TL_STATUS_OK) {
         change->verdict = TL_FINDING_ADDED;
         change->fixed = true;
+        change->base_failed = base->status == TL_STATUS_FAILED;
         tl_text_set(&change->reason, "fixed; %s on base: %s", tl_status_name(base->status),
                     base->reason);
     } else if (strcmp(base->input_hash, head->input_hash) == 0) {
@@ -196,7 +197,7 @@ int tl_change_exit_status(const tl_change *change) {
     case TL_FINDING_WRONG: return change->already ? 0 : 1;
     case TL_FINDING_FAILED: return change->already ? 3 : 1;
     case TL_FINDING_INCONCLUSIVE: return 4;
-    default: return 0;
+    default: return change->unproven ? 3 : 0;
     }
 }
 
@@ -222,7 +223,7 @@ bool tl_comparison_check_overlap(const tl_comparison *comparison, tl_error *err)
     for (size_t i = 0; i < comparison->change_count; i++) {
         const tl_change *change = &comparison->changes[i];
         added += change->verdict == TL_FINDING_ADDED && !change->fixed;
-        removed += change->verdict == TL_FINDING_REMOVED;
+        removed += change->verdict == TL_FINDING_REMOVED || change->missing;
     }
     const char *reason = comparison->change_count ? comparison->changes->reason : "";
     return added + removed < comparison->change_count ||

@@ -45,6 +45,11 @@ typedef struct tl_change {
     bool error_grew;   /* Within its tolerance, but well beyond base's. Its verdict is "wrong". */
     bool memory_grew;  /* Past its own threshold. Its verdict is "slower". */
     bool accepted;     /* --accept or known_wrong lets it through. */
+
+    /* These decide the exit status, and are not stored. */
+    bool missing;     /* It failed because head lacks its program or back end. */
+    bool base_failed; /* Fixed, but from a failure, which may be the set-up's and not the code's. */
+    bool unproven;    /* The same, while no other case was compared either. */
 } tl_change;
 
 typedef struct tl_side {

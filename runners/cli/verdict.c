@@ -47,14 +47,35 @@ static void accept_matches(tl_comparison *comparison, const char *pattern) {
         if (!tl_pattern_matches(pattern, change->case_name)) continue;
         matched = true;
         const int status = tl_change_exit_status(change);
-        if (status != TL_EXIT_WRONG && status != TL_EXIT_INCONCLUSIVE) continue;
+        if (status != TL_EXIT_WRONG && status != TL_EXIT_INCONCLUSIVE && !change->unproven)
+            continue;
         change->accepted = true;
         tl_text_add(&change->note, "accepted by --accept %s", pattern);
     }
     if (!matched) tl_comparison_warn(comparison, "--accept %s matches no case", pattern);
 }
 
+/* A base that cannot run, say for want of a file that git lacks, would let every change pass. */
+static void distrust_failed_base(tl_comparison *comparison) {
+    size_t failed = 0, compared = 0;
+    for (size_t i = 0; i < comparison->change_count; i++) {
+        const tl_change *change = &comparison->changes[i];
+        failed += change->base_failed;
+        compared += change->verdict != TL_FINDING_ADDED && change->verdict != TL_FINDING_REMOVED;
+    }
+    if (!failed) return;
+    for (size_t i = 0; i < comparison->change_count; i++)
+        comparison->changes[i].unproven = !compared && comparison->changes[i].base_failed;
+    tl_comparison_warn(comparison,
+                       "%s: check that base has the files it needs, such as those that git does "
+                       "not track%s",
+                       compared ? "what fails on base was not compared"
+                                : "nothing was compared, since base fails",
+                       compared ? "" : "; if head is the fix, --accept the cases");
+}
+
 void tl_verdict_apply_options(tl_comparison *comparison, const tl_options *options) {
+    distrust_failed_base(comparison);
     comparison->undecided = asks_for(options, "pass")   ? TL_UNDECIDED_PASSES
                             : asks_for(options, "fail") ? TL_UNDECIDED_FAILS
                                                         : TL_UNDECIDED_STAYS;

@@ -6,12 +6,21 @@ static const double LEAST_GROWTH = 1 << 20; /* Bytes. Less is within the loader'
 
 enum { MOST_PAIRS = 20000 };
 
-/* A side whose program is not there lacks the case, if the other has it. */
+/* Head lacks a program that the suite names, or a back end that base has. */
+static bool is_missing(const tl_duel *duel) {
+    const tl_outcome *base = duel->outcome[TL_BASE], *head = duel->outcome[TL_HEAD];
+    if (!head || !head->absent || (base && base->absent)) return false;
+    return head->entrant->spec == &tl_no_backend || (base && head->status == TL_STATUS_SKIPPED);
+}
+
+/* Base may be older than a program. Head has no such excuse: a rename would hide any regression. */
 static const tl_result *view(const tl_duel *duel, int side, tl_result *result) {
     const tl_outcome *outcome = duel->outcome[side], *other = duel->outcome[!side];
     if (!outcome) return NULL;
     *result = tl_outcome_result(outcome);
-    if (outcome->absent && outcome->entrant->spec == &tl_no_backend && !(other && other->absent))
+    if (side == TL_HEAD && is_missing(duel)) result->status = TL_STATUS_FAILED;
+    if (side == TL_BASE && outcome->absent && outcome->entrant->spec == &tl_no_backend &&
+        !(other && other->absent))
         result->status = TL_STATUS_SKIPPED;
     /* A loose tolerance of the case's must not hide growth. */
     if (outcome->first) result->tolerances = outcome->first->usual_tolerances;
@@ -98,6 +107,7 @@ static bool judge_duel(const tl_match *match, const tl_duel *duel, tl_comparison
     tl_change *change = tl_comparison_add(comparison, either->c->suite->name, name, backend);
     if (!change) return false;
     change->threshold = tl_duel_case(duel)->settings.threshold;
+    change->missing = is_missing(duel);
     if (tl_change_judge_results(change, base, head)) judge_measurements(match, duel, change);
     if (change->verdict == TL_FINDING_INCONCLUSIVE)
         change->budget_needed = seconds_lacking(match, duel);

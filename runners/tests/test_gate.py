@@ -81,7 +81,7 @@ def test_too_small_a_budget_is_inconclusive(trueline, choice, status):
         ("true", "kill -SEGV $$", "failed", 1, "on head alone"),
         ("true", "test ! -e ran && touch ran", "failed", 1, "on head alone"),
         ("false", "false", "failed", 3, "on both sides"),
-        ("false", "true", "added", 0, "fixed"),
+        ("false", "true", "added", 3, "fixed"),
         ("echo a; echo 1", "echo a; echo 2", "wrong", 1, "line 2 of its output is '2', but base's"),
         ("echo a", "true", "wrong", 1, "line 1"),
     ],
@@ -107,11 +107,44 @@ def test_peak_memory_has_its_own_threshold(trueline):
 
 
 def test_eight_cases_against_one_and_then_against_none(trueline):
-    scripts = {f"c{i}": ("true", None if i else "true") for i in range(8)}
-    answer = gate(trueline, {**scripts, "new": (None, "true")})
-    assert list(verdicts(answer).values()) == ["same", *["removed"] * 7, "added"]
-    (trueline.folder / "head" / "c0").unlink()
+    def attempt(head, status):
+        write_suite(trueline.folder / "head/s.yaml", [{"name": n, "run": ["true"]} for n in head])
+        return trueline("gate", "head/s.yaml", *SIDES, *NO_TIME, "--json", status=status)
+
+    write_suite(trueline.folder / "base/s.yaml", [{"name": n, "run": ["true"]} for n in "abcdefgh"])
+    answer = json.loads(attempt("a", 0).stdout)
+    assert list(verdicts(answer).values()) == ["inconclusive", *["removed"] * 7]
+    gate(trueline, {"old": ("true", None), "new": (None, "true"), "both": ("true",) * 2}, status=1)
+    (trueline.folder / "head" / "both").unlink()
     assert "no case in common" in trueline("gate", "s.yaml", *SIDES, status=2).stderr
+
+
+def test_a_program_may_be_missing_on_base_but_not_on_head(trueline):
+    scripts = {"kept": ("true", "true"), "new": (None, "true"), "renamed": ("true", None)}
+    answer = gate(trueline, scripts, *NO_TIME, status=1)
+    assert verdicts(answer) == {"kept": "inconclusive", "new": "added", "renamed": "failed"}
+    gate(trueline, scripts, *NO_TIME, "--accept", "renamed")
+
+
+def test_a_back_end_that_head_alone_lacks_fails(trueline):
+    backends = [{"name": "mine", "plugin": "${module}"}, "reference"]
+    module = trueline.build / "tests" / "faulty.so"
+    case = {"workload": "eigh", "dtype": "f32", "n": 5, "batch": 4}
+    suite = trueline.suite(backends, [case], vars={"module": module})
+    for side, verdict, status in (("head", "failed", 1), ("base", "added", 0)):
+        options = ("--base", ".", f"--{side}-set", "module=gone.so", *NO_TIME)
+        answer = trueline.json("gate", suite, *options, status=status, env={"FAULT": "none"})
+        assert answer["cases"][0]["verdict"] == verdict
+
+
+def test_a_base_on_which_nothing_runs_proves_nothing(trueline):
+    scripts = {"a": ("cat untracked", SLOW)}
+    answer = gate(trueline, scripts, status=3)
+    assert answer["verdict"] == "fail"
+    assert "nothing was compared" in answer["warnings"][0]
+    gate(trueline, scripts, "--accept", "a")
+    answer = gate(trueline, {**scripts, "b": ("true", "true")}, *NO_TIME)
+    assert "was not compared" in answer["warnings"][0]
 
 
 def test_each_side_has_its_own_variables(trueline):
