@@ -141,16 +141,32 @@ static bool share_remote(const char *top, const char *target, tl_error *err) {
     return ok;
 }
 
+/* Git keeps the repository of a submodule that was removed or moved, or that only another working
+ * tree has, but refuses to work in it once its folder is gone. A clone of it serves instead. */
+static bool clone_kept_submodule(const char *top, const char *target, const char *path,
+                                 char clone[PATH_MAX]) {
+    tl_error ignored;
+    char *common = tl_git(&ignored, top, "rev-parse", "--git-common-dir", NULL), kept[PATH_MAX];
+    if (!common) return false;
+    snprintf(kept, sizeof kept, "%s/modules/%s", common, path);
+    free(common);
+    snprintf(clone, PATH_MAX, "%s/.git/kept/%s", target, path);
+    return succeeded(tl_git(&ignored, top, "clone", "--quiet", "--shared", "--no-checkout",
+                            "--origin=kept", "--", kept, clone, NULL));
+}
+
 /* From the user's copy if that has the commit, which needs no network. */
 static bool check_out_submodule(const char *top, const char *target, const char *path,
                                 const char *commit, tl_error *err) {
     char source[PATH_MAX], inner[PATH_MAX], found[TL_COMMIT];
     snprintf(source, sizeof source, "%s/%s", top, path);
     snprintf(inner, sizeof inner, "%s/%s", target, path);
-    if (find_commit(source, commit, found)
-            ? tl_git_check_out(source, commit, inner, err)
-            : succeeded(tl_git(err, target, "submodule", "update", "--init", "--recursive", "--",
-                               path, NULL)))
+    const bool is_local =
+        find_commit(source, commit, found) ||
+        (clone_kept_submodule(top, target, path, source) && find_commit(source, commit, found));
+    if (is_local ? tl_git_check_out(source, commit, inner, err)
+                 : succeeded(tl_git(err, target, "submodule", "update", "--init", "--recursive",
+                                    "--", path, NULL)))
         return true;
     return tl_fail(err, TL_E_INPUT, "run 'git submodule update --init', and fetch in the submodule",
                    "cannot check out the submodule %s: %s", path, err->cause);

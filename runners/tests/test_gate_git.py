@@ -69,6 +69,20 @@ def test_each_side_has_its_own_submodule(trueline, repository, tmp_path):
     assert repository.snapshot() == before
 
 
+def test_a_submodule_that_head_removed_needs_no_remote(trueline, repository, tmp_path):
+    library = Repository(tmp_path / "library")
+    library.commit("echo first")
+    repository.git("submodule", "-q", "add", str(library.folder), "lib")
+    repository.commit("exec lib/source")
+    repository.git("rm", "-q", "lib")
+    repository.commit("echo second")
+    library.folder.rename(tmp_path / "gone")
+    before = repository.snapshot()
+    answer = trueline.json("gate", "bench.yaml", "--base", "HEAD~", "--head", "HEAD", status=1)
+    assert "but base's is 'first'" in answer["cases"][0]["reason"]
+    assert repository.snapshot() == before
+
+
 def test_unknown_revisions_and_shallow_clones(trueline, repository, tmp_path):
     old, _ = repository.commit("true"), repository.commit()
     done = trueline("gate", "bench.yaml", "--base", "mian", status=2)
