@@ -41,7 +41,8 @@ static void judge_outputs(tl_duel *duel, tl_trial trials[TL_SIDES],
     tl_trial *head = &trials[TL_HEAD];
     if (!duel->outcome[TL_BASE] || !duel->outcome[TL_HEAD] ||
         !outputs_differ(&trials[TL_BASE], head) ||
-        !tl_external(tl_duel_case(duel)->workload)->compare)
+        !tl_external(tl_duel_case(duel)->workload)->compare ||
+        tl_duel_differs_only_in_folder(duel, paths))
         return;
     const tl_verdict *verdict = head->verdicts[0] =
         tl_external_compare(subject_of(duel, TL_HEAD), paths[TL_BASE], paths[TL_HEAD], &head->why);

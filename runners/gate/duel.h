@@ -56,6 +56,9 @@ bool tl_duel_check(tl_match *match, tl_duel *duel, tl_error *err);
 bool tl_duel_fight(tl_match *match, tl_duel *duel, tl_error *err);
 void tl_match_dismiss_workers(tl_match *match);
 
+/* own_folder.c: whether the two outputs agree but for each side's folder. */
+bool tl_duel_differs_only_in_folder(const tl_duel *duel, char paths[TL_SIDES][PATH_MAX]);
+
 /* worker_bout.c */
 void tl_duel_run_workers(tl_match *match, tl_duel *duel, bool timed, tl_trial trials[TL_SIDES]);
 

@@ -92,6 +92,13 @@ def test_faults(trueline, base, head, verdict, status, reason):
     assert reason in case["reason"]
 
 
+def test_a_program_may_print_its_own_path(trueline):
+    own = f'echo "$0" in "$(pwd -P)" reads {trueline.folder}/head/data'
+    scripts = {"same": (own, own), "other": (f"{own} 1", f"{own} 2"), "cut": (f"{own}; echo", own)}
+    answer = gate(trueline, scripts, *NO_TIME, status=1, same_output=True)
+    assert verdicts(answer) == {"same": "inconclusive", "other": "wrong", "cut": "wrong"}
+
+
 def test_output_that_never_repeats_is_not_blamed_on_head(trueline):
     (case,) = gate(trueline, {"a": ("echo $$", "echo $$")}, *NO_TIME, same_output=True)["cases"]
     assert "not judged" in case["note"]
