@@ -24,18 +24,6 @@ static bool fail_unknown(tl_store *store, const char *name, tl_error *err) {
                    store->path, latest);
 }
 
-/* A label may look like an id, as a build number does. */
-static bool check_unambiguous(tl_store *store, const char *name, int64_t id, tl_error *err) {
-    int64_t labelled = 0;
-    if (!tl_sql_run(store, "SELECT coalesce(max(id), 0) FROM runs WHERE label = ?2", 0, name,
-                    &labelled, err))
-        return false;
-    return !labelled || labelled == id ||
-           tl_fail(err, TL_E_INPUT, "give the run's other name, or its UUID from the table 'runs'",
-                   "'%s' means run %" PRId64 ", but is also the label of run %" PRId64, name, id,
-                   labelled);
-}
-
 bool tl_run_open(const char *store_path, const char *name, tl_run **run, tl_error *err) {
     *run = NULL;
     struct stat status;
@@ -47,7 +35,7 @@ bool tl_run_open(const char *store_path, const char *name, tl_run **run, tl_erro
     int64_t id = 0;
     bool ok = tl_sql_run(store, find_run, 0, name, &id, err);
     if (ok && id)
-        ok = check_unambiguous(store, name, id, err) && tl_store_load_run(store, id, run, err);
+        ok = tl_store_load_run(store, id, run, err);
     else if (ok)
         ok = is_file ? tl_run_read_json(name, run, err) : fail_unknown(store, name, err);
     tl_store_close(store);

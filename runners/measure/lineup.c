@@ -105,7 +105,8 @@ static bool line_suite(tl_lineup *lineup, tl_suite *suite, const tl_selection *s
     tl_entrant *entrants = calloc(count_backends(suite, selection), sizeof *entrants);
     tl_entrant none = {.spec = &tl_no_backend};
     size_t count = 0;
-    bool ok = entrants ? !has_operations(suite) ||
+    /* Names from --backend are checked even if no case needs a back end. */
+    bool ok = entrants ? (!has_operations(suite) && !selection->backends[0]) ||
                              enter_all(lineup, suite, selection, entrants, &count, err)
                        : tl_fail_memory(err);
     for (const tl_suite_case *c = suite->cases; ok && c < suite->cases + suite->case_count; c++) {

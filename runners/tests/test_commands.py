@@ -74,14 +74,6 @@ def test_a_run_is_stored_exported_and_reported(trueline):
     assert label not in page
 
 
-def test_a_label_that_is_also_an_id_is_not_guessed_at(trueline):
-    suite = trueline.suite(["cpu"], SMALL)
-    for label in ("77", "1"):
-        trueline("verify", suite, "--label", label)
-    assert trueline.json("export", "77")["run"] == 1
-    assert "also the label of run 2" in trueline("export", "1", status=2).stderr
-
-
 def test_the_seed_decides_the_inputs(trueline):
     suite = trueline.suite(["cpu"], SMALL)
     first, again, other = (
