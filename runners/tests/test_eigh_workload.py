@@ -11,7 +11,7 @@ def verify(trueline, cases, **options):
 
 def test_defaults(trueline):
     (result,) = verify(trueline, [{}])
-    assert result["case"] == "eigh/dtype=f32"
+    assert result["case"] == "eigh"
     assert result["params"] == {
         "n": 10,
         "batch": 1,
