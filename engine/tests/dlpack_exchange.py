@@ -64,7 +64,9 @@ def torch_sees_writes_through_a_view(torch, versioned):
 
 
 def layout_is_that_of_the_real_header(torch):
-    header = Path(torch.__file__).parent / "include/ATen/dlpack.h"
+    # Wheels keep their headers in the package, and conda in the environment.
+    places = [Path(torch.__file__).parent, Path(sys.prefix)]
+    header = next(filter(Path.exists, (place / "include/ATen/dlpack.h" for place in places)))
     assert "DLManagedTensorVersioned" in header.read_text()
     flags = ["-fsyntax-only", "-Werror", f"-I{ROOT}", f"-I{ROOT}/engine/include"]
     source = ROOT / "engine/tests/dlpack_layout.c"

@@ -151,8 +151,11 @@ static void solve_batch(const eigh_plan *plan) {
         plan->solver->solve(problem, 0, problem->batch, plan->memory);
         return;
     }
-/* A thread takes runs of tasks, so that what it prefetches is its own. */
-#pragma omp parallel for num_threads(plan->threads) schedule(guided)
+    /* A thread takes runs of tasks, so that what it prefetches is its own; but short ones, so that
+     * a core that is slowed holds up no other. */
+    enum { RUNS_PER_THREAD = 16 };
+    const int64_t run = divide_up(problem->batch, plan->task * plan->threads * RUNS_PER_THREAD);
+#pragma omp parallel for num_threads(plan->threads) schedule(dynamic, run)
     for (int64_t first = 0; first < problem->batch; first += plan->task)
         plan->solver->solve(problem, first, at_most(plan->task, problem->batch - first),
                             plan->memory + plan->bytes_per_thread * omp_get_thread_num());
