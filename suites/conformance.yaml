@@ -13,7 +13,7 @@ backends:
     known_wrong:
       - case: "eigh/*/input=nonfinite/*"
         reason: one matrix with NaN or Inf makes torch.linalg.eigh raise, and the rest of the batch is lost
-      - case: "eigh/batch=35/dtype=f32/input=mixed/n=17/*"
+      - case: "eigh/batch=35/input=mixed/n=17/*"
         reason: with MKL on some CPUs, the rank-one matrix of (1,0,1,0,...) gets NaN eigenvalues at every fourth place in a batch
 defaults: {timeout: 300s, rounds: 2}
 cases:

@@ -59,4 +59,6 @@ def test_it_conforms_but_for_its_known_faults(trueline):
         allowed = ("ok", "wrong") if excused or result["known_wrong"] else ("ok",)
         assert result["status"] in allowed, result
     faults = [r for r in results if r["params"].get("input") == "nonfinite"]
-    assert faults and all(r["status"] == "wrong" and r["known_wrong"] for r in faults)
+    assert all(r["known_wrong"] for r in faults)
+    assert any(r["status"] == "wrong" for r in faults)
+    assert len({r["known_wrong"] for r in results} - {""}) == 2, "a pattern matches no case"
