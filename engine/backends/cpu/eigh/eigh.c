@@ -145,17 +145,20 @@ static bool prepare(tl_call *call, tl_error *err) {
     return allocate_workspaces(plan) || tl_fail_memory(err);
 }
 
+/* A thread takes runs of tasks, so that what it prefetches is its own; but short ones, so that a
+ * core that is slowed holds up no other. */
+static int64_t tasks_in_a_run(const eigh_plan *plan) {
+    enum { RUNS_PER_THREAD = 16 };
+    return divide_up(plan->problem.batch, plan->task * plan->threads * RUNS_PER_THREAD);
+}
+
 static void solve_batch(const eigh_plan *plan) {
     const eigh_problem *problem = &plan->problem;
     if (plan->threads <= 1) {
         plan->solver->solve(problem, 0, problem->batch, plan->memory);
         return;
     }
-    /* A thread takes runs of tasks, so that what it prefetches is its own; but short ones, so that
-     * a core that is slowed holds up no other. */
-    enum { RUNS_PER_THREAD = 16 };
-    const int64_t run = divide_up(problem->batch, plan->task * plan->threads * RUNS_PER_THREAD);
-#pragma omp parallel for num_threads(plan->threads) schedule(dynamic, run)
+#pragma omp parallel for num_threads(plan->threads) schedule(dynamic, tasks_in_a_run(plan))
     for (int64_t first = 0; first < problem->batch; first += plan->task)
         plan->solver->solve(problem, first, at_most(plan->task, problem->batch - first),
                             plan->memory + plan->bytes_per_thread * omp_get_thread_num());
