@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
 project(trueline VERSION 0.1.0 LANGUAGES C)
+if(POLICY CMP0177)
+  cmake_policy(SET CMP0177 NEW) # Normalize install paths.
+endif()
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
