@@ -40,12 +40,12 @@ SAME(TL_DL_ROCM, kDLROCM);
 SAME(TL_DL_ROCM_HOST, kDLROCMHost);
 
 #ifdef DLPACK_MAJOR_VERSION
-SAME_MEMBER(tl_dl_versioned, DLManagedTensorVersioned, version.major);
-SAME_MEMBER(tl_dl_versioned, DLManagedTensorVersioned, version.minor);
-SAME_MEMBER(tl_dl_versioned, DLManagedTensorVersioned, manager_ctx);
-SAME_MEMBER(tl_dl_versioned, DLManagedTensorVersioned, deleter);
-SAME_MEMBER(tl_dl_versioned, DLManagedTensorVersioned, flags);
-SAME_MEMBER(tl_dl_versioned, DLManagedTensorVersioned, dl_tensor);
+SAME_MEMBER(tl_dl_versioned, struct DLManagedTensorVersioned, version.major);
+SAME_MEMBER(tl_dl_versioned, struct DLManagedTensorVersioned, version.minor);
+SAME_MEMBER(tl_dl_versioned, struct DLManagedTensorVersioned, manager_ctx);
+SAME_MEMBER(tl_dl_versioned, struct DLManagedTensorVersioned, deleter);
+SAME_MEMBER(tl_dl_versioned, struct DLManagedTensorVersioned, flags);
+SAME_MEMBER(tl_dl_versioned, struct DLManagedTensorVersioned, dl_tensor);
 SAME(TL_DL_MAJOR, DLPACK_MAJOR_VERSION);
 SAME(TL_DL_FLAG_READ_ONLY, DLPACK_FLAG_BITMASK_READ_ONLY);
 SAME(TL_DL_BOOL, kDLBool);
