@@ -7,8 +7,9 @@
 
 #define TL_KERNEL(group_size) __kernel void
 #define TL_FUNCTION static inline __attribute__((always_inline))
-/* PoCL builds with -cl-opt-disable (see opencl/driver.c), but still optimises such functions. */
-#if defined(POCL_DEVICE_ADDRESS_BITS) && !defined(__OPTIMIZE__)
+/* PoCL builds with -cl-opt-disable (see opencl/driver.c), but still optimises such functions.
+ * PoCL 6, on a later LLVM, makes code of them that crashes. */
+#if defined(POCL_DEVICE_ADDRESS_BITS) && !defined(__OPTIMIZE__) && __clang_major__ <= 15
 #define TL_ROUTINE static __attribute__((minsize))
 #else
 #define TL_ROUTINE TL_FUNCTION
