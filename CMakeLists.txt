@@ -19,6 +19,7 @@ option(TRUELINE_WERROR "Treat warnings as errors" OFF)
 option(TRUELINE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(TRUELINE_ENGINE_ONLY "Build libtrueline and its back ends, but not the command" OFF)
 option(TRUELINE_GPU "Build the GPU back ends whose toolchains are found" ON)
+option(TRUELINE_GPU_VENDORS "Build cuda, hip and level-zero, and not opencl alone" ON)
 option(TRUELINE_REQUIRE_GPU "Fail unless every GPU back end can be built" OFF)
 
 find_package(PkgConfig REQUIRED)

@@ -2,12 +2,20 @@ add_library(trueline SHARED
   core/attrs.c core/attr_specs.c core/device.c core/dtype.c core/error.c core/memory.c core/module.c
   core/plan.c core/stream.c core/suggest.c core/tensor.c core/tensor_list.c core/version.c
   core/dlpack.c
-  ops/eigh.c ops/probes.c ops/registry.c)
+  ops/registry.c
+  ops/eigh.c
+  ops/probes.c
+)
 target_link_libraries(trueline PRIVATE ${CMAKE_DL_LIBS} Threads::Threads m)
 set_target_properties(trueline PROPERTIES
   SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${TL_LIB_DIR} INSTALL_RPATH "$ORIGIN")
 install(TARGETS trueline EXPORT trueline LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 install(DIRECTORY include/trueline DESTINATION include)
+
+if(TRUELINE_TESTS)
+  add_library(device-rig STATIC tests/device_rig.c)
+  target_link_libraries(device-rig PUBLIC PkgConfig::CRITERION trueline)
+endif()
 
 add_subdirectory(formats)
 add_subdirectory(checks)
@@ -17,7 +25,7 @@ add_subdirectory(backends/cpu)
 add_subdirectory(backends/openblas)
 if(TRUELINE_GPU)
   add_subdirectory(backends/gpu)
-add_subdirectory(backends/cusolver)
+  add_subdirectory(backends/cusolver)
 else()
   message(STATUS "Back ends for GPUs: left out, since TRUELINE_GPU is off")
 endif()

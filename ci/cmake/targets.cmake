@@ -55,7 +55,7 @@ function(tl_add_test name)
   endif()
   cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES;LABELS;LAUNCHER" ${ARGN})
   add_executable(test-${name} ${ARG_SOURCES})
-  target_link_libraries(test-${name} PRIVATE PkgConfig::CRITERION trueline m ${ARG_LIBRARIES})
+  target_link_libraries(test-${name} PRIVATE device-rig m ${ARG_LIBRARIES})
   target_compile_definitions(test-${name} PRIVATE
     TL_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TL_BUILD_DIR="${PROJECT_BINARY_DIR}")
   set_target_properties(test-${name} PROPERTIES

@@ -1,35 +1,14 @@
 /* A user's own matrices as an input. */
+#include "engine/backends/reference/element.h"
 #include "engine/backends/reference/matrix.h"
 #include "engine/checks/eigh.h"
 
 #include <trueline/tensor_file.h>
 
-/* The value of a 16-bit IEEE-style number with `fraction_bits` bits after the point. */
-static double widen(uint16_t bits, int fraction_bits) {
-    const int top = (1 << (15 - fraction_bits)) - 1, exponent = bits >> fraction_bits & top;
-    const int fraction = bits & ((1 << fraction_bits) - 1), shift = top / 2 + fraction_bits;
-    const double size = exponent == top ? (fraction ? NAN : INFINITY)
-                        : exponent == 0 ? ldexp(fraction, 1 - shift)
-                                        : ldexp(fraction + (1 << fraction_bits), exponent - shift);
-    return bits >> 15 ? -size : size;
-}
-
 static double complex get_any(const tl_matrix *m, int64_t row, int64_t column) {
-    const void *at = tl_matrix_address(m, row, column);
-    switch (m->dtype) {
-    case TL_F16: return widen(*(const uint16_t *)at, 10);
-    case TL_BF16: return widen(*(const uint16_t *)at, 7);
-    case TL_I8: return *(const int8_t *)at;
-    case TL_I16: return *(const int16_t *)at;
-    case TL_I32: return *(const int32_t *)at;
-    case TL_I64: return (double)*(const int64_t *)at;
-    case TL_U8: return *(const uint8_t *)at;
-    case TL_U16: return *(const uint16_t *)at;
-    case TL_U32: return *(const uint32_t *)at;
-    case TL_U64: return (double)*(const uint64_t *)at;
-    case TL_BOOL: return *(const uint8_t *)at != 0;
-    default: return tl_matrix_get(m, row, column);
-    }
+    return tl_dtype_is_complex(m->dtype)
+               ? tl_matrix_get(m, row, column)
+               : tl_element_read(m->dtype, tl_matrix_address(m, row, column));
 }
 
 static bool is_finite(double complex x) { return isfinite(creal(x)) && isfinite(cimag(x)); }

@@ -2,6 +2,7 @@ tl_add_test(eigh LIBRARIES checks LABELS kernels
   SOURCES eigh_rig.c eigh_accuracy.c eigh_files.c eigh_known_values.c eigh_layouts.c)
 tl_add_test(eigh-checks LIBRARIES checks
   SOURCES eigh_rig.c eigh_checks.c eigh_inputs.c eigh_reading.c eigh_reference.c)
+tl_add_test(narrow SOURCES narrow.c)
 tl_add_test(dlpack SOURCES dlpack.c dlpack_layout.c)
 include(manual_example.cmake)
 

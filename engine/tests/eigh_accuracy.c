@@ -2,7 +2,7 @@
 #include "engine/tests/eigh_rig.h"
 
 /* `mixed` holds every family: 11 matrices have the first form of each, and 165 have every form. */
-static void check_mixed(const eigh_rig *rig, tl_dtype dtype, int64_t batch, int64_t n) {
+static void check_mixed(const device_rig *rig, tl_dtype dtype, int64_t batch, int64_t n) {
     eigh_problem p = eigh_from_family(dtype, batch, n, "mixed");
     eigh_check(rig, &p);
     p.vectors = false;
@@ -11,7 +11,7 @@ static void check_mixed(const eigh_rig *rig, tl_dtype dtype, int64_t batch, int6
     eigh_free(&p);
 }
 
-static void check_each_family(const eigh_rig *rig, int64_t batch, int64_t n) {
+static void check_each_family(const device_rig *rig, int64_t batch, int64_t n) {
     for (size_t family = 0; tl_eigh_family_at(family); family++) {
         FOR_EACH_DTYPE(dtype) {
             eigh_problem p = eigh_from_family(dtype, batch, n, tl_eigh_family_at(family));

@@ -7,10 +7,10 @@
 enum { BATCH = 7, N = 11, VICTIM = 5 };
 
 static eigh_problem solved(eigh_problem p) {
-    eigh_rig rig = {.name = "reference"};
-    eigh_rig_open(&rig);
+    device_rig rig = {.name = "reference"};
+    device_rig_open(&rig);
     eigh_check(&rig, &p);
-    eigh_rig_close(&rig);
+    device_rig_close(&rig);
     return p;
 }
 

@@ -4,7 +4,7 @@
 #include <glob.h>
 #include <stdio.h>
 
-static void check_file(const eigh_rig *rig, const char *path, tl_dtype dtype) {
+static void check_file(const device_rig *rig, const char *path, tl_dtype dtype) {
     tl_tensor stored;
     MUST(tl_tensor_file_describe(path, "a", &stored, &err));
     eigh_problem p = eigh_describe(dtype, 0, NULL, stored.shape[0]);

@@ -62,8 +62,8 @@ typedef struct traits {
 } traits;
 
 static traits traits_of(const char *family, tl_dtype dtype) {
-    eigh_rig rig = {.name = "reference"};
-    eigh_rig_open(&rig);
+    device_rig rig = {.name = "reference"};
+    device_rig_open(&rig);
     eigh_problem p = eigh_from_family(dtype, 1, N, family);
     eigh_check(&rig, &p);
     const tl_matrix a = tl_matrix_of(&p.a, 0);
@@ -81,7 +81,7 @@ static traits traits_of(const char *family, tl_dtype dtype) {
         cr_expect(isfinite(eigh_value(&p, 0, i)));
     }
     eigh_free(&p);
-    eigh_rig_close(&rig);
+    device_rig_close(&rig);
     return t;
 }
 

@@ -1,7 +1,7 @@
 /* Answers known from mathematics, most of them to inputs that other libraries have got wrong. */
 #include "engine/tests/eigh_rig.h"
 
-static void expect_values(const eigh_rig *rig, eigh_problem p, const double *expected) {
+static void expect_values(const device_rig *rig, eigh_problem p, const double *expected) {
     const int64_t n = p.w.shape[1];
     const double norm = fmax(-expected[0], expected[n - 1]);
     const double tolerance = 4 * (double)n * tl_float_limits_of(p.a.dtype).epsilon * norm;

@@ -5,7 +5,7 @@
 
 static const int64_t sizes[] = {1, 3, 8, 35};
 
-static void check_described(const eigh_rig *rig, eigh_problem p, const char *label) {
+static void check_described(const device_rig *rig, eigh_problem p, const char *label) {
     p.label = label;
     eigh_allocate(&p);
     MUST(tl_eigh_generate(&p.a, "nonfinite", 5, &err));
@@ -104,7 +104,7 @@ static bool same_bits(const tl_tensor *a, const tl_tensor *b, int64_t matrix) {
     return memcmp(tl_batch_item(a, 1, matrix), tl_batch_item(b, 1, matrix), bytes) == 0;
 }
 
-static void expect_same(const eigh_rig *rig, const eigh_problem *p, const eigh_problem *q) {
+static void expect_same(const device_rig *rig, const eigh_problem *p, const eigh_problem *q) {
     for (int64_t i = 0; i < p->a.shape[0]; i++)
         cr_assert(
             same_bits(&p->info, &q->info, i) &&
@@ -150,7 +150,7 @@ EIGH_TEST(a_nonfinite_matrix_fails_alone) {
     }
 }
 
-static void compare_thread_counts(const eigh_rig *rig, tl_dtype dtype, int64_t batch, int64_t n) {
+static void compare_thread_counts(const device_rig *rig, tl_dtype dtype, int64_t batch, int64_t n) {
     eigh_problem one = eigh_from_family(dtype, batch, n, "mixed");
     eigh_problem many = eigh_from_family(dtype, batch, n, "mixed");
     tl_device_set_threads(rig->device, 1);

@@ -66,8 +66,8 @@ Test(eigh_reference, the_judges_quicker_eigenvalues_are_the_references) {
 }
 
 Test(eigh_reference, its_errors_are_those_of_one_rounding) {
-    eigh_rig rig = {.name = "reference"};
-    eigh_rig_open(&rig);
+    device_rig rig = {.name = "reference"};
+    device_rig_open(&rig);
     FOR_EACH_DTYPE(dtype) {
         eigh_problem p = eigh_from_family(dtype, 165, 12, "mixed");
         eigh_check(&rig, &p);
@@ -75,10 +75,10 @@ Test(eigh_reference, its_errors_are_those_of_one_rounding) {
         cr_expect(errors.residual.value < 0.3 && errors.orthogonality.value < 0.3);
         eigh_free(&p);
     }
-    eigh_rig_close(&rig);
+    device_rig_close(&rig);
 }
 
-static void probe(const eigh_rig *rig, const char *name, tl_tensor *x, tl_tensor *y) {
+static void probe(const device_rig *rig, const char *name, tl_tensor *x, tl_tensor *y) {
     tl_attrs *attrs = tl_attrs_new();
     tl_op op = {sizeof op, name, attrs, .outputs = {&y, y != NULL}};
     *(y ? &op.inputs : &op.in_place) = (tl_operands){&x, 1};
@@ -95,8 +95,8 @@ static tl_tensor vector_at(void *data, tl_dtype dtype, int64_t length) {
 }
 
 Test(reference_probes, compute_what_they_are_defined_to) {
-    eigh_rig rig = {.name = "reference"};
-    eigh_rig_open(&rig);
+    device_rig rig = {.name = "reference"};
+    device_rig_open(&rig);
     float x[] = {10, -6, 34}, y[3], sum;
     double wide_x = 10, wide_y;
     tl_tensor t[] = {vector_at(x, TL_F32, 3), vector_at(y, TL_F32, 3), vector_at(&sum, TL_F32, 1),
@@ -111,5 +111,5 @@ Test(reference_probes, compute_what_they_are_defined_to) {
     cr_expect_eq(wide_y, 3);
     probe(&rig, "probe_update", &t[0], NULL);
     cr_expect(x[0] == -10 && x[1] == 6 && x[2] == -34);
-    eigh_rig_close(&rig);
+    device_rig_close(&rig);
 }

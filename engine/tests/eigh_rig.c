@@ -6,63 +6,6 @@
 
 enum { POISON = 0xFF, GUARD_BYTES = 256, SEED = 2024 };
 
-#ifdef __x86_64__
-static const char default_devices[] = "reference openblas cpu@baseline cpu@avx2 cpu@avx512";
-#else
-static const char default_devices[] = "reference openblas cpu@baseline cpu";
-#endif
-
-struct criterion_test_params eigh_rig_list(void) {
-    static eigh_rig rigs[16];
-    const char *list = getenv("TRUELINE_TEST_DEVICES");
-    if (!list) list = default_devices;
-    size_t count = 0;
-    for (int used; count < TL_COUNT(rigs) && sscanf(list, "%255s%n", rigs[count].name, &used) == 1;
-         list += used)
-        count++;
-    return cr_make_param_array(eigh_rig, rigs, count);
-}
-
-static bool host_has(const char *isa) {
-#ifdef __x86_64__
-    if (strcmp(isa, "avx2") == 0)
-        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    if (strcmp(isa, "avx512") == 0)
-        return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq");
-#endif
-    return strcmp(isa, "baseline") == 0;
-}
-
-static bool open_device(eigh_rig *rig, tl_error *err) {
-    char name[sizeof rig->name];
-    memcpy(name, rig->name, sizeof name);
-    char *isa = strrchr(name, '@');
-    if (isa) {
-        *isa++ = '\0';
-        if (!host_has(isa)) return tl_fail(err, TL_E_ABSENT, "", "this host lacks %s", isa);
-        setenv("TRUELINE_ISA", isa, 1);
-    }
-    return tl_device_open_named(name, &rig->device, err);
-}
-
-void eigh_rig_open(eigh_rig *rig) {
-    tl_error why;
-    if (!open_device(rig, &why)) {
-        cr_assert(why.code == TL_E_ABSENT && !getenv("TRUELINE_TEST_DEVICES"), "%s: %s", rig->name,
-                  why.cause);
-        fprintf(stderr, "[SKIP] %s skipped on %s: %s\n", criterion_current_test->name, rig->name,
-                why.cause);
-        cr_skip_test("%s", why.cause);
-    }
-    MUST(tl_stream_create(rig->device, &rig->stream, &err));
-    rig->is_peer = strstr(rig->name, "openblas") || strstr(rig->name, "cusolver");
-}
-
-void eigh_rig_close(eigh_rig *rig) {
-    tl_stream_destroy(rig->stream);
-    tl_device_close(rig->device);
-}
-
 eigh_problem eigh_describe(tl_dtype dtype, int batch_rank, const int64_t *batch, int64_t n) {
     int64_t shape[TL_MAX_RANK];
     for (int i = 0; i < batch_rank + 2; i++) shape[i] = i < batch_rank ? batch[i] : n;
@@ -116,7 +59,7 @@ typedef struct twin {
 } twin;
 
 /* An input has no guards, so that a sanitizer sees any read past it. */
-static void upload(const eigh_rig *rig, const tl_tensor *host, bool is_input, twin *t) {
+static void upload(const device_rig *rig, const tl_tensor *host, bool is_input, twin *t) {
     const int64_t guard = is_input ? 0 : GUARD_BYTES, size = tl_tensor_span(host) + 2 * guard;
     MUST(tl_tensor_init(&t->bytes, TL_U8, 1, &size, &err));
     t->before = t->after = t->bytes;
@@ -131,7 +74,7 @@ static void upload(const eigh_rig *rig, const tl_tensor *host, bool is_input, tw
     t->view.offset += guard;
 }
 
-static void download(const eigh_rig *rig, const tl_tensor *host, bool is_input, twin *t) {
+static void download(const device_rig *rig, const tl_tensor *host, bool is_input, twin *t) {
     MUST(tl_stream_copy(rig->stream, &t->after, &t->bytes, &err));
     if (!is_input) {
         tl_tensor written = t->view, allowed = t->view;
@@ -157,7 +100,7 @@ static tl_op op_of(const eigh_problem *p, tl_tensor *const *operands) {
                    .outputs = {operands + 1, p->vectors ? 3 : 2}};
 }
 
-bool eigh_solve(const eigh_rig *rig, const eigh_problem *p) {
+bool eigh_solve(const device_rig *rig, const eigh_problem *p) {
     const tl_tensor *hosts[] = {&p->a, &p->w, &p->info, &p->v};
     twin twins[TL_COUNT(hosts)];
     tl_tensor *views[TL_COUNT(hosts)];
@@ -188,7 +131,7 @@ tl_eigh_errors eigh_errors(const eigh_problem *p) {
     return errors;
 }
 
-bool eigh_check(const eigh_rig *rig, const eigh_problem *p) {
+bool eigh_check(const device_rig *rig, const eigh_problem *p) {
     if (!eigh_solve(rig, p)) return false;
     const tl_eigh_errors e = eigh_errors(p);
     const double limit = rig->is_peer ? 50 : 10;

@@ -2,7 +2,7 @@ set(TL_CPU_ISAS baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   list(APPEND TL_CPU_ISAS avx2 avx512)
 endif()
-set(TL_CPU_FLAGS_avx2 -mavx2 -mfma)
+set(TL_CPU_FLAGS_avx2 -mavx2 -mfma -mf16c)
 set(TL_CPU_FLAGS_avx512 ${TL_CPU_FLAGS_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 
 set(TL_CPU_SMALL_CODE -DTL_SIMD_SMALL_CODE -Og)

@@ -5,10 +5,20 @@
 
 static const char *const levels[TL_ISA_COUNT] = {"baseline", "avx2", "avx512"};
 
+#if TL_ISA_HAS_X86_LEVELS
+#include <cpuid.h>
+
+static bool has_f16c(void) {
+    unsigned a, b, c, d;
+    return __get_cpuid(1, &a, &b, &c, &d) && (c & bit_F16C);
+}
+#endif
+
 /* The compiler's test also asks whether the operating system saves the registers. */
 static tl_isa best_supported(void) {
 #if TL_ISA_HAS_X86_LEVELS
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return TL_ISA_BASELINE;
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !has_f16c())
+        return TL_ISA_BASELINE;
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
         return TL_ISA_AVX512;

@@ -5,7 +5,11 @@ list(TRANSFORM TL_GPU_PROGRAMS REPLACE ".+" "${TL_GPU_SOURCE_DIR}/\\0.cl" OUTPUT
 add_custom_target(gpu-sources DEPENDS ${sources})
 
 # The launch layer and the host side of our kernels. Each GPU module links its own copy.
-add_library(gpu-layer STATIC backend.c launch.c flush.c hold.c kernels.c eigh.c eigh_layout.c probes.c)
+add_library(gpu-layer STATIC
+  backend.c launch.c flush.c hold.c kernels.c
+  eigh.c eigh_layout.c
+  probes.c
+)
 target_link_libraries(gpu-layer PUBLIC trueline Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(gpu-layer PROPERTIES C_VISIBILITY_PRESET hidden)
 
@@ -14,4 +18,8 @@ if(TRUELINE_TESTS AND TARGET opencl-driver)
   add_subdirectory(tests)
 endif()
 
-include(vendor/vendors.cmake)
+if(TRUELINE_GPU_VENDORS)
+  include(vendor/vendors.cmake)
+else()
+  message(STATUS "Back ends cuda, hip and level-zero: left out, since TRUELINE_GPU_VENDORS is off")
+endif()

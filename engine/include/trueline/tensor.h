@@ -27,6 +27,12 @@ typedef enum tl_dtype {
     TL_U32,
     TL_U64,
     TL_BOOL,
+    TL_F8_E4M3, /* OCP's, with no infinity: PyTorch's float8_e4m3fn. */
+    TL_F8_E5M2,
+    TL_F8_E4M3FNUZ,
+    TL_F8_E5M2FNUZ,
+    TL_F8_E8M0, /* A power of two, or NaN. */
+    TL_F4X2,    /* A byte of two E2M1 numbers, the first in its low half. */
     TL_DTYPE_COUNT
 } tl_dtype;
 

@@ -1,12 +1,12 @@
 /* What is particular to cpu's eigh: its paths, their edges, and its use of the float mode. */
-#include "cpu_rig.h"
+#include "engine/tests/eigh_rig.h"
 
 #include "engine/backends/cpu/simd/float_mode.h"
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 
-static void expect_path(const eigh_rig *rig, eigh_problem *p, const char *path) {
+static void expect_path(const device_rig *rig, eigh_problem *p, const char *path) {
     tl_tensor *at[] = {&p->a, &p->w, &p->info, &p->v};
     tl_attrs *attrs = tl_attrs_new();
     const tl_op op = {sizeof op, "eigh", attrs, .inputs = {at, 1},
@@ -22,7 +22,7 @@ static void expect_path(const eigh_rig *rig, eigh_problem *p, const char *path) 
     tl_attrs_free(attrs);
 }
 
-static void check_path(const eigh_rig *rig, tl_dtype dtype, int64_t batch, int64_t n,
+static void check_path(const device_rig *rig, tl_dtype dtype, int64_t batch, int64_t n,
                        const char *path) {
     eigh_problem p = eigh_from_family(dtype, batch, n, batch > 1 ? "nonfinite" : "random");
     expect_path(rig, &p, path);
@@ -49,7 +49,7 @@ static bool same_bytes(const tl_tensor *a, int64_t in_a, const tl_tensor *b, int
                   (size_t)(tl_tensor_span(a) / a->shape[0])) == 0;
 }
 
-static void expect_same_in_reverse(const eigh_rig *rig, tl_dtype dtype, int64_t batch, int64_t n,
+static void expect_same_in_reverse(const device_rig *rig, tl_dtype dtype, int64_t batch, int64_t n,
                                    bool vectors) {
     eigh_problem p = eigh_from_family(dtype, batch, n, "nonfinite");
     eigh_problem q = eigh_from_family(dtype, batch, n, "zero");
@@ -96,7 +96,8 @@ CPU_TEST(the_callers_float_mode_is_ignored_and_kept) {
 }
 #endif
 
-static void expect_same_on_threads(const eigh_rig *rig, tl_dtype dtype, int64_t batch, int64_t n) {
+static void expect_same_on_threads(const device_rig *rig, tl_dtype dtype, int64_t batch,
+                                   int64_t n) {
     eigh_problem one = eigh_from_family(dtype, batch, n, "random");
     eigh_problem many = eigh_from_family(dtype, batch, n, "random");
     tl_device_set_threads(rig->device, 3);
@@ -114,16 +115,16 @@ CPU_TEST(threads_share_the_vectors_of_one_matrix) {
     FOR_EACH_DTYPE(dtype) { expect_same_on_threads(rig, dtype, 1, 99); }
 }
 
-static void open_with_openblas(eigh_rig *rig) {
+static void open_with_openblas(device_rig *rig) {
     if (!dlopen("libopenblas.so.0", RTLD_NOW)) {
         fprintf(stderr, "[SKIP] %s OpenBLAS is not installed\n", criterion_current_test->name);
         cr_skip_test("OpenBLAS is not installed");
     }
-    eigh_rig_open(rig);
+    device_rig_open(rig);
 }
 
 Test(cpu, large_matrices_go_to_lapack) {
-    eigh_rig rig = {.name = "cpu"};
+    device_rig rig = {.name = "cpu"};
     open_with_openblas(&rig);
     check_path(&rig, TL_F64, 1, 145, "wide_lapack");
     expect_same_on_threads(&rig, TL_F64, 1, 400);
@@ -131,11 +132,11 @@ Test(cpu, large_matrices_go_to_lapack) {
     eigh_allocate(&huge);
     expect_path(&rig, &huge, "lapack");
     eigh_free(&huge);
-    eigh_rig_close(&rig);
+    device_rig_close(&rig);
 }
 
 Test(cpu, both_lapack_paths_solve_every_family) {
-    eigh_rig rig = {.name = TL_BUILD_DIR "/tests/cpu-early-lapack.so"};
+    device_rig rig = {.name = TL_BUILD_DIR "/tests/cpu-early-lapack.so"};
     open_with_openblas(&rig);
     FOR_EACH_DTYPE(dtype) {
         check_path(&rig, dtype, 55, 27, "wide_lapack");
@@ -143,5 +144,5 @@ Test(cpu, both_lapack_paths_solve_every_family) {
         expect_same_on_threads(&rig, dtype, 7, 27);
         expect_same_on_threads(&rig, dtype, 7, 49);
     }
-    eigh_rig_close(&rig);
+    device_rig_close(&rig);
 }

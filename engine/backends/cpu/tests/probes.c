@@ -1,5 +1,5 @@
 /* The probes at every length of tail, off alignment, and at the sizes where they change loops. */
-#include "cpu_rig.h"
+#include "engine/tests/eigh_rig.h"
 
 #include <math.h>
 #include <string.h>
@@ -30,7 +30,7 @@ static tl_tensor guarded(tl_dtype dtype, int64_t count, bool is_input) {
     return t;
 }
 
-static void expect_linear(const eigh_rig *rig, const tl_op *op, const tl_tensor *y, double slope,
+static void expect_linear(const device_rig *rig, const tl_op *op, const tl_tensor *y, double slope,
                           double intercept) {
     MUST(tl_stream_run(rig->stream, op, &err));
     for (int64_t i = -MARGIN; i < y->shape[0] + MARGIN; i++)
@@ -39,7 +39,7 @@ static void expect_linear(const eigh_rig *rig, const tl_op *op, const tl_tensor 
                            (long)i);
 }
 
-static void check_streams(const eigh_rig *rig, int64_t count) {
+static void check_streams(const device_rig *rig, int64_t count) {
     tl_tensor x = guarded(TL_F32, count, true), y = guarded(TL_F32, count, false);
     tl_tensor sum = guarded(TL_F32, 1, false), *at[] = {&x, &y, &sum};
     double expected = 0;
@@ -54,7 +54,7 @@ static void check_streams(const eigh_rig *rig, int64_t count) {
     for (size_t i = 0; i < TL_COUNT(at); i++) tl_tensor_free(at[i]);
 }
 
-static void check_fma(const eigh_rig *rig, tl_dtype dtype, int64_t count) {
+static void check_fma(const device_rig *rig, tl_dtype dtype, int64_t count) {
     tl_tensor x = guarded(dtype, count, true), y = guarded(dtype, count, false), *at[] = {&x, &y};
     tl_attrs *attrs = tl_attrs_new();
     MUST(tl_attrs_set_int(attrs, "steps", STEPS, &err));

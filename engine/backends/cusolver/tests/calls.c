@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static eigh_rig open_rig(const char *name) {
-    eigh_rig rig = {0};
+static device_rig open_rig(const char *name) {
+    device_rig rig = {0};
     snprintf(rig.name, sizeof rig.name, "%s", name);
     MUST(tl_device_open_named(name, &rig.device, &err) &&
          tl_stream_create(rig.device, &rig.stream, &err));
@@ -15,15 +15,15 @@ static eigh_rig open_rig(const char *name) {
     return rig;
 }
 
-static void close_rig(eigh_rig *rig) {
-    eigh_rig_close(rig);
+static void close_rig(device_rig *rig) {
+    device_rig_close(rig);
     cr_expect_eq(cusolver_double.live, 0);
     cr_expect_eq(sim_live_objects(), 0);
 }
 
 /* Checks a batch of 3 by 3 matrices, and returns the number of cuSOLVER's calls. */
 static int64_t calls_for(const char *device, int64_t batch, bool row_major) {
-    eigh_rig rig = open_rig(device);
+    device_rig rig = open_rig(device);
     eigh_problem p = eigh_from_family(TL_C64, batch, 3, "nonfinite");
     if (row_major) tl_tensor_transpose(&p.v, 1, 2);
     cusolver_double.solver_calls = 0;
@@ -34,7 +34,7 @@ static int64_t calls_for(const char *device, int64_t batch, bool row_major) {
 }
 
 Test(cusolver, a_device_is_emulated_and_names_its_versions) {
-    eigh_rig rig = open_rig("cusolver:1");
+    device_rig rig = open_rig("cusolver:1");
     const tl_device_info *info = tl_device_describe(rig.device);
     cr_expect(info->emulated);
     cr_expect_str_eq(info->limits_from, "cuda:1");
@@ -66,20 +66,20 @@ Test(cusolver, a_workspace_past_the_devices_memory_is_split) {
 }
 
 Test(cusolver, two_devices_keep_their_contexts_apart) {
-    eigh_rig first = open_rig("cusolver:0"), second = open_rig("cusolver:1");
+    device_rig first = open_rig("cusolver:0"), second = open_rig("cusolver:1");
     eigh_problem p = eigh_from_family(TL_F32, 5, 4, "mixed");
     eigh_check(&first, &p);
     eigh_check(&second, &p);
     eigh_check(&first, &p);
     eigh_free(&p);
-    eigh_rig_close(&first);
+    device_rig_close(&first);
     close_rig(&second);
 }
 
 Test(cusolver, a_matrix_that_does_not_converge_fails_alone) {
     static const char *const names[] = {"cusolver", "cusolver-loop"};
     for (size_t i = 0; i < TL_COUNT(names); i++) {
-        eigh_rig rig = open_rig(names[i]);
+        device_rig rig = open_rig(names[i]);
         eigh_problem p = eigh_from_family(TL_F64, 9, 4, "random");
         cusolver_double.most_matrices = 3;
         cusolver_double.diverge_at = cusolver_double.matrices + 5;
@@ -102,7 +102,7 @@ typedef struct resident {
     tl_op op;
 } resident;
 
-static void reside(const eigh_rig *rig, const eigh_problem *host, resident *r) {
+static void reside(const device_rig *rig, const eigh_problem *host, resident *r) {
     *r = (resident){
         *host,
         {&r->p.a, &r->p.w, &r->p.info, &r->p.v},
@@ -112,7 +112,7 @@ static void reside(const eigh_rig *rig, const eigh_problem *host, resident *r) {
 }
 
 Test(cusolver, a_plan_forgets_the_matrices_that_failed_before) {
-    eigh_rig rig = open_rig("cusolver");
+    device_rig rig = open_rig("cusolver");
     eigh_problem p = eigh_from_family(TL_F32, 7, 3, "nonfinite");
     resident r;
     reside(&rig, &p, &r);
@@ -137,7 +137,7 @@ Test(cusolver, a_plan_forgets_the_matrices_that_failed_before) {
 }
 
 static void fail_each_call(const char *name) {
-    eigh_rig rig = open_rig(name);
+    device_rig rig = open_rig(name);
     eigh_problem p = eigh_from_family(TL_F32, 3, 3, "random");
     tl_tensor_transpose(&p.v, 1, 2);
     resident r;

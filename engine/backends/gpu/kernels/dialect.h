@@ -3,6 +3,9 @@
 #ifndef TL_DIALECT_H
 #define TL_DIALECT_H
 
+typedef signed char i8;
+typedef unsigned char u8;
+typedef unsigned short u16;
 typedef int i32;
 typedef unsigned int u32;
 typedef long i64;
@@ -35,6 +38,7 @@ typedef float real;
 #endif
 
 #define tl_fma TL_FOR_REAL(tl_fma)
+#define tl_sqrt TL_FOR_REAL(tl_sqrt)
 #define tl_abs TL_FOR_REAL(tl_abs)
 #define tl_max TL_FOR_REAL(tl_max)
 #define tl_rsqrt_estimate TL_FOR_REAL(tl_rsqrt_estimate)

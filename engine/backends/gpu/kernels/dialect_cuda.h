@@ -23,6 +23,11 @@
 
 #define tl_read_host(address) (*(volatile const u32 *)(address))
 
+#define tl_bits_of_f32 __float_as_uint
+#define tl_f32_of_bits __uint_as_float
+
+#define tl_sqrt_f32 sqrtf
+#define tl_sqrt_f64 sqrt
 #define tl_fma_f32 fmaf
 #define tl_fma_f64 fma
 #define tl_abs_f32 fabsf

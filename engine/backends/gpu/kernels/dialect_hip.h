@@ -56,6 +56,11 @@ TL_FUNCTION double tl_shuffle_real(double value, i32 mask) {
 #define INFINITY __builtin_inff()
 #define NAN __builtin_nanf("")
 
+#define tl_bits_of_f32(x) __builtin_bit_cast(u32, (float)(x))
+#define tl_f32_of_bits(x) __builtin_bit_cast(float, (u32)(x))
+
+#define tl_sqrt_f32 __builtin_sqrtf
+#define tl_sqrt_f64 __builtin_sqrt
 #define tl_fma_f32 __builtin_fmaf
 #define tl_fma_f64 __builtin_fma
 #define tl_abs_f32 __builtin_fabsf

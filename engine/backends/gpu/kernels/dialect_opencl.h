@@ -40,6 +40,11 @@
 
 #define tl_read_host(address) (*(volatile __global const u32 *)(address))
 
+#define tl_bits_of_f32(x) as_uint((float)(x))
+#define tl_f32_of_bits(x) as_float((u32)(x))
+
+#define tl_sqrt_f32 sqrt
+#define tl_sqrt_f64 sqrt
 #define tl_fma_f32 fma
 #define tl_fma_f64 fma
 #define tl_abs_f32 fabs

@@ -19,11 +19,11 @@ static void use_oclgrind(void) {
     setenv("OCLGRIND_MAX_ERRORS", "3", 1);
 }
 
-static const char *close_and_read_log(eigh_rig *rig) {
+static const char *close_and_read_log(device_rig *rig) {
     static char text[4096];
     cr_expect(tl_device_describe(rig->device)->emulated);
     cr_expect_not(tl_device_describe(rig->device)->is_gpu);
-    eigh_rig_close(rig);
+    device_rig_close(rig);
     FILE *log = fopen(log_path, "r");
     MUST(log || tl_fail(&err, TL_E_IO, "", "cannot read %s", log_path));
     text[fread(text, 1, sizeof text - 1, log)] = '\0';
@@ -32,14 +32,14 @@ static const char *close_and_read_log(eigh_rig *rig) {
     return text;
 }
 
-static void expect_clean(eigh_rig *rig) {
+static void expect_clean(device_rig *rig) {
     const char *log = close_and_read_log(rig);
     cr_expect_str_empty(log, "%s", log);
 }
 
 static void check_eigh(tl_dtype dtype, int64_t batch, int64_t n) {
     use_oclgrind();
-    eigh_rig rig = gpu_open();
+    device_rig rig = gpu_open();
     eigh_problem p = eigh_from_family(dtype, batch, n, "nonfinite");
     /* The first matrix of that family fails, and the large kernels have time for only one. */
     if (batch == 1) MUST(tl_eigh_generate(&p.a, "block-diagonal", 1, &err));
@@ -61,7 +61,7 @@ Test(oclgrind, eigh_block_global) {
 
 Test(oclgrind, probes_and_timing) {
     use_oclgrind();
-    eigh_rig rig = gpu_open();
+    device_rig rig = gpu_open();
     gpu_check_probes(&rig, 4096 + 5, 0);
     gpu_check_probes(&rig, 4096 + 5, 1);
     MUST(tl_stream_hold(rig.stream, &err) && tl_stream_flush_cache(rig.stream, &err) &&
@@ -69,7 +69,7 @@ Test(oclgrind, probes_and_timing) {
     expect_clean(&rig);
 }
 
-static void expect_logged(eigh_rig *rig, gpu_job *job, const char *words) {
+static void expect_logged(device_rig *rig, gpu_job *job, const char *words) {
     MUST(tl_stream_run(rig->stream, &job->op, &err));
     gpu_job_free(job);
     const char *log = close_and_read_log(rig);
@@ -78,13 +78,13 @@ static void expect_logged(eigh_rig *rig, gpu_job *job, const char *words) {
 
 Test(oclgrind, finds_a_missing_barrier) {
     use_oclgrind();
-    eigh_rig rig = gpu_open_altered(WITHOUT_BARRIERS);
+    device_rig rig = gpu_open_altered(WITHOUT_BARRIERS);
     expect_logged(&rig, gpu_probe_job(&rig, "probe_read", TL_F32, 300, 0), "data race");
 }
 
 Test(oclgrind, finds_a_write_past_the_end) {
     use_oclgrind();
-    eigh_rig rig = gpu_open();
+    device_rig rig = gpu_open();
     gpu_job *job = gpu_probe_job(&rig, "probe_copy", TL_F32, 300, 0);
     job->device[1].offset += sizeof(float);
     expect_logged(&rig, job, "Invalid write");

@@ -4,20 +4,20 @@
 
 enum { FMA_STEPS = 19 }; /* One unrolled pass and a rest, and all exact in f32. */
 
-eigh_rig gpu_open(void) {
-    eigh_rig rig = {.name = "opencl"};
-    eigh_rig_open(&rig);
+device_rig gpu_open(void) {
+    device_rig rig = {.name = "opencl"};
+    device_rig_open(&rig);
     return rig;
 }
 
-eigh_rig gpu_open_altered(alteration change) {
-    eigh_rig rig = {0};
+device_rig gpu_open_altered(alteration change) {
+    device_rig rig = {0};
     snprintf(rig.name, sizeof rig.name, "%s:%d", TL_BUILD_DIR "/tests/altered.so", change);
-    eigh_rig_open(&rig);
+    device_rig_open(&rig);
     return rig;
 }
 
-static gpu_job *new_job(const eigh_rig *rig, const char *name, tl_dtype dtype, int rank,
+static gpu_job *new_job(const device_rig *rig, const char *name, tl_dtype dtype, int rank,
                         const int64_t *shape) {
     gpu_job *job = calloc(1, sizeof *job);
     MUST(job || tl_fail_memory(&err));
@@ -52,7 +52,7 @@ static void upload(gpu_job *job, int64_t skipped) {
     }
 }
 
-gpu_job *gpu_eigh_job(const eigh_rig *rig, tl_dtype dtype, int64_t batch, int64_t n) {
+gpu_job *gpu_eigh_job(const device_rig *rig, tl_dtype dtype, int64_t batch, int64_t n) {
     gpu_job *job = new_job(rig, "eigh", dtype, 3, (int64_t[]){batch, n, n});
     MUST(tl_eigh_generate(job->host, "random", 1, &err));
     upload(job, 0);
@@ -61,7 +61,7 @@ gpu_job *gpu_eigh_job(const eigh_rig *rig, tl_dtype dtype, int64_t batch, int64_
 
 static double probe_input(int64_t i) { return (double)(i * i % 13 - 5); }
 
-gpu_job *gpu_probe_job(const eigh_rig *rig, const char *name, tl_dtype dtype, int64_t n,
+gpu_job *gpu_probe_job(const device_rig *rig, const char *name, tl_dtype dtype, int64_t n,
                        int64_t skipped) {
     gpu_job *job = new_job(rig, name, dtype, 1, &n);
     const tl_matrix x = tl_matrix_of_vector(job->host, 0);
@@ -108,7 +108,7 @@ static double probe_output(const char *name, int64_t n, int64_t i) {
     return sum;
 }
 
-void gpu_check_probe(const eigh_rig *rig, const char *name, tl_dtype dtype, int64_t n,
+void gpu_check_probe(const device_rig *rig, const char *name, tl_dtype dtype, int64_t n,
                      int64_t skipped) {
     gpu_job *job = gpu_probe_job(rig, name, dtype, n, skipped);
     const tl_tensor *result = &job->host[job->count - 1];
@@ -121,12 +121,12 @@ void gpu_check_probe(const eigh_rig *rig, const char *name, tl_dtype dtype, int6
     gpu_job_free(job);
 }
 
-void gpu_check_probes(const eigh_rig *rig, int64_t n, int64_t skipped) {
+void gpu_check_probes(const device_rig *rig, int64_t n, int64_t skipped) {
     static const char *const names[] = {"probe_read", "probe_copy", "probe_update", "probe_fma"};
     for (size_t i = 0; i < TL_COUNT(names); i++) gpu_check_probe(rig, names[i], TL_F32, n, skipped);
 }
 
-void gpu_check_eigh(const eigh_rig *rig, tl_dtype dtype, int64_t batch, int64_t n,
+void gpu_check_eigh(const device_rig *rig, tl_dtype dtype, int64_t batch, int64_t n,
                     const char *family) {
     eigh_problem p = eigh_from_family(dtype, batch, n, family);
     eigh_check(rig, &p);

@@ -6,13 +6,13 @@
 
 Test(devices, pocl_is_a_cpu_that_measures_its_own_limits) {
     setenv("OCL_ICD_VENDORS", "pocl.icd", 1);
-    eigh_rig rig = gpu_open();
+    device_rig rig = gpu_open();
     const tl_device_info *info = tl_device_describe(rig.device);
     cr_expect(!info->is_gpu && !info->emulated && info->memory > 0);
     cr_expect_str_eq(info->limits_from, "opencl:0");
     cr_expect_str_eq(tl_attrs_text(info->properties, "platform"), "Portable Computing Language");
     cr_expect_not(tl_attrs_bool(info->properties, "kernels_optimised"));
-    eigh_rig_close(&rig);
+    device_rig_close(&rig);
 }
 
 Test(devices, no_platform_is_a_reason_with_a_remedy) {
@@ -31,7 +31,7 @@ Test(devices, no_platform_is_a_reason_with_a_remedy) {
 /* The predicate is the middle one of three words. It starts as the opposite, and a kernel earlier
  * in the held stream sets it, so only the device can have read it at the right time. */
 static bool runs_if(gpu_job *job, int32_t value) {
-    const eigh_rig *rig = job->rig;
+    const device_rig *rig = job->rig;
     gpu_job *setter = gpu_probe_job(rig, "probe_copy", TL_F32, 3, 0);
     memcpy(setter->host[0].data, (int32_t[]){!value, value, !value}, 3 * sizeof value);
     memcpy(setter->host[1].data, (int32_t[]){!value, !value, !value}, 3 * sizeof value);
@@ -62,20 +62,20 @@ static void expect_predicated(gpu_job *job) {
 Test(launches, obey_the_predicate_and_neither_allocate_nor_wait) {
     static const char *const probes[] = {"probe_read", "probe_copy", "probe_update", "probe_fma"};
     static const int64_t sizes[] = {3, 8, 16, 32, 33};
-    eigh_rig rig = gpu_open_altered(STRICT_WHILE_HELD);
+    device_rig rig = gpu_open_altered(STRICT_WHILE_HELD);
     for (size_t i = 0; i < TL_COUNT(probes); i++)
         expect_predicated(gpu_probe_job(&rig, probes[i], TL_F32, 10000, 0));
     for (size_t i = 0; i < TL_COUNT(sizes); i++)
         expect_predicated(gpu_eigh_job(&rig, TL_F32, 3, sizes[i]));
-    eigh_rig_close(&rig);
+    device_rig_close(&rig);
 
     rig = gpu_open_altered(CRAMPED);
     expect_predicated(gpu_eigh_job(&rig, TL_F32, 3, 84));
-    eigh_rig_close(&rig);
+    device_rig_close(&rig);
 }
 
 Test(timing, a_held_stream_starts_nothing_until_it_is_resumed) {
-    eigh_rig rig = gpu_open(), watcher = rig;
+    device_rig rig = gpu_open(), watcher = rig;
     MUST(tl_stream_create(rig.device, &watcher.stream, &err));
     gpu_job *job = gpu_probe_job(&watcher, "probe_update", TL_F32, 1000, 0);
     tl_plan *plan = gpu_plan(job);
@@ -98,11 +98,11 @@ Test(timing, a_held_stream_starts_nothing_until_it_is_resumed) {
     tl_plan_destroy(plan);
     gpu_job_free(job);
     tl_stream_destroy(watcher.stream);
-    eigh_rig_close(&rig);
+    device_rig_close(&rig);
 }
 
 Test(timing, waiting_for_a_held_stream_is_an_error_and_not_a_hang, .timeout = 60) {
-    eigh_rig rig = gpu_open();
+    device_rig rig = gpu_open();
     tl_error why;
     MUST(tl_stream_hold(rig.stream, &err));
     cr_expect(!tl_stream_hold(rig.stream, &why) && strstr(why.cause, "held already"));
@@ -110,14 +110,14 @@ Test(timing, waiting_for_a_held_stream_is_an_error_and_not_a_hang, .timeout = 60
     cr_expect(!tl_stream_resume(rig.stream, &why) && strstr(why.cause, "let go"));
     MUST(tl_stream_hold(rig.stream, &err) && tl_stream_resume(rig.stream, &err));
     MUST(tl_stream_hold(rig.stream, &err)); /* Closing must resume it. */
-    eigh_rig_close(&rig);
+    device_rig_close(&rig);
 }
 
 Test(timing, a_driver_that_waits_for_each_launch_is_an_error_and_not_a_hang, .timeout = 60) {
-    eigh_rig rig = gpu_open_altered(SYNCHRONOUS);
+    device_rig rig = gpu_open_altered(SYNCHRONOUS);
     tl_error why;
     cr_expect(!tl_stream_hold(rig.stream, &why) && strstr(why.cause, "waits for each launch") &&
               strstr(why.remedy, "CUDA_LAUNCH_BLOCKING"));
     MUST(tl_stream_resume(rig.stream, &err) && tl_stream_synchronize(rig.stream, &err));
-    eigh_rig_close(&rig);
+    device_rig_close(&rig);
 }

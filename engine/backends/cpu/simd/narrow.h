@@ -1,0 +1,75 @@
+/* Vectors of f32 to and from VF32_LANES neighbouring bf16 or f16 numbers in memory, with the
+ * rounding of engine/formulas/narrow.h. */
+#ifndef TL_CPU_SIMD_NARROW_H
+#define TL_CPU_SIMD_NARROW_H
+
+#include "engine/formulas/narrow.h"
+#include "simd.h"
+
+typedef uint32_t vu32 __attribute__((vector_size(TL_SIMD_BYTES)));
+typedef uint16_t vhalves __attribute__((vector_size(TL_SIMD_BYTES / 2), aligned(1), may_alias));
+
+#if defined(__AVX2__) && !defined(TL_SIMD_PORTABLE)
+#define TL_SIMD_X86_BYTES TL_SIMD_BYTES
+#else
+#define TL_SIMD_X86_BYTES 0
+#endif
+
+TL_INLINE vf32 vf32_load_bf16(const void *from) {
+    const vhalves halves = *(const vhalves *)from;
+#if TL_SIMD_X86_BYTES == 64
+    return (vf32)((vu32)_mm512_cvtepu16_epi32((__m256i)halves) << 16);
+#elif TL_SIMD_X86_BYTES == 32
+    return (vf32)((vu32)_mm256_cvtepu16_epi32((__m128i)halves) << 16);
+#else
+    return (vf32)(__builtin_convertvector(halves, vu32) << 16);
+#endif
+}
+
+/* Each lane's bf16 in its upper half; the lower half means nothing. */
+TL_INLINE vu32 vf32_round_bf16(vf32 x) {
+    const vu32 bits = (vu32)x;
+    return (vu32)vbits_select((vbits)(x != x), (vbits)(bits | 0x400000u),
+                              (vbits)(bits + 0x7FFFu + (bits >> 16 & 1)));
+}
+
+TL_INLINE void vf32_store_bf16(void *to, vf32 x) {
+    const vu32 low = vf32_round_bf16(x) >> 16;
+#if TL_SIMD_X86_BYTES == 32
+    *(vhalves *)to = (vhalves)_mm_packus_epi32(_mm256_castsi256_si128((__m256i)low),
+                                               _mm256_extracti128_si256((__m256i)low, 1));
+#else
+    *(vhalves *)to = __builtin_convertvector(low, vhalves);
+#endif
+}
+
+TL_INLINE vf32 vf32_load_f16(const void *from) {
+    const vhalves halves = *(const vhalves *)from;
+#if TL_SIMD_X86_BYTES == 64
+    return _mm512_cvtph_ps((__m256i)halves);
+#elif TL_SIMD_X86_BYTES == 32
+    return _mm256_cvtph_ps((__m128i)halves);
+#elif defined(__aarch64__) && !defined(TL_SIMD_PORTABLE)
+    return vcvt_f32_f16((float16x4_t)halves);
+#else
+    vf32 x = {0};
+    for (int lane = 0; lane < VF32_LANES; lane++) x[lane] = tl_f32_of_f16(halves[lane]);
+    return x;
+#endif
+}
+
+TL_INLINE void vf32_store_f16(void *to, vf32 x) {
+#if TL_SIMD_X86_BYTES == 64
+    *(vhalves *)to = (vhalves)_mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT);
+#elif TL_SIMD_X86_BYTES == 32
+    *(vhalves *)to = (vhalves)_mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT);
+#elif defined(__aarch64__) && !defined(TL_SIMD_PORTABLE)
+    *(vhalves *)to = (vhalves)vcvt_f16_f32(x);
+#else
+    vhalves halves = {0};
+    for (int lane = 0; lane < VF32_LANES; lane++) halves[lane] = tl_f16_of_f32(x[lane]);
+    *(vhalves *)to = halves;
+#endif
+}
+
+#endif
