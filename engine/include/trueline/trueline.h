@@ -4,6 +4,7 @@
 
 #include <trueline/device.h>
 #include <trueline/dlpack.h>
+#include <trueline/graph.h>
 #include <trueline/tensor_file.h>
 
 #ifdef __cplusplus
