@@ -6,6 +6,7 @@
 #include <trueline/dlpack.h>
 #include <trueline/graph.h>
 #include <trueline/tensor_file.h>
+#include <trueline/tensor_ops.h>
 
 #ifdef __cplusplus
 extern "C" {
