@@ -104,6 +104,17 @@ const char *tl_tensor_list_name(const tl_tensor_list *list, size_t index);
 tl_tensor *tl_tensor_list_at(const tl_tensor_list *list, size_t index);
 tl_tensor *tl_tensor_list_find(const tl_tensor_list *list, const char *name); /* Or NULL. */
 
+/* Adds a tensor whose memory stays the caller's. */
+tl_tensor *tl_tensor_list_add_view(tl_tensor_list *list, const char *name, const tl_tensor *view,
+                                   tl_error *err);
+
+/* Text under text keys, which .safetensors and .pt2 files keep. Setting a key again replaces it. */
+bool tl_tensor_list_set_metadata(tl_tensor_list *list, const char *key, const char *value,
+                                 tl_error *err);
+const char *tl_tensor_list_metadata(const tl_tensor_list *list, const char *key); /* Or NULL. */
+const char *tl_tensor_list_metadata_key(const tl_tensor_list *list,
+                                        size_t index); /* NULL: no more. */
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,4 +1,8 @@
-/* Tensor files. */
+/* Tensor files: .npy, .npz, .safetensors, .pt2 and Matrix Market.
+ *
+ * An MX tensor X is the u8 tensors "X.blocks" and "X.scales", with the list's metadata "X.format"
+ * ("mxfp4") and "X.shape" ("[64,33]"). It is read as it was written. A .pt2 that is written here is
+ * a program that returns the tensors by name, with MX tensors decoded. */
 #ifndef TRUELINE_TENSOR_FILE_H
 #define TRUELINE_TENSOR_FILE_H
 
