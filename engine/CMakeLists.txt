@@ -1,7 +1,8 @@
 add_library(trueline SHARED
   core/attrs.c core/attr_specs.c core/device.c core/dtype.c core/error.c core/memory.c core/module.c
   core/plan.c core/stream.c core/suggest.c core/tensor.c core/tensor_list.c core/version.c
-  core/dlpack.c core/map.c
+  core/dlpack.c
+  memory/heap.c memory/host_pages.c memory/pool.c memory/segment.c core/map.c
   ops/registry.c
   ops/eigh.c
   ops/probes.c

@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-#define TL_BACKEND_ABI 1u /* Raised when entries are appended. */
+#define TL_BACKEND_ABI 2u /* Raised when entries are appended. */
 
 /* One operation bound to one kernel. The engine owns it. */
 typedef struct tl_call {
@@ -38,6 +38,25 @@ typedef struct tl_kernel {
     bool (*launch)(const tl_call *call, tl_error *err);
     void (*release)(tl_call *call); /* Optional. Also follows a `prepare` that failed. */
 } tl_kernel;
+
+/* Addresses that are given memory a page at a time, for a pool's expandable segments. All five
+ * functions are required. Any mapped address may become a tensor's `data`, and the tensor may run
+ * on over the pages that follow. */
+typedef struct tl_virtual_memory {
+    size_t size; /* sizeof(tl_virtual_memory) */
+
+    /* Called first. A page is a multiple of it. TL_E_UNSUPPORTED says why the device cannot map. */
+    bool (*granularity)(void *context, int64_t *bytes, tl_error *err);
+
+    /* A range is a whole number of pages, and has none mapped when it is given back. */
+    bool (*reserve)(void *context, int64_t bytes, int64_t page_size, void **range, tl_error *err);
+    void (*unreserve)(void *context, void *range, int64_t bytes);
+
+    /* One page, readable and writable. `page` is the back end's own note of it. `unmap` may precede
+     * the end of queued work that uses the page. */
+    bool (*map)(void *context, void *address, int64_t bytes, void **page, tl_error *err);
+    void (*unmap)(void *context, void *address, int64_t bytes, void *page);
+} tl_virtual_memory;
 
 /* Only the first five members are required. A module that leaves the others NULL has one device,
  * the host, and its kernels finish before they return. */
@@ -79,6 +98,8 @@ struct tl_backend {
     bool (*hold)(void *context, void *stream, tl_error *err);
     bool (*resume)(void *context, void *stream, tl_error *err);
     void (*read_clocks)(void *context, tl_clocks *clocks);
+
+    const tl_virtual_memory *virtual_memory; /* For memory of the device's own. Since ABI 2. */
 };
 
 __attribute__((visibility("default"))) const tl_backend *tl_backend_entry(void);
