@@ -3,6 +3,7 @@ add_library(trueline SHARED
   core/plan.c core/stream.c core/suggest.c core/tensor.c core/tensor_list.c core/version.c
   core/dlpack.c
   memory/heap.c memory/host_pages.c memory/pool.c memory/segment.c core/map.c
+  graph/control.c graph/copies.c graph/graph.c graph/lists.c graph/pieces.c
   ops/registry.c
   ops/eigh.c
   ops/probes.c

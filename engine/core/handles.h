@@ -15,7 +15,11 @@ struct tl_device {
 struct tl_stream {
     tl_device *device;
     void *native;
+    tl_graph *capture; /* Where its work goes in place of running, or NULL. */
 };
+
+/* Fails if the stream is capturing. `what` names a thing that needs its work to run. */
+bool tl_stream_check_running(const tl_stream *stream, const char *what, tl_error *err);
 
 /* Copies a struct that starts with its size. Members that an older module lacks become zero. */
 void tl_copy_sized(void *to, size_t size, const void *from);

@@ -110,7 +110,9 @@ static bool transfer_staged(tl_stream *stream, const tl_tensor *remote, const tl
 }
 
 bool tl_stream_copy(tl_stream *stream, const tl_tensor *to, const tl_tensor *from, tl_error *err) {
-    if (!check_copy(to, from, err)) return false;
+    if (!tl_stream_check_running(stream, "tl_stream_copy, which reads or writes the host,", err) ||
+        !check_copy(to, from, err))
+        return false;
     const bool upload = !tl_tensor_on_host(to);
     const tl_tensor *remote = upload ? to : from, *host = upload ? from : to;
     if (tl_tensor_on_host(remote))

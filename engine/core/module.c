@@ -63,6 +63,9 @@ static bool check_table(const tl_backend *table, const char *path, tl_error *err
         !!table->stream_create + !!table->stream_destroy + !!table->stream_synchronize;
     const int events = !!table->event_create + !!table->event_destroy + !!table->event_record +
                        !!table->event_elapsed;
+    const tl_graph_ops *graphs = table->graphs;
+    const bool has_graphs = graphs && graphs->size && graphs->kind && graphs->create &&
+                            graphs->replay && graphs->destroy;
     const char *lacking = !table->abi                      ? "size or abi"
                           : !table->name                   ? "name"
                           : !table->kernels                ? "kernels"
@@ -70,6 +73,7 @@ static bool check_table(const tl_backend *table, const char *path, tl_error *err
                           : !all_or_none(streams, 3)       ? "some of the stream functions"
                           : !all_or_none(events, 4)        ? "some of the event functions"
                           : !table->hold != !table->resume ? "hold or resume"
+                          : graphs && !has_graphs          ? "some of the graph functions"
                                                            : NULL;
     return !lacking || tl_fail(err, TL_E_INPUT, "see <trueline/backend.h>",
                                "the back-end table of %s lacks %s", path, lacking);

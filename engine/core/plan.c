@@ -1,17 +1,8 @@
 /* Plans: an operation is checked and bound once, so that launching it does neither. */
-#include "engine/core/handles.h"
+#include "engine/core/plan.h"
+#include "engine/graph/graph.h"
 #include <stdlib.h>
 #include <string.h>
-
-struct tl_plan {
-    tl_op op;
-    tl_attrs *attrs;
-    tl_tensor *tensors;   /* Copies of the inputs, outputs and in-place tensors, */
-    tl_tensor **operands; /* and what `op` points into. */
-    size_t operand_count;
-    tl_kernel kernel;
-    tl_call call;
-};
 
 static void copy_operands(tl_plan *plan, tl_operands *operands) {
     tl_tensor **first = plan->operands + plan->operand_count;
@@ -74,6 +65,7 @@ static bool match_outputs(const tl_op *op, const tl_op_def *def, const tl_tensor
 static bool check_op(const tl_plan *plan, const tl_op_def *def, tl_error *err) {
     for (size_t i = 0; i < plan->operand_count; i++)
         if (!check_operand(plan, i, err)) return false;
+    if (!def->describe) return true; /* One of the engine's own. */
     size_t count = 0;
     while (def->outputs[count]) count++;
     tl_tensor *wanted = calloc(count + 1, sizeof *wanted);
@@ -84,20 +76,24 @@ static bool check_op(const tl_plan *plan, const tl_op_def *def, tl_error *err) {
     return ok;
 }
 
-static bool bind_kernel(tl_plan *plan, tl_error *err) {
+const tl_kernel *tl_kernel_find(const tl_backend *backend, const char *op) {
+    const tl_kernel *const *kernel = backend->kernels;
+    while (*kernel && strcmp((*kernel)->op, op) != 0) kernel++;
+    return *kernel;
+}
+
+static bool bind_kernel(tl_plan *plan, const tl_kernel *kernel, tl_error *err) {
     const tl_backend *backend = plan->call.device->backend;
-    for (const tl_kernel *const *kernel = backend->kernels; *kernel; kernel++) {
-        if (strcmp((*kernel)->op, plan->op.name) != 0) continue;
-        tl_copy_sized(&plan->kernel, sizeof plan->kernel, *kernel);
-        strncpy(plan->call.kernel, plan->op.name, sizeof plan->call.kernel - 1);
-        if (plan->kernel.launch)
-            return !plan->kernel.prepare || plan->kernel.prepare(&plan->call, err);
-        plan->kernel.release = NULL;
-        return tl_fail(err, TL_E_INPUT, "see <trueline/backend.h>",
-                       "the %s kernel of %s lacks size or launch", plan->op.name, backend->name);
-    }
-    return tl_fail(err, TL_E_UNSUPPORTED, "use another back end", "%s has no kernel for %s",
-                   backend->name, plan->op.name);
+    if (!kernel)
+        return tl_fail(err, TL_E_UNSUPPORTED, "use another back end", "%s has no kernel for %s",
+                       backend->name, plan->op.name);
+    tl_copy_sized(&plan->kernel, sizeof plan->kernel, kernel);
+    strncpy(plan->call.kernel, plan->op.name, sizeof plan->call.kernel - 1);
+    plan->node.launch = plan->kernel.launch;
+    if (plan->kernel.launch) return !plan->kernel.prepare || plan->kernel.prepare(&plan->call, err);
+    plan->kernel.release = NULL;
+    return tl_fail(err, TL_E_INPUT, "see <trueline/backend.h>",
+                   "the %s kernel of %s lacks size or launch", plan->op.name, backend->name);
 }
 
 /* A module's own definition comes first, so that a later built-in operation never displaces it. */
@@ -109,21 +105,21 @@ static bool find_def(const tl_backend *backend, const char *name, tl_op_def *def
     return found;
 }
 
-bool tl_plan_create(tl_device *device, const tl_op *op, tl_plan **plan, tl_error *err) {
-    if (op->size == 0)
-        return tl_fail(err, TL_E_INPUT, "set it to sizeof(tl_op)", "the operation's size is zero");
-    tl_op_def def;
-    if (!find_def(device->backend, op->name, &def, err)) return false;
+bool tl_plan_bind(tl_device *device, const tl_op *op, const tl_op_def *def, const tl_kernel *kernel,
+                  tl_plan **plan, tl_error *err) {
     tl_plan *made = calloc(1, sizeof *made);
     if (!made) return tl_fail_memory(err);
+    made->owners = 1;
+    made->def = *def;
     made->call = (tl_call){.size = sizeof made->call,
                            .op = &made->op,
                            .device = device,
                            .context = device->context,
                            .threads = device->threads};
-    const bool valid = (copy_op(made, op, &def, err) && check_op(made, &def, err)) ||
-                       tl_fail_within(err, "%s", def.name);
-    if (!valid || !bind_kernel(made, err)) {
+    made->node = (tl_node){.size = sizeof made->node, .call = &made->call};
+    const bool valid = (copy_op(made, op, def, err) && check_op(made, def, err)) ||
+                       tl_fail_within(err, "%s", def->name);
+    if (!valid || !bind_kernel(made, kernel, err)) {
         tl_plan_destroy(made);
         return false;
     }
@@ -131,8 +127,16 @@ bool tl_plan_create(tl_device *device, const tl_op *op, tl_plan **plan, tl_error
     return true;
 }
 
+bool tl_plan_create(tl_device *device, const tl_op *op, tl_plan **plan, tl_error *err) {
+    if (op->size == 0)
+        return tl_fail(err, TL_E_INPUT, "set it to sizeof(tl_op)", "the operation's size is zero");
+    tl_op_def def;
+    return find_def(device->backend, op->name, &def, err) &&
+           tl_plan_bind(device, op, &def, tl_kernel_find(device->backend, def.name), plan, err);
+}
+
 void tl_plan_destroy(tl_plan *plan) {
-    if (!plan) return;
+    if (!plan || --plan->owners > 0) return;
     if (plan->kernel.release) plan->kernel.release(&plan->call);
     tl_attrs_free(plan->attrs);
     free(plan->tensors);
@@ -151,12 +155,16 @@ bool tl_plan_launch_if(tl_plan *plan, tl_stream *stream, const tl_tensor *predic
         (predicate->dtype != TL_I32 || tl_tensor_elements(predicate) != 1 || !predicate->data ||
          (on_host ? !tl_tensor_on_host(predicate) : predicate->device != device)))
         return tl_fail(err, TL_E_INPUT, "", "a predicate is one i32 on the plan's device");
-    /* Host kernels have finished when they return, so the predicate can be read at once. */
-    if (predicate && on_host && !device->backend->stream_create) {
+    if (stream->capture) return tl_graph_record(stream->capture, plan, predicate, err);
+    return tl_plan_issue(plan, stream->native, predicate, err);
+}
+
+bool tl_plan_issue(tl_plan *plan, void *stream, const tl_tensor *predicate, tl_error *err) {
+    if (predicate && tl_device_is_immediate(plan->call.device)) {
         if (*(const int32_t *)((char *)predicate->data + predicate->offset) == 0) return true;
         predicate = NULL;
     }
-    plan->call.stream = stream->native;
+    plan->call.stream = stream;
     plan->call.predicate = predicate;
     return plan->kernel.launch(&plan->call, err);
 }
@@ -165,13 +173,17 @@ bool tl_plan_launch(tl_plan *plan, tl_stream *stream, tl_error *err) {
     return tl_plan_launch_if(plan, stream, NULL, err);
 }
 
+const tl_node *tl_plan_node(const tl_plan *plan) { return &plan->node; }
+
 const char *tl_plan_kernel(const tl_plan *plan) { return plan->call.kernel; }
 
 bool tl_plan_waits_for_device(const tl_plan *plan) { return plan->call.waits_for_device; }
 
 bool tl_stream_run(tl_stream *stream, const tl_op *op, tl_error *err) {
     tl_plan *plan;
-    if (!tl_plan_create(stream->device, op, &plan, err)) return false;
+    if (!tl_stream_check_running(stream, "tl_stream_run, which waits,", err) ||
+        !tl_plan_create(stream->device, op, &plan, err))
+        return false;
     const bool ok = tl_plan_launch(plan, stream, err) && tl_stream_synchronize(stream, err);
     tl_plan_destroy(plan);
     return ok;

@@ -24,9 +24,18 @@ bool tl_stream_create(tl_device *device, tl_stream **stream, tl_error *err) {
 }
 
 void tl_stream_destroy(tl_stream *stream) {
+    if (stream && stream->capture) tl_graph_reset(stream->capture);
     if (stream && stream->device->backend->stream_destroy)
         stream->device->backend->stream_destroy(stream->device->context, stream->native);
     free(stream);
+}
+
+bool tl_stream_is_capturing(const tl_stream *stream) { return stream->capture; }
+
+bool tl_stream_check_running(const tl_stream *stream, const char *what, tl_error *err) {
+    return !stream->capture ||
+           tl_fail(err, TL_E_INPUT, "do it before or after the capture, or on another stream",
+                   "%s cannot be captured in a graph", what);
 }
 
 typedef bool stream_function(void *context, void *stream, tl_error *err);
@@ -36,17 +45,20 @@ static bool call_if_present(stream_function *function, tl_stream *stream, tl_err
 }
 
 bool tl_stream_synchronize(tl_stream *stream, tl_error *err) {
-    return call_if_present(stream->device->backend->stream_synchronize, stream, err);
+    return tl_stream_check_running(stream, "tl_stream_synchronize", err) &&
+           call_if_present(stream->device->backend->stream_synchronize, stream, err);
 }
 
 bool tl_stream_flush_cache(tl_stream *stream, tl_error *err) {
-    return call_if_present(stream->device->backend->flush_cache, stream, err);
+    return tl_stream_check_running(stream, "tl_stream_flush_cache", err) &&
+           call_if_present(stream->device->backend->flush_cache, stream, err);
 }
 
 /* Without events of its own a back end is timed by waiting, which a held stream cannot do. */
 bool tl_stream_hold(tl_stream *stream, tl_error *err) {
     const tl_backend *backend = stream->device->backend;
-    return !backend->event_create || call_if_present(backend->hold, stream, err);
+    return tl_stream_check_running(stream, "tl_stream_hold", err) &&
+           (!backend->event_create || call_if_present(backend->hold, stream, err));
 }
 
 bool tl_stream_resume(tl_stream *stream, tl_error *err) {
@@ -78,6 +90,7 @@ bool tl_event_record(tl_event *event, tl_stream *stream, tl_error *err) {
     if (stream->device != device)
         return tl_fail(err, TL_E_INPUT, "create both on one device",
                        "the event and the stream belong to different devices");
+    if (!tl_stream_check_running(stream, "tl_event_record", err)) return false;
     if (device->backend->event_record) {
         event->recorded =
             device->backend->event_record(device->context, event->native, stream->native, err);

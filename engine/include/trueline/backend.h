@@ -3,7 +3,7 @@
 #ifndef TRUELINE_BACKEND_H
 #define TRUELINE_BACKEND_H
 
-#include <trueline/device.h>
+#include <trueline/graph.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -22,7 +22,8 @@ typedef struct tl_call {
     /* For `prepare` to set. */
     void *state;
     char kernel[96];       /* The name stored with results. */
-    bool waits_for_device; /* `launch` blocks on the stream, as some vendor libraries do. */
+    bool waits_for_device; /* `launch` may block on the stream, as some vendor libraries do. It
+                              then breaks a graph, and cond gives it no predicate. */
 
     /* Set for each `launch`. */
     void *stream;               /* What the back end's `stream_create` gave. */
@@ -57,6 +58,48 @@ typedef struct tl_virtual_memory {
     bool (*map)(void *context, void *address, int64_t bytes, void **page, tl_error *err);
     void (*unmap)(void *context, void *address, int64_t bytes, void *page);
 } tl_virtual_memory;
+
+typedef enum tl_node_kind { TL_NODE_KERNEL, TL_NODE_COND, TL_NODE_WHILE_LOOP } tl_node_kind;
+
+/* What a plan consists of, for a back end that makes graphs of its own. */
+typedef struct tl_node {
+    size_t size;
+    tl_node_kind kind;
+    tl_call *call; /* With `launch`, runs a node of any kind as an eager launch does. */
+    bool (*launch)(const tl_call *call, tl_error *err);
+
+    /* Control flow. The predicate is true if one of its bits in `true_bits` is set. */
+    const tl_tensor *predicate;
+    uint64_t true_bits;
+    tl_block blocks[2]; /* True and false, or test and body. Their plans copy their results. */
+} tl_node;
+
+const tl_node *tl_plan_node(const tl_plan *plan);
+
+/* Launches a block's plans on a stream of the back end's own, under `predicate` (may be NULL). */
+bool tl_block_issue(const tl_block *block, void *stream, const tl_tensor *predicate, tl_error *err);
+
+/* A back end's own graphs. The engine cuts a capture at its breaks and has each piece made here. */
+typedef struct tl_graph_ops {
+    size_t size;   /* sizeof(tl_graph_ops) */
+    bool rewrites; /* The engine first fuses pointwise operations and reuses temporary buffers. */
+
+    const char *(*kind)(void *context); /* For tl_graph_info. */
+
+    /* Optional. Whether a graph decides such nodes by itself. If not, a loop is a break, and so is
+     * a cond unless the back end has the kernel TL_COND_FLAGS. */
+    bool (*decides)(void *context, tl_node_kind kind);
+
+    /* The block and its plans outlive the graph. `replay` allocates nothing and never waits. */
+    bool (*create)(void *context, const tl_block *block, void **graph, tl_error *err);
+    bool (*replay)(void *context, void *graph, void *stream, tl_error *err);
+    void (*destroy)(void *context, void *graph);
+} tl_graph_ops;
+
+/* The kernel with which a device runs cond without the host. Its input is a predicate, with the
+ * attribute `true_bits`. Its output, an i32[2], gets the predicate's truth and the opposite, or two
+ * zeros if the call's own predicate is zero. */
+#define TL_COND_FLAGS "cond_flags"
 
 /* Only the first five members are required. A module that leaves the others NULL has one device,
  * the host, and its kernels finish before they return. */
@@ -100,6 +143,9 @@ struct tl_backend {
     void (*read_clocks)(void *context, tl_clocks *clocks);
 
     const tl_virtual_memory *virtual_memory; /* For memory of the device's own. Since ABI 2. */
+
+    /* Since ABI 2. NULL: a graph is a list of plans that the engine launches in turn. */
+    const tl_graph_ops *graphs;
 };
 
 __attribute__((visibility("default"))) const tl_backend *tl_backend_entry(void);
