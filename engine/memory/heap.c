@@ -3,8 +3,8 @@
 
 static int bin_of(int64_t size) { return 63 - __builtin_clzll((unsigned long long)size); }
 
-static void enter_bin(tl_block *block) {
-    tl_block **bin = &block->heap->bins[bin_of(block->size)];
+static void enter_bin(tl_heap_block *block) {
+    tl_heap_block **bin = &block->heap->bins[bin_of(block->size)];
     block->is_free = true;
     block->previous = NULL;
     block->next = *bin;
@@ -12,7 +12,7 @@ static void enter_bin(tl_block *block) {
     *bin = block;
 }
 
-static void leave_bin(tl_block *block) {
+static void leave_bin(tl_heap_block *block) {
     block->is_free = false;
     if (block->next) block->next->previous = block->previous;
     if (block->previous)
@@ -21,10 +21,10 @@ static void leave_bin(tl_block *block) {
         block->heap->bins[bin_of(block->size)] = block->next;
 }
 
-tl_block *tl_heap_best_fit(const tl_heap *heap, int64_t bytes) {
-    tl_block *best = NULL;
+tl_heap_block *tl_heap_best_fit(const tl_heap *heap, int64_t bytes) {
+    tl_heap_block *best = NULL;
     for (int bin = bin_of(bytes); !best && bin < TL_HEAP_BINS; bin++) {
-        for (tl_block *block = heap->bins[bin]; block; block = block->next) {
+        for (tl_heap_block *block = heap->bins[bin]; block; block = block->next) {
             if (block->size == bytes) return block;
             if (block->size > bytes && (!best || block->size < best->size)) best = block;
         }
@@ -32,23 +32,23 @@ tl_block *tl_heap_best_fit(const tl_heap *heap, int64_t bytes) {
     return best;
 }
 
-static bool grow(tl_heap *heap, int64_t bytes, tl_block **whole, tl_error *err) {
+static bool grow(tl_heap *heap, int64_t bytes, tl_heap_block **whole, tl_error *err) {
     tl_segment *segment = malloc(sizeof *segment);
-    tl_block *block = malloc(sizeof *block);
+    tl_heap_block *block = malloc(sizeof *block);
     if (!((segment && block) || tl_fail_memory(err)) ||
         !tl_segment_create(heap->supply, bytes, segment, err)) {
         free(segment);
         free(block);
         return false;
     }
-    *block = (tl_block){.heap = heap, .segment = segment, .size = segment->size};
+    *block = (tl_heap_block){.heap = heap, .segment = segment, .size = segment->size};
     enter_bin(block);
     *whole = block;
     return true;
 }
 
-bool tl_heap_take(tl_heap *heap, int64_t bytes, tl_block **taken, tl_error *err) {
-    tl_block *block = tl_heap_best_fit(heap, bytes), *rest = NULL;
+bool tl_heap_take(tl_heap *heap, int64_t bytes, tl_heap_block **taken, tl_error *err) {
+    tl_heap_block *block = tl_heap_best_fit(heap, bytes), *rest = NULL;
     if ((!block && !grow(heap, bytes, &block, err)) ||
         !tl_segment_map(heap->supply, block->segment, block->offset, bytes, err))
         return false;
@@ -71,15 +71,15 @@ bool tl_heap_take(tl_heap *heap, int64_t bytes, tl_block **taken, tl_error *err)
     return true;
 }
 
-static void absorb_next(tl_block *block) {
-    tl_block *next = block->after;
+static void absorb_next(tl_heap_block *block) {
+    tl_heap_block *next = block->after;
     block->size += next->size;
     block->after = next->after;
     if (block->after) block->after->before = block;
     free(next);
 }
 
-void tl_heap_put_back(tl_block *block) {
+void tl_heap_put_back(tl_heap_block *block) {
     if (block->after && block->after->is_free) {
         leave_bin(block->after);
         absorb_next(block);
@@ -94,7 +94,7 @@ void tl_heap_put_back(tl_block *block) {
 
 void tl_heap_trim(tl_heap *heap) {
     for (int bin = 0; bin < TL_HEAP_BINS; bin++) {
-        for (tl_block *block = heap->bins[bin], *next = NULL; block; block = next) {
+        for (tl_heap_block *block = heap->bins[bin], *next = NULL; block; block = next) {
             next = block->next;
             if (block->before || block->after) {
                 tl_segment_unmap(heap->supply, block->segment, block->offset, block->size);

@@ -10,23 +10,23 @@
 
 enum { TL_HEAP_BINS = 64 };
 
-typedef struct tl_block {
+typedef struct tl_heap_block {
     struct tl_heap *heap;
     tl_segment *segment;
     int64_t offset, size;
     bool is_free;
-    struct tl_block *before, *after;  /* In the segment. */
-    struct tl_block *previous, *next; /* In the bin. */
-} tl_block;
+    struct tl_heap_block *before, *after;  /* In the segment. */
+    struct tl_heap_block *previous, *next; /* In the bin. */
+} tl_heap_block;
 
 typedef struct tl_heap {
     tl_supply *supply;
-    tl_block *bins[TL_HEAP_BINS]; /* By the size's highest bit. */
+    tl_heap_block *bins[TL_HEAP_BINS]; /* By the size's highest bit. */
 } tl_heap;
 
-tl_block *tl_heap_best_fit(const tl_heap *heap, int64_t bytes); /* Or NULL. */
-bool tl_heap_take(tl_heap *heap, int64_t bytes, tl_block **taken, tl_error *err);
-void tl_heap_put_back(tl_block *block);
+tl_heap_block *tl_heap_best_fit(const tl_heap *heap, int64_t bytes); /* Or NULL. */
+bool tl_heap_take(tl_heap *heap, int64_t bytes, tl_heap_block **taken, tl_error *err);
+void tl_heap_put_back(tl_heap_block *block);
 void tl_heap_trim(tl_heap *heap); /* No queued work may use a free block. */
 
 #endif

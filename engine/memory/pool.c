@@ -18,7 +18,7 @@ typedef struct lane {
 typedef struct loan {
     void *data; /* The tensor's, with the range of offsets that lie in the block. */
     int64_t begin, end;
-    tl_block *block;
+    tl_heap_block *block;
     struct loan *next_waiting;
     tl_event **events; /* Where that work ends. */
     size_t event_count;
@@ -143,7 +143,7 @@ static lane *lane_of(tl_pool *pool, tl_stream *stream) {
     return pool->lanes = added;
 }
 
-static bool take_block(tl_pool *pool, tl_stream *stream, int64_t bytes, tl_block **block,
+static bool take_block(tl_pool *pool, tl_stream *stream, int64_t bytes, tl_heap_block **block,
                        tl_error *err) {
     lane *own = lane_of(pool, stream);
     if (!own) return tl_fail_memory(err);
@@ -158,7 +158,7 @@ static bool take_block(tl_pool *pool, tl_stream *stream, int64_t bytes, tl_block
 /* A fixed segment may be a handle, which cannot be offset. The start of an expandable one may be
  * unmapped, which some drivers refuse as a kernel's argument. */
 static void locate(const tl_pool *pool, loan *lent) {
-    const tl_block *block = lent->block;
+    const tl_heap_block *block = lent->block;
     const bool by_address = pool->supply.page_size;
     lent->data = by_address ? (char *)block->segment->data + block->offset : block->segment->data;
     lent->begin = by_address ? 0 : block->offset;
