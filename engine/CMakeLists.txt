@@ -6,6 +6,7 @@ add_library(trueline SHARED
   graph/control.c graph/copies.c graph/graph.c graph/lists.c graph/pieces.c
   ops/registry.c
   ops/eigh.c
+  ops/mx.c core/mx.c
   ops/probes.c
 )
 target_link_libraries(trueline PRIVATE ${CMAKE_DL_LIBS} Threads::Threads m)

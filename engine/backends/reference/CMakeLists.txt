@@ -1,8 +1,8 @@
 # The solvers are a library of their own because the checks judge with them.
-add_library(reference-solvers STATIC eigh_solver.c)
+add_library(reference-solvers STATIC eigh_solver.c mx_codec.c)
 target_link_libraries(reference-solvers PUBLIC trueline m)
 target_compile_options(reference-solvers PRIVATE -O3 -fno-math-errno)
 set_target_properties(reference-solvers PROPERTIES C_VISIBILITY_PRESET hidden)
 
-tl_add_backend(reference backend.c eigh.c probes.c)
+tl_add_backend(reference backend.c eigh.c mx.c probes.c)
 target_link_libraries(backend-reference PRIVATE reference-solvers)

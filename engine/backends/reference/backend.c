@@ -1,9 +1,14 @@
 /* The reference back end: one thread, higher precision, and no kernel code shared with others. */
 #include "engine/backends/reference/kernels.h"
 
-static const tl_kernel *const kernels[] = {&tl_reference_eigh_kernel, &tl_reference_probe_read,
-                                           &tl_reference_probe_copy,  &tl_reference_probe_update,
-                                           &tl_reference_probe_fma,   NULL};
+static const tl_kernel *const kernels[] = {&tl_reference_eigh_kernel,
+                                           &tl_reference_mx_quantize_kernel,
+                                           &tl_reference_mx_dequantize_kernel,
+                                           &tl_reference_probe_read,
+                                           &tl_reference_probe_copy,
+                                           &tl_reference_probe_update,
+                                           &tl_reference_probe_fma,
+                                           NULL};
 
 const tl_backend *tl_backend_entry(void) {
     static const tl_backend backend = {.size = sizeof(tl_backend),

@@ -1,0 +1,18 @@
+#include "engine/backends/reference/kernels.h"
+#include "engine/backends/reference/mx_codec.h"
+
+static bool launch(const tl_call *call, tl_error *err) {
+    (void)err;
+    const tl_mx_operands operands = tl_mx_operands_of(call->op);
+    const int64_t count = operands.rows * operands.row_blocks;
+    if (operands.quantizes)
+        tl_reference_mx_quantize(&operands, 0, count);
+    else
+        tl_reference_mx_dequantize(&operands, 0, count);
+    return true;
+}
+
+const tl_kernel tl_reference_mx_quantize_kernel = {sizeof(tl_kernel), "mx_quantize",
+                                                   .launch = launch};
+const tl_kernel tl_reference_mx_dequantize_kernel = {sizeof(tl_kernel), "mx_dequantize",
+                                                     .launch = launch};
