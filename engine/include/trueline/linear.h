@@ -1,0 +1,40 @@
+/* Matrix products. Every operand may have any strides. An output must not overlap an input.
+ *
+ * linear: y[..., n] = x[..., k] times w[n, k] transposed, plus bias[n].
+ *   Inputs, in order: x; w; scales, unless `format` is "none"; and, if wanted, bias.
+ *   x, bias, y and all sums are f32. With `format` "none", w is f32, bf16, f16, f8_e4m3 or f8_e5m2.
+ *   With an MX format, w is u8[n, blocks, bytes in a block] and scales is u8 or f8_e8m0[n, blocks],
+ *   where blocks is k / 32 rounded up; the elements past k are ignored. A weight has the value
+ *   that dequantizing to f32 gives it.
+ *
+ * matmul: c[..., m, n] = a[..., m, k] times b[..., k, n], as PyTorch's matmul has it. Leading
+ *   dimensions broadcast, and a vector stands for one row of a or one column of b. All three are
+ *   f32, f64, bf16 or f16; the last two are summed in f32 and rounded once.
+ *
+ * Both take `precision` ("ieee" or "tf32", which lets cuBLAS round f32 operands to 10 bits of
+ * fraction) and `kernel` ("auto" for the choice of `trueline tune`, "default", or a candidate). */
+#ifndef TRUELINE_LINEAR_H
+#define TRUELINE_LINEAR_H
+
+#include <string.h>
+#include <trueline/op.h>
+
+/* The candidates of each kind of back end, with spaces between them. See docs/linear.md. */
+#define TL_LINEAR_CPU_KERNELS "vector packx256 packx512 packw256 packw512 openblas"
+#define TL_LINEAR_GPU_KERNELS "vector tile64 tile128 cublas"
+#define TL_LINEAR_KERNELS "auto default " TL_LINEAR_CPU_KERNELS " tile64 tile128 cublas"
+
+enum { TL_LINEAR_X, TL_LINEAR_W };
+
+/* The optional inputs of a linear; NULL where it has none. */
+static inline const tl_tensor *tl_linear_scales(const tl_op *op) {
+    const char *format = tl_attrs_text(op->attrs, "format");
+    return *format && strcmp(format, "none") != 0 && op->inputs.count > 2 ? op->inputs.at[2] : NULL;
+}
+
+static inline const tl_tensor *tl_linear_bias(const tl_op *op) {
+    const size_t at = tl_linear_scales(op) ? 3 : 2;
+    return op->inputs.count > at ? op->inputs.at[at] : NULL;
+}
+
+#endif
