@@ -8,6 +8,7 @@ add_library(trueline SHARED
   ops/eigh.c
   ops/mx.c core/mx.c
   ops/probes.c
+  ops/growth.c memory/growth.c
 )
 target_link_libraries(trueline PRIVATE ${CMAKE_DL_LIBS} Threads::Threads m)
 set_target_properties(trueline PROPERTIES
@@ -33,4 +34,5 @@ else()
   message(STATUS "Back ends for GPUs: left out, since TRUELINE_GPU is off")
 endif()
 
+add_subdirectory(memory/tests)
 add_subdirectory(tests)

@@ -16,6 +16,7 @@ add_executable(command
   measure/seat.c measure/shuffle.c measure/subject.c measure/trial.c
   process/cpus.c process/guardian.c process/interrupt.c process/paths.c process/process.c process/scratch.c
   worker/exchange.c worker/program.c worker/serve.c worker/wire.c worker/worker.c
+  workloads/allocator.c
   workloads/command.c workloads/eigh.c workloads/probe.c workloads/registry.c
   external/returned.c workloads/google_benchmark.c workloads/python.c)
 target_link_libraries(command PRIVATE

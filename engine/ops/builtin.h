@@ -7,6 +7,7 @@
 extern const tl_op_def tl_op_eigh;
 extern const tl_op_def tl_op_mx_quantize, tl_op_mx_dequantize;
 extern const tl_op_def tl_op_probe_read, tl_op_probe_copy, tl_op_probe_update, tl_op_probe_fma;
+extern const tl_op_def tl_op_probe_growth;
 
 /* `defs` is NULL or ends with NULL. A name that is already defined keeps its first definition, so
  * that two builds of one plug-in can be loaded together. */

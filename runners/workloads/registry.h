@@ -5,6 +5,7 @@
 #include "runners/external/external.h"
 
 extern const tl_workload tl_workload_eigh, tl_workload_probe;
+extern const tl_workload tl_workload_allocator;
 extern const tl_external_workload tl_workload_command, tl_workload_google_benchmark,
     tl_workload_python;
 

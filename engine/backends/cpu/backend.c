@@ -1,5 +1,6 @@
 /* The cpu back end: our own kernels on the host, built for each instruction set. */
 #include "cpu.h"
+#include "engine/memory/growth.h"
 
 #include <stdlib.h>
 
@@ -17,9 +18,13 @@ static bool open_cpu(int index, void **context, tl_device_info *info, tl_error *
     return true;
 }
 
-static const tl_kernel *const kernels[] = {&tl_cpu_eigh,       &tl_cpu_probe_read,
-                                           &tl_cpu_probe_copy, &tl_cpu_probe_update,
-                                           &tl_cpu_probe_fma,  NULL};
+static const tl_kernel *const kernels[] = {&tl_cpu_eigh,
+                                           &tl_cpu_probe_read,
+                                           &tl_cpu_probe_copy,
+                                           &tl_cpu_probe_update,
+                                           &tl_cpu_probe_fma,
+                                           &tl_probe_growth,
+                                           NULL};
 
 const tl_backend *tl_backend_entry(void) {
     static const tl_backend backend = {.size = sizeof backend,

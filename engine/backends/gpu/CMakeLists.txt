@@ -9,6 +9,7 @@ add_library(gpu-layer STATIC
   backend.c launch.c flush.c hold.c kernels.c
   eigh.c eigh_layout.c
   probes.c
+  ranges.c
 )
 target_link_libraries(gpu-layer PUBLIC trueline Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(gpu-layer PROPERTIES C_VISIBILITY_PRESET hidden)

@@ -51,16 +51,6 @@ void tl_gpu_release(void *context, void *data) {
     if (data) driver->release(device_of(context), data);
 }
 
-static bool upload(void *context, void *stream, void *data, int64_t offset, const void *from,
-                   int64_t bytes, tl_error *err) {
-    return driver->upload(device_of(context), stream, data, offset, from, bytes, err);
-}
-
-static bool download(void *context, void *stream, void *to, void *data, int64_t offset,
-                     int64_t bytes, tl_error *err) {
-    return driver->download(device_of(context), stream, to, data, offset, bytes, err);
-}
-
 static bool stream_create(void *context, void **stream, tl_error *err) {
     return driver->stream_create(device_of(context), stream, err);
 }
@@ -102,29 +92,31 @@ const tl_backend *tl_gpu_backend(const tl_gpu_driver *module_driver, const char 
     if (!driver) {
         driver = module_driver;
         const bool can_hold = driver->flag_allocate || driver->gate_close;
-        backend = (tl_backend){.size = sizeof backend,
-                               .abi = TL_BACKEND_ABI,
-                               .name = name,
-                               .summary = summary,
-                               .kernels = kernels,
-                               .device_count = driver->device_count,
-                               .open = open_device,
-                               .close = close_device,
-                               .allocate = tl_gpu_allocate,
-                               .release = tl_gpu_release,
-                               .upload = upload,
-                               .download = download,
-                               .stream_create = stream_create,
-                               .stream_destroy = stream_destroy,
-                               .stream_synchronize = stream_synchronize,
-                               .event_create = event_create,
-                               .event_destroy = event_destroy,
-                               .event_record = event_record,
-                               .event_elapsed = event_elapsed,
-                               .flush_cache = tl_gpu_flush_cache,
-                               .hold = can_hold ? tl_gpu_hold_stream : NULL,
-                               .resume = can_hold ? tl_gpu_resume_stream : NULL,
-                               .read_clocks = driver->read_clocks ? read_clocks : NULL};
+        backend =
+            (tl_backend){.size = sizeof backend,
+                         .abi = TL_BACKEND_ABI,
+                         .name = name,
+                         .summary = summary,
+                         .kernels = kernels,
+                         .device_count = driver->device_count,
+                         .open = open_device,
+                         .close = close_device,
+                         .allocate = tl_gpu_allocate,
+                         .release = tl_gpu_release,
+                         .upload = tl_gpu_upload,
+                         .download = tl_gpu_download,
+                         .virtual_memory = driver->virtual_memory ? &tl_gpu_virtual_memory : NULL,
+                         .stream_create = stream_create,
+                         .stream_destroy = stream_destroy,
+                         .stream_synchronize = stream_synchronize,
+                         .event_create = event_create,
+                         .event_destroy = event_destroy,
+                         .event_record = event_record,
+                         .event_elapsed = event_elapsed,
+                         .flush_cache = tl_gpu_flush_cache,
+                         .hold = can_hold ? tl_gpu_hold_stream : NULL,
+                         .resume = can_hold ? tl_gpu_resume_stream : NULL,
+                         .read_clocks = driver->read_clocks ? read_clocks : NULL};
     }
     pthread_mutex_unlock(&lock);
     return &backend;

@@ -107,6 +107,8 @@ typedef struct tl_gpu_driver {
     bool (*gate_open)(void *device, tl_error *err);
 
     void (*read_clocks)(void *device, tl_clocks *clocks); /* Optional. */
+
+    const tl_virtual_memory *virtual_memory; /* Optional. A mapped address serves as a buffer. */
 } tl_gpu_driver;
 
 /* Our own kernels: eigh and the probes. Ends with NULL. */

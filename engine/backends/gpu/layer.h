@@ -7,6 +7,7 @@
 
 typedef struct tl_gpu_loaded tl_gpu_loaded;
 typedef struct tl_gpu_hold tl_gpu_hold;
+typedef struct tl_gpu_range tl_gpu_range;
 
 /* An open device: the `context` of every call. */
 typedef struct tl_gpu {
@@ -19,6 +20,7 @@ typedef struct tl_gpu {
     tl_gpu_loaded *loaded;
     void *flush_buffer;
     tl_gpu_hold *hold;
+    tl_gpu_range *ranges; /* Of virtual memory; under `lock`. */
 } tl_gpu;
 
 /* Finds a kernel, loading its program if this is the first use. */
@@ -58,6 +60,13 @@ static inline int64_t tl_gpu_first(const tl_tensor *tensor) {
 
 static inline int64_t tl_gpu_min(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t tl_gpu_divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+/* Virtual memory and transfers, with the signatures of tl_backend. */
+extern const tl_virtual_memory tl_gpu_virtual_memory;
+bool tl_gpu_upload(void *context, void *stream, void *data, int64_t offset, const void *from,
+                   int64_t bytes, tl_error *err);
+bool tl_gpu_download(void *context, void *stream, void *to, void *data, int64_t offset,
+                     int64_t bytes, tl_error *err);
 
 /* Aids to timing, with the signatures of tl_backend. */
 bool tl_gpu_flush_cache(void *context, void *stream, tl_error *err);

@@ -1,5 +1,6 @@
 /* The reference back end: one thread, higher precision, and no kernel code shared with others. */
 #include "engine/backends/reference/kernels.h"
+#include "engine/memory/growth.h"
 
 static const tl_kernel *const kernels[] = {&tl_reference_eigh_kernel,
                                            &tl_reference_mx_quantize_kernel,
@@ -8,6 +9,7 @@ static const tl_kernel *const kernels[] = {&tl_reference_eigh_kernel,
                                            &tl_reference_probe_copy,
                                            &tl_reference_probe_update,
                                            &tl_reference_probe_fma,
+                                           &tl_probe_growth,
                                            NULL};
 
 const tl_backend *tl_backend_entry(void) {

@@ -8,7 +8,7 @@ enum { FEW = 16, MAX_DEVICES = 256 };
 
 tl_ze_functions tl_ze = {TL_ZE_FUNCTIONS(TL_SYMBOL_NAME)};
 
-static tl_library loader = {
+tl_library tl_ze_loader = {
     .files = (const char *const[]){"libze_loader.so.1", NULL},
     .remedy = "install the Level Zero loader (libze1) and Intel's GPU driver (libze-intel-gpu1)",
     .symbols = &tl_ze,
@@ -43,7 +43,7 @@ static bool list_devices(device_list *list, tl_error *err) {
 
 bool tl_ze_device_count(int *count, tl_error *err) {
     device_list list;
-    if (!tl_library_load(&loader, err)) return false;
+    if (!tl_library_load(&tl_ze_loader, err)) return false;
     if (!list_devices(&list, err))
         return tl_describe_absence(err, "Level Zero",
                                    "install Intel's GPU driver (libze-intel-gpu1), and check that "

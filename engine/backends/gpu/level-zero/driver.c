@@ -133,6 +133,7 @@ static const tl_gpu_driver driver = {
     .release = release,
     .upload = upload,
     .download = download,
+    .virtual_memory = &tl_ze_virtual_memory,
     .stream_create = tl_ze_stream_create,
     .stream_destroy = tl_ze_stream_destroy,
     .stream_synchronize = tl_ze_stream_synchronize,

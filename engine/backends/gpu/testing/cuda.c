@@ -1,5 +1,6 @@
 /* The stand-in for libcuda. Device 0 has the limits of an sm_90, and device 1 of an sm_86. */
 #include "engine/backends/gpu/testing/runtime.h"
+#include "engine/backends/gpu/testing/runtime_pages.h"
 #include "engine/backends/gpu/vendor/describe.h"
 #include <stdlib.h>
 
@@ -76,6 +77,8 @@ static int attribute(CUdevice_attribute which, CUdevice device) {
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return SIM_GROUP_SIZE;
     case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X: return (int)sim_this_vendor.max_groups;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return shared_memory(device);
+    case CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED:
+        return !sim_setup.lacks_virtual_memory;
     case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: return SIM_CACHE;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return capability / 10;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return capability % 10;
@@ -236,5 +239,44 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     const sim_shape shape = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared};
     return CALL(extra ? SIM_INVALID_VALUE
                       : sim_function_launch(function, shape, stream, arguments));
+}
+
+CUresult cuMemGetAllocationGranularity(size_t *size, const CUmemAllocationProp *properties,
+                                       CUmemAllocationGranularity_flags option) {
+    (void)option;
+    return CALL(sim_pages_granularity(size, properties));
+}
+
+CUresult cuMemAddressReserve(CUdeviceptr *address, size_t size, size_t alignment, CUdeviceptr hint,
+                             unsigned long long flags) {
+    (void)hint;
+    return CALL(sim_pages_reserve(address, size, alignment, flags));
+}
+
+CUresult cuMemAddressFree(CUdeviceptr address, size_t size) {
+    return CALL_ANYWAY(sim_pages_free((void *)address, size));
+}
+
+CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t size,
+                     const CUmemAllocationProp *properties, unsigned long long flags) {
+    return CALL(sim_pages_create(handle, size, properties, flags));
+}
+
+CUresult cuMemRelease(CUmemGenericAllocationHandle handle) {
+    return CALL_ANYWAY(sim_pages_release((void *)handle));
+}
+
+CUresult cuMemMap(CUdeviceptr address, size_t size, size_t offset,
+                  CUmemGenericAllocationHandle handle, unsigned long long flags) {
+    return CALL(sim_pages_map((void *)address, size, offset, (void *)handle, flags));
+}
+
+CUresult cuMemSetAccess(CUdeviceptr address, size_t size, const CUmemAccessDesc *access,
+                        size_t count) {
+    return CALL(sim_pages_set_access((void *)address, size, access, count));
+}
+
+CUresult cuMemUnmap(CUdeviceptr address, size_t size) {
+    return CALL_ANYWAY(sim_pages_unmap((void *)address, size));
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,5 +1,6 @@
 /* The stand-in for libamdhip64. Device 0 is a gfx942, and device 1 a gfx1100. */
 #include "engine/backends/gpu/testing/runtime.h"
+#include "engine/backends/gpu/testing/runtime_pages.h"
 #include "engine/backends/gpu/vendor/describe.h"
 
 #pragma GCC visibility push(default)
@@ -80,7 +81,9 @@ hipError_t hipInit(unsigned flags) {
     return CALL(flags ? SIM_INVALID_VALUE : count_devices(&(int){0}));
 }
 
-hipError_t hipRuntimeGetVersion(int *version) { return CALL((*version = HIP_VERSION, SIM_OK)); }
+hipError_t hipRuntimeGetVersion(int *version) {
+    return CALL((*version = sim_setup.hip_version ? sim_setup.hip_version : 70000000, SIM_OK));
+}
 hipError_t hipGetDeviceCount(int *count) { return CALL(count_devices(count)); }
 hipError_t hipGetDeviceProperties(hipDeviceProp_t *to, int of) { return CALL(describe(to, of)); }
 hipError_t hipSetDevice(int device) { return CALL_ANYWAY(select_device(device)); }
@@ -153,5 +156,44 @@ hipError_t hipModuleLaunchKernel(hipFunction_t kernel, unsigned groups_x, unsign
                                  void **extra) {
     const sim_shape shape = {{groups_x, groups_y, groups_z}, {x, y, z}, local_bytes};
     return CALL(extra ? SIM_INVALID_VALUE : sim_function_launch(kernel, shape, on, values));
+}
+
+hipError_t hipMemGetAllocationGranularity(size_t *size, const hipMemAllocationProp *properties,
+                                          hipMemAllocationGranularity_flags option) {
+    (void)option;
+    return CALL(sim_pages_granularity(size, properties));
+}
+
+hipError_t hipMemAddressReserve(void **address, size_t size, size_t alignment, void *hint,
+                                unsigned long long flags) {
+    (void)hint;
+    return CALL(sim_pages_reserve(address, size, alignment, flags));
+}
+
+hipError_t hipMemAddressFree(void *address, size_t size) {
+    return CALL_ANYWAY(sim_pages_free(address, size));
+}
+
+hipError_t hipMemCreate(hipMemGenericAllocationHandle_t *handle, size_t size,
+                        const hipMemAllocationProp *properties, unsigned long long flags) {
+    return CALL(sim_pages_create(handle, size, properties, flags));
+}
+
+hipError_t hipMemRelease(hipMemGenericAllocationHandle_t handle) {
+    return CALL_ANYWAY(sim_pages_release(handle));
+}
+
+hipError_t hipMemMap(void *address, size_t size, size_t offset,
+                     hipMemGenericAllocationHandle_t handle, unsigned long long flags) {
+    return CALL(sim_pages_map(address, size, offset, handle, flags));
+}
+
+hipError_t hipMemSetAccess(void *address, size_t size, const hipMemAccessDesc *access,
+                           size_t count) {
+    return CALL(sim_pages_set_access(address, size, access, count));
+}
+
+hipError_t hipMemUnmap(void *address, size_t size) {
+    return CALL_ANYWAY(sim_pages_unmap(address, size));
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

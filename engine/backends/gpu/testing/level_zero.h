@@ -49,6 +49,8 @@ uint32_t sim_ze_settle(uint32_t *count, uint32_t total, const void *array);
 
 sim_status sim_ze_bind(ze_context_handle_t context, ze_device_handle_t device);
 ze_device_handle_t sim_ze_device(int index);
+ze_result_t sim_zeContextMakeMemoryResident(ze_context_handle_t context, ze_device_handle_t device,
+                                            void *address, size_t size);
 
 /* Fills in a launch from a kernel's arguments and group size as they are now. */
 sim_status sim_ze_launch(ze_kernel_handle_t kernel, const sim_stream *stream, sim_launch *launch);

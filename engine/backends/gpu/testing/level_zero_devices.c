@@ -198,6 +198,7 @@ SIM_ZE_TABLE(zeGetDeviceProcAddrTable, ze_device_dditable_t, .pfnGet = sim_zeDev
              .pfnGetCacheProperties = sim_zeDeviceGetCacheProperties,
              .pfnGetCommandQueueGroupProperties = sim_zeDeviceGetCommandQueueGroupProperties)
 SIM_ZE_TABLE(zeGetContextProcAddrTable, ze_context_dditable_t, .pfnCreate = sim_zeContextCreate,
-             .pfnDestroy = sim_zeContextDestroy)
+             .pfnDestroy = sim_zeContextDestroy,
+             .pfnMakeMemoryResident = sim_zeContextMakeMemoryResident)
 SIM_ZE_TABLE(zeGetMemProcAddrTable, ze_mem_dditable_t, .pfnAllocDevice = sim_zeMemAllocDevice,
              .pfnAllocHost = sim_zeMemAllocHost, .pfnFree = sim_zeMemFree)

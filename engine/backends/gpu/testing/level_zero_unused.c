@@ -12,9 +12,7 @@ static int leave_empty(int version, void *entries) {
 EMPTY(zeGetCommandQueue);
 EMPTY(zeGetFence);
 EMPTY(zeGetImage);
-EMPTY(zeGetPhysicalMem);
 EMPTY(zeGetSampler);
-EMPTY(zeGetVirtualMem);
 EMPTY(zesGetDiagnostics);
 EMPTY(zesGetEngine);
 EMPTY(zesGetFabricPort);

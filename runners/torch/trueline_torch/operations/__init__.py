@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from .base import Operation
 from .eigh import Eigh
+from .growth import Growth
 
 OPERATIONS: dict[str, type[Operation]] = {
     "eigh": Eigh,
+    "probe_growth": Growth,
 }

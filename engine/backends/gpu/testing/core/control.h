@@ -5,9 +5,11 @@
 #include <stdbool.h>
 
 typedef struct sim_settings {
-    int device_count;         /* 0, 1 or 2 */
-    int cuda_version;         /* As cuDriverGetVersion gives it; 0 for the toolkit's own. */
-    const char *architecture; /* Replaces that of every CUDA or HIP device: "sm_75", "gfx90a". */
+    int device_count;          /* 0, 1 or 2 */
+    int cuda_version;          /* As cuDriverGetVersion gives it; 0 for the toolkit's own. */
+    const char *architecture;  /* Replaces that of every CUDA or HIP device: "sm_75", "gfx90a". */
+    int hip_version;           /* As hipRuntimeGetVersion gives it; 0 for 7.0, like its file. */
+    bool lacks_virtual_memory; /* On CUDA and Level Zero. */
     /* A broken rule ends the process, so that it cannot go unseen. With this it is only noted, and
      * the call gives the vendor's error. */
     bool tolerate_violations;

@@ -1,21 +1,21 @@
 /* A device address lies in pages that the host may not touch; the content is kept elsewhere,
  * between two guard zones that are checked when it is freed. */
-#include "engine/backends/gpu/testing/core/sim.h"
+#include "engine/backends/gpu/testing/core/pages.h"
 #include <string.h>
 #include <sys/mman.h>
 
 enum { GUARD = 256, RUBBISH = 0xcd };
 
-static size_t bytes_in_use(int device) {
-    size_t used = 0;
+size_t sim_bytes_in_use(int device) {
+    size_t used = sim_physical_bytes(device);
     for (const sim_allocation *a = NULL; (a = sim_next(SIM_ALLOCATION, a));)
-        if (a->object.context->device == device) used += a->size;
+        if (a->object.context->device == device && !sim_is_reserved(a->address)) used += a->size;
     return used;
 }
 
 sim_status sim_allocate(const sim_context *context, size_t size, bool on_host, void **address) {
     if (size == 0) return sim_violation(SIM_INVALID_VALUE, "an allocation of no bytes");
-    char *block = size <= SIM_MEMORY - bytes_in_use(context->device)
+    char *block = size <= SIM_MEMORY - sim_bytes_in_use(context->device)
                       ? sim_shared_allocate(size + 2 * GUARD)
                       : NULL;
     if (!block) return SIM_OUT_OF_MEMORY;
@@ -58,7 +58,7 @@ static bool is_intact(const char *guard) {
 
 sim_status sim_release(const sim_context *context, const void *address) {
     sim_allocation *found = sim_allocation_at(address);
-    if (!found || found->address != address)
+    if (!found || found->address != address || sim_is_reserved(address))
         return sim_violation(SIM_INVALID_VALUE, "no allocation begins at %p", address);
     const sim_allocation gone = *found;
     SIM_TRY(sim_check(found, SIM_ALLOCATION, context));

@@ -2,10 +2,17 @@
 #include "engine/backends/gpu/testing/core/sim.h"
 #include <stdlib.h>
 
-static const char *const kind_names[] = {
-    [SIM_ALLOCATION] = "allocation", [SIM_STREAM] = "stream",  [SIM_EVENT] = "event",
-    [SIM_EVENT_POOL] = "event pool", [SIM_MODULE] = "module",  [SIM_FUNCTION] = "function",
-    [SIM_BUILD_LOG] = "build log",   [SIM_SESSION] = "session"};
+static const char *const kind_names[] = {[SIM_ALLOCATION] = "allocation",
+                                         [SIM_STREAM] = "stream",
+                                         [SIM_EVENT] = "event",
+                                         [SIM_EVENT_POOL] = "event pool",
+                                         [SIM_MODULE] = "module",
+                                         [SIM_FUNCTION] = "function",
+                                         [SIM_BUILD_LOG] = "build log",
+                                         [SIM_RANGE] = "range",
+                                         [SIM_PHYSICAL_MEMORY] = "physical memory",
+                                         [SIM_MAPPING] = "mapping",
+                                         [SIM_SESSION] = "session"};
 
 static sim_object *objects;
 

@@ -75,6 +75,9 @@ typedef enum sim_kind {
     SIM_MODULE,
     SIM_FUNCTION,
     SIM_BUILD_LOG,
+    SIM_RANGE,
+    SIM_PHYSICAL_MEMORY,
+    SIM_MAPPING,
     SIM_SESSION /* A use of a context or library, which must be ended. */
 } sim_kind;
 

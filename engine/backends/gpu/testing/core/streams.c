@@ -1,5 +1,5 @@
 /* Queues of work that run as late as they may. */
-#include "engine/backends/gpu/testing/core/sim.h"
+#include "engine/backends/gpu/testing/core/pages.h"
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,8 +64,10 @@ sim_status sim_enqueue_copy(sim_stream *stream, void *to, const void *from, size
     copy job = {to, (void *)from, size};
     const sim_allocation *target = NULL, *source = NULL;
     const sim_context *context = stream->object.context;
-    if (sim_allocation_at(to)) SIM_TRY(sim_resolve(context, to, size, &target, &job.to));
-    if (sim_allocation_at(from)) SIM_TRY(sim_resolve(context, from, size, &source, &job.from));
+    if (sim_allocation_at(to) || sim_is_reserved(to))
+        SIM_TRY(sim_resolve(context, to, size, &target, &job.to));
+    if (sim_allocation_at(from) || sim_is_reserved(from))
+        SIM_TRY(sim_resolve(context, from, size, &source, &job.from));
     sim_enqueue(stream, &(sim_work){run_copy, &job, sizeof job, .uses = {target, source}});
     return SIM_OK;
 }

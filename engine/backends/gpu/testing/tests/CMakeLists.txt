@@ -1,6 +1,7 @@
 tl_add_test(gpu-loading SOURCES loading.c ../../hip/sensors.c LIBRARIES gpu-vendor LABELS gpu)
 
 tl_add_test(gpu-drivers SOURCES rig.c backends.c faults.c images.c level_zero_rules.c
+  pages.c
   LIBRARIES gpu-test-core ${TL_TEST_DRIVER_DIR}/libze_loader.so.1 Threads::Threads
   LAUNCHER ${TL_WITH_TEST_DRIVERS} LABELS gpu)
 add_dependencies(test-gpu-drivers gpu-test-drivers)
@@ -29,6 +30,8 @@ list(JOIN vendors " " devices)
 add_emulated_test(eigh-vendors gpu $<TARGET_FILE:test-eigh>
   --filter "eigh/@(uplo_*|*_size_zero_*|nan_*|copies_*|a_purely_*)")
 set_tests_properties(eigh-vendors PROPERTIES ENVIRONMENT "TRUELINE_TEST_DEVICES=${devices}")
+add_emulated_test(pool-vendors gpu $<TARGET_FILE:test-pool> --filter "pool/!(misuse*|threads*)")
+set_tests_properties(pool-vendors PROPERTIES ENVIRONMENT "TRUELINE_TEST_DEVICES=${devices}")
 
 # The conformance suite takes each vendor's first device, so these take the second, which has less
 # local memory. Level Zero's second has no f64.

@@ -1,0 +1,113 @@
+/* The allocator workload: buffers that grow, and how much memory an allocator holds for them. */
+#include "engine/core/random.h"
+#include "runners/workloads/registry.h"
+#include <math.h>
+#include <string.h>
+
+static const tl_attr_spec params[] = {
+    {"segments", TL_ATTR_TEXT, "fixed", "how the pool gets memory", .choices = "fixed expandable"},
+    {"size", TL_ATTR_INT, "1048576", "f32 elements in each buffer at the end", .min = 1,
+     .max = 0x1p36},
+    {"buffers", TL_ATTR_INT, "4", "buffers that grow in turn", .min = 1, .max = 1 << 16},
+    {"steps", TL_ATTR_INT, "16", "times that each buffer grows", .min = 1, .max = 1 << 16},
+    {"limit", TL_ATTR_INT, "0", "the most bytes to reserve; 0: no limit", .min = 0, .max = 0x1p50},
+    {0}};
+
+/* At the last step: every buffer at its full size, and the last one's old content. */
+static double live_bytes(const tl_attrs *given) {
+    const int64_t size = tl_attrs_int(given, "size"), steps = tl_attrs_int(given, "steps");
+    const int64_t elements = tl_attrs_int(given, "buffers") * size + size * (steps - 1) / steps;
+    return (double)elements * sizeof(float);
+}
+
+static bool plan(tl_attrs *given, tl_cost *cost, tl_error *err) {
+    const double buffers = (double)tl_attrs_int(given, "buffers"),
+                 steps = (double)tl_attrs_int(given, "steps"),
+                 limit = (double)tl_attrs_int(given, "limit");
+    if (limit > 0 && limit < live_bytes(given))
+        return tl_fail(err, TL_E_INPUT, "raise limit, or use fewer or smaller buffers",
+                       "the buffers need %.0f bytes at once, and limit is %.0f", live_bytes(given),
+                       limit);
+    const double whole = buffers * (double)tl_attrs_int(given, "size") * sizeof(float);
+    const double ever_allocated = whole * (steps + 1) / 2;
+    cost->bytes = 2 * (ever_allocated + whole);
+    cost->tensors = 2 * whole;
+    /* Fixed segments may never be reused, and the host lends memory that it does not have. */
+    const bool is_fixed = strcmp(tl_attrs_text(given, "segments"), "fixed") == 0;
+    cost->scratch =
+        fmin(is_fixed ? ever_allocated : 2 * live_bytes(given), limit > 0 ? limit : INFINITY);
+    cost->items = buffers * steps;
+    return true;
+}
+
+static bool add_step(tl_case *c, tl_op op, tl_error *err) {
+    tl_attrs *attrs = tl_attrs_new();
+    op.attrs = attrs;
+    bool ok = attrs || tl_fail_memory(err);
+    const char *const names[] = {"segments", "steps", "limit"};
+    for (size_t i = 0; ok && i < TL_COUNT(names); i++)
+        ok = tl_attrs_set(attrs, tl_attrs_find(tl_case_params(c), names[i]), err);
+    ok = ok && tl_case_step(c, &op, err);
+    tl_attrs_free(attrs);
+    return ok;
+}
+
+static bool setup(tl_case *c, tl_error *err) {
+    const tl_attrs *given = tl_case_params(c);
+    const int64_t shape[] = {tl_attrs_int(given, "buffers"), tl_attrs_int(given, "size")};
+    tl_tensor matrix, pair;
+    if (!tl_tensor_init(&matrix, TL_F32, 2, shape, err) ||
+        !tl_tensor_init(&pair, TL_I64, 1, (int64_t[]){2}, err))
+        return false;
+    tl_tensor *x = tl_case_input(c, "x", &matrix, err);
+    tl_tensor *y = x ? tl_case_output(c, "y", &matrix, err) : NULL;
+    tl_tensor *peaks = y ? tl_case_output(c, "peaks", &pair, err) : NULL;
+    if (!peaks) return false;
+    tl_random random = {tl_case_seed(c)};
+    for (int64_t i = 0; i < shape[0] * shape[1]; i++)
+        ((float *)x->data)[i] = (float)(tl_random_next(&random) >> 40);
+    return add_step(c,
+                    (tl_op){sizeof(tl_op), "probe_growth", .inputs = {&x, 1},
+                            .outputs = {(tl_tensor *[]){y, peaks}, 2}},
+                    err);
+}
+
+/* Only the allocator knows its peaks, but some answers cannot be true. */
+static void judge_peaks(const tl_attrs *given, const int64_t *peaks, tl_verdict *verdict) {
+    const double allocated = (double)peaks[0], reserved = (double)peaks[1];
+    const double limit = (double)tl_attrs_int(given, "limit");
+    if (allocated < live_bytes(given) || reserved < allocated)
+        tl_verdict_wrong(verdict,
+                         "it reports %.0f bytes allocated and %.0f reserved, with %.0f live",
+                         allocated, reserved, live_bytes(given));
+    if (limit > 0 && reserved > limit)
+        tl_verdict_wrong(verdict, "it reserved %.0f bytes, past the limit of %.0f", reserved,
+                         limit);
+    tl_verdict_measure(verdict, "peak_allocated", allocated, INFINITY, NULL);
+    tl_verdict_measure(verdict, "peak_reserved", reserved, INFINITY, NULL);
+    tl_verdict_measure(verdict, "fragmentation", 1 - allocated / reserved, INFINITY, NULL);
+}
+
+static bool judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict, tl_error *err) {
+    (void)err;
+    const tl_tensor *x = tl_case_find(c, "x");
+    const float *wanted = x->data, *got = tl_tensor_list_find(outputs, "y")->data;
+    int64_t wrong = 0;
+    for (int64_t i = 0, count = tl_tensor_elements(x); i < count; i++) wrong += got[i] != wanted[i];
+    tl_verdict_measure(verdict, "elements", (double)wrong, 0, NULL);
+    judge_peaks(tl_case_params(c), tl_tensor_list_find(outputs, "peaks")->data, verdict);
+    return true;
+}
+
+const tl_workload tl_workload_allocator = {
+    .size = sizeof(tl_workload),
+    .abi = TL_WORKLOAD_ABI,
+    .name = "allocator",
+    .summary = "grows buffers in a caching allocator, to show its peak and fragmentation",
+    .params = params,
+    .axis = "size",
+    .item = "allocation",
+    .plan = plan,
+    .setup = setup,
+    .judge = judge,
+    .figures = "elements peak_allocated peak_reserved fragmentation"};
