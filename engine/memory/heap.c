@@ -21,7 +21,7 @@ static void leave_bin(tl_heap_block *block) {
         block->heap->bins[bin_of(block->size)] = block->next;
 }
 
-tl_heap_block *tl_heap_best_fit(const tl_heap *heap, int64_t bytes) {
+static tl_heap_block *best_fit(const tl_heap *heap, int64_t bytes) {
     tl_heap_block *best = NULL;
     for (int bin = bin_of(bytes); !best && bin < TL_HEAP_BINS; bin++) {
         for (tl_heap_block *block = heap->bins[bin]; block; block = block->next) {
@@ -30,6 +30,11 @@ tl_heap_block *tl_heap_best_fit(const tl_heap *heap, int64_t bytes) {
         }
     }
     return best;
+}
+
+bool tl_heap_has_room(const tl_heap *heap, int64_t bytes) {
+    const tl_heap_block *block = best_fit(heap, bytes);
+    return block && tl_segment_unmapped(heap->supply, block->segment, block->offset, bytes) == 0;
 }
 
 static bool grow(tl_heap *heap, int64_t bytes, tl_heap_block **whole, tl_error *err) {
@@ -48,7 +53,7 @@ static bool grow(tl_heap *heap, int64_t bytes, tl_heap_block **whole, tl_error *
 }
 
 bool tl_heap_take(tl_heap *heap, int64_t bytes, tl_heap_block **taken, tl_error *err) {
-    tl_heap_block *block = tl_heap_best_fit(heap, bytes), *rest = NULL;
+    tl_heap_block *block = best_fit(heap, bytes), *rest = NULL;
     if ((!block && !grow(heap, bytes, &block, err)) ||
         !tl_segment_map(heap->supply, block->segment, block->offset, bytes, err))
         return false;

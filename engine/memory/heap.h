@@ -24,7 +24,8 @@ typedef struct tl_heap {
     tl_heap_block *bins[TL_HEAP_BINS]; /* By the size's highest bit. */
 } tl_heap;
 
-tl_heap_block *tl_heap_best_fit(const tl_heap *heap, int64_t bytes); /* Or NULL. */
+bool tl_heap_has_room(const tl_heap *heap,
+                      int64_t bytes); /* Without more of the device's memory. */
 bool tl_heap_take(tl_heap *heap, int64_t bytes, tl_heap_block **taken, tl_error *err);
 void tl_heap_put_back(tl_heap_block *block);
 void tl_heap_trim(tl_heap *heap); /* No queued work may use a free block. */

@@ -93,7 +93,7 @@ void tl_pool_destroy(tl_pool *pool) {
 /* Waits for other streams to finish with freed blocks: all of them if `heap` is NULL, otherwise
  * those of the heap, oldest first, until it has room for `bytes`. */
 static bool reclaim(tl_pool *pool, const tl_heap *heap, int64_t bytes, tl_error *err) {
-    for (loan **link = &pool->waiting; *link && !(heap && tl_heap_best_fit(heap, bytes));) {
+    for (loan **link = &pool->waiting; *link && !(heap && tl_heap_has_room(heap, bytes));) {
         loan *lent = *link;
         if (heap && lent->block->heap != heap) {
             link = &lent->next_waiting;

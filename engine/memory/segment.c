@@ -131,16 +131,22 @@ static bool list_pages(tl_segment *segment, int64_t count, tl_error *err) {
     return true;
 }
 
+int64_t tl_segment_unmapped(const tl_supply *supply, const tl_segment *segment, int64_t offset,
+                            int64_t bytes) {
+    const int64_t size = supply->page_size;
+    int64_t missing = 0;
+    for (int64_t i = size ? offset / size : 0; size && i * size < offset + bytes; i++)
+        missing += i >= segment->page_count || !segment->pages[i].is_mapped;
+    return missing * size;
+}
+
 bool tl_segment_map(tl_supply *supply, tl_segment *segment, int64_t offset, int64_t bytes,
                     tl_error *err) {
-    const int64_t size = supply->page_size;
-    if (!size) return true;
-    const int64_t first = offset / size, end = tl_round_up(offset + bytes, size) / size;
-    if (!list_pages(segment, end, err)) return false;
-    int64_t missing = 0;
-    for (int64_t i = first; i < end; i++) missing += !segment->pages[i].is_mapped;
-    if (!check_limit(supply, missing * size, err)) return false;
-    for (int64_t i = first; missing && i < end; i++) {
+    const int64_t missing = tl_segment_unmapped(supply, segment, offset, bytes);
+    if (!missing) return true;
+    const int64_t size = supply->page_size, end = tl_round_up(offset + bytes, size) / size;
+    if (!check_limit(supply, missing, err) || !list_pages(segment, end, err)) return false;
+    for (int64_t i = offset / size; i < end; i++) {
         struct tl_page *page = &segment->pages[i];
         if (page->is_mapped) continue;
         if (!supply->calls.map(supply->device->context, (char *)segment->data + i * size, size,

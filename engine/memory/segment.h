@@ -36,6 +36,10 @@ bool tl_supply_open(tl_supply *supply, tl_device *device, const tl_pool_options 
 bool tl_segment_create(tl_supply *supply, int64_t bytes, tl_segment *segment, tl_error *err);
 void tl_segment_destroy(tl_supply *supply, tl_segment *segment);
 
+/* Bytes in the pages that a block touches and that are not mapped. */
+int64_t tl_segment_unmapped(const tl_supply *supply, const tl_segment *segment, int64_t offset,
+                            int64_t bytes);
+
 /* These map the pages that a block touches, and unmap those that it covers. They do nothing to a
  * fixed segment. */
 bool tl_segment_map(tl_supply *supply, tl_segment *segment, int64_t offset, int64_t bytes,
