@@ -61,3 +61,12 @@ cases:
         - {n: 6, batch: 1}
         - {n: 200, batch: 1}
         - {n: 6, batch: 1031, input: mixed, threads: 3}
+  # Blocks that are empty or tiny, that cross pages, and that need the cache released.
+  - {workload: allocator, size: 5, buffers: 3, steps: 8, matrix: {segments: [fixed, expandable]}}
+  - {workload: allocator, size: 700001, steps: 5, matrix: {segments: [fixed, expandable]}}
+  - workload: allocator
+    size: 3000001
+    buffers: 1
+    steps: 8
+    limit: 33554432
+    matrix: {segments: [fixed, expandable]}

@@ -23,3 +23,4 @@ cases:
         - {n: 16, batch: 512, dtype: f64}
         - {n: 32, batch: 256, dtype: f64}
         - {n: 16, batch: 512, input: mixed}
+  - {workload: allocator, buffers: 2, matrix: {segments: [fixed, expandable]}}

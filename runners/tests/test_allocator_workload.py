@@ -43,12 +43,29 @@ def test_torch_on_the_host_is_skipped_with_the_reason(trueline):
     assert "no caching allocator" in theirs["reason"]
 
 
-def test_torch_grows_buffers_to_their_rows():
-    needs("torch")
-    script = """
-import torch
-from trueline_torch.operations.growth import grow
-x = torch.rand(3, 5)
-assert all(torch.equal(torch.stack(grow(x, steps)), x) for steps in (1, 2, 9))
+TORCH_WITH_A_STAND_IN_ALLOCATOR = """
+import torch, unittest
+from trueline_torch.operations.growth import Growth
+from trueline_torch.protocol import Skipped
+
+def measure(steps, segments):
+    return Growth({"steps": steps, "segments": segments, "limit": 0}, [], []).call(x)
+
+x, settings = torch.rand(3, 5), []
+torch._C._accelerator_setAllocatorSettings = settings.append
+vars(torch.cpu).update(
+    empty_cache=list, reset_peak_memory_stats=list, memory_snapshot=lambda: [{}],
+    memory_allocated=lambda: 10, max_memory_allocated=lambda: 30, max_memory_reserved=lambda: 70)
+for steps in (1, 2, 9):
+    y, peaks = measure(steps, "fixed")
+    assert torch.equal(y, x) and peaks == [20, 60]
+with unittest.TestCase().assertRaisesRegex(Skipped, "no expandable segments"):
+    measure(2, "expandable")
+assert settings[-2:] == ["expandable_segments:True", "expandable_segments:False"]
 """
-    subprocess.run([PYTHON, "-B", "-c", script], cwd=ROOT / "runners" / "torch", check=True)
+
+
+def test_torch_grows_the_rows_and_notices_an_ignored_setting():
+    needs("torch")
+    script, folder = TORCH_WITH_A_STAND_IN_ALLOCATOR, ROOT / "runners" / "torch"
+    subprocess.run([PYTHON, "-B", "-c", script], cwd=folder, check=True)
