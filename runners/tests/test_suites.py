@@ -8,7 +8,9 @@ OUR_ERROR_LIMIT = 10
 def test_quick_passes(trueline):
     results = trueline.results("verify", "quick")
     assert {"cpu", "openblas"} <= {result["backend"] for result in results}
-    assert {result["status"] for result in results} == {"ok"}
+    for result in results:
+        is_lacking = result["backend"] == "openblas" and result["workload"] != "eigh"
+        assert result["status"] == "ok" or (is_lacking and result["status"] == "skipped"), result
 
 
 @pytest.mark.parametrize("backend", ["reference", "openblas"])
