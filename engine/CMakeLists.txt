@@ -7,6 +7,7 @@ add_library(trueline SHARED
   ops/registry.c
   ops/eigh.c
   ops/mx.c core/mx.c
+  ops/linear.c
   ops/probes.c
   ops/growth.c memory/growth.c
 )
@@ -23,6 +24,7 @@ endif()
 
 add_subdirectory(formats)
 add_subdirectory(checks)
+add_subdirectory(products)
 
 add_subdirectory(backends/reference)
 add_subdirectory(backends/cpu)

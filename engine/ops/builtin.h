@@ -6,6 +6,7 @@
 
 extern const tl_op_def tl_op_eigh;
 extern const tl_op_def tl_op_mx_quantize, tl_op_mx_dequantize;
+extern const tl_op_def tl_op_linear, tl_op_matmul;
 extern const tl_op_def tl_op_probe_read, tl_op_probe_copy, tl_op_probe_update, tl_op_probe_fma;
 extern const tl_op_def tl_op_probe_growth;
 

@@ -4,5 +4,5 @@ target_link_libraries(reference-solvers PUBLIC trueline m)
 target_compile_options(reference-solvers PRIVATE -O3 -fno-math-errno)
 set_target_properties(reference-solvers PROPERTIES C_VISIBILITY_PRESET hidden)
 
-tl_add_backend(reference backend.c eigh.c mx.c probes.c)
+tl_add_backend(reference backend.c eigh.c linear.c mx.c probes.c)
 target_link_libraries(backend-reference PRIVATE reference-solvers)

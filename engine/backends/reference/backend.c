@@ -5,6 +5,8 @@
 static const tl_kernel *const kernels[] = {&tl_reference_eigh_kernel,
                                            &tl_reference_mx_quantize_kernel,
                                            &tl_reference_mx_dequantize_kernel,
+                                           &tl_reference_linear,
+                                           &tl_reference_matmul,
                                            &tl_reference_probe_read,
                                            &tl_reference_probe_copy,
                                            &tl_reference_probe_update,

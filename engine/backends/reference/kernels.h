@@ -5,6 +5,7 @@
 
 extern const tl_kernel tl_reference_eigh_kernel;
 extern const tl_kernel tl_reference_mx_quantize_kernel, tl_reference_mx_dequantize_kernel;
+extern const tl_kernel tl_reference_linear, tl_reference_matmul;
 extern const tl_kernel tl_reference_probe_read, tl_reference_probe_copy, tl_reference_probe_update,
     tl_reference_probe_fma;
 

@@ -5,6 +5,7 @@
 #include <trueline/device.h>
 #include <trueline/dlpack.h>
 #include <trueline/graph.h>
+#include <trueline/linear.h>
 #include <trueline/mx.h>
 #include <trueline/pool.h>
 #include <trueline/tensor_file.h>

@@ -1,0 +1,128 @@
+/* What makes a linear or a matmul valid. Their meaning stands in <trueline/linear.h>. */
+#include "engine/ops/builtin.h"
+#include <inttypes.h>
+#include <trueline/linear.h>
+#include <trueline/mx.h>
+
+/* Two tensors' descriptions, for a message. */
+typedef struct texts {
+    char first[128], second[128];
+} texts;
+
+static bool check_dense_weight(const tl_tensor *x, const tl_tensor *w, tl_error *err) {
+    texts t;
+    if (w->dtype != TL_F32 && w->dtype != TL_BF16 && w->dtype != TL_F16 && w->dtype != TL_F8_E4M3 &&
+        w->dtype != TL_F8_E5M2)
+        return tl_fail(err, TL_E_INPUT,
+                       "give f32, bf16, f16, f8_e4m3 or f8_e5m2, or name the format of MX blocks",
+                       "the weight's dtype cannot be %s", tl_dtype_name(w->dtype));
+    return (w->rank == 2 && w->shape[1] == x->shape[x->rank - 1]) ||
+           tl_fail(err, TL_E_INPUT, "give x[..., k] and w[n, k]", "w is %s, but x is %s",
+                   tl_tensor_format(w, t.first, sizeof t.first),
+                   tl_tensor_format(x, t.second, sizeof t.second));
+}
+
+static bool check_blocks(const tl_op *op, const tl_tensor *scales, tl_error *err) {
+    const tl_tensor *x = op->inputs.at[TL_LINEAR_X], *w = op->inputs.at[TL_LINEAR_W];
+    const char *name = tl_attrs_text(op->attrs, "format");
+    tl_mx_format format;
+    if (!tl_mx_format_from_name(name, &format))
+        return tl_fail(err, TL_E_INPUT, "use one of: " TL_MX_FORMAT_NAMES, "unknown format '%s'",
+                       name);
+    const int64_t k = x->shape[x->rank - 1], blocks = tl_mx_block_count(k);
+    const int bytes = tl_mx_format_info(format)->block_bytes;
+    texts t;
+    if (w->dtype != TL_U8 || w->rank != 3 || w->shape[1] != blocks || w->shape[2] != bytes)
+        return tl_fail(err, TL_E_INPUT, "give the blocks that mx_quantize writes",
+                       "with k = %" PRId64 ", %s blocks must be u8[n,%" PRId64 ",%d], not %s", k,
+                       name, blocks, bytes, tl_tensor_format(w, t.first, sizeof t.first));
+    return ((scales->dtype == TL_U8 || scales->dtype == TL_F8_E8M0) && scales->rank == 2 &&
+            scales->shape[0] == w->shape[0] && scales->shape[1] == blocks) ||
+           tl_fail(err, TL_E_INPUT, "give one u8 or f8_e8m0 for each block",
+                   "the scales are %s, but the blocks are %s",
+                   tl_tensor_format(scales, t.first, sizeof t.first),
+                   tl_tensor_format(w, t.second, sizeof t.second));
+}
+
+static bool describe_linear(const tl_op *op, tl_tensor *outputs, size_t *count, tl_error *err) {
+    const char *format = tl_attrs_text(op->attrs, "format");
+    const size_t least = *format && strcmp(format, "none") != 0 ? 3 : 2;
+    if (op->inputs.count < least || op->inputs.count > least + 1 || op->in_place.count != 0)
+        return tl_fail(err, TL_E_INPUT, "give x, w, the scales of an MX format, and perhaps bias",
+                       "it takes %zu or %zu inputs, not %zu", least, least + 1, op->inputs.count);
+    const tl_tensor *x = op->inputs.at[TL_LINEAR_X], *w = op->inputs.at[TL_LINEAR_W];
+    const tl_tensor *scales = tl_linear_scales(op), *bias = tl_linear_bias(op);
+    char text[128];
+    if (x->dtype != TL_F32 || x->rank < 1)
+        return tl_fail(err, TL_E_INPUT, "convert it, or use matmul",
+                       "x must be f32[..., k], not %s", tl_tensor_format(x, text, sizeof text));
+    if (!(scales ? check_blocks(op, scales, err) : check_dense_weight(x, w, err))) return false;
+    if (bias && (bias->dtype != TL_F32 || bias->rank != 1 || bias->shape[0] != w->shape[0]))
+        return tl_fail(err, TL_E_INPUT, "give one f32 for each row of w",
+                       "the bias must be f32[%" PRId64 "], not %s", w->shape[0],
+                       tl_tensor_format(bias, text, sizeof text));
+    tl_tensor y = *x;
+    y.shape[y.rank - 1] = w->shape[0];
+    *count = 1;
+    return tl_tensor_init(outputs, TL_F32, y.rank, y.shape, err);
+}
+
+static bool refuse_pair(const tl_op *op, const char *remedy, tl_error *err) {
+    texts t;
+    return tl_fail(err, TL_E_INPUT, remedy, "cannot multiply %s by %s",
+                   tl_tensor_format(op->inputs.at[0], t.first, sizeof t.first),
+                   tl_tensor_format(op->inputs.at[1], t.second, sizeof t.second));
+}
+
+/* The size of the leading dimension that is `from_end` before the matrix, or 1. */
+static int64_t leading_size(const tl_tensor *tensor, int from_end) {
+    return tensor->rank - 2 >= from_end ? tensor->shape[tensor->rank - 2 - from_end] : 1;
+}
+
+static bool describe_matmul(const tl_op *op, tl_tensor *outputs, size_t *count, tl_error *err) {
+    if (op->inputs.count != 2 || op->in_place.count != 0)
+        return tl_fail(err, TL_E_INPUT, "give a and b", "it takes exactly two inputs");
+    const tl_tensor *a = op->inputs.at[0], *b = op->inputs.at[1];
+    if (a->dtype != b->dtype ||
+        (a->dtype != TL_F32 && a->dtype != TL_F64 && a->dtype != TL_BF16 && a->dtype != TL_F16))
+        return refuse_pair(op, "convert both to one of f32, f64, bf16 and f16", err);
+    if (a->rank < 1 || b->rank < 1 ||
+        a->shape[a->rank - 1] != b->shape[b->rank > 1 ? b->rank - 2 : 0])
+        return refuse_pair(op, "give a[..., m, k] and b[..., k, n]", err);
+    int64_t shape[TL_MAX_RANK];
+    int rank = 0;
+    for (int from_end = (a->rank > b->rank ? a->rank : b->rank) - 2; from_end > 0; from_end--) {
+        const int64_t in_a = leading_size(a, from_end), in_b = leading_size(b, from_end);
+        if (in_a != in_b && in_a != 1 && in_b != 1)
+            return refuse_pair(op, "leading sizes must be equal, or one of them 1", err);
+        shape[rank++] = in_a == 1 ? in_b : in_a;
+    }
+    if (a->rank > 1) shape[rank++] = a->shape[a->rank - 2];
+    if (b->rank > 1) shape[rank++] = b->shape[b->rank - 1];
+    *count = 1;
+    return tl_tensor_init(outputs, a->dtype, rank, shape, err);
+}
+
+static const tl_attr_spec attrs[] = {
+    {"format", TL_ATTR_TEXT, "none", "the MX format of w", .choices = "none " TL_MX_FORMAT_NAMES},
+    {"precision", TL_ATTR_TEXT, "ieee", "tf32 lets cuBLAS round f32 operands to 10 bits",
+     .choices = "ieee tf32"},
+    {"kernel", TL_ATTR_TEXT, "auto", "auto is what tune chose, or else the default",
+     .choices = TL_LINEAR_KERNELS},
+    {0}};
+
+const tl_op_def tl_op_linear = {.size = sizeof(tl_op_def),
+                                .name = "linear",
+                                .summary = "x times transposed weights, which may be FP8 or MX",
+                                .attrs = attrs,
+                                .inputs = (const char *const[]){"x", "w", "scales", "bias", NULL},
+                                .outputs = (const char *const[]){"y", NULL},
+                                .describe = describe_linear};
+
+const tl_op_def tl_op_matmul = {.size = sizeof(tl_op_def),
+                                .name = "matmul",
+                                .summary = "products of batches of matrices",
+                                .attrs = attrs + 1,
+                                .inputs = (const char *const[]){"a", "b", NULL},
+                                .outputs = (const char *const[]){"c", NULL},
+                                .describe = describe_matmul};
