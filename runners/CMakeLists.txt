@@ -13,7 +13,7 @@ add_executable(command
   gate/pairing.c gate/race.c gate/schedule.c gate/search.c gate/side.c gate/worker_bout.c
   measure/case.c measure/hash.c measure/limits.c measure/lineup.c measure/machine.c
   measure/outcome.c measure/progress.c measure/rounds.c measure/sampling.c measure/shared_case.c
-  measure/seat.c measure/shuffle.c measure/subject.c measure/trial.c
+  measure/seat.c measure/series.c measure/shuffle.c measure/subject.c measure/trial.c
   process/cpus.c process/guardian.c process/interrupt.c process/paths.c process/process.c process/scratch.c
   worker/exchange.c worker/program.c worker/serve.c worker/wire.c worker/worker.c
   workloads/allocator.c

@@ -1,4 +1,5 @@
 #include "runners/measure/case.h"
+#include <stdio.h>
 #include <stdlib.h>
 
 tl_case *tl_case_new(const tl_attrs *params, uint64_t seed, tl_error *err) {
@@ -21,6 +22,8 @@ void tl_case_free(tl_case *c) {
     tl_tensor_list_free(c->inputs);
     tl_tensor_list_free(c->outputs);
     tl_tensor_list_free(c->privates);
+    tl_tensor_list_free(c->inputs_at_fault);
+    tl_map_clear(&c->names, NULL);
     json_object_put(c->steps);
     free(c);
 }
@@ -28,6 +31,13 @@ void tl_case_free(tl_case *c) {
 const tl_attrs *tl_case_params(const tl_case *c) { return c->params; }
 
 uint64_t tl_case_seed(const tl_case *c) { return c->seed; }
+
+void tl_case_series(tl_case *c, int judged, int64_t drifting) {
+    c->judged_calls = judged;
+    c->drift_calls = drifting;
+}
+
+int tl_case_call(const tl_case *c) { return c->call; }
 
 tl_tensor *tl_case_find(const tl_case *c, const char *name) {
     tl_tensor *input = tl_tensor_list_find(c->inputs, name);
@@ -61,10 +71,18 @@ tl_tensor *tl_case_state(tl_case *c, const char *name, const tl_tensor *like, tl
     return first && tl_tensor_list_add(c->outputs, name, like, NULL, err) ? first : NULL;
 }
 
-static const char *name_in(const tl_tensor_list *list, const tl_tensor *tensor) {
-    for (size_t i = 0; i < tl_tensor_list_count(list); i++)
-        if (tl_tensor_list_at(list, i) == tensor) return tl_tensor_list_name(list, i);
-    return NULL;
+static const char *key_of(const tl_tensor *tensor, char key[32]) {
+    snprintf(key, 32, "%p", (const void *)tensor);
+    return key;
+}
+
+static bool learn_names(tl_map *names, const tl_tensor_list *list, size_t *known, tl_error *err) {
+    for (char key[32]; *known < tl_tensor_list_count(list); ++*known) {
+        void **name = tl_map_slot(names, key_of(tl_tensor_list_at(list, *known), key), err);
+        if (!name) return false;
+        *name = (void *)tl_tensor_list_name(list, *known);
+    }
+    return true;
 }
 
 static bool name_operands(const tl_case *c, json_object *step, const char *key,
@@ -72,8 +90,9 @@ static bool name_operands(const tl_case *c, json_object *step, const char *key,
     json_object *names = json_object_new_array();
     json_object_object_add(step, key, names);
     for (size_t i = 0; i < operands.count; i++) {
-        const char *name = name_in(c->inputs, operands.at[i]);
-        if (!name && !(name = name_in(c->outputs, operands.at[i])))
+        char address[32];
+        const char *name = tl_map_find(&c->names, key_of(operands.at[i], address));
+        if (!name)
             return tl_fail(err, TL_E_INPUT, "correct the workload",
                            "a step uses a tensor that is not one of the case's inputs or outputs");
         json_object_array_add(names, json_object_new_string(name));
@@ -91,7 +110,9 @@ bool tl_case_step(tl_case *c, const tl_op *op, tl_error *err) {
     tl_json_set_text(step, "op", op->name);
     json_object_object_add(step, "attrs", tl_wire_attrs(def ? completed : op->attrs));
     tl_attrs_free(completed);
-    return name_operands(c, step, "inputs", op->inputs, err) &&
+    return learn_names(&c->names, c->inputs, &c->named_inputs, err) &&
+           learn_names(&c->names, c->outputs, &c->named_outputs, err) &&
+           name_operands(c, step, "inputs", op->inputs, err) &&
            name_operands(c, step, "outputs", op->outputs, err) &&
            name_operands(c, step, "in_place", op->in_place, err);
 }

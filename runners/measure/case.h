@@ -2,6 +2,7 @@
 #ifndef TL_MEASURE_CASE_H
 #define TL_MEASURE_CASE_H
 
+#include "engine/core/map.h"
 #include "runners/measure/hash.h"
 #include "runners/worker/wire.h"
 #include <trueline/workload.h>
@@ -13,6 +14,13 @@ struct tl_case {
     tl_tensor_list *privates;
     json_object *steps;
     bool has_state;
+    tl_map names; /* By the tensor's address, for this many of the inputs and of the outputs: */
+    size_t named_inputs, named_outputs;
+
+    int judged_calls, call;
+    int64_t drift_calls;
+    tl_tensor_list
+        *inputs_at_fault; /* Those of a later call that was last judged wrong, or NULL. */
 };
 
 tl_case *tl_case_new(const tl_attrs *params, uint64_t seed, tl_error *err);

@@ -6,14 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Idle OpenMP threads spin for a while, and would take a core from the worker. */
-static void stop_own_threads(void) { omp_pause_resource_all(omp_pause_soft); }
+void tl_stop_own_threads(void) { omp_pause_resource_all(omp_pause_soft); }
 
 bool tl_subject_prepare(tl_subject *subject, tl_error *err) {
     if (subject->prepared) return true;
     subject->prepared = tl_case_new(subject->spec->params, subject->seed, err);
     bool ok = subject->prepared && subject->spec->workload->setup(subject->prepared, err);
-    stop_own_threads();
+    tl_stop_own_threads();
     if (ok) {
         const tl_hash input = tl_case_input_hash(subject->prepared);
         if (subject->input.hex[0] && strcmp(subject->input.hex, input.hex) != 0)
@@ -32,7 +31,7 @@ void tl_subject_release(tl_subject *subject) {
     subject->prepared = NULL;
 }
 
-static void free_verdict(tl_verdict *verdict) {
+void tl_verdict_free(tl_verdict *verdict) {
     json_object_put(verdict->numerics);
     json_object_put(verdict->tolerances);
     json_object_put(verdict->usual_tolerances);
@@ -45,13 +44,16 @@ void tl_subject_clear(tl_subject *subject) {
     while (subject->verdicts) {
         tl_verdict *first = subject->verdicts;
         subject->verdicts = first->next;
-        free_verdict(first);
+        tl_verdict_free(first);
     }
 }
 
-const tl_verdict *tl_subject_recall(const tl_subject *subject, tl_hash output) {
+const tl_verdict *tl_subject_recall(const tl_subject *subject, tl_hash first,
+                                    const tl_suite_backend *backend) {
     const tl_verdict *verdict = subject->verdicts;
-    while (verdict && strcmp(verdict->output.hex, output.hex) != 0) verdict = verdict->next;
+    while (verdict && (strcmp(verdict->first.hex, first.hex) != 0 ||
+                       (verdict->followed && verdict->followed != backend)))
+        verdict = verdict->next;
     return verdict;
 }
 
@@ -63,6 +65,7 @@ tl_verdict *tl_subject_new_verdict(const tl_subject *subject, tl_hash output, tl
     }
     *verdict = (tl_verdict){.spec = subject->spec,
                             .output = output,
+                            .first = output,
                             .numerics = json_object_new_object(),
                             .tolerances = json_object_new_object(),
                             .usual_tolerances = json_object_new_object(),
@@ -72,20 +75,12 @@ tl_verdict *tl_subject_new_verdict(const tl_subject *subject, tl_hash output, tl
 
 const tl_verdict *tl_subject_keep_verdict(tl_subject *subject, tl_verdict *verdict, bool judged,
                                           tl_error *err) {
-    stop_own_threads();
+    tl_stop_own_threads();
     if (judged && (!verdict->out_of_memory || tl_fail_memory(err)))
         return subject->verdicts = verdict;
-    free_verdict(verdict);
+    tl_verdict_free(verdict);
     tl_error_prefix(err, "cannot judge the result");
     return NULL;
-}
-
-const tl_verdict *tl_subject_judge(tl_subject *subject, tl_hash output, tl_error *err) {
-    tl_verdict *verdict = tl_subject_new_verdict(subject, output, err);
-    if (!verdict) return NULL;
-    tl_case *c = subject->prepared;
-    const bool judged = subject->spec->workload->judge(c, c->outputs, verdict, err);
-    return tl_subject_keep_verdict(subject, verdict, judged, err);
 }
 
 void tl_verdict_wrong(tl_verdict *verdict, const char *format, ...) {
@@ -104,7 +99,9 @@ void tl_verdict_measure(tl_verdict *verdict, const char *name, double value, dou
                         const char *where) {
     if (limit != INFINITY) tl_json_set_real(verdict->usual_tolerances, name, limit);
     limit = tl_suite_case_tolerance(verdict->spec, name, limit);
-    tl_json_set_real(verdict->numerics, name, value);
+    json_object *worst = tl_json_member(verdict->numerics, name);
+    if (!worst || isnan(value) || value > json_object_get_double(worst))
+        tl_json_set_real(verdict->numerics, name, value);
     if (limit == INFINITY) return;
     tl_json_set_real(verdict->tolerances, name, limit);
     char figure[64] = "NaN";

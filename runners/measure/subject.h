@@ -8,7 +8,9 @@
 
 struct tl_verdict {
     const tl_suite_case *spec;
-    tl_hash output;
+    tl_hash output;                   /* Of all the calls that were judged, */
+    tl_hash first;                    /* and of the first alone. */
+    const tl_suite_backend *followed; /* The back end that made the later calls; NULL if none. */
     json_object *numerics, *tolerances;
     json_object *usual_tolerances; /* The workload's own, whatever the case sets. */
     char *wrong;                   /* Why; NULL if the output is right. */
@@ -28,14 +30,21 @@ bool tl_subject_prepare(tl_subject *subject, tl_error *err); /* If it is not pre
 void tl_subject_release(tl_subject *subject);                /* Frees the tensors only. */
 void tl_subject_clear(tl_subject *subject);
 
-const tl_verdict *tl_subject_recall(const tl_subject *subject, tl_hash output); /* Or NULL. */
+/* The verdict on a first call's output, or NULL. One that rests on later calls too holds only for
+ * the back end that made them. */
+const tl_verdict *tl_subject_recall(const tl_subject *subject, tl_hash first,
+                                    const tl_suite_backend *backend);
 
-/* Judges the prepared case's outputs, and remembers the verdict. NULL on failure. */
-const tl_verdict *tl_subject_judge(tl_subject *subject, tl_hash output, tl_error *err);
+typedef bool tl_judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict,
+                      tl_error *err);
 
 /* The steps around any judge. The second frees a verdict that was not reached, and gives NULL. */
 tl_verdict *tl_subject_new_verdict(const tl_subject *subject, tl_hash output, tl_error *err);
 const tl_verdict *tl_subject_keep_verdict(tl_subject *subject, tl_verdict *verdict, bool judged,
                                           tl_error *err);
+void tl_verdict_free(tl_verdict *verdict); /* One that is not kept. */
+
+/* Idle OpenMP threads spin for a while, and would take a core from the worker. */
+void tl_stop_own_threads(void);
 
 #endif

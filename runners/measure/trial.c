@@ -1,4 +1,5 @@
 #include "runners/measure/trial.h"
+#include "runners/measure/series.h"
 #include <math.h>
 #include <string.h>
 
@@ -16,12 +17,8 @@ static bool check(tl_shared_case *shared, tl_subject *subject, const tl_verdict 
         return fail_as_wrong(trial);
     }
     const tl_hash output = tl_shared_case_output_hash(shared);
-    if (!(*verdict = tl_subject_recall(subject, output))) {
-        tl_process_pause(&shared->worker->process);
-        tl_shared_case_copy_outputs(shared);
-        *verdict = tl_subject_judge(subject, output, why);
-        tl_process_resume(&shared->worker->process);
-    }
+    if (!(*verdict = tl_subject_recall(subject, output, shared->worker->backend)))
+        *verdict = tl_series_judge(shared, subject, output, why);
     if (!*verdict || !(*verdict)->wrong) return *verdict;
     const char *unwritten = tl_shared_case_unwritten(shared);
     if (unwritten)

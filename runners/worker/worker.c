@@ -87,7 +87,7 @@ tl_worker *tl_worker_start(const tl_suite_backend *backend, double timeout, tl_e
         (void)tl_fail_memory(err);
         return NULL;
     }
-    *worker = (tl_worker){.process.output = -1, .channel = -1, .arena_fd = -1};
+    *worker = (tl_worker){.process.output = -1, .backend = backend, .channel = -1, .arena_fd = -1};
     if (connect_and_start(worker, backend, err) && greet(worker, backend, timeout, err))
         return worker;
     tl_worker_stop(worker);

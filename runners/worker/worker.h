@@ -8,6 +8,7 @@
 
 typedef struct tl_worker {
     tl_process process;
+    const tl_suite_backend *backend;
     int channel;
     int arena_fd;
     json_object *hello; /* Its reply. */

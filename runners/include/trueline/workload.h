@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-#define TL_WORKLOAD_ABI 1u /* Raised when entries are appended. */
+#define TL_WORKLOAD_ABI 2u /* Raised when entries are appended. */
 
 typedef struct tl_case tl_case;
 typedef struct tl_verdict tl_verdict;
@@ -51,6 +51,13 @@ typedef struct tl_workload {
     /* The names that `judge` gives to tl_verdict_measure, with spaces between them. A suite's
      * `tolerance` may name only these. If NULL, its names are not checked. */
     const char *figures;
+
+    /* Optional; see tl_case_series. `renew` precedes each call but the first. The case's state then
+     * holds what the back end left, and `renew` may overwrite the other inputs. */
+    bool (*renew)(tl_case *c, tl_error *err);
+
+    /* Stores figures on the outputs of a long run of calls on the first inputs. */
+    bool (*drift)(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict, tl_error *err);
 } tl_workload;
 
 /* Every parameter is present, and paths are ready to open. */
@@ -73,8 +80,16 @@ tl_tensor *tl_case_find(const tl_case *c, const char *name); /* An input or priv
 /* Appends an operation on the case's inputs and outputs. One call runs all the steps in order. */
 bool tl_case_step(tl_case *c, const tl_op *op, tl_error *err);
 
+/* For `setup`. Has each back end make `judged` calls in turn, each from the state that it left in
+ * the call before. `judge` follows each, and finds that call's inputs in the case. Then, unless
+ * `drifting` is zero, that many calls start again from the first inputs, and `drift` follows the
+ * last. Timing always starts from the first inputs. */
+void tl_case_series(tl_case *c, int judged, int64_t drifting);
+int tl_case_call(const tl_case *c); /* The one being renewed or judged, from 0. */
+
 /* Stores an error figure. Above `limit` (or the case's own tolerance), or NaN, the result is wrong;
- * `where` (may be NULL) then says in which part. With a limit of INFINITY it is only stored. */
+ * `where` (may be NULL) then says in which part. With a limit of INFINITY it is only stored. Of
+ * several values under one name, the largest is kept. */
 void tl_verdict_measure(tl_verdict *verdict, const char *name, double value, double limit,
                         const char *where);
 void tl_verdict_wrong(tl_verdict *verdict, const char *format, ...) TL_PRINTF(2, 3);

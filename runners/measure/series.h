@@ -1,0 +1,14 @@
+/* Judging a case over a series of calls, each from the state that the back end itself left. */
+#ifndef TL_MEASURE_SERIES_H
+#define TL_MEASURE_SERIES_H
+
+#include "runners/measure/shared_case.h"
+#include "runners/measure/subject.h"
+
+/* The first call's outputs are in the arena, and have the hash `first`. Judges them, then makes and
+ * judges the further calls that the case asks for. The verdict is remembered, and the case has its
+ * first inputs again. NULL on failure. */
+const tl_verdict *tl_series_judge(tl_shared_case *shared, tl_subject *subject, tl_hash first,
+                                  tl_error *err);
+
+#endif
