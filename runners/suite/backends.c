@@ -130,7 +130,7 @@ const tl_key tl_backend_keys[] = {{"name", tl_read_name, offsetof(tl_suite_backe
                                   {0}};
 
 static bool read_kind(tl_reader *r, const tl_node *map, tl_suite_backend *backend) {
-    const tl_entry *type = tl_map_find(map, "type"), *plugin = tl_map_find(map, "plugin");
+    const tl_entry *type = tl_map_entry(map, "type"), *plugin = tl_map_entry(map, "plugin");
     if (!!type + !!plugin + !!backend->worker > 1)
         return tl_refuse(r, map->line, "backends", "keep one of them",
                          "'type', 'plugin' and 'worker' exclude each other");
@@ -141,7 +141,7 @@ static bool read_kind(tl_reader *r, const tl_node *map, tl_suite_backend *backen
         backend->kind = TL_SUITE_WORKER;
         return true;
     }
-    const tl_entry *source = plugin ? plugin : type ? type : tl_map_find(map, "name");
+    const tl_entry *source = plugin ? plugin : type ? type : tl_map_entry(map, "name");
     const char *word;
     if (!tl_read_name(r, source, &word)) return false;
     if (!backend->name) backend->name = word;
@@ -161,7 +161,7 @@ static bool read_device(tl_reader *r, const tl_entry *entry, tl_suite_backend *b
 
 static bool allow_key(tl_reader *r, const tl_node *map, const char *key, bool allowed,
                       const char *owners) {
-    const tl_entry *entry = tl_map_find(map, key);
+    const tl_entry *entry = tl_map_entry(map, key);
     return !entry || allowed ||
            tl_refuse(r, entry->line, key, "remove it", "only %s can have this key", owners);
 }
@@ -176,7 +176,7 @@ static bool read_backend(tl_reader *r, const tl_entry *item, tl_suite_backend *b
     if (!tl_expect(r, item, TL_NODE_MAP) || !tl_read_keys(r, map, tl_backend_keys, backend) ||
         !read_kind(r, map, backend))
         return false;
-    const tl_entry *device = tl_map_find(map, "device");
+    const tl_entry *device = tl_map_entry(map, "device");
     const bool torch = backend->kind == TL_SUITE_TORCH;
     return (!device || read_device(r, device, backend)) &&
            allow_key(r, map, "python", torch, "a back end of type torch") &&

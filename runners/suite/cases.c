@@ -49,11 +49,11 @@ static void offer_params(const tl_workload *workload, tl_suggestion *suggestion)
 
 /* The matrix overrides the case, which overrides the defaults. `entry->value` may end as NULL. */
 static bool look_up(expansion *x, const char *key, tl_entry *entry) {
-    const tl_entry *found = tl_map_find(x->row.values, key);
+    const tl_entry *found = tl_map_entry(x->row.values, key);
     *entry = found ? *found : (tl_entry){0};
     if (!found) {
-        found = tl_map_find(x->pattern->keys, key);
-        if (!found) found = tl_map_find(x->defaults, key);
+        found = tl_map_entry(x->pattern->keys, key);
+        if (!found) found = tl_map_entry(x->defaults, key);
         if (!found) return true;
         if (!tl_substitute(x->r, found, &x->row, entry)) return false;
     }
@@ -157,7 +157,7 @@ static bool check_figures(tl_reader *r, const tl_entry *tolerance, const workloa
 static bool check_tolerance(expansion *x, const workload_use *use) {
     tl_entry entry;
     if (!look_up(x, "tolerance", &entry)) return false;
-    if (tl_map_find(x->row.values, "tolerance") || tl_map_find(x->pattern->keys, "tolerance"))
+    if (tl_map_entry(x->row.values, "tolerance") || tl_map_entry(x->pattern->keys, "tolerance"))
         return check_figures(x->r, &entry, use, use->next);
     if (entry.value) x->default_tolerance = entry;
     return true;
@@ -297,7 +297,7 @@ static bool gather_patterns(expansion *x, const tl_entry *list) {
         pattern *p = tl_arena_array(x->r->scratch, 1, sizeof *p, x->r->err);
         if (!p) return false;
         *p = (pattern){.keys = item.value, .line = item.line};
-        p->matrix = tl_read_matrix(x->r, tl_map_find(item.value, "matrix"), item.line, &x->count);
+        p->matrix = tl_read_matrix(x->r, tl_map_entry(item.value, "matrix"), item.line, &x->count);
         if (!p->matrix) return false;
         *x->patterns_end = p;
         x->patterns_end = &p->next;

@@ -121,7 +121,8 @@ static bool read_collection(document *d, tl_node_kind kind, int depth, const tl_
     *result = node;
     if (!tl_node_measure(d->r, node)) return false;
     if (kind == TL_NODE_LIST) return true;
-    return tl_map_index(d->r, node, true) && (!tl_map_find(node, MERGE_KEY) || note_merge(d, node));
+    return tl_map_index(d->r, node, true) &&
+           (!tl_map_entry(node, MERGE_KEY) || note_merge(d, node));
 }
 
 static bool read_scalar(document *d, const tl_node **result) {
@@ -179,7 +180,7 @@ static bool read_node(document *d, int depth, const tl_node **node) {
 
 /* A map's own keys win, then those of the earliest map merged into it. */
 static bool merge(tl_reader *r, tl_node *map) {
-    const tl_entry *merge_entry = tl_map_find(map, MERGE_KEY);
+    const tl_entry *merge_entry = tl_map_entry(map, MERGE_KEY);
     const bool several = merge_entry->value->kind == TL_NODE_LIST;
     const tl_entry *sources = several ? merge_entry->value->entries : merge_entry;
     const size_t source_count = several ? merge_entry->value->count : 1;

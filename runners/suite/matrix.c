@@ -73,7 +73,7 @@ static bool matches(tl_reader *r, const tl_node *pattern, const tl_node *value) 
     if (pattern->kind == TL_NODE_LIST && pattern->count != value->count) return false;
     for (size_t i = 0; i < pattern->count; i++) {
         const tl_entry *wanted = &pattern->entries[i];
-        const tl_entry *found = wanted->key ? tl_map_find(value, wanted->key) : &value->entries[i];
+        const tl_entry *found = wanted->key ? tl_map_entry(value, wanted->key) : &value->entries[i];
         if (!found || !matches(r, wanted->value, found->value)) return false;
     }
     return true;
@@ -104,7 +104,7 @@ static bool index_axis(tl_reader *r, axis *a) {
 /* The positions along an axis that agree with an `include` or `exclude` item. */
 static bool agreeing(tl_reader *r, axis *a, const tl_node *item, const position **found) {
     if (!a->positions && !index_axis(r, a)) return false;
-    const tl_entry *wanted = tl_map_find(item, a->entry.key);
+    const tl_entry *wanted = tl_map_entry(item, a->entry.key);
     *found = wanted ? NULL : a->all;
     if (!wanted) return true;
     if (wanted->value->kind == TL_NODE_TEXT) {
@@ -239,8 +239,8 @@ static bool read_rows(tl_reader *r, tl_matrix *m, const tl_entry *written) {
     tl_entry entry;
     if (!tl_substitute(r, written, NULL, &entry) || !tl_expect(r, &entry, TL_NODE_MAP) ||
         !read_axes(r, m, entry.value) ||
-        !apply_items(r, m, tl_map_find(entry.value, "exclude"), true) ||
-        !apply_items(r, m, tl_map_find(entry.value, "include"), false))
+        !apply_items(r, m, tl_map_entry(entry.value, "exclude"), true) ||
+        !apply_items(r, m, tl_map_entry(entry.value, "include"), false))
         return false;
     return m->rows > 0 || tl_refuse(r, entry.line, entry.key, "add an axis, or exclude less",
                                     "it has no combinations");

@@ -104,7 +104,7 @@ static int key_against_entry(const void *key, const void *entry) {
     return strcmp(key, (*(const tl_entry *const *)entry)->key);
 }
 
-const tl_entry *tl_map_find(const tl_node *map, const char *key) {
+const tl_entry *tl_map_entry(const tl_node *map, const char *key) {
     if (map->kind != TL_NODE_MAP || map->count == 0) return NULL;
     const tl_entry *const *found =
         bsearch(key, map->by_key, map->count, sizeof *map->by_key, key_against_entry);

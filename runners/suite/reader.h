@@ -77,7 +77,7 @@ bool tl_node_measure(tl_reader *r, tl_node *collection); /* Once its entries are
 
 /* Makes a map searchable. A repeated key is refused, or else only its first entry stays. */
 bool tl_map_index(tl_reader *r, tl_node *map, bool refuse_repeats);
-const tl_entry *tl_map_find(const tl_node *map, const char *key);
+const tl_entry *tl_map_entry(const tl_node *map, const char *key);
 bool tl_node_is_null(const tl_node *node);
 
 /* document.c: the file's one YAML document, with merge keys applied. */

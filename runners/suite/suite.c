@@ -79,20 +79,20 @@ static bool read_root(tl_reader *r, const tl_node *root) {
     if (root->kind != TL_NODE_MAP)
         return tl_refuse(r, root->line, NULL, "start with: cases: [{workload: eigh}]",
                          "this is not a suite, which is a map with the key 'cases'");
-    if (!check_top_keys(r, root) || !tl_read_vars(r, tl_map_find(root, "vars"))) return false;
+    if (!check_top_keys(r, root) || !tl_read_vars(r, tl_map_entry(root, "vars"))) return false;
     for (const tl_key *key = tl_suite_keys; key->name; key++) {
-        const tl_entry *written = key->read ? tl_map_find(root, key->name) : NULL;
+        const tl_entry *written = key->read ? tl_map_entry(root, key->name) : NULL;
         tl_entry entry;
         if (!written || tl_node_is_null(written->value)) continue;
         if (!tl_substitute(r, written, NULL, &entry) ||
             !key->read(r, &entry, (char *)r->suite + key->offset))
             return false;
     }
-    const tl_entry *cases = tl_map_find(root, "cases");
+    const tl_entry *cases = tl_map_entry(root, "cases");
     if (!cases)
         return tl_refuse(r, root->line, NULL, "add cases: [{workload: eigh}]",
                          "the key 'cases' is missing");
-    return r->options->skip_cases || tl_read_cases(r, cases, tl_map_find(root, "defaults"));
+    return r->options->skip_cases || tl_read_cases(r, cases, tl_map_entry(root, "defaults"));
 }
 
 static bool locate(tl_reader *r) {

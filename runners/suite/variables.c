@@ -19,7 +19,7 @@ bool tl_suite_declares(const tl_suite *suite, const char *assignment) {
 }
 
 static const tl_node *find_variable(tl_reader *r, tl_row *row, const char *name) {
-    const tl_entry *entry = row ? tl_map_find(row->values, name) : NULL;
+    const tl_entry *entry = row ? tl_map_entry(row->values, name) : NULL;
     if (!entry) return tl_index_get(r->vars, name);
     row->used[entry - row->values->entries] = true;
     return entry->value;
@@ -47,7 +47,7 @@ static bool look_up(tl_reader *r, const tl_entry *at, tl_row *row, char *path,
     }
     while (path) {
         suggestion.typed = strsep(&path, ".");
-        const tl_entry *member = tl_map_find(*value, suggestion.typed);
+        const tl_entry *member = tl_map_entry(*value, suggestion.typed);
         if (!member) {
             offer_keys(*value, &suggestion);
             return tl_refuse_unknown(r, at->value->line, at->key, &suggestion, "key of a variable");
@@ -178,7 +178,7 @@ static bool check_assignment(tl_reader *r, const tl_node *vars, const char *assi
                        assignment);
     const char *name = tl_arena_text(r->scratch, assignment, strcspn(assignment, "="), r->err);
     if (!name) return false;
-    if (r->options->ignore_undeclared || tl_map_find(vars, name)) return true;
+    if (r->options->ignore_undeclared || tl_map_entry(vars, name)) return true;
     tl_suggestion suggestion = {.typed = name};
     offer_keys(vars, &suggestion);
     tl_suggest_error(&suggestion, "variable", r->err);
