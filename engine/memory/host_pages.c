@@ -26,6 +26,7 @@ static bool reserve(void *context, int64_t bytes, int64_t page_size, void **rang
     if (before) munmap(wider, (size_t)before);
     munmap(wider + before + bytes, (size_t)(page_size - before));
     *range = wider + before;
+    madvise(*range, (size_t)bytes, MADV_HUGEPAGE); /* Only advice, so it may fail. */
     return true;
 }
 
