@@ -38,18 +38,24 @@ TL_FUNCTION u32 tl_mx_code(i32 format, TL_GLOBAL const u8 *block, i32 index) {
     return ((u32)block[first / 8] | (u32)block[last / 8] << 8) >> first % 8 & ((1u << bits) - 1);
 }
 
-/* What a code stands for. Bits above the code's are ignored. */
-TL_FUNCTION float tl_mx_element(i32 format, u32 code) {
-    if (format == TL_MXINT8) return (float)((i32)((code & 0xFF) ^ 0x80) - 0x80) * 0x1p-6f;
+/* What a float format's code stands for, unless that is NaN or Inf. Higher bits are ignored. */
+TL_FUNCTION float tl_mx_finite_float(i32 format, u32 code) {
     const i32 bits = tl_mx_bits(format), fraction = tl_mx_fraction_bits(format);
-    const u32 size = code & ((1u << (bits - 1)) - 1), sign = code >> (bits - 1) << 31;
-    if (bits == 8 && size > (u32)tl_mx_max_code(format))
-        return tl_f32_of_bits(size == 0x7C ? sign | 0x7F800000u : TL_MX_NAN_BITS);
-    /* Read as if normal, a subnormal code is v = least / 2 + value / 2; and 2v - least < v. */
+    const u32 size = code & ((1u << (bits - 1)) - 1), sign = code << (32 - bits) & 0x80000000u;
+    /* Read as if normal, a subnormal code is v = least / 2 + value / 2. */
     const float least = tl_mx_power_of_two(1 - tl_mx_bias(format));
     const float v =
         tl_f32_of_bits((size << (23 - fraction)) + ((u32)(127 - tl_mx_bias(format)) << 23));
     return tl_f32_of_bits(tl_bits_of_f32(v < least ? 2 * v - least : v) | sign);
+}
+
+/* What any code stands for. Higher bits are ignored. */
+TL_FUNCTION float tl_mx_element(i32 format, u32 code) {
+    if (format == TL_MXINT8) return (float)((i32)((code & 0xFF) ^ 0x80) - 0x80) * 0x1p-6f;
+    if (tl_mx_bits(format) == 8 && (code & 0x7F) > (u32)tl_mx_max_code(format))
+        return tl_f32_of_bits((code & 0x7F) == 0x7C ? code >> 7 << 31 | 0x7F800000u
+                                                    : TL_MX_NAN_BITS);
+    return tl_mx_finite_float(format, code);
 }
 
 /* Byte 0 gives a subnormal number, which a device that flushes would multiply as zero. */
@@ -95,15 +101,20 @@ TL_FUNCTION u32 tl_mx_choose_scale(i32 format, u32 carry, u32 largest) {
     return scale < 0 ? 0 : scale > 254 ? 254 : (u32)scale;
 }
 
-/* The code nearest to a finite magnitude that is already divided by its scale. */
-TL_FUNCTION u32 tl_mx_round(i32 format, float size, bool negative) {
-    const i32 fraction = tl_mx_fraction_bits(format), least = 128 - tl_mx_bias(format);
-    const i32 own = (i32)(tl_bits_of_f32(size) >> 23), exponent = own > least ? own : least;
+/* The code, without a sign, nearest to a finite magnitude that is already divided by its scale. */
+TL_FUNCTION u32 tl_mx_round_size(i32 format, float size) {
+    const i32 dropped = 23 - tl_mx_fraction_bits(format);
+    const u32 least = (u32)(128 - tl_mx_bias(format)) << 23, own = tl_bits_of_f32(size) & 0x7F800000u;
+    const u32 power = own > least ? own : least;
     /* In a sum with this number the last bit is worth the format's spacing at `size`. */
-    const u32 large = (u32)(exponent + 23 - fraction) << 23;
+    const u32 large = power + ((u32)dropped << 23);
     const u32 steps = tl_bits_of_f32(size + tl_f32_of_bits(large)) - large;
-    const u32 nearest = steps + ((u32)(exponent - least) << fraction);
-    const u32 max = (u32)tl_mx_max_code(format), code = nearest < max ? nearest : max;
+    const u32 nearest = steps + ((power - least) >> dropped), max = (u32)tl_mx_max_code(format);
+    return nearest < max ? nearest : max;
+}
+
+TL_FUNCTION u32 tl_mx_round(i32 format, float size, bool negative) {
+    const u32 code = tl_mx_round_size(format, size);
     if (format == TL_MXINT8) return (negative ? 0 - code : code) & 0xFF;
     return code | (u32)negative << (tl_mx_bits(format) - 1);
 }

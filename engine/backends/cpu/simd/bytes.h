@@ -1,6 +1,7 @@
 /* Between vectors of 32-bit lanes and narrower integers.
  *
  *   vbits_max(a, b)           of signed 32-bit lanes
+ *   vbits_max_across_blocks   likewise among the 16-byte blocks of one vector, left in the first
  *   vf32_min(a, b)            unspecified for NaN
  *   vbytes_min(a, b)          of unsigned bytes
  *   vbits_pack16(a, b)        in each 16-byte block, a's lanes and then b's, saturated to i16
@@ -43,6 +44,18 @@ TL_INLINE vbits vbits_max(vbits a, vbits b) {
     return vmaxq_s32(a, b);
 #else
     return vbits_select(a > b, a, b);
+#endif
+}
+
+TL_INLINE vbits vbits_max_across_blocks(vbits x) {
+#if TL_SIMD_X86_BYTES == 64
+    x = vbits_max(x, (vbits)_mm512_shuffle_i32x4((__m512i)x, (__m512i)x, 0x4E));
+    return vbits_max(x, (vbits)_mm512_shuffle_i32x4((__m512i)x, (__m512i)x, 0xB1));
+#elif TL_SIMD_X86_BYTES == 32
+    return vbits_max(x, (vbits)_mm256_permute2x128_si256((__m256i)x, (__m256i)x, 1));
+#else
+    for (int i = 4; i < VF32_LANES; i++) x[i % 4] = x[i] > x[i % 4] ? x[i] : x[i % 4];
+    return x;
 #endif
 }
 

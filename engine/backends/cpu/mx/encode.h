@@ -1,0 +1,149 @@
+/* A group of f32 blocks to codes and scales. `format` should be a constant.
+ *
+ * The vectors round as tl_mx_round does, but move the format's range to the block and never divide
+ * by the scale. That holds for all but blocks near the ends of f32's range, which are done again
+ * one element at a time. */
+#ifndef TL_CPU_MX_ENCODE_H
+#define TL_CPU_MX_ENCODE_H
+
+#include "decode.h"
+#include "variant.h"
+
+typedef int16_t vi16 __attribute__((vector_size(TL_SIMD_BYTES)));
+typedef int8_t vi8 __attribute__((vector_size(TL_SIMD_BYTES)));
+
+enum { LEAST_USUAL = (127 - 90) << 23, BEYOND_USUAL = (127 + 100) << 23 };
+
+/* Something for each block of a group. */
+typedef struct mx_ranges {
+    _Alignas(64) int32_t largest[MX_GROUP]; /* The bits of its largest magnitude. */
+    int32_t scale[MX_GROUP];
+    int32_t least[MX_GROUP]; /* The bits of the least normal element, times the scale. */
+    int32_t zero[MX_GROUP];  /* What count_steps gives for zero, in both halves. */
+} mx_ranges;
+
+TL_INLINE vbits load_size(const float *x) { return vbits_load(x) & INT32_MAX; }
+
+TL_INLINE vbits merge_maxima(vbits a, vbits b) {
+    return vbits_max((vbits)vf32_zip_low((vf32)a, (vf32)b), (vbits)vf32_zip_high((vf32)a, (vf32)b));
+}
+
+TL_INLINE void find_four_largest(const float *x, int32_t *largest) {
+    vbits each[4];
+    TL_UNROLL
+    for (int block = 0; block < 4; block++) {
+        each[block] = load_size(x + block * TL_MX_BLOCK);
+        TL_UNROLL
+        for (int i = 1; i < MX_VECTORS; i++)
+            each[block] =
+                vbits_max(each[block], load_size(x + block * TL_MX_BLOCK + i * VF32_LANES));
+    }
+    const vbits merged = vbits_max_across_blocks(
+        merge_maxima(merge_maxima(each[0], each[2]), merge_maxima(each[1], each[3])));
+    memcpy(largest, &merged, 4 * sizeof *largest);
+}
+
+TL_INLINE void find_largest(const float *x, mx_ranges *ranges) {
+    for (int block = 0; block < MX_GROUP; block += 4)
+        find_four_largest(x + block * TL_MX_BLOCK, ranges->largest + block);
+}
+
+/* Returns whether some block is unusual. */
+TL_INLINE bool choose_scales(int format, uint32_t carry, mx_ranges *ranges) {
+    const int fraction = tl_mx_fraction_bits(format);
+    vbits unusual = {0};
+    TL_UNROLL
+    for (int i = 0; i < MX_GROUP; i += VF32_LANES) {
+        const vbits largest = vbits_load(ranges->largest + i), some = largest > 0;
+        const vu32 scale = (((vu32)largest + carry) >> 23) - (uint32_t)tl_mx_emax(format);
+        const vu32 least = (scale & (vu32)some) + (~(vu32)some & 127) + 1 - (uint32_t)tl_mx_bias(format);
+        const vu32 zero = (least + 23 - (uint32_t)fraction) << fraction;
+        unusual |= (some & (largest < LEAST_USUAL)) | (largest >= BEYOND_USUAL);
+        vbits_store(ranges->scale + i, (vbits)scale & some);
+        vbits_store(ranges->least + i, (vbits)(least << 23));
+        vbits_store(ranges->zero + i, (vbits)(zero | zero << 16));
+    }
+    return vbits_any(unusual);
+}
+
+/* The rounded magnitudes' exponents and steps in one number, shifted up by 7 - fraction bits. */
+TL_INLINE vbits count_steps(int format, vbits x, vf32 least) {
+    const int fraction = tl_mx_fraction_bits(format);
+    const vf32 power = format == TL_MXINT8 ? least : vf32_max((vf32)(x & 0x7F800000), least);
+    const vf32 sum =
+        vf32_fma(power, (vf32){0} + tl_mx_power_of_two(23 - fraction), (vf32)(x & INT32_MAX));
+    return vbits_fold16((vbits)sum, 7 - fraction, 0);
+}
+
+/* The codes of vectors `first` to `first` + 3 of a group, a byte each. */
+TL_INLINE vbits encode_vectors(int format, const float *x, const mx_ranges *ranges, size_t first) {
+    vu16 sizes[2], signs[2];
+    TL_UNROLL
+    for (size_t pair = 0; pair < 2; pair++) {
+        const size_t at = first + 2 * pair, block = at / MX_VECTORS;
+        const vbits a = vbits_load(x + at * VF32_LANES), b = vbits_load(x + (at + 1) * VF32_LANES);
+        const vf32 least = (vf32)vbits_splat(ranges->least[block]);
+        const vu16 steps = vbits_pack16(count_steps(format, a, least), count_steps(format, b, least));
+        sizes[pair] = (steps >> (7 - tl_mx_fraction_bits(format))) - (vu16)vbits_splat(ranges->zero[block]);
+        signs[pair] = vbits_pack16(a, b);
+    }
+    const vu8 size = vbytes_min(vbits_pack8(sizes[0], sizes[1]), (vu8){0} + (uint8_t)tl_mx_max_code(format));
+    const vu8 sign = vbits_pack8(signs[0], signs[1]), negative = (vu8)((vi8)sign < 0);
+    if (format == TL_MXINT8) return vbits_order_quads((size ^ negative) - negative);
+    const int bits = tl_mx_bits(format);
+    return vbits_order_quads(size | ((bits == 8 ? sign : negative) & (uint8_t)(1 << (bits - 1))));
+}
+
+/* Stores two vectors of codes without gaps. */
+TL_INLINE void pack_codes(int bits, const vbits codes[2], uint8_t *to) {
+    if (bits == 4) {
+        const vu16 low = (vu16)((vi16)((vu16)codes[0] * 0x110) >> 8);
+        const vu16 high = (vu16)((vi16)((vu16)codes[1] * 0x110) >> 8);
+        vbits_store(to, vbits_order_pairs(vbits_pack8(low, high)));
+        return;
+    }
+    TL_UNROLL
+    for (int i = 0; i < 2; i++, to += TL_SIMD_BYTES * bits / 8) {
+        const vbits pairs = (codes[i] & 0x003F003F) | (codes[i] >> 2 & 0x0FC00FC0);
+        if (bits == 6)
+            vbits_store_triples(to, vbits_fold16(pairs, 0, 12));
+        else
+            vbits_store(to, codes[i]);
+    }
+}
+
+static void encode_unusual(int format, uint32_t carry, const float *x, mx_ranges *ranges,
+                           uint8_t *to) {
+    const int bits = tl_mx_bits(format);
+    for (int block = 0; block < MX_GROUP; block++, x += TL_MX_BLOCK) {
+        const int32_t largest = ranges->largest[block];
+        if (largest >= LEAST_USUAL && largest < BEYOND_USUAL) continue;
+        const uint32_t scale = tl_mx_choose_scale(format, carry, (uint32_t)largest);
+        ranges->scale[block] = (int32_t)scale;
+        for (int first = 0; first < TL_MX_BLOCK; first += 8) {
+            uint64_t eight = 0;
+            for (int i = 0; i < 8; i++)
+                eight |= (uint64_t)tl_mx_encode(format, tl_bits_of_f32(x[first + i]), scale) << i * bits;
+            memcpy(to + (block * TL_MX_BLOCK + first) * bits / 8, &eight, (size_t)bits);
+        }
+    }
+}
+
+/* Given the largest magnitudes. `ahead` is fetched meanwhile, at `ahead_bytes` for each element. */
+TL_INLINE void encode_group(int format, uint32_t carry, const float *x, mx_ranges *ranges,
+                            uint8_t *blocks, uint8_t *scales, uintptr_t ahead, size_t ahead_bytes) {
+    const bool has_unusual = choose_scales(format, carry, ranges);
+    const int bits = tl_mx_bits(format);
+    for (size_t first = 0; first < MX_GROUP * MX_VECTORS; first += 8) {
+        TL_UNROLL
+        for (size_t i = 0; i < 8 * VF32_LANES; i += 16)
+            __builtin_prefetch((const void *)(ahead + (first * VF32_LANES + i) * ahead_bytes));
+        const vbits codes[2] = {encode_vectors(format, x, ranges, first),
+                                encode_vectors(format, x, ranges, first + 4)};
+        pack_codes(bits, codes, blocks + first * VF32_LANES * bits / 8);
+    }
+    if (has_unusual) encode_unusual(format, carry, x, ranges, blocks);
+    for (int block = 0; block < MX_GROUP; block++) scales[block] = (uint8_t)ranges->scale[block];
+}
+
+#endif

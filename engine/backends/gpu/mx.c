@@ -1,0 +1,77 @@
+/* The host side of mx_quantize and mx_dequantize. */
+#include "engine/ops/mx.h"
+#include "engine/backends/gpu/kernels/mx_layout.h"
+#include "engine/backends/gpu/layer.h"
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct codec {
+    tl_mx_operands operands;
+    void *function, *layout;
+    int64_t groups;
+} codec;
+
+static bool is_flat(const tl_mx_operands *o) {
+    return o->cols % TL_MX_BLOCK == 0 && tl_tensor_is_contiguous(o->x) &&
+           tl_tensor_is_contiguous(o->blocks) && tl_tensor_is_contiguous(o->scales) &&
+           o->x->offset % 16 == 0 && o->blocks->offset % 8 == 0;
+}
+
+static tl_mx_layout layout_of(const tl_mx_operands *o) {
+    const int last = o->x->rank - 1;
+    const int64_t width = (int64_t)tl_dtype_size(o->x->dtype);
+    tl_mx_layout layout = {.cols = o->cols,
+                           .col_stride = o->x->strides[last] * width,
+                           .byte_stride = o->blocks->strides[last + 1]};
+    for (int dim = last; dim >= 0; dim--)
+        if (dim == last || o->scales->shape[dim] > 1)
+            layout.dims[layout.rank++] = (tl_mx_dim){
+                o->scales->shape[dim], o->x->strides[dim] * width * (dim == last ? TL_MX_BLOCK : 1),
+                o->blocks->strides[dim], o->scales->strides[dim]};
+    return layout;
+}
+
+static bool prepare(tl_call *call, tl_error *err) {
+    tl_gpu *gpu = call->context;
+    codec *c = call->state = calloc(1, sizeof *c);
+    if (!c) return tl_fail_memory(err);
+    const tl_mx_operands *o = &c->operands;
+    c->operands = tl_mx_operands_of(call->op);
+    const bool flat = is_flat(o);
+    const int items = !flat ? 1 : o->quantizes ? TL_MX_QUANTIZE_ITEMS : TL_MX_DEQUANTIZE_ITEMS;
+    const int64_t runs = o->rows * o->row_blocks * (o->quantizes ? 4 : 8);
+    c->groups = tl_gpu_min(tl_gpu_divide_up(runs, TL_MX_GROUP * items), gpu->limits.groups);
+    snprintf(call->kernel, sizeof call->kernel, "%s_%s", call->op->name, flat ? "flat" : "strided");
+    const tl_mx_layout layout = layout_of(o);
+    return tl_gpu_check_operands(gpu, call->op, err) && tl_gpu_check_group(gpu, TL_MX_GROUP, err) &&
+           tl_gpu_function(gpu, "mx", call->kernel, &c->function, err) &&
+           (flat || tl_gpu_buffer_from(gpu, &layout, sizeof layout, &c->layout, err));
+}
+
+static bool launch(const tl_call *call, tl_error *err) {
+    const codec *c = call->state;
+    const tl_mx_operands *o = &c->operands;
+    const tl_dtype dtype = o->x->dtype;
+    const tl_gpu_arg args[] = {
+        tl_gpu_buffer(o->x->data), tl_gpu_i64(o->x->offset),
+        tl_gpu_buffer(o->blocks->data), tl_gpu_i64(o->blocks->offset),
+        tl_gpu_buffer(o->scales->data), tl_gpu_i64(o->scales->offset),
+        tl_gpu_buffer(c->layout), tl_gpu_i64(o->rows * o->row_blocks), tl_gpu_i32(o->format),
+        tl_gpu_i32(dtype == TL_F32 ? TL_MX_X_F32 : dtype == TL_BF16 ? TL_MX_X_BF16 : TL_MX_X_F16),
+        tl_gpu_i32(o->rule)};
+    const tl_gpu_launch whole = {.function = c->function,
+                                 .groups = c->groups,
+                                 .group_size = TL_MX_GROUP,
+                                 .args = args,
+                                 .arg_count = TL_COUNT(args)};
+    return c->groups == 0 || tl_gpu_submit(call->context, call->stream, call->predicate, &whole, err);
+}
+
+static void release(tl_call *call) {
+    codec *c = call->state;
+    if (c) tl_gpu_release(call->context, c->layout);
+    free(c);
+}
+
+const tl_kernel tl_gpu_mx_quantize = {sizeof(tl_kernel), "mx_quantize", prepare, launch, release};
+const tl_kernel tl_gpu_mx_dequantize = {sizeof(tl_kernel), "mx_dequantize", prepare, launch, release};
