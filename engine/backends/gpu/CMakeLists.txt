@@ -8,6 +8,7 @@ add_custom_target(gpu-sources DEPENDS ${sources})
 add_library(gpu-layer STATIC
   backend.c launch.c flush.c hold.c kernels.c
   eigh.c eigh_layout.c
+  mx.c
   probes.c
   ranges.c
 )

@@ -1,9 +1,9 @@
 /* The MX codecs. Neighbouring threads take neighbouring runs of a block, so that loads and stores
  * are coalesced. The flat kernels move whole words of row-major, aligned operands; the strided ones
  * take any. The format and dtype are arguments: every thread branches on them alike. */
+#include "../../../formulas/mx.h"
+#include "../../../formulas/narrow.h"
 #include "dialect.h"
-#include "engine/formulas/mx.h"
-#include "engine/formulas/narrow.h"
 #include "mx_layout.h"
 
 #define MX_PARAMETERS                                                                              \
@@ -29,8 +29,8 @@ TL_FUNCTION place locate(TL_GLOBAL const tl_mx_layout *layout, i32 format, i64 r
     const i32 within = (i32)(run % (TL_MX_BLOCK / length)) * length;
     i64 rest = run / (TL_MX_BLOCK / length);
     const i64 left = layout->cols - rest % layout->dims[0].size * TL_MX_BLOCK - within;
-    place p = {within * layout->col_stride, within * tl_mx_bits(format) / 8 * layout->byte_stride, 0,
-               left < length ? (i32)left : length};
+    place p = {within * layout->col_stride, within * tl_mx_bits(format) / 8 * layout->byte_stride,
+               0, left < length ? (i32)left : length};
     for (i32 dim = 0; dim < layout->rank; dim++) {
         const i64 index = rest % layout->dims[dim].size;
         rest /= layout->dims[dim].size;
@@ -91,8 +91,8 @@ TL_ROUTINE u32 encode_four(i32 format, four_words given, u32 scale) {
 TL_FUNCTION u64 encode_eight(i32 format, const u32 *bits, u32 scale) {
     const four_words low = {bits[0], bits[1], bits[2], bits[3]};
     const four_words high = {bits[4], bits[5], bits[6], bits[7]};
-    return encode_four(format, low, scale) |
-           (u64)encode_four(format, high, scale) << 4 * tl_mx_bits(format);
+    return encode_four(format, low, scale) | (u64)encode_four(format, high, scale)
+                                                 << 4 * tl_mx_bits(format);
 }
 
 TL_FUNCTION void spread(u32 *bits, four_words words) {
@@ -120,7 +120,8 @@ TL_KERNEL(TL_MX_GROUP) mx_quantize_flat(MX_PARAMETERS) {
         u32 bits[TL_MX_QUANTIZE_ITEMS][8];
         TL_UNROLL
         for (i32 k = 0; k < TL_MX_QUANTIZE_ITEMS; k++) {
-            const i64 wanted = first + k * TL_MX_GROUP + tl_thread(), run = wanted < runs ? wanted : 0;
+            const i64 wanted = first + k * TL_MX_GROUP + tl_thread(),
+                      run = wanted < runs ? wanted : 0;
             spread(bits[k], from[dtype == TL_MX_X_F32 ? 2 * run : run]);
             if (dtype == TL_MX_X_F32) spread(bits[k] + 4, from[2 * run + 1]);
         }
@@ -129,11 +130,13 @@ TL_KERNEL(TL_MX_GROUP) mx_quantize_flat(MX_PARAMETERS) {
             const i64 run = first + k * TL_MX_GROUP + tl_thread();
             if (dtype != TL_MX_X_F32) {
                 TL_UNROLL
-                for (i32 i = 7; i >= 0; i--) bits[k][i] = widen(dtype, bits[k][i / 2] >> i % 2 * 16);
+                for (i32 i = 7; i >= 0; i--)
+                    bits[k][i] = widen(dtype, bits[k][i / 2] >> i % 2 * 16);
             }
             const u32 scale = tl_mx_choose_scale(format, carry, largest_of_block(bits[k], slots));
             if (run < runs) {
-                store_codes(blocks + blocks_at, run, tl_mx_bits(format), encode_eight(format, bits[k], scale));
+                store_codes(blocks + blocks_at, run, tl_mx_bits(format),
+                            encode_eight(format, bits[k], scale));
                 if (run % 4 == 0) scales[scales_at + run / 4] = (u8)scale;
             }
         }
@@ -151,12 +154,14 @@ TL_KERNEL(TL_MX_GROUP) mx_quantize_strided(MX_PARAMETERS) {
         u32 bits[8];
         TL_UNROLL
         for (i32 i = 0; i < 8; i++) {
-            TL_GLOBAL const u8 *from = x + x_at + p.x + (i < p.present ? i * layout->col_stride : 0);
-            bits[i] = i >= p.present          ? 0
+            TL_GLOBAL const u8 *from =
+                x + x_at + p.x + (i < p.present ? i * layout->col_stride : 0);
+            bits[i] = i >= p.present         ? 0
                       : dtype == TL_MX_X_F32 ? *(TL_GLOBAL const u32 *)from
                                              : widen(dtype, *(TL_GLOBAL const u16 *)from);
         }
-        const u32 scale = tl_mx_choose_scale(format, tl_mx_rule_carry(format, rule), largest_of_block(bits, slots));
+        const u32 scale = tl_mx_choose_scale(format, tl_mx_rule_carry(format, rule),
+                                             largest_of_block(bits, slots));
         if (run < runs) {
             const u64 codes = encode_eight(format, bits, scale);
             for (i32 i = 0; i < tl_mx_bits(format); i++)
@@ -170,18 +175,21 @@ TL_KERNEL(TL_MX_GROUP) mx_quantize_strided(MX_PARAMETERS) {
 /* The bits of four values. */
 TL_ROUTINE four_words decode_four(i32 format, u32 codes, u32 scale) {
     const i32 width = tl_mx_bits(format);
-    const u32 beyond_max = (codes & 0x7F7F7F7Fu) + (u32)(0x7F - tl_mx_max_code(format)) * 0x01010101u;
+    const u32 beyond_max =
+        (codes & 0x7F7F7F7Fu) + (u32)(0x7F - tl_mx_max_code(format)) * 0x01010101u;
     const float factor = tl_f32_of_bits(scale << 23);
     float values[4];
     if (!tl_mx_scale_is_ordinary(scale) || (width == 8 && (beyond_max & 0x80808080u))) {
         TL_UNROLL
-        for (i32 i = 0; i < 4; i++) values[i] = tl_mx_scaled(tl_mx_element(format, codes >> i * width), scale);
+        for (i32 i = 0; i < 4; i++)
+            values[i] = tl_mx_scaled(tl_mx_element(format, codes >> i * width), scale);
     } else if (format == TL_MXINT8) {
         TL_UNROLL
         for (i32 i = 0; i < 4; i++) values[i] = tl_mx_element(TL_MXINT8, codes >> i * 8) * factor;
     } else {
         TL_UNROLL
-        for (i32 i = 0; i < 4; i++) values[i] = tl_mx_finite_float(format, codes >> i * width) * factor;
+        for (i32 i = 0; i < 4; i++)
+            values[i] = tl_mx_finite_float(format, codes >> i * width) * factor;
     }
     const four_words bits = {tl_bits_of_f32(values[0]), tl_bits_of_f32(values[1]),
                              tl_bits_of_f32(values[2]), tl_bits_of_f32(values[3])};
@@ -216,7 +224,8 @@ TL_KERNEL(TL_MX_GROUP) mx_dequantize_flat(MX_PARAMETERS) {
             if (run < runs && dtype == TL_MX_X_F32) {
                 ((TL_GLOBAL four_words *)(x + x_at))[run] = bits;
             } else if (run < runs) {
-                const two_words pairs = {narrow_pair(dtype, bits.a, bits.b), narrow_pair(dtype, bits.c, bits.d)};
+                const two_words pairs = {narrow_pair(dtype, bits.a, bits.b),
+                                         narrow_pair(dtype, bits.c, bits.d)};
                 ((TL_GLOBAL two_words *)(x + x_at))[run] = pairs;
             }
         }

@@ -14,3 +14,7 @@ set_tests_properties(eigh-opencl PROPERTIES
   LABELS gpu TIMEOUT 600 ENVIRONMENT TRUELINE_TEST_DEVICES=opencl)
 set_property(TEST gpu eigh-opencl APPEND PROPERTY ENVIRONMENT
   POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/pocl-cache)
+
+add_test(NAME mx-opencl COMMAND test-mx --filter "mx/*")
+set_tests_properties(mx-opencl PROPERTIES LABELS gpu TIMEOUT 600 ENVIRONMENT
+  "TRUELINE_TEST_DEVICES=opencl;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/pocl-cache")
