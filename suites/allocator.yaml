@@ -6,7 +6,7 @@ backends:
   - {name: hip, when: gpu}
   - {name: level-zero, when: gpu}
   - {name: opencl, when: gpu}
-  - torch
+  - {name: torch, device: auto}
 defaults: {rounds: 3}
 cases:
   - workload: allocator
