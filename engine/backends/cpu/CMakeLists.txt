@@ -35,13 +35,15 @@ function(tl_cpu_kernels module)
   tl_cpu_variants(${module} eigh f32 f64 c64 c128)
   tl_cpu_variants(${module} mx f32)
   tl_cpu_variants(${module} probes f32 f64)
+  tl_cpu_variants(${module} product f32 f64)
 endfunction()
 
 set(TL_CPU_SOURCES
   backend.c isa.c eigh/eigh.c eigh/lapack.c eigh/problem.c eigh/scalar.c probes/probes.c)
 list(APPEND TL_CPU_SOURCES mx/mx.c)
+list(APPEND TL_CPU_SOURCES product/linear.c product/product.c)
 list(TRANSFORM TL_CPU_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
-set(TL_CPU_LIBRARIES OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS})
+set(TL_CPU_LIBRARIES products OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS})
 add_compile_definitions(TL_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
 
 tl_add_backend(cpu ${TL_CPU_SOURCES})

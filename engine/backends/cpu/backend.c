@@ -18,7 +18,11 @@ static bool open_cpu(int index, void **context, tl_device_info *info, tl_error *
     return true;
 }
 
-static const tl_kernel *const kernels[] = {&tl_cpu_eigh, &tl_cpu_mx_quantize, &tl_cpu_mx_dequantize,
+static const tl_kernel *const kernels[] = {&tl_cpu_eigh,
+                                           &tl_cpu_mx_quantize,
+                                           &tl_cpu_mx_dequantize,
+                                           &tl_cpu_linear,
+                                           &tl_cpu_matmul,
                                            &tl_cpu_probe_read,
                                            &tl_cpu_probe_copy,
                                            &tl_cpu_probe_update,

@@ -15,6 +15,7 @@ static inline tl_isa tl_cpu_isa(const tl_call *call) {
 
 extern const tl_kernel tl_cpu_eigh, tl_cpu_probe_read, tl_cpu_probe_copy, tl_cpu_probe_update,
     tl_cpu_probe_fma;
+extern const tl_kernel tl_cpu_linear, tl_cpu_matmul;
 
 extern const tl_kernel tl_cpu_mx_quantize, tl_cpu_mx_dequantize;
 

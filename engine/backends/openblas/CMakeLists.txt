@@ -5,8 +5,8 @@ if(NOT OPENBLAS_FOUND OR NOT LAPACKE_FOUND)
   return()
 endif()
 
-tl_add_backend(openblas backend.c eigh.c)
+tl_add_backend(openblas backend.c eigh.c linear.c)
 # OpenBLAS comes first, so that LAPACKE calls it whichever LAPACK is the system's default.
 target_link_libraries(backend-openblas PRIVATE
-  PkgConfig::OPENBLAS PkgConfig::LAPACKE OpenMP::OpenMP_C)
+  products PkgConfig::OPENBLAS PkgConfig::LAPACKE OpenMP::OpenMP_C)
 target_compile_options(backend-openblas PRIVATE -O3)

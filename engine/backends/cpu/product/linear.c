@@ -1,0 +1,91 @@
+/* linear and matmul: our own methods, or OpenBLAS where that is the choice. */
+#include "engine/backends/cpu/cpu.h"
+#include "engine/products/blas.h"
+#include "engine/products/tuning.h"
+#include "product.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#ifndef TL_OPENBLAS_LIBRARY
+#define TL_OPENBLAS_LIBRARY "libopenblas.so.0"
+#endif
+
+typedef struct plan {
+    tl_cpu_product own;
+    void *workspace;
+    bool calls_openblas;
+    tl_blas_shape shape;
+} plan;
+
+static tl_openblas openblas;
+static bool has_openblas;
+
+static void load_openblas(void) {
+    void *library = dlopen(TL_OPENBLAS_LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    has_openblas = library && (openblas.sgemm = dlsym(library, "cblas_sgemm")) &&
+                   (openblas.sgemv = dlsym(library, "cblas_sgemv")) &&
+                   (openblas.dgemm = dlsym(library, "cblas_dgemm")) &&
+                   (openblas.dgemv = dlsym(library, "cblas_dgemv")) &&
+                   (openblas.get_num_threads = dlsym(library, "openblas_get_num_threads")) &&
+                   (openblas.set_num_threads = dlsym(library, "openblas_set_num_threads"));
+}
+
+static bool plan_openblas(plan *p, const tl_product *product, tl_error *err) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!tl_openblas_accepts(product, &p->shape, err)) return false;
+    pthread_once(&once, load_openblas);
+    p->own = (tl_cpu_product){.product = *product, .method = "openblas"};
+    p->calls_openblas = has_openblas;
+    return has_openblas || tl_fail(err, TL_E_UNSUPPORTED, "install OpenBLAS", "%s cannot be loaded",
+                                   TL_OPENBLAS_LIBRARY);
+}
+
+static bool plan_chosen(const tl_call *call, const tl_product *product, const char *name,
+                        tl_error *err) {
+    plan *p = call->state;
+    if (strcmp(name, "openblas") == 0) return plan_openblas(p, product, err);
+    if (tl_cpu_product_plan_as(&p->own, product, tl_cpu_isa(call), call->threads, name))
+        return true;
+    if (strcmp(name, "vector") == 0)
+        return tl_fail(err, TL_E_UNSUPPORTED, "make them contiguous, or pin another kernel",
+                       "the kernel 'vector' needs weights with contiguous rows or columns");
+    return tl_fail(err, TL_E_UNSUPPORTED, "it has: " TL_LINEAR_CPU_KERNELS,
+                   "cpu has no kernel '%s'", name);
+}
+
+static bool prepare(tl_call *call, tl_error *err) {
+    plan *p = call->state = calloc(1, sizeof *p);
+    if (!p) return tl_fail_memory(err);
+    const tl_product product = tl_product_of_op(call->op);
+    const tl_choice choice = tl_tuning_choice(call, "cpu");
+    if (!*choice.name || !plan_chosen(call, &product, choice.name, err)) {
+        if (choice.is_pinned) return false;
+        tl_cpu_product_plan(&p->own, &product, tl_cpu_isa(call), call->threads);
+    }
+    snprintf(call->kernel, sizeof call->kernel, "%s_%s_%s%s_%s", call->op->name, p->own.method,
+             tl_product_weight_name(&product), p->own.job.in_pairs ? "pairs" : "",
+             p->calls_openblas ? tl_openblas_routine(&product) : tl_isa_name(tl_cpu_isa(call)));
+    return (p->workspace = tl_cpu_product_allocate(p->own.workspace_bytes)) || tl_fail_memory(err);
+}
+
+static bool launch(const tl_call *call, tl_error *err) {
+    (void)err;
+    const plan *p = call->state;
+    if (p->calls_openblas)
+        tl_openblas_multiply(&openblas, &p->own.product, &p->shape, call->threads);
+    else
+        tl_cpu_product_run(&p->own, p->workspace);
+    return true;
+}
+
+static void release(tl_call *call) {
+    plan *p = call->state;
+    if (p) free(p->workspace);
+    free(p);
+}
+
+const tl_kernel tl_cpu_linear = {sizeof(tl_kernel), "linear", prepare, launch, release};
+const tl_kernel tl_cpu_matmul = {sizeof(tl_kernel), "matmul", prepare, launch, release};

@@ -1,0 +1,28 @@
+/* The loops of matrix products, for one precision of the sums and one instruction set. */
+#include "tiled.h"
+#include "vector.h"
+
+#include <pthread.h>
+
+static void fill_tables(void) {
+#if TL_REAL_BITS == 32
+    for (int scale = 0; scale < 256; scale++) scale_values[scale] = tl_mx_scale(scale);
+#endif
+#if FP4_HAS_TABLES
+    for (int scale = 0; scale < 256; scale++)
+        for (int code = 0; code < 16; code++)
+            fp4_set(scale, code, tl_mx_scaled(tl_mx_element(TL_MXFP4, code), scale));
+#endif
+}
+
+static void prepare(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fill_tables);
+}
+
+const product_variant TL_VARIANT = {.tile_rows = TILE_ROWS,
+                                    .tile_columns = TILE_COLUMNS,
+                                    .prepare = prepare,
+                                    .tiled = {run_tiled, tiled_workspace_bytes},
+                                    .dots = {run_dots, dots_workspace_bytes},
+                                    .sweeps = {run_sweeps, sweeps_workspace_bytes}};
