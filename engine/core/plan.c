@@ -105,8 +105,8 @@ static bool find_def(const tl_backend *backend, const char *name, tl_op_def *def
     return found;
 }
 
-bool tl_plan_bind(tl_device *device, const tl_op *op, const tl_op_def *def, const tl_kernel *kernel,
-                  tl_plan **plan, tl_error *err) {
+static bool make_plan(tl_device *device, int threads, const tl_op *op, const tl_op_def *def,
+                      const tl_kernel *kernel, tl_plan **plan, tl_error *err) {
     tl_plan *made = calloc(1, sizeof *made);
     if (!made) return tl_fail_memory(err);
     made->owners = 1;
@@ -115,7 +115,7 @@ bool tl_plan_bind(tl_device *device, const tl_op *op, const tl_op_def *def, cons
                            .op = &made->op,
                            .device = device,
                            .context = device->context,
-                           .threads = device->threads};
+                           .threads = threads};
     made->node = (tl_node){.size = sizeof made->node, .call = &made->call};
     const bool valid = (copy_op(made, op, def, err) && check_op(made, def, err)) ||
                        tl_fail_within(err, "%s", def->name);
@@ -125,6 +125,16 @@ bool tl_plan_bind(tl_device *device, const tl_op *op, const tl_op_def *def, cons
     }
     *plan = made;
     return true;
+}
+
+bool tl_plan_bind(tl_device *device, const tl_op *op, const tl_op_def *def, const tl_kernel *kernel,
+                  tl_plan **plan, tl_error *err) {
+    return make_plan(device, device->threads, op, def, kernel, plan, err);
+}
+
+bool tl_plan_bind_like(const tl_plan *model, const tl_op *op, tl_plan **plan, tl_error *err) {
+    return make_plan(model->call.device, model->call.threads, op, &model->def, &model->kernel, plan,
+                     err);
 }
 
 bool tl_plan_create(tl_device *device, const tl_op *op, tl_plan **plan, tl_error *err) {

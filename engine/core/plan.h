@@ -23,6 +23,9 @@ const tl_kernel *tl_kernel_find(const tl_backend *backend, const char *op); /* O
 bool tl_plan_bind(tl_device *device, const tl_op *op, const tl_op_def *def, const tl_kernel *kernel,
                   tl_plan **plan, tl_error *err);
 
+/* The same, with the device, threads, definition and kernel of `model`. */
+bool tl_plan_bind_like(const tl_plan *model, const tl_op *op, tl_plan **plan, tl_error *err);
+
 /* Launches on a back end's own stream, with a predicate that has been checked. */
 bool tl_plan_issue(tl_plan *plan, void *stream, const tl_tensor *predicate, tl_error *err);
 

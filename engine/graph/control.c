@@ -208,10 +208,20 @@ bool tl_plan_create_while_loop(tl_device *device, const tl_block *test, const tl
     return hand_over(ok, made, plan);
 }
 
-bool tl_control_append(tl_plans *list, tl_device *device, tl_node_kind kind,
-                       const tl_tensor *predicate, tl_plans blocks[2], tl_error *err) {
+static bool is_same_list(const tl_plans *list, const tl_block *block) {
+    return list->count == block->count &&
+           (list->count == 0 ||
+            memcmp(list->at, block->plans, list->count * sizeof *list->at) == 0);
+}
+
+bool tl_control_append(tl_plans *list, tl_plan *plan, const tl_tensor *predicate,
+                       tl_plans blocks[2], tl_error *err) {
+    const tl_node *node = &plan->node;
+    if (is_same_list(&blocks[0], &node->blocks[0]) && is_same_list(&blocks[1], &node->blocks[1]) &&
+        tl_same_view(predicate, node->predicate))
+        return tl_plans_share(list, plan, err);
     tl_plan *made = NULL;
-    bool ok = begin(device, kind, predicate, &made, err);
+    bool ok = begin(plan->call.device, node->kind, predicate, &made, err);
     if (ok) {
         memcpy(((control *)made->call.state)->blocks, blocks, 2 * sizeof *blocks);
         blocks[0] = blocks[1] = (tl_plans){0};

@@ -1,6 +1,6 @@
 /* The life of a graph: capture, replay and reset. */
-#include "engine/graph/graph.h"
 #include "engine/core/clock.h"
+#include "engine/graph/rewrite.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +13,7 @@ struct tl_graph {
     bool is_ready;
     tl_plans captured; /* Kept, since rewritten plans may use the memory of these. */
     tl_plans pieces;
+    tl_pool *pool; /* Private. It holds the temporaries that share memory. */
     tl_extent *temporaries;
     size_t temporary_count, temporary_capacity;
     tl_graph_info info;
@@ -47,6 +48,7 @@ void tl_graph_reset(tl_graph *graph) {
     if (graph->capturing) graph->capturing->capture = NULL;
     tl_plans_clear(&graph->pieces);
     tl_plans_clear(&graph->captured);
+    tl_pool_destroy(graph->pool);
     free(graph->temporaries);
     *graph = (tl_graph){
         .device = graph->device, .stance = graph->stance, .info.size = sizeof graph->info};
@@ -108,14 +110,39 @@ bool tl_graph_mark_temporary(tl_graph *graph, const tl_tensor *tensor, tl_error 
     return true;
 }
 
+static bool rewrite(tl_graph *graph, tl_plans *rewritten, tl_error *err) {
+    tl_temporaries temporaries;
+    tl_plans fused = {0};
+    const tl_block captured = tl_plans_block(&graph->captured);
+    bool ok =
+        tl_temporaries_create(graph->temporaries, graph->temporary_count, &temporaries, err) &&
+        tl_graph_fuse(&captured, &temporaries, &fused, err);
+    const tl_block block = tl_plans_block(&fused);
+    const tl_pool_options options = {.size = sizeof options, .keeps_memory = true};
+    ok = ok && tl_pool_create(graph->device, &options, &graph->pool, err) &&
+         tl_graph_reuse_buffers(graph->pool, &block, &temporaries, rewritten,
+                                &graph->info.buffer_bytes, err);
+    tl_plans_clear(&fused);
+    tl_temporaries_free(&temporaries);
+    return ok;
+}
+
 static bool compile(tl_graph *graph, tl_error *err) {
     const tl_graph_ops ops = tl_graph_ops_of(graph->device);
     tl_graph_info *info = &graph->info;
-    const tl_block block = tl_plans_block(&graph->captured);
     snprintf(info->kind, sizeof info->kind, "%s",
              ops.kind ? ops.kind(graph->device->context) : "list of plans");
-    info->kernels = info->operations = tl_block_count_kernels(&block);
-    if (!tl_graph_cut(&block, graph->device, &graph->pieces, info, err)) return false;
+    info->buffer_bytes = info->temporary_bytes =
+        tl_extents_merge(graph->temporaries, &graph->temporary_count);
+    tl_plans rewritten = {0};
+    bool ok = !ops.rewrites || rewrite(graph, &rewritten, err);
+    const tl_block captured = tl_plans_block(&graph->captured),
+                   block = ops.rewrites ? tl_plans_block(&rewritten) : captured;
+    info->operations = tl_block_count_kernels(&captured);
+    info->kernels = tl_block_count_kernels(&block);
+    ok = ok && tl_graph_cut(&block, graph->device, &graph->pieces, info, err);
+    tl_plans_clear(&rewritten);
+    if (!ok) return false;
     return info->breaks == 0 || graph->stance != TL_STANCE_FAIL_ON_BREAK ||
            tl_fail(err, TL_E_DEVICE, "allow it with the stance allow_breaks", "graph break: %s",
                    info->first_break);

@@ -40,6 +40,10 @@ static inline bool tl_extents_overlap(tl_extent a, tl_extent b) {
            b.begin < b.end;
 }
 
+static inline bool tl_extent_holds(tl_extent outer, tl_extent inner) {
+    return tl_extents_overlap(outer, inner) && outer.begin <= inner.begin && inner.end <= outer.end;
+}
+
 /* Tensors that a plan has allocated for itself. */
 typedef struct tl_staging {
     tl_tensor *at;
@@ -51,9 +55,10 @@ bool tl_copies_append(tl_plans *list, tl_device *device, tl_operands to, tl_oper
                       tl_staging *staging, tl_error *err);
 void tl_staging_free(tl_staging *staging);
 
-/* Appends control flow whose blocks need no copying of results, and empties `blocks`. */
-bool tl_control_append(tl_plans *list, tl_device *device, tl_node_kind kind,
-                       const tl_tensor *predicate, tl_plans blocks[2], tl_error *err);
+/* Appends `plan` with these blocks and this predicate in place of its own. It may empty `blocks`.
+ */
+bool tl_control_append(tl_plans *list, tl_plan *plan, const tl_tensor *predicate,
+                       tl_plans blocks[2], tl_error *err);
 
 bool tl_graph_record(tl_graph *graph, tl_plan *plan, const tl_tensor *predicate, tl_error *err);
 

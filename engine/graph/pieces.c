@@ -95,7 +95,7 @@ static bool append_break(tl_plans *pieces, tl_plan *plan, tl_graph_info *info, t
     tl_plans blocks[2] = {0};
     const bool ok = tl_graph_cut(&node->blocks[0], device, &blocks[0], info, err) &&
                     tl_graph_cut(&node->blocks[1], device, &blocks[1], info, err) &&
-                    tl_control_append(pieces, device, node->kind, node->predicate, blocks, err);
+                    tl_control_append(pieces, plan, node->predicate, blocks, err);
     tl_plans_clear(&blocks[0]);
     tl_plans_clear(&blocks[1]);
     return ok;

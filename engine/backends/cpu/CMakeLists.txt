@@ -42,6 +42,7 @@ set(TL_CPU_SOURCES
   backend.c isa.c eigh/eigh.c eigh/lapack.c eigh/problem.c eigh/scalar.c probes/probes.c)
 list(APPEND TL_CPU_SOURCES mx/mx.c)
 list(APPEND TL_CPU_SOURCES product/linear.c product/product.c)
+list(APPEND TL_CPU_SOURCES graph.c)
 list(TRANSFORM TL_CPU_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(TL_CPU_LIBRARIES products OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS})
 add_compile_definitions(TL_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")

@@ -37,6 +37,7 @@ const tl_backend *tl_backend_entry(void) {
                                        .summary = "Trueline's tuned kernels for the host",
                                        .kernels = kernels,
                                        .open = open_cpu,
-                                       .close = free};
+                                       .close = free,
+                                       .graphs = &tl_cpu_graphs};
     return &backend;
 }

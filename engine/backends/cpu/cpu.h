@@ -18,5 +18,6 @@ extern const tl_kernel tl_cpu_eigh, tl_cpu_probe_read, tl_cpu_probe_copy, tl_cpu
 extern const tl_kernel tl_cpu_linear, tl_cpu_matmul;
 
 extern const tl_kernel tl_cpu_mx_quantize, tl_cpu_mx_dequantize;
+extern const tl_graph_ops tl_cpu_graphs;
 
 #endif

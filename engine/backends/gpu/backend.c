@@ -114,6 +114,7 @@ const tl_backend *tl_gpu_backend(const tl_gpu_driver *module_driver, const char 
                          .event_record = event_record,
                          .event_elapsed = event_elapsed,
                          .flush_cache = tl_gpu_flush_cache,
+                         .graphs = &tl_gpu_graph_ops,
                          .hold = can_hold ? tl_gpu_hold_stream : NULL,
                          .resume = can_hold ? tl_gpu_resume_stream : NULL,
                          .read_clocks = driver->read_clocks ? read_clocks : NULL};

@@ -50,6 +50,8 @@ typedef struct tl_gpu_launch {
     size_t arg_count;
 } tl_gpu_launch;
 
+typedef struct tl_gpu_graphs tl_gpu_graphs; /* See graph.h. */
+
 /* Members that tl_backend has too mean the same here, with `device` for its context. */
 typedef struct tl_gpu_driver {
     const char *name; /* "cuda" */
@@ -109,6 +111,7 @@ typedef struct tl_gpu_driver {
     void (*read_clocks)(void *device, tl_clocks *clocks); /* Optional. */
 
     const tl_virtual_memory *virtual_memory; /* Optional. A mapped address serves as a buffer. */
+    const tl_gpu_graphs *graphs;             /* Optional. */
 } tl_gpu_driver;
 
 /* Our own kernels: eigh and the probes. Ends with NULL. */

@@ -110,6 +110,7 @@ bool tl_gpu_submit(tl_gpu *gpu, void *stream, const tl_tensor *predicate,
         return tl_fail(err, TL_E_INPUT, "", "a kernel has more than %d arguments", TL_GPU_MAX_ARGS);
     if (predicate && !check_tensor(gpu, predicate, err)) return false;
     memcpy(args + 2, launch->args, launch->arg_count * sizeof *args);
+    if (tl_gpu_is_recording(stream)) return tl_gpu_record(stream, &whole, err);
 
     pthread_mutex_lock(&gpu->lock);
     const bool ok = gpu->driver->launch(gpu->device, stream, &whole, err);

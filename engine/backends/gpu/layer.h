@@ -68,6 +68,12 @@ bool tl_gpu_upload(void *context, void *stream, void *data, int64_t offset, cons
 bool tl_gpu_download(void *context, void *stream, void *to, void *data, int64_t offset,
                      int64_t bytes, tl_error *err);
 
+/* Graphs. While one is made, kernels are given a stream on which launches are only recorded. */
+bool tl_gpu_is_recording(const void *stream);
+bool tl_gpu_record(void *stream, const tl_gpu_launch *launch, tl_error *err);
+extern const tl_graph_ops tl_gpu_graph_ops;
+extern const tl_kernel tl_gpu_cond_flags;
+
 /* Aids to timing, with the signatures of tl_backend. */
 bool tl_gpu_flush_cache(void *context, void *stream, tl_error *err);
 bool tl_gpu_hold_stream(void *context, void *stream, tl_error *err);

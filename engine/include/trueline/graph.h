@@ -66,6 +66,9 @@ bool tl_graph_mark_temporary(tl_graph *graph, const tl_tensor *tensor, tl_error 
  * at a time. It allocates nothing, and gives the bits that launching the plans would. */
 bool tl_graph_replay(tl_graph *graph, tl_stream *stream, tl_error *err);
 
+/* So many replays of one graph can be queued on any device before the next may have to wait. */
+enum { TL_GRAPH_QUEUED_REPLAYS = 4 };
+
 /* Forgets what was captured, or abandons a capture, so that the graph can capture again. */
 void tl_graph_reset(tl_graph *graph);
 
@@ -75,7 +78,7 @@ typedef struct tl_graph_info {
     int64_t operations;      /* Captured, counting those within blocks. */
     int64_t kernels;         /* What is left of them after fusing. */
     int64_t temporary_bytes; /* Marked as temporary. */
-    int64_t buffer_bytes;    /* What holds them in a replay. */
+    int64_t buffer_bytes;    /* The most of those that a replay needs at once. */
     int64_t breaks;
     char first_break[192];  /* Its cause; empty if there is none. */
     double capture_seconds; /* From the beginning of the capture to its end. */

@@ -18,7 +18,7 @@ list(GET architectures 0 TL_CUDA_OLDEST_ARCHITECTURE)
 tl_gpu_compile(cuda)
 
 # The driver is a library, so that back ends for NVIDIA's libraries can stand on it.
-add_library(gpu-cuda-driver STATIC device.c sensors.c ../vendor/cuda_like.c
+add_library(gpu-cuda-driver STATIC device.c graph.c sensors.c ../vendor/cuda_like.c
   ../vendor/cuda_like_pages.c)
 target_include_directories(gpu-cuda-driver PRIVATE .)
 target_include_directories(gpu-cuda-driver SYSTEM PUBLIC ${TRUELINE_CUDA_INCLUDE})

@@ -55,6 +55,7 @@ static bool choose_images(tl_api_device *device, tl_device_info *info, tl_error 
         return tl_fail(err, TL_E_ABSENT, tl_api_library.remedy,
                        "NVIDIA's driver is for CUDA %d; Trueline needs %d", version / 1000,
                        OLDEST_DRIVER / 1000);
+    device->version = version;
     snprintf(device->architecture, sizeof device->architecture, "sm_%d%d", major, minor);
     const char *form = version / 1000 < CUDA_VERSION / 1000 ? "ptx" : "fatbin";
     if (major * 10 + minor >= TL_CUDA_OLDEST_ARCHITECTURE) device->images = tl_images_for(form);

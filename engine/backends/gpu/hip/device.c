@@ -25,6 +25,7 @@ static bool describe(int index, tl_api_device *device, tl_device_info *info, tl_
     if (!TL_API_CALL(err, runtime_version, &version) ||
         !TL_API_CALL(err, device_pci_address, address, sizeof address, index))
         return false;
+    device->version = version;
     snprintf(folder, sizeof folder, "/sys/bus/pci/devices/%s", address);
     tl_error failure;
     const bool found = tl_amd_sensors_open(folder, &device->details, &failure);

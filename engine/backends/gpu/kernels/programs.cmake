@@ -3,6 +3,8 @@
 
 tl_gpu_program(mx mx.cl)
 tl_gpu_program(timing timing.cl)
+tl_gpu_program(cond_flags control.cl TL_CONDITIONALS=0)
+tl_gpu_program(conditionals control.cl TL_CONDITIONALS=1)
 tl_gpu_program(probe_memory probe_memory.cl)
 tl_gpu_program(probe_fma_f32 probe_fma.cl TL_REAL_BITS=32)
 tl_gpu_program(probe_fma_f64 probe_fma.cl TL_REAL_BITS=64)

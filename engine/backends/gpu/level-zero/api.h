@@ -26,6 +26,17 @@
     X(host_allocate, zeMemAllocHost)                                                               \
     X(release, zeMemFree)                                                                          \
     X(list_create, zeCommandListCreateImmediate)                                                   \
+    X(closed_list_create, zeCommandListCreate)                                                     \
+    X(list_close, zeCommandListClose)                                                              \
+    X(queue_create, zeCommandQueueCreate)                                                          \
+    X(queue_execute, zeCommandQueueExecuteCommandLists)                                            \
+    X(queue_destroy, zeCommandQueueDestroy)                                                        \
+    X(fence_create, zeFenceCreate)                                                                 \
+    X(fence_query, zeFenceQueryStatus)                                                             \
+    X(fence_wait, zeFenceHostSynchronize)                                                          \
+    X(fence_reset, zeFenceReset)                                                                   \
+    X(fence_destroy, zeFenceDestroy)                                                               \
+    X(append_reset, zeCommandListAppendEventReset)                                                 \
     X(list_destroy, zeCommandListDestroy)                                                          \
     X(append_barrier, zeCommandListAppendBarrier)                                                  \
     X(append_wait, zeCommandListAppendWaitOnEvents)                                                \
@@ -94,6 +105,12 @@ bool tl_ze_device_count(int *count, tl_error *err);
 bool tl_ze_open(int index, void **opened, tl_device_info *info, tl_gpu_limits *limits,
                 tl_error *err);
 void tl_ze_close(void *handle);
+
+/* driver.c */
+bool tl_ze_append_launch(ze_command_list_handle_t list, const tl_gpu_launch *work, tl_error *err);
+
+/* graph.c */
+extern const tl_gpu_graphs tl_ze_graphs;
 
 /* stream.c */
 bool tl_ze_signal_create(tl_ze_device *device, tl_ze_signal *signal, tl_error *err);

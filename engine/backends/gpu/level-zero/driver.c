@@ -102,8 +102,7 @@ static const void *value_of(const tl_gpu_arg *arg) {
     return arg->is_buffer && !arg->as.buffer ? NULL : &arg->as;
 }
 
-static bool launch(void *device, void *stream, const tl_gpu_launch *work, tl_error *err) {
-    (void)device;
+bool tl_ze_append_launch(ze_command_list_handle_t list, const tl_gpu_launch *work, tl_error *err) {
     ze_kernel_handle_t kernel = work->function;
     const uint32_t count = (uint32_t)work->arg_count;
     for (uint32_t i = 0; i < count; i++)
@@ -114,8 +113,12 @@ static bool launch(void *device, void *stream, const tl_gpu_launch *work, tl_err
         !TL_ZE_CALL(err, set_group_size, kernel, (uint32_t)work->group_size, 1, 1))
         return false;
     const ze_group_count_t groups = {(uint32_t)work->groups, 1, 1};
-    ze_command_list_handle_t list = tl_ze_command_begin(stream);
-    const bool appended = TL_ZE_CALL(err, append_launch, list, kernel, &groups, NULL, 0, NULL);
+    return TL_ZE_CALL(err, append_launch, list, kernel, &groups, NULL, 0, NULL);
+}
+
+static bool launch(void *device, void *stream, const tl_gpu_launch *work, tl_error *err) {
+    (void)device;
+    const bool appended = tl_ze_append_launch(tl_ze_command_begin(stream), work, err);
     return tl_ze_command_end(stream, appended, NULL, err);
 }
 
@@ -146,6 +149,7 @@ static const tl_gpu_driver driver = {
     .function_find = function_find,
     .function_release = function_release,
     .launch = launch,
+    .graphs = &tl_ze_graphs,
     .gate_prepare = tl_ze_gate_prepare,
     .gate_close = tl_ze_gate_close,
     .gate_open = tl_ze_gate_open,

@@ -24,7 +24,8 @@ foreach(library libze_loader.so.1 libze_tracing_layer.so.1 libze_validation_laye
 endforeach()
 
 add_library(gpu-test-core SHARED
-  core/calls.c core/memory.c core/objects.c core/pages.c core/pocl.c core/spirv.c core/streams.c)
+  core/calls.c core/memory.c core/objects.c core/pages.c core/pocl.c core/scripts.c
+  core/spirv.c core/streams.c)
 target_link_libraries(gpu-test-core PRIVATE ${TRUELINE_OPENCL_LIBRARY} Threads::Threads)
 set_target_properties(gpu-test-core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${TL_TEST_DRIVER_DIR})
 tl_gpu_embed(gpu-test-core sim_spirv_images ${TL_GPU_IMAGE_DIR} spv)
@@ -45,13 +46,14 @@ endfunction()
 
 set(vendors level-zero)
 tl_add_test_driver(gpu-test-level-zero libze_test_driver.so level_zero_devices.c
-  level_zero_lists.c level_zero_modules.c level_zero_pages.c
+  level_zero_lists.c level_zero_modules.c level_zero_pages.c level_zero_queues.c
   level_zero_sysman.c level_zero_unused.c)
 target_include_directories(gpu-test-level-zero SYSTEM PRIVATE ${TRUELINE_LEVEL_ZERO_INCLUDE})
 
 if(TARGET backend-cuda)
   list(APPEND vendors cuda)
-  tl_add_test_driver(gpu-test-cuda libcuda.so.1 cuda.c cuda_image.c runtime.c runtime_pages.c)
+  tl_add_test_driver(gpu-test-cuda libcuda.so.1 cuda.c cuda_graphs.c cuda_image.c
+    runtime.c runtime_graphs.c runtime_pages.c)
   target_include_directories(gpu-test-cuda SYSTEM PUBLIC ${TRUELINE_CUDA_INCLUDE})
   tl_gpu_embed_sets(gpu-test-cuda cuda fatbin ptx)
   if(TRUELINE_NVML_INCLUDE)
@@ -62,7 +64,8 @@ endif()
 
 if(TARGET backend-hip)
   list(APPEND vendors hip)
-  tl_add_test_driver(gpu-test-hip libamdhip64.so.7 hip.c hip_image.c runtime.c runtime_pages.c)
+  tl_add_test_driver(gpu-test-hip libamdhip64.so.7 hip.c hip_graphs.c hip_image.c
+    runtime.c runtime_graphs.c runtime_pages.c)
   target_link_libraries(gpu-test-hip PUBLIC hip-headers)
   tl_gpu_embed_sets(gpu-test-hip hip ${TRUELINE_HIP_ARCHITECTURES})
 endif()

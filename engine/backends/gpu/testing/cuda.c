@@ -32,6 +32,8 @@ static const struct {
 #define CALL(work) results[SIM_CALL(work)].code
 #define CALL_ANYWAY(work) results[SIM_CALL_ANYWAY(work)].code
 
+int sim_vendor_code(sim_status status) { return (int)results[status].code; }
+
 const sim_vendor sim_this_vendor = {48 << 10, INT32_MAX, UINT64_MAX};
 
 struct CUctx_st {

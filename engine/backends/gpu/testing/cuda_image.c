@@ -55,6 +55,9 @@ sim_status sim_image_check(const tl_gpu_image *image, const char *architecture) 
     const unsigned capability = (unsigned)number_after(architecture, "sm_");
     const contents found = unpack(image, capability);
     const int release = (sim_setup.cuda_version ? sim_setup.cuda_version : CUDA_VERSION) / 1000;
+    if (sim_setup.cuda_version && sim_setup.cuda_version < 12040 &&
+        strstr(found.ptx, "cudaGraphSetConditional"))
+        return SIM_BAD_IMAGE;
     if (found.binary) return release >= CUDA_VERSION / 1000 ? SIM_OK : SIM_BAD_IMAGE;
     /* CUDA 12 reads PTX 8, and CUDA 13 PTX 9. */
     if ((int)number_after(found.ptx, "\n.version ") > release - 4) return SIM_BAD_IMAGE;

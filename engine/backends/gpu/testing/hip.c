@@ -30,6 +30,8 @@ static const struct {
 #define CALL(work) errors[SIM_CALL(work)].code
 #define CALL_ANYWAY(work) errors[SIM_CALL_ANYWAY(work)].code
 
+int sim_vendor_code(sim_status status) { return (int)errors[status].code; }
+
 const sim_vendor sim_this_vendor = {64 << 10, INT32_MAX, UINT32_MAX};
 
 static const sim_context contexts[SIM_DEVICES] = {{0}, {1}};

@@ -28,6 +28,16 @@ struct _ze_context_handle_t {
     bool has_device;
 };
 
+struct _ze_command_list_handle_t {
+    sim_stream stream; /* One that is not immediate records. */
+    bool computes, is_closed;
+};
+
+ze_result_t sim_zeCommandListCreate(ze_context_handle_t context, ze_device_handle_t device,
+                                    const ze_command_list_desc_t *wanted,
+                                    ze_command_list_handle_t *made);
+ze_result_t sim_zeCommandListClose(ze_command_list_handle_t list);
+
 ze_result_t sim_ze_result(sim_status status);
 
 /* In these a function is named as in the API, after a prefix that the reports leave out. */

@@ -1,10 +1,6 @@
-/* Immediate command lists, which keep no order but that of their barriers, and events. */
+/* Command lists, which keep no order but that of their barriers, and events. */
+#include "engine/backends/gpu/testing/core/scripts.h"
 #include "engine/backends/gpu/testing/level_zero.h"
-
-struct _ze_command_list_handle_t {
-    sim_stream stream;
-    bool computes;
-};
 
 struct _ze_event_pool_handle_t {
     sim_object object;
@@ -35,8 +31,21 @@ static ze_result_t sim_zeCommandListCreateImmediate(ze_context_handle_t context,
     return CALL(create_list(context, device, queue, made));
 }
 
+static sim_status destroy_list(ze_command_list_handle_t list) {
+    SIM_TRY(sim_check(list, SIM_STREAM, NULL));
+    sim_script *script = list->stream.recording;
+    SIM_TRY(sim_delete(list));
+    sim_script_release(script);
+    return SIM_OK;
+}
+
 static ze_result_t sim_zeCommandListDestroy(ze_command_list_handle_t list) {
-    return CALL_ANYWAY(sim_destroy(list, SIM_STREAM));
+    return CALL_ANYWAY(destroy_list(list));
+}
+
+static sim_status check_open(ze_command_list_handle_t list) {
+    SIM_TRY(sim_check(list, SIM_STREAM, NULL));
+    return list->is_closed ? sim_violation(SIM_INVALID_VALUE, "the list is closed") : SIM_OK;
 }
 
 static void no_events(ze_event_handle_t signal, uint32_t wait_count, ze_event_handle_t *waits) {
@@ -49,12 +58,16 @@ static void signal_event(void *data) {
 }
 
 static void await_event(void *data) {
-    while (!(*(ze_event_handle_t *)data)->signalled) sim_wait_for_other_calls();
+    ze_event_handle_t event = *(ze_event_handle_t *)data;
+    while (!event->signalled && !sim_device_lost())
+        if (!sim_step_another_user(event)) sim_wait_for_other_calls();
 }
+
+static void reset_event(void *data) { (*(ze_event_handle_t *)data)->signalled = false; }
 
 static sim_status append(ze_command_list_handle_t list, void (*run)(void *),
                          ze_event_handle_t event) {
-    SIM_TRY(sim_check(list, SIM_STREAM, NULL));
+    SIM_TRY(check_open(list));
     if (event) SIM_TRY(sim_check(event, SIM_EVENT, list->stream.object.context));
     sim_enqueue(&list->stream, &(sim_work){run, &event, sizeof event, .uses = {event},
                                            .is_barrier = run == signal_event});
@@ -74,6 +87,11 @@ static ze_result_t sim_zeCommandListAppendWaitOnEvents(ze_command_list_handle_t 
     return CALL(append(list, await_event, events[0]));
 }
 
+static ze_result_t sim_zeCommandListAppendEventReset(ze_command_list_handle_t list,
+                                                     ze_event_handle_t event) {
+    return CALL(append(list, reset_event, event));
+}
+
 static ze_result_t sim_zeCommandListAppendMemoryCopy(ze_command_list_handle_t list, void *to,
                                                      const void *from, size_t size,
                                                      ze_event_handle_t signal, uint32_t wait_count,
@@ -87,7 +105,7 @@ static ze_result_t sim_zeCommandListAppendMemoryCopy(ze_command_list_handle_t li
 static sim_status append_launch(ze_command_list_handle_t list, ze_kernel_handle_t kernel,
                                 ze_group_count_t groups) {
     sim_launch launch;
-    SIM_TRY(sim_check(list, SIM_STREAM, NULL));
+    SIM_TRY(check_open(list));
     SIM_TRY(sim_ze_launch(kernel, &list->stream, &launch));
     if (groups.groupCountY != 1 || groups.groupCountZ != 1)
         sim_die("only launches of one dimension are simulated");
@@ -119,7 +137,7 @@ static void write_timestamp(void *data) {
 static sim_status append_timestamp(ze_command_list_handle_t list, const uint64_t *address) {
     const sim_allocation *allocation = NULL;
     void *bytes = NULL;
-    SIM_TRY(sim_check(list, SIM_STREAM, NULL));
+    SIM_TRY(check_open(list));
     SIM_TRY(sim_resolve(list->stream.object.context, address, 8, &allocation, &bytes));
     sim_enqueue(&list->stream,
                 &(sim_work){write_timestamp, &bytes, sizeof bytes, .uses = {allocation}});
@@ -212,7 +230,9 @@ static ze_result_t sim_zeEventPoolDestroy(ze_event_pool_handle_t pool) {
 
 SIM_ZE_TABLE(zeGetCommandListProcAddrTable, ze_command_list_dditable_t,
              .pfnCreateImmediate = sim_zeCommandListCreateImmediate,
+             .pfnCreate = sim_zeCommandListCreate, .pfnClose = sim_zeCommandListClose,
              .pfnDestroy = sim_zeCommandListDestroy,
+             .pfnAppendEventReset = sim_zeCommandListAppendEventReset,
              .pfnAppendBarrier = sim_zeCommandListAppendBarrier,
              .pfnAppendWaitOnEvents = sim_zeCommandListAppendWaitOnEvents,
              .pfnAppendMemoryCopy = sim_zeCommandListAppendMemoryCopy,

@@ -9,8 +9,6 @@ static int leave_empty(int version, void *entries) {
     return 0;
 }
 
-EMPTY(zeGetCommandQueue);
-EMPTY(zeGetFence);
 EMPTY(zeGetImage);
 EMPTY(zeGetSampler);
 EMPTY(zesGetDiagnostics);

@@ -96,6 +96,8 @@ sim_status sim_stream_create(void *stream) {
 
 sim_status sim_stream_synchronize(void *stream) {
     SIM_TRY(sim_check_current(stream, SIM_STREAM));
+    if (((sim_stream *)stream)->recording)
+        return sim_violation(SIM_INVALID_VALUE, "the stream is capturing");
     sim_finish(stream);
     return SIM_OK;
 }

@@ -30,6 +30,7 @@ typedef struct sim_vendor {
 } sim_vendor;
 
 extern const sim_vendor sim_this_vendor;
+int sim_vendor_code(sim_status status);
 sim_status sim_current(const sim_context **context);
 const char *sim_architecture(int device);
 sim_status sim_image_check(const tl_gpu_image *image, const char *architecture);

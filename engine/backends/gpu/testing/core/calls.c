@@ -8,6 +8,7 @@
 #include <time.h>
 
 sim_settings sim_setup = {.device_count = SIM_DEVICES};
+sim_counts sim_counted;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t call_ended = PTHREAD_COND_INITIALIZER;
@@ -28,8 +29,17 @@ void sim_fail_call(long skipped, bool lose_device) {
 const char *sim_failed_call(void) { return failed_call; }
 bool sim_device_lost(void) { return failed_call && fault_loses_device; }
 
+/* The three vendors name their functions alike. */
+static void count(const char *function) {
+    sim_counted.launches += strstr(function, "Launch") || strstr(function, "ExecuteCommandLists");
+    sim_counted.host_waits += strstr(function, "Synchronize") || strstr(function, "DtoH");
+    sim_counted.creations += strcasestr(function, "alloc") || strstr(function, "Create") ||
+                             strstr(function, "Instantiate");
+}
+
 bool sim_begin(const char *function) {
     pthread_mutex_lock(&lock);
+    count(function);
     const bool is_due = calls_until_fault >= 0 && calls_until_fault-- == 0;
     if (is_due) failed_call = function;
     if (sim_device_lost()) sim_drop_all_work();

@@ -27,6 +27,13 @@ const char *sim_take_violation(void);
 void sim_fail_call(long skipped, bool lose_device);
 const char *sim_failed_call(void); /* The name of the first that failed since, or NULL. */
 
+/* The application's calls so far. A graph or a closed list is one launch. */
+typedef struct sim_counts {
+    long launches, host_waits, creations;
+} sim_counts;
+
+extern sim_counts sim_counted;
+
 int sim_live_objects(void); /* What the application has not given back. */
 
 #endif

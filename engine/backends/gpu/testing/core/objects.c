@@ -12,6 +12,10 @@ static const char *const kind_names[] = {[SIM_ALLOCATION] = "allocation",
                                          [SIM_RANGE] = "range",
                                          [SIM_PHYSICAL_MEMORY] = "physical memory",
                                          [SIM_MAPPING] = "mapping",
+                                         [SIM_GRAPH] = "graph",
+                                         [SIM_GRAPH_INSTANCE] = "graph instance",
+                                         [SIM_CONDITIONAL_HANDLE] = "conditional handle",
+                                         [SIM_FENCE] = "fence",
                                          [SIM_SESSION] = "session"};
 
 static sim_object *objects;
@@ -52,6 +56,12 @@ sim_status sim_check(const void *handle, sim_kind kind, const sim_context *conte
         return sim_violation(SIM_INVALID_HANDLE, "the %s belongs to another context",
                              kind_names[kind]);
     return SIM_OK;
+}
+
+bool sim_is_live(const void *handle) {
+    const sim_object *object = objects;
+    while (object && object != handle) object = object->next;
+    return object;
 }
 
 sim_status sim_destroy(void *handle, sim_kind kind) {

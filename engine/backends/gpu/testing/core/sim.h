@@ -78,6 +78,10 @@ typedef enum sim_kind {
     SIM_RANGE,
     SIM_PHYSICAL_MEMORY,
     SIM_MAPPING,
+    SIM_GRAPH,
+    SIM_GRAPH_INSTANCE,
+    SIM_CONDITIONAL_HANDLE,
+    SIM_FENCE,
     SIM_SESSION /* A use of a context or library, which must be ended. */
 } sim_kind;
 
@@ -95,6 +99,7 @@ void *sim_next(sim_kind kind, const void *after); /* NULL gives the first, and f
 /* That `handle` is a live object of that kind and, unless it is NULL, of `context`. */
 sim_status sim_check(const void *handle, sim_kind kind, const sim_context *context);
 sim_status sim_destroy(void *handle, sim_kind kind); /* Checks and deletes. */
+bool sim_is_live(const void *handle);
 sim_status sim_check_no_leaks(const sim_context *context);
 
 /* Memory. */
@@ -126,11 +131,14 @@ typedef struct sim_work {
     bool is_barrier;
 } sim_work;
 
+typedef struct sim_script sim_script; /* See scripts.h. */
+
 typedef struct sim_stream {
     sim_object object;
     bool unordered, running;
     struct sim_command *first, *last;
-    int queued; /* Not counting barriers. */
+    int queued;            /* Not counting barriers. */
+    sim_script *recording; /* Unless NULL, where its work goes in place of the queue. */
 } sim_stream;
 
 void sim_enqueue(sim_stream *stream, const sim_work *work);
@@ -140,7 +148,8 @@ sim_status sim_enqueue_copy(sim_stream *stream, void *to, const void *from, size
 
 void sim_finish(sim_stream *stream);
 void sim_finish_context(const sim_context *context);
-void sim_finish_users(const void *object); /* Runs no further than that needs. */
+void sim_finish_users(const void *object);      /* Runs no further than that needs. */
+bool sim_step_another_user(const void *object); /* False if all its users are running. */
 bool sim_in_use(const void *object);
 void sim_drop_all_work(void);
 

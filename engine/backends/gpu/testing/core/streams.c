@@ -1,5 +1,6 @@
 /* Queues of work that run as late as they may. */
 #include "engine/backends/gpu/testing/core/pages.h"
+#include "engine/backends/gpu/testing/core/scripts.h"
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,6 +40,10 @@ static void step(sim_stream *stream) {
 }
 
 void sim_enqueue(sim_stream *stream, const sim_work *work) {
+    if (stream->recording) {
+        sim_script_add(stream->recording, work);
+        return;
+    }
     sim_command *command = malloc(sizeof *command + work->size);
     if (!command) sim_die("out of memory");
     command->next = NULL;
@@ -81,8 +86,9 @@ void sim_finish_context(const sim_context *context) {
         if (stream->object.context == context) sim_finish(stream);
 }
 
-static sim_stream *user_of(const void *object) {
+static sim_stream *user_of(const void *object, bool may_be_running) {
     for (sim_stream *stream = NULL; (stream = sim_next(SIM_STREAM, stream));) {
+        if (stream->running && !may_be_running) continue;
         if (stream == object && stream->first) return stream;
         for (const sim_command *command = stream->first; command; command = command->next)
             for (int i = 0; i < SIM_MAX_USES; i++)
@@ -91,10 +97,16 @@ static sim_stream *user_of(const void *object) {
     return NULL;
 }
 
-bool sim_in_use(const void *object) { return user_of(object); }
+bool sim_in_use(const void *object) { return user_of(object, true); }
 
 void sim_finish_users(const void *object) {
-    for (sim_stream *stream; (stream = user_of(object));) step(stream);
+    for (sim_stream *stream; (stream = user_of(object, true));) step(stream);
+}
+
+bool sim_step_another_user(const void *object) {
+    sim_stream *stream = user_of(object, false);
+    if (stream) step(stream);
+    return stream;
 }
 
 void sim_drop_all_work(void) {

@@ -1,6 +1,6 @@
 tl_add_test(gpu-loading SOURCES loading.c ../../hip/sensors.c LIBRARIES gpu-vendor LABELS gpu)
 
-tl_add_test(gpu-drivers SOURCES rig.c backends.c faults.c images.c level_zero_rules.c
+tl_add_test(gpu-drivers SOURCES rig.c backends.c faults.c graphs.c images.c level_zero_rules.c
   pages.c
   LIBRARIES gpu-test-core ${TL_TEST_DRIVER_DIR}/libze_loader.so.1 Threads::Threads
   LAUNCHER ${TL_WITH_TEST_DRIVERS} LABELS gpu)
@@ -8,6 +8,9 @@ add_dependencies(test-gpu-drivers gpu-test-drivers)
 target_include_directories(test-gpu-drivers SYSTEM PRIVATE ${TRUELINE_LEVEL_ZERO_INCLUDE})
 target_compile_definitions(test-gpu-drivers PRIVATE TL_IMAGE_DIR="${TL_GPU_IMAGE_DIR}"
   $<$<TARGET_EXISTS:gpu-test-nvml>:TL_HAVE_NVML>)
+if(TARGET gpu-test-cuda)
+  target_sources(test-gpu-drivers PRIVATE cuda_graph_rules.c)
+endif()
 foreach(vendor cuda hip)
   if(TARGET gpu-test-${vendor})
     string(TOUPPER ${vendor} upper)

@@ -1,0 +1,1 @@
+tl_add_test(graph SOURCES bench.c capture.c control.c rewriting.c)
