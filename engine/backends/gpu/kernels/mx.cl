@@ -1,9 +1,11 @@
 /* The MX codecs. Neighbouring threads take neighbouring runs of a block, so that loads and stores
  * are coalesced. The flat kernels move whole words of row-major, aligned operands; the strided ones
  * take any. The format and dtype are arguments: every thread branches on them alike. */
+#include "dialect.h"
+
+/* These need the dialect. */
 #include "../../../formulas/mx.h"
 #include "../../../formulas/narrow.h"
-#include "dialect.h"
 #include "mx_layout.h"
 
 #define MX_PARAMETERS                                                                              \
