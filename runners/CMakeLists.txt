@@ -18,6 +18,8 @@ add_executable(command
   worker/exchange.c worker/program.c worker/serve.c worker/wire.c worker/worker.c
   workloads/allocator.c
   workloads/command.c workloads/eigh.c workloads/probe.c workloads/registry.c
+  measure/stages.c worker/file_steps.c worker/staged.c
+  workloads/mx.c workloads/mx_common.c workloads/mx_roundtrip.c
   external/returned.c workloads/google_benchmark.c workloads/python.c)
 target_link_libraries(command PRIVATE
   suite reports results checks PkgConfig::HWLOC PkgConfig::XXHASH OpenMP::OpenMP_C ${CMAKE_DL_LIBS})

@@ -70,3 +70,21 @@ cases:
     steps: 8
     limit: 33554432
     matrix: {segments: [fixed, expandable]}
+  # Ties, the ends of f32's range, NaN and Inf, and rows that end within a block.
+  - workload: mx-quantize
+    rows: 33
+    matrix:
+      format: &mx_formats [mxfp4, mxfp6_e2m3, mxfp6_e3m2, mxfp8_e4m3, mxfp8_e5m2, mxint8]
+      input: [boundaries, extremes]
+      include:
+        - {input: boundaries, cols: 128, scale: rceil}
+        - {input: extremes, cols: 100}
+  - workload: mx-dequantize
+    rows: 33
+    cols: 128
+    input: extremes
+    matrix: {format: *mx_formats}
+  - {workload: mx-quantize, rows: 9, cols: 96, input: extremes, scale: even, dtype: bf16}
+  - {workload: mx-quantize, rows: 9, cols: 33, input: extremes, scale: ceil, dtype: f16}
+  - {workload: mx-dequantize, rows: 9, cols: 33, input: extremes, matrix: {dtype: [bf16, f16]}}
+  - {workload: mx-quantize, rows: 0}

@@ -24,3 +24,5 @@ cases:
         - {n: 32, batch: 256, dtype: f64}
         - {n: 16, batch: 512, input: mixed}
   - {workload: allocator, buffers: 2, matrix: {segments: [fixed, expandable]}}
+  - {workload: mx-quantize, rows: 256, matrix: {format: [mxfp4, mxfp8_e4m3]}}
+  - {workload: mx-dequantize, rows: 256}

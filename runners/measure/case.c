@@ -25,6 +25,8 @@ void tl_case_free(tl_case *c) {
     tl_tensor_list_free(c->inputs_at_fault);
     tl_map_clear(&c->names, NULL);
     json_object_put(c->steps);
+    tl_case_free(c->prelude);
+    free(c->file);
     free(c);
 }
 

@@ -14,6 +14,9 @@ struct tl_case {
     tl_tensor_list *privates;
     json_object *steps;
     bool has_state;
+    char *file; /* For this and the next two, see stages.h. */
+    tl_case *prelude;
+    const char *prelude_backend;
     tl_map names; /* By the tensor's address, for this many of the inputs and of the outputs: */
     size_t named_inputs, named_outputs;
 

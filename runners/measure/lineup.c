@@ -2,6 +2,7 @@
 #include "results/records.h"
 #include "runners/external/external.h"
 #include "runners/measure/progress.h"
+#include "runners/measure/stages.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -77,7 +78,9 @@ static void line_case(tl_lineup *lineup, const tl_suite *suite, const tl_suite_c
                       const tl_selection *selection, const tl_entrant *entrants, size_t count) {
     tl_lined_case lined = {
         .suite = suite,
-        .subject = {.spec = c, .seed = c->settings.has_seed ? c->settings.seed : selection->seed},
+        .subject = {.spec = c,
+                    .suite = suite,
+                    .seed = c->settings.has_seed ? c->settings.seed : selection->seed},
         .rounds = selection->rounds    ? selection->rounds
                   : c->settings.rounds ? c->settings.rounds
                                        : DEFAULT_ROUNDS,
@@ -174,6 +177,7 @@ bool tl_lineup_make(tl_suite *const *suites, size_t count, const tl_selection *s
 }
 
 void tl_lineup_clear(tl_lineup *lineup) {
+    tl_stages_dismiss_workers();
     for (size_t i = 0; i < lineup->case_count; i++) tl_subject_clear(&lineup->cases[i].subject);
     free(lineup->contenders);
     free(lineup->cases);

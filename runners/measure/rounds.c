@@ -5,6 +5,7 @@
 #include "runners/measure/progress.h"
 #include "runners/measure/seat.h"
 #include "runners/measure/shuffle.h"
+#include "runners/measure/stages.h"
 #include "runners/process/interrupt.h"
 #include "runners/process/scratch.h"
 #include <math.h>
@@ -107,6 +108,7 @@ static bool visit_case(rounds *r, tl_lined_case *c, int round, tl_error *err) {
 
 static void end_round(rounds *r) {
     for (size_t i = 0; i < r->lineup->contender_count; i++) tl_seat_dismiss_worker(&r->seats[i]);
+    tl_stages_dismiss_workers();
     tl_limits_end_round(&r->limits);
 }
 

@@ -24,6 +24,7 @@ typedef struct tl_subject {
     tl_case *prepared; /* NULL while its tensors are not in memory. */
     tl_hash input;
     tl_verdict *verdicts;
+    const tl_suite *suite; /* Names further back ends; may be NULL. */
 } tl_subject;
 
 bool tl_subject_prepare(tl_subject *subject, tl_error *err); /* If it is not prepared already. */

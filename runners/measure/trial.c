@@ -1,5 +1,6 @@
 #include "runners/measure/trial.h"
 #include "runners/measure/series.h"
+#include "runners/measure/stages.h"
 #include <math.h>
 #include <string.h>
 
@@ -16,7 +17,8 @@ static bool check(tl_shared_case *shared, tl_subject *subject, const tl_verdict 
         tl_process_end(&shared->worker->process, 0); /* Its own memory may be damaged too. */
         return fail_as_wrong(trial);
     }
-    const tl_hash output = tl_shared_case_output_hash(shared);
+    tl_hash output = tl_shared_case_output_hash(shared);
+    tl_stages_add_file(shared->c, &output);
     if (!(*verdict = tl_subject_recall(subject, output, shared->worker->backend)))
         *verdict = tl_series_judge(shared, subject, output, why);
     if (!*verdict || !(*verdict)->wrong) return *verdict;
@@ -48,9 +50,16 @@ bool tl_trial_begin(tl_worker *worker, tl_subject *subject, bool timed, tl_trial
     memset(trial, 0, sizeof *trial);
     const tl_case_settings *settings = &subject->spec->settings;
     tl_shared_case *shared = &trial->shared;
-    return tl_shared_case_load(shared, worker, subject->prepared, settings->threads,
-                               settings->timeout, &trial->why) &&
-           call_once(shared, &trial->why) && check(shared, subject, &trial->verdicts[0], trial) &&
+    json_object *earlier;
+    *shared = (tl_shared_case){.worker = worker};
+    const bool loaded = tl_stages_begin(subject, timed, &earlier, &trial->why) &&
+                        tl_shared_case_load(shared, worker, subject->prepared, settings->threads,
+                                            settings->timeout, &trial->why);
+    if (!shared->metrics) shared->metrics = json_object_new_object();
+    tl_json_merge_flat(shared->metrics, earlier);
+    json_object_put(earlier);
+    return loaded && call_once(shared, &trial->why) &&
+           check(shared, subject, &trial->verdicts[0], trial) &&
            (!timed || tl_shared_case_reset(shared, &trial->why));
 }
 
@@ -65,6 +74,7 @@ void tl_trial_end(tl_subject *subject, bool ok_so_far, tl_trial *trial) {
     trial->metrics = json_object_get(shared->metrics);
     if (!tl_shared_case_unload(shared, ok ? &trial->why : &(tl_error){0}) && ok)
         trial->status = TL_STATUS_FAILED;
+    tl_stages_end(subject->prepared);
     tl_process_take_output(&worker->process, trial->printed, sizeof trial->printed);
 }
 

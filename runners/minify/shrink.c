@@ -28,9 +28,10 @@ static tl_specimen *new_specimen(const tl_subject *like, tl_error *err) {
         (void)tl_fail_memory(err);
         return NULL;
     }
-    *specimen = (tl_specimen){.spec = *like->spec,
-                              .subject = {.spec = &specimen->spec, .seed = like->seed},
-                              .is_excerpt = true};
+    *specimen = (tl_specimen){
+        .spec = *like->spec,
+        .subject = {.spec = &specimen->spec, .seed = like->seed, .suite = like->suite},
+        .is_excerpt = true};
     specimen->spec.params =
         tl_attrs_complete(like->spec->params, like->spec->workload->params, err);
     if (specimen->spec.params) return specimen;

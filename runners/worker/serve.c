@@ -1,6 +1,7 @@
 /* The worker for built-in back ends and plug-ins: it answers the protocol with the engine. */
 #include "runners/process/account.h"
 #include "runners/worker/program.h"
+#include "runners/worker/staged.h"
 #include "runners/worker/worker.h"
 #include <fcntl.h>
 #include <signal.h>
@@ -14,6 +15,7 @@ typedef struct server {
     int arena_fd;
     tl_device *device;
     tl_program *program;
+    tl_staged *staged; /* In place of the program. */
 } server;
 
 static json_object *describe_device(const tl_device_info *info, const char *id) {
@@ -51,11 +53,15 @@ static bool hello(server *s, const json_object *request, json_object *reply, tl_
 
 static void unload(server *s) {
     tl_program_free(s->program);
+    tl_staged_free(s->staged);
     s->program = NULL;
+    s->staged = NULL;
 }
 
 static bool load(server *s, const json_object *request, json_object *reply, tl_error *err) {
     unload(s);
+    if (tl_staged_is_asked(request))
+        return (s->staged = tl_staged_load(s->device, s->arena_fd, request, reply, err));
     s->program = tl_program_load(s->device, s->arena_fd, request, err);
     if (s->program) tl_json_set_text(reply, "kernel", tl_program_kernel(s->program));
     return s->program;
@@ -116,6 +122,7 @@ static bool answer(server *s, const json_object *request, json_object *reply, tl
         unload(s);
         return true;
     }
+    if (s->staged) return tl_staged_answer(s->staged, request, reply, err);
     return tl_fail(err, TL_E_UNSUPPORTED, "", "unexpected request '%s'", name);
 }
 

@@ -12,6 +12,7 @@ from .case import Case
 from .compiler import Compiler
 from .devices import Device, device_names, open_device
 from .protocol import Failed, Message, Skipped
+from .staged import StagedCase, is_staged
 
 OPTIONS = ("compile", "compile_mode")
 
@@ -63,7 +64,10 @@ class Session:
     def load(self, request: Message) -> Message:
         self.unload(request)
         torch.set_num_threads(request["threads"])
-        self.case = Case(request, Arena(self.arena_fd, request["arena_bytes"]), self.device)
+        if self.compiler and is_staged(request):
+            raise Skipped("torch.compile is not applied to a case in stages")
+        kind = StagedCase if is_staged(request) else Case
+        self.case = kind(request, Arena(self.arena_fd, request["arena_bytes"]), self.device)
         kernel = self.case.kernel
         return {"kernel": f"torch.compile({kernel})" if self.compiler else kernel}
 
@@ -77,6 +81,8 @@ class Session:
 
     def run(self, request: Message) -> Message:
         case, calls, cold = self.loaded(), request["calls"], request.get("cold", False)
+        if isinstance(case, StagedCase):
+            return case.run_stages(request)
         seconds = []
         gc.disable()
         try:

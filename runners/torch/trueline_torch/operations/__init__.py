@@ -5,8 +5,14 @@ from __future__ import annotations
 from .base import Operation
 from .eigh import Eigh
 from .growth import Growth
+from .mx import Dequantize, Quantize
+from .mx_files import Load, Save
 
 OPERATIONS: dict[str, type[Operation]] = {
     "eigh": Eigh,
+    "mx_quantize": Quantize,
+    "mx_dequantize": Dequantize,
+    "mx_save": Save,
+    "mx_load": Load,
     "probe_growth": Growth,
 }

@@ -1,0 +1,119 @@
+#include "runners/measure/stages.h"
+#include "runners/measure/shared_case.h"
+#include "runners/process/scratch.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { PRELUDE_SAMPLES = 3 };
+
+bool tl_case_stage(tl_case *c, const char *stage, const tl_op *op, tl_error *err) {
+    if (!tl_case_step(c, op, err)) return false;
+    tl_json_set_text(json_object_array_get_idx(c->steps, tl_json_length(c->steps) - 1), "stage",
+                     stage);
+    return true;
+}
+
+const char *tl_case_file(tl_case *c, const char *ending, tl_error *err) {
+    static unsigned made;
+    char name[64], path[PATH_MAX];
+    if (c->file) return c->file;
+    snprintf(name, sizeof name, "case-%u.%s", made++, ending);
+    if (tl_scratch_path(name, path, err) && !(c->file = strdup(path))) (void)tl_fail_memory(err);
+    return c->file;
+}
+
+tl_case *tl_case_prelude(tl_case *c, const char *backend, tl_error *err) {
+    if (!(c->prelude = tl_case_new(c->params, c->seed, err))) return NULL;
+    c->prelude_backend = backend;
+    for (size_t i = 0; i < tl_tensor_list_count(c->inputs); i++)
+        if (!tl_tensor_list_add_view(c->prelude->inputs, tl_tensor_list_name(c->inputs, i),
+                                     tl_tensor_list_at(c->inputs, i), err))
+            return NULL;
+    return c->prelude;
+}
+
+/* A back end that runs preludes. */
+typedef struct helper {
+    const tl_suite *suite;
+    tl_suite *owner; /* Of `backend`, unless the suite lists it. */
+    const tl_suite_backend *backend;
+    tl_worker *worker;
+    tl_error absent; /* Why it is not worth starting again. */
+    struct helper *next;
+} helper;
+
+static helper *helpers;
+
+static helper *find_helper(const tl_suite *suite, const char *name, tl_error *err) {
+    for (helper *known = helpers; known; known = known->next)
+        if (known->suite == suite && strcmp(known->backend->name, name) == 0) return known;
+    helper made = {.suite = suite, .owner = tl_suite_new(), .next = helpers};
+    for (size_t i = 0; suite && i < suite->backend_count; i++)
+        if (strcmp(suite->backends[i].name, name) == 0) made.backend = &suite->backends[i];
+    helper *added = malloc(sizeof *added);
+    if (((added && made.owner) || tl_fail_memory(err)) &&
+        (made.backend || (made.backend = tl_suite_backend_named(made.owner, name, err)))) {
+        *added = made;
+        return helpers = added;
+    }
+    tl_suite_free(made.owner);
+    free(added);
+    return NULL;
+}
+
+/* As for the case's own back end, one that is absent skips the case unless it is required. */
+static bool ensure_worker(helper *h, double timeout, tl_error *err) {
+    if (h->worker && tl_worker_is_alive(h->worker)) return true;
+    tl_worker_stop(h->worker);
+    *err = h->absent;
+    h->worker = h->absent.code ? NULL : tl_worker_start(h->backend, timeout, err);
+    if (!h->worker && err->code == TL_E_ABSENT) {
+        h->absent = *err;
+        if (!h->backend->required) err->code = TL_E_UNSUPPORTED;
+    }
+    return h->worker;
+}
+
+static bool run_prelude(tl_worker *worker, const tl_subject *subject, bool timed,
+                        json_object **metrics, tl_error *err) {
+    const tl_case_settings *settings = &subject->spec->settings;
+    tl_shared_case shared;
+    double seconds[PRELUDE_SAMPLES], elapsed;
+    const bool ok =
+        tl_shared_case_load(&shared, worker, subject->prepared->prelude, settings->threads,
+                            settings->timeout, err) &&
+        tl_shared_case_run(&shared, 1, timed ? PRELUDE_SAMPLES : 1, false, seconds, &elapsed, err);
+    *metrics = json_object_get(shared.metrics);
+    return tl_shared_case_unload(&shared, ok ? err : &(tl_error){0}) && ok;
+}
+
+bool tl_stages_begin(const tl_subject *subject, bool timed, json_object **metrics, tl_error *err) {
+    const tl_case *c = subject->prepared;
+    *metrics = NULL;
+    tl_stages_end(c);
+    if (!c->prelude) return true;
+    helper *h = find_helper(subject->suite, c->prelude_backend, err);
+    return (h && ensure_worker(h, subject->spec->settings.timeout, err) &&
+            run_prelude(h->worker, subject, timed, metrics, err)) ||
+           tl_fail_within(err, "the writer, %s", c->prelude_backend);
+}
+
+void tl_stages_add_file(const tl_case *c, tl_hash *output) {
+    if (c->file) tl_hash_add_file(output, c->file);
+}
+
+void tl_stages_end(const tl_case *c) {
+    if (c->file) unlink(c->file);
+}
+
+void tl_stages_dismiss_workers(void) {
+    while (helpers) {
+        helper *first = helpers;
+        helpers = first->next;
+        tl_worker_stop(first->worker);
+        tl_suite_free(first->owner);
+        free(first);
+    }
+}
