@@ -19,10 +19,12 @@ bool tl_add_speed_panels(const tl_family *family);
 bool tl_add_accuracy_panel(const tl_family *family);
 
 /* `detail` follows the workload's name in the title. Plots go into the panel added last. */
-bool tl_add_panel(const tl_family *family, const char *detail, bool accuracy);
+bool tl_add_panel(const tl_family *family, const char *detail, tl_topic topic);
+bool tl_add_insight(tl_gallery *gallery, const char *title, const char *subtitle);
 tl_plot *tl_add_plot(const tl_family *family, tl_quantity quantity, double reference,
                      const char *title, ...) TL_PRINTF(4, 5);
 bool tl_add_point(tl_plot *plot, const tl_entry *entry, double at, tl_interval value);
+bool tl_add_guide(tl_plot *plot, tl_guide guide);
 
 /* The number of the row with this name, which is added if it is new. NaN if memory ran out. */
 double tl_row_for(tl_plot *plot, const char *name);

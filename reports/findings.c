@@ -10,8 +10,8 @@ const char *tl_finding_title(tl_finding_kind kind) {
 }
 
 tl_style tl_finding_style(tl_finding_kind kind) {
-    if (kind <= TL_FINDING_FAILED) return TL_BAD;
-    return kind == TL_FINDING_KNOWN ? TL_WARNING : kind == TL_FINDING_FIXED ? TL_GOOD : TL_BOLD;
+    if (kind <= TL_MENTION_FAILED) return TL_BAD;
+    return kind == TL_MENTION_KNOWN ? TL_WARNING : kind == TL_MENTION_FIXED ? TL_GOOD : TL_BOLD;
 }
 
 static int compare_findings(const tl_mention *a, const tl_mention *b) {
@@ -35,18 +35,18 @@ static void mention_status(tl_findings *findings, const tl_run *run, const tl_en
     const tl_result *result = entry->result;
     switch (result->status) {
     case TL_STATUS_OK:
-        if (*result->known_wrong) mention(findings, TL_FINDING_FIXED, entry, result->known_wrong);
+        if (*result->known_wrong) mention(findings, TL_MENTION_FIXED, entry, result->known_wrong);
         break;
     case TL_STATUS_WRONG:
         if (*result->known_wrong)
-            mention(findings, TL_FINDING_KNOWN, entry, result->known_wrong);
+            mention(findings, TL_MENTION_KNOWN, entry, result->known_wrong);
         else
-            mention(findings, TL_FINDING_WRONG, entry, result->reason);
+            mention(findings, TL_MENTION_WRONG, entry, result->reason);
         break;
-    case TL_STATUS_FAILED: mention(findings, TL_FINDING_FAILED, entry, result->reason); break;
+    case TL_STATUS_FAILED: mention(findings, TL_MENTION_FAILED, entry, result->reason); break;
     case TL_STATUS_SKIPPED:
         if (!*run->backends[entry->backend].absent)
-            mention(findings, TL_FINDING_SKIPPED, entry, result->reason);
+            mention(findings, TL_MENTION_SKIPPED, entry, result->reason);
     }
 }
 
@@ -57,11 +57,11 @@ bool tl_findings_make(const tl_cases *cases, tl_findings *findings, tl_error *er
     if (!findings->mentions) return tl_fail_memory(err);
     for (size_t i = 0; i < run->backend_count; i++)
         if (*run->backends[i].absent && !cases->tallies[i].failed) /* Else its failures say it. */
-            mention(findings, TL_FINDING_ABSENT, &(tl_entry){.backend = i},
+            mention(findings, TL_MENTION_ABSENT, &(tl_entry){.backend = i},
                     run->backends[i].absent);
     for (const tl_entry *entry = cases->entries; entry < cases->entries + cases->count; entry++) {
         mention_status(findings, run, entry);
-        if (*entry->result->note) mention(findings, TL_FINDING_NOTE, entry, entry->result->note);
+        if (*entry->result->note) mention(findings, TL_MENTION_NOTE, entry, entry->result->note);
     }
     qsort(findings->mentions, findings->count, sizeof(tl_mention), by_finding);
     return true;

@@ -6,13 +6,13 @@
 #include "reports/tables.h"
 
 typedef enum tl_finding_kind {
-    TL_FINDING_WRONG,
-    TL_FINDING_FAILED,
-    TL_FINDING_KNOWN,
-    TL_FINDING_FIXED,
-    TL_FINDING_ABSENT,
-    TL_FINDING_SKIPPED,
-    TL_FINDING_NOTE
+    TL_MENTION_WRONG,
+    TL_MENTION_FAILED,
+    TL_MENTION_KNOWN,
+    TL_MENTION_FIXED,
+    TL_MENTION_ABSENT,
+    TL_MENTION_SKIPPED,
+    TL_MENTION_NOTE
 } tl_finding_kind;
 
 typedef struct tl_mention {

@@ -30,19 +30,27 @@ char *tl_describe(const tl_family *family, const tl_entry *entry, bool varying, 
     return text;
 }
 
-bool tl_add_panel(const tl_family *family, const char *detail, bool accuracy) {
+bool tl_add_panel(const tl_family *family, const char *detail, tl_topic topic) {
     tl_gallery *gallery = family->gallery;
     const tl_result *result = family->entries[0]->result;
     const bool suite = family->cases->several_suites;
     tl_panel *panel = tl_append(&gallery->panels, &gallery->panel_count, sizeof *panel);
     if (!panel) return false;
-    *panel = (tl_panel){.accuracy = accuracy,
+    *panel = (tl_panel){.topic = topic,
                         .first_plot = gallery->plot_count,
                         .subtitle = tl_describe(family, family->entries[0], false, NULL, NULL)};
     if (asprintf(&panel->title, "%s%s%s%s%s", suite ? result->suite : "", suite ? " / " : "",
                  result->workload, *detail ? ": " : "", detail) < 0)
         panel->title = NULL;
     return panel->title && panel->subtitle;
+}
+
+bool tl_add_insight(tl_gallery *gallery, const char *title, const char *subtitle) {
+    tl_panel *panel = tl_append(&gallery->panels, &gallery->panel_count, sizeof *panel);
+    if (panel)
+        *panel =
+            (tl_panel){strdup(title), strdup(subtitle), TL_TOPIC_INSIGHT, gallery->plot_count, 0};
+    return panel && panel->title && panel->subtitle;
 }
 
 tl_plot *tl_add_plot(const tl_family *family, tl_quantity quantity, double reference,
@@ -64,6 +72,12 @@ bool tl_add_point(tl_plot *plot, const tl_entry *entry, double at, tl_interval v
         isnan(at) ? NULL : tl_append(&plot->points, &plot->point_count, sizeof *point);
     if (point) *point = (tl_point){entry->backend, at, value, entry->result};
     return point;
+}
+
+bool tl_add_guide(tl_plot *plot, tl_guide guide) {
+    tl_guide *slot = tl_append(&plot->guides, &plot->guide_count, sizeof *slot);
+    if (slot) *slot = guide;
+    return slot;
 }
 
 double tl_row_for(tl_plot *plot, const char *name) {

@@ -4,11 +4,13 @@
 
 #include "reports/plot.h"
 
+typedef enum tl_topic { TL_TOPIC_SPEED, TL_TOPIC_ACCURACY, TL_TOPIC_INSIGHT } tl_topic;
+
 /* Plots that share a heading. */
 typedef struct tl_panel {
     char *title;    /* The workload, and what sets this panel apart from its others. */
     char *subtitle; /* What all the workload's cases have in common. */
-    bool accuracy;
+    tl_topic topic;
     size_t first_plot, plot_count;
 } tl_panel;
 
@@ -22,6 +24,7 @@ typedef struct tl_gallery {
 
 /* Free the gallery even after a failure. */
 bool tl_gallery_make(const tl_cases *cases, tl_gallery *gallery, tl_error *err);
+bool tl_add_insights(const tl_cases *cases, tl_gallery *gallery); /* False if memory ran out. */
 void tl_gallery_free(tl_gallery *gallery);
 
 #endif

@@ -81,7 +81,8 @@ static bool add_plots(const evidence *e) {
     const size_t before = family->gallery->plot_count;
     const char *axis = family->axis;
     const bool curved = axis && count_values(e, axis) > 1 && fits_a_curve(e, axis);
-    if (!tl_add_panel(family, "", true) || (curved && !add_curves(e, axis))) return false;
+    if (!tl_add_panel(family, "", TL_TOPIC_ACCURACY) || (curved && !add_curves(e, axis)))
+        return false;
     json_object_object_foreach(family->varies, name, varies) {
         if (!json_object_get_boolean(varies) || (curved && !strcmp(name, axis)) ||
             (family->batch && !strcmp(name, family->batch)))

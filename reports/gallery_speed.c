@@ -92,7 +92,7 @@ static bool add_curve(const tl_family *family, const sweep *way, const member *m
         batches = tl_phrase_of(least < most ? "%s%.32s=%.0f to %.0f" : "%s%.32s=%.0f",
                                *fixed ? ", " : "", batch, least, most);
     if (asprintf(&detail, "%s%s", fixed, batches.text) < 0) detail = NULL;
-    const bool ok = detail && tl_add_panel(family, detail, false) &&
+    const bool ok = detail && tl_add_panel(family, detail, TL_TOPIC_SPEED) &&
                     add_plots(family, members, count, way->along);
     free(fixed);
     free(detail);
@@ -166,7 +166,7 @@ static bool add_single_cases(const tl_family *family, const member *members, siz
             if (rows > ROWS_IN_A_PANEL) break;
         }
         if (panel_fits(family->gallery) &&
-            !(tl_add_panel(family, after_curves || start ? "other cases" : "", false) &&
+            !(tl_add_panel(family, after_curves || start ? "other cases" : "", TL_TOPIC_SPEED) &&
               add_plots(family, members + start, end - start, NULL)))
             return false;
     }

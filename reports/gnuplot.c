@@ -12,7 +12,7 @@
 enum { SCRIPT = STDIN_FILENO, DRAWINGS = STDOUT_FILENO, MESSAGES = STDERR_FILENO, STREAMS };
 
 static const char check_gnuplot[] =
-    "check that gnuplot is version 5.4 or later and has its svg terminal";
+    "check that gnuplot is version 5.4 or later and has its svg and cairo terminals";
 
 static FILE *open_in_memory(void) {
     const int descriptor = memfd_create("gnuplot", MFD_CLOEXEC);
@@ -28,13 +28,14 @@ static char *read_all(FILE *file) {
     return text;
 }
 
-static int spawn(FILE *const *streams, pid_t *child) {
+static int spawn(FILE *const *streams, const char *folder, pid_t *child) {
     char *const argv[] = {"gnuplot", "--default-settings", NULL};
     posix_spawn_file_actions_t actions;
     int code = posix_spawn_file_actions_init(&actions);
     if (code) return code;
     for (int i = 0; i < STREAMS && !code; i++)
         code = posix_spawn_file_actions_adddup2(&actions, fileno(streams[i]), i);
+    if (!code && folder) code = posix_spawn_file_actions_addchdir_np(&actions, folder);
     if (!code) code = posix_spawnp(child, argv[0], &actions, NULL, argv, environ);
     posix_spawn_file_actions_destroy(&actions);
     return code;
@@ -54,12 +55,12 @@ static bool fail_with_messages(FILE *messages, int status, tl_error *err) {
     return false;
 }
 
-static bool run(FILE *const *streams, tl_error *err) {
+static bool run(FILE *const *streams, const char *folder, tl_error *err) {
     if (fflush(streams[SCRIPT]) != 0 || ferror(streams[SCRIPT]) ||
         fseek(streams[SCRIPT], 0, SEEK_SET) != 0)
         return tl_fail(err, TL_E_IO, "", "cannot write gnuplot's script: %s", strerror(errno));
     pid_t child;
-    const int code = spawn(streams, &child);
+    const int code = spawn(streams, folder, &child);
     if (code == ENOENT)
         return tl_fail(err, TL_E_ABSENT,
                        "install it (Debian and Ubuntu: gnuplot-nox) and report again",
@@ -85,28 +86,43 @@ static bool hand_out(const char *drawings, tl_plot *plots, size_t count, tl_erro
     return true;
 }
 
-bool tl_plots_draw(tl_plot *plots, size_t count, const size_t *looks, tl_error *err) {
+static bool open_streams(FILE **streams, tl_error *err) {
+    for (int i = 0; i < STREAMS; i++)
+        if (!(streams[i] = open_in_memory()))
+            return tl_fail(err, TL_E_IO, "", "cannot make a file for gnuplot: %s", strerror(errno));
+    return true;
+}
+
+static void close_streams(FILE *const *streams) {
+    for (int i = 0; i < STREAMS; i++)
+        if (streams[i]) fclose(streams[i]);
+}
+
+bool tl_plots_draw(tl_plot *plots, size_t count, const tl_series_look *looks, tl_error *err) {
     if (!count) return true;
     FILE *streams[STREAMS] = {0};
-    bool ok = true;
-    for (int i = 0; ok && i < STREAMS; i++)
-        ok = (streams[i] = open_in_memory()) ||
-             tl_fail(err, TL_E_IO, "", "cannot make a file for gnuplot: %s", strerror(errno));
+    bool ok = open_streams(streams, err);
     for (size_t i = 0; ok && i < count; i++)
-        ok = tl_plot_write_script(&plots[i], looks, streams[SCRIPT], err);
-    ok = ok && run(streams, err);
+        ok = tl_plot_write_script(&plots[i], looks, NULL, streams[SCRIPT], err);
+    ok = ok && run(streams, NULL, err);
     char *drawings = ok ? read_all(streams[DRAWINGS]) : NULL;
     ok = ok && (drawings ? hand_out(drawings, plots, count, err) : tl_fail_memory(err));
     free(drawings);
-    for (int i = 0; i < STREAMS; i++)
-        if (streams[i]) fclose(streams[i]);
+    close_streams(streams);
+    return ok;
+}
+
+bool tl_gnuplot_run_scripts(const char *folder, char *const *scripts, size_t count, tl_error *err) {
+    FILE *streams[STREAMS] = {0};
+    bool ok = open_streams(streams, err);
+    for (size_t i = 0; ok && i < count; i++) fprintf(streams[SCRIPT], "load '%s'\n", scripts[i]);
+    ok = ok && run(streams, folder, err);
+    close_streams(streams);
     return ok;
 }
 
 void tl_plot_free(tl_plot *plot) {
-    free(plot->title);
-    free(plot->rows);
-    free(plot->points);
-    free(plot->labels);
-    free(plot->svg);
+    void *owned[] = {plot->title, plot->rows,   plot->points, plot->guides,
+                     plot->marks, plot->labels, plot->svg};
+    for (size_t i = 0; i < TL_COUNT(owned); i++) free(owned[i]);
 }

@@ -1,4 +1,4 @@
-/* The page's speed and accuracy sections. */
+/* The page's plots. */
 #include "reports/gallery.h"
 #include "reports/page.h"
 
@@ -11,8 +11,30 @@ typedef struct exhibit {
     tl_page *page;
     const tl_cases *cases;
     tl_gallery gallery;
-    size_t *looks;
+    tl_series_look *looks;
 } exhibit;
+
+bool tl_page_draw(tl_page *page, tl_plot *plots, size_t count, const tl_series_look *looks) {
+    if (!count) return false;
+    if (page->no_plots.code == TL_OK && tl_plots_draw(plots, count, looks, &page->no_plots))
+        return true;
+    tl_html(page->out, "<p class=\"verdict warning\"><b>There are no plots:</b> %s; %s.</p>\n",
+            page->no_plots.cause, page->no_plots.remedy);
+    return false;
+}
+
+bool tl_page_put_figure(tl_page *page, tl_plot *plot, const tl_series_look *looks,
+                        const char *heading, tl_error *err) {
+    FILE *out = page->out;
+    tl_html(out, "<figure><figcaption>%s", plot->title);
+    if (plot->quantity == TL_ERROR && plot->form == TL_CURVES)
+        tl_html(out, " <small>(tolerance %s)</small>", tl_phrase_of("%g", plot->reference).text);
+    if (plot->form == TL_TIMELINE) tl_html(out, " <small>%s</small>", looks->name);
+    fputs("</figcaption>", out);
+    tl_plot_write_svg(plot, looks, page->plot_count++, out);
+    fputs("</figure>\n", out);
+    return !page->folder.format || tl_plot_folder_add(&page->folder, plot, looks, heading, err);
+}
 
 static bool shows(const tl_plot *plots, size_t count, size_t series) {
     for (const tl_plot *plot = plots; plot < plots + count; plot++)
@@ -21,10 +43,10 @@ static bool shows(const tl_plot *plots, size_t count, size_t series) {
     return false;
 }
 
-static void put_panel(const exhibit *e, const tl_panel *panel) {
+static bool put_panel(const exhibit *e, const tl_panel *panel, tl_error *err) {
     FILE *out = e->page->out;
     const tl_run *run = e->cases->run;
-    const tl_plot *plots = e->gallery.plots + panel->first_plot;
+    tl_plot *plots = e->gallery.plots + panel->first_plot;
     tl_html(out, "<div class=\"panel\"><header><h4>%s <small>%s</small></h4><p class=\"legend\">",
             panel->title, panel->subtitle);
     for (size_t i = 0; i < run->backend_count; i++) {
@@ -32,17 +54,12 @@ static void put_panel(const exhibit *e, const tl_panel *panel) {
         tl_page_put_backend(e->page, run->backends[i].name);
         fputs(run->backends[i].emulated ? " (emulated) " : " ", out);
     }
-    tl_html(out, "</p></header><div class=\"%s\">\n", panel->accuracy ? "mosaic" : "plots");
-    for (const tl_plot *plot = plots; plot < plots + panel->plot_count; plot++) {
-        tl_html(out, "<figure><figcaption>%s", plot->title);
-        if (plot->quantity == TL_ERROR)
-            tl_html(out, " <small>(tolerance %s)</small>",
-                    tl_phrase_of("%g", plot->reference).text);
-        fputs("</figcaption>", out);
-        tl_plot_write_svg(plot, e->looks, e->page->plot_count++, out);
-        fputs("</figure>\n", out);
-    }
+    tl_html(out, "</p></header><div class=\"%s\">\n",
+            panel->topic == TL_TOPIC_ACCURACY ? "mosaic" : "plots");
+    for (tl_plot *plot = plots; plot < plots + panel->plot_count; plot++)
+        if (!tl_page_put_figure(e->page, plot, e->looks, panel->title, err)) return false;
     fputs("</div></div>\n", out);
+    return true;
 }
 
 static void put_speed_heading(FILE *out, const tl_run *run) {
@@ -68,49 +85,57 @@ static void put_accuracy_heading(FILE *out) {
           out);
 }
 
-static void put_section(const exhibit *e, bool accuracy) {
+static void put_heading(const exhibit *e, tl_topic topic) {
+    if (topic == TL_TOPIC_SPEED)
+        put_speed_heading(e->page->out, e->cases->run);
+    else if (topic == TL_TOPIC_ACCURACY)
+        put_accuracy_heading(e->page->out);
+    else
+        fputs("<h3>Across all cases</h3>\n", e->page->out);
+}
+
+static bool put_section(const exhibit *e, tl_topic topic, tl_error *err) {
     FILE *out = e->page->out;
     const tl_gallery *gallery = &e->gallery;
     size_t total = 0, shown = 0;
-    for (size_t i = 0; i < gallery->panel_count; i++)
-        total += gallery->panels[i].accuracy == accuracy;
-    if (!total) return;
-    if (accuracy)
-        put_accuracy_heading(out);
-    else
-        put_speed_heading(out, e->cases->run);
+    for (size_t i = 0; i < gallery->panel_count; i++) total += gallery->panels[i].topic == topic;
+    if (!total) return true;
+    put_heading(e, topic);
+    fputs(topic == TL_TOPIC_INSIGHT ? "<div class=\"insights\">" : "<div>", out);
     for (const tl_panel *panel = gallery->panels; panel < gallery->panels + gallery->panel_count;
          panel++) {
-        if (panel->accuracy != accuracy) continue;
+        if (panel->topic != topic || tl_page_is_full(e->page)) continue;
         if (shown++ == PANELS_IN_VIEW)
             tl_html(out, "<details><summary>%s</summary>\n",
                     tl_format_count(total - PANELS_IN_VIEW, "more panel").text);
-        put_panel(e, panel);
+        if (!put_panel(e, panel, err)) return false;
     }
-    if (!accuracy && gallery->panels_left_out)
+    const size_t left_out =
+        total - shown + (topic == TL_TOPIC_SPEED ? gallery->panels_left_out : 0);
+    if (left_out)
         tl_html(out, "<p class=\"dim\">%s left out; the table has every case.</p>\n",
-                tl_format_count(gallery->panels_left_out, "further panel").text);
-    if (shown > PANELS_IN_VIEW) fputs("</details>\n", out);
+                tl_format_count(left_out, "further panel").text);
+    fputs(shown > PANELS_IN_VIEW ? "</details></div>\n" : "</div>\n", out);
+    return true;
 }
 
-static void put_gallery(exhibit *e) {
-    tl_page *page = e->page;
-    for (size_t i = 0; i < e->cases->run->backend_count; i++)
-        e->looks[i] = tl_page_look(page, e->cases->run->backends[i].name);
-    if (page->no_plots.code == TL_OK &&
-        tl_plots_draw(e->gallery.plots, e->gallery.plot_count, e->looks, &page->no_plots)) {
-        put_section(e, false);
-        put_section(e, true);
-    } else {
-        tl_html(page->out, "<p class=\"verdict warning\"><b>There are no plots:</b> %s; %s.</p>\n",
-                page->no_plots.cause, page->no_plots.remedy);
-    }
+static bool put_gallery(exhibit *e, bool speed_only, tl_error *err) {
+    const tl_run *run = e->cases->run;
+    for (size_t i = 0; i < run->backend_count; i++)
+        if (!*run->backends[i].absent)
+            e->looks[i] = (tl_series_look){run->backends[i].name,
+                                           tl_page_look(e->page, run->backends[i].name)};
+    return !tl_page_draw(e->page, e->gallery.plots, e->gallery.plot_count, e->looks) ||
+           (put_section(e, TL_TOPIC_SPEED, err) &&
+            (speed_only ||
+             (put_section(e, TL_TOPIC_ACCURACY, err) && put_section(e, TL_TOPIC_INSIGHT, err))));
 }
 
-bool tl_page_put_plots(tl_page *page, const tl_cases *cases, tl_error *err) {
+bool tl_page_put_plots(tl_page *page, const tl_cases *cases, bool speed_only, tl_error *err) {
     exhibit e = {page, cases, .looks = calloc(cases->run->backend_count + 1, sizeof *e.looks)};
-    const bool ok = e.looks ? tl_gallery_make(cases, &e.gallery, err) : tl_fail_memory(err);
-    if (ok) put_gallery(&e);
+    const bool ok = (e.looks ? tl_gallery_make(cases, &e.gallery, err) : tl_fail_memory(err)) &&
+                    (speed_only || tl_add_insights(cases, &e.gallery) || tl_fail_memory(err)) &&
+                    put_gallery(&e, speed_only, err);
     tl_gallery_free(&e.gallery);
     free(e.looks);
     return ok;

@@ -1,7 +1,6 @@
 /* The page's names, tables and record of how a run was made. */
 #include "reports/page.h"
 
-#include "reports/plot.h"
 #include "results/json.h"
 #include <inttypes.h>
 #include <string.h>
@@ -48,34 +47,50 @@ static void put_row(FILE *out, const tl_table *table, const tl_row *row, const c
     fputs("</tr>\n", out);
 }
 
-static void put_case_cell(tl_page *page, const tl_cases *cases, const tl_table *table,
-                          size_t first) {
-    size_t rows = 1;
-    while (first + rows < table->count && !table->rows[first + rows].begins_case) rows++;
-    tl_html(page->out, "<tr class=\"case\"><th scope=\"row\" rowspan=\"%zu\">", rows);
-    tl_page_put_case(page, cases, table->rows[first].begins_case);
+void tl_page_begin_table(FILE *out, const tl_table *table, const char *first_heading) {
+    fputs("<div class=\"scroll tall\" tabindex=\"0\"><table><thead><tr>", out);
+    if (first_heading) tl_html(out, "<th class=\"dim\">%s</th>", first_heading);
+    put_row(out, table, &table->headings, "th");
+    fputs("</thead><tbody>\n", out);
+}
+
+void tl_page_put_cells(FILE *out, const tl_table *table, const tl_row *row) {
+    put_row(out, table, row, "td");
+}
+
+void tl_page_end_table(FILE *out) { fputs("</tbody></table></div>\n", out); }
+
+/* Every row names its case, for sorting and filtering. `*entry` is the case of the row before. */
+static void put_case_cell(tl_page *page, const tl_cases *cases, const tl_row *row,
+                          const tl_entry **entry) {
+    if (row->begins_case) {
+        while ((*entry)->first != row->begins_case) ++*entry;
+        tl_html(page->out, "<tr class=\"case\" id=\"%s\"><th scope=\"row\">",
+                tl_case_anchor(cases->run, row->begins_case).text);
+        tl_page_put_case_details(page, cases, *entry);
+    } else if (row->follows) {
+        fputs("<tr class=\"follows\"><th>", page->out);
+    } else {
+        fputs("<tr class=\"again\"><th scope=\"row\">", page->out);
+        tl_page_put_case(page, cases, (*entry)->first);
+    }
     fputs("</th>", page->out);
 }
 
 bool tl_page_put_table(tl_page *page, const tl_cases *cases, tl_table_maker *make, tl_error *err) {
     tl_table table;
     if (!make(cases, &table, err)) return false;
-    if (table.count == 0) {
-        tl_table_free(&table);
-        return true;
-    }
-    fputs("<div class=\"scroll\" tabindex=\"0\"><table><thead><tr>", page->out);
-    if (table.rows->begins_case) fputs("<th class=\"dim\">case</th>", page->out);
-    put_row(page->out, &table, &table.headings, "th");
-    fputs("</thead><tbody>\n", page->out);
-    for (size_t i = 0; i < table.count; i++) {
-        if (table.rows[i].begins_case)
-            put_case_cell(page, cases, &table, i);
+    const bool has_cases = table.rows->begins_case;
+    const tl_entry *entry = cases->entries;
+    if (table.count) tl_page_begin_table(page->out, &table, has_cases ? "case" : NULL);
+    for (const tl_row *row = table.rows; row < table.rows + table.count; row++) {
+        if (has_cases)
+            put_case_cell(page, cases, row, &entry);
         else
             fputs("<tr>", page->out);
-        put_row(page->out, &table, &table.rows[i], "td");
+        tl_page_put_cells(page->out, &table, row);
     }
-    fputs("</tbody></table></div>\n", page->out);
+    if (table.count) tl_page_end_table(page->out);
     tl_table_free(&table);
     return true;
 }

@@ -1,17 +1,20 @@
 /* The page's prose: what went wrong, and what the numbers amount to. */
 #include "reports/page.h"
 
+#include "results/agreement.h"
+#include "results/json.h"
+
 enum { CASES_IN_VIEW = 5, FINDINGS_IN_VIEW = 12 };
 
 static void put_mentioned_cases(tl_page *page, const tl_cases *cases, const tl_mention *mentions,
                                 size_t count) {
-    const bool folded = count > (mentions->kind < TL_FINDING_ABSENT ? CASES_IN_VIEW : 1);
+    const bool folded = count > (mentions->kind < TL_MENTION_ABSENT ? CASES_IN_VIEW : 1);
     if (folded) tl_html(page->out, "<details><summary>%zu cases</summary>", count);
     fputs("<ul class=\"cases\">", page->out);
     for (const tl_mention *m = mentions; m < mentions + count; m++) {
         fputs("<li>", page->out);
         tl_page_put_case(page, cases, m->result);
-        if (m->kind == TL_FINDING_KNOWN)
+        if (m->kind == TL_MENTION_KNOWN)
             tl_html(page->out, " <span class=\"dim\">%s</span>", m->result->reason);
         fputs("</li>", page->out);
     }
@@ -23,7 +26,7 @@ static void put_finding(tl_page *page, const tl_cases *cases, const tl_mention *
     tl_html(page->out, "<div class=\"finding %s\"><p><b>%s</b> ",
             tl_style_class(tl_finding_style(mentions->kind)), tl_finding_title(mentions->kind));
     const char *backend = cases->run->backends[mentions->backend].name;
-    if (mentions->kind == TL_FINDING_ABSENT) /* It is in no plot, so it spends no colour. */
+    if (mentions->kind == TL_MENTION_ABSENT) /* It is in no plot, so it spends no colour. */
         tl_html(page->out, "<span class=\"backend\">%s</span>", backend);
     else
         tl_page_put_backend(page, backend);
@@ -111,4 +114,41 @@ bool tl_page_put_summary(tl_page *page, const tl_cases *cases, tl_error *err) {
     for (size_t i = 0; i < cases->run->backend_count; i++) put_backend_summary(page, cases, i);
     fputs("</ul>\n", page->out);
     return tl_page_put_table(page, cases, tl_table_of_backends, err);
+}
+
+static void put_groups(FILE *out, json_object *groups) {
+    for (size_t g = 0; g < json_object_array_length(groups); g++) {
+        json_object *names = json_object_array_get_idx(groups, g);
+        fputs(g ? " ≠ <span class=\"label\">" : "<span class=\"label\">", out);
+        for (size_t i = 0; i < json_object_array_length(names); i++)
+            tl_html(out, "%s%s", i ? " = " : "",
+                    json_object_get_string(json_object_array_get_idx(names, i)));
+        fputs("</span>", out);
+    }
+}
+
+bool tl_page_put_agreement(tl_page *page, const tl_run *run, tl_error *err) {
+    json_object *agreement = tl_run_agreement(run);
+    if (!agreement) return tl_fail_memory(err);
+    const bool any = json_object_object_length(agreement);
+    if (any)
+        fputs("<h3>Which agree bit for bit</h3>\n<p class=\"dim\">Right results from the same "
+              "inputs. "
+              "Those in one box have the same bits.</p>\n<div class=\"scroll tall\" "
+              "tabindex=\"0\"><table><thead>"
+              "<tr class=\"dim\"><th>workload</th><th "
+              "class=\"right\">inputs</th><th>results</th></tr></thead><tbody>\n",
+              page->out);
+    json_object_iter workload, way;
+    json_object_object_foreachC(agreement, workload) {
+        json_object_object_foreachC(workload.val, way) {
+            tl_html(page->out, "<tr><td>%s</td><td class=\"right\">%s</td><td class=\"wrap\">",
+                    workload.key, json_object_get_string(tl_json_member(way.val, "count")));
+            put_groups(page->out, tl_json_member(way.val, "groups"));
+            fputs("</td></tr>\n", page->out);
+        }
+    }
+    if (any) tl_page_end_table(page->out);
+    json_object_put(agreement);
+    return true;
 }

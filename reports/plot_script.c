@@ -1,23 +1,46 @@
-/* A plot's scales and layout, as gnuplot commands. */
-#include "reports/plot.h"
+/* A plot's layout and data, as gnuplot commands. */
+#include "reports/scale.h"
 
 #include "results/array.h"
+#include "results/json.h"
 
-enum { WIDTH = 380, CURVES_HEIGHT = 250, EDGE = 22, CHARACTER_WIDTH = 7, LONGEST_SIDE_LABEL = 16 };
-
-typedef struct range {
-    double low, high;
-} range;
+enum { WIDTH = 380, CURVES_HEIGHT = 250, EDGE = 22, LEFT = 60, LINE = 16, CHARACTER_WIDTH = 7 };
+enum { LONGEST_SIDE_LABEL = 16 };
 
 typedef struct canvas {
     tl_plot *plot;
+    const tl_series_look *looks;
+    const tl_plot_file *file;
     FILE *script;
-    range values;
-    char value_axis;
+    tl_range values;
+    size_t series_count;
+    double axis_label_height; /* As a fraction of the whole. */
     bool out_of_memory;
 } canvas;
 
-static void put_label(canvas *c, tl_label label) {
+/* gnuplot looks for commands, macros and the string's end before it reads octal escapes. A tick's
+ * text is a format too. */
+static void put_string(FILE *script, const char *text, bool is_format) {
+    fputc('"', script);
+    for (size_t count = 0; *text && count < TL_LONGEST_LABEL; count++) {
+        const char *start = text;
+        const uint32_t code = tl_utf8_next(&text);
+        if (code == TL_REPLACEMENT || code == 0xfffe || code == 0xffff || tl_is_control(code))
+            fputc('?', script);
+        else if (strchr("\"'`\\@#;$", *start))
+            fprintf(script, "\\%03o", code);
+        else
+            fprintf(script, "%.*s%s", (int)(text - start), start,
+                    is_format && code == '%' ? "%" : "");
+    }
+    fputs(*text ? "...\"" : "\"", script);
+}
+
+static void put_label(canvas *c, tl_label label, bool is_tick) {
+    if (c->file) {
+        put_string(c->script, label.text ? label.text : label.phrase.text, is_tick);
+        return;
+    }
     tl_label *slot = tl_append(&c->plot->labels, &c->plot->label_count, sizeof *slot);
     if (slot) *slot = label;
     c->out_of_memory |= !slot;
@@ -26,74 +49,73 @@ static void put_label(canvas *c, tl_label label) {
 
 static void put_tick(canvas *c, char axis, double at, tl_label label) {
     fprintf(c->script, "set %ctics add (", axis);
-    put_label(c, label);
+    put_label(c, label, true);
     fprintf(c->script, " %.9g)\n", at);
 }
 
-static double clamp(double value, range within) {
-    return isnan(value) ? within.high : fmax(within.low, fmin(within.high, value));
-}
-
-/* What is worth showing: a wild interval or error must not squeeze all else into a line. */
-static range data_range(const tl_plot *plot) {
-    const bool is_error = plot->quantity == TL_ERROR;
-    const range shown =
-        is_error ? (range){plot->reference / 1e4, plot->reference * 100} : (range){1e-30, 1e30};
-    range seen = {plot->reference, plot->reference};
-    for (size_t i = 0; i < plot->point_count; i++) {
-        const tl_interval value = plot->points[i].value;
-        const double median = clamp(value.median, shown);
-        const range near = {median / 30, median * 30};
-        seen.low = fmin(seen.low, value.low < median ? clamp(value.low, near) : median);
-        seen.high = fmax(seen.high, value.high > median ? clamp(value.high, near) : median);
-    }
-    return seen;
-}
-
-/* ... 0.5, 1, 2, 5, 10 ..., with 1 at step 0. */
-static double round_number(int step) {
-    static const double leading[] = {1, 2, 5};
-    const int decade = (int)floor(step / 3.0);
-    return leading[step - 3 * decade] * pow(10, decade);
-}
-
-static tl_phrase tick_text(tl_quantity quantity, double value) {
-    switch (quantity) {
-    case TL_TIME: return tl_format_round_time(value);
-    case TL_SPEEDUP: return tl_phrase_of("%gx", value);
-    case TL_FRACTION: return tl_phrase_of("%g%%", 100 * value);
-    default: return tl_phrase_of("%g", value);
-    }
+static void put_scale(canvas *c, char axis, const tl_scale *scale, tl_quantity quantity) {
+    fprintf(c->script, "set grid %ctics\nset %crange [%.9g:%.9g]\n", axis, axis,
+            scale->with_margins.low, scale->with_margins.high);
+    for (int i = 0; i < scale->tick_count; i++)
+        put_tick(c, axis, scale->ticks[i],
+                 (tl_label){.phrase = tl_tick_text(quantity, scale->ticks[i])});
 }
 
 static void put_value_axis(canvas *c) {
-    const range seen = data_range(c->plot);
-    const int most_ticks = c->plot->rows ? 5 : 7;
-    int first = 3 * (int)floor(log10(seen.low)), last = 3 * (int)ceil(log10(seen.high));
-    while (round_number(first + 1) <= seen.low * 1.000001) first++;
-    while (round_number(last - 1) >= seen.high / 1.000001) last--;
-    if (first >= last) first = last - 1, last++;
-    int stride = last - first < most_ticks ? 1 : 3;
-    while ((last - first) / stride >= most_ticks) stride += 3;
-    c->values = (range){round_number(first), round_number(last)};
-    const double margin = pow(c->values.high / c->values.low, 0.04);
-    fprintf(c->script, "set logscale %c\nset grid %ctics\nset %crange [%.9g:%.9g]\n", c->value_axis,
-            c->value_axis, c->value_axis, c->values.low / margin, c->values.high * margin);
-    for (int step = first; step <= last; step++)
-        if (step % stride == 0)
-            put_tick(c, c->value_axis, round_number(step),
-                     (tl_label){.phrase = tick_text(c->plot->quantity, round_number(step))});
+    const tl_plot *plot = c->plot;
+    const char axis = plot->rows ? 'x' : 'y';
+    const tl_scale scale = (plot->linear ? tl_linear_scale : tl_logarithmic_scale)(
+        tl_plot_value_range(plot), plot->rows ? 5 : 7);
+    c->values = scale.range;
+    if (!plot->linear) fprintf(c->script, "set logscale %c\n", axis);
+    put_scale(c, axis, &scale, plot->quantity);
 }
 
+static void put_file_terminal(const canvas *c, int height) {
+    const char *format = c->file->format;
+    fprintf(c->script, "# Run in this folder: gnuplot %s.gp\nreset\nset encoding utf8\n",
+            c->file->stem);
+    if (strcmp(format, "png") == 0)
+        fprintf(c->script,
+                "set terminal pngcairo size %d,%d linewidth 2 pointscale 2 font 'sans,17'",
+                2 * WIDTH, 2 * height);
+    else if (strcmp(format, "pdf") == 0)
+        fprintf(c->script, "set terminal pdfcairo size %.2f,%.2f font 'sans,14'", WIDTH / 72.0,
+                height / 72.0);
+    else
+        fprintf(c->script,
+                "set terminal svg size %d,%d dynamic background 'white' font 'sans-serif,12'",
+                WIDTH, height);
+    fprintf(c->script, " noenhanced\nset output '%s.%s'\n", c->file->stem, format);
+    const char *const lines[] = {c->file->heading, c->plot->title};
+    for (int i = 0; i < 2; i++) {
+        fputs("set label ", c->script);
+        put_string(c->script, lines[i], false);
+        fprintf(c->script, " at screen 0.02, screen %.4f left\n", 1 - (i + 0.8) * LINE / height);
+    }
+    fputs("set key at screen 0.02, screen 0.01 left bottom Left reverse samplen 1\n", c->script);
+}
+
+/* A file has room for its titles above and its key below. */
 static void put_frame(canvas *c, int height, int left, int top, int bottom) {
-    fprintf(
-        c->script,
-        "unset output\nset terminal svg size %d,%d dynamic noenhanced font 'sans-serif,12'\n"
-        "reset\nunset key\nset border 0\nset tics scale 0 nomirror\nset xtics ()\nset ytics ()\n"
-        "set lmargin at screen %.4f\nset rmargin at screen %.4f\n"
-        "set tmargin at screen %.4f\nset bmargin at screen %.4f\n",
-        WIDTH, height, (double)left / WIDTH, 1 - (double)EDGE / WIDTH, 1 - (double)top / height,
-        (double)bottom / height);
+    const int above = c->file ? 2 * LINE + 8 : 0,
+              below = c->file ? (LINE + 2) * (int)c->series_count + 8 : 0;
+    height += above + below;
+    if (c->file)
+        put_file_terminal(c, height);
+    else
+        fprintf(
+            c->script,
+            "unset output\nset terminal svg size %d,%d dynamic noenhanced font 'sans-serif,12'\n"
+            "reset\nunset key\n",
+            WIDTH, height);
+    fprintf(c->script,
+            "set border 0\nset tics scale 0 nomirror\nset xtics ()\nset ytics ()\n"
+            "set lmargin at screen %.4f\nset rmargin at screen %.4f\n"
+            "set tmargin at screen %.4f\nset bmargin at screen %.4f\n",
+            (double)left / WIDTH, 1 - (double)EDGE / WIDTH, 1 - (double)(top + above) / height,
+            (double)(bottom + below) / height);
+    c->axis_label_height = (below + 8.0) / height;
 }
 
 static tl_phrase place_text(double at) {
@@ -109,23 +131,55 @@ static double next_place(const tl_plot *plot, double floor) {
     return next;
 }
 
-static void put_curves_frame(canvas *c) {
-    enum { LEFT = 60 };
-    range places = {next_place(c->plot, 0), 0};
-    for (size_t i = 0; i < c->plot->point_count; i++)
-        places.high = fmax(places.high, c->plot->points[i].at);
+/* Ticks at the measured places, as many as fit. */
+static void put_measured_places(canvas *c, tl_range places) {
     const double span = fmax(places.high / places.low, 1.01), margin = pow(span, 0.04);
-    put_frame(c, CURVES_HEIGHT, LEFT, 8, 44);
-    fprintf(c->script, "set logscale x\nset xrange [%.9g:%.9g]\nset label ", places.low / margin,
-            places.high * margin);
-    put_label(c, (tl_label){.text = c->plot->axis});
-    fputs(" at graph 0.5, screen 0.03 center\n", c->script);
+    fprintf(c->script, "set xrange [%.9g:%.9g]\n", places.low / margin, places.high * margin);
     double at = places.low;
-    while (isfinite(at)) { /* Ticks at the measured places, as many as fit. */
+    while (isfinite(at)) {
         const tl_phrase text = place_text(at);
         const double room = CHARACTER_WIDTH * ((double)strlen(text.text) + 1.5);
         put_tick(c, 'x', at, (tl_label){.phrase = text});
         at = next_place(c->plot, at * pow(span, room / (WIDTH - LEFT - EDGE)));
+    }
+}
+
+/* Every mark has a line, and a name if the more wanted ones leave room. */
+static void put_marks(canvas *c, double last) {
+    const tl_plot *plot = c->plot;
+    bool taken[WIDTH + 1] = {0};
+    fprintf(c->script, "set grid xtics\nset xrange [%g:%g]\n", -0.03 * last - 0.1,
+            1.06 * last + 0.1);
+    for (const tl_mark *mark = plot->marks; mark < plot->marks + plot->mark_count; mark++) {
+        const double centre =
+                         LEFT + (mark->at / fmax(last, 1) + 0.03) / 1.09 * (WIDTH - LEFT - EDGE),
+                     half = CHARACTER_WIDTH * ((double)strlen(mark->name.text) + 1) / 2;
+        const size_t from = (size_t)fmax(0, centre - half),
+                     size = (size_t)fmin(WIDTH, centre + half) - from;
+        const bool fits = !memchr(taken + from, true, size);
+        if (fits) memset(taken + from, true, size);
+        put_tick(c, 'x', mark->at, (tl_label){.phrase = mark->name, .text = fits ? NULL : ""});
+    }
+}
+
+static void put_axis_frame(canvas *c) {
+    const tl_plot *plot = c->plot;
+    tl_range places = {next_place(plot, 0), 0};
+    for (size_t i = 0; i < plot->point_count; i++)
+        places.high = fmax(places.high, plot->points[i].at);
+    put_frame(c, CURVES_HEIGHT, LEFT, 8, 44);
+    fputs("set label ", c->script);
+    put_label(c, (tl_label){.text = plot->axis}, false);
+    fprintf(c->script, " at graph 0.5, screen %.4f center\n%s", c->axis_label_height,
+            plot->form == TL_TIMELINE || plot->linear_places ? "" : "set logscale x\n");
+    if (plot->form == TL_TIMELINE) {
+        put_marks(c, places.high);
+    } else if (plot->form == TL_SCATTER) {
+        const tl_scale scale =
+            (plot->linear_places ? tl_linear_scale : tl_logarithmic_scale)(places, 6);
+        put_scale(c, 'x', &scale, TL_NUMBER);
+    } else {
+        put_measured_places(c, places);
     }
 }
 
@@ -137,7 +191,7 @@ static void put_rows_frame(canvas *c) {
     for (size_t i = 0; i < plot->row_count; i++)
         if (strlen(plot->rows[i]) > longest) longest = strlen(plot->rows[i]);
     const bool beside = longest <= LONGEST_SIDE_LABEL;
-    const int left = beside ? (int)fmax(60, 14 + CHARACTER_WIDTH * (double)longest) : EDGE;
+    const int left = beside ? (int)fmax(LEFT, 14 + CHARACTER_WIDTH * (double)longest) : EDGE;
     const double count = (double)plot->row_count;
     const double row_height =
         beside ? fmax(20, fmin(44, (CURVES_HEIGHT - TOP - BOTTOM) / count)) : 44;
@@ -148,31 +202,37 @@ static void put_rows_frame(canvas *c) {
         put_tick(c, 'y', (double)i, (tl_label){.text = beside ? plot->rows[i] : ""});
         if (beside) continue;
         fputs("set label ", c->script);
-        put_label(c, (tl_label){.text = plot->rows[i]});
+        put_label(c, (tl_label){.text = plot->rows[i]}, false);
         fprintf(c->script, " at graph 0, first %g left front\n", (double)i - 0.42);
     }
 }
 
-static void put_reference(canvas *c) {
-    const double at = c->plot->reference;
-    if (isnan(at)) return;
+static void put_guides(const canvas *c) {
+    const tl_plot *plot = c->plot;
+    for (const tl_guide *g = plot->guides; g < plot->guides + plot->guide_count; g++)
+        fprintf(c->script,
+                "set arrow from first %.9g, first %.9g to first %.9g, first %.9g nohead front "
+                "linewidth 2\n",
+                g->from_at, g->from_value, g->to_at, g->to_value);
+    if (isnan(plot->reference)) return;
     fprintf(c->script,
-            c->plot->rows ? "set arrow from first %.9g, graph 0 to first %.9g, graph 1"
-                          : "set arrow from graph 0, first %.9g to graph 1, first %.9g",
-            at, at);
+            plot->rows ? "set arrow from first %.9g, graph 0 to first %.9g, graph 1"
+                       : "set arrow from graph 0, first %.9g to graph 1, first %.9g",
+            plot->reference, plot->reference);
     fputs(" nohead dashtype 2\n", c->script);
 }
 
-/* Columns: the point, then where its interval starts and how far it reaches. */
-static void put_point(const canvas *c, const tl_point *point, double shift) {
-    const double value = clamp(point->value.median, c->values);
-    const double low = isnan(point->value.low) ? value : clamp(point->value.low, c->values);
-    const double high = isnan(point->value.high) ? value : clamp(point->value.high, c->values);
+/* Columns: the point, where its interval starts and how far it reaches, then the value itself. */
+static void put_point(const canvas *c, const tl_point *point, double shift, FILE *out) {
+    const double value = tl_clamp(point->value.median, c->values);
+    const double low = isnan(point->value.low) ? value : tl_clamp(point->value.low, c->values);
+    const double high = isnan(point->value.high) ? value : tl_clamp(point->value.high, c->values);
     const double at = point->at + shift;
     if (c->plot->rows)
-        fprintf(c->script, "%.9g %.9g %.9g %.9g %.9g 0\n", value, at, low, at, high - low);
+        fprintf(out, "%.9g %.9g %.9g %.9g %.9g 0", value, at, low, at, high - low);
     else
-        fprintf(c->script, "%.9g %.9g %.9g %.9g 0 %.9g\n", at, value, at, low, high - low);
+        fprintf(out, "%.9g %.9g %.9g %.9g 0 %.9g", at, value, at, low, high - low);
+    fprintf(out, " %.9g\n", point->value.median);
 }
 
 static bool begins_series(const tl_plot *plot, size_t i) {
@@ -181,32 +241,58 @@ static bool begins_series(const tl_plot *plot, size_t i) {
 
 static void put_data(const canvas *c) {
     const tl_plot *plot = c->plot;
-    double count = 0, seen = 0;
-    for (size_t i = 0; i < plot->point_count; i++) count += begins_series(plot, i);
+    FILE *out = c->file ? c->file->data : c->script;
+    fputs(c->file ? "# x, y, the interval's first x and y, its width and height, the value even if "
+                    "off the scale\n"
+                  : "$data << END\n",
+          out);
+    double seen = 0;
     for (size_t i = 0; i < plot->point_count; i++) {
         if (begins_series(plot, i)) {
-            fprintf(c->script, "%s$s%zu << END\n", i ? "END\n" : "", plot->points[i].series);
+            fputs(i ? "\n\n# " : "# ", out);
+            put_string(out, c->file ? c->looks[plot->points[i].series].name : "", false);
+            fputc('\n', out);
             seen++;
         }
         /* On a row, series are nudged apart so that equal values do not hide each other. */
-        put_point(c, &plot->points[i], plot->rows ? 0.36 * ((seen - 0.5) / count - 0.5) : 0);
+        put_point(c, &plot->points[i],
+                  plot->rows ? 0.36 * ((seen - 0.5) / (double)c->series_count - 0.5) : 0, out);
     }
-    fputs("END\n", c->script);
+    if (!c->file) fputs("END\n", out);
 }
 
-static void put_elements(const canvas *c, const size_t *looks) {
+static void put_element(const canvas *c, size_t block, const tl_series_look *series, bool in_key,
+                        const char *style) {
+    static const char *const colours[TL_COLOURS] = {"0072b2", "d55e00", "009e73", "c2669b",
+                                                    "c98a00", "3b9fd8", "444b54"};
+    fprintf(c->script, c->file ? "'%s.dat'" : "%s", c->file ? c->file->stem : "$data");
+    fprintf(c->script, " index %zu using %s", block, style);
+    if (!c->file) return;
+    fprintf(c->script, " linecolor '#%s' title ", colours[series->look % TL_COLOURS]);
+    put_string(c->script, in_key ? series->name : "", false);
+}
+
+static void put_elements(const canvas *c) {
     static const int point_types[TL_SHAPES] = {7, 5, 9, 13, 11};
-    for (size_t i = 0; i < c->plot->point_count; i++) {
-        const size_t series = c->plot->points[i].series;
-        if (!begins_series(c->plot, i)) continue;
-        fprintf(c->script,
-                "%s $s%zu using %s, $s%zu using 3:4:5:6 with vectors nohead linewidth 1.5, "
-                "$s%zu using 1:2 with points pointtype %d pointsize 0.8",
-                i ? "," : "plot", series,
-                c->plot->rows ? "1:2:(0):(0) with vectors nohead" : "1:2 with lines linewidth 2",
-                series, series, point_types[looks[series] % TL_SHAPES]);
+    const tl_plot *plot = c->plot;
+    for (size_t i = 0, block = 0; i < plot->point_count; i++) {
+        if (!begins_series(plot, i)) continue;
+        const tl_series_look *series = &c->looks[plot->points[i].series];
+        fputs(i ? ", \\\n     " : "plot ", c->script);
+        const char *const under[] = {plot->rows ? "1:2:(0):(0) with vectors nohead"
+                                                : "1:2 with lines linewidth 2",
+                                     "3:4:5:6 with vectors nohead linewidth 1.5"};
+        for (size_t k = 0; k + 1 < tl_elements_per_series(plot); k++) {
+            put_element(c, block, series, false, under[k]);
+            fputs(", \\\n     ", c->script);
+        }
+        const tl_phrase points = tl_phrase_of("1:2 with points pointtype %d pointsize %g",
+                                              point_types[series->look % TL_SHAPES],
+                                              plot->form == TL_STRIPS ? 0.35 : 0.8);
+        put_element(c, block++, series, true,
+                    plot->form == TL_TIMELINE ? "1:2 with lines" : points.text);
     }
-    fputc('\n', c->script);
+    fputs(c->file ? "\nunset output\n" : "\n", c->script);
 }
 
 static int by_series(const void *left, const void *right) {
@@ -215,16 +301,18 @@ static int by_series(const void *left, const void *right) {
     return (a->at > b->at) - (a->at < b->at);
 }
 
-bool tl_plot_write_script(tl_plot *plot, const size_t *looks, FILE *script, tl_error *err) {
-    canvas c = {.plot = plot, .script = script, .value_axis = plot->rows ? 'x' : 'y'};
-    qsort(plot->points, plot->point_count, sizeof *plot->points, by_series);
+bool tl_plot_write_script(tl_plot *plot, const tl_series_look *looks, const tl_plot_file *file,
+                          FILE *script, tl_error *err) {
+    canvas c = {.plot = plot, .looks = looks, .file = file, .script = script};
+    if (!plot->svg) qsort(plot->points, plot->point_count, sizeof *plot->points, by_series);
+    for (size_t i = 0; i < plot->point_count; i++) c.series_count += begins_series(plot, i);
     if (plot->rows)
         put_rows_frame(&c);
     else
-        put_curves_frame(&c);
+        put_axis_frame(&c);
     put_value_axis(&c);
-    put_reference(&c);
+    put_guides(&c);
     put_data(&c);
-    put_elements(&c, looks);
+    put_elements(&c);
     return !c.out_of_memory || tl_fail_memory(err);
 }

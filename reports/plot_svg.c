@@ -8,7 +8,7 @@
 
 typedef struct rewriter {
     const tl_plot *plot;
-    const size_t *looks;
+    const tl_series_look *looks;
     size_t id;
     FILE *out;
     const tl_point *next_point; /* Of the series being drawn; gnuplot keeps their order. */
@@ -52,6 +52,7 @@ static void put_tooltip(const rewriter *r, const tl_point *point) {
         figure = tl_format_ratio(value.median), bounds = tl_format_ratio_bounds(value);
         break;
     case TL_FRACTION: figure = tl_format_percent(value.median); break;
+    case TL_NUMBER: figure = tl_format_number(value.median); break;
     default: figure = tl_format_figure(tl_worst_figure(point->result));
     }
     tl_html(r->out, "<title>%s: %s %s\n%s</title>", point->result->backend, figure.text,
@@ -61,11 +62,11 @@ static void put_tooltip(const rewriter *r, const tl_point *point) {
 /* `element` counts the parts of the plot command from 1. */
 static void begin_element(rewriter *r, size_t element) {
     const tl_point *first = r->plot->points, *end = first + r->plot->point_count;
-    size_t earlier_series = (element - 1) / TL_ELEMENTS_PER_SERIES;
+    size_t earlier_series = (element - 1) / tl_elements_per_series(r->plot);
     for (const tl_point *point = first; point < end && earlier_series; point++)
         if (point->series != first->series) first = point, earlier_series--;
     r->next_point = first;
-    tl_html(r->out, "<g class=\"series colour%zu\">", r->looks[first->series] % TL_COLOURS);
+    tl_html(r->out, "<g class=\"series colour%zu\">", r->looks[first->series].look % TL_COLOURS);
 }
 
 static const char *put_tag(rewriter *r, const char *at) {
@@ -83,7 +84,8 @@ static const char *put_tag(rewriter *r, const char *at) {
     if (memmem(at, (size_t)(end - at), "#gpDot", strlen("#gpDot"))) return end;
     const bool points_left =
         r->next_point && r->next_point < r->plot->points + r->plot->point_count;
-    const bool is_point = points_left && starts(at, "<use") && end[-2] == '/';
+    const bool is_point =
+        points_left && r->next_point->result && starts(at, "<use") && end[-2] == '/';
     copy_attributes(r, at, is_point ? end - 2 : end);
     if (is_point) {
         fputc('>', r->out);
@@ -102,7 +104,7 @@ static const char *put_label(const rewriter *r, const char *at) {
     return end + 1;
 }
 
-void tl_plot_write_svg(const tl_plot *plot, const size_t *looks, size_t id, FILE *out) {
+void tl_plot_write_svg(const tl_plot *plot, const tl_series_look *looks, size_t id, FILE *out) {
     rewriter r = {plot, looks, id, out, NULL};
     tl_html(out, "<svg role=\"img\" aria-label=\"%s\"", plot->title);
     const char *at = put_tag(&r, plot->svg + strlen("<svg"));

@@ -2,15 +2,15 @@
 
 #include <stdlib.h>
 
-static bool begin_table(tl_table *table, const char *alignment, const char *const *headings,
-                        size_t most_rows, tl_error *err) {
+bool tl_table_begin(tl_table *table, const char *alignment, const char *const *headings,
+                    size_t most_rows, tl_error *err) {
     *table = (tl_table){.alignment = alignment, .rows = calloc(most_rows + 1, sizeof(tl_row))};
     for (size_t i = 0; alignment[i]; i++)
         table->headings.cells[i] = (tl_cell){.text = headings[i], .style = TL_DIM};
     return table->rows || tl_fail_memory(err);
 }
 
-static void add_row(tl_table *table, tl_row row) {
+void tl_table_add(tl_table *table, tl_row row) {
     for (size_t i = 0; table->alignment[i]; i++)
         table->used[i] |= *tl_cell_text(&row.cells[i]) != 0;
     table->rows[table->count++] = row;
@@ -54,7 +54,8 @@ static tl_row result_row(const tl_cases *cases, const tl_entry *entry) {
 }
 
 static tl_row cold_row(const tl_result *result) {
-    return (tl_row){.cells = {
+    return (tl_row){.follows = true,
+                    .cells = {
                         [BACKEND] = {.text = "(cold)", .style = TL_DIM},
                         [TIME] = {.phrase = tl_format_time(result->cold_seconds.median)},
                         [TIME_BOUNDS] = {.phrase = tl_format_time_bounds(result->cold_seconds),
@@ -73,15 +74,16 @@ bool tl_table_of_results(const tl_cases *cases, tl_table *table, tl_error *err) 
                                     "of limit",
                                     "error",
                                     "kernel"};
-    if (!begin_table(table, "lr+rr+rrl", headings, 2 * cases->count, err)) return false;
+    if (!tl_table_begin(table, "lr+rr+rrl", headings, 2 * cases->count, err)) return false;
     table->headings.cells[PER_ITEM].phrase = tl_phrase_of("per %.16s", tl_common_item(cases->run));
     const tl_result *named = NULL;
     for (const tl_entry *entry = cases->entries; entry < cases->entries + cases->count; entry++) {
         if (entry->result->status == TL_STATUS_SKIPPED) continue;
         tl_row row = result_row(cases, entry);
         if (named != entry->first) row.begins_case = named = entry->first;
-        add_row(table, row);
-        if (!isnan(entry->result->cold_seconds.median)) add_row(table, cold_row(entry->result));
+        tl_table_add(table, row);
+        if (!isnan(entry->result->cold_seconds.median))
+            tl_table_add(table, cold_row(entry->result));
     }
     return true;
 }
@@ -120,8 +122,8 @@ bool tl_table_of_backends(const tl_cases *cases, tl_table *table, tl_error *err)
                                     "skipped",
                                     cases->timed ? "speed-up (geometric mean)" : "",
                                     "largest error that passed"};
-    if (!begin_table(table, "lrrrrrll", headings, cases->run->backend_count, err)) return false;
+    if (!tl_table_begin(table, "lrrrrrll", headings, cases->run->backend_count, err)) return false;
     for (size_t i = 0; i < cases->run->backend_count; i++)
-        if (!*cases->run->backends[i].absent) add_row(table, tally_row(cases, i));
+        if (!*cases->run->backends[i].absent) tl_table_add(table, tally_row(cases, i));
     return true;
 }

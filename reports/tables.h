@@ -17,6 +17,7 @@ typedef struct tl_cell {
 typedef struct tl_row {
     tl_cell cells[TL_MOST_COLUMNS];
     const tl_result *begins_case; /* On the first row of each case. */
+    bool follows;                 /* It belongs to the row before. */
 } tl_row;
 
 typedef struct tl_table {
@@ -26,6 +27,10 @@ typedef struct tl_table {
     tl_row *rows;
     size_t count;
 } tl_table;
+
+bool tl_table_begin(tl_table *table, const char *alignment, const char *const *headings,
+                    size_t most_rows, tl_error *err);
+void tl_table_add(tl_table *table, tl_row row);
 
 typedef bool tl_table_maker(const tl_cases *cases, tl_table *table, tl_error *err);
 

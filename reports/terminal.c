@@ -92,22 +92,22 @@ static void put_finding(tl_console *console, const tl_cases *cases, const tl_men
                         size_t count) {
     const tl_finding_kind kind = mentions->kind;
     tl_console_put(console, tl_finding_style(kind), tl_finding_title(kind));
-    tl_console_put(console, TL_PLAIN, kind == TL_FINDING_ABSENT ? " " : " on ");
+    tl_console_put(console, TL_PLAIN, kind == TL_MENTION_ABSENT ? " " : " on ");
     tl_console_put(console, TL_PLAIN, cases->run->backends[mentions->backend].name);
     if (count > 1) tl_console_put(console, TL_PLAIN, tl_phrase_of(", %zu cases", count).text);
     if (*mentions->text) tl_console_wrap(console, TL_PLAIN, 4, ": ");
-    if (kind == TL_FINDING_ABSENT && !strchr(mentions->text, '\n'))
+    if (kind == TL_MENTION_ABSENT && !strchr(mentions->text, '\n'))
         tl_console_put(console, TL_PLAIN, mentions->text); /* One line each, however long. */
     else
         tl_console_wrap(console, TL_PLAIN, 4, mentions->text);
     tl_console_end_line(console);
-    if (kind == TL_FINDING_ABSENT) return;
-    const bool in_passing = kind > TL_FINDING_ABSENT && count > CASES_NAMED_IN_PASSING;
+    if (kind == TL_MENTION_ABSENT) return;
+    const bool in_passing = kind > TL_MENTION_ABSENT && count > CASES_NAMED_IN_PASSING;
     for (size_t i = 0; i < (in_passing ? 1 : count); i++) {
         put_case_name(console, TL_PLAIN, 2, cases, mentions[i].result);
         if (in_passing)
             tl_console_wrap(console, TL_DIM, 4, tl_phrase_of(" and %zu more", count - 1).text);
-        if (kind == TL_FINDING_KNOWN) {
+        if (kind == TL_MENTION_KNOWN) {
             tl_console_wrap(console, TL_DIM, 4, ": ");
             tl_console_wrap(console, TL_DIM, 4, mentions[i].result->reason);
         }

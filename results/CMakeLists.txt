@@ -6,6 +6,9 @@ add_library(results STATIC
   cases.c comparison.c csv_write.c json.c json_read.c json_write.c records.c run_open.c sequence.c sql.c
   stats.c store.c
   store_load.c store_write.c
+  agreement.c standings.c standings_devices.c
+  history/change_points.c history/gather.c history/json.c history/order.c history/signal.c
+  history/sources.c history/turns.c
   circumstances.c compare_runs.c unpaired.c)
 target_link_libraries(results PUBLIC trueline PkgConfig::JSON_C m PRIVATE PkgConfig::SQLITE)
 tl_embed(results schema_1 schema/1.sql)

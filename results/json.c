@@ -131,3 +131,15 @@ bool tl_flush(FILE *out, tl_error *err) {
     return tl_fail(err, TL_E_IO, "check that the destination has free space",
                    "cannot write the output: %s", strerror(errno));
 }
+
+bool tl_first_sight(json_object *set, const char *const *texts) {
+    for (; set && texts[1]; texts++) {
+        json_object *inner = tl_json_member(set, *texts);
+        if (!inner && (inner = json_object_new_object()))
+            json_object_object_add(set, *texts, inner);
+        set = inner;
+    }
+    if (set && json_object_object_get_ex(set, *texts, NULL)) return false;
+    if (set) json_object_object_add(set, *texts, NULL);
+    return true;
+}

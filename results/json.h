@@ -26,6 +26,9 @@ double tl_json_number(json_object *value);
 /* The member `key`, or NULL, whatever `object` is. */
 json_object *tl_json_member(const json_object *object, const char *key);
 
+/* Uses an object as a set of lists of texts, each ending with NULL. True unless it was there. */
+bool tl_first_sight(json_object *set, const char *const *texts);
+
 /* Writes `value` and a newline, then flushes. Numbers that are not finite become null, and invalid
  * UTF-8 becomes U+FFFD. */
 bool tl_json_write(json_object *value, FILE *out, tl_error *err);

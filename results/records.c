@@ -222,6 +222,8 @@ void tl_result_drop_unearned_times(tl_result *result) {
     result->limit_fraction = NAN;
 }
 
+bool tl_run_is_gate(const tl_run *run) { return strncmp(run->kind, "gate-", strlen("gate-")) == 0; }
+
 void tl_run_free(tl_run *run) {
     if (!run) return;
     for (size_t i = 0; i < run->result_count; i++) {

@@ -101,6 +101,7 @@ typedef struct tl_run {
     size_t result_count;
 } tl_run;
 
-void tl_run_free(tl_run *run); /* Of a loaded run. */
+bool tl_run_is_gate(const tl_run *run); /* One side of one. */
+void tl_run_free(tl_run *run);          /* Of a loaded run. */
 
 #endif

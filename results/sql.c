@@ -83,3 +83,23 @@ bool tl_sql_prepare_built(tl_store *store, sqlite3_str *sql, int64_t id, sqlite3
     sqlite3_free(text);
     return ok;
 }
+
+bool tl_sql_read_rows(tl_store *store, const tl_field *fields, const char *rest, int64_t id,
+                      tl_row_reader *read, void *target, tl_error *err) {
+    sqlite3_str *sql = sqlite3_str_new(store->db);
+    sqlite3_str_appendall(sql, "SELECT ");
+    if (fields) tl_sql_append_columns(sql, "t.%s, ", fields);
+    sqlite3_str_appendall(sql, rest);
+    sqlite3_stmt *row;
+    if (!tl_sql_prepare_built(store, sql, id, &row, err)) return false;
+    int code;
+    while ((code = sqlite3_step(row)) == SQLITE_ROW && read(store, row, target, err)) continue;
+    if (code != SQLITE_ROW && code != SQLITE_DONE) tl_sql_error(store, err);
+    sqlite3_finalize(row);
+    return code == SQLITE_DONE;
+}
+
+const char *tl_sql_text(sqlite3_stmt *row, int column) {
+    const char *text = (const char *)sqlite3_column_text(row, column);
+    return text ? text : "";
+}

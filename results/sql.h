@@ -39,4 +39,12 @@ void tl_sql_append_columns(sqlite3_str *sql, const char *format, const tl_field 
 bool tl_sql_prepare_built(tl_store *store, sqlite3_str *sql, int64_t id, sqlite3_stmt **statement,
                           tl_error *err);
 
+typedef bool tl_row_reader(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err);
+
+/* Runs "SELECT <the record's columns of table t>, <rest>". */
+bool tl_sql_read_rows(tl_store *store, const tl_field *fields, const char *rest, int64_t id,
+                      tl_row_reader *read, void *target, tl_error *err);
+
+const char *tl_sql_text(sqlite3_stmt *row, int column); /* "" for NULL. */
+
 #endif

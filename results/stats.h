@@ -36,6 +36,16 @@ typedef struct tl_geomean {
 void tl_geomean_add(tl_geomean *mean, double value);
 double tl_geomean_value(const tl_geomean *mean);
 
+/* The geometric mean of ratios, and of their bounds. Cases share their processes, so their errors
+ * are not taken to cancel. Start as {0}. */
+typedef struct tl_ratio_mean {
+    size_t count;
+    tl_interval log_sums;
+} tl_ratio_mean;
+
+void tl_ratio_mean_add(tl_ratio_mean *mean, tl_interval ratio); /* Leaves out an unknown one. */
+tl_interval tl_ratio_mean_value(const tl_ratio_mean *mean);
+
 /* One error figure of a result. The tolerance is NaN where there is none. */
 typedef struct tl_figure {
     const char *name; /* NULL if the result has no figures. */

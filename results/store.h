@@ -38,6 +38,14 @@ bool tl_store_load_run(tl_store *store, int64_t run_id, tl_run **run, tl_error *
 /* Every run's id, oldest first. The caller frees `*ids`. */
 bool tl_store_list_runs(tl_store *store, int64_t **ids, size_t *count, tl_error *err);
 
+/* The `newest` runs, and the newest of each suite on each machine: newest first, and at most six
+ * times that many. */
+bool tl_store_list_current_runs(tl_store *store, int newest, int64_t **ids, size_t *count,
+                                tl_error *err);
+
+/* The gate whose head side is this run, or NULL. Free it even after a failure. */
+bool tl_store_load_gate(tl_store *store, const tl_run *head, tl_comparison **gate, tl_error *err);
+
 /* Loads what a user calls RUN: an id, a UUID, a label, "latest" or an exported file. The store at
  * `store_path` need not exist for a file. */
 bool tl_run_open(const char *store_path, const char *name, tl_run **run, tl_error *err);

@@ -39,24 +39,6 @@ static bool read_record(const tl_store *store, sqlite3_stmt *row, const tl_field
     return true;
 }
 
-typedef bool row_reader(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err);
-
-/* Runs "SELECT <the record's columns of table t>, <rest>". */
-static bool read_rows(tl_store *store, const tl_field *fields, const char *rest, int64_t id,
-                      row_reader *read, void *target, tl_error *err) {
-    sqlite3_str *sql = sqlite3_str_new(store->db);
-    sqlite3_str_appendall(sql, "SELECT ");
-    if (fields) tl_sql_append_columns(sql, "t.%s, ", fields);
-    sqlite3_str_appendall(sql, rest);
-    sqlite3_stmt *row;
-    if (!tl_sql_prepare_built(store, sql, id, &row, err)) return false;
-    int code;
-    while ((code = sqlite3_step(row)) == SQLITE_ROW && read(store, row, target, err)) continue;
-    if (code != SQLITE_ROW && code != SQLITE_DONE) tl_sql_error(store, err);
-    sqlite3_finalize(row);
-    return code == SQLITE_DONE;
-}
-
 static int64_t last_column(sqlite3_stmt *row) {
     return sqlite3_column_int64(row, sqlite3_column_count(row) - 1);
 }
@@ -84,23 +66,25 @@ static bool read_result(tl_store *store, sqlite3_stmt *row, void *target, tl_err
     if (!result || !backend || !(result->backend = strdup(backend))) return tl_fail_memory(err);
     if (!read_record(store, row, tl_result_fields, result, err)) return false;
     return result->status != TL_STATUS_OK ||
-           read_rows(store, tl_round_fields, "0 FROM rounds t WHERE result_id = ? ORDER BY round",
-                     last_column(row), read_round, result, err);
+           tl_sql_read_rows(store, tl_round_fields,
+                            "0 FROM rounds t WHERE result_id = ? ORDER BY round", last_column(row),
+                            read_round, result, err);
 }
 
 static bool load_run(tl_store *store, tl_run *run, tl_error *err) {
-    if (!read_rows(store, tl_run_fields, "id FROM runs t WHERE id = ?", run->id, read_run, run,
-                   err))
+    if (!tl_sql_read_rows(store, tl_run_fields, "id FROM runs t WHERE id = ?", run->id, read_run,
+                          run, err))
         return false;
     if (!run->uuid)
         return tl_fail(err, TL_E_INPUT, "", "%s has no run %" PRId64, store->path, run->id);
-    return read_rows(store, tl_backend_fields, "id FROM backends t WHERE run_id = ? ORDER BY id",
-                     run->id, read_backend, run, err) &&
-           read_rows(store, tl_result_fields,
-                     "b.name, t.id FROM results t JOIN backends b "
-                     "ON b.id = t.backend_id AND b.run_id = t.run_id "
-                     "WHERE t.run_id = ? ORDER BY position",
-                     run->id, read_result, run, err);
+    return tl_sql_read_rows(store, tl_backend_fields,
+                            "id FROM backends t WHERE run_id = ? ORDER BY id", run->id,
+                            read_backend, run, err) &&
+           tl_sql_read_rows(store, tl_result_fields,
+                            "b.name, t.id FROM results t JOIN backends b "
+                            "ON b.id = t.backend_id AND b.run_id = t.run_id "
+                            "WHERE t.run_id = ? ORDER BY position",
+                            run->id, read_result, run, err);
 }
 
 bool tl_store_load_run(tl_store *store, int64_t run_id, tl_run **run, tl_error *err) {
@@ -128,11 +112,90 @@ static bool read_id(tl_store *store, sqlite3_stmt *row, void *target, tl_error *
     return true;
 }
 
-bool tl_store_list_runs(tl_store *store, int64_t **ids, size_t *count, tl_error *err) {
+static bool list_ids(tl_store *store, const char *rows, int64_t parameter, int64_t **ids,
+                     size_t *count, tl_error *err) {
     id_list list = {0};
-    const bool ok = read_rows(store, NULL, "id FROM runs ORDER BY id", 0, read_id, &list, err);
+    const bool ok = tl_sql_read_rows(store, NULL, rows, parameter, read_id, &list, err);
     if (!ok) free(list.ids);
     *ids = ok ? list.ids : NULL;
     *count = ok ? list.count : 0;
     return ok;
+}
+
+bool tl_store_list_runs(tl_store *store, int64_t **ids, size_t *count, tl_error *err) {
+    return list_ids(store, "id FROM runs ORDER BY id", 0, ids, count, err);
+}
+
+bool tl_store_list_current_runs(tl_store *store, int newest, int64_t **ids, size_t *count,
+                                tl_error *err) {
+    static const char rows[] =
+        "id FROM runs WHERE id IN (SELECT id FROM runs ORDER BY started DESC, id DESC LIMIT ?1)"
+        " OR id IN (SELECT id FROM ("
+        "  SELECT id, row_number() OVER (PARTITION BY machine, suite, kind = 'verify', kind GLOB "
+        "'gate-*'"
+        "                                ORDER BY started DESC, id DESC) AS age"
+        "  FROM (SELECT DISTINCT run_id, suite FROM results) JOIN runs ON id = run_id"
+        "  WHERE kind <> 'gate-base') WHERE age = 1)"
+        " ORDER BY started DESC, id DESC LIMIT 6 * ?1";
+    return list_ids(store, rows, newest, ids, count, err);
+}
+
+static bool read_gate(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err) {
+    (void)store;
+    tl_comparison *gate = target;
+    double *const times[] = {&gate->seconds, &gate->budget};
+    for (int i = 0; i < 2; i++)
+        if (sqlite3_column_type(row, i) != SQLITE_NULL) *times[i] = sqlite3_column_double(row, i);
+    json_object *warnings = json_tokener_parse(tl_sql_text(row, 2));
+    const size_t count =
+        json_object_is_type(warnings, json_type_array) ? json_object_array_length(warnings) : 0;
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        json_object *warning = json_object_array_get_idx(warnings, i);
+        ok = !warning || tl_comparison_warn(gate, "%s", json_object_get_string(warning));
+    }
+    json_object_put(warnings);
+    const char *verdict = tl_sql_text(row, 3);
+    if (strcmp(verdict, tl_comparison_verdict(gate)) != 0)
+        gate->undecided = strcmp(verdict, "pass") == 0 ? TL_UNDECIDED_PASSES : TL_UNDECIDED_FAILS;
+    return ok || tl_fail_memory(err);
+}
+
+static bool read_side(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err) {
+    tl_comparison *gate = target;
+    tl_side *side = last_column(row) ? &gate->head : &gate->base;
+    const int columns = sqlite3_column_count(row);
+    tl_fields_free(tl_side_fields, side);
+    *side = (tl_side){.commit = strdup(tl_sql_text(row, columns - 3)),
+                      .dirty = sqlite3_column_int(row, columns - 2)};
+    return side->commit ? read_record(store, row, tl_side_fields, side, err) : tl_fail_memory(err);
+}
+
+static bool read_change(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err) {
+    tl_comparison *gate = target;
+    tl_change *change = tl_append(&gate->changes, &gate->change_count, sizeof *change);
+    return change ? read_record(store, row, tl_change_fields, change, err) : tl_fail_memory(err);
+}
+
+bool tl_store_load_gate(tl_store *store, const tl_run *head, tl_comparison **gate, tl_error *err) {
+    int64_t id = 0;
+    *gate = NULL;
+    if (!tl_sql_run(store,
+                    "SELECT gate_id FROM gate_sides JOIN runs ON id = run_id "
+                    "WHERE is_head = ?1 AND uuid = ?2",
+                    1, head->uuid, &id, err))
+        return false;
+    if (!id) return true;
+    if (!(*gate = tl_comparison_new())) return tl_fail_memory(err);
+    (*gate)->interleaved = true;
+    return tl_sql_read_rows(store, tl_change_fields,
+                            "0 FROM gate_cases t WHERE gate_id = ? ORDER BY rowid", id, read_change,
+                            *gate, err) &&
+           tl_sql_read_rows(store, tl_side_fields,
+                            "commit_id, dirty, is_head FROM gate_sides t JOIN runs ON id = run_id "
+                            "WHERE gate_id = ?",
+                            id, read_side, *gate, err) &&
+           tl_sql_read_rows(store, NULL,
+                            "seconds, budget, warnings, verdict FROM gates WHERE id = ?", id,
+                            read_gate, *gate, err);
 }

@@ -21,8 +21,12 @@ static tl_run *sweep(const char *label) {
     return open_run("t.db", "latest");
 }
 
+static bool write_page(tl_run *const *runs, size_t count, const char *dir, tl_error *err) {
+    return tl_report_html(&(tl_report){.runs = runs, .run_count = count}, dir, err);
+}
+
 static const char *page_of(tl_run *const *runs, size_t count) {
-    MUST(tl_report_html(runs, count, "out/deep", &error));
+    MUST(write_page(runs, count, "out/deep", &error));
     cr_assert_eq(count_files("out/deep"), 1);
     return read_file("out/deep/index.html", NULL);
 }
@@ -53,9 +57,9 @@ Test(html, has_problems_first_then_plots_table_and_machine) {
     cr_assert_eq(count_of(page, "</title></use>"), 6 + 3 + 6 + 7);
     check_order(page, (const char *[]){"series colour0", "<title>cpu: 4.02 us", "series colour1",
                                        "<title>openblas: 16.1 us", NULL});
-    LACKS(page, "<script");
+    cr_assert_eq(count_of(page, "<script"), 1);
     LACKS(page, " src=");
-    cr_assert_eq(count_of(page, "href="), count_of(page, "href='#"));
+    cr_assert_eq(count_of(page, "href="), count_of(page, "href='#") + count_of(page, "href=\"#"));
 }
 
 Test(html, points_without_intervals_keep_their_colours_and_names) {
@@ -128,19 +132,19 @@ Test(html, extreme_values_can_be_drawn) {
 Test(html, without_gnuplot_the_tables_come_and_the_reason_is_given) {
     tl_run *run = sweep("");
     setenv("PATH", "nowhere", 1);
-    REFUSED(tl_report_html(&run, 1, "out", &error), TL_E_ABSENT, "gnuplot is not on the PATH");
+    REFUSED(write_page(&run, 1, "out", &error), TL_E_ABSENT, "gnuplot is not on the PATH");
     check_order(read_file("out/index.html", NULL),
                 (const char *[]){"There are no plots", "some_kernel", NULL});
     use_gnuplot_that("echo 'unknown terminal' >&2; exit 1");
-    REFUSED(tl_report_html(&run, 1, "out", &error), TL_E_DEVICE, "unknown terminal");
+    REFUSED(write_page(&run, 1, "out", &error), TL_E_DEVICE, "unknown terminal");
     use_gnuplot_that("exit 0");
-    REFUSED(tl_report_html(&run, 1, "out", &error), TL_E_DEVICE, "drew 0 of 4");
+    REFUSED(write_page(&run, 1, "out", &error), TL_E_DEVICE, "drew 0 of 4");
 }
 
 Test(html, a_page_that_cannot_be_put_in_place_leaves_nothing_behind) {
     write_file("file", "mine");
-    REFUSED(tl_report_html(NULL, 0, "file", &error), TL_E_IO, "Not a directory");
+    REFUSED(write_page(NULL, 0, "file", &error), TL_E_IO, "Not a directory");
     cr_assert(mkdir("out", 0755) == 0 && mkdir("out/index.html", 0755) == 0);
-    REFUSED(tl_report_html(NULL, 0, "out", &error), TL_E_IO, "out/index.html");
+    REFUSED(write_page(NULL, 0, "out", &error), TL_E_IO, "out/index.html");
     cr_assert(count_files("out") == 1 && !strcmp(read_file("file", NULL), "mine"));
 }

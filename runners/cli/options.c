@@ -48,6 +48,12 @@ static const struct option {
     {"run", "RUN", TEXT, AT(run), .help = "takes the case, back end and seed from a stored run"},
     {"in", "FILE", TEXT, AT(in), .help = "the tensors to read: .npy, .npz or Matrix Market"},
     {"out", "PATH", TEXT, AT(out), .help = "where to write"},
+    {"rename", "'OLD -> NEW'", WORDS, AT(renames),
+     .help = "joins a renamed case or suite to its past; may be repeated"},
+    {"all", NULL, FLAG, AT(all), .help = "also lists unchanged series and, in JSON, every value"},
+    {"baseline", "NAME", TEXT, AT(baseline), .help = "the back end or machine to compare with"},
+    {"plots", "svg|png|pdf", TEXT, AT(plots),
+     .help = "also writes each plot, with its data and gnuplot script"},
     {"format", "json|csv", TEXT, AT(format), .help = "the format to write (default json)"},
     {"db", "FILE", TEXT, AT(db), .help = "the store (default trueline.db)"},
     {"json", NULL, FLAG, AT(json), .help = "prints JSON"},
@@ -136,8 +142,9 @@ bool tl_options_parse(char **argv, int first, const char *allowed, tl_options *o
     *options = (tl_options){.argv = argv, .db = "trueline.db", .seed = 1};
     size_t room = 1;
     while (argv[room - 1]) room++;
-    tl_words *lists[] = {&options->operands, &options->backends, &options->filters, &options->set,
-                         &options->base_set, &options->head_set, &options->accept};
+    tl_words *lists[] = {&options->operands, &options->backends, &options->filters,
+                         &options->set,      &options->base_set, &options->head_set,
+                         &options->accept,   &options->renames};
     const char **all = calloc(TL_COUNT(lists) * room, sizeof *all);
     if (!all) return tl_fail_memory(err);
     for (size_t i = 0; i < TL_COUNT(lists); i++) lists[i]->at = all + i * room;

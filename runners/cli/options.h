@@ -13,9 +13,11 @@ typedef struct tl_words {
 
 typedef struct tl_options {
     char **argv; /* The whole command line. */
-    tl_words operands, backends, filters, set, base_set, head_set, accept;
+    tl_words operands, backends, filters, set, base_set, head_set, accept, renames;
     const char *db, *label, *machine, *in, *out, *format, *suite;
     const char *base, *head, *budget, *inconclusive, *junit, *markdown, *prepare, *threshold, *run;
+    const char *baseline, *plots;
+    bool all;
     int threads, rounds; /* 0: not given. */
     uint64_t seed;
     bool json, build, help;

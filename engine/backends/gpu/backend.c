@@ -2,10 +2,14 @@
 #include "engine/backends/gpu/layer.h"
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const tl_gpu_driver *driver;
+static bool has_our_kernels;
 
 static bool open_device(int index, void **context, tl_device_info *info, tl_error *err) {
+    if (has_our_kernels && !tl_attrs_set_bool(info->properties, "portable_kernels", true, err))
+        return false;
     tl_gpu *gpu = calloc(1, sizeof *gpu);
     if (!gpu) return tl_fail_memory(err);
     if (!driver->open(index, &gpu->device, info, &gpu->limits, err)) {
@@ -91,6 +95,7 @@ const tl_backend *tl_gpu_backend(const tl_gpu_driver *module_driver, const char 
     pthread_mutex_lock(&lock);
     if (!driver) {
         driver = module_driver;
+        has_our_kernels = strcmp(name, driver->name) == 0;
         const bool can_hold = driver->flag_allocate || driver->gate_close;
         backend =
             (tl_backend){.size = sizeof backend,

@@ -1,0 +1,184 @@
+#include "results/history/gather.h"
+
+#include "results/array.h"
+#include "results/json.h"
+#include <math.h>
+
+static bool read_renames(tl_gathering *g, tl_error *err) {
+    static const char arrow[] = " -> ";
+    for (const char *const *rename = g->rules->renames; rename && *rename; rename++) {
+        const char *at = strstr(*rename, arrow);
+        if (!at || at == *rename || !at[strlen(arrow)])
+            return tl_fail(err, TL_E_INPUT, "write it as 'OLD -> NEW', with the spaces",
+                           "'%s' is not a renaming", *rename);
+        char *old = strndup(*rename, (size_t)(at - *rename));
+        const bool ok = old && !json_object_object_add(g->renamed, old,
+                                                       json_object_new_string(at + strlen(arrow)));
+        free(old);
+        if (!ok) return tl_fail_memory(err);
+    }
+    return true;
+}
+
+bool tl_gathering_begin(tl_gathering *g, const tl_history_rules *rules, tl_history *history,
+                        tl_error *err) {
+    *history = (tl_history){0};
+    *g = (tl_gathering){history,
+                        rules,
+                        json_object_new_object(),
+                        json_object_new_object(),
+                        json_object_new_object(),
+                        .places = json_object_new_object()};
+    return g->renamed && g->used && g->settings && g->places ? read_renames(g, err)
+                                                             : tl_fail_memory(err);
+}
+
+static void add_members(json_object *setting, json_object *from) {
+    if (!json_object_is_type(from, json_type_object)) return;
+    json_object_object_foreach(from, key, value) {
+        if (value) json_object_object_add(setting, key, json_object_get(value));
+    }
+}
+
+static json_object *shared_setting(tl_gathering *g, const tl_run *run,
+                                   const tl_run_backend *backend) {
+    json_object *setting = json_object_new_object();
+    if (!setting) return NULL;
+    add_members(setting, run->hardware);
+    add_members(setting, run->environment);
+    add_members(setting, backend->properties);
+    json_object_object_add(setting, "device", json_object_new_string(backend->device));
+    json_object_object_add(setting, "Trueline", json_object_new_string(run->version));
+    const char *text = json_object_to_json_string_ext(setting, JSON_C_TO_STRING_PLAIN);
+    json_object *known = text ? tl_json_member(g->settings, text) : NULL;
+    if (!known && text && !json_object_object_add(g->settings, text, setting))
+        return json_object_get(setting);
+    json_object_put(setting);
+    return json_object_get(known);
+}
+
+const tl_source *tl_gather_source(tl_gathering *g, const tl_run *run,
+                                  const tl_run_backend *backend) {
+    tl_history *history = g->history;
+    tl_source *source = malloc(sizeof *source);
+    tl_source **slot =
+        source ? tl_append(&history->sources, &history->source_count, sizeof(tl_source *)) : NULL;
+    if (!slot) {
+        free(source);
+        return NULL;
+    }
+    *source = (tl_source){run->id,
+                          strdup(run->started),
+                          strdup(run->commit),
+                          strdup(run->machine),
+                          strdup(backend->name),
+                          run->dirty,
+                          shared_setting(g, run, backend),
+                          history->source_count};
+    *slot = source;
+    return source->started && source->commit && source->machine && source->backend &&
+                   source->setting
+               ? source
+               : NULL;
+}
+
+static const char *newest_name(const tl_gathering *g, const char *name) {
+    json_object *newer;
+    for (int left = json_object_object_length(g->renamed);
+         left > 0 && (newer = tl_json_member(g->renamed, name)); left--) {
+        json_object_object_add(g->used, name, NULL);
+        name = json_object_get_string(newer);
+    }
+    return name;
+}
+
+static const char *key_of(tl_gathering *g, const tl_series *series) {
+    const char *const parts[] = {series->machine, series->backend, series->suite, series->case_name,
+                                 series->unit ? series->unit : "\n"};
+    size_t size = 1;
+    for (size_t i = 0; i < TL_COUNT(parts); i++) size += strlen(parts[i]) + 1;
+    if (size > g->key_room) {
+        free(g->key);
+        g->key_room = (g->key = malloc(2 * size)) ? 2 * size : 0;
+        if (!g->key) return NULL;
+    }
+    char *end = g->key;
+    for (size_t i = 0; i < TL_COUNT(parts); i++) end = stpcpy(stpcpy(end, parts[i]), "\xff");
+    return g->key;
+}
+
+/* The series' index, or -1. `like` only borrows its texts. */
+static json_object *add_series(tl_gathering *g, const char *key, tl_series like) {
+    tl_history *history = g->history;
+    const bool wanted = !g->rules->selects || g->rules->selects(&like, g->rules->context);
+    json_object *place = json_object_new_int64(wanted ? (int64_t)history->series_count : -1);
+    if (!place || json_object_object_add(g->places, key, place)) return NULL;
+    if (!wanted) return place;
+    tl_series *series = tl_append(&history->series, &history->series_count, sizeof *series);
+    if (!series) return NULL;
+    *series = like;
+    series->suite = strdup(like.suite);
+    series->case_name = strdup(like.case_name);
+    series->unit = like.unit ? strdup(like.unit) : NULL;
+    return series->suite && series->case_name && !series->unit == !like.unit ? place : NULL;
+}
+
+bool tl_gather_reading(tl_gathering *g, const tl_source *source, tl_raw_reading raw) {
+    if (!isfinite(raw.value)) return true;
+    const tl_series like = {(char *)newest_name(g, raw.suite),
+                            (char *)newest_name(g, raw.case_name),
+                            source->backend,
+                            source->machine,
+                            (char *)raw.unit,
+                            .higher_is_better = raw.better && strcmp(raw.better, "higher") == 0};
+    const char *key = key_of(g, &like);
+    json_object *place = key ? tl_json_member(g->places, key) : NULL;
+    if (!key || (!place && !(place = add_series(g, key, like)))) return false;
+    const int64_t index = json_object_get_int64(place);
+    if (index < 0) return true;
+    tl_series *series = &g->history->series[index];
+    tl_reading *reading = tl_append(&series->readings, &series->count, sizeof *reading);
+    if (reading) *reading = (tl_reading){raw.value, source};
+    return reading;
+}
+
+static bool check_renames(const tl_gathering *g, tl_error *err) {
+    json_object_object_foreach(g->renamed, old, new_name) {
+        if (!json_object_object_get_ex(g->used, old, NULL))
+            return tl_fail(err, TL_E_INPUT, "'trueline history --all' lists the names",
+                           "no case or suite was called '%s', to be joined to '%s'", old,
+                           json_object_get_string(new_name));
+    }
+    return true;
+}
+
+bool tl_gathering_end(tl_gathering *g, bool ok_so_far, tl_error *err) {
+    tl_history *history = g->history;
+    bool ok = ok_so_far && check_renames(g, err) &&
+              (tl_history_put_in_order(history, g->rules) || tl_fail_memory(err));
+    for (size_t i = 0; ok && i < history->series_count; i++)
+        ok = tl_series_find_turns(&history->series[i], g->rules->threshold, err);
+    json_object_put(g->renamed);
+    json_object_put(g->used);
+    json_object_put(g->settings);
+    json_object_put(g->places);
+    free(g->key);
+    return ok;
+}
+
+void tl_history_free(tl_history *history) {
+    for (tl_series *s = history->series; s && s < history->series + history->series_count; s++) {
+        for (size_t i = 0; i < s->turn_count; i++) free((char *)s->turns[i].environment);
+        void *owned[] = {s->suite, s->case_name, s->unit, s->readings, s->turns};
+        for (size_t i = 0; i < TL_COUNT(owned); i++) free(owned[i]);
+    }
+    for (size_t k = 0; k < history->source_count; k++) {
+        tl_source *source = history->sources[k];
+        json_object_put(source->setting);
+        void *owned[] = {source->started, source->commit, source->machine, source->backend, source};
+        for (size_t i = 0; i < TL_COUNT(owned); i++) free(owned[i]);
+    }
+    free(history->series);
+    free(history->sources);
+    *history = (tl_history){0};
+}

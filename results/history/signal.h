@@ -1,0 +1,37 @@
+/* A series made ready for finding changes: on a logarithmic scale if it is positive, without lone
+ * outliers, in units of its noise, and summed so that any stretch is fitted in constant time. */
+#ifndef TL_RESULTS_SIGNAL_H
+#define TL_RESULTS_SIGNAL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct tl_signal {
+    size_t count;
+    double *at;
+    double *sums, *squares, *moments; /* Of y, y * y and i * y, over the points before each. */
+    double *scratch;
+    bool is_logarithmic;
+    double origin, noise;
+} tl_signal;
+
+/* At least five values. False if memory ran out. */
+bool tl_signal_make(const double *values, size_t count, tl_signal *signal);
+void tl_signal_free(tl_signal *signal);
+
+double tl_signal_value(const tl_signal *signal, double level); /* On the series' own scale. */
+double tl_signal_median(const tl_signal *signal, size_t begin, size_t end);
+
+static inline double tl_signal_mean(const tl_signal *s, size_t begin, size_t end) {
+    return (s->sums[end] - s->sums[begin]) / (double)(end - begin);
+}
+
+/* The sum of squared distances from the mean. */
+static inline double tl_signal_scatter(const tl_signal *s, size_t begin, size_t end) {
+    const double mean = tl_signal_mean(s, begin, end);
+    const double scatter =
+        s->squares[end] - s->squares[begin] - mean * mean * (double)(end - begin);
+    return scatter > 0 ? scatter : 0;
+}
+
+#endif
