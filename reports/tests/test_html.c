@@ -52,7 +52,7 @@ Test(html, has_problems_first_then_plots_table_and_machine) {
                                  "<b>4.00x</b> the speed of openblas", "Time per matrix", "<svg",
                                  "Speed-up over openblas", "Fraction of the", "Worst error by n",
                                  "All results", "trueline run quick", "0.3.21", "</html>", NULL});
-    cr_assert(count_of(page, "<svg") == 4 && count_of(page, "</svg>") == 4);
+    cr_assert(count_of(page, "<svg") == 8 && count_of(page, "</svg>") == 8);
     cr_assert_eq(count_of(page, "<g ") + count_of(page, "<g>"), count_of(page, "</g>"));
     cr_assert_eq(count_of(page, "</title></use>"), 6 + 3 + 6 + 7);
     check_order(page, (const char *[]){"series colour0", "<title>cpu: 4.02 us", "series colour1",
@@ -138,7 +138,7 @@ Test(html, without_gnuplot_the_tables_come_and_the_reason_is_given) {
     use_gnuplot_that("echo 'unknown terminal' >&2; exit 1");
     REFUSED(write_page(&run, 1, "out", &error), TL_E_DEVICE, "unknown terminal");
     use_gnuplot_that("exit 0");
-    REFUSED(write_page(&run, 1, "out", &error), TL_E_DEVICE, "drew 0 of 4");
+    REFUSED(write_page(&run, 1, "out", &error), TL_E_DEVICE, "drew 0 of 8");
 }
 
 Test(html, a_page_that_cannot_be_put_in_place_leaves_nothing_behind) {
