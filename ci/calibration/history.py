@@ -153,7 +153,9 @@ def large_store(runs: int, first: Path, folder: Path) -> list[float]:
     times = []
     for command in [["history"], ["report", "--out", str(folder)]]:
         seconds, peak = timed(TRUELINE, *command, "--db", store)
-        print(f"{runs} runs: {command[0]} {seconds:.2f} s, {seconds / dump:.2f}x the dump, {peak:.0f} MiB")
+        print(
+            f"{runs} runs: {command[0]} {seconds:.2f} s, {seconds / dump:.2f}x the dump, {peak:.0f} MiB"
+        )
         times.append(seconds)
     print(f"{runs} runs: the page has {(folder / 'index.html').stat().st_size / 2**20:.1f} MiB")
     return times
@@ -166,7 +168,11 @@ def scale(folder: Path) -> None:
     command = [str(TRUELINE), "run", str(suite), "--rounds", "1", "--db", str(first)]
     subprocess.run(command, check=True, capture_output=True)
     small, large = large_store(1000, first, folder), large_store(10000, first, folder)
-    print("Ten times the store: history {:.1f}x, report {:.1f}x".format(*(b / a for a, b in zip(small, large))))
+    print(
+        "Ten times the store: history {:.1f}x, report {:.1f}x".format(
+            *(b / a for a, b in zip(small, large))
+        )
+    )
 
 
 def main() -> None:
