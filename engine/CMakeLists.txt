@@ -10,6 +10,8 @@ add_library(trueline SHARED
   ops/mx.c core/mx.c
   ops/linear.c
   ops/probes.c
+  ops/gather.c ops/pointwise.c ops/rows.c ops/walk.c
+  pointwise/builder.c pointwise/fuse.c pointwise/parse.c pointwise/registers.c pointwise/tokens.c
   ops/growth.c memory/growth.c
 )
 target_link_libraries(trueline PRIVATE ${CMAKE_DL_LIBS} Threads::Threads m)
