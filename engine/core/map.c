@@ -43,6 +43,12 @@ void **tl_map_slot(tl_map *map, const char *key, tl_error *err) {
     return NULL;
 }
 
+bool tl_map_put(tl_map *map, const char *key, const void *value, tl_error *err) {
+    void **slot = tl_map_slot(map, key, err);
+    if (slot) *slot = (void *)value;
+    return slot != NULL;
+}
+
 void *tl_map_find(const tl_map *map, const char *key) {
     const item *found = find(map, key);
     return found ? found->value : NULL;

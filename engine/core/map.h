@@ -13,6 +13,7 @@ typedef struct tl_map {
 
 /* The place of the key's value, which is NULL if the key is new. NULL when out of memory. */
 void **tl_map_slot(tl_map *map, const char *key, tl_error *err);
+bool tl_map_put(tl_map *map, const char *key, const void *value, tl_error *err);
 void *tl_map_find(const tl_map *map, const char *key); /* Or NULL. */
 const char *tl_map_key(const tl_map *map, size_t index);
 void *tl_map_at(const tl_map *map, size_t index);

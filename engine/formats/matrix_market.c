@@ -34,8 +34,8 @@ typedef struct parser {
     (tl_error_set((p)->err, TL_E_INPUT, remedy, __VA_ARGS__),                                      \
      tl_fail_within((p)->err, "line %" PRId64, (p)->line))
 
-static bool recognises(const char *head, size_t size) {
-    (void)size;
+static bool recognises(const tl_catalog *catalog, const char *head, size_t size) {
+    (void)catalog, (void)size;
     head += strspn(head, BYTE_ORDER_MARK " \t\r\n");
     return head[0] == '%' && strncasecmp(head + strspn(head, "% "), "MatrixMarket", 12) == 0;
 }
@@ -215,33 +215,36 @@ static bool read_entries(parser *p) {
                   "there are more than the %" PRId64 " entries expected", p->entries);
 }
 
-static bool read_matrix(tl_reading *reading, tl_error *err) {
-    parser p = {.file = reading->file, .err = err};
+static bool read_matrix(tl_catalog *catalog, tl_error *err) {
+    parser p = {.file = catalog->file, .err = err};
     if (!read_banner(&p) || !read_sizes(&p)) return false;
     const off_t first_entry = ftello(p.file);
     tl_tensor layout;
-    void *data;
     if (!read_entries(&p) || !tl_tensor_init(&layout, p.field == COMPLEX ? TL_C128 : TL_F64, 2,
                                              (int64_t[]){p.columns, p.rows}, err))
         return false;
     tl_tensor_transpose(&layout, 0, 1);
-    if (!tl_reading_add(reading, "", &layout, &data, err)) return false;
-    if (!data) return true;
-    p.data = memset(data, 0, (size_t)tl_tensor_span(&layout));
+    if (catalog->describe_only) return tl_set_add(&catalog->set, "", &layout, err);
+    catalog->parsed = layout;
+    if (!tl_check_memory((double)tl_tensor_span(&layout), err) ||
+        !tl_tensor_allocate(&catalog->parsed, NULL, err) ||
+        !tl_set_add(&catalog->set, "", &catalog->parsed, err))
+        return false;
+    p.data = memset(catalog->parsed.data, 0, (size_t)tl_tensor_span(&layout));
     if (fseeko(p.file, first_entry, SEEK_SET) != 0)
         return tl_fail(err, TL_E_IO, "", "cannot read it: %s", strerror(errno));
     return read_entries(&p);
 }
 
 /* A program that embeds the library may have chosen a locale with a decimal comma. */
-static bool read_file(tl_reading *reading, tl_error *err) {
+static bool read_file(tl_catalog *catalog, tl_error *err) {
     locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
     if (!plain) return tl_fail_memory(err);
     locale_t previous = uselocale(plain);
-    const bool ok = read_matrix(reading, err);
+    const bool ok = read_matrix(catalog, err);
     uselocale(previous);
     freelocale(plain);
     return ok;
 }
 
-const tl_format tl_format_matrix_market = {".mtx", false, recognises, read_file, NULL};
+const tl_format tl_format_matrix_market = {".mtx", .recognises = recognises, .scan = read_file};

@@ -4,25 +4,8 @@
 
 #include "format.h"
 
-typedef struct tl_byte_source {
-    bool (*read)(void *context, void *to, size_t bytes, tl_error *err); /* All of them, or fails. */
-    void *context;
-    int64_t remaining;
-} tl_byte_source;
-
-bool tl_npy_read(tl_reading *reading, const char *name, tl_byte_source *source, tl_error *err);
-
-/* A file's bytes: `header`, then `data`, which is the tensor's own memory if that is row-major. */
-typedef struct tl_npy_image {
-    char header[1024];
-    size_t header_size;
-    void *data;
-    size_t data_size;
-    tl_tensor copy;
-} tl_npy_image;
-
-bool tl_npy_image_make(tl_npy_image *image, const tl_tensor *tensor, tl_error *err);
-void tl_npy_image_free(tl_npy_image *image); /* Also after a failure. */
+bool tl_npy_scan(tl_catalog *catalog, const char *name, tl_storage *storage, tl_error *err);
+bool tl_npy_lay_out(tl_output *output, const char *member, tl_entry *entry, tl_error *err);
 
 /* The header's text, a Python dictionary. `*swapped`: the bytes are not in the host's order. */
 bool tl_npy_parse_header(const char *text, tl_tensor *layout, bool *swapped, tl_error *err);

@@ -1,94 +1,59 @@
-/* Choosing a format: by content for reading, and by name for writing. */
+/* Tensor files to and from lists of tensors in memory. */
 #include "engine/core/suggest.h"
 #include "format.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
+#include <stdlib.h>
 #include <trueline/device.h>
-#include <unistd.h>
 
-static const tl_format *const formats[] = {
-    &tl_format_npy,
-    &tl_format_npz,
-    &tl_format_matrix_market,
-};
+enum { COPY_BYTES = 4 << 20 };
 
-static const struct {
-    const char *start, *cause, *remedy;
-} near_misses[] = {
-    {"\x1f\x8b", "it is compressed with gzip", "unpack it first, with gunzip or tar"},
-    {"\x80", "it looks like a Python pickle, which is never loaded", "save it with numpy.save"},
-    {"\xff\xfe", "it is UTF-16 text", "save it as UTF-8"},
-    {"\xfe\xff", "it is UTF-16 text", "save it as UTF-8"},
-    {"version https://git-lfs", "it is a Git LFS pointer", "fetch the file with git lfs pull"},
-    {"", "it is not a .npy, .npz or Matrix Market file",
-     "save it with numpy.save, or start a Matrix Market file with %%MatrixMarket"}};
-
-static bool add_placeholder(tl_reading *reading, const char *name, const tl_tensor *like,
-                            tl_error *err) {
-    tl_tensor nothing;
-    if (!tl_tensor_init(&nothing, like->dtype, 1, (int64_t[]){0}, err)) return false;
-    tl_tensor *added = tl_tensor_list_add(reading->tensors, name, &nothing, NULL, err);
-    if (!added) return false;
-    tl_tensor_free(added);
-    *added = *like;
+static bool load_all(tl_catalog *catalog, tl_tensor_list *list, tl_error *err) {
+    const tl_map *entries = &catalog->set.entries, *metadata = &catalog->set.metadata;
+    double bytes = 0;
+    for (size_t i = 0; i < entries->count; i++)
+        bytes += (double)tl_entry_bytes(tl_map_at(entries, i));
+    if (!tl_check_memory(bytes, err)) return false;
+    for (size_t i = 0; i < metadata->count; i++)
+        if (!tl_tensor_list_set_metadata(list, tl_map_key(metadata, i), tl_map_at(metadata, i),
+                                         err))
+            return false;
+    if (catalog->parsed.data) {
+        tl_tensor nothing, *added;
+        if (!tl_tensor_init(&nothing, TL_U8, 0, NULL, err) ||
+            !(added = tl_tensor_list_add(list, "", &nothing, NULL, err)))
+            return false;
+        tl_tensor_free(added);
+        *added = catalog->parsed; /* The list takes over its memory. */
+        catalog->parsed.data = NULL;
+        return true;
+    }
+    for (size_t i = 0; i < entries->count; i++)
+        if (!tl_entry_load(tl_map_at(entries, i), list, err)) return false;
     return true;
 }
 
-bool tl_reading_add(tl_reading *reading, const char *name, const tl_tensor *like, void **data,
-                    tl_error *err) {
-    *data = NULL;
-    if (reading->describe_only) return add_placeholder(reading, name, like, err);
-    const double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    reading->allocated += tl_tensor_span(like);
-    if ((double)reading->allocated > memory)
-        return tl_fail(err, TL_E_MEMORY, "use a smaller input",
-                       "as dense tensors it needs %.1f GiB of memory, and the machine has %.1f GiB",
-                       (double)reading->allocated / 0x1p30, memory / 0x1p30);
-    const tl_tensor *added = tl_tensor_list_add(reading->tensors, name, like, NULL, err);
-    if (added) *data = tl_tensor_address(added);
-    return added != NULL;
-}
-
-static bool read_by_content(tl_reading *reading, tl_error *err) {
-    char head[512];
-    const ssize_t size = pread(fileno(reading->file), head, sizeof head - 1, 0);
-    if (size < 0) return tl_fail(err, TL_E_IO, "", "cannot read it: %s", strerror(errno));
-    if (size == 0) return tl_fail_damaged(err, "the file is empty");
-    head[size] = '\0';
-    for (size_t i = 0; i < TL_COUNT(formats); i++)
-        if (formats[i]->recognises(head, (size_t)size)) return formats[i]->read(reading, err);
-    size_t miss = 0;
-    while (strncmp(head, near_misses[miss].start, strlen(near_misses[miss].start)) != 0) miss++;
-    return tl_fail(err, TL_E_INPUT, near_misses[miss].remedy, "%s", near_misses[miss].cause);
-}
-
-static bool open_regular(const char *path, tl_reading *reading, tl_error *err) {
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* A pipe would block. */
-    if (descriptor < 0)
-        return tl_fail(err, TL_E_INPUT, "check the path", "cannot open it: %s", strerror(errno));
-    reading->file = fdopen(descriptor, "rb");
-    if (!reading->file) {
-        close(descriptor);
-        return tl_fail_memory(err);
+static bool describe_all(const tl_catalog *catalog, tl_tensor_list *list, tl_error *err) {
+    for (size_t i = 0; i < catalog->set.entries.count; i++) {
+        const tl_entry *entry = tl_map_at(&catalog->set.entries, i);
+        tl_tensor layout = tl_entry_layout(entry);
+        layout.offset = 0;
+        if ((!tl_tensor_is_dense(&layout) &&
+             !tl_tensor_init(&layout, entry->dtype, entry->rank, entry->geometry, err)) ||
+            !tl_tensor_list_add_view(list, entry->name, &layout, err))
+            return false;
     }
-    struct stat status;
-    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
-        return tl_fail(err, TL_E_INPUT, "give the path of a file",
-                       "it is a folder, a pipe or a device");
-    reading->size = status.st_size;
     return true;
 }
 
 static tl_tensor_list *read_list(const char *path, bool describe_only, tl_error *err) {
-    tl_reading reading = {.describe_only = describe_only, .tensors = tl_tensor_list_new()};
-    const bool ok = (reading.tensors || tl_fail_memory(err)) && open_regular(path, &reading, err) &&
-                    read_by_content(&reading, err);
-    if (reading.file) fclose(reading.file);
-    if (ok) return reading.tensors;
-    tl_tensor_list_free(reading.tensors);
+    tl_catalog catalog;
+    tl_tensor_list *list = tl_tensor_list_new();
+    const bool ok =
+        tl_catalog_open(&catalog, path, describe_only, err) && (list || tl_fail_memory(err)) &&
+        (describe_only ? describe_all(&catalog, list, err) : load_all(&catalog, list, err));
+    tl_catalog_close(&catalog);
+    if (ok) return list;
+    tl_tensor_list_free(list);
     tl_error_prefix(err, "%s", path);
     return NULL;
 }
@@ -122,44 +87,54 @@ tl_tensor *tl_tensor_file_pick(const tl_tensor_list *tensors, const char *path, 
     return NULL;
 }
 
-static const tl_format *format_for_writing(const char *path, size_t count, tl_error *err) {
-    const char *ending = strrchr(path, '.');
-    char remedy[sizeof err->remedy] = "end the name with";
-    const tl_format *named = NULL;
-    for (size_t i = 0, offered = 0; i < TL_COUNT(formats); i++) {
-        if (!formats[i]->write) continue;
-        if (ending && strcasecmp(ending, formats[i]->ending) == 0) named = formats[i];
-        if (count > 1 && !formats[i]->holds_many) continue;
-        const size_t used = strlen(remedy);
-        snprintf(remedy + used, sizeof remedy - used, "%s %s", offered++ ? " or" : "",
-                 formats[i]->ending);
-    }
-    if (!named)
-        tl_error_set(err, TL_E_INPUT, remedy, "%s: no format that can be written has this ending",
-                     path);
-    else if (count == 0)
-        tl_error_set(err, TL_E_INPUT, "", "%s: there are no tensors to write", path);
-    else if (count > 1 && !named->holds_many)
-        tl_error_set(err, TL_E_INPUT, remedy, "%s: a %s file holds one tensor, and there are %zu",
-                     path, named->ending, count);
-    else
-        return named;
-    return NULL;
+bool tl_tensor_file_check_name(const char *path, size_t count, tl_error *err) {
+    return tl_format_for_writing(path, count, err) != NULL;
 }
 
-bool tl_tensor_file_check_name(const char *path, size_t count, tl_error *err) {
-    return format_for_writing(path, count, err) != NULL;
+static bool list_entries(const tl_tensor_list *tensors, tl_tensor_set *set, tl_error *err) {
+    for (size_t i = 0; i < tl_tensor_list_count(tensors); i++) {
+        const tl_tensor *tensor = tl_tensor_list_at(tensors, i);
+        const char *name = tl_tensor_list_name(tensors, i);
+        if (tensor->device && !tl_device_is_host(tensor->device))
+            return tl_fail(err, TL_E_INPUT, "copy it to the host first",
+                           "the tensor '%s' is in a device's memory", name);
+        if (!tl_set_add(set, name, tensor, err)) return false;
+    }
+    const char *key;
+    for (size_t i = 0; (key = tl_tensor_list_metadata_key(tensors, i)); i++)
+        if (!tl_map_set_text(&set->metadata, key, tl_tensor_list_metadata(tensors, key), err))
+            return false;
+    return true;
+}
+
+static bool write_elements(tl_output *output, const tl_entry *entry, tl_error *err) {
+    const tl_tensor tensor = tl_entry_layout(entry);
+    if (tensor.data && tl_tensor_is_contiguous(&tensor))
+        return tl_output_append(output, entry->part, tl_tensor_address(&tensor),
+                                tl_entry_bytes(entry), err);
+    const int64_t width = (int64_t)tl_dtype_size(entry->dtype), total = tl_entry_elements(entry);
+    void *buffer = malloc(COPY_BYTES);
+    bool ok = buffer || tl_fail_memory(err);
+    for (int64_t first = 0, count; ok && first < total; first += count) {
+        count = total - first < COPY_BYTES / width ? total - first : COPY_BYTES / width;
+        ok = tl_entry_read(entry, first, count, buffer, err) &&
+             tl_output_append(output, entry->part, buffer, count * width, err);
+    }
+    free(buffer);
+    return ok;
 }
 
 bool tl_tensor_file_write(const char *path, const tl_tensor_list *tensors, tl_error *err) {
-    const tl_format *format = format_for_writing(path, tl_tensor_list_count(tensors), err);
+    const tl_format *format = tl_format_for_writing(path, tl_tensor_list_count(tensors), err);
     if (!format) return false;
-    for (size_t i = 0; i < tl_tensor_list_count(tensors); i++) {
-        const tl_device *device = tl_tensor_list_at(tensors, i)->device;
-        if (device && !tl_device_is_host(device))
-            return tl_fail(err, TL_E_INPUT, "copy it to the host first",
-                           "%s: the tensor '%s' is in a device's memory", path,
-                           tl_tensor_list_name(tensors, i));
-    }
-    return tl_write_whole(path, format, tensors, err) || tl_fail_within(err, "%s", path);
+    tl_tensor_set set = {0};
+    tl_output output;
+    bool ok = tl_output_open(&output, path, err) && list_entries(tensors, &set, err) &&
+              format->lay_out(&output, &set, err);
+    for (size_t i = 0; ok && i < set.entries.count; i++)
+        ok = write_elements(&output, tl_map_at(&set.entries, i), err);
+    ok = ok && tl_output_commit(&output, err);
+    tl_output_close(&output);
+    tl_set_clear(&set);
+    return ok || tl_fail_within(err, "%s", path);
 }

@@ -58,7 +58,7 @@ static const char *const refusals[][2] = {
     {SPARSE "real general\n99999999 99999999 1\n1 1 1\n", "GiB of memory"},
     {DENSE "real general\n99999999 99999999\n1\n", "truncated"},
     {"\x1f\x8b", "gzip"},
-    {"1,2\n3,4\n", "not a .npy, .npz or Matrix Market file"},
+    {"1,2\n3,4\n", "not a .npy, .npz, .safetensors, .pt2 or Matrix Market file"},
     {"", "empty"},
 };
 

@@ -114,7 +114,8 @@ Test(numpy, replacing_keeps_links_and_permissions) {
 }
 
 Test(numpy, bad_paths) {
-    cr_expect(!write_counting("t.npy", 2, 1) && strcmp(err.remedy, "end the name with .npz") == 0);
+    cr_expect(!write_counting("t.npy", 2, 1) &&
+              strcmp(err.remedy, "end the name with .npz or .safetensors or .pt2") == 0);
     cr_expect(!write_counting("t.mtx", 1, 1) && strstr(err.remedy, ".npy or .npz"));
     cr_expect(!write_counting("no/t.npy", 1, 1) && strstr(err.cause, "No such file"));
     cr_assert_eq(mkfifo("pipe.npy", 0600), 0);

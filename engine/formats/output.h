@@ -1,0 +1,45 @@
+/* A file that appears whole or not at all. It is laid out in parts of known size, which may then be
+ * filled side by side, each from its start. */
+#ifndef TL_FORMATS_OUTPUT_H
+#define TL_FORMATS_OUTPUT_H
+
+#include "engine/core/map.h"
+#include "storage.h"
+
+#include <limits.h>
+
+typedef struct tl_part {
+    struct tl_part *next;
+    int64_t header, start, size, written; /* `header` is where a zip member's own begins. */
+    uint32_t crc;
+    char member[]; /* Its name in a zip archive; empty in any other file. */
+} tl_part;
+
+typedef struct tl_output {
+    int descriptor;
+    bool replaces;
+    char target[PATH_MAX], temporary[PATH_MAX];
+    tl_part *first, *last;
+    int64_t end;
+} tl_output;
+
+/* tl_output_close follows, whatever happens, and removes a file that was not committed. */
+bool tl_output_open(tl_output *output, const char *path, tl_error *err);
+bool tl_output_commit(tl_output *output, tl_error *err);
+void tl_output_close(tl_output *output);
+
+/* `member` is a name in a zip archive for every part of a file, or NULL for every part. */
+tl_part *tl_output_add(tl_output *output, const char *member, int64_t size, tl_error *err);
+bool tl_output_append(tl_output *output, tl_part *part, const void *data, int64_t bytes,
+                      tl_error *err);
+bool tl_output_add_bytes(tl_output *output, const char *member, const void *data, size_t bytes,
+                         tl_error *err);
+
+/* Fails if the disk has no room for the parts so far. */
+bool tl_output_check_room(const tl_output *output, tl_error *err);
+
+/* Where the bytes of a member start, given its header's place, name and size. */
+int64_t tl_zip_data_start(const tl_part *part);
+bool tl_zip_write_records(tl_output *output, tl_error *err); /* Headers and directory. */
+
+#endif

@@ -1,0 +1,76 @@
+/* The inside of an open .pt2 archive.
+ *
+ * What a plain tensor file has and a program lacks is kept in the graph's custom metadata, which
+ * PyTorch carries along, as three maps of text under "trueline": "metadata"; "names", from the
+ * stand-in for a name that a module cannot have to that name; and "dtypes", for tensors that are
+ * stored as u8 because the schema has no number for theirs. */
+#ifndef TL_FORMATS_PT2_ARCHIVE_H
+#define TL_FORMATS_PT2_ARCHIVE_H
+
+#include "catalog.h"
+#include "json_text.h"
+
+#define TL_PT2_TABLE_PREFIX "mx_table_" /* Of the constants with which a graph decodes MX. */
+#define TL_PT2_ATEN "torch.ops.aten."
+
+enum { TL_PT2_SCHEMA_MAJOR = 8, TL_PT2_STRIDED = 7 };
+enum { TL_PT2_WEIGHTS, TL_PT2_CONSTANTS, TL_PT2_KINDS };
+
+/* A kind's folder, the ending of its configuration's name, and the start of its payloads'. */
+extern const struct tl_pt2_kind {
+    const char *folder, *config_ending, *payload_prefix;
+} tl_pt2_kinds[TL_PT2_KINDS];
+
+struct tl_pt2_model {
+    tl_pt2 *archive;
+    char *name;
+    json_object *program, *configs[TL_PT2_KINDS];
+    tl_storage *program_member, *config_members[TL_PT2_KINDS];
+    tl_tensor_set set;
+    tl_map names, dtypes;
+};
+
+struct tl_pt2 {
+    tl_catalog *catalog;
+    char *path; /* If tl_pt2_open made it. */
+    char *top;  /* The folder that holds everything, with its slash. */
+    tl_map models;
+};
+
+void tl_pt2_free(tl_pt2 *archive);
+void tl_pt2_model_free(tl_pt2_model *model);
+
+/* The member top/FOLDER NAME ENDING, or NULL. */
+tl_storage *tl_pt2_member(const tl_pt2 *archive, const char *folder, const char *name,
+                          const char *ending);
+
+/* Reads a small member whole, with a NUL after it, for the caller to free. NULL on failure. */
+char *tl_pt2_read_text(tl_storage *member, tl_error *err);
+
+/* The graph's custom metadata, which the caller releases; empty if there is none. */
+json_object *tl_pt2_custom(json_object *program);
+
+/* The weight or constant that an input spec binds, and the graph's name for it. Or NULL. */
+const char *tl_pt2_spec_tensor(json_object *spec);
+const char *tl_pt2_spec_value(json_object *spec);
+
+/* Calls `visit` with the name of each value that `json` refers to, and `visit_graph` with each
+ * subgraph, whose names are its own. Either may be NULL. A false result stops the walk. */
+typedef struct tl_pt2_walker {
+    bool (*visit)(void *context, const char *value);
+    bool (*visit_graph)(void *context, json_object *graph);
+    void *context;
+} tl_pt2_walker;
+bool tl_pt2_walk(json_object *json, const tl_pt2_walker *walker);
+
+/* Counts, in a map to be cleared with `free`, the references to each value. */
+bool tl_pt2_count_uses(json_object *json, tl_map *uses, tl_error *err);
+size_t tl_pt2_uses(const tl_map *uses, const char *value);
+
+/* Maps the name of each tensor that cannot be stored in another form to the reason. */
+bool tl_pt2_find_fixed(tl_pt2_model *model, tl_map *reasons, tl_error *err);
+
+/* The format's `lay_out`. */
+bool tl_pt2_lay_out(tl_output *output, tl_tensor_set *set, tl_error *err);
+
+#endif
