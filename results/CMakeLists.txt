@@ -6,6 +6,7 @@ add_library(results STATIC
   cases.c comparison.c csv_write.c json.c json_read.c json_write.c records.c run_open.c sequence.c sql.c
   stats.c store.c
   store_load.c store_write.c
+  merge.c merge_store.c sql_bind.c
   agreement.c standings.c standings_devices.c
   history/change_points.c history/gather.c history/json.c history/order.c history/signal.c
   history/sources.c history/turns.c
@@ -19,4 +20,4 @@ if(TRUELINE_TESTS)
 endif()
 tl_add_test(results LIBRARIES results-test-support SOURCES
   tests/test_export.c tests/test_faults.c tests/test_sequence.c tests/test_stats.c
-  tests/test_store.c tests/test_unpaired.c)
+  tests/test_merge.c tests/test_store.c tests/test_unpaired.c)

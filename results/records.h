@@ -34,6 +34,12 @@ typedef struct tl_round {
     json_object *metrics; /* Flat, or NULL: clocks, throttling, compile time, peak memory. */
 } tl_round;
 
+/* An imported round has no samples if its file gave only their summary. These metrics hold that:
+ * the median or else the mean, the standard deviation as a fraction of it, and the count. */
+#define TL_SUMMARY_SECONDS "summary.seconds"
+#define TL_SUMMARY_SPREAD "summary.spread"
+#define TL_SUMMARY_COUNT "summary.count"
+
 /* One case on one back end. */
 typedef struct tl_result {
     const char *suite;

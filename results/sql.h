@@ -35,6 +35,14 @@ bool tl_sql_end(tl_store *store, bool ok, tl_error *err);
 /* Appends `format` once for each of the record's columns, with the column's name for each %s. */
 void tl_sql_append_columns(sqlite3_str *sql, const char *format, const tl_field *fields);
 
+/* Binds the record's columns to the statement's last parameters. The record must stay until the
+ * statement has run. False if memory ran out. */
+bool tl_sql_bind_record(sqlite3_stmt *statement, const tl_field *fields, const void *record);
+
+/* Reads a zeroed record from the first columns of a row. */
+bool tl_sql_read_record(const tl_store *store, sqlite3_stmt *row, const tl_field *fields,
+                        void *record, tl_error *err);
+
 /* Prepares and frees `sql`. */
 bool tl_sql_prepare_built(tl_store *store, sqlite3_str *sql, int64_t id, sqlite3_stmt **statement,
                           tl_error *err);

@@ -149,3 +149,10 @@ tl_figure tl_worst_figure(const tl_result *result) {
     }
     return worst;
 }
+
+double tl_limit_fraction(const tl_result *result) {
+    const double moving = result->bandwidth > 0 ? result->bytes / result->bandwidth : NAN;
+    const double computing = result->peak > 0 ? result->flops / result->peak : NAN;
+    const double limit = fmax(moving, computing);
+    return tl_result_is_ranked(result) && limit > 0 ? limit / result->seconds.median : NAN;
+}

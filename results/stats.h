@@ -23,6 +23,9 @@ double tl_result_metric(const tl_result *result, const char *name);
 /* Whether a result has a time that says something about hardware: ok, timed and not emulated. */
 bool tl_result_is_ranked(const tl_result *result);
 
+/* What a result's `limit_fraction` should be, given its other members. */
+double tl_limit_fraction(const tl_result *result);
+
 /* How many times faster `result` is than `baseline`. NaN unless both are ranked; either may be
  * NULL. */
 tl_interval tl_speedup(const tl_result *result, const tl_result *baseline);

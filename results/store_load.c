@@ -22,8 +22,7 @@ static json_object *column_value(sqlite3_stmt *row, int column, tl_field_type ty
     return is_json ? json_tokener_parse(text) : json_object_new_string(text);
 }
 
-/* The record's columns are the row's first. */
-static bool read_record(const tl_store *store, sqlite3_stmt *row, const tl_field *fields,
+bool tl_sql_read_record(const tl_store *store, sqlite3_stmt *row, const tl_field *fields,
                         void *record, tl_error *err) {
     int column = 0;
     for (const tl_field *field = fields; field->key; field++) {
@@ -44,19 +43,21 @@ static int64_t last_column(sqlite3_stmt *row) {
 }
 
 static bool read_run(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err) {
-    return read_record(store, row, tl_run_fields, target, err);
+    return tl_sql_read_record(store, row, tl_run_fields, target, err);
 }
 
 static bool read_backend(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err) {
     tl_run *run = target;
     tl_run_backend *backend = tl_append(&run->backends, &run->backend_count, sizeof *backend);
-    return backend ? read_record(store, row, tl_backend_fields, backend, err) : tl_fail_memory(err);
+    return backend ? tl_sql_read_record(store, row, tl_backend_fields, backend, err)
+                   : tl_fail_memory(err);
 }
 
 static bool read_round(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err) {
     tl_result *result = target;
     tl_round *round = tl_append(&result->rounds, &result->round_count, sizeof *round);
-    return round ? read_record(store, row, tl_round_fields, round, err) : tl_fail_memory(err);
+    return round ? tl_sql_read_record(store, row, tl_round_fields, round, err)
+                 : tl_fail_memory(err);
 }
 
 static bool read_result(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err) {
@@ -64,7 +65,7 @@ static bool read_result(tl_store *store, sqlite3_stmt *row, void *target, tl_err
     tl_result *result = tl_append(&run->results, &run->result_count, sizeof *result);
     const char *backend = (const char *)sqlite3_column_text(row, sqlite3_column_count(row) - 2);
     if (!result || !backend || !(result->backend = strdup(backend))) return tl_fail_memory(err);
-    if (!read_record(store, row, tl_result_fields, result, err)) return false;
+    if (!tl_sql_read_record(store, row, tl_result_fields, result, err)) return false;
     return result->status != TL_STATUS_OK ||
            tl_sql_read_rows(store, tl_round_fields,
                             "0 FROM rounds t WHERE result_id = ? ORDER BY round", last_column(row),
@@ -168,13 +169,15 @@ static bool read_side(tl_store *store, sqlite3_stmt *row, void *target, tl_error
     tl_fields_free(tl_side_fields, side);
     *side = (tl_side){.commit = strdup(tl_sql_text(row, columns - 3)),
                       .dirty = sqlite3_column_int(row, columns - 2)};
-    return side->commit ? read_record(store, row, tl_side_fields, side, err) : tl_fail_memory(err);
+    return side->commit ? tl_sql_read_record(store, row, tl_side_fields, side, err)
+                        : tl_fail_memory(err);
 }
 
 static bool read_change(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err) {
     tl_comparison *gate = target;
     tl_change *change = tl_append(&gate->changes, &gate->change_count, sizeof *change);
-    return change ? read_record(store, row, tl_change_fields, change, err) : tl_fail_memory(err);
+    return change ? tl_sql_read_record(store, row, tl_change_fields, change, err)
+                  : tl_fail_memory(err);
 }
 
 bool tl_store_load_gate(tl_store *store, const tl_run *head, tl_comparison **gate, tl_error *err) {

@@ -13,32 +13,6 @@ static bool bind_owned_text(sqlite3_stmt *statement, int index, char *text) {
     return text && sqlite3_bind_text(statement, index, text, -1, free) == SQLITE_OK;
 }
 
-static bool bind_field(sqlite3_stmt *statement, int index, const tl_field *field,
-                       const void *record) {
-    json_object *value = tl_field_get(field, record);
-    if (!value) return false;
-    bool ok = true;
-    switch (field->type) {
-    case TL_FIELD_TEXT:
-    case TL_FIELD_STATUS:
-    case TL_FIELD_FINDING:
-        ok = bind_owned_text(statement, index, tl_utf8_copy(json_object_get_string(value)));
-        break;
-    case TL_FIELD_OBJECT:
-    case TL_FIELD_SAMPLES: ok = bind_owned_text(statement, index, tl_json_text(value)); break;
-    case TL_FIELD_NUMBER:
-        if (isfinite(tl_json_number(value)))
-            sqlite3_bind_double(statement, index, tl_json_number(value));
-        break;
-    case TL_FIELD_UINT64:
-        sqlite3_bind_int64(statement, index, (int64_t)json_object_get_uint64(value));
-        break;
-    default: sqlite3_bind_int64(statement, index, json_object_get_int64(value));
-    }
-    json_object_put(value);
-    return ok;
-}
-
 /* A row that holds a record after some columns of its own, whose values are the first parameters.
  */
 typedef struct row_shape {
@@ -63,15 +37,9 @@ static bool prepare_row(tl_store *store, const row_shape *row, int64_t id, const
     }
     sqlite3_str_appendall(sql, " RETURNING rowid");
     if (!tl_sql_prepare_built(store, sql, id, statement, err)) return false;
-
-    int index = sqlite3_bind_parameter_count(*statement);
-    for (const tl_field *field = row->fields; field->key; field++) index -= field->column != NULL;
-    for (const tl_field *field = row->fields; field->key; field++) {
-        if (!field->column || bind_field(*statement, ++index, field, record)) continue;
-        sqlite3_finalize(*statement);
-        return tl_fail_memory(err);
-    }
-    return true;
+    if (tl_sql_bind_record(*statement, row->fields, record)) return true;
+    sqlite3_finalize(*statement);
+    return tl_fail_memory(err);
 }
 
 static bool begin(tl_store *store, tl_error *err) {
@@ -174,13 +142,6 @@ static bool summarise(tl_store *store, int64_t result_id, const char *column, tl
     return ok;
 }
 
-static double limit_fraction(const tl_result *result) {
-    const double moving = result->bandwidth > 0 ? result->bytes / result->bandwidth : NAN;
-    const double computing = result->peak > 0 ? result->flops / result->peak : NAN;
-    const double limit = fmax(moving, computing);
-    return tl_result_is_ranked(result) && limit > 0 ? limit / result->seconds.median : NAN;
-}
-
 static bool write_result(tl_store *store, int64_t run_id, int64_t position, int64_t backend_id,
                          const tl_result *result, int64_t *result_id, tl_error *err) {
     static const row_shape results = {"results",          "run_id, position, backend_id",
@@ -227,7 +188,7 @@ static bool put_result(tl_store *store, int64_t run_id, int64_t position, tl_res
     if (!summarise(store, result_id, "hot_median", &result.seconds, err) ||
         !summarise(store, result_id, "cold_median", &result.cold_seconds, err))
         return false;
-    result.limit_fraction = limit_fraction(&result);
+    result.limit_fraction = tl_limit_fraction(&result);
     return write_result(store, run_id, position, backend_id, &result, NULL, err);
 }
 
