@@ -88,3 +88,4 @@ cases:
   - {workload: mx-quantize, rows: 9, cols: 33, input: extremes, scale: ceil, dtype: f16}
   - {workload: mx-dequantize, rows: 9, cols: 33, input: extremes, matrix: {dtype: [bf16, f16]}}
   - {workload: mx-quantize, rows: 0}
+  - {workload: mx-roundtrip, rows: 5, cols: 33, matrix: {container: [safetensors, pt2]}}

@@ -26,3 +26,4 @@ cases:
   - {workload: allocator, buffers: 2, matrix: {segments: [fixed, expandable]}}
   - {workload: mx-quantize, rows: 256, matrix: {format: [mxfp4, mxfp8_e4m3]}}
   - {workload: mx-dequantize, rows: 256}
+  - {workload: mx-roundtrip, rows: 256}

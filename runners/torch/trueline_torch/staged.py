@@ -5,8 +5,6 @@ from __future__ import annotations
 import statistics
 import time
 
-import torch
-
 from .arena import Arena
 from .case import Case, Step
 from .devices import Device

@@ -56,7 +56,8 @@ TL_INLINE bool choose_scales(int format, uint32_t carry, mx_ranges *ranges) {
     for (int i = 0; i < MX_GROUP; i += VF32_LANES) {
         const vbits largest = vbits_load(ranges->largest + i), some = largest > 0;
         const vu32 scale = (((vu32)largest + carry) >> 23) - (uint32_t)tl_mx_emax(format);
-        const vu32 least = (scale & (vu32)some) + (~(vu32)some & 127) + 1 - (uint32_t)tl_mx_bias(format);
+        const vu32 least =
+            (scale & (vu32)some) + (~(vu32)some & 127) + 1 - (uint32_t)tl_mx_bias(format);
         const vu32 zero = (least + 23 - (uint32_t)fraction) << fraction;
         unusual |= (some & (largest < LEAST_USUAL)) | (largest >= BEYOND_USUAL);
         vbits_store(ranges->scale + i, (vbits)scale & some);
@@ -75,40 +76,57 @@ TL_INLINE vbits count_steps(int format, vbits x, vf32 least) {
     return vbits_fold16((vbits)sum, 7 - fraction, 0);
 }
 
-/* The codes of vectors `first` to `first` + 3 of a group, a byte each. */
-TL_INLINE vbits encode_vectors(int format, const float *x, const mx_ranges *ranges, size_t first) {
+/* The codes of vectors `first` to `first` + 3 of a group, a byte each, as packing orders them. */
+TL_INLINE vu8 encode_vectors(int format, const float *x, const mx_ranges *ranges, size_t first) {
     vu16 sizes[2], signs[2];
     TL_UNROLL
     for (size_t pair = 0; pair < 2; pair++) {
         const size_t at = first + 2 * pair, block = at / MX_VECTORS;
         const vbits a = vbits_load(x + at * VF32_LANES), b = vbits_load(x + (at + 1) * VF32_LANES);
         const vf32 least = (vf32)vbits_splat(ranges->least[block]);
-        const vu16 steps = vbits_pack16(count_steps(format, a, least), count_steps(format, b, least));
-        sizes[pair] = (steps >> (7 - tl_mx_fraction_bits(format))) - (vu16)vbits_splat(ranges->zero[block]);
+        const vu16 steps =
+            vbits_pack16(count_steps(format, a, least), count_steps(format, b, least));
+        sizes[pair] =
+            (steps >> (7 - tl_mx_fraction_bits(format))) - (vu16)vbits_splat(ranges->zero[block]);
         signs[pair] = vbits_pack16(a, b);
     }
-    const vu8 size = vbytes_min(vbits_pack8(sizes[0], sizes[1]), (vu8){0} + (uint8_t)tl_mx_max_code(format));
+    const vu8 size =
+        vbytes_min(vbits_pack8(sizes[0], sizes[1]), (vu8){0} + (uint8_t)tl_mx_max_code(format));
     const vu8 sign = vbits_pack8(signs[0], signs[1]), negative = (vu8)((vi8)sign < 0);
-    if (format == TL_MXINT8) return vbits_order_quads((size ^ negative) - negative);
+    if (format == TL_MXINT8) return (size ^ negative) - negative;
     const int bits = tl_mx_bits(format);
-    return vbits_order_quads(size | ((bits == 8 ? sign : negative) & (uint8_t)(1 << (bits - 1))));
+    return size | ((bits == 8 ? sign : negative) & (uint8_t)(1 << (bits - 1)));
 }
 
-/* Stores two vectors of codes without gaps. */
-TL_INLINE void pack_codes(int bits, const vbits codes[2], uint8_t *to) {
+TL_INLINE vbits join_nibbles(vu8 a, vu8 b) {
+#if TL_SIMD_X86_BYTES == 32 /* Crossing the halves is slow, so this does it once. */
+    const __m256i factors = _mm256_set1_epi16(0x1001);
+    const __m256i bytes = _mm256_packus_epi16(_mm256_maddubs_epi16((__m256i)a, factors),
+                                              _mm256_maddubs_epi16((__m256i)b, factors));
+    const __m256i zip = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15));
+    return (vbits)_mm256_shuffle_epi8((__m256i)vbits_order_pairs((vu8)bytes), zip);
+#else
+    const vu16 low = (vu16)((vi16)((vu16)vbits_order_quads(a) * 0x110) >> 8);
+    const vu16 high = (vu16)((vi16)((vu16)vbits_order_quads(b) * 0x110) >> 8);
+    return vbits_order_pairs(vbits_pack8(low, high));
+#endif
+}
+
+/* Stores two results of encode_vectors in order and without gaps. */
+TL_INLINE void pack_codes(int bits, const vu8 codes[2], uint8_t *to) {
     if (bits == 4) {
-        const vu16 low = (vu16)((vi16)((vu16)codes[0] * 0x110) >> 8);
-        const vu16 high = (vu16)((vi16)((vu16)codes[1] * 0x110) >> 8);
-        vbits_store(to, vbits_order_pairs(vbits_pack8(low, high)));
+        vbits_store(to, join_nibbles(codes[0], codes[1]));
         return;
     }
     TL_UNROLL
     for (int i = 0; i < 2; i++, to += TL_SIMD_BYTES * bits / 8) {
-        const vbits pairs = (codes[i] & 0x003F003F) | (codes[i] >> 2 & 0x0FC00FC0);
+        const vbits bytes = vbits_order_quads(codes[i]);
+        const vbits pairs = (bytes & 0x003F003F) | (bytes >> 2 & 0x0FC00FC0);
         if (bits == 6)
             vbits_store_triples(to, vbits_fold16(pairs, 0, 12));
         else
-            vbits_store(to, codes[i]);
+            vbits_store(to, bytes);
     }
 }
 
@@ -123,7 +141,8 @@ static void encode_unusual(int format, uint32_t carry, const float *x, mx_ranges
         for (int first = 0; first < TL_MX_BLOCK; first += 8) {
             uint64_t eight = 0;
             for (int i = 0; i < 8; i++)
-                eight |= (uint64_t)tl_mx_encode(format, tl_bits_of_f32(x[first + i]), scale) << i * bits;
+                eight |= (uint64_t)tl_mx_encode(format, tl_bits_of_f32(x[first + i]), scale)
+                         << i * bits;
             memcpy(to + (block * TL_MX_BLOCK + first) * bits / 8, &eight, (size_t)bits);
         }
     }
@@ -134,12 +153,13 @@ TL_INLINE void encode_group(int format, uint32_t carry, const float *x, mx_range
                             uint8_t *blocks, uint8_t *scales, uintptr_t ahead, size_t ahead_bytes) {
     const bool has_unusual = choose_scales(format, carry, ranges);
     const int bits = tl_mx_bits(format);
-    for (size_t first = 0; first < MX_GROUP * MX_VECTORS; first += 8) {
+    for (size_t step = 0; step < MX_GROUP * MX_VECTORS / 8; step++) {
+        const size_t first = 8 * step;
         TL_UNROLL
         for (size_t i = 0; i < 8 * VF32_LANES; i += 16)
             __builtin_prefetch((const void *)(ahead + (first * VF32_LANES + i) * ahead_bytes));
-        const vbits codes[2] = {encode_vectors(format, x, ranges, first),
-                                encode_vectors(format, x, ranges, first + 4)};
+        const vu8 codes[2] = {encode_vectors(format, x, ranges, first),
+                              encode_vectors(format, x, ranges, first + 4)};
         pack_codes(bits, codes, blocks + first * VF32_LANES * bits / 8);
     }
     if (has_unusual) encode_unusual(format, carry, x, ranges, blocks);

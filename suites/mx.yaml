@@ -1,0 +1,49 @@
+name: mx
+description: the MX codecs, linear on MX weights and round trips through files, beside PyTorch
+backends:
+  - cpu
+  - {name: torch, baseline: true}
+  - {name: torch-compile, type: torch, compile: true}
+  - {name: cuda, when: gpu}
+  - {name: hip, when: gpu}
+  - {name: level-zero, when: gpu}
+  - {name: opencl, when: gpu}
+  - {name: torch-cuda, type: torch, device: cuda, when: gpu}
+defaults: {threads: 1, rounds: 3, timeout: 300s}
+cases:
+  # Speed, far beyond the caches.
+  - workload: mx-quantize
+    rows: 4096
+    cols: 4096
+    matrix: {format: &common [mxfp4, mxfp8_e4m3]}
+  - workload: mx-dequantize
+    rows: 4096
+    cols: 4096
+    matrix: {format: *common}
+  # The other formats, and the error of each format and rule.
+  - workload: mx-quantize
+    backends: &eager [cpu, torch, cuda, hip, level-zero, opencl, torch-cuda]
+    rows: 256
+    matrix:
+      format: &all [mxfp4, mxfp6_e2m3, mxfp6_e3m2, mxfp8_e4m3, mxfp8_e5m2, mxint8]
+      scale: [floor, ceil, rceil, even]
+  - workload: mx-dequantize
+    backends: *eager
+    rows: 256
+    matrix: {format: *all}
+  # Within each back end, and from a writer to every other.
+  - workload: mx-roundtrip
+    backends: *eager
+    rows: 2048
+    cols: 2048
+    matrix: {format: *common, container: &containers [safetensors, pt2]}
+  - workload: mx-roundtrip
+    backends: [torch, cuda, hip, level-zero, opencl, torch-cuda]
+    writer: cpu
+    cols: 1000
+    matrix: {format: [mxfp4, mxfp6_e3m2, mxfp8_e4m3], container: *containers}
+  - workload: mx-roundtrip
+    backends: [cpu, cuda, hip, level-zero, opencl]
+    writer: torch
+    cols: 1000
+    matrix: {format: [mxfp4, mxfp6_e3m2, mxfp8_e4m3], container: *containers}
