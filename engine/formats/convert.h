@@ -29,7 +29,8 @@ typedef struct tl_conversion {
     tl_device *device;       /* One that computes on host memory, if it quantizes or dequantizes. */
 
     void *context;
-    bool (*progress)(void *context, const char *name, int64_t done, int64_t total); /* False stops it. */
+    bool (*progress)(void *context, const char *name, int64_t done,
+                     int64_t total); /* False stops it. */
     void (*report)(void *context, const tl_convert_job *job);
     void (*warn)(void *context, const char *text);
 

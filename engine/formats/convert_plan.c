@@ -53,10 +53,12 @@ static bool find_reasons(tl_batch *batch, tl_map *reasons, tl_error *err) {
     bool ok = tl_pt2_find_fixed(batch->model, reasons, err) &&
               tl_pt2_mx_weights(batch->model, &batch->runs, &batch->run_count, err);
     tl_map decoded = {0};
-    for (size_t i = 0; ok && i < batch->run_count; i++) ok = tl_map_put(&decoded, batch->runs[i].blocks, batch, err);
+    for (size_t i = 0; ok && i < batch->run_count; i++)
+        ok = tl_map_put(&decoded, batch->runs[i].blocks, batch, err);
     for (size_t i = 0; ok && i < batch->items.count; i++) {
         const tl_item *item = tl_map_at(&batch->items, i);
-        if (item->scales && (!tl_map_find(&decoded, item->data->name) || tl_map_find(reasons, item->scales->name)))
+        if (item->scales &&
+            (!tl_map_find(&decoded, item->data->name) || tl_map_find(reasons, item->scales->name)))
             ok = tl_map_put(reasons, item->data->name, "the graph decodes it in its own way", err);
     }
     tl_map_clear(&decoded, NULL);
@@ -66,13 +68,15 @@ static bool find_reasons(tl_batch *batch, tl_map *reasons, tl_error *err) {
 static bool list_jobs(tl_converter *c, tl_batch *batch) {
     const tl_tensor_set *set = batch->model ? &batch->model->set : &c->input.set;
     tl_map reasons = {0};
-    bool ok = tl_items_find(set, c->conversion->dequantize && !batch->model, &batch->items, c->err) &&
-              (!batch->model || find_reasons(batch, &reasons, c->err)) &&
-              ((batch->jobs = calloc(batch->items.count + 1, sizeof *batch->jobs)) || tl_fail_memory(c->err));
+    bool ok =
+        tl_items_find(set, c->conversion->dequantize && !batch->model, &batch->items, c->err) &&
+        (!batch->model || find_reasons(batch, &reasons, c->err)) &&
+        ((batch->jobs = calloc(batch->items.count + 1, sizeof *batch->jobs)) ||
+         tl_fail_memory(c->err));
     for (size_t i = 0; ok && i < batch->items.count; i++) {
         const tl_item *item = tl_map_at(&batch->items, i);
-        batch->jobs[i] = (tl_convert_job){c->batch_count > 1 ? batch->model->name : NULL, *item, *item,
-                                          .note = tl_map_find(&reasons, item->data->name)};
+        batch->jobs[i] = (tl_convert_job){c->batch_count > 1 ? batch->model->name : NULL, *item,
+                                          *item, .note = tl_map_find(&reasons, item->data->name)};
     }
     tl_map_clear(&reasons, NULL);
     return ok;
@@ -88,12 +92,14 @@ static bool find_twins(tl_converter *c) {
     tl_map first_of_view = {0};
     bool ok = true;
     for (const tl_batch *batch = c->batches; batch < c->batches + c->batch_count; batch++) {
-        for (tl_convert_job *job = batch->jobs; ok && job < batch->jobs + batch->items.count; job++) {
+        for (tl_convert_job *job = batch->jobs; ok && job < batch->jobs + batch->items.count;
+             job++) {
             tl_draft key = {0};
             print_view(&key, job->from.data);
             if (job->from.scales) print_view(&key, job->from.scales);
             tl_draft_add(&key, " %d %" PRId64, job->from.format, job->from.cols);
-            void **slot = tl_draft_check(&key, c->err) ? tl_map_slot(&first_of_view, key.at, c->err) : NULL;
+            void **slot =
+                tl_draft_check(&key, c->err) ? tl_map_slot(&first_of_view, key.at, c->err) : NULL;
             tl_convert_job *first = slot ? *slot : NULL;
             if (slot && !first) *slot = job;
             if (first && job->note && !first->note) first->note = "tied to a kept tensor";
@@ -106,7 +112,8 @@ static bool find_twins(tl_converter *c) {
     return ok;
 }
 
-static tl_entry *add_result(tl_converter *c, tl_batch *batch, const char *stem, const char *ending, const tl_tensor *layout) {
+static tl_entry *add_result(tl_converter *c, tl_batch *batch, const char *stem, const char *ending,
+                            const tl_tensor *layout) {
     char *name = tl_name_join(stem, ending, c->err);
     tl_entry *entry = name ? tl_set_add(&batch->result, name, layout, c->err) : NULL;
     free(name);
@@ -139,7 +146,8 @@ static bool plan_copy(tl_converter *c, tl_batch *batch, tl_convert_job *job) {
     const bool as_bytes = to->scales && !c->format->holds_metadata;
     if (as_bytes && (to->format != TL_MXFP4 || to->cols % TL_MX_BLOCK))
         return tl_fail(c->err, TL_E_INPUT, "write a .safetensors or .pt2 file, or dequantize it",
-                       "a %s file has no metadata to record its MX format and length", c->format->ending);
+                       "a %s file has no metadata to record its MX format and length",
+                       c->format->ending);
     tl_entry **entries[] = {&to->data, &to->scales};
     for (size_t i = 0; !batch->model && i < TL_COUNT(entries) && *entries[i]; i++) {
         tl_tensor layout = tl_entry_layout(*entries[i]);
@@ -159,14 +167,19 @@ static bool plan_job(tl_converter *c, tl_batch *batch, tl_convert_job *job) {
     const tl_conversion *conversion = c->conversion;
     const tl_item *from = &job->from;
     const tl_dtype dtype = from->data->dtype;
-    if (!job->note && job->twin && job->twin->note && !job->twin->changes) job->note = "tied to a kept tensor";
+    if (!job->note && job->twin && job->twin->note && !job->twin->changes)
+        job->note = "tied to a kept tensor";
     const bool quantizes = wants_quantizing(conversion, from);
-    const bool widens = conversion->dequantize && (from->scales || (is_tiny_float(dtype) && !batch->model));
-    const bool must_widen = !from->scales && !c->format->holds_metadata && (is_tiny_float(dtype) || dtype == TL_BF16);
+    const bool widens =
+        conversion->dequantize && (from->scales || (is_tiny_float(dtype) && !batch->model));
+    const bool must_widen =
+        !from->scales && !c->format->holds_metadata && (is_tiny_float(dtype) || dtype == TL_BF16);
     job->changes = must_widen || (!job->note && (quantizes || widens));
     if (job->changes && quantizes && !job->note) {
         if (!plan_quantizing(c, batch, job)) return false;
-        return c->format->holds_metadata || (job->to.format == TL_MXFP4 && job->to.cols % TL_MX_BLOCK == 0) || plan_copy(c, batch, job);
+        return c->format->holds_metadata ||
+               (job->to.format == TL_MXFP4 && job->to.cols % TL_MX_BLOCK == 0) ||
+               plan_copy(c, batch, job);
     }
     if (!quantizes && !widens) job->note = NULL;
     if (must_widen) job->note = "NumPy lacks its dtype";
@@ -177,8 +190,11 @@ static bool plan_metadata(tl_converter *c, tl_batch *batch) {
     const tl_map *old = batch->model ? &batch->model->set.metadata : &c->input.set.metadata;
     tl_map changed = {0};
     bool ok = true, dropped = false;
-    for (const tl_convert_job *job = batch->jobs; ok && job < batch->jobs + batch->items.count; job++)
-        if (job->changes) ok = tl_map_put(&changed, job->from.name, job->from.scales ? &job->from : &job->to, c->err);
+    for (const tl_convert_job *job = batch->jobs; ok && job < batch->jobs + batch->items.count;
+         job++)
+        if (job->changes)
+            ok = tl_map_put(&changed, job->from.name, job->from.scales ? &job->from : &job->to,
+                            c->err);
     for (size_t i = 0; ok && i < old->count; i++) {
         const char *key = tl_map_key(old, i);
         if (tl_item_of_key(&changed, key)) continue;
@@ -186,7 +202,9 @@ static bool plan_metadata(tl_converter *c, tl_batch *batch) {
         ok = tl_map_set_text(&batch->result.metadata, key, tl_map_at(old, i), c->err);
     }
     tl_map_clear(&changed, NULL);
-    if (dropped) c->conversion->warn(c->conversion->context, "the metadata is left out, since NumPy's formats have none");
+    if (dropped)
+        c->conversion->warn(c->conversion->context,
+                            "the metadata is left out, since NumPy's formats have none");
     return ok;
 }
 
@@ -203,7 +221,8 @@ bool tl_convert_plan(tl_converter *c) {
     if (c->input.pt2 && !find_twins(c)) return false;
     for (tl_batch *batch = c->batches; batch < c->batches + count; batch++) {
         for (tl_convert_job *job = batch->jobs; job < batch->jobs + batch->items.count; job++) {
-            if (!plan_job(c, batch, job)) return tl_fail_within(c->err, "tensor '%.200s'", job->from.name);
+            if (!plan_job(c, batch, job))
+                return tl_fail_within(c->err, "tensor '%.200s'", job->from.name);
             if (!by_model) job->twin = NULL; /* A plain file has no way to share. */
         }
         if (!plan_metadata(c, batch)) return false;

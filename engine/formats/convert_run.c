@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* In elements. A small tile stays in cache; a large one lets a strided tensor be read in long runs. */
+/* In elements. A small tile stays in cache; a large one lets a strided tensor be read in long runs.
+ */
 enum { SMALL_TILE = 1 << 17, LARGE_TILE = 1 << 22 };
 
 /* Pages that a conversion never touches cost nothing. */
@@ -29,14 +30,17 @@ static int64_t tile_size(const tl_entry *entry) {
 }
 
 static bool have_buffers(tl_converter *c) {
-    return c->buffers || (c->buffers = aligned_alloc(_Alignof(buffers), sizeof(buffers))) || tl_fail_memory(c->err);
+    return c->buffers || (c->buffers = aligned_alloc(_Alignof(buffers), sizeof(buffers))) ||
+           tl_fail_memory(c->err);
 }
 
-static bool emit(tl_converter *c, const char *name, tl_part *part, const void *data, int64_t bytes) {
+static bool emit(tl_converter *c, const char *name, tl_part *part, const void *data,
+                 int64_t bytes) {
     c->output_failed = !tl_output_append(&c->output, part, data, bytes, c->err);
     c->done += bytes;
-    return !c->output_failed && (c->conversion->progress(c->conversion->context, name, c->done, c->total) ||
-                                 tl_fail(c->err, TL_E_IO, "", "interrupted"));
+    return !c->output_failed &&
+           (c->conversion->progress(c->conversion->context, name, c->done, c->total) ||
+            tl_fail(c->err, TL_E_IO, "", "interrupted"));
 }
 
 bool tl_convert_copy(tl_converter *c, const tl_entry *from, tl_part *to) {
@@ -45,7 +49,8 @@ bool tl_convert_copy(tl_converter *c, const tl_entry *from, tl_part *to) {
     bool ok = have_buffers(c);
     for (int64_t first = 0, count; ok && first < total; first += count) {
         count = least(total - first, step);
-        ok = tl_entry_read(from, first, count, c->buffers->stored, c->err) && emit(c, from->name, to, c->buffers->stored, count * width);
+        ok = tl_entry_read(from, first, count, c->buffers->stored, c->err) &&
+             emit(c, from->name, to, c->buffers->stored, count * width);
     }
     return ok && tl_entry_finish(from, c->err);
 }
@@ -91,28 +96,34 @@ static bool run_widening(tl_converter *c, const tl_convert_job *job) {
     for (int64_t first = 0, count; ok && first < total; first += count) {
         count = least(total - first, tile_size(from) / each);
         ok = read_wide(c, from, first, count) &&
-             emit(c, from->name, job->to.data->part, c->buffers->wide, count * each * (int64_t)sizeof(float));
+             emit(c, from->name, job->to.data->part, c->buffers->wide,
+                  count * each * (int64_t)sizeof(float));
     }
     return ok;
 }
 
 /* Between `values` and the buffers' blocks and scales. */
-static bool run_codec(tl_converter *c, bool encodes, tl_mx_format format, const tile *t, void *values) {
+static bool run_codec(tl_converter *c, bool encodes, tl_mx_format format, const tile *t,
+                      void *values) {
     tl_tensor x, blocks, scales;
     if ((!c->stream && !tl_stream_create(c->conversion->device, &c->stream, c->err)) ||
-        !tl_tensor_init(&x, TL_F32, 2, (int64_t[]){t->rows, t->cols}, c->err) || !tl_mx_describe(&x, format, &blocks, &scales, c->err))
+        !tl_tensor_init(&x, TL_F32, 2, (int64_t[]){t->rows, t->cols}, c->err) ||
+        !tl_mx_describe(&x, format, &blocks, &scales, c->err))
         return false;
     x.data = values;
     blocks.data = c->buffers->blocks;
     scales.data = c->buffers->scales;
-    const tl_operands plain = {(tl_tensor *[]){&x}, 1}, packed = {(tl_tensor *[]){&blocks, &scales}, 2};
+    const tl_operands plain = {(tl_tensor *[]){&x}, 1},
+                      packed = {(tl_tensor *[]){&blocks, &scales}, 2};
     tl_attrs *attrs = tl_attrs_new();
     const tl_op op = {sizeof op, encodes ? "mx_quantize" : "mx_dequantize", attrs,
                       .inputs = encodes ? plain : packed, .outputs = encodes ? packed : plain};
-    const bool ok = (attrs || tl_fail_memory(c->err)) && tl_attrs_set_text(attrs, "format", tl_mx_format_info(format)->name, c->err) &&
-                    (encodes ? tl_attrs_set_text(attrs, "scale", tl_mx_rule_name(c->conversion->rule), c->err)
-                             : tl_attrs_set_int(attrs, "cols", t->cols, c->err)) &&
-                    tl_stream_run(c->stream, &op, c->err);
+    const bool ok =
+        (attrs || tl_fail_memory(c->err)) &&
+        tl_attrs_set_text(attrs, "format", tl_mx_format_info(format)->name, c->err) &&
+        (encodes ? tl_attrs_set_text(attrs, "scale", tl_mx_rule_name(c->conversion->rule), c->err)
+                 : tl_attrs_set_int(attrs, "cols", t->cols, c->err)) &&
+        tl_stream_run(c->stream, &op, c->err);
     tl_attrs_free(attrs);
     return ok;
 }
@@ -120,13 +131,15 @@ static bool run_codec(tl_converter *c, bool encodes, tl_mx_format format, const 
 static bool read_tile(tl_converter *c, const tl_item *from, int64_t cols, const tile *t) {
     if (!from->scales) return read_wide(c, from->data, t->row * cols + t->col, t->rows * t->cols);
     const int64_t first = t->row * tl_mx_block_count(cols) + t->col / TL_MX_BLOCK;
-    const int64_t count = t->rows * tl_mx_block_count(t->cols), bytes = tl_mx_format_info(from->format)->block_bytes;
+    const int64_t count = t->rows * tl_mx_block_count(t->cols),
+                  bytes = tl_mx_format_info(from->format)->block_bytes;
     return tl_entry_read(from->data, first * bytes, count * bytes, c->buffers->blocks, c->err) &&
            tl_entry_read(from->scales, first, count, c->buffers->scales, c->err) &&
            run_codec(c, false, from->format, t, c->buffers->wide);
 }
 
-static void measure_block(tl_convert_job *job, const float *exact, const float *decoded, int64_t count) {
+static void measure_block(tl_convert_job *job, const float *exact, const float *decoded,
+                          int64_t count) {
     double signal = 0, noise = 0, worst = job->worst_error;
     for (int64_t i = 0; i < count; i++) {
         const double error = fabs((double)decoded[i] - exact[i]);
@@ -147,7 +160,8 @@ static void measure(tl_convert_job *job, const buffers *b, const tile *t) {
             if (*scale++ == TL_MX_SCALE_NAN)
                 job->nan_blocks++;
             else
-                measure_block(job, b->wide + at, b->decoded + at, least(t->cols - col, TL_MX_BLOCK));
+                measure_block(job, b->wide + at, b->decoded + at,
+                              least(t->cols - col, TL_MX_BLOCK));
         }
     }
 }
@@ -155,11 +169,16 @@ static void measure(tl_convert_job *job, const buffers *b, const tile *t) {
 static bool write_tile(tl_converter *c, tl_convert_job *job, const tile *t) {
     const tl_item *to = &job->to;
     buffers *b = c->buffers;
-    if (!to->scales) return emit(c, to->name, to->data->part, b->wide, t->rows * t->cols * (int64_t)sizeof(float));
-    if (!run_codec(c, true, to->format, t, b->wide) || !run_codec(c, false, to->format, t, b->decoded)) return false;
+    if (!to->scales)
+        return emit(c, to->name, to->data->part, b->wide,
+                    t->rows * t->cols * (int64_t)sizeof(float));
+    if (!run_codec(c, true, to->format, t, b->wide) ||
+        !run_codec(c, false, to->format, t, b->decoded))
+        return false;
     measure(job, b, t);
     const int64_t count = t->rows * tl_mx_block_count(t->cols);
-    return emit(c, to->name, to->data->part, b->blocks, count * tl_mx_format_info(to->format)->block_bytes) &&
+    return emit(c, to->name, to->data->part, b->blocks,
+                count * tl_mx_format_info(to->format)->block_bytes) &&
            emit(c, to->name, to->scales->part, b->scales, count);
 }
 
@@ -181,9 +200,13 @@ static bool run_tiles(tl_converter *c, tl_convert_job *job) {
 bool tl_convert_run(tl_converter *c, tl_convert_job *job) {
     const tl_item *from = &job->from, *to = &job->to;
     if (!job->changes)
-        return tl_convert_copy(c, from->data, to->data->part) && (!from->scales || tl_convert_copy(c, from->scales, to->scales->part));
-    if (!to->data->part) return tl_fail_damaged(c->err, "the graph has no input for '%.200s'", from->name);
+        return tl_convert_copy(c, from->data, to->data->part) &&
+               (!from->scales || tl_convert_copy(c, from->scales, to->scales->part));
+    if (!to->data->part)
+        return tl_fail_damaged(c->err, "the graph has no input for '%.200s'", from->name);
     job->is_measured = to->scales != NULL;
-    return have_buffers(c) && (from->scales || to->scales ? run_tiles(c, job) : run_widening(c, job)) &&
-           tl_entry_finish(from->data, c->err) && (!from->scales || tl_entry_finish(from->scales, c->err));
+    return have_buffers(c) &&
+           (from->scales || to->scales ? run_tiles(c, job) : run_widening(c, job)) &&
+           tl_entry_finish(from->data, c->err) &&
+           (!from->scales || tl_entry_finish(from->scales, c->err));
 }

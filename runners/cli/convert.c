@@ -33,8 +33,9 @@ static bool show_progress(void *context, const char *name, int64_t done, int64_t
         snprintf(shown, sizeof shown, "%s", name);
         tl_make_printable(shown);
         clear_line(s);
-        fprintf(stderr, "%3.0f%% of %s written: %s%s", 100.0 * (double)done / fmax((double)total, 1),
-                tl_size_text(total, size), shown, s->on_terminal ? "" : "\n");
+        fprintf(stderr, "%3.0f%% of %s written: %s%s",
+                100.0 * (double)done / fmax((double)total, 1), tl_size_text(total, size), shown,
+                s->on_terminal ? "" : "\n");
         s->line_is_open = s->on_terminal;
         s->shown_at = now;
     }
@@ -68,19 +69,24 @@ static void record(session *s, const tl_convert_job *job) {
 
 static void print_row(const session *s, const tl_convert_job *job) {
     if (s->count == 1)
-        tl_print_line("%-14s %-11s %-11s %9s %9s %8s %11s  %s", "shape", "from", "to", "before", "after", "SQNR dB", "worst error", "tensor");
+        tl_print_line("%-14s %-11s %-11s %9s %9s %8s %11s  %s", "shape", "from", "to", "before",
+                      "after", "SQNR dB", "worst error", "tensor");
     char shape[128], before[16], after[16], sqnr[16] = "-", worst[16] = "-", note[300] = "";
     if (job->is_measured) {
         snprintf(sqnr, sizeof sqnr, job->noise > 0 ? "%.1f" : "exact", decibels(job));
         snprintf(worst, sizeof worst, "%.3g", job->worst_error);
     }
-    if (job->nan_blocks) snprintf(note, sizeof note, " (NaN in %" PRId64 " blocks)", job->nan_blocks);
-    else if (job->note) snprintf(note, sizeof note, " (%s%s)", job->changes ? "" : "kept: ", job->note);
-    else if (job->twin) snprintf(note, sizeof note, " (tied to %.200s)", job->twin->from.name);
+    if (job->nan_blocks)
+        snprintf(note, sizeof note, " (NaN in %" PRId64 " blocks)", job->nan_blocks);
+    else if (job->note)
+        snprintf(note, sizeof note, " (%s%s)", job->changes ? "" : "kept: ", job->note);
+    else if (job->twin)
+        snprintf(note, sizeof note, " (tied to %.200s)", job->twin->from.name);
     tl_print_line("%-14s %-11s %-11s %9s %9s %8s %11s  %s%s%s%s", tl_shape_text(&job->to, shape),
-                  tl_item_type(&job->from), tl_item_type(&job->to), tl_size_text(tl_item_bytes(&job->from), before),
-                  tl_size_text(tl_item_bytes(&job->to), after), sqnr, worst, job->model ? job->model : "",
-                  job->model ? "/" : "", job->from.name, note);
+                  tl_item_type(&job->from), tl_item_type(&job->to),
+                  tl_size_text(tl_item_bytes(&job->from), before),
+                  tl_size_text(tl_item_bytes(&job->to), after), sqnr, worst,
+                  job->model ? job->model : "", job->model ? "/" : "", job->from.name, note);
 }
 
 static void report(void *context, const tl_convert_job *job) {
@@ -94,7 +100,9 @@ static void report(void *context, const tl_convert_job *job) {
         print_row(s, job);
     if (!job->nan_blocks) return;
     char text[400];
-    snprintf(text, sizeof text, "'%.200s' holds NaN or Inf, which turns whole blocks to NaN; --keep leaves it alone", job->from.name);
+    snprintf(text, sizeof text,
+             "'%.200s' holds NaN or Inf, which turns whole blocks to NaN; --keep leaves it alone",
+             job->from.name);
     warn(s, text);
 }
 
@@ -106,10 +114,12 @@ static bool refuse_choice(const char *what, const char *typed, const char *choic
 
 static bool read_options(const tl_options *options, tl_conversion *conversion, tl_error *err) {
     if (options->operands.count != 2)
-        return tl_fail(err, TL_E_INPUT, "for example: trueline convert model.pt2 small.pt2 --mx mxfp4",
+        return tl_fail(err, TL_E_INPUT,
+                       "for example: trueline convert model.pt2 small.pt2 --mx mxfp4",
                        "convert needs the file to read and the file to write");
     if (options->mx && options->dequantize)
-        return tl_fail(err, TL_E_INPUT, "give one; --mx alone also converts from another MX format", "--mx and --dequantize exclude each other");
+        return tl_fail(err, TL_E_INPUT, "give one; --mx alone also converts from another MX format",
+                       "--mx and --dequantize exclude each other");
     if (options->scale && !options->mx)
         return tl_fail(err, TL_E_INPUT, "add --mx FORMAT", "--scale applies only to --mx");
     if (options->mx && !tl_mx_format_from_name(options->mx, &conversion->format))
@@ -133,7 +143,8 @@ static bool announce(session *s, const tl_conversion *conversion, tl_error *err)
     if (!s->tensors) {
         char before[16], after[16];
         tl_print_line("%s: %s, from %s; %zu of %zu tensors converted", conversion->out,
-                      tl_size_text(conversion->bytes_out, after), tl_size_text(conversion->bytes_in, before), s->changed, s->count);
+                      tl_size_text(conversion->bytes_out, after),
+                      tl_size_text(conversion->bytes_in, before), s->changed, s->count);
         return true;
     }
     json_object *answer = json_object_new_object();
@@ -148,8 +159,10 @@ static bool announce(session *s, const tl_conversion *conversion, tl_error *err)
 }
 
 static int convert(const tl_options *options) {
-    session s = {options, options->json ? json_object_new_array() : NULL, isatty(STDERR_FILENO), .shown_at = tl_now()};
-    tl_conversion conversion = {.context = &s, .progress = show_progress, .report = report, .warn = warn};
+    session s = {options, options->json ? json_object_new_array() : NULL, isatty(STDERR_FILENO),
+                 .shown_at = tl_now()};
+    tl_conversion conversion = {
+        .context = &s, .progress = show_progress, .report = report, .warn = warn};
     tl_error err;
     tl_interrupt_catch();
     /* A reader that leaves early must not end the work with its temporary file in place. */
@@ -169,10 +182,13 @@ const tl_command tl_command_convert = {
     .options = "mx scale keep dequantize threads json",
     .most_operands = 2,
     .details =
-        "IN is a .safetensors, .pt2, .npz, .npy or Matrix Market file. OUT's ending gives its format.\n"
+        "IN is a .safetensors, .pt2, .npz, .npy or Matrix Market file. OUT's ending gives its "
+        "format.\n"
         "--mx stores each floating tensor X of two or more dimensions as X.blocks and X.scales.\n"
-        "From a .pt2 to a .pt2 it does so for the parameters, and puts their decoding in the graph,\n"
-        "so that torch.export.load runs the result. From a plain file, a .pt2 returns the tensors.\n\n"
+        "From a .pt2 to a .pt2 it does so for the parameters, and puts their decoding in the "
+        "graph,\n"
+        "so that torch.export.load runs the result. From a plain file, a .pt2 returns the "
+        "tensors.\n\n"
         "Formats: " TL_MX_FORMAT_NAMES "\n\n"
         "Examples:\n"
         "  trueline convert model.pt2 small.pt2 --mx mxfp4 --keep '*embed*'\n"

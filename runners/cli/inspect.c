@@ -18,10 +18,12 @@ static bool count_operators(void *counts, json_object *graph) {
         json_object *node = json_object_array_get_idx(nodes, i);
         const char *target = tl_json_text_at(node, "target");
         if (!target) continue;
-        if (strncmp(target, "torch.ops.", strlen("torch.ops.")) == 0) target += strlen("torch.ops.");
+        if (strncmp(target, "torch.ops.", strlen("torch.ops.")) == 0)
+            target += strlen("torch.ops.");
         const int64_t before = json_object_get_int64(json_object_object_get(counts, target));
         json_object_object_add(counts, target, json_object_new_int64(before + 1));
-        tl_pt2_walk(tl_json_at(node, "inputs", json_type_array), &(tl_pt2_walker){NULL, count_operators, counts});
+        tl_pt2_walk(tl_json_at(node, "inputs", json_type_array),
+                    &(tl_pt2_walker){NULL, count_operators, counts});
     }
     return true;
 }
@@ -33,9 +35,12 @@ static bool add_input(json_object *inputs, json_object *graph, const char *name)
     json_object *sizes = tl_json_at(meta, "sizes", json_type_array);
     json_object *input = json_object_new_object(), *shape = json_object_new_array();
     tl_dtype dtype;
-    const bool known = tl_pt2_dtype(json_object_get_int64(tl_json_at(meta, "dtype", json_type_int)), &dtype, &(tl_error){0});
+    const bool known = tl_pt2_dtype(json_object_get_int64(tl_json_at(meta, "dtype", json_type_int)),
+                                    &dtype, &(tl_error){0});
     for (size_t dim = 0; dim < tl_json_items(sizes); dim++)
-        json_object_array_add(shape, json_object_get(tl_json_at(json_object_array_get_idx(sizes, dim), "as_int", json_type_int)));
+        json_object_array_add(shape,
+                              json_object_get(tl_json_at(json_object_array_get_idx(sizes, dim),
+                                                         "as_int", json_type_int)));
     tl_json_set_text(input, "name", name);
     tl_json_set_text(input, "format", known ? tl_dtype_name(dtype) : "unknown");
     json_object_object_add(input, "shape", shape);
@@ -44,10 +49,13 @@ static bool add_input(json_object *inputs, json_object *graph, const char *name)
 
 static json_object *describe_model(const tl_pt2_model *model) {
     json_object *graph = tl_json_at(model->program, "graph_module.graph", json_type_object);
-    json_object *specs = tl_json_at(model->program, "graph_module.signature.input_specs", json_type_array);
-    json_object *answer = json_object_new_object(), *inputs = json_object_new_array(), *operators = json_object_new_object();
+    json_object *specs =
+        tl_json_at(model->program, "graph_module.signature.input_specs", json_type_array);
+    json_object *answer = json_object_new_object(), *inputs = json_object_new_array(),
+                *operators = json_object_new_object();
     for (size_t i = 0; i < tl_json_items(specs); i++) {
-        const char *name = tl_json_text_at(json_object_array_get_idx(specs, i), "user_input.arg.as_tensor.name");
+        const char *name =
+            tl_json_text_at(json_object_array_get_idx(specs, i), "user_input.arg.as_tensor.name");
         if (name) add_input(inputs, graph, name);
     }
     count_operators(operators, graph);
@@ -60,7 +68,8 @@ static json_object *describe_model(const tl_pt2_model *model) {
 static void describe_archive(inspection *s) {
     const tl_pt2 *archive = s->catalog.pt2;
     const size_t top = strlen(archive->top), folder = strlen("extra/");
-    for (size_t i = 0; i < tl_pt2_model_count(archive); i++) json_object_array_add(s->models, describe_model(tl_pt2_model_at(archive, i)));
+    for (size_t i = 0; i < tl_pt2_model_count(archive); i++)
+        json_object_array_add(s->models, describe_model(tl_pt2_model_at(archive, i)));
     for (size_t i = 0; i < tl_zip_count(s->catalog.zip); i++) {
         const char *name = tl_zip_at(s->catalog.zip, i)->name;
         if (strncmp(name, archive->top, top) == 0 && strncmp(name + top, "extra/", folder) == 0)
@@ -73,13 +82,15 @@ static void print_model(json_object *model) {
     tl_print_line("%s", "");
     tl_print_line("model %s", tl_json_text_at(model, "name"));
     for (size_t i = 0; i < tl_json_items(inputs); i++) {
-        json_object *input = json_object_array_get_idx(inputs, i), *sizes = json_object_object_get(input, "shape");
+        json_object *input = json_object_array_get_idx(inputs, i),
+                    *sizes = json_object_object_get(input, "shape");
         tl_draft shape = {0};
         for (size_t dim = 0; dim < tl_json_items(sizes); dim++) {
             json_object *size = json_object_array_get_idx(sizes, dim);
             tl_draft_add(&shape, "%s%s", dim ? "," : "", size ? json_object_get_string(size) : "?");
         }
-        tl_print_line("  input %s: %s[%s]", tl_json_text_at(input, "name"), tl_json_text_at(input, "format"), shape.at ? shape.at : "");
+        tl_print_line("  input %s: %s[%s]", tl_json_text_at(input, "name"),
+                      tl_json_text_at(input, "format"), shape.at ? shape.at : "");
         tl_draft_clear(&shape);
     }
     json_object_iter counted;
@@ -92,25 +103,31 @@ static void print_text(const inspection *s, const char *path) {
     const tl_map *metadata = &s->catalog.set.metadata;
     char size[16], shape[128];
     tl_print_line("%s: %s, %s, %zu tensor%s", path, s->catalog.format->ending + 1,
-                  tl_size_text(s->catalog.whole.storage.size, size), s->items.count, s->items.count == 1 ? "" : "s");
+                  tl_size_text(s->catalog.whole.storage.size, size), s->items.count,
+                  s->items.count == 1 ? "" : "s");
     for (size_t i = 0; i < s->items.count; i++) {
         const tl_item *item = tl_map_at(&s->items, i);
         char parts[1024] = "";
-        if (item->scales) snprintf(parts, sizeof parts, " (%s, %s)", item->data->name, item->scales->name);
+        if (item->scales)
+            snprintf(parts, sizeof parts, " (%s, %s)", item->data->name, item->scales->name);
         tl_print_line("  %-11s %-16s %9s  %s%s", tl_item_type(item), tl_shape_text(item, shape),
                       tl_size_text(tl_item_bytes(item), size), item->name, parts);
     }
     for (size_t i = 0; i < metadata->count; i++)
         if (!tl_item_of_key(&s->items, tl_map_key(metadata, i)))
-            tl_print_line("metadata %s: %.200s", tl_map_key(metadata, i), (char *)tl_map_at(metadata, i));
+            tl_print_line("metadata %s: %.200s", tl_map_key(metadata, i),
+                          (char *)tl_map_at(metadata, i));
     for (size_t i = 0; i < tl_json_items(s->extra); i++)
-        tl_print_line("extra file %s", json_object_get_string(json_object_array_get_idx(s->extra, i)));
-    for (size_t i = 0; i < tl_json_items(s->models); i++) print_model(json_object_array_get_idx(s->models, i));
+        tl_print_line("extra file %s",
+                      json_object_get_string(json_object_array_get_idx(s->extra, i)));
+    for (size_t i = 0; i < tl_json_items(s->models); i++)
+        print_model(json_object_array_get_idx(s->models, i));
 }
 
 static bool print_json(const inspection *s, const char *path, tl_error *err) {
     const tl_map *map = &s->catalog.set.metadata;
-    json_object *answer = json_object_new_object(), *tensors = json_object_new_array(), *metadata = json_object_new_object();
+    json_object *answer = json_object_new_object(), *tensors = json_object_new_array(),
+                *metadata = json_object_new_object();
     for (size_t i = 0; i < s->items.count; i++) {
         const tl_item *item = tl_map_at(&s->items, i);
         json_object *row = tl_item_json(item);
@@ -118,7 +135,8 @@ static bool print_json(const inspection *s, const char *path, tl_error *err) {
         if (item->scales) tl_json_set_text(row, "scales", item->scales->name);
         tl_json_append_flat(tensors, row);
     }
-    for (size_t i = 0; i < map->count; i++) tl_json_set_text(metadata, tl_map_key(map, i), tl_map_at(map, i));
+    for (size_t i = 0; i < map->count; i++)
+        tl_json_set_text(metadata, tl_map_key(map, i), tl_map_at(map, i));
     tl_json_set_text(answer, "file", path);
     tl_json_set_text(answer, "format", s->catalog.format->ending + 1);
     json_object_object_add(answer, "bytes", json_object_new_int64(s->catalog.whole.storage.size));
@@ -134,13 +152,16 @@ static bool print_json(const inspection *s, const char *path, tl_error *err) {
 static int inspect(const tl_options *options) {
     tl_error err;
     if (!options->operands.count) {
-        tl_error_set(&err, TL_E_INPUT, "for example: trueline inspect model.pt2", "inspect needs a file");
+        tl_error_set(&err, TL_E_INPUT, "for example: trueline inspect model.pt2",
+                     "inspect needs a file");
         return tl_complain(&err);
     }
     const char *path = options->operands.at[0];
     inspection s = {.models = json_object_new_array(), .extra = json_object_new_array()};
-    bool ok = (tl_catalog_open(&s.catalog, path, true, &err) && tl_items_find(&s.catalog.set, false, &s.items, &err) &&
-               tl_catalog_verify(&s.catalog, &err)) || tl_fail_within(&err, "%s", path);
+    bool ok = (tl_catalog_open(&s.catalog, path, true, &err) &&
+               tl_items_find(&s.catalog.set, false, &s.items, &err) &&
+               tl_catalog_verify(&s.catalog, &err)) ||
+              tl_fail_within(&err, "%s", path);
     if (ok && s.catalog.pt2) describe_archive(&s);
     if (ok && !options->json) print_text(&s, path);
     ok = ok && (!options->json || print_json(&s, path, &err));
@@ -157,7 +178,8 @@ const tl_command tl_command_inspect = {
     .summary = "lists a file's tensors, formats and operators",
     .options = "json",
     .most_operands = 1,
-    .details = "FILE is a .safetensors, .pt2, .npz, .npy or Matrix Market file. An archive's checksums are\n"
+    .details = "FILE is a .safetensors, .pt2, .npz, .npy or Matrix Market file. An archive's "
+               "checksums are\n"
                "verified. An MX tensor is listed once, with its format and true shape.\n\n"
                "Example:\n  trueline inspect model.pt2\n",
     .run = inspect};

@@ -56,6 +56,11 @@ static const struct option {
     {"plots", "svg|png|pdf", TEXT, AT(plots),
      .help = "also writes each plot, with its data and gnuplot script"},
     {"format", "json|csv", TEXT, AT(format), .help = "the format to write (default json)"},
+    {"mx", "FORMAT", TEXT, AT(mx), .help = "quantizes to this MX format, such as mxfp4"},
+    {"scale", "RULE", TEXT, AT(scale), .help = "floor (default), ceil, rceil or even"},
+    {"keep", "PATTERN", WORDS, AT(keep),
+     .help = "leaves tensors alone: a name, a glob or part of a name; may be repeated"},
+    {"dequantize", NULL, FLAG, AT(dequantize), .help = "turns MX, FP8 and FP4 tensors into f32"},
     {"db", "FILE", TEXT, AT(db), .help = "the store (default trueline.db)"},
     {"json", NULL, FLAG, AT(json), .help = "prints JSON"},
     {"help", NULL, FLAG, AT(help), .help = "prints this"},
@@ -145,7 +150,7 @@ bool tl_options_parse(char **argv, int first, const char *allowed, tl_options *o
     while (argv[room - 1]) room++;
     tl_words *lists[] = {&options->operands, &options->backends, &options->filters,
                          &options->set,      &options->base_set, &options->head_set,
-                         &options->accept,   &options->renames};
+                         &options->accept,   &options->renames,  &options->keep};
     const char **all = calloc(TL_COUNT(lists) * room, sizeof *all);
     if (!all) return tl_fail_memory(err);
     for (size_t i = 0; i < TL_COUNT(lists); i++) lists[i]->at = all + i * room;

@@ -19,6 +19,9 @@ typedef struct tl_options {
     const char *baseline, *plots;
     bool all;
     int threads, rounds; /* 0: not given. */
+    const char *mx, *scale;
+    tl_words keep;
+    bool dequantize;
     uint64_t seed;
     bool json, build, help;
 } tl_options;

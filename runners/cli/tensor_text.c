@@ -19,7 +19,8 @@ const char *tl_shape_text(const tl_item *item, char text[static 128]) {
 json_object *tl_item_json(const tl_item *item) {
     const tl_tensor layout = tl_item_layout(item);
     json_object *row = json_object_new_object(), *shape = json_object_new_array();
-    for (int dim = 0; dim < layout.rank; dim++) json_object_array_add(shape, json_object_new_int64(layout.shape[dim]));
+    for (int dim = 0; dim < layout.rank; dim++)
+        json_object_array_add(shape, json_object_new_int64(layout.shape[dim]));
     tl_json_set_text(row, "name", item->name);
     tl_json_set_text(row, "format", tl_item_type(item));
     json_object_object_add(row, "shape", shape);
@@ -31,7 +32,8 @@ void tl_json_append_flat(json_object *list, json_object *row) {
     char *text = tl_json_text(row);
     json_object *flat = text ? json_object_new_boolean(0) : NULL;
     if (flat) {
-        json_object_set_serializer(flat, json_object_userdata_to_json_string, text, json_object_free_userdata);
+        json_object_set_serializer(flat, json_object_userdata_to_json_string, text,
+                                   json_object_free_userdata);
         json_object_put(row);
     } else {
         free(text);

@@ -6,12 +6,13 @@
 #include "results/json.h"
 #include "runners/worker/wire.h"
 
-const char *tl_size_text(int64_t bytes, char text[static 16]);          /* "1.5 MiB" */
+const char *tl_size_text(int64_t bytes, char text[static 16]);         /* "1.5 MiB" */
 const char *tl_shape_text(const tl_item *item, char text[static 128]); /* "[3,4]" */
 
 json_object *tl_item_json(const tl_item *item); /* name, format, shape and bytes */
 
-/* Appends `row`, which it takes, as text: a hundred thousand trees would not fit in little memory. */
+/* Appends `row`, which it takes, as text: a hundred thousand trees would not fit in little memory.
+ */
 void tl_json_append_flat(json_object *list, json_object *row);
 
 #endif
