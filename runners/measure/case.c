@@ -10,8 +10,9 @@ tl_case *tl_case_new(const tl_attrs *params, uint64_t seed, tl_error *err) {
                        .inputs = tl_tensor_list_new(),
                        .outputs = tl_tensor_list_new(),
                        .privates = tl_tensor_list_new(),
+                       .temporaries = tl_tensor_list_new(),
                        .steps = json_object_new_array()};
-    if (c && c->inputs && c->outputs && c->privates && c->steps) return c;
+    if (c && c->inputs && c->outputs && c->privates && c->temporaries && c->steps) return c;
     tl_case_free(c);
     (void)tl_fail_memory(err);
     return NULL;
@@ -22,6 +23,8 @@ void tl_case_free(tl_case *c) {
     tl_tensor_list_free(c->inputs);
     tl_tensor_list_free(c->outputs);
     tl_tensor_list_free(c->privates);
+    tl_tensor_list_free(c->temporaries);
+    json_object_put(c->open);
     tl_tensor_list_free(c->inputs_at_fault);
     tl_map_clear(&c->names, NULL);
     json_object_put(c->steps);
@@ -48,7 +51,8 @@ tl_tensor *tl_case_find(const tl_case *c, const char *name) {
 
 static tl_tensor *add(tl_case *c, tl_tensor_list *list, const char *name, const tl_tensor *like,
                       tl_error *err) {
-    const bool taken = tl_case_find(c, name) || tl_tensor_list_find(c->outputs, name);
+    const bool taken = tl_case_find(c, name) || tl_tensor_list_find(c->outputs, name) ||
+                       tl_tensor_list_find(c->temporaries, name);
     if (!taken && tl_tensor_is_dense(like)) return tl_tensor_list_add(list, name, like, NULL, err);
     tl_error_set(err, TL_E_INPUT, "correct the workload", "its tensor '%s' %s", name,
                  taken ? "is declared twice" : "has gaps or overlaps");
@@ -65,6 +69,10 @@ tl_tensor *tl_case_output(tl_case *c, const char *name, const tl_tensor *like, t
 
 tl_tensor *tl_case_private(tl_case *c, const char *name, const tl_tensor *like, tl_error *err) {
     return add(c, c->privates, name, like, err);
+}
+
+tl_tensor *tl_case_temporary(tl_case *c, const char *name, const tl_tensor *like, tl_error *err) {
+    return add(c, c->temporaries, name, like, err);
 }
 
 tl_tensor *tl_case_state(tl_case *c, const char *name, const tl_tensor *like, tl_error *err) {
@@ -87,10 +95,14 @@ static bool learn_names(tl_map *names, const tl_tensor_list *list, size_t *known
     return true;
 }
 
-static bool name_operands(const tl_case *c, json_object *step, const char *key,
-                          tl_operands operands, tl_error *err) {
+bool tl_case_name_operands(tl_case *c, json_object *owner, const char *key, tl_operands operands,
+                           tl_error *err) {
+    if (!learn_names(&c->names, c->inputs, &c->named_inputs, err) ||
+        !learn_names(&c->names, c->outputs, &c->named_outputs, err) ||
+        !learn_names(&c->names, c->temporaries, &c->named_temporaries, err))
+        return false;
     json_object *names = json_object_new_array();
-    json_object_object_add(step, key, names);
+    json_object_object_add(owner, key, names);
     for (size_t i = 0; i < operands.count; i++) {
         char address[32];
         const char *name = tl_map_find(&c->names, key_of(operands.at[i], address));
@@ -108,15 +120,13 @@ bool tl_case_step(tl_case *c, const tl_op *op, tl_error *err) {
     tl_attrs *completed = def ? tl_attrs_complete(op->attrs, def->attrs, err) : NULL;
     if (def && !completed) return false;
     json_object *step = json_object_new_object();
-    json_object_array_add(c->steps, step);
+    json_object_array_add(tl_case_open_steps(c), step);
     tl_json_set_text(step, "op", op->name);
     json_object_object_add(step, "attrs", tl_wire_attrs(def ? completed : op->attrs));
     tl_attrs_free(completed);
-    return learn_names(&c->names, c->inputs, &c->named_inputs, err) &&
-           learn_names(&c->names, c->outputs, &c->named_outputs, err) &&
-           name_operands(c, step, "inputs", op->inputs, err) &&
-           name_operands(c, step, "outputs", op->outputs, err) &&
-           name_operands(c, step, "in_place", op->in_place, err);
+    return tl_case_name_operands(c, step, "inputs", op->inputs, err) &&
+           tl_case_name_operands(c, step, "outputs", op->outputs, err) &&
+           tl_case_name_operands(c, step, "in_place", op->in_place, err);
 }
 
 tl_hash tl_case_input_hash(const tl_case *c) {

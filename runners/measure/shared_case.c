@@ -97,6 +97,11 @@ static json_object *make_load(const tl_shared_case *shared, int threads) {
                                         : TL_ROLE_OUTPUT;
         json_object_array_add(tensors, tl_wire_tensor(p->name, role, &view));
     }
+    const tl_tensor_list *temporaries = shared->c->temporaries;
+    for (size_t i = 0; i < tl_tensor_list_count(temporaries); i++)
+        json_object_array_add(tensors,
+                              tl_wire_tensor(tl_tensor_list_name(temporaries, i), TL_ROLE_TEMPORARY,
+                                             tl_tensor_list_at(temporaries, i)));
     tl_json_set_int(request, "threads", threads);
     tl_json_set_int(request, "arena_bytes", (int64_t)shared->arena_bytes);
     json_object_object_add(request, "tensors", tensors);

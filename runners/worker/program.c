@@ -1,6 +1,6 @@
 #include "runners/worker/program.h"
+#include "runners/worker/steps.h"
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -10,8 +10,7 @@ enum { MOST_HELD_LAUNCHES = 32 };
 
 typedef struct slot {
     tl_role role;
-    tl_tensor shared;    /* In the arena. */
-    tl_tensor on_device; /* The same, for a device that computes on host memory. */
+    tl_tensor shared; /* In the arena, unless it is a temporary. */
 } slot;
 
 struct tl_program {
@@ -22,99 +21,89 @@ struct tl_program {
     size_t arena_bytes;
     slot *slots;
     size_t slot_count;
-    json_object *slot_by_name;
-    tl_plan **plans;
-    size_t plan_count;
-    bool can_hold, has_run;
-    char kernel[256];
+    tl_planner planner; /* Its tensors are the slots' on the device. On a host, most are shared. */
+    tl_block steps;
+    tl_graph *graph; /* NULL: a call launches the steps. */
+    bool has_run;
 };
 
+static bool has_own_memory(const tl_program *program, size_t index) {
+    return !tl_device_is_host(program->device) || program->slots[index].role == TL_ROLE_TEMPORARY;
+}
+
 static bool load_tensor(tl_program *program, const json_object *description, tl_error *err) {
-    slot *next = &program->slots[program->slot_count];
+    const size_t index = program->slot_count;
+    slot *next = &program->slots[index];
     if (!tl_wire_read_tensor(description, &next->shared, &next->role, err)) return false;
     next->shared.data = program->arena;
-    next->on_device = next->shared;
-    if (!tl_device_is_host(program->device) &&
-        !tl_tensor_allocate(&next->on_device, program->device, err))
+    program->planner.tensors[index] = next->shared;
+    if (has_own_memory(program, index) &&
+        !tl_tensor_allocate(&program->planner.tensors[index], program->device, err))
         return false;
-    tl_json_set_int(program->slot_by_name, tl_json_string(description, "name"),
+    tl_json_set_int(program->planner.index_by_name, tl_json_string(description, "name"),
                     (int64_t)program->slot_count++);
     return true;
 }
 
-/* Fills `*next`, and moves it past what it used. */
-static tl_operands find_operands(const tl_program *program, const json_object *names,
-                                 tl_tensor ***next) {
-    const tl_operands operands = {*next, tl_json_length(names)};
-    for (size_t i = 0; i < operands.count; i++) {
-        const char *name = json_object_get_string(json_object_array_get_idx(names, i));
-        *(*next)++ = &program->slots[tl_json_int(program->slot_by_name, name)].on_device;
-    }
-    return operands;
+static bool launch_steps(const tl_program *program, tl_error *err) {
+    for (size_t i = 0; i < program->steps.count; i++)
+        if (!tl_plan_launch(program->steps.plans[i], program->stream, err)) return false;
+    return true;
 }
 
-static void note_plan(tl_program *program, tl_plan *plan) {
-    program->plans[program->plan_count++] = plan;
-    program->can_hold = program->can_hold && !tl_plan_waits_for_device(plan);
-    const size_t used = strlen(program->kernel);
-    if (!strstr(program->kernel, tl_plan_kernel(plan)))
-        snprintf(program->kernel + used, sizeof program->kernel - used, "%s%s", used ? "+" : "",
-                 tl_plan_kernel(plan));
+static bool capture(tl_program *program, const char *stance_name, tl_error *err) {
+    tl_stance stance;
+    if (!tl_stance_from_name(stance_name, &stance, err)) {
+        err->code = TL_E_UNSUPPORTED;
+        return false;
+    }
+    bool ok = tl_graph_create(program->device, stance, &program->graph, err) &&
+              tl_graph_begin_capture(program->graph, program->stream, err) &&
+              launch_steps(program, err);
+    for (size_t i = 0; ok && i < program->slot_count; i++)
+        ok = program->slots[i].role != TL_ROLE_TEMPORARY ||
+             tl_graph_mark_temporary(program->graph, &program->planner.tensors[i], err);
+    return ok && tl_graph_end_capture(program->graph, err);
 }
 
-static bool load_step(tl_program *program, const json_object *step, tl_error *err) {
-    const json_object *inputs = tl_json_member(step, "inputs"),
-                      *outputs = tl_json_member(step, "outputs"),
-                      *in_place = tl_json_member(step, "in_place");
-    tl_op op = {.size = sizeof op, .name = tl_json_string(step, "op")};
-    if (!tl_op_def_find(op.name, err))
-        return tl_fail(err, TL_E_UNSUPPORTED, "", "this back end has no operation '%s'", op.name);
-    tl_attrs *attrs = tl_wire_read_attrs(tl_json_object(step, "attrs"), err);
-    tl_tensor **operands =
-        calloc(tl_json_length(inputs) + tl_json_length(outputs) + tl_json_length(in_place) + 1,
-               sizeof *operands);
-    bool ok = attrs && (operands || tl_fail_memory(err));
-    if (ok) {
-        tl_tensor **next = operands;
-        op.attrs = attrs;
-        op.inputs = find_operands(program, inputs, &next);
-        op.outputs = find_operands(program, outputs, &next);
-        op.in_place = find_operands(program, in_place, &next);
-        tl_plan *plan;
-        if ((ok = tl_plan_create(program->device, &op, &plan, err))) note_plan(program, plan);
-    }
-    free(operands);
-    tl_attrs_free(attrs);
-    return ok;
+static bool load_steps(tl_program *program, const json_object *steps, tl_error *err) {
+    const json_object *only =
+        tl_json_length(steps) == 1 ? json_object_array_get_idx(steps, 0) : NULL;
+    const json_object *blocks = tl_json_member(only, "blocks");
+    if (strcmp(tl_json_string(only, "op"), "graph") != 0 || tl_json_length(blocks) != 1)
+        return tl_steps_plan(&program->planner, steps, &program->steps, err);
+    const json_object *captured = tl_json_member(json_object_array_get_idx(blocks, 0), "steps");
+    return tl_steps_plan(&program->planner, captured, &program->steps, err) &&
+           capture(program, tl_json_string(tl_json_object(only, "attrs"), "stance"), err);
 }
 
 static bool load(tl_program *program, int arena_fd, const json_object *request, tl_error *err) {
     const json_object *tensors = tl_json_member(request, "tensors");
-    const json_object *steps = tl_json_member(request, "steps");
     program->arena_bytes = (size_t)tl_json_int(request, "arena_bytes");
     void *arena = mmap(NULL, program->arena_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, arena_fd, 0);
     if (arena == MAP_FAILED)
         return tl_fail(err, TL_E_MEMORY, "", "cannot map the tensors: %s", strerror(errno));
     program->arena = arena;
     program->slots = calloc(tl_json_length(tensors) + 1, sizeof *program->slots);
-    program->plans = calloc(tl_json_length(steps) + 1, sizeof *program->plans);
-    program->slot_by_name = json_object_new_object();
-    if (!program->slots || !program->plans || !program->slot_by_name) return tl_fail_memory(err);
+    program->planner =
+        (tl_planner){.device = program->device,
+                     .tensors = calloc(tl_json_length(tensors) + 1, sizeof(tl_tensor)),
+                     .index_by_name = json_object_new_object()};
+    if (!program->slots || !program->planner.tensors || !program->planner.index_by_name)
+        return tl_fail_memory(err);
     tl_device_set_threads(program->device, (int)tl_json_int(request, "threads"));
     bool ok = tl_stream_create(program->device, &program->stream, err) &&
               tl_event_create(program->device, &program->start, err) &&
               tl_event_create(program->device, &program->end, err);
     for (size_t i = 0; ok && i < tl_json_length(tensors); i++)
         ok = load_tensor(program, json_object_array_get_idx(tensors, i), err);
-    for (size_t i = 0; ok && i < tl_json_length(steps); i++)
-        ok = load_step(program, json_object_array_get_idx(steps, i), err);
-    return ok;
+    return ok && load_steps(program, tl_json_member(request, "steps"), err);
 }
 
 tl_program *tl_program_load(tl_device *device, int arena_fd, const json_object *request,
                             tl_error *err) {
     tl_program *program = malloc(sizeof *program);
-    if (program) *program = (tl_program){.device = device, .can_hold = !tl_device_is_host(device)};
+    if (program) *program = (tl_program){.device = device};
     if (program ? load(program, arena_fd, request, err) : tl_fail_memory(err)) return program;
     tl_program_free(program);
     return NULL;
@@ -122,27 +111,34 @@ tl_program *tl_program_load(tl_device *device, int arena_fd, const json_object *
 
 void tl_program_free(tl_program *program) {
     if (!program) return;
-    for (size_t i = 0; i < program->plan_count; i++) tl_plan_destroy(program->plans[i]);
-    for (size_t i = 0; i < program->slot_count && !tl_device_is_host(program->device); i++)
-        tl_tensor_free(&program->slots[i].on_device);
+    tl_graph_destroy(program->graph);
+    tl_steps_free(&program->steps);
+    for (size_t i = 0; i < program->slot_count; i++)
+        if (has_own_memory(program, i)) tl_tensor_free(&program->planner.tensors[i]);
     tl_event_destroy(program->start);
     tl_event_destroy(program->end);
     tl_stream_destroy(program->stream);
     if (program->arena) munmap(program->arena, program->arena_bytes);
-    json_object_put(program->slot_by_name);
-    free(program->plans);
+    json_object_put(program->planner.index_by_name);
+    free(program->planner.tensors);
     free(program->slots);
     free(program);
 }
 
-const char *tl_program_kernel(const tl_program *program) { return program->kernel; }
+const char *tl_program_kernel(const tl_program *program) { return program->planner.kernel; }
+
+json_object *tl_program_metrics(const tl_program *program) {
+    json_object *metrics = json_object_new_object();
+    if (program->graph) tl_wire_graph_metrics(tl_graph_describe(program->graph), 1, metrics);
+    return metrics;
+}
 
 /* Inputs come back too, so that the harness sees whether they were changed. */
 static bool copy_all(tl_program *program, bool upload, tl_error *err) {
     for (size_t i = 0; i < program->slot_count && !tl_device_is_host(program->device); i++) {
-        const slot *each = &program->slots[i];
-        if (!tl_stream_copy(program->stream, upload ? &each->on_device : &each->shared,
-                            upload ? &each->shared : &each->on_device, err))
+        const tl_tensor *shared = &program->slots[i].shared, *own = &program->planner.tensors[i];
+        if (program->slots[i].role != TL_ROLE_TEMPORARY &&
+            !tl_stream_copy(program->stream, upload ? own : shared, upload ? shared : own, err))
             return false;
     }
     return true;
@@ -157,8 +153,9 @@ bool tl_program_download(tl_program *program, tl_error *err) {
 static bool enqueue(tl_program *program, int64_t calls, tl_error *err) {
     if (!tl_event_record(program->start, program->stream, err)) return false;
     for (int64_t call = 0; call < calls; call++)
-        for (size_t i = 0; i < program->plan_count; i++)
-            if (!tl_plan_launch(program->plans[i], program->stream, err)) return false;
+        if (!(program->graph ? tl_graph_replay(program->graph, program->stream, err)
+                             : launch_steps(program, err)))
+            return false;
     return tl_event_record(program->end, program->stream, err);
 }
 
@@ -169,15 +166,25 @@ static bool enqueue_held(tl_program *program, int64_t calls, tl_error *err) {
     return tl_stream_resume(program->stream, queued ? err : &(tl_error){0}) && queued;
 }
 
+static bool can_hold(const tl_program *program) {
+    return !tl_device_is_host(program->device) &&
+           !(program->graph ? tl_graph_describe(program->graph)->breaks > 0
+                            : program->planner.waits_for_device);
+}
+
+static int64_t calls_to_hold(const tl_program *program) {
+    const int64_t fitting = MOST_HELD_LAUNCHES / (int64_t)(program->planner.operations + 1) + 1;
+    return program->graph && fitting > TL_GRAPH_QUEUED_REPLAYS ? TL_GRAPH_QUEUED_REPLAYS : fitting;
+}
+
 bool tl_program_time(tl_program *program, int64_t calls, bool cold, double *seconds,
                      tl_error *err) {
     if (cold && !tl_device_can_flush_cache(program->device))
         return tl_fail(err, TL_E_UNSUPPORTED, "", "this device cannot flush its cache");
     if (cold && !tl_stream_flush_cache(program->stream, err)) return false;
     /* A first launch may load code, for which a driver waits until the device is idle. */
-    const bool hold = program->can_hold && program->has_run;
-    const int64_t at_once =
-        hold ? MOST_HELD_LAUNCHES / (int64_t)(program->plan_count + 1) + 1 : calls;
+    const bool hold = program->has_run && can_hold(program);
+    const int64_t at_once = hold ? calls_to_hold(program) : calls;
     *seconds = 0;
     for (int64_t left = calls; left > 0; left -= at_once) {
         double part;

@@ -12,6 +12,7 @@ tl_program *tl_program_load(tl_device *device, int arena_fd, const json_object *
 void tl_program_free(tl_program *program); /* Takes NULL. */
 
 const char *tl_program_kernel(const tl_program *program);
+json_object *tl_program_metrics(const tl_program *program); /* Of loading it. */
 bool tl_program_upload(tl_program *program, tl_error *err);
 bool tl_program_download(tl_program *program, tl_error *err);
 

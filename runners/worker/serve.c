@@ -63,8 +63,10 @@ static bool load(server *s, const json_object *request, json_object *reply, tl_e
     if (tl_staged_is_asked(request))
         return (s->staged = tl_staged_load(s->device, s->arena_fd, request, reply, err));
     s->program = tl_program_load(s->device, s->arena_fd, request, err);
-    if (s->program) tl_json_set_text(reply, "kernel", tl_program_kernel(s->program));
-    return s->program;
+    if (!s->program) return false;
+    tl_json_set_text(reply, "kernel", tl_program_kernel(s->program));
+    json_object_object_add(reply, "metrics", tl_program_metrics(s->program));
+    return true;
 }
 
 static json_object *read_clocks(tl_device *device) {

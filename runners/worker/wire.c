@@ -1,7 +1,7 @@
 #include "runners/worker/wire.h"
 #include <string.h>
 
-static const char *const role_names[] = {"input", "output", "in_place"};
+static const char *const role_names[] = {"input", "output", "in_place", "temporary"};
 
 static json_object *get_typed(const json_object *object, const char *key, json_type type) {
     json_object *value = tl_json_member(object, key);
@@ -97,6 +97,18 @@ tl_attrs *tl_wire_read_attrs(json_object *object, tl_error *err) {
     if (ok) return attrs;
     tl_attrs_free(attrs);
     return NULL;
+}
+
+void tl_wire_graph_metrics(const tl_graph_info *info, int64_t captures, json_object *metrics) {
+    tl_json_set_text(metrics, "graph", info->kind);
+    tl_json_set_int(metrics, "captures", captures);
+    tl_json_set_real(metrics, "capture_seconds", info->capture_seconds);
+    tl_json_set_int(metrics, "graph_breaks", info->breaks);
+    if (info->breaks > 0) tl_json_set_text(metrics, "first_break", info->first_break);
+    tl_json_set_int(metrics, "graph_operations", info->operations);
+    tl_json_set_int(metrics, "graph_kernels", info->kernels);
+    tl_json_set_int(metrics, "temporary_bytes", info->temporary_bytes);
+    tl_json_set_int(metrics, "buffer_bytes", info->buffer_bytes);
 }
 
 static json_object *list_sizes(const int64_t *sizes, int count) {

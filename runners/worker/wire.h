@@ -3,11 +3,11 @@
 #define TL_WORKER_WIRE_H
 
 #include "results/json.h"
-#include <trueline/op.h>
+#include <trueline/graph.h>
 
 enum { TL_PROTOCOL = 1 };
 
-typedef enum tl_role { TL_ROLE_INPUT, TL_ROLE_OUTPUT, TL_ROLE_IN_PLACE } tl_role;
+typedef enum tl_role { TL_ROLE_INPUT, TL_ROLE_OUTPUT, TL_ROLE_IN_PLACE, TL_ROLE_TEMPORARY } tl_role;
 
 /* Readers take NULL, and give "", 0, false or NULL for what is missing or of another type. */
 json_object *tl_json_object(const json_object *object, const char *key);
@@ -28,6 +28,9 @@ const char *tl_json_line(json_object *message); /* Without the newline; owned by
 
 json_object *tl_wire_attrs(const tl_attrs *attrs);
 tl_attrs *tl_wire_read_attrs(json_object *object, tl_error *err);
+
+/* Adds to `metrics` those of a graph that was captured so many times. */
+void tl_wire_graph_metrics(const tl_graph_info *info, int64_t captures, json_object *metrics);
 
 json_object *tl_wire_tensor(const char *name, tl_role role, const tl_tensor *tensor);
 /* `tensor->data` is left for the caller to set to the arena. */

@@ -80,6 +80,20 @@ tl_tensor *tl_case_find(const tl_case *c, const char *name); /* An input or priv
 /* Appends an operation on the case's inputs and outputs. One call runs all the steps in order. */
 bool tl_case_step(tl_case *c, const tl_op *op, tl_error *err);
 
+/* A tensor that only carries values between steps. It lives in the worker, and is never judged. */
+tl_tensor *tl_case_temporary(tl_case *c, const char *name, const tl_tensor *like, tl_error *err);
+
+/* Each begins a step of two blocks, as <trueline/graph.h> describes them. Steps join the first
+ * block until tl_case_end_block, and then the second until it comes again. Only a block's results,
+ * and what its steps change in place, may be read after it. */
+bool tl_case_begin_cond(tl_case *c, tl_tensor *predicate, tl_operands outputs, tl_error *err);
+bool tl_case_begin_while_loop(tl_case *c, tl_operands carried, tl_error *err);
+bool tl_case_end_block(tl_case *c, tl_operands results, tl_error *err);
+
+/* After the last step: the worker captures them all in a graph, and a call is one replay. `stance`
+ * is one of TL_STANCE_NAMES. */
+bool tl_case_capture(tl_case *c, const char *stance, tl_error *err);
+
 /* For `setup`. Has each back end make `judged` calls in turn, each from the state that it left in
  * the call before. `judge` follows each, and finds that call's inputs in the case. Then, unless
  * `drifting` is zero, that many calls start again from the first inputs, and `drift` follows the
