@@ -4,7 +4,7 @@ add_library(trueline SHARED
   core/dlpack.c
   memory/heap.c memory/host_pages.c memory/pool.c memory/segment.c core/map.c
   graph/control.c graph/copies.c graph/graph.c graph/lists.c graph/pieces.c
-  graph/buffers.c graph/temporaries.c
+  graph/buffers.c graph/fuse.c graph/temporaries.c
   ops/registry.c
   ops/eigh.c
   ops/mx.c core/mx.c

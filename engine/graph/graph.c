@@ -116,7 +116,7 @@ static bool rewrite(tl_graph *graph, tl_plans *rewritten, tl_error *err) {
     const tl_block captured = tl_plans_block(&graph->captured);
     bool ok =
         tl_temporaries_create(graph->temporaries, graph->temporary_count, &temporaries, err) &&
-        tl_plans_share_block(&fused, &captured, err);
+        tl_graph_fuse(&captured, &temporaries, &fused, err);
     const tl_block block = tl_plans_block(&fused);
     const tl_pool_options options = {.size = sizeof options, .keeps_memory = true};
     ok = ok && tl_pool_create(graph->device, &options, &graph->pool, err) &&

@@ -39,7 +39,8 @@ static void add_backend(FILE *out, const tl_suspect *suspect, const tl_options *
 /* `apply` finds several inputs by the names that the operation gives them. */
 static bool can_replay(const tl_case *c, const json_object *step) {
     json_object *inputs = tl_json_member(step, "inputs");
-    if (tl_json_length(c->steps) != 1 || tl_json_length(tl_json_member(step, "in_place")))
+    if (tl_json_length(c->steps) != 1 || tl_json_length(tl_json_member(step, "in_place")) ||
+        tl_json_member(step, "blocks"))
         return false;
     const tl_op_def *def = tl_op_def_find(tl_json_string(step, "op"), &(tl_error){0});
     if (!def || tl_tensor_list_count(c->inputs) == 1) return true;

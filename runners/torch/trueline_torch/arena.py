@@ -41,7 +41,7 @@ class Slot:
         self.shape: tuple[int, ...] = tuple(spec["shape"])
         self.strides: tuple[int, ...] = tuple(spec["strides"])
         self.offset: int = spec["offset"]
-        if self.role not in ("input", "output", "in_place"):
+        if self.role not in ("input", "output", "in_place", "temporary"):
             raise Skipped(f"this worker does not know the role '{self.role}'")
         dtype = getattr(torch, DTYPES.get(spec["dtype"], ""), None)
         if dtype is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import sys
 from typing import Any, Callable, Sequence
 
@@ -13,6 +14,13 @@ from .operations import OPERATIONS
 from .protocol import Message, Skipped, summary
 
 
+def as_input(slot: Slot) -> Slot:
+    """To the step that only reads it, any tensor is an input."""
+    seen = copy.copy(slot)
+    seen.role = "input"
+    return seen
+
+
 class Step:
     def __init__(self, spec: Message, slots: dict[str, Slot]) -> None:
         if spec["op"] not in OPERATIONS:
@@ -21,7 +29,8 @@ class Step:
         self.writes: list[str] = spec["outputs"]
         self.operation = OPERATIONS[spec["op"]](
             spec["attrs"],
-            [slots[name] for name in self.reads],
+            [as_input(slots[name]) for name in spec["inputs"]]
+            + [slots[name] for name in spec["in_place"]],
             [slots[name] for name in self.writes],
         )
 
@@ -55,7 +64,7 @@ class Case:
         self.tensors = {
             name: slot.empty(device.handle)
             for name, slot in self.slots.items()
-            if slot.role != "output"
+            if slot.role in ("input", "in_place")
         }
         # A lone step is called directly, so that its time holds no bookkeeping.
         lone = self.steps[0] if len(self.steps) == 1 else None

@@ -11,10 +11,11 @@ from .build_info import build_properties
 from .case import Case
 from .compiler import Compiler
 from .devices import Device, device_names, open_device
+from .nested import CONTROLS, NestedCase, is_nested
 from .protocol import Failed, Message, Skipped
 from .staged import StagedCase, is_staged
 
-OPTIONS = ("compile", "compile_mode")
+OPTIONS = ("compile", "compile_mode", "control")
 
 
 def compiler_for(options: Message, device: Device) -> Compiler | None:
@@ -33,6 +34,9 @@ class Session:
         self.arena_fd = arena_fd
         self.device = open_device(hello.get("device") or "cpu")
         self.compiler = compiler_for(hello.get("options") or {}, self.device)
+        self.control = (hello.get("options") or {}).get("control", CONTROLS[0])
+        if self.control not in CONTROLS:
+            raise Failed(f"torch's option control is {' or '.join(CONTROLS)}, not '{self.control}'")
         self.case: Case | None = None
         # Compiled code has no autograd overhead left, and early compilers refuse inference mode.
         inference = self.compiler is None and hasattr(torch, "inference_mode")
@@ -66,8 +70,12 @@ class Session:
         torch.set_num_threads(request["threads"])
         if self.compiler and is_staged(request):
             raise Skipped("torch.compile is not applied to a case in stages")
-        kind = StagedCase if is_staged(request) else Case
-        self.case = kind(request, Arena(self.arena_fd, request["arena_bytes"]), self.device)
+        arena = Arena(self.arena_fd, request["arena_bytes"])
+        if is_nested(request):
+            compiled = self.compiler is not None
+            self.case = NestedCase(request, arena, self.device, self.control, compiled)
+        else:
+            self.case = (StagedCase if is_staged(request) else Case)(request, arena, self.device)
         kernel = self.case.kernel
         return {"kernel": f"torch.compile({kernel})" if self.compiler else kernel}
 
@@ -77,7 +85,7 @@ class Session:
         # Compiling needs real inputs, and must not count in the harness's clock around a run.
         if self.compiler and case.function is case.eager:
             return {"metrics": self.compiler.compile(case)}
-        return {}
+        return {"metrics": case.prepare()} if isinstance(case, NestedCase) else {}
 
     def run(self, request: Message) -> Message:
         case, calls, cold = self.loaded(), request["calls"], request.get("cold", False)

@@ -1,0 +1,144 @@
+/* The cond workload: small programs with control flow, launched eagerly or replayed as a graph. */
+#include "runners/workloads/cond.h"
+#include "runners/workloads/registry.h"
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <trueline/graph.h>
+
+/* Sums of f32 lose about 1e-7 each; the other branch, or a stale value, is wrong by about 1. */
+static const double ERROR_LIMIT = 1e-5;
+
+static const tl_attr_spec params[] = {
+    {"body", TL_ATTR_TEXT, "layers", "the program", .choices = "layers chain loop training"},
+    {"width", TL_ATTR_INT, "64", "elements in a vector, and rows and columns in a weight", .min = 1,
+     .max = 1 << 24},
+    {"length", TL_ATTR_INT, "100", "operations in the chain, or turns of the loop", .min = 1,
+     .max = 10000},
+    {"predicate", TL_ATTR_TEXT, "true", "from one call to the next",
+     .choices = "true false alternating"},
+    {"mode", TL_ATTR_TEXT, "graph", "launch each step, or replay one capture",
+     .choices = "eager graph"},
+    {"stance", TL_ATTR_TEXT, "allow_breaks", "what a graph break does", .choices = TL_STANCE_NAMES},
+    {0}};
+
+static bool is(const tl_attrs *given, const char *name, const char *choice) {
+    return strcmp(tl_attrs_text(given, name), choice) == 0;
+}
+
+static const tl_cond_body *body_of(const tl_attrs *given) {
+    static const tl_cond_body *const bodies[] = {&tl_cond_chain, &tl_cond_loop, &tl_cond_training};
+    for (size_t i = 0; i < TL_COUNT(bodies); i++)
+        if (is(given, "body", bodies[i]->name)) return bodies[i];
+    return &tl_cond_layers;
+}
+
+tl_tensor *tl_cond_tensor(tl_cond_builder *b, tl_cond_role *role, const char *name, tl_dtype dtype,
+                          int64_t rows, int64_t columns) {
+    const int64_t shape[] = {rows, columns};
+    const int rank = (rows > 0) + (columns > 0);
+    tl_tensor like, *made = NULL;
+    b->ok = b->ok && tl_tensor_init(&like, dtype, rank, shape + 2 - rank, b->err) &&
+            (made = role(b->c, name, &like, b->err));
+    return made;
+}
+
+tl_tensor *tl_cond_random(tl_cond_builder *b, tl_cond_role *role, const char *name, int64_t rows,
+                          int64_t columns, double low, double high) {
+    tl_tensor *made = tl_cond_tensor(b, role, name, TL_F32, rows, columns);
+    for (int64_t i = 0, count = made ? tl_tensor_elements(made) : 0; i < count; i++)
+        ((float *)made->data)[i] = (float)(low + (high - low) * tl_random_unit(&b->random));
+    return made;
+}
+
+void tl_cond_step(tl_cond_builder *b, tl_op op, const char *attr, const char *text) {
+    if (!b->ok) return;
+    const tl_op_def *def = tl_op_def_find(op.name, b->err);
+    tl_attrs *attrs = tl_attrs_new();
+    op.size = sizeof op;
+    op.attrs = attrs;
+    b->ok = def && (attrs || tl_fail_memory(b->err)) &&
+            (!attr || tl_attrs_parse(attrs, def->attrs, attr, text, b->err)) &&
+            tl_case_step(b->c, &op, b->err);
+    tl_attrs_free(attrs);
+}
+
+void tl_cond_pointwise(tl_cond_builder *b, tl_tensor *out, const char *expr, tl_tensor *first,
+                       tl_tensor *second) {
+    tl_tensor *const inputs[] = {first, second};
+    tl_cond_step(b,
+                 (tl_op){.name = "pointwise", .inputs = {inputs, second ? 2 : 1}, .outputs = {&out, 1}},
+                 "expr", expr);
+}
+
+void tl_cond_compare(const tl_tensor_list *outputs, const char *name, const double *expected,
+                     tl_verdict *verdict) {
+    const tl_tensor *output = tl_tensor_list_find(outputs, name);
+    const float *got = output->data;
+    double largest = 0, worst = 0;
+    int64_t worst_at = 0;
+    for (int64_t i = 0, count = tl_tensor_elements(output); i < count && !isnan(worst); i++) {
+        const double error = fabs(got[i] - expected[i]);
+        largest = fmax(largest, fabs(expected[i]));
+        if (error <= worst) continue;
+        worst = error;
+        worst_at = i;
+    }
+    char where[64];
+    snprintf(where, sizeof where, "element %lld of %s", (long long)worst_at, name);
+    tl_verdict_measure(verdict, "error", worst == 0 ? 0 : worst / largest, ERROR_LIMIT, where);
+}
+
+static bool plan(tl_attrs *given, tl_cost *cost, tl_error *err) {
+    const tl_cond_body *body = body_of(given);
+    if (!body->flip && !is(given, "predicate", "true"))
+        return tl_fail(err, TL_E_INPUT, "leave predicate out, or use the body layers or training",
+                       "the body %s has no branch to choose", body->name);
+    body->cost((double)tl_attrs_int(given, "width"), (double)tl_attrs_int(given, "length"),
+               is(given, "predicate", "true")    ? 1
+               : is(given, "predicate", "false") ? 0
+                                                 : 0.5,
+               cost);
+    return true;
+}
+
+/* Later calls of the same capture take the other branch, and then the first again. */
+static bool setup(tl_case *c, tl_error *err) {
+    const tl_attrs *given = tl_case_params(c);
+    tl_cond_builder b = {.c = c,
+                         .random = {tl_case_seed(c)},
+                         .width = tl_attrs_int(given, "width"),
+                         .length = tl_attrs_int(given, "length"),
+                         .alternates = is(given, "predicate", "alternating"),
+                         .is_true = !is(given, "predicate", "false"),
+                         .ok = true,
+                         .err = err};
+    body_of(given)->build(&b);
+    if (body_of(given)->flip) tl_case_series(c, 3, 0);
+    return b.ok &&
+           (is(given, "mode", "eager") || tl_case_capture(c, tl_attrs_text(given, "stance"), err));
+}
+
+static bool renew(tl_case *c, tl_error *err) {
+    (void)err;
+    const tl_attrs *given = tl_case_params(c);
+    if (!is(given, "predicate", "alternating")) body_of(given)->flip(c);
+    return true;
+}
+
+static bool judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict, tl_error *err) {
+    return body_of(tl_case_params(c))->judge(c, outputs, verdict, err);
+}
+
+const tl_workload tl_workload_cond = {
+    .size = sizeof(tl_workload),
+    .abi = TL_WORKLOAD_ABI,
+    .name = "cond",
+    .summary = "small programs with branches and loops, launched eagerly or replayed as a graph",
+    .params = params,
+    .axis = "width",
+    .plan = plan,
+    .setup = setup,
+    .judge = judge,
+    .renew = renew,
+    .figures = "error"};
