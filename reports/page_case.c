@@ -53,7 +53,7 @@ static void put_exact_filter(FILE *out, const char *name) {
         const uint32_t code = tl_utf8_next(&at);
         const bool bracketed = !is_pattern && code < 128 && !strchr("!^]\\'", *start);
         const char *before = bracketed                 ? "["
-                             : code == '\''            ? "'\\'"
+                             : code == '\''            ? "'\\"
                              : strchr("*?[\\", *start) ? "\\"
                                                        : "";
         tl_html(out, "%s%s%s", before, tl_phrase_of("%.*s", (int)(at - start), start).text,

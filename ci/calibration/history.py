@@ -153,9 +153,7 @@ def large_store(runs: int, first: Path, folder: Path) -> list[float]:
     times = []
     for command in [["history"], ["report", "--out", str(folder)]]:
         seconds, peak = timed(TRUELINE, *command, "--db", store)
-        print(
-            f"{runs} runs: {command[0]} {seconds:.2f} s, {seconds / dump:.2f}x the dump, {peak:.0f} MiB"
-        )
+        print(f"{runs} runs: {command[0]} takes {seconds / dump:.2f} dumps and {peak:.0f} MiB")
         times.append(seconds)
     print(f"{runs} runs: the page has {(folder / 'index.html').stat().st_size / 2**20:.1f} MiB")
     return times

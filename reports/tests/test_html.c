@@ -54,7 +54,7 @@ Test(html, has_problems_first_then_plots_table_and_machine) {
                                  "All results", "trueline run quick", "0.3.21", "</html>", NULL});
     cr_assert(count_of(page, "<svg") == 8 && count_of(page, "</svg>") == 8);
     cr_assert_eq(count_of(page, "<g ") + count_of(page, "<g>"), count_of(page, "</g>"));
-    cr_assert_eq(count_of(page, "</title></use>"), 6 + 3 + 6 + 7);
+    cr_assert_eq(count_of(page, "</title></use>"), 6 + 3 + 6 + 7 + 6 + 6);
     check_order(page, (const char *[]){"series colour0", "<title>cpu: 4.02 us", "series colour1",
                                        "<title>openblas: 16.1 us", NULL});
     cr_assert_eq(count_of(page, "<script"), 1);
