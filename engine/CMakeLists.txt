@@ -7,6 +7,7 @@ add_library(trueline SHARED
   graph/buffers.c graph/fuse.c graph/temporaries.c
   ops/registry.c
   ops/eigh.c
+  ops/optimizer.c ops/optimizer_operands.c ops/optimizer_plan.c
   ops/mx.c core/mx.c
   ops/linear.c
   ops/probes.c

@@ -19,6 +19,7 @@ add_executable(command
   worker/exchange.c worker/program.c worker/serve.c worker/wire.c worker/worker.c
   workloads/allocator.c
   measure/blocks.c worker/steps.c workloads/cond.c workloads/cond_layers.c workloads/cond_training.c
+  workloads/optimizer.c workloads/optimizer_operands.c cli/apply_optimizer.c
   workloads/command.c workloads/eigh.c workloads/probe.c workloads/registry.c
   measure/stages.c worker/file_steps.c worker/staged.c
   workloads/mx.c workloads/mx_common.c workloads/mx_roundtrip.c

@@ -7,6 +7,7 @@
 extern const tl_op_def tl_op_eigh;
 extern const tl_op_def tl_op_pointwise, tl_op_reduce, tl_op_cumsum, tl_op_softmax, tl_op_layer_norm,
     tl_op_gather;
+extern const tl_op_def tl_op_adam, tl_op_adamw, tl_op_sgd, tl_op_adagrad, tl_op_muon;
 extern const tl_op_def tl_op_mx_quantize, tl_op_mx_dequantize;
 extern const tl_op_def tl_op_linear, tl_op_matmul;
 extern const tl_op_def tl_op_probe_read, tl_op_probe_copy, tl_op_probe_update, tl_op_probe_fma;

@@ -1,4 +1,4 @@
 # Each back end has its own copy, so that modules of different builds can be loaded together.
-add_library(products STATIC blas.c product.c tuning.c)
+add_library(products STATIC blas.c muon.c product.c tuning.c)
 target_link_libraries(products PUBLIC trueline)
 set_target_properties(products PROPERTIES C_VISIBILITY_PRESET hidden)

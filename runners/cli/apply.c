@@ -1,4 +1,6 @@
 /* `apply`: one operation on tensors from a file, in a worker, so that any back end can run it. */
+#include "engine/ops/optimizer.h"
+#include "runners/cli/apply_optimizer.h"
 #include "runners/cli/commands.h"
 #include "runners/cli/suites.h"
 #include "runners/measure/machine.h"
@@ -8,7 +10,7 @@
 #include <string.h>
 #include <trueline/trueline.h>
 
-enum { MOST_OPERANDS = 64 };
+enum { MOST_OPERANDS = 64, MOST_LISTED = 20 };
 
 typedef struct application {
     const tl_options *options;
@@ -19,6 +21,7 @@ typedef struct application {
     tl_case *c;
     tl_tensor *inputs[MOST_OPERANDS], *outputs[MOST_OPERANDS];
     tl_op op;
+    tl_tensor_list *chosen; /* What is written, if not all of the case's outputs. */
     char kernel[256];
 } application;
 
@@ -102,8 +105,8 @@ static bool read_inputs(application *a, tl_error *err) {
 static bool check_memory(const application *a, const tl_tensor *layouts, size_t count,
                          tl_error *err) {
     double needed = 0; /* The harness and the worker each hold the tensors. */
-    for (size_t i = 0; i < a->op.inputs.count; i++)
-        needed += 2 * (double)tl_tensor_span(a->inputs[i]);
+    for (size_t i = 0; i < tl_tensor_list_count(a->c->inputs); i++)
+        needed += 2 * (double)tl_tensor_span(tl_tensor_list_at(a->c->inputs, i));
     for (size_t i = 0; i < count; i++) needed += 2 * (double)tl_tensor_span(&layouts[i]);
     return needed <= tl_machine_memory() ||
            tl_fail(err, TL_E_MEMORY, "split the input",
@@ -124,6 +127,32 @@ static bool add_outputs(application *a, tl_error *err) {
             return false;
     a->op.outputs.count = count;
     return tl_case_step(a->c, &a->op, err);
+}
+
+static bool load_optimizer(application *a, tl_error *err) {
+    tl_tensor_list *file;
+    if (!(a->c = tl_case_new(a->attrs, 0, err)) || !tl_tensor_file_read(a->options->in, &file, err))
+        return false;
+    const bool ok = tl_apply_optimizer_load(a->c, a->def->name, file, err) ||
+                    tl_fail_within(err, "%s on %s", a->def->name, a->options->in);
+    tl_tensor_list_free(file);
+    return ok && check_memory(a, NULL, 0, err) &&
+           tl_tensor_file_check_name(a->options->out, tl_tensor_list_count(a->c->outputs), err);
+}
+
+static bool load(application *a, tl_error *err) {
+    return tl_is_optimizer(a->def) ? load_optimizer(a, err)
+                                   : read_inputs(a, err) && add_outputs(a, err);
+}
+
+static const tl_tensor_list *results_of(const application *a) {
+    return a->chosen ? a->chosen : a->c->outputs;
+}
+
+static bool write_results(application *a, tl_error *err) {
+    return (!tl_is_optimizer(a->def) ||
+            (a->chosen = tl_apply_optimizer_results(a->c, a->def->name, err))) &&
+           tl_tensor_file_write(a->options->out, results_of(a), err);
 }
 
 static bool execute(application *a, tl_error *err) {
@@ -149,12 +178,17 @@ static bool announce(const application *a, tl_error *err) {
     json_object_object_add(answer, "outputs", outputs);
     if (!a->options->json)
         tl_print_line("%s, from %s (%s)", a->options->out, a->backend->name, a->kernel);
-    for (size_t i = 0; i < a->op.outputs.count; i++) {
+    const tl_tensor_list *results = results_of(a);
+    const size_t count = tl_tensor_list_count(results);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = tl_tensor_list_name(results, i);
         char text[256];
-        tl_json_set_text(outputs, a->def->outputs[i],
-                         tl_tensor_format(a->outputs[i], text, sizeof text));
-        if (!a->options->json) tl_print_line("  %-6s %s", a->def->outputs[i], text);
+        tl_json_set_text(outputs, name,
+                         tl_tensor_format(tl_tensor_list_at(results, i), text, sizeof text));
+        if (!a->options->json && i < MOST_LISTED) tl_print_line("  %-6s %s", name, text);
     }
+    if (!a->options->json && count > MOST_LISTED)
+        tl_print_line("  and %zu more", count - MOST_LISTED);
     const bool ok = !a->options->json || tl_json_write(answer, stdout, err);
     json_object_put(answer);
     return ok;
@@ -165,13 +199,13 @@ static int apply(const tl_options *options) {
     tl_error err;
     int status = TL_EXIT_GOOD;
     if (!(check_usage(options, &err) && find_operation(&a, &err) && read_attributes(&a, &err) &&
-          read_inputs(&a, &err) && add_outputs(&a, &err) && execute(&a, &err) &&
-          tl_tensor_file_write(options->out, a.c->outputs, &err) && announce(&a, &err))) {
+          load(&a, &err) && execute(&a, &err) && write_results(&a, &err) && announce(&a, &err))) {
         status = tl_complain(&err);
     } else if (a.def->status && !a.def->status(&a.op, &err)) {
         tl_complain(&err);
         status = TL_EXIT_WRONG;
     }
+    tl_tensor_list_free(a.chosen);
     tl_case_free(a.c);
     tl_attrs_free(a.attrs);
     tl_suites_clear(&a.suites);
@@ -189,7 +223,11 @@ const tl_command tl_command_apply = {
         "eigh (uplo=L|U, vectors=true|false) reads a[..., n, n], or a file's only tensor, and\n"
         "writes w, v and info. A matrix that fails gets NaN and a non-zero info; the file is\n"
         "still written, and the exit status is 1.\n\n"
+        "adam, adamw, sgd, adagrad and muon take PyTorch's arguments, and fused=true|false. They\n"
+        "read param.X and grad.X for any names X, and optionally earlier state (step.X,\n"
+        "exp_avg.X, ...), grad_scale, found_inf and lr. They write param.X and the state.\n\n"
         "Examples:\n"
+        "  trueline apply adamw --in model.safetensors --out next.safetensors betas=0.9,0.99\n"
         "  trueline apply eigh --in covariances.npy --out eigen.npz\n"
         "  trueline apply eigh --in bus.mtx --out values.npz vectors=false --backend openblas\n",
     .run = apply};

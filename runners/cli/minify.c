@@ -53,14 +53,27 @@ static void print(json_object *answer, const tl_suite_case *whole) {
     if (command[0]) tl_print_line("%s", command);
 }
 
-static int shrink_and_show(const tl_suspect *suspect, const char *path, double budget,
-                           const tl_options *options) {
+static const tl_tensor_list *inputs_at_fault(const tl_case *c) {
+    return c->inputs_at_fault ? c->inputs_at_fault : c->inputs;
+}
+
+/* NumPy has no bf16. */
+static const char *usual_path(const tl_tensor_list *inputs) {
+    for (size_t i = 0; i < tl_tensor_list_count(inputs); i++)
+        if (tl_tensor_list_at(inputs, i)->dtype == TL_BF16) return "minified.safetensors";
+    return "minified.npz";
+}
+
+static int shrink_and_show(const tl_suspect *suspect, double budget, const tl_options *options) {
     tl_shrinking shrinking = {.backend = suspect->backend, .deadline = tl_now() + budget};
     tl_error err;
     tl_progress_say(&(tl_progress){0}, "shrinking %s on %s", suspect->c->subject.spec->identity,
                     suspect->backend->name);
-    bool ok = tl_shrink(&shrinking, &suspect->c->subject, &err) &&
-              tl_tensor_file_write(path, shrinking.smallest->subject.prepared->inputs, &err);
+    bool ok = tl_shrink(&shrinking, &suspect->c->subject, &err);
+    const tl_tensor_list *inputs =
+        ok ? inputs_at_fault(shrinking.smallest->subject.prepared) : NULL;
+    const char *path = options->out ? options->out : usual_path(inputs);
+    ok = ok && tl_tensor_file_write(path, inputs, &err);
     if (ok) {
         char *command =
             tl_replay_command(suspect, shrinking.smallest->subject.prepared, path, options);
@@ -89,16 +102,15 @@ static int show_no_fault(const tl_suspect *suspect, bool as_json) {
 }
 
 static int minify(const tl_options *options) {
-    const char *path = options->out ? options->out : "minified.npz";
     tl_suspect suspect = {0};
     tl_error err;
     double budget;
     tl_interrupt_catch();
     const bool ok = tl_gate_read_budget(options, USUAL_BUDGET, &budget, &err) &&
-                    tl_tensor_file_check_name(path, 1, &err) &&
+                    (!options->out || tl_tensor_file_check_name(options->out, 1, &err)) &&
                     tl_suspect_find(options, &suspect, &err);
     const int status = !ok         ? tl_complain(&err)
-                       : suspect.c ? shrink_and_show(&suspect, path, budget, options)
+                       : suspect.c ? shrink_and_show(&suspect, budget, options)
                                    : show_no_fault(&suspect, options->json);
     tl_suspect_clear(&suspect);
     return status;

@@ -1,4 +1,5 @@
 /* The command that replays a shrunken case. */
+#include "engine/ops/optimizer.h"
 #include "runners/minify/suspect.h"
 #include <stdarg.h>
 #include <stdlib.h>
@@ -39,10 +40,9 @@ static void add_backend(FILE *out, const tl_suspect *suspect, const tl_options *
 /* `apply` finds several inputs by the names that the operation gives them. */
 static bool can_replay(const tl_case *c, const json_object *step) {
     json_object *inputs = tl_json_member(step, "inputs");
-    if (tl_json_length(c->steps) != 1 || tl_json_length(tl_json_member(step, "in_place")) ||
-        tl_json_member(step, "blocks"))
-        return false;
+    if (tl_json_length(c->steps) != 1 || tl_json_member(step, "blocks")) return false;
     const tl_op_def *def = tl_op_def_find(tl_json_string(step, "op"), &(tl_error){0});
+    if (tl_json_length(tl_json_member(step, "in_place"))) return def && tl_is_optimizer(def);
     if (!def || tl_tensor_list_count(c->inputs) == 1) return true;
     for (size_t i = 0; i < tl_json_length(inputs) && def->inputs[i]; i++)
         if (strcmp(def->inputs[i], json_object_get_string(json_object_array_get_idx(inputs, i))) !=
@@ -62,7 +62,9 @@ char *tl_replay_command(const tl_suspect *suspect, const tl_case *c, const char 
     add_word(out, "apply");
     add_word(out, "%s", tl_json_string(step, "op"));
     add_word(out, "--in=%s", path);
-    add_word(out, "--out=%.*s-out.npz", (int)(strrchr(path, '.') - path), path);
+    const char *ending = strrchr(path, '.');
+    add_word(out, "--out=%.*s-out%s", (int)(ending - path), path,
+             strcmp(ending, ".safetensors") == 0 ? ending : ".npz");
     json_object_object_foreach(tl_json_member(step, "attrs"), name, value)
         add_word(out, "%s=%s", name, json_object_get_string(value));
     add_backend(out, suspect, options);

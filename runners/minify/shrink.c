@@ -9,8 +9,9 @@
 enum { SMALL = 40 };
 
 const char *tl_shrink_axis(const tl_suite_case *c, size_t index) {
-    const char *name = index == 0 ? "batch" : c->workload->axis;
-    if (index > 0 && (!name || strcmp(name, "batch") == 0)) return NULL;
+    const char *batch = tl_attrs_find(c->params, "batch") ? "batch" : "tensors";
+    const char *name = index == 0 ? batch : c->workload->axis;
+    if (index > 0 && (!name || strcmp(name, batch) == 0)) return NULL;
     const tl_attr *param = tl_attrs_find(c->params, name);
     return param && param->kind == TL_ATTR_INT ? name : NULL;
 }

@@ -13,6 +13,8 @@ static inline tl_isa tl_cpu_isa(const tl_call *call) {
     return ((const tl_cpu *)call->context)->isa;
 }
 
+extern const tl_kernel tl_cpu_adam, tl_cpu_adamw, tl_cpu_sgd, tl_cpu_adagrad, tl_cpu_muon;
+
 extern const tl_kernel tl_cpu_eigh, tl_cpu_probe_read, tl_cpu_probe_copy, tl_cpu_probe_update,
     tl_cpu_probe_fma;
 extern const tl_kernel tl_cpu_linear, tl_cpu_matmul;

@@ -9,6 +9,7 @@ add_library(gpu-layer STATIC
   backend.c launch.c flush.c graph.c hold.c kernels.c
   eigh.c eigh_layout.c
   mx.c
+  optimizer.c optimizer_table.c
   probes.c
   ranges.c
 )

@@ -23,6 +23,7 @@ typedef struct tl_gpu_limits {
     int64_t local_memory; /* The most bytes for one group, static and dynamic together. */
     int64_t cache;        /* Bytes of last-level cache; 0 if the vendor does not say. */
     int64_t allocation;   /* Bytes of the largest allocation. */
+    bool buffers_move;    /* A kernel may reach only the buffers that it is given. */
 } tl_gpu_limits;
 
 enum { TL_GPU_MAX_ARGS = 16 };

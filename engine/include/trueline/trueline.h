@@ -7,6 +7,7 @@
 #include <trueline/graph.h>
 #include <trueline/linear.h>
 #include <trueline/mx.h>
+#include <trueline/optimizer.h>
 #include <trueline/pool.h>
 #include <trueline/tensor_file.h>
 #include <trueline/tensor_ops.h>

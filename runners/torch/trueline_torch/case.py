@@ -11,6 +11,7 @@ import torch
 from .arena import Arena, Slot
 from .devices import Device
 from .operations import OPERATIONS
+from .operations.base import Operation
 from .protocol import Message, Skipped, summary
 
 
@@ -73,6 +74,7 @@ class Case:
         self.function = self.eager
         self.arguments = [self.tensors[name] for name in self.names]
         self.results: Any = None
+        self.calls = 0
 
     def call(self, function: Callable[..., Any], arguments: Sequence[torch.Tensor]) -> Any:
         """The results, or the exception by which PyTorch refused these values."""
@@ -100,16 +102,31 @@ class Case:
         for _ in range(calls - 1):
             call(function, arguments)
         self.results = call(function, arguments)
+        self.calls += calls
+
+    def held_operands(self) -> list[tuple[Operation, list[torch.Tensor]]]:
+        """The operations that take no other step's output, each with its operands."""
+        steps = (step for step in self.steps if self.tensors.keys() >= set(step.reads))
+        return [(step.operation, [self.tensors[name] for name in step.reads]) for step in steps]
+
+    def start(self) -> None:
+        self.calls = 0
+        for operation, tensors in self.held_operands():
+            operation.start(tensors)
 
     def upload(self) -> None:
         self.discard_results()
         for name, tensor in self.tensors.items():
             self.arena.read(self.slots[name], tensor)
+        self.start()
 
     def download(self) -> None:
         """Inputs go back too, so that the harness sees it if PyTorch has changed one."""
         if isinstance(self.results, RuntimeError):
             print(f"PyTorch raised {summary(self.results)}", file=sys.stderr)
+        for operation, tensors in self.held_operands():
+            operation.finish(tensors, self.calls)
+        self.calls = 0
         outputs = {} if self.results is None else self.outputs(self.results)
         for name, tensor in {**self.tensors, **outputs}.items():
             self.arena.write(self.slots[name], tensor)

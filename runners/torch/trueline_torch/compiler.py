@@ -18,6 +18,7 @@ from .protocol import Failed, Message, Skipped, summary
 def trial(case: Case, function: Callable[..., Any]) -> tuple[float, bytes]:
     """One call on copies of the case's tensors: its seconds, and a hash of all that it left."""
     copies = {name: tensor.clone() for name, tensor in case.tensors.items()}
+    case.start()
     case.device.synchronize()
     start = time.perf_counter()
     results = case.call(function, [copies[name] for name in case.names])
@@ -68,6 +69,7 @@ class Compiler:
             )
         second_seconds, compiled_hash = trial(case, compiled)
         case.function = compiled
+        case.start()
         return {
             "compile_seconds": max(first_seconds - second_seconds, 0.0),
             "compile_cached": counters["inductor"]["fxgraph_cache_hit"] > 0,

@@ -21,6 +21,8 @@
 #define tl_subgroup_barrier() __syncwarp()
 #define tl_shuffle_xor(value, mask, slots) ((void)(slots), __shfl_xor_sync(~0u, value, mask))
 
+#define tl_atomic_add(address, x) atomicAdd((u32 *)(address), (u32)(x))
+
 #define tl_read_host(address) (*(volatile const u32 *)(address))
 
 #define tl_bits_of_f32 __float_as_uint

@@ -51,6 +51,8 @@ TL_FUNCTION double tl_shuffle_real(double value, i32 mask) {
 #define TL_UNROLL_SHUFFLES TL_UNROLL
 #define tl_shuffle_xor(value, mask, slots) ((void)(slots), tl_shuffle_real(value, mask))
 
+#define tl_atomic_add(address, x) __atomic_fetch_add((u32 *)(address), (u32)(x), __ATOMIC_RELAXED)
+
 #define tl_read_host(address) __atomic_load_n(address, __ATOMIC_RELAXED)
 
 #define INFINITY __builtin_inff()

@@ -38,6 +38,8 @@
     (tl_subgroup_barrier(), (slots)[tl_thread()] = (value), tl_subgroup_barrier(),                 \
      (slots)[tl_thread() ^ (mask)])
 
+#define tl_atomic_add(address, x) atomic_add((volatile __global u32 *)(address), (u32)(x))
+
 #define tl_read_host(address) (*(volatile __global const u32 *)(address))
 
 #define tl_bits_of_f32(x) as_uint((float)(x))

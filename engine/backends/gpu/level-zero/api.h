@@ -56,6 +56,7 @@
     X(log_destroy, zeModuleBuildLogDestroy)                                                        \
     X(kernel_create, zeKernelCreate)                                                               \
     X(kernel_destroy, zeKernelDestroy)                                                             \
+    X(set_indirect_access, zeKernelSetIndirectAccess)                                              \
     X(set_group_size, zeKernelSetGroupSize)                                                        \
     X(set_argument, zeKernelSetArgumentValue)
 

@@ -2,6 +2,7 @@
 #include "engine/backends/gpu/level-zero/api.h"
 #include "engine/backends/gpu/vendor/images.h"
 #include <stdlib.h>
+#include <string.h>
 
 enum { ALIGNMENT = 256 };
 
@@ -60,12 +61,16 @@ static void add_build_log(ze_module_build_log_handle_t log, tl_error *err) {
 
 static bool module_load(void *handle, const tl_gpu_image *image, void **module, tl_error *err) {
     const tl_ze_device *device = handle;
-    /* Without the flag, offsets into a buffer wrap silently at 4 GiB. */
+    /* Without the first flag, offsets into a buffer wrap silently at 4 GiB. */
+    const char *flags =
+        strncmp(image->name, "optimizer_", 10) == 0
+            ? "-ze-opt-greater-than-4GB-buffer-required -ze-fp32-correctly-rounded-divide-sqrt"
+            : "-ze-opt-greater-than-4GB-buffer-required";
     const ze_module_desc_t source = {.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
                                      .format = ZE_MODULE_FORMAT_IL_SPIRV,
                                      .inputSize = (size_t)(image->end - image->begin),
                                      .pInputModule = image->begin,
-                                     .pBuildFlags = "-ze-opt-greater-than-4GB-buffer-required"};
+                                     .pBuildFlags = flags};
     ze_module_handle_t built = NULL;
     ze_module_build_log_handle_t log = NULL;
     const bool ok =
@@ -88,6 +93,12 @@ static bool function_find(void *device, void *module, const char *name, void **f
     ze_kernel_handle_t kernel = NULL;
     if (!TL_ZE_CALL(err, kernel_create, module, &wanted, &kernel))
         return tl_fail_within(err, "%s", name);
+    /* This one finds its tensors through a table, so all allocations must be resident for it. */
+    if (strcmp(name, "optimizer_step") == 0 &&
+        !TL_ZE_CALL(err, set_indirect_access, kernel, ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE)) {
+        tl_ze.kernel_destroy.call(kernel);
+        return false;
+    }
     *function = kernel;
     return true;
 }

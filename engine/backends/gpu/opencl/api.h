@@ -33,7 +33,7 @@ bool tl_opencl_check(cl_int status, const char *call, tl_error *err);
 typedef struct tl_opencl_device {
     cl_device_id id;
     cl_context context;
-    bool emulated, is_pocl_on_cpu;
+    bool emulated, is_pocl_on_cpu, rounds_correctly;
     cl_event gate;
     cl_command_queue gated;
 } tl_opencl_device;

@@ -119,6 +119,8 @@ static bool describe(cl_device_id id, cl_platform_id platform, tl_device_info *i
            tl_attrs_set_text(info->properties, "opencl_version", version, err) &&
            tl_attrs_set_text(info->properties, "driver_version", driver, err) &&
            tl_attrs_set_bool(info->properties, "f32_subnormals", f32 & CL_FP_DENORM, err) &&
+           tl_attrs_set_bool(info->properties, "f32_correctly_rounded",
+                             f32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, err) &&
            tl_attrs_set_bool(info->properties, "kernels_optimised", !is_pocl_on_cpu(info), err);
 }
 
@@ -134,17 +136,20 @@ bool tl_opencl_open(int index, void **device, tl_device_info *info, tl_gpu_limit
     if (!QUERY(err, id, CL_DEVICE_PLATFORM, platform) || !describe(id, platform, info, err) ||
         !read_limits(id, limits, err))
         return false;
+    /* OpenCL does not promise that a buffer keeps its address. PoCL's is the host's memory. */
+    limits->buffers_move = !is_pocl_on_cpu(info);
 
     tl_opencl_device *opened = malloc(sizeof *opened);
     if (!opened) return tl_fail_memory(err);
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                                 (cl_context_properties)platform, 0};
     cl_int status;
-    *opened = (tl_opencl_device){.id = id,
-                                 .context =
-                                     tl_cl.clCreateContext(properties, 1, &id, NULL, NULL, &status),
-                                 .emulated = info->emulated,
-                                 .is_pocl_on_cpu = is_pocl_on_cpu(info)};
+    *opened = (tl_opencl_device){
+        .id = id,
+        .context = tl_cl.clCreateContext(properties, 1, &id, NULL, NULL, &status),
+        .emulated = info->emulated,
+        .rounds_correctly = tl_attrs_bool(info->properties, "f32_correctly_rounded"),
+        .is_pocl_on_cpu = is_pocl_on_cpu(info)};
     if (!tl_opencl_check(status, "clCreateContext", err)) {
         free(opened);
         return false;

@@ -114,6 +114,12 @@ static ze_result_t sim_zeKernelSetGroupSize(ze_kernel_handle_t kernel, uint32_t 
                     : sim_violation(SIM_BAD_LAUNCH, "a group of %u threads", x));
 }
 
+static ze_result_t sim_zeKernelSetIndirectAccess(ze_kernel_handle_t kernel,
+                                                 ze_kernel_indirect_access_flags_t flags) {
+    (void)flags; /* All simulated memory is resident. */
+    return CALL(sim_check(kernel, SIM_FUNCTION, NULL));
+}
+
 static bool uses_large_buffer(const sim_launch *launch) {
     for (int i = 0; i < launch->kernel->signature.count; i++) {
         const sim_allocation *buffer = sim_allocation_at((void *)launch->arguments[i]);
@@ -157,4 +163,5 @@ SIM_ZE_TABLE(zeGetModuleBuildLogProcAddrTable, ze_module_build_log_dditable_t,
              .pfnDestroy = sim_zeModuleBuildLogDestroy)
 SIM_ZE_TABLE(zeGetKernelProcAddrTable, ze_kernel_dditable_t, .pfnCreate = sim_zeKernelCreate,
              .pfnDestroy = sim_zeKernelDestroy, .pfnSetGroupSize = sim_zeKernelSetGroupSize,
+             .pfnSetIndirectAccess = sim_zeKernelSetIndirectAccess,
              .pfnSetArgumentValue = sim_zeKernelSetArgumentValue)

@@ -7,8 +7,14 @@ from .eigh import Eigh
 from .growth import Growth
 from .mx import Dequantize, Quantize
 from .mx_files import Load, Save
+from .optimizers import SGD, Adagrad, Adam, AdamW, Muon
 
 OPERATIONS: dict[str, type[Operation]] = {
+    "adagrad": Adagrad,
+    "adam": Adam,
+    "adamw": AdamW,
+    "muon": Muon,
+    "sgd": SGD,
     "eigh": Eigh,
     "mx_quantize": Quantize,
     "mx_dequantize": Dequantize,

@@ -39,6 +39,12 @@ class Operation:
         """The step's outputs, in order, from what `call` returned. It must not mend them."""
         raise NotImplementedError
 
+    def start(self, tensors: Sequence[torch.Tensor]) -> None:
+        """Untimed, when the tensors that `call` takes have new contents."""
+
+    def finish(self, tensors: Sequence[torch.Tensor], calls: int) -> None:
+        """Untimed, before they are read. `calls` were made since this or `start` last ran."""
+
     def is_refusal(self, error: RuntimeError) -> bool:
         """Whether the error is PyTorch's answer to these values, for the harness to judge."""
         return False
