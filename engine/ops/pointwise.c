@@ -21,8 +21,12 @@ static bool wanted_dtype(const tl_op *op, tl_dtype *dtype, tl_error *err) {
     return tl_fail_unknown(&suggestion, "dtype", err);
 }
 
+const char *tl_pointwise_text(const tl_op *op) {
+    return tl_attrs_find(op->attrs, "expr") ? tl_attrs_text(op->attrs, "expr") : "a";
+}
+
 bool tl_pointwise_is_copy(const tl_op *op) {
-    const tl_token first = tl_token_at(tl_attrs_text(op->attrs, "expr"));
+    const tl_token first = tl_token_at(tl_pointwise_text(op));
     tl_dtype dtype;
     return op->inputs.count && tl_token_is(first, "a") &&
            tl_token_after(first).kind == TL_TOKEN_END && wanted_dtype(op, &dtype, &(tl_error){0}) &&
@@ -42,7 +46,7 @@ tl_expression *tl_pointwise_compile(const tl_op *op, int rank, tl_error *err) {
     }
     tl_dtype dtype;
     if (!wanted_dtype(op, &dtype, err)) return NULL;
-    return tl_expression_compile(tl_attrs_text(op->attrs, "expr"), variables, count, dtype, err);
+    return tl_expression_compile(tl_pointwise_text(op), variables, count, dtype, err);
 }
 
 static bool find_shape(const tl_op *op, tl_tensor *shape, tl_error *err) {

@@ -6,6 +6,8 @@
 #include "engine/pointwise/expression.h"
 #include <trueline/op.h>
 
+const char *tl_pointwise_text(const tl_op *op); /* Its `expr`, or the default. */
+
 /* Whether it only copies the bits of its first input. */
 bool tl_pointwise_is_copy(const tl_op *op);
 

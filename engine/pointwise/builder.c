@@ -1,5 +1,6 @@
 /* The rules of types: which kind each operation computes in, and which dtype it gives. */
 #include "engine/pointwise/builder.h"
+#include "engine/formulas/exact.h"
 
 #include <math.h>
 
@@ -123,22 +124,23 @@ tl_value tl_build_divide(tl_builder *builder, tl_value a, tl_value b) {
     return tl_build_binary(builder, TL_DO_DIV, a, b);
 }
 
-/* Arithmetic between numbers is done at once and in double, so that it serves f64 too. */
+/* Arithmetic between numbers is done at once, and in double so that it serves f64 too. */
 static bool fold(int code, tl_value a, tl_value b, tl_value *result) {
-    if (!a.is_number || !b.is_number) return false;
-    const tl_dtype dtype = promote(a, b) == TL_U64 ? TL_U64 : TL_I64;
+    const tl_dtype dtype = promote(a, b);
+    if (!a.is_number || !b.is_number || dtype == TL_BOOL || tl_is_comparison(code)) return false;
     const double x = tl_number_as_real(a), y = tl_number_as_real(b);
-    double real;
-    uint64_t integer;
+    if (!is_float(dtype) && (code != TL_DO_POW || y >= 0)) {
+        *result =
+            tl_whole_number(dtype, tl_integer_apply(code, dtype != TL_U64, a.integer, b.integer));
+        return true;
+    }
     switch (code) {
-    case TL_DO_ADD: real = x + y, integer = a.integer + b.integer; break;
-    case TL_DO_SUB: real = x - y, integer = a.integer - b.integer; break;
-    case TL_DO_MUL: real = x * y, integer = a.integer * b.integer; break;
-    case TL_DO_POW: *result = tl_real_number(pow(x, y)); return is_float(promote(a, b)) || y < 0;
+    case TL_DO_ADD: *result = tl_real_number(x + y); return true;
+    case TL_DO_SUB: *result = tl_real_number(x - y); return true;
+    case TL_DO_MUL: *result = tl_real_number(x * y); return true;
+    case TL_DO_POW: *result = tl_real_number(pow(x, y)); return true;
     default: return false;
     }
-    *result = is_float(promote(a, b)) ? tl_real_number(real) : tl_whole_number(dtype, integer);
-    return true;
 }
 
 /* The powers that PyTorch too computes without pow. */

@@ -1,5 +1,6 @@
 /* Compiling an expression (docs/operations.md) to bytecode. To evaluate it on a tile, see
- * backends/cpu/pointwise/machine.h, formulas/evaluate.h for GPUs and backends/reference/evaluate.h.
+ * backends/cpu/pointwise/machine.h, backends/gpu/kernels/evaluate.h and
+ * backends/reference/evaluate.h.
  */
 #ifndef TL_POINTWISE_EXPRESSION_H
 #define TL_POINTWISE_EXPRESSION_H

@@ -120,8 +120,7 @@ static void write_token(FILE *out, const chain_state *c, size_t n, const char *t
 /* `result` is the view of the operation's first output. */
 static void write_op(FILE *out, const chain_state *c, size_t result) {
     const size_t n = c->views[result].op;
-    const char *text = tl_attrs_text(c->ops[n]->attrs, "expr");
-    if (!*text) text = "a";
+    const char *text = tl_pointwise_text(c->ops[n]);
     tl_token t = tl_token_at(text);
     for (; strchr(t.at, ';'); t = tl_token_after(t)) write_token(out, c, n, text, t);
     for (; t.kind != TL_TOKEN_END; t = tl_token_after(t), result++) {

@@ -3,6 +3,10 @@ tl_add_test(eigh LIBRARIES checks LABELS kernels
 tl_add_test(eigh-checks LIBRARIES checks
   SOURCES eigh_rig.c eigh_checks.c eigh_inputs.c eigh_reading.c eigh_reference.c)
 tl_add_test(narrow SOURCES narrow.c)
+tl_add_test(tensor-ops LABELS kernels SOURCES tensor_rig.c pointwise.c pointwise_fusion.c rows.c)
+if(TRUELINE_TESTS)
+  add_dependencies(test-tensor-ops cpu-portable)
+endif()
 tl_add_test(mx LIBRARIES checks LABELS kernels SOURCES mx_rig.c mx_kernels.c mx_known_values.c)
 tl_add_test(dlpack SOURCES dlpack.c dlpack_layout.c)
 include(manual_example.cmake)

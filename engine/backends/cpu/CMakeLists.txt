@@ -35,13 +35,17 @@ function(tl_cpu_kernels module)
   tl_cpu_variants(${module} eigh f32 f64 c64 c128)
   tl_cpu_variants(${module} mx f32)
   tl_cpu_variants(${module} optimizers f32 f64)
+  tl_cpu_variants(${module} pointwise f32)
   tl_cpu_variants(${module} probes f32 f64)
+  tl_cpu_variants(${module} rows f32 f64)
   tl_cpu_variants(${module} product f32 f64)
 endfunction()
 
 set(TL_CPU_SOURCES
   backend.c isa.c eigh/eigh.c eigh/lapack.c eigh/problem.c eigh/scalar.c probes/probes.c)
 list(APPEND TL_CPU_SOURCES mx/mx.c)
+list(APPEND TL_CPU_SOURCES
+  pointwise/gather.c pointwise/machine.c pointwise/pointwise.c rows/integers.c rows/rows.c)
 list(APPEND TL_CPU_SOURCES product/linear.c product/product.c)
 list(APPEND TL_CPU_SOURCES graph.c)
 list(APPEND TL_CPU_SOURCES optimizers/muon.c optimizers/optimizers.c)

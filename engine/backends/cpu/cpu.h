@@ -18,6 +18,8 @@ extern const tl_kernel tl_cpu_adam, tl_cpu_adamw, tl_cpu_sgd, tl_cpu_adagrad, tl
 extern const tl_kernel tl_cpu_eigh, tl_cpu_probe_read, tl_cpu_probe_copy, tl_cpu_probe_update,
     tl_cpu_probe_fma;
 extern const tl_kernel tl_cpu_linear, tl_cpu_matmul;
+extern const tl_kernel tl_cpu_pointwise, tl_cpu_reduce, tl_cpu_cumsum, tl_cpu_softmax,
+    tl_cpu_layer_norm, tl_cpu_gather;
 
 extern const tl_kernel tl_cpu_mx_quantize, tl_cpu_mx_dequantize;
 extern const tl_graph_ops tl_cpu_graphs;
