@@ -20,12 +20,13 @@ add_executable(command
   workloads/allocator.c
   measure/blocks.c worker/steps.c workloads/cond.c workloads/cond_layers.c workloads/cond_training.c
   workloads/optimizer.c workloads/optimizer_operands.c cli/apply_optimizer.c
+  workloads/linear.c cli/tune.c tune/cache.c tune/contest.c
   workloads/command.c workloads/eigh.c workloads/probe.c workloads/registry.c
   measure/stages.c worker/file_steps.c worker/staged.c
   workloads/mx.c workloads/mx_common.c workloads/mx_roundtrip.c
   external/returned.c workloads/google_benchmark.c workloads/python.c)
 target_link_libraries(command PRIVATE
-  suite reports results checks PkgConfig::HWLOC PkgConfig::XXHASH OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
+  suite reports results checks products PkgConfig::HWLOC PkgConfig::XXHASH OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
 target_compile_definitions(command PRIVATE
   TL_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
 # Workload plug-ins may call what <trueline/workload.h> declares, and nothing else of ours.

@@ -18,7 +18,8 @@ static const struct {
 static int32_t device_type_of(const tl_device *device) {
     if (!device || tl_device_is_host(device)) return TL_DL_CPU;
     const char *name = device->backend->name;
-    if (strcmp(name, "cuda") == 0 || strcmp(name, "cusolver") == 0) return TL_DL_CUDA;
+    if (strcmp(name, "cuda") == 0 || strcmp(name, "cusolver") == 0 || strcmp(name, "cublas") == 0)
+        return TL_DL_CUDA;
     return strcmp(name, "hip") == 0 ? TL_DL_ROCM : 0;
 }
 

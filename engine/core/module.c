@@ -10,9 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char *const builtin_names[] = {"reference", "cpu",        "openblas",
-                                            "cuda",      "cusolver",   "cusolver-loop",
-                                            "hip",       "level-zero", "opencl"};
+static const char *const builtin_names[] = {"reference", "cpu",           "openblas", "cuda",
+                                            "cusolver",  "cusolver-loop", "hip",      "level-zero",
+                                            "opencl",    "cublas"};
 
 typedef struct module {
     void *handle;

@@ -38,6 +38,7 @@ static bool open_device(device_rig *rig, tl_error *err) {
 
 void device_rig_open(device_rig *rig) {
     tl_error why;
+    setenv("TRUELINE_TUNING", "off", 1); /* The user's choices are not under test. */
     if (!open_device(rig, &why)) {
         cr_assert(why.code == TL_E_ABSENT && !getenv("TRUELINE_TEST_DEVICES"), "%s: %s", rig->name,
                   why.cause);
@@ -46,7 +47,7 @@ void device_rig_open(device_rig *rig) {
         cr_skip_test("%s", why.cause);
     }
     MUST(tl_stream_create(rig->device, &rig->stream, &err));
-    rig->is_peer = strstr(rig->name, "openblas") || strstr(rig->name, "cusolver");
+    rig->is_peer = strstr(rig->name, "blas") || strstr(rig->name, "cusolver");
 }
 
 void device_rig_close(device_rig *rig) {

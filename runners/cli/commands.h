@@ -24,6 +24,7 @@ extern const tl_command tl_command_devices, tl_command_list, tl_command_run, tl_
     tl_command_apply, tl_command_export, tl_command_report, tl_command_gate, tl_command_compare,
     tl_command_minify, tl_command_convert, tl_command_inspect, tl_command_bisect, tl_command_time,
     tl_command_history;
+extern const tl_command tl_command_tune;
 
 /* Prints the error, and returns the exit status that it calls for. */
 int tl_complain(const tl_error *err);

@@ -9,6 +9,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TRUELINE_BUILD_DIR", ROOT / "build")).resolve()
+os.environ["TRUELINE_TUNING"] = "off"  # No test reads or writes the user's own cache.
 
 
 class Trueline:

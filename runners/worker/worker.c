@@ -1,6 +1,7 @@
 /* Starting and stopping workers. */
 #include "runners/worker/worker.h"
 #include "runners/process/paths.h"
+#include "runners/tune/cache.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -25,12 +26,13 @@ static bool start_process(tl_worker *worker, const tl_suite_backend *backend, in
     const char *const torch[] = {torch_python(backend), tl_path_shared("torch/worker.py", script),
                                  NULL};
     const char *const ours[] = {"TRUELINE_CHANNEL_FD=3", "TRUELINE_ARENA_FD=4", NULL};
+    const char *const tuning[] = {tl_cache_for_workers(), NULL};
     const bool is_worker = backend->kind == TL_SUITE_WORKER;
     const tl_process_spec spec = {.argv = is_worker                         ? backend->worker
                                           : backend->kind == TL_SUITE_TORCH ? torch
                                                                             : engine,
                                   .folder = is_worker ? backend->folder : NULL,
-                                  .env = {backend->env, ours},
+                                  .env = {tuning, backend->env, ours},
                                   .vary_layout = true,
                                   .shared = {channel, worker->arena_fd},
                                   .shared_count = 2};

@@ -8,12 +8,13 @@ add_custom_target(gpu-sources DEPENDS ${sources})
 add_library(gpu-layer STATIC
   backend.c launch.c flush.c graph.c hold.c kernels.c
   eigh.c eigh_layout.c
+  linear.c product.c
   mx.c
   optimizer.c optimizer_table.c
   probes.c
   ranges.c
 )
-target_link_libraries(gpu-layer PUBLIC trueline Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(gpu-layer PUBLIC trueline products Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(gpu-layer PROPERTIES C_VISIBILITY_PRESET hidden)
 
 add_subdirectory(opencl)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from .base import Operation
 from .eigh import Eigh
 from .growth import Growth
+from .linear import Linear, Matmul
 from .mx import Dequantize, Quantize
 from .mx_files import Load, Save
 from .optimizers import SGD, Adagrad, Adam, AdamW, Muon
@@ -16,6 +17,8 @@ OPERATIONS: dict[str, type[Operation]] = {
     "muon": Muon,
     "sgd": SGD,
     "eigh": Eigh,
+    "linear": Linear,
+    "matmul": Matmul,
     "mx_quantize": Quantize,
     "mx_dequantize": Dequantize,
     "mx_save": Save,

@@ -1,0 +1,67 @@
+"""linear and matmul. PyTorch multiplies f32 only by f32, so each call widens narrower weights."""
+
+from __future__ import annotations
+
+from typing import Any, Callable, Sequence
+
+import torch
+
+from ..arena import Slot
+from ..protocol import Message
+from .base import Operation
+from .mx import Decoder
+
+
+def with_tf32(call: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
+    """The switch is global, so it is on only during the call."""
+
+    def switched(*tensors: torch.Tensor) -> torch.Tensor:
+        torch.backends.cuda.matmul.allow_tf32 = True
+        try:
+            return call(*tensors)
+        finally:
+            torch.backends.cuda.matmul.allow_tf32 = False
+
+    return switched
+
+
+class Product(Operation):
+    def __init__(self, attrs: Message, reads: Sequence[Slot], writes: Sequence[Slot]) -> None:
+        super().__init__(attrs, reads, writes)
+        # The operations define their sums as f32, whatever the environment allows.
+        for name in ("tf32", *(f"{t}_reduced_precision_reduction" for t in ("fp16", "bf16"))):
+            if hasattr(torch.backends.cuda.matmul, f"allow_{name}"):
+                setattr(torch.backends.cuda.matmul, f"allow_{name}", False)
+        self.kernel, call = self.choose()
+        self.call = with_tf32(call) if attrs["precision"] == "tf32" else call
+
+    def choose(self) -> tuple[str, Callable[..., torch.Tensor]]:
+        raise NotImplementedError
+
+    def outputs(self, result: Any) -> Sequence[torch.Tensor]:
+        return [result]
+
+
+class Matmul(Product):
+    def choose(self) -> tuple[str, Callable[..., torch.Tensor]]:
+        return "torch.matmul", torch.matmul
+
+
+class Linear(Product):
+    def choose(self) -> tuple[str, Callable[..., torch.Tensor]]:
+        name, linear = "torch.nn.functional.linear", torch.nn.functional.linear
+        if self.reads[1].dtype == torch.float32:
+            return name, linear
+        if self.attrs["format"] == "none":
+            return f"float+{name}", lambda x, w, *bias: linear(x, w.float(), *bias)
+        decoder, k = Decoder(self.attrs["format"]), self.reads[0].shape[-1]
+
+        def decode_and_multiply(
+            x: torch.Tensor, blocks: torch.Tensor, scales: torch.Tensor, *bias: torch.Tensor
+        ) -> torch.Tensor:
+            if decoder.table.device != blocks.device:  # Only in the first call.
+                decoder.table = decoder.table.to(blocks.device)
+            w = decoder.decode(blocks, scales.view(torch.uint8), decoder.table)
+            return linear(x, w[:, :k], *bias)
+
+        return f"decode+{name}", decode_and_multiply
