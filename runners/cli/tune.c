@@ -68,7 +68,7 @@ static void show_text(const tl_contest *contest, const char *path) {
                 tl_print_line("  %-9s %s: %s", c->name, tl_status_name(c->status), c->reason);
         }
     }
-    tl_print_line("\nThe choices are in %s", path);
+    tl_print_line("The choices are in %s", path);
 }
 
 static int exit_status(const tl_contest *contest) {
