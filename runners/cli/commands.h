@@ -23,8 +23,16 @@ typedef struct tl_command {
 extern const tl_command tl_command_devices, tl_command_list, tl_command_run, tl_command_verify,
     tl_command_apply, tl_command_export, tl_command_report, tl_command_gate, tl_command_compare,
     tl_command_minify, tl_command_convert, tl_command_inspect, tl_command_bisect, tl_command_time,
-    tl_command_history;
-extern const tl_command tl_command_tune;
+    tl_command_history, tl_command_generate, tl_command_tune;
+
+const tl_command *tl_command_at(size_t index); /* NULL past the last. */
+
+#define TL_ABOUT                                                                                   \
+    "Trueline checks numerical code against a reference, times it beside the machine's\n"          \
+    "limits, and stores the evidence.\n"
+#define TL_EXIT_STATUSES                                                                           \
+    "0 good, 1 a regression or a wrong result, 2 bad usage or input,\n"                            \
+    "3 could not measure, 4 inconclusive.\n"
 
 /* Prints the error, and returns the exit status that it calls for. */
 int tl_complain(const tl_error *err);

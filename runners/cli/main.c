@@ -10,11 +10,16 @@
 #include <trueline/trueline.h>
 
 static const tl_command *const commands[] = {
-    &tl_command_devices, &tl_command_list,    &tl_command_run,     &tl_command_verify,
-    &tl_command_gate,    &tl_command_compare, &tl_command_bisect,  &tl_command_time,
-    &tl_command_history, &tl_command_report,  &tl_command_export,  &tl_command_apply,
-    &tl_command_minify,  &tl_command_tune,    &tl_command_convert, &tl_command_inspect,
+    &tl_command_devices,  &tl_command_list,    &tl_command_run,     &tl_command_verify,
+    &tl_command_gate,     &tl_command_compare, &tl_command_bisect,  &tl_command_time,
+    &tl_command_history,  &tl_command_report,  &tl_command_export,  &tl_command_apply,
+    &tl_command_minify,   &tl_command_tune,    &tl_command_convert, &tl_command_inspect,
+    &tl_command_generate,
 };
+
+const tl_command *tl_command_at(size_t index) {
+    return index < TL_COUNT(commands) ? commands[index] : NULL;
+}
 
 int tl_complain(const tl_error *err) {
     if (tl_interrupted()) return TL_EXIT_UNMEASURED;
@@ -40,9 +45,7 @@ void tl_print_line(const char *format, ...) {
 }
 
 static void print_help(FILE *out) {
-    fputs("Trueline checks numerical code against a reference, times it beside the machine's\n"
-          "limits, and stores the evidence.\n\nUsage: trueline COMMAND [OPTION...]\n\n",
-          out);
+    fputs(TL_ABOUT "\nUsage: trueline COMMAND [OPTION...]\n\n", out);
     for (size_t i = 0; i < TL_COUNT(commands); i++)
         fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
     fputs(
@@ -51,8 +54,7 @@ static void print_help(FILE *out) {
         "  trueline run eigh --filter 'n=32'     part of a built-in suite\n"
         "  trueline verify conformance --backend cpu\n"
         "  trueline report --out report          writes report/index.html\n\n"
-        "Exit status: 0 good, 1 a regression or a wrong result, 2 bad usage or input,\n"
-        "3 could not measure, 4 inconclusive.\n"
+        "Exit status: " TL_EXIT_STATUSES
         "'trueline COMMAND --help' describes a command; 'trueline --version' gives the version.\n",
         out);
 }

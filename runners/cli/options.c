@@ -169,11 +169,20 @@ bool tl_options_parse(char **argv, int first, const char *allowed, tl_options *o
 
 void tl_options_clear(tl_options *options) { free(options->operands.at); }
 
-void tl_options_help(const char *allowed, FILE *out) {
+bool tl_option_at(const char *allowed, size_t index, tl_option_info *info) {
     for (const struct option *option = table; option < table + TL_COUNT(table); option++) {
-        char usage[48];
-        snprintf(usage, sizeof usage, "--%s %s", option->name, option->value ? option->value : "");
-        if (has_word(allowed, option->name)) fprintf(out, "  %-24s %s\n", usage, option->help);
+        *info = (tl_option_info){option->name, option->help, option->value};
+        if (has_word(allowed, option->name) && index-- == 0) return true;
+    }
+    return false;
+}
+
+void tl_options_help(const char *allowed, FILE *out) {
+    tl_option_info option;
+    for (size_t i = 0; tl_option_at(allowed, i, &option); i++) {
+        char usage[96];
+        snprintf(usage, sizeof usage, "--%s %s", option.name, option.value ? option.value : "");
+        fprintf(out, "  %-24s %s\n", usage, option.help);
     }
 }
 

@@ -30,6 +30,14 @@ typedef struct tl_options {
 bool tl_options_parse(char **argv, int first, const char *allowed, tl_options *options,
                       tl_error *err);
 void tl_options_clear(tl_options *options);
+
+typedef struct tl_option_info {
+    const char *name, *help;
+    const char *value; /* Such as "FILE" or "json|csv"; NULL for a flag. */
+} tl_option_info;
+
+bool tl_option_at(const char *allowed, size_t index,
+                  tl_option_info *info); /* False past the last. */
 void tl_options_help(const char *allowed, FILE *out);
 
 void tl_write_quoted(const char *word, FILE *out); /* As one word of a shell. */
