@@ -27,6 +27,7 @@ if(TRUELINE_TESTS)
 endif()
 
 add_subdirectory(formats)
+add_subdirectory(program)
 add_subdirectory(checks)
 add_subdirectory(products)
 

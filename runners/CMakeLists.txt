@@ -25,6 +25,8 @@ add_executable(command
   workloads/command.c workloads/eigh.c workloads/probe.c workloads/registry.c
   measure/stages.c worker/file_steps.c worker/staged.c
   workloads/mx.c workloads/mx_common.c workloads/mx_roundtrip.c
+  cli/apply_program.c measure/execute.c worker/exported.c
+  workloads/program.c workloads/program_case.c workloads/program_judge.c workloads/program_samples.c
   external/returned.c workloads/google_benchmark.c workloads/python.c)
 target_link_libraries(command PRIVATE
   suite reports results checks products PkgConfig::HWLOC PkgConfig::XXHASH OpenMP::OpenMP_C ${CMAKE_DL_LIBS})

@@ -1,10 +1,11 @@
 /* `apply`: one operation on tensors from a file, in a worker, so that any back end can run it. */
 #include "engine/ops/optimizer.h"
 #include "runners/cli/apply_optimizer.h"
+#include "runners/cli/apply_program.h"
 #include "runners/cli/commands.h"
 #include "runners/cli/suites.h"
+#include "runners/measure/execute.h"
 #include "runners/measure/machine.h"
-#include "runners/measure/shared_case.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,9 +28,10 @@ typedef struct application {
 
 static bool check_usage(const tl_options *options, tl_error *err) {
     const char *missing = !options->operands.count ? "an operation"
-                          : !options->in           ? "--in FILE"
-                          : !options->out          ? "--out FILE"
-                                                   : NULL;
+                          : !options->in && !tl_apply_is_program(options->operands.at[0])
+                              ? "--in FILE"
+                          : !options->out ? "--out FILE"
+                                          : NULL;
     if (missing)
         return tl_fail(err, TL_E_INPUT, "for example: trueline apply eigh --in a.npy --out w.npz",
                        "apply needs %s", missing);
@@ -44,6 +46,7 @@ static bool find_operation(application *a, tl_error *err) {
         !(a->backend = tl_suite_backend_named(
               a->suites.at[0], options->backends.count ? options->backends.at[0] : "cpu", err)))
         return false;
+    if (tl_apply_is_program(name)) return (a->def = &tl_apply_program_def);
     /* Only a plug-in's own definition can describe the outputs of its new operation. */
     const tl_backend *plugin;
     if (!tl_op_def_find(name, err) && a->backend->kind == TL_SUITE_PLUGIN &&
@@ -141,6 +144,9 @@ static bool load_optimizer(application *a, tl_error *err) {
 }
 
 static bool load(application *a, tl_error *err) {
+    if (a->def == &tl_apply_program_def)
+        return (a->c = tl_case_new(a->attrs, 0, err)) &&
+               tl_apply_program_load(a->c, a->options, a->backend, &a->chosen, err);
     return tl_is_optimizer(a->def) ? load_optimizer(a, err)
                                    : read_inputs(a, err) && add_outputs(a, err);
 }
@@ -156,19 +162,10 @@ static bool write_results(application *a, tl_error *err) {
 }
 
 static bool execute(application *a, tl_error *err) {
-    tl_worker *worker = tl_worker_start(a->backend, 60, err);
-    if (!worker) return tl_fail_within(err, "%s", a->backend->name);
-    tl_shared_case shared;
-    double seconds, elapsed;
     const int threads = a->options->threads ? a->options->threads : 1;
-    const bool ok = tl_shared_case_load(&shared, worker, a->c, threads, INFINITY, err) &&
-                    tl_shared_case_run(&shared, 1, 1, false, &seconds, &elapsed, err) &&
-                    tl_shared_case_download(&shared, err) && tl_shared_case_is_intact(&shared, err);
-    if (ok) tl_shared_case_copy_outputs(&shared);
-    memcpy(a->kernel, shared.kernel, sizeof a->kernel);
-    tl_shared_case_unload(&shared, &(tl_error){0});
-    tl_worker_stop(worker);
-    return ok || tl_fail_within(err, "%s", a->backend->name);
+    const double timeout =
+        a->def == &tl_apply_program_def ? tl_attrs_float(a->attrs, "timeout") : INFINITY;
+    return tl_case_execute(a->c, a->backend, threads, timeout, a->kernel, err);
 }
 
 static bool announce(const application *a, tl_error *err) {
@@ -215,7 +212,7 @@ static int apply(const tl_options *options) {
 const tl_command tl_command_apply = {
     .name = "apply",
     .usage = "OP --in FILE --out FILE [KEY=VALUE...]",
-    .summary = "runs one operation on tensors from a file",
+    .summary = "runs one operation or a .pt2 program on tensors from a file",
     .options = "in out backend suite set threads json",
     .most_operands = SIZE_MAX,
     .details =
@@ -226,7 +223,10 @@ const tl_command tl_command_apply = {
         "adam, adamw, sgd, adagrad and muon take PyTorch's arguments, and fused=true|false. They\n"
         "read param.X and grad.X for any names X, and optionally earlier state (step.X,\n"
         "exp_avg.X, ...), grad_scale, found_inf and lr. They write param.X and the state.\n\n"
+        "OP may be a .pt2 program (mode=graph|eager, stance=, timeout=SECONDS). It reads the\n"
+        "program's inputs by name, and writes out.0, out.1, ...\n\n"
         "Examples:\n"
+        "  trueline apply model.pt2 --in batch.safetensors --out logits.safetensors\n"
         "  trueline apply adamw --in model.safetensors --out next.safetensors betas=0.9,0.99\n"
         "  trueline apply eigh --in covariances.npy --out eigen.npz\n"
         "  trueline apply eigh --in bus.mtx --out values.npz vectors=false --backend openblas\n",

@@ -29,6 +29,7 @@ void tl_case_free(tl_case *c) {
     tl_map_clear(&c->names, NULL);
     json_object_put(c->steps);
     tl_case_free(c->prelude);
+    for (size_t i = 0; i < TL_COUNT(c->yardsticks); i++) tl_case_free(c->yardsticks[i]);
     free(c->file);
     free(c);
 }

@@ -19,6 +19,7 @@ struct tl_case {
     char *file; /* For this and the next two, see stages.h. */
     tl_case *prelude;
     const char *prelude_backend;
+    tl_case *yardsticks[2]; /* Cases that the judge has run, to compare with; or NULL. */
     tl_map names; /* By the tensor's address, for this many inputs, outputs and temporaries: */
     size_t named_inputs, named_outputs, named_temporaries;
 

@@ -36,6 +36,7 @@ void tl_verdict_free(tl_verdict *verdict) {
     json_object_put(verdict->tolerances);
     json_object_put(verdict->usual_tolerances);
     free(verdict->wrong);
+    free(verdict->unverified);
     free(verdict);
 }
 
@@ -93,6 +94,12 @@ void tl_verdict_wrong(tl_verdict *verdict, const char *format, ...) {
         verdict->out_of_memory = true;
     }
     va_end(args);
+}
+
+void tl_verdict_unverified(tl_verdict *verdict, const char *why) {
+    tl_json_set_real(verdict->numerics, "unverified", 1);
+    free(verdict->unverified);
+    verdict->out_of_memory |= !(verdict->unverified = strdup(why));
 }
 
 void tl_verdict_measure(tl_verdict *verdict, const char *name, double value, double limit,

@@ -117,8 +117,9 @@ static bool receive_line(const exchange *x, tl_error *err) {
 static bool check_status(const exchange *x, const json_object *reply, tl_error *err) {
     const char *status = tl_json_string(reply, "status"), *reason = tl_json_string(reply, "reason");
     const bool skipped = strcmp(status, "skipped") == 0;
+    const tl_code failure = tl_json_bool(reply, "bad_input") ? TL_E_INPUT : TL_E_DEVICE;
     if (skipped || strcmp(status, "failed") == 0)
-        return tl_fail(err, skipped ? TL_E_UNSUPPORTED : TL_E_DEVICE, "", "%s",
+        return tl_fail(err, skipped ? TL_E_UNSUPPORTED : failure, "", "%s",
                        reason[0] ? reason : "the worker gave no reason");
     return strcmp(status, "ok") == 0 ||
            fail_as_nonsense(x, reply ? "has no valid status" : "is not JSON", err);

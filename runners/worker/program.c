@@ -1,4 +1,5 @@
 #include "runners/worker/program.h"
+#include "runners/worker/exported.h"
 #include "runners/worker/steps.h"
 #include <errno.h>
 #include <stdlib.h>
@@ -23,7 +24,8 @@ struct tl_program {
     size_t slot_count;
     tl_planner planner; /* Its tensors are the slots' on the device. On a host, most are shared. */
     tl_block steps;
-    tl_graph *graph; /* NULL: a call launches the steps. */
+    tl_graph *graph;       /* NULL: a call launches the steps. */
+    tl_exported *exported; /* In place of the slots and steps, if the case is a .pt2. */
     bool has_run;
 };
 
@@ -46,6 +48,8 @@ static bool load_tensor(tl_program *program, const json_object *description, tl_
 }
 
 static bool launch_steps(const tl_program *program, tl_error *err) {
+    if (program->exported)
+        return tl_binding_launch(tl_exported_binding(program->exported), program->stream, err);
     for (size_t i = 0; i < program->steps.count; i++)
         if (!tl_plan_launch(program->steps.plans[i], program->stream, err)) return false;
     return true;
@@ -95,6 +99,9 @@ static bool load(tl_program *program, int arena_fd, const json_object *request, 
     bool ok = tl_stream_create(program->device, &program->stream, err) &&
               tl_event_create(program->device, &program->start, err) &&
               tl_event_create(program->device, &program->end, err);
+    if (ok && tl_exported_is_asked(request))
+        return (program->exported =
+                    tl_exported_load(program->device, program->stream, arena, request, err));
     for (size_t i = 0; ok && i < tl_json_length(tensors); i++)
         ok = load_tensor(program, json_object_array_get_idx(tensors, i), err);
     return ok && load_steps(program, tl_json_member(request, "steps"), err);
@@ -111,6 +118,7 @@ tl_program *tl_program_load(tl_device *device, int arena_fd, const json_object *
 
 void tl_program_free(tl_program *program) {
     if (!program) return;
+    tl_exported_free(program->exported);
     tl_graph_destroy(program->graph);
     tl_steps_free(&program->steps);
     for (size_t i = 0; i < program->slot_count; i++)
@@ -125,16 +133,20 @@ void tl_program_free(tl_program *program) {
     free(program);
 }
 
-const char *tl_program_kernel(const tl_program *program) { return program->planner.kernel; }
+const char *tl_program_kernel(const tl_program *program) {
+    return program->exported ? tl_exported_kernel(program->exported) : program->planner.kernel;
+}
 
 json_object *tl_program_metrics(const tl_program *program) {
     json_object *metrics = json_object_new_object();
     if (program->graph) tl_wire_graph_metrics(tl_graph_describe(program->graph), 1, metrics);
+    if (program->exported) tl_exported_add_metrics(program->exported, metrics);
     return metrics;
 }
 
 /* Inputs come back too, so that the harness sees whether they were changed. */
 static bool copy_all(tl_program *program, bool upload, tl_error *err) {
+    if (program->exported) return tl_exported_copy(program->exported, program->stream, upload, err);
     for (size_t i = 0; i < program->slot_count && !tl_device_is_host(program->device); i++) {
         const tl_tensor *shared = &program->slots[i].shared, *own = &program->planner.tensors[i];
         if (program->slots[i].role != TL_ROLE_TEMPORARY &&
@@ -166,7 +178,9 @@ static bool enqueue_held(tl_program *program, int64_t calls, tl_error *err) {
     return tl_stream_resume(program->stream, queued ? err : &(tl_error){0}) && queued;
 }
 
+/* A .pt2 may have more launches than a driver can queue. */
 static bool can_hold(const tl_program *program) {
+    if (program->exported) return false;
     return !tl_device_is_host(program->device) &&
            !(program->graph ? tl_graph_describe(program->graph)->breaks > 0
                             : program->planner.waits_for_device);
@@ -194,5 +208,7 @@ bool tl_program_time(tl_program *program, int64_t calls, bool cold, double *seco
         *seconds += part;
     }
     program->has_run = true;
-    return tl_stream_synchronize(program->stream, err);
+    return program->exported
+               ? tl_binding_check(tl_exported_binding(program->exported), program->stream, err)
+               : tl_stream_synchronize(program->stream, err);
 }

@@ -139,6 +139,7 @@ static void serve_line(server *s, const char *line, int channel) {
         const bool skipped = err.code == TL_E_UNSUPPORTED || err.code == TL_E_ABSENT;
         tl_json_set_text(reply, "status", skipped ? "skipped" : "failed");
         tl_json_set_text(reply, "reason", reason);
+        if (err.code == TL_E_INPUT) tl_json_set_bool(reply, "bad_input", true);
     }
     fflush(stdout); /* So that a kernel's output is shown with its own case. */
     dprintf(channel, "%s\n", tl_json_line(reply));

@@ -6,6 +6,7 @@
 #include <trueline/dlpack.h>
 #include <trueline/graph.h>
 #include <trueline/linear.h>
+#include <trueline/model.h>
 #include <trueline/mx.h>
 #include <trueline/optimizer.h>
 #include <trueline/pool.h>

@@ -61,6 +61,8 @@ class Case:
         self.device = device
         self.slots = {spec["name"]: Slot(spec) for spec in request["tensors"]}
         self.steps = [Step(spec, self.slots) for spec in request["steps"]]
+        for step in self.steps:
+            step.operation.device = device.handle
         self.kernel = "+".join(dict.fromkeys(step.operation.kernel for step in self.steps))
         self.tensors = {
             name: slot.empty(device.handle)

@@ -15,6 +15,10 @@ class Failed(Exception):
     """Something went wrong, and the text says all that a user needs."""
 
 
+class BadInput(Failed):
+    """The case's own file or values are at fault."""
+
+
 def summary(error: BaseException) -> str:
     """One line; PyTorch's messages often go on with pages of advice."""
     paragraph = str(error).strip().split("\n\n")[0]

@@ -10,7 +10,7 @@ import traceback
 import warnings
 from typing import TYPE_CHECKING
 
-from .protocol import VERSION, Failed, Message, Skipped, summary
+from .protocol import VERSION, BadInput, Failed, Message, Skipped, summary
 
 if TYPE_CHECKING:
     from .session import Session
@@ -65,6 +65,8 @@ class Server:
             return {"status": "ok", **self.dispatch(request)}
         except Skipped as error:
             return {"status": "skipped", "protocol": VERSION, "reason": str(error)}
+        except BadInput as error:
+            return {"status": "failed", "reason": str(error), "bad_input": True}
         except Failed as error:
             return {"status": "failed", "protocol": VERSION, "reason": str(error)}
         except Exception as error:  # Every request must get a reply.

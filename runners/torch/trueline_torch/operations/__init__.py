@@ -9,6 +9,7 @@ from .linear import Linear, Matmul
 from .mx import Dequantize, Quantize
 from .mx_files import Load, Save
 from .optimizers import SGD, Adagrad, Adam, AdamW, Muon
+from .program import Program
 
 OPERATIONS: dict[str, type[Operation]] = {
     "adagrad": Adagrad,
@@ -17,6 +18,7 @@ OPERATIONS: dict[str, type[Operation]] = {
     "muon": Muon,
     "sgd": SGD,
     "eigh": Eigh,
+    "program": Program,
     "linear": Linear,
     "matmul": Matmul,
     "mx_quantize": Quantize,

@@ -1,0 +1,153 @@
+/* Loading a model: its signature, and what its operators tell before any shape is known. */
+#include "engine/program/operators/operators.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef bool node_visitor(const json_object *node, void *context);
+
+/* Every node, those of subgraphs too, until `visit` gives false. */
+static bool visit_nodes(const json_object *graph, node_visitor *visit, void *context) {
+    const json_object *nodes = tl_doc_get(graph, "nodes");
+    for (size_t i = 0; i < tl_doc_count(nodes); i++) {
+        const json_object *node = tl_doc_at(nodes, i), *inputs = tl_doc_get(node, "inputs");
+        if (!visit(node, context)) return false;
+        for (size_t k = 0; k < tl_doc_count(inputs); k++) {
+            const json_object *inner =
+                tl_doc_get(tl_doc_get(tl_doc_at(inputs, k), "arg"), "as_graph");
+            if (inner && !visit_nodes(tl_doc_get(inner, "graph"), visit, context)) return false;
+        }
+    }
+    return true;
+}
+
+static bool is_pure(const json_object *node, void *context) {
+    (void)context;
+    return !tl_operator_is_in_place(node);
+}
+
+bool tl_doc_has_in_place(const json_object *graph) { return !visit_nodes(graph, is_pure, NULL); }
+
+typedef struct survey {
+    tl_model *model;
+    tl_error *err;
+} survey;
+
+static bool survey_node(const json_object *node, void *context) {
+    const survey *s = context;
+    const char *name = tl_operator_name(node);
+    if (!*name) return tl_fail(s->err, TL_E_INPUT, TL_EXPORT_AGAIN, "a node has no operator");
+    const tl_operator *op = tl_operator_find(node).op;
+    const bool in_place = tl_operator_is_in_place(node);
+    s->model->has_state |= in_place;
+    s->model->shows_layout |= in_place || (op && op->lower == tl_lower_as_strided);
+    return op || tl_map_slot(&s->model->unsupported, name, s->err);
+}
+
+static bool read_inputs(tl_model *model, tl_error *err) {
+    const json_object *arguments = tl_doc_get(model->graph, "inputs");
+    for (size_t i = 0; i < tl_doc_count(arguments); i++) {
+        json_object *spec, *argument = tl_doc_at(arguments, i);
+        const char *kind = tl_doc_kind(tl_doc_at(model->input_specs, i), &spec);
+        if (strcmp(kind, "custom_obj") == 0)
+            return tl_fail(err, TL_E_INPUT, "export a program of plain tensors",
+                           "its input '%s' is a pickled object, which is never loaded",
+                           tl_doc_name(argument));
+        if (strcmp(kind, "user_input") == 0 && *tl_doc_name(argument))
+            model->inputs[model->input_count++] = (tl_port){i, .argument = argument};
+    }
+    return true;
+}
+
+static void read_outputs(tl_model *model) {
+    const json_object *arguments = tl_doc_get(model->graph, "outputs");
+    for (size_t i = 0, returned = 0; i < tl_doc_count(arguments); i++) {
+        json_object *spec, *argument = tl_doc_at(arguments, i);
+        if (strstr(tl_doc_kind(tl_doc_at(model->output_specs, i), &spec), "_mutation")) {
+            model->has_state = true;
+            continue;
+        }
+        tl_port port = {i, .argument = argument};
+        snprintf(port.output_name, sizeof port.output_name, "out.%zu", returned++);
+        if (!tl_doc_get(argument, "as_none")) model->outputs[model->output_count++] = port;
+    }
+}
+
+static bool read_program(tl_model *model, tl_error *err) {
+    model->root = tl_pt2_graph(model->stored);
+    const json_object *module = tl_doc_get(model->root, "graph_module");
+    model->graph = tl_doc_get(module, "graph");
+    model->input_specs = tl_doc_get(tl_doc_get(module, "signature"), "input_specs");
+    model->output_specs = tl_doc_get(tl_doc_get(module, "signature"), "output_specs");
+    const size_t inputs = tl_doc_count(model->input_specs);
+    const size_t outputs = tl_doc_count(model->output_specs);
+    if (inputs != tl_doc_count(tl_doc_get(model->graph, "inputs")) ||
+        outputs != tl_doc_count(tl_doc_get(model->graph, "outputs")))
+        return tl_fail(err, TL_E_INPUT, TL_EXPORT_AGAIN, "its signature does not match its graph");
+    model->inputs = calloc(inputs + 1, sizeof *model->inputs);
+    model->outputs = calloc(outputs + 1, sizeof *model->outputs);
+    if (!model->inputs || !model->outputs) return tl_fail_memory(err);
+    read_outputs(model);
+    if (!model->output_count)
+        return tl_fail(err, TL_E_INPUT, "export a program that returns tensors",
+                       "it has no output");
+    return read_inputs(model, err) && visit_nodes(model->graph, survey_node, &(survey){model, err});
+}
+
+bool tl_model_load(const char *path, tl_model **model, tl_error *err) {
+    tl_model *made = calloc(1, sizeof *made);
+    if (!made) return tl_fail_memory(err);
+    if (((made->path = strdup(path)) || tl_fail_memory(err)) &&
+        tl_pt2_open(path, &made->archive, err) &&
+        (made->stored = tl_pt2_model_find(made->archive, NULL, err)) &&
+        (read_program(made, err) || tl_fail_within(err, "%s", path)) &&
+        tl_pt2_mx_weights(made->stored, &made->mx_weights, &made->mx_count, err)) {
+        *model = made;
+        return true;
+    }
+    tl_model_free(made);
+    return false;
+}
+
+void tl_model_free(tl_model *model) {
+    if (!model) return;
+    if (model->archive) tl_pt2_close(model->archive);
+    tl_map_clear(&model->unsupported, NULL);
+    free(model->mx_weights);
+    free(model->inputs);
+    free(model->outputs);
+    free(model->path);
+    free(model);
+}
+
+const char *tl_model_unsupported_at(const tl_model *model, size_t index) {
+    return index < model->unsupported.count ? tl_map_key(&model->unsupported, index) : NULL;
+}
+
+bool tl_model_check_operators(const tl_model *model, tl_error *err) {
+    const size_t count = model->unsupported.count;
+    char names[800] = "";
+    size_t listed = 0;
+    for (size_t used = 0; listed < count && used + 110 < sizeof names; listed++)
+        used += (size_t)sprintf(names + used, "%s%.100s", listed ? ", " : "",
+                                tl_model_unsupported_at(model, listed));
+    if (listed < count)
+        return tl_fail(err, TL_E_UNSUPPORTED, "`trueline apply` lists them all",
+                       "unsupported operators: %s and %zu more", names, count - listed);
+    return !count || tl_fail(err, TL_E_UNSUPPORTED, TL_RUN_ON_TORCH, "unsupported operator%s: %s",
+                             count > 1 ? "s" : "", names);
+}
+
+size_t tl_model_input_count(const tl_model *model) { return model->input_count; }
+
+size_t tl_model_output_count(const tl_model *model) { return model->output_count; }
+
+const char *tl_model_input_name(const tl_model *model, size_t index) {
+    return tl_doc_name(model->inputs[index].argument);
+}
+
+const char *tl_model_output_name(const tl_model *model, size_t index) {
+    return model->outputs[index].output_name;
+}
+
+bool tl_model_has_state(const tl_model *model) { return model->has_state; }

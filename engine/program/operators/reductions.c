@@ -1,0 +1,141 @@
+/* Reductions and normalisations. Arguments 0 to 2 of a reduction are self, dim and keepdim. */
+#include "engine/program/operators/operators.h"
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+static const char *dims_of(tl_lowering *l, const tl_call_site *n) {
+    const int rank = tl_arg_tensor(l, n, 0)->rank;
+    tl_sizes dims = tl_arg_sizes(l, n, 1);
+    for (int i = 0; i < dims.count; i++) dims.at[i] = tl_ir_dim(l, dims.at[i], rank ? rank : 1);
+    return dims.count && rank ? tl_ir_list(l, dims.at, dims.count) : "all";
+}
+
+static tl_view reduce(tl_lowering *l, const tl_call_site *n, const char *op, tl_view x) {
+    return tl_ir_reduce(l, op, x, dims_of(l, n), tl_arg_int(l, n, 2));
+}
+
+/* Argument 0, in the dtype that the argument at `index` asks for. */
+static tl_view converted_input(tl_lowering *l, const tl_call_site *n, size_t index) {
+    tl_view x = tl_arg_tensor(l, n, 0);
+    return tl_ir_cast(l, x, tl_arg_dtype(l, n, index, x->dtype));
+}
+
+tl_value tl_lower_reduce(tl_lowering *l, const tl_call_site *n) {
+    tl_view x = converted_input(l, n, 3), y = reduce(l, n, n->detail, x);
+    const bool keeps_bytes = x->dtype == TL_U8 && y->dtype == TL_BOOL; /* As any and all do. */
+    return tl_value_of(tl_arg_given(n, 3) || keeps_bytes ? tl_ir_cast(l, y, x->dtype) : y);
+}
+
+tl_value tl_lower_extreme(tl_lowering *l, const tl_call_site *n) {
+    tl_view x = tl_arg_tensor(l, n, 0);
+    return tl_value_list(
+        l, TL_VIEWS(reduce(l, n, n->detail + strlen("arg"), x), reduce(l, n, n->detail, x)));
+}
+
+tl_value tl_lower_spread(tl_lowering *l, const tl_call_site *n) {
+    const double correction = tl_arg_real(l, n, tl_arg_given(n, 3) ? 3 : 4);
+    const tl_step *step =
+        tl_ir_operation(l, "reduce", TL_VIEWS(tl_arg_tensor(l, n, 0)),
+                        "op=%s\ndims=%s\nkeepdim=%s\ncorrection=%.17g", n->detail, dims_of(l, n),
+                        tl_arg_int(l, n, 2) ? "true" : "false", correction);
+    return tl_value_of(step->outputs.at[0]);
+}
+
+tl_value tl_lower_spread_and_mean(tl_lowering *l, const tl_call_site *n) {
+    tl_view spread = tl_lower_spread(l, n).tensor;
+    return tl_value_list(l, TL_VIEWS(spread, reduce(l, n, "mean", tl_arg_tensor(l, n, 0))));
+}
+
+tl_value tl_lower_logsumexp(tl_lowering *l, const tl_call_site *n) {
+    tl_view given = tl_arg_tensor(l, n, 0);
+    const tl_dtype result = tl_is_floating(given->dtype) ? given->dtype : TL_F32;
+    tl_view x = tl_ir_cast(l, given, result == TL_F64 ? TL_F64 : TL_F32);
+    tl_view largest = tl_ir_reduce(l, "max", x, dims_of(l, n), true);
+    tl_view shift = tl_ir_compute(l, x->dtype, "where(isinf(a), 0, a)", TL_VIEWS(largest));
+    tl_view sum = reduce(l, n, "sum", tl_ir_compute(l, x->dtype, "exp(a - b)", TL_VIEWS(x, shift)));
+    return tl_value_of(tl_ir_compute(l, result, "log(a) + b",
+                                     TL_VIEWS(sum, tl_ir_reshape(l, shift, tl_ir_shape(sum)))));
+}
+
+tl_value tl_lower_norm(tl_lowering *l, const tl_call_site *n) {
+    tl_view x = converted_input(l, n, 3);
+    const double p = tl_arg_given(n, 4) ? tl_arg_real(l, n, 4) : 2;
+    const tl_dtype wide = x->dtype == TL_F64 ? TL_F64 : TL_F32;
+    const bool is_plain = isinf(p) || p == 0 || p == 1;
+    const char *term = p == 0     ? "$0 != 0"
+                       : is_plain ? "abs($0)"
+                       : p == 2   ? "$0 * $0"
+                                  : "pow(abs($0), $1)";
+    const char *root = is_plain ? "$0" : p == 2 ? "sqrt($0)" : "pow($0, 1 / $1)";
+    tl_value values[] = {tl_value_of(x), tl_value_real(p)};
+    tl_view terms = tl_ir_formula(l, (tl_formula){term, values, wide, .result = wide});
+    values[0] = tl_value_of(reduce(l, n, !isinf(p) ? "sum" : p > 0 ? "max" : "min", terms));
+    return tl_value_of(tl_ir_formula(l, (tl_formula){root, values, wide, .result = x->dtype}));
+}
+
+/* Operations along a dimension see a tensor of rank 0 as a vector. */
+static tl_view with_a_dimension(tl_lowering *l, tl_view x) {
+    return x->rank ? x : tl_ir_unsqueeze(l, x, 0);
+}
+
+tl_value tl_lower_cumsum(tl_lowering *l, const tl_call_site *n) {
+    tl_view given = converted_input(l, n, 2), x = with_a_dimension(l, given);
+    tl_view y = tl_ir_operation(l, "cumsum", TL_VIEWS(x), "dim=%d", tl_arg_dim(l, n, 1, x->rank))
+                    ->outputs.at[0];
+    if (tl_arg_given(n, 2)) y = tl_ir_cast(l, y, x->dtype);
+    return tl_value_of(tl_ir_reshape(l, y, tl_ir_shape(given)));
+}
+
+tl_view tl_ir_softmax(tl_lowering *l, tl_view x, int dim, const char *kind) {
+    return tl_ir_operation(l, "softmax", TL_VIEWS(x), "dim=%d\n%s", dim, kind)->outputs.at[0];
+}
+
+tl_value tl_lower_softmax(tl_lowering *l, const tl_call_site *n) {
+    tl_view given = converted_input(l, n, 2), x = with_a_dimension(l, given);
+    if (tl_arg_int(l, n, 3)) x = tl_ir_widen(l, x);
+    tl_view y = tl_ir_softmax(l, x, tl_arg_dim(l, n, 1, x->rank), n->detail);
+    return tl_value_of(tl_ir_reshape(l, y, tl_ir_shape(given)));
+}
+
+tl_value tl_lower_layer_norm(tl_lowering *l, const tl_call_site *n) {
+    tl_view given = tl_arg_tensor(l, n, 0), weight = tl_arg_optional(l, n, 2);
+    tl_view bias = tl_arg_optional(l, n, 3), x = given;
+    const tl_sizes shape = tl_arg_sizes(l, n, 1);
+    if (shape.count > x->rank || memcmp(shape.at, x->shape + x->rank - shape.count,
+                                        (size_t)shape.count * sizeof *shape.at) != 0)
+        tl_ir_refuse(l, "%s does not end in [%s]", tl_ir_format(l, x),
+                     tl_ir_list(l, shape.at, shape.count));
+    if (bias && !weight) weight = tl_ir_compute(l, bias->dtype, "1", TL_VIEWS(bias));
+    if (weight && weight->dtype != x->dtype) x = tl_ir_cast(l, x, weight->dtype);
+    const double eps = tl_arg_given(n, 4)   ? tl_arg_real(l, n, 4)
+                       : x->dtype == TL_F64 ? DBL_EPSILON
+                                            : FLT_EPSILON;
+    tl_view inputs[] = {x, weight, bias};
+    const tl_step *step =
+        tl_ir_operation(l, "layer_norm", (tl_views){inputs, 1u + !!weight + !!bias},
+                        "dims=%d\neps=%.17g\n%s", shape.count, eps, n->detail);
+    tl_view results[3];
+    for (size_t i = 0; i < step->outputs.count; i++)
+        results[i] = tl_ir_cast(l, step->outputs.at[i], i ? x->dtype : given->dtype);
+    return tl_value_list(l, (tl_views){results, step->outputs.count});
+}
+
+tl_value tl_lower_batch_norm(tl_lowering *l, const tl_call_site *n) {
+    tl_view x = tl_arg_tensor(l, n, 0);
+    if (tl_arg_int(l, n, 7) || !tl_arg_given(n, 3) || !tl_arg_given(n, 4))
+        tl_ir_lack(l, "statistics of the batch (call eval() before exporting)");
+    tl_value values[] = {n->args[0], tl_value_int(1), tl_value_int(0), {0}, {0}, n->args[5]};
+    for (size_t i = 1; i <= 4; i++) {
+        tl_view each = tl_arg_optional(l, n, i);
+        while (each && each->rank < x->rank - 1) each = tl_ir_unsqueeze(l, each, each->rank);
+        if (each) values[i] = tl_value_of(each);
+    }
+    const tl_dtype wide = x->dtype == TL_F64 ? TL_F64 : TL_F32;
+    values[4] = tl_value_of(
+        tl_ir_formula(l, (tl_formula){"#1rsqrt($4 + $5)", values, wide, .result = wide}));
+    tl_view y = tl_ir_formula(l, (tl_formula){"($0 - $3) * $4 + $2", values, wide,
+                                              .out = tl_ir_new_like(l, x->dtype, x)});
+    tl_view no_statistics = tl_ir_new(l, x->dtype, (tl_sizes){{0}, 1});
+    return tl_value_list(l, TL_VIEWS(y, no_statistics, no_statistics));
+}
