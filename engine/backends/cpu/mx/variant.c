@@ -2,9 +2,7 @@
 #include "encode.h"
 
 enum { GROUP_ELEMENTS = MX_GROUP * TL_MX_BLOCK };
-#ifndef AHEAD_BYTES
-enum { AHEAD_BYTES = 4096 };
-#endif
+enum { AHEAD_BYTES = 4096, PACKED_AHEAD_BYTES = 1024 }; /* How far prefetching leads. */
 
 static void widen_group(tl_dtype dtype, const char *from, float *to) {
     if (dtype == TL_BF16) {
@@ -46,7 +44,7 @@ TL_INLINE void decode_group(int format, const uint8_t *blocks, const uint8_t *sc
     const bool has_nan = format == TL_MXFP8_E4M3 || format == TL_MXFP8_E5M2;
     for (int block = 0; block < MX_GROUP; block++, blocks += tl_mx_block_bytes(format)) {
         const float scale = tl_mx_scale(scales[block]);
-        __builtin_prefetch((const void *)((uintptr_t)blocks + 1024));
+        __builtin_prefetch((const void *)((uintptr_t)blocks + PACKED_AHEAD_BYTES));
         TL_UNROLL
         for (int i = 0; i < MX_VECTORS; i++, to += VF32_LANES) {
             const vf32 x = mx_decode(format, blocks, i) * scale;
