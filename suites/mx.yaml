@@ -34,9 +34,13 @@ cases:
   # Within each back end, and from a writer to every other.
   - workload: mx-roundtrip
     backends: *eager
-    rows: 2048
-    cols: 2048
     matrix: {format: *common, container: &containers [safetensors, pt2]}
+  - workload: mx-roundtrip
+    backends: *eager
+    rows: 4096
+    cols: 4096
+    container: pt2
+    matrix: {format: *common}
   - workload: mx-roundtrip
     backends: [torch, cuda, hip, level-zero, opencl, torch-cuda]
     writer: cpu

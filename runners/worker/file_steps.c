@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <trueline/trueline.h>
+#include <unistd.h>
 
 static const char *const parts[] = {[TL_MX_BLOCKS] = "blocks", [TL_MX_SCALES] = "scales"};
 
@@ -16,6 +17,7 @@ static bool mx_save(const json_object *attrs, const tl_tensor *packed, tl_error 
     char key[128], shape[64];
     snprintf(shape, sizeof shape, "[%" PRId64 ",%" PRId64 "]", packed[TL_MX_SCALES].shape[0],
              tl_json_int(attrs, "cols"));
+    unlink(tl_json_string(attrs, "path")); /* Replacing a file would wait for the disk. */
     tl_tensor_list *list = tl_tensor_list_new();
     bool ok = list || tl_fail_memory(err);
     for (size_t i = 0; ok && i < TL_COUNT(parts); i++)

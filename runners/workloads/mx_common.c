@@ -1,6 +1,7 @@
 #include "runners/workloads/mx_common.h"
 #include "engine/backends/reference/element.h"
 #include "engine/backends/reference/mx_codec.h"
+#include "engine/formats/catalog.h"
 #include "runners/measure/stages.h"
 #include <inttypes.h>
 #include <stdio.h>
@@ -20,7 +21,10 @@ static bool plan_file(tl_attrs *params, tl_cost *cost, tl_error *err) {
     const char *path = tl_attrs_text(params, "input");
     tl_tensor stored;
     char text[128];
-    if (!tl_tensor_file_describe(path, tl_attrs_text(params, "tensor"), &stored, err)) return false;
+    if (!tl_tensor_file_describe(path, tl_attrs_text(params, "tensor"), &stored, err))
+        return tl_fail(err, err->code,
+                       "give a tensor file, and name its tensor in `tensor` if it has several",
+                       "%s", err->cause);
     if (stored.rank < 1 || !(is_plain(stored.dtype) || stored.dtype == TL_F64))
         return tl_fail(err, TL_E_INPUT, "name an array of f64, f32, bf16 or f16 in `tensor`",
                        "%s holds %s", path, tl_tensor_format(&stored, text, sizeof text));
@@ -58,23 +62,42 @@ bool tl_mx_case_plan(tl_attrs *params, tl_cost *cost, tl_error *err) {
     return tl_attrs_set_text(params, "dtype", tl_dtype_name(t.x.dtype), err);
 }
 
-static bool read_file(const tl_attrs *params, const tl_tensor *x, tl_error *err) {
-    const char *path = tl_attrs_text(params, "input");
-    tl_tensor_list *list;
-    if (!tl_tensor_file_read(path, &list, err)) return false;
-    const tl_tensor *stored = tl_tensor_file_pick(list, path, tl_attrs_text(params, "tensor"), err);
-    const int64_t count = tl_tensor_elements(x), width = (int64_t)tl_dtype_size(x->dtype);
-    const bool ok = stored && (tl_tensor_elements(stored) == count ||
-                               tl_fail(err, TL_E_INPUT, "leave it as it is during a run",
-                                       "%s has changed", path));
-    if (ok && count && stored->dtype == x->dtype && tl_tensor_is_contiguous(stored))
-        memcpy(x->data, tl_tensor_address(stored), (size_t)(count * width));
-    else
-        for (int64_t i = 0; ok && i < count; i++)
-            tl_element_write(x->dtype, (char *)x->data + i * width,
-                             tl_element_read(stored->dtype, tl_element_address(stored, i)));
-    tl_tensor_list_free(list);
+/* Only this tensor is read, since the file may be a whole model. */
+static bool load_tensor(const tl_attrs *params, tl_tensor_list *list, tl_error *err) {
+    tl_catalog catalog;
+    bool ok = tl_catalog_open(&catalog, tl_attrs_text(params, "input"), false, err);
+    const tl_map *entries = &catalog.set.entries;
+    if (ok) {
+        const tl_entry *entry = entries->count == 1
+                                    ? tl_map_at(entries, 0)
+                                    : tl_map_find(entries, tl_attrs_text(params, "tensor"));
+        ok = !entry || tl_entry_load(entry, list, err);
+    }
+    tl_catalog_close(&catalog);
     return ok;
+}
+
+static void convert(const tl_tensor *x, const tl_tensor *stored) {
+    const int64_t count = tl_tensor_elements(x), width = (int64_t)tl_dtype_size(x->dtype);
+    if (count && stored->dtype == x->dtype && tl_tensor_is_contiguous(stored)) {
+        memcpy(x->data, tl_tensor_address(stored), (size_t)(count * width));
+        return;
+    }
+    for (int64_t i = 0; i < count; i++)
+        tl_element_write(x->dtype, (char *)x->data + i * width,
+                         tl_element_read(stored->dtype, tl_element_address(stored, i)));
+}
+
+static bool read_file(const tl_attrs *params, const tl_tensor *x, tl_error *err) {
+    tl_tensor_list *list = tl_tensor_list_new();
+    if (!list) return tl_fail_memory(err);
+    const bool ok = load_tensor(params, list, err) &&
+                    ((tl_tensor_list_count(list) == 1 &&
+                      tl_tensor_elements(tl_tensor_list_at(list, 0)) == tl_tensor_elements(x)) ||
+                     tl_fail(err, TL_E_INPUT, "leave it as it is during a run", "it has changed"));
+    if (ok) convert(x, tl_tensor_list_at(list, 0));
+    tl_tensor_list_free(list);
+    return ok || tl_fail_within(err, "%s", tl_attrs_text(params, "input"));
 }
 
 tl_tensor *tl_mx_case_original(tl_case *c, tl_case_adder *add, tl_error *err) {

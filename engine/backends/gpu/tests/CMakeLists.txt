@@ -6,6 +6,7 @@ set_target_properties(gpu-altered PROPERTIES PREFIX "" OUTPUT_NAME altered
 find_file(OCLGRIND_ICD liboclgrind-rt-icd.so PATHS /usr/lib /usr/local/lib PATH_SUFFIXES oclgrind)
 tl_add_test(gpu LIBRARIES checks LABELS gpu
   SOURCES ${PROJECT_SOURCE_DIR}/engine/tests/eigh_rig.c rig.c kernels.c streams.c oclgrind.c)
+target_sources(test-gpu PRIVATE ${PROJECT_SOURCE_DIR}/engine/tests/mx_rig.c)
 target_compile_definitions(test-gpu PRIVATE TL_OCLGRIND_ICD="${OCLGRIND_ICD}")
 add_dependencies(test-gpu gpu-altered)
 

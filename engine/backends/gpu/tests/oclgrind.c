@@ -1,6 +1,7 @@
 /* The optimised kernels in Oclgrind, which logs races, stray accesses and divergent barriers. It
  * reports them nowhere else, so these tests read the log, and two plant a fault for it to find. */
 #include "engine/backends/gpu/tests/rig.h"
+#include "engine/tests/mx_rig.h"
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -57,6 +58,20 @@ Test(oclgrind, eigh_block_local) { check_eigh(TL_F32, 1, 33); }
 Test(oclgrind, eigh_block_global) {
     setenv("OCLGRIND_LOCAL_MEM_SIZE", "4096", 1); /* Less than the matrix. */
     check_eigh(TL_F32, 1, 33);
+}
+
+Test(oclgrind, mx) {
+    use_oclgrind();
+    device_rig rig = gpu_open();
+    for (int i = 0; i < 4; i++) {
+        const int64_t shape[] = {1, 3, i < 3 ? 64 : 33};
+        mx_problem p = mx_new(i, TL_MX_FLOOR, i % 2 ? TL_BF16 : TL_F32, shape, MX_ROW_MAJOR);
+        mx_fill_random_bytes(&p.x, 1);
+        mx_check_quantize(&rig, &p);
+        mx_check_dequantize(&rig, &p);
+        mx_free(&p);
+    }
+    expect_clean(&rig);
 }
 
 Test(oclgrind, probes_and_timing) {

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import sys
+from pathlib import Path
 from typing import Any, Sequence
 
 import torch
@@ -83,10 +84,12 @@ class Save(FileStep):
             self.kernel, self.call = "safetensors.save_file", self.save_safetensors
 
     def save_pt2(self, *tensors: torch.Tensor) -> None:
+        Path(self.path).unlink(missing_ok=True)
         self.program.state_dict.update(zip(self.names, tensors))
         torch.export.save(self.program, self.path)
 
     def save_safetensors(self, *tensors: torch.Tensor) -> None:
+        Path(self.path).unlink(missing_ok=True)
         self.library.save_file(dict(zip(self.names, tensors)), self.path, self.metadata)
 
     def outputs(self, result: Any) -> Sequence[torch.Tensor]:
