@@ -1,4 +1,5 @@
 add_subdirectory(suite)
+add_subdirectory(fuzz)
 
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)

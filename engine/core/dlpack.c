@@ -8,11 +8,30 @@
 static const struct {
     tl_dtype dtype;
     uint8_t code;
-} type_codes[] = {{TL_F16, TL_DL_FLOAT},   {TL_F32, TL_DL_FLOAT},   {TL_F64, TL_DL_FLOAT},
-                  {TL_BF16, TL_DL_BFLOAT}, {TL_C64, TL_DL_COMPLEX}, {TL_C128, TL_DL_COMPLEX},
-                  {TL_I8, TL_DL_INT},      {TL_I16, TL_DL_INT},     {TL_I32, TL_DL_INT},
-                  {TL_I64, TL_DL_INT},     {TL_U8, TL_DL_UINT},     {TL_U16, TL_DL_UINT},
-                  {TL_U32, TL_DL_UINT},    {TL_U64, TL_DL_UINT},    {TL_BOOL, TL_DL_BOOL}};
+} type_codes[] = {{TL_F16, TL_DL_FLOAT},
+                  {TL_F32, TL_DL_FLOAT},
+                  {TL_F64, TL_DL_FLOAT},
+                  {TL_BF16, TL_DL_BFLOAT},
+                  {TL_C64, TL_DL_COMPLEX},
+                  {TL_C128, TL_DL_COMPLEX},
+                  {TL_I8, TL_DL_INT},
+                  {TL_I16, TL_DL_INT},
+                  {TL_I32, TL_DL_INT},
+                  {TL_I64, TL_DL_INT},
+                  {TL_U8, TL_DL_UINT},
+                  {TL_U16, TL_DL_UINT},
+                  {TL_U32, TL_DL_UINT},
+                  {TL_U64, TL_DL_UINT},
+                  {TL_BOOL, TL_DL_BOOL},
+                  {TL_F8_E4M3, TL_DL_F8_E4M3},
+                  {TL_F8_E4M3FNUZ, TL_DL_F8_E4M3FNUZ},
+                  {TL_F8_E5M2, TL_DL_F8_E5M2},
+                  {TL_F8_E5M2FNUZ, TL_DL_F8_E5M2FNUZ},
+                  {TL_F8_E8M0, TL_DL_F8_E8M0},
+                  {TL_F4X2, TL_DL_F4}};
+
+/* A byte of FP4 is two lanes of four bits, as in PyTorch. */
+static int lanes_per_element(tl_dtype dtype) { return dtype == TL_F4X2 ? 2 : 1; }
 
 /* DLPack's type for a device's memory, or 0 if its allocations are not plain pointers. */
 static int32_t device_type_of(const tl_device *device) {
@@ -42,7 +61,8 @@ static bool find_dtype(const tl_dl_tensor *from, tl_dtype *dtype, tl_error *err)
     for (size_t i = 0; i < TL_COUNT(type_codes); i++) {
         *dtype = type_codes[i].dtype;
         if (from->dtype.code == type_codes[i].code &&
-            from->dtype.bits == 8 * tl_dtype_size(*dtype) && from->dtype.lanes > 0)
+            from->dtype.bits == 8 * tl_dtype_size(*dtype) / lanes_per_element(*dtype) &&
+            from->dtype.lanes > 0 && from->dtype.lanes % lanes_per_element(*dtype) == 0)
             return true;
     }
     return tl_fail(err, TL_E_UNSUPPORTED, "convert the tensor, or view it as uint8",
@@ -53,7 +73,7 @@ static bool find_dtype(const tl_dl_tensor *from, tl_dtype *dtype, tl_error *err)
 static bool lay_out(const tl_dl_tensor *from, tl_tensor *view, tl_error *err) {
     tl_dtype dtype;
     if (!find_dtype(from, &dtype, err)) return false;
-    const int lanes = from->dtype.lanes;
+    const int lanes = from->dtype.lanes / lanes_per_element(dtype);
     if (from->ndim < 0 || from->ndim > TL_MAX_RANK - (lanes > 1) || (from->ndim && !from->shape))
         return tl_fail(err, TL_E_INPUT, "", "a DLPack tensor needs a shape of 0 to %d dimensions",
                        TL_MAX_RANK);
@@ -64,8 +84,8 @@ static bool lay_out(const tl_dl_tensor *from, tl_tensor *view, tl_error *err) {
     double reach = (double)from->byte_offset;
     for (int dim = 0; from->strides && dim < from->ndim; dim++) {
         if (shape[dim] <= 1) continue; /* Its stride may be anything. */
-        reach +=
-            fabs((double)from->strides[dim]) * (double)shape[dim] * lanes * from->dtype.bits / 8;
+        reach += fabs((double)from->strides[dim]) * (double)shape[dim] * lanes *
+                 (double)tl_dtype_size(dtype);
         if (reach < 0x1p62) view->strides[dim] = from->strides[dim] * lanes;
     }
     return reach < 0x1p62 || tl_fail(err, TL_E_INPUT, "check the library that made it",
@@ -161,8 +181,8 @@ static bool describe(tl_tensor *tensor, tl_dl_tensor *to, tl_error *err) {
     for (size_t i = 0; i < TL_COUNT(type_codes); i++) {
         if (type_codes[i].dtype != tensor->dtype) continue;
         to->dtype.code = type_codes[i].code;
-        to->dtype.bits = 8 * tl_dtype_size(tensor->dtype);
-        to->dtype.lanes = 1;
+        to->dtype.lanes = lanes_per_element(tensor->dtype);
+        to->dtype.bits = 8 * tl_dtype_size(tensor->dtype) / to->dtype.lanes;
         return true;
     }
     return tl_fail(err, TL_E_UNSUPPORTED, "", "DLPack has no type for dtype %d",

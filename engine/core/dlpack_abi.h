@@ -12,7 +12,13 @@ enum {
     TL_DL_FLOAT = 2,
     TL_DL_BFLOAT = 4,
     TL_DL_COMPLEX = 5,
-    TL_DL_BOOL = 6
+    TL_DL_BOOL = 6,
+    TL_DL_F8_E4M3 = 10, /* The rest came with version 1.1, which has the same layout. */
+    TL_DL_F8_E4M3FNUZ = 11,
+    TL_DL_F8_E5M2 = 12,
+    TL_DL_F8_E5M2FNUZ = 13,
+    TL_DL_F8_E8M0 = 14,
+    TL_DL_F4 = 17
 };
 enum {
     TL_DL_CPU = 1,

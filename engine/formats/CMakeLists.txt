@@ -1,5 +1,5 @@
 target_sources(trueline PRIVATE
-  catalog.c crc32.c entry.c items.c json_text.c output.c storage.c tensor_file.c zip_write.c
+  catalog.c crc32.c draft.c entry.c items.c json_text.c output.c storage.c tensor_file.c zip_write.c
   convert.c convert_archive.c convert_plan.c convert_run.c
   matrix_market.c npy.c npy_header.c npz.c safetensors.c
   pt2.c pt2_decoding.c pt2_editor.c pt2_graph.c pt2_mx.c pt2_program.c pt2_scan.c)

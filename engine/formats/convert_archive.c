@@ -28,14 +28,19 @@ static bool forget_value(void *values, const char *value) {
 }
 
 /* The last value keeps its name, which later nodes use. */
-static void drop_run(rewriting *r, const tl_pt2_mx_weight *run) {
-    for (size_t i = 0; i < run->node_count; i++) {
-        json_object *node = json_object_array_get_idx(r->nodes, run->first_node + i);
+static bool drop_run(rewriting *r, const tl_pt2_mx_weight *run) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < run->node_count; i++) {
+        json_object *node;
+        ok =
+            tl_json_expand(json_object_array_get_idx(r->nodes, run->first_node + i), &node, r->err);
         r->node_goes[run->first_node + i] = true;
-        if (i + 1 < run->node_count)
-            tl_pt2_walk(tl_json_at(node, "outputs", json_type_array),
-                        &(tl_pt2_walker){forget_value, NULL, r->values});
+        if (ok && i + 1 < run->node_count)
+            ok = tl_pt2_walk(tl_json_at(node, "outputs", json_type_array),
+                             &(tl_pt2_walker){forget_value, NULL, r->values, r->err});
+        json_object_put(node);
     }
+    return ok;
 }
 
 static bool note_changes(rewriting *r) {
@@ -49,8 +54,7 @@ static bool note_changes(rewriting *r) {
     for (const tl_pt2_mx_weight *run = batch->runs; ok && run < batch->runs + batch->run_count;
          run++) {
         if (!tl_map_find(&r->changes, run->blocks)) continue;
-        drop_run(r, run);
-        ok = tl_map_put(&r->runs, run->blocks, run, r->err);
+        ok = drop_run(r, run) && tl_map_put(&r->runs, run->blocks, run, r->err);
     }
     for (size_t i = 0; ok && i < tl_json_items(r->nodes); i++)
         ok = r->node_goes[i] ||
@@ -72,13 +76,13 @@ static bool replace_input(rewriting *r, tl_convert_job *job, const char *value) 
     }
     /* A twin that comes later in the graph than in the list has no parts yet, and gets its own. */
     if (!job->to.data->part) job->twin = NULL;
-    json_object *device = json_object_get(
-        tl_json_at(json_object_object_get(r->values, value), "device", json_type_object));
-    r->editor.device = device;
+    json_object *meta;
+    if (!tl_json_expand(json_object_object_get(r->values, value), &meta, r->err)) return false;
+    r->editor.device = tl_json_at(meta, "device", json_type_object);
     if (run) forget_value(r->values, value);
     const bool ok =
         tl_pt2_add_weight(&r->editor, &job->to, job->to.name, run ? run->value : value, &wanted);
-    json_object_put(device);
+    json_object_put(meta);
     return ok;
 }
 
@@ -137,10 +141,10 @@ static bool has_changes(const tl_batch *batch) {
 
 /* A tensor still lies in its old storage if the configuration still has its old record. */
 static bool is_still_stored(const tl_pt2_model *model, const tl_entry *entry) {
-    for (int kind = 0; kind < TL_PT2_KINDS; kind++)
-        if (json_object_is_type(json_object_object_get(config_of(model, kind), entry->name),
-                                json_type_object))
-            return true;
+    for (int kind = 0; kind < TL_PT2_KINDS; kind++) {
+        json_object *record = json_object_object_get(config_of(model, kind), entry->name);
+        if (record && !tl_json_is_verbatim(record)) return true;
+    }
     return false;
 }
 

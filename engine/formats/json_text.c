@@ -1,7 +1,5 @@
 #include "json_text.h"
 
-#include <inttypes.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <trueline/pt2.h>
@@ -9,102 +7,231 @@
 /* json-c takes most of a kilobyte for an object, and a tenth of that for another value. */
 enum { MOST_OBJECTS = 2000000, MOST_VALUES = 10000000 };
 
+typedef struct tally {
+    size_t objects, values;
+} tally;
+
 static size_t skip_space(const char *text, size_t at, size_t length) {
     while (at < length && text[at] && strchr(" \t\r\n", text[at])) at++;
     return at;
 }
 
 /* Finds the end of the object, array or string at `*at`, and refuses one that is too large. */
-static bool measure(const char *text, size_t *at, size_t length, tl_error *err) {
-    size_t objects = 0, values = 0, depth = 0;
+static bool measure(const char *text, size_t *at, size_t length, tally *held, tl_error *err) {
+    size_t depth = 0;
+    held->values++;
     for (bool quoted = false; *at < length;) {
         const char c = text[(*at)++];
         if (quoted && c == '\\' && *at < length) (*at)++;
         if (c == '"') quoted = !quoted;
         if (quoted) continue;
-        objects += c == '{';
-        values += c == ',' || c == '[';
+        held->objects += c == '{';
+        held->values += c == ',' || c == '[';
         if (c == '{' || c == '[') depth++;
         if ((c == '}' || c == ']') && depth) depth--;
         if (!depth && c && strchr("\"}],", c)) break;
     }
-    return (objects <= MOST_OBJECTS && values <= MOST_VALUES) ||
+    return (held->objects <= MOST_OBJECTS && held->values <= MOST_VALUES) ||
            tl_fail(err, TL_E_INPUT, "split the model",
                    "its JSON passes the limit of %d objects or %d values", MOST_OBJECTS,
                    MOST_VALUES);
 }
 
-static bool refuse_syntax(const char *why, size_t at, tl_error *err) {
-    return tl_fail_damaged(err, "its JSON is truncated or damaged at byte %zu (%s)", at, why);
+typedef struct cursor {
+    json_tokener *parser;
+    const char *text;
+    size_t at, length;
+    tl_error *err;
+    tally held;
+} cursor;
+
+/* Reads the value at the cursor. `key` is NULL in an array. */
+typedef bool member_reader(cursor *c, const char *key, void *context);
+
+static bool refuse_syntax(const cursor *c, const char *why) {
+    return tl_fail_damaged(c->err, "its JSON is truncated or damaged at byte %zu (%s)", c->at, why);
 }
 
-static bool parse_next(json_tokener *parser, const char *text, size_t *at, size_t length,
-                       json_object **value, tl_error *err) {
-    size_t end = *at;
+static bool begin(cursor *c, const char *text, size_t length, tl_error *err) {
+    *c = (cursor){length < INT32_MAX ? json_tokener_new_ex(TL_PT2_MAX_DEPTH) : NULL,
+                  text,
+                  0,
+                  length,
+                  err,
+                  {0}};
+    if (!c->parser) return tl_fail_memory(err);
+    json_tokener_set_flags(c->parser, JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS |
+                                          JSON_TOKENER_VALIDATE_UTF8);
+    return true;
+}
+
+static bool end(cursor *c, bool ok) {
+    if (c->parser) json_tokener_free(c->parser);
+    return ok && (c->at == c->length || refuse_syntax(c, "more follows its end"));
+}
+
+static bool parse_next(cursor *c, json_object **value) {
+    size_t stop = c->at;
     *value = NULL;
-    if (!measure(text, &end, length, err)) return false;
-    json_tokener_reset(parser);
-    *value = json_tokener_parse_ex(parser, text + *at, (int)(end - *at));
-    *at = skip_space(text, *at + json_tokener_get_parse_end(parser), length);
-    const enum json_tokener_error error = json_tokener_get_error(parser);
+    if (!measure(c->text, &stop, c->length, &c->held, c->err)) return false;
+    json_tokener_reset(c->parser);
+    *value = json_tokener_parse_ex(c->parser, c->text + c->at, (int)(stop - c->at));
+    c->at = skip_space(c->text, c->at + json_tokener_get_parse_end(c->parser), c->length);
+    const enum json_tokener_error error = json_tokener_get_error(c->parser);
     if (error == json_tokener_error_depth)
-        return tl_fail_damaged(err, "its JSON nests deeper than the limit of %d", TL_PT2_MAX_DEPTH);
+        return tl_fail_damaged(c->err, "its JSON nests deeper than the limit of %d",
+                               TL_PT2_MAX_DEPTH);
     return error == json_tokener_success ||
-           refuse_syntax(error == json_tokener_continue ? "it ends early"
-                                                        : json_tokener_error_desc(error),
-                         *at, err);
+           refuse_syntax(c, error == json_tokener_continue ? "it ends early"
+                                                           : json_tokener_error_desc(error));
 }
 
-static json_tokener *new_parser(size_t length, tl_error *err) {
-    json_tokener *parser = length < INT32_MAX ? json_tokener_new_ex(TL_PT2_MAX_DEPTH) : NULL;
-    if (parser)
-        json_tokener_set_flags(parser, JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS |
-                                           JSON_TOKENER_VALIDATE_UTF8);
-    else
-        (void)tl_fail_memory(err);
-    return parser;
+static bool take(cursor *c, char wanted) {
+    c->at = skip_space(c->text, c->at, c->length);
+    if (c->at == c->length || c->text[c->at] != wanted) return false;
+    c->at = skip_space(c->text, c->at + 1, c->length);
+    return true;
 }
 
-bool tl_json_parse_bounded(const char *text, size_t length, json_object **value, tl_error *err) {
-    *value = NULL;
-    json_tokener *parser = new_parser(length, err);
-    if (!parser) return false;
-    size_t at = 0;
-    const bool ok = parse_next(parser, text, &at, length, value, err) &&
-                    (at == length || refuse_syntax("more follows its end", at, err));
-    json_tokener_free(parser);
+/* Starts after the opening bracket. */
+static bool read_members(cursor *c, char closing, member_reader *read, void *context) {
+    bool ok = true;
+    for (bool first = true; ok && !take(c, closing); first = false) {
+        json_object *key = NULL;
+        ok = first || take(c, ',') || refuse_syntax(c, "expected a comma");
+        if (ok && closing == '}')
+            ok = parse_next(c, &key) && ((tl_json_text_at(key, "") && take(c, ':')) ||
+                                         refuse_syntax(c, "expected a name"));
+        ok = ok && read(c, json_object_get_string(key), context);
+        json_object_put(key);
+    }
+    return ok;
+}
+
+static bool keep_if(bool ok, json_object **value) {
     if (!ok) json_object_put(*value);
     if (!ok) *value = NULL;
     return ok;
 }
 
-static bool take(const char *text, size_t *at, size_t length, char wanted) {
-    *at = skip_space(text, *at, length);
-    if (*at == length || text[*at] != wanted) return false;
-    *at = skip_space(text, *at + 1, length);
-    return true;
+bool tl_json_parse_bounded(const char *text, size_t length, json_object **value, tl_error *err) {
+    cursor c;
+    *value = NULL;
+    return keep_if(end(&c, begin(&c, text, length, err) && parse_next(&c, value)), value);
+}
+
+typedef struct visiting {
+    tl_json_visitor *visit;
+    void *context;
+} visiting;
+
+static bool visit_member(cursor *c, const char *key, void *context) {
+    const visiting *v = context;
+    json_object *value;
+    c->held = (tally){0};
+    const bool ok = parse_next(c, &value) && v->visit(v->context, key, value, c->err);
+    json_object_put(value);
+    return ok;
 }
 
 bool tl_json_visit(const char *text, size_t length, tl_json_visitor *visit, void *context,
                    tl_error *err) {
-    json_tokener *parser = new_parser(length, err);
-    if (!parser) return false;
-    size_t at = 0;
-    bool ok = take(text, &at, length, '{') || refuse_syntax("expected an object", at, err);
-    for (bool first = true; ok && !take(text, &at, length, '}'); first = false) {
-        json_object *key = NULL, *value = NULL;
-        ok =
-            (first || take(text, &at, length, ',') || refuse_syntax("expected a comma", at, err)) &&
-            parse_next(parser, text, &at, length, &key, err) &&
-            ((tl_json_text_at(key, "") && take(text, &at, length, ':')) ||
-             refuse_syntax("expected a name", at, err)) &&
-            parse_next(parser, text, &at, length, &value, err) &&
-            visit(context, json_object_get_string(key), value, err);
-        json_object_put(key);
-        json_object_put(value);
+    cursor c;
+    return end(&c, begin(&c, text, length, err) &&
+                       (take(&c, '{') || refuse_syntax(&c, "expected an object")) &&
+                       read_members(&c, '}', visit_member, &(visiting){visit, context}));
+}
+
+/* Text stands in a tree as a boolean that prints it: true if it was folded, false if we wrote it.
+ */
+static json_object *hold_text(const char *text, size_t length, bool is_folded, tl_error *err) {
+    char *copy = strndup(text, length);
+    json_object *value = copy ? json_object_new_boolean(is_folded) : NULL;
+    if (value) {
+        json_object_set_serializer(value, json_object_userdata_to_json_string, copy,
+                                   json_object_free_userdata);
+    } else {
+        free(copy);
+        (void)tl_fail_memory(err);
     }
-    json_tokener_free(parser);
-    return ok && (at == length || refuse_syntax("more follows its end", at, err));
+    return value;
+}
+
+static const char *held_text(json_object *value, bool is_folded) {
+    const bool may_hold = json_object_is_type(value, json_type_boolean) &&
+                          json_object_get_boolean(value) == is_folded;
+    return may_hold ? json_object_get_userdata(value) : NULL;
+}
+
+bool tl_json_is_verbatim(json_object *value) { return held_text(value, false) != NULL; }
+
+json_object *tl_json_verbatim(tl_draft *text, tl_error *err) {
+    json_object *value =
+        tl_draft_check(text, err) ? hold_text(text->at, text->length, false, err) : NULL;
+    tl_draft_clear(text);
+    return value;
+}
+
+bool tl_json_expand(json_object *value, json_object **tree, tl_error *err) {
+    const char *text = held_text(value, true);
+    if (text) return tl_json_parse_bounded(text, strlen(text), tree, err);
+    *tree = json_object_get(value);
+    return true;
+}
+
+static bool attach(cursor *c, json_object *parent, const char *key, json_object *value) {
+    if ((key ? json_object_object_add(parent, key, value) : json_object_array_add(parent, value)) ==
+        0)
+        return true;
+    json_object_put(value);
+    return tl_fail_memory(c->err);
+}
+
+static bool fold_member(cursor *c, const char *key, void *parent) {
+    const size_t start = c->at;
+    json_object *value;
+    const tally before = c->held;
+    if (!keep_if(parse_next(c, &value), &value)) return false;
+    c->held = (tally){before.objects, before.values + 1};
+    if (json_object_is_type(value, json_type_object) ||
+        json_object_is_type(value, json_type_array)) {
+        json_object_put(value);
+        if (!(value = hold_text(c->text + start, c->at - start, true, c->err))) return false;
+    }
+    return attach(c, parent, key, value);
+}
+
+typedef struct level {
+    json_object *object;
+    size_t depth;
+} level;
+
+static bool read_toward_folds(cursor *c, const char *key, void *context) {
+    static const char *const way[] = {"graph_module", "graph"};
+    const level *outer = context;
+    const bool leads_on = outer->depth < TL_COUNT(way) && strcmp(key, way[outer->depth]) == 0;
+    const bool folds = strcmp(key, "nodes") == 0 || strcmp(key, "tensor_values") == 0 ||
+                       strcmp(key, "config") == 0;
+    const char closing = (leads_on || folds) && take(c, '{') ? '}'
+                         : folds && take(c, '[')             ? ']'
+                                                             : '\0';
+    json_object *value;
+    if (!closing)
+        return keep_if(parse_next(c, &value), &value) && attach(c, outer->object, key, value);
+    if (!(value = closing == '}' ? json_object_new_object() : json_object_new_array()))
+        return tl_fail_memory(c->err);
+    return attach(c, outer->object, key, value) &&
+           (folds ? read_members(c, closing, fold_member, value)
+                  : read_members(c, closing, read_toward_folds, &(level){value, outer->depth + 1}));
+}
+
+bool tl_json_parse_folded(const char *text, size_t length, json_object **value, tl_error *err) {
+    cursor c;
+    *value = json_object_new_object();
+    return keep_if(end(&c, begin(&c, text, length, err) && (*value || tl_fail_memory(err)) &&
+                               (take(&c, '{') || refuse_syntax(&c, "expected an object")) &&
+                               read_members(&c, '}', read_toward_folds, &(level){*value, 0})),
+                   value);
 }
 
 json_object *tl_json_at(json_object *from, const char *path, json_type type) {
@@ -145,98 +272,4 @@ bool tl_json_to_map(json_object *object, tl_map *map, tl_error *err) {
         if (!tl_map_set_text(map, member.key, text, err)) return false;
     }
     return true;
-}
-
-static char *make_room(tl_draft *text, size_t bytes) {
-    if (!text->out_of_memory && text->length + bytes >= text->capacity) {
-        text->capacity = 2 * (text->length + bytes) + 256;
-        char *grown = realloc(text->at, text->capacity);
-        if (grown) text->at = grown;
-        text->out_of_memory = !grown;
-    }
-    return text->out_of_memory ? NULL : text->at + text->length;
-}
-
-void tl_draft_add(tl_draft *text, const char *format, ...) {
-    for (size_t needed = 0; make_room(text, needed);) {
-        va_list args;
-        va_start(args, format);
-        needed =
-            (size_t)vsnprintf(text->at + text->length, text->capacity - text->length, format, args);
-        va_end(args);
-        if (needed >= text->capacity - text->length) continue;
-        text->length += needed;
-        return;
-    }
-}
-
-/* The length of the character at `at`, or 0 if it is not valid UTF-8. */
-static int character_length(const unsigned char *at) {
-    if (at[0] < 0x80) return 1;
-    const int length = at[0] < 0xC2   ? 0
-                       : at[0] < 0xE0 ? 2
-                       : at[0] < 0xF0 ? 3
-                       : at[0] < 0xF5 ? 4
-                                      : 0;
-    const int low = at[0] == 0xE0 ? 0xA0 : at[0] == 0xF0 ? 0x90 : 0x80;
-    const int high = at[0] == 0xED ? 0x9F : at[0] == 0xF4 ? 0x8F : 0xBF;
-    for (int i = 1; i < length; i++)
-        if (at[i] < (i == 1 ? low : 0x80) || at[i] > (i == 1 ? high : 0xBF)) return 0;
-    return length;
-}
-
-void tl_draft_add_quoted(tl_draft *text, const char *string) {
-    char *to = make_room(text, 6 * strlen(string) + 2);
-    if (!to) return;
-    *to++ = '"';
-    for (const unsigned char *at = (const unsigned char *)string; *at;) {
-        const int length = character_length(at);
-        text->not_utf8 |= !length;
-        if (*at == '"' || *at == '\\') *to++ = '\\';
-        to = *at < ' ' ? to + sprintf(to, "\\u%04x", *at) : mempcpy(to, at, (size_t)length);
-        at += length ? length : 1;
-    }
-    text->length = (size_t)(stpcpy(to, "\"") - text->at);
-}
-
-void tl_draft_add_numbers(tl_draft *text, const int64_t *numbers, int count) {
-    tl_draft_add(text, "[");
-    for (int i = 0; i < count; i++) tl_draft_add(text, "%s%" PRId64, i ? "," : "", numbers[i]);
-    tl_draft_add(text, "]");
-}
-
-void tl_draft_add_map(tl_draft *text, const tl_map *map) {
-    tl_draft_add(text, "{");
-    for (size_t i = 0; i < map->count; i++) {
-        if (i) tl_draft_add(text, ",");
-        tl_draft_add_quoted(text, tl_map_key(map, i));
-        tl_draft_add(text, ":");
-        tl_draft_add_quoted(text, tl_map_at(map, i));
-    }
-    tl_draft_add(text, "}");
-}
-
-bool tl_draft_check(const tl_draft *text, tl_error *err) {
-    if (text->out_of_memory || !text->at) return tl_fail_memory(err);
-    return !text->not_utf8 ||
-           tl_fail(err, TL_E_INPUT, "rename it", "a name or a metadata value is not valid UTF-8");
-}
-
-void tl_draft_clear(tl_draft *text) {
-    free(text->at);
-    *text = (tl_draft){0};
-}
-
-json_object *tl_json_verbatim(tl_draft *text, tl_error *err) {
-    json_object *value = NULL;
-    if (tl_draft_check(text, err)) {
-        char *copy = strdup(text->at);
-        if (copy && (value = json_object_new_boolean(0)))
-            json_object_set_serializer(value, json_object_userdata_to_json_string, copy,
-                                       json_object_free_userdata);
-        if (!value) free(copy);
-        if (!value) (void)tl_fail_memory(err);
-    }
-    tl_draft_clear(text);
-    return value;
 }

@@ -2,7 +2,7 @@
 #ifndef TL_FORMATS_JSON_TEXT_H
 #define TL_FORMATS_JSON_TEXT_H
 
-#include "engine/core/map.h"
+#include "draft.h"
 #include "storage.h"
 
 #include <json-c/json.h>
@@ -10,6 +10,13 @@
 
 /* Parses all of `text`, within limits on its nesting and on the memory that it takes. */
 bool tl_json_parse_bounded(const char *text, size_t length, json_object **value, tl_error *err);
+
+/* The same for a graph or a configuration, in a tenth of the memory: each member of its "nodes",
+ * "tensor_values" or "config" is checked, and then kept as text until tl_json_expand is asked. */
+bool tl_json_parse_folded(const char *text, size_t length, json_object **value, tl_error *err);
+
+/* A reference for the caller to release: to the tree of a folded value, or to any other itself. */
+bool tl_json_expand(json_object *value, json_object **tree, tl_error *err);
 
 /* Calls `visit` with each member of the object that is all of `text`, repeated keys included. Only
  * one member is in memory at a time. */
@@ -26,19 +33,7 @@ size_t tl_json_items(json_object *array);                         /* 0 for anyth
 /* Adds an object's members, which must be text, to a map of text. */
 bool tl_json_to_map(json_object *object, tl_map *map, tl_error *err);
 
-/* Text that grows. A failure is remembered, and reported by tl_draft_check. Start as {0}. */
-typedef struct tl_draft {
-    char *at;
-    size_t length, capacity;
-    bool out_of_memory, not_utf8;
-} tl_draft;
-
-void tl_draft_add(tl_draft *text, const char *format, ...) TL_PRINTF(2, 3);
-void tl_draft_add_quoted(tl_draft *text, const char *string); /* As a JSON string. */
-void tl_draft_add_numbers(tl_draft *text, const int64_t *numbers, int count); /* [1,2] */
-void tl_draft_add_map(tl_draft *text, const tl_map *map);                     /* {"a":"b"} */
-bool tl_draft_check(const tl_draft *text, tl_error *err);
-void tl_draft_clear(tl_draft *text);
+bool tl_json_is_verbatim(json_object *value);
 
 /* A value that is written as the JSON in `text`, and is a tenth the size of a tree. It takes the
  * text, leaving it empty. NULL on failure. */

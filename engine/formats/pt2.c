@@ -68,6 +68,7 @@ void tl_pt2_model_free(tl_pt2_model *model) {
     tl_set_clear(&model->set);
     tl_map_clear(&model->names, free);
     tl_map_clear(&model->dtypes, free);
+    tl_map_clear(&model->values, free);
     free(model->name);
     free(model);
 }
@@ -82,6 +83,22 @@ void tl_pt2_free(tl_pt2 *archive) {
     free(archive);
 }
 
+/* The library's callers get whole trees. */
+static bool unfold_graphs(const tl_pt2 *archive, tl_error *err) {
+    for (size_t i = 0; i < archive->models.count; i++) {
+        tl_pt2_model *model = tl_pt2_model_at(archive, i);
+        char *text = tl_pt2_read_text(model->program_member, err);
+        json_object *whole = NULL;
+        const bool ok =
+            text && tl_json_parse_bounded(text, (size_t)model->program_member->size, &whole, err);
+        free(text);
+        if (!ok) return tl_fail_in_member(model->program_member, err);
+        json_object_put(model->program);
+        model->program = whole;
+    }
+    return true;
+}
+
 bool tl_pt2_open(const char *path, tl_pt2 **archive, tl_error *err) {
     *archive = NULL;
     tl_catalog *catalog = malloc(sizeof *catalog);
@@ -89,6 +106,7 @@ bool tl_pt2_open(const char *path, tl_pt2 **archive, tl_error *err) {
     if (tl_catalog_open(catalog, path, true, err) &&
         (catalog->pt2 || tl_fail(err, TL_E_INPUT, "save the program with torch.export.save",
                                  "it is not a .pt2 archive")) &&
+        unfold_graphs(catalog->pt2, err) &&
         ((catalog->pt2->path = strdup(path)) || tl_fail_memory(err))) {
         *archive = catalog->pt2;
         return true;

@@ -24,10 +24,11 @@ extern const struct tl_pt2_kind {
 struct tl_pt2_model {
     tl_pt2 *archive;
     char *name;
-    json_object *program, *configs[TL_PT2_KINDS];
+    json_object *program, *configs[TL_PT2_KINDS]; /* Folded, unless tl_pt2_open read them. */
     tl_storage *program_member, *config_members[TL_PT2_KINDS];
     tl_tensor_set set;
     tl_map names, dtypes;
+    tl_map values; /* Names that must outlast the nodes that they were read from. */
 };
 
 struct tl_pt2 {
@@ -60,6 +61,7 @@ typedef struct tl_pt2_walker {
     bool (*visit)(void *context, const char *value);
     bool (*visit_graph)(void *context, json_object *graph);
     void *context;
+    tl_error *err;
 } tl_pt2_walker;
 bool tl_pt2_walk(json_object *json, const tl_pt2_walker *walker);
 

@@ -33,7 +33,7 @@ const char *tl_pt2_spec_value(json_object *spec) {
     return name;
 }
 
-bool tl_pt2_walk(json_object *json, const tl_pt2_walker *walker) {
+static bool walk_tree(json_object *json, const tl_pt2_walker *walker) {
     for (size_t i = 0; i < tl_json_items(json); i++)
         if (!tl_pt2_walk(json_object_array_get_idx(json, i), walker)) return false;
     if (!json_object_is_type(json, json_type_object)) return true;
@@ -49,6 +49,13 @@ bool tl_pt2_walk(json_object *json, const tl_pt2_walker *walker) {
     return true;
 }
 
+bool tl_pt2_walk(json_object *json, const tl_pt2_walker *walker) {
+    json_object *tree;
+    const bool ok = tl_json_expand(json, &tree, walker->err) && walk_tree(tree, walker);
+    json_object_put(tree);
+    return ok;
+}
+
 typedef struct counting {
     tl_map *uses;
     tl_error *err;
@@ -62,7 +69,7 @@ static bool count_use(void *context, const char *value) {
 }
 
 bool tl_pt2_count_uses(json_object *json, tl_map *uses, tl_error *err) {
-    return tl_pt2_walk(json, &(tl_pt2_walker){count_use, NULL, &(counting){uses, err}});
+    return tl_pt2_walk(json, &(tl_pt2_walker){count_use, NULL, &(counting){uses, err}, err});
 }
 
 size_t tl_pt2_uses(const tl_map *uses, const char *value) {
@@ -110,8 +117,8 @@ static bool trace_node(tracing *t, json_object *node) {
     const char *target = tl_json_text_at(node, "target");
     if (!target || !tl_json_items(inputs)) return true;
     t->subgraph_pins = false;
-    if (!tl_pt2_walk(inputs, &(tl_pt2_walker){NULL, trace_subgraph, t})) return false;
-    if (t->subgraph_pins) return tl_pt2_walk(inputs, &(tl_pt2_walker){pin, NULL, t});
+    if (!tl_pt2_walk(inputs, &(tl_pt2_walker){NULL, trace_subgraph, t, t->err})) return false;
+    if (t->subgraph_pins) return tl_pt2_walk(inputs, &(tl_pt2_walker){pin, NULL, t, t->err});
     if (strncmp(target, TL_PT2_ATEN, strlen(TL_PT2_ATEN)) != 0) return true;
     const char *name = target + strlen(TL_PT2_ATEN);
     const size_t length = strcspn(name, ".");
@@ -119,22 +126,26 @@ static bool trace_node(tracing *t, json_object *node) {
     const bool in_place = length > 2 && name[length - 1] == '_' && name[length - 2] != '_' &&
                           strncmp(name, "detach_.", length + 1) != 0;
     if (in_place || strncmp(name, "as_strided.", length + 1) == 0)
-        return tl_pt2_walk(first, &(tl_pt2_walker){pin, NULL, t});
+        return tl_pt2_walk(first, &(tl_pt2_walker){pin, NULL, t, t->err});
     const char *self = tl_json_text_at(first, "arg.as_tensor.name");
     t->root = self ? tl_map_find(&t->roots, self) : NULL;
     for (size_t i = 0; t->root && i < TL_COUNT(views); i++)
         if (strlen(views[i]) == length && strncmp(views[i], name, length) == 0)
             return tl_pt2_walk(tl_json_at(node, "outputs", json_type_array),
-                               &(tl_pt2_walker){note_view, NULL, t});
+                               &(tl_pt2_walker){note_view, NULL, t, t->err});
     return true;
 }
 
 static bool trace(tracing *t, json_object *graph) {
     json_object *nodes = tl_json_at(graph, "nodes", json_type_array);
     bool ok = tl_pt2_walk(tl_json_at(graph, "inputs", json_type_array),
-                          &(tl_pt2_walker){note_view, NULL, t});
-    for (size_t i = 0; ok && i < tl_json_items(nodes); i++)
-        ok = trace_node(t, json_object_array_get_idx(nodes, i));
+                          &(tl_pt2_walker){note_view, NULL, t, t->err});
+    for (size_t i = 0; ok && i < tl_json_items(nodes); i++) {
+        json_object *node;
+        ok = tl_json_expand(json_object_array_get_idx(nodes, i), &node, t->err) &&
+             trace_node(t, node);
+        json_object_put(node);
+    }
     return ok;
 }
 

@@ -9,7 +9,7 @@
 typedef struct matching {
     tl_pt2_pen pen;
     tl_pt2_model *model;
-    json_object *nodes;
+    json_object *nodes, *node; /* The second is number `next`, or NULL. */
     size_t next;
     tl_map items, uses;
     tl_map tensor_of_value, value_of_tensor, item_of_blocks;
@@ -22,12 +22,16 @@ static json_object *element(json_object *node, const char *key, size_t index) {
     return index < tl_json_items(list) ? json_object_array_get_idx(list, index) : NULL;
 }
 
-static json_object *next_node(const matching *m) {
-    return m->next < tl_json_items(m->nodes) ? json_object_array_get_idx(m->nodes, m->next) : NULL;
+static void go_to(matching *m, size_t index) {
+    json_object_put(m->node);
+    m->node = NULL;
+    m->next = index;
+    if (index < tl_json_items(m->nodes))
+        m->failed |= !tl_json_expand(json_object_array_get_idx(m->nodes, index), &m->node, m->err);
 }
 
 static const char *tensor_argument(const matching *m, size_t index) {
-    return tl_json_text_at(element(next_node(m), "inputs", index), "arg.as_tensor.name");
+    return tl_json_text_at(element(m->node, "inputs", index), "arg.as_tensor.name");
 }
 
 static bool same_inputs(json_object *node, const tl_draft *text) {
@@ -50,14 +54,17 @@ static const char *match_node(tl_pt2_pen *pen, const char *operator_name, const 
                               const tl_tensor *result, bool is_last) {
     (void)result;
     matching *m = (matching *)pen;
-    json_object *node = next_node(m);
+    json_object *node = m->node;
     const char *target = tl_json_text_at(node, "target");
     const char *made = tl_json_text_at(element(node, "outputs", 0), "as_tensor.name");
     if (!target || !made || strncmp(target, TL_PT2_ATEN, strlen(TL_PT2_ATEN)) != 0 ||
         strcmp(target + strlen(TL_PT2_ATEN), operator_name) != 0 || !same_inputs(node, inputs) ||
         (!is_last && tl_pt2_uses(&m->uses, made) != 2))
         return NULL;
-    m->next++;
+    tl_map *kept = &m->model->values;
+    m->failed |= !tl_map_find(kept, made) && !tl_map_set_text(kept, made, made, m->err);
+    made = tl_map_find(kept, made);
+    go_to(m, m->next + 1);
     return made;
 }
 
@@ -73,8 +80,8 @@ static const char *match_table(tl_pt2_pen *pen, int which, size_t argument) {
     if (entry->dtype != expected.layout.dtype ||
         !tl_tensor_same_shape(&found.layout, &expected.layout))
         return NULL;
-    m->failed = !tl_entry_read(entry, 0, tl_entry_elements(entry), found.values, m->err) ||
-                !tl_entry_finish(entry, m->err);
+    m->failed |= !tl_entry_read(entry, 0, tl_entry_elements(entry), found.values, m->err) ||
+                 !tl_entry_finish(entry, m->err);
     return !m->failed &&
                    memcmp(found.integers, expected.integers, (size_t)tl_entry_bytes(entry)) == 0
                ? value
@@ -126,13 +133,15 @@ bool tl_pt2_mx_weights(tl_pt2_model *model, tl_pt2_mx_weight **weights, size_t *
     m.failed =
         !index_model(&m) ||
         !((*weights = calloc(m.item_of_blocks.count + 1, sizeof **weights)) || tl_fail_memory(err));
-    while (!m.failed && *count < m.item_of_blocks.count && next_node(&m)) {
+    go_to(&m, 0);
+    while (!m.failed && *count < m.item_of_blocks.count && m.next < tl_json_items(m.nodes)) {
         const size_t first = m.next;
         if (match_run(&m, *weights + *count))
             ++*count;
         else
-            m.next = first + 1;
+            go_to(&m, first + 1);
     }
+    json_object_put(m.node);
     tl_map_clear(&m.items, free);
     tl_map_clear(&m.uses, free);
     tl_map_clear(&m.tensor_of_value, NULL);

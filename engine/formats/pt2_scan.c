@@ -44,7 +44,7 @@ static bool check_word(const tl_pt2 *archive, const char *name, const char *know
 
 static bool read_json(tl_storage *member, json_object **json, tl_error *err) {
     char *text = tl_pt2_read_text(member, err);
-    const bool ok = text && tl_json_parse_bounded(text, (size_t)member->size, json, err);
+    const bool ok = text && tl_json_parse_folded(text, (size_t)member->size, json, err);
     free(text);
     return ok || tl_fail_in_member(member, err);
 }
@@ -154,9 +154,13 @@ static bool scan_config(tl_pt2_model *model, int kind, tl_error *err) {
     if (!records) return tl_fail_damaged(err, "%.200s has no config", member->name);
     json_object_iter record;
     json_object_object_foreachC(records, record) {
-        if (!((json_object_is_type(record.val, json_type_object) ||
-               tl_fail_damaged(err, "its record is not an object")) &&
-              scan_tensor(model, kind, record.key, record.val, err)))
+        json_object *tree;
+        const bool ok = tl_json_expand(record.val, &tree, err) &&
+                        (json_object_is_type(tree, json_type_object) ||
+                         tl_fail_damaged(err, "its record is not an object")) &&
+                        scan_tensor(model, kind, record.key, tree, err);
+        json_object_put(tree);
+        if (!ok)
             return tl_fail_within(err, "%s '%.200s'",
                                   kind == TL_PT2_WEIGHTS ? "weight" : "constant", record.key);
     }

@@ -63,6 +63,22 @@ def torch_sees_writes_through_a_view(torch, versioned):
             assert tensor[2, 1].item() == 1
 
 
+def small_floats_cross_as_they_are(torch):
+    for dtype, name in {
+        "float8_e4m3fn": "f8_e4m3",
+        "float8_e5m2": "f8_e5m2",
+        "float8_e4m3fnuz": "f8_e4m3fnuz",
+        "float8_e5m2fnuz": "f8_e5m2fnuz",
+        "float8_e8m0fnu": "f8_e8m0",
+        "float4_e2m1fn_x2": "f4x2",
+    }.items():
+        tensor = torch.zeros(4, 6, dtype=torch.uint8).view(getattr(torch, dtype))[1:, 2:]
+        with Borrowed(tensor) as view:
+            back = torch.from_dlpack(Lent(view))
+            assert (dtype_name(view), back.dtype, back.shape) == (name, tensor.dtype, (3, 4))
+            assert (back.data_ptr(), back.stride()) == (tensor.data_ptr(), tensor.stride())
+
+
 def layout_is_that_of_the_real_header(torch):
     # Wheels keep their headers in the package, and conda in the environment.
     places = [Path(torch.__file__).parent, Path(sys.prefix)]
@@ -83,6 +99,7 @@ def check_numpy(np):
 def check_torch(torch):
     for versioned in (True, False):
         torch_sees_writes_through_a_view(torch, versioned)
+    small_floats_cross_as_they_are(torch)
     layout_is_that_of_the_real_header(torch)
 
 

@@ -49,5 +49,13 @@ SAME_MEMBER(tl_dl_versioned, struct DLManagedTensorVersioned, dl_tensor);
 SAME(TL_DL_MAJOR, DLPACK_MAJOR_VERSION);
 SAME(TL_DL_FLAG_READ_ONLY, DLPACK_FLAG_BITMASK_READ_ONLY);
 SAME(TL_DL_BOOL, kDLBool);
+#if DLPACK_MINOR_VERSION >= 1
+SAME(TL_DL_F8_E4M3, kDLFloat8_e4m3fn);
+SAME(TL_DL_F8_E4M3FNUZ, kDLFloat8_e4m3fnuz);
+SAME(TL_DL_F8_E5M2, kDLFloat8_e5m2);
+SAME(TL_DL_F8_E5M2FNUZ, kDLFloat8_e5m2fnuz);
+SAME(TL_DL_F8_E8M0, kDLFloat8_e8m0fnu);
+SAME(TL_DL_F4, kDLFloat4_e2m1fn);
+#endif
 #endif
 #endif

@@ -12,26 +12,37 @@ typedef struct inspection {
     json_object *models, *extra;
 } inspection;
 
-static bool count_operators(void *counts, json_object *graph) {
+typedef struct counting {
+    json_object *counts;
+    tl_error *err;
+} counting;
+
+static void count_one(json_object *counts, const char *target) {
+    if (strncmp(target, "torch.ops.", strlen("torch.ops.")) == 0) target += strlen("torch.ops.");
+    const int64_t before = json_object_get_int64(json_object_object_get(counts, target));
+    json_object_object_add(counts, target, json_object_new_int64(before + 1));
+}
+
+static bool count_operators(void *context, json_object *graph) {
+    counting *c = context;
     json_object *nodes = tl_json_at(graph, "nodes", json_type_array);
-    for (size_t i = 0; i < tl_json_items(nodes); i++) {
-        json_object *node = json_object_array_get_idx(nodes, i);
+    bool ok = true;
+    for (size_t i = 0; ok && i < tl_json_items(nodes); i++) {
+        json_object *node;
+        ok = tl_json_expand(json_object_array_get_idx(nodes, i), &node, c->err);
         const char *target = tl_json_text_at(node, "target");
-        if (!target) continue;
-        if (strncmp(target, "torch.ops.", strlen("torch.ops.")) == 0)
-            target += strlen("torch.ops.");
-        const int64_t before = json_object_get_int64(json_object_object_get(counts, target));
-        json_object_object_add(counts, target, json_object_new_int64(before + 1));
-        tl_pt2_walk(tl_json_at(node, "inputs", json_type_array),
-                    &(tl_pt2_walker){NULL, count_operators, counts});
+        if (target) count_one(c->counts, target);
+        ok = ok && tl_pt2_walk(node, &(tl_pt2_walker){NULL, count_operators, c, c->err});
+        json_object_put(node);
     }
-    return true;
+    return ok;
 }
 
 /* A size that is only known at run time is null. */
-static bool add_input(json_object *inputs, json_object *graph, const char *name) {
+static bool add_input(json_object *inputs, json_object *graph, const char *name, tl_error *err) {
     json_object *values = tl_json_at(graph, "tensor_values", json_type_object);
-    json_object *meta = values ? json_object_object_get(values, name) : NULL;
+    json_object *meta;
+    if (!tl_json_expand(json_object_object_get(values, name), &meta, err)) return false;
     json_object *sizes = tl_json_at(meta, "sizes", json_type_array);
     json_object *input = json_object_new_object(), *shape = json_object_new_array();
     tl_dtype dtype;
@@ -44,37 +55,41 @@ static bool add_input(json_object *inputs, json_object *graph, const char *name)
     tl_json_set_text(input, "name", name);
     tl_json_set_text(input, "format", known ? tl_dtype_name(dtype) : "unknown");
     json_object_object_add(input, "shape", shape);
-    return json_object_array_add(inputs, input) == 0;
+    json_object_array_add(inputs, input);
+    json_object_put(meta);
+    return true;
 }
 
-static json_object *describe_model(const tl_pt2_model *model) {
+static bool add_model(json_object *models, const tl_pt2_model *model, tl_error *err) {
     json_object *graph = tl_json_at(model->program, "graph_module.graph", json_type_object);
     json_object *specs =
         tl_json_at(model->program, "graph_module.signature.input_specs", json_type_array);
     json_object *answer = json_object_new_object(), *inputs = json_object_new_array(),
                 *operators = json_object_new_object();
-    for (size_t i = 0; i < tl_json_items(specs); i++) {
+    bool ok = count_operators(&(counting){operators, err}, graph);
+    for (size_t i = 0; ok && i < tl_json_items(specs); i++) {
         const char *name =
             tl_json_text_at(json_object_array_get_idx(specs, i), "user_input.arg.as_tensor.name");
-        if (name) add_input(inputs, graph, name);
+        ok = !name || add_input(inputs, graph, name, err);
     }
-    count_operators(operators, graph);
     tl_json_set_text(answer, "name", model->name);
     json_object_object_add(answer, "inputs", inputs);
     json_object_object_add(answer, "operators", operators);
-    return answer;
+    json_object_array_add(models, answer);
+    return ok;
 }
 
-static void describe_archive(inspection *s) {
+static bool describe_archive(inspection *s, tl_error *err) {
     const tl_pt2 *archive = s->catalog.pt2;
     const size_t top = strlen(archive->top), folder = strlen("extra/");
     for (size_t i = 0; i < tl_pt2_model_count(archive); i++)
-        json_object_array_add(s->models, describe_model(tl_pt2_model_at(archive, i)));
+        if (!add_model(s->models, tl_pt2_model_at(archive, i), err)) return false;
     for (size_t i = 0; i < tl_zip_count(s->catalog.zip); i++) {
         const char *name = tl_zip_at(s->catalog.zip, i)->name;
         if (strncmp(name, archive->top, top) == 0 && strncmp(name + top, "extra/", folder) == 0)
             json_object_array_add(s->extra, json_object_new_string(name + top + folder));
     }
+    return true;
 }
 
 static void print_model(json_object *model) {
@@ -162,7 +177,7 @@ static int inspect(const tl_options *options) {
                tl_items_find(&s.catalog.set, false, &s.items, &err) &&
                tl_catalog_verify(&s.catalog, &err)) ||
               tl_fail_within(&err, "%s", path);
-    if (ok && s.catalog.pt2) describe_archive(&s);
+    ok = ok && (!s.catalog.pt2 || describe_archive(&s, &err));
     if (ok && !options->json) print_text(&s, path);
     ok = ok && (!options->json || print_json(&s, path, &err));
     json_object_put(s.models);
