@@ -43,4 +43,5 @@ else()
 endif()
 
 add_subdirectory(memory/tests)
+add_subdirectory(graph/tests)
 add_subdirectory(tests)

@@ -58,6 +58,11 @@ if(TRUELINE_TESTS)
   target_link_libraries(test-faulty-backend PRIVATE trueline)
   set_target_properties(test-faulty-backend PROPERTIES
     PREFIX "" OUTPUT_NAME faulty LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_library(test-flow-workload MODULE tests/flow_workload.c)
+  target_include_directories(test-flow-workload PRIVATE include)
+  target_link_libraries(test-flow-workload PRIVATE trueline)
+  set_target_properties(test-flow-workload PROPERTIES
+    PREFIX "" OUTPUT_NAME flow LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 endif()
 
 # The tests build these outside the tree. This target gives them our warnings and the linter.
