@@ -18,9 +18,9 @@ typedef struct bench {
 void bench_open(bench *b, const device_rig *rig);
 void bench_close(bench *b);
 
-#define BENCH_TEST(suite, test, devices)                                                           \
+#define BENCH_TEST_ON(suite, test, list)                                                           \
     static void on_bench_##test(bench *b);                                                         \
-    DEVICE_TEST(suite, test, devices) {                                                            \
+    RIG_TEST(suite, test, list) {                                                                  \
         bench b;                                                                                   \
         bench_open(&b, rig);                                                                       \
         on_bench_##test(&b);                                                                       \
@@ -28,7 +28,9 @@ void bench_close(bench *b);
     }                                                                                              \
     static void on_bench_##test(bench *b)
 
-#define EVERYWHERE "reference cpu opencl"
+#define BENCH_TEST(suite, test)                                                                    \
+    BENCH_TEST_ON(suite, test, device_rig_list("reference cpu opencl", false))
+#define ONLY_ON(devices) device_rig_list(devices, true)
 
 #define TENSORS(...)                                                                               \
     ((tl_operands){(tl_tensor *[]){__VA_ARGS__}, TL_COUNT(((tl_tensor *[]){__VA_ARGS__}))})

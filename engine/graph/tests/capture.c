@@ -1,7 +1,7 @@
 /* The life of a graph, and what a capture refuses. */
 #include "engine/graph/tests/bench.h"
 
-BENCH_TEST(capture, runs_nothing_until_a_replay_which_reads_new_contents, EVERYWHERE) {
+BENCH_TEST(capture, runs_nothing_until_a_replay_which_reads_new_contents) {
     tl_stream *stream = b->rig->stream, *other = NULL;
     tl_tensor *x = bench_number(b, 2), *y = bench_number(b, 0);
     bench_pointwise(b, y, "a * a", TENSORS(x));
@@ -20,7 +20,7 @@ BENCH_TEST(capture, runs_nothing_until_a_replay_which_reads_new_contents, EVERYW
     tl_stream_destroy(other);
 }
 
-BENCH_TEST(capture, names_what_it_refuses_and_goes_on, EVERYWHERE) {
+BENCH_TEST(capture, names_what_it_refuses_and_goes_on) {
     tl_stream *stream = b->rig->stream;
     tl_tensor *x = bench_number(b, 1), host = *x;
     host.device = NULL;
@@ -46,7 +46,7 @@ BENCH_TEST(capture, names_what_it_refuses_and_goes_on, EVERYWHERE) {
     tl_event_destroy(event);
 }
 
-BENCH_TEST(capture, reset_forgets_or_abandons, EVERYWHERE) {
+BENCH_TEST(capture, reset_forgets_or_abandons) {
     tl_stream *stream = b->rig->stream;
     tl_tensor *x = bench_number(b, 1);
     tl_plan *twice = bench_pointwise(b, x, "2 * a", TENSORS(x));
@@ -64,7 +64,7 @@ BENCH_TEST(capture, reset_forgets_or_abandons, EVERYWHERE) {
     cr_assert_eq(bench_value(b, x), 2);
 }
 
-BENCH_TEST(capture, keeps_the_predicate_of_a_launch, EVERYWHERE) {
+BENCH_TEST(capture, keeps_the_predicate_of_a_launch) {
     tl_stream *stream = b->rig->stream;
     tl_tensor *x = bench_number(b, 1), *flag = bench_vector(b, TL_I32, 1);
     tl_plan *twice = bench_pointwise(b, x, "2 * a", TENSORS(x));
@@ -96,7 +96,7 @@ void *malloc(size_t size) { return allocations++, __libc_malloc(size); }
 void *calloc(size_t count, size_t size) { return allocations++, __libc_calloc(count, size); }
 // NOLINTEND(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)
 
-BENCH_TEST(replay, allocates_nothing, "cpu") {
+BENCH_TEST_ON(replay, allocates_nothing, ONLY_ON("cpu")) {
     tl_tensor *left = bench_number(b, 5), *next = bench_number(b, 0);
     const long before_planning = allocations;
     tl_plan *step =

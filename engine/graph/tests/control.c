@@ -34,11 +34,11 @@ static void check_chain(bench *b, size_t count, const char *twice, float if_true
 }
 
 /* pytorch#187893 */
-BENCH_TEST(cond, twenty_in_a_chain, EVERYWHERE) { check_chain(b, 20, "2 * a", 1048576); }
+BENCH_TEST(cond, twenty_in_a_chain) { check_chain(b, 20, "2 * a", 1048576); }
 
-BENCH_TEST(cond, three_hundred_in_a_chain, EVERYWHERE) { check_chain(b, 300, "a + 2", 601); }
+BENCH_TEST(cond, three_hundred_in_a_chain) { check_chain(b, 300, "a + 2", 601); }
 
-BENCH_TEST(cond, nested_with_several_outputs, EVERYWHERE) {
+BENCH_TEST(cond, nested_with_several_outputs) {
     tl_tensor *p = bench_number(b, 0), *q = bench_number(b, 0), *x = bench_number(b, 3);
     tl_tensor *t = bench_number(b, 0), *u = bench_number(b, 0), *count = bench_number(b, 0);
     tl_tensor *first = bench_number(b, 0), *second = bench_number(b, 0);
@@ -60,7 +60,7 @@ BENCH_TEST(cond, nested_with_several_outputs, EVERYWHERE) {
     cr_assert_eq(bench_value(b, count), 2, "a branch that was not taken had an effect");
 }
 
-BENCH_TEST(cond, a_branch_may_change_the_predicate, EVERYWHERE) {
+BENCH_TEST(cond, a_branch_may_change_the_predicate) {
     tl_tensor *p = bench_number(b, 1), *x = bench_number(b, 0);
     tl_plan *flip = bench_pointwise(b, p, "1 - a", TENSORS(p));
     tl_plan *cond =
@@ -70,7 +70,7 @@ BENCH_TEST(cond, a_branch_may_change_the_predicate, EVERYWHERE) {
     cr_assert_eq(bench_value(b, x), 1110);
 }
 
-BENCH_TEST(cond, any_value_but_zero_is_true, EVERYWHERE) {
+BENCH_TEST(cond, any_value_but_zero_is_true) {
     const struct {
         uint64_t bits;
         tl_dtype dtype;
@@ -96,7 +96,7 @@ BENCH_TEST(cond, any_value_but_zero_is_true, EVERYWHERE) {
     }
 }
 
-BENCH_TEST(cond, refuses_branches_that_differ_and_odd_predicates, "cpu") {
+BENCH_TEST_ON(cond, refuses_branches_that_differ_and_odd_predicates, ONLY_ON("cpu")) {
     tl_device *device = b->rig->device;
     tl_tensor *one = bench_number(b, 0), *two = bench_vector(b, TL_F32, 2);
     tl_tensor *whole = bench_vector(b, TL_I32, 1), *none = bench_vector(b, TL_BOOL, 0);
@@ -122,7 +122,7 @@ BENCH_TEST(cond, refuses_branches_that_differ_and_odd_predicates, "cpu") {
 }
 
 /* The body gives (y, x + y), so one result is another's place. */
-BENCH_TEST(while_loop, carries_its_results_all_at_once, EVERYWHERE) {
+BENCH_TEST(while_loop, carries_its_results_all_at_once) {
     tl_tensor *x = bench_number(b, 0), *y = bench_number(b, 0), *left = bench_number(b, 0);
     tl_tensor *sum = bench_number(b, 0), *go = bench_vector(b, TL_BOOL, 1);
     tl_plan *loop =
@@ -141,7 +141,7 @@ BENCH_TEST(while_loop, carries_its_results_all_at_once, EVERYWHERE) {
 }
 
 /* cond(wanted, while (n > 1) { n = cond(odd, 3n + 1, n / 2); steps++ }) */
-BENCH_TEST(while_loop, nests_with_cond_both_ways, EVERYWHERE) {
+BENCH_TEST(while_loop, nests_with_cond_both_ways) {
     tl_tensor *wanted = bench_number(b, 1), *n = bench_number(b, 0), *steps = bench_number(b, 0);
     tl_tensor *odd = bench_number(b, 0), *go = bench_vector(b, TL_BOOL, 1);
     tl_plan *step = bench_cond(b, odd, BLOCK(NONE, bench_pointwise(b, n, "3 * a + 1", TENSORS(n))),

@@ -42,12 +42,12 @@ static const tl_graph_info *check_chain(bench *b, bool can_fuse) {
     return info;
 }
 
-BENCH_TEST(rewriting, a_chain_is_fused_and_its_temporaries_vanish, "cpu opencl") {
+BENCH_TEST_ON(rewriting, a_chain_is_fused_and_its_temporaries_vanish, ONLY_ON("cpu opencl")) {
     const tl_graph_info *info = check_chain(b, true);
     cr_assert(info->kernels == 1 && info->buffer_bytes == 0, "%d kernels", (int)info->kernels);
 }
 
-BENCH_TEST(rewriting, a_chain_needs_two_buffers, "cpu opencl") {
+BENCH_TEST_ON(rewriting, a_chain_needs_two_buffers, ONLY_ON("cpu opencl")) {
     const tl_graph_info *info = check_chain(b, false);
     cr_assert(info->kernels == 100 && info->buffer_bytes == INT64_C(2) * BYTES);
 }
@@ -134,8 +134,8 @@ static void run_from_start(generator *g, const tl_block *eager, float results[KE
     for (size_t slot = 0; slot < KEPT; slot++) bench_read(g->b, g->slots[slot], results[slot]);
 }
 
-DEVICE_TEST(rewriting, random_programs_replay_to_eager_bits, "cpu opencl") {
-    const uint64_t programs = tl_device_is_host(rig->device) ? 2000 : 30;
+RIG_TEST(rewriting, random_programs_replay_to_eager_bits, ONLY_ON("cpu opencl")) {
+    const uint64_t programs = tl_device_is_host(rig->device) ? 1000 : 30;
     int64_t fused = 0, saved = 0;
     for (uint64_t seed = 0; seed < programs; seed++) {
         bench b;

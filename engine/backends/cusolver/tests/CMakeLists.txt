@@ -8,8 +8,9 @@ target_include_directories(gpu-test-cusolver SYSTEM PRIVATE ${TRUELINE_CUSOLVER_
 target_link_libraries(gpu-test-cusolver PRIVATE gpu-test-cuda PkgConfig::OPENBLAS PkgConfig::LAPACKE)
 add_dependencies(gpu-test-cusolver backend-cusolver backend-cusolver-loop)
 
-add_executable(test-cusolver calls.c ${PROJECT_SOURCE_DIR}/engine/tests/eigh_rig.c)
-target_link_libraries(test-cusolver PRIVATE PkgConfig::CRITERION checks gpu-test-cusolver)
+add_executable(test-cusolver calls.c graphs.c ${PROJECT_SOURCE_DIR}/engine/tests/eigh_rig.c
+  ${PROJECT_SOURCE_DIR}/engine/graph/tests/bench.c)
+target_link_libraries(test-cusolver PRIVATE device-rig m checks gpu-test-cusolver)
 set_target_properties(test-cusolver PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_test(NAME cusolver COMMAND ${TL_WITH_TEST_DRIVERS} $<TARGET_FILE:test-cusolver>)
 
