@@ -36,7 +36,7 @@ def test_a_replay_gives_the_bits_of_eager_mode(trueline):
     for result in exported(trueline, "verify", trueline.suite(["reference", "cpu"], EVERY_BODY)):
         params = result["params"]
         key = (result["backend"], params["body"], params["predicate"])
-        outputs.setdefault(key, []).append(first_round(result)["output"])
+        outputs.setdefault(key, []).append(result["output_hash"])
     assert len(outputs) == 16
     assert all(eager and eager == graph for eager, graph in outputs.values())
 
