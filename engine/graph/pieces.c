@@ -30,11 +30,11 @@ static void release_piece(tl_call *call) {
     free(state);
 }
 
-static bool make_piece(tl_call *call, const tl_block *block, tl_error *err) {
+static bool make_piece(tl_call *call, tl_graph_ops ops, const tl_block *block, tl_error *err) {
     piece *state = call->state = calloc(1, sizeof *state);
     if (!state) return tl_fail_memory(err);
     if (!tl_plans_share_block(&state->plans, block, err)) return false;
-    state->ops = tl_graph_ops_of(call->device);
+    state->ops = ops;
     state->block = tl_plans_block(&state->plans);
     state->is_made = state->ops.create(call->context, &state->block, &state->native, err);
     return state->is_made;
@@ -46,12 +46,12 @@ static bool append_piece(tl_plans *pieces, tl_device *device, const tl_block *bl
     static const tl_op_def def = {.size = sizeof def, .name = "graph", .attrs = no_attrs};
     static const tl_kernel kernel = {
         .size = sizeof kernel, .launch = replay_piece, .release = release_piece};
-    if (!device->backend->graphs || block->count == 0)
-        return tl_plans_share_block(pieces, block, err);
+    const tl_graph_ops ops = tl_graph_ops_of(device);
+    if (!ops.create || block->count == 0) return tl_plans_share_block(pieces, block, err);
     tl_plan *plan;
     return tl_plan_bind(device, &(tl_op){.size = sizeof(tl_op)}, &def, &kernel, &plan, err) &&
            tl_plans_take(pieces, plan, err) &&
-           make_piece(&pieces->at[pieces->count - 1]->call, block, err);
+           make_piece(&pieces->at[pieces->count - 1]->call, ops, block, err);
 }
 
 static bool graph_decides(const tl_plan *plan) {
