@@ -1,5 +1,6 @@
 """The cond workload, and graphs and nested steps in the worker protocol."""
 
+import subprocess
 import time
 
 import pytest
@@ -115,3 +116,23 @@ def test_pytorch_runs_every_body_and_says_how(trueline):
         assert result["kernel"].startswith("eager") == (params["mode"] == "graph")
         names = ("torch.while_loop", "torch.cond") if is_functional else ("while", "Python if")
         assert params["body"] == "chain" or names[params["body"] != "loop"] in result["kernel"]
+
+
+def test_a_file_is_run_as_a_program(trueline):
+    needs("torch")
+    export = (
+        "import torch\n"
+        "class M(torch.nn.Module):\n"
+        "    def forward(self, x):\n"
+        "        return torch.cond(x.sum() > 0, lambda x: 2 * x, lambda x: x + 1, (x,))\n"
+        "torch.export.save(torch.export.export(M(), (torch.ones(5),)), 'm.pt2')\n"
+    )
+    subprocess.run([PYTHON, "-c", export], cwd=trueline.folder, check=True)
+    case = {"workload": "cond", "file": "m.pt2"}
+    eager, graph = exported(
+        trueline, "verify", trueline.suite(["cpu"], [{**case, "matrix": MODES}])
+    )
+    assert eager["output_hash"] == graph["output_hash"] and "relative_error" in graph["numerics"]
+    assert first_round(graph)["metrics"]["captures"] == 1
+    refused = trueline("verify", trueline.suite(["cpu"], [{**case, "body": "loop"}]), status=2)
+    assert "a file is a whole program" in refused.stderr

@@ -1,5 +1,8 @@
 /* The cond workload: small programs with control flow, launched eagerly or replayed as a graph. */
 #include "runners/workloads/cond.h"
+#include "runners/measure/case.h"
+#include "runners/workloads/program_case.h"
+#include "runners/workloads/program_judge.h"
 #include "runners/workloads/registry.h"
 #include <math.h>
 #include <stdio.h>
@@ -17,9 +20,10 @@ static const tl_attr_spec params[] = {
      .max = 10000},
     {"predicate", TL_ATTR_TEXT, "true", "from one call to the next",
      .choices = "true false alternating"},
-    {"mode", TL_ATTR_TEXT, "graph", "launch each step, or replay one capture",
-     .choices = "eager graph"},
-    {"stance", TL_ATTR_TEXT, "allow_breaks", "what a graph break does", .choices = TL_STANCE_NAMES},
+    {"file", TL_ATTR_TEXT, "none", "a .pt2 to run in place of a body", .choices = "none",
+     .or_path = true},
+    TL_PROGRAM_MODE_SPEC,
+    TL_PROGRAM_STANCE_SPEC,
     {0}};
 
 static bool is(const tl_attrs *given, const char *name, const char *choice) {
@@ -66,9 +70,9 @@ void tl_cond_step(tl_cond_builder *b, tl_op op, const char *attr, const char *te
 void tl_cond_pointwise(tl_cond_builder *b, tl_tensor *out, const char *expr, tl_tensor *first,
                        tl_tensor *second) {
     tl_tensor *const inputs[] = {first, second};
-    tl_cond_step(b,
-                 (tl_op){.name = "pointwise", .inputs = {inputs, second ? 2 : 1}, .outputs = {&out, 1}},
-                 "expr", expr);
+    tl_cond_step(
+        b, (tl_op){.name = "pointwise", .inputs = {inputs, second ? 2 : 1}, .outputs = {&out, 1}},
+        "expr", expr);
 }
 
 void tl_cond_compare(const tl_tensor_list *outputs, const char *name, const double *expected,
@@ -89,7 +93,43 @@ void tl_cond_compare(const tl_tensor_list *outputs, const char *name, const doub
     tl_verdict_measure(verdict, "error", worst == 0 ? 0 : worst / largest, ERROR_LIMIT, where);
 }
 
+/* A case with a file is one of the program workload, with these parameters. NULL on failure. */
+static tl_attrs *params_for_program(const tl_attrs *given, tl_error *err) {
+    const char *const shared[] = {"file", "mode", "stance"};
+    tl_attrs *chosen = tl_attrs_complete(NULL, tl_workload_program.params, err);
+    for (size_t i = 0; chosen && i < TL_COUNT(shared); i++) {
+        if (tl_attrs_set(chosen, tl_attrs_find(given, shared[i]), err)) continue;
+        tl_attrs_free(chosen);
+        return NULL;
+    }
+    return chosen;
+}
+
+static bool plan_program(const tl_attrs *given, tl_cost *cost, tl_error *err) {
+    if (!is(given, "body", "layers") || !is(given, "predicate", "true"))
+        return tl_fail(err, TL_E_INPUT, "leave out body and predicate",
+                       "a file is a whole program, and decides its own branches");
+    tl_attrs *chosen = params_for_program(given, err);
+    const bool ok = chosen && tl_workload_program.plan(chosen, cost, err);
+    tl_attrs_free(chosen);
+    return ok;
+}
+
+/* Sets the case up, or with `verdict` judges it. */
+static bool hand_to_program(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict,
+                            tl_error *err) {
+    const tl_attrs *own = c->params;
+    tl_attrs *chosen = params_for_program(own, err);
+    c->params = chosen;
+    const bool ok = chosen && (verdict ? tl_workload_program.judge(c, outputs, verdict, err)
+                                       : tl_workload_program.setup(c, err));
+    c->params = own;
+    tl_attrs_free(chosen);
+    return ok;
+}
+
 static bool plan(tl_attrs *given, tl_cost *cost, tl_error *err) {
+    if (!is(given, "file", "none")) return plan_program(given, cost, err);
     const tl_cond_body *body = body_of(given);
     if (!body->flip && !is(given, "predicate", "true"))
         return tl_fail(err, TL_E_INPUT, "leave predicate out, or use the body layers or training",
@@ -105,6 +145,7 @@ static bool plan(tl_attrs *given, tl_cost *cost, tl_error *err) {
 /* Later calls of the same capture take the other branch, and then the first again. */
 static bool setup(tl_case *c, tl_error *err) {
     const tl_attrs *given = tl_case_params(c);
+    if (!is(given, "file", "none")) return hand_to_program(c, NULL, NULL, err);
     tl_cond_builder b = {.c = c,
                          .random = {tl_case_seed(c)},
                          .width = tl_attrs_int(given, "width"),
@@ -127,6 +168,7 @@ static bool renew(tl_case *c, tl_error *err) {
 }
 
 static bool judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict, tl_error *err) {
+    if (!is(tl_case_params(c), "file", "none")) return hand_to_program(c, outputs, verdict, err);
     return body_of(tl_case_params(c))->judge(c, outputs, verdict, err);
 }
 
@@ -141,4 +183,4 @@ const tl_workload tl_workload_cond = {
     .setup = setup,
     .judge = judge,
     .renew = renew,
-    .figures = "error"};
+    .figures = "error " TL_PROGRAM_FIGURES};
