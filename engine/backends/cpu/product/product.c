@@ -204,7 +204,8 @@ static char *address_of(const tl_product *product, const tl_product_matrix *matr
            (item ? tl_product_offset(product, matrix, item) : matrix->offset);
 }
 
-static void run_task(const tl_cpu_product *plan, int64_t item, product_task task, void *workspace) {
+static void run_task(const tl_cpu_product *plan, int64_t item, int64_t row, int64_t column,
+                     void *workspace) {
     const tl_product *p = &plan->product;
     product_job job = plan->job;
     product_lines *b = plan->is_transposed ? &job.left : &job.right;
@@ -215,9 +216,12 @@ static void run_task(const tl_cpu_product *plan, int64_t item, product_task task
     job.addend.first = address_of(p, &p->addend, item);
     job.alpha = p->alpha;
     job.beta = p->beta;
-    task.rows = at_most(plan->task_rows, job.rows - task.row);
-    task.columns = at_most(plan->task_columns, job.columns - task.column);
-    plan->run(&job, task, workspace);
+    plan->run(&job,
+              (product_task){.row = row,
+                             .rows = at_most(plan->task_rows, job.rows - row),
+                             .column = column,
+                             .columns = at_most(plan->task_columns, job.columns - column)},
+              workspace);
 }
 
 /* The least scale is a subnormal number, and every thread must round alike. */
@@ -244,9 +248,8 @@ static void run_in_threads(const tl_cpu_product *plan, char *workspace) {
         char *own = workspace + plan->workspace_bytes / plan->threads * omp_get_thread_num();
 #pragma omp for schedule(static) nowait
         for (int64_t i = 0; i < plan->count * down * across; i++) {
-            const product_task task = {.row = i / across % down * plan->task_rows,
-                                       .column = i % across * plan->task_columns};
-            run_task(plan, i / across / down, task, own);
+            const int64_t row = i / across % down * plan->task_rows;
+            run_task(plan, i / across / down, row, i % across * plan->task_columns, own);
         }
         leave_ieee_mode(callers);
     }
@@ -260,6 +263,6 @@ void tl_cpu_product_run(const tl_cpu_product *plan, void *workspace) {
     const float_mode callers = enter_ieee_mode();
     for (int64_t item = 0; item < plan->count; item++)
         for (int64_t row = 0; row < plan->job.rows; row += plan->task_rows)
-            run_task(plan, item, (product_task){.row = row}, workspace);
+            run_task(plan, item, row, 0, workspace);
     leave_ieee_mode(callers);
 }

@@ -4,6 +4,7 @@
 
 #include "finish.h"
 #include "fp4.h"
+#include "short.h"
 
 enum { DOT_LINES = 4, DOT_MOST_ROWS = 4, DOT_COLUMNS = 64 };
 
@@ -116,6 +117,11 @@ TL_INLINE void dot_columns_as(int encoding, int rows, const dots *d, int64_t fir
 
 __attribute__((noinline)) static void dot_columns(int rows, const dots *d, int64_t first,
                                                   int64_t columns, real *to) {
+    const int64_t depth = d->blocks * TL_MX_BLOCK;
+    if (rows == 1 && d->right->encoding == ENCODING_REAL && depth <= SHORT_MOST_DEPTH) {
+        short_dots(d->rows, depth, d->right, first, columns, to);
+        return;
+    }
 #define DOTS(constant)                                                                             \
     if (rows == 1) dot_columns_as(constant, 1, d, first, columns, to);                             \
     if (rows == 2) dot_columns_as(constant, 2, d, first, columns, to);                             \
