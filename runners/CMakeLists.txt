@@ -20,6 +20,7 @@ add_executable(command
   process/cpus.c process/guardian.c process/interrupt.c process/paths.c process/process.c process/scratch.c
   worker/exchange.c worker/program.c worker/serve.c worker/wire.c worker/worker.c
   workloads/allocator.c
+  workloads/tensor_op.c
   measure/blocks.c worker/steps.c workloads/cond.c workloads/cond_layers.c workloads/cond_training.c
   workloads/optimizer.c workloads/optimizer_operands.c cli/apply_optimizer.c
   workloads/linear.c cli/tune.c tune/cache.c tune/contest.c

@@ -89,3 +89,10 @@ cases:
   - {workload: mx-dequantize, rows: 9, cols: 33, input: extremes, matrix: {dtype: [bf16, f16]}}
   - {workload: mx-quantize, rows: 0}
   - {workload: mx-roundtrip, rows: 5, cols: 33, matrix: {container: [safetensors, pt2]}}
+  - workload: tensor-op
+    rows: 37
+    cols: 70
+    matrix:
+      op: [sum, argmax, var, cumsum, softmax, layer_norm, gather]
+  - {workload: tensor-op, rows: 37, expr: "where(a > 0, tanh(a * b), gelu(c))", transposed: true}
+  - {workload: tensor-op, rows: 37, op: max, dim: 0, dtype: bf16}

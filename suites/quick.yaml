@@ -27,3 +27,4 @@ cases:
   - {workload: mx-quantize, rows: 256, matrix: {format: [mxfp4, mxfp8_e4m3]}}
   - {workload: mx-dequantize, rows: 256}
   - {workload: mx-roundtrip, rows: 256}
+  - {workload: tensor-op, matrix: {op: [pointwise, softmax, layer_norm]}}

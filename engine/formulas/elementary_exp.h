@@ -24,9 +24,10 @@ MATH_FUNCTION REAL MATH(exp_of_sum)(REAL x, REAL tail) {
     REAL shifted;
     const REAL p = MATH(exp_parts)(MATH(at_least)(MATH(at_most)(x, EITHER(89.0, 710.0)), lowest),
                                    tail, &shifted);
-    const WORD both = MATH_BITS_OF(shifted) - (MATH_BITS_OF(ROUNDER) - 2 * BIAS), half = both >> 1;
-    const REAL first = MATH_OF_BITS(half << FRACTION),
-               second = MATH_OF_BITS((both - half) << FRACTION);
+    const WORD both = MATH_BITS_OF(shifted) - (MATH_BITS_OF(ROUNDER) - 2 * BIAS),
+               halved = both >> 1;
+    const REAL first = MATH_OF_BITS(halved << FRACTION),
+               second = MATH_OF_BITS((both - halved) << FRACTION);
     return MATH(fma)(p, first, first) * PICK(x < lowest, K(0.0), second);
 }
 
@@ -36,8 +37,8 @@ MATH_FUNCTION REAL MATH(expm1)(REAL x) {
     REAL shifted;
     const REAL p = MATH(exp_parts)(MATH(at_least)(MATH(at_most)(x, EITHER(89.0, 710.0)), K(-40.0)),
                                    K(0.0), &shifted);
-    const REAL half = MATH_OF_BITS((MATH_BITS_OF(shifted) + (BIAS - 1)) << FRACTION);
-    return PICK(MATH(magnitude)(x) < K(0x1p-60), x, MATH(fma)(p, half, half - K(0.5)) * K(2.0));
+    const REAL halved = MATH_OF_BITS((MATH_BITS_OF(shifted) + (BIAS - 1)) << FRACTION);
+    return PICK(MATH(magnitude)(x) < K(0x1p-60), x, MATH(fma)(p, halved, halved - K(0.5)) * K(2.0));
 }
 
 MATH_FUNCTION REAL MATH(tanh)(REAL x) {
@@ -50,11 +51,15 @@ MATH_FUNCTION REAL MATH(sigmoid)(REAL x) {
     return PICK(x < K(0.0), e, K(1.0)) / (e + K(1.0));
 }
 
-/* The chance that a standard normal number exceeds x >= 0: exp(-x^2 / 2) p(z) / (x + 4), where
- * z = (x - 4) / (x + 4). */
-MATH_FUNCTION REAL MATH(normal_tail)(REAL x) {
+/* The chance that a standard normal number exceeds x >= 0 is gaussian(x) tail_ratio(x). */
+MATH_FUNCTION REAL MATH(gaussian)(REAL x) {
     x = MATH(at_most)(x, EITHER(15.0, 39.0));
-    const REAL t = K(1.0) / (x + K(4.0)), z = (x - K(4.0)) * t, half = x * K(-0.5);
+    return MATH(exp_of_sum)(x * K(-0.5) * x, MATH(product_error)(x * K(-0.5), x));
+}
+
+MATH_FUNCTION REAL MATH(tail_ratio)(REAL x) {
+    x = MATH(at_most)(x, EITHER(15.0, 39.0));
+    const REAL t = K(1.0) / (x + K(4.0)), z = (x - K(4.0)) * t;
 #if MATH_BITS == 32
     REAL p = K(-0.000125792796);
     TERM(0.000188474848), TERM(0.00156667631), TERM(-0.00352072683), TERM(-0.00752524114);
@@ -71,12 +76,17 @@ MATH_FUNCTION REAL MATH(normal_tail)(REAL x) {
     TERM(0.06039657489093685), TERM(-0.18652185795965728), TERM(0.38713740074221453);
     TERM(-0.6078966419718921), TERM(0.7552851304157515);
 #endif
-    return MATH(exp_of_sum)(half * x, MATH(product_error)(half, x)) * (p * t);
+    return p * t;
+}
+
+MATH_FUNCTION REAL MATH(normal_tail)(REAL x) { return MATH(gaussian)(x) * MATH(tail_ratio)(x); }
+
+MATH_FUNCTION REAL MATH(gelu_from_tail)(REAL x, REAL tail) {
+    return x * PICK(x < K(0.0), tail, K(1.0) - tail);
 }
 
 MATH_FUNCTION REAL MATH(gelu)(REAL x) {
-    const REAL tail = MATH(normal_tail)(MATH(magnitude)(x));
-    return x * PICK(x < K(0.0), tail, K(1.0) - tail);
+    return MATH(gelu_from_tail)(x, MATH(normal_tail)(MATH(magnitude)(x)));
 }
 
 MATH_FUNCTION REAL MATH(erf)(REAL x) {

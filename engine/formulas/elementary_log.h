@@ -62,12 +62,12 @@ MATH_FUNCTION REAL MATH(log_with_tail)(REAL x, REAL *tail) {
 MATH_FUNCTION REAL MATH(pow)(REAL x, REAL y) {
     REAL tail;
     const REAL size = MATH(magnitude)(x), logarithm = MATH(log_with_tail)(size, &tail);
-    const REAL product = y * logarithm, half = y * K(0.5);
+    const REAL product = y * logarithm, halved = y * K(0.5);
     tail = PICK(MATH(magnitude)(product) < K(746.0),
                 MATH(fma)(y, tail, MATH(product_error)(y, logarithm)), K(0.0));
     const REAL power =
         PICK((size == K(1.0)) | (y == K(0.0)), K(1.0), MATH(exp_of_sum)(product, tail));
-    const REAL if_whole = PICK(MATH(round)(half) == half, power, MATH(times_sign)(power, x));
+    const REAL if_whole = PICK(MATH(round)(halved) == halved, power, MATH(times_sign)(power, x));
     return PICK(MATH(round)(y) == y, if_whole,
                 PICK((x < K(0.0)) & (size < INFINITE), NO_NUMBER, power));
 }

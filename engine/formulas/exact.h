@@ -90,7 +90,7 @@ TL_FUNCTION u64 tl_high_product(u64 a, u64 b) {
     return (a >> 32) * (b >> 32) + (middle >> 32) + ((a_low * (b >> 32) + (u32)middle) >> 32);
 }
 
-/* whole + high / 2^64 + low / 2^128, modulo 4. */
+/* whole + high / 2^64 + low / 2^126, modulo 4. */
 typedef struct tl_quarter_turns {
     u32 whole;
     i64 high;
@@ -109,14 +109,15 @@ TL_FUNCTION tl_quarter_turns tl_quarter_turns_of_bits(u64 bits, i32 fraction_bit
     const u64 first = bits / one + 62 - bias - (u64)fraction_bits, at = first / 64,
               shift = first % 64;
     u64 window[3];
-    for (i32 i = 0; i < 3; i++)
-        window[i] = two_over_pi[at + i] << shift | two_over_pi[at + i + 1] >> 1 >> (63 - shift);
+    for (i32 i = 0; i < 3; i++) /* Two shifts would become an instruction that Oclgrind lacks. */
+        window[i] = two_over_pi[at + i] << shift |
+                    tl_high_product(two_over_pi[at + i + 1], (u64)1 << shift);
     const u64 carried = tl_high_product(digits, window[2]), middle = digits * window[1] + carried;
     const u64 top = digits * window[0] + tl_high_product(digits, window[1]) + (middle < carried);
     tl_quarter_turns turns;
     turns.whole = (u32)((top + (TL_TOP_BIT >> 2)) >> 62);
-    turns.high = (i64)(top << 2 | middle >> 62);
-    turns.low = middle << 2;
+    turns.high = (i64)(top << 2);
+    turns.low = middle;
     return turns;
 }
 

@@ -90,6 +90,13 @@ static bool take_input(application *a, const tl_tensor_list *file, size_t index,
            tl_tensor_copy_host(a->inputs[index], stored, err);
 }
 
+/* A built-in operation's last inputs may be optional; its definition says if one is missed. */
+static void drop_absent_inputs(application *a, const tl_tensor_list *file) {
+    while (a->backend->kind != TL_SUITE_PLUGIN && a->op.inputs.count > 1 &&
+           !tl_tensor_list_find(file, a->def->inputs[a->op.inputs.count - 1]))
+        a->op.inputs.count--;
+}
+
 static bool read_inputs(application *a, tl_error *err) {
     a->op = (tl_op){sizeof a->op, a->def->name, a->attrs, .outputs = {a->outputs, 0},
                     .inputs = {a->inputs, count_names(a->def->inputs)}};
@@ -99,6 +106,7 @@ static bool read_inputs(application *a, tl_error *err) {
     tl_tensor_list *file;
     if (!(a->c = tl_case_new(a->attrs, 0, err)) || !tl_tensor_file_read(a->options->in, &file, err))
         return false;
+    drop_absent_inputs(a, file);
     bool ok = true;
     for (size_t i = 0; ok && i < a->op.inputs.count; i++) ok = take_input(a, file, i, err);
     tl_tensor_list_free(file);

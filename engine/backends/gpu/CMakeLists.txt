@@ -12,6 +12,7 @@ add_library(gpu-layer STATIC
   mx.c
   optimizer.c optimizer_table.c
   probes.c
+  tensor_ops.c
   ranges.c
 )
 target_link_libraries(gpu-layer PUBLIC trueline products Threads::Threads ${CMAKE_DL_LIBS})

@@ -59,10 +59,9 @@ class Case:
     def __init__(self, request: Message, arena: Arena, device: Device) -> None:
         self.arena = arena
         self.device = device
+        Operation.device = device.handle
         self.slots = {spec["name"]: Slot(spec) for spec in request["tensors"]}
         self.steps = [Step(spec, self.slots) for spec in request["steps"]]
-        for step in self.steps:
-            step.operation.device = device.handle
         self.kernel = "+".join(dict.fromkeys(step.operation.kernel for step in self.steps))
         self.tensors = {
             name: slot.empty(device.handle)

@@ -112,7 +112,8 @@ static void add_build_log(const tl_opencl_device *cl, cl_program program, tl_err
  * moved branches across them, that step hangs, crashes or makes wrong code of eigh. The probes are
  * simple enough, and have to reach the device's limits. Some compilers print warnings, hence -w. */
 static const char *build_options(const tl_opencl_device *cl, const tl_gpu_image *image) {
-    if (strncmp(image->name, "optimizer_", 10) == 0) /* These promise the CPU's bits. */
+    /* Optimizers promise the CPU's bits, and pointwise the quotients of IEEE 754. */
+    if (strncmp(image->name, "optimizer_", 10) == 0 || strncmp(image->name, "pointwise_", 10) == 0)
         return cl->rounds_correctly ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
                                     : "-cl-std=CL1.2 -w";
     const bool optimise = !cl->is_pocl_on_cpu || strncmp(image->name, "probe_", 6) == 0;

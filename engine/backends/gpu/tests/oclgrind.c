@@ -2,6 +2,7 @@
  * reports them nowhere else, so these tests read the log, and two plant a fault for it to find. */
 #include "engine/backends/gpu/tests/rig.h"
 #include "engine/tests/mx_rig.h"
+#include "engine/tests/tensor_rig.h"
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -81,6 +82,21 @@ Test(oclgrind, probes_and_timing) {
     gpu_check_probes(&rig, 4096 + 5, 1);
     MUST(tl_stream_hold(rig.stream, &err) && tl_stream_flush_cache(rig.stream, &err) &&
          tl_stream_resume(rig.stream, &err) && tl_stream_synchronize(rig.stream, &err));
+    expect_clean(&rig);
+}
+
+Test(oclgrind, tensor_operations) {
+    use_oclgrind();
+    device_rig rig = gpu_open();
+    tl_tensor *x = tensor_random(TL_F32, "19,33", GAPS_AND_REVERSED, 1);
+    tl_tensor *row = tensor_random(TL_BF16, "33", ROW_MAJOR, 2);
+    tl_tensor *index = tensor_random(TL_I8, "20", ROW_MAJOR, 3); /* Most are out of range. */
+    expect_like_reference(&rig, "pointwise", "expr=a * b + i0, a > b", TENSORS(x, row), 1, 0, 0);
+    expect_like_reference(&rig, "gather", "negative=true", TENSORS(x, index), 0, 0, 0);
+    expect_like_reference(&rig, "layer_norm", "stats=true", TENSORS(x, row, row), 0, 16, 2);
+    expect_like_reference(&rig, "cumsum", "", TENSORS(x), 0, 16, 16);
+    expect_like_reference(&rig, "reduce", "op=argmax@dims=0",
+                          TENSORS(tensor_random(TL_F32, "130,33", ROW_MAJOR, 4)), 0, 0, 0);
     expect_clean(&rig);
 }
 

@@ -10,6 +10,7 @@ from .mx import Dequantize, Quantize
 from .mx_files import Load, Save
 from .optimizers import SGD, Adagrad, Adam, AdamW, Muon
 from .program import Program
+from .tensor_ops import Cumsum, Gather, LayerNorm, Pointwise, Reduce, Softmax
 
 OPERATIONS: dict[str, type[Operation]] = {
     "adagrad": Adagrad,
@@ -25,5 +26,11 @@ OPERATIONS: dict[str, type[Operation]] = {
     "mx_dequantize": Dequantize,
     "mx_save": Save,
     "mx_load": Load,
+    "pointwise": Pointwise,
+    "reduce": Reduce,
+    "cumsum": Cumsum,
+    "softmax": Softmax,
+    "layer_norm": LayerNorm,
+    "gather": Gather,
     "probe_growth": Growth,
 }

@@ -24,7 +24,7 @@ class Operation:
     """One step of a case. A subclass's constructor sets `kernel` and `call`, or raises Skipped."""
 
     kernel: str
-    device: torch.device  # Set before `start`.
+    device = torch.device("cpu")  # The worker's; set before a case's steps are made.
     on_host = False  # It works on files, so its tensors are the host's.
 
     # Takes the inputs, then the in-place tensors. It alone is timed and compiled, so it holds what
