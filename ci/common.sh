@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 build_packages=(
     build-essential cmake ninja-build pkg-config gnuplot-nox
-    libdeflate-dev libhwloc-dev libjson-c-dev liblapacke-dev libopenblas-dev libsqlite3-dev
+    libdeflate-dev libcsv-dev libhwloc-dev libjson-c-dev liblapacke-dev libopenblas-dev libsqlite3-dev
     libxxhash-dev libyaml-dev libzip-dev ocl-icd-opencl-dev
 )
 # shellcheck disable=SC2034 # For the scripts that source this.

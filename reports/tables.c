@@ -1,5 +1,6 @@
 #include "reports/tables.h"
 
+#include "results/json.h"
 #include <stdlib.h>
 
 bool tl_table_begin(tl_table *table, const char *alignment, const char *const *headings,
@@ -25,6 +26,12 @@ static tl_style status_style(const tl_result *result) {
     return result->status == TL_STATUS_WRONG && *result->known_wrong ? TL_WARNING : TL_BAD;
 }
 
+static tl_phrase format_metric(const tl_result *result) {
+    const char *unit = json_object_get_string(tl_json_member(result->params, "unit"));
+    return tl_phrase_of("%.6g%s%s", tl_json_number(tl_json_member(result->numerics, "value")),
+                        unit && *unit ? " " : "", unit ? unit : "");
+}
+
 static tl_row result_row(const tl_cases *cases, const tl_entry *entry) {
     const tl_result *result = entry->result;
     tl_row row = {
@@ -39,6 +46,8 @@ static tl_row result_row(const tl_cases *cases, const tl_entry *entry) {
                        .style = status_style(result)},
             [KERNEL] = {.text = result->kernel, .style = TL_DIM},
         }};
+    if (result->status == TL_STATUS_OK && tl_result_is_metric(result))
+        row.cells[TIME].phrase = format_metric(result);
     if (!*row.cells[TIME].phrase.text)
         row.cells[TIME] =
             (tl_cell){.text = tl_format_status(result), .style = status_style(result)};

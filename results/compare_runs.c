@@ -1,5 +1,7 @@
 #include "results/compare_runs.h"
 
+#include "results/compare_imported.h"
+#include "results/import/import.h"
 #include "results/json.h"
 #include "results/stats.h"
 #include "results/unpaired.h"
@@ -77,6 +79,7 @@ static double time_of(const tl_round *round, double *scratch) {
 }
 
 static bool summarise(const tl_result *result, bool of_memory, tl_summary *summary) {
+    if (!of_memory && tl_is_one_process(result)) return tl_summarise_process(result, summary);
     const size_t count = result && !result->emulated ? result->round_count : 0;
     size_t most_samples = 1;
     for (size_t i = 0; i < count; i++)
@@ -118,6 +121,8 @@ static void explain_doubt(const pair *p, tl_change *change) {
         tl_text_set(&change->reason, "an emulator's time says nothing about hardware");
     else if (p->time[fewer].count == 0)
         tl_text_set(&change->reason, "%s was not timed", role);
+    else if (p->time[fewer].count == 1 && tl_is_one_process(p->results[fewer]))
+        tl_text_set(&change->reason, "%s has one sample, which says nothing about its noise", role);
     else if (p->time[fewer].count == 1)
         tl_text_set(&change->reason, "%s has one round, which says nothing about its noise", role);
 }
@@ -177,6 +182,10 @@ static bool judge_pair(const contest *c, const pair *p, tl_comparison *compariso
     const bool timed = judge_results(c, base, head, change);
     if (!base || !head) return true;
     tl_text_add_differences(&change->note, base->params, head->params);
+    if (timed && (tl_is_bare_value(base) || tl_is_bare_value(head))) {
+        tl_change_judge_values(change, base, head);
+        return true;
+    }
     if (timed) judge_time(c, p, change);
     return !timed || c->unlike_backends || judge_memory(c, p, change);
 }
@@ -188,7 +197,14 @@ static void describe_side(const tl_run_side *side, tl_side *record) {
     record->run = side->run->id;
 }
 
-static bool advise(tl_comparison *comparison) {
+static bool advise(const contest *c, tl_comparison *comparison) {
+    for (const pair *p = c->pairs; p < c->pairs + c->count; p++)
+        for (int side = 0; side < SIDES; side++)
+            if (tl_is_one_process(p->results[side]) && p->time[side].count > 1)
+                return tl_comparison_warn(comparison,
+                                          "imported samples come from one process, so their "
+                                          "intervals leave out how processes differ");
+    if (strcmp(c->sides[HEAD]->run->kind, TL_IMPORT_KIND) == 0) return true;
     for (size_t i = 0; i < comparison->change_count; i++)
         if (comparison->changes[i].verdict == TL_FINDING_INCONCLUSIVE &&
             isfinite(comparison->changes[i].ratio.median))
@@ -207,8 +223,9 @@ bool tl_compare_runs(const tl_run_side *base, const tl_run_side *head,
     bool ok = *comparison && tl_warn_of_circumstances(base, head, *comparison) && pair_up(&c) &&
               summarise_times(&c);
     for (size_t i = 0; ok && i < c.count; i++) ok = judge_pair(&c, &c.pairs[i], *comparison);
+    ok = ok && advise(&c, *comparison);
     free(c.pairs);
-    if (!ok || !advise(*comparison)) return tl_fail_memory(err);
+    if (!ok) return tl_fail_memory(err);
     describe_side(base, &(*comparison)->base);
     describe_side(head, &(*comparison)->head);
     return true;

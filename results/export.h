@@ -16,6 +16,7 @@ bool tl_run_write_csv(const tl_run *run, FILE *out, tl_error *err);
 
 /* Loads what tl_run_write_json wrote. */
 bool tl_run_read_json(const char *path, tl_run **run, tl_error *err);
+bool tl_run_from_json(json_object *root, tl_run **run, tl_error *err); /* The same, parsed. */
 
 /* 1 if a result is wrong and no known fault; else 3 if one failed or none ran; else 0. */
 int tl_run_exit_status(const tl_run *run);

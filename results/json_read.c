@@ -131,14 +131,19 @@ static bool read_run(json_object *root, tl_run *run, tl_error *err) {
     return err->code == TL_E_INPUT && tl_fail(err, TL_E_INPUT, export_again, "%s", err->cause);
 }
 
-bool tl_run_read_json(const char *path, tl_run **run, tl_error *err) {
+bool tl_run_from_json(json_object *root, tl_run **run, tl_error *err) {
     *run = calloc(1, sizeof **run);
     if (!*run) return tl_fail_memory(err);
-    json_object *root = NULL;
-    const bool ok = parse_file(path, &root, err) && read_run(root, *run, err);
-    json_object_put(root);
-    if (ok) return true;
+    if (read_run(root, *run, err)) return true;
     tl_run_free(*run);
     *run = NULL;
-    return tl_fail_within(err, "%s", path);
+    return false;
+}
+
+bool tl_run_read_json(const char *path, tl_run **run, tl_error *err) {
+    json_object *root = NULL;
+    *run = NULL;
+    const bool ok = parse_file(path, &root, err) && tl_run_from_json(root, run, err);
+    json_object_put(root);
+    return ok || tl_fail_within(err, "%s", path);
 }

@@ -10,6 +10,10 @@
 
 #define TL_NO_BACKEND "none" /* Stands for the back end of a case that is a program. */
 
+/* The workload of a result whose value is `numerics.value` instead of a time. Its parameters are
+ * `unit` and `better`, which is "lower" or "higher". */
+#define TL_METRIC_WORKLOAD "metric"
+
 typedef enum tl_status {
     TL_STATUS_OK,
     TL_STATUS_WRONG,

@@ -2,6 +2,7 @@
 
 #include "results/json.h"
 #include <stdlib.h>
+#include <string.h>
 
 static int ascending(const void *a, const void *b) {
     const double x = *(const double *)a, y = *(const double *)b;
@@ -138,9 +139,14 @@ bool tl_figure_is_worse(tl_figure a, tl_figure b) {
     return share_of_tolerance(a) > share_of_tolerance(b);
 }
 
+bool tl_result_is_metric(const tl_result *result) {
+    return result->workload && strcmp(result->workload, TL_METRIC_WORKLOAD) == 0;
+}
+
 tl_figure tl_worst_figure(const tl_result *result) {
     tl_figure worst = {NULL, NAN, NAN};
-    if (!json_object_is_type(result->numerics, json_type_object)) return worst;
+    if (!json_object_is_type(result->numerics, json_type_object) || tl_result_is_metric(result))
+        return worst;
     json_object_object_foreach(result->numerics, name, value) {
         const double tolerance = tl_json_number(tl_json_member(result->tolerances, name));
         const tl_figure figure = {name, tl_json_number(value),

@@ -23,6 +23,8 @@ double tl_result_metric(const tl_result *result, const char *name);
 /* Whether a result has a time that says something about hardware: ok, timed and not emulated. */
 bool tl_result_is_ranked(const tl_result *result);
 
+bool tl_result_is_metric(const tl_result *result); /* See TL_METRIC_WORKLOAD. */
+
 /* What a result's `limit_fraction` should be, given its other members. */
 double tl_limit_fraction(const tl_result *result);
 

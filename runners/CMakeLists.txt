@@ -11,6 +11,7 @@ add_executable(command
   cli/convert.c cli/inspect.c cli/tensor_text.c
   cli/compare.c cli/minify.c minify/excerpt.c minify/replay.c minify/shrink.c minify/suspect.c
   external/launch.c external/trial.c
+  cli/import.c external/reported.c
   cli/history.c cli/begin_run.c cli/bisect.c cli/gate.c cli/time.c
   gate/bouts.c gate/code_hash.c gate/dropped.c gate/findings.c gate/gate.c gate/git.c gate/own_folder.c
   gate/pairing.c gate/race.c gate/schedule.c gate/search.c gate/side.c gate/worker_bout.c

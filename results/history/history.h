@@ -5,10 +5,6 @@
 #include "results/history/change_points.h"
 #include "results/store.h"
 
-/* The workload of a result whose value is `numerics.value` instead of a time. Its parameters are
- * `unit` and `better`, which is "lower" or "higher". */
-#define TL_METRIC_WORKLOAD "metric"
-
 /* One back end in one run. */
 typedef struct tl_source {
     int64_t run;

@@ -43,7 +43,12 @@ static const struct option {
     {"seed", "N", SEED, AT(seed), "seed of the inputs (default 1)", INT64_MAX},
     {"build", NULL, FLAG, AT(build), .help = "runs the suite's build steps first"},
     {"label", "TEXT", TEXT, AT(label), .help = "a name by which to find the run"},
-    {"machine", "NAME", TEXT, AT(machine), .help = "names this machine (default: its hardware)"},
+    {"commit", "ID", TEXT, AT(commit), .help = "the commit at which the results were measured"},
+    {"higher", "GLOB", WORDS, AT(higher),
+     .help = "CSV columns in which higher is better; may be repeated"},
+    {"decimal", "point|comma", TEXT, AT(decimal),
+     .help = "a CSV's decimal mark, where it is ambiguous"},
+    {"machine", "NAME", TEXT, AT(machine), .help = "names the machine (default: its hardware)"},
     {"suite", "SUITE", TEXT, AT(suite), .help = "the suite that defines the back end"},
     {"run", "RUN", TEXT, AT(run), .help = "takes the case, back end and seed from a stored run"},
     {"in", "FILE", TEXT, AT(in),
@@ -150,7 +155,8 @@ bool tl_options_parse(char **argv, int first, const char *allowed, tl_options *o
     while (argv[room - 1]) room++;
     tl_words *lists[] = {&options->operands, &options->backends, &options->filters,
                          &options->set,      &options->base_set, &options->head_set,
-                         &options->accept,   &options->renames,  &options->keep};
+                         &options->accept,   &options->renames,  &options->keep,
+                         &options->higher};
     const char **all = calloc(TL_COUNT(lists) * room, sizeof *all);
     if (!all) return tl_fail_memory(err);
     for (size_t i = 0; i < TL_COUNT(lists); i++) lists[i]->at = all + i * room;

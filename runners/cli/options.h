@@ -18,6 +18,8 @@ typedef struct tl_options {
     const char *base, *head, *budget, *inconclusive, *junit, *markdown, *prepare, *threshold, *run;
     const char *baseline, *plots;
     bool all;
+    const char *commit, *decimal;
+    tl_words higher;
     int threads, rounds; /* 0: not given. */
     const char *mx, *scale;
     tl_words keep;

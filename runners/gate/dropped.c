@@ -27,8 +27,7 @@ static bool add_missing(tl_suite *copy, const tl_suite *suite, const tl_selectio
     for (size_t i = 0; kept && i < suite->case_count; i++)
         if (!tl_index_put(kept, suite->cases[i].identity, suite, err)) return false;
     for (const tl_suite_case *c = copy->cases; kept && c < copy->cases + copy->case_count; c++) {
-        const tl_external_workload *external = tl_external(c->workload);
-        if ((external && external->expand) || tl_index_get(kept, c->identity) ||
+        if (tl_has_members(c) || tl_index_get(kept, c->identity) ||
             !tl_selection_has_case(selection, c))
             continue;
         tl_change *change =

@@ -42,7 +42,7 @@ static bool index_side(pairing *p, const tl_match *match, int side) {
  * among them. If so, they are paired in order. */
 static bool goes_by_order(const pairing *p, const tl_outcome *outcome, const char *line) {
     const tl_suite_case *c = outcome->c->subject.spec;
-    return tl_external(c->workload) && !tl_external(c->workload)->expand && !c->named &&
+    return tl_external(c->workload) && !tl_has_members(c) && !c->named &&
            !tl_index_get(p->shared_lines, line);
 }
 

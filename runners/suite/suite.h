@@ -80,6 +80,7 @@ typedef struct tl_suite_case {
     const char *folder;                      /* Absolute: where it runs. */
     const char *member;                      /* Which of the program's cases it is, or NULL. */
     const tl_error *unexpanded;              /* Why its members are unknown, or NULL. */
+    struct tl_reported *reported;            /* Shared by the members of a result file, or NULL. */
 
     int line;
 } tl_suite_case;

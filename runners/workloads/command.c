@@ -9,10 +9,15 @@ static const tl_attr_spec params[] = {
     TL_EXTERNAL_PARAMS,
     {"status", TL_ATTR_INT, "0", "the exit status that means success", .max = 255},
     {"same_output", TL_ATTR_BOOL, "false", .help = "in a gate, head must print what base prints"},
+    {"results", TL_ATTR_TEXT, "",
+     .help = "a result file that it writes, or - for its output; each benchmark in it is a case"},
     {0}};
 
 static bool plan(tl_attrs *given, tl_cost *cost, tl_error *err) {
     (void)cost;
+    if (tl_attrs_text(given, "results")[0] && tl_attrs_bool(given, "same_output"))
+        return tl_fail(err, TL_E_INPUT, "remove one of them",
+                       "'same_output' does not go with 'results', whose times differ in every run");
     return tl_attrs_text(given, "run")[0] ||
            tl_fail(err, TL_E_INPUT, "write run: [./program, argument]", "'run' is empty");
 }

@@ -1,8 +1,9 @@
 /* `google-benchmark`: each benchmark of an executable, run alone in a fresh process. */
+#include "results/import/benchmarks.h"
+#include "results/import/text.h"
 #include "runners/external/external.h"
 #include "runners/workloads/registry.h"
 #include <limits.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -77,67 +78,37 @@ static char *filter_for(const char *name) {
     return flag;
 }
 
-static double seconds_in(const json_object *row, const char *key) {
-    static const char *const units[] = {"s", "ms", "us", "ns"};
-    for (size_t i = 0; i < TL_COUNT(units); i++)
-        if (strcmp(tl_json_string(row, "time_unit"), units[i]) == 0)
-            return tl_json_number(tl_json_member(row, key)) / pow(1000, (double)i);
-    return NAN;
-}
-
-/* Counters follow the unit. */
-static void add_metrics(json_object *row, json_object *metrics) {
-    tl_json_set_real(metrics, "cpu_seconds_per_call", seconds_in(row, "cpu_time"));
-    bool is_counter = false;
-    json_object_object_foreach(row, key, value) {
-        char name[256];
-        snprintf(name, sizeof name, "counter.%s", key);
-        if (is_counter && isfinite(tl_json_number(value)))
-            tl_json_set_real(metrics, name, tl_json_number(value));
-        is_counter = is_counter || strcmp(key, "time_unit") == 0;
-    }
-}
-
-static bool check_row(const json_object *row, const json_object *first, tl_error *err) {
-    if (tl_json_bool(row, "error_occurred"))
-        return tl_fail(err, TL_E_DEVICE, "", "it reported an error: %s",
-                       tl_json_string(row, "error_message"));
-    if (tl_json_bool(row, "skipped"))
-        return tl_fail(err, TL_E_UNSUPPORTED, "", "it skipped itself: %s",
-                       tl_json_string(row, "skip_message"));
-    static const char *const places[] = {"family_index", "per_family_instance_index"};
-    for (size_t i = 0; i < TL_COUNT(places); i++)
-        if (tl_json_int(row, places[i]) != tl_json_int(first, places[i]))
-            return tl_fail(err, TL_E_UNSUPPORTED, "give each a name of its own",
-                           "several benchmarks have this name");
+static bool take_benchmark(const tl_benchmarks *all, tl_measurement *measurement, tl_error *err) {
+    const tl_benchmark *benchmark = all->at;
+    if (!all->count)
+        return tl_fail(err, TL_E_DEVICE, "pass the program's arguments to benchmark::Initialize",
+                       "it wrote no result in Google Benchmark's JSON");
+    if (benchmark->status != TL_STATUS_OK)
+        return tl_fail(err, benchmark->status == TL_STATUS_SKIPPED ? TL_E_UNSUPPORTED : TL_E_DEVICE,
+                       "", "%s", benchmark->reason);
+    if (all->count > 1)
+        return tl_fail(err, TL_E_UNSUPPORTED, "give each a name of its own",
+                       "several benchmarks have this name");
+    measurement->samples.calls = benchmark->calls;
+    tl_measurement_fill(measurement, benchmark->count ? benchmark->samples : &benchmark->summary,
+                        benchmark->count ? benchmark->count : 1, benchmark->metrics);
     return true;
 }
 
-/* `aggregate` is "" for the repetitions themselves. With manual time, that is `real_time`. */
-static void take_rows(json_object *rows, const char *aggregate, tl_measurement *measurement) {
-    tl_samples *samples = &measurement->samples;
-    for (size_t i = 0; i < tl_json_length(rows) && samples->hot_count < TL_MAX_HOT_SAMPLES; i++) {
-        json_object *row = json_object_array_get_idx(rows, i);
-        if (strcmp(tl_json_string(row, "aggregate_name"), aggregate) != 0 ||
-            !tl_json_member(row, "real_time"))
-            continue;
-        samples->hot[samples->hot_count++] = seconds_in(row, "real_time");
-        /* An aggregate's count is of repetitions. */
-        if (!aggregate[0] && tl_json_int(row, "iterations") > 0)
-            samples->calls = tl_json_int(row, "iterations");
-        add_metrics(row, measurement->metrics);
-    }
-}
-
-static bool read_rows(json_object *rows, tl_measurement *measurement, tl_error *err) {
-    for (size_t i = 0; i < tl_json_length(rows); i++)
-        if (!check_row(json_object_array_get_idx(rows, i), json_object_array_get_idx(rows, 0), err))
-            return false;
-    take_rows(rows, "", measurement);
-    if (!measurement->samples.hot_count) take_rows(rows, "median", measurement);
-    return measurement->samples.hot_count ||
-           tl_fail(err, TL_E_DEVICE, "pass the program's arguments to benchmark::Initialize",
-                   "it wrote no result in Google Benchmark's JSON");
+static bool read_report(const char *path, tl_measurement *measurement, tl_error *err) {
+    const tl_import import = {.path = path};
+    tl_benchmarks all = {0};
+    json_object *root = NULL;
+    char *text;
+    const bool read = !tl_import_load(&import, &text, err) || /* It then has no result. */
+                      (tl_import_parse_json(text, &root, err) &&
+                       tl_read_google_benchmark(root, &import, &all, err));
+    const bool ok = read ? take_benchmark(&all, measurement, err)
+                         : tl_fail(err, TL_E_DEVICE, "", "its JSON is broken: %s", err->cause);
+    tl_benchmarks_free(&all);
+    json_object_put(root);
+    free(text);
+    return ok;
 }
 
 static bool run(const tl_job *job, tl_measurement *measurement, tl_error *err) {
@@ -150,10 +121,7 @@ static bool run(const tl_job *job, tl_measurement *measurement, tl_error *err) {
     const char *const flags[] = {filter, out, "--benchmark_out_format=json", NULL};
     const bool ran = launch(job, job->timed ? timed : once, flags, NULL, &measurement->usage, err);
     free(filter);
-    json_object *report = ran ? json_object_from_file(job->scratch) : NULL;
-    const bool ok = ran && read_rows(tl_json_member(report, "benchmarks"), measurement, err);
-    json_object_put(report);
-    return ok;
+    return ran && read_report(job->scratch, measurement, err);
 }
 
 const tl_external_workload tl_workload_google_benchmark = {
