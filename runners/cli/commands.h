@@ -34,6 +34,8 @@ const tl_command *tl_command_at(size_t index); /* NULL past the last. */
     "0 good, 1 a regression or a wrong result, 2 bad usage or input,\n"                            \
     "3 could not measure, 4 inconclusive.\n"
 
+extern const tl_command tl_command_import;
+
 /* Prints the error, and returns the exit status that it calls for. */
 int tl_complain(const tl_error *err);
 
