@@ -164,7 +164,7 @@ static double spread_of(const tl_entry *entry) {
 
 static bool add_distributions(const tl_family *all) {
     const tl_entry *entries = all->cases->entries, *end = entries + all->cases->count;
-    const tl_result *shown[NOISY_CASES];
+    const tl_result *shown[NOISY_CASES] = {0};
     tl_plot *plot = NULL;
     for (size_t count = 0; count < NOISY_CASES; count++) {
         double widest = 0;

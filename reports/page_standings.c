@@ -57,7 +57,7 @@ static const char *bound_by(const tl_result *result) {
 
 static void put_cell(FILE *out, const tl_entry *entry) {
     const tl_result *result = entry ? entry->result : NULL;
-    if (!tl_result_is_ranked(result)) {
+    if (!result || !tl_result_is_ranked(result)) {
         tl_html(out, "<td class=\"%s\">%s</td>", result ? "bad" : "",
                 result ? tl_format_status(result) : "");
         return;

@@ -13,6 +13,7 @@
  * flush `out` and report a failed write. */
 bool tl_run_write_json(const tl_run *run, FILE *out, tl_error *err);
 bool tl_run_write_csv(const tl_run *run, FILE *out, tl_error *err);
+json_object *tl_run_json(const tl_run *run, tl_error *err); /* New; NULL on failure. */
 
 /* Loads what tl_run_write_json wrote. */
 bool tl_run_read_json(const char *path, tl_run **run, tl_error *err);

@@ -66,18 +66,26 @@ static bool add_run(json_object *root, const tl_cases *cases) {
     return true;
 }
 
+json_object *tl_run_json(const tl_run *run, tl_error *err) {
+    tl_cases cases;
+    if (!tl_cases_make(run, &cases, err)) return NULL;
+    json_object *root = json_object_new_object();
+    const bool made = add_run(root, &cases) || tl_fail_memory(err);
+    tl_cases_free(&cases);
+    if (!made) json_object_put(root);
+    return made ? root : NULL;
+}
+
 bool tl_race_write_json(const tl_run *run, const tl_comparison *comparison, FILE *out,
                         tl_error *err) {
-    tl_cases cases;
-    if (!tl_cases_make(run, &cases, err)) return false;
-    json_object *root = json_object_new_object();
-    const bool made =
-        add_run(root, &cases) &&
-        (!comparison || add_records(root, "cases", tl_change_fields, comparison->changes,
-                                    comparison->change_count, sizeof *comparison->changes));
-    const bool ok = made ? tl_json_write(root, out, err) : tl_fail_memory(err);
+    json_object *root = tl_run_json(run, err);
+    const bool ok = root &&
+                    (!comparison ||
+                     add_records(root, "cases", tl_change_fields, comparison->changes,
+                                 comparison->change_count, sizeof *comparison->changes) ||
+                     tl_fail_memory(err)) &&
+                    tl_json_write(root, out, err);
     json_object_put(root);
-    tl_cases_free(&cases);
     return ok;
 }
 

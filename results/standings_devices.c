@@ -35,15 +35,15 @@ static void list_devices(const ranking *r) {
 
 static void score_case(const ranking *r, const tl_entry *entries, size_t count, size_t baseline) {
     tl_standings *s = r->s;
-    size_t present = 0;
     for (size_t i = 0; i < s->device_count; i++) r->scores[i].best = NULL;
     for (const tl_entry *e = entries; e < entries + count; e++) {
         if (!tl_result_is_ranked(e->result)) continue;
         const tl_entry **best = &r->scores[r->device_of[e->backend]].best;
-        present += !*best;
         if (!*best || e->result->seconds.median < (*best)->result->seconds.median) *best = e;
     }
-    if (present < s->device_count) return;
+    for (size_t i = 0; i < s->device_count; i++)
+        if (!r->scores[i].best) return;
+    if (!r->scores[baseline].best) return;
     s->common_cases++;
     for (const tl_entry *e = entries; e < entries + count; e++)
         if (tl_result_is_ranked(e->result) &&
@@ -92,10 +92,11 @@ static void rank(const ranking *r) {
 
 bool tl_standings_rank_devices(tl_standings *s) {
     const size_t most = s->merged.backend_count;
+    s->device_count = 0;
+    s->devices = calloc(most, sizeof *s->devices);
     const ranking r = {s, calloc(most, sizeof(size_t)), calloc(most, sizeof(size_t)),
                        calloc(most, sizeof(score))};
-    const bool ok =
-        r.device_of && r.wins && r.scores && (s->devices = calloc(most, sizeof *s->devices));
+    const bool ok = r.device_of && r.wins && r.scores && s->devices;
     if (ok) rank(&r);
     free(r.device_of);
     free(r.wins);

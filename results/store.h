@@ -13,6 +13,9 @@ typedef enum tl_store_mode { TL_STORE_READ, TL_STORE_WRITE } tl_store_mode;
 bool tl_store_open(const char *path, tl_store_mode mode, tl_store **store, tl_error *err);
 void tl_store_close(tl_store *store);
 
+enum { TL_UUID = 37 };
+bool tl_uuid_make(char text[static TL_UUID], tl_error *err); /* A random one. */
+
 /* A run is incomplete until it is finished. */
 bool tl_store_begin_run(tl_store *store, const tl_run *run, int64_t *run_id, tl_error *err);
 bool tl_store_finish_run(tl_store *store, int64_t run_id, tl_error *err);

@@ -46,7 +46,7 @@ static bool begin(tl_store *store, tl_error *err) {
     return tl_sql_exec(store, "BEGIN IMMEDIATE", err);
 }
 
-static bool make_uuid(char text[static 37], tl_error *err) {
+bool tl_uuid_make(char text[static TL_UUID], tl_error *err) {
     unsigned char bytes[16];
     if (getentropy(bytes, sizeof bytes) != 0)
         return tl_fail(err, TL_E_IO, "", "cannot get random bytes: %s", strerror(errno));
@@ -59,7 +59,7 @@ static bool make_uuid(char text[static 37], tl_error *err) {
 
 static bool insert_run(tl_store *store, const tl_run *run, int64_t *run_id, tl_error *err) {
     static const row_shape runs = {"runs", "id", "NULLIF(?, 0)", tl_run_fields, NULL, NULL};
-    char uuid[37], started[32];
+    char uuid[TL_UUID], started[32];
     const time_t now = time(NULL);
     struct tm utc;
     strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
@@ -68,7 +68,7 @@ static bool insert_run(tl_store *store, const tl_run *run, int64_t *run_id, tl_e
     fresh.started = started;
     fresh.complete = false;
     sqlite3_stmt *statement;
-    return make_uuid(uuid, err) && prepare_row(store, &runs, 0, &fresh, &statement, err) &&
+    return tl_uuid_make(uuid, err) && prepare_row(store, &runs, 0, &fresh, &statement, err) &&
            tl_sql_finish(store, statement, run_id, err);
 }
 

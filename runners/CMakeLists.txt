@@ -7,6 +7,7 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 add_executable(command
   cli/apply.c cli/devices.c cli/export.c cli/list.c cli/main.c cli/options.c cli/report.c cli/run.c
   cli/generate.c cli/generate_completion.c cli/generate_manual.c cli/generate_schema.c
+  cli/collect.c process/answer.c slurm/batch.c slurm/gather.c slurm/queue.c slurm/script.c slurm/submit.c
   cli/suites.c cli/verdict.c
   cli/convert.c cli/inspect.c cli/tensor_text.c
   cli/compare.c cli/minify.c minify/excerpt.c minify/replay.c minify/shrink.c minify/suspect.c

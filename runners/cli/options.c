@@ -1,5 +1,6 @@
 #include "runners/cli/options.h"
 #include "engine/core/suggest.h"
+#include "runners/suite/suite.h"
 #include <ctype.h>
 #include <errno.h>
 #include <stddef.h>
@@ -7,6 +8,8 @@
 #include <string.h>
 
 typedef enum kind { FLAG, TEXT, WORDS, COUNT, SEED } kind;
+
+const char tl_usual_db[] = "trueline.db";
 
 #define AT(member) offsetof(tl_options, member)
 
@@ -49,6 +52,17 @@ static const struct option {
     {"decimal", "point|comma", TEXT, AT(decimal),
      .help = "a CSV's decimal mark, where it is ambiguous"},
     {"machine", "NAME", TEXT, AT(machine), .help = "names the machine (default: its hardware)"},
+    {"shard", "I/N", TEXT, AT(shard), .help = "only every Nth case, from the Ith on"},
+    {"slurm", NULL, FLAG, AT(slurm), .help = "runs on the suite's targets, through Slurm"},
+    {"target", "NAME", WORDS, AT(target_names), .help = "only this target; may be repeated"},
+    {"targets", "FILE", TEXT, AT(targets), .help = "takes the targets from this file"},
+    {"split", "N", COUNT, AT(split), "shares the cases among N nodes of each target",
+     TL_MOST_SHARDS},
+    {"dry-run", NULL, FLAG, AT(dry_run), .help = "prints the jobs instead of submitting them"},
+    {"detach", NULL, FLAG, AT(detach), .help = "does not wait for the jobs"},
+    {"rerun", "TASK", TEXT, AT(rerun),
+     .help = "submits a lost task again: its number, or 'lost' for all"},
+    {"cancel", NULL, FLAG, AT(cancel), .help = "cancels the jobs that have not ended"},
     {"suite", "SUITE", TEXT, AT(suite), .help = "the suite that defines the back end"},
     {"run", "RUN", TEXT, AT(run), .help = "takes the case, back end and seed from a stored run"},
     {"in", "FILE", TEXT, AT(in),
@@ -150,13 +164,13 @@ static bool read_option(char ***next, const char *allowed, tl_options *options, 
 
 bool tl_options_parse(char **argv, int first, const char *allowed, tl_options *options,
                       tl_error *err) {
-    *options = (tl_options){.argv = argv, .db = "trueline.db", .seed = 1};
+    *options = (tl_options){.argv = argv, .db = tl_usual_db, .seed = 1};
     size_t room = 1;
     while (argv[room - 1]) room++;
-    tl_words *lists[] = {&options->operands, &options->backends, &options->filters,
-                         &options->set,      &options->base_set, &options->head_set,
-                         &options->accept,   &options->renames,  &options->keep,
-                         &options->higher};
+    tl_words *lists[] = {&options->operands, &options->backends,    &options->filters,
+                         &options->set,      &options->base_set,    &options->head_set,
+                         &options->accept,   &options->renames,     &options->keep,
+                         &options->higher,   &options->target_names};
     const char **all = calloc(TL_COUNT(lists) * room, sizeof *all);
     if (!all) return tl_fail_memory(err);
     for (size_t i = 0; i < TL_COUNT(lists); i++) lists[i]->at = all + i * room;

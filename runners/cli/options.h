@@ -13,13 +13,15 @@ typedef struct tl_words {
 
 typedef struct tl_options {
     char **argv; /* The whole command line. */
-    tl_words operands, backends, filters, set, base_set, head_set, accept, renames;
+    tl_words operands, backends, filters, set, base_set, head_set, accept, renames, target_names;
     const char *db, *label, *machine, *in, *out, *format, *suite;
     const char *base, *head, *budget, *inconclusive, *junit, *markdown, *prepare, *threshold, *run;
     const char *baseline, *plots;
-    bool all;
     const char *commit, *decimal;
     tl_words higher;
+    const char *targets, *shard, *rerun;
+    int split;
+    bool all, slurm, dry_run, detach, cancel;
     int threads, rounds; /* 0: not given. */
     const char *mx, *scale;
     tl_words keep;
@@ -27,6 +29,8 @@ typedef struct tl_options {
     uint64_t seed;
     bool json, build, help;
 } tl_options;
+
+extern const char tl_usual_db[]; /* What `db` points to unless it was given. */
 
 /* Reads `argv` from `first` on. `allowed` names the command's own options, separated by spaces. */
 bool tl_options_parse(char **argv, int first, const char *allowed, tl_options *options,

@@ -6,6 +6,8 @@
 #include "runners/cli/suites.h"
 #include "runners/measure/rounds.h"
 #include "runners/process/interrupt.h"
+#include "runners/slurm/batch.h"
+#include <stdlib.h>
 
 /* From the store, so that what is shown is what was kept. */
 static int show_run(tl_store *store, int64_t run_id, const tl_options *options) {
@@ -38,18 +40,41 @@ static int run_and_show(tl_lineup *lineup, tl_store *store, const tl_options *op
     return status == TL_EXIT_WRONG ? status : TL_EXIT_UNMEASURED;
 }
 
+static bool read_shard(const char *text, size_t *shard, size_t *shards, tl_error *err) {
+    char *end;
+    *shard = strtoul(text, &end, 10);
+    *shards = *end == '/' ? strtoul(end + 1, &end, 10) : 0;
+    return (!*end && *shard >= 1 && *shard <= *shards && *shards <= TL_MOST_SHARDS) ||
+           tl_fail(err, TL_E_INPUT, "write 2/4 for the second of four parts",
+                   "'%s' is not a valid value for --shard", text);
+}
+
+static bool check_slurm_options(const tl_options *options, tl_error *err) {
+    if (options->slurm)
+        return !options->shard ||
+               tl_fail(err, TL_E_INPUT, "use --split", "--shard does not go with --slurm");
+    return !(options->dry_run || options->detach || options->split || options->targets ||
+             options->target_names.count) ||
+           tl_fail(err, TL_E_INPUT, "add --slurm",
+                   "--dry-run, --detach, --split, --target and --targets are for Slurm");
+}
+
 static int measure(const tl_options *options, bool timed) {
-    const char *const quick[] = {"quick", NULL};
     const tl_selection selection = {options->backends.at, options->filters.at, options->rounds,
                                     options->seed};
+    size_t shard, shards;
+    tl_error err;
+    if (!check_slurm_options(options, &err) ||
+        !read_shard(options->shard ? options->shard : "1/1", &shard, &shards, &err))
+        return tl_complain(&err);
+    if (options->slurm) return tl_slurm_run(options, timed ? "run" : "verify");
     tl_suites suites;
     tl_lineup lineup = {0};
     tl_store *store = NULL;
-    tl_error err;
-    const bool ready = tl_suites_load(options->operands.count ? options->operands.at : quick,
-                                      options, &suites, &err) &&
+    const bool ready = tl_suites_load(tl_suites_named(options), options, &suites, &err) &&
                        tl_lineup_make(suites.at, suites.count, &selection, &lineup, &err) &&
                        tl_store_open(options->db, TL_STORE_WRITE, &store, &err);
+    if (ready) tl_lineup_keep_shard(&lineup, shard - 1, shards);
     const int status = ready ? run_and_show(&lineup, store, options, timed) : tl_complain(&err);
     if (ready) tl_store_close(store);
     tl_lineup_clear(&lineup);
@@ -61,7 +86,9 @@ static int run(const tl_options *options) { return measure(options, true); }
 
 static int verify(const tl_options *options) { return measure(options, false); }
 
-#define SHARED_OPTIONS "backend filter threads rounds set seed build label machine db json"
+#define SHARED_OPTIONS                                                                             \
+    "backend filter threads rounds set seed build label machine shard slurm target targets split " \
+    "dry-run detach db json"
 
 const tl_command tl_command_run = {
     .name = "run",
@@ -73,7 +100,8 @@ const tl_command tl_command_run = {
                "Examples:\n"
                "  trueline run\n"
                "  trueline run eigh --backend cpu --backend openblas --filter '*/n=32'\n"
-               "  trueline run bench.yaml --set python=.venv/bin/python --label nightly --json\n",
+               "  trueline run bench.yaml --set python=.venv/bin/python --label nightly --json\n"
+               "  trueline run hardware --slurm --targets cluster.yaml\n",
     .run = run};
 
 const tl_command tl_command_verify = {

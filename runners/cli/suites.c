@@ -79,12 +79,20 @@ static bool build_first(const char *path, tl_suite_options settings, bool *faile
     return !*failed;
 }
 
+const char *const *tl_suites_named(const tl_options *options) {
+    static const char *const quick[] = {"quick", NULL};
+    return options->operands.count ? options->operands.at : quick;
+}
+
+bool tl_suites_declare(const tl_suites *suites, const char *assignment) {
+    for (size_t i = 0; i < suites->count; i++)
+        if (tl_suite_declares(suites->at[i], assignment)) return true;
+    return false;
+}
+
 static bool check_declared(const tl_suites *suites, const tl_words *set, tl_error *err) {
     for (const char *const *assignment = set->at; *assignment; assignment++) {
-        bool declared = false;
-        for (size_t i = 0; i < suites->count; i++)
-            declared = declared || tl_suite_declares(suites->at[i], *assignment);
-        if (!declared)
+        if (!tl_suites_declare(suites, *assignment))
             return tl_fail(err, TL_E_INPUT, "declare it under 'vars'",
                            "--set %s: none of the suites has that variable", *assignment);
     }

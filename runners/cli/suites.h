@@ -28,6 +28,8 @@ bool tl_suites_load_placed(const char *const *names, const tl_options *options,
 /* Just the back ends of --suite, or of a built-in suite that renames none. */
 bool tl_suites_load_for_backends(const tl_options *options, tl_suites *suites, tl_error *err);
 
+const char *const *tl_suites_named(const tl_options *options); /* The operands, or else quick. */
+bool tl_suites_declare(const tl_suites *suites, const char *assignment);
 void tl_suites_clear(tl_suites *suites);
 
 void tl_suites_find_builtin(glob_t *paths); /* For globfree. */

@@ -1,54 +1,15 @@
 #include "runners/gate/git.h"
-#include "runners/process/process.h"
+#include "runners/process/answer.h"
 #include <errno.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 void tl_git_leave_hook(void) {
     static const char *const names[] = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
                                         "GIT_COMMON_DIR", "GIT_PREFIX"};
     for (size_t i = 0; i < TL_COUNT(names); i++) unsetenv(names[i]);
-}
-
-static char *read_answer(int fd, tl_error *err) {
-    const off_t size = lseek(fd, 0, SEEK_END);
-    char *text = calloc((size_t)size + 2, 1); /* With -z, an empty entry ends the list. */
-    if (text && pread(fd, text, (size_t)size, 0) == size) {
-        if (size > 0 && text[size - 1] == '\n') text[size - 1] = '\0';
-        return text;
-    }
-    free(text);
-    (void)tl_fail_memory(err);
-    return NULL;
-}
-
-static bool run_git(const char *const *argv, const char *command, int answer, tl_error *err) {
-    const char *const quiet[] = {"GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", NULL};
-    tl_process process;
-    if (!tl_process_start(&(tl_process_spec){.argv = argv, .env = {quiet}, .answer = answer},
-                          &process, err))
-        return tl_fail(err, TL_E_INPUT, "install git, or give directories", "%s", err->cause);
-    tl_process_wait(&process, -1, INFINITY);
-    if (tl_process_end(&process, 0) && process.status == 0) return true;
-    char complaint[700];
-    tl_process_take_output(&process, complaint, sizeof complaint);
-    return tl_fail(err, TL_E_INPUT, "", "git %s: %s", command, complaint);
-}
-
-static char *ask(const char *const *argv, const char *command, tl_error *err) {
-    const int answer = memfd_create("git", MFD_CLOEXEC);
-    if (answer < 0) {
-        tl_error_set(err, TL_E_IO, "raise the limit on open files", "cannot run git: %s",
-                     strerror(errno));
-        return NULL;
-    }
-    char *text = run_git(argv, command, answer, err) ? read_answer(answer, err) : NULL;
-    close(answer);
-    return text;
 }
 
 char *tl_git_with(tl_error *err, const char *folder, const char *const *words) {
@@ -61,7 +22,11 @@ char *tl_git_with(tl_error *err, const char *folder, const char *const *words) {
         return NULL;
     }
     memcpy(mempcpy(argv, start, sizeof start), words, count * sizeof *words);
-    char *text = ask(argv, words[0], err);
+    const char *const quiet[] = {"GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", NULL};
+    char name[64];
+    snprintf(name, sizeof name, "git %s", words[0]);
+    char *text = tl_process_answer(
+        &(tl_question){argv, quiet, name, "install git, or give directories", 0}, err);
     free(argv);
     return text;
 }

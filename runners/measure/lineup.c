@@ -176,6 +176,19 @@ bool tl_lineup_make(tl_suite *const *suites, size_t count, const tl_selection *s
                    "nothing to run: no case matches the filters and back ends");
 }
 
+void tl_lineup_keep_shard(tl_lineup *lineup, size_t first, size_t stride) {
+    const size_t count = lineup->case_count;
+    lineup->case_count = lineup->pair_count = 0;
+    for (size_t i = first; i < count; i += stride) {
+        tl_lined_case kept = lineup->cases[i];
+        memmove(lineup->pairs + lineup->pair_count, lineup->pairs + kept.first_pair,
+                kept.pair_count * sizeof *lineup->pairs);
+        kept.first_pair = lineup->pair_count;
+        lineup->pair_count += kept.pair_count;
+        lineup->cases[lineup->case_count++] = kept;
+    }
+}
+
 void tl_lineup_clear(tl_lineup *lineup) {
     tl_stages_dismiss_workers();
     for (size_t i = 0; i < lineup->case_count; i++) tl_subject_clear(&lineup->cases[i].subject);

@@ -42,6 +42,7 @@ typedef struct tl_lineup {
 
 bool tl_lineup_make(tl_suite *const *suites, size_t count, const tl_selection *selection,
                     tl_lineup *lineup, tl_error *err);
+void tl_lineup_keep_shard(tl_lineup *lineup, size_t first, size_t stride); /* It may be empty. */
 void tl_lineup_clear(tl_lineup *lineup);
 
 bool tl_selection_has_case(const tl_selection *selection, const tl_suite_case *c);

@@ -3,7 +3,7 @@ pkg_check_modules(JSON_C REQUIRED IMPORTED_TARGET json-c)
 
 add_library(suite STATIC
   arena.c backends.c cases.c document.c identity.c matrix.c nodes.c options.c programs.c
-  settings.c suite.c
+  settings.c suite.c targets.c
   units.c values.c variables.c)
 target_include_directories(suite PUBLIC ${PROJECT_SOURCE_DIR}/runners/include)
 target_link_libraries(suite PUBLIC trueline PkgConfig::JSON_C PRIVATE PkgConfig::YAML m)

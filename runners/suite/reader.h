@@ -125,7 +125,7 @@ bool tl_read_known_wrong(tl_reader *r, const tl_entry *entry, const tl_key *keys
 bool tl_read_options(tl_reader *r, const tl_entry *entry, void *text);
 
 /* The key tables, which a test holds against the schema. */
-extern const tl_key tl_suite_keys[], tl_backend_keys[], tl_case_keys[];
+extern const tl_key tl_suite_keys[], tl_backend_keys[], tl_case_keys[], tl_target_keys[];
 extern const tl_key tl_backend_fault_keys[], tl_case_fault_keys[];
 
 /* suite.c */
@@ -134,6 +134,9 @@ const char *tl_real_folder(tl_arena *arena, const char *folder, tl_error *err);
 /* backends.c */
 bool tl_read_backends(tl_reader *r, const tl_entry *entry, void *suite);
 bool tl_read_env(tl_reader *r, const tl_entry *entry, void *words);
+
+/* targets.c */
+bool tl_read_targets(tl_reader *r, const tl_entry *entry, void *suite);
 
 /* programs.c: the parameters of an external workload that are lists or maps. */
 bool tl_is_program_key(const tl_workload *workload, const char *key);

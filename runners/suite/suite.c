@@ -55,6 +55,7 @@ const tl_key tl_suite_keys[] = {{"name", tl_read_name, offsetof(tl_suite, name)}
                                 {"build", read_build, 0},
                                 {"workloads", read_workloads, offsetof(tl_suite, workload_plugins)},
                                 {"backends", tl_read_backends, 0},
+                                {"targets", tl_read_targets, 0},
                                 {"defaults", NULL, 0},
                                 {"cases", NULL, 0},
                                 {0}};
@@ -89,7 +90,7 @@ static bool read_root(tl_reader *r, const tl_node *root) {
             return false;
     }
     const tl_entry *cases = tl_map_entry(root, "cases");
-    if (!cases)
+    if (!cases && !(r->options->skip_cases && r->suite->target_count))
         return tl_refuse(r, root->line, NULL, "add cases: [{workload: eigh}]",
                          "the key 'cases' is missing");
     return r->options->skip_cases || tl_read_cases(r, cases, tl_map_entry(root, "defaults"));

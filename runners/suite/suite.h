@@ -85,6 +85,20 @@ typedef struct tl_suite_case {
     int line;
 } tl_suite_case;
 
+enum { TL_MOST_SHARDS = 1000 };
+
+/* A kind of node. Its lists are never NULL. */
+typedef struct tl_suite_target {
+    const char *name;
+    const char *const *sbatch;            /* Arguments. */
+    const char *const *setup;             /* Lines of shell. */
+    const char *const *env, *const *vars; /* "NAME=VALUE" */
+    const char *trueline;                 /* The command there, or NULL for this one. */
+    int split;                            /* Over how many nodes. */
+} tl_suite_target;
+
+extern const tl_suite_target tl_blank_target;
+
 typedef struct tl_suite {
     const char *name; /* The file's name without its ending, unless it gives one. */
     const char *description;
@@ -97,6 +111,8 @@ typedef struct tl_suite {
     const char *const *workload_plugins; /* Absolute paths. */
     tl_suite_backend *backends;          /* None if the file names none. */
     size_t backend_count;
+    tl_suite_target *targets;
+    size_t target_count;
     tl_suite_case *cases;
     size_t case_count;
     struct tl_arena *arena;

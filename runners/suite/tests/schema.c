@@ -12,6 +12,7 @@ static const struct {
     {"/properties", tl_suite_keys},
     {"/definitions/backend/properties", tl_backend_keys},
     {"/definitions/backend/properties/known_wrong/items/properties", tl_backend_fault_keys},
+    {"/definitions/target/properties", tl_target_keys},
     {"/definitions/case/properties", tl_case_keys},
     {"/definitions/case/properties/known_wrong/items/properties", tl_case_fault_keys}};
 

@@ -1,0 +1,226 @@
+/* Talking to Slurm, through its commands. */
+#include "engine/core/clock.h"
+#include "results/export.h"
+#include "runners/measure/progress.h"
+#include "runners/process/answer.h"
+#include "runners/process/interrupt.h"
+#include "runners/slurm/batch.h"
+#include "runners/worker/wire.h"
+#include <math.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    LONGEST_PAUSE_MS = 15000,
+    MOST_FAILED_LOOKS = 8,
+    SECONDS_TO_END = 45,
+    SECONDS_FOR_FILES = 60
+};
+
+/* An interruption must not cut a submission short, or its job would be unknown. */
+static char *ask(const char *const *argv, tl_error *err) {
+    /* Users' defaults for these would hide jobs. */
+    const char *const env[] = {
+        "SQUEUE_PARTITION",    "SQUEUE_ACCOUNT", "SQUEUE_QOS", "SQUEUE_USERS",
+        "SCANCEL_INTERACTIVE", "SBATCH_WAIT",    NULL};
+    return tl_process_answer(&(tl_question){argv, env, argv[0],
+                                            "run this where Slurm's commands are, or try --dry-run",
+                                            60},
+                             err);
+}
+
+typedef struct submission {
+    const char **argv;
+    char name[64], output[2 * PATH_MAX + 16], folder[PATH_MAX + 16], script[PATH_MAX];
+} submission;
+
+/* Slurm reads %j and the like in the path, unless it has a backslash, which it then takes out. */
+static void name_output(const char *path, char *option) {
+    const char doubled = strchr(path, '\\') ? '\\' : '%';
+    for (option = stpcpy(option, "--output="); (*option++ = *path); path++)
+        if (*path == doubled) *option++ = doubled;
+}
+
+/* A later argument wins, so a target may override the first few and not the rest. */
+static bool prepare(const tl_batch *batch, const tl_task *task, submission *s) {
+    json_object *own = tl_json_member(task->record, "sbatch");
+    snprintf(s->name, sizeof s->name, "--job-name=%s", tl_json_string(batch->manifest, "name"));
+    name_output(tl_task_path(batch, task, "log", s->script), s->output);
+    snprintf(s->folder, sizeof s->folder, "--chdir=%s", batch->folder);
+    const char *const first[] = {"sbatch", "--exclusive", "--nodes=1"},
+                      *const last[] = {"--parsable",
+                                       s->name,
+                                       s->folder,
+                                       s->output,
+                                       tl_task_path(batch, task, "sh", s->script),
+                                       NULL};
+    if (!(s->argv = calloc(TL_COUNT(first) + tl_json_length(own) + TL_COUNT(last), sizeof(char *))))
+        return false;
+    const char **next = mempcpy(s->argv, first, sizeof first);
+    for (size_t i = 0; i < tl_json_length(own); i++)
+        if ((*next = json_object_get_string(json_object_array_get_idx(own, i)))) next++;
+    memcpy(next, last, sizeof last);
+    return true;
+}
+
+void tl_task_print_submission(const tl_batch *batch, const tl_task *task, FILE *out) {
+    submission s;
+    if (!prepare(batch, task, &s)) return;
+    for (const char **word = s.argv; *word; word++) {
+        tl_write_quoted(*word, out);
+        fputc(word[1] ? ' ' : '\n', out);
+    }
+    free(s.argv);
+}
+
+/* The last line is "JOB" or "JOB;CLUSTER". */
+static bool record_job(tl_task *task, char *answer, tl_error *err) {
+    char *line = strrchr(answer, '\n') ? strrchr(answer, '\n') + 1 : answer, *end;
+    const long long job = strtoll(line, &end, 10);
+    if (job <= 0)
+        return tl_fail(err, TL_E_DEVICE, "", "sbatch gave no job's number, but '%.200s'", answer);
+    tl_json_set_int(task->record, "job", job);
+    tl_json_set_text(task->record, "cluster", *end == ';' ? end + 1 : "");
+    *task = (tl_task){task->record, task->number, TL_TASK_QUEUED, .submitted_now = true};
+    return true;
+}
+
+bool tl_task_submit(tl_batch *batch, tl_task *task, tl_error *err) {
+    submission s;
+    char name[256];
+    if (!prepare(batch, task, &s)) return tl_fail_memory(err);
+    char *answer = ask(s.argv, err);
+    const bool ok = answer && record_job(task, answer, err) && tl_batch_save(batch, err);
+    free(answer);
+    free(s.argv);
+    if (!ok) return tl_fail_within(err, "%s", tl_task_name(task, name));
+    tl_progress_say(&(tl_progress){0}, "task %zu (%s) is job %lld", task->number,
+                    tl_task_name(task, name), (long long)tl_json_int(task->record, "job"));
+    return true;
+}
+
+/* NULL, which ends the arguments, if the job is on the usual cluster. */
+static const char *cluster_option(const tl_task *task, char option[256]) {
+    const char *cluster = tl_json_string(task->record, "cluster");
+    snprintf(option, 256, "--clusters=%s", cluster);
+    return *cluster ? option : NULL;
+}
+
+static bool has_ended(const char *state) {
+    static const char *const ends[] = {"",          "BOOT_FAIL", "CANCELLED", "COMPLETED",
+                                       "DEADLINE",  "FAILED",    "NODE_FAIL", "OUT_OF_MEMORY",
+                                       "PREEMPTED", "REVOKED",   "TIMEOUT"};
+    for (size_t i = 0; i < TL_COUNT(ends); i++)
+        if (strcmp(state, ends[i]) == 0) return true;
+    return false;
+}
+
+static bool is_done(const tl_batch *batch, const tl_task *task) {
+    char path[PATH_MAX];
+    tl_run *run = NULL;
+    const bool done =
+        tl_run_read_json(tl_task_path(batch, task, "json", path), &run, &(tl_error){0}) &&
+        run->complete;
+    tl_run_free(run);
+    return done;
+}
+
+static void read_state(tl_task *task, const char *listing) {
+    char start[40];
+    snprintf(start, sizeof start, "job %lld ", (long long)tl_json_int(task->record, "job"));
+    const char *line = strstr(listing, start), *state = line ? line + strlen(start) : "";
+    snprintf(task->slurm_state, sizeof task->slurm_state, "%.*s", (int)strcspn(state, " \n"),
+             state);
+    task->state = has_ended(task->slurm_state) ? TL_TASK_LOST : TL_TASK_QUEUED;
+}
+
+bool tl_batch_look(tl_batch *batch, tl_error *err) {
+    char name[64], option[256], *listing = NULL;
+    const char *listed_cluster = NULL;
+    snprintf(name, sizeof name, "--name=%s", tl_json_string(batch->manifest, "name"));
+    for (tl_task *task = batch->tasks; task < batch->tasks + batch->count; task++) {
+        if (task->state == TL_TASK_DONE || is_done(batch, task)) task->state = TL_TASK_DONE;
+        if (task->state == TL_TASK_DONE || !tl_json_int(task->record, "job")) continue;
+        const char *cluster = tl_json_string(task->record, "cluster");
+        if (!listing || strcmp(cluster, listed_cluster) != 0) {
+            free(listing);
+            listed_cluster = cluster;
+            listing = ask((const char *[]){"squeue", "--noheader", "--all", "--states=all",
+                                           "--format=job %i %T", name, cluster_option(task, option),
+                                           NULL},
+                          err);
+            if (!listing) return false;
+        }
+        read_state(task, listing);
+        if (task->state == TL_TASK_LOST && is_done(batch, task)) task->state = TL_TASK_DONE;
+    }
+    free(listing);
+    return true;
+}
+
+static size_t count_in(const tl_batch *batch, tl_task_state state) {
+    size_t count = 0;
+    for (size_t i = 0; i < batch->count; i++) count += batch->tasks[i].state == state;
+    return count;
+}
+
+/* A network file system may show a finished job's file late. */
+static bool awaits_file(const tl_batch *batch) {
+    char path[PATH_MAX];
+    for (const tl_task *task = batch->tasks; task < batch->tasks + batch->count; task++)
+        if (task->submitted_now && task->state == TL_TASK_LOST &&
+            !strcmp(task->slurm_state, "COMPLETED") &&
+            access(tl_task_path(batch, task, "json", path), F_OK) != 0)
+            return true;
+    return false;
+}
+
+bool tl_batch_wait(tl_batch *batch, tl_error *err) {
+    size_t said = SIZE_MAX;
+    double last_queued = tl_now();
+    for (int pause = 100, failures = 0; !tl_interrupted();
+         pause = (int)fmin(pause * 1.2, LONGEST_PAUSE_MS)) {
+        if (!tl_batch_look(batch, err)) {
+            if (++failures == MOST_FAILED_LOOKS) return false;
+            pause *= 2;
+        } else {
+            const size_t queued = count_in(batch, TL_TASK_QUEUED);
+            if (!queued && !(awaits_file(batch) && tl_now() < last_queued + SECONDS_FOR_FILES))
+                break;
+            if (queued && queued != said)
+                tl_progress_say(&(tl_progress){0}, "waiting for %zu of %zu tasks", queued,
+                                batch->count);
+            if (queued) last_queued = tl_now();
+            said = queued;
+            failures = 0;
+        }
+        poll(NULL, 0, pause);
+    }
+    return true;
+}
+
+bool tl_batch_cancel(tl_batch *batch, bool only_submitted_now, tl_error *err) {
+    bool ok = true, any = false;
+    for (const tl_task *task = batch->tasks; task < batch->tasks + batch->count; task++) {
+        if (task->state != TL_TASK_QUEUED || (only_submitted_now && !task->submitted_now)) continue;
+        char job[24], option[256];
+        snprintf(job, sizeof job, "%lld", (long long)tl_json_int(task->record, "job"));
+        char *answer = ask(
+            (const char *[]){"scancel", "--quiet", job, cluster_option(task, option), NULL}, err);
+        if (answer) tl_progress_say(&(tl_progress){0}, "cancelled job %s", job);
+        ok = ok && answer;
+        any = true;
+        free(answer);
+    }
+    /* They hand in their finished cases as they end. */
+    for (const double deadline = tl_now() + SECONDS_TO_END; ok && any && tl_now() < deadline;
+         poll(NULL, 0, 500)) {
+        ok = tl_batch_look(batch, err);
+        any = false;
+        for (const tl_task *task = batch->tasks; task < batch->tasks + batch->count; task++)
+            any |= task->state == TL_TASK_QUEUED && (!only_submitted_now || task->submitted_now);
+    }
+    return ok;
+}

@@ -1,0 +1,136 @@
+"""`run --slurm` and `collect`."""
+
+import os
+import shutil
+import signal
+import tempfile
+from pathlib import Path
+
+import pytest
+from cluster import Cluster, until
+
+AWKWARD = '=it\'s "a" `touch ran` $(touch ran); 100%j'
+
+
+def programs(*names, script="true"):
+    return [{"workload": "command", "name": n, "run": ["sh", "-c", script]} for n in names]
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    if not shutil.which("slurmd", path=f"{os.environ['PATH']}:/usr/sbin") or os.getuid():
+        pytest.skip("this needs root and Slurm (Debian: munge slurm-client slurmctld slurmd)")
+    with tempfile.TemporaryDirectory() as folder:  # Sockets need a short path.
+        made = Cluster(Path(folder))
+        try:
+            made.bring_up()
+            yield made
+        finally:
+            made.shut_down()
+
+
+@pytest.mark.parametrize("folder", [AWKWARD, "a\\b %j"])
+def test_each_target_runs_the_whole_suite(trueline, cluster, folder):
+    trueline.folder /= folder
+    trueline.folder.mkdir()
+    script = 'echo "$SLURMD_NODENAME $SLURM_CPUS_ON_NODE $LOADED $GIVEN $0" > "seen-$0"'
+    cases = [{"workload": "command", "name": "a", "run": ["sh", "-c", script, "${who}"]}]
+    targets = [
+        {"name": AWKWARD, "sbatch": ["-C", "blue"], "env": {"GIVEN": AWKWARD}},
+        {"name": "red", "sbatch": "--constraint=red", "setup": ["cd /", "export LOADED=yes"]},
+    ]
+    targets[1]["vars"] = {"who": "second"}
+    cases.append({"workload": "eigh", "n": 3, "batch": 2})
+    suite = trueline.suite(["cpu"], cases, targets=targets, vars={"who": "first"})
+    answer = trueline.json(
+        "run", suite, "--slurm", "--rounds", 1, "--label", AWKWARD, env=cluster.env
+    )
+    assert [(r["machine"], r["status"]) for r in answer["results"]] == [
+        *[(AWKWARD, "ok")] * 2,
+        *[("red", "ok")] * 2,
+    ]
+    assert (trueline.folder / "seen-first").read_text() == f"n2 2  {AWKWARD} first\n"
+    assert (trueline.folder / "seen-second").read_text() == "n1 2 yes  second\n"
+    assert not list(trueline.folder.parent.rglob("ran"))
+    assert all(Path(task["log"]).exists() for task in answer["tasks"])
+    assert trueline.json("export", 1)["label"] == AWKWARD
+    assert trueline.json("collect", env=cluster.env)["runs"] == answer["runs"] == [1, 2]
+
+
+def test_a_split_run_loses_a_task_and_runs_it_again_alone(trueline, cluster):
+    setup = [
+        "echo . >> started",
+        'if [[ $SLURMD_NODENAME = n2 && ! -e mended ]]; then echo "no module"; exit 9; fi',
+    ]
+    target = {"name": "pool", "split": 2, "setup": setup}
+    suite = trueline.suite([], programs(*"abcde", script="sleep 0.3"), targets=[target])
+    said = trueline(
+        "run", suite, "--slurm", "--detach", "--rounds", 1, "--db", "mine.db", env=cluster.env
+    )
+    assert "trueline collect" in said.stdout
+
+    complaint = trueline("collect", env=cluster.env, status=3).stderr
+    assert "task 2 (pool, part 2 of 2) is lost" in complaint and "no module" in complaint
+    partial = trueline.json("export", "--db", "mine.db")
+    assert not partial["complete"] and [r["case"] for r in partial["results"]] == [*"ace"]
+    assert "is done" in trueline("collect", "--rerun", 1, env=cluster.env, status=2).stderr
+
+    (trueline.folder / "mended").touch()
+    trueline("collect", "--rerun", 2, env=cluster.env)
+    whole = trueline.json("export", "--db", "mine.db")
+    assert whole["complete"] and sorted(r["case"] for r in whole["results"]) == [*"abcde"]
+    assert whole["run"] == 1 and (trueline.folder / "started").read_text() == ".\n" * 3
+
+
+def test_an_interruption_cancels_the_jobs_and_keeps_what_they_finished(trueline, cluster):
+    slow = programs("slow", script="touch begun; exec sleep 50")
+    targets = [{"name": name, "sbatch": ["--nodelist=n1"]} for name in ["running", "waiting"]]
+    suite = trueline.suite([], [*programs("quick"), *slow], targets=targets)
+    with trueline.start("verify", suite, "--slurm", env=cluster.env) as process:
+        until((trueline.folder / "begun").exists, cluster.logs)
+        process.send_signal(signal.SIGINT)
+        complaint = process.communicate(timeout=90)[1]
+    assert process.returncode == -signal.SIGINT and complaint.count("is CANCELLED") == 2
+    assert cluster.ask("squeue", "-h") == []
+    assert [r["case"] for r in trueline.results("export")] == ["quick"]
+
+
+def test_a_refused_target_leaves_nothing_queued(trueline, cluster):
+    targets = [{"name": "held", "sbatch": ["--hold"]}, {"name": "odd", "sbatch": ["-pnone"]}]
+    suite = trueline.suite([], programs("a"), targets=targets)
+    complaint = trueline("run", suite, "--slurm", env=cluster.env, status=2).stderr
+    assert "odd: sbatch" in complaint and "nvalid partition" in complaint
+    assert cluster.ask("squeue", "-h") == []
+
+
+def test_a_dry_run_needs_no_slurm_and_writes_nothing(trueline):
+    (trueline.folder / "cluster.yaml").write_text(
+        "targets: [{name: a, sbatch: [--gres=gpu:1], setup: module load cuda}, {name: b}]"
+    )
+    common = ["run", "quick", "--slurm", "--targets", "cluster.yaml"]
+    text = trueline(
+        *common, "--dry-run", "--target", "a", "--split", 3, env={"PATH": "/none"}
+    ).stdout
+    assert (
+        text.count("sbatch --exclusive --nodes=1 --gres=gpu:1") == text.count("\nmodule load") == 3
+    )
+    assert [path.name for path in trueline.folder.iterdir()] == ["cluster.yaml"]
+    assert "Slurm's commands" in trueline(*common, env={"PATH": "/none"}, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "targets, args, words",
+    [
+        ([{"name": "gpu"}], ["--slurm", "--target", "gup"], "'gpu'"),
+        ([{"name": "a"}, {"name": "a"}], ["--slurm"], "earlier one's name"),
+        ([{"name": "a", "sbatch": "-p gpu"}], ["--slurm"], "not one option"),
+        ([{"name": "a", "env": {"A B": 1}}], ["--slurm"], "'A B'"),
+        ([{"name": "a", "vars": {"x": 1}}], ["--slurm"], "no variable"),
+        ([], ["--dry-run"], "add --slurm"),
+        ([], ["--shard", "3/2"], "--shard"),
+    ],
+)
+def test_mistakes_are_refused_before_submitting(trueline, targets, args, words):
+    suite = trueline.suite([], programs("a"), targets=targets)
+    assert words in trueline("run", suite, *args, status=2).stderr
+    assert not (trueline.folder / "trueline-slurm").exists()
