@@ -31,5 +31,6 @@ foreach(library LIBDEFLATE LIBZ)
 endforeach()
 
 if(LIBZIP_FOUND)
-  tl_add_test(formats SOURCES tests/matrix_market.c tests/numpy.c tests/scratch.c)
+  tl_add_test(formats LIBRARIES PkgConfig::FORMATS_JSONC
+    SOURCES tests/containers.c tests/matrix_market.c tests/numpy.c tests/scratch.c)
 endif()

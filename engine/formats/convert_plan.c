@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define KEPT "--keep"
+#define UNNAMED "arr_0" /* As numpy.savez calls it. */
 
 static bool is_wide_float(tl_dtype dtype) {
     return dtype == TL_F32 || dtype == TL_F64 || dtype == TL_F16 || dtype == TL_BF16;
@@ -75,8 +76,9 @@ static bool list_jobs(tl_converter *c, tl_batch *batch) {
          tl_fail_memory(c->err));
     for (size_t i = 0; ok && i < batch->items.count; i++) {
         const tl_item *item = tl_map_at(&batch->items, i);
-        batch->jobs[i] = (tl_convert_job){c->batch_count > 1 ? batch->model->name : NULL, *item,
-                                          *item, .note = tl_map_find(&reasons, item->data->name)};
+        batch->jobs[i] =
+            (tl_convert_job){batch->model && c->batch_count > 1 ? batch->model->name : NULL, *item,
+                             *item, .note = tl_map_find(&reasons, item->data->name)};
     }
     tl_map_clear(&reasons, NULL);
     return ok;
@@ -114,7 +116,7 @@ static bool find_twins(tl_converter *c) {
 
 static tl_entry *add_result(tl_converter *c, tl_batch *batch, const char *stem, const char *ending,
                             const tl_tensor *layout) {
-    char *name = tl_name_join(stem, ending, c->err);
+    char *name = tl_name_join(stem[0] ? stem : UNNAMED, ending, c->err);
     tl_entry *entry = name ? tl_set_add(&batch->result, name, layout, c->err) : NULL;
     free(name);
     return entry;
@@ -124,6 +126,7 @@ static bool plan_quantizing(tl_converter *c, tl_batch *batch, tl_convert_job *jo
     tl_tensor plain = tl_item_layout(&job->from), blocks, scales;
     tl_item *to = &job->to;
     plain.dtype = TL_F32;
+    if (!to->name[0]) to->name = UNNAMED;
     to->format = c->conversion->format;
     to->cols = plain.shape[plain.rank - 1];
     return tl_mx_describe(&plain, to->format, &blocks, &scales, c->err) &&

@@ -134,7 +134,8 @@ bool tl_pt2_mx_weights(tl_pt2_model *model, tl_pt2_mx_weight **weights, size_t *
         !index_model(&m) ||
         !((*weights = calloc(m.item_of_blocks.count + 1, sizeof **weights)) || tl_fail_memory(err));
     go_to(&m, 0);
-    while (!m.failed && *count < m.item_of_blocks.count && m.next < tl_json_items(m.nodes)) {
+    while (*weights && !m.failed && *count < m.item_of_blocks.count &&
+           m.next < tl_json_items(m.nodes)) {
         const size_t first = m.next;
         if (match_run(&m, *weights + *count))
             ++*count;

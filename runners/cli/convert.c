@@ -12,23 +12,26 @@
 #include <string.h>
 #include <unistd.h>
 
-typedef struct session {
+enum { WORTH_ANNOUNCING = 4 << 20 }; /* Bytes. Less shows progress only if it turns out slow. */
+
+typedef struct display {
     const tl_options *options;
     json_object *tensors; /* With --json. */
     bool on_terminal, line_is_open;
     double shown_at;
     size_t count, changed;
-} session;
+} display;
 
-static void clear_line(session *s) {
+static void clear_line(display *s) {
     if (s->line_is_open) fputs("\r\033[K", stderr);
     s->line_is_open = false;
 }
 
 static bool show_progress(void *context, const char *name, int64_t done, int64_t total) {
-    session *s = context;
+    display *s = context;
     const double now = tl_now();
-    if (now - s->shown_at >= (s->on_terminal ? 0.1 : 2)) {
+    if (!s->shown_at && total < WORTH_ANNOUNCING) s->shown_at = now;
+    if (!s->shown_at || now - s->shown_at >= (s->on_terminal ? 0.1 : 2)) {
         char shown[48], size[16];
         snprintf(shown, sizeof shown, "%s", name);
         tl_make_printable(shown);
@@ -52,7 +55,7 @@ static void warn(void *context, const char *text) {
 
 static double decibels(const tl_convert_job *job) { return 10 * log10(job->signal / job->noise); }
 
-static void record(session *s, const tl_convert_job *job) {
+static void record(display *s, const tl_convert_job *job) {
     json_object *row = tl_item_json(&job->to);
     if (job->model) tl_json_set_text(row, "model", job->model);
     tl_json_set_text(row, "from", tl_item_type(&job->from));
@@ -67,7 +70,7 @@ static void record(session *s, const tl_convert_job *job) {
     tl_json_append_flat(s->tensors, row);
 }
 
-static void print_row(const session *s, const tl_convert_job *job) {
+static void print_row(const display *s, const tl_convert_job *job) {
     if (s->count == 1)
         tl_print_line("%-14s %-11s %-11s %9s %9s %8s %11s  %s", "shape", "from", "to", "before",
                       "after", "SQNR dB", "worst error", "tensor");
@@ -77,7 +80,8 @@ static void print_row(const session *s, const tl_convert_job *job) {
         snprintf(worst, sizeof worst, "%.3g", job->worst_error);
     }
     if (job->nan_blocks)
-        snprintf(note, sizeof note, " (NaN in %" PRId64 " blocks)", job->nan_blocks);
+        snprintf(note, sizeof note, " (NaN in %" PRId64 " block%s)", job->nan_blocks,
+                 job->nan_blocks == 1 ? "" : "s");
     else if (job->note)
         snprintf(note, sizeof note, " (%s%s)", job->changes ? "" : "kept: ", job->note);
     else if (job->twin)
@@ -90,7 +94,7 @@ static void print_row(const session *s, const tl_convert_job *job) {
 }
 
 static void report(void *context, const tl_convert_job *job) {
-    session *s = context;
+    display *s = context;
     s->count++;
     s->changed += job->changes;
     clear_line(s);
@@ -137,7 +141,7 @@ static bool read_options(const tl_options *options, tl_conversion *conversion, t
     return true;
 }
 
-static bool announce(session *s, const tl_conversion *conversion, tl_error *err) {
+static bool announce(display *s, const tl_conversion *conversion, tl_error *err) {
     if (!s->changed && (conversion->quantize || conversion->dequantize))
         warn(s, conversion->quantize ? "no tensor was quantized" : "no tensor was dequantized");
     if (!s->tensors) {
@@ -159,8 +163,8 @@ static bool announce(session *s, const tl_conversion *conversion, tl_error *err)
 }
 
 static int convert(const tl_options *options) {
-    session s = {options, options->json ? json_object_new_array() : NULL, isatty(STDERR_FILENO),
-                 .shown_at = tl_now()};
+    display s = {options, options->json ? json_object_new_array() : NULL,
+                 .on_terminal = isatty(STDERR_FILENO)};
     tl_conversion conversion = {
         .context = &s, .progress = show_progress, .report = report, .warn = warn};
     tl_error err;

@@ -8,8 +8,7 @@
 /* A small file can rightly describe a large tensor, by compression or by strides of zero. */
 enum { MOST_BYTES = 1 << 20 };
 
-void fuzz_require(bool ok, const tl_error *err) {
-    if (ok) return;
+void fuzz_abort(const tl_error *err) {
     fprintf(stderr, "broken promise; the last error was: %s\n", err->cause);
     abort();
 }

@@ -12,7 +12,12 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-void fuzz_require(bool ok, const tl_error *err);
+_Noreturn void fuzz_abort(const tl_error *err);
+
+static inline void fuzz_require(bool ok, const tl_error *err) {
+    if (!ok) fuzz_abort(err);
+}
+
 void fuzz_write(const char *path, const void *data, size_t size);
 
 /* Reads the file in every way, and converts it in one way that `choice` picks. What a conversion

@@ -14,6 +14,8 @@ static const tl_workload *find_workload(const char *name, tl_error *err) {
         {.name = "n", .kind = TL_ATTR_INT, .initial = "8", .max = 1e9},
         {.name = "batch", .kind = TL_ATTR_INT, .initial = "1", .max = 1e9},
         {.name = "dtype", .kind = TL_ATTR_TEXT, .initial = "f32", .choices = "f32 f64 c64 c128"},
+        {.name = "run", .kind = TL_ATTR_TEXT, .initial = ""},
+        {.name = "env", .kind = TL_ATTR_TEXT, .initial = ""},
         {.name = "vectors", .kind = TL_ATTR_BOOL, .initial = "true"},
         {.name = "shift", .kind = TL_ATTR_FLOAT, .initial = "0"},
         {.name = "input",

@@ -26,8 +26,26 @@ ELEMENTS = {
     "mxfp8_e5m2": (8, ml_dtypes.float8_e5m2),
     "mxint8": (8, np.int8),
 }
-DTYPES = """float32 float64 float16 bfloat16 complex64 int8 int16 int32 int64 uint8 uint16 uint32
-    uint64 float8_e4m3fn float8_e5m2 float8_e4m3fnuz float8_e5m2fnuz float8_e8m0fnu""".split()
+DTYPES = [
+    "float32",
+    "float64",
+    "float16",
+    "bfloat16",
+    "complex64",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+    "float8_e4m3fn",
+    "float8_e5m2",
+    "float8_e4m3fnuz",
+    "float8_e5m2fnuz",
+    "float8_e8m0fnu",
+]
 
 
 def trueline(*args, status=0):
@@ -164,7 +182,10 @@ def check_a_program_runs_with_its_weights_in_mx():
     stored = small.state_dict
     assert stored["embed.weight.blocks"].data_ptr() == stored["head.weight.blocks"].data_ptr()
     assert stored["embed.weight.scales"].dtype == torch.float8_e8m0fnu
-    assert max(m.file_size for m in zipfile.ZipFile("small.pt2").filelist if "weight_" in m.filename) == 1600
+    assert (
+        max(m.file_size for m in zipfile.ZipFile("small.pt2").filelist if "weight_" in m.filename)
+        == 1600
+    )
     expected = with_rounded_weights(model, ["updated"])
     assert_runs_like(small, expected)
 
@@ -196,7 +217,10 @@ class Views(torch.nn.Module):
 
 def check_several_models_and_views():
     views, linear, x = Views(), torch.nn.Linear(64, 3), torch.randn(2, 64)
-    programs = {"views": torch.export.export(views, ()), "linear": torch.export.export(linear, (x,))}
+    programs = {
+        "views": torch.export.export(views, ()),
+        "linear": torch.export.export(linear, (x,)),
+    }
     package_pt2("two.pt2", exported_programs=programs, extra_files={"a/b.json": "{}"})
     trueline("convert", "two.pt2", "two.safetensors")
     expected = {f"views/{name}": tensor for name, tensor in views.state_dict().items()}
