@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* torch.export.unflatten needs every node to have a module. */
+#define IN_ROOT_MODULE "\"metadata\":{\"nn_module_stack\":\"L__self__,,torch.nn.Module\"}"
+
 enum { PLAIN = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE };
 
 static json_object *part_of(const tl_pt2_editor *e, const char *path) {
@@ -144,7 +147,7 @@ static const char *draw_node(tl_pt2_pen *pen, const char *operator_name, const t
     const char *name = is_last ? e->result : fresh_name(e, "mx");
     if (!name || !tl_draft_check(inputs, e->err)) return NULL;
     tl_draft text = {0};
-    tl_draft_add(&text, "{\"target\":\"" TL_PT2_ATEN "%s\",\"metadata\":{},\"inputs\":%s,",
+    tl_draft_add(&text, "{\"target\":\"" TL_PT2_ATEN "%s\"," IN_ROOT_MODULE ",\"inputs\":%s,",
                  operator_name, inputs->at);
     print_between(&text, "\"outputs\":[{\"as_tensor\":{\"name\":", name, "}}]}");
     return append(e, e->nodes, tl_json_verbatim(&text, e->err)) && declare(e, name, result) ? name

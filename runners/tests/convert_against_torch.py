@@ -237,6 +237,7 @@ def check_several_models_and_views():
     assert torch.equal(row, views.row)
     found = loaded.exported_programs["linear"].module()(x)
     assert torch.equal(found, with_rounded_weights(linear)(x))
+    assert torch.equal(torch.export.unflatten(loaded.exported_programs["linear"])(x), found)
 
 
 def check_a_pickle_is_refused():
