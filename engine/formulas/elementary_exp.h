@@ -81,12 +81,9 @@ MATH_FUNCTION REAL MATH(tail_ratio)(REAL x) {
 
 MATH_FUNCTION REAL MATH(normal_tail)(REAL x) { return MATH(gaussian)(x) * MATH(tail_ratio)(x); }
 
-MATH_FUNCTION REAL MATH(gelu_from_tail)(REAL x, REAL tail) {
-    return x * PICK(x < K(0.0), tail, K(1.0) - tail);
-}
-
 MATH_FUNCTION REAL MATH(gelu)(REAL x) {
-    return MATH(gelu_from_tail)(x, MATH(normal_tail)(MATH(magnitude)(x)));
+    const REAL tail = MATH(normal_tail)(MATH(magnitude)(x));
+    return x * PICK(x < K(0.0), tail, K(1.0) - tail);
 }
 
 MATH_FUNCTION REAL MATH(erf)(REAL x) {

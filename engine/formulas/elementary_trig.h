@@ -20,7 +20,8 @@ MATH_FUNCTION REAL MATH(reduce_angle)(REAL x, WORD *turns) {
         MATH_LANE(high, i) = (MATH_LANE_REAL)q.high;
         MATH_LANE(low, i) = (MATH_LANE_REAL)q.low;
     }
-    return PICK(far != K(0.0), MATH(fma)(low, K(0x1p-62), high) * K(0x1.921fb54442d18p-64), r);
+    /* The last factor is pi/2 over 2^64. */
+    return PICK(far != K(0.0), MATH(fma)(low, K(0x1p-62), high) * K(8.515303950216386e-20), r);
 }
 
 /* sin(x), or cos(x). */

@@ -10,7 +10,7 @@ enum { HELD = TL_TILE / VF32_LANES };
 
 /* clang-format off */
 #define FLOAT_CODES(X) X(FLOOR) X(CEIL) X(ROUND) X(TRUNC) X(EXP) X(EXPM1) X(LOG) X(LOG1P) X(TANH) \
-    X(SIGMOID) X(ERF) X(POW) X(NE)
+    X(SIGMOID) X(ERF) X(GELU) X(POW) X(NE)
 #define INTEGER_CODES(X) X(NEG) X(ABS) X(ADD) X(SUB) X(MUL) X(MIN) X(MAX) X(AND) X(OR) X(XOR) \
     X(SHIFT_LEFT) X(SHIFT_RIGHT) X(EQ) X(NE) X(LT) X(LE) X(GT) X(GE)
 /* clang-format on */
@@ -22,24 +22,11 @@ TL_INLINE void map_f32(int code, float *to, const float *a, const float *b) {
     }
 }
 
-/* In stages, each short enough for the processor to overlap several vectors. */
-static void gelu_f32(float *to, const float *a) {
-    vf32 sizes[HELD], tails[HELD];
-    for (int i = 0; i < HELD; i++) sizes[i] = vf32_magnitude((vf32)vbits_load(a + i * VF32_LANES));
-    for (int i = 0; i < HELD; i++) tails[i] = vf32_tail_ratio(sizes[i]);
-    for (int i = 0; i < HELD; i++) sizes[i] = vf32_gaussian(sizes[i]);
-    for (int i = 0; i < HELD; i++)
-        vbits_store(
-            to + i * VF32_LANES,
-            (vbits)vf32_gelu_from_tail((vf32)vbits_load(a + i * VF32_LANES), sizes[i] * tails[i]));
-}
-
 static void on_f32(int code, float *to, const float *a, const float *b) {
     switch (code) {
 #define CASE_F32(name)                                                                             \
     case TL_DO_##name: map_f32(TL_DO_##name, to, a, b); break;
         FLOAT_CODES(CASE_F32)
-    case TL_DO_GELU: gelu_f32(to, a); break;
     case TL_DO_SIN:
     case TL_DO_COS: map_f32(code == TL_DO_SIN ? TL_DO_SIN : TL_DO_COS, to, a, b); break;
     default:
