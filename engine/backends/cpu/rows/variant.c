@@ -46,8 +46,8 @@ TL_INLINE vec fold_in(folding how, vec total, vec x, vec centre) {
     case SUM: return total + x;
     case CENTRED_SUM: return total + (x - centre);
     case SQUARES: return vec_fma(x - centre, x - centre, total);
-    case GREATEST: return vec_select(vec_less(total, x) | (vbits)(x != x), x, total);
-    case LEAST: return vec_select(vec_less(x, total) | (vbits)(x != x), x, total);
+    case GREATEST: return vec_select(vec_less(total, x) | ~vec_equal(x, x), x, total);
+    case LEAST: return vec_select(vec_less(x, total) | ~vec_equal(x, x), x, total);
     default: return total + vec_keep((vbits)(x != 0), vec_splat(1));
     }
 }
@@ -73,7 +73,7 @@ TL_INLINE double fold_chunk(folding how, const real *x, int64_t count, vec centr
         total = vec_select(first_lanes(count - i),
                            fold_in(how, total, load_some(x + i, count - i), centre), total);
     if (join == SUM) return vec_sum(total);
-    if (vbits_any((vbits)(total != total))) return NAN;
+    if (vbits_any(~vec_equal(total, total))) return NAN;
     real best = total[0];
     TL_UNROLL
     for (int lane = 1; lane < LANES; lane++)
