@@ -31,6 +31,12 @@ cases:
     backends: *eager
     rows: 256
     matrix: {format: *all}
+  # One token through a layer, by the format of its weights.
+  - workload: linear
+    backends: *eager
+    n: 8192
+    k: 4096
+    matrix: {weight: [f32, bf16, mxfp4]}
   # Within each back end, and from a writer to every other.
   - workload: mx-roundtrip
     backends: *eager

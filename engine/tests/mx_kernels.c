@@ -44,14 +44,16 @@ DEVICE_TEST(mx, every_code_with_every_scale, MX_TUNED) {
 }
 
 DEVICE_TEST(mx, any_shape_and_strides, MX_TUNED) {
-    static const int64_t shapes[][3] = {{1, 1, 1},  {2, 3, 31}, {3, 2, 33},   {2, 9, 64}, {70, 1, 5},
-                                        {1, 1, 2085}, {0, 3, 32}, {2, 3, 0}, {1, 17, 32}};
+    static const int64_t shapes[][3] = {{1, 1, 1},  {2, 3, 31}, {3, 2, 33},
+                                        {2, 9, 64}, {70, 1, 5}, {1, 1, 2085},
+                                        {0, 3, 32}, {2, 3, 0},  {1, 17, 32}};
     for (size_t i = 0, turn = 0; i < TL_COUNT(shapes); i++) {
         for (int layout = 0; layout < MX_LAYOUTS; layout++) {
             for (int k = 0; k < 3; k++, turn++) {
                 mx_problem p = mx_new(turn % TL_MX_FORMAT_COUNT, i % TL_MX_RULE_COUNT,
                                       dtypes[(k + i) % 3], shapes[i], layout);
-                mx_fill_random_bytes(&p.x, turn); /* What lies between the elements must not count. */
+                mx_fill_random_bytes(&p.x,
+                                     turn); /* What lies between the elements must not count. */
                 check_family(rig, p, "outliers");
             }
         }
@@ -68,29 +70,44 @@ DEVICE_TEST(mx, an_input_may_repeat_its_elements, MX_TUNED) {
 
 CPU_TEST(mx_shares_blocks_among_threads) {
     tl_device_set_threads(rig->device, 3);
-    check_family(rig, mx_new(TL_MXFP4, TL_MX_RCEIL, TL_F32, (int64_t[]){1, 103, 992}, MX_ROW_MAJOR), "normal");
-    check_family(rig, mx_new(TL_MXINT8, TL_MX_CEIL, TL_F16, (int64_t[]){1, 103, 999}, MX_ROW_MAJOR), "normal");
+    check_family(rig, mx_new(TL_MXFP4, TL_MX_RCEIL, TL_F32, (int64_t[]){1, 103, 992}, MX_ROW_MAJOR),
+                 "normal");
+    check_family(rig, mx_new(TL_MXINT8, TL_MX_CEIL, TL_F16, (int64_t[]){1, 103, 999}, MX_ROW_MAJOR),
+                 "normal");
 }
 
-/* An output this large is stored past the caches. Halves of it are not. */
+static void expect_twice(const tl_tensor *whole, const tl_tensor *half) {
+    const size_t bytes = (size_t)tl_tensor_span(half);
+    for (size_t k = 0; k < 2; k++)
+        cr_expect(memcmp((char *)whole->data + whole->offset + k * bytes,
+                         (char *)half->data + half->offset, bytes) == 0);
+}
+
+/* For a tensor this large, results are stored past the caches. For its halves they are not. */
 DEVICE_TEST(mx, a_large_output_equals_its_halves, CPU_LEVELS) {
     for (size_t i = 0; tl_device_is_host(rig->device) && i < 2; i++) {
         const int64_t rows = (13 << 20) / 4096 / (int64_t)tl_dtype_size(dtypes[i]);
         const int64_t shape[] = {2, rows, 4096};
-        mx_problem whole = mx_new(TL_MXFP4, TL_MX_FLOOR, dtypes[i], shape, MX_ROW_MAJOR);
-        mx_problem half = mx_new(TL_MXFP4, TL_MX_FLOOR, dtypes[i], (int64_t[]){1, rows, 4096}, MX_ROW_MAJOR);
+        mx_problem whole = mx_new(TL_MXINT8, TL_MX_FLOOR, dtypes[i], shape, MX_ROW_MAJOR);
+        mx_problem half =
+            mx_new(TL_MXINT8, TL_MX_FLOOR, dtypes[i], (int64_t[]){1, rows, 4096}, MX_ROW_MAJOR);
         mx_fill_random_bytes(&half.blocks, 1);
-        mx_fill_random_bytes(&half.scales, 2);
+        memset(tl_tensor_address(&half.scales), 120, (size_t)tl_tensor_span(&half.scales));
+        *(uint8_t *)tl_tensor_address(&half.scales) = 3;
         mx_dequantize(rig, &half);
-        const tl_tensor *from[] = {&half.blocks, &half.scales}, *to[] = {&whole.blocks, &whole.scales};
+        const tl_tensor *from[] = {&half.blocks, &half.scales},
+                        *to[] = {&whole.blocks, &whole.scales};
         for (size_t k = 0; k < 4; k++) {
             const size_t bytes = (size_t)tl_tensor_span(from[k / 2]);
-            memcpy((char *)tl_tensor_address(to[k / 2]) + k % 2 * bytes, tl_tensor_address(from[k / 2]), bytes);
+            memcpy((char *)tl_tensor_address(to[k / 2]) + k % 2 * bytes,
+                   tl_tensor_address(from[k / 2]), bytes);
         }
         mx_dequantize(rig, &whole);
-        const size_t bytes = (size_t)tl_tensor_span(&half.x);
-        for (size_t k = 0; k < 2; k++)
-            cr_expect(memcmp((char *)tl_tensor_address(&whole.x) + k * bytes, tl_tensor_address(&half.x), bytes) == 0);
+        expect_twice(&whole.x, &half.x);
+        mx_quantize(rig, &half);
+        mx_quantize(rig, &whole);
+        expect_twice(&whole.blocks, &half.blocks);
+        expect_twice(&whole.scales, &half.scales);
         mx_free(&whole);
         mx_free(&half);
     }

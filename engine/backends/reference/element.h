@@ -84,8 +84,9 @@ static inline void tl_element_write(tl_dtype dtype, void *at, double x) {
 
 /* The address of a host tensor's element `index`, counted in row-major order. */
 static inline void *tl_element_address(const tl_tensor *tensor, int64_t index) {
-    return (char *)tl_tensor_address(tensor) + tl_tensor_batch_offset(tensor, tensor->rank, index) *
-                                                   (int64_t)tl_dtype_size(tensor->dtype);
+    return (char *)tensor->data + tensor->offset +
+           tl_tensor_batch_offset(tensor, tensor->rank, index) *
+               (int64_t)tl_dtype_size(tensor->dtype);
 }
 
 #endif

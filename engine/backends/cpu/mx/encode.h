@@ -70,29 +70,40 @@ TL_INLINE bool choose_scales(int format, uint32_t carry, mx_ranges *ranges) {
 /* The rounded magnitudes' exponents and steps in one number, shifted up by 7 - fraction bits. */
 TL_INLINE vbits count_steps(int format, vbits x, vf32 least) {
     const int fraction = tl_mx_fraction_bits(format);
-    const vf32 power = format == TL_MXINT8 ? least : vf32_max((vf32)(x & 0x7F800000), least);
+    const vf32 power = format == TL_MXINT8 ? least : (vf32)vbits_max(x & 0x7F800000, (vbits)least);
     const vf32 sum =
         vf32_fma(power, (vf32){0} + tl_mx_power_of_two(23 - fraction), (vf32)(x & INT32_MAX));
     return vbits_fold16((vbits)sum, 7 - fraction, 0);
 }
 
-/* The codes of vectors `first` to `first` + 3 of a group, a byte each, as packing orders them. */
-TL_INLINE vu8 encode_vectors(int format, const float *x, const mx_ranges *ranges, size_t first) {
-    vu16 sizes[2], signs[2];
+/* Two vectors of elements in 16-bit lanes, half way to their codes. */
+typedef struct mx_halves {
+    vu16 steps, signs;
+} mx_halves;
+
+TL_INLINE void round_block(int format, const float *x, int32_t least_bits, mx_halves *to) {
+    const vf32 least = (vf32)vbits_splat(least_bits);
     TL_UNROLL
-    for (size_t pair = 0; pair < 2; pair++) {
-        const size_t at = first + 2 * pair, block = at / MX_VECTORS;
-        const vbits a = vbits_load(x + at * VF32_LANES), b = vbits_load(x + (at + 1) * VF32_LANES);
-        const vf32 least = (vf32)vbits_splat(ranges->least[block]);
-        const vu16 steps =
+    for (int i = 0; i < MX_VECTORS; i += 2) {
+        const vbits a = vbits_load(x + i * VF32_LANES), b = vbits_load(x + (i + 1) * VF32_LANES);
+        to[i / 2].steps =
             vbits_pack16(count_steps(format, a, least), count_steps(format, b, least));
-        sizes[pair] =
-            (steps >> (7 - tl_mx_fraction_bits(format))) - (vu16)vbits_splat(ranges->zero[block]);
-        signs[pair] = vbits_pack16(a, b);
+        to[i / 2].signs = vbits_pack16(a, b);
     }
+}
+
+/* The codes of a group's halves `first` and `first` + 1, a byte each, as packing orders them. */
+TL_INLINE vu8 encode_vectors(int format, const mx_halves *halves, const mx_ranges *ranges,
+                             size_t first) {
+    vu16 sizes[2];
+    TL_UNROLL
+    for (size_t i = 0; i < 2; i++)
+        sizes[i] = (halves[first + i].steps >> (7 - tl_mx_fraction_bits(format))) -
+                   (vu16)vbits_splat(ranges->zero[(first + i) * 2 / MX_VECTORS]);
     const vu8 size =
         vbytes_min(vbits_pack8(sizes[0], sizes[1]), (vu8){0} + (uint8_t)tl_mx_max_code(format));
-    const vu8 sign = vbits_pack8(signs[0], signs[1]), negative = (vu8)((vi8)sign < 0);
+    const vu8 sign = vbits_pack8(halves[first].signs, halves[first + 1].signs),
+              negative = (vu8)((vi8)sign < 0);
     if (format == TL_MXINT8) return (size ^ negative) - negative;
     const int bits = tl_mx_bits(format);
     return size | ((bits == 8 ? sign : negative) & (uint8_t)(1 << (bits - 1)));
@@ -114,7 +125,7 @@ TL_INLINE vbits join_nibbles(vu8 a, vu8 b) {
 }
 
 /* Stores two results of encode_vectors in order and without gaps. */
-TL_INLINE void pack_codes(int bits, const vu8 codes[2], uint8_t *to) {
+TL_INLINE void pack_codes(int bits, const vu8 codes[2], uint8_t *to, bool streams) {
     if (bits == 4) {
         vbits_store(to, join_nibbles(codes[0], codes[1]));
         return;
@@ -125,6 +136,8 @@ TL_INLINE void pack_codes(int bits, const vu8 codes[2], uint8_t *to) {
         const vbits pairs = (bytes & 0x003F003F) | (bytes >> 2 & 0x0FC00FC0);
         if (bits == 6)
             vbits_store_triples(to, vbits_fold16(pairs, 0, 12));
+        else if (streams)
+            vbits_stream(to, bytes);
         else
             vbits_store(to, bytes);
     }
@@ -148,22 +161,41 @@ static void encode_unusual(int format, uint32_t carry, const float *x, mx_ranges
     }
 }
 
-/* Given the largest magnitudes. `ahead` is fetched meanwhile, at `ahead_bytes` for each element. */
-TL_INLINE void encode_group(int format, uint32_t carry, const float *x, mx_ranges *ranges,
-                            uint8_t *blocks, uint8_t *scales, uintptr_t ahead, size_t ahead_bytes) {
-    const bool has_unusual = choose_scales(format, carry, ranges);
+/* What is fetched while a group is encoded. Each of the two passes takes every other line, which
+ * keeps the memory evenly busy. */
+typedef struct mx_ahead {
+    uintptr_t address;
+    size_t width; /* Bytes for each element. */
+} mx_ahead;
+
+TL_INLINE void fetch_ahead(mx_ahead ahead, size_t element) {
+    __builtin_prefetch((const void *)(ahead.address + element * ahead.width));
+}
+
+/* Given the scales. With `streams`, codes of 8 bits go past the caches. */
+TL_INLINE void encode_group(int format, const float *x, const mx_ranges *ranges, uint8_t *blocks,
+                            mx_ahead ahead, bool streams) {
     const int bits = tl_mx_bits(format);
-    for (size_t step = 0; step < MX_GROUP * MX_VECTORS / 8; step++) {
-        const size_t first = 8 * step;
-        TL_UNROLL
-        for (size_t i = 0; i < 8 * VF32_LANES; i += 16)
-            __builtin_prefetch((const void *)(ahead + (first * VF32_LANES + i) * ahead_bytes));
-        const vu8 codes[2] = {encode_vectors(format, x, ranges, first),
-                              encode_vectors(format, x, ranges, first + 4)};
-        pack_codes(bits, codes, blocks + first * VF32_LANES * bits / 8);
+    mx_halves halves[MX_GROUP * MX_VECTORS / 2];
+    for (size_t block = 0; block < MX_GROUP; block++) {
+        fetch_ahead(ahead, block * TL_MX_BLOCK);
+        round_block(format, x + block * TL_MX_BLOCK, ranges->least[block],
+                    halves + block * MX_VECTORS / 2);
     }
-    if (has_unusual) encode_unusual(format, carry, x, ranges, blocks);
-    for (int block = 0; block < MX_GROUP; block++) scales[block] = (uint8_t)ranges->scale[block];
+    TL_UNROLL
+    for (size_t first = 0; first < TL_COUNT(halves); first += 4) {
+        const size_t element = first * 2 * VF32_LANES;
+        TL_UNROLL
+        for (size_t i = TL_MX_BLOCK / 2; i < 8 * VF32_LANES; i += TL_MX_BLOCK)
+            fetch_ahead(ahead, element + i);
+        const vu8 codes[2] = {encode_vectors(format, halves, ranges, first),
+                              encode_vectors(format, halves, ranges, first + 2)};
+        pack_codes(bits, codes, blocks + element * bits / 8, streams);
+    }
+}
+
+TL_INLINE void store_scales(const int32_t *restrict scales, uint8_t *restrict to) {
+    for (int block = 0; block < MX_GROUP; block++) to[block] = (uint8_t)scales[block];
 }
 
 #endif

@@ -28,15 +28,21 @@ TL_INLINE void quantize_as(int format, const mx_run *run) {
     const uint32_t carry = tl_mx_rule_carry(format, run->rule);
     const int64_t width = run->dtype == TL_F32 ? 4 : 2;
     _Alignas(64) float wide[GROUP_ELEMENTS];
+    const bool streams = run->past_caches && (uintptr_t)run->blocks % TL_SIMD_BYTES == 0;
     mx_ranges ranges;
     for (int64_t block = 0; block < run->count; block += MX_GROUP) {
         const char *from = run->x + block * TL_MX_BLOCK * width;
         const float *x = width == 4 ? (const float *)from : wide;
         if (width != 4) widen_group(run->dtype, from, wide);
         find_largest(x, &ranges);
-        encode_group(format, carry, x, &ranges, run->blocks + block * tl_mx_block_bytes(format),
-                     run->scales + block, (uintptr_t)from + AHEAD_BYTES, (size_t)width);
+        uint8_t *blocks = run->blocks + block * tl_mx_block_bytes(format);
+        const bool has_unusual = choose_scales(format, carry, &ranges);
+        const mx_ahead ahead = {(uintptr_t)from + AHEAD_BYTES, (size_t)width};
+        encode_group(format, x, &ranges, blocks, ahead, streams && !has_unusual);
+        if (has_unusual) encode_unusual(format, carry, x, &ranges, blocks);
+        store_scales(ranges.scale, run->scales + block);
     }
+    if (streams) vbits_stream_fence();
 }
 
 TL_INLINE void decode_group(int format, const uint8_t *blocks, const uint8_t *scales, float *to,
@@ -48,7 +54,9 @@ TL_INLINE void decode_group(int format, const uint8_t *blocks, const uint8_t *sc
         TL_UNROLL
         for (int i = 0; i < MX_VECTORS; i++, to += VF32_LANES) {
             const vf32 x = mx_decode(format, blocks, i) * scale;
-            const vbits bits = has_nan ? vbits_select(x != x, vbits_splat(TL_MX_NAN_BITS), (vbits)x) : (vbits)x;
+            const vbits bits =
+                has_nan ? vbits_select(x <= __builtin_inff(), (vbits)x, vbits_splat(TL_MX_NAN_BITS))
+                        : (vbits)x;
             if (streams)
                 vbits_stream(to, bits);
             else
@@ -72,7 +80,8 @@ TL_INLINE void dequantize_as(int format, const mx_run *run) {
         if (width == 4 && streams)
             decode_group(format, blocks, run->scales + block, (float *)to, true);
         else
-            decode_group(format, blocks, run->scales + block, width == 4 ? (float *)to : wide, false);
+            decode_group(format, blocks, run->scales + block, width == 4 ? (float *)to : wide,
+                         false);
         if (width == 4) continue;
         narrow_group(run->dtype, wide, streams ? narrow : to);
         if (streams) copy_past_caches(to, narrow, sizeof narrow);

@@ -29,8 +29,9 @@ TL_INLINE vf32 vf32_load_bf16(const void *from) {
 /* Each lane's bf16 in its upper half; the lower half means nothing. */
 TL_INLINE vu32 vf32_round_bf16(vf32 x) {
     const vu32 bits = (vu32)x;
-    return (vu32)vbits_select((vbits)(x != x), (vbits)(bits | 0x400000u),
-                              (vbits)(bits + 0x7FFFu + (bits >> 16 & 1)));
+    return (vu32)vbits_select((vbits)(x <= __builtin_inff()),
+                              (vbits)(bits + 0x7FFFu + (bits >> 16 & 1)),
+                              (vbits)(bits | 0x400000u));
 }
 
 TL_INLINE void vf32_store_bf16(void *to, vf32 x) {

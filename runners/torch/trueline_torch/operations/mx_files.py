@@ -34,7 +34,7 @@ def require_plain_weights() -> None:
         raise Skipped(f"PyTorch {torch.__version__} has no .pt2 with plain weights; upgrade it")
 
 
-class Program(torch.nn.Module):
+class Program(torch.nn.Module):  # type: ignore[misc]
     """Holds NAME.blocks and NAME.scales, and returns the decoded tensor."""
 
     def __init__(self, attrs: Message, blocks: torch.Tensor, scales: torch.Tensor) -> None:
