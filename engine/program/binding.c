@@ -30,7 +30,7 @@ static void destroy_plans(plans *list) {
     *list = (plans){0};
 }
 
-static tl_tensor bytes_of(const tl_binding *b, const tl_storage *storage) {
+static tl_tensor bytes_of(const tl_binding *b, const tl_ir_storage *storage) {
     return (tl_tensor){sizeof(tl_tensor),
                        b->session->device,
                        storage->data,
@@ -41,7 +41,7 @@ static tl_tensor bytes_of(const tl_binding *b, const tl_storage *storage) {
                        .strides = {1}};
 }
 
-static bool place(tl_binding *b, tl_storage *storage, tl_error *err) {
+static bool place(tl_binding *b, tl_ir_storage *storage, tl_error *err) {
     if (storage->data) return true;
     if (storage->kind == TL_STORAGE_WEIGHT) {
         b->info.weight_bytes += storage->bytes;
@@ -61,7 +61,7 @@ static bool resolve(tl_binding *b, tl_views views, tl_operands *operands, tl_err
     *operands = (tl_operands){at, views.count};
     if (!at) return tl_fail_memory(err);
     for (size_t i = 0; i < views.count; i++) {
-        tl_storage *storage = tl_storage_of(views.at[i]);
+        tl_ir_storage *storage = tl_storage_of(views.at[i]);
         if (!place(b, storage, err)) return false;
         at[i] = (tl_tensor *)(at + views.count) + i;
         *at[i] = *views.at[i];
@@ -110,7 +110,7 @@ static bool plan_step(tl_binding *b, const tl_step *step, tl_plan **plan, tl_err
     b->info.packed_products += ok && step->flops > 0 && tl_linear_scales(&op);
     free_operands(op.inputs);
     free_operands(op.outputs);
-    for (const tl_storage *done = step->released; ok && done; done = done->next_released) {
+    for (const tl_ir_storage *done = step->released; ok && done; done = done->next_released) {
         tl_tensor bytes = bytes_of(b, done);
         ok = tl_pool_free(b->pool, &bytes, err);
     }
@@ -148,7 +148,7 @@ static bool clear_faults(tl_binding *b, tl_stream *stream, tl_error *err) {
 }
 
 static bool place_faults(tl_binding *b, tl_error *err) {
-    tl_storage *faults = b->recipe->faults;
+    tl_ir_storage *faults = b->recipe->faults;
     if (!faults) return true;
     if (!place(b, faults, err)) return false;
     b->host_faults = b->faults = bytes_of(b, faults);

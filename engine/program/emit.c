@@ -89,8 +89,8 @@ tl_tensor *tl_ir_store(tl_lowering *l, tl_storage_kind kind, const tl_tensor *la
         tl_ir_refuse(l, "a program may compute at most %d tensors", MOST_STORAGES);
     if (tl_tensor_span(layout) >> TL_STORAGE_BITS)
         tl_ir_refuse(l, "%s is past the limit of 1 TiB for a tensor", tl_ir_format(l, layout));
-    tl_storage *storage = tl_ir_allocate(l, 1, sizeof *storage);
-    *storage = (tl_storage){.next = recipe->storages,
+    tl_ir_storage *storage = tl_ir_allocate(l, 1, sizeof *storage);
+    *storage = (tl_ir_storage){.next = recipe->storages,
                             .number = recipe->storage_count++,
                             .kind = kind,
                             .bytes = tl_tensor_span(layout),
@@ -166,7 +166,7 @@ tl_step *tl_ir_add_step(tl_lowering *l, const tl_step *step) {
     bool has_work = step->kind != TL_STEP_OPERATION;
     for (size_t i = 0; i < step->outputs.count; i++) {
         tl_view output = step->outputs.at[i];
-        tl_storage *storage = tl_storage_of(output);
+        tl_ir_storage *storage = tl_storage_of(output);
         check_bounds(l, output);
         storage->is_changed |=
             storage->is_sealed || storage->depth != l->depth || step->kind != TL_STEP_OPERATION;

@@ -49,7 +49,7 @@ static void gather_chain(chain *c, const tl_step *first, int depth) {
     for (const tl_step *step = first; is_pointwise(step) && c->count < LONGEST; step = step->next)
         add_link(c, last = step);
     for (size_t link = 0; link < c->count; link++, first = first->next) {
-        const tl_storage *written = tl_storage_of(first->outputs.at[0]);
+        const tl_ir_storage *written = tl_storage_of(first->outputs.at[0]);
         c->is_temporary[link] = written->kind == TL_STORAGE_TEMPORARY && !written->is_kept &&
                                 written->depth == depth && written->last_use->order <= last->order;
     }

@@ -14,7 +14,7 @@ static cost least_cost(const tl_steps *steps) {
     for (const tl_step *step = steps->first; step; step = step->next) {
         total.flops += step->flops;
         for (size_t i = 0; step->flops > 0 && i < step->inputs.count; i++) {
-            tl_storage *storage = tl_storage_of(step->inputs.at[i]);
+            tl_ir_storage *storage = tl_storage_of(step->inputs.at[i]);
             if (!storage->varies) total.bytes += (double)tl_tensor_span(step->inputs.at[i]);
         }
         if (step->kind != TL_STEP_COND) continue;

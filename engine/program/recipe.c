@@ -53,7 +53,7 @@ static void drop_unneeded(tl_steps *steps) {
     for (tl_step *step = steps->last; step; step = step->previous) {
         bool is_needed = step->kind != TL_STEP_OPERATION;
         for (size_t i = 0; i < step->outputs.count; i++) {
-            const tl_storage *written = tl_storage_of(step->outputs.at[i]);
+            const tl_ir_storage *written = tl_storage_of(step->outputs.at[i]);
             is_needed |= written->is_needed || written->is_changed;
         }
         if (!is_needed) {
@@ -106,11 +106,11 @@ static void move_constants(tl_steps *steps, tl_steps *once) {
 
 void tl_recipe_simplify(tl_recipe *recipe) {
     drop_unneeded(&recipe->each);
-    for (tl_storage *storage = recipe->storages; storage; storage = storage->next)
+    for (tl_ir_storage *storage = recipe->storages; storage; storage = storage->next)
         storage->varies |= storage->is_changed || storage->kind == TL_STORAGE_INPUT;
     find_varying(&recipe->each);
     move_constants(&recipe->each, &recipe->once);
-    for (tl_storage *storage = recipe->storages; storage; storage = storage->next)
+    for (tl_ir_storage *storage = recipe->storages; storage; storage = storage->next)
         if (!storage->varies) storage->depth = 0;
 }
 
@@ -122,7 +122,7 @@ typedef struct walk {
 /* What a cond or a loop uses stays alive until all of it has run. */
 static void note_uses(const walk *w, tl_views views, int depth) {
     for (size_t i = 0; i < views.count; i++) {
-        tl_storage *storage = tl_storage_of(views.at[i]);
+        tl_ir_storage *storage = tl_storage_of(views.at[i]);
         storage->last_use = w->within[storage->depth < depth ? storage->depth : depth];
     }
 }
@@ -142,12 +142,12 @@ static void walk_uses(walk *w, const tl_steps *steps, int depth) {
 }
 
 void tl_recipe_find_last_uses(tl_recipe *recipe) {
-    for (tl_storage *storage = recipe->storages; storage; storage = storage->next)
+    for (tl_ir_storage *storage = recipe->storages; storage; storage = storage->next)
         storage->last_use = NULL;
     walk w = {0};
     walk_uses(&w, &recipe->once, 0);
     walk_uses(&w, &recipe->each, 0);
-    for (tl_storage *storage = recipe->storages; storage; storage = storage->next) {
+    for (tl_ir_storage *storage = recipe->storages; storage; storage = storage->next) {
         if (storage->kind != TL_STORAGE_TEMPORARY || storage->is_kept || !storage->last_use)
             continue;
         storage->next_released = storage->last_use->released;

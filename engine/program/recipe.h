@@ -1,6 +1,6 @@
 /* A recipe is a program for one set of input shapes, as the engine's own operations.
  *
- * 1. It knows no device. A tensor's `data` points to its tl_storage, and `offset` is within that.
+ * 1. It knows no device. A tensor's `data` points to its tl_ir_storage, and `offset` is within that.
  * 2. Every operand lies within its storage, and every operation has passed its definition.
  * 3. A temporary is written before it is read, and belongs to the block in which it was made.
  * 4. All that it points to is freed with it, or belongs to the model. */
@@ -28,8 +28,8 @@ typedef struct tl_packed {
 
 typedef struct tl_step tl_step;
 
-typedef struct tl_storage {
-    struct tl_storage *next;
+typedef struct tl_ir_storage {
+    struct tl_ir_storage *next;
     size_t number;
     tl_storage_kind kind;
     const char *name; /* A weight's. */
@@ -45,11 +45,11 @@ typedef struct tl_storage {
     bool is_kept; /* Its memory is never reused. */
 
     tl_step *last_use; /* In its own block. */
-    struct tl_storage *next_released;
+    struct tl_ir_storage *next_released;
 
     void *data; /* Once it has memory. */
     int64_t offset;
-} tl_storage;
+} tl_ir_storage;
 
 typedef struct tl_views {
     const tl_tensor **at;
@@ -77,7 +77,7 @@ struct tl_step {
     tl_steps blocks[2];
     double flops;
     size_t order;         /* A cond or a loop comes after the steps of its blocks. */
-    tl_storage *released; /* The temporaries that it is the last to use. */
+    tl_ir_storage *released; /* The temporaries that it is the last to use. */
 };
 
 typedef struct tl_check {
@@ -88,7 +88,7 @@ typedef struct tl_check {
 
 typedef struct tl_recipe {
     struct tl_owned *owned;
-    tl_storage *storages, *faults;
+    tl_ir_storage *storages, *faults;
     size_t storage_count;
     tl_views inputs;
     tl_steps once; /* What depends on no input. */
@@ -97,7 +97,7 @@ typedef struct tl_recipe {
     tl_dtype narrowest;
 } tl_recipe;
 
-static inline tl_storage *tl_storage_of(const tl_tensor *tensor) { return tensor->data; }
+static inline tl_ir_storage *tl_storage_of(const tl_tensor *tensor) { return tensor->data; }
 
 /* Checks the inputs, lowers the graph, drops what is not needed and sets constant work apart. */
 bool tl_recipe_make(tl_model *model, tl_operands inputs, tl_recipe **recipe, tl_error *err);

@@ -35,7 +35,7 @@ void tl_session_destroy(tl_session *session) {
 }
 
 static weight *new_weight(const tl_session *session, tl_stream *stream, const tl_tensor *stored,
-                          const tl_storage *storage, tl_error *err) {
+                          const tl_ir_storage *storage, tl_error *err) {
     weight *w = calloc(1, sizeof *w);
     const int64_t bytes = storage->bytes ? storage->bytes : 1;
     bool ok = (w || tl_fail_memory(err)) && tl_tensor_init(&w->stored, TL_U8, 1, &bytes, err);
@@ -54,13 +54,13 @@ static weight *new_weight(const tl_session *session, tl_stream *stream, const tl
 }
 
 /* A changed weight gets memory of its own, so another view of the same would miss the change. */
-static bool check_sharing(tl_session *session, const tl_tensor *stored, const tl_storage *storage,
+static bool check_sharing(tl_session *session, const tl_tensor *stored, const tl_ir_storage *storage,
                           tl_error *err) {
     char key[32];
     snprintf(key, sizeof key, "%p", stored->data);
     void **slot = tl_map_slot(&session->users, key, err);
     if (!slot) return false;
-    const tl_storage *first = *slot;
+    const tl_ir_storage *first = *slot;
     if (!first) *slot = (void *)storage;
     if (!first || !storage->bytes || strcmp(first->name, storage->name) == 0 ||
         !(first->is_changed || storage->is_changed))
@@ -70,7 +70,7 @@ static bool check_sharing(tl_session *session, const tl_tensor *stored, const tl
                    storage->name);
 }
 
-bool tl_session_place_weight(tl_session *session, tl_stream *stream, tl_storage *storage,
+bool tl_session_place_weight(tl_session *session, tl_stream *stream, tl_ir_storage *storage,
                              tl_error *err) {
     tl_tensor stored;
     if (!tl_pt2_tensor_load(session->model->stored, storage->name, &stored, err) ||

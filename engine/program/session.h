@@ -15,7 +15,7 @@ struct tl_session {
 };
 
 /* Gives a weight's storage its place on the device, which all bindings share. */
-bool tl_session_place_weight(tl_session *session, tl_stream *stream, tl_storage *storage,
+bool tl_session_place_weight(tl_session *session, tl_stream *stream, tl_ir_storage *storage,
                              tl_error *err);
 
 tl_binding *tl_binding_create(tl_session *session, tl_stream *stream, tl_operands inputs,

@@ -43,7 +43,7 @@ static tl_value *graph_inputs(tl_lowering *l, tl_operands given) {
 /* An output has row-major memory of its own, which every launch writes. */
 static tl_view own_output(tl_lowering *l, const tl_value *value) {
     tl_view x = tl_ir_as_tensor(l, value);
-    const tl_storage *storage = tl_storage_of(x);
+    const tl_ir_storage *storage = tl_storage_of(x);
     if (storage->kind != TL_STORAGE_TEMPORARY || !tl_tensor_is_contiguous(x) ||
         tl_tensor_span(x) != storage->bytes)
         x = tl_ir_row_major(l, x);

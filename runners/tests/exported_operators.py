@@ -37,7 +37,9 @@ F.threshold(x, 0.1, 7); n.clamp(-1, 2); i.clamp(max=0.5); x.clamp_min(y); x.clam
 n.nan_to_num(); n.nan_to_num(1, 2, 3); T.where(m, x, i); T.where(m, 1, 0.5); T.where(m, h, 2.0)
 x.masked_fill(m, -T.inf); i.masked_fill(m, s); i == j; n != n; i < 0.5; h <= 0.1; x > y; u >= 128
 n.isnan(); n.isinf(); n.isfinite(); T.logical_not(i); T.logical_and(i, m); T.logical_or(y, m)
-T.logical_xor(i, m); u & 15; m | (i > 0); i ^ j; u >> 4; j << 2; ~m; ~u; F.dropout(x, 0.5, False)
+T.fmax(n, y); T.fmin(y, n); T.logaddexp(y, n); T.xlogy(i, p); (p - 1).atanh(); F.celu(x, 2)
+F.selu(x); F.glu(x, 1); T.logical_xor(i, m); u & 15; m | (i > 0); i ^ j; u >> 4; j << 2; ~m; ~u
+F.dropout(x, 0.5, False)
 """
 
 PROMOTION = """
@@ -60,28 +62,34 @@ y.repeat_interleave(2, 0); y.repeat_interleave(2); x.flip(0, 2); x.roll((1, -2),
 F.pad(x, (1, 2, -1, 1), value=3); T.slice_scatter(x, p[:, :2], 1, 0, 4, 2)
 T.select_scatter(x, y, 0, 1); x.tril(); m.triu(1); T.diag_embed(y, 1); i.diff(2, prepend=i[:, :1])
 F.embedding(j, y); x.index_select(2, j); y.gather(1, i % 6); x[k]; x[:, k, k]; x[k, :, k]
-x[k[:, None], j]; x.index_put((k[:2],), y); x.index_put((k, k), y[:3]); x.index_copy(1, k[:2], p[:, :2])
-T.zeros(2, 3); T.ones(2, dtype=T.int32); T.full((2,), 7); T.full((2,), True); i.new_ones(3)
-y.new_zeros(()); h.new_full((2,), 0.1); T.zeros_like(i); T.ones_like(x.mT); T.full_like(m, 2, dtype=T.int8)
-T.scalar_tensor(3); T.arange(5); T.arange(7, 1, -2); T.arange(0, 1, 0.3); T.linspace(-1, 2, 7); T.eye(3, 4)
+x[k[:, None], j]; x.index_put((k[:2],), y); x.index_put((k, k), y[:3])
+x.index_copy(1, k[:2], p[:, :2]); T.zeros(2, 3); T.ones(2, dtype=T.int32); T.full((2,), 7)
+T.full((2,), True); i.new_ones(3); y.new_zeros(()); h.new_full((2,), 0.1); T.zeros_like(i)
+T.ones_like(x.mT); T.full_like(m, 2, dtype=T.int8); T.scalar_tensor(3); T.arange(5)
+T.arange(7, 1, -2); T.arange(0, 1, 0.3); T.linspace(-1, 2, 7); T.eye(3, 4)
 """
 
 REDUCTIONS = """
 x.sum(); x.sum((0, -1), True); i.sum(1); m.sum(); j.sum(dtype=T.int32); s.sum(0); x[:0].sum(0)
-x.mean(); x.mean(1); i.mean(0, dtype=T.float64); p.prod(1); x.amax((1, 2)); x.amin(0); n.max(); i.min()
-x.argmax(); x.argmin(1, True); i.max(1); x.min(-1, True); m.any(); m.all(0); u.any(1); x.var()
-x.var(1, False); x.std((0, 1), correction=2); T.var_mean(x, 2); T.std_mean(d); x.logsumexp(1)
-x.norm(); x.norm(1, 2); T.linalg.vector_norm(x, T.inf, 0); T.linalg.vector_norm(x, 3, (0, 2), True)
-x.cumsum(1); m.cumsum(-1); x.softmax(1); x.log_softmax(-1); h.softmax(0, T.float32)
-F.layer_norm(x, (6,)); F.layer_norm(x, (4, 6), y, y * 2, 0.1); F.layer_norm(x, (6,), None, y[0])
-F.rms_norm(x, (6,), y[0]); F.batch_norm(x, y[:, 0], p[0, :, 0], y[:, 1], y[:, 2])
-F.linear(x, y); F.linear(x, y, y[:, 0]); F.linear(d, d, d[:, 0]); F.linear(x, y[0]); x @ y.T
-y[0] @ x.mT; x @ y[0]; y[0] @ y[1]; T.bmm(x, p.mT); T.mv(y, y[0]); T.addmm(y[:, 0], y, y.T)
-T.addmm(y[:, :4], y, y.T, beta=2, alpha=3); T.addmm(n[:4], y, y.T, beta=0); T.baddbmm(y[:, :4], x, p.mT)
-T.outer(y[0], j); T.linalg.eigvalsh(x @ x.mT); T.linalg.eigh(d[:, :4], "U")[1].abs()
+x.mean(); x.mean(1); i.mean(0, dtype=T.float64); p.prod(1); x.amax((1, 2)); x.amin(0); n.max()
+i.min(); x.argmax(); x.argmin(1, True); i.max(1); x.min(-1, True); m.any(); m.all(0); u.any(1)
+x.var(); x.var(1, False); x.std((0, 1), correction=2); T.var_mean(x, 2); T.std_mean(d)
+x.logsumexp(1); x.norm(); x.norm(1, 2); T.linalg.vector_norm(x, T.inf, 0)
+T.linalg.vector_norm(x, 3, (0, 2), True); x.cumsum(1); m.cumsum(-1); x.softmax(1); x.log_softmax(-1)
+h.softmax(0, T.float32); F.layer_norm(x, (6,)); F.layer_norm(x, (4, 6), y, y * 2, 0.1)
+F.layer_norm(x, (6,), None, y[0]); F.rms_norm(x, (6,), y[0])
+F.batch_norm(x, y[:, 0], p[0, :, 0], y[:, 1], y[:, 2]); F.linear(x, y); F.linear(x, y, y[:, 0])
+F.linear(d, d, d[:, 0]); F.linear(x, y[0]); x @ y.T; y[0] @ x.mT; x @ y[0]; y[0] @ y[1]
+T.bmm(x, p.mT); T.mv(y, y[0]); T.addmm(y[:, 0], y, y.T); T.addmm(y[:, :4], y, y.T, beta=2, alpha=3)
+T.addmm(n[:4], y, y.T, beta=0); T.baddbmm(y[:, :4], x, p.mT); T.outer(y[0], j)
+T.linalg.eigvalsh(x @ x.mT); T.linalg.eigh(d[:, :4], "U")[1].abs()
 F.scaled_dot_product_attention(x, p, x); F.scaled_dot_product_attention(x, p, x, is_causal=True)
 F.scaled_dot_product_attention(x, p, x, m[:, :4] & (y[:, :1] > 0), scale=0.3)
 F.scaled_dot_product_attention(x[None], p[None, :1], x[None, :1], y[:, :4], enable_gqa=True)
+T.aminmax(x, dim=1); i.count_nonzero(0); n[:2].nansum(); F.mse_loss(x, p)
+F.l1_loss(x, p, reduction="sum"); F.group_norm(x, 2, y[:, 0], y[:, 1])
+T.einsum("bik,bjk->bji", x, p); T.einsum("...k,jk", x, y)
+T.einsum("aij, ij, bkj -> ak", x, y[:1], p); T.einsum("i,j", y[0], y[1]); T.einsum("ijk->ki", x)
 x * y.max().item(); x + (i.sum().item() // 2 - 1)
 """
 

@@ -118,13 +118,14 @@ def compare(what, given, wanted):
 
 def check(file, module, inputs, kernel=""):
     """Every back end's graph must give PyTorch's values, and the cpu's eager mode the same bits."""
-    save_file(inputs, "in.safetensors")
+    stored = file.replace(".pt2", ".safetensors")
+    save_file(inputs, stored)
     module = copy.deepcopy(module)
     wanted = module(*copy.deepcopy(list(inputs.values())))
     wanted = wanted if isinstance(wanted, (tuple, list)) else [wanted]
     found = {}
     for backend, mode in [(each, "graph") for each in BACKENDS] + [("cpu", "eager")]:
-        files = ["--in", "in.safetensors", "--out", "out.safetensors"]
+        files = ["--in", stored, "--out", "out.safetensors"]
         answer = trueline("apply", file, f"mode={mode}", "--backend", backend, *files)
         if answer is None:
             continue
@@ -182,7 +183,6 @@ def check_transformer():
         trueline("convert", source, f"{kind}.pt2", "--mx", kind)
         converted = torch.export.load(f"{kind}.pt2").module()
         check(f"{kind}.pt2", converted, inputs, kernel="packed MX")
-    save_file(inputs, "ids.safetensors")
     original, logits = model(inputs["ids"]), torch.export.load("mxfp4.pt2").module()(inputs["ids"])
     figures = {
         "against_error": float((logits - original).norm() / original.norm()),

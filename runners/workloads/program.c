@@ -147,7 +147,7 @@ static bool run_on(const char *backend_name, const tl_case *c, double timeout, t
 }
 
 /* Runs `call` on the inputs of `c`, unless `*known` holds its outputs already. */
-static bool find_outputs(const tl_case *c, const tl_program_call *call, const tl_verdict *verdict,
+static bool find_outputs(const tl_case *c, const tl_program_call *call, const char *backend, const tl_verdict *verdict,
                          tl_case **known, tl_error *err) {
     if (*known) return true;
     tl_case *made = tl_case_new(c->params, c->seed, err);
@@ -155,7 +155,7 @@ static bool find_outputs(const tl_case *c, const tl_program_call *call, const tl
     for (size_t i = 0; ok && i < call->input_count; i++)
         ok = tl_tensor_copy_host(tl_tensor_list_at(made->inputs, i),
                                  tl_tensor_list_at(c->inputs, i), err);
-    if (ok && run_on(call->outline.unsupported.code ? "torch" : "reference", made,
+    if (ok && run_on(call->outline.unsupported.code ? "torch" : backend, made,
                      REFERENCE_PATIENCE * verdict->spec->settings.timeout, err))
         return (*known = made);
     tl_case_free(made);
@@ -169,7 +169,7 @@ static bool judge_against_reference(tl_case *c, const tl_program_call *call,
         tl_verdict_unverified(verdict, call->outline.unsupported.cause);
         return true;
     }
-    if (!find_outputs(c, call, verdict, &c->yardsticks[0], err)) return false;
+    if (!find_outputs(c, call, "reference", verdict, &c->yardsticks[0], err)) return false;
     tl_program_measure(outputs, c->yardsticks[0]->outputs, call->outline.narrowest, verdict);
     return true;
 }
@@ -181,7 +181,7 @@ static bool judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict
     const bool ok = open_call(&call, c->params, path, err) &&
                     judge_against_reference(c, &call, outputs, verdict, err) &&
                     (!against || (open_original(&original, &call, against, err) &&
-                                  find_outputs(c, &original, verdict, &c->yardsticks[1], err)));
+                                  find_outputs(c, &original, "cpu", verdict, &c->yardsticks[1], err)));
     if (ok && against) tl_program_measure_against(outputs, c->yardsticks[1]->outputs, verdict);
     tl_program_call_clear(&call);
     tl_program_call_clear(&original);

@@ -29,9 +29,14 @@ static double dot(const tl_tensor *a, int64_t first, const double *column) {
             sum += (long double)read_at(a, first + i * step) * column[i];
         return (double)sum;
     }
-    double sum = 0;
-    for (int64_t i = 0; i < k; i++) sum += read_at(a, first + i * step) * column[i];
-    return sum;
+    /* Four sums side by side, since whole models are judged by this. */
+    double sums[4] = {0};
+    int64_t i = 0;
+    if (a->dtype == TL_F32 && step == 1)
+        for (const float *row = (const float *)tl_tensor_address(a); i + 4 <= k; i += 4)
+            for (int lane = 0; lane < 4; lane++) sums[lane] += row[first + i + lane] * column[i + lane];
+    for (; i < k; i++) sums[0] += read_at(a, first + i * step) * column[i];
+    return sums[0] + sums[1] + sums[2] + sums[3];
 }
 
 static bool launch_linear(const tl_call *call, tl_error *err) {

@@ -140,6 +140,7 @@ tl_value tl_lower_diag_embed(tl_lowering *l, const tl_call_site *n) {
 }
 
 tl_value tl_lower_diff(tl_lowering *l, const tl_call_site *n) {
+    enum { MOST_DIFFERENCES = 64 };
     tl_view x = tl_arg_tensor(l, n, 0);
     const int dim = tl_arg_dim(l, n, 2, x->rank);
     tl_view given[] = {tl_arg_optional(l, n, 3), x, tl_arg_optional(l, n, 4)}, parts[3];
@@ -150,6 +151,7 @@ tl_value tl_lower_diff(tl_lowering *l, const tl_call_site *n) {
         else if (given[i])
             tl_ir_refuse(l, "%s cannot be joined to %s", tl_ir_format(l, given[i]),
                          tl_ir_format(l, x));
+    if (tl_arg_int(l, n, 1) > MOST_DIFFERENCES) tl_ir_lack(l, "an n above %d", MOST_DIFFERENCES);
     if (count > 1) x = tl_ir_concatenate(l, (tl_views){parts, count}, dim);
     for (int64_t turns = tl_arg_int(l, n, 1); turns > 0 && x->shape[dim] > 0; turns--) {
         const int64_t length = x->shape[dim] - 1;

@@ -82,7 +82,7 @@ tl_view tl_ir_widen(tl_lowering *l, tl_view x); /* 16-bit floats become f32. */
 tl_lower tl_lower_promoted, tl_lower_floating, tl_lower_comparison, tl_lower_bitwise,
     tl_lower_invert, tl_lower_divide, tl_lower_power, tl_lower_clamp, tl_lower_gelu, tl_lower_where,
     tl_lower_nan_to_num, tl_lower_convert, tl_lower_clone, tl_lower_contiguous, tl_lower_copy,
-    tl_lower_dropout;
+    tl_lower_dropout, tl_lower_glu;
 /* shapes.c */
 tl_lower tl_lower_same, tl_lower_reshape, tl_lower_reinterpret, tl_lower_flatten,
     tl_lower_unflatten, tl_lower_squeeze, tl_lower_unsqueeze, tl_lower_transpose, tl_lower_reverse,
@@ -102,10 +102,10 @@ tl_lower tl_lower_full, tl_lower_new_full, tl_lower_full_like, tl_lower_scalar_t
 /* reductions.c */
 tl_lower tl_lower_reduce, tl_lower_extreme, tl_lower_spread, tl_lower_spread_and_mean,
     tl_lower_logsumexp, tl_lower_norm, tl_lower_cumsum, tl_lower_softmax, tl_lower_layer_norm,
-    tl_lower_batch_norm;
-/* products.c and attention.c */
+    tl_lower_batch_norm, tl_lower_group_norm, tl_lower_both_extremes, tl_lower_count, tl_lower_nansum, tl_lower_loss;
+/* products.c, einsum.c and attention.c */
 tl_lower tl_lower_linear, tl_lower_matmul, tl_lower_addmm, tl_lower_outer, tl_lower_eigh,
-    tl_lower_attention;
+    tl_lower_einsum, tl_lower_attention;
 /* numbers.c */
 tl_lower tl_lower_size, tl_lower_item, tl_lower_number, tl_lower_assert, tl_lower_nothing;
 /* control.c */

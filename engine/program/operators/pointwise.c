@@ -202,3 +202,13 @@ tl_value tl_lower_dropout(tl_lowering *l, const tl_call_site *n) {
         tl_ir_lack(l, "random dropout (call eval() before exporting)");
     return tl_value_of(tl_arg_tensor(l, n, 0));
 }
+
+tl_value tl_lower_glu(tl_lowering *l, const tl_call_site *n) {
+    tl_view x = tl_arg_tensor(l, n, 0);
+    const int dim = tl_arg_dim(l, n, 1, x->rank);
+    const int64_t half = x->shape[dim] / 2;
+    if (x->shape[dim] % 2) tl_ir_refuse(l, "%s has no two halves", tl_ir_format(l, x));
+    return tl_value_of(tl_ir_compute(
+        l, x->dtype, "a * sigmoid(b)",
+        TL_VIEWS(tl_ir_narrow(l, x, dim, 0, half), tl_ir_narrow(l, x, dim, half, half))));
+}

@@ -121,16 +121,19 @@ tl_value tl_lower_layer_norm(tl_lowering *l, const tl_call_site *n) {
     return tl_value_list(l, (tl_views){results, step->outputs.count});
 }
 
+/* The argument at `index`, lined up with dimension 1 of argument 0. */
+static tl_value per_channel(tl_lowering *l, const tl_call_site *n, size_t index, tl_value otherwise) {
+    tl_view each = tl_arg_optional(l, n, index), x = tl_arg_tensor(l, n, 0);
+    while (each && each->rank < x->rank - 1) each = tl_ir_unsqueeze(l, each, each->rank);
+    return each ? tl_value_of(each) : otherwise;
+}
+
 tl_value tl_lower_batch_norm(tl_lowering *l, const tl_call_site *n) {
     tl_view x = tl_arg_tensor(l, n, 0);
     if (tl_arg_int(l, n, 7) || !tl_arg_given(n, 3) || !tl_arg_given(n, 4))
         tl_ir_lack(l, "statistics of the batch (call eval() before exporting)");
     tl_value values[] = {n->args[0], tl_value_int(1), tl_value_int(0), {0}, {0}, n->args[5]};
-    for (size_t i = 1; i <= 4; i++) {
-        tl_view each = tl_arg_optional(l, n, i);
-        while (each && each->rank < x->rank - 1) each = tl_ir_unsqueeze(l, each, each->rank);
-        if (each) values[i] = tl_value_of(each);
-    }
+    for (size_t i = 1; i <= 4; i++) values[i] = per_channel(l, n, i, values[i]);
     const tl_dtype wide = x->dtype == TL_F64 ? TL_F64 : TL_F32;
     values[4] = tl_value_of(
         tl_ir_formula(l, (tl_formula){"#1rsqrt($4 + $5)", values, wide, .result = wide}));
@@ -138,4 +141,46 @@ tl_value tl_lower_batch_norm(tl_lowering *l, const tl_call_site *n) {
                                               .out = tl_ir_new_like(l, x->dtype, x)});
     tl_view no_statistics = tl_ir_new(l, x->dtype, (tl_sizes){{0}, 1});
     return tl_value_list(l, TL_VIEWS(y, no_statistics, no_statistics));
+}
+
+tl_value tl_lower_group_norm(tl_lowering *l, const tl_call_site *n) {
+    tl_view x = tl_arg_tensor(l, n, 0);
+    const int64_t groups = tl_arg_int(l, n, 1);
+    if (groups < 1 || x->shape[tl_ir_dim(l, 1, x->rank)] % groups != 0)
+        tl_ir_refuse(l, "the channels of %s do not make equal groups", tl_ir_format(l, x));
+    tl_view grouped = tl_ir_reshape(l, tl_ir_widen(l, x), (tl_sizes){{x->shape[0], groups, -1}, 3});
+    const tl_step *step = tl_ir_operation(l, "layer_norm", TL_VIEWS(grouped),
+                                          "stats=true\neps=%.17g", tl_arg_real(l, n, 4));
+    const tl_value values[] = {tl_value_of(tl_ir_reshape(l, step->outputs.at[0], tl_ir_shape(x))),
+                               per_channel(l, n, 2, tl_value_int(1)),
+                               per_channel(l, n, 3, tl_value_int(0))};
+    tl_view results[3] = {tl_ir_formula(
+        l, (tl_formula){"#1$0 + $2", values, grouped->dtype, .out = tl_ir_new_like(l, x->dtype, x)})};
+    for (size_t i = 1; i < TL_COUNT(results); i++)
+        results[i] = tl_ir_cast(l, tl_ir_select(l, step->outputs.at[i], 2, 0), x->dtype);
+    return tl_value_list(l, (tl_views){results, TL_COUNT(results)});
+}
+
+tl_value tl_lower_both_extremes(tl_lowering *l, const tl_call_site *n) {
+    tl_view x = tl_arg_tensor(l, n, 0);
+    return tl_value_list(l, TL_VIEWS(reduce(l, n, "min", x), reduce(l, n, "max", x)));
+}
+
+tl_value tl_lower_count(tl_lowering *l, const tl_call_site *n) {
+    tl_view x = tl_arg_tensor(l, n, 0);
+    return tl_value_of(reduce(l, n, "sum", tl_ir_compute(l, TL_BOOL, "a != 0", TL_VIEWS(x))));
+}
+
+tl_value tl_lower_nansum(tl_lowering *l, const tl_call_site *n) {
+    tl_view x = converted_input(l, n, 3);
+    x = tl_ir_compute(l, x->dtype, "where(isnan(a), 0, a)", TL_VIEWS(x));
+    return tl_value_of(reduce(l, n, "sum", x));
+}
+
+tl_value tl_lower_loss(tl_lowering *l, const tl_call_site *n) {
+    enum { NONE, MEAN };
+    const tl_value each = tl_lower_floating(l, n);
+    const int64_t kind = tl_arg_int(l, n, 2);
+    if (kind == NONE) return each;
+    return tl_value_of(tl_ir_reduce(l, kind == MEAN ? "mean" : "sum", each.tensor, "all", false));
 }

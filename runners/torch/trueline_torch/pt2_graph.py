@@ -14,7 +14,7 @@ from typing import Any, Callable, Sequence
 import torch
 import torch.fx
 
-from .protocol import BadInput, Message, Skipped
+from .protocol import Message, Skipped
 from .pt2_archive import dtype_of
 
 ARITHMETIC = "add sub mul truediv floordiv mod pow neg pos eq ne lt le gt ge and_ or_ lshift rshift"
@@ -185,7 +185,7 @@ class Builder:
             else:
                 keywords[formal.name] = given.pop(formal.name)
         if given:
-            raise BadInput(f"{target} has no argument {next(iter(given))!r}")
+            raise Skipped(f"{target} has no argument {next(iter(given))!r}")
         node = self.graph.call_function(function, tuple(positional), keywords)
         return node, len(function._schema.returns) > 1
 
