@@ -28,3 +28,4 @@ cases:
   - {workload: mx-dequantize, rows: 256}
   - {workload: mx-roundtrip, rows: 256}
   - {workload: tensor-op, matrix: {op: [pointwise, softmax, layer_norm]}}
+  - {workload: program, backends: [cpu, cuda, hip, level-zero, opencl], matrix: {file: [mlp-cond, gpt2-tiny]}}

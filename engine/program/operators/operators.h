@@ -88,7 +88,7 @@ tl_lower tl_lower_same, tl_lower_reshape, tl_lower_reinterpret, tl_lower_flatten
     tl_lower_unflatten, tl_lower_squeeze, tl_lower_unsqueeze, tl_lower_transpose, tl_lower_reverse,
     tl_lower_swap_last, tl_lower_permute, tl_lower_move_dim, tl_lower_expand, tl_lower_slice,
     tl_lower_narrow, tl_lower_select, tl_lower_split, tl_lower_chunk, tl_lower_unbind,
-    tl_lower_diagonal, tl_lower_as_strided;
+    tl_lower_diagonal, tl_lower_as_strided, tl_lower_broadcast;
 /* indexing.c */
 tl_lower tl_lower_embedding, tl_lower_index_select, tl_lower_gather, tl_lower_index,
     tl_lower_index_put, tl_lower_index_copy;

@@ -218,3 +218,10 @@ tl_value tl_lower_as_strided(tl_lowering *l, const tl_call_site *n) {
     tl_ir_seal(l, TL_VIEWS(made));
     return tl_value_of(made);
 }
+
+tl_value tl_lower_broadcast(tl_lowering *l, const tl_call_site *n) {
+    const tl_views all = tl_arg_tensors(l, n, 0);
+    const tl_sizes shape = tl_ir_broadcast(l, all);
+    for (size_t i = 0; i < all.count; i++) all.at[i] = tl_ir_expand(l, all.at[i], shape);
+    return tl_value_list(l, all);
+}

@@ -126,6 +126,7 @@ static const tl_operator operators[] = {
     {"permute", "self dims", tl_lower_permute, NULL},
     {"movedim.int moveaxis.int", "self source destination", tl_lower_move_dim, NULL},
     {"expand expand_as broadcast_to", "self size|other implicit=False", tl_lower_expand, NULL},
+    {"broadcast_tensors", "tensors", tl_lower_broadcast, NULL},
     {"slice", "self " SLICE, tl_lower_slice, NULL},
     {"narrow.default", "self dim start length", tl_lower_narrow, NULL},
     {"select", "self dim index", tl_lower_select, NULL},
