@@ -96,3 +96,15 @@ cases:
       op: [sum, argmax, var, cumsum, softmax, layer_norm, gather]
   - {workload: tensor-op, rows: 37, expr: "where(a > 0, tanh(a * b), gelu(c))", transposed: true}
   - {workload: tensor-op, rows: 37, op: max, dim: 0, dtype: bf16}
+  # Whole programs: a branch, eigh, attention, and linear layers on MX weights.
+  - workload: program
+    backends: [reference, cpu, cuda, hip, level-zero, opencl, torch]
+    sizes: 3
+    tolerance: {relative_error: 1e-5}
+    matrix:
+      include:
+        - {file: mlp-cond}
+        - {file: mlp-cond, mode: eager}
+        - {file: whitening}
+        - {file: gpt2-tiny}
+        - {file: mx-mlp}

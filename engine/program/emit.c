@@ -91,11 +91,11 @@ tl_tensor *tl_ir_store(tl_lowering *l, tl_storage_kind kind, const tl_tensor *la
         tl_ir_refuse(l, "%s is past the limit of 1 TiB for a tensor", tl_ir_format(l, layout));
     tl_ir_storage *storage = tl_ir_allocate(l, 1, sizeof *storage);
     *storage = (tl_ir_storage){.next = recipe->storages,
-                            .number = recipe->storage_count++,
-                            .kind = kind,
-                            .bytes = tl_tensor_span(layout),
-                            .depth = l->depth,
-                            .is_sealed = kind != TL_STORAGE_TEMPORARY};
+                               .number = recipe->storage_count++,
+                               .kind = kind,
+                               .bytes = tl_tensor_span(layout),
+                               .depth = l->depth,
+                               .is_sealed = kind != TL_STORAGE_TEMPORARY};
     recipe->storages = storage;
     tl_tensor *made = tl_ir_alias(l, layout);
     made->device = NULL;

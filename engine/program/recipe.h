@@ -1,6 +1,7 @@
 /* A recipe is a program for one set of input shapes, as the engine's own operations.
  *
- * 1. It knows no device. A tensor's `data` points to its tl_ir_storage, and `offset` is within that.
+ * 1. It knows no device. A tensor's `data` points to its tl_ir_storage, and `offset` is within
+ * that.
  * 2. Every operand lies within its storage, and every operation has passed its definition.
  * 3. A temporary is written before it is read, and belongs to the block in which it was made.
  * 4. All that it points to is freed with it, or belongs to the model. */
@@ -76,7 +77,7 @@ struct tl_step {
     tl_views inputs, outputs;
     tl_steps blocks[2];
     double flops;
-    size_t order;         /* A cond or a loop comes after the steps of its blocks. */
+    size_t order;            /* A cond or a loop comes after the steps of its blocks. */
     tl_ir_storage *released; /* The temporaries that it is the last to use. */
 };
 

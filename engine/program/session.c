@@ -54,8 +54,8 @@ static weight *new_weight(const tl_session *session, tl_stream *stream, const tl
 }
 
 /* A changed weight gets memory of its own, so another view of the same would miss the change. */
-static bool check_sharing(tl_session *session, const tl_tensor *stored, const tl_ir_storage *storage,
-                          tl_error *err) {
+static bool check_sharing(tl_session *session, const tl_tensor *stored,
+                          const tl_ir_storage *storage, tl_error *err) {
     char key[32];
     snprintf(key, sizeof key, "%p", stored->data);
     void **slot = tl_map_slot(&session->users, key, err);

@@ -124,7 +124,8 @@ def check(file, module, inputs, kernel=""):
     wanted = module(*copy.deepcopy(list(inputs.values())))
     wanted = wanted if isinstance(wanted, (tuple, list)) else [wanted]
     found = {}
-    for backend, mode in [(each, "graph") for each in BACKENDS] + [("cpu", "eager")]:
+    backends = ["cpu"] if "-core" in file else BACKENDS  # Decomposing adds no kernel.
+    for backend, mode in [(each, "graph") for each in backends] + [("cpu", "eager")]:
         files = ["--in", stored, "--out", "out.safetensors"]
         answer = trueline("apply", file, f"mode={mode}", "--backend", backend, *files)
         if answer is None:

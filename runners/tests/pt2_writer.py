@@ -16,7 +16,9 @@ def argument(value):
         return {"as_tensor": {"name": value}}
     if isinstance(value, list) and all(isinstance(each, str) for each in value):
         return {"as_tensors": [{"name": each} for each in value]}
-    return {{bool: "as_bool", int: "as_int", float: "as_float", list: "as_ints"}[type(value)]: value}
+    return {
+        {bool: "as_bool", int: "as_int", float: "as_float", list: "as_ints"}[type(value)]: value
+    }
 
 
 def node(outputs, target, *positional, **named):

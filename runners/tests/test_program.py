@@ -130,7 +130,10 @@ def test_all_unsupported_operators_are_listed_before_anything_runs(trueline, tmp
 
 
 def test_state_starts_afresh_after_timing(trueline, tmp_path):
-    nodes = [node("c", "add_.Tensor", self="n", other="x"), node("out", "mul_.Tensor", self="x", other="c")]
+    nodes = [
+        node("c", "add_.Tensor", self="n", other="x"),
+        node("out", "mul_.Tensor", self="x", other="c"),
+    ]
     program = write(tmp_path / "m.pt2", X, nodes, weights={"n": ONES})
     [result] = trueline.results("run", trueline.suite(["cpu"], [case(program)]), "--rounds", 1)
     assert result["status"] == "ok" and result["numerics"]["relative_error"] == 0

@@ -21,7 +21,10 @@ def test_exported_programs_give_what_pytorch_gives(trueline, tmp_path):
     backends = [name for name in ("reference", "cpu", "opencl") if name in backends]
     script = Path(__file__).with_name("exported_programs.py")
     done = subprocess.run(
-        [PYTHON, "-B", script, trueline.path, *backends], cwd=tmp_path, capture_output=True, text=True
+        [PYTHON, "-B", script, trueline.path, *backends],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 0, done.stdout + done.stderr
 

@@ -147,8 +147,8 @@ static bool run_on(const char *backend_name, const tl_case *c, double timeout, t
 }
 
 /* Runs `call` on the inputs of `c`, unless `*known` holds its outputs already. */
-static bool find_outputs(const tl_case *c, const tl_program_call *call, const char *backend, const tl_verdict *verdict,
-                         tl_case **known, tl_error *err) {
+static bool find_outputs(const tl_case *c, const tl_program_call *call, const char *backend,
+                         const tl_verdict *verdict, tl_case **known, tl_error *err) {
     if (*known) return true;
     tl_case *made = tl_case_new(c->params, c->seed, err);
     bool ok = made && tl_program_call_add(call, made, "eager", "allow_breaks", NULL, err);
@@ -178,10 +178,11 @@ static bool judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict
     const char *against = path_unless(c->params, "against", "none");
     char path[PATH_MAX];
     tl_program_call call = {0}, original = {0};
-    const bool ok = open_call(&call, c->params, path, err) &&
-                    judge_against_reference(c, &call, outputs, verdict, err) &&
-                    (!against || (open_original(&original, &call, against, err) &&
-                                  find_outputs(c, &original, "cpu", verdict, &c->yardsticks[1], err)));
+    const bool ok =
+        open_call(&call, c->params, path, err) &&
+        judge_against_reference(c, &call, outputs, verdict, err) &&
+        (!against || (open_original(&original, &call, against, err) &&
+                      find_outputs(c, &original, "cpu", verdict, &c->yardsticks[1], err)));
     if (ok && against) tl_program_measure_against(outputs, c->yardsticks[1]->outputs, verdict);
     tl_program_call_clear(&call);
     tl_program_call_clear(&original);

@@ -34,7 +34,8 @@ static double dot(const tl_tensor *a, int64_t first, const double *column) {
     int64_t i = 0;
     if (a->dtype == TL_F32 && step == 1)
         for (const float *row = (const float *)tl_tensor_address(a); i + 4 <= k; i += 4)
-            for (int lane = 0; lane < 4; lane++) sums[lane] += row[first + i + lane] * column[i + lane];
+            for (int lane = 0; lane < 4; lane++)
+                sums[lane] += row[first + i + lane] * column[i + lane];
     for (; i < k; i++) sums[0] += read_at(a, first + i * step) * column[i];
     return sums[0] + sums[1] + sums[2] + sums[3];
 }

@@ -3,7 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
-/* A tensor with one character for each dimension. Those of an ellipsis are 1, 2, ... from the end. */
+/* A tensor with one character for each dimension. Those of an ellipsis are 1, 2, ... from the end.
+ */
 typedef struct term {
     tl_view x;
     char labels[2 * TL_MAX_RANK + 1];
@@ -30,7 +31,9 @@ static const char *read_labels(tl_lowering *l, const char *text, int unnamed, ch
     return text;
 }
 
-static int place_of(const term *t, char label) { return (int)(strchr(t->labels, label) - t->labels); }
+static int place_of(const term *t, char label) {
+    return (int)(strchr(t->labels, label) - t->labels);
+}
 
 static const char *read_term(tl_lowering *l, const char *text, tl_view x, term *t) {
     char named[sizeof t->labels] = "";
@@ -63,7 +66,8 @@ static void read_result(tl_lowering *l, const char *text, const int *uses, char 
 static void sum_lone(tl_lowering *l, term *t, const int *uses) {
     for (int dim = t->x->rank - 1; dim >= 0; dim--) {
         if (uses[(int)t->labels[dim]] > 1) continue;
-        t->x = tl_ir_cast(l, tl_ir_reduce(l, "sum", t->x, tl_ir_text(l, "%d", dim), false), t->x->dtype);
+        t->x = tl_ir_cast(l, tl_ir_reduce(l, "sum", t->x, tl_ir_text(l, "%d", dim), false),
+                          t->x->dtype);
         memmove(t->labels + dim, t->labels + dim + 1, strlen(t->labels + dim));
     }
 }
@@ -111,7 +115,8 @@ static term contract(tl_lowering *l, term a, term b, int *uses) {
         tl_sizes_append(l, &shape, owner->x->shape[place_of(owner, *label)]);
     }
     tl_view rows = as_matrices(l, &a, batch, left, summed);
-    result.x = tl_ir_reshape(l, tl_ir_matmul(l, rows, as_matrices(l, &b, batch, summed, right)), shape);
+    result.x =
+        tl_ir_reshape(l, tl_ir_matmul(l, rows, as_matrices(l, &b, batch, summed, right)), shape);
     return result;
 }
 

@@ -102,7 +102,8 @@ tl_lower tl_lower_full, tl_lower_new_full, tl_lower_full_like, tl_lower_scalar_t
 /* reductions.c */
 tl_lower tl_lower_reduce, tl_lower_extreme, tl_lower_spread, tl_lower_spread_and_mean,
     tl_lower_logsumexp, tl_lower_norm, tl_lower_cumsum, tl_lower_softmax, tl_lower_layer_norm,
-    tl_lower_batch_norm, tl_lower_group_norm, tl_lower_both_extremes, tl_lower_count, tl_lower_nansum, tl_lower_loss;
+    tl_lower_batch_norm, tl_lower_group_norm, tl_lower_both_extremes, tl_lower_count,
+    tl_lower_nansum, tl_lower_loss;
 /* products.c, einsum.c and attention.c */
 tl_lower tl_lower_linear, tl_lower_matmul, tl_lower_addmm, tl_lower_outer, tl_lower_eigh,
     tl_lower_einsum, tl_lower_attention;

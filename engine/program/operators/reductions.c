@@ -122,7 +122,8 @@ tl_value tl_lower_layer_norm(tl_lowering *l, const tl_call_site *n) {
 }
 
 /* The argument at `index`, lined up with dimension 1 of argument 0. */
-static tl_value per_channel(tl_lowering *l, const tl_call_site *n, size_t index, tl_value otherwise) {
+static tl_value per_channel(tl_lowering *l, const tl_call_site *n, size_t index,
+                            tl_value otherwise) {
     tl_view each = tl_arg_optional(l, n, index), x = tl_arg_tensor(l, n, 0);
     while (each && each->rank < x->rank - 1) each = tl_ir_unsqueeze(l, each, each->rank);
     return each ? tl_value_of(each) : otherwise;
@@ -154,8 +155,8 @@ tl_value tl_lower_group_norm(tl_lowering *l, const tl_call_site *n) {
     const tl_value values[] = {tl_value_of(tl_ir_reshape(l, step->outputs.at[0], tl_ir_shape(x))),
                                per_channel(l, n, 2, tl_value_int(1)),
                                per_channel(l, n, 3, tl_value_int(0))};
-    tl_view results[3] = {tl_ir_formula(
-        l, (tl_formula){"#1$0 + $2", values, grouped->dtype, .out = tl_ir_new_like(l, x->dtype, x)})};
+    tl_view results[3] = {tl_ir_formula(l, (tl_formula){"#1$0 + $2", values, grouped->dtype,
+                                                        .out = tl_ir_new_like(l, x->dtype, x)})};
     for (size_t i = 1; i < TL_COUNT(results); i++)
         results[i] = tl_ir_cast(l, tl_ir_select(l, step->outputs.at[i], 2, 0), x->dtype);
     return tl_value_list(l, (tl_views){results, TL_COUNT(results)});

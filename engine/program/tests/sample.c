@@ -9,9 +9,10 @@
     "{'schema_version':{'major':8},'range_constraints':{'s':{'min_val':2,'max_val':8}},"           \
     "'graph_module':{'signature':{'output_specs':[{'user_output':{}}],'input_specs':["             \
     "{'buffer':{'arg':{'name':'b'},'buffer_name':'b'}},{'user_input':{}},{'user_input':{}}]},"     \
-    "'graph':{'inputs':[" VALUE("b") "," VALUE("x") "," VALUE("i") "],'outputs':[" VALUE("out")    \
-    "],'tensor_values':{'i':{'dtype':5,'sizes':[{'as_int':3}]},"                                   \
-    "'x':{'dtype':7,'sizes':[{'as_expr':{'expr_str':'Symbol(s)'}}," FOUR "]}},'nodes':[%s]}}}"
+    "'graph':{'inputs':[" VALUE("b") "," VALUE("x") "," VALUE("i") "],'outputs':[" VALUE(          \
+        "out") "],'tensor_values':{'i':{'dtype':5,'sizes':[{'as_int':3}]},"                        \
+               "'x':{'dtype':7,'sizes':[{'as_expr':{'expr_str':'Symbol(s)'}}," FOUR                \
+               "]}},'nodes':[%s]}}}"
 #define WEIGHTS                                                                                    \
     "{'config':{'b':{'path_name':'b','is_param':false,'use_pickle':false,'tensor_meta':{"          \
     "'dtype':7,'layout':7,'storage_offset':{'as_int':0},'sizes':[" FOUR "],"                       \

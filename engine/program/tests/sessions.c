@@ -34,8 +34,8 @@ static void end(trial *t) {
     tl_model_free(t->model);
 }
 
-static const char counter[] = BINARY("c", "add_.Tensor", "b", "{'as_int':1}")
-    BINARY("out", "mul.Tensor", "x", VALUE("c"));
+static const char counter[] =
+    BINARY("c", "add_.Tensor", "b", "{'as_int':1}") BINARY("out", "mul.Tensor", "x", VALUE("c"));
 
 DEVICE_TEST(sessions, each_shape_is_captured_once_and_shares_the_buffers, DEVICES) {
     trial t;
@@ -75,7 +75,8 @@ DEVICE_TEST(sessions, a_long_chain_reuses_memory_and_fuses, "cpu") {
     enum { LINKS = 100 };
     static char nodes[LINKS * 400] = UNARY("v0", "clone.default", "x");
     for (int i = 0; i < LINKS; i++)
-        sprintf(nodes + strlen(nodes), BINARY("v%d", "add.Tensor", "v%d", "{'as_int':1}"), i, i + 1);
+        sprintf(nodes + strlen(nodes), BINARY("v%d", "add.Tensor", "v%d", "{'as_int':1}"), i,
+                i + 1);
     sprintf(nodes + strlen(nodes), UNARY("out", "neg.default", "v%d"), LINKS);
     for (tl_mode mode = TL_MODE_GRAPH; mode <= TL_MODE_EAGER; mode++) {
         trial t;
@@ -100,7 +101,8 @@ DEVICE_TEST(sessions, an_index_out_of_range_fails_that_call_alone, DEVICES) {
         tl_error why;
         t.inputs.i[1] = wrong[n];
         cr_assert(!tl_session_run(t.session, rig->stream, inputs, &binding, &why));
-        cr_assert(strstr(why.cause, "aten.index.Tensor): an index is out of range"), "%s", why.cause);
+        cr_assert(strstr(why.cause, "aten.index.Tensor): an index is out of range"), "%s",
+                  why.cause);
         call(&t, 3);
         cr_assert(t.out[0] == 4 && t.out[4] == 0 && t.out[8] == 8);
     }

@@ -82,7 +82,7 @@ HIGHER_ORDER: dict[str, Callable[..., Any]] = {
 def tensor_operator(target: str) -> Any:
     match = OPERATOR.fullmatch(target)
     if not match or FORBIDDEN.fullmatch(match[2]):
-        raise BadInput(
+        raise Skipped(
             f"the program calls {target!r}, which is not a tensor operator; it is not run"
         )
     found: Any = torch.ops
@@ -92,7 +92,7 @@ def tensor_operator(target: str) -> Any:
         raise Skipped(f"PyTorch {torch.__version__} has no {target}")
     # TorchScript's own operators, such as aten.save, are not known to the dispatcher.
     if not torch._C._dispatch_has_kernel(found.name()):
-        raise BadInput(
+        raise Skipped(
             f"the program calls {target!r}, which is not a tensor operator; it is not run"
         )
     return found
