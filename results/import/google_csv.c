@@ -7,6 +7,18 @@
 #include <string.h>
 #include <strings.h>
 
+/* The library's own headings in its own letter case; a counter's as it is. */
+static const char *key_of(const tl_sheet *sheet, size_t column) {
+    static const char *const keys[] = {"name",           "iterations",   "real_time",
+                                       "cpu_time",       "time_unit",    "label",
+                                       "error_occurred", "error_message"};
+    const char *heading = tl_sheet_cell(sheet, 0, column);
+    for (size_t i = 0; i < TL_COUNT(keys); i++)
+        if (!strcasecmp(heading, keys[i]) && tl_sheet_column(sheet, keys[i]) == column)
+            return keys[i];
+    return heading;
+}
+
 static bool is_text(const char *heading) {
     static const char *const headings[] = {"name", "time_unit", "label", "error_occurred",
                                            "error_message"};
@@ -17,7 +29,7 @@ static bool is_text(const char *heading) {
 
 static bool read_cell(const tl_sheet *sheet, size_t row, size_t column, char decimal,
                       json_object **object, tl_error *err) {
-    const char *key = tl_sheet_cell(sheet, 0, column), *cell = tl_sheet_cell(sheet, row, column);
+    const char *key = key_of(sheet, column), *cell = tl_sheet_cell(sheet, row, column);
     double number = NAN;
     if (strcmp(key, "error_occurred") == 0)
         json_object_object_add(*object, key,
@@ -72,8 +84,7 @@ bool tl_google_sheet_to_json(const tl_sheet *sheet, const char *text, char decim
     bool *numeric = calloc(sheet->width, sizeof *numeric);
     *root = json_tokener_parse("{\"context\": {}, \"benchmarks\": []}");
     bool ok = (numeric && *root) || tl_fail_memory(err);
-    for (size_t i = 0; ok && i < sheet->width; i++)
-        numeric[i] = !is_text(tl_sheet_cell(sheet, 0, i));
+    for (size_t i = 0; ok && i < sheet->width; i++) numeric[i] = !is_text(key_of(sheet, i));
     if (ok) read_context(sheet, text, tl_json_member(*root, "context"));
     /* Error rows leave out the counters, which come after this. */
     const size_t last = tl_sheet_column(sheet, "error_message");

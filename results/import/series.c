@@ -92,6 +92,9 @@ static bool check_commit(const table *t, size_t row, tl_error *err) {
     if (fnmatch("[0-9]?([.,]+([0-9]))E+*", commit, FNM_EXTMATCH) == 0)
         tl_error_set(err, TL_E_INPUT, "format the column as text, and enter it again",
                      "a spreadsheet has turned the commit into the number %.60s", commit);
+    else if (fnmatch("@(?(grand )total?(s)|sum|average|mean|median)", commit,
+                     FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+        tl_error_set(err, TL_E_INPUT, "remove the row", "'%s' sums up other rows", commit);
     else if (!*commit && !t->import->commit && !t->import->commit_optional)
         tl_error_set(err, TL_E_INPUT, "fill it in, or give --commit", "the cell is empty");
     else

@@ -26,13 +26,15 @@ double tl_per_second(const char *unit) {
     return 0;
 }
 
-/* The heading's last bytes, with "_per_" and " per " as a slash. */
+/* The heading's last bytes, with "_per_" and " per " as a slash, and full-width brackets as
+ * plain ones. */
 static void copy_end(const char *heading, char end[static 64]) {
     const size_t length = strlen(heading);
     for (const char *at = heading + (length > 63 ? length - 63 : 0); *at; at++) {
         const bool is_per = matches("[ _-]per[ _-]*", at);
-        *end++ = (char)(is_per ? '/' : *at);
-        at += is_per ? 4 : 0;
+        const bool is_wide = !strncmp(at, "\uff08", 3) || !strncmp(at, "\uff09", 3);
+        *end++ = (char)(is_per ? '/' : is_wide ? "()"[at[2] & 1] : *at);
+        at += is_per ? 4 : is_wide ? 2 : 0;
     }
     *end = '\0';
 }

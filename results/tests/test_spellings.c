@@ -63,13 +63,21 @@ Test(spellings, units) {
         const char *heading, *text;
         double per_second;
         bool is_rate;
-    } rows[] = {{"parse (ms)", "ms", 1e3, false},   {"parse [\u00b5s]", "\u00b5s", 1e6, false},
-                {"parse_ns", "ns", 1e9, false},     {"ns_per_op", "ns/op", 1e9, false},
-                {"get (MB/s)", "MB/s", 0, true},    {"ops_per_sec", "ops/sec", 0, true},
-                {"gemm GFLOPS", "GFLOPS", 0, true}, {"Throughput", "", 0, true},
-                {"heap (MiB)", "MiB", 0, false},    {"latency (min)", "min", 0, false},
-                {"sort/items", "", 0, false},       {"allocs", "", 0, false},
-                {"parse/ms", "", 0, false},         {"(", "", 0, false}};
+    } rows[] = {{"parse (ms)", "ms", 1e3, false},
+                {"parse [\u00b5s]", "\u00b5s", 1e6, false},
+                {"parse\uff08ms\uff09", "ms", 1e3, false},
+                {"parse_ns", "ns", 1e9, false},
+                {"ns_per_op", "ns/op", 1e9, false},
+                {"get (MB/s)", "MB/s", 0, true},
+                {"ops_per_sec", "ops/sec", 0, true},
+                {"gemm GFLOPS", "GFLOPS", 0, true},
+                {"Throughput", "", 0, true},
+                {"heap (MiB)", "MiB", 0, false},
+                {"latency (min)", "min", 0, false},
+                {"sort/items", "", 0, false},
+                {"allocs", "", 0, false},
+                {"parse/ms", "", 0, false},
+                {"(", "", 0, false}};
     for (size_t i = 0; i < TL_COUNT(rows); i++) {
         const tl_unit unit = tl_unit_of(rows[i].heading);
         cr_expect(!strcmp(unit.text, rows[i].text) && unit.per_second == rows[i].per_second &&

@@ -70,6 +70,7 @@ def test_a_spreadsheets_file_gives_the_clean_result(trueline, style, encoding):
         ('commit,a\nx,1\n"y,2\nz,3\n', "line 3: a quote"),
         ("commit,a,a\nx,1,2\n", "'a' twice"),
         ("commit,a\n1.23E+45,1\n", "spreadsheet has turned"),
+        ("commit,a\nx,1\nTotal,1\n", "line 3, column 'commit': 'Total' sums up"),
         ("commit,a\n,1\n", "--commit"),
         ("commit,a\n", "no rows"),
         ("commit,author\nx,someone\n", "no column"),
@@ -125,3 +126,8 @@ def test_history_finds_the_commit(trueline):
     trueline("import", write(trueline, "commit,parse (ms)\n" + "".join(rows)))
     (series,) = trueline.json("history", status=None)["series"]
     assert [change["commit"] for change in series["changes"]] == ["c25"]
+
+
+def test_google_benchmarks_csv_after_a_spreadsheet(trueline):
+    text = "Running ./b;;;\nName;Iterations;Real_Time;Time_Unit\na;10;1,5;ms\n"
+    assert imported(trueline, write(trueline, text))["a"]["seconds"]["median"] == 1.5e-3
