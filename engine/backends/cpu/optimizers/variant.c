@@ -5,7 +5,15 @@
 
 extern const optimizer_loops TL_VARIANT;
 
-enum { TILE = 256, PREFETCHED_BYTES = 1024 };
+enum { TILE = 256, PREFETCHED_BYTES = 512, FAR_STREAMS = 8, FAR_ELEMENTS = 1 << 16 };
+
+/* Pairs from one to the next that is visited. A few streams keep too few lines in flight to fill
+ * the path to memory, so the parts of a long tensor take turns. The odd length puts them in
+ * different sets of the caches. */
+TL_INLINE int64_t pairs_to_next(int64_t count, int streams) {
+    const int parts = (FAR_STREAMS + streams - 1) / streams;
+    return count < FAR_ELEMENTS ? 1 : (count / PAIR + parts - 1) / parts | 17;
+}
 
 /* Takes `count` elements, a whole number of pairs, through `stages` and those of `optional` that
  * `asked` has. All but `asked` are constants, so that each use is a loop of its own. */
@@ -18,12 +26,14 @@ TL_INLINE void stream(tl_dtype dtype, int stages, int optional, int asked, int i
     TL_UNROLL
     for (int slot = 0; slot < TL_SLOTS; slot++)
         at[slot] = (reads | writes) >> slot & 1 ? slots[slot] : NULL;
-    for (int64_t i = 0, end = count * width_of(dtype); i < end; i += PAIR * width_of(dtype)) {
+    const int64_t end = count * width_of(dtype), pair_bytes = PAIR * width_of(dtype);
+    const int64_t jump = pairs_to_next(count, __builtin_popcount(reads)) * pair_bytes;
+    for (int64_t left = count / PAIR, start = 0, i = 0; left > 0; left--) {
         vec x[2][TL_SLOTS];
         TL_UNROLL
         for (int slot = 0; slot < TL_SLOTS; slot++) {
             const bool is_read = reads >> slot & 1;
-            for (int line = 0; is_read && line < PAIR * width_of(dtype); line += 64)
+            for (int line = 0; is_read && line < pair_bytes; line += 64)
                 __builtin_prefetch((void *)((uintptr_t)at[slot] + i + line + PREFETCHED_BYTES));
             x[0][slot] = is_read ? load_half(dtype, at[slot] + i, 0) : vec_zero();
             x[1][slot] = is_read ? load_half(dtype, at[slot] + i, 1) : vec_zero();
@@ -33,6 +43,8 @@ TL_INLINE void stream(tl_dtype dtype, int stages, int optional, int asked, int i
         TL_UNROLL
         for (int slot = 0; slot < TL_SLOTS; slot++)
             if (writes >> slot & 1) store_pair(dtype, at[slot] + i, x[0][slot], x[1][slot]);
+        i += jump;
+        if (i >= end) i = start += pair_bytes;
     }
 }
 
