@@ -108,3 +108,55 @@ cases:
         - {file: whitening}
         - {file: gpt2-tiny}
         - {file: mx-mlp}
+  # Optimizers: each option, on lists with an empty tensor and odd lengths.
+  - &optimizer
+    workload: optimizer
+    shapes: ragged
+    tensors: 4
+    size: 4133
+    drift: false
+    algorithm: adamw
+    matrix: {dtype: [f32, f64, bf16, f16], fused: [true, false]}
+  - <<: *optimizer
+    amp: true
+    device_lr: true
+    maximize: true
+    weight_decay: 0.3
+    matrix:
+      include:
+        - {algorithm: adam, amsgrad: true, step: 7, betas: "0.8,0.9"}
+        - {algorithm: adamw, step: 100000, dtype: f64, fused: false}
+        - {algorithm: adagrad, lr_decay: 0.05, initial_accumulator_value: 0.5, step: 2}
+        - {algorithm: sgd, momentum: 0.9, dampening: 0.5}
+        - {algorithm: sgd, momentum: 0.9, nesterov: true, step: 3, dtype: bf16, fused: false}
+  - {workload: optimizer, tensors: 2, size: 33, matrix: {algorithm: [adam, adagrad, sgd]}}
+  - {workload: optimizer, tensors: 0}
+  - {<<: *optimizer, size: 20011, threads: 3, matrix: {algorithm: [adagrad]}}
+  - <<: *optimizer
+    algorithm: sgd
+    matrix: {dtype: [bf16, f16]}
+    known_wrong:
+      - {backend: torch, reason: PyTorch 2.13's fused SGD on the CPU leaves most of a bf16 or f16 tensor unchanged}
+  - {workload: optimizer, algorithm: sgd, size: 35, grad_layout: transposed, fused: false}
+  - workload: optimizer
+    algorithm: sgd
+    size: 35
+    grad_layout: transposed
+    known_wrong:
+      - {backend: torch, reason: PyTorch 2.13's fused step on the CPU ignores a gradient's strides}
+  - workload: optimizer
+    algorithm: muon
+    size: 480
+    drift: false
+    matrix:
+      include:
+        - {tensors: 3, shapes: ragged}
+        - {rows: 40, dtype: bf16, weight_decay: 2, adjust_lr_fn: match_rms_adamw, step: 5}
+        - {rows: 12, dtype: f64, nesterov: false, ns_steps: 4, amp: true, grad_layout: transposed}
+  - workload: optimizer
+    algorithm: muon
+    size: 64
+    dtype: bf16
+    nesterov: false
+    known_wrong:
+      - {backend: torch, reason: PyTorch 2.13's Muon normalises a bf16 momentum buffer in place}

@@ -29,3 +29,5 @@ cases:
   - {workload: mx-roundtrip, rows: 256}
   - {workload: tensor-op, matrix: {op: [pointwise, softmax, layer_norm]}}
   - {workload: program, backends: [cpu, cuda, hip, level-zero, opencl], matrix: {file: [mlp-cond, gpt2-tiny]}}
+  - {workload: optimizer, algorithm: adamw, tensors: 100, matrix: {fused: [true, false]}}
+  - {workload: optimizer, algorithm: muon, size: 16384}

@@ -10,7 +10,7 @@ add_library(gpu-layer STATIC
   eigh.c eigh_layout.c
   linear.c product.c
   mx.c
-  optimizer.c optimizer_table.c
+  muon.c optimizer.c optimizer_table.c
   probes.c
   tensor_ops.c
   ranges.c

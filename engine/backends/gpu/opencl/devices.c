@@ -121,6 +121,8 @@ static bool describe(cl_device_id id, cl_platform_id platform, tl_device_info *i
            tl_attrs_set_bool(info->properties, "f32_subnormals", f32 & CL_FP_DENORM, err) &&
            tl_attrs_set_bool(info->properties, "f32_correctly_rounded",
                              f32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, err) &&
+           /* OpenCL does not promise that a buffer keeps its address. PoCL's is host memory. */
+           tl_attrs_set_bool(info->properties, "buffers_move", !is_pocl_on_cpu(info), err) &&
            tl_attrs_set_bool(info->properties, "kernels_optimised", !is_pocl_on_cpu(info), err);
 }
 
@@ -136,8 +138,7 @@ bool tl_opencl_open(int index, void **device, tl_device_info *info, tl_gpu_limit
     if (!QUERY(err, id, CL_DEVICE_PLATFORM, platform) || !describe(id, platform, info, err) ||
         !read_limits(id, limits, err))
         return false;
-    /* OpenCL does not promise that a buffer keeps its address. PoCL's is the host's memory. */
-    limits->buffers_move = !is_pocl_on_cpu(info);
+    limits->buffers_move = tl_attrs_bool(info->properties, "buffers_move");
 
     tl_opencl_device *opened = malloc(sizeof *opened);
     if (!opened) return tl_fail_memory(err);

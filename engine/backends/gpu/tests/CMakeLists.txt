@@ -8,6 +8,7 @@ tl_add_test(gpu LIBRARIES checks LABELS gpu
   SOURCES ${PROJECT_SOURCE_DIR}/engine/tests/eigh_rig.c rig.c kernels.c streams.c oclgrind.c)
 target_sources(test-gpu PRIVATE ${PROJECT_SOURCE_DIR}/engine/tests/mx_rig.c)
 target_sources(test-gpu PRIVATE ${PROJECT_SOURCE_DIR}/engine/tests/tensor_rig.c tensor_ops.c)
+target_sources(test-gpu PRIVATE ${PROJECT_SOURCE_DIR}/engine/tests/optimizer_rig.c)
 target_compile_definitions(test-gpu PRIVATE TL_OCLGRIND_ICD="${OCLGRIND_ICD}")
 add_dependencies(test-gpu gpu-altered)
 
@@ -23,4 +24,8 @@ set_tests_properties(mx-opencl PROPERTIES LABELS gpu TIMEOUT 600 ENVIRONMENT
 
 add_test(NAME tensor-ops-opencl COMMAND test-tensor-ops --jobs 1 --filter "!(cpu)/*")
 set_tests_properties(tensor-ops-opencl PROPERTIES LABELS gpu TIMEOUT 600 ENVIRONMENT
+  "TRUELINE_TEST_DEVICES=opencl;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/pocl-cache")
+
+add_test(NAME optimizers-opencl COMMAND test-optimizers --filter "optimizers/*")
+set_tests_properties(optimizers-opencl PROPERTIES LABELS gpu TIMEOUT 600 ENVIRONMENT
   "TRUELINE_TEST_DEVICES=opencl;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/pocl-cache")

@@ -2,6 +2,7 @@
  * reports them nowhere else, so these tests read the log, and two plant a fault for it to find. */
 #include "engine/backends/gpu/tests/rig.h"
 #include "engine/tests/mx_rig.h"
+#include "engine/tests/optimizer_rig.h"
 #include "engine/tests/tensor_rig.h"
 #include <stdio.h>
 #include <string.h>
@@ -97,6 +98,26 @@ Test(oclgrind, tensor_operations) {
     expect_like_reference(&rig, "cumsum", "", TENSORS(x), 0, 16, 16);
     expect_like_reference(&rig, "reduce", "op=argmax@dims=0",
                           TENSORS(tensor_random(TL_F32, "130,33", ROW_MAJOR, 4)), 0, 0, 0);
+    expect_clean(&rig);
+}
+
+/* Its buffers may move, so this is also the path of a launch for each tensor. */
+Test(oclgrind, optimizers) {
+    static const char *const kinds[] = {"adam amsgrad=true", "sgd momentum=0.5 fused=false",
+                                        "muon ns_steps=0"};
+    const parameter list[] = {
+        {TL_F32, 1, 4101, PLAIN}, {TL_BF16, 3, 5, SPARSE}, {TL_F16, 1, 9, PLAIN}};
+    use_oclgrind();
+    device_rig rig = gpu_open();
+    for (size_t i = 0; i < TL_COUNT(kinds); i++) {
+        const size_t first = i == 1, count = TL_COUNT(list) - first;
+        problem *before = problem_new(kinds[i], list + first, count, 2, true);
+        problem *after = problem_new(kinds[i], list + first, count, 2, true);
+        problem_step(&rig, after);
+        problem_expect_right(before, after, kinds[i]);
+        problem_free(before);
+        problem_free(after);
+    }
     expect_clean(&rig);
 }
 

@@ -1,0 +1,36 @@
+name: optimizers
+description: fused optimizer steps beside unfused ones, and beside PyTorch's fused and foreach
+backends:
+  - cpu
+  - {name: torch, baseline: true}
+  - {name: torch-gpu, type: torch, device: auto, when: gpu}
+  - {name: cuda, when: gpu}
+  - {name: hip, when: gpu}
+  - {name: level-zero, when: gpu}
+  - {name: opencl, when: gpu}
+defaults: {workload: optimizer, timeout: 300s, rounds: 3}
+x-lists:
+  - &large {tensors: 8, size: 4194304, rounds: 2}
+  - &small {tensors: 1000, size: 1024}
+  - &narrow-sgd
+    backend: torch
+    reason: PyTorch 2.13's fused SGD on the CPU leaves most of a bf16 or f16 tensor unchanged
+cases:
+  # Few large tensors.
+  - {<<: *large, algorithm: adamw, matrix: {fused: [true, false]}}
+  - {<<: *large, algorithm: adamw, dtype: bf16}
+  - {<<: *large, algorithm: adamw, threads: 2, backends: &host [cpu, torch]}
+  - {<<: *large, algorithm: adagrad}
+  - {<<: *large, algorithm: sgd, momentum: 0.9}
+  # Many small ones.
+  - {<<: *small, algorithm: adamw, matrix: {dtype: [f32, bf16], fused: [true, false]}}
+  - {<<: *small, algorithm: adamw, threads: 2, backends: *host}
+  - {<<: *small, matrix: {algorithm: [adam, adagrad]}}
+  - {<<: *small, algorithm: sgd, momentum: 0.9}
+  - {<<: *small, algorithm: sgd, momentum: 0.9, dtype: bf16, known_wrong: [*narrow-sgd]}
+  - {<<: *small, algorithm: sgd, momentum: 0.9, dtype: bf16, fused: false}
+  # Models.
+  - {shapes: gpt2, algorithm: adamw, dtype: bf16, rounds: 2}
+  - {shapes: resnet50, algorithm: sgd, momentum: 0.9, weight_decay: 0.0001, rounds: 2}
+  # One matrix of 1024 by 1024.
+  - {algorithm: muon, size: 1048576, rounds: 2}
