@@ -7,7 +7,7 @@
 #define NUMBER(name, initial, help)                                                                \
     { name, TL_ATTR_FLOAT, initial, help, .min = 0, .max = 1e30 }
 #define FLAG(name, initial, text)                                                                  \
-    { name, TL_ATTR_BOOL, initial, .help = text }
+    { name, TL_ATTR_BOOL, initial, .help = (text) }
 #define LR(initial) NUMBER("lr", initial, "learning rate")
 #define WEIGHT_DECAY(initial) NUMBER("weight_decay", initial, "weight decay")
 #define EPS(initial) NUMBER("eps", initial, "keeps the divisor from zero")

@@ -20,9 +20,9 @@ enum { AWKWARD = 9 };
 /* A dtype of TL_DTYPE_COUNT mixes them. */
 static void awkward_list(tl_dtype dtype, parameter list[AWKWARD]) {
     const parameter shapes[AWKWARD] = {
-        {0, 1, 33, PLAIN},        {0, 0, 5, PLAIN},      {0, 1, 1, PLAIN},
-        {0, 3, 1399, PLAIN},      {0, 7, 19, UNALIGNED}, {0, 37, 9, TRANSPOSED_GRAD},
-        {0, 5, 14, COLUMN_MAJOR}, {0, 11, 29, SPARSE},   {0, 4, 16, PLAIN}};
+        {0, 1, 33, PLAIN},          {0, 0, 5, PLAIN},      {0, 1, 1, PLAIN},
+        {0, 3, 1399, PLAIN},        {0, 7, 19, UNALIGNED}, {0, 37, 9, TRANSPOSED_GRAD},
+        {0, 5, 14, ALL_TRANSPOSED}, {0, 11, 29, SPARSE},   {0, 4, 16, PLAIN}};
     for (size_t i = 0; i < AWKWARD; i++) {
         list[i] = shapes[i];
         list[i].dtype = dtype == TL_DTYPE_COUNT ? dtypes[i % TL_COUNT(dtypes)] : dtype;

@@ -10,7 +10,7 @@ static void add_tensor(problem *p, parameter spec, int rank, bool is_grad) {
     MUST(tl_tensor_init(t, spec.dtype, rank, (int64_t[]){spec.rows, spec.columns}, &err));
     const int64_t size = (int64_t)tl_dtype_size(spec.dtype);
     t->offset = MARGIN + (spec.how == UNALIGNED ? (int64_t)(1 + p->count % 5) * size : 0);
-    if (spec.how == COLUMN_MAJOR || (spec.how == TRANSPOSED_GRAD && is_grad)) {
+    if (spec.how == ALL_TRANSPOSED || (spec.how == TRANSPOSED_GRAD && is_grad)) {
         t->strides[0] = 1;
         t->strides[1] = spec.rows;
     } else if (spec.how == SPARSE) {

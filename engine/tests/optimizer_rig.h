@@ -12,7 +12,7 @@ typedef enum arrangement {
     PLAIN,
     UNALIGNED,       /* Each tensor starts another few elements into its memory. */
     TRANSPOSED_GRAD, /* The gradient is column-major, */
-    COLUMN_MAJOR,    /* or all are. */
+    ALL_TRANSPOSED,  /* or all are. */
     SPARSE           /* With gaps, and rows that run backwards. */
 } arrangement;
 

@@ -43,7 +43,10 @@ static inline vec number_fma(vec a, vec b, vec c) {
 }
 #endif
 
-TL_INLINE vec number_max(vec a, vec b) { return vec_select((vbits)((b > a) | (b != b)), b, a); }
+/* NaN if either is. */
+TL_INLINE vec number_max(vec a, vec b) {
+    return vec_select(vec_less(a, b) | ~vec_equal(b, b), b, a);
+}
 
 #define TL_NUMBER vec
 #define TL_NUMBER_FUNCTION TL_INLINE
