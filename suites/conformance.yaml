@@ -160,3 +160,11 @@ cases:
     nesterov: false
     known_wrong:
       - {backend: torch, reason: PyTorch 2.13's Muon normalises a bf16 momentum buffer in place}
+  # Each capture is judged on both of its branches.
+  - workload: cond
+    width: 19
+    length: 7
+    matrix:
+      mode: [eager, graph]
+      body: [layers, chain, loop, training]
+  - {workload: cond, width: 19, predicate: alternating, matrix: {body: [layers, training]}}

@@ -31,3 +31,4 @@ cases:
   - {workload: program, backends: [cpu, cuda, hip, level-zero, opencl], matrix: {file: [mlp-cond, gpt2-tiny]}}
   - {workload: optimizer, algorithm: adamw, tensors: 100, matrix: {fused: [true, false]}}
   - {workload: optimizer, algorithm: muon, size: 16384}
+  - {workload: cond, matrix: {body: [layers, chain], mode: [eager, graph]}}
