@@ -1,6 +1,5 @@
 """The cond workload, and graphs and nested steps in the worker protocol."""
 
-import subprocess
 import time
 
 import pytest
@@ -119,16 +118,7 @@ def test_pytorch_runs_every_body_and_says_how(trueline):
 
 
 def test_a_file_is_run_as_a_program(trueline):
-    needs("torch")
-    export = (
-        "import torch\n"
-        "class M(torch.nn.Module):\n"
-        "    def forward(self, x):\n"
-        "        return torch.cond(x.sum() > 0, lambda x: 2 * x, lambda x: x + 1, (x,))\n"
-        "torch.export.save(torch.export.export(M(), (torch.ones(5),)), 'm.pt2')\n"
-    )
-    subprocess.run([PYTHON, "-c", export], cwd=trueline.folder, check=True)
-    case = {"workload": "cond", "file": "m.pt2"}
+    case = {"workload": "cond", "file": "mlp-cond"}
     eager, graph = exported(
         trueline, "verify", trueline.suite(["cpu"], [{**case, "matrix": MODES}])
     )

@@ -3,6 +3,7 @@
 #include "runners/measure/case.h"
 #include "runners/workloads/program_case.h"
 #include "runners/workloads/program_judge.h"
+#include "runners/workloads/program_samples.h"
 #include "runners/workloads/registry.h"
 #include <math.h>
 #include <stdio.h>
@@ -20,8 +21,8 @@ static const tl_attr_spec params[] = {
      .max = 10000},
     {"predicate", TL_ATTR_TEXT, "true", "from one call to the next",
      .choices = "true false alternating"},
-    {"file", TL_ATTR_TEXT, "none", "a .pt2 to run in place of a body", .choices = "none",
-     .or_path = true},
+    {"file", TL_ATTR_TEXT, "none", "a .pt2 to run in place of a body",
+     .choices = "none " TL_PROGRAM_SAMPLES, .or_path = true},
     TL_PROGRAM_MODE_SPEC,
     TL_PROGRAM_STANCE_SPEC,
     {0}};
