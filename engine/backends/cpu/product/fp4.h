@@ -26,11 +26,13 @@ TL_INLINE void fp4_decode(const char *block, uint8_t scale, vec weights[BLOCK_VE
 #elif TL_REAL_BITS == 32 && (TL_SIMD_X86_BYTES == 32 || defined(TL_SIMD_NEON))
 #define FP4_HAS_TABLES 1
 /* Every weight is exact as a bf16. The tables hold its low byte and its high byte. */
-static _Alignas(32) uint8_t fp4_tables[256][2][16];
+static _Alignas(64) uint8_t fp4_tables[256][2][TL_SIMD_BYTES];
 
 static void fp4_set(int scale, int code, float weight) {
-    fp4_tables[scale][0][code] = (uint8_t)(tl_bits_of_f32(weight) >> 16);
-    fp4_tables[scale][1][code] = (uint8_t)(tl_bits_of_f32(weight) >> 24);
+    for (int at = code; at < TL_SIMD_BYTES; at += SIMD_BLOCK_BYTES) {
+        fp4_tables[scale][0][at] = (uint8_t)(tl_bits_of_f32(weight) >> 16);
+        fp4_tables[scale][1][at] = (uint8_t)(tl_bits_of_f32(weight) >> 24);
+    }
 }
 
 TL_INLINE void fp4_widen(vu32 first_pairs, vu32 last_pairs, vec weights[4]) {
@@ -45,8 +47,8 @@ TL_INLINE int fp4_element_at(int place) {
     return 2 * (vector / 2 * 8 + place % 4 * 2 + vector % 2) + nibble;
 }
 
-TL_INLINE void fp4_decode(const char *block, uint8_t scale, vec weights[BLOCK_VECTORS]) {
 #ifdef TL_SIMD_NEON
+TL_INLINE void fp4_decode(const char *block, uint8_t scale, vec weights[BLOCK_VECTORS]) {
     const uint8x16_t both = vld1q_u8((const uint8_t *)block), codes[] = {both & 15, both >> 4};
     TL_UNROLL
     for (int i = 0; i < 2; i++) {
@@ -54,16 +56,40 @@ TL_INLINE void fp4_decode(const char *block, uint8_t scale, vec weights[BLOCK_VE
         const uint8x16_t high = vqtbl1q_u8(vld1q_u8(fp4_tables[scale][1]), codes[i]);
         fp4_widen((vu32)vzip1q_u8(low, high), (vu32)vzip2q_u8(low, high), weights + 4 * i);
     }
-#else
-#define TWICE(from) _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)(from)))
-    const vu32 codes = (vu32)TWICE(block) >> (vu32){0, 0, 0, 0, 4, 4, 4, 4} & 0x0F0F0F0F;
-    const __m256i low = _mm256_shuffle_epi8(TWICE(fp4_tables[scale][0]), (__m256i)codes);
-    const __m256i high = _mm256_shuffle_epi8(TWICE(fp4_tables[scale][1]), (__m256i)codes);
-#undef TWICE
-    fp4_widen((vu32)_mm256_unpacklo_epi8(low, high), (vu32)_mm256_unpackhi_epi8(low, high),
-              weights);
-#endif
 }
+#else
+/* The way from a block to its weights is long, so it comes in stages that a loop can overlap. */
+#define FP4_HAS_STAGES 1
+
+typedef struct fp4_stage {
+    __m256i codes, low, high; /* `low` and `high` are tables, and then what they gave. */
+} fp4_stage;
+
+TL_INLINE fp4_stage fp4_fetch(const char *block, uint8_t scale) {
+    const __m256i *tables = (const __m256i *)fp4_tables[scale];
+    fp4_stage s = {_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)block)), tables[0],
+                   tables[1]};
+    __asm__ volatile("" : "+x"(s.codes), "+x"(s.low), "+x"(s.high));
+    return s;
+}
+
+TL_INLINE fp4_stage fp4_look_up(fp4_stage s) {
+    const __m256i codes = (__m256i)((vu32)s.codes >> (vu32){0, 0, 0, 0, 4, 4, 4, 4} & 0x0F0F0F0F);
+    s.low = _mm256_shuffle_epi8(s.low, codes);
+    s.high = _mm256_shuffle_epi8(s.high, codes);
+    __asm__ volatile("" : "+x"(s.low), "+x"(s.high));
+    return s;
+}
+
+TL_INLINE void fp4_weights(fp4_stage s, vec weights[BLOCK_VECTORS]) {
+    fp4_widen((vu32)_mm256_unpacklo_epi8(s.low, s.high), (vu32)_mm256_unpackhi_epi8(s.low, s.high),
+              weights);
+}
+
+TL_INLINE void fp4_decode(const char *block, uint8_t scale, vec weights[BLOCK_VECTORS]) {
+    fp4_weights(fp4_look_up(fp4_fetch(block, scale)), weights);
+}
+#endif
 
 #else
 #define FP4_HAS_TABLES 0

@@ -34,7 +34,7 @@ typedef struct product_job {
     int64_t block_depth, block_columns;
     bool in_pairs; /* Two bf16 share a lane, and depths count pairs. */
     bool is_odd;   /* The last pair has one. */
-    bool prefetch_left, prefetch_right;
+    bool prefetch_left;
 } product_job;
 
 /* The part of the result that one thread computes at a time. */

@@ -114,6 +114,11 @@ static void read_line(const product_lines *lines, int64_t line, int64_t first, i
 #undef READ
 }
 
+/* Between decoded rows of `left`, which then start in different sets of the cache. */
+TL_INLINE ptrdiff_t decoded_pitch(const product_job *job) {
+    return round_up(job->depth, TL_MX_BLOCK) + 64 / sizeof(real);
+}
+
 /* to[j * to_pitch + i] = from[i * pitch + j], for LANES values of i. */
 TL_INLINE void transpose_lanes(real *to, ptrdiff_t to_pitch, const real *from, ptrdiff_t pitch,
                                int64_t count) {

@@ -116,10 +116,11 @@ static void choose_blocks(tl_cpu_product *plan, const product_variant *variant, 
     job->is_odd = job->in_pairs && job->depth % 2;
     if (job->in_pairs) job->depth = divide_up(job->depth, 2);
     job->block_depth = even_piece(job->depth, depth * 4 / size, TL_MX_BLOCK);
-    job->block_columns = even_piece(job->columns, at_most(cache / 2 / size / job->block_depth, 512),
+    /* With few rows, little else passes through the cache. */
+    const int64_t room = job->rows <= 256 ? cache / 4 * 3 : cache / 2;
+    job->block_columns = even_piece(job->columns, at_most(room / size / job->block_depth, 512),
                                     variant->tile_columns);
     job->prefetch_left = job->rows * job->depth * size > cache / 2;
-    job->prefetch_right = job->columns * job->depth * size > cache;
 }
 
 /* Cuts first where that repeats the least packing, until the threads have like shares. */
@@ -180,7 +181,7 @@ bool tl_cpu_product_plan_as(tl_cpu_product *plan, const tl_product *product, tl_
  * are contiguous and the depth repays transposing the result. */
 static const char *usual_tiling(const tl_product *p) {
     const bool packs_a = (p->is_mx || p->b.row == 1) && 2 * p->m <= p->n && p->k >= 128;
-    return packs_a ? "packx512" : "packw512";
+    return packs_a ? "packx512" : p->m <= 256 ? "packw256" : "packw512";
 }
 
 void tl_cpu_product_plan(tl_cpu_product *plan, const tl_product *product, tl_isa isa, int threads) {

@@ -1,6 +1,6 @@
 /* The tiled method. A block of `right` is packed to stay in the second cache, and the rows of
  * `left` pass by it, TILE_ROWS at a time. Rows that need no decoding are read where they lie, so a
- * large `left` is never copied. While tiles compute, they prefetch what will be read next.
+ * large `left` is never copied. While tiles compute, they prefetch the next rows.
  *
  * A sum is made block by block in order of depth, wherever its tile or its task begins. */
 #ifndef TL_CPU_PRODUCT_TILED_H
@@ -9,45 +9,56 @@
 #include "finish.h"
 #include "pack.h"
 
-enum { CACHE_LINE = 64, STEPS_PER_PREFETCH = 4, MOST_PREFETCHES = 1024 };
+enum { CACHE_LINE = 64, STEPS_PER_PREFETCH = 4, MOST_PREFETCHES = 512 };
 
 /* TILE_ROWS rows or fewer, times a whole packed block. */
 typedef struct strip {
-    const real *left, *panels;
-    real *sums;
-    ptrdiff_t left_pitch, sums_pitch;
+    const real *left, *panels, *bias; /* `bias` may be NULL. */
+    real *sums, *results;             /* Where earlier sums are, and where the new ones go. */
+    ptrdiff_t left_pitch, sums_pitch, results_pitch;
     int64_t depth, columns;
     bool is_first; /* The sums hold nothing yet. */
     int64_t prefetches;
     const char *ahead[MOST_PREFETCHES];
 } strip;
 
+TL_INLINE void add_to_tile(tile_sums sums, int rows, int vectors, const real *from,
+                           ptrdiff_t pitch) {
+    from = opaque(from);
+    TL_UNROLL
+    for (int i = 0; i < rows; i++, from += pitch) {
+        TL_UNROLL
+        for (int v = 0; v < vectors; v++) sums[i][v] += vec_load(from + v * LANES);
+    }
+}
+
 TL_INLINE void multiply_tile(int rows, int vectors, bool pairs, const strip *s, int64_t column,
                              const char *const *ahead, const char *const *ahead_end) {
-    const real *left = s->left, *right = s->panels + column * s->depth, *end = left + s->depth;
-    const ptrdiff_t pitch = s->left_pitch, sums_pitch = s->sums_pitch;
-    real *to = s->sums + column;
+    const real *left[TILE_ROWS], *right = s->panels + column * s->depth;
+    const ptrdiff_t results_pitch = s->results_pitch,
+                    whole = s->depth - s->depth % STEPS_PER_PREFETCH;
     tile_sums sums;
     tile_clear(sums, rows, vectors);
     TL_UNROLL
-    for (int i = 0; i < rows; i++) __builtin_prefetch(to + i * sums_pitch);
-    for (const real *whole = end - s->depth % STEPS_PER_PREFETCH; left != whole;
-         left += STEPS_PER_PREFETCH, right += STEPS_PER_PREFETCH * TILE_COLUMNS) {
+    for (int i = 0; i < rows; i++) {
+        __builtin_prefetch(s->results + column + i * results_pitch);
+        left[i] = opaque(s->left + i * s->left_pitch);
+    }
+    for (ptrdiff_t at = 0; at < whole; at += STEPS_PER_PREFETCH) {
         if (ahead < ahead_end) __builtin_prefetch(*ahead++, 0, 2);
         TL_UNROLL
-        for (int d = 0; d < STEPS_PER_PREFETCH; d++)
-            tile_step(sums, rows, vectors, left + d, pitch, right + d * TILE_COLUMNS, pairs);
+        for (int d = 0; d < STEPS_PER_PREFETCH; d++, right += TILE_COLUMNS)
+            tile_step(sums, rows, vectors, left, at + d, right, pairs);
     }
-    for (; left != end; left++, right += TILE_COLUMNS)
-        tile_step(sums, rows, vectors, left, pitch, right, pairs);
-    const bool is_first = s->is_first;
+    for (ptrdiff_t at = whole; at < s->depth; at++, right += TILE_COLUMNS)
+        tile_step(sums, rows, vectors, left, at, right, pairs);
+    if (!s->is_first) add_to_tile(sums, rows, vectors, s->sums + column, s->sums_pitch);
+    if (s->bias) add_to_tile(sums, rows, vectors, s->bias + column, 0);
+    real *to = (real *)opaque(s->results + column);
     TL_UNROLL
-    for (int i = 0; i < rows; i++) {
+    for (int i = 0; i < rows; i++, to += results_pitch) {
         TL_UNROLL
-        for (int v = 0; v < vectors; v++) {
-            real *at = to + i * sums_pitch + v * LANES;
-            vec_store(at, is_first ? sums[i][v] : sums[i][v] + vec_load(at));
-        }
+        for (int v = 0; v < vectors; v++) vec_store(to + v * LANES, sums[i][v]);
     }
 }
 
@@ -83,9 +94,10 @@ __attribute__((noinline)) static int multiply_strip(const product_job *job, cons
     return taken;
 }
 
-/* Adds share `part` of `parts` of a piece's cache lines to those that the strip prefetches. */
-static void plan_prefetches(strip *s, const product_job *job, const product_lines *lines, piece p,
-                            int64_t part, int64_t parts) {
+/* Has the strip prefetch share `part` of `parts` of a piece of `left`. */
+static void plan_prefetches(strip *s, const product_job *job, piece p, int64_t part,
+                            int64_t parts) {
+    const product_lines *lines = &job->left;
     if (p.lines <= 0 || p.depth <= 0) return;
     const int64_t unit = lines->encoding >= ENCODING_MX ? TL_MX_BLOCK : 1;
     const int64_t first = (p.first << in_pairs(job)) / unit;
@@ -94,7 +106,7 @@ static void plan_prefetches(strip *s, const product_job *job, const product_line
     if (!across && lines->step != lines->size) return;
     const int64_t runs = across ? depth : p.lines, bytes = (across ? p.lines : depth) * lines->size;
     const char *corner = lines->first + p.line * lines->line + first * lines->step;
-    int64_t count = s->prefetches;
+    int64_t count = 0;
     for (int64_t run = runs * part / parts, end = runs * (part + 1) / parts; run < end; run++) {
         const uintptr_t from = (uintptr_t)corner + run * (across ? lines->step : lines->line);
         for (uintptr_t at = from / CACHE_LINE * CACHE_LINE;
@@ -135,9 +147,18 @@ typedef struct pass {
     product_task task;
     tiled_layout at;
     real *workspace;
-    piece block, next_block;
+    piece block;
     strip strip;
 } pass;
+
+/* Whether results are nothing but their sums, perhaps plus a bias, in whole tiles. */
+TL_INLINE bool tiles_can_finish(const product_job *job, int64_t columns) {
+    const product_lines *to = &job->result, *addend = &job->addend;
+    return columns % TILE_COLUMNS == 0 && job->alpha == 1 && to->encoding == ENCODING_REAL &&
+           to->step == sizeof(real) &&
+           (!addend->first || (job->beta == 1 && addend->encoding == ENCODING_REAL &&
+                               addend->step == sizeof(real) && addend->line == 0));
+}
 
 /* Rows [row, row + rows) of the task, which are at most TURNED_GROUP. */
 static void multiply_group(pass *p, int64_t row, int64_t rows, real *sums) {
@@ -149,6 +170,9 @@ static void multiply_group(pass *p, int64_t row, int64_t rows, real *sums) {
     strip *s = &p->strip;
     piece mine = {p->task.row + row, rows, p->block.first, p->block.depth};
     if (together) pack_rows(job, mine, packed, p->at.row_pitch);
+    const bool is_direct = is_last && tiles_can_finish(job, p->block.lines);
+    s->results_pitch = is_direct ? job->result.line / (ptrdiff_t)sizeof(real) : s->sums_pitch;
+    s->bias = is_direct ? (const real *)run_from(job, 0, p->block.line, false).addend : NULL;
     s->left_pitch = in_place ? left->line / (ptrdiff_t)sizeof(real) : p->at.row_pitch;
     for (int64_t i = 0, taken; i < rows; i += taken) {
         mine.line = p->task.row + row + i;
@@ -163,14 +187,13 @@ static void multiply_group(pass *p, int64_t row, int64_t rows, real *sums) {
             next.line = together ? p->task.row + row + rows : mine.line + mine.lines;
             next.lines = at_most(together ? TURNED_GROUP : TILE_ROWS,
                                  p->task.row + p->task.rows - next.line);
-            plan_prefetches(s, job, left, next, together ? i / TILE_ROWS : 0,
+            plan_prefetches(s, job, next, together ? i / TILE_ROWS : 0,
                             together ? TURNED_GROUP / TILE_ROWS : 1);
         }
-        if (job->prefetch_right)
-            plan_prefetches(s, job, &job->right, p->next_block, (row + i) / TILE_ROWS,
-                            (p->task.rows + TILE_ROWS - 1) / TILE_ROWS);
+        s->results =
+            is_direct ? (real *)run_from(job, mine.line, p->block.line, false).to : s->sums;
         taken = multiply_strip(job, s, rows - i);
-        if (is_last && !result_is_turned(job))
+        if (is_last && !is_direct && !result_is_turned(job))
             finish_rows(job, (product_task){mine.line, taken, p->block.line, p->block.lines},
                         s->sums, s->sums_pitch);
     }
@@ -197,11 +220,6 @@ static void multiply_block(pass *p) {
     }
 }
 
-static piece block_at(const product_job *job, product_task task, int64_t column, int64_t first) {
-    return (piece){column, at_most(job->block_columns, task.column + task.columns - column), first,
-                   at_most(job->block_depth, job->depth - first)};
-}
-
 static void run_tiled(const product_job *job, product_task task, void *workspace) {
     pass p; /* Not cleared: its list of prefetches is long. */
     p.job = job;
@@ -209,12 +227,13 @@ static void run_tiled(const product_job *job, product_task task, void *workspace
     p.at = lay_out_tiled(job, task.rows);
     p.strip.panels = p.workspace = workspace;
     p.strip.sums_pitch = p.at.sums_pitch;
-    for (p.block = block_at(job, task, task.column, 0); p.block.lines > 0; p.block = p.next_block) {
-        const int64_t deeper = p.block.first + p.block.depth;
-        p.next_block = deeper < job->depth ? block_at(job, task, p.block.line, deeper)
-                                           : block_at(job, task, p.block.line + p.block.lines, 0);
-        multiply_block(&p);
-    }
+    const int64_t end = task.column + task.columns;
+    for (int64_t column = task.column; column < end; column += job->block_columns)
+        for (int64_t first = 0; first < job->depth; first += job->block_depth) {
+            p.block = (piece){column, at_most(job->block_columns, end - column), first,
+                              at_most(job->block_depth, job->depth - first)};
+            multiply_block(&p);
+        }
 }
 
 #endif

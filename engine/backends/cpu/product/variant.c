@@ -1,12 +1,17 @@
 /* The loops of matrix products, for one precision of the sums and one instruction set. */
+#include "dots.h"
+#include "sweeps.h"
 #include "tiled.h"
-#include "vector.h"
 
 #include <pthread.h>
 
 static void fill_tables(void) {
 #if TL_REAL_BITS == 32
     for (int scale = 0; scale < 256; scale++) scale_values[scale] = tl_mx_scale(scale);
+#endif
+#if HAS_HALVES
+    for (int format = 0; format < TL_MX_FORMAT_COUNT; format++)
+        for (int scale = 0; scale < 256; scale++) halves_set(format, scale);
 #endif
 #if FP4_HAS_TABLES
     for (int scale = 0; scale < 256; scale++)

@@ -1,12 +1,15 @@
-/* The methods for few rows, which read each weight once and decode it in registers. */
-#ifndef TL_CPU_PRODUCT_VECTOR_H
-#define TL_CPU_PRODUCT_VECTOR_H
+/* The method for few rows and contiguous lines: each weight is read once and decoded in registers.
+ */
+#ifndef TL_CPU_PRODUCT_DOTS_H
+#define TL_CPU_PRODUCT_DOTS_H
 
 #include "finish.h"
 #include "fp4.h"
+#include "halves.h"
 #include "short.h"
+#include "tile.h"
 
-enum { DOT_LINES = 4, DOT_MOST_ROWS = 4, DOT_COLUMNS = 64 };
+enum { DOT_LINES = 4, DOT_MOST_ROWS = 4, DOT_COLUMNS = 64, SCALE_OF_ONE = 127 };
 
 /* Rows of `left`, decoded and in whole blocks, times DOT_LINES lines of `right`. */
 typedef struct dots {
@@ -27,24 +30,15 @@ TL_INLINE ptrdiff_t block_bytes(int encoding) {
     return TL_MX_BLOCK * encoding_size(encoding);
 }
 
-/* Keeps a vector that several products use in a register, where the compiler would load it anew. */
-TL_INLINE vec held(vec x) {
-#if defined(__x86_64__) && !defined(TL_SIMD_PORTABLE)
-    __asm__("" : "+v"(x));
-#endif
-    return x;
-}
-
 /* Each sum is two chains if there is one row, since one alone would wait for itself. */
 typedef vec dot_sums[DOT_LINES][DOT_MOST_ROWS];
 
 TL_INLINE void add_products(vec sums[DOT_MOST_ROWS], int rows, const dots *d, const real *x, int v,
                             vec weights) {
-    if (rows > 1) weights = held(weights);
     TL_UNROLL
     for (int i = 0; i < rows; i++) {
         const int chain = rows == 1 ? v % 2 : i;
-        sums[chain] = vec_fma(vec_load(x + i * d->pitch + v * LANES), weights, sums[chain]);
+        sums[chain] = vec_accumulate_at(weights, x + i * d->pitch + v * LANES, sums[chain]);
     }
 }
 
@@ -59,6 +53,19 @@ TL_INLINE void add_block(vec sums[DOT_MOST_ROWS], int encoding, int rows, const 
         return;
     }
 #endif
+#if HAS_HALVES
+    if (halves_format(encoding) >= 0) {
+        TL_UNROLL
+        for (int part = 0; part < 2; part++) {
+            vec weights[HALVES_VECTORS];
+            halves_decode(halves_format(encoding), block, part, scale, weights);
+            TL_UNROLL
+            for (int v = 0; v < HALVES_VECTORS; v++)
+                add_products(sums, rows, d, x, part * HALVES_VECTORS + v, weights[v]);
+        }
+        return;
+    }
+#endif
     enum { UNROLLED = TL_SIMD_FUSED && BLOCK_VECTORS > 2 ? 4 : 2 };
     for (int first = 0; first < BLOCK_VECTORS; first += UNROLLED) {
         TL_UNROLL
@@ -66,6 +73,32 @@ TL_INLINE void add_block(vec sums[DOT_MOST_ROWS], int encoding, int rows, const 
             add_products(sums, rows, d, x + first * LANES, v,
                          decode(encoding, block, first + v, scale));
     }
+}
+
+/* The blocks that end at `ends`. Decoding these costs little, so what counts is that all lines
+ * share each load of a row. */
+TL_INLINE void add_wide_blocks(dot_sums sums, int encoding, int rows, int count, const dots *d,
+                               const real *x, const char *const ends[DOT_LINES]) {
+    TL_UNROLL
+    for (int v = 0; v < BLOCK_VECTORS; v++) {
+        vec weights[DOT_LINES];
+        TL_UNROLL
+        for (int j = 0; j < count; j++)
+            weights[j] = decode(encoding, ends[j], v - BLOCK_VECTORS, 0);
+        TL_UNROLL
+        for (int i = 0; i < rows; i++) {
+            const int chain = rows == 1 ? v % 2 : i;
+            const vec shared = vec_load(x + i * d->pitch + v * LANES);
+            TL_UNROLL
+            for (int j = 0; j < count; j++)
+                sums[j][chain] = vec_accumulate(shared, weights[j], sums[j][chain]);
+        }
+    }
+}
+
+TL_INLINE void prefetch_scales(const dots *d, const uint8_t *scales) {
+    for (int64_t at = 0; at < d->blocks; at += 64)
+        __builtin_prefetch(scales + 2 * DOT_LINES * d->right->scale_line + at);
 }
 
 /* to[i * DOT_COLUMNS + j] = row i times line `lines[j]`, over the whole blocks. */
@@ -79,29 +112,76 @@ TL_INLINE void dots_as(int encoding, int rows, int count, const dots *d, const i
     for (int j = 0; j < count; j++) {
         from[j] = right->first + lines[j] * right->line;
         if (encoding >= ENCODING_MX) scales[j] = right->scales + lines[j] * right->scale_line;
+        if (encoding >= ENCODING_MX) prefetch_scales(d, scales[j]);
         TL_UNROLL
         for (int i = 0; i < DOT_MOST_ROWS; i++) sums[j][i] = vec_zero();
     }
     const ptrdiff_t bytes = block_bytes(encoding), next = DOT_LINES * right->line;
-    for (int64_t block = 0; block < d->blocks; block++) {
+    const real *x = d->rows;
+    for (int64_t block = 0, blocks = d->blocks; block < blocks; block++, x += TL_MX_BLOCK) {
         TL_UNROLL
         for (int j = 0; j < count; j++) {
-            const char *at = from[j] + block * bytes;
             /* Lines are short for the hardware's prefetcher, so ask for the next ones. */
             TL_UNROLL
             for (int ahead = 0; ahead < bytes; ahead += 64)
-                __builtin_prefetch((const char *)((uintptr_t)at + next + ahead), 0, 2);
-            add_block(sums[j], encoding, rows, d, d->rows + block * TL_MX_BLOCK, at,
-                      encoding >= ENCODING_MX ? scales[j][block] : 0);
+                if (bytes < 128 || rows > 1) __builtin_prefetch(from[j] + next + ahead);
+            if (encoding > ENCODING_F16)
+                add_block(sums[j], encoding, rows, d, x, from[j],
+                          encoding >= ENCODING_MX ? scales[j][block] : SCALE_OF_ONE);
+            from[j] = opaque(from[j] + bytes);
+        }
+        if (encoding <= ENCODING_F16) add_wide_blocks(sums, encoding, rows, count, d, x, from);
+    }
+    TL_UNROLL
+    for (int i = 0; i < rows; i++) {
+        vec each[DOT_LINES];
+        TL_UNROLL
+        for (int j = 0; j < count; j++) each[j] = rows == 1 ? sums[j][0] + sums[j][1] : sums[j][i];
+        if (count == BLOCK_LANES) store_sums(to + i * DOT_COLUMNS, each);
+        TL_UNROLL
+        for (int j = 0; j < count; j++)
+            if (count != BLOCK_LANES) to[i * DOT_COLUMNS + j] = vec_sum(each[j]);
+    }
+}
+
+#ifdef FP4_HAS_STAGES
+/* One row times two lines of MXFP4, with each block's table look-ups a step ahead of its products.
+ */
+static void dot_fp4_pair(const dots *d, const int64_t lines[2], real *to) {
+    const product_lines *right = d->right;
+    const ptrdiff_t bytes = block_bytes(ENCODING_MX + TL_MXFP4), next = DOT_LINES * right->line;
+    const char *from[2];
+    const uint8_t *scales[2];
+    fp4_stage ready[2];
+    vec sums[2][DOT_MOST_ROWS] = {0}, weights[BLOCK_VECTORS];
+    TL_UNROLL
+    for (int j = 0; j < 2; j++) {
+        from[j] = opaque(right->first + lines[j] * right->line);
+        scales[j] = opaque(right->scales + lines[j] * right->scale_line);
+        ready[j] = fp4_look_up(fp4_fetch(from[j], scales[j][0]));
+        prefetch_scales(d, scales[j]);
+    }
+    const real *x = d->rows;
+    for (int64_t block = 1, blocks = d->blocks; block < blocks; block++, x += TL_MX_BLOCK) {
+        __builtin_prefetch(from[0] + next + 2 * block * bytes);
+        TL_UNROLL
+        for (int j = 0; j < 2; j++) {
+            const fp4_stage fetched = fp4_fetch(from[j] + block * bytes, scales[j][block]);
+            fp4_weights(ready[j], weights);
+            TL_UNROLL
+            for (int v = 0; v < BLOCK_VECTORS; v++) add_products(sums[j], 1, d, x, v, weights[v]);
+            ready[j] = fp4_look_up(fetched);
         }
     }
     TL_UNROLL
-    for (int j = 0; j < count; j++) {
+    for (int j = 0; j < 2; j++) {
+        fp4_weights(ready[j], weights);
         TL_UNROLL
-        for (int i = 0; i < rows; i++)
-            to[i * DOT_COLUMNS + j] = vec_sum(rows == 1 ? sums[j][0] + sums[j][1] : sums[j][i]);
+        for (int v = 0; v < BLOCK_VECTORS; v++) add_products(sums[j], 1, d, x, v, weights[v]);
+        to[j] = vec_sum(sums[j][0] + sums[j][1]);
     }
 }
+#endif
 
 /* Lines past the last are computed as the last. */
 TL_INLINE void dot_columns_as(int encoding, int rows, const dots *d, int64_t first, int64_t columns,
@@ -111,6 +191,13 @@ TL_INLINE void dot_columns_as(int encoding, int rows, const dots *d, int64_t fir
         int64_t lines[DOT_LINES];
         TL_UNROLL
         for (int i = 0; i < count; i++) lines[i] = first + at_most(j + i, columns - 1);
+#ifdef FP4_HAS_STAGES
+        if (uses_fp4_tables(encoding) && rows == 1 && d->blocks > 0) {
+            dot_fp4_pair(d, lines, to + j);
+            dot_fp4_pair(d, lines + 2, to + j + 2);
+            continue;
+        }
+#endif
         dots_as(encoding, rows, count, d, lines, to + j);
     }
 }
@@ -133,20 +220,32 @@ __attribute__((noinline)) static void dot_columns(int rows, const dots *d, int64
 #undef DOTS
 }
 
-/* Adds the elements after the last whole block. */
-static void add_tails(const product_job *job, const dots *d, product_task part, real *sums) {
-    const int64_t first = d->blocks * TL_MX_BLOCK, count = job->depth - first;
+/* A row times a line, from depth `first` on, in the plain way. */
+static real plain_dot(const product_job *job, const real *x, int64_t line, int64_t first) {
     _Alignas(TL_SIMD_BYTES) real weights[TL_MX_BLOCK];
-    for (int64_t j = 0; j < part.columns; j++) {
-        read_line(&job->right, part.column + j, first, count, weights);
-        for (int64_t i = 0; i < part.rows; i++) {
-            const real *x = d->rows + i * d->pitch + first;
-            vec sum = vec_zero();
-            for (int64_t at = 0; at < count; at += LANES)
-                sum = vec_fma(vec_load(x + at), vec_load(weights + at), sum);
-            sums[i * DOT_COLUMNS + j] += vec_sum(sum);
-        }
+    vec sum = vec_zero();
+    for (; first < job->depth; first += TL_MX_BLOCK) {
+        const int64_t count = at_most(TL_MX_BLOCK, job->depth - first);
+        read_line(&job->right, line, first, count, weights);
+        for (int64_t at = 0; at < count; at += LANES)
+            sum = vec_fma(vec_load(x + first + at), vec_load(weights + at), sum);
     }
+    return vec_sum(sum);
+}
+
+/* Adds the elements after the last whole block, and makes again what halves.h could not. */
+static void complete_sums(const product_job *job, const dots *d, product_task part, real *sums) {
+    const int encoding = job->right.encoding;
+    const bool doubts_nan = encoding >= ENCODING_MX && halves_format(encoding) >= 0;
+    const int64_t whole = d->blocks * TL_MX_BLOCK;
+    for (int64_t i = 0; (doubts_nan || whole < job->depth) && i < part.rows; i++)
+        for (int64_t j = 0; j < part.columns; j++) {
+            real *sum = &sums[i * DOT_COLUMNS + j];
+            if (doubts_nan && __builtin_isnan(*sum))
+                *sum = plain_dot(job, d->rows + i * d->pitch, part.column + j, 0);
+            else if (whole < job->depth)
+                *sum += plain_dot(job, d->rows + i * d->pitch, part.column + j, whole);
+        }
 }
 
 static void order_for_fp4(real *row, int64_t blocks) {
@@ -157,10 +256,6 @@ static void order_for_fp4(real *row, int64_t blocks) {
         for (int place = 0; place < TL_MX_BLOCK; place++)
             row[place] = natural[fp4_element_at(place)];
     }
-}
-
-TL_INLINE ptrdiff_t decoded_pitch(const product_job *job) {
-    return round_up(job->depth, TL_MX_BLOCK) + 64 / sizeof(real);
 }
 
 static size_t dots_workspace_bytes(const product_job *job, product_task largest) {
@@ -187,70 +282,9 @@ static void run_dots(const product_job *job, product_task task, void *workspace)
             d.rows = rows + i * pitch;
             dot_columns(part.rows == 3 ? DOT_MOST_ROWS : (int)part.rows, &d, part.column,
                         part.columns, sums);
-            if (job->depth % TL_MX_BLOCK) add_tails(job, &d, part, sums);
+            complete_sums(job, &d, part, sums);
             finish_rows(job, part, sums, DOT_COLUMNS);
         }
-}
-
-enum { SWEEP_DEPTH = 8, SWEEP_SUMS = 4096 };
-
-/* sums[j] += x[d] * from[d * step][j], for d in order. */
-TL_INLINE void sweep_as(int encoding, int depth, const real *x, const char *from, ptrdiff_t step,
-                        int64_t vectors, real *sums) {
-    vec factors[SWEEP_DEPTH];
-    TL_UNROLL
-    for (int d = 0; d < depth; d++) factors[d] = vec_splat(x[d]);
-    for (int64_t v = 0; v < vectors; v++) {
-        vec sum = vec_load(sums + v * LANES);
-        TL_UNROLL
-        for (int d = 0; d < depth; d++)
-            sum = vec_fma(factors[d], decode(encoding, from + d * step, v, 0), sum);
-        vec_store(sums + v * LANES, sum);
-    }
-}
-
-static void sweep(const product_lines *right, int64_t depth, const real *x, const char *from,
-                  int64_t columns, real *sums) {
-    const int64_t whole = depth == SWEEP_DEPTH ? columns / LANES : 0;
-#define SWEEP(constant) sweep_as(constant, SWEEP_DEPTH, x, from, right->step, whole, sums)
-    if (whole) switch (right->encoding) {
-            PLAIN_ENCODINGS(SWEEP)
-        }
-#undef SWEEP
-    for (int64_t j = whole * LANES; j < columns; j += FINISH_RUN)
-        for (int64_t d = 0; d < depth; d++) {
-            _Alignas(TL_SIMD_BYTES) real weights[FINISH_RUN];
-            const int64_t count = at_most(FINISH_RUN, columns - j);
-            read_run(right->encoding, from + d * right->step + j * right->size, right->size, count,
-                     weights);
-            sweep_as(ENCODING_REAL, 1, x + d, (const char *)weights, 0, (count + LANES - 1) / LANES,
-                     sums + j);
-        }
-}
-
-static size_t sweeps_workspace_bytes(const product_job *job, product_task largest) {
-    return largest.rows * (decoded_pitch(job) + SWEEP_SUMS) * sizeof(real);
-}
-
-static void run_sweeps(const product_job *job, product_task task, void *workspace) {
-    const product_lines *right = &job->right;
-    const ptrdiff_t pitch = decoded_pitch(job);
-    real *rows = workspace, *sums = rows + task.rows * pitch;
-    for (int64_t i = 0; i < task.rows; i++)
-        read_line(&job->left, task.row + i, 0, job->depth, rows + i * pitch);
-    const int64_t width = task.rows > 1 ? SWEEP_SUMS / 8 : SWEEP_SUMS;
-    for (int64_t j = 0; j < task.columns; j += width) {
-        const product_task part = {task.row, task.rows, task.column + j,
-                                   at_most(width, task.columns - j)};
-        const ptrdiff_t sums_pitch = round_up(part.columns, LANES);
-        memset(sums, 0, task.rows * sums_pitch * sizeof(real));
-        for (int64_t d = 0; d < job->depth; d += SWEEP_DEPTH)
-            for (int64_t i = 0; i < task.rows; i++)
-                sweep(right, at_most(SWEEP_DEPTH, job->depth - d), rows + i * pitch + d,
-                      right->first + part.column * right->size + d * right->step, part.columns,
-                      sums + i * sums_pitch);
-        finish_rows(job, part, sums, sums_pitch);
-    }
 }
 
 #endif
