@@ -5,6 +5,7 @@ backends:
   - cpu
   - {name: openblas, baseline: true}
   - cuda
+  - cublas
   - cusolver
   - hip
   - level-zero
@@ -88,6 +89,19 @@ cases:
   - {workload: mx-quantize, rows: 9, cols: 33, input: extremes, scale: ceil, dtype: f16}
   - {workload: mx-dequantize, rows: 9, cols: 33, input: extremes, matrix: {dtype: [bf16, f16]}}
   - {workload: mx-quantize, rows: 0}
+  # Sizes that fill no tile, vector or block, for one row and for many.
+  - workload: linear
+    n: 37
+    k: 75
+    bias: true
+    matrix:
+      m: [1, 13]
+      weight: [f32, bf16, f16, f8_e4m3, f8_e5m2, mxfp4, mxfp6_e2m3, mxfp6_e3m2, mxfp8_e4m3, mxfp8_e5m2, mxint8]
+  - {workload: linear, n: 70, k: 600, layout: kn, threads: 3, matrix: {m: [3, 67]}}
+  - {workload: linear, m: 13, n: 37, k: 75, weight: bf16, dtype: bf16}
+  - {workload: linear, m: 13, n: 37, k: 75, weight: f16, dtype: f16}
+  - {workload: linear, m: 13, n: 37, k: 75, weight: f64, dtype: f64}
+  - {workload: linear, n: 5, bias: true, matrix: {m: [0, 2], k: [0, 1]}}
   - {workload: mx-roundtrip, rows: 5, cols: 33, matrix: {container: [safetensors, pt2]}}
   - workload: tensor-op
     rows: 37

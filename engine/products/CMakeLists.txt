@@ -3,4 +3,5 @@ add_library(products STATIC blas.c muon.c product.c tuning.c)
 target_link_libraries(products PUBLIC trueline)
 set_target_properties(products PROPERTIES C_VISIBILITY_PRESET hidden)
 
-tl_add_test(linear LABELS kernels SOURCES tests/rig.c tests/values.c)
+tl_add_test(linear LIBRARIES checks products LABELS kernels
+  SOURCES tests/rig.c tests/judge.c tests/tuning.c tests/values.c)

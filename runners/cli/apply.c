@@ -80,8 +80,9 @@ static size_t count_names(const char *const *names) {
     return count;
 }
 
-static bool take_input(application *a, const tl_tensor_list *file, size_t index, tl_error *err) {
-    const char *name = a->def->inputs[index], *path = a->options->in;
+static bool take_input(application *a, const tl_tensor_list *file, const char *name, size_t index,
+                       tl_error *err) {
+    const char *path = a->options->in;
     if (a->op.inputs.count > 1 && !tl_tensor_list_find(file, name))
         return tl_fail(err, TL_E_INPUT, "give a .npz file with every input by name",
                        "%s has no tensor '%s'", path, name);
@@ -97,6 +98,12 @@ static void drop_absent_inputs(application *a, const tl_tensor_list *file) {
         a->op.inputs.count--;
 }
 
+/* A linear without an MX format has no scales, though a bias may follow them. */
+static bool is_unused(const application *a, const tl_tensor_list *file, const char *name) {
+    return strcmp(name, "scales") == 0 && !tl_tensor_list_find(file, name) &&
+           strcmp(tl_attrs_text(a->attrs, "format"), "none") == 0;
+}
+
 static bool read_inputs(application *a, tl_error *err) {
     a->op = (tl_op){sizeof a->op, a->def->name, a->attrs, .outputs = {a->outputs, 0},
                     .inputs = {a->inputs, count_names(a->def->inputs)}};
@@ -108,7 +115,11 @@ static bool read_inputs(application *a, tl_error *err) {
         return false;
     drop_absent_inputs(a, file);
     bool ok = true;
-    for (size_t i = 0; ok && i < a->op.inputs.count; i++) ok = take_input(a, file, i, err);
+    size_t count = 0;
+    for (size_t i = 0; ok && i < a->op.inputs.count; i++)
+        if (!is_unused(a, file, a->def->inputs[i]))
+            ok = take_input(a, file, a->def->inputs[i], count++, err);
+    a->op.inputs.count = count;
     tl_tensor_list_free(file);
     return ok;
 }

@@ -5,7 +5,7 @@
 #include "engine/core/random.h"
 #include "engine/tests/device_rig.h"
 
-#define OUR_DEVICES CPU_LEVELS " " CPU_PORTABLE " opencl"
+#define OUR_DEVICES CPU_LEVELS " " CPU_PORTABLE
 #define ALL_DEVICES OUR_DEVICES " openblas"
 
 typedef enum layout {

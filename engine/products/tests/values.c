@@ -138,14 +138,14 @@ DEVICE_TEST(linear, any_shape_and_strides_give_the_reference, ALL_DEVICES) {
 }
 
 /* Each of these crosses several blocks, tasks or tiles along one size. */
-DEVICE_TEST(linear, long_sizes_give_the_reference, "cpu opencl") {
+DEVICE_TEST(linear, long_sizes_give_the_reference, "cpu " CPU_PORTABLE) {
     static const int64_t sizes[][3] = {{1601, 3, 9}, {2, 4201, 17}, {9, 1700, 40}, {131, 20, 530}};
     for (size_t i = 0; i < 2 * TL_COUNT(sizes); i++) {
         const int64_t *size = sizes[i / 2];
         const layout layouts[] = {BY_ROWS, i % 2 ? BY_COLUMNS : BY_ROWS, BY_ROWS};
         operands o = new_linear("f32", size[0], size[1], size[2], true, layouts, &(tl_random){i});
         for (const char *const *kernel = kernels_of(rig); *kernel; kernel++)
-            cr_assert(expect_reference(rig, &o, *kernel) || size[0] > size[1] || rig->is_peer);
+            cr_assert(expect_reference(rig, &o, *kernel));
         free_operands(&o);
     }
 }
@@ -229,9 +229,9 @@ DEVICE_TEST(matmul, bf16_is_rounded_once, "reference " OUR_DEVICES) {
     free_operands(&o);
 }
 
-DEVICE_TEST(linear, threads_change_no_bit, "cpu") {
+RIG_TEST(cpu, threads_change_no_bit, device_rig_list("cpu", true)) {
     static const int64_t sizes[][3] = {{1, 700, 600}, {21, 300, 300}, {150, 70, 600}};
-    for (size_t i = 0; tl_device_is_host(rig->device) && i < 2 * TL_COUNT(sizes); i++) {
+    for (size_t i = 0; i < 2 * TL_COUNT(sizes); i++) {
         const int64_t *size = sizes[i / 2];
         const layout layouts[] = {BY_ROWS, i % 2 ? BY_COLUMNS : BY_ROWS, BY_ROWS};
         tl_random random = {i};

@@ -9,6 +9,7 @@ tl_add_test(gpu LIBRARIES checks LABELS gpu
 target_sources(test-gpu PRIVATE ${PROJECT_SOURCE_DIR}/engine/tests/mx_rig.c)
 target_sources(test-gpu PRIVATE ${PROJECT_SOURCE_DIR}/engine/tests/tensor_rig.c tensor_ops.c)
 target_sources(test-gpu PRIVATE ${PROJECT_SOURCE_DIR}/engine/tests/optimizer_rig.c)
+target_sources(test-gpu PRIVATE ${PROJECT_SOURCE_DIR}/engine/products/tests/rig.c products.c)
 target_compile_definitions(test-gpu PRIVATE TL_OCLGRIND_ICD="${OCLGRIND_ICD}")
 add_dependencies(test-gpu gpu-altered)
 
@@ -17,6 +18,10 @@ set_tests_properties(eigh-opencl PROPERTIES
   LABELS gpu TIMEOUT 600 ENVIRONMENT TRUELINE_TEST_DEVICES=opencl)
 set_property(TEST gpu eigh-opencl APPEND PROPERTY ENVIRONMENT
   POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/pocl-cache)
+
+add_test(NAME linear-opencl COMMAND test-linear --jobs 1 --filter "@(linear|matmul)/*")
+set_tests_properties(linear-opencl PROPERTIES LABELS gpu TIMEOUT 600 ENVIRONMENT
+  "TRUELINE_TEST_DEVICES=opencl;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/pocl-cache")
 
 add_test(NAME mx-opencl COMMAND test-mx --filter "mx/*")
 set_tests_properties(mx-opencl PROPERTIES LABELS gpu TIMEOUT 600 ENVIRONMENT

@@ -1,6 +1,7 @@
 /* The optimised kernels in Oclgrind, which logs races, stray accesses and divergent barriers. It
  * reports them nowhere else, so these tests read the log, and two plant a fault for it to find. */
 #include "engine/backends/gpu/tests/rig.h"
+#include "engine/products/tests/rig.h"
 #include "engine/tests/mx_rig.h"
 #include "engine/tests/optimizer_rig.h"
 #include "engine/tests/tensor_rig.h"
@@ -72,6 +73,26 @@ Test(oclgrind, mx) {
         mx_check_quantize(&rig, &p);
         mx_check_dequantize(&rig, &p);
         mx_free(&p);
+    }
+    expect_clean(&rig);
+}
+
+Test(oclgrind, products) {
+    static const struct {
+        const char *kernel, *weight;
+        int64_t k;
+        layout how;
+    } cases[] = {{"vector", "mxfp6_e3m2", 75, BY_ROWS},
+                 {"vector", "bf16", 16, BY_ROWS},
+                 {"tile64", "f32", 36, BY_COLUMNS},
+                 {"tile128", "mxfp4", 9, SCATTERED}};
+    use_oclgrind();
+    device_rig rig = gpu_open();
+    for (size_t i = 0; i < TL_COUNT(cases); i++) {
+        const layout layouts[] = {BY_ROWS, cases[i].how, BY_ROWS};
+        operands o = new_linear(cases[i].weight, 3, 6, cases[i].k, true, layouts, &(tl_random){i});
+        cr_expect(expect_reference(&rig, &o, cases[i].kernel));
+        free_operands(&o);
     }
     expect_clean(&rig);
 }
