@@ -25,7 +25,7 @@ static float chain(const float *x, const tl_weights *weights, int64_t row, fault
 }
 
 static void check_judge(const char *weight) {
-    operands o = new_linear(weight, M, N, K, false, (layout[3]){BY_ROWS}, &(tl_random){0});
+    operands o = new_linear(weight, M, N, K, false, (storage[3]){BY_ROWS}, &(tl_random){0});
     tl_attrs *attrs = tl_attrs_new();
     MUST(tl_attrs_set_text(attrs, "format", o.format, &err));
     tl_tensor *inputs[] = {o.inputs, o.inputs + 1, o.inputs + 2}, *y = &o.output;

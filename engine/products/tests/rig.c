@@ -3,7 +3,7 @@
 #include "engine/backends/reference/element.h"
 #include <trueline/mx.h>
 
-tl_tensor new_tensor(tl_dtype dtype, int rank, const int64_t *shape, layout how) {
+tl_tensor new_tensor(tl_dtype dtype, int rank, const int64_t *shape, storage how) {
     tl_tensor tensor;
     MUST(tl_tensor_init(&tensor, dtype, rank, shape, &err));
     const bool turned = rank > 1 && (how == BY_COLUMNS || how == PADDED_COLUMNS);
@@ -54,7 +54,7 @@ static void fill_blocks(tl_mx_format format, const tl_tensor *blocks, const tl_t
 }
 
 operands new_linear(const char *weight, int64_t m, int64_t n, int64_t k, bool has_bias,
-                    const layout x_w_y[3], tl_random *random) {
+                    const storage x_w_y[3], tl_random *random) {
     operands o = {"linear",
                   "none",
                   NULL,

@@ -8,17 +8,17 @@
 #define OUR_DEVICES CPU_LEVELS " " CPU_PORTABLE
 #define ALL_DEVICES OUR_DEVICES " openblas"
 
-typedef enum layout {
+typedef enum storage {
     BY_ROWS,
     BY_COLUMNS,
     PADDED_ROWS,
     PADDED_COLUMNS,
     SCATTERED, /* No stride is 1, and some are negative. */
-    LAYOUT_COUNT
-} layout;
+    STORAGE_COUNT
+} storage;
 
 /* With exactly the memory that it spans, which is filled with 0xFF. Free its `data`. */
-tl_tensor new_tensor(tl_dtype dtype, int rank, const int64_t *shape, layout how);
+tl_tensor new_tensor(tl_dtype dtype, int rank, const int64_t *shape, storage how);
 
 /* Small whole numbers, so that every sum is exact in any order; or any numbers in (-1, 1). */
 void fill_whole(const tl_tensor *tensor, tl_random *random);
@@ -32,7 +32,7 @@ typedef struct operands {
 
 /* `weight` names a dtype or an MX format. The numbers are such that sums are exact. */
 operands new_linear(const char *weight, int64_t m, int64_t n, int64_t k, bool has_bias,
-                    const layout x_w_y[3], tl_random *random);
+                    const storage x_w_y[3], tl_random *random);
 void free_operands(operands *o);
 
 bool plan_product(tl_device *device, operands *o, const char *kernel, tl_plan **plan,

@@ -39,7 +39,7 @@ static char *choose(const char *candidate) {
 }
 
 static bool runs(const char *candidate, const char *kernel, int64_t n) {
-    operands o = new_linear("f32", 3, n, 50, false, (layout[3]){BY_ROWS}, &(tl_random){0});
+    operands o = new_linear("f32", 3, n, 50, false, (storage[3]){BY_ROWS}, &(tl_random){0});
     tl_plan *plan;
     MUST(plan_product(rig.device, &o, kernel, &plan, &err));
     const bool found = strstr(tl_plan_kernel(plan), candidate);
@@ -60,7 +60,7 @@ Test(tuning, a_choice_holds_for_its_class_and_threads_unless_a_kernel_is_named) 
 Test(tuning, the_default_stands_in_for_a_cached_candidate_but_not_for_a_pinned_one) {
     choose("of_a_later_release");
     cr_expect(runs("vector", "auto", 40));
-    operands o = new_linear("f32", 3, 40, 50, false, (layout[3]){BY_ROWS}, &(tl_random){0});
+    operands o = new_linear("f32", 3, 40, 50, false, (storage[3]){BY_ROWS}, &(tl_random){0});
     tl_error why;
     cr_expect_not(run_product(&rig, &o, "tile64", &why));
     cr_expect_eq(why.code, TL_E_UNSUPPORTED);

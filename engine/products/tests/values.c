@@ -6,7 +6,7 @@
 static const char *const weights[] = {"f32",        "bf16",       "f16",        "f8_e4m3",
                                       "f8_e5m2",    "mxfp4",      "mxfp6_e2m3", "mxfp6_e3m2",
                                       "mxfp8_e4m3", "mxfp8_e5m2", "mxint8"};
-static const layout plain[3] = {BY_ROWS, BY_ROWS, BY_ROWS};
+static const storage plain[3] = {BY_ROWS, BY_ROWS, BY_ROWS};
 
 static float *at(const tl_tensor *tensor, int64_t index) {
     return tl_element_address(tensor, index);
@@ -110,8 +110,8 @@ static int64_t draw_size(tl_random *random, int64_t most) {
                                       : 1 + (int64_t)tl_random_below(random, (uint64_t)most);
 }
 
-static layout draw_layout(tl_random *random) {
-    return tl_random_below(random, 3) ? (layout)tl_random_below(random, LAYOUT_COUNT) : BY_ROWS;
+static storage draw_layout(tl_random *random) {
+    return tl_random_below(random, 3) ? (storage)tl_random_below(random, STORAGE_COUNT) : BY_ROWS;
 }
 
 static int trials_on(const device_rig *rig) { return tl_device_is_host(rig->device) ? 264 : 88; }
@@ -126,7 +126,8 @@ DEVICE_TEST(linear, any_shape_and_strides_give_the_reference, ALL_DEVICES) {
     int served = 0;
     for (int trial = 0; trial < trials_on(rig); trial++) {
         tl_random random = tl_random_for(6, trial);
-        const layout layouts[] = {draw_layout(&random), draw_layout(&random), draw_layout(&random)};
+        const storage layouts[] = {draw_layout(&random), draw_layout(&random),
+                                   draw_layout(&random)};
         const int64_t m = draw_size(&random, 40), n = draw_size(&random, 110);
         operands o =
             new_linear(rig->is_peer ? "f32" : weights[trial % TL_COUNT(weights)], m, n,
@@ -142,7 +143,7 @@ DEVICE_TEST(linear, long_sizes_give_the_reference, "cpu " CPU_PORTABLE) {
     static const int64_t sizes[][3] = {{1601, 3, 9}, {2, 4201, 17}, {9, 1700, 40}, {131, 20, 530}};
     for (size_t i = 0; i < 2 * TL_COUNT(sizes); i++) {
         const int64_t *size = sizes[i / 2];
-        const layout layouts[] = {BY_ROWS, i % 2 ? BY_COLUMNS : BY_ROWS, BY_ROWS};
+        const storage layouts[] = {BY_ROWS, i % 2 ? BY_COLUMNS : BY_ROWS, BY_ROWS};
         operands o = new_linear("f32", size[0], size[1], size[2], true, layouts, &(tl_random){i});
         for (const char *const *kernel = kernels_of(rig); *kernel; kernel++)
             cr_assert(expect_reference(rig, &o, *kernel));
@@ -233,7 +234,7 @@ RIG_TEST(cpu, threads_change_no_bit, device_rig_list("cpu", true)) {
     static const int64_t sizes[][3] = {{1, 700, 600}, {21, 300, 300}, {150, 70, 600}};
     for (size_t i = 0; i < 2 * TL_COUNT(sizes); i++) {
         const int64_t *size = sizes[i / 2];
-        const layout layouts[] = {BY_ROWS, i % 2 ? BY_COLUMNS : BY_ROWS, BY_ROWS};
+        const storage layouts[] = {BY_ROWS, i % 2 ? BY_COLUMNS : BY_ROWS, BY_ROWS};
         tl_random random = {i};
         operands o = new_linear("f32", size[0], size[1], size[2], true, layouts, &random);
         for (size_t j = 0; j < o.count; j++) fill_fractions(&o.inputs[j], &random);

@@ -3,7 +3,7 @@
 #include "engine/backends/gpu/testing/core/control.h"
 #include "engine/products/tests/rig.h"
 
-static const layout plain[3] = {BY_ROWS, BY_ROWS, BY_ROWS};
+static const storage plain[3] = {BY_ROWS, BY_ROWS, BY_ROWS};
 
 static void expect_nothing_left(device_rig *rig) {
     device_rig_close(rig);

@@ -81,7 +81,7 @@ Test(oclgrind, products) {
     static const struct {
         const char *kernel, *weight;
         int64_t k;
-        layout how;
+        storage how;
     } cases[] = {{"vector", "mxfp6_e3m2", 75, BY_ROWS},
                  {"vector", "bf16", 16, BY_ROWS},
                  {"tile64", "f32", 36, BY_COLUMNS},
@@ -89,7 +89,7 @@ Test(oclgrind, products) {
     use_oclgrind();
     device_rig rig = gpu_open();
     for (size_t i = 0; i < TL_COUNT(cases); i++) {
-        const layout layouts[] = {BY_ROWS, cases[i].how, BY_ROWS};
+        const storage layouts[] = {BY_ROWS, cases[i].how, BY_ROWS};
         operands o = new_linear(cases[i].weight, 3, 6, cases[i].k, true, layouts, &(tl_random){i});
         cr_expect(expect_reference(&rig, &o, cases[i].kernel));
         free_operands(&o);

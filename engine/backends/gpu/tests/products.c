@@ -2,7 +2,7 @@
 #include "engine/backends/gpu/tests/rig.h"
 #include "engine/products/tests/rig.h"
 
-static const layout plain[3] = {BY_ROWS, BY_ROWS, BY_ROWS};
+static const storage plain[3] = {BY_ROWS, BY_ROWS, BY_ROWS};
 
 Test(products, more_groups_than_a_launch_takes) {
     device_rig rig = gpu_open_altered(CRAMPED);
