@@ -18,8 +18,7 @@ typedef struct loader {
 
 TL_FUNCTION loader loader_of(side from, i64 corner) {
     const i32 t = tl_thread();
-    const bool along = from.encoding >= TL_AS_MX || (from.step < 0 ? -from.step : from.step) <=
-                                                        (from.line < 0 ? -from.line : from.line);
+    const bool along = from.encoding >= TL_AS_MX || (u64)from.step <= (u64)from.line;
     const loader made = {from, corner, along ? t / (DEPTH / 4) : t % (TILE / 4) * 4,
                          along ? t % (DEPTH / 4) * 4 : t / (TILE / 4), along};
     return made;
