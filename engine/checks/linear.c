@@ -65,7 +65,7 @@ void tl_linear_generate(const tl_op *op, uint64_t seed) {
     for (size_t i = 0; i < op->inputs.count; i++) {
         const tl_tensor *input = op->inputs.at[i];
         tl_random random = tl_random_for(seed, i);
-        if (input == weights.scales) {
+        if (weights.scales && input == weights.scales) {
             const int largest = 127 - tl_mx_format_info(weights.format)->emax;
             uint8_t *scales = tl_tensor_address(input);
             for (int64_t j = 0, count = tl_tensor_elements(input); j < count; j++)

@@ -31,7 +31,7 @@ static inline double tl_weight_code_value(tl_mx_format format, int code) {
 
 static inline double tl_weight_read(const tl_weights *weights, int64_t row, int64_t column) {
     const tl_tensor *w = weights->w, *scales = weights->scales;
-    const uint8_t *bytes = tl_tensor_address(w);
+    const uint8_t *bytes = (const uint8_t *)w->data + w->offset;
     if (!scales)
         return tl_element_read(w->dtype, bytes + (row * w->strides[0] + column * w->strides[1]) *
                                                      (int64_t)tl_dtype_size(w->dtype));
@@ -39,8 +39,8 @@ static inline double tl_weight_read(const tl_weights *weights, int64_t row, int6
     const int bits = (int)w->shape[2] * 8 / TL_MX_BLOCK, first = (int)(column % TL_MX_BLOCK) * bits;
     bytes += row * w->strides[0] + block * w->strides[1] + first / 8 * w->strides[2];
     const int both = bytes[0] | (first % 8 + bits > 8 ? bytes[w->strides[2]] << 8 : 0);
-    const uint8_t *scale = (const uint8_t *)tl_tensor_address(scales) + row * scales->strides[0] +
-                           block * scales->strides[1];
+    const uint8_t *scale = (const uint8_t *)scales->data + scales->offset +
+                           row * scales->strides[0] + block * scales->strides[1];
     return (float)(tl_weight_code_value(weights->format, both >> first % 8 & ((1 << bits) - 1)) *
                    tl_float8_value(TL_F8_E8M0, *scale));
 }
