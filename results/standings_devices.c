@@ -75,11 +75,10 @@ static void rank(const ranking *r) {
         while (end < s->cases.count && entries[end].first == entries[start].first) end++;
         score_case(r, entries + start, end - start, of_baseline == SIZE_MAX ? 0 : of_baseline);
     }
-    for (size_t i = 0; i < s->merged.backend_count; i++) {
-        tl_standing *device = r->wins[i] ? &s->devices[r->device_of[i]] : NULL;
-        if (device && r->wins[i] > r->wins[device->mostly]) device->mostly = i;
-    }
-    for (size_t i = 0; i < s->device_count; i++) {
+    for (size_t i = 0; s->devices && i < s->device_count; i++) {
+        for (size_t k = 0; k < s->merged.backend_count; k++)
+            if (r->device_of[k] == i && r->wins[k] > r->wins[s->devices[i].mostly])
+                s->devices[i].mostly = k;
         const score *own = &r->scores[i];
         s->devices[i].speed = tl_ratio_mean_value(&own->speed);
         s->devices[i].limit_fraction =
@@ -87,7 +86,7 @@ static void rank(const ranking *r) {
         s->devices[i].allowed_speed =
             own->allowed.count == s->common_cases ? tl_geomean_value(&own->allowed) : NAN;
     }
-    qsort(s->devices, s->device_count, sizeof *s->devices, fastest_first);
+    if (s->devices) qsort(s->devices, s->device_count, sizeof *s->devices, fastest_first);
 }
 
 bool tl_standings_rank_devices(tl_standings *s) {

@@ -90,7 +90,8 @@ static bool connect(tl_store *store, tl_store_mode mode, tl_error *err) {
     if (!name) return tl_fail_memory(err);
     /* Readers ask for write access too, to undo a killed writer's transaction. SQLite settles for
      * less if the file is read-only. */
-    const int flags = SQLITE_OPEN_READWRITE | (mode == TL_STORE_WRITE ? SQLITE_OPEN_CREATE : 0);
+    const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
+                      (mode == TL_STORE_WRITE ? SQLITE_OPEN_CREATE : 0);
     const int code = sqlite3_open_v2(name, &store->db, flags, NULL);
     sqlite3_free(name);
     if (code != SQLITE_OK) return tl_sql_fail(store, err);

@@ -123,6 +123,12 @@ static json_object *add_series(tl_gathering *g, const char *key, tl_series like)
     return series->suite && series->case_name && !series->unit == !like.unit ? place : NULL;
 }
 
+static bool is_same(const tl_series *a, const tl_series *b) {
+    return !strcmp(a->case_name, b->case_name) && !strcmp(a->suite, b->suite) &&
+           !strcmp(a->backend, b->backend) && !strcmp(a->machine, b->machine) &&
+           (a->unit && b->unit ? !strcmp(a->unit, b->unit) : a->unit == b->unit);
+}
+
 bool tl_gather_reading(tl_gathering *g, const tl_source *source, tl_raw_reading raw) {
     if (!isfinite(raw.value)) return true;
     const tl_series like = {(char *)newest_name(g, raw.suite),
@@ -131,12 +137,15 @@ bool tl_gather_reading(tl_gathering *g, const tl_source *source, tl_raw_reading 
                             source->machine,
                             (char *)raw.unit,
                             .higher_is_better = raw.better && strcmp(raw.better, "higher") == 0};
-    const char *key = key_of(g, &like);
-    json_object *place = key ? tl_json_member(g->places, key) : NULL;
-    if (!key || (!place && !(place = add_series(g, key, like)))) return false;
-    const int64_t index = json_object_get_int64(place);
-    if (index < 0) return true;
-    tl_series *series = &g->history->series[index];
+    /* Runs list their cases in the same order, which saves most look-ups. */
+    if (g->next >= g->history->series_count || !is_same(&g->history->series[g->next], &like)) {
+        const char *key = key_of(g, &like);
+        json_object *place = key ? tl_json_member(g->places, key) : NULL;
+        if (!key || (!place && !(place = add_series(g, key, like)))) return false;
+        if (json_object_get_int64(place) < 0) return true;
+        g->next = (size_t)json_object_get_int64(place);
+    }
+    tl_series *series = &g->history->series[g->next++];
     tl_reading *reading = tl_append(&series->readings, &series->count, sizeof *reading);
     if (reading) *reading = (tl_reading){raw.value, source};
     return reading;

@@ -11,6 +11,7 @@ typedef struct tl_gathering {
     json_object *used;     /* The old names that some result had. */
     json_object *settings; /* Each setting's text, to the setting. */
     json_object *places;   /* Each series' key, to its index, or to -1 if it is not wanted. */
+    size_t next;           /* The series after the one that got the last reading. */
     char *key;
     size_t key_room;
 } tl_gathering;

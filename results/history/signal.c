@@ -52,12 +52,22 @@ static double estimate_noise(const tl_signal *s) {
     return fmax(fmax(largest * sqrt(squares / kept / 2), of_rounding), largest * 1e-4);
 }
 
+static double lesser(double a, double b) { return a < b ? a : b; }
+static double greater(double a, double b) { return a > b ? a : b; }
+
+/* The least and the greatest of the first four cannot be it, which leaves three. */
+static double median_of_five(const double *v) {
+    const double a = greater(lesser(v[0], v[1]), lesser(v[2], v[3])),
+                 b = lesser(greater(v[0], v[1]), greater(v[2], v[3]));
+    return greater(lesser(a, b), lesser(greater(a, b), v[4]));
+}
+
 static void remove_outliers(const tl_signal *s) {
     double *medians = s->sums;
     for (size_t i = 0; i < s->count; i++) {
         const size_t centred = i < WINDOW / 2 ? 0 : i - WINDOW / 2;
         const size_t begin = centred + WINDOW > s->count ? s->count - WINDOW : centred;
-        medians[i] = tl_signal_median(s, begin, begin + WINDOW);
+        medians[i] = median_of_five(s->at + begin);
     }
     for (size_t i = 0; i < s->count; i++)
         if (fabs(s->at[i] - medians[i]) > OUTLIER_NOISES * s->noise) s->at[i] = medians[i];

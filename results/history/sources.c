@@ -10,10 +10,8 @@ static const char source_rows[] =
     "FROM backends b JOIN runs ON runs.id = b.run_id WHERE kind NOT GLOB 'gate-*' ORDER BY b.id";
 
 static const char reading_rows[] =
-    "backend_id, suite, case_name,"
-    " iif(workload = '" TL_METRIC_WORKLOAD "', json_extract(numerics, '$.value'), median),"
-    " iif(workload = '" TL_METRIC_WORKLOAD "', coalesce(json_extract(params, '$.unit'), ''), NULL),"
-    " iif(workload = '" TL_METRIC_WORKLOAD "', json_extract(params, '$.better'), NULL) "
+    "backend_id, suite, case_name, iif(workload = '" TL_METRIC_WORKLOAD
+    "', numerics, median), params "
     "FROM results WHERE status = 'ok' AND NOT emulated";
 
 typedef struct stored_source {
@@ -25,6 +23,7 @@ typedef struct scan {
     tl_gathering gathering;
     stored_source *sources; /* By id. */
     size_t count;
+    json_object *params; /* Of metrics: each text, to what it says. */
 } scan;
 
 static bool read_source(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err) {
@@ -55,28 +54,53 @@ static int by_id(const void *left, const void *right) {
     return (a->id > b->id) - (a->id < b->id);
 }
 
+static void set_unit(tl_raw_reading *reading, json_object *params) {
+    const char *unit = json_object_get_string(tl_json_member(params, "unit"));
+    reading->unit = unit ? unit : "";
+    reading->better = json_object_get_string(tl_json_member(params, "better"));
+}
+
+/* Parsing JSON for each row would take most of the time. */
+static void read_metric(const scan *s, const char *numerics, const char *params,
+                        tl_raw_reading *reading) {
+    static const char key[] = "\"value\":";
+    const char *number = strstr(numerics, key);
+    char *end = NULL;
+    const double value = number ? strtod(number += strlen(key), &end) : NAN;
+    reading->value = end == number ? NAN : value;
+    json_object *parsed = tl_json_member(s->params, params);
+    if (!parsed && (parsed = json_tokener_parse(params)))
+        json_object_object_add(s->params, params, parsed);
+    set_unit(reading, parsed);
+}
+
 static bool read_reading(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err) {
     (void)store;
     scan *s = target;
     const stored_source key = {.id = sqlite3_column_int64(row, 0)};
     const stored_source *found =
         s->count ? bsearch(&key, s->sources, s->count, sizeof key, by_id) : NULL;
-    if (!found || sqlite3_column_type(row, 3) == SQLITE_NULL) return true;
-    const tl_raw_reading reading = {tl_sql_text(row, 1), tl_sql_text(row, 2),
-                                    (const char *)sqlite3_column_text(row, 4), tl_sql_text(row, 5),
-                                    sqlite3_column_double(row, 3)};
+    const int type = sqlite3_column_type(row, 3);
+    if (!found || type == SQLITE_NULL) return true;
+    tl_raw_reading reading = {.suite = tl_sql_text(row, 1), .case_name = tl_sql_text(row, 2)};
+    if (type == SQLITE_TEXT)
+        read_metric(s, tl_sql_text(row, 3), tl_sql_text(row, 4), &reading);
+    else
+        reading.value = sqlite3_column_double(row, 3);
     return tl_gather_reading(&s->gathering, found->source, reading) || tl_fail_memory(err);
 }
 
 bool tl_history_of_store(tl_store *store, const tl_history_rules *rules, tl_history *history,
                          tl_error *err) {
-    scan s = {0};
+    scan s = {.params = json_object_new_object()};
     const bool ok =
-        tl_gathering_begin(&s.gathering, rules, history, err) && tl_sql_exec(store, "BEGIN", err) &&
+        tl_gathering_begin(&s.gathering, rules, history, err) &&
+        (s.params || tl_fail_memory(err)) && tl_sql_exec(store, "BEGIN", err) &&
         tl_sql_end(store,
                    tl_sql_read_rows(store, NULL, source_rows, 0, read_source, &s, err) &&
                        tl_sql_read_rows(store, NULL, reading_rows, 0, read_reading, &s, err),
                    err);
+    json_object_put(s.params);
     free(s.sources);
     return tl_gathering_end(&s.gathering, ok, err);
 }
@@ -84,9 +108,7 @@ bool tl_history_of_store(tl_store *store, const tl_history_rules *rules, tl_hist
 static tl_raw_reading reading_of(const tl_result *result) {
     tl_raw_reading reading = {result->suite, result->case_name, .value = result->seconds.median};
     if (strcmp(result->workload, TL_METRIC_WORKLOAD) != 0) return reading;
-    const char *unit = json_object_get_string(tl_json_member(result->params, "unit"));
-    reading.unit = unit ? unit : "";
-    reading.better = json_object_get_string(tl_json_member(result->params, "better"));
+    set_unit(&reading, result->params);
     reading.value = tl_json_number(tl_json_member(result->numerics, "value"));
     return reading;
 }

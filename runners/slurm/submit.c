@@ -50,7 +50,7 @@ static bool choose_targets(const tl_options *options, plan *p, tl_error *err) {
         if (is_chosen(&options->target_names, owner->targets[i].name))
             p->targets[p->count++] = owner->targets[i];
     for (size_t i = 0; i < p->count; i++)
-        for (const char *const *pair = p->targets[i].vars; *pair; pair++)
+        for (const char *const *pair = p->targets[i].vars; pair && *pair; pair++)
             if (!tl_suites_declare(&p->suites, *pair))
                 return tl_fail(
                     err, TL_E_INPUT,
