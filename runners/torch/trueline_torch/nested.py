@@ -77,7 +77,7 @@ class NestedCase(Case):
         capturing = (
             modes.CUDAGraphCaptureControlFlowOpDispatchMode if modes else contextlib.nullcontext
         )
-        graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()  # type: ignore[no-untyped-call]
+        graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
         self.device.synchronize()
         with torch.cuda.stream(stream), warming():
             self.eager(*self.arguments)
