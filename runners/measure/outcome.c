@@ -30,8 +30,7 @@ static void add_verdict(tl_outcome *outcome, const tl_verdict *verdict) {
 static void write_note(tl_outcome *outcome, const tl_trial *trial, const char *limit_note) {
     const char *throttled = tl_json_string(trial->metrics, "throttled"), **note = &outcome->note;
     tl_text_set(note, "%s", outcome->entrant->spec == &tl_no_backend ? TL_NO_REFERENCE : "");
-    if (outcome->first && outcome->first->unverified)
-        tl_text_add(note, "unverified: %s", outcome->first->unverified);
+    if (outcome->first && outcome->first->note) tl_text_add(note, "%s", outcome->first->note);
     if (outcome->printed) tl_text_add(note, "the worker printed: %s", outcome->printed);
     if (outcome->bits_vary && trial->status == TL_STATUS_OK)
         tl_text_add(note, "its output differs from call to call");

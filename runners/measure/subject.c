@@ -36,7 +36,7 @@ void tl_verdict_free(tl_verdict *verdict) {
     json_object_put(verdict->tolerances);
     json_object_put(verdict->usual_tolerances);
     free(verdict->wrong);
-    free(verdict->unverified);
+    free(verdict->note);
     free(verdict);
 }
 
@@ -96,10 +96,17 @@ void tl_verdict_wrong(tl_verdict *verdict, const char *format, ...) {
     va_end(args);
 }
 
-void tl_verdict_unverified(tl_verdict *verdict, const char *why) {
-    tl_json_set_real(verdict->numerics, "unverified", 1);
-    free(verdict->unverified);
-    verdict->out_of_memory |= !(verdict->unverified = strdup(why));
+void tl_verdict_note(tl_verdict *verdict, const char *format, ...) {
+    char text[1200], *earlier = verdict->note;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    if (asprintf(&verdict->note, "%s%s%s", earlier ? earlier : "", earlier ? "; " : "", text) < 0) {
+        verdict->note = NULL;
+        verdict->out_of_memory = true;
+    }
+    free(earlier);
 }
 
 void tl_verdict_measure(tl_verdict *verdict, const char *name, double value, double limit,

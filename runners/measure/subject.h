@@ -14,7 +14,7 @@ struct tl_verdict {
     json_object *numerics, *tolerances;
     json_object *usual_tolerances; /* The workload's own, whatever the case sets. */
     char *wrong;                   /* Why; NULL if the output is right. */
-    char *unverified;              /* Why nothing could say; NULL if something did. */
+    char *note;                    /* For the reader of the result; or NULL. */
     bool out_of_memory;
     tl_verdict *next;
 };
@@ -44,7 +44,7 @@ typedef bool tl_judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *ver
 tl_verdict *tl_subject_new_verdict(const tl_subject *subject, tl_hash output, tl_error *err);
 const tl_verdict *tl_subject_keep_verdict(tl_subject *subject, tl_verdict *verdict, bool judged,
                                           tl_error *err);
-void tl_verdict_unverified(tl_verdict *verdict, const char *why);
+void tl_verdict_note(tl_verdict *verdict, const char *format, ...) TL_PRINTF(2, 3);
 void tl_verdict_free(tl_verdict *verdict); /* One that is not kept. */
 
 /* Idle OpenMP threads spin for a while, and would take a core from the worker. */

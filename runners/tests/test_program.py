@@ -155,6 +155,7 @@ def test_against_stores_error_and_agreement(trueline, tmp_path):
     agreement = np.mean(changed.argmax(1) == original.argmax(1))
     assert result["numerics"]["against_error"] == pytest.approx(error, rel=1e-4)
     assert result["numerics"]["top1_agreement"] == agreement < 1
+    assert f"top-1 agreement of {agreement:.1%}" in result["note"]
     metrics = result["rounds"][0]["metrics"]
     assert (metrics["packed_products"], metrics["graph_breaks"]) == (1, 0)
     assert metrics["capture_seconds"] > 0 and metrics["peak_bytes"] >= x.nbytes

@@ -166,7 +166,8 @@ static bool judge_against_reference(tl_case *c, const tl_program_call *call,
                                     const tl_tensor_list *outputs, tl_verdict *verdict,
                                     tl_error *err) {
     if (call->outline.unsupported.code) {
-        tl_verdict_unverified(verdict, call->outline.unsupported.cause);
+        tl_verdict_measure(verdict, "unverified", 1, INFINITY, NULL);
+        tl_verdict_note(verdict, "unverified: %s", call->outline.unsupported.cause);
         return true;
     }
     if (!find_outputs(c, call, "reference", verdict, &c->yardsticks[0], err)) return false;

@@ -1,5 +1,6 @@
 #include "runners/workloads/program_judge.h"
 #include "engine/backends/reference/element.h"
+#include "runners/measure/subject.h"
 #include <string.h>
 
 /* A case's tensors are row-major. A complex number counts as two real ones. */
@@ -116,6 +117,10 @@ void tl_program_measure_against(const tl_tensor_list *outputs, const tl_tensor_l
         const double agreement = top1_agreement(given, wanted);
         tl_verdict_measure(verdict, "top1_agreement", agreement, INFINITY, name);
         tl_verdict_measure(verdict, "top1_disagreement", 1 - agreement, INFINITY, name);
+        tl_verdict_note(
+            verdict,
+            "against the original, %s has an error of %.3g and a top-1 agreement of %.1f%%", name,
+            found.relative, 100 * agreement);
         is_first = false;
     }
 }

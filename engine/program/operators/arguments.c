@@ -97,7 +97,7 @@ static aten_name split_name(const char *name) {
 bool tl_operator_is_in_place(const json_object *node) {
     const aten_name parts = split_name(tl_operator_name(node));
     return (parts.in_place && strcmp(parts.base, "detach") != 0) ||
-           strstr(parts.overload, "out") != NULL;
+           strstr(parts.overload, ".out") || strstr(parts.overload, "_out");
 }
 
 static const tl_operator *find_overload(const aten_name *parts) {

@@ -49,6 +49,14 @@ DEVICE_TEST(sessions, each_shape_is_captured_once_and_shares_the_buffers, DEVICE
     end(&t);
 }
 
+Test(sessions, only_operators_that_write_give_a_model_state) {
+    tl_model *writing = sample_load(counter),
+             *pure = sample_load(UNARY("out", "to.dtype_layout", "x"));
+    cr_assert(tl_model_has_state(writing) && !tl_model_has_state(pure));
+    tl_model_free(writing);
+    tl_model_free(pure);
+}
+
 DEVICE_TEST(sessions, a_stance_runs_later_shapes_eagerly, "cpu") {
     trial t;
     begin(&t, rig, counter, TL_MODE_GRAPH, TL_STANCE_EAGER_ON_RECAPTURE);
