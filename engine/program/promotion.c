@@ -24,7 +24,7 @@ static tl_dtype promote_pair(tl_lowering *l, tl_dtype a, tl_dtype b) {
 }
 
 static tl_dtype dtype_of_number(const tl_value *value) {
-    if (value->kind == TL_VALUE_ITEM) return value->tensor->dtype;
+    if (value->tensor) return value->tensor->dtype;
     return value->kind == TL_VALUE_BOOL ? TL_BOOL : value->kind == TL_VALUE_INT ? TL_I64 : TL_F64;
 }
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are strings that join. */
 /* Pieces of a graph's JSON. Each ends in a comma, which json-c allows before a closing bracket. */
 #define NAMED(name) "{\"name\":\"" name "\"},"
 #define VALUE(name) "{\"as_tensor\":{\"name\":\"" name "\"}},"
@@ -73,6 +74,7 @@ static const char mlp[] =
 #define GPT2_LAYERS(w)                                                                             \
     {{"ln1", w, 0}, {"qkv", 3 * (w), w}, {"proj", w, w}, {"ln2", w, 0}, {"up", 4 * (w), w},        \
      {"down", w, 4 * (w)}}
+/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
 typedef struct layer {
