@@ -32,5 +32,5 @@ cases:
   # Models.
   - {shapes: gpt2, algorithm: adamw, dtype: bf16, rounds: 2}
   - {shapes: resnet50, algorithm: sgd, momentum: 0.9, weight_decay: 0.0001, rounds: 2}
-  # One matrix of 1024 by 1024.
-  - {algorithm: muon, size: 1048576, rounds: 2}
+  # One matrix of 1024 by 1024. On a CPU without bf16 dot products, PyTorch takes minutes over it.
+  - {algorithm: muon, size: 1048576, rounds: 1}
