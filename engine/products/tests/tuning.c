@@ -70,6 +70,7 @@ Test(tuning, the_default_stands_in_for_a_cached_candidate_but_not_for_a_pinned_o
 Test(tuning, any_changed_byte_or_cut_is_found) {
     char *text = choose("packx256"), *lines;
     const size_t size = strlen(text);
+    if (size == 0) abort();
     for (size_t at = 0; at < 2 * size; at++) {
         const char flip = (char)(at < size);
         text[at % size] ^= flip;
