@@ -16,6 +16,8 @@ add_library(trueline SHARED
   ops/growth.c memory/growth.c
 )
 target_link_libraries(trueline PRIVATE ${CMAKE_DL_LIBS} Threads::Threads m)
+# A function of the same name in a program must not take the place of one inside the library.
+target_link_options(trueline PRIVATE LINKER:-Bsymbolic-functions)
 set_target_properties(trueline PROPERTIES
   SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${TL_LIB_DIR} INSTALL_RPATH "$ORIGIN")
 install(TARGETS trueline EXPORT trueline LIBRARY DESTINATION lib INCLUDES DESTINATION include)

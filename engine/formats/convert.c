@@ -15,7 +15,7 @@ static bool lay_out(tl_converter *c) {
     return ok;
 }
 
-static bool run_job(tl_converter *c, const tl_batch *batch, tl_convert_job *job) {
+static bool run_job(tl_converter *c, const tl_convert_batch *batch, tl_convert_job *job) {
     if (job->twin && job->changes) {
         job->is_measured = job->twin->is_measured;
         job->signal = job->twin->signal;
@@ -44,7 +44,7 @@ static bool copy_member(tl_converter *c, tl_part *part) {
 }
 
 static bool fill(tl_converter *c) {
-    for (const tl_batch *batch = c->batches; batch < c->batches + c->batch_count; batch++)
+    for (const tl_convert_batch *batch = c->batches; batch < c->batches + c->batch_count; batch++)
         for (size_t i = 0; i < batch->items.count; i++)
             if (!run_job(c, batch, &batch->jobs[i])) return false;
     for (size_t i = 0; i < c->copies.count; i++)
@@ -74,7 +74,7 @@ bool tl_convert(tl_conversion *conversion, tl_error *err) {
                       .err = err};
     const bool ok = c.format && convert(&c);
     if (c.stream) tl_stream_destroy(c.stream);
-    for (size_t i = 0; i < c.batch_count; i++) tl_batch_clear(&c.batches[i]);
+    for (size_t i = 0; i < c.batch_count; i++) tl_convert_clear_batch(&c.batches[i]);
     tl_map_clear(&c.copies, NULL);
     free(c.batches);
     free(c.buffers);

@@ -9,7 +9,7 @@
 
 typedef struct rewriting {
     tl_pt2_editor editor;
-    tl_batch *batch;
+    tl_convert_batch *batch;
     json_object *inputs, *specs, *nodes, *values;
     tl_map changes; /* From the name of a tensor that goes to its job. */
     tl_map runs;    /* From the name of blocks to the nodes that decode them. */
@@ -44,7 +44,7 @@ static bool drop_run(rewriting *r, const tl_pt2_mx_weight *run) {
 }
 
 static bool note_changes(rewriting *r) {
-    const tl_batch *batch = r->batch;
+    const tl_convert_batch *batch = r->batch;
     bool ok = true;
     for (const tl_convert_job *job = batch->jobs; ok && job < batch->jobs + batch->items.count;
          job++)
@@ -115,7 +115,7 @@ static bool rewrite_graph(rewriting *r) {
     return ok && tl_pt2_editor_write(&r->editor, &r->batch->result.metadata);
 }
 
-static bool rewrite_model(tl_pt2_target *target, tl_batch *batch, tl_error *err) {
+static bool rewrite_model(tl_pt2_target *target, tl_convert_batch *batch, tl_error *err) {
     json_object *graph = tl_json_at(batch->model->program, "graph_module.graph", json_type_object);
     rewriting r = {.batch = batch,
                    .inputs = tl_json_at(graph, "inputs", json_type_array),
@@ -133,7 +133,7 @@ static bool rewrite_model(tl_pt2_target *target, tl_batch *batch, tl_error *err)
     return ok || tl_fail_in_member(batch->model->program_member, err);
 }
 
-static bool has_changes(const tl_batch *batch) {
+static bool has_changes(const tl_convert_batch *batch) {
     for (size_t i = 0; i < batch->items.count; i++)
         if (batch->jobs[i].changes) return true;
     return false;
@@ -148,7 +148,8 @@ static bool is_still_stored(const tl_pt2_model *model, const tl_entry *entry) {
     return false;
 }
 
-static bool sort_members(const tl_batch *batch, tl_map *spent, tl_map *needed, tl_error *err) {
+static bool sort_members(const tl_convert_batch *batch, tl_map *spent, tl_map *needed,
+                         tl_error *err) {
     const tl_pt2_model *model = batch->model;
     const tl_storage *edited[] = {model->program_member, model->config_members[TL_PT2_WEIGHTS],
                                   model->config_members[TL_PT2_CONSTANTS]};
@@ -167,7 +168,7 @@ bool tl_convert_lay_out_archive(tl_converter *c) {
     tl_pt2_target target = {&c->output, c->input.pt2->top, c->input.pt2, 0};
     tl_map spent = {0}, needed = {0};
     bool ok = true;
-    for (tl_batch *batch = c->batches; ok && batch < c->batches + c->batch_count; batch++)
+    for (tl_convert_batch *batch = c->batches; ok && batch < c->batches + c->batch_count; batch++)
         ok = (!has_changes(batch) || rewrite_model(&target, batch, c->err)) &&
              sort_members(batch, &spent, &needed, c->err);
     for (size_t i = 0; ok && i < tl_zip_count(c->input.zip); i++) {

@@ -29,7 +29,7 @@ static bool matches(const char *pattern, const tl_convert_job *job, bool exactly
 
 static size_t keep_matching(const tl_converter *c, const char *pattern, bool exactly) {
     size_t count = 0;
-    for (const tl_batch *batch = c->batches; batch < c->batches + c->batch_count; batch++) {
+    for (const tl_convert_batch *batch = c->batches; batch < c->batches + c->batch_count; batch++) {
         for (tl_convert_job *job = batch->jobs; job < batch->jobs + batch->items.count; job++) {
             if (!matches(pattern, job, exactly)) continue;
             job->note = KEPT;
@@ -50,7 +50,7 @@ static void apply_patterns(const tl_converter *c) {
 }
 
 /* An MX weight can change its form only if we know the nodes that decode it. */
-static bool find_reasons(tl_batch *batch, tl_map *reasons, tl_error *err) {
+static bool find_reasons(tl_convert_batch *batch, tl_map *reasons, tl_error *err) {
     bool ok = tl_pt2_find_fixed(batch->model, reasons, err) &&
               tl_pt2_mx_weights(batch->model, &batch->runs, &batch->run_count, err);
     tl_map decoded = {0};
@@ -66,7 +66,7 @@ static bool find_reasons(tl_batch *batch, tl_map *reasons, tl_error *err) {
     return ok;
 }
 
-static bool list_jobs(tl_converter *c, tl_batch *batch) {
+static bool list_jobs(tl_converter *c, tl_convert_batch *batch) {
     const tl_tensor_set *set = batch->model ? &batch->model->set : &c->input.set;
     tl_map reasons = {0};
     bool ok =
@@ -93,7 +93,7 @@ static void print_view(tl_draft *key, const tl_entry *entry) {
 static bool find_twins(tl_converter *c) {
     tl_map first_of_view = {0};
     bool ok = true;
-    for (const tl_batch *batch = c->batches; batch < c->batches + c->batch_count; batch++) {
+    for (const tl_convert_batch *batch = c->batches; batch < c->batches + c->batch_count; batch++) {
         for (tl_convert_job *job = batch->jobs; ok && job < batch->jobs + batch->items.count;
              job++) {
             tl_draft key = {0};
@@ -114,15 +114,15 @@ static bool find_twins(tl_converter *c) {
     return ok;
 }
 
-static tl_entry *add_result(tl_converter *c, tl_batch *batch, const char *stem, const char *ending,
-                            const tl_tensor *layout) {
+static tl_entry *add_result(tl_converter *c, tl_convert_batch *batch, const char *stem,
+                            const char *ending, const tl_tensor *layout) {
     char *name = tl_name_join(stem[0] ? stem : UNNAMED, ending, c->err);
     tl_entry *entry = name ? tl_set_add(&batch->result, name, layout, c->err) : NULL;
     free(name);
     return entry;
 }
 
-static bool plan_quantizing(tl_converter *c, tl_batch *batch, tl_convert_job *job) {
+static bool plan_quantizing(tl_converter *c, tl_convert_batch *batch, tl_convert_job *job) {
     tl_tensor plain = tl_item_layout(&job->from), blocks, scales;
     tl_item *to = &job->to;
     plain.dtype = TL_F32;
@@ -135,7 +135,7 @@ static bool plan_quantizing(tl_converter *c, tl_batch *batch, tl_convert_job *jo
            tl_item_describe(to, to->name, &batch->result.metadata, c->err);
 }
 
-static bool plan_widening(tl_converter *c, tl_batch *batch, tl_convert_job *job) {
+static bool plan_widening(tl_converter *c, tl_convert_batch *batch, tl_convert_job *job) {
     tl_tensor from = tl_item_layout(&job->from), wide;
     if (from.dtype == TL_F4X2 && from.rank == 0) from.shape[from.rank++] = 1;
     if (from.dtype == TL_F4X2) from.shape[from.rank - 1] *= 2;
@@ -144,7 +144,7 @@ static bool plan_widening(tl_converter *c, tl_batch *batch, tl_convert_job *job)
            (job->to.data = add_result(c, batch, job->to.name, "", &wide));
 }
 
-static bool plan_copy(tl_converter *c, tl_batch *batch, tl_convert_job *job) {
+static bool plan_copy(tl_converter *c, tl_convert_batch *batch, tl_convert_job *job) {
     tl_item *to = &job->to;
     const bool as_bytes = to->scales && !c->format->holds_metadata;
     if (as_bytes && (to->format != TL_MXFP4 || to->cols % TL_MX_BLOCK))
@@ -166,7 +166,7 @@ static bool wants_quantizing(const tl_conversion *conversion, const tl_item *ite
     return is_wide_float(item->data->dtype) && item->data->rank >= 2;
 }
 
-static bool plan_job(tl_converter *c, tl_batch *batch, tl_convert_job *job) {
+static bool plan_job(tl_converter *c, tl_convert_batch *batch, tl_convert_job *job) {
     const tl_conversion *conversion = c->conversion;
     const tl_item *from = &job->from;
     const tl_dtype dtype = from->data->dtype;
@@ -189,7 +189,7 @@ static bool plan_job(tl_converter *c, tl_batch *batch, tl_convert_job *job) {
     return job->changes ? plan_widening(c, batch, job) : plan_copy(c, batch, job);
 }
 
-static bool plan_metadata(tl_converter *c, tl_batch *batch) {
+static bool plan_metadata(tl_converter *c, tl_convert_batch *batch) {
     const tl_map *old = batch->model ? &batch->model->set.metadata : &c->input.set.metadata;
     tl_map changed = {0};
     bool ok = true, dropped = false;
@@ -222,7 +222,7 @@ bool tl_convert_plan(tl_converter *c) {
     }
     apply_patterns(c);
     if (c->input.pt2 && !find_twins(c)) return false;
-    for (tl_batch *batch = c->batches; batch < c->batches + count; batch++) {
+    for (tl_convert_batch *batch = c->batches; batch < c->batches + count; batch++) {
         for (tl_convert_job *job = batch->jobs; job < batch->jobs + batch->items.count; job++) {
             if (!plan_job(c, batch, job))
                 return tl_fail_within(c->err, "tensor '%.200s'", job->from.name);
@@ -233,7 +233,7 @@ bool tl_convert_plan(tl_converter *c) {
     return true;
 }
 
-void tl_batch_clear(tl_batch *batch) {
+void tl_convert_clear_batch(tl_convert_batch *batch) {
     tl_map_clear(&batch->items, free);
     tl_set_clear(&batch->result);
     free(batch->jobs);

@@ -6,21 +6,21 @@
 #include "format.h"
 
 /* The jobs for a plain file, or for one model of an archive. */
-typedef struct tl_batch {
+typedef struct tl_convert_batch {
     tl_pt2_model *model; /* Only from a .pt2 to a .pt2, which copies unchanged storages whole. */
     tl_map items;
     tl_convert_job *jobs; /* One for each item. */
     tl_tensor_set result;
     struct tl_pt2_mx_weight *runs;
     size_t run_count;
-} tl_batch;
+} tl_convert_batch;
 
 typedef struct tl_converter {
     tl_conversion *conversion;
     tl_catalog input;
     const tl_format *format;
     tl_output output;
-    tl_batch *batches;
+    tl_convert_batch *batches;
     size_t batch_count;
     tl_map copies; /* From the name of a member that is copied whole to its part. */
     struct tl_convert_buffers *buffers;
@@ -31,7 +31,7 @@ typedef struct tl_converter {
 } tl_converter;
 
 bool tl_convert_plan(tl_converter *c);
-void tl_batch_clear(tl_batch *batch);
+void tl_convert_clear_batch(tl_convert_batch *batch);
 
 bool tl_convert_lay_out_archive(tl_converter *c);
 
