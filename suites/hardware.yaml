@@ -1,0 +1,30 @@
+name: hardware
+description: a machine's character, from our kernels and from PyTorch on each vendor's own libraries
+backends:
+  - cpu
+  - openblas
+  - {name: torch, baseline: true}
+  - {name: torch-gpu, type: torch, device: auto, when: gpu}
+  - {name: cuda, when: gpu}
+  - {name: cublas, when: gpu}
+  - {name: cusolver, when: gpu}
+  - {name: hip, when: gpu}
+  - {name: level-zero, when: gpu}
+  - {name: opencl, when: gpu}
+# One thread compares cores. Give --threads to compare whole processors.
+defaults: {rounds: 5, timeout: 300s}
+cases:
+  # Bound by arithmetic.
+  - {workload: linear, n: 1024, k: 1024, matrix: {m: [16, 128, 1024]}}
+  - workload: eigh
+    matrix:
+      include: [{n: 8, batch: 16384}, {n: 32, batch: 1024}, {n: 128, batch: 32}]
+  # Bound by memory.
+  - {workload: linear, m: 1, n: 8192, k: 4096, matrix: {weight: [f32, mxfp4]}}
+  - {workload: optimizer, algorithm: adamw, tensors: 4, size: 2097152}
+  - {workload: mx-quantize, rows: 2048, cols: 4096}
+  # Bound by launching.
+  - {workload: optimizer, algorithm: adamw, tensors: 1000, size: 1024}
+  - {workload: cond, width: 64, mode: graph}
+  # All of these together.
+  - {workload: program, file: gpt2-block}
