@@ -39,8 +39,8 @@ TL_FUNCTION quad load(const loader *l, bool may_be_mx, i64 first) {
     return loaded;
 }
 
-TL_FUNCTION void stage(const loader *l, quad loaded, TL_LOCAL quad *slice) {
-    TL_LOCAL real *to = (TL_LOCAL real *)(slice + l->depth * PITCH) + l->line;
+TL_FUNCTION void stage(const loader *l, quad loaded, TL_LOCAL real *slice) {
+    TL_LOCAL real *to = slice + l->depth * 4 * PITCH + l->line;
     TL_UNROLL
     for (i32 i = 0; i < 4; i++) to[l->along ? i * 4 * PITCH : i] = loaded.at[i];
 }
@@ -62,11 +62,13 @@ TL_ROUTINE void multiply(real *sums, TL_LOCAL const quad *rows, TL_LOCAL const q
     }
 }
 
+#define SLICE (DEPTH * PITCH * 4)
 /* Two halves of f64 would not fit the local memory that every device has. */
 #define HALVES (TL_REAL_BITS == 64 ? 1 : 2)
 
 TL_KERNEL(TL_TILE_GROUP) TL_PROGRAM(PRODUCT_PARAMETERS) {
-    TL_SHARED quad rows[HALVES][DEPTH * PITCH], columns[HALVES][DEPTH * PITCH];
+    TL_SHARED TL_ALIGNED(16) real rows[HALVES * SLICE];
+    TL_SHARED TL_ALIGNED(16) real columns[HALVES * SLICE];
     if (TL_SKIPPED) return;
     /* Neighbouring groups go down the result, and so read the same weights. */
     const i64 down = (layout->m + TILE - 1) / TILE, across = (layout->n + TILE - 1) / TILE;
@@ -88,20 +90,21 @@ TL_KERNEL(TL_TILE_GROUP) TL_PROGRAM(PRODUCT_PARAMETERS) {
     i32 turn = 0;
     do {
         if (HALVES == 1) tl_barrier();
-        stage(&left, of_left, rows[turn]);
-        stage(&right, of_right, columns[turn]);
+        stage(&left, of_left, rows + turn * SLICE);
+        stage(&right, of_right, columns + turn * SLICE);
         tl_barrier();
         depth += DEPTH;
         of_left = load(&left, false, depth);
         of_right = load(&right, true, depth);
-        multiply(sums, rows[turn] + y, columns[turn] + x);
+        multiply(sums, (TL_LOCAL const quad *)(rows + turn * SLICE) + y,
+                 (TL_LOCAL const quad *)(columns + turn * SLICE) + x);
         turn = (turn + 1) % HALVES;
     } while (depth < end);
 
     const sink to =
         PRODUCT_SINK(place.c, partials ? partials + share * layout->m * layout->n : partials);
     /* The sums leave through local memory, which keeps the code short and the writes coalesced. */
-    TL_LOCAL real *leaving = (TL_LOCAL real *)rows[0];
+    TL_LOCAL real *leaving = rows;
     TL_UNROLL
     for (i32 i = 0; i < 16 * QUADS * QUADS; i += 4) {
         tl_barrier();

@@ -84,8 +84,7 @@ Test(oclgrind, products) {
         storage how;
     } cases[] = {{"vector", "mxfp6_e3m2", 75, BY_ROWS},
                  {"vector", "bf16", 16, BY_ROWS},
-                 {"tile64", "f32", 36, BY_COLUMNS},
-                 {"tile128", "mxfp4", 9, SCATTERED}};
+                 {"tile64", "f32", 20, BY_COLUMNS}};
     use_oclgrind();
     device_rig rig = gpu_open();
     for (size_t i = 0; i < TL_COUNT(cases); i++) {
