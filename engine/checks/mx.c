@@ -15,7 +15,8 @@ static void normal(float *x, tl_mx_format format, tl_random *random) {
     (void)format;
     for (int i = 0; i < TL_MX_BLOCK;) {
         const uint64_t bits = tl_random_next(random);
-        const float u = (float)(int32_t)bits * 0x1p-31f, v = (float)(int32_t)(bits >> 32) * 0x1p-31f;
+        const float u = (float)(int32_t)bits * 0x1p-31f,
+                    v = (float)(int32_t)(bits >> 32) * 0x1p-31f;
         const float square = u * u + v * v;
         if (square >= 1 || square == 0) continue;
         const float factor = sqrtf(-2 * logf(square) / square);
@@ -45,11 +46,13 @@ static void boundaries(float *x, tl_mx_format format, tl_random *random) {
     const tl_mx_info *info = tl_mx_format_info(format);
     const int exponent = (int)tl_random_below(random, 21) - 20;
     const float power = ldexpf(1, info->emax);
-    const float maxima[] = {power, (float)info->max, 2 * power - ldexpf(power, -info->fraction_bits - 1)};
+    const float maxima[] = {power, (float)info->max,
+                            2 * power - ldexpf(power, -info->fraction_bits - 1)};
     const float largest = maxima[tl_random_below(random, TL_COUNT(maxima))];
     for (int i = 0; i < TL_MX_BLOCK; i++) {
         const int code = (int)tl_random_below(random, (1u << (info->bits - 1)) - 1);
-        const float tie = (tl_mx_element_value(format, code) + tl_mx_element_value(format, code + 1)) / 2;
+        const float tie =
+            (tl_mx_element_value(format, code) + tl_mx_element_value(format, code + 1)) / 2;
         x[i] = tie < largest ? tie : 0;
     }
     x[tl_random_below(random, TL_MX_BLOCK)] = largest;
@@ -64,13 +67,18 @@ static void extremes(float *x, tl_mx_format format, tl_random *random) {
         int least, count;
     } tops[] = {{-149, 277}, {-149, 277}, {-130, 8}, {-135, 50}, {95, 33}, {126, 2}, {-26, 43}};
     const uint64_t kind = tl_random_below(random, TL_COUNT(tops) + 1);
-    const int top = kind == TL_COUNT(tops) ? -200 : tops[kind].least + (int)tl_random_below(random, (uint64_t)tops[kind].count);
+    const int top =
+        kind == TL_COUNT(tops)
+            ? -200
+            : tops[kind].least + (int)tl_random_below(random, (uint64_t)tops[kind].count);
     for (int i = 0; i < TL_MX_BLOCK; i++) {
         const int below = (int)tl_random_below(random, i % 2 ? 40 : 8);
-        x[i] = signed_at_random(ldexpf(1 + (float)tl_random_below(random, 1 << 23) * 0x1p-23f, top - below), random);
+        x[i] = signed_at_random(
+            ldexpf(1 + (float)tl_random_below(random, 1 << 23) * 0x1p-23f, top - below), random);
     }
     if (tl_random_below(random, 12) == 0)
-        x[tl_random_below(random, TL_MX_BLOCK)] = signed_at_random(tl_random_below(random, 2) ? NAN : INFINITY, random);
+        x[tl_random_below(random, TL_MX_BLOCK)] =
+            signed_at_random(tl_random_below(random, 2) ? NAN : INFINITY, random);
 }
 
 static void zeros(float *x, tl_mx_format format, tl_random *random) {
@@ -101,7 +109,9 @@ static void store(tl_dtype dtype, char *to, float x) {
 bool tl_mx_generate(const tl_tensor *x, const char *family, tl_mx_format format, uint64_t seed,
                     tl_error *err) {
     fill_block *fill = find_family(family);
-    if (!fill) return tl_fail(err, TL_E_INPUT, "use one of " TL_MX_FAMILIES, "no family is called '%s'", family);
+    if (!fill)
+        return tl_fail(err, TL_E_INPUT, "use one of " TL_MX_FAMILIES, "no family is called '%s'",
+                       family);
     const int64_t cols = x->shape[x->rank - 1], rows = cols ? tl_tensor_elements(x) / cols : 0;
     const int64_t step = x->strides[x->rank - 1] * (int64_t)tl_dtype_size(x->dtype);
 #pragma omp parallel for schedule(static) if (rows * cols > 1 << 18)

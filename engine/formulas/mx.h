@@ -104,7 +104,8 @@ TL_FUNCTION u32 tl_mx_choose_scale(i32 format, u32 carry, u32 largest) {
 /* The code, without a sign, nearest to a finite magnitude that is already divided by its scale. */
 TL_FUNCTION u32 tl_mx_round_size(i32 format, float size) {
     const i32 dropped = 23 - tl_mx_fraction_bits(format);
-    const u32 least = (u32)(128 - tl_mx_bias(format)) << 23, own = tl_bits_of_f32(size) & 0x7F800000u;
+    const u32 least = (u32)(128 - tl_mx_bias(format)) << 23,
+              own = tl_bits_of_f32(size) & 0x7F800000u;
     const u32 power = own > least ? own : least;
     /* In a sum with this number the last bit is worth the format's spacing at `size`. */
     const u32 large = power + ((u32)dropped << 23);

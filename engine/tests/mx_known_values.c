@@ -51,7 +51,8 @@ DEVICE_TEST(mx, known_values, MX_DEVICES) {
         const int code = tl_mx_code_at(k->format, tl_tensor_address(&p.blocks), 0);
         cr_expect(scale == k->scale && code == k->code && same(x[0], k->back) &&
                       same(x[31], scale == 255 ? NAN : 0),
-                  "%s, row %td: scale %d, code %#x, back %a", rig->name, k - values, scale, code, x[0]);
+                  "%s, row %td: scale %d, code %#x, back %a", rig->name, k - values, scale, code,
+                  x[0]);
         mx_free(&p);
     }
 }

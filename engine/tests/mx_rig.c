@@ -81,8 +81,8 @@ static void compare(const device_rig *rig, const mx_problem *p, const tl_tensor 
             cr_assert_fail("%s, %s, %s, x %s: byte %td of %s is %#x, not %#x", rig->name,
                            tl_mx_format_info(p->format)->name, tl_mx_rule_name(p->rule),
                            tl_tensor_format(&p->x, text[0], sizeof text[0]),
-                           (ptrdiff_t)i - got->offset, tl_tensor_format(got, text[1], sizeof text[1]),
-                           a[i], b[i]);
+                           (ptrdiff_t)i - got->offset,
+                           tl_tensor_format(got, text[1], sizeof text[1]), a[i], b[i]);
     free(twin->data);
 }
 

@@ -14,7 +14,13 @@ typedef struct mx_problem {
 } mx_problem;
 
 /* How the three tensors lie in memory. */
-typedef enum mx_layout { MX_ROW_MAJOR, MX_MISALIGNED, MX_COLUMN_MAJOR, MX_GAPS_BACKWARDS, MX_LAYOUTS } mx_layout;
+typedef enum mx_layout {
+    MX_ROW_MAJOR,
+    MX_MISALIGNED,
+    MX_COLUMN_MAJOR,
+    MX_GAPS_BACKWARDS,
+    MX_LAYOUTS
+} mx_layout;
 
 /* x is [batch, rows, cols] and all zeros. */
 mx_problem mx_new(tl_mx_format format, tl_mx_rule rule, tl_dtype dtype, const int64_t shape[3],

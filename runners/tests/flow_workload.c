@@ -19,9 +19,8 @@ static bool plan(tl_attrs *given, tl_cost *cost, tl_error *err) {
 static tl_tensor *add_input(tl_case *c, const char *name, int64_t length, float value,
                             tl_error *err) {
     tl_tensor like;
-    tl_tensor *made = tl_tensor_init(&like, TL_F32, 1, &length, err)
-                          ? tl_case_input(c, name, &like, err)
-                          : NULL;
+    tl_tensor *made =
+        tl_tensor_init(&like, TL_F32, 1, &length, err) ? tl_case_input(c, name, &like, err) : NULL;
     for (int64_t i = 0; made && i < length; i++) ((float *)made->data)[i] = value;
     return made;
 }

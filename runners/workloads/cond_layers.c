@@ -14,10 +14,12 @@ static const layer FIRST = {"w", "bias"}, IF_TRUE = {"w_true", "bias_true"},
 /* Weights of this size shrink a difference, so that a loop does not amplify rounding. */
 static void add_layer(tl_cond_builder *b, layer names, tl_tensor *x, tl_tensor *y) {
     const double bound = 0.5 / sqrt((double)b->width);
-    tl_tensor *w = tl_cond_random(b, tl_case_input, names.weight, b->width, b->width, -bound, bound);
+    tl_tensor *w =
+        tl_cond_random(b, tl_case_input, names.weight, b->width, b->width, -bound, bound);
     tl_tensor *bias = tl_cond_random(b, tl_case_input, names.bias, 0, b->width, 0.1, 0.3);
     tl_cond_step(
-        b, (tl_op){.name = "linear", .inputs = {(tl_tensor *[]){x, w, bias}, 3}, .outputs = {&y, 1}},
+        b,
+        (tl_op){.name = "linear", .inputs = {(tl_tensor *[]){x, w, bias}, 3}, .outputs = {&y, 1}},
         NULL, NULL);
 }
 
@@ -129,7 +131,8 @@ static void build_loop(tl_cond_builder *b) {
     b->ok = b->ok && tl_case_end_block(b->c, carried, b->err);
 }
 
-/* y is rounded as the program rounds it, since thousands of like terms would drift from their sum. */
+/* y is rounded as the program rounds it, since thousands of like terms would drift from their sum.
+ */
 static bool judge_loop(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict,
                        tl_error *err) {
     int64_t width;
@@ -171,8 +174,8 @@ static void build_chain(tl_cond_builder *b) {
         const size_t link = (size_t)i % TL_COUNT(links);
         char name[32];
         snprintf(name, sizeof name, "t%lld", (long long)i);
-        tl_tensor *next =
-            i + 1 < b->length ? add_row(b, tl_case_temporary, name) : add_row(b, tl_case_output, "y");
+        tl_tensor *next = i + 1 < b->length ? add_row(b, tl_case_temporary, name)
+                                            : add_row(b, tl_case_output, "y");
         tl_cond_pointwise(b, next, links[link], last, link == 1 ? x : NULL);
         last = next;
     }

@@ -49,7 +49,8 @@ static void build(tl_cond_builder *b) {
 
     tl_cond_pointwise(b, g, "a * b", grad, unscale);
     tl_cond_pointwise(b, finite, "isfinite(a)", g, NULL);
-    tl_cond_step(b, (tl_op){.name = "reduce", .inputs = {&finite, 1}, .outputs = {&p, 1}}, "op", "all");
+    tl_cond_step(b, (tl_op){.name = "reduce", .inputs = {&finite, 1}, .outputs = {&p, 1}}, "op",
+                 "all");
     b->ok = b->ok && tl_case_begin_cond(b->c, p, (tl_operands){0}, b->err);
     tl_cond_step(b, (tl_op){.name = "adamw", .inputs = {&g, 1}, .in_place = {state, STATES}},
                  "fused", "true");
@@ -59,13 +60,16 @@ static void build(tl_cond_builder *b) {
         tl_cond_pointwise(b, unscale, "where(isinf(a), 0.0009765625, inf)", unscale, NULL);
 }
 
-static const float *before(const tl_case *c, const char *name) { return tl_case_find(c, name)->data; }
+static const float *before(const tl_case *c, const char *name) {
+    return tl_case_find(c, name)->data;
+}
 
 static void judge_skipped(const tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict) {
     for (int i = 0; i < STATES; i++) {
         const tl_tensor *after = tl_tensor_list_find(outputs, state_names[i]);
         if (memcmp(after->data, before(c, state_names[i]), (size_t)tl_tensor_span(after)) != 0)
-            tl_verdict_wrong(verdict, "%s changed, though a gradient is not finite", state_names[i]);
+            tl_verdict_wrong(verdict, "%s changed, though a gradient is not finite",
+                             state_names[i]);
     }
     tl_verdict_measure(verdict, "error", 0, INFINITY, NULL);
 }

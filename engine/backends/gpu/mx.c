@@ -52,19 +52,26 @@ static bool launch(const tl_call *call, tl_error *err) {
     const codec *c = call->state;
     const tl_mx_operands *o = &c->operands;
     const tl_dtype dtype = o->x->dtype;
-    const tl_gpu_arg args[] = {
-        tl_gpu_buffer(o->x->data), tl_gpu_i64(o->x->offset),
-        tl_gpu_buffer(o->blocks->data), tl_gpu_i64(o->blocks->offset),
-        tl_gpu_buffer(o->scales->data), tl_gpu_i64(o->scales->offset),
-        tl_gpu_buffer(c->layout), tl_gpu_i64(o->rows * o->row_blocks), tl_gpu_i32(o->format),
-        tl_gpu_i32(dtype == TL_F32 ? TL_MX_X_F32 : dtype == TL_BF16 ? TL_MX_X_BF16 : TL_MX_X_F16),
-        tl_gpu_i32(o->rule)};
+    const tl_gpu_arg args[] = {tl_gpu_buffer(o->x->data),
+                               tl_gpu_i64(o->x->offset),
+                               tl_gpu_buffer(o->blocks->data),
+                               tl_gpu_i64(o->blocks->offset),
+                               tl_gpu_buffer(o->scales->data),
+                               tl_gpu_i64(o->scales->offset),
+                               tl_gpu_buffer(c->layout),
+                               tl_gpu_i64(o->rows * o->row_blocks),
+                               tl_gpu_i32(o->format),
+                               tl_gpu_i32(dtype == TL_F32    ? TL_MX_X_F32
+                                          : dtype == TL_BF16 ? TL_MX_X_BF16
+                                                             : TL_MX_X_F16),
+                               tl_gpu_i32(o->rule)};
     const tl_gpu_launch whole = {.function = c->function,
                                  .groups = c->groups,
                                  .group_size = TL_MX_GROUP,
                                  .args = args,
                                  .arg_count = TL_COUNT(args)};
-    return c->groups == 0 || tl_gpu_submit(call->context, call->stream, call->predicate, &whole, err);
+    return c->groups == 0 ||
+           tl_gpu_submit(call->context, call->stream, call->predicate, &whole, err);
 }
 
 static void release(tl_call *call) {
@@ -74,4 +81,5 @@ static void release(tl_call *call) {
 }
 
 const tl_kernel tl_gpu_mx_quantize = {sizeof(tl_kernel), "mx_quantize", prepare, launch, release};
-const tl_kernel tl_gpu_mx_dequantize = {sizeof(tl_kernel), "mx_dequantize", prepare, launch, release};
+const tl_kernel tl_gpu_mx_dequantize = {sizeof(tl_kernel), "mx_dequantize", prepare, launch,
+                                        release};

@@ -70,8 +70,10 @@ static void exchange_x(const codec *c, char *tile, int64_t first, int64_t end) {
     const int64_t step = o->x->strides[o->x->rank - 1] * c->width;
     for (int64_t row = first / o->row_blocks; first < end; row++) {
         const int64_t start = first - row * o->row_blocks, col = start * TL_MX_BLOCK;
-        const int64_t blocks = end - first < o->row_blocks - start ? end - first : o->row_blocks - start;
-        const int64_t room = blocks * TL_MX_BLOCK, count = o->cols - col < room ? o->cols - col : room;
+        const int64_t blocks =
+            end - first < o->row_blocks - start ? end - first : o->row_blocks - start;
+        const int64_t room = blocks * TL_MX_BLOCK,
+                      count = o->cols - col < room ? o->cols - col : room;
         char *x = c->whole.x + tl_tensor_batch_offset(o->x, o->x->rank - 1, row) * c->width;
         exchange(o->quantizes, tile, x + col * step, step, count, c->width);
         if (o->quantizes) memset(tile + count * c->width, 0, (size_t)((room - count) * c->width));
@@ -149,4 +151,5 @@ static bool launch(const tl_call *call, tl_error *err) {
 static void release(tl_call *call) { free(call->state); }
 
 const tl_kernel tl_cpu_mx_quantize = {sizeof(tl_kernel), "mx_quantize", prepare, launch, release};
-const tl_kernel tl_cpu_mx_dequantize = {sizeof(tl_kernel), "mx_dequantize", prepare, launch, release};
+const tl_kernel tl_cpu_mx_dequantize = {sizeof(tl_kernel), "mx_dequantize", prepare, launch,
+                                        release};

@@ -3,8 +3,9 @@
 #define TL_PRODUCT_LAYOUT_H
 
 #define TL_TILE_GROUP 256
-#define TL_TILE_DEPTH(tile) (1024 / (tile)) /* So that a thread loads four numbers of each side.   \
-                                             */
+#define TL_TILE_DEPTH(tile)                                                                        \
+    (1024 / (tile)) /* So that a thread loads four numbers of each side.                           \
+                     */
 
 #define TL_VECTOR_GROUP 128
 #define TL_VECTOR_ROWS 4 /* A group's results are so many rows by so many columns. */

@@ -9,8 +9,8 @@
 
 struct CUgraph_st {
     sim_graph graph;
-    CUgraph parent;     /* The graph whose node has this one as a body. */
-    CUgraph bodies[2];  /* In a first body: what phGraph_out points at. */
+    CUgraph parent;    /* The graph whose node has this one as a body. */
+    CUgraph bodies[2]; /* In a first body: what phGraph_out points at. */
     bool has_conditionals;
 };
 
@@ -145,7 +145,8 @@ static sim_status create_handle(CUgraphConditionalHandle *handle, CUgraph graph,
     SIM_TRY(sim_check_current(graph, SIM_GRAPH));
     SIM_TRY(check_context(graph, context));
     if (flags) sim_die("default values are not simulated");
-    unused_handle *made = sim_new(SIM_CONDITIONAL_HANDLE, graph->graph.object.context, sizeof *made);
+    unused_handle *made =
+        sim_new(SIM_CONDITIONAL_HANDLE, graph->graph.object.context, sizeof *made);
     made->object.parent = &graph->graph.object;
     if (!(made->value = sim_shared_allocate(sizeof *made->value))) sim_die("out of memory");
     *made->value = SIM_UNSET;

@@ -211,7 +211,8 @@ class Translation:
         trees = tree.elts if isinstance(tree, ast.Tuple) else [tree]
         nodes = [self.result(self.read(each), slot.dtype) for each, slot in zip(trees, writes)]
         self.graph.output(nodes[0] if len(nodes) == 1 else tuple(nodes))
-        return torch.fx.GraphModule(torch.nn.Module(), self.graph).forward
+        forward: Callable[..., Any] = torch.fx.GraphModule(torch.nn.Module(), self.graph).forward
+        return forward
 
 
 def translate(

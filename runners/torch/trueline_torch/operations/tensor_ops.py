@@ -40,7 +40,7 @@ class Reduce(Plain):
         shape, keep, wanted = self.reads[0].shape, attrs["keepdim"], self.writes[0].shape
         listed = {int(each) % max(len(shape), 1) for each in re.findall(r"-?\d+", attrs["dims"])}
         dims = sorted(listed) if listed and shape else list(range(len(shape)))
-        name = {"max": "amax", "min": "amin"}.get(attrs["op"], attrs["op"])
+        name = {"max": "amax", "min": "amin"}.get(attrs["op"], str(attrs["op"]))
         function = getattr(torch, name)
         options = {"correction": attrs["correction"]} if name in ("var", "std") else {}
         if name in ("any", "all") and self.reads[0].dtype == torch.uint8:

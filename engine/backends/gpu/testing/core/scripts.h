@@ -26,7 +26,8 @@ struct sim_script {
 
 sim_script *sim_script_new(void);
 void sim_script_release(sim_script *script); /* Takes NULL. With its bodies and conditions. */
-sim_step *sim_script_add(sim_script *script, const sim_work *work); /* NULL `work`: an empty step. */
+sim_step *sim_script_add(sim_script *script,
+                         const sim_work *work); /* NULL `work`: an empty step. */
 sim_status sim_script_check(const sim_script *script);
 void sim_script_run(const sim_script *script);
 
