@@ -10,6 +10,7 @@ add_library(trueline SHARED
   ops/optimizer.c ops/optimizer_operands.c ops/optimizer_plan.c
   ops/mx.c core/mx.c
   ops/linear.c
+  ops/attention.c ops/attention_functions.c ops/rope.c
   ops/probes.c
   ops/gather.c ops/pointwise.c ops/rows.c ops/walk.c
   pointwise/builder.c pointwise/fuse.c pointwise/parse.c pointwise/registers.c pointwise/tokens.c

@@ -10,6 +10,7 @@ extern const tl_op_def tl_op_pointwise, tl_op_reduce, tl_op_cumsum, tl_op_softma
 extern const tl_op_def tl_op_adam, tl_op_adamw, tl_op_sgd, tl_op_adagrad, tl_op_muon;
 extern const tl_op_def tl_op_mx_quantize, tl_op_mx_dequantize;
 extern const tl_op_def tl_op_linear, tl_op_matmul;
+extern const tl_op_def tl_op_attention, tl_op_rope;
 extern const tl_op_def tl_op_probe_read, tl_op_probe_copy, tl_op_probe_update, tl_op_probe_fma;
 extern const tl_op_def tl_op_probe_growth;
 

@@ -17,6 +17,7 @@ extern const tl_kernel tl_cpu_adam, tl_cpu_adamw, tl_cpu_sgd, tl_cpu_adagrad, tl
 
 extern const tl_kernel tl_cpu_eigh, tl_cpu_probe_read, tl_cpu_probe_copy, tl_cpu_probe_update,
     tl_cpu_probe_fma;
+extern const tl_kernel tl_cpu_attention, tl_cpu_rope;
 extern const tl_kernel tl_cpu_linear, tl_cpu_matmul;
 extern const tl_kernel tl_cpu_pointwise, tl_cpu_reduce, tl_cpu_cumsum, tl_cpu_softmax,
     tl_cpu_layer_norm, tl_cpu_gather;

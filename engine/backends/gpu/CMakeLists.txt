@@ -7,6 +7,7 @@ add_custom_target(gpu-sources DEPENDS ${sources})
 # The launch layer and the host side of our kernels. Each GPU module links its own copy.
 add_library(gpu-layer STATIC
   backend.c launch.c flush.c graph.c hold.c kernels.c
+  attention.c
   eigh.c eigh_layout.c
   linear.c product.c
   mx.c

@@ -83,6 +83,7 @@ void tl_gpu_hold_destroy(tl_gpu *gpu);
 extern const tl_kernel tl_gpu_mx_quantize, tl_gpu_mx_dequantize;
 extern const tl_kernel tl_gpu_adam, tl_gpu_adamw, tl_gpu_sgd, tl_gpu_adagrad, tl_gpu_muon;
 
+extern const tl_kernel tl_gpu_attention, tl_gpu_rope;
 extern const tl_kernel tl_gpu_linear, tl_gpu_matmul;
 extern const tl_kernel tl_gpu_pointwise, tl_gpu_reduce, tl_gpu_cumsum, tl_gpu_softmax,
     tl_gpu_layer_norm, tl_gpu_gather;

@@ -7,6 +7,7 @@ extern const tl_kernel tl_reference_eigh_kernel;
 extern const tl_kernel tl_reference_pointwise, tl_reference_reduce, tl_reference_cumsum,
     tl_reference_softmax, tl_reference_layer_norm, tl_reference_gather;
 extern const tl_kernel tl_reference_mx_quantize_kernel, tl_reference_mx_dequantize_kernel;
+extern const tl_kernel tl_reference_attention, tl_reference_rope;
 extern const tl_kernel tl_reference_linear, tl_reference_matmul;
 extern const tl_kernel tl_reference_adam, tl_reference_adamw, tl_reference_sgd,
     tl_reference_adagrad, tl_reference_muon_kernel;

@@ -2,6 +2,7 @@
 #ifndef TRUELINE_H
 #define TRUELINE_H
 
+#include <trueline/attention.h>
 #include <trueline/device.h>
 #include <trueline/dlpack.h>
 #include <trueline/graph.h>

@@ -34,3 +34,7 @@ set_tests_properties(tensor-ops-opencl PROPERTIES LABELS gpu TIMEOUT 600 ENVIRON
 add_test(NAME optimizers-opencl COMMAND test-optimizers --filter "optimizers/*")
 set_tests_properties(optimizers-opencl PROPERTIES LABELS gpu TIMEOUT 600 ENVIRONMENT
   "TRUELINE_TEST_DEVICES=opencl;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/pocl-cache")
+
+add_test(NAME attention-opencl COMMAND test-attention --jobs 1 --filter "!(cpu)/*")
+set_tests_properties(attention-opencl PROPERTIES LABELS gpu TIMEOUT 600 ENVIRONMENT
+  "TRUELINE_TEST_DEVICES=opencl;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/pocl-cache")

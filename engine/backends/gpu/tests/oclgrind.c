@@ -141,6 +141,25 @@ Test(oclgrind, optimizers) {
     expect_clean(&rig);
 }
 
+Test(oclgrind, attention_and_rope) {
+    setenv("OCLGRIND_LOCAL_MEM_SIZE", "65536", 1);
+    use_oclgrind();
+    device_rig rig = gpu_open();
+    tl_tensor *q = tensor_random(TL_F32, "1,2,9,4", ROW_MAJOR, 1);
+    tl_tensor *kv = tensor_random(TL_F32, "1,1,70,4", ROW_MAJOR, 2);
+    tl_tensor *mask = tensor_random(TL_BOOL, "70", ROW_MAJOR, 3);
+    expect_like_reference(&rig, "attention", "extras=attn_mask", TENSORS(q, kv, kv, mask), 0, 16,
+                          2);
+    tl_tensor *few = tensor_random(TL_F16, "2,1,2,5", GAPS_AND_REVERSED, 4);
+    tl_tensor *pool = tensor_random(TL_F16, "3,1,13,5", GAPS_AND_REVERSED, 5);
+    tl_tensor *pages = tensor_of(TL_I32, "2,2", (double[]){2, 0, 1, 3}); /* 3 is out of range. */
+    expect_like_reference(&rig, "attention", "extras=pages@stages=3",
+                          TENSORS(few, pool, pool, pages), GAPS_AND_REVERSED, 1, 2);
+    expect_like_reference(&rig, "attention", "stages=1", TENSORS(pool, pool, pool), 0, 1, 2);
+    expect_like_reference(&rig, "rope", "rotary_dim=4", TENSORS(few, pages), 0, 1, 2);
+    expect_clean(&rig);
+}
+
 static void expect_logged(device_rig *rig, gpu_job *job, const char *words) {
     MUST(tl_stream_run(rig->stream, &job->op, &err));
     gpu_job_free(job);

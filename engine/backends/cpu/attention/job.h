@@ -1,0 +1,64 @@
+/* What attention's and rope's host code shares with the variants. */
+#ifndef TL_CPU_ATTENTION_JOB_H
+#define TL_CPU_ATTENTION_JOB_H
+
+#include "engine/backends/cpu/pointwise/machine.h"
+#include "engine/ops/attention.h"
+
+/* A task is a tile of ROWS queries, which meets the keys a block at a time. Scores lie key by key,
+ * so that a vector holds neighbouring queries: softmax then never sums across a vector, k and v
+ * need no packing, and one key's scores are a tile of the bytecode machine. */
+enum { ROWS = TL_TILE, KEYS = 96 };
+
+typedef struct attention_job {
+    tl_attention bound;
+    const tl_tile_loops *loops;
+    tl_tile_program *score, *mask;
+    int64_t tiles; /* For each key head. */
+} attention_job;
+
+/* One thread's memory. */
+typedef struct attention_space {
+    _Alignas(64) float scores[KEYS][ROWS];
+    float kept[KEYS][ROWS];
+    float highest[ROWS], total[ROWS], shrink[ROWS], slopes[ROWS];
+    int32_t positions[ROWS];
+    int64_t heads[ROWS], queries[ROWS];
+    tl_tile_frame frame;
+    float *q, *out;                 /* [dim][ROWS] and [value_dim][ROWS]. */
+    float *k, *v;                   /* A block's rows, where they cannot be read in place. */
+    float *lines;                   /* Rows on their way in or out. */
+    uint64_t (*values)[KEYS][ROWS]; /* For each variable of a function. */
+} attention_space;
+
+enum { ROPE_POSITIONS = 16, MOST_LANES = 16 };
+
+typedef struct rope_job {
+    tl_rope_problem problem;
+    const tl_tile_loops *loops;
+    uint64_t *steps;
+    const u8 *x, *positions;
+    u8 *out;
+} rope_job;
+
+/* Floats in one of rope's tables. A thread has two for each of ROPE_POSITIONS, and two lines. */
+static inline int64_t rope_pitch(const tl_rope_problem *p) { return p->dim + MOST_LANES; }
+
+typedef struct attention_loops {
+    void (*attend)(const attention_job *job, attention_space *space, int64_t task);
+    void (*turn)(const rope_job *job, float *space, int64_t task);
+} attention_loops;
+
+/* A task, and the block of keys that it has reached. */
+typedef struct attention_tile {
+    const attention_job *job;
+    attention_space *space;
+    int64_t batch, kv_head, rows;
+    int64_t first_key, keys;
+} attention_tile;
+
+/* functions.c. The mask gives TL_BLOCK_HIDDEN, SEEN or MIXED, and for the last it fills `kept`. */
+int attention_apply_mask(const attention_tile *t);
+void attention_apply_score(const attention_tile *t);
+
+#endif
