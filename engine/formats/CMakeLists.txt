@@ -1,8 +1,9 @@
 target_sources(trueline PRIVATE
-  catalog.c crc32.c draft.c entry.c items.c json_text.c output.c storage.c tensor_file.c zip_write.c
+  catalog.c crc32.c draft.c entry.c items.c json_held.c json_text.c output.c spool.c storage.c
+  tensor_file.c zip_write.c
   convert.c convert_archive.c convert_plan.c convert_run.c
   matrix_market.c npy.c npy_header.c npz.c safetensors.c
-  pt2.c pt2_decoding.c pt2_editor.c pt2_graph.c pt2_mx.c pt2_program.c pt2_scan.c)
+  pt2.c pt2_decoding.c pt2_editor.c pt2_graph.c pt2_mx.c pt2_program.c pt2_roles.c pt2_scan.c)
 
 pkg_check_modules(FORMATS_JSONC REQUIRED IMPORTED_TARGET GLOBAL json-c>=0.15)
 target_link_libraries(trueline PRIVATE PkgConfig::FORMATS_JSONC)

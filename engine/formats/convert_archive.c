@@ -67,7 +67,8 @@ static bool note_changes(rewriting *r) {
                                    &r->uses, r->err);
 }
 
-static bool replace_input(rewriting *r, tl_convert_job *job, const char *value) {
+static bool replace_input(rewriting *r, tl_convert_job *job, const tl_pt2_binding *binding) {
+    const char *value = binding->value;
     const tl_pt2_mx_weight *run = tl_map_find(&r->runs, job->from.data->name);
     const tl_tensor wanted = run ? run->decoded : tl_entry_layout(job->from.data);
     if (job->twin && job->twin->changes) {
@@ -80,22 +81,24 @@ static bool replace_input(rewriting *r, tl_convert_job *job, const char *value) 
     if (!tl_json_expand(json_object_object_get(r->values, value), &meta, r->err)) return false;
     r->editor.device = tl_json_at(meta, "device", json_type_object);
     if (run) forget_value(r->values, value);
-    const bool ok =
-        tl_pt2_add_weight(&r->editor, &job->to, job->to.name, run ? run->value : value, &wanted);
+    const bool ok = tl_pt2_add_weight(&r->editor, &job->to, binding->role, job->to.name,
+                                      run ? run->value : value, &wanted);
     json_object_put(meta);
     return ok;
 }
 
 static bool rewrite_input(rewriting *r, size_t index) {
     json_object *spec = json_object_array_get_idx(r->specs, index);
-    const char *tensor = tl_pt2_spec_tensor(spec), *value = tl_pt2_spec_value(spec);
-    tl_convert_job *job = tensor && value ? tl_map_find(&r->changes, tensor) : NULL;
-    if (job && strcmp(tensor, job->from.data->name) == 0) return replace_input(r, job, value);
+    const tl_pt2_binding *binding = &r->batch->model->bindings[index];
+    const char *tensor = binding->tensor, *value = binding->value;
+    tl_convert_job *job = tensor ? tl_map_find(&r->changes, tensor) : NULL;
+    if (job && strcmp(tensor, job->from.data->name) == 0) return replace_input(r, job, binding);
     const bool is_spare_table =
-        tensor && value && !tl_pt2_uses(&r->uses, value) &&
+        tensor && !tl_pt2_uses(&r->uses, value) &&
         strncmp(tensor, TL_PT2_TABLE_PREFIX, strlen(TL_PT2_TABLE_PREFIX)) == 0;
     if (!job && !is_spare_table)
-        return tl_pt2_keep_input(&r->editor, json_object_array_get_idx(r->inputs, index), spec);
+        return tl_pt2_keep_input(&r->editor, json_object_array_get_idx(r->inputs, index), spec,
+                                 binding);
     if (is_spare_table)
         json_object_object_del(config_of(r->batch->model, TL_PT2_CONSTANTS), tensor);
     return forget_value(r->values, value);
@@ -165,7 +168,7 @@ static bool sort_members(const tl_convert_batch *batch, tl_map *spent, tl_map *n
 }
 
 bool tl_convert_lay_out_archive(tl_converter *c) {
-    tl_pt2_target target = {&c->output, c->input.pt2->top, c->input.pt2, 0};
+    tl_pt2_target target = {&c->output, c->input.pt2->top, .source = c->input.pt2};
     tl_map spent = {0}, needed = {0};
     bool ok = true;
     for (tl_convert_batch *batch = c->batches; ok && batch < c->batches + c->batch_count; batch++)
@@ -178,6 +181,7 @@ bool tl_convert_lay_out_archive(tl_converter *c) {
             tl_output_add(&c->output, member->name, member->is_zeros ? 0 : member->size, c->err);
         ok = part && tl_map_put(&c->copies, member->name, part, c->err);
     }
+    tl_spool_clear(&target.spool);
     tl_map_clear(&spent, NULL);
     tl_map_clear(&needed, NULL);
     return ok;

@@ -29,6 +29,14 @@ void tl_draft_add(tl_draft *text, const char *format, ...) {
     }
 }
 
+void tl_draft_add_bytes(tl_draft *text, const char *bytes, size_t count) {
+    char *to = make_room(text, count);
+    if (!to) return;
+    memcpy(to, bytes, count);
+    to[count] = '\0';
+    text->length += count;
+}
+
 /* The length of the character at `at`, or 0 if it is not valid UTF-8. */
 static int character_length(const unsigned char *at) {
     if (at[0] < 0x80) return 1;

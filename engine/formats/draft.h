@@ -14,6 +14,7 @@ typedef struct tl_draft {
 } tl_draft;
 
 void tl_draft_add(tl_draft *text, const char *format, ...) TL_PRINTF(2, 3);
+void tl_draft_add_bytes(tl_draft *text, const char *bytes, size_t count);
 void tl_draft_add_quoted(tl_draft *text, const char *string); /* As a JSON string. */
 void tl_draft_add_numbers(tl_draft *text, const int64_t *numbers, int count); /* [1,2] */
 void tl_draft_add_map(tl_draft *text, const tl_map *map);                     /* {"a":"b"} */

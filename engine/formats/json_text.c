@@ -11,31 +11,7 @@ typedef struct tally {
     size_t objects, values;
 } tally;
 
-static size_t skip_space(const char *text, size_t at, size_t length) {
-    while (at < length && text[at] && strchr(" \t\r\n", text[at])) at++;
-    return at;
-}
-
-/* Finds the end of the object, array or string at `*at`, and refuses one that is too large. */
-static bool measure(const char *text, size_t *at, size_t length, tally *held, tl_error *err) {
-    size_t depth = 0;
-    held->values++;
-    for (bool quoted = false; *at < length;) {
-        const char c = text[(*at)++];
-        if (quoted && c == '\\' && *at < length) (*at)++;
-        if (c == '"') quoted = !quoted;
-        if (quoted) continue;
-        held->objects += c == '{';
-        held->values += c == ',' || c == '[';
-        if (c == '{' || c == '[') depth++;
-        if ((c == '}' || c == ']') && depth) depth--;
-        if (!depth && c && strchr("\"}],", c)) break;
-    }
-    return (held->objects <= MOST_OBJECTS && held->values <= MOST_VALUES) ||
-           tl_fail(err, TL_E_INPUT, "split the model",
-                   "its JSON passes the limit of %d objects or %d values", MOST_OBJECTS,
-                   MOST_VALUES);
-}
+enum { PIECE = 64 << 10 };
 
 typedef struct cursor {
     json_tokener *parser;
@@ -43,22 +19,78 @@ typedef struct cursor {
     size_t at, length;
     tl_error *err;
     tally held;
+
+    /* With a source, `text` is a window that starts `dropped` bytes into it. */
+    tl_storage *source;
+    tl_spool *spool;
+    tl_draft window;
+    size_t dropped;
+    bool unreadable;
 } cursor;
+
+static bool read_more(cursor *c) {
+    char piece[PIECE];
+    const int64_t offset = (int64_t)(c->dropped + c->length);
+    const int64_t left = c->source ? c->source->size - offset : 0;
+    const int64_t bytes = left < PIECE ? left : PIECE;
+    if (!bytes || c->unreadable) return false;
+    c->unreadable = !c->source->read(c->source, offset, bytes, piece, c->err);
+    if (c->unreadable) return false;
+    tl_draft_add_bytes(&c->window, piece, (size_t)bytes);
+    c->unreadable = !tl_draft_check(&c->window, c->err);
+    c->text = c->window.at;
+    c->length = c->window.length;
+    return !c->unreadable;
+}
+
+static bool reaches(cursor *c, size_t at) { return at < c->length || read_more(c); }
+
+static void drop_what_was_read(cursor *c) {
+    if (!c->source || c->at < PIECE) return;
+    c->window.length = c->length -= c->at;
+    memmove(c->window.at, c->window.at + c->at, c->length);
+    c->dropped += c->at;
+    c->at = 0;
+}
+
+static void skip_space(cursor *c) {
+    while (reaches(c, c->at) && c->text[c->at] && strchr(" \t\r\n", c->text[c->at])) c->at++;
+}
+
+/* Finds the end of the object, array or string at `*at`, and refuses one that is too large. */
+static bool measure(cursor *c, size_t *at) {
+    size_t depth = 0;
+    tally *held = &c->held;
+    held->values++;
+    for (bool quoted = false; reaches(c, *at);) {
+        const char next = c->text[(*at)++];
+        if (quoted && next == '\\' && reaches(c, *at)) (*at)++;
+        if (next == '"') quoted = !quoted;
+        if (quoted) continue;
+        held->objects += next == '{';
+        held->values += next == ',' || next == '[';
+        if (next == '{' || next == '[') depth++;
+        if ((next == '}' || next == ']') && depth) depth--;
+        if (!depth && next && strchr("\"}],", next)) break;
+    }
+    return !c->unreadable && ((held->objects <= MOST_OBJECTS && held->values <= MOST_VALUES) ||
+                              tl_fail(c->err, TL_E_INPUT, "split the model",
+                                      "its JSON passes the limit of %d objects or %d values",
+                                      MOST_OBJECTS, MOST_VALUES));
+}
 
 /* Reads the value at the cursor. `key` is NULL in an array. */
 typedef bool member_reader(cursor *c, const char *key, void *context);
 
 static bool refuse_syntax(const cursor *c, const char *why) {
-    return tl_fail_damaged(c->err, "its JSON is truncated or damaged at byte %zu (%s)", c->at, why);
+    return !c->unreadable &&
+           tl_fail_damaged(c->err, "its JSON is truncated or damaged at byte %zu (%s)",
+                           c->dropped + c->at, why);
 }
 
 static bool begin(cursor *c, const char *text, size_t length, tl_error *err) {
-    *c = (cursor){length < INT32_MAX ? json_tokener_new_ex(TL_PT2_MAX_DEPTH) : NULL,
-                  text,
-                  0,
-                  length,
-                  err,
-                  {0}};
+    *c = (cursor){length < INT32_MAX ? json_tokener_new_ex(TL_PT2_MAX_DEPTH) : NULL, text,
+                  .length = length, .err = err};
     if (!c->parser) return tl_fail_memory(err);
     json_tokener_set_flags(c->parser, JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS |
                                           JSON_TOKENER_VALIDATE_UTF8);
@@ -67,16 +99,18 @@ static bool begin(cursor *c, const char *text, size_t length, tl_error *err) {
 
 static bool end(cursor *c, bool ok) {
     if (c->parser) json_tokener_free(c->parser);
-    return ok && (c->at == c->length || refuse_syntax(c, "more follows its end"));
+    tl_draft_clear(&c->window);
+    return ok && !c->unreadable && (c->at == c->length || refuse_syntax(c, "more follows its end"));
 }
 
 static bool parse_next(cursor *c, json_object **value) {
     size_t stop = c->at;
     *value = NULL;
-    if (!measure(c->text, &stop, c->length, &c->held, c->err)) return false;
+    if (!measure(c, &stop)) return false;
     json_tokener_reset(c->parser);
     *value = json_tokener_parse_ex(c->parser, c->text + c->at, (int)(stop - c->at));
-    c->at = skip_space(c->text, c->at + json_tokener_get_parse_end(c->parser), c->length);
+    c->at += json_tokener_get_parse_end(c->parser);
+    skip_space(c);
     const enum json_tokener_error error = json_tokener_get_error(c->parser);
     if (error == json_tokener_error_depth)
         return tl_fail_damaged(c->err, "its JSON nests deeper than the limit of %d",
@@ -87,9 +121,10 @@ static bool parse_next(cursor *c, json_object **value) {
 }
 
 static bool take(cursor *c, char wanted) {
-    c->at = skip_space(c->text, c->at, c->length);
+    skip_space(c);
     if (c->at == c->length || c->text[c->at] != wanted) return false;
-    c->at = skip_space(c->text, c->at + 1, c->length);
+    c->at++;
+    skip_space(c);
     return true;
 }
 
@@ -98,6 +133,7 @@ static bool read_members(cursor *c, char closing, member_reader *read, void *con
     bool ok = true;
     for (bool first = true; ok && !take(c, closing); first = false) {
         json_object *key = NULL;
+        drop_what_was_read(c);
         ok = first || take(c, ',') || refuse_syntax(c, "expected a comma");
         if (ok && closing == '}')
             ok = parse_next(c, &key) && ((tl_json_text_at(key, "") && take(c, ':')) ||
@@ -142,43 +178,6 @@ bool tl_json_visit(const char *text, size_t length, tl_json_visitor *visit, void
                        read_members(&c, '}', visit_member, &(visiting){visit, context}));
 }
 
-/* Text stands in a tree as a boolean that prints it: true if it was folded, false if we wrote it.
- */
-static json_object *hold_text(const char *text, size_t length, bool is_folded, tl_error *err) {
-    char *copy = strndup(text, length);
-    json_object *value = copy ? json_object_new_boolean(is_folded) : NULL;
-    if (value) {
-        json_object_set_serializer(value, json_object_userdata_to_json_string, copy,
-                                   json_object_free_userdata);
-    } else {
-        free(copy);
-        (void)tl_fail_memory(err);
-    }
-    return value;
-}
-
-static const char *held_text(json_object *value, bool is_folded) {
-    const bool may_hold = json_object_is_type(value, json_type_boolean) &&
-                          json_object_get_boolean(value) == is_folded;
-    return may_hold ? json_object_get_userdata(value) : NULL;
-}
-
-bool tl_json_is_verbatim(json_object *value) { return held_text(value, false) != NULL; }
-
-json_object *tl_json_verbatim(tl_draft *text, tl_error *err) {
-    json_object *value =
-        tl_draft_check(text, err) ? hold_text(text->at, text->length, false, err) : NULL;
-    tl_draft_clear(text);
-    return value;
-}
-
-bool tl_json_expand(json_object *value, json_object **tree, tl_error *err) {
-    const char *text = held_text(value, true);
-    if (text) return tl_json_parse_bounded(text, strlen(text), tree, err);
-    *tree = json_object_get(value);
-    return true;
-}
-
 static bool attach(cursor *c, json_object *parent, const char *key, json_object *value) {
     if ((key ? json_object_object_add(parent, key, value) : json_object_array_add(parent, value)) ==
         0)
@@ -196,7 +195,7 @@ static bool fold_member(cursor *c, const char *key, void *parent) {
     if (json_object_is_type(value, json_type_object) ||
         json_object_is_type(value, json_type_array)) {
         json_object_put(value);
-        if (!(value = hold_text(c->text + start, c->at - start, true, c->err))) return false;
+        if (!(value = tl_json_fold(c->spool, c->text + start, c->at - start, c->err))) return false;
     }
     return attach(c, parent, key, value);
 }
@@ -206,12 +205,19 @@ typedef struct level {
     size_t depth;
 } level;
 
+static bool is_among(const char *key, const char *const *words) {
+    while (*words && strcmp(key, *words) != 0) words++;
+    return *words != NULL;
+}
+
 static bool read_toward_folds(cursor *c, const char *key, void *context) {
-    static const char *const way[] = {"graph_module", "graph"};
+    static const char *const way[][3] = {{"graph_module"}, {"graph", "signature"}};
+    static const char *const lists[] = {
+        "nodes",        "tensor_values",     "inputs", "outputs", "input_specs",
+        "output_specs", "module_call_graph", "config", NULL};
     const level *outer = context;
-    const bool leads_on = outer->depth < TL_COUNT(way) && strcmp(key, way[outer->depth]) == 0;
-    const bool folds = strcmp(key, "nodes") == 0 || strcmp(key, "tensor_values") == 0 ||
-                       strcmp(key, "config") == 0;
+    const bool leads_on = outer->depth < TL_COUNT(way) && is_among(key, way[outer->depth]);
+    const bool folds = is_among(key, lists);
     const char closing = (leads_on || folds) && take(c, '{') ? '}'
                          : folds && take(c, '[')             ? ']'
                                                              : '\0';
@@ -225,11 +231,13 @@ static bool read_toward_folds(cursor *c, const char *key, void *context) {
                   : read_members(c, closing, read_toward_folds, &(level){value, outer->depth + 1}));
 }
 
-bool tl_json_parse_folded(const char *text, size_t length, json_object **value, tl_error *err) {
+bool tl_json_read_folded(tl_storage *source, tl_spool *spool, json_object **value, tl_error *err) {
     cursor c;
     *value = json_object_new_object();
-    return keep_if(end(&c, begin(&c, text, length, err) && (*value || tl_fail_memory(err)) &&
-                               (take(&c, '{') || refuse_syntax(&c, "expected an object")) &&
+    const bool ready = begin(&c, "", 0, err) && (*value || tl_fail_memory(err));
+    c.source = source;
+    c.spool = spool;
+    return keep_if(end(&c, ready && (take(&c, '{') || refuse_syntax(&c, "expected an object")) &&
                                read_members(&c, '}', read_toward_folds, &(level){*value, 0})),
                    value);
 }

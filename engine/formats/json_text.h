@@ -2,21 +2,17 @@
 #ifndef TL_FORMATS_JSON_TEXT_H
 #define TL_FORMATS_JSON_TEXT_H
 
-#include "draft.h"
+#include "json_held.h"
 #include "storage.h"
 
-#include <json-c/json.h>
 #include <stdio.h>
 
 /* Parses all of `text`, within limits on its nesting and on the memory that it takes. */
 bool tl_json_parse_bounded(const char *text, size_t length, json_object **value, tl_error *err);
 
-/* The same for a graph or a configuration, in a tenth of the memory: each member of its "nodes",
- * "tensor_values" or "config" is checked, and then kept as text until tl_json_expand is asked. */
-bool tl_json_parse_folded(const char *text, size_t length, json_object **value, tl_error *err);
-
-/* A reference for the caller to release: to the tree of a folded value, or to any other itself. */
-bool tl_json_expand(json_object *value, json_object **tree, tl_error *err);
+/* The same for a graph or a configuration, which is never in memory as a whole: each member of its
+ * long lists ("nodes", "inputs", "config", ...) is checked, and then folded into the spool. */
+bool tl_json_read_folded(tl_storage *source, tl_spool *spool, json_object **value, tl_error *err);
 
 /* Calls `visit` with each member of the object that is all of `text`, repeated keys included. Only
  * one member is in memory at a time. */
@@ -32,11 +28,5 @@ size_t tl_json_items(json_object *array);                         /* 0 for anyth
 
 /* Adds an object's members, which must be text, to a map of text. */
 bool tl_json_to_map(json_object *object, tl_map *map, tl_error *err);
-
-bool tl_json_is_verbatim(json_object *value);
-
-/* A value that is written as the JSON in `text`, and is a tenth the size of a tree. It takes the
- * text, leaving it empty. NULL on failure. */
-json_object *tl_json_verbatim(tl_draft *text, tl_error *err);
 
 #endif

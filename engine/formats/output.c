@@ -89,6 +89,12 @@ bool tl_output_add_bytes(tl_output *output, const char *member, const void *data
     return part && tl_output_append(output, part, data, (int64_t)bytes, err);
 }
 
+bool tl_output_extend(tl_output *output, const void *data, size_t bytes, tl_error *err) {
+    output->last->size += (int64_t)bytes;
+    output->end += (int64_t)bytes;
+    return tl_output_append(output, output->last, data, (int64_t)bytes, err);
+}
+
 bool tl_output_check_room(const tl_output *output, tl_error *err) {
     struct statvfs disk;
     if (fstatvfs(output->descriptor, &disk) != 0 || disk.f_blocks == 0) return true;

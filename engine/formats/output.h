@@ -35,6 +35,9 @@ bool tl_output_append(tl_output *output, tl_part *part, const void *data, int64_
 bool tl_output_add_bytes(tl_output *output, const char *member, const void *data, size_t bytes,
                          tl_error *err);
 
+/* Makes the last part, which must be full, longer by these bytes. It must stay below 4 GiB. */
+bool tl_output_extend(tl_output *output, const void *data, size_t bytes, tl_error *err);
+
 /* Fails if the disk has no room for the parts so far. */
 bool tl_output_check_room(const tl_output *output, tl_error *err);
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_TEXT = 256 << 20, ALIGNMENT = 64 };
+enum { ALIGNMENT = 64 };
 
 static const int dtype_numbers[TL_DTYPE_COUNT] = {
     [TL_U8] = 1,           [TL_I8] = 2,       [TL_I16] = 3,      [TL_I32] = 4,
@@ -38,10 +38,15 @@ tl_storage *tl_pt2_member(const tl_pt2 *archive, const char *folder, const char 
     return member;
 }
 
+bool tl_pt2_check_text_size(int64_t bytes, tl_error *err) {
+    return bytes <= TL_PT2_MAX_TEXT ||
+           tl_fail(err, TL_E_INPUT, "split the model", "its text passes the limit of %d MiB",
+                   TL_PT2_MAX_TEXT >> 20);
+}
+
 char *tl_pt2_read_text(tl_storage *member, tl_error *err) {
-    if (member->size > MAX_TEXT) {
-        tl_error_set(err, TL_E_INPUT, "split the model", "%.200s: it passes the limit of %d MiB",
-                     member->name, MAX_TEXT >> 20);
+    if (!tl_pt2_check_text_size(member->size, err)) {
+        tl_blame_member(member, err);
         return NULL;
     }
     char *text = calloc((size_t)member->size + 1, 1);
@@ -65,6 +70,11 @@ json_object *tl_pt2_custom(json_object *program) {
 void tl_pt2_model_free(tl_pt2_model *model) {
     json_object_put(model->program);
     for (int kind = 0; kind < TL_PT2_KINDS; kind++) json_object_put(model->configs[kind]);
+    for (size_t i = 0; i < model->binding_count; i++) {
+        free(model->bindings[i].tensor);
+        free(model->bindings[i].value);
+    }
+    free(model->bindings);
     tl_set_clear(&model->set);
     tl_map_clear(&model->names, free);
     tl_map_clear(&model->dtypes, free);
@@ -78,6 +88,7 @@ static void free_model(void *model) { tl_pt2_model_free(model); }
 void tl_pt2_free(tl_pt2 *archive) {
     if (!archive) return;
     tl_map_clear(&archive->models, free_model);
+    tl_spool_clear(&archive->spool);
     free(archive->path);
     free(archive->top);
     free(archive);

@@ -7,14 +7,16 @@
 /* torch.export.unflatten needs every node to have a module. */
 #define IN_ROOT_MODULE "\"metadata\":{\"nn_module_stack\":\"L__self__,,torch.nn.Module\"}"
 
-enum { PLAIN = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE };
-
 static json_object *part_of(const tl_pt2_editor *e, const char *path) {
     return tl_json_at(e->model->program, path, json_type_object);
 }
 
 static json_object *tensor_values(const tl_pt2_editor *e) {
     return part_of(e, "graph_module.graph.tensor_values");
+}
+
+static json_object *verbatim(tl_pt2_editor *e, tl_draft *text) {
+    return tl_json_verbatim(&e->target->spool, text, e->err);
 }
 
 /* These two take the value, which is NULL if making it failed. */
@@ -58,14 +60,14 @@ static void print_meta(const tl_pt2_editor *e, tl_draft *text, const tl_tensor *
         text,
         "\"storage_offset\":{\"as_int\":0},\"requires_grad\":false,\"layout\":%d,\"device\":%s}",
         TL_PT2_STRIDED,
-        e->device ? json_object_to_json_string_ext(e->device, PLAIN)
+        e->device ? json_object_to_json_string_ext(e->device, JSON_C_TO_STRING_PLAIN)
                   : "{\"type\":\"cpu\",\"index\":null}");
 }
 
 static bool declare(tl_pt2_editor *e, const char *value, const tl_tensor *layout) {
     tl_draft text = {0};
     print_meta(e, &text, layout);
-    return set(e, tensor_values(e), value, tl_json_verbatim(&text, e->err));
+    return set(e, tensor_values(e), value, verbatim(e, &text));
 }
 
 static void print_between(tl_draft *text, const char *before, const char *string,
@@ -89,11 +91,18 @@ static tl_part *add_payload(tl_pt2_editor *e, int kind, int64_t bytes) {
     return part;
 }
 
-/* A weight is a parameter. A constant is a buffer outside the state dict, which moves with the
- * module. */
-static bool bind(tl_pt2_editor *e, int kind, const char *name, const char *value,
-                 const tl_tensor *layout, const tl_part *part) {
-    const bool is_weight = kind == TL_PT2_WEIGHTS;
+static void print_spec(tl_draft *text, tl_pt2_role role, const char *name, const char *value) {
+    tl_draft_add(text, "{\"%s\":{", tl_pt2_roles[role].key);
+    if (role == TL_PT2_BUFFER || role == TL_PT2_TRANSIENT_BUFFER)
+        tl_draft_add(text, "\"persistent\":%s,", role == TL_PT2_BUFFER ? "true" : "false");
+    print_between(text, "\"arg\":{\"name\":", value, "},");
+    tl_draft_add(text, "\"%s\"", tl_pt2_roles[role].name_key);
+    print_between(text, ":", name, "}}");
+}
+
+static bool bind(tl_pt2_editor *e, tl_pt2_role role, bool is_table, const char *name,
+                 const char *value, const tl_tensor *layout, const tl_part *part) {
+    const int kind = tl_pt2_roles[role].kind;
     json_object *config = tl_json_at(e->model->configs[kind], "config", json_type_object);
     if (json_object_object_get_ex(config, name, NULL))
         return tl_fail(e->err, TL_E_INPUT, "rename one of them",
@@ -101,25 +110,19 @@ static bool bind(tl_pt2_editor *e, int kind, const char *name, const char *value
     tl_draft text = {0};
     tl_draft_add(&text,
                  "{\"path_name\":\"%s\",\"is_param\":%s,\"use_pickle\":false,\"tensor_meta\":",
-                 strrchr(part->member, '/') + 1, is_weight ? "true" : "false");
+                 strrchr(part->member, '/') + 1, role == TL_PT2_PARAMETER ? "true" : "false");
     print_meta(e, &text, layout);
     tl_draft_add(&text, "}");
-    if (!set(e, config, name, tl_json_verbatim(&text, e->err))) return false;
+    if (!set(e, config, name, verbatim(e, &text))) return false;
     print_between(&text, "{\"as_tensor\":{\"name\":", value, "}}");
-    if (!append(e, is_weight ? e->inputs : e->table_inputs, tl_json_verbatim(&text, e->err)))
-        return false;
-    print_between(
-        &text,
-        is_weight ? "{\"parameter\":{\"arg\":{\"name\":" : "{\"buffer\":{\"arg\":{\"name\":", value,
-        "},");
-    print_between(&text,
-                  is_weight ? "\"parameter_name\":" : "\"persistent\":false,\"buffer_name\":", name,
-                  "}}");
-    e->tables_at = json_object_array_length(e->inputs);
-    return append(e, is_weight ? e->specs : e->table_specs, tl_json_verbatim(&text, e->err)) &&
+    if (!append(e, is_table ? e->table_inputs : e->inputs, verbatim(e, &text))) return false;
+    if (!is_table && role != TL_PT2_CONSTANT) e->tables_at = json_object_array_length(e->inputs);
+    print_spec(&text, role, name, value);
+    return append(e, is_table ? e->table_specs : e->specs, verbatim(e, &text)) &&
            declare(e, value, layout);
 }
 
+/* A table is a buffer, so that it moves with the module. */
 static const char *draw_table(tl_pt2_pen *pen, int which, size_t argument) {
     (void)argument;
     tl_pt2_editor *e = (tl_pt2_editor *)pen;
@@ -132,7 +135,7 @@ static const char *draw_table(tl_pt2_pen *pen, int which, size_t argument) {
     tl_part *part = name ? add_payload(e, TL_PT2_CONSTANTS, tl_tensor_span(&table.layout)) : NULL;
     const bool ok = part &&
                     tl_output_append(e->target->output, part, table.values, part->size, e->err) &&
-                    bind(e, TL_PT2_CONSTANTS, name, name, &table.layout, part);
+                    bind(e, TL_PT2_TRANSIENT_BUFFER, true, name, name, &table.layout, part);
     return e->tables[which] = ok ? name : NULL;
 }
 
@@ -150,44 +153,44 @@ static const char *draw_node(tl_pt2_pen *pen, const char *operator_name, const t
     tl_draft_add(&text, "{\"target\":\"" TL_PT2_ATEN "%s\"," IN_ROOT_MODULE ",\"inputs\":%s,",
                  operator_name, inputs->at);
     print_between(&text, "\"outputs\":[{\"as_tensor\":{\"name\":", name, "}}]}");
-    return append(e, e->nodes, tl_json_verbatim(&text, e->err)) && declare(e, name, result) ? name
-                                                                                            : NULL;
+    return append(e, e->nodes, verbatim(e, &text)) && declare(e, name, result) ? name : NULL;
 }
 
-static bool add_parameter(tl_pt2_editor *e, tl_entry *entry, tl_dtype dtype, const char *stem,
-                          const char *ending, const char *value) {
+static bool add_stored(tl_pt2_editor *e, tl_pt2_role role, tl_entry *entry, tl_dtype dtype,
+                       const char *stem, const char *ending, const char *value) {
     tl_tensor layout;
     char *name = tl_name_join(stem, ending, e->err);
-    const bool ok =
-        name && tl_tensor_init(&layout, dtype, entry->rank, entry->geometry, e->err) &&
-        (entry->part || (entry->part = add_payload(e, TL_PT2_WEIGHTS, tl_entry_bytes(entry)))) &&
-        bind(e, TL_PT2_WEIGHTS, name, value, &layout, entry->part);
+    const bool ok = name && tl_tensor_init(&layout, dtype, entry->rank, entry->geometry, e->err) &&
+                    (entry->part || (entry->part = add_payload(e, tl_pt2_roles[role].kind,
+                                                               tl_entry_bytes(entry)))) &&
+                    bind(e, role, false, name, value, &layout, entry->part);
     free(name);
     return ok;
 }
 
-bool tl_pt2_add_weight(tl_pt2_editor *e, const tl_item *item, const char *name, const char *value,
-                       const tl_tensor *wanted) {
+bool tl_pt2_add_weight(tl_pt2_editor *e, const tl_item *item, tl_pt2_role role, const char *name,
+                       const char *value, const tl_tensor *wanted) {
     const tl_dtype dtype = tl_pt2_dtype_number(item->data->dtype) ? item->data->dtype : TL_U8;
     const char *blocks = NULL, *scales = NULL;
     e->result = value;
-    const bool ok = !item->scales
-                        ? add_parameter(e, item->data, dtype, name, "", value)
-                        : (blocks = fresh_name(e, "p_mx_blocks")) &&
-                              add_parameter(e, item->data, TL_U8, name, ".blocks", blocks) &&
-                              (scales = fresh_name(e, "p_mx_scales")) &&
-                              add_parameter(e, item->scales, TL_F8_E8M0, name, ".scales", scales) &&
-                              tl_pt2_draw_decoding(&e->pen, item, blocks, scales, wanted);
+    const bool ok =
+        !item->scales
+            ? add_stored(e, role, item->data, dtype, name, "", value)
+            : (blocks = fresh_name(e, "p_mx_blocks")) &&
+                  add_stored(e, role, item->data, TL_U8, name, ".blocks", blocks) &&
+                  (scales = fresh_name(e, "p_mx_scales")) &&
+                  add_stored(e, role, item->scales, TL_F8_E8M0, name, ".scales", scales) &&
+                  tl_pt2_draw_decoding(&e->pen, item, blocks, scales, wanted);
     return ok || tl_fail_within(e->err, "tensor '%.200s'", item->name);
 }
 
-bool tl_pt2_keep_input(tl_pt2_editor *e, json_object *input, json_object *spec) {
+bool tl_pt2_keep_input(tl_pt2_editor *e, json_object *input, json_object *spec,
+                       const tl_pt2_binding *binding) {
     if (!input || !spec) return tl_fail_damaged(e->err, "an input of its graph is null");
     if (!append(e, e->inputs, json_object_get(input)) ||
         !append(e, e->specs, json_object_get(spec)))
         return false;
-    if (tl_json_at(spec, "parameter", json_type_object) ||
-        tl_json_at(spec, "buffer", json_type_object))
+    if (binding->tensor && binding->role != TL_PT2_CONSTANT)
         e->tables_at = json_object_array_length(e->inputs);
     return true;
 }
@@ -249,16 +252,16 @@ static bool set_custom(tl_pt2_editor *e, const tl_map *metadata) {
         tl_draft_add(&text, ",\"dtypes\":");
         tl_draft_add_map(&text, &e->model->dtypes);
         tl_draft_add(&text, "}");
-        ok = set(e, custom, "trueline", tl_json_verbatim(&text, e->err));
+        ok = set(e, custom, "trueline", verbatim(e, &text));
     }
-    const char *printed = ok ? json_object_to_json_string_ext(custom, PLAIN) : NULL;
-    ok =
-        ok &&
-        ((printed &&
-          (part_of(e, "graph_module.metadata") ||
-           set(e, part_of(e, "graph_module"), "metadata", json_object_new_object())) &&
-          set(e, part_of(e, "graph_module.metadata"), "custom", json_object_new_string(printed))) ||
-         tl_fail_memory(e->err));
+    tl_json_printer printer = {0};
+    ok = ok && tl_json_print(&printer, custom, e->err);
+    ok = ok && (((part_of(e, "graph_module.metadata") ||
+                  set(e, part_of(e, "graph_module"), "metadata", json_object_new_object())) &&
+                 set(e, part_of(e, "graph_module.metadata"), "custom",
+                     json_object_new_string(printer.text.at))) ||
+                tl_fail_memory(e->err));
+    tl_draft_clear(&printer.text);
     json_object_put(custom);
     return ok;
 }
@@ -266,10 +269,24 @@ static bool set_custom(tl_pt2_editor *e, const tl_map *metadata) {
 bool tl_pt2_put_member(tl_pt2_target *target, const char *folder, const char *name,
                        const char *ending, const char *text, tl_error *err) {
     char *path;
-    if (!text || asprintf(&path, "%s%s%s%s", target->top, folder, name, ending) < 0)
+    if (asprintf(&path, "%s%s%s%s", target->top, folder, name, ending) < 0)
         return tl_fail_memory(err);
     const bool ok = tl_output_add_bytes(target->output, path, text, strlen(text), err);
     free(path);
+    return ok;
+}
+
+static bool extend_member(void *context, const tl_draft *text, tl_error *err) {
+    tl_output *output = context;
+    return tl_pt2_check_text_size(output->last->size + (int64_t)text->length, err) &&
+           tl_output_extend(output, text->at, text->length, err);
+}
+
+static bool put_json(tl_pt2_editor *e, const char *folder, const char *ending, json_object *tree) {
+    tl_json_printer printer = {.drain = extend_member, .context = e->target->output};
+    const bool ok = tl_pt2_put_member(e->target, folder, e->model->name, ending, "", e->err) &&
+                    tl_json_print(&printer, tree, e->err);
+    tl_draft_clear(&printer.text);
     return ok;
 }
 
@@ -278,12 +295,9 @@ bool tl_pt2_editor_write(tl_pt2_editor *e, const tl_map *metadata) {
     bool ok = set_spliced(e, "graph_module.graph", "inputs", e->inputs, e->table_inputs) &&
               set_spliced(e, "graph_module.signature", "input_specs", e->specs, e->table_specs) &&
               set(e, part_of(e, "graph_module.graph"), "nodes", json_object_get(e->nodes)) &&
-              set_custom(e, metadata) &&
-              tl_pt2_put_member(e->target, "models/", model->name, ".json",
-                                json_object_to_json_string_ext(model->program, PLAIN), e->err);
+              set_custom(e, metadata) && put_json(e, "models/", ".json", model->program);
     for (int kind = 0; ok && kind < TL_PT2_KINDS; kind++)
-        ok = tl_pt2_put_member(e->target, tl_pt2_kinds[kind].folder, model->name,
-                               tl_pt2_kinds[kind].config_ending,
-                               json_object_to_json_string_ext(model->configs[kind], PLAIN), e->err);
+        ok = put_json(e, tl_pt2_kinds[kind].folder, tl_pt2_kinds[kind].config_ending,
+                      model->configs[kind]);
     return ok;
 }

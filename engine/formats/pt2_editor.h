@@ -13,6 +13,7 @@ typedef struct tl_pt2_target {
     const char *top;
     const tl_pt2 *source; /* Whose members' names are taken; or NULL. */
     size_t payloads;
+    tl_spool spool; /* Of what is added to its graphs. */
 } tl_pt2_target;
 
 typedef struct tl_pt2_editor {
@@ -33,11 +34,12 @@ bool tl_pt2_editor_begin(tl_pt2_editor *editor, tl_pt2_target *target, tl_pt2_mo
                          tl_error *err);
 void tl_pt2_editor_clear(tl_pt2_editor *editor);
 
-/* Stores `item` as the parameter `name`, giving its entries parts unless they have them, so that
+/* Stores `item` as `name`, giving its entries parts unless they have them, so that
  * the graph has it as `value`. If it is MX, it is decoded to the layout `wanted`. */
-bool tl_pt2_add_weight(tl_pt2_editor *editor, const tl_item *item, const char *name,
-                       const char *value, const tl_tensor *wanted);
-bool tl_pt2_keep_input(tl_pt2_editor *editor, json_object *input, json_object *spec);
+bool tl_pt2_add_weight(tl_pt2_editor *editor, const tl_item *item, tl_pt2_role role,
+                       const char *name, const char *value, const tl_tensor *wanted);
+bool tl_pt2_keep_input(tl_pt2_editor *editor, json_object *input, json_object *spec,
+                       const tl_pt2_binding *binding);
 bool tl_pt2_keep_node(tl_pt2_editor *editor, json_object *node);
 
 /* Writes the model's graph and configurations, with this metadata and the model's own names and

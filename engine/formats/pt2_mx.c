@@ -90,8 +90,6 @@ static const char *match_table(tl_pt2_pen *pen, int which, size_t argument) {
 
 static bool index_model(matching *m) {
     json_object *graph = tl_json_at(m->model->program, "graph_module.graph", json_type_object);
-    json_object *specs =
-        tl_json_at(m->model->program, "graph_module.signature.input_specs", json_type_array);
     m->nodes = tl_json_at(graph, "nodes", json_type_array);
     bool ok = tl_items_find(&m->model->set, false, &m->items, m->err);
     for (size_t i = 0; ok && i < m->items.count; i++) {
@@ -100,10 +98,9 @@ static bool index_model(matching *m) {
             ok = tl_map_put(&m->item_of_blocks, item->data->name, item, m->err);
     }
     if (!ok || !m->item_of_blocks.count) return ok;
-    for (size_t i = 0; ok && i < tl_json_items(specs); i++) {
-        json_object *spec = json_object_array_get_idx(specs, i);
-        const char *tensor = tl_pt2_spec_tensor(spec), *value = tl_pt2_spec_value(spec);
-        if (tensor && value)
+    for (size_t i = 0; ok && i < m->model->binding_count; i++) {
+        const char *tensor = m->model->bindings[i].tensor, *value = m->model->bindings[i].value;
+        if (tensor)
             ok = tl_map_put(&m->tensor_of_value, value, tensor, m->err) &&
                  tl_map_put(&m->value_of_tensor, tensor, value, m->err);
     }

@@ -83,7 +83,7 @@ static bool add_item(tl_pt2_editor *editor, const tl_item *item, size_t index, b
            (tl_pt2_dtype_number(layout.dtype) ||
             tl_map_set_text(&model->dtypes, name, tl_item_type(item), editor->err)) &&
            (!item->scales || tl_item_describe(item, name, metadata, editor->err)) &&
-           tl_pt2_add_weight(editor, item, name, value, &layout);
+           tl_pt2_add_weight(editor, item, TL_PT2_PARAMETER, name, value, &layout);
 }
 
 static bool add_items(tl_pt2_editor *editor, const tl_map *items, tl_map *metadata) {
@@ -99,14 +99,14 @@ static bool add_items(tl_pt2_editor *editor, const tl_map *items, tl_map *metada
     return ok;
 }
 
-static bool set_text(json_object *program, const char *path, const char *key, tl_draft *text,
-                     tl_error *err) {
-    json_object *value = tl_json_verbatim(text, err);
+static bool set_text(tl_pt2_editor *editor, const char *path, const char *key, tl_draft *text) {
+    json_object *program = editor->model->program;
+    json_object *value = tl_json_verbatim(&editor->target->spool, text, editor->err);
     if (!value ||
         json_object_object_add(tl_json_at(program, path, json_type_object), key, value) == 0)
         return value != NULL;
     json_object_put(value);
-    return tl_fail_memory(err);
+    return tl_fail_memory(editor->err);
 }
 
 static void print_outputs(tl_draft *text, size_t count, const char *before, const char *after) {
@@ -144,14 +144,14 @@ static bool print_call_graph(tl_draft *text, const tl_map *items, tl_error *err)
     return ok;
 }
 
-static bool add_outputs(json_object *program, const tl_map *items, tl_error *err) {
+static bool add_outputs(tl_pt2_editor *editor, const tl_map *items) {
     tl_draft text = {0};
     print_outputs(&text, items->count, "", "");
-    if (!set_text(program, "graph_module.graph", "outputs", &text, err)) return false;
+    if (!set_text(editor, "graph_module.graph", "outputs", &text)) return false;
     print_outputs(&text, items->count, "{\"user_output\":{\"arg\":", "}}");
-    return set_text(program, "graph_module.signature", "output_specs", &text, err) &&
-           print_call_graph(&text, items, err) &&
-           set_text(program, "graph_module", "module_call_graph", &text, err);
+    return set_text(editor, "graph_module.signature", "output_specs", &text) &&
+           print_call_graph(&text, items, editor->err) &&
+           set_text(editor, "graph_module", "module_call_graph", &text);
 }
 
 static bool write_model(tl_pt2_target *target, tl_pt2_model *model, const tl_tensor_set *set,
@@ -165,7 +165,7 @@ static bool write_model(tl_pt2_target *target, tl_pt2_model *model, const tl_ten
         ok = tl_item_of_key(&items, key) ||
              tl_map_set_text(metadata, key, tl_map_at(&set->metadata, i), err);
     }
-    ok = ok && add_items(&editor, &items, metadata) && add_outputs(model->program, &items, err) &&
+    ok = ok && add_items(&editor, &items, metadata) && add_outputs(&editor, &items) &&
          tl_pt2_editor_write(&editor, metadata);
     tl_pt2_editor_clear(&editor);
     tl_map_clear(&items, free);
@@ -185,5 +185,6 @@ bool tl_pt2_lay_out(tl_output *output, tl_tensor_set *set, tl_error *err) {
     for (size_t i = 0; ok && i < TL_COUNT(fixed_members); i++)
         ok = tl_pt2_put_member(&target, "", fixed_members[i][0], "", fixed_members[i][1], err);
     tl_pt2_model_free(model);
+    tl_spool_clear(&target.spool);
     return ok;
 }

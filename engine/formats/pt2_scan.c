@@ -42,11 +42,11 @@ static bool check_word(const tl_pt2 *archive, const char *name, const char *know
     return ok;
 }
 
-static bool read_json(tl_storage *member, json_object **json, tl_error *err) {
-    char *text = tl_pt2_read_text(member, err);
-    const bool ok = text && tl_json_parse_folded(text, (size_t)member->size, json, err);
-    free(text);
-    return ok || tl_fail_in_member(member, err);
+/* A checksum that fails is the better explanation of JSON that does. */
+static bool read_json(tl_pt2 *archive, tl_storage *member, json_object **json, tl_error *err) {
+    if (!tl_pt2_check_text_size(member->size, err)) return tl_fail_in_member(member, err);
+    const bool ok = tl_json_read_folded(member, &archive->spool, json, err);
+    return (member->finish(member, true, err) && ok) || tl_fail_in_member(member, err);
 }
 
 static bool read_sizes(json_object *meta, const char *key, int64_t *numbers, size_t count,
@@ -149,7 +149,9 @@ static bool scan_config(tl_pt2_model *model, int kind, tl_error *err) {
     if (!member)
         return tl_fail_damaged(err, "%s%.200s%s is missing", names->folder, model->name,
                                names->config_ending);
-    if (!read_json(model->config_members[kind] = member, &model->configs[kind], err)) return false;
+    if (!read_json(model->archive, model->config_members[kind] = member, &model->configs[kind],
+                   err))
+        return false;
     json_object *records = tl_json_at(model->configs[kind], "config", json_type_object);
     if (!records) return tl_fail_damaged(err, "%.200s has no config", member->name);
     json_object_iter record;
@@ -205,8 +207,9 @@ static bool scan_model(tl_pt2 *archive, tl_storage *member, tl_error *err) {
     if (!model || !(model->name = strndup(member->name + start, length - start - ending)))
         return tl_fail_memory(err);
     model->archive = archive;
-    if (!read_json(model->program_member = member, &model->program, err) ||
-        !check_program(model->program, err) || !read_custom(model, err))
+    if (!read_json(archive, model->program_member = member, &model->program, err) ||
+        !check_program(model->program, err) || !read_custom(model, err) ||
+        !tl_pt2_read_bindings(model, err))
         return tl_fail_in_member(member, err);
     return scan_config(model, TL_PT2_WEIGHTS, err) && scan_config(model, TL_PT2_CONSTANTS, err);
 }

@@ -1,6 +1,10 @@
 #include "storage.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -35,6 +39,24 @@ bool tl_write_at(int descriptor, int64_t offset, int64_t bytes, const void *from
         if (count <= 0) return tl_fail_write(err);
     }
     return true;
+}
+
+static const char *scratch_folder(void) {
+    const char *folder = getenv("TMPDIR");
+    return folder && folder[0] ? folder : "/tmp";
+}
+
+int tl_scratch_open(void) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/trueline-XXXXXX", scratch_folder());
+    const int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor >= 0) unlink(path);
+    return descriptor;
+}
+
+void tl_scratch_error(tl_error *err) {
+    tl_error_set(err, TL_E_IO, "set TMPDIR to a folder with room",
+                 "cannot write a temporary file in %s: %s", scratch_folder(), strerror(errno));
 }
 
 static bool read_file(tl_storage *storage, int64_t offset, int64_t bytes, void *to, tl_error *err) {

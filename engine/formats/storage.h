@@ -33,6 +33,11 @@ bool tl_write_at(int descriptor, int64_t offset, int64_t bytes, const void *from
 void tl_write_error(tl_error *err);
 #define tl_fail_write(err) (tl_write_error(err), tl_false())
 
+/* A nameless file under TMPDIR, or -1. A failure to make or write one is reported from errno. */
+int tl_scratch_open(void);
+void tl_scratch_error(tl_error *err);
+#define tl_fail_scratch(err) (tl_scratch_error(err), tl_false())
+
 typedef struct tl_file_storage {
     tl_storage storage;
     int descriptor;

@@ -101,17 +101,13 @@ static bool verify_inflated(member *m, tl_error *err) {
 }
 
 static bool spill(member *m, tl_error *err) {
-    const char *folder = getenv("TMPDIR");
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/trueline-XXXXXX", folder && folder[0] ? folder : "/tmp");
-    bool ok = (m->spill = mkstemp(path)) >= 0 && unlink(path) == 0;
+    bool ok = (m->spill = tl_scratch_open()) >= 0;
     for (close_stream(m); ok && m->passed < m->storage.size;) {
         const int64_t offset = m->passed, bytes = least(m->storage.size - offset, PIECE);
         if (!pull(m, m->zip->piece, bytes, err)) return false;
         ok = tl_write_at(m->spill, offset, bytes, m->zip->piece, err);
     }
-    return ok || tl_fail(err, TL_E_IO, "set TMPDIR to a folder with room for it",
-                         "cannot inflate it into %s: %s", path, strerror(errno));
+    return ok || tl_fail_scratch(err);
 }
 
 static bool read_inflated(member *m, int64_t offset, int64_t bytes, void *to, tl_error *err) {

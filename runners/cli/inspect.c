@@ -68,9 +68,11 @@ static bool add_model(json_object *models, const tl_pt2_model *model, tl_error *
                 *operators = json_object_new_object();
     bool ok = count_operators(&(counting){operators, err}, graph);
     for (size_t i = 0; ok && i < tl_json_items(specs); i++) {
-        const char *name =
-            tl_json_text_at(json_object_array_get_idx(specs, i), "user_input.arg.as_tensor.name");
-        ok = !name || add_input(inputs, graph, name, err);
+        json_object *spec;
+        ok = tl_json_expand(json_object_array_get_idx(specs, i), &spec, err);
+        const char *name = tl_json_text_at(spec, "user_input.arg.as_tensor.name");
+        ok = ok && (!name || add_input(inputs, graph, name, err));
+        json_object_put(spec);
     }
     tl_json_set_text(answer, "name", model->name);
     json_object_object_add(answer, "inputs", inputs);

@@ -240,6 +240,52 @@ def check_several_models_and_views():
     assert torch.equal(torch.export.unflatten(loaded.exported_programs["linear"])(x), found)
 
 
+class Frozen(torch.nn.Module):
+    """Weights that are no parameters, beside tensors that only look like them."""
+
+    WEIGHTS = ("saved", "transient", "constant", "in_branch")
+
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("saved", torch.randn(10, 40))
+        self.register_buffer("transient", torch.randn(40, 40).half(), persistent=False)
+        self.constant = torch.randn(40, 40)
+        self.register_buffer("in_branch", torch.randn(40, 40))
+        self.register_buffer("added", torch.randn(1, 40))
+        self.register_buffer("cache", torch.randn(40, 40))
+        self.shift = torch.randn(1, 40)
+
+    def forward(self, ids):
+        self.cache.t().mul_(2)
+        x = torch.nn.functional.embedding(ids, self.saved) @ self.transient.float().t()
+        x = torch.addmm(self.added, x, self.constant) @ self.cache
+        return torch.cond(
+            ids.sum() > 5, lambda x: x + self.shift, lambda x: x @ self.in_branch, (x,)
+        )
+
+
+def check_buffers_and_constants_that_are_weights():
+    model = Frozen()
+    shapes = ({0: torch.export.Dim.DYNAMIC},)
+    program = torch.export.export(copy.deepcopy(model), (torch.arange(4),), dynamic_shapes=shapes)
+    torch.export.save(program, "model.pt2")
+    rows = trueline("convert", "model.pt2", "small.pt2", "--mx", "mxfp4", "--json")["tensors"]
+    assert {row["name"] for row in rows if row["format"] == "mxfp4"} == set(Frozen.WEIGHTS)
+    assert {row["name"] for row in rows if "note" in row} == {"added", "cache", "shift"}
+    for name in Frozen.WEIGHTS:
+        getattr(model, name).copy_(rounded(getattr(model, name)))
+    assert_runs_like(torch.export.load("small.pt2"), model)
+    trueline("convert", "small.pt2", "six.pt2", "--mx", "mxfp6_e2m3")
+    trueline("convert", "six.pt2", "plain.pt2", "--dequantize")
+    plain = torch.export.load("plain.pt2")
+    assert_runs_like(plain, model)
+    roles = [
+        [(spec.target, spec.kind, spec.persistent) for spec in each.graph_signature.input_specs]
+        for each in (plain, program)
+    ]
+    assert roles[0] == roles[1]
+
+
 def check_a_pickle_is_refused():
     torch.save({"w": torch.ones(2)}, "old.pt")
     assert "pickle" in trueline("convert", "old.pt", "out.safetensors", status=2)

@@ -122,11 +122,29 @@ def sparse_file(path, rows, cols):
         file.truncate(path.stat().st_size + 4 * rows * cols)
 
 
-def test_a_row_larger_than_the_memory_allowed(trueline, tmp_path):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_DATA, (128 << 20,) * 2)
-
+def memory_limit(trueline, mebibytes):
     if "TRUELINE_SANITIZE:BOOL=ON" in (trueline.build / "CMakeCache.txt").read_text():
+        return None  # The address sanitizer reserves terabytes.
+    return lambda: resource.setrlimit(resource.RLIMIT_DATA, (mebibytes << 20,) * 2)
+
+
+def test_a_graph_that_is_never_in_memory_whole(trueline, tmp_path):
+    weights = {f"w{i}": np.full((2, 33), i % 5, "f4") for i in range(600)}
+    save(tmp_path / "a", weights)
+    command = ["convert", "a", "b.pt2", "--mx", "mxfp6_e2m3"]
+    assert "TMPDIR" in trueline(*command, status=2, env={"TMPDIR": "absent"}).stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["a"]
+    trueline(*command)
+    trueline("inspect", "b.pt2", preexec_fn=memory_limit(trueline, 16))
+    trueline("convert", "b.pt2", "c.pt2", "--dequantize")
+    assert trueline.json("inspect", "c.pt2")["models"][0]["operators"] == {}
+    trueline("convert", "c.pt2", "d.safetensors")
+    np.testing.assert_equal(load(tmp_path / "d.safetensors")[0], weights)
+
+
+def test_a_row_larger_than_the_memory_allowed(trueline, tmp_path):
+    limit = memory_limit(trueline, 128)
+    if not limit:
         pytest.skip("the address sanitizer reserves terabytes")
     sparse_file(tmp_path / "a", 1, 80 << 20)
     answer = trueline.json("convert", "a", "b.pt2", "--mx", "mxfp4", preexec_fn=limit)
