@@ -18,7 +18,8 @@ typedef struct tl_task {
     json_object *record; /* "target", "shard", "shards", "uuid", "sbatch", "job", "cluster" */
     size_t number;       /* From 1. */
     tl_task_state state;
-    char slurm_state[32]; /* As squeue last gave it, or "". */
+    char slurm_state[32];  /* As squeue last gave it, or "". */
+    char pending_for[128]; /* Slurm's reason, or "". */
     bool submitted_now;
 } tl_task;
 

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 enum {
+    LONGEST_NEWS = 256,
     LONGEST_PAUSE_MS = 15000,
     MOST_FAILED_LOOKS = 8,
     SECONDS_TO_END = 45,
@@ -21,10 +22,24 @@ enum {
 
 /* An interruption must not cut a submission short, or its job would be unknown. */
 static char *ask(const char *const *argv, tl_error *err) {
-    /* Users' defaults for these would hide jobs. */
-    const char *const env[] = {
-        "SQUEUE_PARTITION",    "SQUEUE_ACCOUNT", "SQUEUE_QOS", "SQUEUE_USERS",
-        "SCANCEL_INTERACTIVE", "SBATCH_WAIT",    NULL};
+    /* Users' defaults for these would hide jobs, spare them, or repeat them. */
+    static const char *const env[] = {"SQUEUE_ACCOUNT",
+                                      "SQUEUE_LICENSES",
+                                      "SQUEUE_PARTITION",
+                                      "SQUEUE_QOS",
+                                      "SQUEUE_USERS",
+                                      "SCANCEL_ACCOUNT",
+                                      "SCANCEL_BATCH",
+                                      "SCANCEL_INTERACTIVE",
+                                      "SCANCEL_NAME",
+                                      "SCANCEL_PARTITION",
+                                      "SCANCEL_QOS",
+                                      "SCANCEL_STATE",
+                                      "SCANCEL_USER",
+                                      "SCANCEL_WCKEY",
+                                      "SBATCH_ARRAY_INX",
+                                      "SBATCH_WAIT",
+                                      NULL};
     return tl_process_answer(&(tl_question){argv, env, argv[0],
                                             "run this where Slurm's commands are, or try --dry-run",
                                             60},
@@ -133,6 +148,10 @@ static void read_state(tl_task *task, const char *listing) {
     const char *line = strstr(listing, start), *state = line ? line + strlen(start) : "";
     snprintf(task->slurm_state, sizeof task->slurm_state, "%.*s", (int)strcspn(state, " \n"),
              state);
+    const char *reason = strncmp(state, "PENDING ", 8) == 0 ? state + 8 : "";
+    if (strncmp(reason, "None", 4) == 0) reason = "";
+    snprintf(task->pending_for, sizeof task->pending_for, "%.*s", (int)strcspn(reason, "\n"),
+             reason);
     task->state = has_ended(task->slurm_state) ? TL_TASK_LOST : TL_TASK_QUEUED;
 }
 
@@ -148,8 +167,8 @@ bool tl_batch_look(tl_batch *batch, tl_error *err) {
             free(listing);
             listed_cluster = cluster;
             listing = ask((const char *[]){"squeue", "--noheader", "--all", "--states=all",
-                                           "--format=job %i %T", name, cluster_option(task, option),
-                                           NULL},
+                                           "--format=job %i %T %r", name,
+                                           cluster_option(task, option), NULL},
                           err);
             if (!listing) return false;
         }
@@ -177,8 +196,22 @@ static bool awaits_file(const tl_batch *batch) {
     return false;
 }
 
+/* With Slurm's reason, since a job that asks for too much waits for ever. */
+static void say_if_new(const tl_batch *batch, char said[static LONGEST_NEWS]) {
+    char news[LONGEST_NEWS];
+    const int length = snprintf(news, sizeof news, "waiting for %zu of %zu tasks",
+                                count_in(batch, TL_TASK_QUEUED), batch->count);
+    for (const tl_task *task = batch->tasks; task < batch->tasks + batch->count && !news[length];
+         task++)
+        if (task->state == TL_TASK_QUEUED && *task->pending_for)
+            snprintf(news + length, sizeof news - (size_t)length, "; task %zu is pending: %s",
+                     task->number, task->pending_for);
+    if (strcmp(news, said) != 0) tl_progress_say(&(tl_progress){0}, "%s", news);
+    memcpy(said, news, sizeof news);
+}
+
 bool tl_batch_wait(tl_batch *batch, tl_error *err) {
-    size_t said = SIZE_MAX;
+    char said[LONGEST_NEWS] = "";
     double last_queued = tl_now();
     for (int pause = 100, failures = 0; !tl_interrupted();
          pause = (int)fmin(pause * 1.2, LONGEST_PAUSE_MS)) {
@@ -189,11 +222,8 @@ bool tl_batch_wait(tl_batch *batch, tl_error *err) {
             const size_t queued = count_in(batch, TL_TASK_QUEUED);
             if (!queued && !(awaits_file(batch) && tl_now() < last_queued + SECONDS_FOR_FILES))
                 break;
-            if (queued && queued != said)
-                tl_progress_say(&(tl_progress){0}, "waiting for %zu of %zu tasks", queued,
-                                batch->count);
+            if (queued) say_if_new(batch, said);
             if (queued) last_queued = tl_now();
-            said = queued;
             failures = 0;
         }
         poll(NULL, 0, pause);

@@ -83,16 +83,30 @@ def test_a_split_run_loses_a_task_and_runs_it_again_alone(trueline, cluster):
 
 
 def test_an_interruption_cancels_the_jobs_and_keeps_what_they_finished(trueline, cluster):
-    slow = programs("slow", script="touch begun; exec sleep 50")
+    # Cases run in any order: the first ends, and the other does not.
+    script = "[ -e first ] || touch first $0; [ -e $0 ] || { touch begun; exec sleep 50; }"
+    cases = [{"workload": "command", "name": n, "run": ["sh", "-c", script, n]} for n in "ab"]
     targets = [{"name": name, "sbatch": ["--nodelist=n1"]} for name in ["running", "waiting"]]
-    suite = trueline.suite([], [*programs("quick"), *slow], targets=targets)
+    suite = trueline.suite([], cases, targets=targets)
     with trueline.start("verify", suite, "--slurm", env=cluster.env) as process:
         until((trueline.folder / "begun").exists, cluster.logs)
         process.send_signal(signal.SIGINT)
         complaint = process.communicate(timeout=90)[1]
     assert process.returncode == -signal.SIGINT and complaint.count("is CANCELLED") == 2
     assert cluster.ask("squeue", "-h") == []
-    assert [r["case"] for r in trueline.results("export")] == ["quick"]
+    (finished,) = trueline.results("export")
+    assert (trueline.folder / finished["case"]).exists()
+
+
+def test_a_pending_job_says_why_and_is_cancelled_whatever_the_user_s_defaults(trueline, cluster):
+    suite = trueline.suite([], programs("a"), targets=[{"name": "held", "sbatch": ["--hold"]}])
+    env = {**cluster.env, "SCANCEL_PARTITION": "other", "SCANCEL_STATE": "RUNNING"}
+    with trueline.start("run", suite, "--slurm", env=env) as process:
+        assert "is job" in process.stderr.readline()
+        assert "task 1 is pending: JobHeld" in process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        assert "is CANCELLED" in process.communicate(timeout=90)[1]
+    assert cluster.ask("squeue", "-h") == []
 
 
 def test_a_refused_target_leaves_nothing_queued(trueline, cluster):
