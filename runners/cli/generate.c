@@ -19,7 +19,11 @@ static int generate(const tl_options *options) {
             return kinds[i].write(stdout, &err) ? TL_EXIT_GOOD : tl_complain(&err);
         tl_suggest_offer(&suggestion, kinds[i].name);
     }
-    tl_suggest_error(&suggestion, "kind of file", &err);
+    if (options->operands.count)
+        tl_suggest_error(&suggestion, "kind of file", &err);
+    else
+        tl_error_set(&err, TL_E_INPUT, "for example: trueline generate bash",
+                     "generate needs a kind of file");
     return tl_complain(&err);
 }
 

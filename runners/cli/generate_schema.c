@@ -32,8 +32,16 @@ static json_object *describe(const tl_attr_spec *spec) {
     json_object *choice = json_object_new_object(),
                 *words = add_member(choice, "enum", json_object_new_array());
     json_object_array_add(tl_json_member(schema, "anyOf"), choice);
-    for (const char *at = spec->choices; *(at += strspn(at, " ")); at += strcspn(at, " "))
-        json_object_array_add(words, json_object_new_string_len(at, (int)strcspn(at, " ")));
+    for (const char *at = spec->choices; *(at += strspn(at, " ")); at += strcspn(at, " ")) {
+        snprintf(text, sizeof text, "%.*s", (int)strcspn(at, " "), at);
+        json_object_array_add(words, json_object_new_string(text));
+        /* To an editor, a bare true or 4 is not text. */
+        json_object *bare = json_tokener_parse(text);
+        if (bare && !strcmp(json_object_get_string(bare), text))
+            json_object_array_add(words, bare);
+        else
+            json_object_put(bare);
+    }
     return schema;
 }
 
