@@ -83,7 +83,9 @@ static bool find_series(table *t, tl_error *err) {
                            "no column of numbers matches '%.100s'", *glob);
     }
     return t->all.count ||
-           tl_fail(err, TL_E_INPUT, "add a column for each series, such as 'parse (ms)'",
+           tl_fail(err, TL_E_INPUT,
+                   "add a column of bare numbers for each series, with the unit in its heading, as "
+                   "in 'parse (ms)'; a plain 'time' is the date",
                    "no column under the heading in line %u holds results", sheet->rows->line);
 }
 

@@ -129,9 +129,9 @@ static int import_files(const tl_options *options) {
     ok = tl_merger_end(s.merger, ok, &err);
     tl_store_close(s.store);
     if (!ok && options->operands.count) tl_error_prefix(&err, "nothing was imported");
-    for (size_t i = 0; ok && i < tl_json_length(files); i++) {
+    for (size_t i = 0; i < tl_json_length(files); i++) {
         print_notes(json_object_array_get_idx(files, i));
-        if (!options->json) print_counts(json_object_array_get_idx(files, i));
+        if (ok && !options->json) print_counts(json_object_array_get_idx(files, i));
     }
     ok = ok && (!options->json || tl_json_write(answer, stdout, &err));
     json_object_put(answer);

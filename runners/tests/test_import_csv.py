@@ -103,6 +103,11 @@ def test_a_grown_file_adds_its_new_rows_after_the_old(trueline):
     assert runs[0][2] == "0f300e7b-77a7-8714-adee-26fedd961f61"
 
 
+def test_a_file_without_series_is_told_what_became_of_its_columns(trueline):
+    said = trueline("import", write(trueline, "commit,time,hits\na,1,85%\n"), status=2).stderr
+    assert "'hits' holds text" in said and "'time' is the date" in said
+
+
 def test_only_the_halved_rate_regressed(trueline):
     text = "commit,a (ops/s),b (ns/op),c (B),d,e,f\nx,1000,1000,8,100,-4,0\ny,500,500,8,110,-1,1\n"
     trueline("import", write(trueline, text))
