@@ -96,17 +96,18 @@ static bool add_plots(const evidence *e) {
 bool tl_add_accuracy_panel(const tl_family *family) {
     evidence e = {.family = family, .all = calloc(family->count, sizeof *e.all)};
     if (!e.all) return false;
-    bool shared = true;
+    bool shared = true, exact = true;
     for (size_t i = 0; i < family->count; i++) {
         const tl_figure worst = tl_worst_figure(family->entries[i]->result);
         if (isnan(worst.tolerance)) continue;
         e.all[e.count++] = (judged){family->entries[i], worst};
+        exact &= worst.value == 0;
         shared &= worst.tolerance == e.all->worst.tolerance && worst.tolerance > 1e-20 &&
                   worst.tolerance < 1e20;
     }
     e.tolerance = shared ? e.all->worst.tolerance : 1;
     e.what = shared ? "Worst error" : "Worst error over its tolerance";
-    const bool ok = !e.count || add_plots(&e);
+    const bool ok = exact || add_plots(&e); /* A logarithmic scale has nothing to say of zeros. */
     free(e.all);
     return ok;
 }

@@ -3,6 +3,7 @@
 #include "reports/family.h"
 
 #include "reports/scale.h"
+#include "results/array.h"
 #include "results/json.h"
 #include <string.h>
 
@@ -109,6 +110,19 @@ static bool add_accuracy_against_speed(const tl_family *all) {
     return true;
 }
 
+/* Each format is named once, at its best dot. */
+static bool name_dot(tl_plot *plot, const char *format, double bits, double sqnr) {
+    const tl_mark named = {bits, tl_phrase_of("%.24s", format), sqnr};
+    for (tl_mark *mark = plot->marks; mark < plot->marks + plot->mark_count; mark++) {
+        if (strcmp(mark->name.text, named.name.text) != 0) continue;
+        if (sqnr > mark->value) *mark = named;
+        return true;
+    }
+    tl_mark *mark = tl_append(&plot->marks, &plot->mark_count, sizeof *mark);
+    if (mark) *mark = named;
+    return mark;
+}
+
 static bool add_error_against_size(const tl_family *all) {
     tl_plot *plot = NULL;
     for (const tl_entry *e = all->cases->entries; e < all->cases->entries + all->cases->count;
@@ -122,7 +136,10 @@ static bool add_error_against_size(const tl_family *all) {
                                   "bits per weight"))))
             return false;
         plot->linear = plot->linear_places = true;
-        if (!add_dot(plot, e, bits, sqnr)) return false;
+        if (plot->point_count == MOST_DOTS) break;
+        if (!add_dot(plot, e, bits, sqnr) ||
+            !name_dot(plot, tl_param_text(e, "format"), bits, sqnr))
+            return false;
     }
     return true;
 }

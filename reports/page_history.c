@@ -47,9 +47,9 @@ static bool add_line(tl_plot *plot, const tl_series *series) {
 static bool add_mark(tl_plot *plot, const tl_series *series, size_t index) {
     tl_mark *mark = tl_append(&plot->marks, &plot->mark_count, sizeof *mark);
     if (mark)
-        *mark =
-            (tl_mark){(double)index,
-                      tl_phrase_of("%.8s", tl_format_source(series->readings[index].source).text)};
+        *mark = (tl_mark){
+            .at = (double)index,
+            .name = tl_phrase_of("%.8s", tl_format_source(series->readings[index].source).text)};
     if (mark && !*series->readings[index].source->commit)
         mark->name = tl_format_source(series->readings[index].source);
     return mark;

@@ -43,6 +43,21 @@ static bool take_census(const tl_page *page, census *c) {
     return ok;
 }
 
+static bool has_several_machines(const tl_page *page) {
+    const char *first = page->report->run_count ? page->runs[0]->machine : "";
+    bool several = false;
+    for (size_t i = 0; i < page->report->run_count; i++)
+        several |= strcmp(page->runs[i]->machine, first) != 0;
+    for (size_t i = 0; i < page->series_count; i++)
+        several |= strcmp(page->series[i]->machine, first) != 0;
+    return several;
+}
+
+static void put_machine(const tl_page *page, const char *machine) {
+    if (*machine && has_several_machines(page))
+        tl_html(page->out, " <span class=\"dim\">(%s)</span>", machine);
+}
+
 static void put_wrong(tl_page *page, const census *c) {
     FILE *out = page->out;
     const size_t bad = c->wrong + c->failed;
@@ -51,7 +66,11 @@ static void put_wrong(tl_page *page, const census *c) {
             : c->right ? "good"
                        : "warning");
     if (bad)
-        tl_html(out, "<b>%zu wrong and %zu failed</b> of %s.", c->wrong, c->failed,
+        tl_html(out, "<b>%s</b> of %s.",
+                (c->wrong && c->failed
+                     ? tl_phrase_of("%zu wrong and %zu failed", c->wrong, c->failed)
+                     : tl_phrase_of("%zu %s", bad, c->wrong ? "wrong" : "failed"))
+                    .text,
                 tl_format_count(bad + c->right + c->known, "current result").text);
     else if (c->right)
         tl_html(out, "<b>Nothing</b>, in %s.", tl_format_count(c->right, "current result").text);
@@ -63,8 +82,11 @@ static void put_wrong(tl_page *page, const census *c) {
     fputs("</p><ul>", out);
     for (size_t i = 0; i < c->listed; i++) {
         const tl_result *result = c->problems[i].result;
-        tl_html(out, "<li><code>%s</code> %s on %s, in ", result->case_name,
-                result->status == TL_STATUS_WRONG ? "is wrong" : "failed", result->backend);
+        tl_html(out, "<li><code>%s</code> %s", result->case_name,
+                result->status == TL_STATUS_WRONG ? "is wrong" : "failed");
+        if (strcmp(result->backend, TL_NO_BACKEND) != 0) tl_html(out, " on %s", result->backend);
+        put_machine(page, page->runs[c->problems[i].place]->machine);
+        fputs(", in ", out);
         tl_page_put_run_link(page, c->problems[i].place);
         fputs("</li>", out);
     }
@@ -77,11 +99,30 @@ static size_t newest_gate(const tl_page *page, const tl_comparison **gate) {
     return 0;
 }
 
+static void put_gate(tl_page *page, const tl_comparison *gate, size_t place) {
+    FILE *out = page->out;
+    fputs("<p>The newest gate, in ", out);
+    tl_page_put_run_link(page, place);
+    tl_html(out, ". <b>%s.</b></p><ul>", tl_comparison_headline(gate).text);
+    const tl_change *change = NULL;
+    for (size_t i = 0; i < MOST_LINES && (change = tl_next_change(gate, change)) &&
+                       tl_change_weight(change) == TL_WEIGHT_REGRESSION;
+         i++) {
+        const tl_row row = tl_change_row(change);
+        const char *backend = tl_cell_text(&row.cells[TL_CHANGE_BACKEND]);
+        tl_html(out, "<li><code>%s</code>%s%s: %s %s</li>", change->case_name,
+                *backend ? " on " : "", backend, tl_cell_text(&row.cells[TL_CHANGE_VERDICT]),
+                tl_cell_text(&row.cells[TL_CHANGE_SIZE]));
+    }
+    fputs("</ul>", out);
+}
+
 static void put_regression(tl_page *page, size_t index) {
     const tl_series *series = page->series[index];
     const tl_turn *turn = tl_worst_turn(series);
     fputs("<li>", page->out);
     tl_page_put_series_name(page, series);
+    put_machine(page, series->machine);
     tl_html(page->out, " became <a href=\"#series-%zu\">%s</a> %s <code>%s</code>%s</li>", index,
             tl_format_turn(series, turn).text,
             turn->shift.first == turn->shift.last ? "at" : "gradually from",
@@ -104,11 +145,7 @@ static void put_regressed(tl_page *page) {
             : !strcmp(verdict, "inconclusive") ? "warning"
             : judged || gate                   ? "good"
                                                : "");
-    if (gate) {
-        fputs("<p>The newest gate, in ", out);
-        tl_page_put_run_link(page, place);
-        tl_html(out, ". <b>%s.</b></p>", tl_comparison_headline(gate).text);
-    }
+    if (gate) put_gate(page, gate, place);
     if (worse)
         tl_html(out, "<p><b>%zu of %zu series</b> ended worse than they once were.</p>", worse,
                 judged);
@@ -145,7 +182,7 @@ static void put_fastest_contender(FILE *out, const tl_standings *s) {
         return;
     }
     tl_html(out, "<b>%s</b> is clearly the fastest in %zu of %s", s->merged.backends[best].name,
-            tallies[best].fastest, tl_format_count(s->cases.case_count, "case").text);
+            tallies[best].fastest, tl_format_count(s->shared_cases, "shared case").text);
     const tl_interval speed = tl_standings_speed(s, best, &cases);
     if (cases && &s->merged.backends[best] != s->cases.baseline)
         tl_html(out, ", and typically %s as fast as %s", tl_format_ratio(speed.median).text,

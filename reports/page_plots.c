@@ -27,7 +27,7 @@ bool tl_page_put_figure(tl_page *page, tl_plot *plot, const tl_series_look *look
                         const char *heading, tl_error *err) {
     FILE *out = page->out;
     tl_html(out, "<figure><figcaption>%s", plot->title);
-    if (plot->quantity == TL_ERROR && plot->form == TL_CURVES)
+    if (plot->quantity == TL_ERROR && plot->form == TL_CURVES && plot->reference != 1)
         tl_html(out, " <small>(tolerance %s)</small>", tl_phrase_of("%g", plot->reference).text);
     if (plot->form == TL_TIMELINE) tl_html(out, " <small>%s</small>", looks->name);
     fputs("</figcaption>", out);

@@ -21,18 +21,23 @@ static void put_devices(tl_page *page, const tl_standings *s) {
         fputs("<p>No case has a right result on every device, so they are not ranked.</p>\n", out);
         return;
     }
-    tl_html(
-        out,
-        "<p class=\"dim\">Each by its fastest right result on the %s that all have, against the "
-        "device of %s. Its speed is what its measured limits allow, times the share of them that "
-        "it "
-        "reaches over the share that the other does.</p>\n",
-        tl_format_count(s->common_cases, "case").text, s->cases.baseline->name);
+    bool has_limits = false;
+    for (size_t i = 0; i < s->device_count; i++) has_limits |= !isnan(s->devices[i].limit_fraction);
+    tl_html(out,
+            "<p class=\"dim\">Each by its fastest right result on the %s that all have, against "
+            "the device of %s.%s</p>\n",
+            tl_format_count(s->common_cases, "case").text, s->cases.baseline->name,
+            has_limits
+                ? " What its measured limits allow is the hardware's part in that speed, and "
+                  "the share of them that it reaches is the software's."
+                : "");
     fputs("<div class=\"scroll\" tabindex=\"0\"><table><thead><tr "
-          "class=\"dim\"><th>device</th><th>speed</th>"
-          "<th class=\"right\">its limits allow</th><th class=\"right\">share "
-          "reached</th><th>mostly with</th></tr></thead><tbody>\n",
+          "class=\"dim\"><th>device</th><th>speed</th>",
           out);
+    if (has_limits)
+        fputs("<th class=\"right\">its limits allow</th><th class=\"right\">share reached</th>",
+              out);
+    fputs("<th>mostly with</th></tr></thead><tbody>\n", out);
     for (const tl_standing *d = s->devices; d < s->devices + s->device_count; d++) {
         tl_html(out, "<tr><th scope=\"row\">%s <span class=\"dim\">%s</span>", d->device,
                 s->place_count > 1 ? s->places[d->place].name : "");
@@ -40,8 +45,11 @@ static void put_devices(tl_page *page, const tl_standings *s) {
             fputs(" <span class=\"label warning\">untuned portable kernels only</span>", out);
         fputs("</th><td>", out);
         put_speed(out, d->speed);
-        tl_html(out, "</td><td class=\"right\">%s</td><td class=\"right\">%s</td><td>",
-                tl_format_ratio(d->allowed_speed).text, tl_format_percent(d->limit_fraction).text);
+        if (has_limits)
+            tl_html(out, "</td><td class=\"right\">%s</td><td class=\"right\">%s",
+                    tl_format_ratio(d->allowed_speed).text,
+                    tl_format_percent(d->limit_fraction).text);
+        fputs("</td><td>", out);
         tl_page_put_backend(page, s->merged.backends[d->mostly].name);
         fputs("</td></tr>\n", out);
     }

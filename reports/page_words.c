@@ -4,7 +4,7 @@
 #include "results/agreement.h"
 #include "results/json.h"
 
-enum { CASES_IN_VIEW = 5, FINDINGS_IN_VIEW = 12 };
+enum { CASES_IN_VIEW = 5, FINDINGS_IN_VIEW = 12, MILD_FINDINGS_IN_VIEW = 3 };
 
 static void put_mentioned_cases(tl_page *page, const tl_cases *cases, const tl_mention *mentions,
                                 size_t count) {
@@ -58,14 +58,21 @@ bool tl_page_put_findings(tl_page *page, const tl_cases *cases, tl_error *err) {
     tl_findings findings;
     if (!tl_findings_make(cases, &findings, err)) return false;
     put_verdict(page->out, cases);
-    size_t shown = 0;
+    size_t grave = 0, total = 0, shown = 0;
+    for (size_t at = 0; at < findings.count; at += tl_finding_size(&findings, at), total++)
+        grave += findings.mentions[at].kind < TL_MENTION_ABSENT;
+    /* Many skips would bury the results, unless they are all that there is. */
+    const bool fold_mild =
+        total - grave > MILD_FINDINGS_IN_VIEW && cases->count > cases->total.skipped;
+    const size_t in_view = fold_mild && grave < FINDINGS_IN_VIEW ? grave : FINDINGS_IN_VIEW;
     for (size_t at = 0, size; at < findings.count; at += size) {
         size = tl_finding_size(&findings, at);
-        if (shown++ == FINDINGS_IN_VIEW)
-            tl_html(page->out, "<details><summary>%zu more</summary>", findings.count - at);
+        if (shown++ == in_view)
+            tl_html(page->out, "<details><summary>%zu %s</summary>", total - in_view,
+                    in_view < grave ? "more" : "notes, such as what was absent or skipped");
         put_finding(page, cases, findings.mentions + at, size);
     }
-    if (shown > FINDINGS_IN_VIEW) fputs("</details>\n", page->out);
+    if (shown > in_view) fputs("</details>\n", page->out);
     tl_findings_free(&findings);
     return true;
 }
@@ -100,11 +107,10 @@ static void put_backend_summary(tl_page *page, const tl_cases *cases, size_t ind
     if (tally->fastest)
         tl_html(page->out, " It was clearly the fastest in %s.",
                 tl_format_count(tally->fastest, "case").text);
-    if (tally->worst_result) {
-        tl_html(page->out, " Its largest error that passed is %s, in ",
-                tl_format_figure(tally->worst).text);
+    if (tally->worst_result && tally->worst.value != 0) {
+        fputs(" It came nearest to a tolerance in ", page->out);
         tl_page_put_case(page, cases, tally->worst_result);
-        fputs(".", page->out);
+        tl_html(page->out, " (%s).", tl_format_figure(tally->worst).text);
     }
     fputs("</li>\n", page->out);
 }
@@ -127,6 +133,15 @@ static void put_groups(FILE *out, json_object *groups) {
     }
 }
 
+static void put_case_names(FILE *out, json_object *names) {
+    const size_t count = json_object_array_length(names);
+    if (count > 1) tl_html(out, "<details><summary>%zu cases</summary>", count);
+    for (size_t i = 0; i < count; i++)
+        tl_html(out, i ? "<br><code>%s</code>" : "<code>%s</code>",
+                json_object_get_string(json_object_array_get_idx(names, i)));
+    if (count > 1) fputs("</details>", out);
+}
+
 bool tl_page_put_agreement(tl_page *page, const tl_run *run, tl_error *err) {
     json_object *agreement = tl_run_agreement(run);
     if (!agreement) return tl_fail_memory(err);
@@ -136,15 +151,16 @@ bool tl_page_put_agreement(tl_page *page, const tl_run *run, tl_error *err) {
               "inputs. "
               "Those in one box have the same bits.</p>\n<div class=\"scroll tall\" "
               "tabindex=\"0\"><table><thead>"
-              "<tr class=\"dim\"><th>workload</th><th "
-              "class=\"right\">inputs</th><th>results</th></tr></thead><tbody>\n",
+              "<tr class=\"dim\"><th>workload</th><th>results</th><th>on the inputs "
+              "of</th></tr></thead><tbody>\n",
               page->out);
     json_object_iter workload, way;
     json_object_object_foreachC(agreement, workload) {
         json_object_object_foreachC(workload.val, way) {
-            tl_html(page->out, "<tr><td>%s</td><td class=\"right\">%s</td><td class=\"wrap\">",
-                    workload.key, json_object_get_string(tl_json_member(way.val, "count")));
+            tl_html(page->out, "<tr><td>%s</td><td class=\"wrap\">", workload.key);
             put_groups(page->out, tl_json_member(way.val, "groups"));
+            fputs("</td><td class=\"wrap\">", page->out);
+            put_case_names(page->out, tl_json_member(way.val, "cases"));
             fputs("</td></tr>\n", page->out);
         }
     }

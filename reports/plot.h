@@ -33,6 +33,7 @@ typedef struct tl_guide {
 typedef struct tl_mark {
     double at;
     tl_phrase name;
+    double value; /* Of a scatter's dot. */
 } tl_mark;
 
 /* Values off the scale sit at its edges: on a logarithmic one, zero at the lower and NaN at the
@@ -50,7 +51,7 @@ typedef struct tl_plot {
     double reference; /* Where the dashed line is; NaN for none. */
     tl_guide *guides;
     size_t guide_count;
-    tl_mark *marks; /* A timeline's named places, the most wanted first. */
+    tl_mark *marks; /* A timeline's named places, the most wanted first; a scatter's named dots. */
     size_t mark_count;
 
     /* Filled by drawing. */

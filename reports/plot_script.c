@@ -162,6 +162,17 @@ static void put_marks(canvas *c, double last) {
     }
 }
 
+/* To the left, where there is room. */
+static void put_dot_names(canvas *c, double leftmost) {
+    for (const tl_mark *mark = c->plot->marks; mark < c->plot->marks + c->plot->mark_count;
+         mark++) {
+        fputs("set label ", c->script);
+        put_label(c, (tl_label){.phrase = mark->name}, false);
+        fprintf(c->script, " at first %.9g, first %.9g %s front\n", mark->at, mark->value,
+                mark->at > leftmost ? "right offset -1, 0" : "left offset 1, 0");
+    }
+}
+
 static void put_axis_frame(canvas *c) {
     const tl_plot *plot = c->plot;
     tl_range places = {next_place(plot, 0), 0};
@@ -178,6 +189,7 @@ static void put_axis_frame(canvas *c) {
         const tl_scale scale =
             (plot->linear_places ? tl_linear_scale : tl_logarithmic_scale)(places, 6);
         put_scale(c, 'x', &scale, TL_NUMBER);
+        put_dot_names(c, places.low);
     } else {
         put_measured_places(c, places);
     }
@@ -191,7 +203,7 @@ static void put_rows_frame(canvas *c) {
     for (size_t i = 0; i < plot->row_count; i++)
         if (strlen(plot->rows[i]) > longest) longest = strlen(plot->rows[i]);
     const bool beside = longest <= LONGEST_SIDE_LABEL;
-    const int left = beside ? (int)fmax(LEFT, 14 + CHARACTER_WIDTH * (double)longest) : EDGE;
+    const int left = beside ? (int)fmax(LEFT, 16 + (CHARACTER_WIDTH + 1) * (double)longest) : EDGE;
     const double count = (double)plot->row_count;
     const double row_height =
         beside ? fmax(20, fmin(44, (CURVES_HEIGHT - TOP - BOTTOM) / count)) : 44;
@@ -232,7 +244,13 @@ static void put_point(const canvas *c, const tl_point *point, double shift, FILE
         fprintf(out, "%.9g %.9g %.9g %.9g %.9g 0", value, at, low, at, high - low);
     else
         fprintf(out, "%.9g %.9g %.9g %.9g 0 %.9g", at, value, at, low, high - low);
-    fprintf(out, " %.9g\n", point->value.median);
+    fprintf(out, " %.9g", point->value.median);
+    if (c->file && point->result) {
+        fputs(" # ", out);
+        for (const char *letter = point->result->case_name; *letter; letter++)
+            fputc((unsigned char)*letter < ' ' ? '?' : *letter, out);
+    }
+    fputc('\n', out);
 }
 
 static bool begins_series(const tl_plot *plot, size_t i) {

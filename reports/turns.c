@@ -6,7 +6,9 @@
 
 tl_phrase tl_format_value(const tl_series *series, double value) {
     if (!series->unit) return tl_format_time(value);
-    return tl_phrase_of("%.4g%s%.24s", value, *series->unit ? " " : "", series->unit);
+    const bool is_whole = fabs(value) >= 9999.5 && fabs(value) < 1e12;
+    return tl_phrase_of(is_whole ? "%.0f%s%.24s" : "%.4g%s%.24s", value, *series->unit ? " " : "",
+                        series->unit);
 }
 
 tl_phrase tl_format_source(const tl_source *source) {

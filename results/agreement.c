@@ -59,14 +59,12 @@ static bool count_computation(json_object *answer, const tl_run *run, json_objec
     json_object *way = !ok ? NULL
                            : member_for(member_for(answer, first->workload, json_object_new_object),
                                         json_object_get_string(groups), json_object_new_object);
-    if (way) {
-        const int64_t before = json_object_get_int64(tl_json_member(way, "count"));
-        json_object_object_add(way, "count", json_object_new_int64(before + 1));
-        json_object_object_add(way, "groups", json_object_get(groups));
-    }
+    json_object *cases = member_for(way, "cases", json_object_new_array);
+    ok = cases && !json_object_array_add(cases, json_object_new_string(first->case_name)) &&
+         !json_object_object_add(way, "groups", json_object_get(groups));
     json_object_put(by_hash);
     json_object_put(groups);
-    return way;
+    return ok;
 }
 
 json_object *tl_run_agreement(const tl_run *run) {

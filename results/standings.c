@@ -44,6 +44,8 @@ static bool merge_run(tl_standings *s, const tl_run *run, bool apart, json_objec
         char number[24];
         snprintf(number, sizeof number, "%zu", contender);
         if (!tl_first_sight(seen, (const char *[]){number, r->case_name, NULL})) continue;
+        s->shared_cases += !tl_first_sight(seen, (const char *[]){"one", r->case_name, NULL}) &&
+                           tl_first_sight(seen, (const char *[]){"two", r->case_name, NULL});
         tl_result *copy = tl_append(&s->merged.results, &s->merged.result_count, sizeof *copy);
         if (!copy) return false;
         *copy = *r;
@@ -54,17 +56,23 @@ static bool merge_run(tl_standings *s, const tl_run *run, bool apart, json_objec
 
 /* A machine that is named after its hardware goes by its processor. */
 static int short_length(const char *machine) {
-    return (int)strcspn(machine, strlen(machine) > 24 ? ",(" : "");
+    const size_t whole = strlen(machine), to_comma = strcspn(machine, ",");
+    const char *bracket = memmem(machine, to_comma, " (", 2);
+    return (int)(whole <= 24 ? whole : bracket ? (size_t)(bracket - machine) : to_comma);
+}
+
+static const char *machine_of(const tl_place *place) {
+    return *place->run->machine ? place->run->machine : "unnamed machine";
 }
 
 static bool name_place(const tl_standings *s, tl_place *place) {
     const tl_run *run = place->run;
-    const char *machine = *run->machine ? run->machine : "unnamed machine";
-    int length = short_length(machine);
+    const char *machine = machine_of(place);
+    const int length = short_length(machine);
     bool shared = false;
     for (const tl_place *other = s->places; other < s->places + s->place_count; other++)
-        shared |= other != place && !strncmp(other->run->machine, run->machine, (size_t)length);
-    while (length && machine[length - 1] == ' ') length--;
+        shared |= other != place && short_length(machine_of(other)) == length &&
+                  !strncmp(machine_of(other), machine, (size_t)length);
     const size_t number = (size_t)(place - s->places) + 1;
     if (!shared) return (place->name = strndup(machine, (size_t)length));
     if (asprintf(&place->name, "%.*s #%zu%s%s", length, machine, number, *run->label ? " " : "",
@@ -133,7 +141,7 @@ static bool merge_each_suite(tl_run *const *runs, size_t run_count, bool apart, 
             tl_standings made = {.suite = runs[i]->results[k].suite}, *kept = NULL;
             if (!tl_first_sight(suites, (const char *[]){made.suite, NULL})) continue;
             ok = merge(&made, runs, run_count, apart) &&
-                 (made.merged.backend_count < 2 || (kept = tl_append(all, count, sizeof *kept)));
+                 (!made.shared_cases || (kept = tl_append(all, count, sizeof *kept)));
             if (kept)
                 *kept = made;
             else

@@ -28,8 +28,9 @@ typedef struct tl_standings {
     tl_run merged;    /* Its back ends are the contenders: each back end of each place. */
     size_t *place_of; /* For each contender. */
     tl_cases cases;
-    tl_standing *devices; /* The fastest first. */
-    size_t device_count, common_cases;
+    tl_standing *devices;              /* The fastest first. */
+    size_t device_count, common_cases; /* Those that every device has. */
+    size_t shared_cases;               /* Those that at least two contenders have. */
 } tl_standings;
 
 typedef struct tl_standings_rules {
@@ -37,7 +38,7 @@ typedef struct tl_standings_rules {
     const char *baseline; /* NULL, or a contender's name or a part of it. */
 } tl_standings_rules;
 
-/* One for each suite in which at least two contenders have times. The runs come newest first and
+/* One for each suite in which two contenders have the same case. The runs come newest first and
  * must outlive the result. Free it even after a failure. */
 bool tl_standings_make(tl_run *const *runs, size_t run_count, const tl_standings_rules *rules,
                        tl_standings **all, size_t *count, tl_error *err);

@@ -16,12 +16,19 @@ typedef struct ranking {
     score *scores;
 } ranking;
 
+/* Programs name no device. Beside back ends, they would leave no case that all devices have. */
+static bool is_program(const tl_standings *s, size_t contender) {
+    return !*s->merged.backends[contender].device;
+}
+
 static void list_devices(const ranking *r) {
     tl_standings *s = r->s;
+    bool only_programs = true;
+    for (size_t i = 0; i < s->merged.backend_count; i++) only_programs &= is_program(s, i);
     for (size_t i = 0; i < s->merged.backend_count; i++) {
         const tl_run_backend *backend = &s->merged.backends[i];
         r->device_of[i] = SIZE_MAX;
-        if (!s->cases.tallies[i].ok) continue;
+        if (!s->cases.tallies[i].ok || (is_program(s, i) && !only_programs)) continue;
         size_t k = 0;
         while (k < s->device_count && (s->devices[k].place != s->place_of[i] ||
                                        strcmp(s->devices[k].device, backend->device) != 0))
@@ -33,11 +40,15 @@ static void list_devices(const ranking *r) {
     }
 }
 
+static bool counts(const ranking *r, const tl_entry *entry) {
+    return tl_result_is_ranked(entry->result) && r->device_of[entry->backend] != SIZE_MAX;
+}
+
 static void score_case(const ranking *r, const tl_entry *entries, size_t count, size_t baseline) {
     tl_standings *s = r->s;
     for (size_t i = 0; i < s->device_count; i++) r->scores[i].best = NULL;
     for (const tl_entry *e = entries; e < entries + count; e++) {
-        if (!tl_result_is_ranked(e->result)) continue;
+        if (!counts(r, e)) continue;
         const tl_entry **best = &r->scores[r->device_of[e->backend]].best;
         if (!*best || e->result->seconds.median < (*best)->result->seconds.median) *best = e;
     }
@@ -46,9 +57,8 @@ static void score_case(const ranking *r, const tl_entry *entries, size_t count, 
     if (!r->scores[baseline].best) return;
     s->common_cases++;
     for (const tl_entry *e = entries; e < entries + count; e++)
-        if (tl_result_is_ranked(e->result) &&
-            !json_object_get_boolean(
-                tl_json_member(s->merged.backends[e->backend].properties, "portable_kernels")))
+        if (counts(r, e) && !json_object_get_boolean(tl_json_member(
+                                s->merged.backends[e->backend].properties, "portable_kernels")))
             s->devices[r->device_of[e->backend]].portable_only = false;
     const tl_result *base = r->scores[baseline].best->result;
     for (score *own = r->scores; own < r->scores + s->device_count; own++) {

@@ -47,8 +47,8 @@ def words_of(trueline, *args):
 def test_the_page_begins_with_plain_words_and_ranks_devices_by_their_best(trueline):
     fill(trueline.folder)
     with_history = words_of(trueline)
-    assert "a is wrong on torch" in with_history
-    assert "past on cpu became 2.00x slower at c6" in with_history
+    assert "a is wrong on torch (server)" in with_history
+    assert "past on cpu (old) became 2.00x slower at c6" in with_history
     text = words_of(trueline, 13, 14, "--baseline", "server")
     assert "cpu on server is 3.00x as fast as opencl on laptop" in text
     assert re.search(r"server 1.00x.* untuned portable kernels only 0.333x.* laptop 0.250x", text)
@@ -57,13 +57,44 @@ def test_the_page_begins_with_plain_words_and_ranks_devices_by_their_best(trueli
     assert "is called 'phone'" in trueline("report", "--baseline", "phone", status=2).stderr
 
 
+def test_machines_are_named_apart_and_programs_do_not_stop_their_ranking(trueline):
+    xeon = "Intel(R) Xeon(R) Gold 6338, 64 cores, 512 GiB"
+    with Store(trueline.folder) as store:
+        for machine, seconds in [("gpu", 1), ("gpu2", 2), (xeon, 4)]:
+            backends = {"cpu": {"a": seconds}, "none": {"program": 1}}
+            store.run(backends, machine=machine, devices={"none": ""})
+    text = words_of(trueline)
+    assert "cpu on gpu is 2.00x as fast as cpu on gpu2" in text
+    assert "cpu on Intel(R) Xeon(R) Gold 6338 " in text
+
+
+def test_only_shared_cases_are_a_contest(trueline):
+    with Store(trueline.folder) as store:
+        store.run({"cpu": {"a": 1, "b": 1, "c": 1}, "torch": {"a": 2}})
+        store.run({"cpu": {"d": 1}, "torch": {"e": 1}})
+    assert "cpu is clearly the fastest in 1 of 1 shared case." in words_of(trueline, 1)
+    assert "Side by side" not in words_of(trueline, 2)
+
+
+def test_formats_are_named_in_the_plot_of_error_against_size(trueline):
+    formats = ["mxfp4", "mxint8"]
+    cases = [{"workload": "mx-quantize", "rows": 2, "cols": 64, "matrix": {"format": formats}}]
+    trueline("run", trueline.suite(["cpu"], cases), "--rounds", 1)
+    assert "Worst error" not in words_of(trueline, "--plots", "svg")
+    (picture,) = (trueline.folder / "report/plots").glob("*error-against-size.svg")
+    assert all(f">{name}<" in picture.read_text() for name in formats)
+    assert re.search(r"^8.25 .* # .*format=mxint8", picture.with_suffix(".dat").read_text(), re.M)
+
+
 def test_a_gate_is_shown(trueline):
     for side, body in [("old", QUICK), ("new", SLOW)]:
         write_script(trueline.folder / side / "program", body)
     write_suite(trueline.folder / "new/s.yaml", [{"name": "nap", "run": ["./program"]}])
     trueline("gate", "new/s.yaml", "--base", "old", "--head", "new", status=1)
     text = words_of(trueline)
-    assert re.search(r"What regressed.*Fail: 1 slower.*Head new .* against base old", text)
+    assert re.search(
+        r"What regressed.*Fail: 1 slower.nap: slower \+.*Head new .* against base old", text
+    )
 
 
 def test_agreement_names_who_has_the_same_bits(trueline):
@@ -73,7 +104,7 @@ def test_agreement_names_who_has_the_same_bits(trueline):
     own = {"a": result("x", fused=True), "b": result("x", fused=False), "c": result("z", lr=2)}
     with Store(trueline.folder) as store:
         store.run({"cpu": own, "torch": {"a": result("y", fused=True)}})
-    assert "made 1 cpu = cpu fused=false ≠ torch " in words_of(trueline)
+    assert "made cpu = cpu fused=false ≠ torch a " in words_of(trueline)
 
 
 @pytest.mark.parametrize(
