@@ -15,6 +15,7 @@ add_library(trueline SHARED
   ops/gather.c ops/pointwise.c ops/rows.c ops/walk.c
   pointwise/builder.c pointwise/fuse.c pointwise/parse.c pointwise/registers.c pointwise/tokens.c
   ops/growth.c memory/growth.c
+  ops/collective.c team/board.c team/collective.c team/heap.c team/meet.c team/recorder.c
 )
 target_link_libraries(trueline PRIVATE ${CMAKE_DL_LIBS} Threads::Threads m)
 # A function of the same name in a program must not take the place of one inside the library.

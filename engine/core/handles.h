@@ -10,6 +10,7 @@ struct tl_device {
     int index;
     tl_device_info info;
     int threads;
+    struct tl_team *team; /* Or NULL. */
 };
 
 struct tl_stream {

@@ -1,6 +1,7 @@
 /* Plans: an operation is checked and bound once, so that launching it does neither. */
 #include "engine/core/plan.h"
 #include "engine/graph/graph.h"
+#include "engine/team/collective.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -77,6 +78,7 @@ static bool check_op(const tl_plan *plan, const tl_op_def *def, tl_error *err) {
 }
 
 const tl_kernel *tl_kernel_find(const tl_backend *backend, const char *op) {
+    if (backend->teams && strcmp(op, tl_collective_kernel.op) == 0) return &tl_collective_kernel;
     const tl_kernel *const *kernel = backend->kernels;
     while (*kernel && strcmp((*kernel)->op, op) != 0) kernel++;
     return *kernel;

@@ -17,5 +17,6 @@ extern const tl_op_def tl_op_probe_growth;
 /* `defs` is NULL or ends with NULL. A name that is already defined keeps its first definition, so
  * that two builds of one plug-in can be loaded together. */
 bool tl_op_defs_add(const tl_op_def *const *defs, tl_error *err);
+extern const tl_op_def tl_op_collective;
 
 #endif

@@ -5,12 +5,12 @@
 #include <string.h>
 
 static const tl_op_def *const builtin[] = {
-    &tl_op_eigh,         &tl_op_adam,      &tl_op_adamw,       &tl_op_sgd,
-    &tl_op_adagrad,      &tl_op_muon,      &tl_op_mx_quantize, &tl_op_mx_dequantize,
-    &tl_op_linear,       &tl_op_matmul,    &tl_op_pointwise,   &tl_op_reduce,
-    &tl_op_cumsum,       &tl_op_softmax,   &tl_op_layer_norm,  &tl_op_gather,
-    &tl_op_attention,    &tl_op_rope,      &tl_op_probe_read,  &tl_op_probe_copy,
-    &tl_op_probe_update, &tl_op_probe_fma, &tl_op_probe_growth};
+    &tl_op_eigh,         &tl_op_adam,      &tl_op_adamw,        &tl_op_sgd,
+    &tl_op_adagrad,      &tl_op_muon,      &tl_op_mx_quantize,  &tl_op_mx_dequantize,
+    &tl_op_linear,       &tl_op_matmul,    &tl_op_pointwise,    &tl_op_reduce,
+    &tl_op_cumsum,       &tl_op_softmax,   &tl_op_layer_norm,   &tl_op_gather,
+    &tl_op_attention,    &tl_op_rope,      &tl_op_probe_read,   &tl_op_probe_copy,
+    &tl_op_probe_update, &tl_op_probe_fma, &tl_op_probe_growth, &tl_op_collective};
 
 /* Written under the module loader's lock and published by the count, so readers need none. */
 static tl_op_def added[256];

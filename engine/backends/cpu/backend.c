@@ -34,6 +34,7 @@ const tl_backend *tl_backend_entry(void) {
                                        .kernels = kernels,
                                        .open = open_cpu,
                                        .close = free,
-                                       .graphs = &tl_cpu_graphs};
+                                       .graphs = &tl_cpu_graphs,
+                                       .teams = &tl_cpu_teams};
     return &backend;
 }

@@ -24,5 +24,6 @@ extern const tl_kernel tl_cpu_pointwise, tl_cpu_reduce, tl_cpu_cumsum, tl_cpu_so
 
 extern const tl_kernel tl_cpu_mx_quantize, tl_cpu_mx_dequantize;
 extern const tl_graph_ops tl_cpu_graphs;
+extern const tl_team_ops tl_cpu_teams;
 
 #endif

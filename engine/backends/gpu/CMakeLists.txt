@@ -15,6 +15,7 @@ add_library(gpu-layer STATIC
   probes.c
   tensor_ops.c
   ranges.c
+  team.c
 )
 target_link_libraries(gpu-layer PUBLIC trueline products Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(gpu-layer PROPERTIES C_VISIBILITY_PRESET hidden)

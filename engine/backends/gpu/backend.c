@@ -120,6 +120,7 @@ const tl_backend *tl_gpu_backend(const tl_gpu_driver *module_driver, const char 
                          .event_elapsed = event_elapsed,
                          .flush_cache = tl_gpu_flush_cache,
                          .graphs = &tl_gpu_graph_ops,
+                         .teams = has_our_kernels ? &tl_gpu_team_ops : NULL,
                          .hold = can_hold ? tl_gpu_hold_stream : NULL,
                          .resume = can_hold ? tl_gpu_resume_stream : NULL,
                          .read_clocks = driver->read_clocks ? read_clocks : NULL};

@@ -113,6 +113,7 @@ typedef struct tl_gpu_driver {
 
     const tl_virtual_memory *virtual_memory; /* Optional. A mapped address serves as a buffer. */
     const tl_gpu_graphs *graphs;             /* Optional. */
+    const tl_team_ops *ipc; /* Optional. Only `share`, `open` and `close` are used. */
 } tl_gpu_driver;
 
 /* Our own kernels: eigh and the probes. Ends with NULL. */

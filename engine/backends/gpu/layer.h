@@ -80,6 +80,8 @@ bool tl_gpu_hold_stream(void *context, void *stream, tl_error *err);
 bool tl_gpu_resume_stream(void *context, void *stream, tl_error *err);
 void tl_gpu_hold_destroy(tl_gpu *gpu);
 
+extern const tl_team_ops tl_gpu_team_ops;
+
 extern const tl_kernel tl_gpu_mx_quantize, tl_gpu_mx_dequantize;
 extern const tl_kernel tl_gpu_adam, tl_gpu_adamw, tl_gpu_sgd, tl_gpu_adagrad, tl_gpu_muon;
 

@@ -7,4 +7,4 @@ set_target_properties(reference-solvers PROPERTIES C_VISIBILITY_PRESET hidden)
 
 tl_add_backend(reference backend.c eigh.c linear.c mx.c optimizer.c probes.c)
 target_link_libraries(backend-reference PRIVATE reference-solvers)
-target_sources(backend-reference PRIVATE attention.c pointwise.c rows.c)
+target_sources(backend-reference PRIVATE attention.c pointwise.c rows.c team.c)

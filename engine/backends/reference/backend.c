@@ -32,6 +32,7 @@ const tl_backend *tl_backend_entry(void) {
                                        .abi = TL_BACKEND_ABI,
                                        .name = "reference",
                                        .summary = "plain C in higher precision",
-                                       .kernels = kernels};
+                                       .kernels = kernels,
+                                       .teams = &tl_reference_teams};
     return &backend;
 }

@@ -13,5 +13,6 @@ extern const tl_kernel tl_reference_adam, tl_reference_adamw, tl_reference_sgd,
     tl_reference_adagrad, tl_reference_muon_kernel;
 extern const tl_kernel tl_reference_probe_read, tl_reference_probe_copy, tl_reference_probe_update,
     tl_reference_probe_fma;
+extern const tl_team_ops tl_reference_teams;
 
 #endif

@@ -101,6 +101,39 @@ typedef struct tl_graph_ops {
  * zeros if the call's own predicate is zero. */
 #define TL_COND_FLAGS "cond_flags"
 
+/* The same place in the heaps of neighbouring ranks; see <trueline/team.h>. */
+typedef struct tl_heap_span {
+    int32_t rank, ranks;
+    int64_t offset;
+} tl_heap_span;
+
+/* A copy from one rank to one; or the sum over all ranks, in their order, to one or to all. A sum
+ * is of f32, f64, bf16 or f16, and may have the same `from` and `to`. */
+typedef struct tl_heap_move {
+    size_t size;
+    void *const *heaps; /* By rank. */
+    tl_heap_span from, to;
+    tl_dtype dtype;
+    int64_t bytes; /* Never zero. */
+} tl_heap_move;
+
+typedef struct tl_heap_handle {
+    unsigned char bytes[128];
+} tl_heap_handle;
+
+/* What the engine makes collectives of. */
+typedef struct tl_team_ops {
+    size_t size; /* sizeof(tl_team_ops) */
+    bool (*move)(void *context, void *stream, const tl_heap_move *move, tl_error *err);
+    bool (*check)(void *context, int ranks,
+                  tl_error *err); /* Optional; see tl_team_check_device. */
+
+    /* For memory of the device's own. Another process opens what `allocate` gave in this one. */
+    bool (*share)(void *context, void *data, tl_heap_handle *handle, tl_error *err);
+    bool (*open)(void *context, const tl_heap_handle *handle, void **data, tl_error *err);
+    void (*close)(void *context, void *data);
+} tl_team_ops;
+
 /* Only the first five members are required. A module that leaves the others NULL has one device,
  * the host, and its kernels finish before they return. */
 struct tl_backend {
@@ -146,6 +179,8 @@ struct tl_backend {
 
     /* Since ABI 2. NULL: a graph is a list of plans that the engine launches in turn. */
     const tl_graph_ops *graphs;
+
+    const tl_team_ops *teams; /* Since ABI 2. NULL: it has no collectives. */
 };
 
 __attribute__((visibility("default"))) const tl_backend *tl_backend_entry(void);

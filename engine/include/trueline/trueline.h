@@ -11,6 +11,7 @@
 #include <trueline/mx.h>
 #include <trueline/optimizer.h>
 #include <trueline/pool.h>
+#include <trueline/team.h>
 #include <trueline/tensor_file.h>
 #include <trueline/tensor_ops.h>
 

@@ -2,6 +2,8 @@
 # never sees a double.
 
 tl_gpu_program(mx mx.cl)
+tl_gpu_program(team_f32 team.cl TL_REAL_BITS=32)
+tl_gpu_program(team_f64 team.cl TL_REAL_BITS=64)
 tl_gpu_program(timing timing.cl)
 tl_gpu_program(cond_flags control.cl TL_CONDITIONALS=0)
 tl_gpu_program(conditionals control.cl TL_CONDITIONALS=1)
