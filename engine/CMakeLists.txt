@@ -48,4 +48,5 @@ endif()
 
 add_subdirectory(memory/tests)
 add_subdirectory(graph/tests)
+add_subdirectory(team/tests)
 add_subdirectory(tests)

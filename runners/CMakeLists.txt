@@ -21,7 +21,7 @@ add_executable(command
   measure/seat.c measure/series.c measure/shuffle.c measure/subject.c measure/trial.c
   process/cpus.c process/guardian.c process/interrupt.c process/paths.c process/process.c process/scratch.c
   worker/exchange.c worker/program.c worker/serve.c worker/wire.c worker/worker.c
-  workloads/allocator.c
+  workloads/allocator.c workloads/collective.c
   workloads/tensor_op.c
   measure/blocks.c worker/steps.c workloads/cond.c workloads/cond_layers.c workloads/cond_training.c
   workloads/optimizer.c workloads/optimizer_operands.c cli/apply_optimizer.c
@@ -41,6 +41,7 @@ target_link_options(command PRIVATE "LINKER:--dynamic-list=${CMAKE_CURRENT_SOURC
 set_target_properties(command PROPERTIES
   OUTPUT_NAME trueline RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INSTALL_RPATH "$ORIGIN/../lib")
 install(TARGETS command RUNTIME DESTINATION bin)
+add_subdirectory(ranks)
 
 # Its own memory is the least that a program's peak can show, so it is never instrumented.
 add_executable(launcher external/launcher.c)

@@ -182,3 +182,13 @@ cases:
       mode: [eager, graph]
       body: [layers, chain, loop, training]
   - {workload: cond, width: 19, predicate: alternating, matrix: {body: [layers, training]}}
+  # Lengths with a tail, on both sides of the size up to which inputs are staged.
+  - workload: collective
+    matrix:
+      include:
+        - {bytes: 1004}
+        - {bytes: 40012, ranks: 3}
+        - {bytes: 606, ranks: 3, op: reduce_scatter, dtype: bf16}
+        - {bytes: 20008, op: all_gather}
+        - {bytes: 1000, op: all_to_all}
+        - {bytes: 1000, op: broadcast, root: 1}

@@ -35,3 +35,4 @@ cases:
   - {workload: optimizer, algorithm: adamw, tensors: 100, matrix: {fused: [true, false]}}
   - {workload: optimizer, algorithm: muon, size: 16384}
   - {workload: cond, matrix: {body: [layers, chain], mode: [eager, graph]}}
+  - {workload: collective, backends: [cpu], matrix: {bytes: [4096, 1048576]}}

@@ -3,6 +3,7 @@
 #include "runners/measure/progress.h"
 #include "runners/process/guardian.h"
 #include "runners/process/interrupt.h"
+#include "runners/ranks/crew.h"
 #include "runners/worker/worker.h"
 #include <signal.h>
 #include <stdarg.h>
@@ -114,6 +115,7 @@ int main(int argc, char **argv) {
         return TL_EXIT_USAGE;
     }
     if (strcmp(argv[1], "worker") == 0 && argc == 3) return tl_worker_serve(argv[2]);
+    if (strcmp(argv[1], "rank") == 0 && argc == 6) return tl_rank_serve(argv + 2);
     if (strcmp(argv[1], "--version") == 0) {
         printf("trueline %s\n", tl_version());
         return TL_EXIT_GOOD;

@@ -20,10 +20,11 @@ static bool same_words(const char *const *a, const char *const *b) {
 
 static bool same_backend(const tl_suite_backend *a, const tl_suite_backend *b) {
     return a->kind == b->kind && same_text(a->module, b->module) &&
-           a->device_index == b->device_index && same_words(a->worker, b->worker) &&
-           (!a->worker || same_text(a->folder, b->folder)) && same_text(a->python, b->python) &&
-           same_text(a->device, b->device) && a->compile == b->compile &&
-           same_words(a->env, b->env) && same_text(a->options, b->options);
+           same_text(a->library, b->library) && a->device_index == b->device_index &&
+           same_words(a->worker, b->worker) && (!a->worker || same_text(a->folder, b->folder)) &&
+           same_text(a->python, b->python) && same_text(a->device, b->device) &&
+           a->compile == b->compile && same_words(a->env, b->env) &&
+           same_text(a->options, b->options);
 }
 
 /* Several suites share a contender of one name, which must then mean the same in each. */

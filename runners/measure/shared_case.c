@@ -1,6 +1,7 @@
 #include "runners/measure/shared_case.h"
 #include "engine/core/clock.h"
 #include "runners/measure/shuffle.h"
+#include "runners/ranks/crew.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -75,8 +76,10 @@ static void fill(const tl_shared_case *shared) {
 }
 
 static json_object *ask(tl_shared_case *shared, json_object *request, tl_error *err) {
-    json_object *reply = tl_worker_ask(shared->worker, request, shared->timeout, err);
-    tl_json_merge_flat(shared->metrics, tl_json_member(reply, "metrics"));
+    const double timeout = shared->timeout + (shared->c->has_ranks ? TL_CREW_GRACE_SECONDS : 0);
+    json_object *reply = tl_worker_ask(shared->worker, request, timeout, err);
+    tl_json_merge_flat(shared->metrics,
+                       tl_json_member(reply ? reply : shared->worker->refusal, "metrics"));
     return reply;
 }
 
@@ -103,6 +106,7 @@ static json_object *make_load(const tl_shared_case *shared, int threads) {
                               tl_wire_tensor(tl_tensor_list_name(temporaries, i), TL_ROLE_TEMPORARY,
                                              tl_tensor_list_at(temporaries, i)));
     tl_json_set_int(request, "threads", threads);
+    if (shared->c->has_ranks) tl_json_set_real(request, "timeout", shared->timeout);
     tl_json_set_int(request, "arena_bytes", (int64_t)shared->arena_bytes);
     json_object_object_add(request, "tensors", tensors);
     json_object_object_add(request, "steps", json_object_get(shared->c->steps));

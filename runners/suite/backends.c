@@ -37,6 +37,11 @@ static bool set_type(tl_suite *suite, tl_suite_backend *backend, const char *wor
         return backend->device[0] ||
                tl_fail(err, TL_E_INPUT, "write torch or torch:cuda", "'torch:' lacks its device");
     }
+    if (strcmp(word, "mpi") == 0 || strcmp(word, "openshmem") == 0) {
+        backend->kind = TL_SUITE_LIBRARY;
+        backend->library = word;
+        return true;
+    }
     for (size_t i = 0; tl_backend_name_at(i); i++) {
         if (strcmp(suggestion.typed, tl_backend_name_at(i)) != 0) continue;
         backend->kind = TL_SUITE_BUILT_IN;
@@ -46,6 +51,8 @@ static bool set_type(tl_suite *suite, tl_suite_backend *backend, const char *wor
     for (size_t i = 0; tl_backend_name_at(i); i++)
         tl_suggest_offer(&suggestion, tl_backend_name_at(i));
     tl_suggest_offer(&suggestion, "torch");
+    tl_suggest_offer(&suggestion, "mpi");
+    tl_suggest_offer(&suggestion, "openshmem");
     for (size_t i = 0; i < suite->backend_count; i++)
         tl_suggest_offer(&suggestion, suite->backends[i].name);
     return tl_fail_unknown(&suggestion, "back end", err);

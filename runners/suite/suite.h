@@ -15,7 +15,8 @@ typedef enum tl_suite_backend_kind {
     TL_SUITE_BUILT_IN,
     TL_SUITE_PLUGIN,
     TL_SUITE_WORKER,
-    TL_SUITE_TORCH
+    TL_SUITE_TORCH,
+    TL_SUITE_LIBRARY
 } tl_suite_backend_kind;
 
 typedef struct tl_suite_backend {
@@ -27,6 +28,8 @@ typedef struct tl_suite_backend {
 
     const char *const *worker; /* A worker's arguments, to be run in `folder`. Otherwise NULL. */
     const char *folder;        /* Absolute: where its paths to code start. */
+
+    const char *library; /* "mpi" or "openshmem", whose launcher runs in `folder`; or NULL. */
 
     const char *python; /* Torch: the interpreter, or NULL to leave it to TRUELINE_PYTHON. */
     const char *device; /* Torch: "cpu" unless given. A worker: as given, or NULL. */

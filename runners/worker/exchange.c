@@ -135,7 +135,8 @@ json_object *tl_worker_ask(tl_worker *worker, json_object *request, double timeo
     }
     json_object_put(request);
     if (ok) return reply;
-    json_object_put(reply);
+    json_object_put(worker->refusal);
+    worker->refusal = reply;
     if (err->code != TL_E_UNSUPPORTED) {
         tl_process_end(&worker->process, 0);
         add_last_output(worker, err);

@@ -1,5 +1,6 @@
 /* The worker for built-in back ends and plug-ins: it answers the protocol with the engine. */
 #include "runners/process/account.h"
+#include "runners/ranks/crew.h"
 #include "runners/worker/program.h"
 #include "runners/worker/staged.h"
 #include "runners/worker/worker.h"
@@ -15,7 +16,9 @@ typedef struct server {
     int arena_fd;
     tl_device *device;
     tl_program *program;
-    tl_staged *staged; /* In place of the program. */
+    tl_staged *staged;    /* In place of the program. */
+    tl_crew *crew;        /* Likewise. */
+    json_object *options; /* In place of the device, if the module is a library of ranks. */
 } server;
 
 static json_object *describe_device(const tl_device_info *info, const char *id) {
@@ -30,6 +33,10 @@ static json_object *describe_device(const tl_device_info *info, const char *id) 
 }
 
 static bool hello(server *s, const json_object *request, json_object *reply, tl_error *err) {
+    if (tl_crew_is_library(s->module))
+        return tl_crew_greet(s->module,
+                             s->options = json_object_get(tl_json_object(request, "options")),
+                             reply, err);
     const char *id = tl_json_string(request, "device");
     const tl_backend *backend;
     int count;
@@ -54,12 +61,17 @@ static bool hello(server *s, const json_object *request, json_object *reply, tl_
 static void unload(server *s) {
     tl_program_free(s->program);
     tl_staged_free(s->staged);
+    tl_crew_free(s->crew);
+    s->crew = NULL;
     s->program = NULL;
     s->staged = NULL;
 }
 
 static bool load(server *s, const json_object *request, json_object *reply, tl_error *err) {
     unload(s);
+    const tl_crew_source source = {s->module, s->arena_fd, s->device, s->options};
+    if (!s->device || tl_crew_is_asked(request))
+        return (s->crew = tl_crew_load(&source, request, reply, err));
     if (tl_staged_is_asked(request))
         return (s->staged = tl_staged_load(s->device, s->arena_fd, request, reply, err));
     s->program = tl_program_load(s->device, s->arena_fd, request, err);
@@ -116,7 +128,7 @@ static bool run(server *s, const json_object *request, json_object *reply, tl_er
 static bool answer(server *s, const json_object *request, json_object *reply, tl_error *err) {
     const char *name = tl_json_string(request, "request");
     if (!s->device && strcmp(name, "hello") == 0) return hello(s, request, reply, err);
-    if (s->device && strcmp(name, "load") == 0) return load(s, request, reply, err);
+    if ((s->device || s->options) && strcmp(name, "load") == 0) return load(s, request, reply, err);
     if (s->program && strcmp(name, "upload") == 0) return tl_program_upload(s->program, err);
     if (s->program && strcmp(name, "run") == 0) return run(s, request, reply, err);
     if (s->program && strcmp(name, "download") == 0) return tl_program_download(s->program, err);
@@ -124,6 +136,7 @@ static bool answer(server *s, const json_object *request, json_object *reply, tl
         unload(s);
         return true;
     }
+    if (s->crew) return tl_crew_answer(s->crew, request, reply, err);
     if (s->staged) return tl_staged_answer(s->staged, request, reply, err);
     return tl_fail(err, TL_E_UNSUPPORTED, "", "unexpected request '%s'", name);
 }
@@ -168,6 +181,7 @@ int tl_worker_serve(const char *module) {
     free(line);
     unload(&s);
     tl_device_close(s.device);
+    json_object_put(s.options);
     fclose(requests);
     return 0;
 }

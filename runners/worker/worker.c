@@ -22,7 +22,8 @@ static const char *torch_python(const tl_suite_backend *backend) {
 static bool start_process(tl_worker *worker, const tl_suite_backend *backend, int channel,
                           tl_error *err) {
     char script[PATH_MAX];
-    const char *const engine[] = {tl_path_self(), "worker", backend->module, NULL};
+    const char *const engine[] = {tl_path_self(), "worker",
+                                  backend->library ? backend->library : backend->module, NULL};
     const char *const torch[] = {torch_python(backend), tl_path_shared("torch/worker.py", script),
                                  NULL};
     const char *const ours[] = {"TRUELINE_CHANNEL_FD=3", "TRUELINE_ARENA_FD=4", NULL};
@@ -31,7 +32,7 @@ static bool start_process(tl_worker *worker, const tl_suite_backend *backend, in
     const tl_process_spec spec = {.argv = is_worker                         ? backend->worker
                                           : backend->kind == TL_SUITE_TORCH ? torch
                                                                             : engine,
-                                  .folder = is_worker ? backend->folder : NULL,
+                                  .folder = is_worker || backend->library ? backend->folder : NULL,
                                   .env = {tuning, backend->env, ours},
                                   .vary_layout = true,
                                   .shared = {channel, worker->arena_fd},
@@ -102,6 +103,7 @@ void tl_worker_stop(tl_worker *worker) {
     tl_process_end(&worker->process, EXIT_SECONDS);
     if (worker->arena_fd >= 0) close(worker->arena_fd);
     json_object_put(worker->hello);
+    json_object_put(worker->refusal);
     free(worker->line);
     free(worker);
 }

@@ -11,8 +11,9 @@ typedef struct tl_worker {
     const tl_suite_backend *backend;
     int channel;
     int arena_fd;
-    json_object *hello; /* Its reply. */
-    char *line;         /* The reply being read. */
+    json_object *hello;   /* Its reply. */
+    json_object *refusal; /* The reply to the last request that did not succeed, or NULL. */
+    char *line;           /* The reply being read. */
     size_t line_capacity;
 } tl_worker;
 

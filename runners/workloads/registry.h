@@ -7,6 +7,7 @@
 extern const tl_workload tl_workload_eigh, tl_workload_probe;
 extern const tl_workload tl_workload_optimizer;
 extern const tl_workload tl_workload_allocator;
+extern const tl_workload tl_workload_collective;
 extern const tl_workload tl_workload_cond;
 extern const tl_workload tl_workload_mx_quantize, tl_workload_mx_dequantize,
     tl_workload_mx_roundtrip;

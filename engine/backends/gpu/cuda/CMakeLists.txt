@@ -19,7 +19,7 @@ tl_gpu_compile(cuda)
 
 # The driver is a library, so that back ends for NVIDIA's libraries can stand on it.
 add_library(gpu-cuda-driver STATIC device.c graph.c sensors.c ../vendor/cuda_like.c
-  ../vendor/cuda_like_pages.c)
+  ../vendor/cuda_like_ipc.c ../vendor/cuda_like_pages.c)
 target_include_directories(gpu-cuda-driver PRIVATE .)
 target_include_directories(gpu-cuda-driver SYSTEM PUBLIC ${TRUELINE_CUDA_INCLUDE})
 target_compile_definitions(gpu-cuda-driver PRIVATE

@@ -30,6 +30,12 @@ typedef struct tl_api_details {
     void *sensors;     /* See sensors.h; NULL without. */
 } tl_api_details;
 
+#define TL_API_IPC_FLAGS CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS
+#define TL_API_IPC_WRONG_FLAGS(status) false
+typedef CUipcMemHandle tl_api_ipc_handle;
+#define TL_IPC_FUNCTIONS(X)                                                                        \
+    X(share, cuIpcGetMemHandle) X(open, cuIpcOpenMemHandle) X(close, cuIpcCloseMemHandle)
+
 #define TL_API_FUNCTIONS(X)                                                                        \
     X(init, cuInit)                                                                                \
     X(driver_version, cuDriverGetVersion)                                                          \

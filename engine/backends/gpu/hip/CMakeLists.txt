@@ -18,7 +18,8 @@ target_include_directories(hip-headers SYSTEM INTERFACE ${TRUELINE_HIP_INCLUDE})
 target_compile_definitions(hip-headers INTERFACE __HIP_PLATFORM_AMD__)
 
 tl_gpu_compile(hip)
-tl_add_backend(hip device.c graph.c sensors.c ../vendor/cuda_like.c ../vendor/cuda_like_pages.c)
+tl_add_backend(hip device.c graph.c sensors.c ../vendor/cuda_like.c
+  ../vendor/cuda_like_ipc.c ../vendor/cuda_like_pages.c)
 target_include_directories(backend-hip PRIVATE .)
 target_link_libraries(backend-hip PRIVATE gpu-vendor hip-headers)
 tl_gpu_embed_sets(backend-hip hip ${TRUELINE_HIP_ARCHITECTURES})

@@ -29,6 +29,13 @@ typedef hipModule_t tl_api_module;
 typedef hipFunction_t tl_api_function;
 typedef tl_amd_sensors tl_api_details;
 
+/* hipIpcMemLazyEnablePeerAccess was 0 in HIP 5.2, and a runtime takes only its own value. */
+#define TL_API_IPC_FLAGS 1
+#define TL_API_IPC_WRONG_FLAGS(status) ((status) == hipErrorInvalidValue)
+typedef hipIpcMemHandle_t tl_api_ipc_handle;
+#define TL_IPC_FUNCTIONS(X)                                                                        \
+    X(share, hipIpcGetMemHandle) X(open, hipIpcOpenMemHandle) X(close, hipIpcCloseMemHandle)
+
 #define TL_API_FUNCTIONS(X)                                                                        \
     X(init, hipInit)                                                                               \
     X(runtime_version, hipRuntimeGetVersion)                                                       \

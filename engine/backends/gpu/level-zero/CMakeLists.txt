@@ -16,7 +16,7 @@ if(NOT found)
 endif()
 
 tl_gpu_compile(spirv)
-tl_add_backend(level-zero device.c driver.c graph.c pages.c result.c sensors.c stream.c timing.c)
+tl_add_backend(level-zero device.c driver.c graph.c ipc.c pages.c result.c sensors.c stream.c timing.c)
 target_include_directories(backend-level-zero SYSTEM PRIVATE ${TRUELINE_LEVEL_ZERO_INCLUDE})
 target_link_libraries(backend-level-zero PRIVATE gpu-vendor)
 tl_gpu_embed_sets(backend-level-zero spirv spv)

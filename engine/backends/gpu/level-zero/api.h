@@ -67,6 +67,7 @@ typedef struct tl_ze_functions {
 extern tl_ze_functions tl_ze;
 extern tl_library tl_ze_loader;
 extern const tl_virtual_memory tl_ze_virtual_memory;
+extern const tl_team_ops tl_ze_ipc;
 
 /* Calls the member `function` of tl_ze. False, with the result's name in `err`, if it fails. */
 #define TL_ZE_CALL(err, function, ...)                                                             \

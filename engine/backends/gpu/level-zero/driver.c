@@ -148,6 +148,7 @@ static const tl_gpu_driver driver = {
     .upload = upload,
     .download = download,
     .virtual_memory = &tl_ze_virtual_memory,
+    .ipc = &tl_ze_ipc,
     .stream_create = tl_ze_stream_create,
     .stream_destroy = tl_ze_stream_destroy,
     .stream_synchronize = tl_ze_stream_synchronize,

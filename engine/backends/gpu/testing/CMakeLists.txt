@@ -25,7 +25,7 @@ endforeach()
 
 add_library(gpu-test-core SHARED
   core/calls.c core/memory.c core/objects.c core/pages.c core/pocl.c core/scripts.c
-  core/spirv.c core/streams.c)
+  core/ipc.c core/spirv.c core/streams.c)
 target_link_libraries(gpu-test-core PRIVATE ${TRUELINE_OPENCL_LIBRARY} Threads::Threads)
 set_target_properties(gpu-test-core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${TL_TEST_DRIVER_DIR})
 tl_gpu_embed(gpu-test-core sim_spirv_images ${TL_GPU_IMAGE_DIR} spv)

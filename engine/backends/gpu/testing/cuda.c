@@ -278,6 +278,18 @@ CUresult cuMemSetAccess(CUdeviceptr address, size_t size, const CUmemAccessDesc 
     return CALL(sim_pages_set_access((void *)address, size, access, count));
 }
 
+CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address) {
+    return CALL(sim_handle_share(handle, (void *)address));
+}
+
+CUresult cuIpcOpenMemHandle(CUdeviceptr *address, CUipcMemHandle handle, unsigned flags) {
+    return CALL(sim_handle_open(address, &handle, flags));
+}
+
+CUresult cuIpcCloseMemHandle(CUdeviceptr address) {
+    return CALL_ANYWAY(sim_handle_close((void *)address));
+}
+
 CUresult cuMemUnmap(CUdeviceptr address, size_t size) {
     return CALL_ANYWAY(sim_pages_unmap((void *)address, size));
 }

@@ -195,6 +195,16 @@ hipError_t hipMemSetAccess(void *address, size_t size, const hipMemAccessDesc *a
     return CALL(sim_pages_set_access(address, size, access, count));
 }
 
+hipError_t hipIpcGetMemHandle(hipIpcMemHandle_t *handle, void *address) {
+    return CALL(sim_handle_share(handle, address));
+}
+
+hipError_t hipIpcOpenMemHandle(void **address, hipIpcMemHandle_t handle, unsigned flags) {
+    return CALL(sim_handle_open(address, &handle, flags));
+}
+
+hipError_t hipIpcCloseMemHandle(void *address) { return CALL_ANYWAY(sim_handle_close(address)); }
+
 hipError_t hipMemUnmap(void *address, size_t size) {
     return CALL_ANYWAY(sim_pages_unmap(address, size));
 }

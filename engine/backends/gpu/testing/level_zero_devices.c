@@ -1,4 +1,5 @@
 /* The driver, its devices, contexts and memory. */
+#include "engine/backends/gpu/testing/core/ipc.h"
 #include "engine/backends/gpu/testing/level_zero.h"
 #include "engine/backends/gpu/vendor/describe.h"
 #include <stdio.h>
@@ -167,6 +168,28 @@ static sim_status allocate(ze_context_handle_t context, const ze_device_mem_allo
     return sim_allocate(&context->context, size, false, made);
 }
 
+static ze_result_t sim_zeMemGetIpcHandle(ze_context_handle_t context, const void *address,
+                                         ze_ipc_mem_handle_t *handle) {
+    return CALL(sim_ipc_share(&context->context, address, handle));
+}
+
+static sim_status open_handle(ze_context_handle_t context, ze_device_handle_t device,
+                              const void *handle, void **address) {
+    SIM_TRY(sim_ze_bind(context, device));
+    return sim_ipc_open(&context->context, handle, true, address);
+}
+
+static ze_result_t sim_zeMemOpenIpcHandle(ze_context_handle_t context, ze_device_handle_t device,
+                                          ze_ipc_mem_handle_t handle, ze_ipc_memory_flags_t flags,
+                                          void **address) {
+    (void)flags;
+    return CALL(open_handle(context, device, &handle, address));
+}
+
+static ze_result_t sim_zeMemCloseIpcHandle(ze_context_handle_t context, const void *address) {
+    return CALL_ANYWAY(sim_ipc_close(&context->context, address));
+}
+
 static ze_result_t sim_zeMemAllocDevice(ze_context_handle_t context,
                                         const ze_device_mem_alloc_desc_t *wanted, size_t size,
                                         size_t alignment, ze_device_handle_t device, void **made) {
@@ -201,4 +224,6 @@ SIM_ZE_TABLE(zeGetContextProcAddrTable, ze_context_dditable_t, .pfnCreate = sim_
              .pfnDestroy = sim_zeContextDestroy,
              .pfnMakeMemoryResident = sim_zeContextMakeMemoryResident)
 SIM_ZE_TABLE(zeGetMemProcAddrTable, ze_mem_dditable_t, .pfnAllocDevice = sim_zeMemAllocDevice,
-             .pfnAllocHost = sim_zeMemAllocHost, .pfnFree = sim_zeMemFree)
+             .pfnAllocHost = sim_zeMemAllocHost, .pfnFree = sim_zeMemFree,
+             .pfnGetIpcHandle = sim_zeMemGetIpcHandle, .pfnOpenIpcHandle = sim_zeMemOpenIpcHandle,
+             .pfnCloseIpcHandle = sim_zeMemCloseIpcHandle)

@@ -1,4 +1,5 @@
 #include "engine/backends/gpu/testing/runtime_pages.h"
+#include "engine/backends/gpu/testing/core/ipc.h"
 #include <string.h>
 
 enum { PINNED = 1, ON_DEVICE = 1, READ_WRITE = 3 };
@@ -68,4 +69,23 @@ sim_status sim_pages_unmap(const void *address, size_t size) {
     const sim_context *context = NULL;
     SIM_TRY(enter(0, &context));
     return sim_unmap(context, address, size);
+}
+
+sim_status sim_handle_share(void *handle, const void *address) {
+    const sim_context *context = NULL;
+    SIM_TRY(enter(0, &context));
+    return sim_ipc_share(context, address, handle);
+}
+
+sim_status sim_handle_open(void *address, const void *handle, unsigned flags) {
+    const sim_context *context = NULL;
+    SIM_TRY(enter(0, &context));
+    if (flags != 1) return sim_violation(SIM_INVALID_VALUE, "peer access must be asked for");
+    return sim_ipc_open(context, handle, false, address);
+}
+
+sim_status sim_handle_close(const void *address) {
+    const sim_context *context = NULL;
+    SIM_TRY(enter(0, &context));
+    return sim_ipc_close(context, address);
 }

@@ -17,4 +17,9 @@ sim_status sim_pages_map(const void *address, size_t size, size_t offset, void *
 sim_status sim_pages_set_access(const void *address, size_t size, const void *access, size_t count);
 sim_status sim_pages_unmap(const void *address, size_t size);
 
+/* IPC handles; see core/ipc.h. The one flag, which enables peer access, is required. */
+sim_status sim_handle_share(void *handle, const void *address);
+sim_status sim_handle_open(void *address, const void *handle, unsigned flags);
+sim_status sim_handle_close(const void *address);
+
 #endif

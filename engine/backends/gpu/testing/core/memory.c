@@ -1,10 +1,11 @@
 /* A device address lies in pages that the host may not touch; the content is kept elsewhere,
  * between two guard zones that are checked when it is freed. */
+#include "engine/backends/gpu/testing/core/ipc.h"
 #include "engine/backends/gpu/testing/core/pages.h"
 #include <string.h>
 #include <sys/mman.h>
 
-enum { GUARD = 256, RUBBISH = 0xcd };
+enum { GUARD = SIM_GUARD, RUBBISH = 0xcd };
 
 size_t sim_bytes_in_use(int device) {
     size_t used = sim_physical_bytes(device);
@@ -58,14 +59,17 @@ static bool is_intact(const char *guard) {
 
 sim_status sim_release(const sim_context *context, const void *address) {
     sim_allocation *found = sim_allocation_at(address);
-    if (!found || found->address != address || sim_is_reserved(address))
+    if (!found || found->address != address || found->is_opened || sim_is_reserved(address))
         return sim_violation(SIM_INVALID_VALUE, "no allocation begins at %p", address);
     const sim_allocation gone = *found;
     SIM_TRY(sim_check(found, SIM_ALLOCATION, context));
     SIM_TRY(sim_delete(found));
     const bool intact = is_intact(gone.bytes - GUARD) && is_intact(gone.bytes + gone.size);
     if (gone.address != gone.bytes) munmap(gone.address, gone.size);
-    sim_shared_release(gone.bytes - GUARD);
+    if (!gone.is_shared)
+        sim_shared_release(gone.bytes - GUARD);
+    else if (!sim_ipc_release(&gone))
+        return sim_violation(SIM_INVALID_VALUE, "another process still has the memory open");
     return intact ? SIM_OK
                   : sim_violation(SIM_INVALID_VALUE, "a kernel wrote outside the %zu bytes",
                                   gone.size);

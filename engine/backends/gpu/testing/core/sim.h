@@ -109,7 +109,11 @@ typedef struct sim_allocation {
     char *address; /* What the application holds. */
     char *bytes;   /* Where the content is; the same for host memory. */
     size_t size;
+    bool is_shared, is_opened; /* See ipc.h. The content is then in `file`. */
+    int file;
 } sim_allocation;
+
+enum { SIM_GUARD = 256 }; /* Bytes on each side of the content. */
 
 sim_status sim_allocate(const sim_context *context, size_t size, bool on_host, void **address);
 sim_status sim_release(const sim_context *context, const void *address);

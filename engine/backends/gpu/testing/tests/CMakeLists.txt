@@ -36,6 +36,9 @@ set_tests_properties(eigh-vendors PROPERTIES ENVIRONMENT "TRUELINE_TEST_DEVICES=
 add_emulated_test(pool-vendors gpu $<TARGET_FILE:test-pool> --filter "pool/!(misuse*|threads*)")
 set_tests_properties(pool-vendors PROPERTIES ENVIRONMENT "TRUELINE_TEST_DEVICES=${devices}")
 
+add_emulated_test(team-vendors gpu $<TARGET_FILE:test-team> --filter "team/*" -j1)
+set_tests_properties(team-vendors PROPERTIES ENVIRONMENT "TRUELINE_TEST_DEVICES=${devices}")
+
 add_emulated_test(graph-vendors gpu $<TARGET_FILE:test-graph> --filter "@(cond|while_loop)/*")
 set_tests_properties(graph-vendors PROPERTIES ENVIRONMENT "TRUELINE_TEST_DEVICES=${devices}")
 

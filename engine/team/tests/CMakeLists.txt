@@ -1,0 +1,1 @@
+tl_add_test(team SOURCES rig.c collectives.c faults.c)
