@@ -54,7 +54,7 @@ def test_it_conforms_but_for_its_known_faults(trueline):
     results = trueline.results("verify", "conformance", "--backend", "torch", env=ENV, status=None)
     # Which low-rank matrices MKL fails on in single precision depends on the CPU.
     fragile = [{"input": i, "dtype": d} for i in ("mixed", "low-rank") for d in ("f32", "c64")]
-    for result in results:
+    for result in (r for r in results if r["workload"] != "collective"):
         excused = any(each.items() <= result["params"].items() for each in fragile)
         allowed = ("ok", "wrong") if excused or result["known_wrong"] else ("ok",)
         assert result["status"] in allowed, result

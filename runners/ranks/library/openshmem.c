@@ -7,26 +7,34 @@
 #include <shmem.h>
 
 /* Calls that follow each other without a barrier must take turns with their work arrays. */
-static long syncs[2][SHMEM_SYNC_SIZE];
+static long *syncs[2];
 static void *works[2];
 static int turn;
+
+/* In the heap, since a put to static data may wait for its target to call the library. */
+static struct {
+    long sent;
+    tl_order order;
+} * box;
 
 static void *allocate(int64_t bytes) { return shmem_align(64, (size_t)bytes); }
 
 static void barrier(void) { shmem_barrier_all(); }
 
 static void announce(tl_order *order) {
-    static tl_order latest;
-    static long sent, expected;
+    static long expected;
     expected++;
     for (int peer = 0; rank == 0 && peer < ranks; peer++) {
-        shmem_putmem(&latest, order, sizeof latest, peer);
+        shmem_putmem(&box->order, order, sizeof *order, peer);
         shmem_fence();
-        shmem_long_p(&sent, expected, peer);
+        shmem_long_p(&box->sent, expected, peer);
     }
     shmem_quiet();
-    while (!shmem_long_test(&sent, SHMEM_CMP_EQ, expected)) usleep(IDLE_MICROSECONDS);
-    *order = latest;
+    while (shmem_long_g(&box->sent, rank) != expected) {
+        usleep(IDLE_MICROSECONDS);
+        shmem_quiet();
+    }
+    *order = box->order;
 }
 
 static void send_to(int peer, void *own, const void *from_rank_0, int64_t bytes) {
@@ -52,6 +60,7 @@ static bool prepare(tl_rank_answer *answer) {
         return false;
     }
     for (int i = 0; i < 2; i++) {
+        syncs[i] = must_allocate(SHMEM_SYNC_SIZE * sizeof(long));
         for (int k = 0; k < SHMEM_SYNC_SIZE; k++) syncs[i][k] = SHMEM_SYNC_VALUE;
         if (job.call.kind == TL_ALL_REDUCE)
             works[i] = must_allocate(job.call.bytes / 2 +
@@ -85,6 +94,8 @@ int main(int argc, char **argv) {
     shmem_init();
     rank = shmem_my_pe();
     ranks = shmem_n_pes();
+    box = must_allocate(sizeof *box);
+    box->sent = 0;
     serve(argc, argv);
     shmem_finalize();
     return 0;
