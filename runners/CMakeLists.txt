@@ -23,6 +23,7 @@ add_executable(command
   worker/exchange.c worker/program.c worker/serve.c worker/wire.c worker/worker.c
   workloads/allocator.c workloads/collective.c
   workloads/tensor_op.c
+  workloads/attention.c cli/apply_attention.c
   measure/blocks.c worker/steps.c workloads/cond.c workloads/cond_layers.c workloads/cond_training.c
   workloads/optimizer.c workloads/optimizer_operands.c cli/apply_optimizer.c
   workloads/linear.c cli/tune.c tune/cache.c tune/contest.c

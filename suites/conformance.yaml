@@ -192,3 +192,23 @@ cases:
         - {bytes: 20008, op: all_gather}
         - {bytes: 1000, op: all_to_all}
         - {bytes: 1000, op: broadcast, root: 1}
+  # Lengths that fill no tile, shared key heads, and queries that see no key.
+  - workload: attention
+    heads: 4
+    kv_heads: 2
+    seq: 75
+    dim: 24
+    matrix:
+      include:
+        - {mask: causal, queries: 80}
+        - {mask: window, window: 9, dtype: bf16, stages: 1}
+        - {mask: document, softcap: 2, dtype: f16}
+        - {mask: causal, alibi: true, batch: 2, queries: 3, page_size: 16, stages: 3}
+        - {mask_mod: "(q_idx - kv_idx) % 7 < h", score_mod: "score * 0.5 + (kv_idx < 4)"}
+  - workload: rope
+    seq: 19
+    dim: 22
+    matrix:
+      include:
+        - {positions: true, batch: 2}
+        - {pairing: interleaved, rotary_dim: 12, dtype: bf16}

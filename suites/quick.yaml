@@ -36,3 +36,5 @@ cases:
   - {workload: optimizer, algorithm: muon, size: 16384}
   - {workload: cond, matrix: {body: [layers, chain], mode: [eager, graph]}}
   - {workload: collective, backends: [cpu], matrix: {bytes: [4096, 1048576]}}
+  - {workload: attention, heads: 2, seq: 256, matrix: {mask: [causal, window]}}
+  - {workload: rope, seq: 256}

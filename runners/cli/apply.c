@@ -1,5 +1,6 @@
 /* `apply`: one operation on tensors from a file, in a worker, so that any back end can run it. */
 #include "engine/ops/optimizer.h"
+#include "runners/cli/apply_attention.h"
 #include "runners/cli/apply_optimizer.h"
 #include "runners/cli/apply_program.h"
 #include "runners/cli/commands.h"
@@ -91,6 +92,10 @@ static bool take_input(application *a, const tl_tensor_list *file, const char *n
            tl_tensor_copy_host(a->inputs[index], stored, err);
 }
 
+static bool is_attention(const application *a) {
+    return strcmp(a->def->name, "attention") == 0 && a->backend->kind != TL_SUITE_PLUGIN;
+}
+
 /* A built-in operation's last inputs may be optional; its definition says if one is missed. */
 static void drop_absent_inputs(application *a, const tl_tensor_list *file) {
     while (a->backend->kind != TL_SUITE_PLUGIN && a->op.inputs.count > 1 &&
@@ -113,12 +118,15 @@ static bool read_inputs(application *a, tl_error *err) {
     tl_tensor_list *file;
     if (!(a->c = tl_case_new(a->attrs, 0, err)) || !tl_tensor_file_read(a->options->in, &file, err))
         return false;
-    drop_absent_inputs(a, file);
+    const char *const *names = a->def->inputs, *present[MOST_OPERANDS + 1];
     bool ok = true;
+    if (!is_attention(a))
+        drop_absent_inputs(a, file);
+    else if ((ok = tl_apply_attention_inputs(a->def, file, a->attrs, present, err)))
+        a->op.inputs.count = count_names(names = present);
     size_t count = 0;
     for (size_t i = 0; ok && i < a->op.inputs.count; i++)
-        if (!is_unused(a, file, a->def->inputs[i]))
-            ok = take_input(a, file, a->def->inputs[i], count++, err);
+        if (!is_unused(a, file, names[i])) ok = take_input(a, file, names[i], count++, err);
     a->op.inputs.count = count;
     tl_tensor_list_free(file);
     return ok;
@@ -148,7 +156,8 @@ static bool add_outputs(application *a, tl_error *err) {
         if (!(a->outputs[i] = tl_case_output(a->c, a->def->outputs[i], &layouts[i], err)))
             return false;
     a->op.outputs.count = count;
-    return tl_case_step(a->c, &a->op, err);
+    return (!is_attention(a) || tl_apply_attention_check(&a->op, err)) &&
+           tl_case_step(a->c, &a->op, err);
 }
 
 static bool load_optimizer(application *a, tl_error *err) {
@@ -242,6 +251,10 @@ const tl_command tl_command_apply = {
         "adam, adamw, sgd, adagrad and muon take PyTorch's arguments, and fused=true|false. They\n"
         "read param.X and grad.X for any names X, and optionally earlier state (step.X,\n"
         "exp_avg.X, ...), grad_scale, found_inf and lr. They write param.X and the state.\n\n"
+        "attention (mask=none|causal|window|document, window=, softcap=, alibi=, score_mod=,\n"
+        "mask_mod=) reads q, k and v[batch, heads, seq, dim], and attn_mask, documents, pages and\n"
+        "lengths if the file has them. rope (pairing=half|interleaved) reads x and perhaps\n"
+        "positions. Both write out.\n\n"
         "OP may be a .pt2 program (mode=graph|eager, stance=, timeout=SECONDS). It reads the\n"
         "program's inputs by name, and writes out.0, out.1, ...\n\n"
         "Examples:\n"

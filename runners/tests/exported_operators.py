@@ -84,6 +84,8 @@ T.bmm(x, p.mT); T.mv(y, y[0]); T.addmm(y[:, 0], y, y.T); T.addmm(y[:, :4], y, y.
 T.addmm(n[:4], y, y.T, beta=0); T.baddbmm(y[:, :4], x, p.mT); T.outer(y[0], j)
 T.linalg.eigvalsh(x @ x.mT); T.linalg.eigh(d[:, :4], "U")[1].abs()
 F.scaled_dot_product_attention(x, p, x); F.scaled_dot_product_attention(x, p, x, is_causal=True)
+F.scaled_dot_product_attention(y, y, y, m[0, :4][None]); F.scaled_dot_product_attention(d, d, d)
+F.scaled_dot_product_attention(x[:2, None, None], p[None], x[:1], y[:, :4])
 F.scaled_dot_product_attention(x, p, x, m[:, :4] & (y[:, :1] > 0), scale=0.3)
 F.scaled_dot_product_attention(x[None], p[None, :1], x[None, :1], y[:, :4], enable_gqa=True)
 T.aminmax(x, dim=1); i.count_nonzero(0); n[:2].nansum(); F.mse_loss(x, p)

@@ -8,6 +8,7 @@ static const tl_workload *const builtin[] = {
     &tl_workload_eigh,           &tl_workload_optimizer,
     &tl_workload_mx_quantize,    &tl_workload_mx_dequantize,
     &tl_workload_mx_roundtrip,   &tl_workload_linear,
+    &tl_workload_attention,      &tl_workload_rope,
     &tl_workload_tensor_op,      &tl_workload_probe,
     &tl_workload_allocator,      &tl_workload_cond,
     &tl_workload_program,        &tl_workload_collective,

@@ -12,6 +12,7 @@ extern const tl_workload tl_workload_cond;
 extern const tl_workload tl_workload_mx_quantize, tl_workload_mx_dequantize,
     tl_workload_mx_roundtrip;
 extern const tl_workload tl_workload_linear;
+extern const tl_workload tl_workload_attention, tl_workload_rope;
 extern const tl_workload tl_workload_tensor_op;
 extern const tl_workload tl_workload_program;
 extern const tl_external_workload tl_workload_command, tl_workload_google_benchmark,

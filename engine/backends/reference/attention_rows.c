@@ -80,14 +80,15 @@ static double score_of(const query *q, int64_t key) {
     return q->a->score ? evaluate(q, q->a->score, key, score) : score;
 }
 
-void tl_reference_attention_row(const tl_attention *a, tl_row_place at, double *work, double *out) {
+double tl_reference_attention_row(const tl_attention *a, tl_row_place at, double *work,
+                                  double *out) {
     const tl_attention_problem *p = &a->problem;
     const tl_tensor *lengths = a->tensors[TL_AT_LENGTHS], *v = a->tensors[TL_AT_V];
     const int64_t length = lengths ? integer(lengths, 1, &at.batch) : p->keys;
     const query q = {a, at, at.index + (p->aligns_end ? length - p->queries : 0), work};
     for (int64_t i = 0; i < p->dim; i++)
         work[i] = column(a->tensors[TL_AT_Q], row_of(a->tensors[TL_AT_Q], at), i);
-    double *scores = work + p->dim, highest = -INFINITY, total = 0;
+    double *scores = work + p->dim, highest = -INFINITY, total = 0, squares = 0;
     for (int64_t key = 0; key < length; key++) {
         scores[key] = score_of(&q, key);
         if (scores[key] > highest) highest = scores[key];
@@ -99,8 +100,10 @@ void tl_reference_attention_row(const tl_attention *a, tl_row_place at, double *
         const void *row = row_of(v, place_of_key(&q, key));
         for (int64_t i = 0; i < p->value_dim; i++) out[i] += weight * column(v, row, i);
         total += weight;
+        squares += weight * weight;
     }
     for (int64_t i = 0; total != 0 && i < p->value_dim; i++) out[i] /= total;
+    return total != 0 ? sqrt(squares) / total : 0;
 }
 
 void tl_reference_rope_row(const tl_op *op, tl_row_place at, double *out) {

@@ -12,6 +12,7 @@ from .case import Case
 from .compiler import Compiler
 from .devices import Device, device_names, open_device
 from .nested import CONTROLS, NestedCase, is_nested
+from .operations.base import Operation
 from .protocol import Failed, Message, Skipped
 from .staged import StagedCase, is_staged
 
@@ -70,6 +71,7 @@ class Session:
         torch.set_num_threads(request["threads"])
         if self.compiler and is_staged(request):
             raise Skipped("torch.compile is not applied to a case in stages")
+        Operation.compiled = self.compiler is not None
         arena = Arena(self.arena_fd, request["arena_bytes"])
         if is_nested(request):
             compiled = self.compiler is not None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .attention import Attention
 from .base import Operation
 from .eigh import Eigh
 from .growth import Growth
@@ -10,6 +11,7 @@ from .mx import Dequantize, Quantize
 from .mx_files import Load, Save
 from .optimizers import SGD, Adagrad, Adam, AdamW, Muon
 from .program import Program
+from .rope import Rope
 from .tensor_ops import Cumsum, Gather, LayerNorm, Pointwise, Reduce, Softmax
 
 OPERATIONS: dict[str, type[Operation]] = {
@@ -22,6 +24,8 @@ OPERATIONS: dict[str, type[Operation]] = {
     "program": Program,
     "linear": Linear,
     "matmul": Matmul,
+    "attention": Attention,
+    "rope": Rope,
     "mx_quantize": Quantize,
     "mx_dequantize": Dequantize,
     "mx_save": Save,

@@ -25,6 +25,7 @@ class Operation:
 
     kernel: str
     device = torch.device("cpu")  # The worker's; set before a case's steps are made.
+    compiled = False  # Whether `call` will run under torch.compile; set likewise.
     on_host = False  # It works on files, so its tensors are the host's.
 
     # Takes the inputs, then the in-place tensors. It alone is timed and compiled, so it holds what

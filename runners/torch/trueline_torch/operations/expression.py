@@ -9,7 +9,8 @@ from __future__ import annotations
 import ast
 import math
 import operator
-from typing import Any, Callable, NamedTuple, Sequence
+from contextlib import contextmanager
+from typing import Any, Callable, Iterator, NamedTuple, Sequence
 
 import torch
 import torch.fx
@@ -104,6 +105,8 @@ def count(shape: Sequence[int], device: torch.device) -> torch.Tensor:
 
 
 class Translation:
+    copies_inputs = True
+
     def __init__(self, reads: Sequence[Slot], shape: tuple[int, ...], device: torch.device) -> None:
         self.graph = torch.fx.Graph()
         self.shape, self.device = shape, device
@@ -199,27 +202,46 @@ class Translation:
         """A tensor of its own, with the output's shape and dtype."""
         if not isinstance(x, Value):
             return self.tensor(x, dtype, self.shape).node
-        if x.shape != self.shape or x.node.op == "placeholder":
+        if x.shape != self.shape or (x.node.op == "placeholder" and self.copies_inputs):
             return self.graph.call_function(copy_to, (x.node, self.shape, dtype))
         return self.tensor(x, dtype).node
 
-    def finish(self, text: str, writes: Sequence[Slot]) -> Callable[..., Any]:
+    def finish(self, text: str, dtypes: Sequence[torch.dtype]) -> Callable[..., Any]:
         *named, last = (part.strip() for part in " ".join(text.split()).split(";"))
         for name, _, rest in (part.partition("=") for part in named):
             self.names[name.strip()] = self.read(ast.parse(rest.strip(), mode="eval").body)
         tree = ast.parse(last, mode="eval").body
         trees = tree.elts if isinstance(tree, ast.Tuple) else [tree]
-        nodes = [self.result(self.read(each), slot.dtype) for each, slot in zip(trees, writes)]
+        nodes = [self.result(self.read(each), dtype) for each, dtype in zip(trees, dtypes)]
         self.graph.output(nodes[0] if len(nodes) == 1 else tuple(nodes))
         forward: Callable[..., Any] = torch.fx.GraphModule(torch.nn.Module(), self.graph).forward
         return forward
+
+
+@contextmanager
+def skipping_faults(text: str) -> Iterator[None]:
+    try:
+        yield
+    except (SyntaxError, KeyError, ValueError, TypeError, RuntimeError, OverflowError) as error:
+        raise Skipped(f"PyTorch cannot compute '{text[:200]}': {error}") from error
 
 
 def translate(
     text: str, reads: Sequence[Slot], writes: Sequence[Slot], device: torch.device
 ) -> Callable[..., Any]:
     """A function of the inputs that gives the output, or a tuple if there are several."""
-    try:
-        return Translation(reads, writes[0].shape, device).finish(text, writes)
-    except (SyntaxError, KeyError, ValueError, TypeError, RuntimeError, OverflowError) as error:
-        raise Skipped(f"PyTorch cannot compute '{text[:200]}': {error}") from error
+    with skipping_faults(text):
+        dtypes = [slot.dtype for slot in writes]
+        return Translation(reads, writes[0].shape, device).finish(text, dtypes)
+
+
+def translate_scalars(
+    text: str, variables: dict[str, torch.dtype], dtype: torch.dtype, device: torch.device
+) -> Callable[..., Any]:
+    """A function of the variables, in their order, as FlexAttention calls it."""
+    translation = Translation([], (), device)
+    translation.copies_inputs = False
+    for name, kind in variables.items():
+        translation.names[name] = translation.value(translation.graph.placeholder(name), (), kind)
+    with skipping_faults(text):
+        return translation.finish(text, [dtype])

@@ -1,0 +1,37 @@
+"""attention and rope as workloads, through `apply`, and against PyTorch."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+from worker_client import PYTHON, needs
+
+
+def test_they_agree_with_pytorch(trueline):
+    needs("torch")
+    needs("safetensors")
+    script = Path(__file__).with_name("attention_against_torch.py")
+    subprocess.run([PYTHON, script, trueline.path], cwd=trueline.folder, check=True)
+
+
+def test_the_judge_finds_more_than_rounding(trueline):
+    case = {"workload": "attention", "seq": 100, "heads": 2, "mask": "causal"}
+    cases = [case, {**case, "name": "strict", "tolerance": {"error": 0.51}}]
+    results = trueline.results("verify", trueline.suite(["reference", "cpu"], cases), status=1)
+    wrong = [each for each in results if each["status"] != "ok"]
+    assert [(each["case"], each["backend"]) for each in wrong] == [("strict", "cpu")]
+    assert "token" in wrong[0]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("params", "words"),
+    [
+        ({"heads": 8, "kv_heads": 3}, "do not divide"),
+        ({"window": 7}, "mask: window"),
+        ({"mask_mod": "q_idx > kv_idxx"}, "'kv_idx'"),
+        ({"stages": 5}, "from 1 to 4"),
+    ],
+)
+def test_impossible_cases_are_refused(trueline, params, words):
+    suite = trueline.suite(["cpu"], [{"workload": "attention", **params}])
+    assert words in trueline("verify", suite, status=2).stderr
