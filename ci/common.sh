@@ -11,7 +11,7 @@ build_packages=(
 # shellcheck disable=SC2034 # For the scripts that source this.
 test_packages=(
     cmark-gfm git libbenchmark-dev libcriterion-dev libdlpack-dev pocl-opencl-icd
-    python3-numpy python3-pytest python3-pytest-xdist python3-scipy
+    libopenmpi-dev openmpi-bin python3-numpy python3-pytest python3-pytest-xdist python3-scipy
 )
 
 say() { printf '\n== %s (%s)\n' "$*" "$(date +%T)" >&2; }

@@ -1,11 +1,13 @@
 name: collectives
 description: all-reduce and the other collectives among processes, against MPI and OpenSHMEM
+vars: {mpi_program: "", openshmem_program: ""} # Ranks built with your own library.
 backends:
   - cpu
   - name: mpi
     baseline: true
+    options: {program: "${mpi_program}"}
     # Open MPI on one host; other libraries ignore these. To span machines, see docs/collectives.md.
-    env:
+    env: &open-mpi
       OMPI_MCA_pml: ob1
       OMPI_MCA_btl: self,vader
       OMPI_MCA_btl_vader_eager_limit: 32768
@@ -16,7 +18,16 @@ backends:
       # Keeps its large temporary buffers mapped from call to call.
       MALLOC_MMAP_THRESHOLD_: 33554432
       MALLOC_TRIM_THRESHOLD_: 1073741824
+  # Recursive doubling, which is faster than Open MPI's own choice for small sums.
+  - name: mpi-doubling
+    type: mpi
+    options: {program: "${mpi_program}"}
+    env:
+      <<: *open-mpi
+      OMPI_MCA_coll_tuned_use_dynamic_rules: 1
+      OMPI_MCA_coll_tuned_allreduce_algorithm: 3
   - name: openshmem
+    options: {program: "${openshmem_program}"}
     env:
       UCX_TLS: self,sm
       OMPI_MCA_btl: self,vader
@@ -34,6 +45,7 @@ cases:
   - {workload: collective, matrix: {bytes: [64, 65536, 1048576]}}
   - workload: collective
     bytes: 1048576
+    backends: [cpu, mpi, openshmem, cuda, hip, level-zero]
     matrix: {op: [all_gather, reduce_scatter, all_to_all, broadcast]}
   - workload: collective
     backends: [cpu, cuda, hip, level-zero]

@@ -13,13 +13,13 @@ typedef struct collective {
     tl_team *team;
     tl_flight_call call;
     bool is_staged;
+    void *heaps[TL_TEAM_MAX_RANKS]; /* The team's, except that a peer's x may be its stage. */
 } collective;
 
 static bool move(const collective *c, void *stream, tl_heap_span from, tl_heap_span to,
                  int64_t bytes, tl_error *err) {
     const tl_team *team = c->team;
-    const tl_heap_move whole = {sizeof whole, team->heaps, from, to, (tl_dtype)c->call.dtype,
-                                bytes};
+    const tl_heap_move whole = {sizeof whole, c->heaps, from, to, (tl_dtype)c->call.dtype, bytes};
     return bytes == 0 || team->ops->move(team->device->context, stream, &whole, err);
 }
 
@@ -43,10 +43,9 @@ static bool collect(const collective *c, void *stream, int64_t from, int64_t byt
     return true;
 }
 
-/* `x` is where every rank's input lies. */
-static bool exchange(const collective *c, void *stream, int64_t x, tl_error *err) {
+static bool exchange(const collective *c, void *stream, tl_error *err) {
     const int rank = c->team->rank, ranks = c->team->ranks;
-    const int64_t bytes = c->call.bytes, share = bytes / ranks;
+    const int64_t x = c->call.x, bytes = c->call.bytes, share = bytes / ranks;
     const tl_heap_span y = {rank, 1, c->call.y};
     switch (c->call.kind) {
     case TL_ALL_REDUCE:
@@ -60,24 +59,34 @@ static bool exchange(const collective *c, void *stream, int64_t x, tl_error *err
     }
 }
 
+/* Where a rank's copy of x lies in this call. Two ranks swap their stages, so that each writes the
+ * cache lines that it has just read: they then cross between the cores once a call, not twice. */
+static char *stage_of(const tl_team *team, int rank) {
+    const int64_t turn = (int64_t)(team->staged_calls % 2);
+    return team->ranks == 2 ? team->heaps[rank ^ turn]
+                            : (char *)team->heaps[rank] + turn * TL_STAGE_BYTES;
+}
+
 /* Peers read a copy of x, so that one meeting is enough. */
-static bool run_staged(const collective *c, void *stream, tl_error *err) {
+static bool run_staged(collective *c, void *stream, tl_error *err) {
     tl_team *team = c->team;
-    const int64_t stage = (int64_t)(team->meetings % 2) * TL_STAGE_BYTES;
-    char *heap = team->heaps[team->rank];
+    team->staged_calls++;
+    for (int peer = 0; peer < team->ranks; peer++)
+        if (peer != team->rank) c->heaps[peer] = stage_of(team, peer) - c->call.x;
     if (c->call.kind != TL_BROADCAST || c->call.root == team->rank)
-        memcpy(heap + stage, heap + c->call.x, (size_t)c->call.bytes);
-    return tl_team_begin(team, &c->call, err) && exchange(c, stream, stage, err) &&
+        memcpy(stage_of(team, team->rank), (char *)team->heaps[team->rank] + c->call.x,
+               (size_t)c->call.bytes);
+    return tl_team_begin(team, &c->call, err) && exchange(c, stream, err) &&
            tl_team_finish(team, stream, err);
 }
 
-static bool run_direct(const collective *c, void *stream, tl_error *err) {
-    return tl_team_begin(c->team, &c->call, err) && exchange(c, stream, c->call.x, err) &&
+static bool run_direct(collective *c, void *stream, tl_error *err) {
+    return tl_team_begin(c->team, &c->call, err) && exchange(c, stream, err) &&
            tl_team_finish(c->team, stream, err) && tl_team_meet(c->team, err);
 }
 
 static bool launch(const tl_call *call, tl_error *err) {
-    const collective *c = call->state;
+    collective *c = call->state;
     if (call->predicate)
         return tl_fail(err, TL_E_UNSUPPORTED, "decide on the host",
                        "a collective cannot take a predicate on a device");
@@ -134,6 +143,7 @@ static bool prepare(tl_call *call, tl_error *err) {
     if (!place(team, x, "x", &what->x, err) || !place(team, y, "y", &what->y, err)) return false;
     what->shots = count_shots(call, what);
     c->team = team;
+    memcpy(c->heaps, team->heaps, sizeof c->heaps);
     c->is_staged =
         tl_device_is_host(call->device) && what->shots != 2 && what->bytes <= TL_STAGE_BYTES;
     call->waits_for_device = true;

@@ -44,7 +44,7 @@ struct tl_team {
     int fd, rank, ranks;
     double timeout;
     bool spins; /* Each rank has a CPU of its own. */
-    uint64_t meetings;
+    uint64_t meetings, staged_calls;
     void *heaps[TL_TEAM_MAX_RANKS];
     int64_t heap_bytes, used; /* With the stages. */
     tl_error broken;

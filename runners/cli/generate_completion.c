@@ -29,7 +29,7 @@ static void put_words(FILE *out, const char *name, const char *pattern) {
         put_alternatives(out, pattern);
     } else if (strcmp(name, "backend") == 0) {
         for (size_t i = 0; tl_backend_name_at(i); i++) fprintf(out, "%s ", tl_backend_name_at(i));
-        fputs("torch", out);
+        fputs("torch mpi openshmem", out);
     } else if (strstr(pattern, "SUITE")) {
         put_suites(out);
     } else if (strstr(pattern, "RUN")) {

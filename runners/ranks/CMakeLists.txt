@@ -3,7 +3,7 @@ set(flight ${PROJECT_SOURCE_DIR}/engine/team)
 target_include_directories(command PRIVATE ${flight})
 
 # The ranks of MPI and OpenSHMEM are built by the library's own compiler, from the files that are
-# installed for users to do the same.
+# installed for users to do the same. The programs are not installed, or packages would need one MPI.
 tl_add_data(ranks orders.h ${flight}/flight.h library/rank.h library/mpi.c library/openshmem.c)
 find_program(TRUELINE_MPICC mpicc DOC "Builds the ranks of the back end mpi")
 find_program(TRUELINE_OSHCC oshcc DOC "Builds the ranks of the back end openshmem")
@@ -26,7 +26,6 @@ foreach(library compiler IN ZIP_LISTS libraries compilers)
     DEPENDS orders.h ${flight}/flight.h library/rank.h library/${library}.c)
   add_custom_target(rank-${library} DEPENDS ${program})
   add_dependencies(command rank-${library})
-  install(PROGRAMS ${program} DESTINATION libexec/trueline)
   message(STATUS "Back end ${library}: building")
 endforeach()
 
