@@ -20,7 +20,8 @@ size_t tl_page_look(tl_page *page, const char *backend) {
 void tl_page_put_backend(tl_page *page, const char *backend) {
     const size_t look = tl_page_look(page, backend);
     tl_html(page->out, "<span class=\"backend\"><i class=\"colour%zu shape%zu\"></i>%s</span>",
-            look % TL_COLOURS, look % TL_SHAPES, backend);
+            look % TL_COLOURS, look % TL_SHAPES,
+            strcmp(backend, TL_NO_BACKEND) == 0 ? "programs" : backend);
 }
 
 void tl_page_put_case(tl_page *page, const tl_cases *cases, const tl_result *result) {

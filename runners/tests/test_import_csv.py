@@ -133,6 +133,12 @@ def test_history_finds_the_commit(trueline):
     assert [change["commit"] for change in series["changes"]] == ["c25"]
 
 
+def test_history_shows_a_large_count_whole(trueline):
+    rows = [f"c{i},{2**20 + 4096 * (i >= 6)}\n" for i in range(12)]
+    trueline("import", write(trueline, "commit,binary (bytes)\n" + "".join(rows)))
+    assert "1048576 bytes  1052672 bytes" in trueline("history").stdout
+
+
 def test_google_benchmarks_csv_after_a_spreadsheet(trueline):
     text = "Running ./b;;;\nName;Iterations;Real_Time;Time_Unit\na;10;1,5;ms\n"
     assert imported(trueline, write(trueline, text))["a"]["seconds"]["median"] == 1.5e-3
