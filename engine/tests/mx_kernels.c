@@ -24,6 +24,23 @@ DEVICE_TEST(mx, every_format_and_rule_on_hard_inputs, MX_TUNED) {
     }
 }
 
+/* A block's elements lie up to 36 binades below its largest, on ties and one bit to either side. */
+DEVICE_TEST(mx, ties_at_every_depth, CPU_LEVELS) {
+    enum { ROWS = 3 * 36 * 16, COLS = 32 };
+    for (int format = 0; format < TL_MX_FORMAT_COUNT; format++) {
+        mx_problem p = mx_new(format, format % TL_MX_RULE_COUNT, TL_F32, (int64_t[]){1, ROWS, COLS},
+                              MX_ROW_MAJOR);
+        uint32_t *bits = tl_tensor_address(&p.x);
+        for (uint32_t at = 0; at < ROWS * COLS; at++) {
+            const uint32_t row = at / COLS, col = at % COLS, nudge = row % 3 - 1;
+            const uint32_t size = (130 - row / 3 % 36) << 23 | (col + row) % 32 << 18;
+            bits[at] = col == row / 108 ? 130u << 23 : (size + (nudge << row / 108)) | at / 5 << 31;
+        }
+        mx_check_quantize(rig, &p);
+        mx_free(&p);
+    }
+}
+
 DEVICE_TEST(mx, every_code_with_every_scale, MX_TUNED) {
     for (int format = 0; format < TL_MX_FORMAT_COUNT; format++) {
         const int bits = tl_mx_format_info(format)->bits;
@@ -88,9 +105,10 @@ DEVICE_TEST(mx, a_large_output_equals_its_halves, CPU_LEVELS) {
     for (size_t i = 0; tl_device_is_host(rig->device) && i < 2; i++) {
         const int64_t rows = (13 << 20) / 4096 / (int64_t)tl_dtype_size(dtypes[i]);
         const int64_t shape[] = {2, rows, 4096};
-        mx_problem whole = mx_new(TL_MXINT8, TL_MX_FLOOR, dtypes[i], shape, MX_ROW_MAJOR);
+        const tl_mx_format format = i ? TL_MXINT8 : TL_MXFP4;
+        mx_problem whole = mx_new(format, TL_MX_FLOOR, dtypes[i], shape, MX_ROW_MAJOR);
         mx_problem half =
-            mx_new(TL_MXINT8, TL_MX_FLOOR, dtypes[i], (int64_t[]){1, rows, 4096}, MX_ROW_MAJOR);
+            mx_new(format, TL_MX_FLOOR, dtypes[i], (int64_t[]){1, rows, 4096}, MX_ROW_MAJOR);
         mx_fill_random_bytes(&half.blocks, 1);
         memset(tl_tensor_address(&half.scales), 120, (size_t)tl_tensor_span(&half.scales));
         *(uint8_t *)tl_tensor_address(&half.scales) = 3;

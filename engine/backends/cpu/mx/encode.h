@@ -92,18 +92,18 @@ TL_INLINE void round_block(int format, const float *x, int32_t least_bits, mx_ha
     }
 }
 
-/* The codes of a group's halves `first` and `first` + 1, a byte each, as packing orders them. */
+/* The codes of two halves, from number `first` in the group, a byte each, as packing orders them.
+ */
 TL_INLINE vu8 encode_vectors(int format, const mx_halves *halves, const mx_ranges *ranges,
                              size_t first) {
     vu16 sizes[2];
     TL_UNROLL
     for (size_t i = 0; i < 2; i++)
-        sizes[i] = (halves[first + i].steps >> (7 - tl_mx_fraction_bits(format))) -
+        sizes[i] = (halves[i].steps >> (7 - tl_mx_fraction_bits(format))) -
                    (vu16)vbits_splat(ranges->zero[(first + i) * 2 / MX_VECTORS]);
     const vu8 size =
         vbytes_min(vbits_pack8(sizes[0], sizes[1]), (vu8){0} + (uint8_t)tl_mx_max_code(format));
-    const vu8 sign = vbits_pack8(halves[first].signs, halves[first + 1].signs),
-              negative = (vu8)((vi8)sign < 0);
+    const vu8 sign = vbits_pack8(halves[0].signs, halves[1].signs), negative = (vu8)((vi8)sign < 0);
     if (format == TL_MXINT8) return (size ^ negative) - negative;
     const int bits = tl_mx_bits(format);
     return size | ((bits == 8 ? sign : negative) & (uint8_t)(1 << (bits - 1)));
@@ -124,10 +124,17 @@ TL_INLINE vbits join_nibbles(vu8 a, vu8 b) {
 #endif
 }
 
+TL_INLINE void store_codes(uint8_t *to, vbits codes, bool streams) {
+    if (streams)
+        vbits_stream(to, codes);
+    else
+        vbits_store(to, codes);
+}
+
 /* Stores two results of encode_vectors in order and without gaps. */
 TL_INLINE void pack_codes(int bits, const vu8 codes[2], uint8_t *to, bool streams) {
     if (bits == 4) {
-        vbits_store(to, join_nibbles(codes[0], codes[1]));
+        store_codes(to, join_nibbles(codes[0], codes[1]), streams);
         return;
     }
     TL_UNROLL
@@ -136,10 +143,8 @@ TL_INLINE void pack_codes(int bits, const vu8 codes[2], uint8_t *to, bool stream
         const vbits pairs = (bytes & 0x003F003F) | (bytes >> 2 & 0x0FC00FC0);
         if (bits == 6)
             vbits_store_triples(to, vbits_fold16(pairs, 0, 12));
-        else if (streams)
-            vbits_stream(to, bytes);
         else
-            vbits_store(to, bytes);
+            store_codes(to, bytes, streams);
     }
 }
 
@@ -161,35 +166,41 @@ static void encode_unusual(int format, uint32_t carry, const float *x, mx_ranges
     }
 }
 
-/* What is fetched while a group is encoded. Each of the two passes takes every other line, which
- * keeps the memory evenly busy. */
+/* One core reads memory much faster from several places at once, so a run is cut into parts. While
+ * a group is encoded, each of its two passes fetches from two of them, half a block at a time. */
+enum { MX_PARTS = 4 };
 typedef struct mx_ahead {
     uintptr_t address;
-    size_t width; /* Bytes for each element. */
+    size_t part_bytes, step_bytes;
 } mx_ahead;
 
-TL_INLINE void fetch_ahead(mx_ahead ahead, size_t element) {
-    __builtin_prefetch((const void *)(ahead.address + element * ahead.width));
+TL_INLINE void fetch_ahead(mx_ahead ahead, size_t pass, size_t pair, size_t i) {
+    __builtin_prefetch((const void *)(ahead.address + (2 * pass + i) * ahead.part_bytes +
+                                      pair * ahead.step_bytes));
 }
 
-/* Given the scales. With `streams`, codes of 8 bits go past the caches. */
+/* Given the scales. With `streams`, codes of 4 or 8 bits go past the caches. */
 TL_INLINE void encode_group(int format, const float *x, const mx_ranges *ranges, uint8_t *blocks,
                             mx_ahead ahead, bool streams) {
     const int bits = tl_mx_bits(format);
     mx_halves halves[MX_GROUP * MX_VECTORS / 2];
-    for (size_t block = 0; block < MX_GROUP; block++) {
-        fetch_ahead(ahead, block * TL_MX_BLOCK);
-        round_block(format, x + block * TL_MX_BLOCK, ranges->least[block],
-                    halves + block * MX_VECTORS / 2);
+    for (size_t pair = 0; pair < MX_GROUP / 2; pair++) {
+        TL_UNROLL
+        for (size_t i = 0; i < 2; i++) {
+            const size_t block = 2 * pair + i;
+            fetch_ahead(ahead, 0, pair, i);
+            round_block(format, x + block * TL_MX_BLOCK, ranges->least[block],
+                        halves + block * MX_VECTORS / 2);
+        }
     }
     TL_UNROLL
     for (size_t first = 0; first < TL_COUNT(halves); first += 4) {
         const size_t element = first * 2 * VF32_LANES;
         TL_UNROLL
-        for (size_t i = TL_MX_BLOCK / 2; i < 8 * VF32_LANES; i += TL_MX_BLOCK)
-            fetch_ahead(ahead, element + i);
-        const vu8 codes[2] = {encode_vectors(format, halves, ranges, first),
-                              encode_vectors(format, halves, ranges, first + 2)};
+        for (size_t block = element / TL_MX_BLOCK, i = 0; i < VF32_LANES / 4; i++, block++)
+            fetch_ahead(ahead, 1, block / 2, block % 2);
+        const vu8 codes[2] = {encode_vectors(format, halves + first, ranges, first),
+                              encode_vectors(format, halves + first + 2, ranges, first + 2)};
         pack_codes(bits, codes, blocks + element * bits / 8, streams);
     }
 }

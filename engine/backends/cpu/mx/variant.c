@@ -1,8 +1,11 @@
 #include "variant.h"
 #include "encode.h"
+#if TL_SIMD_X86_BYTES == 32
+#include "encode_avx2.h"
+#endif
 
 enum { GROUP_ELEMENTS = MX_GROUP * TL_MX_BLOCK };
-enum { AHEAD_BYTES = 4096, PACKED_AHEAD_BYTES = 1024 }; /* How far prefetching leads. */
+enum { AHEAD_BYTES = 2560, PACKED_AHEAD_BYTES = 1024 }; /* How far prefetching leads. */
 
 static void widen_group(tl_dtype dtype, const char *from, float *to) {
     if (dtype == TL_BF16) {
@@ -24,22 +27,46 @@ static void narrow_group(tl_dtype dtype, const float *from, char *to) {
     }
 }
 
+/* Returns whether some block is unusual, and so is still to be done. */
+TL_INLINE bool encode_usual(int format, uint32_t carry, const float *x, mx_ranges *ranges,
+                            uint8_t *blocks, mx_ahead ahead, bool streams) {
+#if TL_SIMD_X86_BYTES == 32
+    if (suits_shorts(format)) {
+        mx_shorts shorts[MX_GROUP];
+        shorten_group(x, shorts, ranges, ahead);
+        const bool has_unusual = choose_scales(format, carry, ranges);
+        encode_shorts(format, x, shorts, ranges, blocks, ahead, streams && !has_unusual);
+        return has_unusual;
+    }
+#endif
+    find_largest(x, ranges);
+    const bool has_unusual = choose_scales(format, carry, ranges);
+    encode_group(format, x, ranges, blocks, ahead, streams && !has_unusual);
+    return has_unusual;
+}
+
+/* Takes a group from each part in turn, and then what is left over. */
 TL_INLINE void quantize_as(int format, const mx_run *run) {
     const uint32_t carry = tl_mx_rule_carry(format, run->rule);
     const int64_t width = run->dtype == TL_F32 ? 4 : 2;
     _Alignas(64) float wide[GROUP_ELEMENTS];
     const bool streams = run->past_caches && (uintptr_t)run->blocks % TL_SIMD_BYTES == 0;
     mx_ranges ranges;
-    for (int64_t block = 0; block < run->count; block += MX_GROUP) {
-        const char *from = run->x + block * TL_MX_BLOCK * width;
+    const int64_t part = run->count / MX_GROUP / MX_PARTS * MX_GROUP, bytes = TL_MX_BLOCK * width;
+    for (int64_t turn = 0; turn * MX_GROUP < run->count; turn++) {
+        const int64_t block = turn * MX_GROUP < MX_PARTS * part
+                                  ? turn % MX_PARTS * part + turn / MX_PARTS * MX_GROUP
+                                  : turn * MX_GROUP;
+        const char *from = run->x + block * bytes;
         const float *x = width == 4 ? (const float *)from : wide;
         if (width != 4) widen_group(run->dtype, from, wide);
-        find_largest(x, &ranges);
         uint8_t *blocks = run->blocks + block * tl_mx_block_bytes(format);
-        const bool has_unusual = choose_scales(format, carry, &ranges);
-        const mx_ahead ahead = {(uintptr_t)from + AHEAD_BYTES, (size_t)width};
-        encode_group(format, x, &ranges, blocks, ahead, streams && !has_unusual);
-        if (has_unusual) encode_unusual(format, carry, x, &ranges, blocks);
+        /* A later part is wanted later, so its fetching lags by as much. */
+        const int64_t share = MX_GROUP / MX_PARTS;
+        const mx_ahead ahead = {(uintptr_t)run->x + turn * share * bytes + AHEAD_BYTES,
+                                (size_t)((part - share) * bytes), (size_t)bytes / 2};
+        if (encode_usual(format, carry, x, &ranges, blocks, ahead, streams))
+            encode_unusual(format, carry, x, &ranges, blocks);
         store_scales(ranges.scale, run->scales + block);
     }
     if (streams) vbits_stream_fence();
