@@ -189,7 +189,7 @@ const tl_command tl_command_convert = {
         "IN is a .safetensors, .pt2, .npz, .npy or Matrix Market file. OUT's ending gives its "
         "format.\n"
         "--mx stores each floating tensor X of two or more dimensions as X.blocks and X.scales.\n"
-        "From a .pt2 to a .pt2 it does so for the parameters, and puts their decoding in the "
+        "From a .pt2 to a .pt2 it does so for the weights, and puts their decoding in the "
         "graph,\n"
         "so that torch.export.load runs the result. From a plain file, a .pt2 returns the "
         "tensors.\n\n"
