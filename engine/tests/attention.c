@@ -197,3 +197,20 @@ DEVICE_TEST(rope, shapes_dtypes_and_strides, TUNED) {
                               i < 3 ? 4 : 1, 2);
     }
 }
+
+DEVICE_TEST(cpu, rope_in_place, CPU_LEVELS) {
+    tl_tensor *x = tensor_random(TL_F32, "1,2,19,38", ROW_MAJOR, 1);
+    const results apart = run_op(rig, "rope", "", TENSORS(x), ROW_MAJOR);
+    MUST(device_rig_run(rig, &(tl_op){sizeof(tl_op), "rope", NULL, {&x, 1}, .outputs = {&x, 1}},
+                        &err));
+    expect_close(x, apart.at[0], 0, 0, rig->name);
+}
+
+DEVICE_TEST(cpu, attention_is_the_same_on_threads, "cpu") {
+    tl_tensor *x = tensor_random(TL_F32, "2,2,150,16", ROW_MAJOR, 1);
+    const char *attrs = "mask_mod=kv_idx % 50 <= q_idx@score_mod=score * h";
+    const results alone = run_op(rig, "attention", attrs, TENSORS(x, x, x), ROW_MAJOR);
+    tl_device_set_threads(rig->device, 3);
+    const results shared = run_op(rig, "attention", attrs, TENSORS(x, x, x), ROW_MAJOR);
+    expect_close(shared.at[0], alone.at[0], 0, 0, rig->name);
+}

@@ -5,8 +5,6 @@
 
 bool tl_apply_attention_inputs(const tl_op_def *def, const tl_tensor_list *file, tl_attrs *attrs,
                                const char **names, tl_error *err) {
-    if (*tl_attrs_text(attrs, "extras"))
-        return tl_fail(err, TL_E_INPUT, "leave it out", "apply takes 'extras' from the file");
     char extras[128] = "";
     size_t used = 0;
     for (int i = 0; def->inputs[i]; i++) {
@@ -17,6 +15,9 @@ bool tl_apply_attention_inputs(const tl_op_def *def, const tl_tensor_list *file,
                                      def->inputs[i]);
     }
     *names = NULL;
+    const char *given = tl_attrs_text(attrs, "extras");
+    if (*given && strcmp(given, extras) != 0)
+        return tl_fail(err, TL_E_INPUT, "leave out 'extras'", "the file's extras are '%s'", extras);
     return tl_attrs_set_text(attrs, "extras", extras, err);
 }
 

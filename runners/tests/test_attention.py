@@ -35,3 +35,10 @@ def test_the_judge_finds_more_than_rounding(trueline):
 def test_impossible_cases_are_refused(trueline, params, words):
     suite = trueline.suite(["cpu"], [{"workload": "attention", **params}])
     assert words in trueline("verify", suite, status=2).stderr
+
+
+def test_a_long_sequence_needs_no_score_matrix(trueline):
+    """Its scores would fill 64 GiB."""
+    case = {"workload": "attention", "seq": 1 << 17, "heads": 1, "dim": 4, "mask": "window"}
+    (result,) = trueline.results("verify", trueline.suite(["cpu"], [{**case, "window": 16}]))
+    assert result["status"] == "ok"

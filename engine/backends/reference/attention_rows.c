@@ -66,7 +66,6 @@ static double evaluate(const query *q, const tl_expression *e, int64_t key, doub
 static double score_of(const query *q, int64_t key) {
     const tl_attention_problem *p = &q->a->problem;
     const int64_t distance = q->position - key;
-    if (p->window && (distance < 0 || distance >= p->window)) return -INFINITY;
     if (q->a->mask && evaluate(q, q->a->mask, key, 0) == 0) return -INFINITY;
     const tl_tensor *k = q->a->tensors[TL_AT_K];
     const void *row = row_of(k, place_of_key(q, key));
@@ -88,13 +87,15 @@ double tl_reference_attention_row(const tl_attention *a, tl_row_place at, double
     const query q = {a, at, at.index + (p->aligns_end ? length - p->queries : 0), work};
     for (int64_t i = 0; i < p->dim; i++)
         work[i] = column(a->tensors[TL_AT_Q], row_of(a->tensors[TL_AT_Q], at), i);
+    const int64_t first = p->window && q.position >= p->window ? q.position - p->window + 1 : 0;
+    const int64_t end = p->window && q.position < length ? q.position + 1 : length;
     double *scores = work + p->dim, highest = -INFINITY, total = 0, squares = 0;
-    for (int64_t key = 0; key < length; key++) {
+    for (int64_t key = first; key < end; key++) {
         scores[key] = score_of(&q, key);
         if (scores[key] > highest) highest = scores[key];
     }
     for (int64_t i = 0; i < p->value_dim; i++) out[i] = 0;
-    for (int64_t key = 0; key < length; key++) {
+    for (int64_t key = first; key < end; key++) {
         if (scores[key] == -INFINITY) continue;
         const double weight = exp(scores[key] - highest);
         const void *row = row_of(v, place_of_key(&q, key));

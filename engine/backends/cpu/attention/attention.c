@@ -3,6 +3,7 @@
 #include "engine/formulas/bounds.h"
 #include "job.h"
 
+#include <math.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,7 +56,7 @@ static size_t lay_out(const tl_attention *a, attention_space *s) {
     const int64_t dim = a->problem.dim, value_dim = a->problem.value_dim;
     const int64_t variables =
         tl_greater(a->score ? a->score->variable_count : 0, a->mask ? a->mask->variable_count : 0);
-    const int64_t floats[] = {dim * ROWS, value_dim * ROWS, dim * KEYS, value_dim * KEYS,
+    const int64_t floats[] = {dim * PITCH, value_dim * PITCH, dim * KEYS, value_dim * KEYS,
                               tl_greater(dim, value_dim) * MOST_LANES};
     size_t starts[TL_COUNT(floats) + 1] = {sizeof *s};
     for (size_t i = 0; i < TL_COUNT(floats); i++)
@@ -110,6 +111,23 @@ static bool launch_attention(const tl_call *call, tl_error *err) {
     return true;
 }
 
+static bool make_advances(rope_job *j) {
+    const tl_rope_problem *p = &j->problem;
+    const int64_t pitch = rope_pitch(p), count = tl_lesser(ROPE_POSITIONS, p->seq);
+    if (!(j->advances = calloc((size_t)(pitch * 2 * ROPE_POSITIONS), sizeof(float)))) return false;
+    for (int64_t n = 0; n < count; n++) {
+        for (int64_t i = 0; i < p->pairs; i++) {
+            const double angle = (double)n * ldexp((double)j->steps[i], -64) * 2 * M_PI;
+            float *cosine = j->advances + n * pitch + i * p->pair_step;
+            float *sine = cosine + ROPE_POSITIONS * pitch;
+            cosine[0] = cosine[p->partner] = (float)cos(angle);
+            sine[p->partner] = (float)sin(angle);
+            sine[0] = -sine[p->partner];
+        }
+    }
+    return true;
+}
+
 static bool prepare_rope(tl_call *call, tl_error *err) {
     plan *p = begin(call, err);
     if (!p) return false;
@@ -121,7 +139,8 @@ static bool prepare_rope(tl_call *call, tl_error *err) {
     j->x = op->inputs.at[0]->data;
     j->positions = op->inputs.count > 1 ? op->inputs.at[1]->data : NULL;
     j->out = op->outputs.at[0]->data;
-    if (!(j->steps = tl_rope_steps(op))) return tl_fail_memory(err);
+    if (!(j->steps = tl_rope_steps(op)) || (!j->positions && !make_advances(j)))
+        return tl_fail_memory(err);
     p->tasks = j->problem.batch * ((j->problem.seq + ROPE_POSITIONS - 1) / ROPE_POSITIONS);
     return make_spaces(call, (double)elements / ELEMENTS_FOR_A_THREAD,
                        (size_t)(rope_pitch(&j->problem) * 2 * (ROPE_POSITIONS + 1)) * sizeof(float),
@@ -149,6 +168,7 @@ static void release(tl_call *call) {
     free(p->attention.score);
     free(p->attention.mask);
     free(p->rope.steps);
+    free(p->rope.advances);
     free(p->spaces);
     free(p);
 }

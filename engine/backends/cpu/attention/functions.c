@@ -32,8 +32,10 @@ static tl_bounds bounds_of_bools(const attention_tile *t, int variable, int64_t 
                 any |= flags[i];
             }
         } else {
-            for (int64_t i = 0; i < keys; i++)
-                *(flags[i * stride] ? &any : &least) = flags[i * stride];
+            for (int64_t i = 0; i < keys; i++) {
+                least = flags[i * stride] ? least : 0;
+                any |= flags[i * stride];
+            }
         }
     }
     return tl_between(least != 0, any != 0);
@@ -106,7 +108,7 @@ static tl_tile_slot spread(const attention_tile *t, int variable, uint64_t value
 }
 
 static void run(const attention_tile *t, const tl_expression *e, const tl_tile_program *program,
-                float results[KEYS][ROWS]) {
+                float results[KEYS][PITCH]) {
     tl_tile_frame *frame = &t->space->frame;
     for (int r = 0; r < e->variable_count; r++)
         frame->slots[r] = spread(t, e->variables[r], t->space->values[r]);

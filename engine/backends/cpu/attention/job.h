@@ -9,6 +9,7 @@
  * so that a vector holds neighbouring queries: softmax then never sums across a vector, k and v
  * need no packing, and one key's scores are a tile of the bytecode machine. */
 enum { ROWS = TL_TILE, KEYS = 96 };
+enum { PITCH = ROWS + 16 }; /* An odd number of cache lines, so that a strip uses every set. */
 
 typedef struct attention_job {
     tl_attention bound;
@@ -19,13 +20,13 @@ typedef struct attention_job {
 
 /* One thread's memory. */
 typedef struct attention_space {
-    _Alignas(64) float scores[KEYS][ROWS];
-    float kept[KEYS][ROWS];
+    _Alignas(64) float scores[KEYS][PITCH];
+    float kept[KEYS][PITCH];
     float highest[ROWS], total[ROWS], shrink[ROWS], slopes[ROWS];
     int32_t positions[ROWS];
     int64_t heads[ROWS], queries[ROWS];
     tl_tile_frame frame;
-    float *q, *out;                 /* [dim][ROWS] and [value_dim][ROWS]. */
+    float *q, *out;                 /* [dim][PITCH] and [value_dim][PITCH]. */
     float *k, *v;                   /* A block's rows, where they cannot be read in place. */
     float *lines;                   /* Rows on their way in or out. */
     uint64_t (*values)[KEYS][ROWS]; /* For each variable of a function. */
@@ -37,6 +38,7 @@ typedef struct rope_job {
     tl_rope_problem problem;
     const tl_tile_loops *loops;
     uint64_t *steps;
+    float *advances; /* Without positions: the tables of 0, 1, ..., in the layout of a thread's. */
     const u8 *x, *positions;
     u8 *out;
 } rope_job;
@@ -55,6 +57,7 @@ typedef struct attention_tile {
     attention_space *space;
     int64_t batch, kv_head, rows;
     int64_t first_key, keys;
+    bool is_mixed; /* The mask function hides some of the block, as `kept` says. */
 } attention_tile;
 
 /* functions.c. The mask gives TL_BLOCK_HIDDEN, SEEN or MIXED, and for the last it fills `kept`. */

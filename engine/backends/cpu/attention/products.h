@@ -8,7 +8,7 @@ typedef struct block {
 } block;
 
 /* to[i][:] = to[i][:] * shrink + the sum over n of left[i * pitch + n * step] * right[n][:], where
- * `to` and `right` have a pitch of ROWS. Without `shrink`, what `to` held is dropped. */
+ * `to` and `right` have a pitch of PITCH. Without `shrink`, what `to` held is dropped. */
 typedef struct strip_product {
     const float *left, *right, *shrink;
     ptrdiff_t pitch, step, depth;
@@ -22,16 +22,15 @@ TL_INLINE void multiply_tile(const strip_product *p, const float *left, float *t
     TL_UNROLL
     for (int i = 0; i < rows; i++) lines[i] = left + i * p->pitch;
     const ptrdiff_t step = p->step;
-    const float *right = p->right, *end = right + p->depth * ROWS;
-#pragma GCC unroll 2
-    for (ptrdiff_t at = 0; right < end; right += ROWS, at += step)
+    const float *right = p->right, *end = right + p->depth * PITCH;
+    for (ptrdiff_t at = 0; right < end; right += PITCH, at += step)
         tile_step(sums, rows, vectors, lines, at, right, false);
     const float *shrink = p->shrink;
     TL_UNROLL
     for (int i = 0; i < rows; i++) {
         TL_UNROLL
         for (int v = 0; v < vectors; v++) {
-            float *at = to + i * ROWS + v * LANES;
+            float *at = to + i * PITCH + v * LANES;
             vec_store(at, shrink ? vec_fma(vec_load(at), vec_load(shrink + v * LANES), sums[i][v])
                                  : sums[i][v]);
         }
@@ -41,10 +40,10 @@ TL_INLINE void multiply_tile(const strip_product *p, const float *left, float *t
 TL_INLINE void multiply_rows(const strip_product *p, float *to, ptrdiff_t count, int vectors) {
     ptrdiff_t i = 0;
     for (; i + TILE_ROWS <= count && count - i != 8; i += TILE_ROWS)
-        multiply_tile(p, p->left + i * p->pitch, to + i * ROWS, TILE_ROWS, vectors);
+        multiply_tile(p, p->left + i * p->pitch, to + i * PITCH, TILE_ROWS, vectors);
     for (; i + 4 <= count; i += 4)
-        multiply_tile(p, p->left + i * p->pitch, to + i * ROWS, 4, vectors);
-    for (; i < count; i++) multiply_tile(p, p->left + i * p->pitch, to + i * ROWS, 1, vectors);
+        multiply_tile(p, p->left + i * p->pitch, to + i * PITCH, 4, vectors);
+    for (; i < count; i++) multiply_tile(p, p->left + i * p->pitch, to + i * PITCH, 1, vectors);
 }
 
 /* A strip is TILE_COLUMNS queries wide, or one vector. */
@@ -68,7 +67,7 @@ static void score_few(const float *q, block k, ptrdiff_t keys, ptrdiff_t dim, fl
         }
         float sum = vec_sum(even + odd);
         for (; i < dim; i++) sum += q[i] * row[i];
-        scores[key * ROWS] = sum;
+        scores[key * PITCH] = sum;
     }
 }
 
@@ -78,7 +77,7 @@ TL_INLINE void weigh_columns(const float *weights, block v, ptrdiff_t keys, floa
     TL_UNROLL
     for (int n = 0; n < vectors; n++) sums[n] = vec_zero();
     for (ptrdiff_t key = 0; key < keys; key++) {
-        const vec weight = vec_splat(weights[key * ROWS]);
+        const vec weight = vec_splat(weights[key * PITCH]);
         TL_UNROLL
         for (int n = 0; n < vectors; n++)
             sums[n] = vec_fma(weight, vec_load(v.first + key * v.pitch + n * LANES), sums[n]);
@@ -98,7 +97,7 @@ static void weigh_few(const float *weights, block v, ptrdiff_t keys, ptrdiff_t d
     for (; i < dim; i++) {
         float sum = 0;
         for (ptrdiff_t key = 0; key < keys; key++)
-            sum += weights[key * ROWS] * v.first[key * v.pitch + i];
+            sum += weights[key * PITCH] * v.first[key * v.pitch + i];
         out[i] = out[i] * shrink + sum;
     }
 }

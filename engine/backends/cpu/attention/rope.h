@@ -20,9 +20,21 @@ static void fill_tables(const rope_job *j, u64 position, float *angles, float *c
     }
 }
 
+/* The tables of the nth position from those of the first, by the sum of their angles. */
+static void advance_tables(const rope_job *j, ptrdiff_t n, float *cosines, float *sines) {
+    const ptrdiff_t pitch = rope_pitch(&j->problem), count = 2 * j->problem.pairs;
+    const float *by = j->advances + n * pitch;
+    for (ptrdiff_t i = 0; i < count; i += LANES) {
+        const vec cosine = vec_load(cosines + i), sine = vec_load(sines + i);
+        const vec along = vec_load(by + i), across = vec_load(by + ROPE_POSITIONS * pitch + i);
+        vec_store(cosines + n * pitch + i, vec_fnma(sine, across, cosine * along));
+        vec_store(sines + n * pitch + i, vec_fma(cosine, across, sine * along));
+    }
+}
+
 /* `out` may be `x`. */
-static void turn_row(const tl_rope_problem *p, const float *cosines, const float *sines,
-                     const float *x, float *out) {
+TL_INLINE void turn_row(const tl_rope_problem *p, const float *cosines, const float *sines,
+                        const float *x, float *out) {
     const ptrdiff_t pairs = p->pairs, partner = p->partner;
     ptrdiff_t i = 0;
     for (; p->pair_step == 1 && i + LANES <= pairs; i += LANES) {
@@ -54,7 +66,7 @@ TL_INLINE ptrdiff_t bytes_to_row(const tl_attention_operand *o, int64_t batch, i
 }
 
 static void turn(const rope_job *j, float *space, int64_t task) {
-    const tl_rope_problem *p = &j->problem;
+    const tl_rope_problem problem = j->problem, *p = &problem; /* No store can alter the copy. */
     const int64_t runs = (p->seq + ROPE_POSITIONS - 1) / ROPE_POSITIONS, pitch = rope_pitch(p);
     const int64_t batch = task / runs, first = task % runs * ROPE_POSITIONS;
     const int64_t count = tl_lesser(ROPE_POSITIONS, p->seq - first);
@@ -62,9 +74,12 @@ static void turn(const rope_job *j, float *space, int64_t task) {
     for (int64_t n = 0; n < count; n++) {
         const int64_t position =
             j->positions ? tl_attention_integer(&p->positions, j->positions, batch, first + n)
-                         : first + n;
-        fill_tables(j, (u64)position + (u64)p->offset, line, cosines + n * pitch,
-                    sines + n * pitch);
+                         : first;
+        if (n && !j->positions)
+            advance_tables(j, n, cosines, sines);
+        else
+            fill_tables(j, (u64)position + (u64)p->offset, line, cosines + n * pitch,
+                        sines + n * pitch);
     }
     const tl_dtype dtype = (tl_dtype)p->x.stored;
     const bool is_direct = dtype == TL_F32 && p->x.strides[3] == 1 && p->out.strides[3] == 1;

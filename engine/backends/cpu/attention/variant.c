@@ -8,7 +8,7 @@
 #include "rope.h"
 #include "softmax.h"
 
-enum { FEW_ROWS = LANES / 4 };
+enum { FEW_ROWS = LANES / 2 };
 
 static void *row_at(const attention_tile *t, int operand, int64_t batch, int64_t head,
                     int64_t index) {
@@ -62,9 +62,9 @@ static void load_queries(const attention_tile *t) {
             vec_gather_block(x, lines, i);
             TL_UNROLL
             for (int n = 0; n < BLOCK_LANES; n++)
-                vec_store(s->q + (i + n) * ROWS + row, x[n] * p->scale);
+                vec_store(s->q + (i + n) * PITCH + row, x[n] * p->scale);
         }
-        for (; i < dim; i++) vec_store(s->q + i * ROWS + row, vec_gather(lines, i) * p->scale);
+        for (; i < dim; i++) vec_store(s->q + i * PITCH + row, vec_gather(lines, i) * p->scale);
     }
 }
 
@@ -92,19 +92,29 @@ static block fetch_block(const attention_tile *t, int operand, int64_t dim, floa
     return (block){room, dim};
 }
 
-/* Neighbouring queries, and the keys of the block that the window leaves to any of them. */
+/* Neighbouring queries, and the keys of the block that the masks leave to any of them. */
 typedef struct strip {
     ptrdiff_t row, width, first, end;
 } strip;
+
+static bool keeps_any(const attention_tile *t, strip at, ptrdiff_t key) {
+    vbits any = {0};
+    for (ptrdiff_t row = at.row; row < at.row + at.width; row += LANES)
+        any |= vbits_load(&t->space->kept[key][row]);
+    return vbits_any(any != 0);
+}
 
 static strip strip_at(const attention_tile *t, ptrdiff_t row) {
     if (row >= t->rows) return (strip){0};
     const int64_t window = t->job->bound.problem.window;
     const int32_t *positions = t->space->positions + row;
     const ptrdiff_t width = t->rows - row > TILE_COLUMNS - LANES ? TILE_COLUMNS : LANES;
-    return (strip){
+    strip at = {
         row, width, tl_greater(0, tl_attention_first_key(window, positions[0]) - t->first_key),
         tl_attention_end_key(window, positions[width - 1], t->first_key + t->keys) - t->first_key};
+    while (t->is_mixed && at.first < at.end && !keeps_any(t, at, at.first)) at.first++;
+    while (t->is_mixed && at.first < at.end && !keeps_any(t, at, at.end - 1)) at.end--;
+    return at;
 }
 
 static void score_strip(const attention_tile *t, strip at, block k) {
@@ -126,12 +136,12 @@ static void score_strip(const attention_tile *t, strip at, block k) {
     }
 }
 
-static void gather_values(const attention_tile *t, strip at, block v, bool is_mixed) {
+static void gather_values(const attention_tile *t, strip at, block v) {
     const tl_attention_problem *p = &t->job->bound.problem;
     attention_space *s = t->space;
     for (ptrdiff_t row = at.row; row < at.row + at.width; row += LANES) {
         if (p->window) hide_outside_window(t, row, at.first, at.end);
-        if (is_mixed) hide_masked(s, row, at.first, at.end);
+        if (t->is_mixed) hide_masked(s, row, at.first, at.end);
         weigh(s, row, at.first, at.end);
     }
     const float *weights = &s->scores[at.first][at.row];
@@ -146,17 +156,18 @@ static void gather_values(const attention_tile *t, strip at, block v, bool is_mi
                       s->out + row * p->value_dim);
 }
 
-static void attend_to_block(const attention_tile *t) {
+static void attend_to_block(attention_tile *t) {
     const tl_attention_problem *p = &t->job->bound.problem;
     const int kind = t->job->mask ? attention_apply_mask(t) : TL_BLOCK_SEEN;
     if (kind == TL_BLOCK_HIDDEN) return;
+    t->is_mixed = kind == TL_BLOCK_MIXED;
     const block k = fetch_block(t, TL_AT_K, p->dim, t->space->k);
     for (strip at = strip_at(t, 0); at.width; at = strip_at(t, at.row + at.width))
         if (at.first < at.end) score_strip(t, at, k);
     if (t->job->score) attention_apply_score(t);
     const block v = fetch_block(t, TL_AT_V, p->value_dim, t->space->v);
     for (strip at = strip_at(t, 0); at.width; at = strip_at(t, at.row + at.width))
-        if (at.first < at.end) gather_values(t, at, v, kind == TL_BLOCK_MIXED);
+        if (at.first < at.end) gather_values(t, at, v);
 }
 
 /* Leaves the results of LANES queries in `lines`. */
@@ -177,11 +188,11 @@ static void normalise(const attention_tile *t, ptrdiff_t row) {
     for (vec x[BLOCK_LANES]; i + BLOCK_LANES <= dim; i += BLOCK_LANES) {
         TL_UNROLL
         for (int n = 0; n < BLOCK_LANES; n++)
-            x[n] = vec_keep(sees, vec_load(s->out + (i + n) * ROWS + row) * factor);
+            x[n] = vec_keep(sees, vec_load(s->out + (i + n) * PITCH + row) * factor);
         vec_scatter_block(lines, i, x);
     }
     for (; i < dim; i++)
-        vec_scatter(lines, i, vec_keep(sees, vec_load(s->out + i * ROWS + row) * factor));
+        vec_scatter(lines, i, vec_keep(sees, vec_load(s->out + i * PITCH + row) * factor));
 }
 
 static void store_results(const attention_tile *t) {
@@ -215,7 +226,7 @@ static void attend(const attention_job *job, attention_space *s, int64_t task) {
     for (int row = 0; failed && row < ROWS; row++) s->total[row] = NAN;
     if (p->dim) load_queries(&t);
     memset(s->out, 0,
-           (size_t)(p->value_dim * (t.rows > FEW_ROWS ? ROWS : t.rows)) * sizeof *s->out);
+           (size_t)(p->value_dim * (t.rows > FEW_ROWS ? PITCH : t.rows)) * sizeof *s->out);
     const int64_t end = tl_attention_end_key(p->window, s->positions[ROWS - 1], length);
     for (t.first_key = tl_attention_first_key(p->window, s->positions[0]); t.first_key < end;
          t.first_key += KEYS) {

@@ -101,10 +101,10 @@ TL_FUNCTION void begin_rows(const place *w, i32 operand, TL_GLOBAL const u8 *buf
 TL_FUNCTION void end_rows(TL_GLOBAL const tl_attention_rows *rows, TL_LOCAL quad *to,
                           const quad *held) {
     const i32 column = tl_thread() % (DIM / 4), pitch = (i32)rows->stored_pitch;
-    if (COPIES_ASYNCHRONOUSLY || column >= rows->stored_quads) return;
+    const bool is_held = !COPIES_ASYNCHRONOUSLY && column < rows->stored_quads;
     TL_UNROLL
     for (i32 n = 0; n < QUADS_OF_ONE; n++)
-        to[(n * GROUP + tl_thread()) / (DIM / 4) * pitch + column] = held[n];
+        if (is_held) to[(n * GROUP + tl_thread()) / (DIM / 4) * pitch + column] = held[n];
 }
 
 /* Where the keys of the nth tile lie. Its values follow them. */
