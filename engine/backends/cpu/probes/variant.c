@@ -7,8 +7,9 @@ typedef enum action { SUM, NEGATE, COPY, COPY_PAST_CACHES } action;
 
 enum {
     LINE = 64 / sizeof(real),
-    UNROLLED = 8,   /* Vectors. As many independent sums hide the adder's latency. */
-    FAR_STREAMS = 4 /* One stream keeps too few lines in flight to fill the path to memory. */
+    UNROLLED = 8,       /* Vectors. As many independent sums hide the adder's latency. */
+    FAR_STREAMS = 4,    /* One stream keeps too few lines in flight to fill the path to memory. */
+    UPDATE_STREAMS = 12 /* With fewer, an optimizer's step moves memory faster than its limit. */
 };
 
 TL_INLINE double walk_singly(action act, real *y, const real *x, int64_t from, int64_t to) {
@@ -34,7 +35,7 @@ TL_INLINE void walk_vector(action act, real *y, const real *x, vec *sum) {
 
 /* Goes through `streams` parts of the vector side by side. `y` is `x` unless it copies. */
 TL_INLINE double walk(action act, real *y, const real *x, int64_t count, int streams) {
-    enum { PREFETCHED_BYTES = 1024 };
+    const int prefetched_bytes = streams > FAR_STREAMS ? 512 : 1024;
     const int share = UNROLLED / streams * LANES, step = share > LINE ? share : LINE;
     const int64_t misfit = (int64_t)(-(uintptr_t)y % 64 / sizeof(real));
     const int64_t head = misfit < count ? misfit : count;
@@ -48,7 +49,7 @@ TL_INLINE double walk(action act, real *y, const real *x, int64_t count, int str
         for (int k = 0; k < streams * step / LANES; k++) {
             const int64_t within = k * LANES % step, at = i + k * LANES / step * length + within;
             if (streams > 1 && within % LINE == 0)
-                __builtin_prefetch((const void *)((uintptr_t)(x + at) + PREFETCHED_BYTES));
+                __builtin_prefetch((const void *)((uintptr_t)(x + at) + prefetched_bytes));
             walk_vector(act, y + at, x + at, &sums[k % UNROLLED]);
         }
     }
@@ -76,8 +77,10 @@ static void copy(void *y, void *x, int64_t count, probe_reach reach) {
 static void negate(void *x, int64_t count, probe_reach reach) {
     if (reach == PROBE_NEAR_CACHE)
         walk(NEGATE, x, x, count, 1);
-    else
+    else if (reach == PROBE_LAST_CACHE)
         walk(NEGATE, x, x, count, FAR_STREAMS);
+    else
+        walk(NEGATE, x, x, count, UPDATE_STREAMS);
 }
 
 /* Independent chains of multiply-adds. Two sizes of tile cover a power of two with no waste. */
