@@ -1,5 +1,6 @@
 name: optimizers
 description: fused optimizer steps beside unfused ones, and beside PyTorch's fused and foreach
+vars: {muon_size: 1048576}
 backends:
   - cpu
   - {name: torch, baseline: true}
@@ -24,7 +25,8 @@ cases:
   - {<<: *large, algorithm: sgd, momentum: 0.9}
   # Many small ones.
   - {<<: *small, algorithm: adamw, matrix: {dtype: [f32, bf16], fused: [true, false]}}
-  - {<<: *small, algorithm: adamw, threads: 2, backends: *host}
+  # PyTorch's threads meet after each tensor, so on a busy machine 100 steps would take minutes.
+  - {<<: *small, algorithm: adamw, threads: 2, drift: false, backends: *host}
   - {<<: *small, matrix: {algorithm: [adam, adagrad]}}
   - {<<: *small, algorithm: sgd, momentum: 0.9}
   - {<<: *small, algorithm: sgd, momentum: 0.9, dtype: bf16, known_wrong: [*narrow-sgd]}
@@ -32,5 +34,6 @@ cases:
   # Models.
   - {shapes: gpt2, algorithm: adamw, dtype: bf16, rounds: 2}
   - {shapes: resnet50, algorithm: sgd, momentum: 0.9, weight_decay: 0.0001, rounds: 2}
-  # One matrix of 1024 by 1024. On a CPU without bf16 dot products, PyTorch takes minutes over it.
-  - {algorithm: muon, size: 1048576, rounds: 1}
+  # 1024 by 1024. On a CPU without bf16 dot products PyTorch takes minutes over it, which
+  # --set muon_size=65536 makes seconds.
+  - {algorithm: muon, size: "${muon_size}", rounds: 1}
