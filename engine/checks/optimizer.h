@@ -32,7 +32,7 @@ typedef struct tl_optimizer_errors {
     double least_move;        /* Of the right answer, in the units of `param`. */
 
     /* For Muon, in place of `param`: the root mean square and the largest of a matrix's errors,
-     * over the root mean square of its change. */
+     * over the root mean square of its change. `update` is lowered for a side below 16. */
     tl_optimizer_worst update, entry;
 } tl_optimizer_errors;
 

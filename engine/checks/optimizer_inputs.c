@@ -24,12 +24,13 @@ typedef struct character {
     int scale;
 } character;
 
-/* Muon's signs are a Hadamard matrix's, which keeps its iteration well conditioned. */
-static character character_of(const tl_optimizer *o, const tl_tensor *param, int64_t element,
-                              tl_random *lasting) {
+/* Muon's signs are a Hadamard matrix's, which keeps its iteration well conditioned. Its momentum
+ * has others, since the iteration would hide a wrong blend of two parallel matrices. */
+static character character_of(const tl_optimizer *o, const tl_tensor *param, int slot,
+                              int64_t element, tl_random *lasting) {
     const uint64_t bits = tl_random_next(lasting);
     const bool negative =
-        o->algorithm == TL_MUON
+        o->algorithm == TL_MUON && slot != TL_SLOT_MEAN
             ? __builtin_parityll((uint64_t)(element / param->shape[1] & element % param->shape[1]))
             : bits & 1;
     return (character){1 - 2 * (double)negative, (int)(bits >> 1 & (SCALES - 1))};
@@ -62,8 +63,10 @@ static tl_reference_element usual_element(const tl_optimizer *o, const tl_tensor
     tl_reference_element usual = {{0}};
     double *x = usual.slots;
     if (now.done > 0) x[TL_SLOT_MEAN] = (o->maximize ? -g : g) * gain * (1 - pow(keep, now.done));
-    x[TL_SLOT_SQUARES] = x[TL_SLOT_PEAK] =
-        g * g * (o->algorithm == TL_ADAM ? 1 - pow(o->beta2, now.done) : now.done);
+    if (o->algorithm == TL_MUON) x[TL_SLOT_MEAN] = g * (1 - keep) / 2;
+    x[TL_SLOT_SQUARES] = g * g * (o->algorithm == TL_ADAM ? 1 - pow(o->beta2, now.done) : now.done);
+    /* Even at first, the peak is above the next average of squares for some elements. */
+    x[TL_SLOT_PEAK] = g * g * (1 - pow(o->beta2, fmax(now.done, 1)));
     x[TL_SLOT_GRAD] = g * now.grad_scale;
     tl_reference_element stepped = usual;
     stepped.slots[TL_SLOT_SQUARES] += o->initial_sum;
@@ -86,7 +89,7 @@ static void fill_block(const tl_optimizer *o, size_t index, int slot, uint64_t s
     tl_random fresh = stream_for(seed, index, first, 1 + slot + TL_STORED_SLOTS * draw);
     double values[BLOCK];
     for (int64_t i = 0; i < count; i++) {
-        const character c = character_of(o, tensor, first + i, &lasting);
+        const character c = character_of(o, tensor, slot, first + i, &lasting);
         const double size = sizes[c.scale] * least * (1 + tl_random_unit(&fresh));
         values[i] = base + (is_signed ? c.sign * size : size);
     }

@@ -152,13 +152,20 @@ static double relative(const spread *s, double squares) {
     return squares == 0 ? 0 : sqrt(squares / s->squared_changes);
 }
 
+/* The iteration amplifies each singular value's rounding error, and a few do not average out. */
+static double weight_of_shape(const tl_tensor *matrix) {
+    enum { ENOUGH = 16 };
+    return sqrt(fmin(fmin((double)matrix->shape[0], (double)matrix->shape[1]) / ENOUGH, 1));
+}
+
 static bool measure_muon(run *r, tl_optimizer_errors *errors, tl_error *err) {
     if (!allocate_run(r, err)) return false;
     spread s = {0};
     read_and_step(r, 1);
     add_spread(r, &s);
     compare_slot(r, TL_SLOT_MEAN, &errors->state, NULL);
-    note(&errors->update, relative(&s, s.squared_errors), r->index, s.largest.element);
+    note(&errors->update, relative(&s, s.squared_errors) * weight_of_shape(param_of(r)), r->index,
+         s.largest.element);
     note(&errors->entry, relative(&s, s.largest.value * s.largest.value * (double)r->count),
          r->index, s.largest.element);
     free_run(r);

@@ -10,6 +10,7 @@ static problem *uniform(const char *words, parameter spec, double param, double 
     problem *p = problem_new(words, &spec, 1, 0, scaled);
     tensor_fill(p->o.slots[TL_SLOT_PARAM][0], param);
     tensor_fill(p->o.slots[TL_SLOT_GRAD][0], grad);
+    if (p->o.algorithm == TL_MUON) tensor_fill(p->o.slots[TL_SLOT_MEAN][0], 0);
     return p;
 }
 

@@ -79,6 +79,14 @@ static bool take_scalars(tl_case *c, const tl_tensor_list *file, bool all_f64, t
         if (given && !read_number(stored, name, i != TL_OPTIMIZER_LR, &values[i], err))
             return false;
     }
+    const double scale = values[TL_OPTIMIZER_GRAD_SCALE];
+    if (dtypes[TL_OPTIMIZER_GRAD_SCALE] != TL_DTYPE_COUNT && values[TL_OPTIMIZER_FOUND_INF] == 0 &&
+        !isnormal(scale))
+        return tl_fail(err, TL_E_INPUT, "give a finite scale other than zero, or set 'found_inf'",
+                       "'grad_scale' is %g", scale);
+    if (dtypes[TL_OPTIMIZER_LR] != TL_DTYPE_COUNT)
+        tl_progress_say(&(tl_progress){0}, "note: the file's 'lr' of %g replaces the option",
+                        values[TL_OPTIMIZER_LR]);
     if (!tl_named_step_declare_scalars(c, dtypes, err)) return false;
     for (int i = 0; i < TL_OPTIMIZER_SCALARS; i++)
         if (dtypes[i] != TL_DTYPE_COUNT)

@@ -57,7 +57,7 @@ def test_apply_is_pytorchs_plain_optimizer(trueline, tmp_path):
 
 def test_a_skipped_first_step_leaves_sgd_without_a_buffer(trueline):
     words = ["lr=0.1", "momentum=0.9", "dampening=0.5"]
-    skipped = apply(trueline, "sgd", {**ONES, "found_inf": np.float32(1)}, *words)
+    skipped = apply(trueline, "sgd", {**ONES, "found_inf": np.float32(1), "grad_scale": 0}, *words)
     assert list(skipped) == ["param.w"] and (skipped["param.w"] == 1).all()
     scaled = {"grad.w": np.full(3, 8, "f4"), "grad_scale": [8.0], "found_inf": False}
     made = apply(trueline, "sgd", {**skipped, **scaled}, *words)
@@ -82,6 +82,8 @@ def test_apply_takes_lists_as_files_have_them(trueline):
         ("adam", {"grad.v": np.ones(3)}, "lr=1", "'grad.v' belongs to no parameter"),
         ("adam", {"step.w": -1}, "lr=1", "'step' is -1"),
         ("adam", {"lr": -1.0}, "lr=1", "'lr' is -1"),
+        ("adam", {"grad_scale": 0.0}, "lr=1", "'grad_scale' is 0"),
+        ("sgd", {"grad_scale": np.nan, "found_inf": 0}, "lr=1", "'grad_scale' is nan"),
         ("adam", {}, "lr=-1", "'lr'"),
         ("adam", {}, "betas=0.9,1", "outside [0, 1)"),
         ("sgd", {"param.w": None}, "lr=1", "no parameter"),
@@ -112,6 +114,8 @@ def test_verify_finds_pytorchs_fault_and_no_other(trueline):
         for path in paths
         for kind in kinds
     ]
+    cases.append({"workload": "optimizer", "algorithm": "muon", "tensors": 200, "size": 4})
+    cases[-1].update(dtype="bf16", drift=False, seed=1)
     version = subprocess.check_output(
         [PYTHON, "-c", "import torch.version as v; print(v.__version__)"]
     )
@@ -124,29 +128,67 @@ def test_verify_finds_pytorchs_fault_and_no_other(trueline):
             assert result["status"] == "wrong" and "param error" in result["reason"], result
 
 
-# Plain SGD in NumPy, which goes on using the first gradient that it was given.
-STALE_WORKER = """
-import json, mmap, os, socket
+NUMPY_WORKER = """
+import json, mmap, os, socket, sys
 import numpy as np
+{}
 channel = socket.socket(fileno=int(os.environ["TRUELINE_CHANNEL_FD"])).makefile("rw")
 for request in map(json.loads, channel):
-    reply = {"status": "ok", "protocol": 1}
+    reply = dict(status="ok", protocol=1)
     if request["request"] == "load":
         arena = mmap.mmap(int(os.environ["TRUELINE_ARENA_FD"]), request["arena_bytes"])
-        at = {t["name"]: np.ndarray(t["shape"], "f4", arena, t["offset"])
-              for t in request["tensors"]}
+        at = dict((t["name"], np.ndarray(t["shape"], "f4", arena, t["offset"]))
+                  for t in request["tensors"])
         (step,) = request["steps"]
-        grads = [at[name].copy() for name in step["inputs"]]
+        first_grads = [at[name].copy() for name in step["inputs"]]
     if request["request"] == "run":
-        for name, grad in zip(step["in_place"], grads):
-            at[name] -= step["attrs"]["lr"] * grad
+        run(*[at[name] for name in step["inputs"] + step["in_place"]], **step["attrs"])
         reply["seconds"] = [1e-6]
     print(json.dumps(reply), file=channel, flush=True)
 """
 
+STALE_SGD = """
+def run(*tensors, lr, **_):
+    for param, grad in zip(tensors[len(first_grads):], first_grads):
+        param -= lr * grad
+"""
+
+AMSGRAD = """
+def run(grad, param, count, mean, squares, peak, lr, eps, **_):
+    count += 1
+    mean[:] = 0.9 * mean + 0.1 * grad
+    squares[:] = 0.999 * squares + 0.001 * grad**2
+    peak[:] = np.maximum(peak, squares) if sys.argv[1] == "right" else squares
+    root = np.sqrt(peak / (1 - 0.999 ** float(count)))
+    param -= lr / (1 - 0.9 ** float(count)) * mean / (root + eps)
+"""
+
+MUON = """
+def run(grad, param, mean, lr, weight_decay, **_):
+    mean[:] = 0.95 * mean + 0.05 * grad
+    x = 0.95 * mean + 0.05 * grad if sys.argv[1] == "right" else mean
+    x = x / np.linalg.norm(x)
+    for _ in range(5):
+        x = 3.4445 * x - 4.775 * x @ x.T @ x + 2.0315 * x @ x.T @ x @ x.T @ x
+    param[:] = (1 - lr * weight_decay) * param - lr * x
+"""
+
+
+@pytest.mark.parametrize(
+    ("step", "params"),
+    [(AMSGRAD, {"amsgrad": True}), (MUON, {"algorithm": "muon"})],
+    ids=["amsgrad", "nesterov"],
+)
+def test_an_ignored_option_is_found(trueline, step, params):
+    (trueline.folder / "step.py").write_text(NUMPY_WORKER.format(step))
+    workers = [{"name": n, "worker": [sys.executable, "step.py", n]} for n in ("right", "lazy")]
+    suite = trueline.suite(workers, [{"workload": "optimizer", "drift": False, **params}])
+    statuses = {r["backend"]: r["status"] for r in trueline.results("verify", suite, status=1)}
+    assert statuses == {"right": "ok", "lazy": "wrong"}
+
 
 def test_a_fault_of_the_second_step_is_found_and_shrunk(trueline):
-    (trueline.folder / "stale.py").write_text(STALE_WORKER)
+    (trueline.folder / "stale.py").write_text(NUMPY_WORKER.format(STALE_SGD))
     stale = {"name": "stale", "worker": [sys.executable, "stale.py"]}
     suite = trueline.suite([stale, "cpu"], [{**CASE, "algorithm": "sgd", "shapes": "equal"}])
     results = {r["backend"]: r for r in trueline.results("verify", suite, status=1)}
