@@ -62,6 +62,9 @@ for steps in (1, 2, 9):
 with unittest.TestCase().assertRaisesRegex(Skipped, "no expandable segments"):
     measure(2, "expandable")
 assert settings[-2:] == ["expandable_segments:True", "expandable_segments:False"]
+torch.cpu.memory_snapshot = lambda: [{"is_expandable": True}]  # Left in the cache by a measurement.
+measure(2, "expandable")
+assert settings[-1] == "expandable_segments:False"
 """
 
 

@@ -25,5 +25,9 @@ const tl_backend *tl_backend_entry(void) {
     driver = tl_cuda_driver;
     driver.device_count = device_count;
     driver.open = open_device;
-    return tl_gpu_backend(&driver, "cublas", "NVIDIA's cuBLAS", kernels);
+    static tl_backend backend;
+    backend = *tl_gpu_backend(&driver, "cublas", "NVIDIA's cuBLAS", kernels);
+    /* Those record only our own launches, and would hand cuBLAS a recording as its stream. */
+    backend.graphs = NULL;
+    return &backend;
 }

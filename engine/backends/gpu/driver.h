@@ -15,6 +15,9 @@ typedef struct tl_gpu_image {
     const unsigned char *begin, *end;
 } tl_gpu_image;
 
+/* Whether f32 quotients and roots must be correctly rounded, which some compilers do on request. */
+bool tl_gpu_needs_exact_division(const tl_gpu_image *image);
+
 typedef struct tl_gpu_limits {
     bool has_f64;
     int compute_units;

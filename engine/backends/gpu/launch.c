@@ -11,6 +11,12 @@ struct tl_gpu_loaded {
     char name[];
 };
 
+/* Optimizers promise the CPU's bits, and pointwise the quotients of IEEE 754. */
+bool tl_gpu_needs_exact_division(const tl_gpu_image *image) {
+    return strncmp(image->name, "optimizer_", 10) == 0 ||
+           strncmp(image->name, "pointwise_", 10) == 0;
+}
+
 static bool load(tl_gpu *gpu, const tl_gpu_image *image, void *module, const char *name,
                  void **handle, tl_error *err) {
     for (const tl_gpu_loaded *known = gpu->loaded; known; known = known->next) {

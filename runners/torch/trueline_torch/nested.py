@@ -31,6 +31,10 @@ def control_flow_modes() -> Any:
         raise Skipped(f"PyTorch {torch.__version__} cannot capture torch.cond") from error
 
 
+def captures_loops() -> bool:
+    return any("while" in name for name in dir(control_flow_modes()))
+
+
 class NestedCase(Case):
     def __init__(
         self, request: Message, arena: Arena, device: Device, control: str, compiled: bool
@@ -47,6 +51,9 @@ class NestedCase(Case):
         self.captures = self.wants_graph and device.handle.type == "cuda"
         if self.wants_graph and not self.captures and stance == "fail_on_break":
             raise Skipped("PyTorch captures graphs only on CUDA, or with `compile: true`")
+        # The attempt would wait for the stream, which spoils the capture and the allocator's state.
+        if self.captures and "while_loop" in flow and not captures_loops():
+            raise Skipped(f"PyTorch {torch.__version__} cannot capture torch.while_loop")
         self.functional = self.has_flow and (control == "functional" or compiled or self.captures)
         self.name_kernel(flow)
 
@@ -83,7 +90,8 @@ class NestedCase(Case):
             self.eager(*self.arguments)
         self.device.synchronize()
         start = time.perf_counter()
-        with torch.cuda.graph(graph, stream=stream), capturing():
+        # If the capture fails, torch.cuda.graph leaves its stream current.
+        with torch.cuda.stream(stream), torch.cuda.graph(graph, stream=stream), capturing():
             results = self.eager(*self.arguments)
         seconds = time.perf_counter() - start
 

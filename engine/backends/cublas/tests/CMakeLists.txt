@@ -8,7 +8,8 @@ target_include_directories(gpu-test-cublas SYSTEM PRIVATE ${TRUELINE_CUBLAS_INCL
 target_link_libraries(gpu-test-cublas PRIVATE gpu-test-cuda trueline m)
 add_dependencies(gpu-test-cublas backend-cublas)
 
-add_executable(test-cublas calls.c ${PROJECT_SOURCE_DIR}/engine/products/tests/rig.c)
+add_executable(test-cublas calls.c graphs.c ${PROJECT_SOURCE_DIR}/engine/products/tests/rig.c
+  ${PROJECT_SOURCE_DIR}/engine/graph/tests/bench.c)
 target_link_libraries(test-cublas PRIVATE device-rig gpu-test-cublas m)
 set_target_properties(test-cublas PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_test(NAME cublas COMMAND ${TL_WITH_TEST_DRIVERS} $<TARGET_FILE:test-cublas>)

@@ -63,7 +63,7 @@ static bool module_load(void *handle, const tl_gpu_image *image, void **module, 
     const tl_ze_device *device = handle;
     /* Without the first flag, offsets into a buffer wrap silently at 4 GiB. */
     const char *flags =
-        strncmp(image->name, "optimizer_", 10) == 0
+        tl_gpu_needs_exact_division(image)
             ? "-ze-opt-greater-than-4GB-buffer-required -ze-fp32-correctly-rounded-divide-sqrt"
             : "-ze-opt-greater-than-4GB-buffer-required";
     const ze_module_desc_t source = {.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,

@@ -112,8 +112,7 @@ static void add_build_log(const tl_opencl_device *cl, cl_program program, tl_err
  * moved branches across them, that step hangs, crashes or makes wrong code of eigh. The probes are
  * simple enough, and have to reach the device's limits. Some compilers print warnings, hence -w. */
 static const char *build_options(const tl_opencl_device *cl, const tl_gpu_image *image) {
-    /* Optimizers promise the CPU's bits, and pointwise the quotients of IEEE 754. */
-    if (strncmp(image->name, "optimizer_", 10) == 0 || strncmp(image->name, "pointwise_", 10) == 0)
+    if (tl_gpu_needs_exact_division(image))
         return cl->rounds_correctly ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
                                     : "-cl-std=CL1.2 -w";
     const bool optimise = !cl->is_pocl_on_cpu || strncmp(image->name, "probe_", 6) == 0;
@@ -122,9 +121,11 @@ static const char *build_options(const tl_opencl_device *cl, const tl_gpu_image 
 
 static bool module_load(void *device, const tl_gpu_image *image, void **module, tl_error *err) {
     const tl_opencl_device *cl = device;
-    const char *source = (const char *)image->begin;
+    /* OpenCL C reserves the name `quad`, and some vendors' own headers declare it. */
+    const char *parts[] = {"#define quad tl_quad\n#line 1\n", (const char *)image->begin};
     cl_int status;
-    cl_program program = tl_cl.clCreateProgramWithSource(cl->context, 1, &source, NULL, &status);
+    cl_program program =
+        tl_cl.clCreateProgramWithSource(cl->context, TL_COUNT(parts), parts, NULL, &status);
     if (!tl_opencl_check(status, "clCreateProgramWithSource", err)) return false;
     if (!TL_CL(err, clBuildProgram, program, 1, &cl->id, build_options(cl, image), NULL, NULL)) {
         add_build_log(cl, program, err);

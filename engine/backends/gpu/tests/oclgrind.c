@@ -21,6 +21,8 @@ static void use_oclgrind(void) {
     setenv("OCLGRIND_LOG", log_path, 1);
     setenv("OCLGRIND_DATA_RACES", "1", 1);
     setenv("OCLGRIND_MAX_ERRORS", "3", 1);
+    setenv("OCLGRIND_BUILD_OPTIONS",
+           "-include " TL_SOURCE_DIR "/engine/backends/gpu/tests/reserved_types.cl", 1);
 }
 
 static const char *close_and_read_log(device_rig *rig) {

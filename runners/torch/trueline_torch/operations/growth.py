@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from typing import Any, Iterator, Sequence
 
 import torch
@@ -21,6 +22,16 @@ def allocator_of(device: torch.device) -> Any:
     return module
 
 
+def has_expandable(module: Any) -> bool:
+    return any(each.get("is_expandable") for each in module.memory_snapshot())
+
+
+@functools.lru_cache(maxsize=None)
+def began_expandable(module: Any) -> bool:
+    """Asked once: later, the segments that a measurement left in the cache would answer."""
+    return has_expandable(module)
+
+
 @contextlib.contextmanager
 def segments(module: Any, expandable: bool) -> Iterator[None]:
     """Later cases get back the kind of segments that this one found."""
@@ -29,7 +40,7 @@ def segments(module: Any, expandable: bool) -> Iterator[None]:
     )
     if configure is None:
         raise Skipped(f"PyTorch {torch.__version__} cannot choose its segments while it runs")
-    before = any(each.get("is_expandable") for each in module.memory_snapshot())
+    before = began_expandable(module)
     configure(f"expandable_segments:{expandable}")
     try:
         yield
@@ -39,8 +50,7 @@ def segments(module: Any, expandable: bool) -> Iterator[None]:
 
 def check_segments(module: Any, buffer: torch.Tensor, expandable: bool) -> None:
     """Where PyTorch lacks expandable segments it only warns."""
-    found = any(each.get("is_expandable") for each in module.memory_snapshot())
-    if expandable and not found:
+    if expandable and not has_expandable(module):
         raise Skipped(f"this PyTorch has no expandable segments on {buffer.device.type}")
 
 

@@ -93,7 +93,22 @@ class Optimizer(Operation):
         return []
 
 
-class Adam(Optimizer):
+class Counting(Optimizer):
+    """Unless fused or compiled, torch.optim keeps its counts of steps on the host. On the device,
+    each parameter would make it wait."""
+
+    host_counts: list[torch.Tensor] | None = None
+
+    def start(self, tensors: Tensors) -> None:
+        if not self.fused and not self.compiled:
+            self.host_counts = [count.to("cpu", copy=True) for count in self.split(tensors)[1]]
+
+    def finish(self, tensors: Tensors, calls: int) -> None:
+        for count, on_host in zip(self.split(tensors)[1], self.host_counts or []):
+            count.copy_(on_host)
+
+
+class Adam(Counting):
     module = function = "adam"
 
     def __init__(self, attrs: Message, reads: Sequence[Slot], writes: Sequence[Slot]) -> None:
@@ -109,6 +124,7 @@ class Adam(Optimizer):
 
     def step(self, grads: Tensors, lists: list[list[torch.Tensor]], **options: Any) -> None:
         params, steps, means, squares, *peaks = lists
+        steps = self.host_counts or steps
         self.run(params, grads, means, squares, peaks[0] if peaks else [], steps, **options)
 
 
@@ -116,7 +132,7 @@ class AdamW(Adam):
     module = function = "adamw"
 
 
-class Adagrad(Optimizer):
+class Adagrad(Counting):
     module = function = "adagrad"
 
     def __init__(self, attrs: Message, reads: Sequence[Slot], writes: Sequence[Slot]) -> None:
@@ -128,7 +144,7 @@ class Adagrad(Optimizer):
 
     def step(self, grads: Tensors, lists: list[list[torch.Tensor]], **options: Any) -> None:
         params, steps, sums = lists
-        self.run(params, grads, sums, steps, **options)
+        self.run(params, grads, sums, self.host_counts or steps, **options)
 
 
 class SGD(Optimizer):
