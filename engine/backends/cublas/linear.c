@@ -11,6 +11,8 @@
 
 enum { WORKSPACE_BYTES = 32 << 20 }; /* What NVIDIA recommends from Hopper on. */
 
+enum { MOST_LAUNCHES = 3 }; /* Of one call: clearing, multiplying, and joining split sums. */
+
 typedef struct plan {
     tl_product product;
     tl_blas_shape shape;
@@ -126,7 +128,9 @@ static bool launch(const tl_call *call, tl_error *err) {
         return false;
     const int64_t count = p->product.k > 0 ? tl_product_count(&p->product) : 0;
     for (int64_t item = 0; item < count; item += p->batch)
-        if (!multiply(p, item, err)) return false;
+        if (!tl_gpu_make_room(call->context, call->stream, MOST_LAUNCHES, err) ||
+            !multiply(p, item, err))
+            return false;
     return true;
 }
 

@@ -105,6 +105,7 @@ static bool create(void *context, const tl_block *block, void **handle, tl_error
 static bool replay(void *context, void *handle, void *stream, tl_error *err) {
     tl_gpu *gpu = context;
     const graph *made = handle;
+    if (!tl_gpu_make_room(gpu, stream, made->recording.count, err)) return false;
     if (made->native) return gpu->driver->graphs->replay(gpu->device, made->native, stream, err);
     bool ok = true;
     pthread_mutex_lock(&gpu->lock);

@@ -7,12 +7,15 @@
 
 enum { TIMEOUT_SECONDS = 5 };
 
+/* NVIDIA's driver makes a launch wait when about twice as many are queued. */
+enum { MOST_HELD_LAUNCHES = 512 };
+
 /* More than fit into the timeout: a GPU reads the host's memory in 100 ns at best, a CPU its own
  * in 0.2 ns. */
 #define GPU_POLLS (INT64_C(1) << 27)
 #define CPU_POLLS (INT64_C(1) << 36)
 
-typedef enum { IDLE, HELD, TIMED_OUT } hold_state;
+typedef enum { IDLE, HELD, OVERFLOWED, TIMED_OUT } hold_state;
 
 struct tl_gpu_hold {
     tl_gpu *gpu;
@@ -23,6 +26,7 @@ struct tl_gpu_hold {
 
     hold_state state;
     void *stream;
+    size_t launches;
     struct timespec deadline;
     uint32_t ticket; /* Counts holds, so the flag never has to be reset under a running kernel. */
 
@@ -152,6 +156,7 @@ bool tl_gpu_hold_stream(void *context, void *stream, tl_error *err) {
         hold->ticket++;
         hold->state = HELD;
         hold->stream = stream;
+        hold->launches = 0;
         clock_gettime(CLOCK_MONOTONIC, &hold->deadline);
         hold->deadline.tv_sec += TIMEOUT_SECONDS;
         pthread_cond_signal(&hold->changed);
@@ -160,17 +165,33 @@ bool tl_gpu_hold_stream(void *context, void *stream, tl_error *err) {
     return ok && block_watched(hold, stream, err);
 }
 
+bool tl_gpu_make_room(tl_gpu *gpu, const void *stream, size_t launches, tl_error *err) {
+    tl_gpu_hold *hold = existing_hold(gpu);
+    if (!hold) return true;
+    bool ok = true;
+    pthread_mutex_lock(&hold->lock);
+    if (hold->state == HELD && hold->stream == stream) {
+        hold->launches += launches;
+        if (hold->launches > MOST_HELD_LAUNCHES) {
+            ok = unblock(hold, err);
+            hold->state = OVERFLOWED;
+        }
+    }
+    pthread_mutex_unlock(&hold->lock);
+    return ok;
+}
+
 bool tl_gpu_resume_stream(void *context, void *stream, tl_error *err) {
     tl_gpu_hold *hold = existing_hold(context);
     if (!hold) return true;
     bool ok = true;
     pthread_mutex_lock(&hold->lock);
     if (hold->state != IDLE && hold->stream == stream) {
-        ok = hold->state == HELD
-                 ? unblock(hold, err)
-                 : tl_fail(err, TL_E_DEVICE, "queue less on a held stream, and never wait for it",
-                           "a stream was held for more than %d s and had to be let go",
-                           TIMEOUT_SECONDS);
+        if (hold->state == HELD) ok = unblock(hold, err);
+        if (hold->state == TIMED_OUT)
+            ok = tl_fail(err, TL_E_DEVICE, "queue less on a held stream, and never wait for it",
+                         "a stream was held for more than %d s and had to be let go",
+                         TIMEOUT_SECONDS);
         hold->state = IDLE;
     }
     pthread_mutex_unlock(&hold->lock);

@@ -117,6 +117,7 @@ bool tl_gpu_submit(tl_gpu *gpu, void *stream, const tl_tensor *predicate,
     if (predicate && !check_tensor(gpu, predicate, err)) return false;
     memcpy(args + 2, launch->args, launch->arg_count * sizeof *args);
     if (tl_gpu_is_recording(stream)) return tl_gpu_record(stream, &whole, err);
+    if (!tl_gpu_make_room(gpu, stream, 1, err)) return false;
 
     pthread_mutex_lock(&gpu->lock);
     const bool ok = gpu->driver->launch(gpu->device, stream, &whole, err);

@@ -43,6 +43,10 @@ bool tl_gpu_buffer_from(tl_gpu *gpu, const void *from, int64_t bytes, void **buf
 bool tl_gpu_submit(tl_gpu *gpu, void *stream, const tl_tensor *predicate,
                    const tl_gpu_launch *launch, tl_error *err);
 
+/* Precedes launches that bypass tl_gpu_submit. It lets a held stream go before its queue is full,
+ * since the host would then wait for it. */
+bool tl_gpu_make_room(tl_gpu *gpu, const void *stream, size_t launches, tl_error *err);
+
 static inline tl_gpu_arg tl_gpu_buffer(void *buffer) {
     return (tl_gpu_arg){.as.buffer = buffer, .size = sizeof buffer, .is_buffer = true};
 }

@@ -9,7 +9,7 @@ static tl_tensor one_by_one(const tl_tensor *number) {
     return matrix;
 }
 
-RIG_TEST(cublas_graphs, a_replay_multiplies_anew, device_rig_list("cublas", true)) {
+RIG_TEST(cublas_graphs, a_replay_multiplies_anew, ONLY_ON("cublas")) {
     bench b;
     bench_open(&b, rig);
     tl_tensor *x = bench_number(&b, 2), *y = bench_number(&b, 0);

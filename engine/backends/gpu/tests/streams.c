@@ -101,6 +101,19 @@ Test(timing, a_held_stream_starts_nothing_until_it_is_resumed) {
     device_rig_close(&rig);
 }
 
+Test(timing, a_held_stream_starts_before_the_drivers_queue_is_full, .timeout = 60) {
+    device_rig rig = gpu_open();
+    gpu_job *job = gpu_probe_job(&rig, "probe_update", TL_F32, 4, 0);
+    tl_plan *plan = gpu_plan(job);
+    MUST(tl_stream_hold(rig.stream, &err));
+    for (int i = 0; i < 1000; i++) MUST(tl_plan_launch(plan, rig.stream, &err));
+    MUST(tl_stream_synchronize(rig.stream, &err)); /* As a launch does when the queue is full. */
+    MUST(tl_stream_resume(rig.stream, &err));
+    tl_plan_destroy(plan);
+    gpu_job_free(job);
+    device_rig_close(&rig);
+}
+
 Test(timing, waiting_for_a_held_stream_is_an_error_and_not_a_hang, .timeout = 60) {
     device_rig rig = gpu_open();
     tl_error why;
