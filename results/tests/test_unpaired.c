@@ -55,6 +55,7 @@ static void make_run(made_run *made, int side, noise kind, double first_case_fac
                          .version = "",
                          .commit = "",
                          .machine = "",
+                         .kind = "run",
                          .complete = true,
                          .results = made->results,
                          .result_count = CASES};
@@ -63,6 +64,7 @@ static void make_run(made_run *made, int side, noise kind, double first_case_fac
         made->results[c] = (tl_result){.suite = "",
                                        .case_name = made->names[c],
                                        .backend = "",
+                                       .workload = "",
                                        .input_hash = "",
                                        .output_hash = "",
                                        .rounds = made->rounds[c],
