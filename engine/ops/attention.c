@@ -194,7 +194,7 @@ void tl_attention_clear(tl_attention *bound) {
 int tl_attention_check_sequence(const tl_attention *bound, int64_t sequence, tl_error *err) {
     const tl_attention_problem *p = &bound->problem;
     const tl_tensor *lengths = bound->tensors[TL_AT_LENGTHS], *pages = bound->tensors[TL_AT_PAGES];
-    const int64_t length = tl_attention_length(p, lengths ? lengths->data : NULL, sequence);
+    const int64_t length = lengths ? tl_attention_length(p, lengths->data, sequence) : p->keys;
     if (length < 0 || length > p->keys) {
         if (err)
             tl_error_set(err, TL_E_INPUT, "correct the length",

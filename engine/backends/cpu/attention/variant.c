@@ -220,8 +220,9 @@ static void attend(const attention_job *job, attention_space *s, int64_t task) {
     attention_tile t = {job, s, head / p->kv_heads, head % p->kv_heads,
                         .rows = tl_lesser(ROWS, p->rows - first_row)};
     const bool failed = has_failed(&t);
-    const int64_t length =
-        failed ? 0 : tl_attention_length(p, lengths ? lengths->data : NULL, t.batch);
+    const int64_t length = failed    ? 0
+                           : lengths ? tl_attention_length(p, lengths->data, t.batch)
+                                     : p->keys;
     place_rows(&t, first_row, length);
     for (int row = 0; failed && row < ROWS; row++) s->total[row] = NAN;
     if (p->dim) load_queries(&t);

@@ -8,17 +8,18 @@ from __future__ import annotations
 import importlib
 import math
 import re
+import warnings
 from typing import Any, Callable, Sequence
 
 import torch
 import torch.nn.functional as F
+from torch import Tensor
 
 from ..arena import Slot
 from ..protocol import Message, Skipped
 from .base import Operation
 from .expression import translate_scalars
 
-Tensor = torch.Tensor
 Tensors = dict[str, Tensor]
 INDICES = ("b", "h", "q_idx", "kv_idx")
 CAPTURES = ("attn_mask", "x", "y", "z")
@@ -75,6 +76,8 @@ class Attention(Operation):
                 self.flex = importlib.import_module("torch.nn.attention.flex_attention")
             except ImportError as error:
                 raise Skipped("FlexAttention came with PyTorch 2.5") from error
+            # The worker makes one eager call, to compare its result with the compiled one.
+            warnings.filterwarnings("ignore", "flex_attention called without torch.compile")
             if 0 in self.shape:
                 raise Skipped("FlexAttention takes no empty tensors")
             return "flex_attention", self.by_flex, self.block_mask
@@ -147,7 +150,8 @@ class Attention(Operation):
     def block_mask(self, t: Tensors) -> Any:
         if not (self.has_mask or self.is_causal):
             return None
-        batch, heads, queries, keys = (*self.dense_mask(t).shape[:2], *self.shape[2:])
+        batch, heads = self.dense_mask(t).shape[:2]
+        queries, keys = self.shape[2:]
         return self.flex.create_block_mask(
             self.mask_mod(t), batch, heads, queries, keys, device=self.device
         )
