@@ -13,6 +13,9 @@ test_packages=(
     cmark-gfm git libbenchmark-dev libcriterion-dev libdlpack-dev pocl-opencl-icd
     libopenmpi-dev openmpi-bin python3-numpy python3-pytest python3-pytest-xdist python3-scipy
 )
+# One version, since others format differently.
+# shellcheck disable=SC2034
+lint_packages=(clang-format-14 clang-tidy-14 libomp-14-dev shellcheck)
 
 say() { printf '\n== %s (%s)\n' "$*" "$(date +%T)" >&2; }
 
