@@ -114,4 +114,8 @@ typedef struct tl_run {
 bool tl_run_is_gate(const tl_run *run); /* One side of one. */
 void tl_run_free(tl_run *run);          /* Of a loaded run. */
 
+/* With a rank after it, the metric that holds the rank's last collectives. A failed result keeps
+ * the round that has these, without samples. */
+#define TL_FLIGHT_METRIC "flight_rank_"
+
 #endif

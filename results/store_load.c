@@ -66,10 +66,12 @@ static bool read_result(tl_store *store, sqlite3_stmt *row, void *target, tl_err
     const char *backend = (const char *)sqlite3_column_text(row, sqlite3_column_count(row) - 2);
     if (!result || !backend || !(result->backend = strdup(backend))) return tl_fail_memory(err);
     if (!tl_sql_read_record(store, row, tl_result_fields, result, err)) return false;
-    return result->status != TL_STATUS_OK ||
-           tl_sql_read_rows(store, tl_round_fields,
-                            "0 FROM rounds t WHERE result_id = ? ORDER BY round", last_column(row),
-                            read_round, result, err);
+    const char *rounds = result->status == TL_STATUS_OK
+                             ? "0 FROM rounds t WHERE result_id = ? ORDER BY round"
+                             : "0 FROM rounds t WHERE result_id = ? AND hot_median IS NULL AND "
+                               "instr(metrics, '" TL_FLIGHT_METRIC "')";
+    return tl_sql_read_rows(store, tl_round_fields, rounds, last_column(row), read_round, result,
+                            err);
 }
 
 static bool load_run(tl_store *store, tl_run *run, tl_error *err) {

@@ -1,7 +1,6 @@
 #include "runners/measure/outcome.h"
 #include "results/array.h"
 #include "results/comparison.h"
-#include "runners/ranks/crew.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -70,7 +69,7 @@ bool tl_outcome_add(tl_outcome *outcome, tl_trial *trial, const char *limit_note
     tl_text_set(&outcome->reason, "%s", trial->status ? tl_reason(&trial->why, reason) : "");
     tl_text_set(&outcome->kernel, "%s", trial->kernel);
     write_note(outcome, trial, limit_note);
-    const bool has_records = tl_json_member(trial->metrics, TL_CREW_RECORDS "0");
+    const bool has_records = tl_json_member(trial->metrics, TL_FLIGHT_METRIC "0");
     if (has_records) trial->samples.hot_count = trial->samples.cold_count = 0;
     const bool ok = (trial->status != TL_STATUS_OK && !has_records) || add_round(outcome, trial);
     outcome->trial_count++;

@@ -1,5 +1,6 @@
 #include "engine/core/clock.h"
 #include "engine/team/collective.h"
+#include "results/records.h"
 #include "runners/process/process.h"
 #include "runners/ranks/hands.h"
 #include <math.h>
@@ -66,7 +67,7 @@ static void add_records(const tl_crew *crew, json_object *reply) {
     json_object *metrics = json_object_new_object();
     for (int rank = 0; rank < crew->job.ranks; rank++) {
         char key[32], text[RECORDS_BYTES];
-        snprintf(key, sizeof key, TL_CREW_RECORDS "%d", rank);
+        snprintf(key, sizeof key, TL_FLIGHT_METRIC "%d", rank);
         if (tl_team_records(crew->board, rank, text, sizeof text, &(tl_error){0}))
             tl_json_set_text(metrics, key, text);
     }

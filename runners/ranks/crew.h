@@ -9,9 +9,6 @@
 /* Ranks have at least this long to start, and the worker this much beyond a case's timeout. */
 enum { TL_CREW_START_SECONDS = 30, TL_CREW_GRACE_SECONDS = 45 };
 
-/* With a rank after it, the metric that holds its flight records. A failed round keeps these. */
-#define TL_CREW_RECORDS "flight_rank_"
-
 typedef struct tl_crew tl_crew;
 
 typedef struct tl_crew_source {

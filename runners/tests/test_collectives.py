@@ -1,9 +1,9 @@
 """The collective workload, on our ranks and on a library's."""
 
+import json
 import os
 import shutil
 import signal
-import sqlite3
 import sys
 import time
 import uuid
@@ -94,9 +94,12 @@ def test_a_fault_is_named_and_recorded_and_leaves_nothing(trueline, name, drill,
     assert result["status"] == "failed"
     assert words in result["reason"] and "collective" in result["reason"]
     wait_for(lambda: not leftovers(trueline, chosen))
-    with sqlite3.connect(trueline.folder / "trueline.db") as store:
-        (metrics,) = store.execute("SELECT metrics FROM rounds").fetchone()
-    assert "flight_rank_1" in metrics and "barrier: done" in metrics
+    (trueline.folder / "run.json").write_text(trueline("export").stdout)
+    trueline("import", "run.json", "--db", "copy.db")
+    (stored,) = json.loads(trueline("export", "--db", "copy.db").stdout)["results"]
+    assert stored["seconds"]["median"] is None
+    assert "barrier: done" in stored["rounds"][0]["metrics"]["flight_rank_1"]
+    trueline("report", "--out", "report")
 
 
 @pytest.mark.parametrize("name", ["cpu", "mpi"])

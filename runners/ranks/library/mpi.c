@@ -21,6 +21,7 @@ static void announce(tl_order *order) {
     MPI_Ibcast(order, sizeof *order, MPI_BYTE, 0, MPI_COMM_WORLD, &request);
     for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), !done;)
         usleep(IDLE_MICROSECONDS);
+    MPI_Wait(&request, MPI_STATUS_IGNORE); /* Returns at once; analysers expect it. */
 }
 
 static void pass(int target, char *to, int source, const char *from, int64_t bytes) {
