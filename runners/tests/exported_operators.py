@@ -39,7 +39,8 @@ x.masked_fill(m, -T.inf); i.masked_fill(m, s); i == j; n != n; i < 0.5; h <= 0.1
 n.isnan(); n.isinf(); n.isfinite(); T.logical_not(i); T.logical_and(i, m); T.logical_or(y, m)
 T.fmax(n, y); T.fmin(y, n); T.logaddexp(y, n); T.xlogy(i, p); (p - 1).atanh(); F.celu(x, 2)
 F.selu(x); F.glu(x, 1); T.logical_xor(i, m); u & 15; m | (i > 0); i ^ j; u >> 4; j << 2; ~m; ~u
-F.dropout(x, 0.5, False)
+F.dropout(x, 0.5, False); n.asinh(); (x * 1e30).asinh(); n.acosh(); (d * 1e200).acosh()
+F.hardshrink(n); F.softshrink(n, 0.7); n.isposinf(); n.isneginf()
 """
 
 PROMOTION = """
@@ -66,7 +67,8 @@ x[k[:, None], j]; x.index_put((k[:2],), y); x.index_put((k, k), y[:3])
 x.index_copy(1, k[:2], p[:, :2]); T.zeros(2, 3); T.ones(2, dtype=T.int32); T.full((2,), 7)
 T.full((2,), True); i.new_ones(3); y.new_zeros(()); h.new_full((2,), 0.1); T.zeros_like(i)
 T.ones_like(x.mT); T.full_like(m, 2, dtype=T.int8); T.scalar_tensor(3); T.arange(5)
-T.arange(7, 1, -2); T.arange(0, 1, 0.3); T.linspace(-1, 2, 7); T.eye(3, 4)
+T.arange(7, 1, -2); T.arange(0, 1, 0.3); T.linspace(-1, 2, 7); T.eye(3, 4); y.diag(1)
+j.diag(-1); T.hstack([y, i]); T.hstack([j, s]); T.vstack([y, j])
 """
 
 REDUCTIONS = """
@@ -92,7 +94,8 @@ T.aminmax(x, dim=1); i.count_nonzero(0); n[:2].nansum(); F.mse_loss(x, p)
 F.l1_loss(x, p, reduction="sum"); F.group_norm(x, 2, y[:, 0], y[:, 1])
 T.einsum("bik,bjk->bji", x, p); T.einsum("...k,jk", x, y)
 T.einsum("aij, ij, bkj -> ak", x, y[:1], p); T.einsum("i,j", y[0], y[1]); T.einsum("ijk->ki", x)
-x * y.max().item(); x + (i.sum().item() // 2 - 1)
+x * y.max().item(); x + (i.sum().item() // 2 - 1); i.trace(); F.cosine_similarity(x, y[:1], 1)
+F.cosine_similarity(y, y * m * m[:, :1])
 """
 
 TABLES = {

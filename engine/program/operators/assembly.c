@@ -21,6 +21,16 @@ tl_value tl_lower_stack(tl_lowering *l, const tl_call_site *n) {
     return tl_value_of(tl_ir_concatenate(l, parts, tl_arg_dim(l, n, 1, parts.at[0]->rank)));
 }
 
+/* hstack and vstack */
+tl_value tl_lower_join(tl_lowering *l, const tl_call_site *n) {
+    const bool is_horizontal = n->detail;
+    const tl_views parts = tl_arg_tensors(l, n, 0);
+    for (size_t i = 0; i < parts.count; i++)
+        while (parts.at[i]->rank < (is_horizontal ? 1 : 2))
+            parts.at[i] = tl_ir_unsqueeze(l, parts.at[i], 0);
+    return tl_value_of(tl_ir_concatenate(l, parts, is_horizontal && parts.at[0]->rank > 1));
+}
+
 /* Repeats all of dimension `dim`, or each of its slices. */
 static tl_view repeat_along(tl_lowering *l, tl_view x, int dim, int64_t times, bool each) {
     if (times < 0) tl_ir_refuse(l, "it cannot repeat %" PRId64 " times", times);
@@ -137,6 +147,13 @@ tl_value tl_lower_diag_embed(tl_lowering *l, const tl_call_site *n) {
     tl_view whole = filled(l, x->dtype, shape, tl_value_int(0));
     tl_ir_assign(l, tl_ir_diagonal(l, whole, offset, dim_a, dim_b), "a", TL_VIEWS(x));
     return tl_value_of(whole);
+}
+
+tl_value tl_lower_diag(tl_lowering *l, const tl_call_site *n) {
+    const int rank = tl_arg_tensor(l, n, 0)->rank;
+    if (rank == 1) return tl_lower_diag_embed(l, n);
+    if (rank != 2) tl_ir_refuse(l, "it needs a vector or a matrix");
+    return tl_value_of(tl_ir_row_major(l, tl_lower_diagonal(l, n).tensor));
 }
 
 tl_value tl_lower_diff(tl_lowering *l, const tl_call_site *n) {

@@ -95,7 +95,7 @@ tl_lower tl_lower_embedding, tl_lower_index_select, tl_lower_gather, tl_lower_in
 /* assembly.c */
 tl_lower tl_lower_cat, tl_lower_stack, tl_lower_repeat, tl_lower_repeat_interleave, tl_lower_flip,
     tl_lower_roll, tl_lower_pad, tl_lower_slice_scatter, tl_lower_select_scatter, tl_lower_triangle,
-    tl_lower_diag_embed, tl_lower_diff;
+    tl_lower_diag_embed, tl_lower_diag, tl_lower_join, tl_lower_diff;
 /* creation.c */
 tl_lower tl_lower_full, tl_lower_new_full, tl_lower_full_like, tl_lower_scalar_tensor,
     tl_lower_arange, tl_lower_linspace, tl_lower_eye;
@@ -103,7 +103,7 @@ tl_lower tl_lower_full, tl_lower_new_full, tl_lower_full_like, tl_lower_scalar_t
 tl_lower tl_lower_reduce, tl_lower_extreme, tl_lower_spread, tl_lower_spread_and_mean,
     tl_lower_logsumexp, tl_lower_norm, tl_lower_cumsum, tl_lower_softmax, tl_lower_layer_norm,
     tl_lower_batch_norm, tl_lower_group_norm, tl_lower_both_extremes, tl_lower_count,
-    tl_lower_nansum, tl_lower_loss;
+    tl_lower_nansum, tl_lower_trace, tl_lower_cosine, tl_lower_loss;
 /* products.c, einsum.c and attention.c */
 tl_lower tl_lower_linear, tl_lower_matmul, tl_lower_addmm, tl_lower_outer, tl_lower_eigh,
     tl_lower_einsum, tl_lower_attention;

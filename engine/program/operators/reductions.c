@@ -178,6 +178,30 @@ tl_value tl_lower_nansum(tl_lowering *l, const tl_call_site *n) {
     return tl_value_of(reduce(l, n, "sum", x));
 }
 
+tl_value tl_lower_trace(tl_lowering *l, const tl_call_site *n) {
+    tl_view x = tl_arg_tensor(l, n, 0);
+    if (x->rank != 2) tl_ir_refuse(l, "it needs a matrix");
+    return tl_value_of(tl_ir_reduce(l, "sum", tl_ir_diagonal(l, x, 0, 0, 1), "all", false));
+}
+
+tl_value tl_lower_cosine(tl_lowering *l, const tl_call_site *n) {
+    const tl_views pair = TL_VIEWS(tl_arg_tensor(l, n, 0), tl_arg_tensor(l, n, 1));
+    const tl_sizes shape = tl_ir_broadcast(l, pair);
+    const char *dim = tl_ir_text(l, "%d", tl_arg_dim(l, n, 2, shape.count));
+    const tl_dtype dtype = tl_ir_promote(l, n->args, 2), wide = dtype == TL_F64 ? TL_F64 : TL_F32;
+    for (size_t i = 0; i < pair.count; i++) {
+        tl_view x = tl_ir_expand(l, tl_ir_cast(l, pair.at[i], wide), shape);
+        tl_view sum =
+            tl_ir_reduce(l, "sum", tl_ir_compute(l, wide, "a * a", TL_VIEWS(x)), dim, true);
+        const tl_value values[] = {tl_value_of(x), tl_value_of(sum),
+                                   tl_value_real(tl_arg_real(l, n, 3))};
+        pair.at[i] =
+            tl_ir_formula(l, (tl_formula){"$0 / max(sqrt($1), $2)", values, wide, .result = wide});
+    }
+    tl_view cosine = tl_ir_reduce(l, "sum", tl_ir_compute(l, wide, "a * b", pair), dim, false);
+    return tl_value_of(tl_ir_cast(l, cosine, dtype));
+}
+
 tl_value tl_lower_loss(tl_lowering *l, const tl_call_site *n) {
     enum { NONE, MEAN };
     const tl_value each = tl_lower_floating(l, n);

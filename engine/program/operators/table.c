@@ -10,6 +10,7 @@
 #define FILL(value) "size fill_value=" value " dtype=None"
 #define NEW_FILL(value) "self size fill_value=" value " dtype=None"
 #define FILL_LIKE(value) "self fill_value|value=" value " dtype=None"
+#define LN2 "0.6931471805599453"
 #define SLICE "dim=0 start=None end=None step=1"
 
 static const tl_operator operators[] = {
@@ -61,6 +62,11 @@ static const tl_operator operators[] = {
     {"cosh", ONE, tl_lower_floating, "(exp($0) + exp(-$0)) / 2"},
     {"tanh", ONE, tl_lower_floating, "tanh($0)"},
     {"atanh arctanh", ONE, tl_lower_floating, "(log1p($0) - log1p(-$0)) / 2"},
+    {"asinh arcsinh", ONE, tl_lower_floating,
+     "sign($0) * where(abs($0) > 1e8, log(abs($0)) + " LN2
+     ", log1p(abs($0) + $0 * $0 / (1 + sqrt(1 + $0 * $0))))"},
+    {"acosh arccosh", ONE, tl_lower_floating,
+     "where($0 > 1e8, log($0) + " LN2 ", log1p($0 - 1 + sqrt($0 - 1) * sqrt($0 + 1)))"},
     {"erf special_erf", ONE, tl_lower_floating, "erf($0)"},
     {"sigmoid special_expit", ONE, tl_lower_floating, "sigmoid($0)"},
     {"relu", ONE, tl_lower_promoted, "relu($0)"},
@@ -81,6 +87,8 @@ static const tl_operator operators[] = {
     {"hardtanh", "self * min_val=-1 max_val=1", tl_lower_promoted, "clamp($0, $1, $2)"},
     {"hardsigmoid", ONE, tl_lower_floating, "clamp($0 + 3, 0, 6) / 6"},
     {"hardswish", ONE, tl_lower_floating, "$0 * clamp($0 + 3, 0, 6) / 6"},
+    {"hardshrink", "self * lambd=0.5", tl_lower_floating, "where(abs($0) <= $1, 0, $0)"},
+    {"softshrink", "self * lambd=0.5", tl_lower_floating, "$0 - clamp($0, -($1), $1)"},
     {"threshold", "self * threshold value", tl_lower_promoted, "where($0 <= $1, $2, $0)"},
     {"clamp clip clamp_min clamp_max", "self min=None max=None", tl_lower_clamp, NULL},
     {"nan_to_num", "self nan=0 posinf=None neginf=None", tl_lower_nan_to_num, NULL},
@@ -94,6 +102,8 @@ static const tl_operator operators[] = {
     {"ge greater_equal", TWO, tl_lower_comparison, "$0 >= $1"},
     {"isnan", ONE, tl_lower_comparison, "isnan($0)"},
     {"isinf", ONE, tl_lower_comparison, "isinf($0)"},
+    {"isposinf", ONE, tl_lower_comparison, "isinf($0) and $0 > 0"},
+    {"isneginf", ONE, tl_lower_comparison, "isinf($0) and $0 < 0"},
     {"isfinite", ONE, tl_lower_comparison, "isfinite($0)"},
     {"logical_not", ONE, tl_lower_comparison, "@0 == 0"},
     {"logical_and", TWO, tl_lower_comparison, "@0 != 0 and @1 != 0"},
@@ -148,6 +158,8 @@ static const tl_operator operators[] = {
     {"index_copy", "self dim index source", tl_lower_index_copy, NULL},
     {"cat concat concatenate", "tensors dim=0", tl_lower_cat, NULL},
     {"stack", "tensors dim=0", tl_lower_stack, NULL},
+    {"hstack", "tensors", tl_lower_join, "horizontal"},
+    {"vstack row_stack", "tensors", tl_lower_join, NULL},
     {"repeat tile", "self repeats|dims", tl_lower_repeat, NULL},
     {"repeat_interleave.self_int", "self repeats dim=None output_size=None",
      tl_lower_repeat_interleave, NULL},
@@ -159,6 +171,7 @@ static const tl_operator operators[] = {
     {"tril", "self diagonal=0", tl_lower_triangle, "<="},
     {"triu", "self diagonal=0", tl_lower_triangle, ">="},
     {"diag_embed", "self offset=0 dim1=-2 dim2=-1", tl_lower_diag_embed, NULL},
+    {"diag", "self diagonal=0 dim1=0 dim2=1", tl_lower_diag, NULL},
     {"diff", "self n=1 dim=-1 prepend=None append=None", tl_lower_diff, NULL},
 
     /* Creation */
@@ -188,6 +201,8 @@ static const tl_operator operators[] = {
     {"aminmax", REDUCTION, tl_lower_both_extremes, NULL},
     {"count_nonzero", REDUCTION, tl_lower_count, NULL},
     {"nansum", REDUCTION, tl_lower_nansum, NULL},
+    {"trace", ONE, tl_lower_trace, NULL},
+    {"cosine_similarity", "x1 x2 * dim=1 eps=1e-8", tl_lower_cosine, NULL},
     {"mse_loss", "self target * reduction=1", tl_lower_loss, "($0 - $1) * ($0 - $1)"},
     {"l1_loss", "self target * reduction=1", tl_lower_loss, "abs($0 - $1)"},
     {"var", SPREAD, tl_lower_spread, "var"},
