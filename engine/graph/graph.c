@@ -122,6 +122,10 @@ static bool rewrite(tl_graph *graph, tl_plans *rewritten, tl_error *err) {
     ok = ok && tl_pool_create(graph->device, &options, &graph->pool, err) &&
          tl_graph_reuse_buffers(graph->pool, &block, &temporaries, rewritten,
                                 &graph->info.buffer_bytes, err);
+    tl_pool_stats stats = {.size = sizeof stats};
+    if (ok) tl_pool_read_stats(graph->pool, &stats);
+    graph->info.peak_bytes = stats.peak_allocated;
+    graph->info.fragmentation = stats.fragmentation;
     tl_plans_clear(&fused);
     tl_temporaries_free(&temporaries);
     return ok;

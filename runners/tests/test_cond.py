@@ -51,6 +51,13 @@ def test_capture_is_stored_apart_from_replay(trueline):
     assert metrics["capture_seconds"] > 0 and metrics["buffer_bytes"] == 0
 
 
+def test_the_private_pool_is_accounted_for(trueline):
+    suite = trueline.suite(["cpu"], [{**SMALL, "body": "chain", "length": 1000}])
+    metrics = first_round(*exported(trueline, "verify", suite))["metrics"]
+    assert metrics["buffer_bytes"] < metrics["temporary_bytes"] and metrics["peak_bytes"] > 0
+    assert metrics["fragmentation"] == pytest.approx(1 - metrics["peak_bytes"] / 2**21)
+
+
 def test_a_break_is_stored_or_fails_by_stance(trueline):
     needs_opencl(trueline)
     stances = {"stance": ["allow_breaks", "eager_on_recapture", "fail_on_break"]}

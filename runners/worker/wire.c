@@ -109,6 +109,8 @@ void tl_wire_graph_metrics(const tl_graph_info *info, int64_t captures, json_obj
     tl_json_set_int(metrics, "graph_kernels", info->kernels);
     tl_json_set_int(metrics, "temporary_bytes", info->temporary_bytes);
     tl_json_set_int(metrics, "buffer_bytes", info->buffer_bytes);
+    tl_json_set_int(metrics, "peak_bytes", info->peak_bytes);
+    tl_json_set_real(metrics, "fragmentation", info->fragmentation);
 }
 
 static json_object *list_sizes(const int64_t *sizes, int count) {

@@ -82,6 +82,8 @@ typedef struct tl_graph_info {
     int64_t breaks;
     char first_break[192];  /* Its cause; empty if there is none. */
     double capture_seconds; /* From the beginning of the capture to its end. */
+    int64_t peak_bytes;     /* Of its private pool, which holds temporaries that share memory. */
+    double fragmentation;   /* Likewise; see <trueline/pool.h>. */
 } tl_graph_info;
 
 const tl_graph_info *tl_graph_describe(const tl_graph *graph);
