@@ -70,10 +70,13 @@ def test_torch_runs_other_operators_unverified_and_nothing_else(trueline, tmp_pa
     for name, call in calls.items():
         programs[name] = write(tmp_path / f"{name}.pt2", X, [call], records={"out": X["x"]})
     cases = [{"workload": "program", "name": k, "file": v} for k, v in programs.items()]
+    cases.append({"workload": "program", "stance": "fail_on_break"})
     suite = trueline.suite(["torch"], cases)
-    first, *refused = trueline.results("verify", suite, "--rounds", 1, env=ENV, status=None)
+    first, *refused, strict = trueline.results("verify", suite, "--rounds", 1, env=ENV, status=None)
     assert first["status"] == "ok" and first["numerics"] == {"unverified": 1}
     assert "unverified" in first["note"] and "aten.sort.default" in first["note"]
+    assert first["kernel"].startswith("eager") and first["rounds"][0]["metrics"]["captures"] == 0
+    assert strict["status"] == "skipped" and "`compile: true`" in strict["reason"]
     for result in refused:
         assert "not a tensor operator" in result["reason"] or "no argument" in result["reason"]
     assert len(refused) == len(calls) and not trace.exists()

@@ -16,6 +16,7 @@ from .flow import Writer, all_steps
 from .protocol import Message, Skipped, summary
 
 CONTROLS = ("python", "functional")
+NO_GRAPH = "eager, having no graphs here"
 
 
 def is_nested(load: Message) -> bool:
@@ -33,6 +34,24 @@ def control_flow_modes() -> Any:
 
 def captures_loops() -> bool:
     return any("while" in name for name in dir(control_flow_modes()))
+
+
+def is_program_graph(load: Message) -> bool:
+    steps = load["steps"]
+    return len(steps) == 1 and steps[0]["op"] == "program" and steps[0]["attrs"]["mode"] == "graph"
+
+
+class UncapturedProgram(Case):
+    """A .pt2 in `mode: graph`, which only the compiler would make a graph of."""
+
+    def __init__(self, request: Message, arena: Arena, device: Device) -> None:
+        if request["steps"][0]["attrs"]["stance"] == "fail_on_break":
+            raise Skipped("PyTorch makes a graph of a program only with `compile: true`")
+        super().__init__(request, arena, device)
+        self.kernel = f"{NO_GRAPH}: {self.kernel}"
+
+    def prepare(self) -> Message:
+        return {"graph": "none", "captures": 0}
 
 
 class NestedCase(Case):
@@ -70,7 +89,7 @@ class NestedCase(Case):
         if self.captures:
             self.kernel = f"CUDA graph({self.kernel})"
         elif self.wants_graph:
-            self.kernel = f"eager, having no graphs here: {self.kernel}"
+            self.kernel = f"{NO_GRAPH}: {self.kernel}"
 
     def call(self, function: Callable[..., Any], arguments: Sequence[torch.Tensor]) -> Any:
         return function(*arguments)

@@ -11,7 +11,7 @@ from .build_info import build_properties
 from .case import Case
 from .compiler import Compiler
 from .devices import Device, device_names, open_device
-from .nested import CONTROLS, NestedCase, is_nested
+from .nested import CONTROLS, NestedCase, UncapturedProgram, is_nested, is_program_graph
 from .operations.base import Operation
 from .protocol import Failed, Message, Skipped
 from .staged import StagedCase, is_staged
@@ -76,6 +76,8 @@ class Session:
         if is_nested(request):
             compiled = self.compiler is not None
             self.case = NestedCase(request, arena, self.device, self.control, compiled)
+        elif is_program_graph(request) and not self.compiler:
+            self.case = UncapturedProgram(request, arena, self.device)
         else:
             self.case = (StagedCase if is_staged(request) else Case)(request, arena, self.device)
         kernel = self.case.kernel
@@ -87,7 +89,9 @@ class Session:
         # Compiling needs real inputs, and must not count in the harness's clock around a run.
         if self.compiler and case.function is case.eager:
             return {"metrics": self.compiler.compile(case)}
-        return {"metrics": case.prepare()} if isinstance(case, NestedCase) else {}
+        return (
+            {"metrics": case.prepare()} if isinstance(case, (NestedCase, UncapturedProgram)) else {}
+        )
 
     def run(self, request: Message) -> Message:
         case, calls, cold = self.loaded(), request["calls"], request.get("cold", False)
