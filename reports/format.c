@@ -74,13 +74,17 @@ tl_phrase tl_format_percent(double fraction) {
     return tl_phrase_of("%.*f%%", fraction < 0.0995, 100 * fraction);
 }
 
+/* A mark that nothing judged the result, and no measure of its error. */
+static bool is_unverified(tl_figure figure) { return strcmp(figure.name, "unverified") == 0; }
+
 tl_phrase tl_format_error(tl_figure figure) {
     if (!figure.name) return nothing;
+    if (is_unverified(figure)) return tl_phrase_of("%s", figure.name);
     return isnan(figure.value) ? tl_phrase_of("not finite") : tl_format_number(figure.value);
 }
 
 tl_phrase tl_format_figure(tl_figure figure) {
-    if (!figure.name) return nothing;
+    if (!figure.name || is_unverified(figure)) return tl_format_error(figure);
     const tl_phrase named = tl_phrase_of("%.48s %s", figure.name, tl_format_error(figure).text);
     return isnan(figure.tolerance) ? named : tl_phrase_of("%s of %g", named.text, figure.tolerance);
 }

@@ -158,3 +158,9 @@ Test(terminal, colour_needs_a_terminal_without_no_color) {
     setenv("NO_COLOR", "1", 1);
     cr_assert_not(uses_colour_on_a_terminal());
 }
+
+Test(terminal, an_unverified_result_shows_no_error) {
+    const tl_figure mark = {"unverified", 1, NAN};
+    cr_expect_str_eq(tl_format_error(mark).text, "unverified");
+    cr_expect_str_eq(tl_format_figure(mark).text, "unverified");
+}
