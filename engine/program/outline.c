@@ -3,6 +3,7 @@
 #include "engine/program/recipe.h"
 #include "engine/program/sizes.h"
 #include <math.h>
+#include <string.h>
 
 typedef struct cost {
     double flops, bytes;
@@ -23,6 +24,27 @@ static cost least_cost(const tl_steps *steps) {
         total.bytes += fmin(a.bytes, b.bytes);
     }
     return total;
+}
+
+static bool has_free_signs(const tl_tensor *x) { return tl_storage_of(x)->has_free_signs; }
+
+static bool result_has_free_signs(const tl_step *step, size_t index) {
+    if (step->kind != TL_STEP_OPERATION)
+        return has_free_signs(step->blocks[1].results.at[index]) ||
+               (step->kind == TL_STEP_COND && has_free_signs(step->blocks[0].results.at[index]));
+    if (strcmp(step->op, "eigh") == 0) return index == TL_EIGH_V;
+    size_t count = 0;
+    for (size_t i = 0; i < step->inputs.count; i++) count += has_free_signs(step->inputs.at[i]);
+    return step->flops > 0 ? count == 1 : count > 0; /* They cancel in a matrix product. */
+}
+
+static void trace_free_signs(const tl_steps *steps) {
+    for (const tl_step *step = steps->first; step; step = step->next) {
+        trace_free_signs(&step->blocks[0]);
+        trace_free_signs(&step->blocks[1]);
+        for (size_t i = 0; i < step->outputs.count; i++)
+            tl_storage_of(step->outputs.at[i])->has_free_signs |= result_has_free_signs(step, i);
+    }
 }
 
 static double weight_bytes(const tl_model *model) {
@@ -56,8 +78,11 @@ static bool describe_lowered(const tl_recipe *recipe, tl_tensor *outputs, tl_mod
     outline->flops = least.flops;
     outline->read_bytes = fmin(least.bytes, outline->weight_bytes);
     outline->narrowest = recipe->narrowest;
+    trace_free_signs(&recipe->once);
+    trace_free_signs(&recipe->each);
     for (size_t i = 0; i < recipe->each.results.count; i++) {
         const tl_tensor *result = recipe->each.results.at[i];
+        if (outline->has_free_signs) outline->has_free_signs[i] = has_free_signs(result);
         if (!tl_tensor_init(&outputs[i], result->dtype, result->rank, result->shape, err))
             return false;
     }
@@ -67,6 +92,9 @@ static bool describe_lowered(const tl_recipe *recipe, tl_tensor *outputs, tl_mod
 bool tl_model_describe(tl_model *model, tl_operands inputs, tl_tensor *outputs,
                        tl_model_outline *outline, tl_error *err) {
     tl_model_outline made = {sizeof made, .weight_bytes = weight_bytes(model), .narrowest = TL_F32};
+    if (outline->size >= offsetof(tl_model_outline, has_free_signs) + sizeof(bool *))
+        made.has_free_signs = outline->has_free_signs;
+    if (made.has_free_signs) memset(made.has_free_signs, 0, model->output_count * sizeof(bool));
     tl_recipe *recipe = NULL;
     bool ok = tl_recipe_make(model, inputs, &recipe, err);
     if (ok) {

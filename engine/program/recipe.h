@@ -44,6 +44,7 @@ typedef struct tl_ir_storage {
     bool varies;     /* From call to call. */
     bool is_needed;
     bool is_kept; /* Its memory is never reused. */
+    bool has_free_signs;
 
     tl_step *last_use; /* In its own block. */
     struct tl_ir_storage *next_released;

@@ -166,7 +166,7 @@ def test_against_stores_error_and_agreement(trueline, tmp_path):
     assert "input 'x' must be" in trueline("verify", other, status=2).stderr
 
 
-WRONG_WORKER = """
+WORKER = """
 import json, mmap, os, socket
 channel = socket.socket(fileno=int(os.environ["TRUELINE_CHANNEL_FD"])).makefile("rw")
 for line in channel:
@@ -175,14 +175,48 @@ for line in channel:
         arena = mmap.mmap(int(os.environ["TRUELINE_ARENA_FD"]), request["arena_bytes"])
         x, out = (each["offset"] for each in request["tensors"])
     if request["request"] == "run":
-        arena[out : out + 16] = arena[x : x + 12] + bytes(4)
+        answer = ANSWER
+        arena[out : out + len(answer)] = answer
     print(json.dumps({"status": "ok", "protocol": 1, "seconds": [1e-6]}), file=channel, flush=True)
 """
 
 
+def verify_answer(trueline, keys, expression, status):
+    (trueline.folder / "worker.py").write_text(WORKER.replace("ANSWER", expression))
+    suite = trueline.suite([{"name": "w", "worker": ["python3", "worker.py"]}], [keys])
+    [result] = trueline.results("verify", suite, status=int(status == "wrong"))
+    assert result["status"] == status
+    return result
+
+
 def test_one_wrong_element_is_caught(trueline, tmp_path):
     program = write(tmp_path / "m.pt2", X, [node("out", "clone.default", self="x")])
-    (tmp_path / "worker.py").write_text(WRONG_WORKER)
-    suite = trueline.suite([{"name": "w", "worker": ["python3", "worker.py"]}], [case(program)])
-    [result] = trueline.results("verify", suite, status=1)
-    assert result["status"] == "wrong" and "out.0" in result["reason"]
+    result = verify_answer(trueline, case(program), "arena[x : x + 12] + bytes(4)", "wrong")
+    assert "out.0" in result["reason"]
+
+
+@pytest.mark.parametrize(
+    "output, signs, status",
+    [
+        ("v", [1, -1, -1, 1], "ok"),
+        ("projected", [-1, 1, 1, -1], "ok"),
+        ("v", 1 - 2 * np.eye(4), "wrong"),
+        ("identity", [1, -1, -1, 1], "wrong"),
+        ("w", -1, "wrong"),
+    ],
+)
+def test_only_the_signs_of_whole_eigenvectors_are_free(trueline, tmp_path, output, signs, status):
+    nodes = [
+        node("w v", "linalg_eigh.default", self="x"),
+        node("projected", "matmul.default", self="x", other="v"),
+        node("t", "mT.default", self="v"),
+        node("identity", "matmul.default", self="v", other="t"),
+    ]
+    program = write(tmp_path / "m.pt2", {"x": ("float32", [4, 4])}, nodes, output)
+    x = np.random.default_rng(2).standard_normal((4, 4), np.float32)
+    np.savez(tmp_path / "in.npz", x=x)
+    w, v = np.linalg.eigh(x)
+    right = {"w": w, "v": v, "projected": x @ v, "identity": v @ v.T}[output]
+    answer = (right * signs).astype(np.float32).tobytes()
+    result = verify_answer(trueline, case(program, input="in.npz"), repr(answer), status)
+    assert ("up to the sign" in result["note"]) == (output in ("v", "projected"))

@@ -171,7 +171,7 @@ static bool judge_against_reference(tl_case *c, const tl_program_call *call,
         return true;
     }
     if (!find_outputs(c, call, "reference", verdict, &c->yardsticks[0], err)) return false;
-    tl_program_measure(outputs, c->yardsticks[0]->outputs, call->outline.narrowest, verdict);
+    tl_program_measure(call, outputs, c->yardsticks[0]->outputs, verdict);
     return true;
 }
 
@@ -184,7 +184,8 @@ static bool judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict
         judge_against_reference(c, &call, outputs, verdict, err) &&
         (!against || (open_original(&original, &call, against, err) &&
                       find_outputs(c, &original, "cpu", verdict, &c->yardsticks[1], err)));
-    if (ok && against) tl_program_measure_against(outputs, c->yardsticks[1]->outputs, verdict);
+    if (ok && against)
+        tl_program_measure_against(&call, outputs, c->yardsticks[1]->outputs, verdict);
     tl_program_call_clear(&call);
     tl_program_call_clear(&original);
     return ok;

@@ -11,7 +11,9 @@ bool tl_program_call_open(tl_program_call *call, const char *path, tl_error *err
     call->inputs = calloc(call->input_count + 1, sizeof *call->inputs);
     call->input_list = calloc(call->input_count + 1, sizeof *call->input_list);
     call->outputs = calloc(call->output_count, sizeof *call->outputs);
-    if (!call->inputs || !call->input_list || !call->outputs) return tl_fail_memory(err);
+    call->outline.has_free_signs = calloc(call->output_count, sizeof(bool));
+    if (!call->inputs || !call->input_list || !call->outputs || !call->outline.has_free_signs)
+        return tl_fail_memory(err);
     for (size_t i = 0; i < call->input_count; i++) call->input_list[i] = &call->inputs[i];
     return true;
 }
@@ -21,6 +23,7 @@ void tl_program_call_clear(tl_program_call *call) {
     free(call->inputs);
     free(call->input_list);
     free(call->outputs);
+    free(call->outline.has_free_signs);
     *call = (tl_program_call){0};
 }
 

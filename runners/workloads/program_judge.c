@@ -1,6 +1,7 @@
 #include "runners/workloads/program_judge.h"
 #include "engine/backends/reference/element.h"
 #include "runners/measure/subject.h"
+#include <complex.h>
 #include <string.h>
 
 /* A case's tensors are row-major. A complex number counts as two real ones. */
@@ -21,22 +22,84 @@ typedef struct errors {
     double relative, largest;
 } errors;
 
-/* Against the norm and the largest size of `expected`. What is not finite must be the same. */
-static errors compare(const tl_tensor *given, const tl_tensor *expected) {
-    long double noise = 0, signal = 0;
-    double worst = 0, largest = 0;
-    for (int64_t i = 0, count = count_reals(expected); i < count; i++) {
-        const double a = read_real(given, i), b = read_real(expected, i);
-        if (isfinite(a) && isfinite(b)) {
-            noise += (long double)(a - b) * (a - b);
-            signal += (long double)b * b;
-            worst = fmax(worst, fabs(a - b));
-            largest = fmax(largest, fabs(b));
-        } else if (a != b && !(isnan(a) && isnan(b))) {
-            return (errors){INFINITY, INFINITY};
-        }
+typedef struct tally {
+    long double noise, signal;
+    double worst, largest;
+} tally;
+
+/* `length` elements, `stride` apart. */
+typedef struct vector {
+    int64_t first, stride, length;
+} vector;
+
+static double complex read_element(const tl_tensor *x, vector v, int64_t place) {
+    const int64_t index = v.first + place * v.stride;
+    return tl_dtype_is_complex(x->dtype)
+               ? __builtin_complex(read_real(x, 2 * index), read_real(x, 2 * index + 1))
+               : read_real(x, index);
+}
+
+/* What is not finite must be the same. */
+static void add_pair(tally *sum, double given, double expected) {
+    if (isfinite(given) && isfinite(expected)) {
+        sum->noise += (long double)(given - expected) * (given - expected);
+        sum->signal += (long double)expected * expected;
+        sum->worst = fmax(sum->worst, fabs(given - expected));
+        sum->largest = fmax(sum->largest, fabs(expected));
+    } else if (given != expected && !(isnan(given) && isnan(expected))) {
+        sum->noise = sum->worst = INFINITY;
     }
-    return worst == 0 ? (errors){0} : (errors){(double)sqrtl(noise / signal), worst / largest};
+}
+
+/* Against the norm and the largest size of what was expected. */
+static errors errors_of(const tally *sum) {
+    if (sum->worst == 0) return (errors){0};
+    return (errors){(double)sqrtl(sum->noise / sum->signal), sum->worst / sum->largest};
+}
+
+static errors compare_as_is(const tl_tensor *given, const tl_tensor *expected) {
+    tally sum = {0};
+    for (int64_t i = 0, count = count_reals(expected); i < count; i++)
+        add_pair(&sum, read_real(given, i), read_real(expected, i));
+    return errors_of(&sum);
+}
+
+/* With the sign, or complex phase, that brings the two closest. */
+static void add_vector(tally *sum, const tl_tensor *given, const tl_tensor *expected, vector v) {
+    double complex overlap = 0;
+    for (int64_t i = 0; i < v.length; i++)
+        overlap += read_element(given, v, i) * conj(read_element(expected, v, i));
+    const double complex phase = isnormal(cabs(overlap)) ? overlap / cabs(overlap) : 1;
+    for (int64_t i = 0; i < v.length; i++) {
+        const double complex a = read_element(given, v, i), b = read_element(expected, v, i);
+        const double complex turned = phase == 1 ? b : b * phase;
+        add_pair(sum, creal(a), creal(turned));
+        add_pair(sum, cimag(a), cimag(turned));
+    }
+}
+
+/* The vectors with free signs lie along whichever dimension fits best. A tensor of rank 1 may hold
+ * one element of each. */
+static errors compare_up_to_signs(const tl_tensor *given, const tl_tensor *expected) {
+    const int64_t count = tl_tensor_elements(expected);
+    errors best = compare_as_is(given, expected);
+    for (int dim = 0; dim == 0 || dim < expected->rank; dim++) {
+        vector v = {.stride = 1, .length = 1};
+        if (expected->rank > 1) v = (vector){0, expected->strides[dim], expected->shape[dim]};
+        tally sum = {0};
+        for (; v.first < count; v.first++)
+            if (v.length == 1 || v.first / v.stride % v.length == 0)
+                add_vector(&sum, given, expected, v);
+        if (errors_of(&sum).relative < best.relative) best = errors_of(&sum);
+    }
+    return best;
+}
+
+static bool has_free_signs(const tl_program_call *call, const char *name) {
+    for (size_t i = 0; i < call->output_count; i++)
+        if (call->outline.has_free_signs[i] && !strcmp(tl_model_output_name(call->model, i), name))
+            return true;
+    return false;
 }
 
 static double share_that_differs(const tl_tensor *given, const tl_tensor *expected) {
@@ -58,9 +121,9 @@ static double usual_limit(tl_dtype dtype) {
     }
 }
 
-void tl_program_measure(const tl_tensor_list *outputs, const tl_tensor_list *expected,
-                        tl_dtype narrowest, tl_verdict *verdict) {
-    const double limit = usual_limit(narrowest);
+void tl_program_measure(const tl_program_call *call, const tl_tensor_list *outputs,
+                        const tl_tensor_list *expected, tl_verdict *verdict) {
+    const double limit = usual_limit(call->outline.narrowest);
     for (size_t i = 0; i < tl_tensor_list_count(expected); i++) {
         const char *name = tl_tensor_list_name(expected, i);
         const tl_tensor *wanted = tl_tensor_list_at(expected, i);
@@ -69,7 +132,12 @@ void tl_program_measure(const tl_tensor_list *outputs, const tl_tensor_list *exp
             tl_verdict_measure(verdict, "mismatches", share_that_differs(given, wanted), 0, name);
             continue;
         }
-        const errors found = compare(given, wanted);
+        const bool is_free = has_free_signs(call, name);
+        if (is_free)
+            tl_verdict_note(
+                verdict,
+                "%s comes from eigenvectors, so it is judged up to the sign of each vector", name);
+        const errors found = (is_free ? compare_up_to_signs : compare_as_is)(given, wanted);
         tl_verdict_measure(verdict, "relative_error", found.relative, limit, name);
         tl_verdict_measure(verdict, "max_error", found.largest, 10 * limit, name);
     }
@@ -102,15 +170,16 @@ static double top1_agreement(const tl_tensor *given, const tl_tensor *original) 
     return rows ? (double)agreeing / (double)rows : 1;
 }
 
-void tl_program_measure_against(const tl_tensor_list *outputs, const tl_tensor_list *original,
-                                tl_verdict *verdict) {
+void tl_program_measure_against(const tl_program_call *call, const tl_tensor_list *outputs,
+                                const tl_tensor_list *original, tl_verdict *verdict) {
     bool is_first = true;
     for (size_t i = 0; i < tl_tensor_list_count(original); i++) {
         const char *name = tl_tensor_list_name(original, i);
         if (strncmp(name, "out.", 4) != 0) continue;
         const tl_tensor *wanted = tl_tensor_list_at(original, i);
         const tl_tensor *given = tl_tensor_list_find(outputs, name);
-        const errors found = compare(given, wanted);
+        const errors found =
+            (has_free_signs(call, name) ? compare_up_to_signs : compare_as_is)(given, wanted);
         tl_verdict_measure(verdict, "against_error", found.relative, INFINITY, name);
         tl_verdict_measure(verdict, "against_max_error", found.largest, INFINITY, name);
         if (!is_first) continue;

@@ -2,6 +2,7 @@
 #ifndef TL_WORKLOADS_PROGRAM_JUDGE_H
 #define TL_WORKLOADS_PROGRAM_JUDGE_H
 
+#include "runners/workloads/program_case.h"
 #include <trueline/workload.h>
 
 #define TL_PROGRAM_FIGURES                                                                         \
@@ -9,11 +10,11 @@
 
 /* Holds each of `expected` against the tensor of that name in `outputs`. The limits are those of
  * the least precise dtype that the program computes in. */
-void tl_program_measure(const tl_tensor_list *outputs, const tl_tensor_list *expected,
-                        tl_dtype narrowest, tl_verdict *verdict);
+void tl_program_measure(const tl_program_call *call, const tl_tensor_list *outputs,
+                        const tl_tensor_list *expected, tl_verdict *verdict);
 
 /* Stores how far `outputs` are from those of the original program. */
-void tl_program_measure_against(const tl_tensor_list *outputs, const tl_tensor_list *original,
-                                tl_verdict *verdict);
+void tl_program_measure_against(const tl_program_call *call, const tl_tensor_list *outputs,
+                                const tl_tensor_list *original, tl_verdict *verdict);
 
 #endif

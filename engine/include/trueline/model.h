@@ -42,6 +42,9 @@ typedef struct tl_model_outline {
     double read_bytes;    /* Of the weights that those products read. */
     double weight_bytes;  /* Of all weights. */
     tl_dtype narrowest;   /* The least precise of f64, f32, f16 and bf16 that it computes. */
+    /* Set it to NULL, or to a flag for each output. One is set if that output carries the
+     * arbitrary signs of eigenvectors, as V and X V do, and V D V^T does not. */
+    bool *has_free_signs;
 } tl_model_outline;
 
 /* Checks the inputs' dtypes and shapes against what was exported, and describes every output, in
