@@ -31,16 +31,20 @@ static bool find_extra(const char *name, int *operand, tl_error *err) {
 }
 
 static bool find_inputs(const tl_op *op, tl_attention *a, tl_error *err) {
-    size_t count = 0;
-    for (; count <= TL_AT_V; count++)
-        if (count < op->inputs.count) a->tensors[count] = op->inputs.at[count];
+    size_t count = TL_AT_V + 1;
+    if (op->inputs.count < count)
+        return tl_fail(err, TL_E_INPUT, "give q, k and v", "it takes at least 3 inputs, not %zu",
+                       op->inputs.count);
+    for (int i = TL_AT_Q; i <= TL_AT_V; i++) a->tensors[i] = op->inputs.at[i];
     char name[32];
+    bool is_named[TL_AT_OPERANDS] = {0};
     const char *at = tl_attrs_text(op->attrs, "extras");
     for (int used, operand; sscanf(at += strspn(at, ", "), "%31[^, ]%n", name, &used) == 1;
          at += used, count++) {
         if (!find_extra(name, &operand, err)) return false;
-        if (a->tensors[operand])
+        if (is_named[operand])
             return tl_fail(err, TL_E_INPUT, "name it once", "'extras' has '%s' twice", name);
+        is_named[operand] = true;
         if (count < op->inputs.count) a->tensors[operand] = op->inputs.at[count];
     }
     return (count == op->inputs.count && op->in_place.count == 0) ||
