@@ -136,16 +136,10 @@ static bool summarise(tl_result *result, double *medians) {
     return true;
 }
 
-static bool has_only_flight_records(const tl_result *result) {
-    const tl_round *round = result->rounds;
-    return result->round_count == 1 && !round->hot_count && !round->cold_count &&
-           tl_json_member(round->metrics, TL_FLIGHT_METRIC "0") &&
-           !tl_json_member(round->metrics, TL_SUMMARY_SECONDS);
-}
-
 static bool add_result(tl_merger *merger, int64_t run_id, int64_t position, int64_t backend_id,
                        tl_result result, tl_error *err) {
-    if (result.status != TL_STATUS_OK && !has_only_flight_records(&result)) result.round_count = 0;
+    if (result.status != TL_STATUS_OK && !tl_result_has_only_flight_records(&result))
+        result.round_count = 0;
     double *medians = calloc(4 * result.round_count + 1, sizeof *medians);
     int64_t id = 0;
     sqlite3_bind_int64(merger->insert[TL_RESULTS], 2, position);

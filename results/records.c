@@ -215,9 +215,16 @@ static void free_rounds(tl_result *result) {
     result->round_count = 0;
 }
 
+bool tl_result_has_only_flight_records(const tl_result *result) {
+    const tl_round *round = result->rounds;
+    return result->round_count == 1 && !round->hot_count && !round->cold_count &&
+           tl_json_member(round->metrics, TL_FLIGHT_METRIC "0") &&
+           !tl_json_member(round->metrics, TL_SUMMARY_SECONDS);
+}
+
 void tl_result_drop_unearned_times(tl_result *result) {
     if (result->status == TL_STATUS_OK) return;
-    free_rounds(result);
+    if (!tl_result_has_only_flight_records(result)) free_rounds(result);
     result->seconds = result->cold_seconds = TL_NO_INTERVAL;
     result->limit_fraction = NAN;
 }

@@ -117,5 +117,6 @@ void tl_run_free(tl_run *run);          /* Of a loaded run. */
 /* With a rank after it, the metric that holds the rank's last collectives. A failed result keeps
  * the round that has these, without samples. */
 #define TL_FLIGHT_METRIC "flight_rank_"
+bool tl_result_has_only_flight_records(const tl_result *result);
 
 #endif

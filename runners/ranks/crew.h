@@ -19,7 +19,7 @@ typedef struct tl_crew_source {
 } tl_crew_source;
 
 bool tl_crew_is_library(const char *module);
-bool tl_crew_greet(const char *library, json_object *options, json_object *reply, tl_error *err);
+bool tl_crew_greet(const char *name, json_object *options, json_object *reply, tl_error *err);
 
 bool tl_crew_is_asked(const json_object *load_request);
 tl_crew *tl_crew_load(const tl_crew_source *source, const json_object *request, json_object *reply,

@@ -28,7 +28,6 @@ bool tl_hand_has_ended(tl_hand *hand);
 void tl_hands_end(tl_crew *crew, bool gently);
 
 /* launcher.c. The words that start a library's ranks, as a list of strings. NULL on failure. */
-json_object *tl_launcher_command(const char *library, json_object *options, int ranks,
-                                 tl_error *err);
+json_object *tl_launcher_command(const char *name, json_object *options, int ranks, tl_error *err);
 
 #endif
