@@ -54,11 +54,14 @@ def test_it_conforms_but_for_its_known_faults(trueline):
     results = trueline.results("verify", "conformance", "--backend", "torch", env=ENV, status=None)
     # Which low-rank matrices MKL fails on in single precision depends on the CPU.
     fragile = [{"input": i, "dtype": d} for i in ("mixed", "low-rank") for d in ("f32", "c64")]
-    for result in (r for r in results if r["workload"] != "collective"):
+    for result in results:
+        if result["workload"] in ("allocator", "collective"):
+            assert result["status"] == "skipped" and "PyTorch" in result["reason"], result
+            continue
         excused = any(each.items() <= result["params"].items() for each in fragile)
         allowed = ("ok", "wrong") if excused or result["known_wrong"] else ("ok",)
         assert result["status"] in allowed, result
     faults = [r for r in results if r["params"].get("input") == "nonfinite"]
     assert all(r["known_wrong"] for r in faults)
     assert any(r["status"] == "wrong" for r in faults)
-    assert len({r["known_wrong"] for r in results} - {""}) == 2, "a pattern matches no case"
+    assert len({r["known_wrong"] for r in results} - {""}) == 5, "a pattern matches no case"
