@@ -70,7 +70,8 @@ static int64_t sum_whole_blocks(const team_sum *job) {
 static void sum_tail(const team_sum *job, int64_t at) {
     char copies[TL_TEAM_MAX_RANKS][BLOCK], sums[BLOCK];
     const size_t left = (size_t)(job->bytes - at);
-    team_sum tail = {.to = {sums},
+    team_sum tail = {.from = {copies[0]},
+                     .to = {sums},
                      .sources = job->sources,
                      .targets = 1,
                      .dtype = job->dtype,
