@@ -19,6 +19,7 @@ cases:
   - workload: eigh
     matrix:
       include: [{n: 8, batch: 16384}, {n: 32, batch: 1024}, {n: 128, batch: 32}]
+  - {workload: attention, batch: 1, heads: 8, seq: 1024, dim: 64, mask: causal}
   # Bound by memory.
   - {workload: linear, m: 1, n: 8192, k: 4096, matrix: {weight: [f32, mxfp4]}}
   - {workload: optimizer, algorithm: adamw, tensors: 4, size: 2097152}
