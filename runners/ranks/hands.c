@@ -104,8 +104,21 @@ static void await_all(tl_crew *crew) {
         while (!tl_hand_has_ended(&crew->hands[i]) && tl_now() < deadline) usleep(500);
 }
 
+static bool has_lost_a_rank(const tl_crew *crew) {
+    const size_t bytes = TL_JOB_RANKS * sizeof(tl_flight_log);
+    tl_flight_log *logs = tl_link_map(crew->board, bytes);
+    if (!logs) return false;
+    bool has_lost = false;
+    for (int rank = 0; rank < crew->job.ranks; rank++)
+        has_lost |= tl_flight_has_died(crew->board, &logs[rank], rank);
+    munmap(logs, bytes);
+    return has_lost;
+}
+
+/* A launcher that has lost a rank is ending already. A signal then can crash Open MPI's before it
+ * has removed its segments. */
 void tl_hands_end(tl_crew *crew, bool gently) {
-    if (gently) await_all(crew);
+    if (gently || (crew->is_launched && has_lost_a_rank(crew))) await_all(crew);
     if (crew->is_launched && crew->hand_count && crew->hands[0].pid) {
         kill(crew->hands[0].pid, SIGTERM);
         await_all(crew);

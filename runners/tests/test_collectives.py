@@ -182,3 +182,15 @@ def test_a_launcher_that_fails_is_quoted(trueline):
     suite = trueline.suite([{"name": "mpi", "options": options}], [{"workload": "collective"}])
     (result,) = trueline.results("verify", suite, status=3)
     assert "exited with status 7" in result["reason"] and "no slots for 2" in result["reason"]
+
+
+def test_a_launcher_that_has_lost_a_rank_may_end_by_itself(trueline):
+    """A signal during its own abort crashes Open MPI's launcher, and its segments stay."""
+    chosen = backend(trueline, "mpi")
+    script = 'trap "echo signalled >> end" TERM; mpiexec "$@"; echo ended >> end'
+    chosen["options"] = {"launcher": ["sh", "-c", script, "sh"]}
+    suite = trueline.suite([chosen], [{"workload": "collective", "drill": "exit"}])
+    (result,) = trueline.results("verify", suite, status=3)
+    assert "rank 1 died" in result["reason"]
+    assert (trueline.folder / "end").read_text() == "ended\n"
+    wait_for(lambda: not leftovers(trueline, chosen))
