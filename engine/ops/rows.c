@@ -119,8 +119,7 @@ static bool describe(const tl_op *op, tl_tensor *outputs, size_t *count, tl_erro
     return check_affine(op, dims, err) && tl_tensor_init(outputs, dtype, x->rank, x->shape, err);
 }
 
-static void add_dims(tl_rows *rows, dim_set dims) {
-    const tl_tensor *x = rows->tensors[TL_ROW_X], *y = rows->tensors[TL_ROW_Y];
+static void add_dims(tl_rows *rows, const tl_tensor *x, const tl_tensor *y, dim_set dims) {
     for (int dim = 0; dim < x->rank; dim++) {
         tl_walk *walk = dims >> dim & 1 ? &rows->within : &rows->across;
         int64_t *strides = walk->strides[walk->rank];
@@ -144,7 +143,7 @@ void tl_rows_bind(const tl_op *op, tl_rows *rows) {
         rows->tensors[TL_ROW_BIAS + i] = op->outputs.at[i];
     dim_set dims = 0;
     row_dims(op, rows->job, &dims, &(tl_error){0});
-    add_dims(rows, dims);
+    add_dims(rows, op->inputs.at[0], op->outputs.at[0], dims);
     tl_walk_sort(&rows->across, TL_ROW_X);
     if (rows->job != TL_JOB_ARGMAX && rows->job != TL_JOB_ARGMIN)
         tl_walk_sort(&rows->within, TL_ROW_X);

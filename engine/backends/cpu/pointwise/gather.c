@@ -44,7 +44,7 @@ static bool gather_piece(const job *j, int64_t first, int64_t length) {
     static const uint64_t zeros[2];
     const int64_t count = j->has_runs ? 1 : length, run = j->has_runs ? length : 1;
     const int64_t y_stride = j->strides[TL_GATHER_WALK_Y], x_stride = j->strides[TL_GATHER_WALK_X];
-    int64_t offsets[TL_WALK_OPERANDS], sources[PIECE];
+    int64_t offsets[TL_WALK_OPERANDS] = {0}, sources[PIECE];
     bool stray[PIECE], in_range = true;
     tl_walk_offsets(&j->gather.walk, first, offsets);
     for (int64_t i = 0; i < count; i++) {

@@ -109,7 +109,8 @@ static void run_blocks(const job *j, int thread, int64_t first, int64_t end) {
     const int64_t across = j->blocks.shape[j->blocks.rank - 1],
                   down = j->blocks.shape[j->blocks.rank - 2];
     int64_t column = first ? first % across : 0, row = first ? first / across % down : 0;
-    int64_t row_start[TL_WALK_OPERANDS];
+    int64_t row_start[TL_WALK_OPERANDS] = {0};
+    block b = {0};
     tl_walk_offsets(&j->blocks, first - column, row_start);
     for (int64_t index = first; index < end; index++, column++) {
         if (column == across) {
@@ -117,7 +118,6 @@ static void run_blocks(const job *j, int thread, int64_t first, int64_t end) {
             row = row + 1 == down ? 0 : row + 1;
             tl_walk_offsets(&j->blocks, index, row_start);
         }
-        block b;
         b.rows = smaller(j->block_rows, j->rows - row * j->block_rows);
         b.columns = smaller(j->block_columns, j->columns - column * j->block_columns);
         for (int i = 0; i < j->count; i++)

@@ -52,7 +52,12 @@ static void on_f64(int code, void *to, const double *a, const double *b) {
     case TL_DO_MUL: map_f64(TL_DO_MUL, to, a, b); break;
     default: map_f64(code, tl_is_comparison(code) ? flags : to, a, b);
     }
-    if (tl_is_comparison(code)) EACH_ELEMENT((float *)to)[i] = (float)flags[i];
+    if (tl_is_comparison(code)) {
+        float *truths = to;
+        EACH_ELEMENT truths[i] = (float)(i32)tl_integer_apply(code, is_signed, a[i], second[i]);
+    } else {
+        EACH_ELEMENT((u64 *)to)[i] = tl_integer_apply(code, is_signed, a[i], second[i]);
+    }
 }
 
 TL_INLINE void map_integers(int code, bool is_signed, void *to, const u64 *a, const u64 *b) {
@@ -76,7 +81,7 @@ static void f32_of_i64(float *to, const i64 *from) {
     u64 high = 0;
 #pragma omp simd reduction(| : high)
     for (int i = 0; i < TL_TILE; i++) high |= (u64)from[i] + 0x80000000u;
-    if (high >> 32)
+    if (high >> 32) // NOLINT(bugprone-branch-clone): it cannot see into OpenMP loops.
         EACH_ELEMENT to[i] = (float)from[i];
     else
         EACH_ELEMENT to[i] = (float)(i32)from[i];
@@ -111,7 +116,7 @@ static void narrow(tl_dtype dtype, void *to, const void *from) {
 }
 
 static void fill(int kind, void *to, u64 bits) {
-    if (kind == TL_KIND_F32)
+    if (kind == TL_KIND_F32) // NOLINT(bugprone-branch-clone): it cannot see into OpenMP loops.
         EACH_ELEMENT((u32 *)to)[i] = (u32)bits;
     else
         EACH_ELEMENT((u64 *)to)[i] = bits;

@@ -41,7 +41,7 @@ TL_INLINE void write_run_as(int encoding, const product_job *job, result_run run
 }
 
 static void write_run(const product_job *job, result_run run, const real *sums, int64_t count) {
-    const int encoding = job->result.encoding;
+    const int encoding = TL_REAL_BITS == 64 ? ENCODING_REAL : job->result.encoding;
     _Alignas(TL_SIMD_BYTES) real decoded[FINISH_RUN];
     const real *addends = (const real *)run.addend;
     if (run.addend && (job->addend.encoding != ENCODING_REAL || run.addend_step != sizeof(real) ||
@@ -49,7 +49,7 @@ static void write_run(const product_job *job, result_run run, const real *sums, 
         read_run(job->addend.encoding, run.addend, run.addend_step, count, decoded);
         addends = decoded;
     }
-    if (TL_REAL_BITS == 64 || encoding == ENCODING_REAL)
+    if (encoding == ENCODING_REAL)
         write_run_as(ENCODING_REAL, job, run, sums, addends, count);
     else if (encoding == ENCODING_BF16)
         write_run_as(ENCODING_BF16, job, run, sums, addends, count);

@@ -60,7 +60,7 @@ TL_INLINE int halves_format(int encoding) {
     const int format = encoding == ENCODING_E4M3   ? TL_MXFP8_E4M3
                        : encoding == ENCODING_E5M2 ? TL_MXFP8_E5M2
                                                    : encoding - ENCODING_MX;
-    return HAS_HALVES && format > TL_MXFP4 && format < TL_MXINT8 ? format : -1;
+    return format > TL_MXFP4 && format < TL_MXINT8 && HAS_HALVES ? format : -1;
 }
 
 #endif

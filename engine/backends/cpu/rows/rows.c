@@ -80,7 +80,7 @@ static void join_parts(const job *j) {
         double total = parts[0];
         for (int64_t i = 1; i < j->pieces; i++)
             total = row_join(j->problem.rows.job, total, parts[i]);
-        row r;
+        row r = {0};
         seek(&r, j, index);
         row_put_total(&r, total);
     }
