@@ -52,19 +52,18 @@ static void on_f64(int code, void *to, const double *a, const double *b) {
     case TL_DO_MUL: map_f64(TL_DO_MUL, to, a, b); break;
     default: map_f64(code, tl_is_comparison(code) ? flags : to, a, b);
     }
-    if (tl_is_comparison(code)) {
-        float *truths = to;
-        EACH_ELEMENT truths[i] = (float)(i32)tl_integer_apply(code, is_signed, a[i], second[i]);
-    } else {
-        EACH_ELEMENT((u64 *)to)[i] = tl_integer_apply(code, is_signed, a[i], second[i]);
-    }
+    if (tl_is_comparison(code)) EACH_ELEMENT((float *)to)[i] = (float)flags[i];
 }
 
 TL_INLINE void map_integers(int code, bool is_signed, void *to, const u64 *a, const u64 *b) {
     const u64 *second = code >= TL_DO_ADD ? b : a;
-    if (tl_is_comparison(code)) EACH_ELEMENT((float *)to)
-    [i] = (float)(i32)tl_integer_apply(code, is_signed, a[i], second[i]);
-    else EACH_ELEMENT((u64 *)to)[i] = tl_integer_apply(code, is_signed, a[i], second[i]);
+    if (tl_is_comparison(code)) {
+        float *truths = to;
+        EACH_ELEMENT truths[i] = (float)(i32)tl_integer_apply(code, is_signed, a[i], second[i]);
+    } else {
+        u64 *results = to;
+        EACH_ELEMENT results[i] = tl_integer_apply(code, is_signed, a[i], second[i]);
+    }
 }
 
 static void on_integers(int code, bool is_signed, void *to, const u64 *a, const u64 *b) {
