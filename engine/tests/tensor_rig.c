@@ -163,8 +163,9 @@ double expect_like_reference(const device_rig *rig, const char *name, const char
     char what[600], first[128] = "nothing";
     if (inputs) tl_tensor_format(inputs[0], first, sizeof first);
     snprintf(what, sizeof what, "%s %.120s of %s on %s", name, attrs, first, rig->name);
+    cr_assert_eq(got.count, wanted.count, "%s", what);
     double worst = 0;
-    for (size_t i = 0; i < got.count; i++)
+    for (size_t i = 0; i < got.count && i < wanted.count; i++)
         worst = fmax(worst, expect_close(got.at[i], wanted.at[i], ulps, floor, what));
     return worst;
 }

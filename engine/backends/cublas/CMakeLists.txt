@@ -15,7 +15,7 @@ set_target_properties(cublas-kernels PROPERTIES C_VISIBILITY_PRESET hidden)
 
 set(TL_BACKEND_GROUP vendor-backends)
 tl_add_backend(cublas module.c)
-target_link_libraries(backend-cublas PRIVATE cublas-kernels)
+target_link_libraries(backend-cublas PRIVATE cublas-kernels gpu-cuda-layer-images)
 
 # It is also one of the cuda back end's candidates for linear.
 target_link_libraries(backend-cuda PRIVATE cublas-kernels)

@@ -26,7 +26,6 @@ target_compile_definitions(gpu-cuda-driver PRIVATE
   TL_CUDA_OLDEST_ARCHITECTURE=${TL_CUDA_OLDEST_ARCHITECTURE})
 target_link_libraries(gpu-cuda-driver PUBLIC gpu-vendor)
 set_target_properties(gpu-cuda-driver PROPERTIES C_VISIBILITY_PRESET hidden)
-tl_gpu_embed_sets(gpu-cuda-driver cuda fatbin ptx)
 
 find_path(TRUELINE_NVML_INCLUDE nvml.h HINTS ${TRUELINE_CUDA_INCLUDE} ${TL_GPU_TOOLS}
   PATH_SUFFIXES ${include_folders})
@@ -38,3 +37,10 @@ endif()
 
 tl_add_backend(cuda module.c)
 target_link_libraries(backend-cuda PRIVATE gpu-cuda-driver)
+tl_gpu_embed_sets(backend-cuda cuda fatbin ptx)
+
+# Back ends for NVIDIA's libraries need only the launch layer's own kernels, and staging.
+list(FILTER TL_GPU_PROGRAMS INCLUDE REGEX "^(timing|cond_flags|conditionals|eigh_staging_.*)$")
+add_library(gpu-cuda-layer-images OBJECT)
+set_target_properties(gpu-cuda-layer-images PROPERTIES C_VISIBILITY_PRESET hidden)
+tl_gpu_embed_sets(gpu-cuda-layer-images cuda fatbin ptx)
