@@ -51,7 +51,7 @@ bool tl_trial_begin(tl_worker *worker, tl_subject *subject, bool timed, tl_trial
     const tl_case_settings *settings = &subject->spec->settings;
     tl_shared_case *shared = &trial->shared;
     json_object *earlier;
-    *shared = (tl_shared_case){.worker = worker};
+    *shared = (tl_shared_case){.worker = worker, .c = subject->prepared};
     const bool loaded = tl_stages_begin(subject, timed, &earlier, &trial->why) &&
                         tl_shared_case_load(shared, worker, subject->prepared, settings->threads,
                                             settings->timeout, &trial->why);
