@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Measures `trueline history` beside Apache Otava (pip install apache-otava), and on large stores.
 
-Our times are those of the whole command, and Otava's of its function alone.
+Our time is that of the whole command. Otava's is that of its function, without and with the time
+that Python takes to start and import it.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ import shutil
 import sqlite3
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -87,7 +89,10 @@ def contest(
     answers = [ours(series, folder), otava(series)]
     scores = [[f1(labels[name], found[name]) for name in series] for found, _ in answers]
     own, other = map(statistics.mean, scores)
-    print(f"{title}: F1 {own:.3f}, Otava {other:.3f}; {answers[1][1] / answers[0][1]:.0f}x as fast")
+    start_up = timed(sys.executable, "-c", "import otava.analysis")[0]
+    alone, whole = ((answers[1][1] + extra) / answers[0][1] for extra in (0, start_up))
+    print(f"{title}: F1 {own:.3f}, Otava {other:.3f}")
+    print(f"  {alone:.0f}x as fast as its function, {whole:.0f}x with its start-up")
     if len(series) < 10:
         for name, own, other in zip(series, *scores):
             print(f"  {name}: {own:.3f}, Otava {other:.3f}")
