@@ -37,8 +37,7 @@ void tl_draft_add_bytes(tl_draft *text, const char *bytes, size_t count) {
     text->length += count;
 }
 
-/* The length of the character at `at`, or 0 if it is not valid UTF-8. */
-static int character_length(const unsigned char *at) {
+int tl_utf8_length(const unsigned char *at) {
     if (at[0] < 0x80) return 1;
     const int length = at[0] < 0xC2   ? 0
                        : at[0] < 0xE0 ? 2
@@ -57,7 +56,7 @@ void tl_draft_add_quoted(tl_draft *text, const char *string) {
     if (!to) return;
     *to++ = '"';
     for (const unsigned char *at = (const unsigned char *)string; *at;) {
-        const int length = character_length(at);
+        const int length = tl_utf8_length(at);
         text->not_utf8 |= !length;
         if (*at == '"' || *at == '\\') *to++ = '\\';
         to = *at < ' ' ? to + sprintf(to, "\\u%04x", *at) : mempcpy(to, at, (size_t)length);

@@ -21,4 +21,7 @@ void tl_draft_add_map(tl_draft *text, const tl_map *map);                     /*
 bool tl_draft_check(const tl_draft *text, tl_error *err);
 void tl_draft_clear(tl_draft *text);
 
+/* The length of the character at `at`, or 0 if it is not valid UTF-8. */
+int tl_utf8_length(const unsigned char *at);
+
 #endif

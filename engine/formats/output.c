@@ -48,11 +48,7 @@ bool tl_output_open(tl_output *output, const char *path, tl_error *err) {
 
 tl_part *tl_output_add(tl_output *output, const char *member, int64_t size, tl_error *err) {
     const size_t length = member ? strlen(member) : 0;
-    if (length > UINT16_MAX) {
-        tl_error_set(err, TL_E_INPUT, "shorten it",
-                     "the name '%.100s...' is too long for a zip archive", member);
-        return NULL;
-    }
+    if (member && !tl_zip_check_name(member, err)) return NULL;
     if (size > INT64_MAX / 2 - output->end) {
         tl_error_set(err, TL_E_INPUT, "use a smaller input", "its size would not fit in 62 bits");
         return NULL;

@@ -41,6 +41,9 @@ bool tl_output_extend(tl_output *output, const void *data, size_t bytes, tl_erro
 /* Fails if the disk has no room for the parts so far. */
 bool tl_output_check_room(const tl_output *output, tl_error *err);
 
+/* Fails unless a member of this name would be read back under it. */
+bool tl_zip_check_name(const char *member, tl_error *err);
+
 /* Where the bytes of a member start, given its header's place, name and size. */
 int64_t tl_zip_data_start(const tl_part *part);
 bool tl_zip_write_records(tl_output *output, tl_error *err); /* Headers and directory. */

@@ -4,9 +4,18 @@
 
 #include "storage.h"
 
+#include <string.h>
+
+enum { TL_ZIP_LOCAL_HEADER = 30 /* Bytes before a member's name. */ };
+
 typedef struct tl_zip tl_zip;
 
-/* The descriptor stays the caller's. Folders, and what macOS adds, are left out of the members. */
+/* Folders, and what macOS adds, are left out of the members. */
+static inline bool tl_zip_is_packaging(const char *name) {
+    return !name[0] || name[strlen(name) - 1] == '/' || strncmp(name, "__MACOSX/", 9) == 0;
+}
+
+/* The descriptor stays the caller's. */
 bool tl_zip_open(int descriptor, int64_t size, tl_zip **zip, tl_error *err);
 void tl_zip_close(tl_zip *zip);
 

@@ -28,7 +28,7 @@ typedef struct member {
     zip_uint64_t index;
     bool is_stored, is_verified;
     uint32_t crc, crc_so_far;
-    int64_t start;      /* Of a stored member's bytes in the file; 0 until needed. */
+    int64_t start;      /* Of its bytes in the file. */
     int64_t passed;     /* Bytes from its start that were summed, or inflated. */
     zip_file_t *stream; /* While it is being inflated. */
     int spill;          /* A nameless file that holds it inflated, or -1. */
@@ -119,14 +119,41 @@ static bool read_inflated(member *m, int64_t offset, int64_t bytes, void *to, tl
 /* libzip has no call for where a member starts, but shows it by reading the first byte. */
 static bool locate(member *m, tl_error *err) {
     char first;
-    const bool ok = pull(m, &first, 1, err);
-    if (ok) m->start = m->zip->last_read;
-    close_stream(m);
+    zip_file_t *raw = zip_fopen_index(m->zip->archive, m->index, ZIP_FL_COMPRESSED);
+    if (!raw) return tl_fail_damaged(err, "cannot open it (%s)", zip_strerror(m->zip->archive));
+    const bool ok = zip_fread(raw, &first, 1) == 1 ||
+                    tl_fail_damaged(err, "it is shorter than the archive says");
+    m->start = m->zip->last_read;
+    zip_fclose(raw);
     return ok;
 }
 
+/* Whether these bytes are exactly one member's header, with this name as its own or, as for a name
+ * in an old code page, in an extra field. */
+static bool is_header_of(const char *name, const uint8_t *header, size_t bytes) {
+    const size_t length = strlen(name), own = header[26] + 256u * header[27],
+                 extra = header[28] + 256u * header[29];
+    return memcmp(header, "PK\3\4", 4) == 0 && TL_ZIP_LOCAL_HEADER + own + extra == bytes &&
+           ((own == length && memcmp(header + TL_ZIP_LOCAL_HEADER, name, length) == 0) ||
+            (extra > length && memmem(header + bytes - extra, extra, name, length)));
+}
+
+/* No checksum covers a name, but the header before the member's bytes repeats it. */
+static bool check_name(member *m, tl_error *err) {
+    static const int64_t reaches[] = {512, TL_ZIP_LOCAL_HEADER + 2 * UINT16_MAX};
+    const char *name = zip_get_name(m->zip->archive, m->index, ZIP_FL_ENC_RAW);
+    for (size_t i = 0; name && i < TL_COUNT(reaches); i++) {
+        const int64_t held = least(m->start, reaches[i]);
+        if (!tl_read_at(m->zip->descriptor, m->start - held, held, m->zip->piece, err))
+            return false;
+        for (int64_t bytes = TL_ZIP_LOCAL_HEADER; bytes <= held; bytes++)
+            if (is_header_of(name, (const uint8_t *)m->zip->piece + held - bytes, (size_t)bytes))
+                return true;
+    }
+    return tl_fail_damaged(err, "it is damaged (its header and the archive's directory disagree)");
+}
+
 static bool read_stored(member *m, int64_t offset, int64_t bytes, char *to, tl_error *err) {
-    if (bytes > 0 && !m->start && !locate(m, err)) return false;
     for (int64_t count; bytes > 0; offset += count, to += count, bytes -= count) {
         count = least(bytes, PIECE);
         if (!tl_read_at(m->zip->descriptor, m->start + offset, count, to, err)) return false;
@@ -204,11 +231,7 @@ static bool add_member(tl_zip *zip, const zip_stat_t *entry, tl_error *err) {
                   entry->comp_method == ZIP_CM_STORE,
                   .crc = entry->crc,
                   .spill = -1};
-    return true;
-}
-
-static bool is_packaging(const char *name) {
-    return !name[0] || name[strlen(name) - 1] == '/' || strncmp(name, "__MACOSX/", 9) == 0;
+    return entry->comp_size == 0 || (locate(m, err) && check_name(m, err));
 }
 
 static bool list_members(tl_zip *zip, tl_error *err) {
@@ -217,7 +240,7 @@ static bool list_members(tl_zip *zip, tl_error *err) {
         zip_stat_t entry;
         if (zip_stat_index(zip->archive, (zip_uint64_t)i, 0, &entry) != 0)
             return tl_fail_damaged(err, "the archive is damaged (%s)", zip_strerror(zip->archive));
-        if (!is_packaging(entry.name) &&
+        if (!tl_zip_is_packaging(entry.name) &&
             !(check_sizes(&entry, &room, err) && add_member(zip, &entry, err)))
             return tl_fail_within(err, "%.200s", entry.name);
     }

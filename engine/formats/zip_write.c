@@ -1,13 +1,14 @@
 /* The records around a zip archive's stored members. libzip is not used here, because it writes one
  * member at a time and cannot align them. The date is fixed, so equal tensors give equal files. */
+#include "draft.h"
 #include "output.h"
+#include "zip_archive.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    LOCAL_HEADER = 30,
     FIELD_HEADER = 4,
     LOCAL_ZIP64_FIELD = FIELD_HEADER + 16,
     CENTRAL_ZIP64_FIELD = FIELD_HEADER + 24,
@@ -19,12 +20,30 @@ enum {
     JANUARY_1_1980 = 1 << 5 | 1
 };
 
+/* libzip refuses a whole archive over one name with a control character other than these. */
+static const char *name_fault(const char *member) {
+    if (strlen(member) > UINT16_MAX) return "is too long";
+    if (tl_zip_is_packaging(member)) return "would be taken for a folder or for macOS's own data";
+    for (const unsigned char *at = (const unsigned char *)member; *at; at += tl_utf8_length(at)) {
+        if (!tl_utf8_length(at)) return "is not valid UTF-8";
+        if (*at < ' ' && !strchr("\t\n\r", *at)) return "has a control character";
+    }
+    return NULL;
+}
+
+bool tl_zip_check_name(const char *member, tl_error *err) {
+    const char *fault = name_fault(member);
+    return !fault ||
+           tl_fail(err, TL_E_INPUT, "rename it, or write a .safetensors file",
+                   "a zip archive cannot hold the name '%.100s', which %s", member, fault);
+}
+
 static bool needs_zip64(const tl_part *part) {
     return part->size >= UINT32_MAX || part->header >= UINT32_MAX;
 }
 
 static int64_t unpadded_start(const tl_part *part) {
-    return part->header + LOCAL_HEADER + (int64_t)strlen(part->member) +
+    return part->header + TL_ZIP_LOCAL_HEADER + (int64_t)strlen(part->member) +
            (needs_zip64(part) ? LOCAL_ZIP64_FIELD : 0) + FIELD_HEADER;
 }
 
@@ -62,7 +81,8 @@ static void put_local_header(FILE *out, const tl_part *part) {
     const int64_t padding = part->start - unpadded_start(part);
     fputs("PK\3\4", out);
     put_description(out, part,
-                    part->start - part->header - LOCAL_HEADER - (int64_t)strlen(part->member));
+                    part->start - part->header - TL_ZIP_LOCAL_HEADER -
+                        (int64_t)strlen(part->member));
     fputs(part->member, out);
     if (needs_zip64(part)) put_zip64_field(out, part, LOCAL_ZIP64_FIELD);
     fputs("FB", out); /* PyTorch's field for padding. */

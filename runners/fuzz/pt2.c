@@ -24,7 +24,10 @@ static void zip_fields(const char *at, const char *end, const char *path) {
         const char *field = at;
         snprintf(name, sizeof name, "m/%.*s", (int)take_field(&at, end), field);
         field = at;
-        fuzz_require(tl_output_add_bytes(&output, name, field, take_field(&at, end), &err), &err);
+        const size_t bytes = take_field(&at, end);
+        fuzz_require(!tl_zip_check_name(name, &err) ||
+                         tl_output_add_bytes(&output, name, field, bytes, &err),
+                     &err);
     }
     fuzz_require(tl_output_commit(&output, &err), &err);
     tl_output_close(&output);

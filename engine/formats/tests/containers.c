@@ -5,6 +5,7 @@
 #include "engine/formats/pt2_mx.h"
 #include "scratch.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <trueline/mx.h>
@@ -77,6 +78,77 @@ Test(containers, every_truncation_is_refused) {
         }
     }
     tl_tensor_list_free(list);
+}
+
+static bool is_same_list(const tl_tensor_list *a, const tl_tensor_list *b) {
+    bool same = tl_tensor_list_count(a) == tl_tensor_list_count(b);
+    for (size_t i = 0; same && i < tl_tensor_list_count(a); i++) {
+        const tl_tensor *x = tl_tensor_list_at(a, i), *y = tl_tensor_list_at(b, i);
+        same = strcmp(tl_tensor_list_name(a, i), tl_tensor_list_name(b, i)) == 0 &&
+               x->dtype == y->dtype && tl_tensor_same_shape(x, y) &&
+               memcmp(x->data, y->data, (size_t)tl_tensor_span(x)) == 0;
+    }
+    return same;
+}
+
+static tl_tensor_list *pair_list(const char *name) {
+    tl_tensor_list *list = tl_tensor_list_new();
+    tl_tensor layout;
+    cr_assert(tl_tensor_init(&layout, TL_F32, 1, (int64_t[]){3}, &err));
+    add_filled(list, name, &layout);
+    add_filled(list, "last", &layout);
+    return list;
+}
+
+static const char *const archives[] = {"t.npz", "t.pt2"};
+
+Test(containers, a_flipped_bit_in_an_archive_is_refused_or_changes_nothing) {
+    static char bytes[1 << 14];
+    tl_tensor_list *list = pair_list("first"), *back;
+    for (size_t p = 0; p < TL_COUNT(archives); p++) {
+        cr_assert(tl_tensor_file_write(archives[p], list, &err));
+        const size_t size = get_bytes(archives[p], bytes, sizeof bytes);
+        const char *from = p == 0 ? bytes : memmem(bytes, size, "PK\1\2", 4);
+        const int file = open(archives[p], O_WRONLY);
+        for (off_t at = from - bytes; at < (off_t)size; at++) {
+            for (int bit = 0; bit < 8; bit++) {
+                cr_assert(pwrite(file, &(char){(char)(bytes[at] ^ 1 << bit)}, 1, at) == 1);
+                if (!tl_tensor_file_read(archives[p], &back, &err)) continue;
+                cr_assert(is_same_list(list, back), "%s at %ld.%d", archives[p], (long)at, bit);
+                tl_tensor_list_free(back);
+            }
+            cr_assert(pwrite(file, bytes + at, 1, at) == 1);
+        }
+        close(file);
+    }
+    tl_tensor_list_free(list);
+}
+
+Test(containers, a_name_comes_back_or_is_refused_before_anything_is_written) {
+    static const struct {
+        const char *name;
+        bool fits[3];
+    } trials[] = {{"h\xc3\xa9\t\n/..\\\"\x7f", {true, true, true}},
+                  {"a/", {true, true, true}},
+                  {"a\x01\x15", {false, true, true}},
+                  {"__MACOSX/a", {false, true, true}},
+                  {"a\xe9", {false, false, false}},
+                  {"\xed\xa0\x80", {false, false, false}}};
+    static const char *const files[] = {"t.npz", "t.pt2", "t.safetensors"};
+    for (size_t i = 0; i < TL_COUNT(trials); i++) {
+        tl_tensor_list *list = pair_list(trials[i].name), *back = NULL;
+        for (size_t p = 0; p < TL_COUNT(files); p++) {
+            unlink(files[p]);
+            const bool written = tl_tensor_file_write(files[p], list, &err);
+            cr_assert(written == trials[i].fits[p], "name %zu in %s", i, files[p]);
+            cr_assert(written
+                          ? tl_tensor_file_read(files[p], &back, &err) && is_same_list(list, back)
+                          : err.code == TL_E_INPUT && access(files[p], F_OK) != 0,
+                      "name %zu in %s: %s", i, files[p], err.cause);
+            if (written) tl_tensor_list_free(back);
+        }
+        tl_tensor_list_free(list);
+    }
 }
 
 static size_t count_mx_weights(tl_pt2_model *model, tl_pt2_mx_weight *first) {
