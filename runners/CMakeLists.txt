@@ -5,7 +5,7 @@ pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 add_executable(command
-  cli/apply.c cli/devices.c cli/export.c cli/list.c cli/main.c cli/options.c cli/report.c cli/run.c
+  cli/apply.c cli/apply_unused.c cli/devices.c cli/export.c cli/list.c cli/main.c cli/options.c cli/report.c cli/run.c
   cli/generate.c cli/generate_completion.c cli/generate_manual.c cli/generate_schema.c
   cli/collect.c process/answer.c slurm/batch.c slurm/gather.c slurm/queue.c slurm/script.c slurm/submit.c
   cli/suites.c cli/verdict.c

@@ -3,6 +3,7 @@
 #include "runners/cli/apply_attention.h"
 #include "runners/cli/apply_optimizer.h"
 #include "runners/cli/apply_program.h"
+#include "runners/cli/apply_unused.h"
 #include "runners/cli/commands.h"
 #include "runners/cli/suites.h"
 #include "runners/measure/execute.h"
@@ -19,6 +20,7 @@ typedef struct application {
     tl_suites suites;
     const tl_suite_backend *backend;
     const tl_op_def *def;
+    bool is_built_in; /* The operation, whichever back end runs it. */
     tl_attrs *attrs;
     tl_case *c;
     tl_tensor *inputs[MOST_OPERANDS], *outputs[MOST_OPERANDS];
@@ -50,7 +52,8 @@ static bool find_operation(application *a, tl_error *err) {
     if (tl_apply_is_program(name)) return (a->def = &tl_apply_program_def);
     /* Only a plug-in's own definition can describe the outputs of its new operation. */
     const tl_backend *plugin;
-    if (!tl_op_def_find(name, err) && a->backend->kind == TL_SUITE_PLUGIN &&
+    a->is_built_in = tl_op_def_find(name, err);
+    if (!a->is_built_in && a->backend->kind == TL_SUITE_PLUGIN &&
         !tl_backend_load(a->backend->module, &plugin, err))
         return false;
     return (a->def = tl_op_def_find(name, err));
@@ -92,21 +95,29 @@ static bool take_input(application *a, const tl_tensor_list *file, const char *n
            tl_tensor_copy_host(a->inputs[index], stored, err);
 }
 
-static bool is_attention(const application *a) {
-    return strcmp(a->def->name, "attention") == 0 && a->backend->kind != TL_SUITE_PLUGIN;
-}
+static bool is_attention(const application *a) { return strcmp(a->def->name, "attention") == 0; }
 
 /* A built-in operation's last inputs may be optional; its definition says if one is missed. */
 static void drop_absent_inputs(application *a, const tl_tensor_list *file) {
-    while (a->backend->kind != TL_SUITE_PLUGIN && a->op.inputs.count > 1 &&
+    while (a->is_built_in && a->op.inputs.count > 1 &&
            !tl_tensor_list_find(file, a->def->inputs[a->op.inputs.count - 1]))
         a->op.inputs.count--;
 }
 
 /* A linear without an MX format has no scales, though a bias may follow them. */
-static bool is_unused(const application *a, const tl_tensor_list *file, const char *name) {
-    return strcmp(name, "scales") == 0 && !tl_tensor_list_find(file, name) &&
+static bool is_unused(const application *a, const char *name) {
+    return a->is_built_in && strcmp(name, "scales") == 0 &&
            strcmp(tl_attrs_text(a->attrs, "format"), "none") == 0;
+}
+
+/* An operation with one input has nothing optional that a stray tensor could stand for. */
+static bool check_strays(const application *a, const tl_tensor_list *file, tl_error *err) {
+    const bool strict = a->is_built_in && count_names(a->def->inputs) > 1;
+    const bool ok = is_unused(a, "scales") && tl_tensor_list_find(file, "scales")
+                        ? tl_fail(err, TL_E_INPUT, "name the MX format, as in format=mxfp4",
+                                  "the tensor 'scales' would be ignored")
+                        : tl_unused_check(a->def, file, a->c, strict, err);
+    return ok || tl_fail_within(err, "%s on %s", a->def->name, a->options->in);
 }
 
 static bool read_inputs(application *a, tl_error *err) {
@@ -126,8 +137,9 @@ static bool read_inputs(application *a, tl_error *err) {
         a->op.inputs.count = count_names(names = present);
     size_t count = 0;
     for (size_t i = 0; ok && i < a->op.inputs.count; i++)
-        if (!is_unused(a, file, names[i])) ok = take_input(a, file, names[i], count++, err);
+        if (!is_unused(a, names[i])) ok = take_input(a, file, names[i], count++, err);
     a->op.inputs.count = count;
+    ok = ok && check_strays(a, file, err);
     tl_tensor_list_free(file);
     return ok;
 }
@@ -244,7 +256,9 @@ const tl_command tl_command_apply = {
     .options = "in out backend suite set threads json",
     .most_operands = SIZE_MAX,
     .details =
-        "The default back end is cpu. The answer is written as it comes, and is not judged.\n\n"
+        "The default back end is cpu. The answer is written as it comes, and is not judged.\n"
+        "A tensor that is not used gets a warning, or is refused if its name shows that it was\n"
+        "meant to count.\n\n"
         "eigh (uplo=L|U, vectors=true|false) reads a[..., n, n], or a file's only tensor, and\n"
         "writes w, v and info. A matrix that fails gets NaN and a non-zero info; the file is\n"
         "still written, and the exit status is 1.\n\n"

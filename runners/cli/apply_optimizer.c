@@ -1,5 +1,6 @@
 #include "runners/cli/apply_optimizer.h"
 #include "engine/backends/reference/element.h"
+#include "runners/cli/apply_unused.h"
 #include "runners/measure/progress.h"
 #include "runners/workloads/optimizer_operands.h"
 #include <stdlib.h>
@@ -96,20 +97,14 @@ static bool take_scalars(tl_case *c, const tl_tensor_list *file, bool all_f64, t
 
 static bool check_leftovers(const tl_case *c, const tl_named_step *s, const tl_tensor_list *file,
                             tl_error *err) {
-    const char *first = NULL;
-    size_t unused = 0;
     for (size_t i = 0; i < tl_tensor_list_count(file); i++) {
         const char *name = tl_tensor_list_name(file, i);
         if (tl_case_find(c, name)) continue;
         for (size_t role = 0; role < s->role_count; role++)
             if (tl_label_in(name, s->roles[role].name))
                 return tl_fail(err, TL_E_INPUT, NAMING, "'%s' belongs to no parameter", name);
-        if (unused++ == 0) first = name;
     }
-    if (unused)
-        tl_progress_say(&(tl_progress){0}, "note: %s does not use '%s'%s", s->op.name, first,
-                        unused > 1 ? ", among others" : "");
-    return true;
+    return tl_unused_check(tl_op_def_find(s->op.name, err), file, c, true, err);
 }
 
 static bool load(tl_case *c, tl_named_step *s, const tl_tensor_list *file, const char **labels,

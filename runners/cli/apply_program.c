@@ -1,4 +1,6 @@
 #include "runners/cli/apply_program.h"
+#include "engine/formats/catalog.h"
+#include "runners/cli/apply_unused.h"
 #include "runners/measure/machine.h"
 #include "runners/measure/progress.h"
 #include "runners/workloads/program_case.h"
@@ -50,6 +52,20 @@ static bool take_layouts(tl_program_call *call, const char *file, tl_error *err)
                    "the input '%s' is missing", tl_model_input_name(call->model, 0));
 }
 
+static bool warn_of_unused(const tl_case *c, const char *file, tl_error *err) {
+    tl_unused unused = {.reader = "the program"};
+    tl_catalog catalog;
+    const bool ok = tl_catalog_open(&catalog, file, true, err);
+    for (size_t i = 0; ok && i < catalog.set.entries.count; i++) {
+        const char *name = tl_map_key(&catalog.set.entries, i);
+        if (*name ? !tl_case_find(c, name) : !tl_tensor_list_count(c->inputs))
+            tl_unused_add(&unused, *name ? name : file);
+    }
+    tl_unused_warn(&unused);
+    tl_catalog_close(&catalog);
+    return ok || tl_fail_within(err, "%s", file);
+}
+
 static bool list_results(const tl_program_call *call, const tl_case *c, tl_tensor_list **results,
                          tl_error *err) {
     if (!(*results = tl_tensor_list_new())) return tl_fail_memory(err);
@@ -71,6 +87,7 @@ bool tl_apply_program_load(tl_case *c, const tl_options *options, const tl_suite
                     tl_tensor_file_check_name(options->out, call.output_count, err) &&
                     tl_program_call_add(&call, c, tl_attrs_text(c->params, "mode"),
                                         tl_attrs_text(c->params, "stance"), options->in, err) &&
+                    (!options->in || warn_of_unused(c, options->in, err)) &&
                     list_results(&call, c, results, err);
     tl_program_call_clear(&call);
     return ok;

@@ -39,6 +39,9 @@ extern const tl_command tl_command_import;
 /* Prints the error, and returns the exit status that it calls for. */
 int tl_complain(const tl_error *err);
 
+/* `status`, unless `err` holds an error, which is printed and has a lower status. */
+int tl_complain_also(int status, const tl_error *err);
+
 /* Prints to standard output with control characters replaced, and ends the line. */
 void tl_print_line(const char *format, ...) TL_PRINTF(1, 2);
 

@@ -31,7 +31,9 @@ static int gate(const tl_options *options) {
                     tl_store_open(options->db, TL_STORE_WRITE, &store, &err) &&
                     load_sides(&base, &head, options, &err) &&
                     tl_gate_run(&base, &head, options, budget, store, &comparison, &err);
-    const int status = ok ? tl_verdict_show(comparison, options) : tl_complain(&err);
+    const int status =
+        ok ? tl_complain_also(tl_verdict_show(comparison, options), &head.lineup.absence)
+           : tl_complain(&err);
     tl_comparison_free(comparison);
     tl_store_close(store);
     tl_side_clear(&base);

@@ -35,6 +35,11 @@ int tl_complain(const tl_error *err) {
     return is_usage ? TL_EXIT_USAGE : TL_EXIT_UNMEASURED;
 }
 
+int tl_complain_also(int status, const tl_error *err) {
+    const int other = err->code ? tl_complain(err) : status;
+    return status == TL_EXIT_GOOD || other < status ? other : status;
+}
+
 void tl_print_line(const char *format, ...) {
     char line[8192];
     va_list args;

@@ -32,7 +32,7 @@ static int run_and_show(tl_lineup *lineup, tl_store *store, const tl_options *op
     const bool stored = tl_run_rounds(lineup, timed, store, run_id, &err) &&
                         (tl_interrupted() || tl_store_finish_run(store, run_id, &err));
     const int status = show_run(store, run_id, options);
-    if (stored && !tl_interrupted()) return status;
+    if (stored && !tl_interrupted()) return tl_complain_also(status, &lineup->absence);
     if (!stored) tl_complain(&err);
     fflush(stdout);
     fprintf(stderr, "trueline: run %lld stopped early; its finished cases are stored\n",

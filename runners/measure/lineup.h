@@ -38,6 +38,7 @@ typedef struct tl_lineup {
     size_t case_count;
     tl_entrant *pairs; /* Case by case. A pair's index is its place in the run. */
     size_t pair_count;
+    tl_error absence; /* Of a required back end that has no case whose failure would show it. */
 } tl_lineup;
 
 bool tl_lineup_make(tl_suite *const *suites, size_t count, const tl_selection *selection,

@@ -11,7 +11,15 @@ static double longest_timeout(const tl_lineup *lineup) {
     return longest;
 }
 
-void tl_seat_introduce(tl_seat *s, const tl_lineup *lineup, size_t index) {
+static void note_absence(const tl_seat *s, tl_lineup *lineup, size_t index) {
+    for (size_t i = 0; i < lineup->pair_count; i++)
+        if (lineup->pairs[i].contender == index) return;
+    tl_error_set(&lineup->absence, TL_E_ABSENT, "no chosen case needs it, so leave it out",
+                 "the back end %s is absent: %s", lineup->contenders[index].spec->name,
+                 s->why_out.cause);
+}
+
+void tl_seat_introduce(tl_seat *s, tl_lineup *lineup, size_t index) {
     const tl_contender *contender = &lineup->contenders[index];
     if (contender->spec == &tl_no_backend) return;
     s->worker = tl_worker_start(contender->spec, longest_timeout(lineup), &s->why_out);
@@ -26,6 +34,7 @@ void tl_seat_introduce(tl_seat *s, const tl_lineup *lineup, size_t index) {
         tl_error_set(&s->why_out, TL_E_ABSENT, "name it with --backend to run it all the same",
                      "its device is not a real GPU");
     }
+    if (s->out && contender->required) note_absence(s, lineup, index);
 }
 
 bool tl_seat_store(const tl_seat *s, const tl_contender *contender, tl_store *store, int64_t run_id,

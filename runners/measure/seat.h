@@ -21,7 +21,7 @@ typedef struct tl_pantry {
 } tl_pantry;
 
 /* Starts a contender's first worker, to learn whether it is there and what it runs on. */
-void tl_seat_introduce(tl_seat *seat, const tl_lineup *lineup, size_t index);
+void tl_seat_introduce(tl_seat *seat, tl_lineup *lineup, size_t index);
 bool tl_seat_store(const tl_seat *seat, const tl_contender *contender, tl_store *store,
                    int64_t run_id, tl_error *err);
 

@@ -84,6 +84,15 @@ def test_programs_and_operations_share_a_suite(trueline):
     assert [result["backend"] for result in results] == ["none", "cpu", "reference"]
 
 
+def test_an_absent_back_end_counts_though_no_case_needs_it(trueline):
+    write_suite(trueline.folder / "s.yaml", [{"run": ["true"]}])
+    absent = ["--backend", "torch"]
+    for command in (["verify"], ["gate", "--base", ".", "--budget", "0.1s"]):
+        done = trueline(*command, "s.yaml", *absent, status=3, env={"TRUELINE_PYTHON": "/no/such"})
+        assert "the back end torch is absent" in done.stderr
+    trueline("verify", "s.yaml", "--backend", "cpu")
+
+
 def test_time_compares_each_command_with_the_first(trueline):
     answer = trueline.json("time", "sleep 0.001", "sleep 0.04", "--rounds", 25)
     assert [result["case"] for result in answer["results"]] == ["sleep 0.001", "sleep 0.04"]

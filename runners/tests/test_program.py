@@ -21,6 +21,13 @@ def apply(trueline, program, *args, status=0, **inputs):
     return done.stderr if status else dict(np.load(out))
 
 
+def test_unused_tensors_are_named(trueline, tmp_path):
+    program = write(tmp_path / "p.pt2", X, [node("out", "neg.default", self="x")])
+    np.savez(tmp_path / "in.npz", x=ONES, attention_mask=ONES)
+    done = trueline("apply", program, "--in", "in.npz", "--out", "out.npz")
+    assert "does not use 'attention_mask'" in done.stderr
+
+
 def case(file, **keys):
     return {"workload": "program", "file": file, **keys}
 
