@@ -36,27 +36,28 @@ static tl_tensor dequantized(operands *o, int64_t k) {
     return values;
 }
 
-/* Row j of w has one code, j, at place j % 32, so x of ones reads that weight out. */
+/* Row j of w has one code, j, at place j % K, so x of ones reads that weight out. */
 DEVICE_TEST(linear, every_code_has_its_value_at_extreme_scales, "reference " OUR_DEVICES) {
+    enum { K = 2 * TL_MX_BLOCK };
     static const uint8_t scales[] = {0, 1, 127, 140, 253, 254, 255};
     for (tl_mx_format format = 0; format < TL_MX_FORMAT_COUNT; format++) {
         const tl_mx_info *info = tl_mx_format_info(format);
         const int codes = 1 << info->bits, n = codes * (int)TL_COUNT(scales);
-        operands o = new_linear(info->name, 1, n, TL_MX_BLOCK, false, plain, &(tl_random){0});
-        memset(o.inputs[1].data, 0, (size_t)n * info->block_bytes);
-        for (int i = 0; i < TL_MX_BLOCK; i++) *at(&o.inputs[0], i) = 1;
+        operands o = new_linear(info->name, 1, n, K, false, plain, &(tl_random){0});
+        memset(o.inputs[1].data, 0, 2 * (size_t)n * info->block_bytes);
+        for (int i = 0; i < K; i++) *at(&o.inputs[0], i) = 1;
         for (int j = 0; j < n; j++) {
-            uint8_t *block = (uint8_t *)o.inputs[1].data + j * info->block_bytes;
-            for (int bit = 0, to = j % TL_MX_BLOCK * info->bits; bit < info->bits; bit++, to++)
-                block[to / 8] |= (uint8_t)((j >> bit & 1) << to % 8);
-            ((uint8_t *)o.inputs[2].data)[j] = scales[j / codes];
+            uint8_t *row = (uint8_t *)o.inputs[1].data + 2 * j * info->block_bytes;
+            for (int bit = 0, to = j % K * info->bits; bit < info->bits; bit++, to++)
+                row[to / 8] |= (uint8_t)((j >> bit & 1) << to % 8);
+            ((uint8_t *)o.inputs[2].data)[2 * j + j % K / TL_MX_BLOCK] = scales[j / codes];
         }
-        tl_tensor values = dequantized(&o, TL_MX_BLOCK);
+        tl_tensor values = dequantized(&o, K);
         for (const char *const *kernel = kernels_of(rig); *kernel; kernel++) {
             MUST(run_product(rig, &o, *kernel, &err));
             for (int j = 0; j < n; j++) {
                 const float got = *at(&o.output, j);
-                const float want = *at(&values, j * TL_MX_BLOCK + j % TL_MX_BLOCK);
+                const float want = *at(&values, j * K + j % K);
                 if (got != want && !(isnan(got) && isnan(want)))
                     cr_assert_fail("%s %s %s: code %d, scale %d: %a, not %a", rig->name, *kernel,
                                    info->name, j % codes, scales[j / codes], got, want);
@@ -136,6 +137,20 @@ DEVICE_TEST(linear, any_shape_and_strides_give_the_reference, ALL_DEVICES) {
         free_operands(&o);
     }
     cr_assert_gt(served, trials_on(rig) / 3);
+}
+
+/* A row alone, or left over from a group of four, has loops of its own. */
+DEVICE_TEST(linear, a_lone_row_gives_the_reference_at_every_depth, "cpu " CPU_PORTABLE) {
+    for (int trial = 0; trial < 80; trial++) {
+        tl_random random = tl_random_for(9, trial);
+        const storage layouts[] = {BY_ROWS, trial % 3 ? BY_ROWS : PADDED_ROWS, BY_ROWS};
+        operands o = new_linear(trial % 2 ? "f32" : "mxfp4", trial % 7 ? 1 : 5,
+                                1 + (int64_t)tl_random_below(&random, 70),
+                                (trial / 8 + 1) * TL_MX_BLOCK + (trial % 8 > 5 ? 7 : 0),
+                                trial % 4 > 1, layouts, &random);
+        cr_assert(expect_reference(rig, &o, "vector"));
+        free_operands(&o);
+    }
 }
 
 /* Each of these crosses several blocks, tasks or tiles along one size. */
@@ -231,7 +246,8 @@ DEVICE_TEST(matmul, bf16_is_rounded_once, "reference " OUR_DEVICES) {
 }
 
 RIG_TEST(cpu, threads_change_no_bit, device_rig_list("cpu", true)) {
-    static const int64_t sizes[][3] = {{1, 700, 600}, {21, 300, 300}, {150, 70, 600}};
+    static const int64_t sizes[][3] = {
+        {1, 700, 600}, {21, 300, 300}, {150, 70, 600}, {1, 1001, 96}};
     for (size_t i = 0; i < 2 * TL_COUNT(sizes); i++) {
         const int64_t *size = sizes[i / 2];
         const storage layouts[] = {BY_ROWS, i % 2 ? BY_COLUMNS : BY_ROWS, BY_ROWS};

@@ -4,7 +4,7 @@
 #define TL_CPU_PRODUCT_DOTS_H
 
 #include "finish.h"
-#include "fp4.h"
+#include "fp4_row.h"
 #include "halves.h"
 #include "short.h"
 #include "tile.h"
@@ -21,6 +21,10 @@ typedef struct dots {
 
 TL_INLINE bool uses_fp4_tables(int encoding) {
     return FP4_HAS_TABLES && encoding == ENCODING_MX + TL_MXFP4;
+}
+
+TL_INLINE bool goes_in_pairs(int encoding, int64_t rows, int64_t blocks) {
+    return HAS_FP4_ROW && uses_fp4_tables(encoding) && rows == 1 && blocks > 0 && blocks % 2 == 0;
 }
 
 TL_INLINE ptrdiff_t block_bytes(int encoding) {
@@ -144,45 +148,6 @@ TL_INLINE void dots_as(int encoding, int rows, int count, const dots *d, const i
     }
 }
 
-#ifdef FP4_HAS_STAGES
-/* One row times two lines of MXFP4, with each block's table look-ups a step ahead of its products.
- */
-static void dot_fp4_pair(const dots *d, const int64_t lines[2], real *to) {
-    const product_lines *right = d->right;
-    const ptrdiff_t bytes = block_bytes(ENCODING_MX + TL_MXFP4), next = DOT_LINES * right->line;
-    const char *from[2];
-    const uint8_t *scales[2];
-    fp4_stage ready[2];
-    vec sums[2][DOT_MOST_ROWS] = {0}, weights[BLOCK_VECTORS];
-    TL_UNROLL
-    for (int j = 0; j < 2; j++) {
-        from[j] = opaque(right->first + lines[j] * right->line);
-        scales[j] = opaque(right->scales + lines[j] * right->scale_line);
-        ready[j] = fp4_look_up(fp4_fetch(from[j], scales[j][0]));
-        prefetch_scales(d, scales[j]);
-    }
-    const real *x = d->rows;
-    for (int64_t block = 1, blocks = d->blocks; block < blocks; block++, x += TL_MX_BLOCK) {
-        __builtin_prefetch(from[0] + next + 2 * block * bytes);
-        TL_UNROLL
-        for (int j = 0; j < 2; j++) {
-            const fp4_stage fetched = fp4_fetch(from[j] + block * bytes, scales[j][block]);
-            fp4_weights(ready[j], weights);
-            TL_UNROLL
-            for (int v = 0; v < BLOCK_VECTORS; v++) add_products(sums[j], 1, d, x, v, weights[v]);
-            ready[j] = fp4_look_up(fetched);
-        }
-    }
-    TL_UNROLL
-    for (int j = 0; j < 2; j++) {
-        fp4_weights(ready[j], weights);
-        TL_UNROLL
-        for (int v = 0; v < BLOCK_VECTORS; v++) add_products(sums[j], 1, d, x, v, weights[v]);
-        to[j] = vec_sum(sums[j][0] + sums[j][1]);
-    }
-}
-#endif
-
 /* Lines past the last are computed as the last. */
 TL_INLINE void dot_columns_as(int encoding, int rows, const dots *d, int64_t first, int64_t columns,
                               real *to) {
@@ -191,13 +156,6 @@ TL_INLINE void dot_columns_as(int encoding, int rows, const dots *d, int64_t fir
         int64_t lines[DOT_LINES];
         TL_UNROLL
         for (int i = 0; i < count; i++) lines[i] = first + at_most(j + i, columns - 1);
-#ifdef FP4_HAS_STAGES
-        if (uses_fp4_tables(encoding) && rows == 1 && d->blocks > 0) {
-            dot_fp4_pair(d, lines, to + j);
-            dot_fp4_pair(d, lines + 2, to + j + 2);
-            continue;
-        }
-#endif
         dots_as(encoding, rows, count, d, lines, to + j);
     }
 }
@@ -206,9 +164,18 @@ __attribute__((noinline)) static void dot_columns(int rows, const dots *d, int64
                                                   int64_t columns, real *to) {
     const int64_t depth = d->blocks * TL_MX_BLOCK;
     if (rows == 1 && d->right->encoding == ENCODING_REAL && depth <= SHORT_MOST_DEPTH) {
-        short_dots(d->rows, depth, d->right, first, columns, to);
+        const ptrdiff_t line = d->right->line;
+        run_row(&(product_row){d->rows, d->right->first + first * line, NULL, to, line, columns,
+                               depth});
         return;
     }
+#if HAS_FP4_ROW
+    if (goes_in_pairs(d->right->encoding, rows, d->blocks)) {
+        for (int64_t j = 0; j < columns; j++)
+            to[j] = fp4_row_dot(d->rows, d->blocks / 2, d->right, first + j);
+        return;
+    }
+#endif
 #define DOTS(constant)                                                                             \
     if (rows == 1) dot_columns_as(constant, 1, d, first, columns, to);                             \
     if (rows == 2) dot_columns_as(constant, 2, d, first, columns, to);                             \
@@ -268,6 +235,12 @@ static void run_dots(const product_job *job, product_task task, void *workspace)
     real *rows = workspace;
     for (int64_t i = 0; i < task.rows; i++) {
         read_line(&job->left, task.row + i, 0, job->depth, rows + i * pitch);
+#if HAS_FP4_ROW
+        if (i % DOT_MOST_ROWS == 0 && goes_in_pairs(job->right.encoding, task.rows - i, d.blocks)) {
+            fp4_order_pairs(rows + i * pitch, d.blocks / 2);
+            continue;
+        }
+#endif
         if (uses_fp4_tables(job->right.encoding)) order_for_fp4(rows + i * pitch, d.blocks);
     }
     if (task.rows % DOT_MOST_ROWS == 3) memset(rows + task.rows * pitch, 0, pitch * sizeof(real));

@@ -58,36 +58,16 @@ TL_INLINE void fp4_decode(const char *block, uint8_t scale, vec weights[BLOCK_VE
     }
 }
 #else
-/* The way from a block to its weights is long, so it comes in stages that a loop can overlap. */
-#define FP4_HAS_STAGES 1
-
-typedef struct fp4_stage {
-    __m256i codes, low, high; /* `low` and `high` are tables, and then what they gave. */
-} fp4_stage;
-
-TL_INLINE fp4_stage fp4_fetch(const char *block, uint8_t scale) {
-    const __m256i *tables = (const __m256i *)fp4_tables[scale];
-    fp4_stage s = {_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)block)), tables[0],
-                   tables[1]};
-    __asm__ volatile("" : "+x"(s.codes), "+x"(s.low), "+x"(s.high));
-    return s;
-}
-
-TL_INLINE fp4_stage fp4_look_up(fp4_stage s) {
-    const __m256i codes = (__m256i)((vu32)s.codes >> (vu32){0, 0, 0, 0, 4, 4, 4, 4} & 0x0F0F0F0F);
-    s.low = _mm256_shuffle_epi8(s.low, codes);
-    s.high = _mm256_shuffle_epi8(s.high, codes);
-    __asm__ volatile("" : "+x"(s.low), "+x"(s.high));
-    return s;
-}
-
-TL_INLINE void fp4_weights(fp4_stage s, vec weights[BLOCK_VECTORS]) {
-    fp4_widen((vu32)_mm256_unpacklo_epi8(s.low, s.high), (vu32)_mm256_unpackhi_epi8(s.low, s.high),
+TL_INLINE void fp4_join(__m256i low, __m256i high, vec weights[BLOCK_VECTORS]) {
+    fp4_widen((vu32)_mm256_unpacklo_epi8(low, high), (vu32)_mm256_unpackhi_epi8(low, high),
               weights);
 }
 
 TL_INLINE void fp4_decode(const char *block, uint8_t scale, vec weights[BLOCK_VECTORS]) {
-    fp4_weights(fp4_look_up(fp4_fetch(block, scale)), weights);
+    const __m256i *tables = (const __m256i *)fp4_tables[scale];
+    const vu32 both = (vu32)_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)block));
+    const __m256i codes = (__m256i)(both >> (vu32){0, 0, 0, 0, 4, 4, 4, 4} & 0x0F0F0F0F);
+    fp4_join(_mm256_shuffle_epi8(tables[0], codes), _mm256_shuffle_epi8(tables[1], codes), weights);
 }
 #endif
 

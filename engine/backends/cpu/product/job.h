@@ -49,12 +49,24 @@ typedef struct product_method {
     size_t (*workspace_bytes)(const product_job *job, product_task largest);
 } product_method;
 
+/* A product so small that the way to its loops would cost as much as they do: one row times short
+ * lines, all of them contiguous and in the sums' own encoding, plus the addend if any. */
+typedef struct product_row {
+    const void *x, *lines, *addend;
+    void *result;
+    ptrdiff_t line;
+    int64_t columns, depth;
+} product_row;
+
+enum { SHORT_MOST_DEPTH = 128 };
+
 typedef struct product_variant {
     int tile_rows, tile_columns;
     void (*prepare)(void); /* Before the first run. */
     product_method tiled;
-    product_method dots;   /* For few rows, if `right`'s lines are contiguous. */
-    product_method sweeps; /* For few rows, if its lines lie side by side. */
+    product_method dots;                 /* For few rows, if `right`'s lines are contiguous. */
+    product_method sweeps;               /* For few rows, if its lines lie side by side. */
+    void (*row)(const product_row *row); /* Gives the bits of `dots`. */
 } product_variant;
 
 #endif

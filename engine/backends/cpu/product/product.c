@@ -148,6 +148,17 @@ static void share(tl_cpu_product *plan, int64_t most_rows, int64_t row_unit, int
     plan->threads = (int)at_most(threads, plan->count * down * across);
 }
 
+static bool is_plain(const product_lines *lines) {
+    return lines->encoding == ENCODING_REAL && lines->step == lines->size;
+}
+
+static bool is_one_short_row(const tl_cpu_product *plan) {
+    const product_job *job = &plan->job;
+    return plan->count == 1 && plan->threads == 1 && job->rows == 1 && !plan->is_transposed &&
+           job->depth > 0 && job->depth <= SHORT_MOST_DEPTH && job->depth % TL_MX_BLOCK == 0 &&
+           is_plain(&job->left) && is_plain(&job->right) && is_plain(&job->result);
+}
+
 bool tl_cpu_product_plan_as(tl_cpu_product *plan, const tl_product *product, tl_isa isa,
                             int threads, const char *method) {
     const product_variant *variant = variants[product->c.dtype == TL_F64][isa];
@@ -169,6 +180,7 @@ bool tl_cpu_product_plan_as(tl_cpu_product *plan, const tl_product *product, tl_
         share(plan, TILED_TASK_ROWS, ROW_UNIT, variant->tile_columns, threads);
     } else {
         share(plan, VECTOR_TASK_ROWS, VECTOR_TASK_ROWS, 64, threads);
+        if (is_one_short_row(plan)) plan->run_row = variant->row;
     }
     const product_task largest = {.rows = plan->task_rows, .columns = plan->task_columns};
     plan->run = chosen->run;
@@ -256,14 +268,26 @@ static void run_in_threads(const tl_cpu_product *plan, char *workspace) {
     }
 }
 
+static bool run_as_row(const tl_cpu_product *plan) {
+    const tl_product *p = &plan->product;
+    if (!plan->run_row || p->alpha != 1 ||
+        (p->addend.data && (p->beta != 1 || !is_plain(&plan->job.addend))))
+        return false;
+    plan->run_row(&(product_row){address_of(p, &p->a, 0), address_of(p, &p->b, 0),
+                                 address_of(p, &p->addend, 0), address_of(p, &p->c, 0),
+                                 plan->job.right.line, p->n, p->k});
+    return true;
+}
+
 void tl_cpu_product_run(const tl_cpu_product *plan, void *workspace) {
     if (plan->threads > 1) {
         run_in_threads(plan, workspace);
         return;
     }
     const float_mode callers = enter_ieee_mode();
-    for (int64_t item = 0; item < plan->count; item++)
-        for (int64_t row = 0; row < plan->job.rows; row += plan->task_rows)
-            run_task(plan, item, row, 0, workspace);
+    if (!run_as_row(plan))
+        for (int64_t item = 0; item < plan->count; item++)
+            for (int64_t row = 0; row < plan->job.rows; row += plan->task_rows)
+                run_task(plan, item, row, 0, workspace);
     leave_ieee_mode(callers);
 }

@@ -24,6 +24,7 @@ typedef struct tl_cpu_product {
 
     product_job job; /* But for its addresses. */
     product_run *run;
+    void (*run_row)(const product_row *row); /* A short cut, where it serves. */
     bool is_transposed;
     int threads;
     int64_t count, task_rows, task_columns;

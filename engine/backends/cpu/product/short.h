@@ -5,27 +5,33 @@
 
 #include "lines.h"
 
-enum { SHORT_MOST_DEPTH = 128, SHORT_LINES = 2 * BLOCK_LANES };
+enum { SHORT_LINES = 2 * BLOCK_LANES };
 
-/* to[j] = the sum of the lanes of sums[j]; overwrites those. */
-TL_INLINE void store_sums(real *to, vec sums[BLOCK_LANES]) {
-    typedef real block __attribute__((vector_size(SIMD_BLOCK_BYTES)));
+typedef real lane_block __attribute__((vector_size(SIMD_BLOCK_BYTES)));
+
+/* Lane j is the sum of the lanes of sums[j]; overwrites those. */
+TL_INLINE lane_block add_lanes(vec sums[BLOCK_LANES]) {
     vec_transpose_blocks(sums);
     TL_UNROLL
     for (int j = 1; j < BLOCK_LANES; j++) sums[0] += sums[j];
     const union {
         vec whole;
-        block blocks[SIMD_BLOCKS];
+        lane_block blocks[SIMD_BLOCKS];
     } parts = {sums[0]};
-    block total = parts.blocks[0];
+    lane_block total = parts.blocks[0];
     TL_UNROLL
     for (int i = 1; i < SIMD_BLOCKS; i++) total += parts.blocks[i];
+    return total;
+}
+
+TL_INLINE void store_sums(real *to, vec sums[BLOCK_LANES]) {
+    const lane_block total = add_lanes(sums);
     memcpy(to, &total, sizeof total);
 }
 
-/* to[j] = x times the line at `from + j * step`, for SHORT_LINES lines. */
+/* totals, lane by lane = x times the line at `from + j * step`, for SHORT_LINES lines. */
 TL_INLINE void short_lines(const real *x, int64_t depth, const char *from, ptrdiff_t step,
-                           real *to) {
+                           lane_block totals[2]) {
     vec sums[SHORT_LINES];
     TL_UNROLL
     for (int j = 0; j < SHORT_LINES; j++) sums[j] = vec_zero();
@@ -37,21 +43,31 @@ TL_INLINE void short_lines(const real *x, int64_t depth, const char *from, ptrdi
             sums[j] = vec_fma(second, decode(ENCODING_REAL, from + j * step, 1, 0), sums[j]);
         }
     }
-    store_sums(to, sums);
-    store_sums(to + BLOCK_LANES, sums + BLOCK_LANES);
+    totals[0] = add_lanes(sums);
+    totals[1] = add_lanes(sums + BLOCK_LANES);
 }
 
 /* `depth` is a whole number of blocks. Each of the last few lines is computed as a whole group, so
- * that a line's bits do not depend on its place, and so `to` needs room for SHORT_LINES more. */
-__attribute__((noinline)) static void short_dots(const real *x, int64_t depth,
-                                                 const product_lines *right, int64_t first,
-                                                 int64_t columns, real *to) {
-    const ptrdiff_t step = right->line;
-    const char *from = right->first + first * step;
-    for (int64_t j = 0; j < columns;) {
-        const bool is_whole = j + SHORT_LINES <= columns;
-        short_lines(x, depth, from + j * step, is_whole ? step : 0, to + j);
-        j += is_whole ? SHORT_LINES : 1;
+ * that a line's bits do not depend on its place. */
+__attribute__((noinline)) static void run_row(const product_row *given) {
+    const product_row row = *given;
+    const real *addend = row.addend;
+    real *to = row.result;
+    const char *from = row.lines;
+    lane_block totals[2], added;
+    int64_t j = 0;
+    for (; j + SHORT_LINES <= row.columns; j += SHORT_LINES, from += SHORT_LINES * row.line) {
+        short_lines(row.x, row.depth, from, row.line, totals);
+        TL_UNROLL
+        for (int half = 0; half < 2; half++) {
+            if (addend) memcpy(&added, addend + j + half * BLOCK_LANES, sizeof added);
+            const lane_block total = addend ? totals[half] + added : totals[half];
+            memcpy(to + j + half * BLOCK_LANES, &total, sizeof total);
+        }
+    }
+    for (; j < row.columns; j++, from += row.line) {
+        short_lines(row.x, row.depth, from, 0, totals);
+        to[j] = addend ? totals[0][0] + addend[j] : totals[0][0];
     }
 }
 

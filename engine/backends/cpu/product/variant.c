@@ -30,4 +30,5 @@ const product_variant TL_VARIANT = {.tile_rows = TILE_ROWS,
                                     .prepare = prepare,
                                     .tiled = {run_tiled, tiled_workspace_bytes},
                                     .dots = {run_dots, dots_workspace_bytes},
-                                    .sweeps = {run_sweeps, sweeps_workspace_bytes}};
+                                    .sweeps = {run_sweeps, sweeps_workspace_bytes},
+                                    .row = run_row};
