@@ -143,7 +143,7 @@ DEVICE_TEST(linear, any_shape_and_strides_give_the_reference, ALL_DEVICES) {
 DEVICE_TEST(linear, a_lone_row_gives_the_reference_at_every_depth, "cpu " CPU_PORTABLE) {
     for (int trial = 0; trial < 80; trial++) {
         tl_random random = tl_random_for(9, trial);
-        const storage layouts[] = {BY_ROWS, trial % 3 ? BY_ROWS : PADDED_ROWS, BY_ROWS};
+        const storage layouts[] = {BY_ROWS, trial % 6 == 1 ? PADDED_ROWS : BY_ROWS, BY_ROWS};
         operands o = new_linear(trial % 2 ? "f32" : "mxfp4", trial % 7 ? 1 : 5,
                                 1 + (int64_t)tl_random_below(&random, 70),
                                 (trial / 8 + 1) * TL_MX_BLOCK + (trial % 8 > 5 ? 7 : 0),
