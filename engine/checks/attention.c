@@ -15,6 +15,17 @@ void tl_attention_fill(const tl_tensor *tensor, double reach, uint64_t seed, uin
         tl_element_write(tensor->dtype, at, (2 * tl_random_unit(&random) - 1) * reach);
 }
 
+static double epsilon_of(tl_dtype dtype) {
+    return dtype == TL_F32 ? 0x1p-23 : dtype == TL_F16 ? 0x1p-10 : 0x1p-7;
+}
+
+/* Rounding a score to f32 moves its weight by as many epsilons as the score is large. */
+static double size_of_row(tl_row_norms norms, tl_dtype dtype) {
+    enum { ORDINARY_SCORE = 8 };
+    return fmax(norms.weights,
+                norms.scored / ORDINARY_SCORE * epsilon_of(TL_F32) / epsilon_of(dtype));
+}
+
 bool tl_attention_expect(const tl_op *op, double *exact, double *sizes, tl_error *err) {
     const tl_tensor *out = op->outputs.at[0];
     const int64_t rows = tl_tensor_batch_count(out, 3);
@@ -23,8 +34,9 @@ bool tl_attention_expect(const tl_op *op, double *exact, double *sizes, tl_error
     double *work = ok ? calloc(tl_attention_row_work(&bound.problem), sizeof *work) : NULL;
     ok = ok && (work || tl_fail_memory(err));
     for (int64_t row = 0; ok && row < rows; row++)
-        sizes[row] = tl_reference_attention_row(&bound, tl_place_of_row(out, row), work,
-                                                exact + row * out->shape[3]);
+        sizes[row] = size_of_row(tl_reference_attention_row(&bound, tl_place_of_row(out, row), work,
+                                                            exact + row * out->shape[3]),
+                                 out->dtype);
     free(work);
     tl_attention_clear(&bound);
     return ok;
@@ -40,7 +52,7 @@ void tl_rope_expect(const tl_op *op, double *exact, double *sizes) {
 
 double tl_attention_error(const tl_tensor *out, const double *exact, const double *sizes,
                           char where[96]) {
-    const double epsilon = out->dtype == TL_F32 ? 0x1p-23 : out->dtype == TL_F16 ? 0x1p-10 : 0x1p-7;
+    const double epsilon = epsilon_of(out->dtype);
     const char *got = tl_tensor_address(out);
     const int64_t count = tl_tensor_elements(out), width = (int64_t)tl_dtype_size(out->dtype);
     double worst = 0;

@@ -8,7 +8,8 @@
 void tl_attention_fill(const tl_tensor *tensor, double reach, uint64_t seed, uint64_t stream);
 
 /* `exact` gets each element of the output, and `sizes` the size of each row's terms, for values of
- * v or x between -1 and 1: in attention the 2-norm of the weights, which is 0 if no key is seen. */
+ * v or x between -1 and 1: in attention the 2-norm of the weights, which is 0 if no key is seen,
+ * and more where large scores are rounded. */
 bool tl_attention_expect(const tl_op *op, double *exact, double *sizes, tl_error *err);
 void tl_rope_expect(const tl_op *op, double *exact, double *sizes);
 

@@ -121,6 +121,6 @@ void tl_verdict_measure(tl_verdict *verdict, const char *name, double value, dou
     char figure[64] = "NaN";
     if (!isnan(value)) snprintf(figure, sizeof figure, "%.3g, above the limit of %g", value, limit);
     if (!(value <= limit))
-        tl_verdict_wrong(verdict, "%s error is %s%s%s%s", name, figure, where ? " (" : "",
-                         where ? where : "", where ? ")" : "");
+        tl_verdict_wrong(verdict, "%s%s is %s%s%s%s", name, strstr(name, "error") ? "" : " error",
+                         figure, where ? " (" : "", where ? where : "", where ? ")" : "");
 }

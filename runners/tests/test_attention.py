@@ -23,6 +23,14 @@ def test_the_judge_finds_more_than_rounding(trueline):
     assert "token" in wrong[0]["reason"]
 
 
+def test_the_rounding_of_large_scores_is_no_fault(trueline):
+    case = {"workload": "attention", "seq": 600, "queries": 40, "heads": 2, "dim": 16}
+    biases = ["score + (q_idx - kv_idx)", "score + kv_idx / 2", "score * 100"]
+    cases = [{**case, "matrix": {"score_mod": biases}}]
+    for result in trueline.results("verify", trueline.suite(["cpu"], cases)):
+        assert result["numerics"]["error"] > 0.1, "the allowance must not hide all rounding"
+
+
 @pytest.mark.parametrize(
     ("params", "words"),
     [

@@ -79,8 +79,20 @@ static double score_of(const query *q, int64_t key) {
     return q->a->score ? evaluate(q, q->a->score, key, score) : score;
 }
 
-double tl_reference_attention_row(const tl_attention *a, tl_row_place at, double *work,
-                                  double *out) {
+static tl_row_norms norms_of(const double *scores, int64_t count, double highest, double total) {
+    double squares = 0, scored = 0;
+    for (int64_t key = 0; key < count; key++) {
+        if (scores[key] == -INFINITY) continue;
+        const double weight = exp(scores[key] - highest) / total;
+        const double moved = weight * (1 - weight) * scores[key];
+        squares += weight * weight;
+        scored += moved * moved;
+    }
+    return (tl_row_norms){sqrt(squares), sqrt(scored)};
+}
+
+tl_row_norms tl_reference_attention_row(const tl_attention *a, tl_row_place at, double *work,
+                                        double *out) {
     const tl_attention_problem *p = &a->problem;
     const tl_tensor *lengths = a->tensors[TL_AT_LENGTHS], *v = a->tensors[TL_AT_V];
     const int64_t length = lengths ? integer(lengths, 1, &at.batch) : p->keys;
@@ -89,7 +101,7 @@ double tl_reference_attention_row(const tl_attention *a, tl_row_place at, double
         work[i] = column(a->tensors[TL_AT_Q], row_of(a->tensors[TL_AT_Q], at), i);
     const int64_t first = p->window && q.position >= p->window ? q.position - p->window + 1 : 0;
     const int64_t end = p->window && q.position < length ? q.position + 1 : length;
-    double *scores = work + p->dim, highest = -INFINITY, total = 0, squares = 0;
+    double *scores = work + p->dim, highest = -INFINITY, total = 0;
     for (int64_t key = first; key < end; key++) {
         scores[key] = score_of(&q, key);
         if (scores[key] > highest) highest = scores[key];
@@ -101,10 +113,9 @@ double tl_reference_attention_row(const tl_attention *a, tl_row_place at, double
         const void *row = row_of(v, place_of_key(&q, key));
         for (int64_t i = 0; i < p->value_dim; i++) out[i] += weight * column(v, row, i);
         total += weight;
-        squares += weight * weight;
     }
     for (int64_t i = 0; total != 0 && i < p->value_dim; i++) out[i] /= total;
-    return total != 0 ? sqrt(squares) / total : 0;
+    return norms_of(scores + first, end - first, highest, total);
 }
 
 void tl_reference_rope_row(const tl_op *op, tl_row_place at, double *out) {

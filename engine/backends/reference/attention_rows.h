@@ -13,10 +13,15 @@ static inline size_t tl_attention_row_work(const tl_attention_problem *p) {
     return (size_t)(p->keys + p->dim + 1);
 }
 
-/* Writes value_dim results, for a sequence whose length and pages are in range. Returns the
- * 2-norm of the weights. */
-double tl_reference_attention_row(const tl_attention *a, tl_row_place at, double *work,
-                                  double *out);
+/* 2-norms over a row's keys: of the weights w, and of w (1 - w) times the score, which is how
+ * far a relative error of that score moves the result. */
+typedef struct tl_row_norms {
+    double weights, scored;
+} tl_row_norms;
+
+/* Writes value_dim results, for a sequence whose length and pages are in range. */
+tl_row_norms tl_reference_attention_row(const tl_attention *a, tl_row_place at, double *work,
+                                        double *out);
 
 void tl_reference_rope_row(const tl_op *op, tl_row_place at, double *out);
 
