@@ -111,9 +111,32 @@ static bool make_folder(const char *path, tl_error *err) {
     return mkdir(path, 0777) == 0 || errno == EEXIST || fail_to_write(path, err);
 }
 
+/* Prints a task's command and script, or for JSON adds them to its record. */
+static bool show_task(const tl_batch *batch, const tl_task *task, const char *script, bool as_json,
+                      tl_error *err) {
+    char *command = tl_task_submission(batch, task);
+    if (!command) return tl_fail_memory(err);
+    if (as_json) {
+        tl_json_set_text(task->record, "command", command);
+        tl_json_set_text(task->record, "script", script);
+    } else {
+        printf("%s\n%s\n", command, script);
+    }
+    free(command);
+    return true;
+}
+
+static bool save_script(const tl_batch *batch, const tl_task *task, const char *script,
+                        tl_error *err) {
+    char path[PATH_MAX];
+    FILE *file = fopen(tl_task_path(batch, task, "sh", path), "we");
+    if (file) fputs(script, file);
+    return close_written(file, path, err);
+}
+
 bool tl_batch_create(const tl_options *options, const char *verb, const tl_suite_target *targets,
                      size_t count, tl_batch *batch, tl_error *err) {
-    char work_folder[PATH_MAX], path[PATH_MAX];
+    char work_folder[PATH_MAX];
     *batch = (tl_batch){0};
     bool ok = (getcwd(work_folder, sizeof work_folder) || fail_to_write(".", err)) &&
               describe(options, work_folder, batch, err);
@@ -126,11 +149,15 @@ bool tl_batch_create(const tl_options *options, const char *verb, const tl_suite
     for (size_t i = 0, target = 0; ok && i < batch->count; i++) {
         const tl_task *task = &batch->tasks[i];
         target += i && tl_json_int(task->record, "shard") == 1;
-        FILE *out = options->dry_run ? stdout : fopen(tl_task_path(batch, task, "sh", path), "we");
-        if (options->dry_run) tl_task_print_submission(batch, task, out);
-        if (out)
-            tl_task_write_script(batch, task, &targets[target], options, verb, work_folder, out);
-        ok = options->dry_run ? fputc('\n', out) != EOF : close_written(out, path, err);
+        char *script = NULL;
+        size_t length;
+        FILE *out = open_memstream(&script, &length);
+        if (!out) return tl_fail_memory(err);
+        tl_task_write_script(batch, task, &targets[target], options, verb, work_folder, out);
+        ok = (fclose(out) == 0 || tl_fail_memory(err)) &&
+             (options->dry_run ? show_task(batch, task, script, options->json, err)
+                               : save_script(batch, task, script, err));
+        free(script);
     }
     return ok;
 }

@@ -47,7 +47,8 @@ void tl_task_write_script(const tl_batch *batch, const tl_task *task, const tl_s
                           FILE *out);
 
 /* queue.c */
-void tl_task_print_submission(const tl_batch *batch, const tl_task *task, FILE *out);
+/* The sbatch command as a shell takes it, or NULL for want of memory. The caller frees it. */
+char *tl_task_submission(const tl_batch *batch, const tl_task *task);
 bool tl_task_submit(tl_batch *batch, tl_task *task, tl_error *err);
 bool tl_batch_look(tl_batch *batch, tl_error *err); /* Sets each task's state. */
 bool tl_batch_wait(tl_batch *batch, tl_error *err); /* Also ends on an interruption. */

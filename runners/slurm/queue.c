@@ -80,14 +80,19 @@ static bool prepare(const tl_batch *batch, const tl_task *task, submission *s) {
     return true;
 }
 
-void tl_task_print_submission(const tl_batch *batch, const tl_task *task, FILE *out) {
+char *tl_task_submission(const tl_batch *batch, const tl_task *task) {
     submission s;
-    if (!prepare(batch, task, &s)) return;
-    for (const char **word = s.argv; *word; word++) {
+    if (!prepare(batch, task, &s)) return NULL;
+    char *line = NULL;
+    size_t length;
+    FILE *out = open_memstream(&line, &length);
+    for (const char **word = s.argv; out && *word; word++) {
         tl_write_quoted(*word, out);
-        fputc(word[1] ? ' ' : '\n', out);
+        if (word[1]) fputc(' ', out);
     }
+    if (out) fclose(out);
     free(s.argv);
+    return line;
 }
 
 /* The last line is "JOB" or "JOB;CLUSTER". */
@@ -233,7 +238,9 @@ bool tl_batch_wait(tl_batch *batch, tl_error *err) {
 
 bool tl_batch_cancel(tl_batch *batch, bool only_submitted_now, tl_error *err) {
     bool ok = true, any = false;
-    for (const tl_task *task = batch->tasks; task < batch->tasks + batch->count; task++) {
+    /* The last first, so that none starts on the node that an earlier one leaves. */
+    for (size_t i = batch->count; i-- > 0;) {
+        const tl_task *task = &batch->tasks[i];
         if (task->state != TL_TASK_QUEUED || (only_submitted_now && !task->submitted_now)) continue;
         char job[24], option[256];
         snprintf(job, sizeof job, "%lld", (long long)tl_json_int(task->record, "job"));

@@ -37,7 +37,7 @@ void tl_task_write_script(const tl_batch *batch, const tl_task *task, const tl_s
                           FILE *out) {
     char path[PATH_MAX];
     fputs("#!/bin/bash\nset -e\n", out);
-    put_word(out, "cd ", work_folder, "\n");
+    if (*target->setup) put_word(out, "cd ", work_folder, "\n");
     for (const char *const *line = target->setup; *line; line++) fprintf(out, "%s\n", *line);
     put_words(out, "export ", target->env, "\n");
     put_word(out, "cd ", work_folder, "\n");

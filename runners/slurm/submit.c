@@ -83,19 +83,23 @@ static bool make_plan(const tl_options *options, plan *p, tl_error *err) {
     return ok;
 }
 
-static int say_how_to_collect(const tl_batch *batch, bool as_json) {
+static int print_tasks(const tl_batch *batch) {
     tl_error err;
     json_object *answer = json_object_new_object();
     tl_json_set_text(answer, "batch", batch->folder);
     json_object_object_add(answer, "tasks",
                            json_object_get(tl_json_member(batch->manifest, "tasks")));
-    const bool ok = !as_json || tl_json_write(answer, stdout, &err);
+    const bool ok = tl_json_write(answer, stdout, &err);
     json_object_put(answer);
+    return ok ? TL_EXIT_GOOD : tl_complain(&err);
+}
+
+static int say_how_to_collect(const tl_batch *batch, bool as_json) {
     FILE *out = as_json ? stderr : stdout;
     fputs("To fetch the results: trueline collect ", out);
     tl_write_quoted(batch->folder, out);
     fputc('\n', out);
-    return ok ? TL_EXIT_GOOD : tl_complain(&err);
+    return as_json ? print_tasks(batch) : TL_EXIT_GOOD;
 }
 
 int tl_slurm_follow(tl_batch *batch, const tl_options *options, const char *db) {
@@ -127,9 +131,10 @@ int tl_slurm_run(const tl_options *options, const char *verb) {
     tl_error err;
     const bool ready = make_plan(options, &p, &err) &&
                        tl_batch_create(options, verb, p.targets, p.count, &batch, &err);
-    const int status = !ready             ? tl_complain(&err)
-                       : options->dry_run ? TL_EXIT_GOOD
-                                          : submit_all(&batch, options);
+    const int status = !ready              ? tl_complain(&err)
+                       : !options->dry_run ? submit_all(&batch, options)
+                       : options->json     ? print_tasks(&batch)
+                                           : TL_EXIT_GOOD;
     tl_batch_clear(&batch);
     tl_suites_clear(&p.suites);
     tl_suites_clear(&p.of_targets);

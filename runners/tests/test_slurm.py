@@ -12,8 +12,8 @@ from cluster import Cluster, until
 AWKWARD = '=it\'s "a" `touch ran` $(touch ran); 100%j'
 
 
-def programs(*names, script="true"):
-    return [{"workload": "command", "name": n, "run": ["sh", "-c", script]} for n in names]
+def programs(*names):
+    return [{"workload": "command", "name": n, "run": ["true"]} for n in names]
 
 
 @pytest.fixture(scope="module")
@@ -60,10 +60,10 @@ def test_each_target_runs_the_whole_suite(trueline, cluster, folder):
 def test_a_split_run_loses_a_task_and_runs_it_again_alone(trueline, cluster):
     setup = [
         "echo . >> started",
-        'if [[ $SLURMD_NODENAME = n2 && ! -e mended ]]; then echo "no module"; exit 9; fi',
+        'if grep -q "shard=[2]/" "$0" && [ ! -e mended ]; then echo "no module"; exit 9; fi',
     ]
     target = {"name": "pool", "split": 2, "setup": setup}
-    suite = trueline.suite([], programs(*"abcde", script="sleep 0.3"), targets=[target])
+    suite = trueline.suite([], programs(*"abcde"), targets=[target])
     said = trueline(
         "run", suite, "--slurm", "--detach", "--rounds", 1, "--db", "mine.db", env=cluster.env
     )
@@ -84,7 +84,7 @@ def test_a_split_run_loses_a_task_and_runs_it_again_alone(trueline, cluster):
 
 def test_an_interruption_cancels_the_jobs_and_keeps_what_they_finished(trueline, cluster):
     # Cases run in any order: the first ends, and the other does not.
-    script = "[ -e first ] || touch first $0; [ -e $0 ] || { touch begun; exec sleep 50; }"
+    script = "[ -e first ] || touch first $0; [ -e $0 ] || { touch begun; exec sleep 600; }"
     cases = [{"workload": "command", "name": n, "run": ["sh", "-c", script, n]} for n in "ab"]
     targets = [{"name": name, "sbatch": ["--nodelist=n1"]} for name in ["running", "waiting"]]
     suite = trueline.suite([], cases, targets=targets)
@@ -128,6 +128,8 @@ def test_a_dry_run_needs_no_slurm_and_writes_nothing(trueline):
     assert (
         text.count("sbatch --exclusive --nodes=1 --gres=gpu:1") == text.count("\nmodule load") == 3
     )
+    first, second = trueline.json(*common, "--dry-run")["tasks"]
+    assert "--gres=gpu:1" in first["command"] and "--machine=b" in second["script"]
     assert [path.name for path in trueline.folder.iterdir()] == ["cluster.yaml"]
     assert "Slurm's commands" in trueline(*common, env={"PATH": "/none"}, status=2).stderr
 
