@@ -9,10 +9,10 @@
 typedef struct table {
     const tl_sheet *sheet;
     const tl_import *import;
-    size_t commit, time, machine; /* Columns, or the sheet's width. */
-    bool *numeric;                /* For each column: whether it is a series. */
-    double *per_second;           /* For each series. */
-    double *values;               /* For each row and series. */
+    size_t commit, time, clock, machine; /* Columns, or the sheet's width. */
+    bool *numeric;                       /* For each column: whether it is a series. */
+    double *per_second;                  /* For each series. */
+    double *values;                      /* For each row and series. */
     int64_t *dates;
     tl_benchmarks all;
 } table;
@@ -62,17 +62,79 @@ static bool add_series(table *t, size_t column, tl_error *err) {
            tl_fail_memory(err);
 }
 
+static bool has_values(const tl_sheet *sheet, size_t column) {
+    size_t row = 1;
+    while (row < sheet->row_count && tl_is_blank(tl_sheet_cell(sheet, row, column))) row++;
+    return row < sheet->row_count;
+}
+
+static bool read_clock(const char *cell, int64_t *seconds) {
+    char text[64];
+    snprintf(text, sizeof text, "1970-01-01 %s", cell);
+    return strchr(cell, ':') && tl_read_date(text, true, seconds);
+}
+
+/* Beside a `date`, `time` may be the time of day. */
+static void find_dates(table *t) {
+    static const char *const headings[] = {"time", "timestamp", "date"};
+    const tl_sheet *sheet = t->sheet;
+    const size_t time = tl_sheet_column(sheet, "time");
+    const bool has_clock = has_values(sheet, tl_sheet_column(sheet, "date")) &&
+                           read_clock(tl_sheet_cell(sheet, 1, time), &(int64_t){0});
+    t->clock = has_clock ? time : sheet->width;
+    t->time = sheet->width;
+    for (size_t i = 0; t->time == sheet->width && i < TL_COUNT(headings); i++) {
+        const size_t column = tl_sheet_column(sheet, headings[i]);
+        if (column != t->clock && has_values(sheet, column)) t->time = column;
+    }
+}
+
+static bool read_dates(const table *t, tl_error *err) {
+    const tl_sheet *sheet = t->sheet;
+    if (t->time == sheet->width) return true;
+    if (!tl_sheet_dates(sheet, t->time, t->import, t->dates, err)) return false;
+    for (size_t row = 1; t->clock < sheet->width && row < sheet->row_count; row++) {
+        const char *cell = tl_sheet_cell(sheet, row, t->clock);
+        int64_t seconds;
+        if (!read_clock(cell, &seconds)) {
+            tl_error_set(err, TL_E_INPUT, "write it as 13:00", "'%.60s' is not a time of day",
+                         cell);
+            return tl_sheet_blame(sheet, row, t->clock, err);
+        }
+        t->dates[row] += seconds;
+    }
+    return true;
+}
+
+/* Read by columns, a table with a row for each benchmark would blend them into one series. */
+static bool check_names(const table *t, size_t column, tl_error *err) {
+    const tl_sheet *sheet = t->sheet;
+    if (fnmatch("@(name|@(bench?(mark)|case|test|series|metric|kernel|function)?(?([ _])name))",
+                tl_sheet_cell(sheet, 0, column), FNM_EXTMATCH | FNM_CASEFOLD) != 0)
+        return true;
+    json_object *names = NULL; /* By commit. */
+    size_t row = 1;
+    for (; row < sheet->row_count; row++) {
+        const char *commit = tl_sheet_cell(sheet, row, t->commit);
+        const char *name = tl_sheet_cell(sheet, row, column), *earlier = tl_text_at(names, commit);
+        if (*name && *earlier && strcmp(name, earlier) != 0) break;
+        tl_put_text(&names, commit, name);
+    }
+    json_object_put(names);
+    if (row == sheet->row_count) return true;
+    tl_error_set(err, TL_E_INPUT, "give each benchmark a column, and each commit a row",
+                 "this CSV has a row for each benchmark");
+    return tl_sheet_blame(sheet, row, column, err);
+}
+
 static bool find_series(table *t, tl_error *err) {
     const tl_sheet *sheet = t->sheet;
-    static const char *const date_headings[] = {"time", "timestamp", "date"};
     t->commit = tl_sheet_column(sheet, "commit");
     t->machine = tl_sheet_column(sheet, "machine");
-    t->time = sheet->width;
-    for (size_t i = 0; t->time == sheet->width && i < TL_COUNT(date_headings); i++)
-        t->time = tl_sheet_column(sheet, date_headings[i]);
+    find_dates(t);
     for (size_t column = 0; column < sheet->width; column++)
-        if (column != t->commit && column != t->time && column != t->machine &&
-            !add_series(t, column, err))
+        if (column != t->commit && column != t->time && column != t->clock &&
+            column != t->machine && !(check_names(t, column, err) && add_series(t, column, err)))
             return false;
     for (const char *const *glob = t->import->higher; glob && *glob; glob++) {
         const tl_import alone = {.higher = (const char *const[]){*glob, NULL}};
@@ -116,7 +178,7 @@ static bool read_values(table *t, tl_error *err) {
             if (t->numeric[column] && !tl_sheet_number(sheet, row, column, decimal, next++, err))
                 return false;
     }
-    return t->time == sheet->width || tl_sheet_dates(sheet, t->time, t->import, t->dates, err);
+    return read_dates(t, err);
 }
 
 static bool deliver_row(table *t, size_t row, json_object *seen, tl_error *err) {

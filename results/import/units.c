@@ -72,6 +72,6 @@ tl_unit tl_unit_of(const char *heading) {
         !matches("@(bytes|?([kmg]?(i))b)?(/*)", word))
         *unit.text = '\0';
     unit.is_rate |=
-        !unit.per_second && (strcasestr(heading, "throughput") || strcasestr(heading, "bandwidth"));
+        !unit.per_second && matches("*@(throughput|bandwidth|speed?([ _-])up)*", heading);
     return unit;
 }

@@ -74,12 +74,28 @@ def test_a_spreadsheets_file_gives_the_clean_result(trueline, style, encoding):
         ("commit,a\n,1\n", "--commit"),
         ("commit,a\n", "no rows"),
         ("commit,author\nx,someone\n", "no column"),
+        ("commit,Benchmark,ms\nx,a,1\nx,b,200\n", "line 3, column 'Benchmark': this CSV has a row"),
+        (
+            "commit,date,time,a\nx,2024-01-02,13:00,1\ny,2024-01-02,noon,1\n",
+            "line 3, column 'time'",
+        ),
         ("index,value\n0,1\n", "'commit'"),
     ],
 )
 def test_what_is_unclear_is_named(trueline, text, words):
     assert words in trueline("import", write(trueline, text), status=2).stderr
     assert not (trueline.folder / "trueline.db").exists()
+
+
+def test_the_time_of_day_may_have_a_column_of_its_own(trueline):
+    text = "commit;Date;Time;name;speedup\nx;31.1.2025;3:05 PM;p;2\ny;1.2.2025;00:00:07;q;3\n"
+    assert imported(trueline, write(trueline, text))["speedup"]["params"]["better"] == "higher"
+    started = query(trueline, "SELECT started FROM runs ORDER BY id")
+    assert started == [("2025-01-31T15:05:00Z",), ("2025-02-01T00:00:07Z",)]
+
+
+def test_an_empty_time_column_is_no_date(trueline):
+    assert list(imported(trueline, write(trueline, "commit,time,a\nx,,1\n"))) == ["a"]
 
 
 def test_options_settle_what_the_file_does_not(trueline):
