@@ -52,6 +52,7 @@ static tl_phrase format_change(double ratio) {
     if (!isfinite(ratio)) return (tl_phrase){0};
     const double percent = 100 * (ratio - 1);
     if (fabs(percent) < 0.05) return tl_phrase_of("0.0%%");
+    if (percent >= 999999.5) return tl_phrase_of("%+.0e%%", percent);
     return tl_phrase_of("%+.*f%%", fabs(percent) < 99.95, percent);
 }
 

@@ -27,6 +27,13 @@ static size_t edit_distance(const char *a, const char *b) {
     return cost[rows][columns];
 }
 
+static bool is_listed(const char *list, const char *name) {
+    const size_t length = strlen(name);
+    for (const char *at = list; length && (at = strstr(at, name)); at++)
+        if ((at == list || at[-1] == ' ') && (!at[length] || at[length] == ',')) return true;
+    return false;
+}
+
 void tl_suggest_offer(tl_suggestion *suggestion, const char *valid) {
     const size_t distance = edit_distance(suggestion->typed, valid);
     if (!suggestion->nearest[0] || distance < suggestion->distance) {
@@ -34,7 +41,7 @@ void tl_suggest_offer(tl_suggestion *suggestion, const char *valid) {
         suggestion->distance = distance;
     }
     const size_t used = strlen(suggestion->all), room = sizeof suggestion->all - used;
-    if (strstr(suggestion->all, "...")) return;
+    if (strstr(suggestion->all, "...") || is_listed(suggestion->all, valid)) return;
     const bool fits = strlen(valid) + sizeof ", , ..." <= room;
     snprintf(suggestion->all + used, room, "%s%s", used ? ", " : "", fits ? valid : "...");
 }

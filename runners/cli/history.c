@@ -62,7 +62,7 @@ const tl_command tl_command_history = {
     .options = "backend filter machine threshold rename all db json",
     .details = "A series is one case on one back end and machine. Steps and gradual drift are\n"
                "reported, and lone outliers are not. In a git repository, commits take its order.\n"
-               "Here --threshold is 0% unless given, and --machine chooses among the machines.\n\n"
+               "Here --backend and --machine choose among those in the store.\n\n"
                "Examples:\n"
                "  trueline history --threshold 3%\n"
                "  trueline history --rename 'sort-small -> sort-1000' --json\n",

@@ -84,7 +84,8 @@ static void print_notes(json_object *file) {
 
 static void print_counts(json_object *file) {
     static const char *const keys[] = {"replaced", "known", "gates"};
-    static const char *const words[] = {"brought up to date", "already there", "gates added"};
+    const char *const words[] = {"brought up to date", "already there",
+                                 tl_json_int(file, "gates") == 1 ? "gate added" : "gates added"};
     const long long added = tl_json_int(file, "added"), last = tl_json_int(file, "last_run");
     char more[256] = "";
     for (size_t i = 0; i < TL_COUNT(keys); i++)

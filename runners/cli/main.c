@@ -66,8 +66,8 @@ static void print_help(FILE *out) {
 }
 
 static int print_command_help(const tl_command *command) {
-    printf("trueline %s: %s\n\nUsage: trueline %s %s\n\nOptions:\n", command->name,
-           command->summary, command->name, command->usage);
+    printf("trueline %s: %s\n\nUsage: trueline %s %s\n%s", command->name, command->summary,
+           command->name, command->usage, *command->options ? "\nOptions:\n" : "");
     tl_options_help(command->options, stdout);
     printf("\n%s", command->details);
     return TL_EXIT_GOOD;

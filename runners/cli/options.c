@@ -32,7 +32,7 @@ static const struct option {
      .help = "lets these cases' regressions through, on the record; may be repeated"},
     {"inconclusive", "pass|fail", TEXT, AT(inconclusive), .help = "exits with 0 or 1 instead of 4"},
     {"threshold", "PERCENT", TEXT, AT(threshold),
-     .help = "the least change that counts (default 3%)"},
+     .help = "the least change that counts (default 3%; in a history, 0%)"},
     {"junit", "FILE", TEXT, AT(junit), .help = "also writes JUnit XML"},
     {"markdown", "FILE", TEXT, AT(markdown), .help = "also writes Markdown for a pull request"},
     {"prepare", "CMD", TEXT, AT(prepare), .help = "runs before each run, untimed"},
