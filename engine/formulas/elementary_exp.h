@@ -17,6 +17,15 @@ MATH_FUNCTION REAL MATH(exp_parts)(REAL x, REAL tail, REAL *shifted) {
     return MATH(fma)(p, z * z, z);
 }
 
+/* Gives the bits of exp_of_sum, where the result is far from infinity and from subnormal numbers.
+ */
+MATH_FUNCTION REAL MATH(exp_of_moderate_sum)(REAL x, REAL tail) {
+    REAL shifted;
+    const REAL p = MATH(exp_parts)(x, tail, &shifted);
+    const REAL power = MATH_OF_BITS((MATH_BITS_OF(shifted) + BIAS) << FRACTION);
+    return MATH(fma)(p, power, power);
+}
+
 /* `tail` is small. Two factors reach both infinity and the subnormal numbers. What lies below those
  * is multiplied by zero, since underflow is slow on some processors and masks make it common. */
 MATH_FUNCTION REAL MATH(exp_of_sum)(REAL x, REAL tail) {
@@ -31,7 +40,11 @@ MATH_FUNCTION REAL MATH(exp_of_sum)(REAL x, REAL tail) {
     return MATH(fma)(p, first, first) * PICK(x < lowest, K(0.0), second);
 }
 
-MATH_FUNCTION REAL MATH(exp)(REAL x) { return MATH(exp_of_sum)(x, K(0.0)); }
+MATH_FUNCTION REAL MATH(exp)(REAL x) {
+    if (MATH_LANES > 1 && !MATH_ANY(MATH(magnitude)(x) > K(60.0)))
+        return MATH(exp_of_moderate_sum)(x, K(0.0));
+    return MATH(exp_of_sum)(x, K(0.0));
+}
 
 MATH_FUNCTION REAL MATH(expm1)(REAL x) {
     REAL shifted;
@@ -51,14 +64,8 @@ MATH_FUNCTION REAL MATH(sigmoid)(REAL x) {
     return PICK(x < K(0.0), e, K(1.0)) / (e + K(1.0));
 }
 
-/* The chance that a standard normal number exceeds x >= 0 is gaussian(x) tail_ratio(x). */
-MATH_FUNCTION REAL MATH(gaussian)(REAL x) {
-    x = MATH(at_most)(x, EITHER(15.0, 39.0));
-    return MATH(exp_of_sum)(x * K(-0.5) * x, MATH(product_error)(x * K(-0.5), x));
-}
-
+/* The chance that a standard normal number exceeds x >= 0 is exp(-x^2 / 2) tail_ratio(x). */
 MATH_FUNCTION REAL MATH(tail_ratio)(REAL x) {
-    x = MATH(at_most)(x, EITHER(15.0, 39.0));
     const REAL t = K(1.0) / (x + K(4.0)), z = (x - K(4.0)) * t;
 #if MATH_BITS == 32
     REAL p = K(-0.000125792796);
@@ -79,7 +86,14 @@ MATH_FUNCTION REAL MATH(tail_ratio)(REAL x) {
     return p * t;
 }
 
-MATH_FUNCTION REAL MATH(normal_tail)(REAL x) { return MATH(gaussian)(x) * MATH(tail_ratio)(x); }
+MATH_FUNCTION REAL MATH(normal_tail)(REAL x) {
+    const bool is_moderate = MATH_LANES > 1 && !MATH_ANY(x > K(10.0));
+    if (!is_moderate) x = MATH(at_most)(x, EITHER(15.0, 39.0));
+    const REAL square = x * K(-0.5) * x, error = MATH(product_error)(x * K(-0.5), x);
+    return (is_moderate ? MATH(exp_of_moderate_sum)(square, error)
+                        : MATH(exp_of_sum)(square, error)) *
+           MATH(tail_ratio)(x);
+}
 
 MATH_FUNCTION REAL MATH(gelu)(REAL x) {
     const REAL tail = MATH(normal_tail)(MATH(magnitude)(x));

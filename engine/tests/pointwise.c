@@ -172,6 +172,29 @@ DEVICE_TEST(pointwise, random_programs, TUNED) {
     }
 }
 
+/* A vector of moderate numbers takes a shorter way than one that holds a large number. */
+CPU_TEST(neighbours_change_no_bit) {
+    for (int wide = 0; wide < 2; wide++) {
+        const char *attrs = "expr=exp(a), gelu(a / 6), erf(a / 9)";
+        tl_tensor *a = tensor_new(wide ? TL_F64 : TL_F32, "4096", ROW_MAJOR);
+        for (int i = 0; i < 4096; i++) tensor_set(a, i, (i - 2048) / 31.7);
+        const results calm = run_op(rig, "pointwise", attrs, TENSORS(a), ROW_MAJOR);
+        for (int i = 0; i < 4096; i += 2) tensor_set(a, i, 1000);
+        const results mixed = run_op(rig, "pointwise", attrs, TENSORS(a), ROW_MAJOR);
+        for (size_t r = 0; r < calm.count; r++)
+            for (int i = 1; i < 4096; i += 2)
+                cr_assert(tensor_get(calm.at[r], i) == tensor_get(mixed.at[r], i), "%zu, %d", r, i);
+    }
+}
+
+DEVICE_TEST(pointwise, lone_steps, TUNED) {
+    tl_tensor *a = tensor_random(TL_F32, "20,192", ROW_MAJOR, 1),
+              *row = tensor_random(TL_F32, "192", ROW_MAJOR, 2);
+    expect_like_reference(rig, "pointwise", "expr=a + b", TENSORS(a, row), ROW_MAJOR, 0, 0);
+    expect_like_reference(rig, "pointwise", "expr=b * a", TENSORS(a, row), ROW_MAJOR, 0, 0);
+    expect_like_reference(rig, "pointwise", "expr=a", TENSORS(a), COLUMN_MAJOR, 0, 0);
+}
+
 CPU_TEST(outputs_may_be_the_inputs) {
     tl_tensor *a = tensor_random(TL_F32, "192", 0, 1), *b = tensor_random(TL_F32, "192", 0, 2);
     tl_op *op;

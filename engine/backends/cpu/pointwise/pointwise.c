@@ -86,6 +86,12 @@ static void compute_block(const job *j, workspace *w, const block *b) {
 
 static void copy_block(const job *j, const block *b) {
     const operand *to = &j->operands[0], *from = &j->operands[1];
+    if (to->width == 4 && to->stride == 1 && from->row_stride == 1 && b->rows % 4 == 0 &&
+        b->columns % 4 == 0) {
+        move_turned(to->address + 4 * b->offsets[0], to->row_stride,
+                    from->address + 4 * b->offsets[1], from->stride, b->rows, b->columns);
+        return;
+    }
     for (int64_t row = 0; row < b->rows; row++)
         move_elements(to->address + (b->offsets[0] + row * to->row_stride) * to->width, to->stride,
                       from->address + (b->offsets[1] + row * from->row_stride) * to->width,

@@ -174,7 +174,24 @@ __attribute__((noinline)) static void in_memory(const tl_instruction *in, const 
         EACH_HELD held[i] = vf32_apply(TL_DO_##name, held[i], NUMBER);                             \
         break;
 
-static void run(const tl_tile_step *steps, const tl_tile_slot *slots, int64_t tiles) {
+/* A lone sum or product of two arrays costs less than interpreting it. */
+TL_INLINE bool run_alone(int code, const tl_tile_step *steps, const tl_tile_slot *slots,
+                         int64_t tiles) {
+    if (steps[0].action != TL_TILE_LOAD || steps[1].action != code ||
+        steps[2].action != TL_TILE_STORE || steps[3].action != TL_TILE_END)
+        return false;
+    const tl_tile_slot a = slots[steps[0].slot], b = slots[steps[1].slot],
+                       to = slots[steps[2].slot];
+    for (int64_t tile = 0; tile < tiles; tile++)
+        EACH_HELD vbits_store(
+            tile_of(&to, tile) + i * TL_SIMD_BYTES,
+            (vbits)vf32_apply(code, (vf32)vbits_load(tile_of(&a, tile) + i * TL_SIMD_BYTES),
+                              (vf32)vbits_load(tile_of(&b, tile) + i * TL_SIMD_BYTES)));
+    return true;
+}
+
+__attribute__((noinline)) static void interpret(const tl_tile_step *steps,
+                                                const tl_tile_slot *slots, int64_t tiles) {
     vf32 held[HELD];
     EACH_HELD held[i] = (vf32){0};
     const tl_tile_step *next = steps;
@@ -202,6 +219,11 @@ static void run(const tl_tile_step *steps, const tl_tile_slot *slots, int64_t ti
         default: __builtin_unreachable();
         }
     }
+}
+
+static void run(const tl_tile_step *steps, const tl_tile_slot *slots, int64_t tiles) {
+    if (!run_alone(TL_DO_ADD, steps, slots, tiles) && !run_alone(TL_DO_MUL, steps, slots, tiles))
+        interpret(steps, slots, tiles);
 }
 
 const tl_tile_loops TL_VARIANT = {run, load, store};

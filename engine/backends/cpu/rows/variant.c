@@ -243,24 +243,43 @@ static void whole(const row *r) {
     }
 }
 
+/* Folds in `lines` lines of `count` neighbours, from line `first` on. */
+TL_INLINE void fold_lines(folding how, const row *r, int64_t first, int lines, int64_t count,
+                          real *recent) {
+    const row_operand *input = &r->problem->operands[TL_ROW_X];
+    real buffers[CHAINS][ROW_COLUMNS];
+    const real *x[CHAINS];
+    TL_UNROLL
+    for (int k = 0; k < lines; k++) {
+        int64_t offsets[TL_WALK_OPERANDS];
+        tl_walk_offsets(&r->problem->rows.within, first + k, offsets);
+        x[k] = (const real *)(void *)row_address(r, TL_ROW_X, offsets[TL_ROW_X]);
+        if (input->width == sizeof(real)) continue;
+        r->problem->loops->load(input->dtype, buffers[k], x[k], 1, count);
+        x[k] = buffers[k];
+    }
+    int64_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        vec total = vec_load(recent + i);
+        TL_UNROLL
+        for (int k = 0; k < lines; k++) total = fold_in(how, total, vec_load(x[k] + i), vec_zero());
+        vec_store(recent + i, total);
+    }
+    for (int k = 0; i < count && k < lines; k++)
+        vec_store(recent + i,
+                  fold_in(how, vec_load(recent + i), load_some(x[k] + i, count - i), vec_zero()));
+}
+
 TL_INLINE void fold_neighbours(folding how, const row *r, int64_t first, int64_t count,
                                double *totals) {
-    const row_operand *input = &r->problem->operands[TL_ROW_X];
-    real buffer[ROW_COLUMNS], recent[ROW_COLUMNS];
+    real recent[ROW_COLUMNS];
     for (int64_t i = 0; i < ROW_COLUMNS; i += LANES)
         vec_store(recent + i, vec_splat(start_of(how)));
-    for (int64_t k = first; k < first + ROWS_AT_ONCE && k < r->length; k++) {
-        int64_t offsets[TL_WALK_OPERANDS];
-        tl_walk_offsets(&r->problem->rows.within, k, offsets);
-        const real *x = (const real *)(void *)row_address(r, TL_ROW_X, offsets[TL_ROW_X]);
-        if (input->width != sizeof(real)) {
-            r->problem->loops->load(input->dtype, buffer, x, 1, count);
-            x = buffer;
-        }
-        for (int64_t i = 0; i < count; i += LANES)
-            vec_store(recent + i,
-                      fold_in(how, vec_load(recent + i), load_some(x + i, count - i), vec_zero()));
-    }
+    const int64_t end = first + ROWS_AT_ONCE < r->length ? first + ROWS_AT_ONCE : r->length;
+    int64_t k = first;
+    for (; k + CHAINS <= end; k += CHAINS) fold_lines(how, r, k, CHAINS, count, recent);
+    for (; k < end; k++) fold_lines(how, r, k, 1, count, recent);
+#pragma omp simd
     for (int64_t i = 0; i < count; i++)
         totals[i] = first ? row_join(joining(how), totals[i], recent[i]) : recent[i];
 }
@@ -273,11 +292,14 @@ static void neighbours(const row *r, int64_t count) {
         if (rows->job == TL_JOB_MIN) fold_neighbours(LEAST, r, first, count, totals);
         if (rows->job <= TL_JOB_MEAN) fold_neighbours(SUM, r, first, count, totals);
     }
-    row each = *r;
-    for (int64_t i = 0; i < count; i++) {
-        row_put_total(&each, totals[i]);
-        each.starts[TL_ROW_Y] += rows->across.strides[rows->across.rank - 1][TL_ROW_Y];
-    }
+    for (int64_t i = 0; rows->job == TL_JOB_MEAN && i < count; i++) totals[i] /= rows->divisor;
+    const tl_dtype dtype = r->problem->operands[TL_ROW_Y].dtype;
+    float singles[ROW_COLUMNS];
+#pragma omp simd
+    for (int64_t i = 0; i < count; i++) singles[i] = (float)totals[i];
+    r->problem->loops->store(dtype, row_address(r, TL_ROW_Y, 0),
+                             dtype == TL_F64 ? (void *)totals : singles,
+                             rows->across.strides[rows->across.rank - 1][TL_ROW_Y], count);
 }
 
 const row_loops TL_VARIANT = {whole, part, neighbours};
