@@ -81,13 +81,46 @@ bool tl_team_fail_gone(const tl_team_board *board, int rank, tl_error *err) {
                    locate(board, rank, where));
 }
 
+/* By a signal or a debugger. */
+static bool is_stopped(const tl_flight_log *log) {
+    char path[32], line[128] = "";
+    snprintf(path, sizeof path, "/proc/%d/stat", log->pid);
+    FILE *file = log->state == TL_RANK_PRESENT ? fopen(path, "re") : NULL;
+    const char *name_end = file && fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
+    if (file) fclose(file);
+    return name_end && (name_end[2] == 'T' || name_end[2] == 't');
+}
+
+/* "rank 1 is" or "ranks 1, 3 are": all that have come exactly as far as `first`. */
+static int name_laggards(const tl_team_board *board, int first, char text[WORDS]) {
+    enum { MOST_NAMED = 8 };
+    char list[WORDS / 2] = "";
+    int count = 0;
+    for (int rank = first, length = 0; rank < board->ranks; rank++)
+        if (board->logs[rank].state != TL_RANK_UNSEEN &&
+            board->logs[rank].steps == board->logs[first].steps && count++ < MOST_NAMED)
+            length += snprintf(list + length, sizeof list - (size_t)length, "%s%d",
+                               length ? ", " : "", rank);
+    snprintf(text, WORDS, count > 1 ? "ranks %s%s are" : "rank %s%s is", list,
+             count > MOST_NAMED ? " and more" : "");
+    return count;
+}
+
 bool tl_team_fail_overdue(const tl_team_board *board, tl_error *err) {
     static const char remedy[] = "if it is only slow, raise the timeout";
     const int behind = find_extreme(board, -1), ahead = find_extreme(board, 1);
-    char where[2 * WORDS];
-    if (board->logs[behind].steps != board->logs[ahead].steps)
-        return tl_fail(err, TL_E_DEVICE, remedy, "rank %d is stuck %s, and rank %d waits for it",
-                       behind, locate(board, behind, where), ahead);
+    char who[WORDS], where[2 * WORDS];
+    for (int rank = 0; rank < board->ranks; rank++)
+        if (is_stopped(&board->logs[rank]))
+            return tl_fail(err, TL_E_DEVICE, "", "rank %d is stuck %s: its process is stopped",
+                           rank, locate(board, rank, where));
+    if (board->logs[ahead].state == TL_RANK_UNSEEN)
+        return tl_fail(err, TL_E_DEVICE, remedy, "no rank has joined on this machine");
+    if (board->logs[behind].steps != board->logs[ahead].steps) {
+        const int count = name_laggards(board, behind, who);
+        return tl_fail(err, TL_E_DEVICE, remedy, "%s stuck %s, and rank %d waits for %s", who,
+                       locate(board, behind, where), ahead, count > 1 ? "them" : "it");
+    }
     for (int rank = 0; rank < board->ranks; rank++)
         if (board->logs[rank].state == TL_RANK_UNSEEN)
             return tl_fail(err, TL_E_DEVICE, remedy,

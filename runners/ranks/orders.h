@@ -15,7 +15,7 @@
 enum { TL_JOB_VERSION = 1, TL_JOB_RANKS = 64, TL_JOB_SAMPLES = 1024 };
 
 /* A fault that the last rank commits on purpose. */
-#define TL_DRILLS "none stall exit size call"
+#define TL_DRILLS "none stall exit size call linger"
 
 typedef struct tl_job_for_ranks {
     int32_t version, ranks;
@@ -93,6 +93,10 @@ static inline bool tl_drill_is(const tl_job_for_ranks *job, int rank, const char
 static inline void tl_drill_stall_or_exit(const tl_job_for_ranks *job, int rank) {
     if (tl_drill_is(job, rank, "exit")) _exit(1);
     while (tl_drill_is(job, rank, "stall")) pause();
+}
+
+static inline void tl_drill_linger(const tl_job_for_ranks *job, int rank) {
+    while (tl_drill_is(job, rank, "linger")) pause();
 }
 
 /* The length of the input that this rank names in its calls. */

@@ -8,6 +8,7 @@ typedef struct member {
     tl_job_for_ranks job;
     int rank;
     char *arena;
+    tl_flight_log *logs;
     tl_device *device;
     tl_stream *stream;
     tl_team *team;
@@ -56,6 +57,8 @@ static bool prepare(member *m, const char *link, tl_error *err) {
                                    m->job.call.bytes + m->job.y_bytes + 2 * TL_TEAM_ALIGNMENT};
     if (!(m->arena = tl_link_map(arena, (size_t)m->job.arena_bytes)))
         return tl_fail(err, TL_E_MEMORY, "", "cannot map the tensors: %s", strerror(errno));
+    if (!(m->logs = tl_link_map(spec.fd, TL_JOB_RANKS * sizeof *m->logs)))
+        return tl_fail(err, TL_E_MEMORY, "", "cannot map the records: %s", strerror(errno));
     return tl_team_join(m->device, &spec, &m->team, err) &&
            allocate(m, &m->x, m->job.call.bytes, err) && allocate(m, &m->y, m->job.y_bytes, err) &&
            make_plan(m, err);
@@ -80,6 +83,7 @@ static bool run(member *m, const tl_order *order, double *seconds, tl_error *err
             if (!tl_plan_launch(m->plan, m->stream, err)) return false;
         seconds[sample] = tl_now() - start;
     }
+    tl_drill_linger(&m->job, m->rank);
     return true;
 }
 
@@ -101,6 +105,8 @@ static bool send_answer(int fd, const member *m, bool ok, tl_rank_answer *answer
         snprintf(answer->text, sizeof answer->text, "%.760s%s%s", err->cause,
                  err->remedy[0] ? "; " : "", err->remedy);
     fflush(stdout);
+    /* A rank that hangs outside the collectives falls behind those that answer. */
+    if (m->logs) tl_flight_count(&m->logs[m->rank].steps);
     return tl_link_transfer(fd, answer, sizeof *answer, true);
 }
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import sys
@@ -100,6 +101,16 @@ def test_a_fault_is_named_and_recorded_and_leaves_nothing(trueline, name, drill,
     assert stored["seconds"]["median"] is None
     assert "barrier: done" in stored["rounds"][0]["metrics"]["flight_rank_1"]
     trueline("report", "--out", "report")
+
+
+@pytest.mark.parametrize("name", ["cpu", "openshmem"])
+def test_a_rank_that_hangs_between_collectives_is_named(trueline, name):
+    chosen = backend(trueline, name)
+    case = {"workload": "collective", "drill": "linger", "timeout": 2}
+    (result,) = trueline.results("verify", trueline.suite([chosen], [case]), status=3)
+    assert re.search(r"rank 1 is stuck after collective \d+ \(.*all_reduce", result["reason"])
+    assert result["rounds"][0]["metrics"]["flight_rank_1"].endswith("of f32: done\n")
+    wait_for(lambda: not leftovers(trueline, chosen))
 
 
 @pytest.mark.parametrize("name", ["cpu", "mpi"])

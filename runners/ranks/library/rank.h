@@ -59,6 +59,11 @@ static tl_flight_log *open_log(const char *link) {
     return logs ? &logs[rank] : &unseen;
 }
 
+/* Orders, tensors and times are passed on outside the records, but each exchange counts as two
+ * steps, so that a rank that hangs there falls behind the others. */
+#define EXCHANGE(p, call)                                                                          \
+    (tl_flight_count(&(p)->log->steps), (call), tl_flight_count(&(p)->log->steps))
+
 static void receive_job(post *p, const char *link) {
     tl_job_for_ranks *copy = must_allocate(sizeof job);
     if (rank == 0) {
@@ -74,7 +79,7 @@ static void receive_job(post *p, const char *link) {
         p->arena = tl_link_map(tl_link_open(link, TL_LINK_ARENA), (size_t)job.arena_bytes);
         if (!p->arena) give_up("cannot map the tensors");
     }
-    for (int peer = 0; peer < ranks; peer++) send_to(peer, copy, &job, sizeof job);
+    for (int peer = 0; peer < ranks; peer++) EXCHANGE(p, send_to(peer, copy, &job, sizeof job));
     job = *copy;
 }
 
@@ -103,8 +108,9 @@ static double time_calls(const post *p, int64_t calls) {
 static void run(post *p, const tl_order *order) {
     double theirs[TL_JOB_SAMPLES] = {0}, *slowest = p->answer.seconds;
     for (int64_t i = 0; i < order->samples; i++) p->seconds[i] = time_calls(p, order->calls);
+    tl_drill_linger(&job, rank);
     for (int peer = 0; peer < ranks; peer++) {
-        fetch_from(peer, theirs, p->seconds, order->samples * (int64_t)sizeof *theirs);
+        EXCHANGE(p, fetch_from(peer, theirs, p->seconds, order->samples * (int64_t)sizeof *theirs));
         for (int64_t i = 0; i < order->samples; i++)
             if (peer == 0 || theirs[i] > slowest[i]) slowest[i] = theirs[i];
     }
@@ -115,11 +121,11 @@ static void copy_tensors(const post *p, bool upload) {
         char *x = rank == 0 ? p->arena + job.x_at[peer] : NULL;
         char *y = rank == 0 ? p->arena + job.y_at[peer] : NULL;
         if (upload) {
-            send_to(peer, p->x, x, job.call.bytes);
-            send_to(peer, p->y, y, job.y_bytes);
+            EXCHANGE(p, send_to(peer, p->x, x, job.call.bytes));
+            EXCHANGE(p, send_to(peer, p->y, y, job.y_bytes));
         } else {
-            fetch_from(peer, x, p->x, job.call.bytes);
-            fetch_from(peer, y, p->y, job.y_bytes);
+            EXCHANGE(p, fetch_from(peer, x, p->x, job.call.bytes));
+            EXCHANGE(p, fetch_from(peer, y, p->y, job.y_bytes));
         }
     }
 }
@@ -129,7 +135,7 @@ static tl_order answer_and_await(post *p) {
     if (rank == 0 && !(tl_link_transfer(p->answers, &p->answer, sizeof p->answer, true) &&
                        tl_link_transfer(p->orders, &order, sizeof order, false)))
         order.what = TL_ORDER_END;
-    announce(&order);
+    EXCHANGE(p, announce(&order));
     return order;
 }
 
