@@ -20,8 +20,17 @@ cases:
   - workload: attention
     backends: &eager [cpu, torch, cuda, torch-cuda, hip, level-zero, opencl]
     matrix:
+      mask: [none, causal, window]
+      seq: [256, 512, 1024, 2048, 4096]
+      exclude:
+        - {mask: none, seq: 4096}
+        - {mask: causal, seq: 4096}
+        - {mask: causal, seq: 1024} # These two are above.
+        - {mask: window, seq: 4096}
+  - workload: attention
+    backends: *eager
+    matrix:
       include:
-        - {seq: 512}
         - {mask: causal, seq: 128, heads: 12}
         - {mask: causal, seq: 512, dtype: bf16}
         - {mask: causal, seq: 512, dim: 128, kv_heads: 2}

@@ -1,6 +1,9 @@
 name: collectives
 description: all-reduce and the other collectives among processes, against MPI and OpenSHMEM
-vars: {mpi_program: "", openshmem_program: ""} # Ranks built with your own library.
+vars:
+  mpi_program: "" # Ranks built with your own library.
+  openshmem_program: ""
+  ranks: [4] # Besides two.
 backends:
   - cpu
   - name: mpi
@@ -48,9 +51,10 @@ cases:
     backends: [cpu, mpi, openshmem, cuda, hip, level-zero]
     matrix: {op: [all_gather, reduce_scatter, all_to_all, broadcast]}
   - workload: collective
-    backends: [cpu, cuda, hip, level-zero]
-    matrix:
-      include:
-        - {bytes: 4096, algorithm: two_shot}
-        - {bytes: 1048576, algorithm: one_shot}
-        - {bytes: 1048576, dtype: bf16}
+    backends: &ours [cpu, cuda, hip, level-zero]
+    matrix: {algorithm: [one_shot, two_shot], bytes: [4096, 65536, 1048576, 16777216]}
+  - {workload: collective, backends: *ours, bytes: 1048576, dtype: bf16}
+  - workload: collective
+    bytes: 1048576
+    backends: [cpu, mpi, cuda, hip, level-zero]
+    matrix: {ranks: "${ranks}"}

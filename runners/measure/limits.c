@@ -145,8 +145,11 @@ bool tl_limits_find(tl_limits *limits, const tl_suite_backend *backend, const tl
     const int threads = strcmp(name, "cpu") == 0 ? c->settings.threads : 1;
     const probe arithmetic = {"fma", c->cost.precision == TL_F64 ? "f64" : "f32",
                               from->is_gpu ? 1 << 22 : (int64_t)threads << 14, threads};
+    /* Units for narrower products outrun the f32 peak, so it is no limit to them. */
+    const bool has_peak =
+        c->cost.flops > 0 && c->cost.precision != TL_BF16 && c->cost.precision != TL_F16;
     if ((c->cost.bytes <= 0 || find_bandwidth(from, &c->cost, threads, &limit->bandwidth, err)) &&
-        (c->cost.flops <= 0 || find_rate(from, arithmetic, &limit->peak, err)))
+        (!has_peak || find_rate(from, arithmetic, &limit->peak, err)))
         return true;
     *limit = (tl_limit){NAN, NAN};
     return tl_fail_within(err, "no limit was measured on %s", name);

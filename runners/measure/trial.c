@@ -78,10 +78,22 @@ void tl_trial_end(tl_subject *subject, bool ok_so_far, tl_trial *trial) {
     tl_process_take_output(&worker->process, trial->printed, sizeof trial->printed);
 }
 
+/* It would miss a GPU's memory, and that of other ranks. */
+static void note_growth(const tl_worker *worker, double before, tl_trial *trial) {
+    const double growth = tl_process_peak(&worker->process) - before;
+    if (before > 0 && growth >= 0 && !trial->shared.c->has_ranks &&
+        !tl_json_bool(tl_worker_device(worker), "is_gpu"))
+        tl_json_set_int(trial->shared.metrics, "resident_growth_bytes", (int64_t)growth);
+}
+
 void tl_trial_run(tl_worker *worker, tl_subject *subject, double budget, tl_trial *trial) {
-    const bool ok =
-        tl_trial_begin(worker, subject, budget > 0, trial) &&
-        (budget == 0 || tl_sample(&trial->shared, budget, &trial->samples, &trial->why));
+    tl_process_forget_peak(&worker->process);
+    const double before = tl_process_peak(&worker->process);
+    bool ok = tl_trial_begin(worker, subject, budget > 0, trial);
+    if (ok && budget > 0) {
+        note_growth(worker, before, trial);
+        ok = tl_sample(&trial->shared, budget, &trial->samples, &trial->why);
+    }
     tl_trial_end(subject, ok, trial);
 }
 

@@ -149,11 +149,12 @@ static bool plan_attention(tl_attrs *params, tl_cost *cost, tl_error *err) {
         pairs = pairs_in_window(keys, window) - pairs_in_window(keys - queries, window);
     *cost = cost_of(&s);
     cost->traffic = TL_TRAFFIC_READ;
-    /* What a mask function hides is unknown, and units for 16-bit products outrun the f32 peak. */
+    cost->precision = dtype_of(params);
+    /* What a mask function hides is unknown. */
     const bool is_known = !*tl_attrs_text(params, "mask_mod");
     const double unread = is_known ? fmax(0, 1 - (queries + window - 1) / fmax(keys, 1)) : 1;
     cost->bytes = fmax(0, cost->bytes - 2 * unread * (double)tl_tensor_span(&s.inputs[1]));
-    if (is_known && dtype_of(params) == TL_F32)
+    if (is_known)
         cost->flops =
             4 * pairs * (double)tl_tensor_batch_count(s.outputs, 2) * (double)s.outputs->shape[3];
     return true;

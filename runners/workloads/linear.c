@@ -97,16 +97,16 @@ static bool plan(tl_attrs *params, tl_cost *cost, tl_error *err) {
     if (!ok) return false;
     const double m = (double)tl_attrs_int(params, "m"), n = (double)tl_attrs_int(params, "n");
     const double k = (double)tl_attrs_int(params, "k");
-    *cost = (tl_cost){.size = sizeof *cost,
-                      .traffic = m * n > (m + n) * k / 2 ? TL_TRAFFIC_COPY : TL_TRAFFIC_READ,
-                      .precision = c.tensors[0].dtype == TL_F64 ? TL_F64 : TL_F32,
-                      .scratch = (2 * m * n + (m + 64) * k) * sizeof(double)};
+    *cost =
+        (tl_cost){.size = sizeof *cost,
+                  .traffic = m * n > (m + n) * k / 2 ? TL_TRAFFIC_COPY : TL_TRAFFIC_READ,
+                  .flops = 2 * m * n * k,
+                  /* tf32 has the fraction of f16, and runs on the same units. */
+                  .precision = is_set_to(params, "precision", "tf32") ? TL_F16 : c.tensors[0].dtype,
+                  .scratch = (2 * m * n + (m + 64) * k) * sizeof(double)};
     for (size_t i = 0; i <= c.op.inputs.count; i++)
         cost->tensors += (double)tl_tensor_span(&c.tensors[i]);
     cost->bytes = m > 0 && n > 0 ? cost->tensors : 0;
-    /* Units for narrower products outrun the f32 peak, so it is no limit to them. */
-    if (tl_dtype_size(c.tensors[0].dtype) > 2 && is_set_to(params, "precision", "ieee"))
-        cost->flops = 2 * m * n * k;
     return true;
 }
 
