@@ -2,6 +2,7 @@
 
 #include "results/array.h"
 #include "results/json.h"
+#include "results/renames.h"
 #include <stdarg.h>
 
 double tl_param_number(const tl_entry *entry, const char *name) {
@@ -92,7 +93,7 @@ double tl_row_for(tl_plot *plot, const char *name) {
 static bool find_what_varies(tl_family *family) {
     for (size_t i = 0; i < family->count; i++) {
         json_object_object_foreach(family->entries[i]->result->params, name, value) {
-            if (tl_json_member(family->varies, name)) continue;
+            if (tl_json_member(family->varies, name) || tl_is_formerly(name, value)) continue;
             bool varies = false;
             for (size_t k = 0; k < family->count && !varies; k++)
                 varies = !json_object_equal(

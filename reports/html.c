@@ -149,12 +149,14 @@ static bool prepare(tl_page *page, tl_error *err) {
         return tl_fail_memory(err);
     for (size_t i = 0; i < report->run_count; i++) page->runs[i] = report->runs[i];
     qsort(page->runs, report->run_count, sizeof(tl_run *), newest_first);
-    return tl_standings_make(page->runs, report->run_count, &report->standings, &page->standings,
-                             &page->standings_count, err);
+    if (!tl_rename_runs(page->runs, report->run_count, &page->renamed)) return tl_fail_memory(err);
+    return tl_standings_make(page->renamed.runs, report->run_count, &report->standings,
+                             &page->standings, &page->standings_count, err);
 }
 
 static void clear(tl_page *page) {
     tl_standings_free(page->standings, page->standings_count);
+    tl_renamed_runs_free(&page->renamed);
     tl_plot_folder_free(&page->folder);
     json_object_put(page->looks);
     free(page->series);

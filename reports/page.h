@@ -6,11 +6,13 @@
 #include "reports/html.h"
 #include "reports/markup.h"
 #include "reports/plot.h"
+#include "results/renames.h"
 
 typedef struct tl_page {
     FILE *out;
     const tl_report *report;
-    tl_run **runs; /* Newest first. */
+    tl_run **runs;           /* Newest first. */
+    tl_renamed_runs renamed; /* The same, for setting old results beside new ones. */
     tl_standings *standings;
     size_t standings_count;
     const tl_series **series; /* By interest. */

@@ -30,7 +30,7 @@ static void count_result(census *c, size_t place, const tl_result *result) {
 static bool take_census(const tl_page *page, census *c) {
     json_object *seen = json_object_new_object();
     for (size_t place = 0; seen && place < page->report->run_count; place++) {
-        const tl_run *run = page->runs[place];
+        const tl_run *run = page->renamed.runs[place];
         if (strcmp(run->kind, "gate-base") == 0) continue;
         for (const tl_result *r = run->results; r < run->results + run->result_count; r++)
             if (r->status != TL_STATUS_SKIPPED &&

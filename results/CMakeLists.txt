@@ -14,7 +14,7 @@ add_library(results STATIC
   import/benchmarks.c import/dates.c import/deliver.c import/google.c import/google_csv.c
   import/hyperfine.c import/import.c import/numbers.c import/nvbench.c import/pytest.c
   import/series.c import/sheet.c import/sheet_values.c import/text.c import/units.c
-  agreement.c standings.c standings_devices.c
+  agreement.c renames.c standings.c standings_devices.c
   history/change_points.c history/gather.c history/json.c history/order.c history/signal.c
   history/sources.c history/turns.c
   circumstances.c compare_runs.c unpaired.c)

@@ -1,17 +1,11 @@
 #include "results/agreement.h"
 
 #include "results/json.h"
+#include "results/renames.h"
 #include <stdlib.h>
 #include <string.h>
 
 static const char *const arrangements[] = {"fused", "mode", "threads", "stance", "kernel"};
-
-/* The member `key`, which is made by `make` if it is not there. */
-static json_object *member_for(json_object *object, const char *key, json_object *(*make)(void)) {
-    json_object *member = object && key ? tl_json_member(object, key) : NULL;
-    if (member || !object || !key) return member;
-    return (member = make()) && !json_object_object_add(object, key, member) ? member : NULL;
-}
 
 static bool file_result(json_object *computations, const tl_run *run, size_t index) {
     const tl_result *result = &run->results[index];
@@ -19,10 +13,11 @@ static bool file_result(json_object *computations, const tl_run *run, size_t ind
     if (json_object_deep_copy(result->params, &key, NULL)) return false;
     for (size_t i = 0; i < TL_COUNT(arrangements); i++)
         json_object_object_del(key, arrangements[i]);
+    json_object_object_del(key, TL_FORMERLY);
     json_object_object_add(key, " inputs", json_object_new_string(result->input_hash));
     json_object_object_add(key, " workload", json_object_new_string(result->workload));
     json_object *list =
-        member_for(computations, json_object_get_string(key), json_object_new_array);
+        tl_json_member_for(computations, json_object_get_string(key), json_object_new_array);
     json_object_put(key);
     return list && !json_object_array_add(list, json_object_new_int64((int64_t)index));
 }
@@ -50,16 +45,19 @@ static bool count_computation(json_object *answer, const tl_run *run, json_objec
     bool ok = by_hash && groups;
     for (size_t i = 0; ok && i < json_object_array_length(list); i++) {
         const tl_result *result = result_at(run, list, i);
-        json_object *group = member_for(by_hash, result->output_hash, json_object_new_array);
+        json_object *group =
+            tl_json_member_for(by_hash, result->output_hash, json_object_new_array);
         ok = group &&
              (json_object_array_length(group) ||
               !json_object_array_add(groups, json_object_get(group))) &&
              !json_object_array_add(group, name_of(result, first));
     }
-    json_object *way = !ok ? NULL
-                           : member_for(member_for(answer, first->workload, json_object_new_object),
-                                        json_object_get_string(groups), json_object_new_object);
-    json_object *cases = member_for(way, "cases", json_object_new_array);
+    json_object *way =
+        !ok ? NULL
+            : tl_json_member_for(
+                  tl_json_member_for(answer, first->workload, json_object_new_object),
+                  json_object_get_string(groups), json_object_new_object);
+    json_object *cases = tl_json_member_for(way, "cases", json_object_new_array);
     ok = cases && !json_object_array_add(cases, json_object_new_string(first->case_name)) &&
          !json_object_object_add(way, "groups", json_object_get(groups));
     json_object_put(by_hash);

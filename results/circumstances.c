@@ -2,6 +2,7 @@
 #include "results/cases.h"
 #include "results/compare_runs.h"
 #include "results/json.h"
+#include "results/renames.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,12 +20,13 @@ static const char *text_at(json_object *object, const char *key) {
 void tl_text_add_differences(const char **text, json_object *base, json_object *head) {
     if (json_object_is_type(base, json_type_object)) {
         json_object_object_foreach(base, key, value) {
-            if (value) add_difference(text, key, text_at(base, key), text_at(head, key));
+            if (value && !tl_is_formerly(key, value))
+                add_difference(text, key, text_at(base, key), text_at(head, key));
         }
     }
     if (json_object_is_type(head, json_type_object)) {
         json_object_object_foreach(head, key, value) {
-            if (value && !tl_json_member(base, key))
+            if (value && !tl_json_member(base, key) && !tl_is_formerly(key, value))
                 add_difference(text, key, "", text_at(head, key));
         }
     }

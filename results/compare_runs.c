@@ -3,6 +3,7 @@
 #include "results/compare_imported.h"
 #include "results/import/import.h"
 #include "results/json.h"
+#include "results/renames.h"
 #include "results/stats.h"
 #include "results/unpaired.h"
 #include <stdlib.h>
@@ -36,18 +37,24 @@ static bool has_several_suites(const tl_run *run) {
 
 static bool takes_part(const contest *c, int side, const tl_result *result) {
     const char *backend = c->sides[side]->backend;
-    return (!backend || strcmp(backend, result->backend) == 0) &&
-           (!c->rules->selects || c->rules->selects(result, c->rules->context));
+    return !backend || strcmp(backend, result->backend) == 0;
+}
+
+/* NULL if memory ran out. */
+static char *key_of(const contest *c, const tl_result *result, const char *name) {
+    const char *suite = c->by_suite ? result->suite : "";
+    const char *backend = c->unlike_backends ? "" : result->backend;
+    char *key;
+    return asprintf(&key, "%zu %zu %s%s%s", strlen(suite), strlen(backend), suite, backend, name) <
+                   0
+               ? NULL
+               : key;
 }
 
 /* `places` maps a case's key to its pair. */
 static bool add_result(contest *c, json_object *places, int side, const tl_result *result) {
-    const char *suite = c->by_suite ? result->suite : "";
-    const char *backend = c->unlike_backends ? "" : result->backend;
-    char *key;
-    if (asprintf(&key, "%zu %zu %s%s%s", strlen(suite), strlen(backend), suite, backend,
-                 result->case_name) < 0)
-        return false;
+    char *key = key_of(c, result, result->case_name);
+    if (!key) return false;
     json_object *known = tl_json_member(places, key);
     size_t place = known ? (size_t)json_object_get_int64(known) : c->count;
     if (c->pairs[place].results[side]) place = c->count;
@@ -56,6 +63,34 @@ static bool add_result(contest *c, json_object *places, int side, const tl_resul
     c->pairs[place].results[side] = result;
     free(key);
     return ok;
+}
+
+/* A result that is alone takes the other side's lone result of one of its old names. */
+static bool join_renamed(contest *c, json_object *places, pair *p, int side) {
+    const tl_result *result = p->results[side];
+    const char *old;
+    for (size_t i = 0; result && !p->results[!side] && (old = tl_former_name(result->params, i));
+         i++) {
+        char *key = key_of(c, result, old);
+        if (!key) return false;
+        json_object *known = tl_json_member(places, key);
+        free(key);
+        pair *other = known ? &c->pairs[json_object_get_int64(known)] : p;
+        if (other->results[side]) continue;
+        p->results[!side] = other->results[!side];
+        other->results[!side] = NULL;
+    }
+    return true;
+}
+
+/* Filters choose a renamed case by either name. */
+static void drop_unselected(contest *c) {
+    for (pair *p = c->pairs; c->rules->selects && p < c->pairs + c->count; p++) {
+        bool selected = false;
+        for (int side = 0; side < SIDES; side++)
+            selected |= p->results[side] && c->rules->selects(p->results[side], c->rules->context);
+        if (!selected) *p = (pair){0};
+    }
 }
 
 static bool pair_up(contest *c) {
@@ -69,6 +104,9 @@ static bool pair_up(contest *c) {
             ok = !takes_part(c, side, &run->results[i]) ||
                  add_result(c, places, side, &run->results[i]);
     }
+    for (pair *p = c->pairs; ok && p < c->pairs + c->count; p++)
+        ok = join_renamed(c, places, p, BASE) && join_renamed(c, places, p, HEAD);
+    if (ok) drop_unselected(c);
     json_object_put(places);
     return ok;
 }
@@ -181,6 +219,8 @@ static bool judge_pair(const contest *c, const pair *p, tl_comparison *compariso
     change->threshold = c->rules->threshold;
     const bool timed = judge_results(c, base, head, change);
     if (!base || !head) return true;
+    if (strcmp(base->case_name, head->case_name) != 0)
+        tl_text_add(&change->note, "base calls it %s", base->case_name);
     tl_text_add_differences(&change->note, base->params, head->params);
     if (timed && (tl_is_bare_value(base) || tl_is_bare_value(head))) {
         tl_change_judge_values(change, base, head);

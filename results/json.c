@@ -1,6 +1,7 @@
 #include "results/json.h"
 
 #include <errno.h>
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,6 +46,24 @@ void tl_number_text(double value, char text[static 32]) {
     }
 }
 
+/* A plain decimal of up to 19 digits is the quotient of two exact long doubles. That is rounded
+ * twice, which is right unless it lies next to a tie. */
+double tl_number_read(const char *text) {
+    uint64_t digits = 0, scale = 0;
+    const char *at = text;
+    for (; at < text + 19 && ((*at >= '0' && *at <= '9') || (*at == '.' && !scale)); at++) {
+        scale = *at == '.' ? 1 : 10 * scale;
+        if (*at != '.') digits = 10 * digits + (uint64_t)(*at - '0');
+    }
+    if (LDBL_MANT_DIG >= 64 && scale > 1 && (*at == ',' || *at == '}' || !*at)) {
+        const long double value = (long double)digits / scale, doubt = value * LDBL_EPSILON;
+        if ((double)(value - doubt) == (double)(value + doubt)) return (double)value;
+    }
+    char *end;
+    const double value = strtod(text, &end);
+    return end == text ? NAN : value;
+}
+
 double tl_json_number(json_object *value) {
     const json_type type = json_object_get_type(value);
     return type == json_type_double || type == json_type_int ? json_object_get_double(value) : NAN;
@@ -54,6 +73,12 @@ json_object *tl_json_member(const json_object *object, const char *key) {
     json_object *member = NULL;
     json_object_object_get_ex(object, key, &member);
     return member;
+}
+
+json_object *tl_json_member_for(json_object *object, const char *key, json_object *(*make)(void)) {
+    json_object *member = object && key ? tl_json_member(object, key) : NULL;
+    if (member || !object || !key) return member;
+    return (member = make()) && !json_object_object_add(object, key, member) ? member : NULL;
 }
 
 static bool valid_copy(json_object *value, json_object **copy);
@@ -133,12 +158,7 @@ bool tl_flush(FILE *out, tl_error *err) {
 }
 
 bool tl_first_sight(json_object *set, const char *const *texts) {
-    for (; set && texts[1]; texts++) {
-        json_object *inner = tl_json_member(set, *texts);
-        if (!inner && (inner = json_object_new_object()))
-            json_object_object_add(set, *texts, inner);
-        set = inner;
-    }
+    for (; set && texts[1]; texts++) set = tl_json_member_for(set, *texts, json_object_new_object);
     if (set && json_object_object_get_ex(set, *texts, NULL)) return false;
     if (set) json_object_object_add(set, *texts, NULL);
     return true;

@@ -20,11 +20,17 @@ char *tl_utf8_copy(const char *text);
 /* Few digits that read back as the same finite number. */
 void tl_number_text(double value, char text[static 32]);
 
+/* What strtod gives for a JSON number, but sooner. NaN if the text begins with none. */
+double tl_number_read(const char *text);
+
 /* NaN for anything but a number. */
 double tl_json_number(json_object *value);
 
 /* The member `key`, or NULL, whatever `object` is. */
 json_object *tl_json_member(const json_object *object, const char *key);
+
+/* The same, but `make` makes it if it is not there. NULL without an object, a key or memory. */
+json_object *tl_json_member_for(json_object *object, const char *key, json_object *(*make)(void));
 
 /* Uses an object as a set of lists of texts, each ending with NULL. True unless it was there. */
 bool tl_first_sight(json_object *set, const char *const *texts);

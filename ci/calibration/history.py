@@ -1,16 +1,20 @@
 #!/usr/bin/env python3
 """Measures `trueline history` beside Apache Otava (pip install apache-otava), and on large stores.
 
-Our time is that of the whole command. Otava's is that of its function, without and with the time
-that Python takes to start and import it.
+Speed is given three ways: our detector against Otava's function, both on series in memory; our whole
+command against that function; and the command against the function with Python's start and import.
+Each time is the least of three.
 """
 
 from __future__ import annotations
 
 import argparse
+import array
 import csv
+import ctypes
 import json
 import math
+import os
 import random
 import shutil
 import sqlite3
@@ -19,6 +23,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from otava.analysis import compute_change_points
@@ -28,20 +33,48 @@ TRUELINE = ROOT / "build/trueline"
 MARGIN = 5
 
 
-def timed(*command: object) -> tuple[float, float]:
-    """The least seconds of three runs, and the peak MiB."""
-    times, peak = [], 0.0
+def least_time(work: Callable[[], object]) -> float:
+    times = []
     for _ in range(3):
         start = time.perf_counter()
-        done = subprocess.run(
-            ["/usr/bin/time", "-f", "%M", *map(str, command)],
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            check=True,
-        )
+        work()
         times.append(time.perf_counter() - start)
-        peak = int(done.stderr.split()[-1]) / 1024
-    return min(times), peak
+    return min(times)
+
+
+def timed(*command: object) -> float:
+    words = [*map(str, command)]
+    return least_time(lambda: subprocess.run(words, stdout=subprocess.DEVNULL, check=True))
+
+
+def peak_mib(*command: object) -> float:
+    words = ["/usr/bin/time", "-f", "%M", *map(str, command)]
+    done = subprocess.run(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    return int(done.stderr.split()[-1]) / 1024
+
+
+def detector_time(series: dict[str, list[float]], folder: Path) -> float:
+    """Of tl_find_shifts, built as in a release and called from Python on the same lists."""
+    library = folder / "detector.so"
+    if not library.exists():
+        sources = [ROOT / f"results/history/{name}.c" for name in ("change_points", "signal")]
+        flags = ["-std=c17", "-O2", "-shared", "-fPIC", f"-I{ROOT}", f"-I{ROOT}/engine/include"]
+        engine = [f"-L{ROOT}/build/lib", f"-Wl,-rpath,{ROOT}/build/lib", "-ltrueline", "-lm"]
+        compiler = os.environ.get("CC", "cc")
+        subprocess.run([compiler, *flags, "-o", library, *sources, *engine], check=True)
+    ours = ctypes.CDLL(str(library))
+    ours.tl_find_shifts.restype = ctypes.c_bool
+    shifts, count, error = ctypes.c_void_p(), ctypes.c_size_t(), ctypes.create_string_buffer(4096)
+
+    def find_all() -> None:
+        for values in series.values():
+            numbers = (ctypes.c_double * len(values)).from_buffer(array.array("d", values))
+            outputs = ctypes.byref(shifts), ctypes.byref(count), error
+            if not ours.tl_find_shifts(numbers, ctypes.c_size_t(len(values)), *outputs):
+                raise MemoryError
+            ours.free(shifts)
+
+    return least_time(find_all)
 
 
 def ours(series: dict[str, list[float]], folder: Path) -> tuple[dict[str, list[int]], float]:
@@ -55,16 +88,14 @@ def ours(series: dict[str, list[float]], folder: Path) -> tuple[dict[str, list[i
     subprocess.run([TRUELINE, "import", table, "--db", store], check=True, capture_output=True)
     command = [str(TRUELINE), "history", "--json", "--db", str(store)]
     found = json.loads(subprocess.check_output(command))["series"]
-    return {s["case"]: [c["index"] for c in s["changes"]] for s in found}, timed(*command)[0]
+    return {s["case"]: [c["index"] for c in s["changes"]] for s in found}, timed(*command)
 
 
-def otava(series: dict[str, list[float]]) -> tuple[dict[str, list[int]], float]:
-    start = time.perf_counter()
-    found = {
+def otava(series: dict[str, list[float]]) -> dict[str, list[int]]:
+    return {
         name: [int(c.index) for c in compute_change_points(values, 50, 0.001, 0.0)[0]]
         for name, values in series.items()
     }
-    return found, time.perf_counter() - start
 
 
 def matches(truth: set[int], found: set[int]) -> int:
@@ -86,13 +117,15 @@ def f1(annotators: list[list[int]], changes: list[int]) -> float:
 def contest(
     title: str, series: dict[str, list[float]], labels: dict[str, list[list[int]]], folder: Path
 ) -> None:
-    answers = [ours(series, folder), otava(series)]
-    scores = [[f1(labels[name], found[name]) for name in series] for found, _ in answers]
+    found, command = ours(series, folder)
+    scores = [[f1(labels[name], own[name]) for name in series] for own in (found, otava(series))]
     own, other = map(statistics.mean, scores)
-    start_up = timed(sys.executable, "-c", "import otava.analysis")[0]
-    alone, whole = ((answers[1][1] + extra) / answers[0][1] for extra in (0, start_up))
+    start_up = timed(sys.executable, "-c", "import otava.analysis")
+    function, detector = least_time(lambda: otava(series)), detector_time(series, folder)
     print(f"{title}: F1 {own:.3f}, Otava {other:.3f}")
-    print(f"  {alone:.0f}x as fast as its function, {whole:.0f}x with its start-up")
+    print(f"  detector against function: {function / detector:.0f}x")
+    print(f"  command against function: {function / command:.0f}x ({1e3 * command:.1f} ms)")
+    print(f"  command against function and start-up: {(function + start_up) / command:.0f}x")
     if len(series) < 10:
         for name, own, other in zip(series, *scores):
             print(f"  {name}: {own:.3f}, Otava {other:.3f}")
@@ -122,7 +155,7 @@ def seeded_steps(outliers: float, folder: Path) -> None:
 def false_alarms(folder: Path) -> None:
     rng = random.Random(2)
     series = {str(i): noisy(rng, 200, 0.02) for i in range(1000)}
-    alarms = [sum(map(bool, found.values())) for found, _ in (ours(series, folder), otava(series))]
+    alarms = [sum(map(bool, found.values())) for found in (ours(series, folder)[0], otava(series))]
     print("No change: a change is reported in {} of 1000, Otava {}".format(*alarms))
 
 
@@ -154,10 +187,10 @@ def large_store(runs: int, first: Path, folder: Path) -> list[float]:
     copy_rows(db, "rounds", "result_id <= 200", result_id="200 * n + result_id")
     db.commit()
     db.close()
-    dump = timed("sqlite3", store, ".dump")[0]
+    dump = timed("sqlite3", store, ".dump")
     times = []
     for command in [["history"], ["report", "--out", str(folder)]]:
-        seconds, peak = timed(TRUELINE, *command, "--db", store)
+        seconds, peak = (take(TRUELINE, *command, "--db", store) for take in (timed, peak_mib))
         print(f"{runs} runs: {command[0]} takes {seconds / dump:.2f} dumps and {peak:.0f} MiB")
         times.append(seconds)
     print(f"{runs} runs: the page has {(folder / 'index.html').stat().st_size / 2**20:.1f} MiB")

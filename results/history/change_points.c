@@ -26,13 +26,18 @@ static double cut_weight(size_t begin, size_t cut, size_t end) {
 /* The cut that takes most off the scatter, or 0 if there is no room for one. */
 static size_t best_cut(const tl_signal *s, size_t begin, size_t end, double *gain) {
     const double mean = tl_signal_mean(s, begin, end);
+    const double count = (double)(end - begin);
+    double square = -1, weight = count,
+           left = TL_SHORTEST_LEVEL; /* A fraction, to save dividing. */
     size_t best = 0;
-    *gain = -1;
     for (size_t cut = begin + TL_SHORTEST_LEVEL; cut + TL_SHORTEST_LEVEL <= end; cut++) {
-        const double excess = s->sums[cut] - s->sums[begin] - mean * (double)(cut - begin);
-        const double own = excess * excess / cut_weight(begin, cut, end);
-        if (own > *gain) *gain = own, best = cut;
+        const double excess = s->sums[cut] - s->sums[begin] - mean * left,
+                     own_weight = left * (count - left);
+        if (excess * excess * weight > square * own_weight)
+            square = excess * excess, weight = own_weight, best = cut;
+        left++;
     }
+    *gain = square * count / weight;
     return best;
 }
 
@@ -112,32 +117,38 @@ typedef struct ramp {
     double before, after, scatter;
 } ramp;
 
-static ramp fit_ramp(const tl_signal *s, size_t begin, size_t end, size_t from, size_t to) {
-    const double count = (double)(end - begin), width = (double)(to - from),
-                 rest = (double)(end - to), mean = tl_signal_mean(s, begin, end);
-    const double x = (width - 1) / 2 + rest,
-                 xx = (width - 1) * (2 * width - 1) / (6 * width) + rest;
+/* A stretch, and the ramp that fits it best so far. */
+typedef struct fitting {
+    const tl_signal *s;
+    size_t end;
+    double count, mean, scatter;
+    ramp best;
+} fitting;
+
+static inline void try_ramp(fitting *f, size_t from, size_t to) {
+    const tl_signal *s = f->s;
+    const double width = (double)(to - from), rest = (double)(f->end - to), slope = 1 / width;
+    const double x = (width - 1) / 2 + rest, xx = (width - 1) * (2 - slope) * (1.0 / 6) + rest;
     const double xy =
-        (s->moments[to] - s->moments[from] - (double)from * (s->sums[to] - s->sums[from])) / width +
-        s->sums[end] - s->sums[to];
-    const double rise = (xy - x * mean) / (xx - x * x / count), before = mean - rise * x / count;
-    return (ramp){from, to, before, before + rise,
-                  tl_signal_scatter(s, begin, end) - rise * (xy - x * mean)};
+        (s->moments[to] - s->moments[from] - (double)from * (s->sums[to] - s->sums[from])) * slope +
+        s->sums[f->end] - s->sums[to];
+    const double together = xy - x * f->mean, spread = xx * f->count - x * x;
+    if (together * together * f->count <= (f->scatter - f->best.scatter) * spread) return;
+    const double rise = together * f->count / spread, before = f->mean - rise * x / f->count;
+    f->best = (ramp){from, to, before, before + rise, f->scatter - rise * together};
 }
 
 static ramp best_ramp(const tl_signal *s, size_t begin, size_t end) {
-    ramp best = fit_ramp(s, begin, end, begin, end - 1);
+    const double mean = tl_signal_mean(s, begin, end), scatter = tl_signal_scatter(s, begin, end);
+    fitting f = {s,    end,     (double)(end - begin),
+                 mean, scatter, {begin, end - 1, mean, mean, scatter}};
     for (int pass = 0; pass < 4; pass++) {
-        for (size_t from = begin; from < best.to; from++) {
-            const ramp tried = fit_ramp(s, begin, end, from, best.to);
-            if (tried.scatter < best.scatter) best = tried;
-        }
-        for (size_t to = best.from + 1; to < end; to++) {
-            const ramp tried = fit_ramp(s, begin, end, best.from, to);
-            if (tried.scatter < best.scatter) best = tried;
-        }
+        const size_t last_to = f.best.to;
+        for (size_t from = begin; from < last_to; from++) try_ramp(&f, from, last_to);
+        for (size_t to = f.best.from + 1; to < end; to++) try_ramp(&f, f.best.from, to);
+        if (f.best.to == last_to) break; /* Another pass would repeat this one. */
     }
-    return best;
+    return f.best;
 }
 
 static void add_shift(finder *f, size_t first, size_t last, double before, double after) {

@@ -2,6 +2,7 @@
 
 #include "results/array.h"
 #include "results/json.h"
+#include "results/renames.h"
 #include <math.h>
 
 static bool read_renames(tl_gathering *g, tl_error *err) {
@@ -28,9 +29,10 @@ bool tl_gathering_begin(tl_gathering *g, const tl_history_rules *rules, tl_histo
                         json_object_new_object(),
                         json_object_new_object(),
                         json_object_new_object(),
+                        json_object_new_object(),
                         .places = json_object_new_object()};
-    return g->renamed && g->used && g->settings && g->places ? read_renames(g, err)
-                                                             : tl_fail_memory(err);
+    return g->renamed && g->used && g->stated && g->settings && g->places ? read_renames(g, err)
+                                                                          : tl_fail_memory(err);
 }
 
 static void add_members(json_object *setting, json_object *from) {
@@ -57,8 +59,8 @@ static json_object *shared_setting(tl_gathering *g, const tl_run *run,
     return json_object_get(known);
 }
 
-const tl_source *tl_gather_source(tl_gathering *g, const tl_run *run,
-                                  const tl_run_backend *backend) {
+const tl_source *tl_gather_source(tl_gathering *g, const tl_run *run, const tl_run_backend *backend,
+                                  json_object *known_setting) {
     tl_history *history = g->history;
     tl_source *source = malloc(sizeof *source);
     tl_source **slot =
@@ -73,8 +75,9 @@ const tl_source *tl_gather_source(tl_gathering *g, const tl_run *run,
                           strdup(run->machine),
                           strdup(backend->name),
                           run->dirty,
-                          shared_setting(g, run, backend),
-                          history->source_count};
+                          known_setting ? json_object_get(known_setting)
+                                        : shared_setting(g, run, backend),
+                          .order = history->source_count};
     *slot = source;
     return source->started && source->commit && source->machine && source->backend &&
                    source->setting
@@ -107,13 +110,11 @@ static const char *key_of(tl_gathering *g, const tl_series *series) {
     return g->key;
 }
 
-/* The series' index, or -1. `like` only borrows its texts. */
+/* The series' index. `like` only borrows its texts. */
 static json_object *add_series(tl_gathering *g, const char *key, tl_series like) {
     tl_history *history = g->history;
-    const bool wanted = !g->rules->selects || g->rules->selects(&like, g->rules->context);
-    json_object *place = json_object_new_int64(wanted ? (int64_t)history->series_count : -1);
+    json_object *place = json_object_new_int64((int64_t)history->series_count);
     if (!place || json_object_object_add(g->places, key, place)) return NULL;
-    if (!wanted) return place;
     tl_series *series = tl_append(&history->series, &history->series_count, sizeof *series);
     if (!series) return NULL;
     *series = like;
@@ -129,26 +130,85 @@ static bool is_same(const tl_series *a, const tl_series *b) {
            (a->unit && b->unit ? !strcmp(a->unit, b->unit) : a->unit == b->unit);
 }
 
+static bool add_reading(tl_gathering *g, const tl_series *like, tl_reading reading) {
+    /* Runs list their cases in the same order, which saves most look-ups. */
+    if (g->next >= g->history->series_count || !is_same(&g->history->series[g->next], like)) {
+        const char *key = key_of(g, like);
+        json_object *place = key ? tl_json_member(g->places, key) : NULL;
+        if (!key || (!place && !(place = add_series(g, key, *like)))) return false;
+        g->next = (size_t)json_object_get_int64(place);
+    }
+    tl_series *series = &g->history->series[g->next++];
+    tl_reading *slot = tl_append(&series->readings, &series->count, sizeof *slot);
+    if (slot) *slot = reading;
+    return slot;
+}
+
 bool tl_gather_reading(tl_gathering *g, const tl_source *source, tl_raw_reading raw) {
-    if (!isfinite(raw.value)) return true;
-    const tl_series like = {(char *)newest_name(g, raw.suite),
-                            (char *)newest_name(g, raw.case_name),
+    const bool renames = g->rules->renames && *g->rules->renames;
+    const tl_series like = {(char *)(renames ? newest_name(g, raw.suite) : raw.suite),
+                            (char *)(renames ? newest_name(g, raw.case_name) : raw.case_name),
                             source->backend,
                             source->machine,
                             (char *)raw.unit,
                             .higher_is_better = raw.better && strcmp(raw.better, "higher") == 0};
-    /* Runs list their cases in the same order, which saves most look-ups. */
-    if (g->next >= g->history->series_count || !is_same(&g->history->series[g->next], &like)) {
-        const char *key = key_of(g, &like);
-        json_object *place = key ? tl_json_member(g->places, key) : NULL;
-        if (!key || (!place && !(place = add_series(g, key, like)))) return false;
-        if (json_object_get_int64(place) < 0) return true;
-        g->next = (size_t)json_object_get_int64(place);
+    const char *old;
+    for (size_t i = 0; raw.params && (old = tl_former_name(raw.params, i)); i++)
+        if (!tl_renames_add(g->stated, like.suite, newest_name(g, old), like.case_name,
+                            source->order))
+            return false;
+    return !isfinite(raw.value) || add_reading(g, &like, (tl_reading){raw.value, source});
+}
+
+static bool hand_over(tl_gathering *g, const tl_series *old) {
+    tl_series like = *old;
+    like.readings = NULL;
+    like.count = 0;
+    for (const tl_reading *r = old->readings; r < old->readings + old->count; r++) {
+        like.case_name =
+            (char *)tl_renames_follow(g->stated, old->suite, old->case_name, r->source->order);
+        if (!add_reading(g, &like, *r)) return false;
     }
-    tl_series *series = &g->history->series[g->next++];
-    tl_reading *reading = tl_append(&series->readings, &series->count, sizeof *reading);
-    if (reading) *reading = (tl_reading){raw.value, source};
-    return reading;
+    return true;
+}
+
+/* Moves readings to the names that later results claim them for. All are taken out first, so that
+ * none moves twice. */
+static bool join_renamed(tl_gathering *g) {
+    tl_series *taken = calloc(g->history->series_count + 1, sizeof *taken);
+    size_t count = 0;
+    bool ok = taken;
+    for (size_t i = 0; ok && i < g->history->series_count; i++) {
+        tl_series *series = &g->history->series[i];
+        if (!tl_json_member(tl_json_member(g->stated, series->suite), series->case_name)) continue;
+        taken[count++] = *series;
+        series->readings = NULL;
+        series->count = 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        ok = ok && hand_over(g, &taken[i]);
+        free(taken[i].readings);
+    }
+    free(taken);
+    return ok;
+}
+
+static void free_series(tl_series *s) {
+    for (size_t i = 0; i < s->turn_count; i++) free((char *)s->turns[i].environment);
+    void *owned[] = {s->suite, s->case_name, s->unit, s->readings, s->turns};
+    for (size_t i = 0; i < TL_COUNT(owned); i++) free(owned[i]);
+}
+
+static void drop_unwanted(tl_history *history, const tl_history_rules *rules) {
+    size_t kept = 0;
+    for (size_t i = 0; i < history->series_count; i++) {
+        tl_series *series = &history->series[i];
+        if (series->count && (!rules->selects || rules->selects(series, rules->context)))
+            history->series[kept++] = *series;
+        else
+            free_series(series);
+    }
+    history->series_count = kept;
 }
 
 static bool check_renames(const tl_gathering *g, tl_error *err) {
@@ -163,12 +223,14 @@ static bool check_renames(const tl_gathering *g, tl_error *err) {
 
 bool tl_gathering_end(tl_gathering *g, bool ok_so_far, tl_error *err) {
     tl_history *history = g->history;
-    bool ok = ok_so_far && check_renames(g, err) &&
-              (tl_history_put_in_order(history, g->rules) || tl_fail_memory(err));
+    bool ok = ok_so_far && check_renames(g, err) && (join_renamed(g) || tl_fail_memory(err));
+    if (ok) drop_unwanted(history, g->rules);
     for (size_t i = 0; ok && i < history->series_count; i++)
-        ok = tl_series_find_turns(&history->series[i], g->rules->threshold, err);
+        ok = (tl_series_put_in_order(&history->series[i]) || tl_fail_memory(err)) &&
+             tl_series_find_turns(&history->series[i], g->rules->threshold, err);
     json_object_put(g->renamed);
     json_object_put(g->used);
+    json_object_put(g->stated);
     json_object_put(g->settings);
     json_object_put(g->places);
     free(g->key);
@@ -176,11 +238,7 @@ bool tl_gathering_end(tl_gathering *g, bool ok_so_far, tl_error *err) {
 }
 
 void tl_history_free(tl_history *history) {
-    for (tl_series *s = history->series; s && s < history->series + history->series_count; s++) {
-        for (size_t i = 0; i < s->turn_count; i++) free((char *)s->turns[i].environment);
-        void *owned[] = {s->suite, s->case_name, s->unit, s->readings, s->turns};
-        for (size_t i = 0; i < TL_COUNT(owned); i++) free(owned[i]);
-    }
+    for (size_t i = 0; i < history->series_count; i++) free_series(&history->series[i]);
     for (size_t k = 0; k < history->source_count; k++) {
         tl_source *source = history->sources[k];
         json_object_put(source->setting);

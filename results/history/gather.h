@@ -9,32 +9,35 @@ typedef struct tl_gathering {
     const tl_history_rules *rules;
     json_object *renamed;  /* Each old name, to its new one. */
     json_object *used;     /* The old names that some result had. */
+    json_object *stated;   /* What the results say of their old names; see results/renames.h. */
     json_object *settings; /* Each setting's text, to the setting. */
-    json_object *places;   /* Each series' key, to its index, or to -1 if it is not wanted. */
+    json_object *places;   /* Each series' key, to its index. */
     size_t next;           /* The series after the one that got the last reading. */
     char *key;
     size_t key_room;
 } tl_gathering;
 
-/* End a gathering even if it failed to begin. Ending it puts the readings in order and finds the
- * turns. */
+/* End a gathering even if it failed to begin. All sources come first, and are then put in order.
+ * Ending it joins renamed cases, puts the readings in order and finds the turns. */
 bool tl_gathering_begin(tl_gathering *g, const tl_history_rules *rules, tl_history *history,
                         tl_error *err);
 bool tl_gathering_end(tl_gathering *g, bool ok_so_far, tl_error *err);
 
 /* These return NULL or false if memory ran out. */
-const tl_source *tl_gather_source(tl_gathering *g, const tl_run *run,
-                                  const tl_run_backend *backend);
+const tl_source *tl_gather_source(tl_gathering *g, const tl_run *run, const tl_run_backend *backend,
+                                  json_object *known_setting);
 
 typedef struct tl_raw_reading {
     const char *suite, *case_name;
     const char *unit, *better; /* NULL for a time. */
     double value;
+    json_object *params; /* May be NULL unless it has old names. */
 } tl_raw_reading;
 
 bool tl_gather_reading(tl_gathering *g, const tl_source *source, tl_raw_reading reading);
 
-bool tl_history_put_in_order(tl_history *history, const tl_history_rules *rules);
+bool tl_history_order_sources(tl_history *history, const tl_history_rules *rules);
+bool tl_series_put_in_order(tl_series *series);
 bool tl_series_find_turns(tl_series *series, double threshold, tl_error *err);
 
 #endif

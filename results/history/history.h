@@ -11,7 +11,7 @@ typedef struct tl_source {
     char *started, *commit, *machine, *backend;
     bool dirty;
     json_object *setting; /* Flat: hardware, system and versions. Equal ones are one object. */
-    size_t order;
+    size_t order, commit_rank;
 } tl_source;
 
 typedef struct tl_reading {

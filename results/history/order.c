@@ -101,11 +101,11 @@ static int by_order(const void *left, const void *right) {
 }
 
 static bool is_repeat(const tl_source *a, const tl_source *b) {
-    return *a->commit && !a->dirty && !b->dirty && a->setting == b->setting &&
-           strcmp(a->commit, b->commit) == 0;
+    return a->commit_rank == b->commit_rank && *a->commit && !a->dirty && !b->dirty &&
+           a->setting == b->setting;
 }
 
-static bool merge_repeats(tl_series *series) {
+bool tl_series_put_in_order(tl_series *series) {
     tl_reading *readings = series->readings;
     double *values = calloc(series->count + 1, sizeof *values);
     if (!values) return false;
@@ -126,7 +126,7 @@ static bool merge_repeats(tl_series *series) {
     return true;
 }
 
-bool tl_history_put_in_order(tl_history *history, const tl_history_rules *rules) {
+bool tl_history_order_sources(tl_history *history, const tl_history_rules *rules) {
     const size_t total = history->source_count;
     if (!total) return true;
     qsort(history->sources, total, sizeof(tl_source *), by_time);
@@ -134,10 +134,11 @@ bool tl_history_put_in_order(tl_history *history, const tl_history_rules *rules)
     size_t count = 0;
     bool ok = commits && list_commits(history, commits, &count) &&
               follow_git(commits, count, rules, &history->ordered_by_git);
-    for (size_t i = 0; ok && i < total; i++)
-        history->sources[i]->order = commits[history->sources[i]->order].rank * total + i;
+    for (size_t i = 0; ok && i < total; i++) {
+        tl_source *source = history->sources[i];
+        source->commit_rank = commits[source->order].rank;
+        source->order = source->commit_rank * total + i;
+    }
     free(commits);
-    for (size_t i = 0; ok && i < history->series_count; i++)
-        ok = merge_repeats(&history->series[i]);
     return ok;
 }

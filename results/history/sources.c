@@ -1,18 +1,24 @@
-/* Reading a history from a store, without loading its runs, or from runs that are loaded. */
+/* Reading a history from a store, without loading its runs, or from runs that are loaded. Parsing
+ * JSON for each row would take most of the time, so what repeats is parsed once. */
 #include "results/cases.h"
 #include "results/history/gather.h"
 #include "results/json.h"
+#include "results/renames.h"
 #include "results/sql.h"
 
 static const char source_rows[] =
     "b.id, runs.id, dirty, started, commit_id, machine, version, b.name, device, hardware,"
-    " environment, properties "
+    " environment, properties,"
+    " quote(version) || quote(device) || hardware || environment || properties "
     "FROM backends b JOIN runs ON runs.id = b.run_id WHERE kind NOT GLOB 'gate-*' ORDER BY b.id";
 
+/* An aggregate gets rows sooner than a caller does, and a small cache touches fewer pages. */
 static const char reading_rows[] =
-    "backend_id, suite, case_name, iif(workload = '" TL_METRIC_WORKLOAD
-    "', numerics, median), params "
-    "FROM results WHERE status = 'ok' AND NOT emulated";
+    "PRAGMA cache_size = 16;"
+    "SELECT gather(backend_id, suite, case_name,"
+    " CASE workload WHEN '" TL_METRIC_WORKLOAD "' THEN numerics ELSE median END, params) "
+    "FROM results WHERE status = 'ok' AND NOT emulated;"
+    "PRAGMA cache_size = -2000";
 
 typedef struct stored_source {
     int64_t id;
@@ -23,27 +29,34 @@ typedef struct scan {
     tl_gathering gathering;
     stored_source *sources; /* By id. */
     size_t count;
-    json_object *params; /* Of metrics: each text, to what it says. */
+    json_object *parsed; /* Each text of parameters or of a setting, to what it says. */
+
+    /* Of the rows before. */
+    const stored_source *source;
+    const char *params;
+    tl_raw_reading meaning;
 } scan;
 
 static bool read_source(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err) {
     (void)store;
     scan *s = target;
+    const char *whole = tl_sql_text(row, 12);
+    json_object *known = tl_json_member(s->parsed, whole), *parts[3] = {0};
+    for (int i = 0; !known && i < 3; i++) parts[i] = json_tokener_parse(tl_sql_text(row, 9 + i));
     const tl_run run = {.id = sqlite3_column_int64(row, 1),
                         .dirty = sqlite3_column_int(row, 2),
                         .started = tl_sql_text(row, 3),
                         .commit = tl_sql_text(row, 4),
                         .machine = tl_sql_text(row, 5),
                         .version = tl_sql_text(row, 6),
-                        .hardware = json_tokener_parse(tl_sql_text(row, 9)),
-                        .environment = json_tokener_parse(tl_sql_text(row, 10))};
-    const tl_run_backend backend = {.name = tl_sql_text(row, 7),
-                                    .device = tl_sql_text(row, 8),
-                                    .properties = json_tokener_parse(tl_sql_text(row, 11))};
-    const tl_source *source = tl_gather_source(&s->gathering, &run, &backend);
-    json_object_put(run.hardware);
-    json_object_put(run.environment);
-    json_object_put(backend.properties);
+                        .hardware = parts[0],
+                        .environment = parts[1]};
+    const tl_run_backend backend = {
+        .name = tl_sql_text(row, 7), .device = tl_sql_text(row, 8), .properties = parts[2]};
+    const tl_source *source = tl_gather_source(&s->gathering, &run, &backend, known);
+    for (int i = 0; i < 3; i++) json_object_put(parts[i]);
+    if (source && !known && !json_object_object_add(s->parsed, whole, source->setting))
+        json_object_get(source->setting);
     stored_source *slot = source ? tl_append(&s->sources, &s->count, sizeof *slot) : NULL;
     if (slot) *slot = (stored_source){sqlite3_column_int64(row, 0), source};
     return slot || tl_fail_memory(err);
@@ -54,82 +67,129 @@ static int by_id(const void *left, const void *right) {
     return (a->id > b->id) - (a->id < b->id);
 }
 
-static void set_unit(tl_raw_reading *reading, json_object *params) {
+static tl_raw_reading meaning_of(json_object *params) {
     const char *unit = json_object_get_string(tl_json_member(params, "unit"));
-    reading->unit = unit ? unit : "";
-    reading->better = json_object_get_string(tl_json_member(params, "better"));
+    return (tl_raw_reading){.unit = unit ? unit : "",
+                            .better = json_object_get_string(tl_json_member(params, "better")),
+                            .params = tl_former_name(params, 0) ? params : NULL};
 }
 
-/* Parsing JSON for each row would take most of the time. */
-static void read_metric(const scan *s, const char *numerics, const char *params,
-                        tl_raw_reading *reading) {
+static tl_raw_reading read_params(scan *s, const char *text) {
+    if (s->params && strcmp(s->params, text) == 0) return s->meaning;
+    json_object *params = tl_json_member(s->parsed, text);
+    if (!params) json_object_object_add(s->parsed, text, params = json_tokener_parse(text));
+    const struct lh_entry *entry = lh_table_lookup_entry(json_object_get_object(s->parsed), text);
+    s->params = entry ? lh_entry_k(entry) : NULL;
+    return s->meaning = meaning_of(params);
+}
+
+static double read_value(const char *numerics) {
     static const char key[] = "\"value\":";
-    const char *number = strstr(numerics, key);
-    char *end = NULL;
-    const double value = number ? strtod(number += strlen(key), &end) : NAN;
-    reading->value = end == number ? NAN : value;
-    json_object *parsed = tl_json_member(s->params, params);
-    if (!parsed && (parsed = json_tokener_parse(params)))
-        json_object_object_add(s->params, params, parsed);
-    set_unit(reading, parsed);
+    const char *found = *numerics && !strncmp(numerics + 1, key, strlen(key))
+                            ? numerics + 1
+                            : strstr(numerics, key);
+    return found ? tl_number_read(found + strlen(key)) : NAN;
 }
 
-static bool read_reading(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err) {
-    (void)store;
-    scan *s = target;
-    const stored_source key = {.id = sqlite3_column_int64(row, 0)};
-    const stored_source *found =
-        s->count ? bsearch(&key, s->sources, s->count, sizeof key, by_id) : NULL;
-    const int type = sqlite3_column_type(row, 3);
-    if (!found || type == SQLITE_NULL) return true;
-    tl_raw_reading reading = {.suite = tl_sql_text(row, 1), .case_name = tl_sql_text(row, 2)};
+static const char *text_of(sqlite3_value *value) {
+    const char *text = (const char *)sqlite3_value_text(value);
+    return text ? text : "";
+}
+
+static void gather_row(sqlite3_context *context, int count, sqlite3_value **row) {
+    (void)count;
+    scan *s = sqlite3_user_data(context);
+    const stored_source key = {.id = sqlite3_value_int64(row[0])};
+    if (s->count && (!s->source || s->source->id != key.id))
+        s->source = bsearch(&key, s->sources, s->count, sizeof key, by_id);
+    const int type = sqlite3_value_type(row[3]);
+    if (!s->source || type == SQLITE_NULL) return;
+    const char *params = text_of(row[4]);
+    tl_raw_reading reading = {0};
     if (type == SQLITE_TEXT)
-        read_metric(s, tl_sql_text(row, 3), tl_sql_text(row, 4), &reading);
-    else
-        reading.value = sqlite3_column_double(row, 3);
-    return tl_gather_reading(&s->gathering, found->source, reading) || tl_fail_memory(err);
+        reading = read_params(s, params);
+    else if (strstr(params, "\"" TL_FORMERLY "\""))
+        reading.params = read_params(s, params).params;
+    reading.suite = text_of(row[1]);
+    reading.case_name = text_of(row[2]);
+    reading.value =
+        type == SQLITE_TEXT ? read_value(text_of(row[3])) : sqlite3_value_double(row[3]);
+    if (!tl_gather_reading(&s->gathering, s->source->source, reading))
+        sqlite3_result_error_nomem(context);
+}
+
+static bool read_readings(tl_store *store, scan *s, tl_error *err) {
+    if (sqlite3_create_function(store->db, "gather", 5, SQLITE_UTF8 | SQLITE_DIRECTONLY, s, NULL,
+                                gather_row, sqlite3_result_null) != SQLITE_OK)
+        return tl_sql_fail(store, err);
+    const bool ok = tl_sql_exec(store, reading_rows, err);
+    sqlite3_create_function(store->db, "gather", 5, SQLITE_UTF8, NULL, NULL, NULL, NULL);
+    return ok;
 }
 
 bool tl_history_of_store(tl_store *store, const tl_history_rules *rules, tl_history *history,
                          tl_error *err) {
-    scan s = {.params = json_object_new_object()};
+    scan s = {.parsed = json_object_new_object()};
     const bool ok =
         tl_gathering_begin(&s.gathering, rules, history, err) &&
-        (s.params || tl_fail_memory(err)) && tl_sql_exec(store, "BEGIN", err) &&
+        (s.parsed || tl_fail_memory(err)) && tl_sql_exec(store, "BEGIN", err) &&
         tl_sql_end(store,
                    tl_sql_read_rows(store, NULL, source_rows, 0, read_source, &s, err) &&
-                       tl_sql_read_rows(store, NULL, reading_rows, 0, read_reading, &s, err),
+                       (tl_history_order_sources(history, rules) || tl_fail_memory(err)) &&
+                       read_readings(store, &s, err),
                    err);
-    json_object_put(s.params);
+    json_object_put(s.parsed);
     free(s.sources);
     return tl_gathering_end(&s.gathering, ok, err);
 }
 
 static tl_raw_reading reading_of(const tl_result *result) {
-    tl_raw_reading reading = {result->suite, result->case_name, .value = result->seconds.median};
-    if (strcmp(result->workload, TL_METRIC_WORKLOAD) != 0) return reading;
-    set_unit(&reading, result->params);
-    reading.value = tl_json_number(tl_json_member(result->numerics, "value"));
+    tl_raw_reading reading = {.params = result->params, .value = result->seconds.median};
+    if (tl_result_is_metric(result)) {
+        reading = meaning_of(result->params);
+        reading.value = tl_json_number(tl_json_member(result->numerics, "value"));
+    }
+    reading.suite = result->suite;
+    reading.case_name = result->case_name;
     return reading;
 }
 
-static bool gather_run(tl_gathering *g, const tl_run *run) {
-    if (tl_run_is_gate(run)) return true;
-    for (size_t b = 0; b < run->backend_count; b++) {
-        const tl_source *source = tl_gather_source(g, run, &run->backends[b]);
-        if (!source) return false;
-        for (const tl_result *r = run->results; r < run->results + run->result_count; r++)
-            if (r->status == TL_STATUS_OK && !r->emulated && !strcmp(r->backend, source->backend) &&
-                !tl_gather_reading(g, source, reading_of(r)))
-                return false;
+typedef struct loaded_source {
+    const tl_run *run;
+    const tl_source *source;
+} loaded_source;
+
+static bool gather_results(tl_gathering *g, loaded_source from) {
+    for (size_t i = 0; i < from.run->result_count; i++) {
+        const tl_result *r = &from.run->results[i];
+        if (r->status == TL_STATUS_OK && !r->emulated &&
+            !strcmp(r->backend, from.source->backend) &&
+            !tl_gather_reading(g, from.source, reading_of(r)))
+            return false;
     }
     return true;
+}
+
+static bool gather_runs(tl_gathering *g, tl_run *const *runs, size_t run_count) {
+    loaded_source *all = NULL, *slot;
+    size_t count = 0;
+    bool ok = true;
+    for (tl_run *const *run = runs; run < runs + run_count; run++)
+        for (size_t b = 0; ok && !tl_run_is_gate(*run) && b < (*run)->backend_count; b++) {
+            const tl_source *source = tl_gather_source(g, *run, &(*run)->backends[b], NULL);
+            ok = source && (slot = tl_append(&all, &count, sizeof *all));
+            if (ok) *slot = (loaded_source){*run, source};
+        }
+    ok = ok && tl_history_order_sources(g->history, g->rules);
+    for (size_t i = 0; ok && i < count; i++) ok = gather_results(g, all[i]);
+    free(all);
+    return ok;
 }
 
 bool tl_history_of_runs(tl_run *const *runs, size_t count, const tl_history_rules *rules,
                         tl_history *history, tl_error *err) {
     tl_gathering g;
-    bool ok = tl_gathering_begin(&g, rules, history, err);
-    for (size_t i = 0; ok && i < count; i++) ok = gather_run(&g, runs[i]) || tl_fail_memory(err);
+    const bool ok = tl_gathering_begin(&g, rules, history, err) &&
+                    (gather_runs(&g, runs, count) || tl_fail_memory(err));
     return tl_gathering_end(&g, ok, err);
 }

@@ -164,3 +164,14 @@ Test(export, the_lowest_non_zero_exit_status_wins) {
     cr_assert(status_of("of") == 3 && status_of("oF") == 3 && status_of("ss") == 3 &&
               status_of("") == 3);
 }
+
+Test(export, numbers_are_read_as_strtod_reads_them) {
+    tl_random random = {8};
+    for (int i = 0; i < 100000; i++) {
+        char text[40];
+        const double value = tl_random_unit(&random) * pow(10, i % 13 - 4);
+        snprintf(text, sizeof text, "%.*g}", 1 + i % 19, i % 50 ? value : -value);
+        if (tl_number_read(text) != strtod(text, NULL)) cr_assert_fail("%s", text);
+    }
+    cr_assert(tl_number_read("9007199254740993.0") == 0x1p53 && isnan(tl_number_read("null}")));
+}

@@ -24,8 +24,11 @@ static tl_suite *load_own_copy(const tl_gate_side *base, const tl_suite *suite,
 static bool add_missing(tl_suite *copy, const tl_suite *suite, const tl_selection *selection,
                         tl_comparison *comparison, tl_error *err) {
     tl_index *kept = tl_index_new(copy->arena, err);
-    for (size_t i = 0; kept && i < suite->case_count; i++)
-        if (!tl_index_put(kept, suite->cases[i].identity, suite, err)) return false;
+    for (const tl_suite_case *c = suite->cases; kept && c < suite->cases + suite->case_count; c++) {
+        if (!tl_index_put(kept, c->identity, suite, err)) return false;
+        for (const char *const *old = c->formerly; old && *old; old++)
+            if (!tl_index_put(kept, *old, suite, err)) return false;
+    }
     for (const tl_suite_case *c = copy->cases; kept && c < copy->cases + copy->case_count; c++) {
         if (tl_has_members(c) || tl_index_get(kept, c->identity) ||
             !tl_selection_has_case(selection, c))

@@ -255,6 +255,8 @@ static bool identify(expansion *x, tl_suite_case *c, const tl_attrs *initial, bo
     if (!tl_index_put(x->identities, c->identity, x->pattern, r->err)) return false;
     *keep = true;
     if (r->options->threads <= 0) return true;
+    /* It becomes another case, with another past. */
+    if (!named && c->settings.threads != r->options->threads) c->formerly = NULL;
     c->settings.threads = r->options->threads;
     if (!named) c->identity = tl_case_identity(r, c, initial);
     if (!c->identity) return false;
@@ -345,7 +347,7 @@ bool tl_read_cases(tl_reader *r, const tl_entry *cases, const tl_entry *defaults
         return tl_refuse(r, cases->line, cases->key, "add one, like - workload: eigh",
                          "the suite has no cases");
     r->suite->cases = tl_arena_array(r->suite->arena, x.count, sizeof(tl_suite_case), r->err);
-    const bool ok = r->suite->cases && expand(&x);
+    const bool ok = r->suite->cases && expand(&x) && tl_check_former_names(r->suite, r->err);
     for (const workload_use *use = x.workloads; use; use = use->next) {
         tl_attrs_free(use->initial);
         tl_attrs_free(use->planned);

@@ -1,6 +1,7 @@
 /* How a case is known in the store. Histories hang on identities, so their form never changes. */
 #include "reader.h"
 
+#include "results/renames.h"
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -84,6 +85,27 @@ static json_object *attr_json(const tl_attr *attr) {
     }
 }
 
+bool tl_check_former_names(tl_suite *suite, tl_error *err) {
+    const tl_suite_case *const end = suite->cases + suite->case_count, *c = suite->cases;
+    while (c < end && !c->formerly) c++;
+    if (c == end) return true;
+    tl_index *owners = tl_index_new(suite->arena, err);
+    for (c = suite->cases; owners && c < end; c++)
+        if (!tl_index_put(owners, c->identity, c, err)) return false;
+    for (c = suite->cases; owners && c < end; c++)
+        for (const char *const *old = c->formerly; old && *old; old++) {
+            const tl_suite_case *owner = tl_index_get(owners, *old);
+            if (owner)
+                return tl_fail(
+                    err, TL_E_INPUT, "give an old name to one case only; it can hold ${axis}",
+                    "%s:%d: formerly: '%.300s' is %s name of the case '%.300s'", c->file, c->line,
+                    *old, strcmp(owner->identity, *old) ? "already an old" : "the",
+                    owner->identity);
+            if (!tl_index_put(owners, *old, c, err)) return false;
+        }
+    return owners != NULL;
+}
+
 json_object *tl_suite_case_stored_params(const tl_suite_case *c) {
     json_object *params = json_object_new_object();
     if (!params) return NULL;
@@ -93,5 +115,9 @@ json_object *tl_suite_case_stored_params(const tl_suite_case *c) {
     }
     if (c->member) json_object_object_add(params, "member", json_object_new_string(c->member));
     json_object_object_add(params, "threads", json_object_new_int(c->settings.threads));
+    json_object *names = c->formerly ? json_object_new_array() : NULL;
+    for (const char *const *old = c->formerly; names && *old; old++)
+        json_object_array_add(names, json_object_new_string(*old));
+    if (names) json_object_object_add(params, TL_FORMERLY, names);
     return params;
 }

@@ -58,7 +58,14 @@ static bool make_member(tl_suite *suite, const tl_suite_case *whole, json_object
     c->identity = c->member && whole->named
                       ? tl_arena_print(suite->arena, err, "%s/%s", whole->identity, c->member)
                       : c->member;
-    return c->identity != NULL;
+    if (!c->identity || !whole->formerly) return c->identity != NULL;
+    size_t count = 0;
+    while (whole->formerly[count]) count++;
+    const char **names = tl_arena_array(suite->arena, count + 1, sizeof *names, err);
+    for (size_t i = 0; names && i < count; i++)
+        if (!(names[i] = tl_arena_print(suite->arena, err, "%s/%s", whole->formerly[i], c->member)))
+            return false;
+    return (c->formerly = names) != NULL;
 }
 
 static bool check_unique(tl_suite *suite, const tl_suite_case *cases, size_t count, tl_error *err) {
@@ -94,5 +101,5 @@ bool tl_suite_split(tl_suite *suite, json_object *members, tl_error *err) {
     if (!check_unique(suite, cases, total, err)) return false;
     suite->cases = cases;
     suite->case_count = total;
-    return true;
+    return tl_check_former_names(suite, err);
 }

@@ -154,6 +154,7 @@ bool tl_matrix_next(tl_reader *r, tl_matrix *matrix, tl_row *row);
 
 /* identity.c. `initial` holds the workload's defaults. */
 const char *tl_case_identity(tl_reader *r, const tl_suite_case *c, const tl_attrs *initial);
+bool tl_check_former_names(tl_suite *suite, tl_error *err); /* Each has one owner. */
 
 /* cases.c */
 bool tl_read_cases(tl_reader *r, const tl_entry *cases, const tl_entry *defaults);

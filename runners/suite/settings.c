@@ -86,6 +86,10 @@ static bool read_backend_names(tl_reader *r, const tl_entry *entry, void *field)
     return true;
 }
 
+static bool read_former_names(tl_reader *r, const tl_entry *entry, void *names) {
+    return tl_read_words(r, entry, names);
+}
+
 const tl_key tl_case_fault_keys[] = {{"backend", tl_read_name, offsetof(tl_known_wrong, pattern)},
                                      {"reason", tl_read_reason, offsetof(tl_known_wrong, reason)},
                                      {0}};
@@ -106,6 +110,7 @@ const tl_key tl_case_keys[] = {
     {"workload", NULL, 0},
     {"matrix", NULL, 0},
     {"name", tl_read_name, offsetof(tl_suite_case, identity)},
+    {"formerly", read_former_names, offsetof(tl_suite_case, formerly)},
     {"threads", read_threads, offsetof(tl_suite_case, settings.threads)},
     {"timeout", read_timeout, offsetof(tl_suite_case, settings.timeout)},
     {"threshold", read_threshold, offsetof(tl_suite_case, settings.threshold)},

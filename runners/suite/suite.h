@@ -68,7 +68,8 @@ typedef struct tl_case_settings {
 } tl_case_settings;
 
 typedef struct tl_suite_case {
-    const char *identity; /* Unique in its suite, such as "eigh/batch=4096/n=8". */
+    const char *identity;        /* Unique in its suite, such as "eigh/batch=4096/n=8". */
+    const char *const *formerly; /* Its earlier identities, or NULL. */
     const tl_workload *workload;
     tl_attrs *params;  /* Complete and planned; paths are absolute. */
     tl_attrs *written; /* Those paths as the user wrote them, or NULL. */
@@ -163,7 +164,7 @@ const char *tl_suite_case_known_wrong(const tl_suite_case *c, const tl_suite_bac
 /* The case's limit for an error figure; `usual` is the workload's. */
 double tl_suite_case_tolerance(const tl_suite_case *c, const char *figure, double usual);
 
-/* A new flat object: every parameter, with paths as written, and `threads`. */
+/* A new flat object: every parameter, with paths as written, `threads` and any `formerly`. */
 json_object *tl_suite_case_stored_params(const tl_suite_case *c);
 
 /* "60s", "500ms", "5m", "1h30m" or bare seconds; and "3%" as 0.03. */
