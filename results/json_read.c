@@ -117,7 +117,8 @@ static bool read_run(json_object *root, tl_run *run, tl_error *err) {
     const char *format = json_object_get_string(tl_json_member(root, "format"));
     const double version = tl_json_number(tl_json_member(root, "format_version"));
     if (!format || strcmp(format, TL_EXPORT_FORMAT) != 0 || !(version >= 1))
-        return tl_fail(err, TL_E_INPUT, "give a file that 'trueline export' wrote",
+        return tl_fail(err, TL_E_INPUT,
+                       "give a file that 'trueline export' wrote, or 'trueline import' it first",
                        "it is not an exported run");
     if (version > TL_EXPORT_VERSION)
         return tl_fail(

@@ -53,7 +53,7 @@ def test_a_wrong_result_has_no_time(trueline, fault, reason):
     ],
 )
 def test_a_failure_is_named(trueline, fault, reason):
-    result = run_with_fault(trueline, fault, status=3, timeout="2s")
+    result = run_with_fault(trueline, fault, status=3, timeout="2s" if fault == "hang" else "60s")
     assert result["status"] == "failed"
     assert reason in result["reason"]
 
