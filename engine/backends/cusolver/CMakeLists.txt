@@ -1,28 +1,10 @@
-if(TARGET gpu-cuda-driver)
-  set(cuda_driver TRUE)
-  find_path(TRUELINE_CUSOLVER_INCLUDE cusolverDn.h HINTS ${TRUELINE_CUDA_INCLUDE})
-endif()
-set(batched_routine "")
-if(TRUELINE_CUSOLVER_INCLUDE)
-  file(STRINGS ${TRUELINE_CUSOLVER_INCLUDE}/cusolverDn.h declarations REGEX cusolverDnXsyevBatched)
-  list(LENGTH declarations batched_routine)
-endif()
-tl_gpu_needs(found "Back end cusolver" cuda_driver "the cuda back end"
-  batched_routine "cusolverDn.h from CUDA 12.6.2 or later")
-if(NOT found)
+tl_cuda_library(cusolver HEADER cusolverDn.h DECLARING cusolverDnXsyevBatched SINCE 12.6.2
+  SOURCES eigh.c library.c)
+if(NOT TARGET cusolver-kernels)
   return()
 endif()
-
-add_library(cusolver-kernels STATIC eigh.c library.c)
-target_include_directories(cusolver-kernels SYSTEM PUBLIC ${TRUELINE_CUSOLVER_INCLUDE})
-target_link_libraries(cusolver-kernels PUBLIC gpu-cuda-driver)
-set_target_properties(cusolver-kernels PROPERTIES C_VISIBILITY_PRESET hidden)
-
-set(TL_BACKEND_GROUP vendor-backends)
-tl_add_backend(cusolver module.c)
-tl_add_backend(cusolver-loop module_loop.c)
-target_link_libraries(backend-cusolver PRIVATE cusolver-kernels gpu-cuda-layer-images)
-target_link_libraries(backend-cusolver-loop PRIVATE cusolver-kernels gpu-cuda-layer-images)
+tl_cuda_library_backend(cusolver cusolver module.c)
+tl_cuda_library_backend(cusolver-loop cusolver module_loop.c)
 
 if(TRUELINE_TESTS)
   add_subdirectory(tests)

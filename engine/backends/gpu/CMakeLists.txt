@@ -1,6 +1,7 @@
 include(programs.cmake)
 include(kernels/programs.cmake)
 include(vendor/offline.cmake)
+include(cuda/libraries.cmake)
 list(TRANSFORM TL_GPU_PROGRAMS REPLACE ".+" "${TL_GPU_SOURCE_DIR}/\\0.cl" OUTPUT_VARIABLE sources)
 add_custom_target(gpu-sources DEPENDS ${sources})
 
