@@ -3,8 +3,7 @@
 
 static int64_t bytes_for(int64_t elements) { return (2 * elements + 255) / 256 * 256; }
 
-tl_muon_layout tl_muon_layout_of(const tl_optimizer *o, size_t index) {
-    const tl_tensor *param = o->slots[TL_SLOT_PARAM][index];
+static tl_muon_layout layout_of(const tl_tensor *param) {
     const bool is_tall = param->shape[0] > param->shape[1];
     const bool is_column_major = llabs(param->strides[0]) < llabs(param->strides[1]);
     const int64_t m = param->shape[is_tall], n = param->shape[!is_tall];
@@ -13,8 +12,31 @@ tl_muon_layout tl_muon_layout_of(const tl_optimizer *o, size_t index) {
         m, n, is_tall != is_column_major, {0, x}, 2 * x, 2 * x + square, 2 * x + 2 * square};
 }
 
-bool tl_muon_same_layout(const tl_muon_layout *a, const tl_muon_layout *b) {
+static bool is_same(const tl_muon_layout *a, const tl_muon_layout *b) {
     return a->m == b->m && a->n == b->n && a->by_columns == b->by_columns;
+}
+
+bool tl_muon_list_shapes(const tl_optimizer *o, tl_muon_shapes *shapes, tl_error *err) {
+    *shapes = (tl_muon_shapes){.layouts = calloc(o->count + 1, sizeof *shapes->layouts),
+                               .of_parameter = calloc(o->count + 1, sizeof *shapes->of_parameter)};
+    if (!shapes->layouts || !shapes->of_parameter) return tl_fail_memory(err);
+    for (size_t i = 0; i < o->count; i++) {
+        const tl_muon_layout layout = layout_of(o->slots[TL_SLOT_PARAM][i]);
+        if (layout.m == 0) continue;
+        size_t place = 0;
+        while (place < shapes->count && !is_same(&shapes->layouts[place], &layout)) place++;
+        if (place == shapes->count) shapes->layouts[shapes->count++] = layout;
+        shapes->of_parameter[i] = place;
+        if (layout.m * layout.n > shapes->most_elements)
+            shapes->most_elements = layout.m * layout.n;
+        if (layout.bytes > shapes->most_bytes) shapes->most_bytes = layout.bytes;
+    }
+    return true;
+}
+
+void tl_muon_free_shapes(tl_muon_shapes *shapes) {
+    free(shapes->layouts);
+    free(shapes->of_parameter);
 }
 
 static tl_tensor matrix_at(void *workspace, int64_t offset, int64_t rows, int64_t columns,

@@ -18,8 +18,19 @@ typedef struct tl_muon_layout {
 
 enum { TL_MUON_PRODUCTS = 6 }; /* Two iterations, after which they repeat. */
 
-tl_muon_layout tl_muon_layout_of(const tl_optimizer *o, size_t index);
-bool tl_muon_same_layout(const tl_muon_layout *a, const tl_muon_layout *b);
+/* The distinct layouts of a list. Parameters take turns in one workspace, and those of a layout can
+ * share their products' plans. */
+typedef struct tl_muon_shapes {
+    tl_muon_layout *layouts;
+    size_t count;
+    size_t *of_parameter; /* Its place in `layouts`, unless it is empty. */
+    int64_t most_elements, most_bytes;
+} tl_muon_shapes;
+
+/* Free them even if this fails. */
+bool tl_muon_list_shapes(const tl_optimizer *o, tl_muon_shapes *shapes, tl_error *err);
+void tl_muon_free_shapes(tl_muon_shapes *shapes);
+
 tl_product tl_muon_product(const tl_optimizer *o, const tl_muon_layout *layout, int number,
                            void *workspace);
 

@@ -86,6 +86,16 @@ DEVICE_TEST(attention, shapes_dtypes_and_strides, TUNED) {
                     masks[m], NULL);
 }
 
+/* One tile, and counts that leave each depth a rest. Rows of 6 f32 are not loaded ahead. */
+DEVICE_TEST(attention, every_depth_of_pipeline, TUNED) {
+    static const shapes all[] = {
+        {1, 1, 1, 17, 200, 8, 8}, {1, 1, 1, 2, 59, 8, 6}, {1, 1, 1, 2, 5, 8, 8}};
+    static const char *const depths[] = {"stages=1", "stages=2", "stages=3", "stages=4"};
+    for (size_t i = 0; i < TL_COUNT(all); i++)
+        for (size_t d = 0; d < TL_COUNT(depths); d++)
+            compare(rig, all[i], i == 0 && d % 2 ? TL_BF16 : TL_F32, ROW_MAJOR, depths[d], NULL);
+}
+
 /* Each is classified by its bounds for some blocks, and must be evaluated for others. */
 DEVICE_TEST(attention, mask_functions, TUNED) {
     static const char *const masks[] = {

@@ -44,21 +44,10 @@ RIG_TEST(optimizer_plans, refusals, device_rig_list("cpu", true)) {
     expect_refused(rig, p, "shares memory");
 }
 
-/* The problem's tensors on the rig's device, each in an allocation of its own. */
-static problem *on_device(const device_rig *rig, const char *words, const problem *host) {
-    problem *p = problem_new(words, pair, 2, 0, true);
-    for (size_t i = 0; i < p->count; i++) {
-        free(p->tensors[i].data);
-        MUST(tl_tensor_allocate(&p->tensors[i], rig->device, &err) &&
-             tl_stream_copy(rig->stream, &p->tensors[i], &host->tensors[i], &err));
-    }
-    return p;
-}
-
 OPTIMIZER_TEST(a_graph_follows_the_count_and_the_learning_rate) {
     problem *eager = problem_new("adam", pair, 2, 0, true);
     problem *replayed = problem_new("adam", pair, 2, 0, true),
-            *there = on_device(rig, "adam", eager);
+            *there = problem_on_device(rig, problem_new("adam", pair, 2, 0, true));
     tl_plan *plan;
     tl_graph *graph;
     MUST(tl_plan_create(rig->device, &there->op, &plan, &err) &&
@@ -75,14 +64,11 @@ OPTIMIZER_TEST(a_graph_follows_the_count_and_the_learning_rate) {
              tl_graph_replay(graph, rig->stream, &err));
         problem_step(rig, eager);
     }
-    for (size_t i = 0; i < there->count; i++)
-        MUST(tl_stream_copy(rig->stream, &replayed->tensors[i], &there->tensors[i], &err));
-    cr_expect(problem_same_bytes(eager, replayed));
-    cr_expect_eq(tensor_at(replayed->o.steps[0], 0), 4);
     tl_graph_destroy(graph);
     tl_plan_destroy(plan);
-    for (size_t i = 0; i < there->count; i++) tl_tensor_free(&there->tensors[i]);
-    problem_free(there);
+    problem_fetch_and_free(rig, there, replayed);
+    cr_expect(problem_same_bytes(eager, replayed));
+    cr_expect_eq(tensor_at(replayed->o.steps[0], 0), 4);
     problem_free(eager);
     problem_free(replayed);
 }

@@ -78,6 +78,24 @@ void problem_free(problem *p) {
     free(p);
 }
 
+problem *problem_on_device(const device_rig *rig, problem *p) {
+    for (size_t i = 0; i < p->count; i++) {
+        const tl_tensor host = p->tensors[i];
+        MUST(tl_tensor_allocate(&p->tensors[i], rig->device, &err) &&
+             tl_stream_copy(rig->stream, &p->tensors[i], &host, &err));
+        free(host.data);
+    }
+    return p;
+}
+
+void problem_fetch_and_free(const device_rig *rig, problem *on_device, const problem *to) {
+    for (size_t i = 0; i < on_device->count; i++) {
+        MUST(tl_stream_copy(rig->stream, &to->tensors[i], &on_device->tensors[i], &err));
+        tl_tensor_free(&on_device->tensors[i]);
+    }
+    problem_free(on_device);
+}
+
 void problem_step(const device_rig *rig, const problem *p) {
     MUST(device_rig_run(rig, &p->op, &err));
 }

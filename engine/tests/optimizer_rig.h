@@ -38,6 +38,10 @@ problem *problem_new(const char *words, const parameter *list, size_t count, int
                      bool scaled);
 void problem_free(problem *p);
 
+/* Moves each tensor to an allocation of its own on the device, and returns the problem. */
+problem *problem_on_device(const device_rig *rig, problem *p);
+void problem_fetch_and_free(const device_rig *rig, problem *on_device, const problem *to);
+
 void problem_step(const device_rig *rig, const problem *p);
 bool problem_same_bytes(const problem *a, const problem *b);
 

@@ -10,6 +10,8 @@
 
 enum { GROUP = TL_ATTENTION_GROUP, QUAD = 16, MOST_BUFFERS = 12, CHECK_BUFFERS = 3 };
 
+_Static_assert(TL_ATTENTION_MAX_STAGES == 4, "attention_stages.h keeps three tiles in flight");
+
 /* As kernels/programs.cmake builds them. The last also serves few queries and small memories. */
 typedef struct tiling {
     const char *program;
@@ -27,13 +29,6 @@ typedef struct job {
     size_t local_bytes;
 } job;
 
-static job *begin(tl_call *call, tl_error *err) {
-    if (tl_gpu_check_operands(call->context, call->op, err) &&
-        tl_gpu_check_group(call->context, GROUP, err) && !(call->state = calloc(1, sizeof(job))))
-        (void)tl_fail_memory(err);
-    return call->state;
-}
-
 static bool submit(const tl_call *call, void *function, int64_t groups, int buffers,
                    size_t local_bytes, tl_error *err) {
     tl_gpu *gpu = call->context;
@@ -43,20 +38,25 @@ static bool submit(const tl_call *call, void *function, int64_t groups, int buff
         args[2 + i] = tl_gpu_buffer(j->tensors[i] ? j->tensors[i]->data : NULL);
     for (int64_t first = 0; first < groups; first += gpu->limits.groups) {
         args[0] = tl_gpu_i64(first);
-        const tl_gpu_launch launch = {function, tl_gpu_min(groups - first, gpu->limits.groups),
-                                      GROUP,    local_bytes,
-                                      args,     (size_t)(2 + buffers)};
+        const tl_gpu_launch launch = {.function = function,
+                                      .groups = tl_gpu_min(groups - first, gpu->limits.groups),
+                                      .group_size = GROUP,
+                                      .local_bytes = local_bytes,
+                                      .args = args,
+                                      .arg_count = (size_t)(2 + buffers)};
         if (!tl_gpu_submit(gpu, call->stream, call->predicate, &launch, err)) return false;
     }
     return true;
 }
 
-static tl_attention_rows describe_rows(const tl_attention_operand *o, int64_t dim) {
+static tl_attention_rows describe_rows(const tl_call *call, const tl_attention_operand *o,
+                                       const tl_tensor *tensor, int64_t dim) {
     const int64_t in_quad = QUAD / (int64_t)tl_dtype_size((tl_dtype)o->stored);
     const int64_t stored = tl_gpu_divide_up(dim, in_quad), wide = tl_gpu_divide_up(dim, 4);
-    const int64_t starts = o->first | o->strides[0] | o->strides[1] | o->strides[2] | dim;
-    return (tl_attention_rows){o->strides[3] == 1 && starts % in_quad == 0, stored, stored | 1,
-                               wide, wide | 1};
+    const int64_t starts = o->strides[0] | o->strides[1] | o->strides[2] | dim;
+    const bool is_aligned = o->strides[3] == 1 && starts % in_quad == 0 &&
+                            tl_gpu_is_aligned(call->context, tensor, QUAD);
+    return (tl_attention_rows){is_aligned, stored, stored | 1, wide, wide | 1};
 }
 
 /* Gives the bytes of local memory. */
@@ -65,7 +65,7 @@ static int64_t lay_out(tl_attention_table *table, const tiling *t) {
     table->tiles = tl_gpu_divide_up(table->problem.rows, t->rows);
     table->ring_at = t->rows * table->k.wide_pitch;
     table->wide_at =
-        table->ring_at + table->stages * t->keys * (table->k.stored_pitch + table->v.stored_pitch);
+        table->ring_at + table->slots * t->keys * (table->k.stored_pitch + table->v.stored_pitch);
     table->weights_at =
         table->wide_at + widens * t->keys * (table->k.wide_pitch + table->v.wide_pitch);
     table->partials_at = table->weights_at + t->rows * (t->keys / 4 + 1);
@@ -107,14 +107,18 @@ static bool load_attention(tl_call *call, tl_attention_table *table, size_t byte
     job *j = call->state;
     const tl_attention_problem *p = &table->problem;
     table->stages = tl_attrs_int(call->op->attrs, "stages");
-    table->k = describe_rows(&p->operands[TL_AT_K], p->dim);
-    table->v = describe_rows(&p->operands[TL_AT_V], p->value_dim);
+    /* Tiles that wait in registers need no slot until those before them are done with. */
+    const bool holds = table->stages > 1 && !((tl_gpu *)call->context)->limits.copies_to_local;
+    table->slots = table->stages - holds;
+    table->k = describe_rows(call, &p->operands[TL_AT_K], call->op->inputs.at[1], p->dim);
+    table->v = describe_rows(call, &p->operands[TL_AT_V], call->op->inputs.at[2], p->value_dim);
     const tiling *t = choose(call, table, err);
     if (!t) return false;
     j->groups = p->batch * p->kv_heads * table->tiles;
     j->checks = p->operands[TL_AT_INFO].stored >= 0 ? p->batch : 0;
-    snprintf(call->kernel, sizeof call->kernel, "%s_%s_stages%" PRId64, t->program,
-             tl_dtype_name(call->op->inputs.at[0]->dtype), table->stages);
+    snprintf(call->kernel, sizeof call->kernel, "%s_%s_stages%" PRId64 "%s", t->program,
+             tl_dtype_name(call->op->inputs.at[0]->dtype), table->stages,
+             table->k.is_aligned && table->v.is_aligned ? "" : "_unaligned");
     return tl_gpu_function(call->context, t->program, t->program, &j->function, err) &&
            (!j->checks ||
             tl_gpu_function(call->context, t->program, "attention_check", &j->check, err)) &&
@@ -142,7 +146,7 @@ static bool make_table(tl_call *call, const tl_attention *a, tl_error *err) {
 }
 
 static bool prepare_attention(tl_call *call, tl_error *err) {
-    if (!begin(call, err)) return false;
+    if (!tl_gpu_begin(call, GROUP, sizeof(job), err)) return false;
     tl_attention bound;
     const bool ok = tl_attention_bind(call->op, &bound, err) && make_table(call, &bound, err);
     tl_attention_clear(&bound);
@@ -156,7 +160,7 @@ static bool launch_attention(const tl_call *call, tl_error *err) {
 }
 
 static bool prepare_rope(tl_call *call, tl_error *err) {
-    job *j = begin(call, err);
+    job *j = tl_gpu_begin(call, GROUP, sizeof(job), err);
     if (!j) return false;
     const tl_op *op = call->op;
     if (tl_tensor_elements(op->outputs.at[0]) == 0) return true;

@@ -27,6 +27,7 @@ typedef struct tl_gpu_limits {
     int64_t cache;        /* Bytes of last-level cache; 0 if the vendor does not say. */
     int64_t allocation;   /* Bytes of the largest allocation. */
     bool buffers_move;    /* A kernel may reach only the buffers that it is given. */
+    bool copies_to_local; /* Asynchronously, from global memory. */
 } tl_gpu_limits;
 
 enum { TL_GPU_MAX_ARGS = 16 };
@@ -52,6 +53,10 @@ typedef struct tl_gpu_launch {
     size_t local_bytes;
     const tl_gpu_arg *args;
     size_t arg_count;
+    /* Unless buffers move: those that the kernel may reach through addresses in memory. A kernel is
+     * given some at every launch or at none, and the list outlives any graph of the launch. */
+    void *const *reached;
+    size_t reached_count;
 } tl_gpu_launch;
 
 typedef struct tl_gpu_graphs tl_gpu_graphs; /* See graph.h. */

@@ -90,6 +90,14 @@ bool tl_gpu_check_group(const tl_gpu *gpu, int group_size, tl_error *err) {
                    gpu->limits.group_size);
 }
 
+void *tl_gpu_begin(tl_call *call, int group_size, size_t state_bytes, tl_error *err) {
+    if (!tl_gpu_check_operands(call->context, call->op, err) ||
+        !tl_gpu_check_group(call->context, group_size, err))
+        return NULL;
+    if (!(call->state = calloc(1, state_bytes))) (void)tl_fail_memory(err);
+    return call->state;
+}
+
 bool tl_gpu_buffer_from(tl_gpu *gpu, const void *from, int64_t bytes, void **buffer,
                         tl_error *err) {
     const tl_gpu_driver *driver = gpu->driver;

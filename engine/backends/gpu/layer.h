@@ -32,6 +32,9 @@ void tl_gpu_unload_functions(tl_gpu *gpu);
 bool tl_gpu_check_operands(const tl_gpu *gpu, const tl_op *op, tl_error *err);
 bool tl_gpu_check_group(const tl_gpu *gpu, int group_size, tl_error *err);
 
+/* Begins a `prepare` with both checks. Gives the call a zeroed state, or NULL if it fails. */
+void *tl_gpu_begin(tl_call *call, int group_size, size_t state_bytes, tl_error *err);
+
 /* Working memory. A failure leaves `*data` as it was, and releasing NULL does nothing. */
 bool tl_gpu_allocate(void *context, int64_t bytes, void **data, tl_error *err);
 void tl_gpu_release(void *context, void *data);
@@ -60,6 +63,13 @@ static inline tl_gpu_arg tl_gpu_i64(int64_t value) {
 /* A handle cannot be offset, so a kernel takes a tensor's buffer and this index into it. */
 static inline int64_t tl_gpu_first(const tl_tensor *tensor) {
     return tensor->offset / (int64_t)tl_dtype_size(tensor->dtype);
+}
+
+/* Whether a kernel may move the tensor's first `bytes` whole, a power of two up to 16. Another
+ * library's view may have its offset in `data`. */
+static inline bool tl_gpu_is_aligned(const tl_gpu *gpu, const tl_tensor *tensor, uint64_t bytes) {
+    const uint64_t address = gpu->limits.buffers_move ? 0 : (uintptr_t)tensor->data;
+    return (address + (uint64_t)tensor->offset) % bytes == 0;
 }
 
 static inline int64_t tl_gpu_min(int64_t a, int64_t b) { return a < b ? a : b; }

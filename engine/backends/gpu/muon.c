@@ -1,5 +1,4 @@
-/* The host side of Muon. Parameters take turns in one workspace, and those of a shape share plans.
- */
+/* The host side of Muon. */
 #include "engine/products/muon.h"
 #include "engine/backends/gpu/optimizer_table.h"
 #include "engine/backends/gpu/product.h"
@@ -9,48 +8,35 @@
 
 enum { BEGIN, NORMALISE, FINISH, KERNELS };
 
-typedef struct shape {
-    tl_muon_layout layout;
-    tl_gpu_product products[TL_MUON_PRODUCTS];
-    struct shape *next;
-} shape;
-
 typedef struct plan {
     tl_optimizer o;
     tl_optimizer_table tables[TL_OPTIMIZER_TABLES];
     void *functions[TL_OPTIMIZER_TABLES][KERNELS];
-    shape *shapes, **shape_of;
-    void *workspace;
-    int64_t sums_at; /* Bytes to the chunks' sums of squares. */
+    tl_muon_shapes shapes;
+    tl_gpu_product (*products)[TL_MUON_PRODUCTS]; /* For each shape. */
+    void *workspace; /* The matrices, then the chunks' sums of squares. */
 } plan;
 
 static bool allocate_workspace(tl_gpu *gpu, plan *p, tl_error *err) {
-    int64_t largest = 0;
-    for (size_t i = 0; i < p->o.count; i++) {
-        const tl_muon_layout layout = tl_muon_layout_of(&p->o, i);
-        if (layout.bytes > p->sums_at) p->sums_at = layout.bytes;
-        if (layout.m * layout.n > largest) largest = layout.m * layout.n;
-    }
-    const int64_t sums = tl_gpu_divide_up(largest, TL_OPTIMIZER_CHUNK) * (int64_t)sizeof(float);
-    if (p->sums_at / 16 > UINT32_MAX)
+    const int64_t sums = tl_gpu_divide_up(p->shapes.most_elements, TL_OPTIMIZER_CHUNK);
+    if (p->shapes.most_bytes / 16 > UINT32_MAX)
         return tl_fail(err, TL_E_UNSUPPORTED, "split the parameter",
                        "Muon's workspace would exceed 64 GiB");
-    return largest == 0 || tl_gpu_allocate(gpu, p->sums_at + sums, &p->workspace, err) ||
+    return sums == 0 ||
+           tl_gpu_allocate(gpu, p->shapes.most_bytes + sums * (int64_t)sizeof(float), &p->workspace,
+                           err) ||
            tl_fail_within(err, "Muon's workspace");
 }
 
-static bool find_shape(tl_gpu *gpu, plan *p, size_t index, tl_error *err) {
-    const tl_muon_layout layout = tl_muon_layout_of(&p->o, index);
-    shape *s = p->shapes;
-    while (s && !tl_muon_same_layout(&s->layout, &layout)) s = s->next;
-    if ((p->shape_of[index] = s)) return true;
-    if (!(s = calloc(1, sizeof *s))) return tl_fail_memory(err);
-    s->layout = layout;
-    s->next = p->shapes;
-    p->shape_of[index] = p->shapes = s;
-    for (int i = 0; i < TL_MUON_PRODUCTS && i < 3 * p->o.ns_steps; i++) {
-        const tl_product product = tl_muon_product(&p->o, &layout, i, p->workspace);
-        if (!tl_gpu_product_prepare(gpu, &s->products[i], &product, NULL, err)) return false;
+static bool prepare_products(tl_gpu *gpu, plan *p, tl_error *err) {
+    if (!(p->products = calloc(p->shapes.count + 1, sizeof *p->products)))
+        return tl_fail_memory(err);
+    for (size_t s = 0; s < p->shapes.count; s++) {
+        for (int i = 0; i < TL_MUON_PRODUCTS && i < 3 * p->o.ns_steps; i++) {
+            const tl_product product =
+                tl_muon_product(&p->o, &p->shapes.layouts[s], i, p->workspace);
+            if (!tl_gpu_product_prepare(gpu, &p->products[s][i], &product, NULL, err)) return false;
+        }
     }
     return true;
 }
@@ -61,23 +47,19 @@ static bool prepare_table(tl_gpu *gpu, plan *p, int which, tl_error *err) {
     bool ok = tl_optimizer_table_make(gpu, &p->o, which, table, err);
     for (int i = 0; ok && table->run_count && i < KERNELS; i++)
         ok = tl_gpu_function(gpu, table->program, names[i], &p->functions[which][i], err);
-    for (size_t i = 0; ok && i < table->run_count; i++)
-        ok = find_shape(gpu, p, table->runs[i].parameter, err);
     return ok;
 }
 
 static bool prepare(tl_call *call, tl_error *err) {
     tl_gpu *gpu = call->context;
-    plan *p = call->state = calloc(1, sizeof *p);
-    if (!p) return tl_fail_memory(err);
-    if (!tl_gpu_check_operands(gpu, call->op, err) || !tl_optimizer_read(call->op, &p->o, err))
-        return false;
-    if (!(p->shape_of = calloc(p->o.count + 1, sizeof(shape *)))) return tl_fail_memory(err);
-    if (!allocate_workspace(gpu, p, err) || !prepare_table(gpu, p, 0, err) ||
+    plan *p = tl_gpu_begin(call, TL_OPTIMIZER_GROUP, sizeof *p, err);
+    if (!p || !tl_optimizer_read(call->op, &p->o, err) ||
+        !tl_muon_list_shapes(&p->o, &p->shapes, err) || !allocate_workspace(gpu, p, err) ||
+        !prepare_products(gpu, p, err) || !prepare_table(gpu, p, 0, err) ||
         !prepare_table(gpu, p, 1, err))
         return false;
     snprintf(call->kernel, sizeof call->kernel, "muon_%s",
-             p->shapes && p->o.ns_steps ? p->shapes->products[0].method : "elementwise");
+             p->shapes.count && p->o.ns_steps ? p->products[0][0].method : "elementwise");
     return true;
 }
 
@@ -93,14 +75,15 @@ static bool step_parameter(const tl_call *call, int which, const tl_optimizer_ru
                            tl_error *err) {
     const plan *p = call->state;
     const tl_optimizer *o = &p->o;
-    const shape *s = p->shape_of[run->parameter];
-    bool ok = run_kernel(call, which, run, BEGIN, o->nesterov, p->sums_at, err) &&
-              run_kernel(call, which, run, NORMALISE, o->eps, p->sums_at, err);
+    const size_t shape = p->shapes.of_parameter[run->parameter];
+    const int64_t sums_at = p->shapes.most_bytes;
+    bool ok = run_kernel(call, which, run, BEGIN, o->nesterov, sums_at, err) &&
+              run_kernel(call, which, run, NORMALISE, o->eps, sums_at, err);
     for (int i = 0; ok && i < 3 * o->ns_steps; i++)
-        ok = tl_gpu_product_launch(call, &s->products[i % TL_MUON_PRODUCTS], err);
+        ok = tl_gpu_product_launch(call, &p->products[shape][i % TL_MUON_PRODUCTS], err);
     return ok && run_kernel(call, which, run, FINISH,
                             tl_muon_stretch(o, o->slots[TL_SLOT_PARAM][run->parameter]),
-                            s->layout.x_at[o->ns_steps % 2], err);
+                            p->shapes.layouts[shape].x_at[o->ns_steps % 2], err);
 }
 
 static bool launch(const tl_call *call, tl_error *err) {
@@ -114,16 +97,14 @@ static bool launch(const tl_call *call, tl_error *err) {
 static void release(tl_call *call) {
     plan *p = call->state;
     if (!p) return;
-    for (shape *s = p->shapes, *next; s; s = next) {
-        next = s->next;
+    for (size_t s = 0; p->products && s < p->shapes.count; s++)
         for (int i = 0; i < TL_MUON_PRODUCTS; i++)
-            tl_gpu_product_release(call->context, &s->products[i]);
-        free(s);
-    }
+            tl_gpu_product_release(call->context, &p->products[s][i]);
     for (int i = 0; i < TL_OPTIMIZER_TABLES; i++)
         tl_optimizer_table_release(call->context, &p->tables[i]);
     tl_gpu_release(call->context, p->workspace);
-    free(p->shape_of);
+    tl_muon_free_shapes(&p->shapes);
+    free(p->products);
     free(p);
 }
 

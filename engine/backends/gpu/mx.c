@@ -11,10 +11,10 @@ typedef struct codec {
     int64_t groups;
 } codec;
 
-static bool is_flat(const tl_mx_operands *o) {
+static bool is_flat(const tl_gpu *gpu, const tl_mx_operands *o) {
     return o->cols % TL_MX_BLOCK == 0 && tl_tensor_is_contiguous(o->x) &&
            tl_tensor_is_contiguous(o->blocks) && tl_tensor_is_contiguous(o->scales) &&
-           o->x->offset % 16 == 0 && o->blocks->offset % 8 == 0;
+           tl_gpu_is_aligned(gpu, o->x, 16) && tl_gpu_is_aligned(gpu, o->blocks, 8);
 }
 
 static tl_mx_layout layout_of(const tl_mx_operands *o) {
@@ -33,18 +33,17 @@ static tl_mx_layout layout_of(const tl_mx_operands *o) {
 
 static bool prepare(tl_call *call, tl_error *err) {
     tl_gpu *gpu = call->context;
-    codec *c = call->state = calloc(1, sizeof *c);
-    if (!c) return tl_fail_memory(err);
+    codec *c = tl_gpu_begin(call, TL_MX_GROUP, sizeof *c, err);
+    if (!c) return false;
     const tl_mx_operands *o = &c->operands;
     c->operands = tl_mx_operands_of(call->op);
-    const bool flat = is_flat(o);
+    const bool flat = is_flat(gpu, o);
     const int items = !flat ? 1 : o->quantizes ? TL_MX_QUANTIZE_ITEMS : TL_MX_DEQUANTIZE_ITEMS;
     const int64_t runs = o->rows * o->row_blocks * (o->quantizes ? 4 : 8);
     c->groups = tl_gpu_min(tl_gpu_divide_up(runs, TL_MX_GROUP * items), gpu->limits.groups);
     snprintf(call->kernel, sizeof call->kernel, "%s_%s", call->op->name, flat ? "flat" : "strided");
     const tl_mx_layout layout = layout_of(o);
-    return tl_gpu_check_operands(gpu, call->op, err) && tl_gpu_check_group(gpu, TL_MX_GROUP, err) &&
-           tl_gpu_function(gpu, "mx", call->kernel, &c->function, err) &&
+    return tl_gpu_function(gpu, "mx", call->kernel, &c->function, err) &&
            (flat || tl_gpu_buffer_from(gpu, &layout, sizeof layout, &c->layout, err));
 }
 

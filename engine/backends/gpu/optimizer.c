@@ -51,14 +51,11 @@ static bool prepare_part(tl_gpu *gpu, const tl_optimizer *o, bool of_f64, part *
 }
 
 static bool prepare(tl_call *call, tl_error *err) {
-    tl_gpu *gpu = call->context;
-    plan *p = call->state = calloc(1, sizeof *p);
-    if (!p) return tl_fail_memory(err);
-    if (!tl_gpu_check_operands(gpu, call->op, err) || !tl_optimizer_read(call->op, &p->o, err))
-        return false;
+    plan *p = tl_gpu_begin(call, TL_OPTIMIZER_GROUP, sizeof *p, err);
+    if (!p || !tl_optimizer_read(call->op, &p->o, err)) return false;
     size_t launches = 0;
     for (int i = 0; i < TL_OPTIMIZER_TABLES; i++) {
-        if (!prepare_part(gpu, &p->o, i, &p->parts[i], err)) return false;
+        if (!prepare_part(call->context, &p->o, i, &p->parts[i], err)) return false;
         launches += p->parts[i].table.run_count * (size_t)p->parts[i].pass_count;
     }
     snprintf(call->kernel, sizeof call->kernel, "%s_%s_%zu_launch%s", call->op->name,

@@ -98,6 +98,23 @@ static size_t join_runs(tl_optimizer_run *runs, size_t count, bool only_count) {
     return last + 1;
 }
 
+static int compare_buffers(const void *a, const void *b) {
+    const uintptr_t x = (uintptr_t) * (void *const *)a, y = (uintptr_t) * (void *const *)b;
+    return (x > y) - (x < y);
+}
+
+static bool list_reached(tl_optimizer_table *table, tl_error *err) {
+    const size_t count = table->run_count * TL_PLACES;
+    void **all = table->reached = calloc(count, sizeof *all);
+    if (!all) return tl_fail_memory(err);
+    for (size_t i = 0; i < count; i++) all[i] = table->runs[i / TL_PLACES].buffers[i % TL_PLACES];
+    qsort(all, count, sizeof *all, compare_buffers);
+    const void *last = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (all[i] != last) last = all[table->reached_count++] = all[i];
+    return true;
+}
+
 /* A kernel writes the addresses, since a handle need not be one. */
 static bool locate(tl_gpu *gpu, tl_optimizer_table *table, tl_error *err) {
     tl_gpu_arg args[2 + TL_PLACES] = {tl_gpu_buffer(table->buffer)};
@@ -137,11 +154,13 @@ bool tl_optimizer_table_make(tl_gpu *gpu, const tl_optimizer *o, bool of_f64,
     fill_head(&d, d.head);
     const bool uploaded = tl_gpu_buffer_from(gpu, d.head, (int64_t)bytes, &table->buffer, err);
     free(d.head);
-    if (!uploaded || !tl_gpu_check_group(gpu, TL_OPTIMIZER_GROUP, err)) return false;
+    if (!uploaded) return false;
     if (o->algorithm == TL_MUON) return true;
-    if (!gpu->limits.buffers_move && join_runs(table->runs, table->run_count, true) > 1 &&
-        !locate(gpu, table, err))
-        return false;
+    if (!gpu->limits.buffers_move) {
+        if (!list_reached(table, err)) return false;
+        if (join_runs(table->runs, table->run_count, true) > 1 && !locate(gpu, table, err))
+            return false;
+    }
     table->run_count = join_runs(table->runs, table->run_count, false);
     return true;
 }
@@ -149,6 +168,7 @@ bool tl_optimizer_table_make(tl_gpu *gpu, const tl_optimizer *o, bool of_f64,
 void tl_optimizer_table_release(tl_gpu *gpu, tl_optimizer_table *table) {
     tl_gpu_release(gpu, table->buffer);
     free(table->runs);
+    free(table->reached);
 }
 
 bool tl_optimizer_table_launch(const tl_call *call, const tl_optimizer_table *table,
@@ -162,8 +182,12 @@ bool tl_optimizer_table_launch(const tl_call *call, const tl_optimizer_table *ta
         args[SCALARS + i] = tl_gpu_buffer(table->o->scalars[i] ? table->o->scalars[i]->data : NULL);
     for (int place = 0; place < TL_PLACES; place++)
         args[BUFFERS + place] = tl_gpu_buffer(run->buffers[place]);
-    tl_gpu_launch launch = {function, .group_size = TL_OPTIMIZER_GROUP, .args = args,
-                            .arg_count = TL_COUNT(args)};
+    tl_gpu_launch launch = {function,
+                            .group_size = TL_OPTIMIZER_GROUP,
+                            .args = args,
+                            .arg_count = TL_COUNT(args),
+                            .reached = table->reached,
+                            .reached_count = table->reached_count};
     for (int64_t first = run->first_chunk; first < run->end_chunk; first += launch.groups) {
         args[FIRST_CHUNK] = tl_gpu_i64(first);
         launch.groups = tl_gpu_min(run->end_chunk - first, gpu->limits.groups);

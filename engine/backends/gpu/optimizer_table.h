@@ -19,6 +19,8 @@ typedef struct tl_optimizer_table {
     void *buffer;
     tl_optimizer_run *runs; /* For Muon, one for each parameter. */
     size_t run_count;
+    void **reached; /* As in tl_gpu_launch. */
+    size_t reached_count;
     int temporaries;       /* The slots that an unfused step keeps in scratch, */
     int64_t scratch_bytes; /* and their size. */
 } tl_optimizer_table;

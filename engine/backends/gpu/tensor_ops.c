@@ -19,14 +19,6 @@ typedef struct job {
     int64_t groups, joining_groups;
 } job;
 
-static job *begin(tl_call *call, tl_error *err) {
-    if (!tl_gpu_check_operands(call->context, call->op, err) ||
-        !tl_gpu_check_group(call->context, GROUP, err))
-        return NULL;
-    if (!(call->state = calloc(1, sizeof(job)))) (void)tl_fail_memory(err);
-    return call->state;
-}
-
 /* The kernel has its program's name. */
 static bool load(tl_call *call, const void *table, size_t bytes, tl_error *err) {
     job *j = call->state;
@@ -111,7 +103,8 @@ static bool load_pointwise(tl_call *call, const tl_pointwise *bound, tl_error *e
 
 static bool prepare_pointwise(tl_call *call, tl_error *err) {
     tl_pointwise bound;
-    if (!begin(call, err) || !tl_pointwise_bind(call->op, &bound, err)) return false;
+    if (!tl_gpu_begin(call, GROUP, sizeof(job), err) || !tl_pointwise_bind(call->op, &bound, err))
+        return false;
     const bool ok = load_pointwise(call, &bound, err);
     free(bound.expression);
     return ok;
@@ -125,7 +118,7 @@ static bool launch_pointwise(const tl_call *call, tl_error *err) {
 }
 
 static bool prepare_gather(tl_call *call, tl_error *err) {
-    job *j = begin(call, err);
+    job *j = tl_gpu_begin(call, GROUP, sizeof(job), err);
     if (!j) return false;
     const tl_op *op = call->op;
     tl_gather gather;
@@ -181,7 +174,7 @@ static uint64_t bits_of_real(double x, bool is_f64) {
 }
 
 static bool prepare_rows(tl_call *call, tl_error *err) {
-    job *j = begin(call, err);
+    job *j = tl_gpu_begin(call, GROUP, sizeof(job), err);
     if (!j) return false;
     tl_rows rows;
     tl_rows_bind(call->op, &rows);

@@ -1,5 +1,4 @@
-/* Muon. Parameters take turns in one workspace, and those of a shape share their products' plans.
- */
+/* Muon on the CPU. */
 #include "engine/products/muon.h"
 #include "engine/backends/cpu/cpu.h"
 #include "engine/backends/cpu/product/product.h"
@@ -14,16 +13,10 @@ enum { BLOCK = 1 << 14 }; /* Elements. Sums by block keep the norm the same for 
 
 typedef enum phase { BEGIN, NORMALISE, FINISH } phase;
 
-typedef struct shape {
-    tl_muon_layout layout;
-    tl_cpu_product products[TL_MUON_PRODUCTS];
-    struct shape *next;
-} shape;
-
 typedef struct matrix {
     optimizer_piece piece;
     tl_optimizer_dim dims[2];
-    const shape *shape;
+    size_t shape;
     double stretch;
 } matrix;
 
@@ -33,47 +26,40 @@ typedef struct plan {
     int threads, stages;
     double hyper[TL_HYPERS];
     matrix *matrices;
-    shape *shapes;
+    tl_muon_shapes shapes;
+    tl_cpu_product (*products)[TL_MUON_PRODUCTS]; /* For each shape. */
     char *workspace;
     void *product_workspace;
     double *sums;
 } plan;
 
-static bool add_matrix(plan *p, size_t index, tl_error *err) {
+static void add_matrix(plan *p, size_t index) {
     matrix *x = &p->matrices[index];
     tl_optimizer_dim dims[TL_MAX_RANK] = {{0}};
     x->piece = tl_cpu_optimizer_piece(&p->o, index);
-    if (x->piece.count == 0) return true;
+    if (x->piece.count == 0) return;
     x->piece.rank = tl_optimizer_dims(&p->o, index, dims);
     x->piece.dims = x->dims;
     x->dims[0] = dims[0];
     x->dims[1] = dims[1];
     x->stretch = tl_muon_stretch(&p->o, p->o.slots[TL_SLOT_PARAM][index]);
-    const tl_muon_layout layout = tl_muon_layout_of(&p->o, index);
-    for (x->shape = p->shapes; x->shape; x->shape = x->shape->next)
-        if (tl_muon_same_layout(&x->shape->layout, &layout)) return true;
-    shape *added = calloc(1, sizeof *added);
-    if (!added) return tl_fail_memory(err);
-    added->layout = layout;
-    added->next = p->shapes;
-    x->shape = p->shapes = added;
-    return true;
+    x->shape = p->shapes.of_parameter[index];
 }
 
 static bool plan_products(plan *p, tl_error *err) {
-    int64_t bytes = 64;
+    const int64_t bytes = p->shapes.count ? p->shapes.most_bytes : 64;
     size_t product_bytes = 64;
-    for (const shape *s = p->shapes; s; s = s->next)
-        if (s->layout.bytes > bytes) bytes = s->layout.bytes;
+    p->products = calloc(p->shapes.count + 1, sizeof *p->products);
     p->workspace = tl_cpu_product_allocate((size_t)bytes);
     p->sums = calloc((size_t)bytes / BLOCK + 1, sizeof *p->sums);
-    if (!p->workspace || !p->sums) return tl_fail_memory(err);
-    for (shape *s = p->shapes; s; s = s->next) {
+    if (!p->products || !p->workspace || !p->sums) return tl_fail_memory(err);
+    for (size_t s = 0; s < p->shapes.count; s++) {
         for (int i = 0; i < TL_MUON_PRODUCTS; i++) {
-            const tl_product product = tl_muon_product(&p->o, &s->layout, i, p->workspace);
-            tl_cpu_product_plan(&s->products[i], &product, p->isa, p->threads);
-            if (s->products[i].workspace_bytes > product_bytes)
-                product_bytes = s->products[i].workspace_bytes;
+            const tl_product product =
+                tl_muon_product(&p->o, &p->shapes.layouts[s], i, p->workspace);
+            tl_cpu_product_plan(&p->products[s][i], &product, p->isa, p->threads);
+            if (p->products[s][i].workspace_bytes > product_bytes)
+                product_bytes = p->products[s][i].workspace_bytes;
         }
     }
     return (p->product_workspace = tl_cpu_product_allocate(product_bytes)) || tl_fail_memory(err);
@@ -82,14 +68,14 @@ static bool plan_products(plan *p, tl_error *err) {
 static bool prepare(tl_call *call, tl_error *err) {
     plan *p = call->state = calloc(1, sizeof *p);
     if (!p) return tl_fail_memory(err);
-    if (!tl_optimizer_read(call->op, &p->o, err)) return false;
+    if (!tl_optimizer_read(call->op, &p->o, err) || !tl_muon_list_shapes(&p->o, &p->shapes, err))
+        return false;
     p->isa = tl_cpu_isa(call);
     p->threads = call->threads;
     p->stages = tl_optimizer_stages(&p->o, p->hyper);
     snprintf(call->kernel, sizeof call->kernel, "muon_%s", tl_isa_name(p->isa));
     if (!(p->matrices = calloc(p->o.count + 1, sizeof *p->matrices))) return tl_fail_memory(err);
-    for (size_t i = 0; i < p->o.count; i++)
-        if (!add_matrix(p, i, err)) return false;
+    for (size_t i = 0; i < p->o.count; i++) add_matrix(p, i);
     return plan_products(p, err);
 }
 
@@ -99,7 +85,8 @@ static void run_block(const plan *p, const matrix *x, phase now, double norm, in
     const optimizer_loops *loops = tl_cpu_optimizer_loops(x->piece.dtype, p->isa);
     const int64_t end = first + BLOCK < x->piece.count ? first + BLOCK : x->piece.count;
     uint16_t *values =
-        (uint16_t *)(p->workspace + x->shape->layout.x_at[now == FINISH && p->o.ns_steps % 2]);
+        (uint16_t *)(p->workspace +
+                     p->shapes.layouts[x->shape].x_at[now == FINISH && p->o.ns_steps % 2]);
     optimizer_job job = {p->stages, .hyper = p->hyper};
     tl_cpu_optimizer_begin(&p->o, &job);
     if (now == BEGIN)
@@ -128,13 +115,13 @@ static bool launch(const tl_call *call, tl_error *err) {
     const plan *p = call->state;
     if (!tl_cpu_optimizer_begin(&p->o, &(optimizer_job){0})) return true;
     for (const matrix *x = p->matrices; x < p->matrices + p->o.count; x++) {
-        if (!x->shape) continue;
+        if (x->piece.count == 0) continue;
         run_phase(p, x, BEGIN, 0);
         double squares = 0;
         for (int64_t block = 0; block * BLOCK < x->piece.count; block++) squares += p->sums[block];
         run_phase(p, x, NORMALISE, sqrt(squares));
         for (int i = 0; i < 3 * p->o.ns_steps; i++)
-            tl_cpu_product_run(&x->shape->products[i % TL_MUON_PRODUCTS], p->product_workspace);
+            tl_cpu_product_run(&p->products[x->shape][i % TL_MUON_PRODUCTS], p->product_workspace);
         run_phase(p, x, FINISH, 0);
     }
     return true;
@@ -143,10 +130,8 @@ static bool launch(const tl_call *call, tl_error *err) {
 static void release(tl_call *call) {
     plan *p = call->state;
     if (!p) return;
-    for (shape *s = p->shapes, *next; s; s = next) {
-        next = s->next;
-        free(s);
-    }
+    tl_muon_free_shapes(&p->shapes);
+    free(p->products);
     free(p->matrices);
     free(p->workspace);
     free(p->product_workspace);

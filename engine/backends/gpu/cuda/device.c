@@ -41,6 +41,7 @@ static bool read_limits(tl_api_device *device, tl_gpu_limits *limits, tl_error *
     limits->groups = groups;
     limits->local_memory = *shared;
     limits->cache = cache;
+    limits->copies_to_local = true;
     return true;
 }
 

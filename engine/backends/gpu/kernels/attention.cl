@@ -14,8 +14,23 @@
 #define WEIGHT_PITCH (KEYS / 4 + 1)
 
 #define EACH(name, count) TL_UNROLL for (i32 name = 0; name < (count); name++)
-#define OWN_ROW(r) ((r)*TL_ATTENTION_SETS + tl_thread() / LANES)
-#define OWN_COLUMN(c) ((c)*LANES + tl_thread() % LANES)
+#define OWN_ROW(r) ((r)*TL_ATTENTION_SETS + own_thread() / LANES)
+#define OWN_COLUMN(c) ((c)*LANES + own_thread() % LANES)
+
+/* AMD's compiler needs two hints to keep tiles in flight. It would hold all that follows from the
+ * thread's number in registers, and spill the tiles. And after a load that may not have run, it
+ * would wait wherever it next uses that register, and so for the tiles too. */
+#ifdef __HIP__
+TL_FUNCTION i32 own_thread(void) {
+    i32 thread = tl_thread();
+    asm volatile("" : "+v"(thread));
+    return thread & (GROUP - 1);
+}
+#define settle_loads() __builtin_amdgcn_s_waitcnt(0)
+#else
+#define own_thread tl_thread
+#define settle_loads() ((void)0)
+#endif
 
 enum { SCORE, MASK };
 
@@ -86,11 +101,13 @@ TL_FUNCTION void score_tile(TL_GLOBAL const tl_attention_rows *rows, TL_LOCAL co
                             TL_LOCAL const quad *k, running *own) {
     const i32 pitch = (i32)rows->wide_pitch, quads = (i32)rows->wide_quads;
     EACH(r, THREAD_ROWS) EACH(c, THREAD_KEYS) own[r].scores[c] = 0;
+    k += OWN_COLUMN(0) * pitch;
+    q += OWN_ROW(0) * pitch;
     _Pragma("unroll 2") for (i32 i = 0; i < quads; i++) {
         quad keys[THREAD_KEYS];
-        EACH(c, THREAD_KEYS) keys[c] = k[OWN_COLUMN(c) * pitch + i];
+        EACH(c, THREAD_KEYS) keys[c] = k[c * LANES * pitch + i];
         EACH(r, THREAD_ROWS) {
-            const quad query = q[OWN_ROW(r) * pitch + i];
+            const quad query = q[r * TL_ATTENTION_SETS * pitch + i];
             EACH(n, 4) EACH(c, THREAD_KEYS) {
                 own[r].scores[c] = tl_fma(tl_f32_of_bits(query.at[n]),
                                           tl_f32_of_bits(keys[c].at[n]), own[r].scores[c]);
@@ -122,6 +139,7 @@ TL_FUNCTION void apply_functions(const place *w, i32 first_key, bool is_mixed,
         }
         WEIGHT(weights, r, c) = tl_bits_of_f32(score);
     }
+    settle_loads();
     EACH(r, THREAD_ROWS)
     EACH(c, THREAD_KEYS) own[r].scores[c] = tl_f32_of_bits(WEIGHT(weights, r, c));
 }
@@ -161,7 +179,7 @@ TL_FUNCTION void join_lanes(bool maximum, float *values, TL_LOCAL quad *partials
     }
 }
 
-TL_FUNCTION void weigh(running *own, TL_LOCAL quad *weights, TL_LOCAL quad *partials) {
+TL_FUNCTION void weigh(bool exists, running *own, TL_LOCAL quad *weights, TL_LOCAL quad *partials) {
     float highest[THREAD_ROWS];
     EACH(r, THREAD_ROWS) {
         highest[r] = own[r].highest;
@@ -169,6 +187,7 @@ TL_FUNCTION void weigh(running *own, TL_LOCAL quad *weights, TL_LOCAL quad *part
     }
     join_lanes(true, highest, partials);
     EACH(r, THREAD_ROWS) {
+        if (!exists) continue;
         const float shrink = tl_math_f32_exp(own[r].highest - highest[r]);
         own[r].highest = highest[r];
         own[r].total *= shrink;
@@ -185,14 +204,15 @@ TL_FUNCTION void weigh(running *own, TL_LOCAL quad *weights, TL_LOCAL quad *part
 TL_FUNCTION void gather_values(TL_GLOBAL const tl_attention_rows *rows,
                                TL_LOCAL const quad *weights, TL_LOCAL const quad *v, running *own) {
     const i32 pitch = (i32)rows->wide_pitch, quads = (i32)rows->wide_quads;
+    const i32 row = OWN_ROW(0), column = OWN_COLUMN(0);
     TL_ROLLED
     for (i32 i = 0; i < KEYS / 4; i++) {
         quad of_row[THREAD_ROWS];
-        EACH(r, THREAD_ROWS) of_row[r] = weights[OWN_ROW(r) * WEIGHT_PITCH + i];
+        EACH(r, THREAD_ROWS) of_row[r] = weights[(row + r * TL_ATTENTION_SETS) * WEIGHT_PITCH + i];
         EACH(c, THREAD_QUADS) {
-            if (OWN_COLUMN(c) >= quads) continue;
+            if (column + c * LANES >= quads) continue;
             EACH(key, 4) {
-                const quad value = v[(i * 4 + key) * pitch + OWN_COLUMN(c)];
+                const quad value = v[(i * 4 + key) * pitch + column + c * LANES];
                 EACH(r, THREAD_ROWS) EACH(n, 4) {
                     own[r].sums[c * 4 + n] =
                         tl_fma(tl_f32_of_bits(of_row[r].at[key]), tl_f32_of_bits(value.at[n]),
@@ -215,38 +235,42 @@ TL_FUNCTION void attend_to_tile(const place *w, bool exists, i32 listed, TL_LOCA
                    wide + KEYS * table->k.wide_pitch);
         k = wide;
     }
-    tl_barrier();
+    tl_local_barrier();
     if (exists) {
         score_tile(&table->k, memory, k, own);
         modify_scores(w, listed, weights, own);
     } else {
         EACH(r, THREAD_ROWS) EACH(c, THREAD_KEYS) own[r].scores[c] = -INFINITY;
     }
-    weigh(own, weights, memory + table->partials_at);
+    weigh(exists, own, weights, memory + table->partials_at);
     if (exists) gather_values(&table->v, weights, k + KEYS * table->k.wide_pitch, own);
 }
 
-/* While tile n is computed on, tile n + stages - 1 is being loaded. */
+/* Each pass begins some tiles, computes on those that are ready, and ends all but `pending`. With
+ * one stage, a pass either loads or computes. */
 TL_FUNCTION void attend_to_list(const place *w, i32 count, TL_LOCAL const i32 *list,
                                 TL_LOCAL quad *memory, running *own) {
-    const i32 ahead = (i32)w->table->stages - 1;
-    quad held[2 * QUADS_OF_ONE];
-    i32 next = 0, n = 0;
+    const i32 ahead = (i32)w->table->stages - 1, in_flight = ahead ? ahead : 1;
+    const i32 at_once = in_flight < MOST_AT_ONCE ? in_flight : MOST_AT_ONCE;
+    const i32 pending = in_flight - at_once;
+    i32 begun = 0, ready = 0, n = 0;
     do {
-        tl_barrier();
-        /* Only the first pass has several to begin. */
-        TL_ROLLED
-        for (; next <= n + ahead; next++) {
-            TL_LOCAL quad *stage = stage_of(w->table, memory, next);
-            if (next < count) begin_stage(w, list[next] / 2, stage, held);
-            if (next < count && (!ahead || next < n + ahead)) end_stage(w, stage, held);
-            commit_copies();
-        }
-        await_copies(ahead);
-        tl_barrier();
-        attend_to_tile(w, n < count, list[n], memory, stage_of(w->table, memory, n), own);
-        if (ahead && n + ahead < count) end_stage(w, stage_of(w->table, memory, n + ahead), held);
-    } while (++n < count);
+        flight f;
+        f.list = list;
+        f.first = begun;
+        if (ahead || n == ready) begun += at_once;
+        f.count = (begun < count ? begun : count) - f.first;
+        begin_tiles(w, &f, memory);
+        do {
+            attend_to_tile(w, n < ready, list[n], memory, slot_of(w->table, memory, n), own);
+            tl_local_barrier();
+            n += n < ready;
+        } while (n < ready);
+        end_tiles(w, &f, memory);
+        await_copies(pending);
+        tl_local_barrier();
+        ready = begun - pending < count ? begun - pending : count;
+    } while (n < count);
 }
 
 TL_FUNCTION void store_results(const place *w, bool failed, const running *own,
@@ -270,7 +294,7 @@ TL_FUNCTION void store_results(const place *w, bool failed, const running *own,
 
 /* A head's last tiles come first, since under a causal mask they take longest. */
 TL_KERNEL(GROUP)
-TL_PROGRAM(TL_PREDICATE, i64 first_group, TL_GLOBAL const tl_attention_table *table,
+TL_PROGRAM(TL_PREDICATE, i64 first_group, TL_GLOBAL const tl_attention_table *__restrict table,
            TL_GLOBAL i32 *info, TL_GLOBAL const u8 *pages, TL_GLOBAL const u8 *lengths,
            TL_GLOBAL u8 *out, TL_GLOBAL const u8 *q, TL_GLOBAL const u8 *k, TL_GLOBAL const u8 *v,
            TL_GLOBAL const u8 *mask, TL_GLOBAL const u8 *documents, TL_GLOBAL const u8 *x,

@@ -27,7 +27,7 @@ typedef struct tl_attention_table {
     tl_attention_problem problem;
     tl_attention_function functions[2]; /* Score, then mask. */
     tl_attention_rows k, v;
-    i64 tiles, stages;
+    i64 tiles, stages, slots; /* A slot of local memory holds one tile of k and v. */
     i64 ring_at, wide_at, weights_at, partials_at, list_at; /* In quads; the queries come first. */
 } tl_attention_table;
 

@@ -13,6 +13,7 @@
 #define tl_group() ((i64)blockIdx.x)
 #define tl_groups() ((i64)gridDim.x)
 #define tl_barrier() __syncthreads()
+#define tl_local_barrier() __syncthreads()
 
 #define tl_finish() ((void)0)
 

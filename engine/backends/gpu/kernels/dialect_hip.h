@@ -22,6 +22,14 @@ TL_FUNCTION void tl_barrier(void) {
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
 
+/* A fence of the group would also wait for loads from global memory, and on gfx11 so would the
+ * builtin. */
+#if defined(__GFX9__) || defined(__GFX10__) || defined(__GFX11__)
+#define tl_local_barrier() asm volatile("s_waitcnt lgkmcnt(0)\n\ts_barrier" ::: "memory")
+#else
+#define tl_local_barrier tl_barrier
+#endif
+
 TL_FUNCTION void tl_subgroup_barrier(void) {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
     __builtin_amdgcn_wave_barrier();

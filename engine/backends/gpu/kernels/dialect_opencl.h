@@ -26,6 +26,7 @@
 #define tl_group() ((i64)get_group_id(0))
 #define tl_groups() ((i64)get_num_groups(0))
 #define tl_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define tl_local_barrier() barrier(CLK_LOCAL_MEM_FENCE)
 
 /* Ends a kernel that has barriers. Without it, PoCL sends all threads down the path that the first
  * one takes after the last barrier. */

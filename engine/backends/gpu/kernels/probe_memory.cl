@@ -11,7 +11,9 @@ typedef struct TL_ALIGNED(16) quad {
 } quad;
 
 /* How many leading elements lie in tiles that can move as quads. */
-TL_FUNCTION i64 tiled_length(i64 n, i64 offsets) { return offsets % 4 == 0 ? n - n % TILE : 0; }
+TL_FUNCTION i64 tiled_length(i64 n, TL_GLOBAL const float *x, TL_GLOBAL const float *y) {
+    return ((u64)x | (u64)y) % 16 == 0 ? n - n % TILE : 0;
+}
 
 TL_FUNCTION void load_tile(quad *held, TL_GLOBAL const float *tile) {
     TL_UNROLL
@@ -42,12 +44,12 @@ TL_FUNCTION void move(TL_GLOBAL float *to, TL_GLOBAL const float *from, i64 n, i
 TL_KERNEL(TL_STREAM_GROUP)
 probe_copy(TL_PREDICATE, TL_GLOBAL const float *x, i64 x_at, TL_GLOBAL float *y, i64 y_at, i64 n) {
     if (TL_SKIPPED) return;
-    move(y + y_at, x + x_at, n, tiled_length(n, x_at | y_at), false);
+    move(y + y_at, x + x_at, n, tiled_length(n, x + x_at, y + y_at), false);
 }
 
 TL_KERNEL(TL_STREAM_GROUP) probe_update(TL_PREDICATE, TL_GLOBAL float *x, i64 x_at, i64 n) {
     if (TL_SKIPPED) return;
-    move(x + x_at, x + x_at, n, tiled_length(n, x_at), true);
+    move(x + x_at, x + x_at, n, tiled_length(n, x + x_at, 0), true);
 }
 
 /* Each group writes its own sum; a second launch, of one group, adds those up. */
@@ -56,7 +58,7 @@ probe_read(TL_PREDICATE, TL_GLOBAL const float *x, i64 x_at, TL_GLOBAL float *su
            i64 n) {
     TL_SHARED float partial[TL_STREAM_GROUP];
     if (TL_SKIPPED) return;
-    const i64 tiled = tiled_length(n, x_at);
+    const i64 tiled = tiled_length(n, x + x_at, 0);
     float sum = 0;
     for (i64 at = tl_group() * TILE; at < tiled; at += tl_groups() * TILE) {
         quad held[QUADS];

@@ -93,12 +93,6 @@ static bool function_find(void *device, void *module, const char *name, void **f
     ze_kernel_handle_t kernel = NULL;
     if (!TL_ZE_CALL(err, kernel_create, module, &wanted, &kernel))
         return tl_fail_within(err, "%s", name);
-    /* This one finds its tensors through a table, so all allocations must be resident for it. */
-    if (strcmp(name, "optimizer_step") == 0 &&
-        !TL_ZE_CALL(err, set_indirect_access, kernel, ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE)) {
-        tl_ze.kernel_destroy.call(kernel);
-        return false;
-    }
     *function = kernel;
     return true;
 }
@@ -122,6 +116,10 @@ bool tl_ze_append_launch(ze_command_list_handle_t list, const tl_gpu_launch *wor
     if ((work->local_bytes &&
          !TL_ZE_CALL(err, set_argument, kernel, count, work->local_bytes, NULL)) ||
         !TL_ZE_CALL(err, set_group_size, kernel, (uint32_t)work->group_size, 1, 1))
+        return false;
+    /* This makes every allocation resident for the launch. */
+    if (work->reached_count &&
+        !TL_ZE_CALL(err, set_indirect_access, kernel, ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE))
         return false;
     const ze_group_count_t groups = {(uint32_t)work->groups, 1, 1};
     return TL_ZE_CALL(err, append_launch, list, kernel, &groups, NULL, 0, NULL);

@@ -4,7 +4,7 @@ if(NOT found)
   return()
 endif()
 
-add_library(opencl-driver STATIC api.c devices.c driver.c)
+add_library(opencl-driver STATIC api.c devices.c driver.c memory.c)
 target_include_directories(opencl-driver SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
 target_link_libraries(opencl-driver PUBLIC gpu-layer)
 set_target_properties(opencl-driver PROPERTIES C_VISIBILITY_PRESET hidden)

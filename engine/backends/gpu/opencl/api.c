@@ -19,6 +19,9 @@ static void load(void) {
     const char *missing = NULL;
 #define FIND(name)                                                                                 \
     if (!(tl_cl.name = (__typeof__(tl_cl.name))dlsym(library, #name))) missing = #name;
+    TL_OPENCL_SVM_FUNCTIONS(FIND)
+    tl_cl.has_svm = !missing;
+    missing = NULL;
     TL_OPENCL_FUNCTIONS(FIND)
     if (missing)
         tl_error_set(&load_error, TL_E_ABSENT, "install a loader for OpenCL 1.2 or later",

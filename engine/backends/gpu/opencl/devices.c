@@ -98,6 +98,15 @@ static bool is_pocl_on_cpu(const tl_device_info *info) {
            strcmp(tl_attrs_text(info->properties, "platform"), "Portable Computing Language") == 0;
 }
 
+/* A device of OpenCL 1.2 refuses the question. */
+static bool uses_svm(cl_device_id id) {
+    const char *wanted = getenv("TRUELINE_OPENCL_SVM");
+    cl_device_svm_capabilities kinds = 0;
+    return tl_cl.has_svm && !(wanted && strcmp(wanted, "0") == 0) &&
+           QUERY(&(tl_error){0}, id, CL_DEVICE_SVM_CAPABILITIES, kinds) &&
+           kinds & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
+}
+
 static bool describe(cl_device_id id, cl_platform_id platform, tl_device_info *info,
                      tl_error *err) {
     char name[TEXT_SIZE], platform_name[TEXT_SIZE], version[TEXT_SIZE], driver[TEXT_SIZE];
@@ -121,8 +130,7 @@ static bool describe(cl_device_id id, cl_platform_id platform, tl_device_info *i
            tl_attrs_set_bool(info->properties, "f32_subnormals", f32 & CL_FP_DENORM, err) &&
            tl_attrs_set_bool(info->properties, "f32_correctly_rounded",
                              f32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, err) &&
-           /* OpenCL does not promise that a buffer keeps its address. PoCL's is host memory. */
-           tl_attrs_set_bool(info->properties, "buffers_move", !is_pocl_on_cpu(info), err) &&
+           tl_attrs_set_bool(info->properties, "buffers_move", !uses_svm(id), err) &&
            tl_attrs_set_bool(info->properties, "kernels_optimised", !is_pocl_on_cpu(info), err);
 }
 
@@ -150,16 +158,20 @@ bool tl_opencl_open(int index, void **device, tl_device_info *info, tl_gpu_limit
         .context = tl_cl.clCreateContext(properties, 1, &id, NULL, NULL, &status),
         .emulated = info->emulated,
         .rounds_correctly = tl_attrs_bool(info->properties, "f32_correctly_rounded"),
+        .uses_svm = !limits->buffers_move,
         .is_pocl_on_cpu = is_pocl_on_cpu(info)};
     if (!tl_opencl_check(status, "clCreateContext", err)) {
         free(opened);
         return false;
     }
+    pthread_mutex_init(&opened->queues_lock, NULL);
     *device = opened;
     return true;
 }
 
 void tl_opencl_close(void *device) {
-    tl_cl.clReleaseContext(((tl_opencl_device *)device)->context);
-    free(device);
+    tl_opencl_device *cl = device;
+    tl_cl.clReleaseContext(cl->context);
+    pthread_mutex_destroy(&cl->queues_lock);
+    free(cl);
 }

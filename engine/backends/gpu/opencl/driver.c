@@ -1,53 +1,10 @@
-/* The OpenCL driver's memory, queues, events and programs. */
+/* The OpenCL driver's events, programs and launches. */
 #include "engine/backends/gpu/opencl/driver.h"
 #include "engine/backends/gpu/opencl/api.h"
 #include <stdlib.h>
 #include <string.h>
 
 extern const tl_gpu_image tl_opencl_sources[];
-
-static cl_context context_of(void *device) { return ((tl_opencl_device *)device)->context; }
-
-static bool allocate(void *device, int64_t bytes, void **buffer, tl_error *err) {
-    cl_int status;
-    *buffer =
-        tl_cl.clCreateBuffer(context_of(device), CL_MEM_READ_WRITE, (size_t)bytes, NULL, &status);
-    return tl_opencl_check(status, "clCreateBuffer", err);
-}
-
-static void release(void *device, void *buffer) {
-    (void)device;
-    tl_cl.clReleaseMemObject(buffer);
-}
-
-/* A blocking write may return as soon as the host's memory has been read. */
-static bool upload(void *device, void *stream, void *buffer, int64_t offset, const void *from,
-                   int64_t bytes, tl_error *err) {
-    (void)device;
-    return TL_CL(err, clEnqueueWriteBuffer, stream, buffer, CL_TRUE, (size_t)offset, (size_t)bytes,
-                 from, 0, NULL, NULL) &&
-           TL_CL(err, clFinish, stream);
-}
-
-static bool download(void *device, void *stream, void *to, void *buffer, int64_t offset,
-                     int64_t bytes, tl_error *err) {
-    (void)device;
-    return TL_CL(err, clEnqueueReadBuffer, stream, buffer, CL_TRUE, (size_t)offset, (size_t)bytes,
-                 to, 0, NULL, NULL);
-}
-
-static bool stream_create(void *device, void **stream, tl_error *err) {
-    const tl_opencl_device *cl = device;
-    cl_int status;
-    *stream = tl_cl.clCreateCommandQueue(cl->context, cl->id, CL_QUEUE_PROFILING_ENABLE, &status);
-    return tl_opencl_check(status, "clCreateCommandQueue", err);
-}
-
-static void stream_destroy(void *device, void *stream) {
-    (void)device;
-    tl_cl.clFinish(stream);
-    tl_cl.clReleaseCommandQueue(stream);
-}
 
 static bool stream_synchronize(void *device, void *stream, tl_error *err) {
     (void)device;
@@ -154,12 +111,21 @@ static void function_release(void *device, void *function) {
     tl_cl.clReleaseKernel(function);
 }
 
+static bool set_argument(const tl_opencl_device *cl, cl_kernel kernel, cl_uint index,
+                         const tl_gpu_arg *arg, tl_error *err) {
+    if (cl->uses_svm && arg->is_buffer && arg->as.buffer)
+        return TL_CL(err, clSetKernelArgSVMPointer, kernel, index, arg->as.buffer);
+    return TL_CL(err, clSetKernelArg, kernel, index, arg->size, &arg->as);
+}
+
 static bool launch(void *device, void *stream, const tl_gpu_launch *what, tl_error *err) {
-    (void)device;
     const cl_uint count = (cl_uint)what->arg_count;
     for (cl_uint i = 0; i < count; i++)
-        if (!TL_CL(err, clSetKernelArg, what->function, i, what->args[i].size, &what->args[i].as))
-            return false;
+        if (!set_argument(device, what->function, i, &what->args[i], err)) return false;
+    if (what->reached_count &&
+        !TL_CL(err, clSetKernelExecInfo, what->function, CL_KERNEL_EXEC_INFO_SVM_PTRS,
+               what->reached_count * sizeof *what->reached, what->reached))
+        return false;
     if (what->local_bytes &&
         !TL_CL(err, clSetKernelArg, what->function, count, what->local_bytes, NULL))
         return false;
@@ -194,12 +160,12 @@ const tl_gpu_driver tl_opencl_driver = {.name = "opencl",
                                         .device_count = tl_opencl_device_count,
                                         .open = tl_opencl_open,
                                         .close = tl_opencl_close,
-                                        .allocate = allocate,
-                                        .release = release,
-                                        .upload = upload,
-                                        .download = download,
-                                        .stream_create = stream_create,
-                                        .stream_destroy = stream_destroy,
+                                        .allocate = tl_opencl_allocate,
+                                        .release = tl_opencl_release,
+                                        .upload = tl_opencl_upload,
+                                        .download = tl_opencl_download,
+                                        .stream_create = tl_opencl_stream_create,
+                                        .stream_destroy = tl_opencl_stream_destroy,
                                         .stream_synchronize = stream_synchronize,
                                         .event_create = event_create,
                                         .event_destroy = event_destroy,

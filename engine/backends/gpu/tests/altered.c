@@ -1,5 +1,6 @@
 /* A back end for tests: the OpenCL driver with the changes of altered.h. */
 #include "engine/backends/gpu/tests/altered.h"
+#include "engine/backends/gpu/opencl/api.h"
 #include "engine/backends/gpu/opencl/driver.h"
 #include <stdatomic.h>
 #include <stdio.h>
@@ -8,6 +9,33 @@
 
 static alteration chosen; /* A test has one altered device open. */
 static atomic_bool held;
+
+__attribute__((visibility("default"))) opencl_calls altered_calls;
+static tl_opencl_api real;
+
+static cl_int count_finish(cl_command_queue queue) {
+    altered_calls.unfinished = 0;
+    return real.clFinish(queue);
+}
+
+static cl_int count_reached(cl_kernel kernel, cl_kernel_exec_info what, size_t size,
+                            const void *value) {
+    if (what == CL_KERNEL_EXEC_INFO_SVM_PTRS) altered_calls.reached = (int)(size / sizeof(void *));
+    return real.clSetKernelExecInfo(kernel, what, size, value);
+}
+
+static void count_free(cl_context context, void *buffer) {
+    altered_calls.early_frees += altered_calls.unfinished > 0;
+    real.clSVMFree(context, buffer);
+}
+
+static void count_calls(void) {
+    if (real.clFinish) return;
+    real = tl_cl;
+    tl_cl.clFinish = count_finish;
+    tl_cl.clSetKernelExecInfo = count_reached;
+    tl_cl.clSVMFree = count_free;
+}
 
 static bool refuse_if(bool broken, const char *rule, tl_error *err) {
     return !broken || tl_fail(err, TL_E_DEVICE, "", "the test driver saw %s", rule);
@@ -26,6 +54,7 @@ static bool device_count(int *count, tl_error *err) {
 static bool open_device(int index, void **device, tl_device_info *info, tl_gpu_limits *limits,
                         tl_error *err) {
     if (!tl_opencl_driver.open(0, device, info, limits, err)) return false;
+    count_calls();
     chosen = (alteration)index;
     if (chosen == WITHOUT_F64) limits->has_f64 = false;
     if (chosen == SMALL_GROUPS) limits->group_size = 32;
@@ -69,7 +98,8 @@ static bool module_load(void *device, const tl_gpu_image *image, void **module, 
 }
 
 static bool launch(void *device, void *stream, const tl_gpu_launch *asked, tl_error *err) {
-
+    altered_calls.launches++;
+    altered_calls.unfinished++;
     const bool too_large =
         asked->groups > CRAMPED_GROUPS || asked->local_bytes > CRAMPED_LOCAL_MEMORY;
     return refuse_if(chosen == CRAMPED && too_large, "a launch beyond its limits", err) &&

@@ -15,4 +15,11 @@ typedef enum alteration {
 
 enum { CRAMPED_GROUPS = 2, CRAMPED_LOCAL_MEMORY = 32768, CRAMPED_ALLOCATION = 1 << 20 };
 
+/* What the module has asked of OpenCL. It exports this as `altered_calls`. */
+typedef struct opencl_calls {
+    int launches, unfinished; /* In all, and since the last wait for a queue. */
+    int reached;              /* The allocations last named to a kernel beside its arguments. */
+    int early_frees;          /* Of shared virtual memory, under unfinished launches. */
+} opencl_calls;
+
 #endif

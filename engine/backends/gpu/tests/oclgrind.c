@@ -158,6 +158,9 @@ Test(oclgrind, attention_and_rope) {
     expect_like_reference(&rig, "attention", "extras=pages@stages=3",
                           TENSORS(few, pool, pool, pages), GAPS_AND_REVERSED, 1, 2);
     expect_like_reference(&rig, "attention", "stages=1", TENSORS(pool, pool, pool), 0, 1, 2);
+    tl_tensor *one = tensor_random(TL_BF16, "1,1,1,8", ROW_MAJOR, 6);
+    tl_tensor *aligned = tensor_random(TL_BF16, "1,1,35,8", ROW_MAJOR, 7);
+    expect_like_reference(&rig, "attention", "stages=4", TENSORS(one, aligned, aligned), 0, 1, 2);
     expect_like_reference(&rig, "rope", "rotary_dim=4", TENSORS(few, pages), 0, 1, 2);
     expect_clean(&rig);
 }
