@@ -15,6 +15,7 @@ typedef struct tl_family {
 } tl_family;
 
 /* These and all below fail only for lack of memory. */
+bool tl_add_section_panel(const tl_family *family);
 bool tl_add_speed_panels(const tl_family *family);
 bool tl_add_accuracy_panel(const tl_family *family);
 
@@ -28,6 +29,9 @@ bool tl_add_guide(tl_plot *plot, tl_guide guide);
 
 /* The number of the row with this name, which is added if it is new. NaN if memory ran out. */
 double tl_row_for(tl_plot *plot, const char *name);
+
+/* A copy that lasts as long as the gallery; equal texts share one. NULL if memory ran out. */
+const char *tl_gallery_keep(tl_gallery *gallery, const char *text);
 
 double tl_param_number(const tl_entry *entry, const char *name);
 const char *tl_param_text(const tl_entry *entry, const char *name); /* "" if it has none. */

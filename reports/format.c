@@ -62,6 +62,24 @@ tl_phrase tl_format_time_per_item(const tl_result *result) {
     return result->items > 0 ? tl_format_time(result->seconds.median / result->items) : nothing;
 }
 
+static const char *scale_bytes(double *bytes) {
+    static const char *const names[] = {"B", "kB", "MB", "GB", "TB"};
+    size_t i = 0;
+    for (; i + 1 < TL_COUNT(names) && *bytes >= 999.5; i++) *bytes /= 1000;
+    return names[i];
+}
+
+tl_phrase tl_format_round_bytes(double bytes) {
+    const char *name = scale_bytes(&bytes);
+    return tl_phrase_of("%g %s", bytes, name);
+}
+
+tl_phrase tl_format_bytes(double bytes) {
+    if (!(bytes >= 1000)) return isnan(bytes) ? nothing : tl_format_round_bytes(round(bytes));
+    const char *name = scale_bytes(&bytes);
+    return tl_phrase_of("%s %s", tl_format_number(bytes).text, name);
+}
+
 tl_phrase tl_format_ratio(double ratio) {
     return isnan(ratio) ? nothing : tl_phrase_of("%sx", tl_format_number(ratio).text);
 }
@@ -130,6 +148,14 @@ tl_phrase tl_format_rounds(const tl_run *run) {
 const char *tl_format_status(const tl_result *result) {
     const bool known = result->status == TL_STATUS_WRONG && *result->known_wrong;
     return known ? "known fault" : tl_status_name(result->status);
+}
+
+const char *tl_short_case_name(const tl_result *result) {
+    const char *name = result->case_name;
+    const size_t length = strlen(result->workload);
+    const bool is_derived =
+        !strncmp(name, result->workload, length) && name[length] == '/' && strchr(name, '=');
+    return is_derived ? name + length + 1 : name;
 }
 
 const char *tl_common_item(const tl_run *run) {

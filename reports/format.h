@@ -16,6 +16,8 @@ tl_phrase tl_format_time(double seconds);
 tl_phrase tl_format_round_time(double seconds);       /* Without trailing zeros. */
 tl_phrase tl_format_time_bounds(tl_interval seconds); /* In the median's unit, without naming it. */
 tl_phrase tl_format_time_per_item(const tl_result *result);
+tl_phrase tl_format_bytes(double bytes); /* In powers of 1,000, which give axes round ticks. */
+tl_phrase tl_format_round_bytes(double bytes);
 tl_phrase tl_format_ratio(double ratio);
 tl_phrase tl_format_ratio_bounds(tl_interval ratio);
 tl_phrase tl_format_percent(double fraction);
@@ -28,6 +30,9 @@ tl_phrase tl_format_rounds(const tl_run *run);             /* "5 rounds", "2 to 
 
 /* "ok", "wrong", "known fault", ... */
 const char *tl_format_status(const tl_result *result);
+
+/* Without the workload before a derived name, for where a heading has it. */
+const char *tl_short_case_name(const tl_result *result);
 
 /* What every result's `items` counts, or "item" if they differ. */
 const char *tl_common_item(const tl_run *run);

@@ -15,6 +15,16 @@ const char *tl_param_text(const tl_entry *entry, const char *name) {
     return text ? text : "";
 }
 
+static json_object *new_holder(void) { return json_object_new_string(""); }
+
+const char *tl_gallery_keep(tl_gallery *gallery, const char *text) {
+    if (!gallery->texts) gallery->texts = json_object_new_object();
+    json_object *holder = tl_json_member_for(gallery->texts, text, new_holder);
+    return holder && (json_object_get_string_len(holder) || json_object_set_string(holder, text))
+               ? json_object_get_string(holder)
+               : NULL;
+}
+
 char *tl_describe(const tl_family *family, const tl_entry *entry, bool varying, const char *except,
                   const char *also_except) {
     char *text = NULL;
@@ -23,6 +33,7 @@ char *tl_describe(const tl_family *family, const tl_entry *entry, bool varying, 
     if (!out) return NULL;
     json_object_object_foreach(family->varies, name, varies) {
         if (json_object_get_boolean(varies) != varying || !*tl_param_text(entry, name) ||
+            (!varying && !strcmp(tl_param_text(entry, name), "auto")) ||
             (except && !strcmp(name, except)) || (also_except && !strcmp(name, also_except)))
             continue;
         fprintf(out, "%s%s=%s", ftell(out) ? ", " : "", name, tl_param_text(entry, name));
@@ -49,8 +60,8 @@ bool tl_add_panel(const tl_family *family, const char *detail, tl_topic topic) {
 bool tl_add_insight(tl_gallery *gallery, const char *title, const char *subtitle) {
     tl_panel *panel = tl_append(&gallery->panels, &gallery->panel_count, sizeof *panel);
     if (panel)
-        *panel =
-            (tl_panel){strdup(title), strdup(subtitle), TL_TOPIC_INSIGHT, gallery->plot_count, 0};
+        *panel = (tl_panel){strdup(title), strdup(subtitle), TL_TOPIC_INSIGHT,
+                            .first_plot = gallery->plot_count};
     return panel && panel->title && panel->subtitle;
 }
 
@@ -127,7 +138,8 @@ static bool add_family(tl_family family) {
     json_object_object_foreach(family.entries[0]->result->params, name, value) {
         if (value && batch && !strcmp(name, batch)) family.batch = name;
     }
-    ok = ok && tl_add_speed_panels(&family) && tl_add_accuracy_panel(&family);
+    ok = ok && tl_add_section_panel(&family) && tl_add_speed_panels(&family) &&
+         tl_add_accuracy_panel(&family);
     json_object_put(family.varies);
     return ok;
 }
@@ -171,4 +183,6 @@ void tl_gallery_free(tl_gallery *gallery) {
     for (size_t i = 0; i < gallery->plot_count; i++) tl_plot_free(&gallery->plots[i]);
     free(gallery->panels);
     free(gallery->plots);
+    free(gallery->variants);
+    json_object_put(gallery->texts);
 }

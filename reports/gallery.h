@@ -1,10 +1,16 @@
-/* Which plots a run gets, decided from its results' `params`, `axis` and `items` alone. */
+/* Which plots a run gets: those of its workloads' sections, and those that follow from its results'
+ * `params`, `axis` and `items`. */
 #ifndef TL_REPORTS_GALLERY_H
 #define TL_REPORTS_GALLERY_H
 
-#include "reports/plot.h"
+#include "reports/section.h"
 
-typedef enum tl_topic { TL_TOPIC_SPEED, TL_TOPIC_ACCURACY, TL_TOPIC_INSIGHT } tl_topic;
+typedef enum tl_topic {
+    TL_TOPIC_SECTION,
+    TL_TOPIC_SPEED,
+    TL_TOPIC_ACCURACY,
+    TL_TOPIC_INSIGHT
+} tl_topic;
 
 /* Plots that share a heading. */
 typedef struct tl_panel {
@@ -12,7 +18,14 @@ typedef struct tl_panel {
     char *subtitle; /* What all the workload's cases have in common. */
     tl_topic topic;
     size_t first_plot, plot_count;
+    const tl_result *first; /* Of a section. */
 } tl_panel;
+
+/* A further series of a back end. Their numbers follow those of the run's back ends. */
+typedef struct tl_variant {
+    const char *name;
+    size_t backend, number; /* The number is from 1. */
+} tl_variant;
 
 typedef struct tl_gallery {
     tl_panel *panels;
@@ -20,6 +33,9 @@ typedef struct tl_gallery {
     tl_plot *plots;
     size_t plot_count;
     size_t panels_left_out; /* To keep the page light. */
+    tl_variant *variants;
+    size_t variant_count;
+    json_object *texts;
 } tl_gallery;
 
 /* Free the gallery even after a failure. */

@@ -131,7 +131,8 @@ static bool add_error_against_size(const tl_family *all) {
                      sqnr = tl_json_number(tl_json_member(e->result->numerics, "sqnr_db"));
         if (e->result->status != TL_STATUS_OK || !(bits > 0) || !isfinite(sqnr)) continue;
         if (!plot &&
-            !(tl_add_insight(all->gallery, "Error against size", "higher is less error") &&
+            !(tl_add_insight(all->gallery, "Error against size",
+                             "higher is less error; a format is named at its best dot") &&
               (plot = add_scatter(all, TL_NUMBER, NAN, "Signal over quantization noise, in dB",
                                   "bits per weight"))))
             return false;

@@ -55,15 +55,6 @@ static tl_plot *begin_plot(const tl_family *family, tl_quantity quantity, bool p
                                  : "item");
 }
 
-/* Without the workload, which heads the panel, so that what differs is not cut off. */
-static const char *row_name(const tl_result *result) {
-    const char *name = result->case_name;
-    const size_t length = strlen(result->workload);
-    const bool is_derived =
-        !strncmp(name, result->workload, length) && name[length] == '/' && strchr(name, '=');
-    return is_derived ? name + length + 1 : name;
-}
-
 /* With a row for each case if `along` is NULL. */
 static bool add_plots(const tl_family *family, const member *members, size_t count,
                       const char *along) {
@@ -77,8 +68,10 @@ static bool add_plots(const tl_family *family, const member *members, size_t cou
             if (!plot && !(plot = begin_plot(family, quantity, per_item))) return false;
             plot->axis = along;
             for (size_t i = 0; !along && !plot->point_count && i < count; i++)
-                if (isnan(tl_row_for(plot, row_name(members[i].entry->result)))) return false;
-            const double at = along ? m->at : tl_row_for(plot, row_name(m->entry->result));
+                if (isnan(tl_row_for(plot, tl_short_case_name(members[i].entry->result))))
+                    return false;
+            const double at =
+                along ? m->at : tl_row_for(plot, tl_short_case_name(m->entry->result));
             if (!tl_add_point(plot, m->entry, at, value)) return false;
         }
     }

@@ -38,6 +38,7 @@ static tl_phrase started(const tl_run *run) {
 }
 
 static bool put_details(tl_page *page, const tl_cases *cases, tl_error *err) {
+    tl_page_put_flight_records(page, cases);
     if (!tl_page_put_plots(page, cases, false, err) ||
         !tl_page_put_agreement(page, cases->run, err))
         return false;

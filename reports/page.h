@@ -30,6 +30,7 @@ static inline bool tl_page_is_full(const tl_page *page) { return ftell(page->out
 /* The same for a name throughout the page. */
 size_t tl_page_look(tl_page *page, const char *backend);
 void tl_page_put_backend(tl_page *page, const char *backend); /* Its marker and name. */
+void tl_page_put_series(tl_page *page, const tl_series_look *series);
 void tl_page_put_case(tl_page *page, const tl_cases *cases, const tl_result *result);
 void tl_page_put_run_link(tl_page *page, size_t place);
 const char *tl_style_class(tl_style style);
@@ -47,6 +48,10 @@ bool tl_page_put_summary(tl_page *page, const tl_cases *cases, tl_error *err);
 bool tl_page_put_agreement(tl_page *page, const tl_run *run, tl_error *err);
 bool tl_page_put_plots(tl_page *page, const tl_cases *cases, bool speed_only, tl_error *err);
 bool tl_page_put_table(tl_page *page, const tl_cases *cases, tl_table_maker *make, tl_error *err);
+/* For the results of the same suite and workload as `first`. */
+bool tl_page_put_section_table(tl_page *page, const tl_cases *cases, const tl_result *first,
+                               tl_error *err);
+void tl_page_put_flight_records(tl_page *page, const tl_cases *cases);
 void tl_page_put_record(tl_page *page, const tl_run *run);
 const tl_comparison *tl_page_gate_of(const tl_page *page, const tl_run *run); /* Or NULL. */
 void tl_page_put_gate(tl_page *page, const tl_comparison *gate);

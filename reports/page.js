@@ -1,7 +1,7 @@
 // Sorting, filtering and the choice of a baseline. The page is complete without them.
 "use strict";
 
-const SCALES = { s: 1, ms: 1e-3, us: 1e-6, ns: 1e-9, ps: 1e-12 };
+const SCALES = { s: 1, ms: 1e-3, us: 1e-6, ns: 1e-9, ps: 1e-12, kB: 1e3, MB: 1e6, GB: 1e9, TB: 1e12 };
 const ROWS_WORTH_A_FILTER = 8;
 const collator = new Intl.Collator(undefined, { numeric: true });
 
@@ -20,7 +20,7 @@ function textOf(cell) {
 }
 
 function numberIn(text) {
-  const found = /^[<[]?([-+]?\d+(?:\.\d+)?(?:e[-+]?\d+)?)(?:(x|%)| ([mnpu]?s)\b|(?=[ ,]|$))/.exec(text);
+  const found = /^[<[]?([-+]?\d+(?:\.\d+)?(?:e[-+]?\d+)?)(?:(x|%)| ([mnpu]?s|[kMGT]B)\b|(?=[ ,]|$))/.exec(text);
   if (!found) return NaN;
   const size = found[2] === "x" && / (slower|faster|higher|lower)$/.test(text) ? 100 * found[1] - 100 : found[1];
   return size * (SCALES[found[3]] ?? 1) * (/ (faster|lower)$/.test(text) ? -1 : 1);

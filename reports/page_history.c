@@ -97,7 +97,7 @@ static bool put_plots(tl_page *page, tl_error *err) {
         of[count] = page->series[i];
         ok = make_plot(&plots[count++], page->series[i]) || tl_fail_memory(err);
     }
-    tl_series_look look = {"", 0};
+    tl_series_look look = {.name = ""};
     if (ok && tl_page_draw(page, plots, count, &look)) {
         fputs("<div class=\"panel\"><div class=\"plots\">\n", page->out);
         for (size_t i = 0; ok && i < count; i++) {

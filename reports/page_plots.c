@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PANELS_IN_VIEW = 6 };
+enum { PANELS_IN_VIEW = 6, SECTIONS_IN_VIEW = 3 };
 
 typedef struct exhibit {
     tl_page *page;
@@ -30,6 +30,7 @@ bool tl_page_put_figure(tl_page *page, tl_plot *plot, const tl_series_look *look
     if (plot->quantity == TL_ERROR && plot->form == TL_CURVES && plot->reference != 1)
         tl_html(out, " <small>(tolerance %s)</small>", tl_phrase_of("%g", plot->reference).text);
     if (plot->form == TL_TIMELINE) tl_html(out, " <small>%s</small>", looks->name);
+    if (plot->detail) tl_html(out, " <small>%s</small>", plot->detail);
     fputs("</figcaption>", out);
     tl_plot_write_svg(plot, looks, page->plot_count++, out);
     fputs("</figure>\n", out);
@@ -49,15 +50,17 @@ static bool put_panel(const exhibit *e, const tl_panel *panel, tl_error *err) {
     tl_plot *plots = e->gallery.plots + panel->first_plot;
     tl_html(out, "<div class=\"panel\"><header><h4>%s <small>%s</small></h4><p class=\"legend\">",
             panel->title, panel->subtitle);
-    for (size_t i = 0; i < run->backend_count; i++) {
+    for (size_t i = 0; i < run->backend_count + e->gallery.variant_count; i++) {
         if (!shows(plots, panel->plot_count, i)) continue;
-        tl_page_put_backend(e->page, run->backends[i].name);
-        fputs(run->backends[i].emulated ? " (emulated) " : " ", out);
+        tl_page_put_series(e->page, &e->looks[i]);
+        fputs(i < run->backend_count && run->backends[i].emulated ? " (emulated) " : " ", out);
     }
     tl_html(out, "</p></header><div class=\"%s\">\n",
             panel->topic == TL_TOPIC_ACCURACY ? "mosaic" : "plots");
     for (tl_plot *plot = plots; plot < plots + panel->plot_count; plot++)
-        if (!tl_page_put_figure(e->page, plot, e->looks, panel->title, err)) return false;
+        if (!tl_page_put_figure(e->page, plot, e->looks,
+                                plot->detail && *plot->detail ? plot->detail : panel->title, err))
+            return false;
     fputs("</div></div>\n", out);
     return true;
 }
@@ -94,7 +97,7 @@ static void put_heading(const exhibit *e, tl_topic topic) {
         fputs("<h3>Across all cases</h3>\n", e->page->out);
 }
 
-static bool put_section(const exhibit *e, tl_topic topic, tl_error *err) {
+static bool put_topic(const exhibit *e, tl_topic topic, tl_error *err) {
     FILE *out = e->page->out;
     const tl_gallery *gallery = &e->gallery;
     size_t total = 0, shown = 0;
@@ -119,22 +122,59 @@ static bool put_section(const exhibit *e, tl_topic topic, tl_error *err) {
     return true;
 }
 
-static bool put_gallery(exhibit *e, bool speed_only, tl_error *err) {
+static bool put_sections(const exhibit *e, bool drawn, tl_error *err) {
+    FILE *out = e->page->out;
+    const tl_panel *panels = e->gallery.panels;
+    size_t total = 0;
+    for (size_t i = 0; i < e->gallery.panel_count; i++) total += panels[i].first != NULL;
+    for (size_t i = 0; i < e->gallery.panel_count && !tl_page_is_full(e->page); i++) {
+        const tl_result *first = panels[i].first;
+        if (!first) continue;
+        const tl_section *section = tl_section_of(first->workload);
+        tl_html(out,
+                "<details class=\"section\"%s><summary><h3>%s</h3> %s</summary>\n<p "
+                "class=\"dim\">%s%s</p>\n",
+                total <= SECTIONS_IN_VIEW ? " open" : "", section->title,
+                e->cases->several_suites ? first->suite : "", section->about,
+                panels[i].plot_count && e->cases->timed ? " Bars are 95% intervals." : "");
+        if ((drawn && panels[i].plot_count && !put_panel(e, &panels[i], err)) ||
+            !tl_page_put_section_table(e->page, e->cases, first, err))
+            return false;
+        fputs("</details>\n", out);
+    }
+    return true;
+}
+
+/* A variant has its back end's colour, with another shape and line. */
+static bool choose_looks(exhibit *e) {
     const tl_run *run = e->cases->run;
-    for (size_t i = 0; i < run->backend_count; i++)
+    const size_t count = run->backend_count;
+    if (!(e->looks = calloc(count + e->gallery.variant_count + 1, sizeof *e->looks))) return false;
+    for (size_t i = 0; i < count; i++)
         if (!*run->backends[i].absent)
             e->looks[i] = (tl_series_look){run->backends[i].name,
-                                           tl_page_look(e->page, run->backends[i].name)};
-    return !tl_page_draw(e->page, e->gallery.plots, e->gallery.plot_count, e->looks) ||
-           (put_section(e, TL_TOPIC_SPEED, err) &&
-            (speed_only ||
-             (put_section(e, TL_TOPIC_ACCURACY, err) && put_section(e, TL_TOPIC_INSIGHT, err))));
+                                           .look = tl_page_look(e->page, run->backends[i].name)};
+    for (size_t i = 0; i < e->gallery.variant_count; i++) {
+        const tl_variant *v = &e->gallery.variants[i];
+        e->looks[count + i] = (tl_series_look){
+            v->name, e->looks[v->backend].look + TL_COLOURS * v->number, v->number};
+    }
+    return true;
+}
+
+static bool put_gallery(exhibit *e, bool speed_only, tl_error *err) {
+    const bool drawn = tl_page_draw(e->page, e->gallery.plots, e->gallery.plot_count, e->looks);
+    return put_sections(e, drawn, err) &&
+           (!drawn || (put_topic(e, TL_TOPIC_SPEED, err) &&
+                       (speed_only || (put_topic(e, TL_TOPIC_ACCURACY, err) &&
+                                       put_topic(e, TL_TOPIC_INSIGHT, err)))));
 }
 
 bool tl_page_put_plots(tl_page *page, const tl_cases *cases, bool speed_only, tl_error *err) {
-    exhibit e = {page, cases, .looks = calloc(cases->run->backend_count + 1, sizeof *e.looks)};
-    const bool ok = (e.looks ? tl_gallery_make(cases, &e.gallery, err) : tl_fail_memory(err)) &&
-                    (speed_only || tl_add_insights(cases, &e.gallery) || tl_fail_memory(err)) &&
+    exhibit e = {page, .cases = cases};
+    const bool ok = tl_gallery_make(cases, &e.gallery, err) &&
+                    (((speed_only || tl_add_insights(cases, &e.gallery)) && choose_looks(&e)) ||
+                     tl_fail_memory(err)) &&
                     put_gallery(&e, speed_only, err);
     tl_gallery_free(&e.gallery);
     free(e.looks);

@@ -17,11 +17,14 @@ size_t tl_page_look(tl_page *page, const char *backend) {
     return look;
 }
 
-void tl_page_put_backend(tl_page *page, const char *backend) {
-    const size_t look = tl_page_look(page, backend);
+void tl_page_put_series(tl_page *page, const tl_series_look *series) {
     tl_html(page->out, "<span class=\"backend\"><i class=\"colour%zu shape%zu\"></i>%s</span>",
-            look % TL_COLOURS, look % TL_SHAPES,
-            strcmp(backend, TL_NO_BACKEND) == 0 ? "programs" : backend);
+            series->look % TL_COLOURS, series->look % TL_SHAPES,
+            strcmp(series->name, TL_NO_BACKEND) == 0 ? "programs" : series->name);
+}
+
+void tl_page_put_backend(tl_page *page, const char *backend) {
+    tl_page_put_series(page, &(tl_series_look){backend, .look = tl_page_look(page, backend)});
 }
 
 void tl_page_put_case(tl_page *page, const tl_cases *cases, const tl_result *result) {

@@ -9,7 +9,14 @@
 /* A back end's look. style.css has a class for each colour and for each shape. */
 enum { TL_COLOURS = 7, TL_SHAPES = 5 };
 
-typedef enum tl_quantity { TL_TIME, TL_SPEEDUP, TL_FRACTION, TL_ERROR, TL_NUMBER } tl_quantity;
+typedef enum tl_quantity {
+    TL_TIME,
+    TL_SPEEDUP,
+    TL_FRACTION,
+    TL_ERROR,
+    TL_NUMBER,
+    TL_BYTES
+} tl_quantity;
 
 typedef enum tl_form {
     TL_CURVES,   /* Along a logarithmic axis or, if the plot has rows, dots on each. */
@@ -42,7 +49,9 @@ typedef struct tl_plot {
     tl_form form;
     tl_quantity quantity;
     bool linear, linear_places; /* Of the values, and of a scatter's axis. */
+    double least, most;         /* What the scale must show, unless `most` is 0: then the points. */
     char *title;
+    const char *detail; /* What sets it apart from others of that title, or NULL. */
     const char *axis;
     const char **rows;
     size_t row_count;
@@ -76,6 +85,7 @@ static inline size_t tl_elements_per_series(const tl_plot *plot) {
 typedef struct tl_series_look {
     const char *name;
     size_t look;
+    size_t dashes; /* 0: a solid line. */
 } tl_series_look;
 
 /* A plot that stands alone in the files STEM.gp, STEM.dat and STEM.FORMAT. */

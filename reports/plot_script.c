@@ -169,7 +169,7 @@ static void put_dot_names(canvas *c, double leftmost) {
         fputs("set label ", c->script);
         put_label(c, (tl_label){.phrase = mark->name}, false);
         fprintf(c->script, " at first %.9g, first %.9g %s front\n", mark->at, mark->value,
-                mark->at > leftmost ? "right offset -1, 0" : "left offset 1, 0");
+                mark->at > leftmost ? "right offset -1, 0" : "left offset 1.6, 0");
     }
 }
 
@@ -297,8 +297,9 @@ static void put_elements(const canvas *c) {
         if (!begins_series(plot, i)) continue;
         const tl_series_look *series = &c->looks[plot->points[i].series];
         fputs(i ? ", \\\n     " : "plot ", c->script);
-        const char *const under[] = {plot->rows ? "1:2:(0):(0) with vectors nohead"
-                                                : "1:2 with lines linewidth 2",
+        const tl_phrase line =
+            tl_phrase_of("1:2 with lines linewidth 2 dashtype %zu", 1 + series->dashes);
+        const char *const under[] = {plot->rows ? "1:2:(0):(0) with vectors nohead" : line.text,
                                      "3:4:5:6 with vectors nohead linewidth 1.5"};
         for (size_t k = 0; k + 1 < tl_elements_per_series(plot); k++) {
             put_element(c, block, series, false, under[k]);

@@ -52,6 +52,7 @@ static void put_tooltip(const rewriter *r, const tl_point *point) {
         figure = tl_format_ratio(value.median), bounds = tl_format_ratio_bounds(value);
         break;
     case TL_FRACTION: figure = tl_format_percent(value.median); break;
+    case TL_BYTES: figure = tl_format_bytes(value.median); break;
     case TL_NUMBER: figure = tl_format_number(value.median); break;
     default: figure = tl_format_figure(tl_worst_figure(point->result));
     }

@@ -41,6 +41,7 @@ tl_scale tl_linear_scale(tl_range seen, int most_ticks) {
 tl_phrase tl_tick_text(tl_quantity quantity, double value) {
     switch (quantity) {
     case TL_TIME: return tl_format_round_time(value);
+    case TL_BYTES: return tl_format_round_bytes(value);
     case TL_SPEEDUP: return tl_phrase_of("%gx", value);
     case TL_FRACTION: return tl_phrase_of("%g%%", 100 * value);
     default: return tl_phrase_of("%g", value);
@@ -48,6 +49,7 @@ tl_phrase tl_tick_text(tl_quantity quantity, double value) {
 }
 
 tl_range tl_plot_value_range(const tl_plot *plot) {
+    if (plot->most) return (tl_range){plot->least, plot->most};
     const tl_range shown = plot->quantity == TL_ERROR
                                ? (tl_range){plot->reference / 1e4, plot->reference * 100}
                                : (tl_range){plot->linear ? -1e30 : 1e-30, 1e30};

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const arrangements[] = {"fused", "mode", "threads", "stance", "kernel"};
+static const char *const arrangements[] = {"fused",  "mode",    "threads", "stance",
+                                           "kernel", "foreach", "drift",   "stages"};
 
 static bool file_result(json_object *computations, const tl_run *run, size_t index) {
     const tl_result *result = &run->results[index];

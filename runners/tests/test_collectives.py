@@ -100,7 +100,9 @@ def test_a_fault_is_named_and_recorded_and_leaves_nothing(trueline, name, drill,
     (stored,) = json.loads(trueline("export", "--db", "copy.db").stdout)["results"]
     assert stored["seconds"]["median"] is None
     assert "barrier: done" in stored["rounds"][0]["metrics"]["flight_rank_1"]
-    trueline("report", "--out", "report")
+    trueline("report", "--db", "copy.db")
+    page = (trueline.folder / "report/index.html").read_text()
+    assert "barrier: done</td>" in page[page.index("Flight recorder") :]
 
 
 @pytest.mark.parametrize("name", ["cpu", "openshmem"])

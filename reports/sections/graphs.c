@@ -1,0 +1,55 @@
+/* Graphs, programs and the memory that they take. */
+#include "reports/section.h"
+
+#include "results/json.h"
+
+static const char *break_of(const tl_result *result) {
+    json_object *metrics = result->round_count ? result->rounds->metrics : NULL;
+    return json_object_get_string(tl_json_member(metrics, "first_break"));
+}
+
+static const tl_measure capture = {"capture", TL_TIME, .figure = "capture_seconds"},
+                        kernels = {"kernels", TL_NUMBER, .figure = "graph_kernels"},
+                        breaks = {"graph breaks", TL_NUMBER, .figure = "graph_breaks"},
+                        first_break = {"first break", .words = break_of},
+                        temporaries = {"temporaries", TL_BYTES, .figure = "buffer_bytes"},
+                        peak = {"peak", TL_BYTES, .figure = "peak_bytes"},
+                        fragmentation = {"fragmentation", TL_FRACTION, .figure = "fragmentation"},
+                        allocated = {"peak allocated", TL_BYTES, .figure = "peak_allocated"},
+                        reserved = {"peak reserved", TL_BYTES, .figure = "peak_reserved"},
+                        against = {"error against", TL_NUMBER, .figure = "against_error"},
+                        top1 = {"top-1 agreement", TL_FRACTION, .figure = "top1_agreement"};
+
+const tl_section tl_section_cond = {
+    "cond",
+    "Branches and graphs",
+    "A graph's time is that of a replay; its capture is timed apart. A graph break is a place "
+    "where a replay has to return to the host. Temporaries are the most that it needs at once. "
+    "Peak and fragmentation are those of its pool, which holds the ones that share memory.",
+    .named = {"mode"},
+    .charts = {{&tl_measure_time, .along = {"body", "width", "predicate"}},
+               {&capture, .along = {"body", "width", "predicate"}}},
+    .columns = {&tl_measure_time, &capture, &kernels, &breaks, &first_break, &temporaries, &peak,
+                &fragmentation}};
+
+const tl_section tl_section_program = {
+    "program",
+    "Exported programs",
+    "A graph's time is that of a replay; its capture is timed apart. With 'against', the error and "
+    "the top-1 agreement compare the outputs with that program's.",
+    .named = {"file", "mode"},
+    .charts = {{&tl_measure_time, .along = {"file"}},
+               {&capture, .along = {"file"}},
+               {&peak, .along = {"file"}}},
+    .columns = {&tl_measure_time, &capture, &kernels, &breaks, &peak, &fragmentation, &against,
+                &top1}};
+
+const tl_section tl_section_allocator = {
+    "allocator",
+    "Memory under growing buffers",
+    "Fragmentation is the share of the reserved memory that the buffers did not need at their "
+    "peak. Segments are fixed unless a series says otherwise.",
+    .named = {"size", "segments"},
+    .charts = {{&reserved, {"size"}, true, "segments", {"expandable"}},
+               {&fragmentation, {"size"}, true, "segments", {"expandable"}}},
+    .columns = {&tl_measure_time, &allocated, &reserved, &fragmentation}};
