@@ -117,3 +117,16 @@ Test(level_zero_rules, launches_are_checked) {
     PASSES(zeKernelSetArgumentValue(kernel, 2, 8, &buffer));
     BREAKS_RULE(zeCommandListAppendLaunchKernel(list, kernel, &one, NULL, 0, NULL), "so large");
 }
+
+Test(level_zero_rules, addresses_in_a_table_need_indirect_access) {
+    const ze_group_count_t one = {1, 1, 1};
+    const ze_kernel_desc_t wanted = {ZE_STRUCTURE_TYPE_KERNEL_DESC,
+                                     .pKernelName = "optimizer_step"};
+    ze_module_handle_t module;
+    ze_kernel_handle_t kernel;
+    PASSES(build("optimizer_f32.spv", &module));
+    PASSES(zeKernelCreate(module, &wanted, &kernel));
+    BREAKS_RULE(zeCommandListAppendLaunchKernel(list, kernel, &one, NULL, 0, NULL), "not resident");
+    PASSES(zeKernelSetIndirectAccess(kernel, ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE));
+    BREAKS_RULE(zeCommandListAppendLaunchKernel(list, kernel, &one, NULL, 0, NULL), "lacks");
+}
