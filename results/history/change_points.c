@@ -61,6 +61,14 @@ static double local_variance(const tl_signal *s, size_t begin, size_t end) {
            ((double)(end - begin - 1) + PRIOR_POINTS);
 }
 
+/* Of a stretch's mean. Where the machine was much noisier than usual, most points were taken for
+ * outliers and smoothed, so their scatter tells too little. */
+static double variance_of_mean(const tl_signal *s, size_t begin, size_t end) {
+    const double noise = tl_signal_noise_near(s, begin, end);
+    return fmax(local_variance(s, begin, end), noise > 1.7 ? 1.5 * noise * noise : 0) /
+           (double)(end - begin);
+}
+
 /* Moves a cut to its best place between its neighbours, and gives its squared z-score there. */
 static double settle_cut(const finder *f, size_t i) {
     const tl_signal *s = &f->signal;
@@ -78,7 +86,8 @@ static double settle_cut(const finder *f, size_t i) {
     if (strength < f->needed) return strength;
     /* What moves the mean but not the median is a cluster of outliers. */
     const double of_medians = tl_signal_median(s, cut, end) - tl_signal_median(s, begin, cut);
-    return of_medians / of_means > 0.4 ? strength : f->needed / 2;
+    if (!(of_medians / of_means > 0.4)) return f->needed / 2;
+    return strength * variance / (variance_of_mean(s, begin, cut) + variance_of_mean(s, cut, end));
 }
 
 static void drop_weak_cuts(finder *f) {

@@ -33,12 +33,24 @@ double tl_signal_median(const tl_signal *signal, size_t begin, size_t end) {
     return count % 2 ? upper : (upper + nth_smallest(signal->scratch, count, count / 2 - 1)) / 2;
 }
 
+double tl_signal_noise_near(const tl_signal *signal, size_t begin, size_t end) {
+    enum { FEWEST_GAPS = 20 };
+    const size_t all = signal->count - 1, own = end - begin - 1;
+    const size_t count = own > FEWEST_GAPS ? own : FEWEST_GAPS;
+    if (all <= FEWEST_GAPS) return 1;
+    const size_t margin = (count - own) / 2, centred = begin > margin ? begin - margin : 0;
+    const size_t first = centred + count > all ? all - count : centred;
+    memcpy(signal->scratch, signal->gaps + first, count * sizeof *signal->gaps);
+    /* The median gap between normal variables is 0.954 standard deviations. */
+    return nth_smallest(signal->scratch, count, count / 2) / 0.954 / signal->noise;
+}
+
 /* From the differences of neighbours, which steps and drift hardly touch. */
 static double estimate_noise(const tl_signal *s) {
     const size_t count = s->count - 1;
     double smallest = INFINITY, largest = 0, squares = 0, kept = 0, unequal = 0;
     for (size_t i = 0; i < count; i++) {
-        const double gap = s->scratch[i] = fabs(s->at[i + 1] - s->at[i]);
+        const double gap = s->gaps[i] = s->scratch[i] = fabs(s->at[i + 1] - s->at[i]);
         if (gap > 0) smallest = fmin(smallest, gap), unequal++;
         largest = fmax(largest, gap);
     }
@@ -75,15 +87,12 @@ static void remove_outliers(const tl_signal *s) {
 
 bool tl_signal_make(const double *values, size_t count, tl_signal *signal) {
     const size_t room = count + 1;
-    double *all = calloc(5 * room, sizeof *all);
+    double *all = calloc(6 * room, sizeof *all);
     if (!all) return false;
-    tl_signal s = {count,
-                   all,
-                   all + room,
-                   all + 2 * room,
-                   all + 3 * room,
-                   all + 4 * room,
-                   .is_logarithmic = true};
+    tl_signal s = {count,          all,
+                   all + room,     all + 2 * room,
+                   all + 3 * room, all + 4 * room,
+                   all + 5 * room, .is_logarithmic = true};
     for (size_t i = 0; i < count; i++) s.is_logarithmic &= values[i] > 0;
     /* Quartered, no difference of two values overflows. */
     for (size_t i = 0; i < count; i++) s.at[i] = s.is_logarithmic ? log(values[i]) : values[i] / 4;

@@ -10,6 +10,7 @@ typedef struct tl_signal {
     size_t count;
     double *at;
     double *sums, *squares, *moments; /* Of y, y * y and i * y, over the points before each. */
+    double *gaps;                     /* Between neighbours, outliers included. */
     double *scratch;
     bool is_logarithmic;
     double origin, noise;
@@ -21,6 +22,9 @@ void tl_signal_free(tl_signal *signal);
 
 double tl_signal_value(const tl_signal *signal, double level); /* On the series' own scale. */
 double tl_signal_median(const tl_signal *signal, size_t begin, size_t end);
+
+/* The noise in and around a stretch, in units of the series' own. */
+double tl_signal_noise_near(const tl_signal *signal, size_t begin, size_t end);
 
 static inline double tl_signal_mean(const tl_signal *s, size_t begin, size_t end) {
     return (s->sums[end] - s->sums[begin]) / (double)(end - begin);

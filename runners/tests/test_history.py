@@ -71,6 +71,13 @@ def test_noise_with_outliers_is_rarely_a_change(trueline):
     assert sum(map(bool, changes_of(trueline, columns).values())) <= 4
 
 
+def test_a_machine_that_grows_noisy_is_no_change(trueline):
+    columns = {str(i): noisy([1] * 70, i) + noisy([1] * 20, 100 + i, 0.1) for i in range(20)}
+    columns["step"] = noisy([1] * 70) + noisy([1.5] * 20, spread=0.1)
+    found = changes_of(trueline, columns)
+    assert [name for name in found if found[name]] == ["step"]
+
+
 def test_runs_of_one_commit_are_one_point(trueline):
     with Store(trueline.folder) as store:
         for i in range(20):
