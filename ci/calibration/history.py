@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Measures `trueline history` beside Apache Otava (pip install apache-otava), and on large stores.
 
-Speed is given three ways: our detector against Otava's function, both on series in memory; our whole
-command against that function; and the command against the function with Python's start and import.
-Each time is the least of three.
+Speed is given three ways: our detector against Otava's function, both on series in memory; our
+whole command against that function; and the command against the function with Python's start and
+import. Each time is the least of three.
 """
 
 from __future__ import annotations

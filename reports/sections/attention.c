@@ -15,7 +15,7 @@ const tl_section tl_section_attention = {
     .charts = {{&tl_measure_gigaflops, {"seq"}, .is_curve = true},
                {&tokens, {"seq"}, .is_curve = true},
                {&memory, {"seq"}, .is_curve = true},
-               {&tl_measure_gigaflops, .along = {"stages"}},
+               {&tl_measure_gigaflops, {"stages"}, .is_curve = true},
                {&tl_measure_gigaflops, .along = {"dtype"}}},
     .columns = {&tl_measure_time, &tl_measure_gigaflops, &tokens, &memory, &tl_measure_kernel}};
 
