@@ -59,18 +59,26 @@ static void add_build_log(ze_module_build_log_handle_t log, tl_error *err) {
     free(text);
 }
 
+/* Without this, offsets into a buffer wrap silently at 4 GiB. */
+#define WIDE_OFFSETS "-ze-opt-greater-than-4GB-buffer-required"
+
+static const char *build_flags(const tl_gpu_image *image) {
+    if (tl_gpu_needs_exact_division(image))
+        return WIDE_OFFSETS " -ze-fp32-correctly-rounded-divide-sqrt";
+    /* These would spill their tiles from the usual 128 registers. */
+    if (strncmp(image->name, "attention_", 10) == 0 ||
+        strncmp(image->name, "product_tile128", 15) == 0)
+        return WIDE_OFFSETS " -ze-opt-large-register-file";
+    return WIDE_OFFSETS;
+}
+
 static bool module_load(void *handle, const tl_gpu_image *image, void **module, tl_error *err) {
     const tl_ze_device *device = handle;
-    /* Without the first flag, offsets into a buffer wrap silently at 4 GiB. */
-    const char *flags =
-        tl_gpu_needs_exact_division(image)
-            ? "-ze-opt-greater-than-4GB-buffer-required -ze-fp32-correctly-rounded-divide-sqrt"
-            : "-ze-opt-greater-than-4GB-buffer-required";
     const ze_module_desc_t source = {.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
                                      .format = ZE_MODULE_FORMAT_IL_SPIRV,
                                      .inputSize = (size_t)(image->end - image->begin),
                                      .pInputModule = image->begin,
-                                     .pBuildFlags = flags};
+                                     .pBuildFlags = build_flags(image)};
     ze_module_handle_t built = NULL;
     ze_module_build_log_handle_t log = NULL;
     const bool ok =
