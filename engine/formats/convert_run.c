@@ -3,6 +3,7 @@
 #include "engine/backends/reference/element.h"
 #include "engine/formulas/narrow.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -85,6 +86,11 @@ static bool read_wide(tl_converter *c, const tl_entry *from, int64_t first, int6
     buffers *b = c->buffers;
     if (from->dtype == TL_F32) return tl_entry_read(from, first, count, b->wide, c->err);
     if (!tl_entry_read(from, first, count, b->stored, c->err)) return false;
+    for (int64_t i = 0; from->dtype == TL_F64 && i < count; i++)
+        if (fabs(b->stored[i]) > FLT_MAX && isfinite(b->stored[i]))
+            return tl_fail(c->err, TL_E_INPUT, "--keep leaves it alone",
+                           "'%.200s' holds %g, beyond the range of f32, to which MX decodes",
+                           from->name, b->stored[i]);
     widen(from->dtype, b->stored, b->wide, count);
     return true;
 }

@@ -79,6 +79,12 @@ def test_floating_matrices_are_quantized_and_the_rest_kept(trueline, tmp_path):
     assert row["sqnr_db"] == pytest.approx(10 * np.log10((w**2).sum() / (error**2).sum()))
 
 
+def test_an_f64_that_mx_cannot_hold_is_refused(trueline, tmp_path):
+    np.savez(tmp_path / "a.npz", w=np.array([[1, 1e200]]))
+    said = trueline("convert", "a.npz", "b.safetensors", "--mx", "mxfp4", status=2).stderr
+    assert "'w' holds 1e+200, beyond the range" in said
+
+
 def test_the_scale_rule_reaches_the_codec_and_f64_is_rounded_once(trueline, tmp_path):
     np.save(tmp_path / "a.npy", [[480, 17 + 1e-12]])
     for rule, expected in [("floor", [448, 18]), ("rceil", [480, 18])]:
