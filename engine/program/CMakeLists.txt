@@ -4,7 +4,8 @@ target_sources(trueline PRIVATE
   operators/arguments.c operators/assembly.c operators/attention.c operators/control.c
   operators/creation.c operators/einsum.c
   operators/indexing.c operators/numbers.c operators/pointwise.c
-  operators/products.c operators/reductions.c operators/shapes.c operators/table.c)
+  operators/products.c operators/reductions.c operators/shapes.c operators/table.c
+  operators/recurrent.c operators/resampling.c operators/windows.c)
 
 if(LIBZIP_FOUND)
   tl_add_test(program LIBRARIES PkgConfig::FORMATS_JSONC

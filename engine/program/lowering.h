@@ -98,6 +98,8 @@ tl_view tl_ir_select(tl_lowering *l, tl_view x, int dim, int64_t index);
 tl_view tl_ir_unsqueeze(tl_lowering *l, tl_view x, int dim);
 tl_view tl_ir_transpose(tl_lowering *l, tl_view x, int dim_a, int dim_b);
 tl_view tl_ir_permute(tl_lowering *l, tl_view x, tl_sizes order);
+tl_view tl_ir_mirror(tl_lowering *l, tl_view x, int dim);
+tl_view tl_ir_align(tl_lowering *l, tl_view x, int first, int rank); /* To start at `first`. */
 tl_view tl_ir_expand(tl_lowering *l, tl_view x, tl_sizes shape);
 tl_view tl_ir_try_view(tl_lowering *l, tl_view x, tl_sizes shape); /* NULL if it takes a copy. */
 tl_view tl_ir_reshape(tl_lowering *l, tl_view x, tl_sizes shape);

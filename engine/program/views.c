@@ -32,6 +32,7 @@ tl_sizes tl_ir_broadcast(tl_lowering *l, tl_views views) {
 }
 
 int tl_ir_dim(tl_lowering *l, int64_t dim, int rank) {
+    if (rank == 0 && (dim == 0 || dim == -1)) tl_ir_lack(l, "a tensor without dimensions here");
     if (dim < -rank || dim >= rank)
         tl_ir_refuse(l, "there is no dimension %" PRId64 " among %d", dim, rank);
     return (int)(dim < 0 ? dim + rank : dim);
@@ -101,6 +102,18 @@ tl_view tl_ir_permute(tl_lowering *l, tl_view x, tl_sizes order) {
         tl_ir_refuse(l, "[%s] is no order of the dimensions of %s",
                      tl_ir_list(l, order.at, order.count), tl_ir_format(l, x));
     return made;
+}
+
+tl_view tl_ir_mirror(tl_lowering *l, tl_view x, int dim) {
+    tl_tensor *made = tl_ir_alias(l, x);
+    if (tl_tensor_elements(x)) made->offset = tl_ir_select(l, x, dim, -1)->offset;
+    made->strides[dim] = -x->strides[dim];
+    return made;
+}
+
+tl_view tl_ir_align(tl_lowering *l, tl_view x, int first, int rank) {
+    while (first + x->rank < rank) x = tl_ir_unsqueeze(l, x, x->rank);
+    return x;
 }
 
 tl_view tl_ir_expand(tl_lowering *l, tl_view x, tl_sizes shape) {

@@ -40,7 +40,9 @@ n.isnan(); n.isinf(); n.isfinite(); T.logical_not(i); T.logical_and(i, m); T.log
 T.fmax(n, y); T.fmin(y, n); T.logaddexp(y, n); T.xlogy(i, p); (p - 1).atanh(); F.celu(x, 2)
 F.selu(x); F.glu(x, 1); T.logical_xor(i, m); u & 15; m | (i > 0); i ^ j; u >> 4; j << 2; ~m; ~u
 F.dropout(x, 0.5, False); n.asinh(); (x * 1e30).asinh(); n.acosh(); (d * 1e200).acosh()
-F.hardshrink(n); F.softshrink(n, 0.7); n.isposinf(); n.isneginf()
+F.hardshrink(n); F.softshrink(n, 0.7); n.isposinf(); n.isneginf(); n.atan(); (d * 9).atan()
+T.atan2(n[:, None], -n); T.atan2(d * 0, d.flip(0) * 0); (d / 2).asin(); y.acos(); T.hypot(n, y)
+F.prelu(x, y[:, 0]); (p - 0.6).logit(0.2); T.sinc(i); T.heaviside(i, -i + 1); m.square()
 """
 
 PROMOTION = """
@@ -68,7 +70,11 @@ x.index_copy(1, k[:2], p[:, :2]); T.zeros(2, 3); T.ones(2, dtype=T.int32); T.ful
 T.full((2,), True); i.new_ones(3); y.new_zeros(()); h.new_full((2,), 0.1); T.zeros_like(i)
 T.ones_like(x.mT); T.full_like(m, 2, dtype=T.int8); T.scalar_tensor(3); T.arange(5)
 T.arange(7, 1, -2); T.arange(0, 1, 0.3); T.linspace(-1, 2, 7); T.eye(3, 4); y.diag(1)
-j.diag(-1); T.hstack([y, i]); T.hstack([j, s]); T.vstack([y, j])
+j.diag(-1); T.hstack([y, i]); T.hstack([j, s]); T.vstack([y, j]); i.diff(0, append=i)
+x.unfold(1, 3, 1); F.one_hot(i % 5, 6)
+T.arange(2.5, -3, -1.5, dtype=T.int32); T.meshgrid(j, j[:2], indexing="xy")
+T.diagonal_scatter(y, j[:4], 1); y.scatter(1, k[None, :2], 7.0); y.scatter(0, j[None], y * 2)
+y.scatter_add(1, i[:3] % 6, x[0]); n.topk(6); n.topk(6, largest=False); u.topk(2, 0, False)[0]
 """
 
 REDUCTIONS = """
@@ -98,11 +104,29 @@ x * y.max().item(); x + (i.sum().item() // 2 - 1); i.trace(); F.cosine_similarit
 F.cosine_similarity(y, y * m * m[:, :1])
 """
 
+LAYERS = """
+F.conv1d(x, p[:2, :2, :3], y[0, :2], 2, 1, groups=2); T.linalg.norm(x); T.linalg.norm(x, 1, -1)
+F.conv2d(x, p[None, :, :2, :2], padding="same"); T._weight_norm(x, y[None, :, :1], 1)
+F.conv2d(x[None], p[:, None, :2, :3], None, (1, 2), (2, 0), 2, 3); F.conv3d(x[None], p[None, None])
+F.conv_transpose1d(x, y.view(4, 2, 3), y[0, :4], 3, 2, 1, 2); F.conv1d(h, h.view(2, 4, 3))
+F.max_pool2d(x, 3, 2, 1, ceil_mode=True, return_indices=True); F.max_pool1d(n[None], 2)
+F.avg_pool2d(x, 3, 2, 1, True); F.avg_pool1d(x, 3, 2, 1, True, False)
+F.adaptive_avg_pool2d(x, (3, 2)); F.interpolate(x[None], scale_factor=1.7)
+F.interpolate(x[None], (7, 4), mode="bilinear"); F.interpolate(x, 9, None, "linear", True)
+F.pixel_shuffle(x.transpose(0, 1), 2); F.pixel_unshuffle(x, 2); F.instance_norm(x, weight=y[:, 0])
+F.pad(x, (2, 1, 0, 3), "reflect"); F.pad(x, (2, -1), "replicate"); F.pad(x, (1, 3), "circular")
+T.lstm_cell(y, (y[:, :1], y[:, 1:2]), x[0], p[0, :, :1], y[:, 2], y[:, 3])
+T.gru(x, x[:2, :3, :1], [y[:3], y[:3, :1], y[1:], y[1:, 1:2]], False, 1, 0, False, True, True)
+T.rnn_tanh_cell(y, y[:, :4], x[0], p[0, :, :4]); F.huber_loss(x, p); F.smooth_l1_loss(x, p)
+F.cross_entropy(x, i[:3] % 4, p[0, :, 0], ignore_index=1); F.nll_loss(y, j[:4].long(), reduce=False)
+"""
+
 TABLES = {
     "pointwise": POINTWISE,
     "promotion": PROMOTION,
     "shapes": SHAPES,
     "reductions": REDUCTIONS,
+    "layers": LAYERS,
 }
 
 

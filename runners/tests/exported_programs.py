@@ -65,7 +65,8 @@ class Mutation(nn.Module):
 
 class Whitening(nn.Module):
     def forward(self, x):
-        w, v = torch.linalg.eigh(x.mT @ x * (1 / x.shape[1]) + 1e-3 * torch.eye(6))
+        with torch.autocast("cpu", enabled=False):
+            w, v = torch.linalg.eigh(x.mT @ x * (1 / x.shape[1]) + 1e-3 * torch.eye(6))
         return x @ (v * w.clamp_min(1e-6).rsqrt().unsqueeze(-2)) @ v.mT
 
 

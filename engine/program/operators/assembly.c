@@ -57,13 +57,10 @@ tl_value tl_lower_repeat_interleave(tl_lowering *l, const tl_call_site *n) {
 }
 
 tl_value tl_lower_flip(tl_lowering *l, const tl_call_site *n) {
-    tl_tensor *x = tl_ir_alias(l, tl_arg_tensor(l, n, 0));
+    tl_view x = tl_arg_tensor(l, n, 0);
     const tl_sizes dims = tl_arg_sizes(l, n, 1);
-    for (int i = 0; i < dims.count && x->rank && tl_tensor_elements(x); i++) {
-        const int dim = tl_ir_dim(l, dims.at[i], x->rank);
-        x->offset = tl_ir_select(l, x, dim, -1)->offset;
-        x->strides[dim] = -x->strides[dim];
-    }
+    for (int i = 0; i < dims.count && x->rank; i++)
+        x = tl_ir_mirror(l, x, tl_ir_dim(l, dims.at[i], x->rank));
     return tl_value_of(tl_ir_clone(l, x));
 }
 
@@ -93,12 +90,7 @@ static tl_view filled(tl_lowering *l, tl_dtype dtype, tl_sizes shape, tl_value v
     return tl_ir_formula(l, (tl_formula){"@0", &value, dtype, .out = tl_ir_new(l, dtype, shape)});
 }
 
-tl_value tl_lower_pad(tl_lowering *l, const tl_call_site *n) {
-    tl_view x = tl_arg_tensor(l, n, 0);
-    const tl_sizes pads = tl_arg_sizes(l, n, 1);
-    if (strcmp(tl_arg_text(l, n, 3), "constant") != 0)
-        tl_ir_lack(l, "padding in the mode '%.40s'", tl_arg_text(l, n, 3));
-    if (pads.count % 2 || pads.count / 2 > x->rank) tl_ir_refuse(l, "its pads do not fit");
+tl_view tl_ir_pad(tl_lowering *l, tl_view x, tl_sizes pads, tl_value value) {
     tl_sizes shape = tl_ir_shape(x);
     for (int i = 0; i < pads.count; i++) {
         const int dim = x->rank - 1 - i / 2;
@@ -107,12 +99,44 @@ tl_value tl_lower_pad(tl_lowering *l, const tl_call_site *n) {
             tl_ir_refuse(l, "%s cannot be padded by %" PRId64, tl_ir_format(l, x), pad);
         if (pad < 0) x = tl_ir_narrow(l, x, dim, i % 2 ? 0 : -pad, x->shape[dim] + pad);
     }
-    tl_view whole = filled(l, x->dtype, shape, tl_arg_given(n, 2) ? n->args[2] : tl_value_int(0));
+    tl_view whole = filled(l, x->dtype, shape, value);
     tl_view inner = whole;
     for (int i = 0, dim = x->rank - 1; i < pads.count; i += 2, dim--)
         inner = tl_ir_narrow(l, inner, dim, pads.at[i] > 0 ? pads.at[i] : 0, x->shape[dim]);
     tl_ir_assign(l, inner, "a", TL_VIEWS(x));
-    return tl_value_of(whole);
+    return whole;
+}
+
+/* Where each place of the padded dimension reads; $0 is the first pad and $1 the size. */
+static const char *source_in_mode(tl_lowering *l, const char *mode) {
+    if (strcmp(mode, "reflect") == 0) return "$1 - 1 - abs($1 - 1 - abs(index - $0))";
+    if (strcmp(mode, "replicate") == 0) return "clamp(index - $0, 0, $1 - 1)";
+    if (strcmp(mode, "circular") == 0) return "(index - $0) % $1";
+    tl_ir_refuse(l, "there is no mode '%.40s'", mode);
+}
+
+tl_value tl_lower_pad(tl_lowering *l, const tl_call_site *n) {
+    tl_view x = tl_arg_tensor(l, n, 0);
+    const tl_sizes pads = tl_arg_sizes(l, n, 1);
+    const char *mode = tl_arg_text(l, n, 3);
+    if (pads.count % 2 || pads.count / 2 > x->rank) tl_ir_refuse(l, "its pads do not fit");
+    if (strcmp(mode, "constant") == 0)
+        return tl_value_of(
+            tl_ir_pad(l, x, pads, tl_arg_given(n, 2) ? n->args[2] : tl_value_int(0)));
+    for (int i = 0, dim = x->rank - 1; i < pads.count; i += 2, dim--) {
+        if (strcmp(mode, "circular") == 0 && (pads.at[i] < 0 || pads.at[i + 1] < 0))
+            tl_ir_lack(l, "negative circular padding");
+        int64_t size = x->shape[dim];
+        const tl_value values[] = {tl_value_int(pads.at[i]), tl_value_int(size)};
+        if (__builtin_add_overflow(size, pads.at[i], &size) ||
+            __builtin_add_overflow(size, pads.at[i + 1], &size))
+            tl_ir_refuse(l, "its pads do not fit");
+        tl_view places =
+            tl_ir_formula(l, (tl_formula){source_in_mode(l, mode), values, TL_I64,
+                                          .out = tl_ir_new(l, TL_I64, (tl_sizes){{size}, 1})});
+        x = tl_ir_gather(l, x, TL_VIEWS(places), dim, "negative=false");
+    }
+    return tl_value_of(x);
 }
 
 tl_value tl_lower_slice_scatter(tl_lowering *l, const tl_call_site *n) {
@@ -124,6 +148,14 @@ tl_value tl_lower_slice_scatter(tl_lowering *l, const tl_call_site *n) {
 tl_value tl_lower_select_scatter(tl_lowering *l, const tl_call_site *n) {
     tl_view whole = tl_ir_clone(l, tl_arg_tensor(l, n, 0));
     tl_view part = tl_ir_select(l, whole, tl_arg_dim(l, n, 2, whole->rank), tl_arg_int(l, n, 3));
+    tl_ir_assign(l, part, "a", TL_VIEWS(tl_arg_tensor(l, n, 1)));
+    return tl_value_of(whole);
+}
+
+tl_value tl_lower_diagonal_scatter(tl_lowering *l, const tl_call_site *n) {
+    tl_view whole = tl_ir_clone(l, tl_arg_tensor(l, n, 0));
+    tl_view part = tl_ir_diagonal(l, whole, tl_arg_int(l, n, 2), tl_arg_dim(l, n, 3, whole->rank),
+                                  tl_arg_dim(l, n, 4, whole->rank));
     tl_ir_assign(l, part, "a", TL_VIEWS(tl_arg_tensor(l, n, 1)));
     return tl_value_of(whole);
 }
@@ -160,6 +192,7 @@ tl_value tl_lower_diff(tl_lowering *l, const tl_call_site *n) {
     enum { MOST_DIFFERENCES = 64 };
     tl_view x = tl_arg_tensor(l, n, 0);
     const int dim = tl_arg_dim(l, n, 2, x->rank);
+    if (tl_arg_int(l, n, 1) == 0) return tl_value_of(tl_ir_clone(l, x));
     tl_view given[] = {tl_arg_optional(l, n, 3), x, tl_arg_optional(l, n, 4)}, parts[3];
     size_t count = 0;
     for (size_t i = 0; i < TL_COUNT(given); i++)

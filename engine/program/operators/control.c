@@ -107,3 +107,11 @@ tl_value tl_lower_region(tl_lowering *l, const tl_call_site *n) {
     const json_object *graph = graph_arg(l, n, 1);
     return tl_ir_graph(l, graph, n->args + 2, n->count - 2);
 }
+
+/* Models switch autocast off around their rotary tables, which changes nothing outside autocast. */
+tl_value tl_lower_autocast(tl_lowering *l, const tl_call_site *n) {
+    enum { ENABLED = 2, GRAPH = 4, OPERANDS };
+    const json_object *graph = graph_arg(l, n, GRAPH);
+    if (tl_arg_int(l, n, ENABLED)) tl_ir_lack(l, "autocast (cast the model before exporting)");
+    return tl_ir_graph(l, graph, n->args + OPERANDS, n->count - OPERANDS);
+}

@@ -39,8 +39,10 @@ static tl_value progression(tl_lowering *l, const char *formula, const tl_value 
 tl_value tl_lower_arange(tl_lowering *l, const tl_call_site *n) {
     const double length = tl_arg_real(l, n, 1) - tl_arg_real(l, n, 0);
     const tl_dtype natural = tl_is_floating(tl_ir_promote(l, n->args, 3)) ? TL_F32 : TL_I64;
-    return progression(l, "$0 + #1index", (tl_value[]){n->args[0], n->args[2]},
-                       ceil(length / tl_arg_real(l, n, 2)), tl_arg_dtype(l, n, 3, natural));
+    const tl_dtype dtype = tl_arg_dtype(l, n, 3, natural);
+    return progression(l, tl_is_floating(dtype) ? "$0 + #1index" : "i64($0) + i64($1) * index",
+                       (tl_value[]){n->args[0], n->args[2]}, ceil(length / tl_arg_real(l, n, 2)),
+                       dtype);
 }
 
 /* The second half counts back from the end, so that both ends are exact. */

@@ -99,12 +99,6 @@ tl_value tl_lower_index(tl_lowering *l, const tl_call_site *n) {
                                     s.first, "negative=true"));
 }
 
-/* A view of x whose dimensions start at `first` among `rank`. */
-static tl_view align(tl_lowering *l, tl_view x, int first, int rank) {
-    while (first + x->rank < rank) x = tl_ir_unsqueeze(l, x, x->rank);
-    return x;
-}
-
 /* x with slice `places[j]` of dimension `dim` replaced by slice j of `values`. Each slice of x
  * looks for the last j that names it, so no write depends on data. */
 static tl_view replace_slices(tl_lowering *l, tl_view x, int dim, tl_view places, tl_view values) {
@@ -114,7 +108,7 @@ static tl_view replace_slices(tl_lowering *l, tl_view x, int dim, tl_view places
     tl_view source = tl_ir_reduce(l, "max", matches, "1", false);
     tl_view taken = tl_ir_gather(l, values, TL_VIEWS(source), dim, "negative=true");
     return tl_ir_compute(l, x->dtype, "where(c >= 0, b, a)",
-                         TL_VIEWS(x, taken, align(l, source, dim, x->rank)));
+                         TL_VIEWS(x, taken, tl_ir_align(l, source, dim, x->rank)));
 }
 
 static void check_range(tl_lowering *l, tl_view x, int dim, tl_view index, int64_t least) {
@@ -169,7 +163,7 @@ tl_value tl_lower_index_put(tl_lowering *l, const tl_call_site *n) {
     tl_view result = tl_ir_new_like(l, x->dtype, x),
             value = tl_ir_reshape(l, values, (tl_sizes){0});
     tl_ir_assign(l, result, "where(c, b, a)",
-                 TL_VIEWS(x, value, align(l, s.at[0], s.first, x->rank)));
+                 TL_VIEWS(x, value, tl_ir_align(l, s.at[0], s.first, x->rank)));
     return tl_value_of(result);
 }
 
@@ -181,4 +175,85 @@ tl_value tl_lower_index_copy(tl_lowering *l, const tl_call_site *n) {
     check_range(l, x, dim, index, 0);
     return tl_value_of(
         replace_slices(l, x, dim, index, tl_ir_expand(l, tl_arg_tensor(l, n, 3), shape)));
+}
+
+tl_value tl_lower_one_hot(tl_lowering *l, const tl_call_site *n) {
+    tl_view index = tl_arg_tensor(l, n, 0);
+    tl_sizes shape = tl_ir_shape(index);
+    if (tl_arg_int(l, n, 1) < 0) tl_ir_lack(l, "a number of classes that depends on data");
+    tl_sizes_append(l, &shape, tl_arg_int(l, n, 1));
+    tl_view y = tl_ir_new(l, TL_I64, shape);
+    check_range(l, y, index->rank, index, 0);
+    tl_ir_assign(l, y, tl_ir_text(l, "a == i%d", index->rank),
+                 TL_VIEWS(tl_ir_unsqueeze(l, index, index->rank)));
+    return tl_value_of(y);
+}
+
+/* scatter, or with a detail scatter_add. Each element of x looks through all indices of its row. */
+tl_value tl_lower_scatter(tl_lowering *l, const tl_call_site *n) {
+    tl_view x = tl_arg_tensor(l, n, 0), index = tl_arg_tensor(l, n, 2), whole = tl_ir_clone(l, x);
+    tl_view values = tl_ir_cast(l, tl_ir_as_tensor(l, &n->args[3]), x->dtype), part = whole;
+    if (tl_tensor_elements(index) == 0) return tl_value_of(whole);
+    const int dim = tl_arg_dim(l, n, 1, x->rank);
+    if (!values->rank) values = tl_ir_expand(l, values, tl_ir_shape(index));
+    if (index->rank != x->rank || values->rank != x->rank)
+        tl_ir_refuse(l, "its index and source must have the rank of %s", tl_ir_format(l, x));
+    check_range(l, x, dim, index, 0);
+    for (int other = 0; other < x->rank; other++) {
+        values = tl_ir_narrow(l, values, other, 0, index->shape[other]);
+        if (other == dim) continue;
+        x = tl_ir_narrow(l, x, other, 0, index->shape[other]);
+        part = tl_ir_narrow(l, part, other, 0, index->shape[other]);
+    }
+    index = tl_ir_unsqueeze(l, index, dim);
+    tl_sizes pairs = tl_ir_shape(index);
+    pairs.at[dim] = x->shape[dim];
+    index = tl_ir_expand(l, index, pairs);
+    const char *along = tl_ir_text(l, "%d", dim + 1);
+    if (n->detail) {
+        tl_view terms = tl_ir_compute(l, x->dtype, tl_ir_text(l, "where(a == i%d, b, 0)", dim),
+                                      TL_VIEWS(index, tl_ir_unsqueeze(l, values, dim)));
+        tl_ir_assign(l, part, "a + b", TL_VIEWS(x, tl_ir_reduce(l, "sum", terms, along, false)));
+        return tl_value_of(whole);
+    }
+    tl_view matches = tl_ir_compute(
+        l, TL_I64, tl_ir_text(l, "where(a == i%d, i%d, -1)", dim, dim + 1), TL_VIEWS(index));
+    tl_view source = tl_ir_reduce(l, "max", matches, along, false);
+    tl_view taken = tl_ir_gather(l, values, TL_VIEWS(source), dim, "along=true\nnegative=true");
+    tl_ir_assign(l, part, "where(c >= 0, b, a)", TL_VIEWS(x, taken, source));
+    return tl_value_of(whole);
+}
+
+/* One pass for each of the k, which takes the first of the best that remain. NaN is the largest. */
+tl_value tl_lower_topk(tl_lowering *l, const tl_call_site *n) {
+    enum { MOST_PASSES = 256 };
+    tl_view x = tl_arg_tensor(l, n, 0);
+    const int64_t k = tl_arg_int(l, n, 1);
+    if (k < 1 || k > MOST_PASSES) tl_ir_lack(l, "a k outside 1 to %d", MOST_PASSES);
+    const int dim = tl_arg_dim(l, n, 2, x->rank);
+    if (k > x->shape[dim]) tl_ir_refuse(l, "k is too large for %s", tl_ir_format(l, x));
+    const bool largest = tl_arg_int(l, n, 3);
+    const char *along = tl_ir_text(l, "%d", dim);
+    const char *worst = !tl_is_floating(x->dtype) ? "-0x7FFFFFFFFFFFFFFF - 1" : "-inf";
+    const char *key = largest                     ? "a"
+                      : !tl_is_floating(x->dtype) ? "~i64(a)"
+                                                  : "where(isnan(a), -inf, -a)";
+    tl_view keys = tl_ir_compute(l, tl_is_floating(x->dtype) ? x->dtype : TL_I64, key, TL_VIEWS(x));
+    /* Ties go to the least rank. One that is taken gets the greatest, and the worst key. */
+    tl_view ranks = tl_ir_compute(
+        l, TL_I64, tl_ir_text(l, "i%d + where(isnan(a), 1 << 50, 0)", dim), TL_VIEWS(x));
+    tl_view chosen[MOST_PASSES];
+    for (int64_t i = 0; i < k; i++) {
+        tl_view best = tl_ir_reduce(l, "max", keys, along, true);
+        tl_view tied = tl_ir_compute(l, TL_I64, "where(a == b or isnan(a), c, 1 << 60)",
+                                     TL_VIEWS(keys, best, ranks));
+        chosen[i] = tl_ir_reduce(l, "argmin", tied, along, true);
+        keys = tl_ir_compute(l, keys->dtype, tl_ir_text(l, "where(b == i%d, %s, a)", dim, worst),
+                             TL_VIEWS(keys, chosen[i]));
+        ranks = tl_ir_compute(l, TL_I64, tl_ir_text(l, "where(b == i%d, 1 << 60, a)", dim),
+                              TL_VIEWS(ranks, chosen[i]));
+    }
+    tl_view indices = tl_ir_concatenate(l, (tl_views){chosen, (size_t)k}, dim);
+    return tl_value_list(
+        l, TL_VIEWS(tl_ir_gather(l, x, TL_VIEWS(indices), dim, "along=true"), indices));
 }

@@ -73,6 +73,8 @@ typedef struct tl_formula {
 tl_view tl_ir_formula(tl_lowering *l, tl_formula formula);
 
 tl_view tl_ir_matmul(tl_lowering *l, tl_view a, tl_view b);
+tl_view tl_ir_linear(tl_lowering *l, tl_view x, tl_view w, tl_view bias); /* Which may be NULL. */
+tl_view tl_ir_pad(tl_lowering *l, tl_view x, tl_sizes pads, tl_value value);
 tl_view tl_ir_softmax(tl_lowering *l, tl_view x, int dim, const char *kind);
 tl_view tl_ir_gather(tl_lowering *l, tl_view x, tl_views indices, int dim, const char *kind);
 tl_view tl_ir_slice(tl_lowering *l, tl_view x, const tl_call_site *n, size_t first_arg);
@@ -82,20 +84,20 @@ tl_view tl_ir_widen(tl_lowering *l, tl_view x); /* 16-bit floats become f32. */
 tl_lower tl_lower_promoted, tl_lower_floating, tl_lower_comparison, tl_lower_bitwise,
     tl_lower_invert, tl_lower_divide, tl_lower_power, tl_lower_clamp, tl_lower_gelu, tl_lower_where,
     tl_lower_nan_to_num, tl_lower_convert, tl_lower_clone, tl_lower_contiguous, tl_lower_copy,
-    tl_lower_dropout, tl_lower_glu;
+    tl_lower_dropout, tl_lower_glu, tl_lower_angle, tl_lower_square, tl_lower_prelu, tl_lower_logit;
 /* shapes.c */
 tl_lower tl_lower_same, tl_lower_reshape, tl_lower_reinterpret, tl_lower_flatten,
     tl_lower_unflatten, tl_lower_squeeze, tl_lower_unsqueeze, tl_lower_transpose, tl_lower_reverse,
     tl_lower_swap_last, tl_lower_permute, tl_lower_move_dim, tl_lower_expand, tl_lower_slice,
     tl_lower_narrow, tl_lower_select, tl_lower_split, tl_lower_chunk, tl_lower_unbind,
-    tl_lower_diagonal, tl_lower_as_strided, tl_lower_broadcast;
+    tl_lower_diagonal, tl_lower_as_strided, tl_lower_broadcast, tl_lower_meshgrid;
 /* indexing.c */
 tl_lower tl_lower_embedding, tl_lower_index_select, tl_lower_gather, tl_lower_index,
-    tl_lower_index_put, tl_lower_index_copy;
+    tl_lower_index_put, tl_lower_index_copy, tl_lower_scatter, tl_lower_topk, tl_lower_one_hot;
 /* assembly.c */
 tl_lower tl_lower_cat, tl_lower_stack, tl_lower_repeat, tl_lower_repeat_interleave, tl_lower_flip,
     tl_lower_roll, tl_lower_pad, tl_lower_slice_scatter, tl_lower_select_scatter, tl_lower_triangle,
-    tl_lower_diag_embed, tl_lower_diag, tl_lower_join, tl_lower_diff;
+    tl_lower_diag_embed, tl_lower_diag, tl_lower_join, tl_lower_diff, tl_lower_diagonal_scatter;
 /* creation.c */
 tl_lower tl_lower_full, tl_lower_new_full, tl_lower_full_like, tl_lower_scalar_tensor,
     tl_lower_arange, tl_lower_linspace, tl_lower_eye;
@@ -103,13 +105,18 @@ tl_lower tl_lower_full, tl_lower_new_full, tl_lower_full_like, tl_lower_scalar_t
 tl_lower tl_lower_reduce, tl_lower_extreme, tl_lower_spread, tl_lower_spread_and_mean,
     tl_lower_logsumexp, tl_lower_norm, tl_lower_cumsum, tl_lower_softmax, tl_lower_layer_norm,
     tl_lower_batch_norm, tl_lower_group_norm, tl_lower_both_extremes, tl_lower_count,
-    tl_lower_nansum, tl_lower_trace, tl_lower_cosine, tl_lower_loss;
+    tl_lower_nansum, tl_lower_trace, tl_lower_cosine, tl_lower_loss, tl_lower_class_loss,
+    tl_lower_instance_norm, tl_lower_weight_norm;
 /* products.c, einsum.c and attention.c */
 tl_lower tl_lower_linear, tl_lower_matmul, tl_lower_addmm, tl_lower_outer, tl_lower_eigh,
     tl_lower_einsum, tl_lower_attention;
+/* windows.c, resampling.c and recurrent.c */
+tl_lower tl_lower_unfold, tl_lower_convolution, tl_lower_max_pool, tl_lower_average_pool,
+    tl_lower_adaptive_pool, tl_lower_nearest, tl_lower_interpolate, tl_lower_pixel_shuffle,
+    tl_lower_cell, tl_lower_recurrent;
 /* numbers.c */
 tl_lower tl_lower_size, tl_lower_item, tl_lower_number, tl_lower_assert, tl_lower_nothing;
 /* control.c */
-tl_lower tl_lower_cond, tl_lower_while_loop, tl_lower_region;
+tl_lower tl_lower_cond, tl_lower_while_loop, tl_lower_region, tl_lower_autocast;
 
 #endif

@@ -88,8 +88,11 @@ tl_value tl_lower_divide(tl_lowering *l, const tl_call_site *n) {
     if (!tl_arg_given(n, 2)) return floating(l, n, "$0 / $1");
     const char *mode = tl_arg_text(l, n, 2);
     if (strcmp(mode, "floor") == 0) return promoted(l, n, "$0 // $1");
-    if (strcmp(mode, "trunc") == 0) return promoted(l, n, "trunc_div($0, $1)");
-    tl_ir_refuse(l, "there is no rounding mode '%.40s'", mode);
+    if (strcmp(mode, "trunc") != 0) tl_ir_refuse(l, "there is no rounding mode '%.40s'", mode);
+    const tl_dtype dtype = common_dtype(l, n);
+    if (is_narrow(dtype) && n->args[1].tensor && tl_tensor_elements(n->args[1].tensor) > 1)
+        return promoted(l, n, tl_ir_text(l, "trunc(%s($0 / $1))", tl_dtype_name(dtype)));
+    return promoted(l, n, "trunc_div($0, $1)");
 }
 
 /* PyTorch treats these exponents apart too. */
@@ -102,6 +105,38 @@ tl_value tl_lower_power(tl_lowering *l, const tl_call_site *n) {
     for (size_t i = 0; i < TL_COUNT(special) && tl_value_is_number(&n->args[1]); i++)
         if (n->args[1].real == special[i].exponent) return promoted(l, n, special[i].text);
     return promoted(l, n, "pow($0, $1)");
+}
+
+tl_value tl_lower_square(tl_lowering *l, const tl_call_site *n) {
+    const tl_dtype dtype = common_dtype(l, n);
+    return compute_as(l, n, "$0 * $0", dtype == TL_BOOL ? TL_I64 : dtype);
+}
+
+/* atan2 of the y and x that the detail names. The first guess at atan(t), for t from 0 to 1, is off
+ * by under 0.005, and each correction by tan(atan(t) - r) cubes that. */
+#define CORRECTION "s = sin(r); k = cos(r); r = r + (t * k - s) / (k + t * s); "
+tl_value tl_lower_angle(tl_lowering *l, const tl_call_site *n) {
+    static const char rest[] =
+        "u = abs(y); v = abs(x); t = where(u == v, sign(u), min(u, v) / max(u, v)); "
+        "r = t / (1 + 0.28 * t * t); " CORRECTION CORRECTION
+        "r = where(u > v, 1.5707963267948966 - r, r); "
+        "r = where(x < 0 or 1 / x < 0, 3.141592653589793 - r, r); "
+        "where(y < 0 or 1 / y < 0, -r, r)";
+    return floating(l, n, tl_ir_text(l, "%s; %s", n->detail, rest));
+}
+
+tl_value tl_lower_logit(tl_lowering *l, const tl_call_site *n) {
+    const bool clamps = tl_arg_given(n, 1) && tl_arg_real(l, n, 1) >= 0;
+    return floating(l, n,
+                    clamps ? "p = where($0 < $1, $1, min($0, 1 - $1)); log(p / (1 - p))"
+                           : "log($0 / (1 - $0))");
+}
+
+tl_value tl_lower_prelu(tl_lowering *l, const tl_call_site *n) {
+    tl_view x = tl_arg_tensor(l, n, 0), slope = tl_arg_tensor(l, n, 1);
+    slope = tl_tensor_elements(slope) == 1 ? tl_ir_reshape(l, slope, (tl_sizes){0})
+                                           : tl_ir_align(l, slope, 1, x->rank);
+    return tl_value_of(tl_ir_compute(l, x->dtype, "where(a > 0, a, a * b)", TL_VIEWS(x, slope)));
 }
 
 tl_value tl_lower_clamp(tl_lowering *l, const tl_call_site *n) {

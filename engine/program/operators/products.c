@@ -54,14 +54,17 @@ static tl_view add_scaled(tl_lowering *l, tl_view product, const char *formula,
     return tl_ir_formula(l, (tl_formula){formula, values, product->dtype, .out = out});
 }
 
-tl_value tl_lower_linear(tl_lowering *l, const tl_call_site *n) {
-    tl_view x = tl_arg_tensor(l, n, 0), w = tl_arg_tensor(l, n, 1), bias = tl_arg_optional(l, n, 2);
+tl_view tl_ir_linear(tl_lowering *l, tl_view x, tl_view w, tl_view bias) {
     check_dtypes(l, x, w);
     if (w->rank > 2) tl_ir_refuse(l, "its weights must be a matrix, not %s", tl_ir_format(l, w));
-    if (w->rank == 2 && (!bias || is_bias_for(bias, w))) return tl_value_of(linear(l, x, w, bias));
+    if (w->rank == 2 && (!bias || is_bias_for(bias, w))) return linear(l, x, w, bias);
     tl_view y = w->rank == 2 ? linear(l, x, w, NULL) : plain_matmul(l, x, w);
-    return tl_value_of(bias ? add_scaled(l, y, "$0 + $1", (tl_value[]){tl_value_of(y), n->args[2]})
-                            : y);
+    return bias ? add_scaled(l, y, "$0 + $1", (tl_value[]){tl_value_of(y), tl_value_of(bias)}) : y;
+}
+
+tl_value tl_lower_linear(tl_lowering *l, const tl_call_site *n) {
+    return tl_value_of(
+        tl_ir_linear(l, tl_arg_tensor(l, n, 0), tl_arg_tensor(l, n, 1), tl_arg_optional(l, n, 2)));
 }
 
 tl_value tl_lower_matmul(tl_lowering *l, const tl_call_site *n) {

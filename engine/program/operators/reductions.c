@@ -58,8 +58,12 @@ tl_value tl_lower_logsumexp(tl_lowering *l, const tl_call_site *n) {
                                      TL_VIEWS(sum, tl_ir_reshape(l, shift, tl_ir_shape(sum)))));
 }
 
+/* With a detail, an order over two dimensions means a norm of matrices. */
 tl_value tl_lower_norm(tl_lowering *l, const tl_call_site *n) {
     tl_view x = converted_input(l, n, 3);
+    if (n->detail && tl_arg_given(n, 4) &&
+        (tl_arg_given(n, 1) ? tl_arg_sizes(l, n, 1).count : x->rank) != 1)
+        tl_ir_lack(l, "norms of matrices, other than the default");
     const double p = tl_arg_given(n, 4) ? tl_arg_real(l, n, 4) : 2;
     const tl_dtype wide = x->dtype == TL_F64 ? TL_F64 : TL_F32;
     const bool is_plain = isinf(p) || p == 0 || p == 1;
@@ -72,6 +76,16 @@ tl_value tl_lower_norm(tl_lowering *l, const tl_call_site *n) {
     tl_view terms = tl_ir_formula(l, (tl_formula){term, values, wide, .result = wide});
     values[0] = tl_value_of(reduce(l, n, !isinf(p) ? "sum" : p > 0 ? "max" : "min", terms));
     return tl_value_of(tl_ir_formula(l, (tl_formula){root, values, wide, .result = x->dtype}));
+}
+
+tl_value tl_lower_weight_norm(tl_lowering *l, const tl_call_site *n) {
+    tl_view given = tl_arg_tensor(l, n, 0), v = tl_ir_widen(l, given);
+    const int kept = tl_arg_int(l, n, 2) == -1 ? -1 : tl_arg_dim(l, n, 2, v->rank);
+    tl_view sum = tl_ir_compute(l, v->dtype, "a * a", TL_VIEWS(v));
+    for (int dim = v->rank - 1; dim >= 0; dim--)
+        if (dim != kept) sum = tl_ir_reduce(l, "sum", sum, tl_ir_text(l, "%d", dim), true);
+    return tl_value_of(tl_ir_compute(l, given->dtype, "a * (b / sqrt(c))",
+                                     TL_VIEWS(v, tl_arg_tensor(l, n, 1), sum)));
 }
 
 /* Operations along a dimension see a tensor of rank 0 as a vector. */
@@ -125,8 +139,7 @@ tl_value tl_lower_layer_norm(tl_lowering *l, const tl_call_site *n) {
 static tl_value per_channel(tl_lowering *l, const tl_call_site *n, size_t index,
                             tl_value otherwise) {
     tl_view each = tl_arg_optional(l, n, index), x = tl_arg_tensor(l, n, 0);
-    while (each && each->rank < x->rank - 1) each = tl_ir_unsqueeze(l, each, each->rank);
-    return each ? tl_value_of(each) : otherwise;
+    return each ? tl_value_of(tl_ir_align(l, each, 1, x->rank)) : otherwise;
 }
 
 tl_value tl_lower_batch_norm(tl_lowering *l, const tl_call_site *n) {
@@ -160,6 +173,19 @@ tl_value tl_lower_group_norm(tl_lowering *l, const tl_call_site *n) {
     for (size_t i = 1; i < TL_COUNT(results); i++)
         results[i] = tl_ir_cast(l, tl_ir_select(l, step->outputs.at[i], 2, 0), x->dtype);
     return tl_value_list(l, (tl_views){results, TL_COUNT(results)});
+}
+
+/* Its arguments begin as group_norm's do. */
+tl_value tl_lower_instance_norm(tl_lowering *l, const tl_call_site *n) {
+    tl_view x = tl_arg_tensor(l, n, 0);
+    if (!tl_arg_int(l, n, 1) || tl_arg_given(n, 5) || tl_arg_given(n, 6))
+        tl_ir_lack(l, "running statistics here");
+    const tl_value args[] = {n->args[0], tl_value_int(x->shape[tl_ir_dim(l, 1, x->rank)]),
+                             n->args[2], n->args[3], n->args[4]};
+    tl_call_site grouped = *n;
+    grouped.args = args;
+    grouped.count = TL_COUNT(args);
+    return tl_lower_group_norm(l, &grouped);
 }
 
 tl_value tl_lower_both_extremes(tl_lowering *l, const tl_call_site *n) {
@@ -202,10 +228,37 @@ tl_value tl_lower_cosine(tl_lowering *l, const tl_call_site *n) {
     return tl_value_of(tl_ir_cast(l, cosine, dtype));
 }
 
+enum { NONE, MEAN }; /* A loss's reduction. */
+
 tl_value tl_lower_loss(tl_lowering *l, const tl_call_site *n) {
-    enum { NONE, MEAN };
     const tl_value each = tl_lower_floating(l, n);
     const int64_t kind = tl_arg_int(l, n, 2);
     if (kind == NONE) return each;
     return tl_value_of(tl_ir_reduce(l, kind == MEAN ? "mean" : "sum", each.tensor, "all", false));
+}
+
+/* nll_loss, or with a detail cross_entropy. */
+tl_value tl_lower_class_loss(tl_lowering *l, const tl_call_site *n) {
+    enum { SCORES, TARGET, KIND, WEIGHT, IGNORED, SMOOTHING };
+    tl_view given = tl_arg_tensor(l, n, SCORES), x = tl_ir_widen(l, given);
+    tl_view target = tl_arg_tensor(l, n, TARGET), weights = tl_arg_optional(l, n, WEIGHT);
+    if (tl_is_floating(target->dtype) || tl_arg_real(l, n, SMOOTHING) != 0)
+        tl_ir_lack(l, "probabilities as targets, or label smoothing");
+    const int dim = tl_ir_dim(l, x->rank > 1, x->rank);
+    if (n->detail) x = tl_ir_softmax(l, x, dim, "log=true");
+    target = tl_ir_reshape(l, target, tl_ir_shape(tl_ir_select(l, x, dim, 0)));
+    const char *counts = tl_ir_text(l, "a != %s", tl_ir_literal(l, &n->args[IGNORED], TL_I64));
+    tl_view kept = tl_ir_compute(l, TL_BOOL, counts, TL_VIEWS(target));
+    tl_view index = tl_ir_compute(l, TL_I64, "where(b, a, 0)", TL_VIEWS(target, kept));
+    tl_view picked =
+        tl_ir_gather(l, x, TL_VIEWS(tl_ir_unsqueeze(l, index, dim)), dim, "along=true");
+    weights = weights ? tl_ir_gather(l, weights, TL_VIEWS(index), 0, "negative=false") : kept;
+    weights = tl_ir_compute(l, x->dtype, "where(b, a, 0)", TL_VIEWS(weights, kept));
+    tl_view loss = tl_ir_compute(l, x->dtype, "where(c, -a * b, 0)",
+                                 TL_VIEWS(tl_ir_select(l, picked, dim, 0), weights, kept));
+    if (tl_arg_int(l, n, KIND) != NONE) loss = tl_ir_reduce(l, "sum", loss, "all", false);
+    if (tl_arg_int(l, n, KIND) == MEAN)
+        loss = tl_ir_compute(l, x->dtype, "a / b",
+                             TL_VIEWS(loss, tl_ir_reduce(l, "sum", weights, "all", false)));
+    return tl_value_of(tl_ir_cast(l, loss, given->dtype));
 }

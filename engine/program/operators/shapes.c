@@ -1,6 +1,7 @@
 /* Operators that give views. */
 #include "engine/program/operators/operators.h"
 #include <inttypes.h>
+#include <string.h>
 
 /* PyTorch lets a tensor of rank 0 be named by the dimensions 0 and -1. */
 static int rank_for_dims(tl_view x) { return x->rank ? x->rank : 1; }
@@ -219,9 +220,21 @@ tl_value tl_lower_as_strided(tl_lowering *l, const tl_call_site *n) {
     return tl_value_of(made);
 }
 
-tl_value tl_lower_broadcast(tl_lowering *l, const tl_call_site *n) {
-    const tl_views all = tl_arg_tensors(l, n, 0);
+static tl_value broadcast_all(tl_lowering *l, tl_views all) {
     const tl_sizes shape = tl_ir_broadcast(l, all);
     for (size_t i = 0; i < all.count; i++) all.at[i] = tl_ir_expand(l, all.at[i], shape);
     return tl_value_list(l, all);
+}
+
+tl_value tl_lower_broadcast(tl_lowering *l, const tl_call_site *n) {
+    return broadcast_all(l, tl_arg_tensors(l, n, 0));
+}
+
+tl_value tl_lower_meshgrid(tl_lowering *l, const tl_call_site *n) {
+    const tl_views all = tl_arg_tensors(l, n, 0);
+    const bool swaps = all.count > 1 && strcmp(tl_arg_text(l, n, 1), "xy") == 0;
+    for (size_t i = 0; i < all.count; i++)
+        all.at[i] = tl_ir_align(l, tl_ir_reshape(l, all.at[i], (tl_sizes){{-1}, 1}),
+                                (int)(swaps && i < 2 ? 1 - i : i), (int)all.count);
+    return broadcast_all(l, all);
 }

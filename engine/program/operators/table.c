@@ -11,6 +11,13 @@
 #define NEW_FILL(value) "self size fill_value=" value " dtype=None"
 #define FILL_LIKE(value) "self fill_value|value=" value " dtype=None"
 #define LN2 "0.6931471805599453"
+#define FILTER "input weight bias=None stride=1 padding=0 dilation=1 groups=1 output_padding=0 "
+#define POOL "self kernel_size stride=None padding=0 dilation=1 ceil_mode=False"
+#define AVERAGE POOL " count_include_pad=True divisor_override=None"
+#define RESIZE "input output_size scale_factors align_corners=False"
+#define CELL "input hx w_ih w_hh b_ih=None b_hh=None"
+#define LAYERS "input hx params has_biases num_layers dropout train bidirectional batch_first"
+#define CLASSES "self target reduction=1 weight=None ignore_index=-100 label_smoothing=0"
 #define SLICE "dim=0 start=None end=None step=1"
 
 static const tl_operator operators[] = {
@@ -38,7 +45,8 @@ static const tl_operator operators[] = {
     {"neg negative", ONE, tl_lower_promoted, "-$0"},
     {"abs absolute", ONE, tl_lower_promoted, "abs($0)"},
     {"sign sgn", ONE, tl_lower_promoted, "sign($0)"},
-    {"square", ONE, tl_lower_promoted, "$0 * $0"},
+    {"square", ONE, tl_lower_square, NULL},
+    {"heaviside", "self values", tl_lower_promoted, "where($0 == 0, $1, $0 > 0)"},
     {"floor", ONE, tl_lower_promoted, "floor($0)"},
     {"ceil", ONE, tl_lower_promoted, "ceil($0)"},
     {"round", ONE, tl_lower_promoted, "round($0)"},
@@ -58,6 +66,17 @@ static const tl_operator operators[] = {
     {"sin", ONE, tl_lower_floating, "sin($0)"},
     {"cos", ONE, tl_lower_floating, "cos($0)"},
     {"tan", ONE, tl_lower_floating, "tan($0)"},
+    {"atan2 arctan2", TWO, tl_lower_angle, "y = $0; x = $1"},
+    {"atan arctan", ONE, tl_lower_angle, "y = $0; x = 1.0"},
+    {"asin arcsin", ONE, tl_lower_angle, "y = $0; x = sqrt((1 - y) * (1 + y))"},
+    {"acos arccos", ONE, tl_lower_angle, "x = $0; y = sqrt((1 - x) * (1 + x))"},
+    {"hypot", TWO, tl_lower_floating,
+     "m = max(abs($0), abs($1)); t = min(abs($0), abs($1)) / m; "
+     "where(isinf($0) or isinf($1), inf, where(m == 0, 0, m * sqrt(1 + t * t)))"},
+    {"deg2rad", ONE, tl_lower_floating, "$0 * 0.017453292519943295"},
+    {"rad2deg", ONE, tl_lower_floating, "$0 * 57.29577951308232"},
+    {"sinc special_sinc", ONE, tl_lower_floating,
+     "t = $0 * 3.141592653589793; where(t == 0, 1, sin(t) / t)"},
     {"sinh", ONE, tl_lower_floating, "(expm1($0) - expm1(-$0)) / 2"},
     {"cosh", ONE, tl_lower_floating, "(exp($0) + exp(-$0)) / 2"},
     {"tanh", ONE, tl_lower_floating, "tanh($0)"},
@@ -69,6 +88,8 @@ static const tl_operator operators[] = {
      "where($0 > 1e8, log($0) + " LN2 ", log1p($0 - 1 + sqrt($0 - 1) * sqrt($0 + 1)))"},
     {"erf special_erf", ONE, tl_lower_floating, "erf($0)"},
     {"sigmoid special_expit", ONE, tl_lower_floating, "sigmoid($0)"},
+    {"logit special_logit", "self * eps=None", tl_lower_logit, NULL},
+    {"prelu", "self weight", tl_lower_prelu, NULL},
     {"relu", ONE, tl_lower_promoted, "relu($0)"},
     {"relu6", ONE, tl_lower_promoted, "clamp($0, 0, 6)"},
     {"leaky_relu", "self * negative_slope=0.01", tl_lower_floating, "where($0 > 0, $0, $0 * $1)"},
@@ -139,6 +160,8 @@ static const tl_operator operators[] = {
     {"movedim.int moveaxis.int", "self source destination", tl_lower_move_dim, NULL},
     {"expand expand_as broadcast_to", "self size|other implicit=False", tl_lower_expand, NULL},
     {"broadcast_tensors", "tensors", tl_lower_broadcast, NULL},
+    {"meshgrid", "tensors indexing='ij'", tl_lower_meshgrid, NULL},
+    {"unfold", "self dimension size step", tl_lower_unfold, NULL},
     {"slice", "self " SLICE, tl_lower_slice, NULL},
     {"narrow.default", "self dim start length", tl_lower_narrow, NULL},
     {"select", "self dim index", tl_lower_select, NULL},
@@ -156,6 +179,10 @@ static const tl_operator operators[] = {
     {"index", "self indices", tl_lower_index, NULL},
     {"index_put", "self indices values accumulate=False", tl_lower_index_put, NULL},
     {"index_copy", "self dim index source", tl_lower_index_copy, NULL},
+    {"one_hot", "self num_classes=-1", tl_lower_one_hot, NULL},
+    {"scatter", "self dim index src|value", tl_lower_scatter, NULL},
+    {"scatter_add", "self dim index src", tl_lower_scatter, "adds"},
+    {"topk", "self k dim=-1 largest=True sorted=True", tl_lower_topk, NULL},
     {"cat concat concatenate", "tensors dim=0", tl_lower_cat, NULL},
     {"stack", "tensors dim=0", tl_lower_stack, NULL},
     {"hstack", "tensors", tl_lower_join, "horizontal"},
@@ -168,6 +195,7 @@ static const tl_operator operators[] = {
     {"constant_pad_nd pad", "self pad value=None mode='constant'", tl_lower_pad, NULL},
     {"slice_scatter", "self src " SLICE, tl_lower_slice_scatter, NULL},
     {"select_scatter", "self src dim index", tl_lower_select_scatter, NULL},
+    {"diagonal_scatter", "self src offset=0 dim1=0 dim2=1", tl_lower_diagonal_scatter, NULL},
     {"tril", "self diagonal=0", tl_lower_triangle, "<="},
     {"triu", "self diagonal=0", tl_lower_triangle, ">="},
     {"diag_embed", "self offset=0 dim1=-2 dim2=-1", tl_lower_diag_embed, NULL},
@@ -205,12 +233,20 @@ static const tl_operator operators[] = {
     {"cosine_similarity", "x1 x2 * dim=1 eps=1e-8", tl_lower_cosine, NULL},
     {"mse_loss", "self target * reduction=1", tl_lower_loss, "($0 - $1) * ($0 - $1)"},
     {"l1_loss", "self target * reduction=1", tl_lower_loss, "abs($0 - $1)"},
+    {"huber_loss", "self target * reduction=1 delta=1", tl_lower_loss,
+     "t = abs($0 - $1); where(t < $3, t * t / 2, $3 * (t - $3 / 2))"},
+    {"smooth_l1_loss", "self target * reduction=1 beta=1", tl_lower_loss,
+     "t = abs($0 - $1); where(t < $3, t * t / 2 / $3, t - $3 / 2)"},
+    {"cross_entropy_loss", CLASSES, tl_lower_class_loss, "scores"},
+    {"nll_loss nll_loss_nd", CLASSES, tl_lower_class_loss, NULL},
     {"var", SPREAD, tl_lower_spread, "var"},
     {"std", SPREAD, tl_lower_spread, "std"},
     {"var_mean", SPREAD, tl_lower_spread_and_mean, "var"},
     {"std_mean", SPREAD, tl_lower_spread_and_mean, "std"},
     {"logsumexp", REDUCTION, tl_lower_logsumexp, NULL},
     {"linalg_vector_norm norm", REDUCTION " ord|p=None", tl_lower_norm, NULL},
+    {"linalg_norm.default", REDUCTION " ord=None", tl_lower_norm, "matrices"},
+    {"_weight_norm", "v g dim=0", tl_lower_weight_norm, NULL},
     {"cumsum", "self dim dtype=None", tl_lower_cumsum, NULL},
     {"softmax _softmax", SOFTMAX, tl_lower_softmax, "log=false"},
     {"log_softmax _log_softmax", SOFTMAX, tl_lower_softmax, "log=true"},
@@ -222,6 +258,9 @@ static const tl_operator operators[] = {
     {"group_norm native_group_norm",
      "input num_groups|group weight=None bias=None eps=1e-5 cudnn_enabled=True N=0 C=0 HxW=0",
      tl_lower_group_norm, NULL},
+    {"instance_norm",
+     "input use_input_stats weight bias eps running_mean running_var momentum cudnn_enabled",
+     tl_lower_instance_norm, NULL},
     {"batch_norm _native_batch_norm_legit_no_training",
      "input weight bias running_mean running_var eps momentum training=False cudnn_enabled=False",
      tl_lower_batch_norm, NULL},
@@ -238,6 +277,34 @@ static const tl_operator operators[] = {
     {"scaled_dot_product_attention",
      "query key value attn_mask=None dropout_p=0 is_causal=False scale=None enable_gqa=False",
      tl_lower_attention, NULL},
+
+    /* Images and sequences */
+    {"convolution conv1d conv2d conv3d", FILTER "transposed=False", tl_lower_convolution, NULL},
+    {"conv_transpose1d conv_transpose2d conv_transpose3d", FILTER "transposed=True",
+     tl_lower_convolution, NULL},
+    {"max_pool1d max_pool1d_with_indices", POOL, tl_lower_max_pool, "1"},
+    {"max_pool2d max_pool2d_with_indices", POOL, tl_lower_max_pool, "2"},
+    {"max_pool3d max_pool3d_with_indices", POOL, tl_lower_max_pool, "3"},
+    {"avg_pool1d", AVERAGE, tl_lower_average_pool, "1"},
+    {"avg_pool2d", AVERAGE, tl_lower_average_pool, "2"},
+    {"avg_pool3d", AVERAGE, tl_lower_average_pool, "3"},
+    {"adaptive_avg_pool1d", "self output_size", tl_lower_adaptive_pool, "1"},
+    {"adaptive_avg_pool2d _adaptive_avg_pool2d", "self output_size", tl_lower_adaptive_pool, "2"},
+    {"adaptive_avg_pool3d _adaptive_avg_pool3d", "self output_size", tl_lower_adaptive_pool, "3"},
+    {"upsample_nearest1d.vec upsample_nearest2d.vec upsample_nearest3d.vec", RESIZE,
+     tl_lower_nearest, "$0 * index"},
+    {"upsample_linear1d.vec upsample_bilinear2d.vec upsample_trilinear3d.vec", RESIZE,
+     tl_lower_interpolate, NULL},
+    {"pixel_shuffle", "self upscale_factor", tl_lower_pixel_shuffle, NULL},
+    {"pixel_unshuffle", "self downscale_factor", tl_lower_pixel_shuffle, "back"},
+    {"lstm_cell", CELL, tl_lower_cell, "lstm"},
+    {"lstm.input", LAYERS, tl_lower_recurrent, "lstm"},
+    {"gru_cell", CELL, tl_lower_cell, "gru"},
+    {"gru.input", LAYERS, tl_lower_recurrent, "gru"},
+    {"rnn_tanh_cell", CELL, tl_lower_cell, "tanh"},
+    {"rnn_tanh.input", LAYERS, tl_lower_recurrent, "tanh"},
+    {"rnn_relu_cell", CELL, tl_lower_cell, "relu"},
+    {"rnn_relu.input", LAYERS, tl_lower_recurrent, "relu"},
 
     /* Python's numbers, and assertions */
     {"sym_size.int sym_numel", "self dim=None", tl_lower_size, NULL},
@@ -274,6 +341,7 @@ static const tl_operator operators[] = {
     {"higher_order.cond", NULL, tl_lower_cond, NULL},
     {"higher_order.while_loop", NULL, tl_lower_while_loop, NULL},
     {"higher_order.wrap_with_set_grad_enabled", NULL, tl_lower_region, NULL},
+    {"higher_order.wrap_with_autocast", NULL, tl_lower_autocast, NULL},
 };
 
 const tl_operator *tl_operator_at(size_t index) {
