@@ -73,10 +73,10 @@ DEVICE_TEST(attention, scores_give_sigmoids, EVERYWHERE) {
 }
 
 DEVICE_TEST(attention, shapes_dtypes_and_strides, TUNED) {
-    static const shapes all[] = {{2, 2, 2, 1, 101, 64, 64},  {1, 6, 2, 23, 37, 7, 13},
-                                 {1, 1, 1, 130, 130, 16, 8}, {1, 2, 1, 1, 9, 130, 150},
-                                 {1, 1, 1, 41, 20, 72, 80},  {1, 1, 1, 3, 0, 4, 4},
-                                 {0, 2, 1, 3, 3, 4, 4},      {1, 1, 1, 5, 3, 0, 4}};
+    static const shapes all[] = {
+        {2, 2, 2, 1, 101, 64, 64}, {1, 6, 2, 23, 37, 7, 13},  {1, 1, 1, 130, 130, 16, 8},
+        {1, 2, 1, 1, 9, 130, 150}, {1, 1, 1, 41, 20, 72, 80}, {1, 1, 1, 3, 0, 4, 4},
+        {0, 2, 1, 3, 3, 4, 4},     {1, 1, 1, 5, 3, 0, 4},     {1, 1, 1, 2, 5, 61, 125}};
     static const char *const masks[] = {"", "mask=causal", "window=19@align=end@stages=3",
                                         "softcap=1.5@alibi=true@stages=1"};
     static const tl_dtype dtypes[] = {TL_F32, TL_BF16, TL_F32, TL_F16};

@@ -65,6 +65,8 @@ static void score_few(const float *q, block k, ptrdiff_t keys, ptrdiff_t dim, fl
             even = vec_fma(vec_load(q + i), vec_load(row + i), even);
             odd = vec_fma(vec_load(q + i + LANES), vec_load(row + i + LANES), odd);
         }
+        for (; TL_SIMD_MASKS && i < dim; i += LANES)
+            even = vec_fma(vec_load_some(q + i, dim - i), vec_load_some(row + i, dim - i), even);
         float sum = vec_sum(even + odd);
         for (; i < dim; i++) sum += q[i] * row[i];
         scores[key * PITCH] = sum;
@@ -92,8 +94,12 @@ static void weigh_few(const float *weights, block v, ptrdiff_t keys, ptrdiff_t d
     ptrdiff_t i = 0;
     for (; i + 8 * LANES <= dim; i += 8 * LANES)
         weigh_columns(weights, (block){v.first + i, v.pitch}, keys, shrink, out + i, 8);
+    for (; i + 4 * LANES <= dim; i += 4 * LANES)
+        weigh_columns(weights, (block){v.first + i, v.pitch}, keys, shrink, out + i, 4);
     for (; i + 2 * LANES <= dim; i += 2 * LANES)
         weigh_columns(weights, (block){v.first + i, v.pitch}, keys, shrink, out + i, 2);
+    for (; i + LANES <= dim; i += LANES)
+        weigh_columns(weights, (block){v.first + i, v.pitch}, keys, shrink, out + i, 1);
     for (; i < dim; i++) {
         float sum = 0;
         for (ptrdiff_t key = 0; key < keys; key++)

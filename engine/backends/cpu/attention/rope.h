@@ -32,16 +32,24 @@ static void advance_tables(const rope_job *j, ptrdiff_t n, float *cosines, float
     }
 }
 
+TL_INLINE void turn_halves(const float *cosines, const float *sines, const float *x, float *out,
+                           ptrdiff_t partner, ptrdiff_t count) {
+    const vec re = vec_load_some(x, count), im = vec_load_some(x + partner, count);
+    const vec cosine = vec_load_some(cosines, count), minus_sine = vec_load_some(sines, count);
+    vec_store_some(out, vec_fma(im, minus_sine, re * cosine), count);
+    vec_store_some(out + partner, vec_fnma(re, minus_sine, im * cosine), count);
+}
+
 /* `out` may be `x`. */
 TL_INLINE void turn_row(const tl_rope_problem *p, const float *cosines, const float *sines,
                         const float *x, float *out) {
     const ptrdiff_t pairs = p->pairs, partner = p->partner;
     ptrdiff_t i = 0;
-    for (; p->pair_step == 1 && i + LANES <= pairs; i += LANES) {
-        const vec re = vec_load(x + i), im = vec_load(x + i + partner);
-        const vec cosine = vec_load(cosines + i), minus_sine = vec_load(sines + i);
-        vec_store(out + i, vec_fma(im, minus_sine, re * cosine));
-        vec_store(out + i + partner, vec_fnma(re, minus_sine, im * cosine));
+    for (; p->pair_step == 1 && i + LANES <= pairs; i += LANES)
+        turn_halves(cosines + i, sines + i, x + i, out + i, partner, LANES);
+    if (TL_SIMD_MASKS && p->pair_step == 1 && i < pairs) {
+        turn_halves(cosines + i, sines + i, x + i, out + i, partner, pairs - i);
+        i = pairs;
     }
     for (; p->pair_step == 2 && i + LANES / 2 <= pairs; i += LANES / 2) {
         const vec both = vec_load(x + 2 * i);

@@ -1,5 +1,6 @@
 /* attention and rope, for one instruction set. job.h describes the layout. */
 #include "engine/backends/cpu/simd/elementary.h"
+#include "engine/backends/cpu/simd/partial.h"
 #include "engine/backends/cpu/simd/transpose.h"
 #include "engine/formulas/bounds.h"
 #include "job.h"

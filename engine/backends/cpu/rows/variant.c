@@ -1,7 +1,7 @@
 /* Rows of floats, for one instruction set and precision. A chunk is summed in vectors, and the
  * chunks in double. */
 #include "engine/backends/cpu/simd/elementary.h"
-#include "engine/backends/cpu/simd/real.h"
+#include "engine/backends/cpu/simd/partial.h"
 #include "problem.h"
 
 #if TL_REAL_BITS == 32
@@ -15,23 +15,6 @@ enum { CHAINS = 4, ROWS_AT_ONCE = 64 };
 typedef enum folding { SUM, CENTRED_SUM, SQUARES, GREATEST, LEAST, NONZERO } folding;
 
 #define EACH_CHUNK(first, end) for (int64_t at = (first), n; (n = row_chunk(at, end)) > 0; at += n)
-
-/* These move the first `count` lanes, or all if there are fewer. */
-TL_INLINE vec load_some(const real *from, int64_t count) {
-    if (count >= LANES) return vec_load(from);
-    real lanes[LANES] = {0};
-    for (int i = 0; i < LANES; i++)
-        if (i < count) lanes[i] = from[i];
-    return vec_load(lanes);
-}
-
-TL_INLINE void store_some(real *to, vec x, int64_t count) {
-    if (count >= LANES)
-        vec_store(to, x);
-    else
-        for (int i = 0; i < LANES; i++)
-            if (i < count) to[i] = x[i];
-}
 
 TL_INLINE vbits first_lanes(int64_t count) {
     return vec_less(vec_lane_numbers(), vec_splat((real)count));
@@ -71,7 +54,7 @@ TL_INLINE double fold_chunk(folding how, const real *x, int64_t count, vec centr
                         fold_in(join, totals[2], totals[3], centre), centre);
     for (; i < count; i += LANES)
         total = vec_select(first_lanes(count - i),
-                           fold_in(how, total, load_some(x + i, count - i), centre), total);
+                           fold_in(how, total, vec_load_some(x + i, count - i), centre), total);
     if (join == SUM) return vec_sum(total);
     if (vbits_any(~vec_equal(total, total))) return NAN;
     real best = total[0];
@@ -160,11 +143,12 @@ static void normalise(const row *r, bool is_centred) {
             vec_store(y + i, vec_fma((vec_load(x + i) - m.centre - m.rest) * rstd,
                                      vec_load(weight + i), vec_load(bias + i)));
         for (; i < n; i += LANES) {
-            const vec normal = (load_some(x + i, n - i) - m.centre - m.rest) * rstd;
-            const vec factor = weight ? load_some(weight + i, n - i) : vec_splat(1);
-            store_some(y + i,
-                       bias ? vec_fma(normal, factor, load_some(bias + i, n - i)) : normal * factor,
-                       n - i);
+            const vec normal = (vec_load_some(x + i, n - i) - m.centre - m.rest) * rstd;
+            const vec factor = weight ? vec_load_some(weight + i, n - i) : vec_splat(1);
+            vec_store_some(y + i,
+                           bias ? vec_fma(normal, factor, vec_load_some(bias + i, n - i))
+                                : normal * factor,
+                           n - i);
         }
         row_write(r, at, n, buffers[0]);
     }
@@ -182,8 +166,8 @@ static real exponentiate(real *y, const real *x, int64_t count, real top) {
         sum += e;
     }
     if (i == count) return vec_sum(sum);
-    const vec e = vec_exp(load_some(x + i, count - i) - top);
-    store_some(y + i, e, count - i);
+    const vec e = vec_exp(vec_load_some(x + i, count - i) - top);
+    vec_store_some(y + i, e, count - i);
     return vec_sum(sum + vec_keep(first_lanes(count - i), e));
 }
 
@@ -251,7 +235,7 @@ TL_INLINE void fold_lines(folding how, const row *r, int64_t first, int lines, i
     const real *x[CHAINS];
     TL_UNROLL
     for (int k = 0; k < lines; k++) {
-        int64_t offsets[TL_WALK_OPERANDS];
+        int64_t offsets[TL_WALK_OPERANDS] = {0};
         tl_walk_offsets(&r->problem->rows.within, first + k, offsets);
         x[k] = (const real *)(void *)row_address(r, TL_ROW_X, offsets[TL_ROW_X]);
         if (input->width == sizeof(real)) continue;
@@ -266,8 +250,8 @@ TL_INLINE void fold_lines(folding how, const row *r, int64_t first, int lines, i
         vec_store(recent + i, total);
     }
     for (int k = 0; i < count && k < lines; k++)
-        vec_store(recent + i,
-                  fold_in(how, vec_load(recent + i), load_some(x[k] + i, count - i), vec_zero()));
+        vec_store(recent + i, fold_in(how, vec_load(recent + i), vec_load_some(x[k] + i, count - i),
+                                      vec_zero()));
 }
 
 TL_INLINE void fold_neighbours(folding how, const row *r, int64_t first, int64_t count,
