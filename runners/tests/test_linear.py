@@ -127,6 +127,8 @@ def test_the_usual_place_is_the_users_cache_folder(trueline):
 def test_what_cannot_be_tuned_is_refused(trueline, cache):
     suite = trueline.suite(["cpu"], [SMALL])
     assert "candidate of" in trueline("tune", suite, "--backend", "openblas", status=2).stderr
+    both = trueline("tune", suite, "--backend", "openblas", "--backend", "cpu", "--rounds", 1)
+    assert "not tuned: openblas" in both.stderr
     assert "is off" in trueline("tune", suite, env={"TRUELINE_TUNING": "off"}, status=2).stderr
     env = {"TRUELINE_TUNING": str(suite / "tuning.tsv")}
     assert "cannot write" in trueline("tune", suite, env=env, status=2).stderr

@@ -56,12 +56,15 @@ static void introduce(tl_contest *contest, size_t index) {
     const tl_contender *contender = &contest->lineup->contenders[index];
     tl_seat *seat = &contest->seats[index];
     char reason[TL_REASON];
-    if (candidates_of(contender->spec))
+    const bool has_choice = candidates_of(contender->spec) != NULL;
+    if (has_choice) {
         tl_seat_introduce(seat, contest->lineup, index);
-    else
+    } else {
         seat->out = TL_STATUS_SKIPPED;
+        tl_error_set(&seat->why_out, TL_E_UNSUPPORTED, "", "it has no kernels to choose among");
+    }
     contest->lacks_backend |= seat->out == TL_STATUS_FAILED;
-    if (seat->out && !contender->only_if_gpu && candidates_of(contender->spec))
+    if (seat->out && (has_choice ? !contender->only_if_gpu : contender->required))
         tl_progress_say(&(tl_progress){0}, "not tuned: %s: %s", contender->spec->name,
                         tl_reason(&seat->why_out, reason));
 }
