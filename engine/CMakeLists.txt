@@ -21,7 +21,8 @@ target_link_libraries(trueline PRIVATE ${CMAKE_DL_LIBS} Threads::Threads m)
 # A function of the same name in a program must not take the place of one inside the library.
 target_link_options(trueline PRIVATE LINKER:-Bsymbolic-functions)
 set_target_properties(trueline PROPERTIES
-  SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${TL_LIB_DIR} INSTALL_RPATH "$ORIGIN")
+  SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${TL_LIB_DIR})
+tl_find_libraries_in(trueline "$ORIGIN")
 install(TARGETS trueline EXPORT trueline LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 install(DIRECTORY include/trueline DESTINATION include)
 

@@ -40,7 +40,8 @@ target_compile_definitions(command PRIVATE
 # Workload plug-ins may call what <trueline/workload.h> declares, and nothing else of ours.
 target_link_options(command PRIVATE "LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/exports.txt")
 set_target_properties(command PROPERTIES
-  OUTPUT_NAME trueline RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INSTALL_RPATH "$ORIGIN/../lib")
+  OUTPUT_NAME trueline RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+tl_find_libraries_in(command "$ORIGIN/lib" "$ORIGIN/../lib")
 install(TARGETS command RUNTIME DESTINATION bin)
 add_subdirectory(ranks)
 

@@ -17,6 +17,13 @@ include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/engine/include)
 set(TL_LIB_DIR ${PROJECT_BINARY_DIR}/lib)
 set(TL_SHARE_DIR ${PROJECT_BINARY_DIR}/share/trueline)
 
+# tl_find_libraries_in(TARGET FOLDER...), both as built and as installed. To leave room for a change
+# at installation CMake would add empty entries, which load libraries from the current folder.
+function(tl_find_libraries_in target)
+  set_target_properties(${target} PROPERTIES
+    INSTALL_RPATH "${ARGN}" BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()
+
 # Tests depend on `backends`. Back ends whose kernels take minutes to compile join another target.
 add_custom_target(backends)
 set(TL_BACKEND_GROUP backends)
@@ -27,7 +34,8 @@ function(tl_add_backend name)
   target_link_libraries(backend-${name} PRIVATE trueline m)
   set_target_properties(backend-${name} PROPERTIES
     PREFIX "" OUTPUT_NAME ${name} C_VISIBILITY_PRESET hidden
-    LIBRARY_OUTPUT_DIRECTORY ${TL_LIB_DIR}/trueline INSTALL_RPATH "$ORIGIN/..")
+    LIBRARY_OUTPUT_DIRECTORY ${TL_LIB_DIR}/trueline)
+  tl_find_libraries_in(backend-${name} "$ORIGIN/..")
   add_dependencies(${TL_BACKEND_GROUP} backend-${name})
   install(TARGETS backend-${name} LIBRARY DESTINATION lib/trueline)
   message(STATUS "Back end ${name}: building")

@@ -23,6 +23,13 @@ def test_every_command_has_help_with_examples(trueline):
     assert re.fullmatch(r"trueline \d+\.\d+\.\d+\n", trueline("--version").stdout)
 
 
+def test_libraries_in_the_current_folder_are_not_loaded(trueline):
+    before = trueline("devices", "--backend", "openblas", "--json").stdout
+    for name in ("libyaml-0.so.2", "libzip.so.4", "libopenblas.so.0", "liblapacke.so.3"):
+        (trueline.folder / name).write_text("not a library")
+    assert trueline("devices", "--backend", "openblas", "--json").stdout == before
+
+
 @pytest.mark.parametrize(
     ("args", "message"),
     [
