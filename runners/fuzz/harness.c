@@ -1,12 +1,18 @@
 #include "harness.h"
 #include "engine/formats/convert.h"
 
+#include <json-c/json.h>
 #include <stdlib.h>
 #include <trueline/tensor_file.h>
 #include <unistd.h>
 
 /* A small file can rightly describe a large tensor, by compression or by strides of zero. */
 enum { MOST_BYTES = 1 << 20 };
+
+/* json-c's usual hash has a random seed, which would make two runs differ. */
+__attribute__((constructor)) static void fix_the_hash(void) {
+    json_global_set_string_hash(JSON_C_STR_HASH_PERLLIKE);
+}
 
 void fuzz_abort(const tl_error *err) {
     fprintf(stderr, "broken promise; the last error was: %s\n", err->cause);

@@ -110,8 +110,10 @@ static void save(const tl_tensor_list *list, const char *path) {
 static void save_deflated(const tl_tensor_list *list, const char *path) {
     save(list, path);
     zip_t *archive = zip_open(path, 0, NULL);
-    for (zip_int64_t i = 0; archive && i < zip_get_num_entries(archive, 0); i++)
+    for (zip_int64_t i = 0; archive && i < zip_get_num_entries(archive, 0); i++) {
         zip_set_file_compression(archive, (zip_uint64_t)i, ZIP_CM_DEFLATE, 0);
+        zip_file_set_mtime(archive, (zip_uint64_t)i, 1000000000, 0); /* Or it would be today's. */
+    }
     fuzz_require(archive && zip_close(archive) == 0, &err);
 }
 
