@@ -1,6 +1,7 @@
 /* The attention and rope workloads. See docs/attention.md. */
 #include "engine/checks/attention.h"
 #include "engine/core/random.h"
+#include "runners/workloads/params.h"
 
 #include <math.h>
 #include <string.h>
@@ -19,19 +20,9 @@ typedef struct step {
     tl_tensor *reads[MOST_INPUTS], *writes[MOST_OUTPUTS];
 } step;
 
-static bool is_set_to(const tl_attrs *params, const char *name, const char *word) {
-    return strcmp(tl_attrs_text(params, name), word) == 0;
-}
-
 /* Of a parameter for which 0 means the same as another. */
 static int64_t size_or(const tl_attrs *params, const char *name, const char *other) {
     return tl_attrs_int(params, tl_attrs_int(params, name) ? name : other);
-}
-
-static tl_dtype dtype_of(const tl_attrs *params) {
-    tl_dtype dtype = TL_F32;
-    tl_dtype_from_name(tl_attrs_text(params, "dtype"), &dtype);
-    return dtype;
 }
 
 /* Parameters that have an attribute's name pass on to the operation. */
@@ -90,9 +81,9 @@ static void measure(tl_case *c, const tl_tensor_list *outputs, double limit, tl_
 }
 
 static bool check_attention(const tl_attrs *params, tl_error *err) {
-    if (tl_attrs_int(params, "window") != USUAL_WINDOW && !is_set_to(params, "mask", "window"))
+    if (tl_attrs_int(params, "window") != USUAL_WINDOW && !tl_param_is(params, "mask", "window"))
         return tl_fail(err, TL_E_INPUT, "add mask: window", "window has no effect on this mask");
-    if (!is_set_to(params, "mask", "document"))
+    if (!tl_param_is(params, "mask", "document"))
         return tl_attrs_int(params, "documents") == USUAL_DOCUMENTS ||
                tl_fail(err, TL_E_INPUT, "add mask: document",
                        "documents has no effect on this mask");
@@ -109,15 +100,16 @@ static bool describe_attention(const tl_attrs *params, step *s, tl_error *err) {
                          dim};
     const int64_t kv[] = {batch * pages, size_or(params, "kv_heads", "heads"),
                           size_or(params, "page_size", "seq"), dim};
-    const bool has_documents = is_set_to(params, "mask", "document");
+    const bool has_documents = tl_param_is(params, "mask", "document");
     const bool has_lengths = page_size && seq % page_size;
     const char *extras = has_documents ? "documents"
                          : has_lengths ? "pages,lengths"
                          : page_size   ? "pages"
                                        : "";
-    const tl_dtype dtype = dtype_of(params);
+    const tl_dtype dtype = tl_param_dtype(params);
     return begin(s, "attention", params, err) && check_attention(params, err) &&
-           (is_set_to(params, "mask", "window") || tl_attrs_set_int(s->attrs, "window", 0, err)) &&
+           (tl_param_is(params, "mask", "window") ||
+            tl_attrs_set_int(s->attrs, "window", 0, err)) &&
            tl_attrs_set_text(s->attrs, "align", "end", err) &&
            tl_attrs_set_text(s->attrs, "extras", extras, err) &&
            add_input(s, "q", dtype, 4, q, err) && add_input(s, "k", dtype, 4, kv, err) &&
@@ -141,15 +133,15 @@ static bool plan_attention(tl_attrs *params, tl_cost *cost, tl_error *err) {
     if (!ok) return false;
     const double keys = (double)tl_attrs_int(params, "seq"), queries = (double)s.outputs->shape[2];
     const double window =
-        is_set_to(params, "mask", "window") ? (double)tl_attrs_int(params, "window") : keys;
+        tl_param_is(params, "mask", "window") ? (double)tl_attrs_int(params, "window") : keys;
     double pairs = queries * keys;
-    if (is_set_to(params, "mask", "document"))
+    if (tl_param_is(params, "mask", "document"))
         pairs /= (double)tl_attrs_int(params, "documents");
-    else if (!is_set_to(params, "mask", "none"))
+    else if (!tl_param_is(params, "mask", "none"))
         pairs = pairs_in_window(keys, window) - pairs_in_window(keys - queries, window);
     *cost = cost_of(&s);
     cost->traffic = TL_TRAFFIC_READ;
-    cost->precision = dtype_of(params);
+    cost->precision = tl_param_dtype(params);
     /* What a mask function hides is unknown. */
     const bool is_known = !*tl_attrs_text(params, "mask_mod");
     const double unread = is_known ? fmax(0, 1 - (queries + window - 1) / fmax(keys, 1)) : 1;
@@ -197,7 +189,7 @@ static bool judge_attention(tl_case *c, const tl_tensor_list *outputs, tl_verdic
     (void)err;
     const tl_attrs *params = tl_case_params(c);
     const double terms = (double)(tl_attrs_int(params, "seq") + tl_attrs_int(params, "dim"));
-    measure(c, outputs, dtype_of(params) == TL_F32 ? 32 + 2 * sqrt(terms) : 4, verdict);
+    measure(c, outputs, tl_param_dtype(params) == TL_F32 ? 32 + 2 * sqrt(terms) : 4, verdict);
     const tl_tensor *info = tl_tensor_list_find(outputs, "info");
     for (int64_t b = 0; info && b < info->shape[0]; b++)
         if (((const int32_t *)tl_tensor_address(info))[b] != TL_ATTENTION_OK)
@@ -208,7 +200,7 @@ static bool judge_attention(tl_case *c, const tl_tensor_list *outputs, tl_verdic
 static bool describe_rope(const tl_attrs *params, step *s, tl_error *err) {
     const int64_t x[] = {tl_attrs_int(params, "batch"), tl_attrs_int(params, "heads"),
                          tl_attrs_int(params, "seq"), tl_attrs_int(params, "dim")};
-    return begin(s, "rope", params, err) && add_input(s, "x", dtype_of(params), 4, x, err) &&
+    return begin(s, "rope", params, err) && add_input(s, "x", tl_param_dtype(params), 4, x, err) &&
            (!tl_attrs_bool(params, "positions") ||
             add_input(s, "positions", TL_I32, 2, (int64_t[]){x[0], x[2]}, err)) &&
            describe_outputs(s, err);
@@ -239,7 +231,7 @@ static bool setup_rope(tl_case *c, tl_error *err) {
 static bool judge_rope(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict,
                        tl_error *err) {
     (void)err;
-    measure(c, outputs, dtype_of(tl_case_params(c)) == TL_F32 ? 8 : 2, verdict);
+    measure(c, outputs, tl_param_dtype(tl_case_params(c)) == TL_F32 ? 8 : 2, verdict);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include "engine/core/random.h"
 #include "runners/measure/case.h"
 #include "runners/ranks/orders.h"
+#include "runners/workloads/params.h"
 #include "runners/workloads/registry.h"
 
 static const tl_attr_spec params[] = {
@@ -27,8 +28,7 @@ static bool is_sum(const problem *p) {
 }
 
 static bool read_problem(const tl_attrs *given, problem *p, tl_error *err) {
-    tl_dtype dtype = TL_F32;
-    tl_dtype_from_name(tl_attrs_text(given, "dtype"), &dtype);
+    const tl_dtype dtype = tl_param_dtype(given);
     const int64_t bytes = tl_attrs_int(given, "bytes"), width = (int64_t)tl_dtype_size(dtype);
     if (bytes % width != 0)
         return tl_fail(err, TL_E_INPUT, "give a whole number of elements",
@@ -47,7 +47,7 @@ static bool read_problem(const tl_attrs *given, problem *p, tl_error *err) {
 static bool plan(tl_attrs *given, tl_cost *cost, tl_error *err) {
     problem p;
     if (!read_problem(given, &p, err)) return false;
-    if (p.ranks == 1 && strcmp(tl_attrs_text(given, "drill"), "none") != 0)
+    if (p.ranks == 1 && !tl_param_is(given, "drill", "none"))
         return tl_fail(err, TL_E_INPUT, "raise ranks", "a drill needs two ranks or more");
     cost->bytes = (double)(tl_tensor_span(&p.x) + tl_tensor_span(&p.y));
     cost->tensors = cost->scratch = p.ranks * cost->bytes;

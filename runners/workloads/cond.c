@@ -1,13 +1,13 @@
 /* The cond workload: small programs with control flow, launched eagerly or replayed as a graph. */
 #include "runners/workloads/cond.h"
 #include "runners/measure/case.h"
+#include "runners/workloads/params.h"
 #include "runners/workloads/program_case.h"
 #include "runners/workloads/program_judge.h"
 #include "runners/workloads/program_samples.h"
 #include "runners/workloads/registry.h"
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 #include <trueline/graph.h>
 
 /* Sums of f32 lose about 1e-7 each; the other branch, or a stale value, is wrong by about 1. */
@@ -27,14 +27,10 @@ static const tl_attr_spec params[] = {
     TL_PROGRAM_STANCE_SPEC,
     {0}};
 
-static bool is(const tl_attrs *given, const char *name, const char *choice) {
-    return strcmp(tl_attrs_text(given, name), choice) == 0;
-}
-
 static const tl_cond_body *body_of(const tl_attrs *given) {
     static const tl_cond_body *const bodies[] = {&tl_cond_chain, &tl_cond_loop, &tl_cond_training};
     for (size_t i = 0; i < TL_COUNT(bodies); i++)
-        if (is(given, "body", bodies[i]->name)) return bodies[i];
+        if (tl_param_is(given, "body", bodies[i]->name)) return bodies[i];
     return &tl_cond_layers;
 }
 
@@ -107,7 +103,7 @@ static tl_attrs *params_for_program(const tl_attrs *given, tl_error *err) {
 }
 
 static bool plan_program(const tl_attrs *given, tl_cost *cost, tl_error *err) {
-    if (!is(given, "body", "layers") || !is(given, "predicate", "true"))
+    if (!tl_param_is(given, "body", "layers") || !tl_param_is(given, "predicate", "true"))
         return tl_fail(err, TL_E_INPUT, "leave out body and predicate",
                        "a file is a whole program, and decides its own branches");
     tl_attrs *chosen = params_for_program(given, err);
@@ -130,15 +126,15 @@ static bool hand_to_program(tl_case *c, const tl_tensor_list *outputs, tl_verdic
 }
 
 static bool plan(tl_attrs *given, tl_cost *cost, tl_error *err) {
-    if (!is(given, "file", "none")) return plan_program(given, cost, err);
+    if (!tl_param_is(given, "file", "none")) return plan_program(given, cost, err);
     const tl_cond_body *body = body_of(given);
-    if (!body->flip && !is(given, "predicate", "true"))
+    if (!body->flip && !tl_param_is(given, "predicate", "true"))
         return tl_fail(err, TL_E_INPUT, "leave predicate out, or use the body layers or training",
                        "the body %s has no branch to choose", body->name);
     body->cost((double)tl_attrs_int(given, "width"), (double)tl_attrs_int(given, "length"),
-               is(given, "predicate", "true")    ? 1
-               : is(given, "predicate", "false") ? 0
-                                                 : 0.5,
+               tl_param_is(given, "predicate", "true")    ? 1
+               : tl_param_is(given, "predicate", "false") ? 0
+                                                          : 0.5,
                cost);
     return true;
 }
@@ -146,30 +142,31 @@ static bool plan(tl_attrs *given, tl_cost *cost, tl_error *err) {
 /* Later calls of the same capture take the other branch, and then the first again. */
 static bool setup(tl_case *c, tl_error *err) {
     const tl_attrs *given = tl_case_params(c);
-    if (!is(given, "file", "none")) return hand_to_program(c, NULL, NULL, err);
+    if (!tl_param_is(given, "file", "none")) return hand_to_program(c, NULL, NULL, err);
     tl_cond_builder b = {.c = c,
                          .random = {tl_case_seed(c)},
                          .width = tl_attrs_int(given, "width"),
                          .length = tl_attrs_int(given, "length"),
-                         .alternates = is(given, "predicate", "alternating"),
-                         .is_true = !is(given, "predicate", "false"),
+                         .alternates = tl_param_is(given, "predicate", "alternating"),
+                         .is_true = !tl_param_is(given, "predicate", "false"),
                          .ok = true,
                          .err = err};
     body_of(given)->build(&b);
     if (body_of(given)->flip) tl_case_series(c, 3, 0);
-    return b.ok &&
-           (is(given, "mode", "eager") || tl_case_capture(c, tl_attrs_text(given, "stance"), err));
+    return b.ok && (tl_param_is(given, "mode", "eager") ||
+                    tl_case_capture(c, tl_attrs_text(given, "stance"), err));
 }
 
 static bool renew(tl_case *c, tl_error *err) {
     (void)err;
     const tl_attrs *given = tl_case_params(c);
-    if (!is(given, "predicate", "alternating")) body_of(given)->flip(c);
+    if (!tl_param_is(given, "predicate", "alternating")) body_of(given)->flip(c);
     return true;
 }
 
 static bool judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict, tl_error *err) {
-    if (!is(tl_case_params(c), "file", "none")) return hand_to_program(c, outputs, verdict, err);
+    if (!tl_param_is(tl_case_params(c), "file", "none"))
+        return hand_to_program(c, outputs, verdict, err);
     return body_of(tl_case_params(c))->judge(c, outputs, verdict, err);
 }
 

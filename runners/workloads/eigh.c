@@ -1,9 +1,9 @@
 /* The eigh workload: a batch of matrices from a family or a file. See docs/eigh.md. */
 #include "engine/checks/eigh.h"
+#include "runners/workloads/params.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 #include <trueline/tensor_file.h>
 #include <trueline/workload.h>
 
@@ -22,13 +22,9 @@ static const tl_attr_spec params_spec[] = {
      .choices = "mirror nan"},
     {0}};
 
-static bool is_set_to(const tl_attrs *params, const char *name, const char *word) {
-    return strcmp(tl_attrs_text(params, name), word) == 0;
-}
-
 static bool has_file(const tl_attrs *params) {
     for (size_t i = 0; tl_eigh_family_at(i); i++)
-        if (is_set_to(params, "input", tl_eigh_family_at(i))) return false;
+        if (tl_param_is(params, "input", tl_eigh_family_at(i))) return false;
     return true;
 }
 
@@ -64,8 +60,7 @@ static bool plan_file(tl_attrs *params, tl_cost *cost, tl_error *err) {
 
 static bool describe_input(const tl_attrs *params, tl_tensor *a, tl_error *err) {
     const int64_t n = tl_attrs_int(params, "n"), shape[] = {tl_attrs_int(params, "batch"), n, n};
-    tl_dtype dtype;
-    if (!tl_dtype_from_name(tl_attrs_text(params, "dtype"), &dtype)) dtype = TL_F32;
+    const tl_dtype dtype = tl_param_dtype(params);
     return tl_tensor_init(a, dtype, 3, shape, err);
 }
 
@@ -87,7 +82,7 @@ static bool plan(tl_attrs *params, tl_cost *cost, tl_error *err) {
     cost->items = batch;
     /* The reduction to tridiagonal form and the back-transformation. Any other input may have
      * structure that lets a solver skip both. */
-    if (is_set_to(params, "input", "random"))
+    if (tl_param_is(params, "input", "random"))
         cost->flops = batch * n * n * n * (4.0 / 3 + (vectors ? 2 : 0)) *
                       (tl_dtype_is_complex(a.dtype) ? 4 : 1);
     return tl_attrs_set_text(params, "dtype", tl_dtype_name(a.dtype), err);
@@ -96,11 +91,11 @@ static bool plan(tl_attrs *params, tl_cost *cost, tl_error *err) {
 static bool fill_input(tl_case *c, const tl_tensor *a, tl_error *err) {
     const tl_attrs *params = tl_case_params(c);
     const char *input = tl_attrs_text(params, "input");
-    const bool upper = is_set_to(params, "uplo", "U");
+    const bool upper = tl_param_is(params, "uplo", "U");
     if (!(has_file(params) ? tl_eigh_read(a, input, upper, err)
                            : tl_eigh_generate(a, input, tl_case_seed(c), err)))
         return false;
-    if (is_set_to(params, "other_triangle", "nan")) tl_eigh_poison_unread(a, upper);
+    if (tl_param_is(params, "other_triangle", "nan")) tl_eigh_poison_unread(a, upper);
     return true;
 }
 

@@ -2,6 +2,7 @@
 #include "runners/workloads/linear.h"
 
 #include "engine/checks/linear.h"
+#include "runners/workloads/params.h"
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -26,21 +27,17 @@ static const tl_attr_spec params_spec[] = {
      .choices = TL_LINEAR_KERNELS},
     {0}};
 
-static bool is_set_to(const tl_attrs *params, const char *name, const char *word) {
-    return strcmp(tl_attrs_text(params, name), word) == 0;
-}
-
 static bool check_params(const tl_attrs *params, tl_error *err) {
     const char *weight = tl_attrs_text(params, "weight"), *dtype = tl_attrs_text(params, "dtype");
-    const bool is_f32 = is_set_to(params, "dtype", "f32");
-    if (is_f32 ? is_set_to(params, "weight", "f64") : strcmp(weight, dtype) != 0)
+    const bool is_f32 = tl_param_is(params, "dtype", "f32");
+    if (is_f32 ? tl_param_is(params, "weight", "f64") : strcmp(weight, dtype) != 0)
         return tl_fail(err, TL_E_INPUT, "give dtype and weight the same value",
                        "there is no product of %s activations and %s weights", dtype, weight);
     if (!is_f32 && tl_attrs_bool(params, "bias"))
         return tl_fail(err, TL_E_INPUT, "leave out bias or dtype", "a bias needs dtype f32");
-    if (is_set_to(params, "precision", "tf32") && !is_set_to(params, "weight", "f32"))
+    if (tl_param_is(params, "precision", "tf32") && !tl_param_is(params, "weight", "f32"))
         return tl_fail(err, TL_E_INPUT, "leave out precision", "tf32 needs f32 weights");
-    return strncmp(weight, "mx", 2) != 0 || is_set_to(params, "layout", "nk") ||
+    return strncmp(weight, "mx", 2) != 0 || tl_param_is(params, "layout", "nk") ||
            tl_fail(err, TL_E_INPUT, "leave out layout", "%s blocks always lie along k", weight);
 }
 
@@ -53,7 +50,7 @@ static tl_tensor *add_operand(tl_linear_case *c, const char *name) {
 static bool describe_weights(const tl_attrs *params, tl_linear_case *c, tl_error *err) {
     const char *weight = tl_attrs_text(params, "weight");
     const int64_t n = tl_attrs_int(params, "n"), k = tl_attrs_int(params, "k");
-    const bool turned = is_set_to(params, "layout", "kn"),
+    const bool turned = tl_param_is(params, "layout", "kn"),
                is_linear = c->tensors[0].dtype == TL_F32;
     tl_dtype dtype = TL_F32;
     tl_mx_format format;
@@ -71,8 +68,7 @@ static bool describe_weights(const tl_attrs *params, tl_linear_case *c, tl_error
 
 bool tl_linear_case_describe(const tl_attrs *params, tl_linear_case *c, tl_error *err) {
     const int64_t m = tl_attrs_int(params, "m"), n = tl_attrs_int(params, "n");
-    tl_dtype dtype = TL_F32;
-    tl_dtype_from_name(tl_attrs_text(params, "dtype"), &dtype);
+    const tl_dtype dtype = tl_param_dtype(params);
     *c = (tl_linear_case){.attrs = tl_attrs_new()};
     c->op = (tl_op){sizeof c->op, dtype == TL_F32 ? "linear" : "matmul", c->attrs,
                     .inputs = {c->operands, 0}};
@@ -97,13 +93,13 @@ static bool plan(tl_attrs *params, tl_cost *cost, tl_error *err) {
     if (!ok) return false;
     const double m = (double)tl_attrs_int(params, "m"), n = (double)tl_attrs_int(params, "n");
     const double k = (double)tl_attrs_int(params, "k");
-    *cost =
-        (tl_cost){.size = sizeof *cost,
-                  .traffic = m * n > (m + n) * k / 2 ? TL_TRAFFIC_COPY : TL_TRAFFIC_READ,
-                  .flops = 2 * m * n * k,
-                  /* tf32 has the fraction of f16, and runs on the same units. */
-                  .precision = is_set_to(params, "precision", "tf32") ? TL_F16 : c.tensors[0].dtype,
-                  .scratch = (2 * m * n + (m + 64) * k) * sizeof(double)};
+    *cost = (tl_cost){.size = sizeof *cost,
+                      .traffic = m * n > (m + n) * k / 2 ? TL_TRAFFIC_COPY : TL_TRAFFIC_READ,
+                      .flops = 2 * m * n * k,
+                      /* tf32 has the fraction of f16, and runs on the same units. */
+                      .precision =
+                          tl_param_is(params, "precision", "tf32") ? TL_F16 : c.tensors[0].dtype,
+                      .scratch = (2 * m * n + (m + 64) * k) * sizeof(double)};
     for (size_t i = 0; i <= c.op.inputs.count; i++)
         cost->tensors += (double)tl_tensor_span(&c.tensors[i]);
     cost->bytes = m > 0 && n > 0 ? cost->tensors : 0;
@@ -145,7 +141,7 @@ static bool judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict
     snprintf(where, sizeof where, "row %" PRId64 ", column %" PRId64, n ? errors.worst_at / n : 0,
              n ? errors.worst_at % n : 0);
     tl_verdict_measure(verdict, "error", errors.worst,
-                       tl_linear_limit(k, is_set_to(params, "precision", "tf32")), where);
+                       tl_linear_limit(k, tl_param_is(params, "precision", "tf32")), where);
     tl_verdict_measure(verdict, "relative_error", errors.relative, INFINITY, NULL);
     return true;
 }

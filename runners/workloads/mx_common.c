@@ -3,6 +3,7 @@
 #include "engine/backends/reference/mx_codec.h"
 #include "engine/formats/catalog.h"
 #include "runners/measure/stages.h"
+#include "runners/workloads/params.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -29,8 +30,7 @@ static bool plan_file(tl_attrs *params, tl_cost *cost, tl_error *err) {
         return tl_fail(err, TL_E_INPUT, "name an array of f64, f32, bf16 or f16 in `tensor`",
                        "%s holds %s", path, tl_tensor_format(&stored, text, sizeof text));
     cost->scratch = (double)tl_tensor_span(&stored);
-    const bool takes_dtype =
-        is_plain(stored.dtype) && strcmp(tl_attrs_text(params, "dtype"), "auto") == 0;
+    const bool takes_dtype = is_plain(stored.dtype) && tl_param_is(params, "dtype", "auto");
     return tl_attrs_set_int(params, "rows", tl_tensor_batch_count(&stored, stored.rank - 1), err) &&
            tl_attrs_set_int(params, "cols", stored.shape[stored.rank - 1], err) &&
            (!takes_dtype || tl_attrs_set_text(params, "dtype", tl_dtype_name(stored.dtype), err));
@@ -38,8 +38,7 @@ static bool plan_file(tl_attrs *params, tl_cost *cost, tl_error *err) {
 
 bool tl_mx_case_describe(const tl_attrs *params, tl_mx_tensors *layouts, tl_error *err) {
     const int64_t shape[] = {tl_attrs_int(params, "rows"), tl_attrs_int(params, "cols")};
-    tl_dtype dtype = TL_F32;
-    tl_dtype_from_name(tl_attrs_text(params, "dtype"), &dtype);
+    const tl_dtype dtype = tl_param_dtype(params);
     return tl_tensor_init(&layouts->x, dtype, 2, shape, err) &&
            tl_mx_describe(&layouts->x, format_of(params), &layouts->packed[TL_MX_BLOCKS],
                           &layouts->packed[TL_MX_SCALES], err);

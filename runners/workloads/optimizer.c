@@ -1,6 +1,7 @@
 /* The optimizer workload: one call is one step on a list of tensors. See docs/optimizers.md. */
 #include "engine/checks/optimizer.h"
 #include "runners/workloads/optimizer_operands.h"
+#include "runners/workloads/params.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -49,16 +50,12 @@ static const tl_attr_spec params_spec[] = {
     OPTION("adjust_lr_fn"),
     {0}};
 
-static bool is_set_to(const tl_attrs *params, const char *name, const char *word) {
-    return strcmp(tl_attrs_text(params, name), word) == 0;
-}
-
 static bool is_option(const tl_attr_spec *spec) {
     return !spec->choices && strcmp(spec->initial, "auto") == 0;
 }
 
 static bool is_model(const tl_attrs *params) {
-    return !is_set_to(params, "shapes", "equal") && !is_set_to(params, "shapes", "ragged");
+    return !tl_param_is(params, "shapes", "equal") && !tl_param_is(params, "shapes", "ragged");
 }
 
 /* A step with the attributes that it owns. */
@@ -69,14 +66,14 @@ typedef struct step {
 
 static bool pass_on(const tl_attrs *params, const tl_op_def *def, tl_attrs *given, tl_error *err) {
     for (const tl_attr_spec *spec = params_spec; spec->name; spec++)
-        if (is_option(spec) && !is_set_to(params, spec->name, "auto") &&
+        if (is_option(spec) && !tl_param_is(params, spec->name, "auto") &&
             !tl_attrs_parse(given, def->attrs, spec->name, tl_attrs_text(params, spec->name), err))
             return false;
     /* Beside a tensor the attribute keeps its default, so that using it is a fault that shows. */
     return (tl_attrs_bool(params, "device_lr") ||
             tl_attrs_set(given, tl_attrs_find(params, "lr"), err)) &&
            tl_attrs_set(given, tl_attrs_find(params, "fused"), err) &&
-           (is_set_to(params, "algorithm", "muon") ||
+           (tl_param_is(params, "algorithm", "muon") ||
             tl_attrs_set(given, tl_attrs_find(params, "foreach"), err));
 }
 
@@ -106,8 +103,7 @@ static int64_t squarest_rows(int64_t size) {
 }
 
 static bool describe_param(const tl_attrs *params, int64_t index, tl_tensor *param, tl_error *err) {
-    tl_dtype dtype = TL_F32;
-    tl_dtype_from_name(tl_attrs_text(params, "dtype"), &dtype);
+    const tl_dtype dtype = tl_param_dtype(params);
     int64_t shape[4], size = tl_attrs_int(params, "size"), rows = tl_attrs_int(params, "rows");
     if (is_model(params)) {
         const int rank = tl_model_shape(tl_attrs_text(params, "shapes"), (size_t)index, shape);
@@ -117,10 +113,10 @@ static bool describe_param(const tl_attrs *params, int64_t index, tl_tensor *par
         return tl_fail(err, TL_E_INPUT, "give a 'rows' that divides 'size'",
                        "%" PRId64 " elements do not make %" PRId64 " rows", size, rows);
     /* The whole size first, then nothing, then scattered sizes. */
-    if (is_set_to(params, "shapes", "ragged") && index > 0)
+    if (tl_param_is(params, "shapes", "ragged") && index > 0)
         size = (int64_t)(fmod((double)(index - 1) * 0.6180339887, 1) * (double)size);
-    if (!rows && !is_set_to(params, "algorithm", "muon") &&
-        is_set_to(params, "grad_layout", "same"))
+    if (!rows && !tl_param_is(params, "algorithm", "muon") &&
+        tl_param_is(params, "grad_layout", "same"))
         return tl_tensor_init(param, dtype, 1, &size, err);
     if (!rows) rows = squarest_rows(size);
     if (size < rows) return tl_tensor_init(param, dtype, 2, (int64_t[]){0, 1}, err);
@@ -157,7 +153,7 @@ static bool count_cost(const tl_attrs *params, const tl_named_step *s, tl_cost *
 
 /* A model decides how many tensors there are, and `size` becomes their mean. */
 static bool plan_model(tl_attrs *params, tl_error *err) {
-    if (is_set_to(params, "algorithm", "muon"))
+    if (tl_param_is(params, "algorithm", "muon"))
         return tl_fail(err, TL_E_INPUT, "give 'size' and 'rows' in place of 'shapes'",
                        "Muon takes 2-D parameters only, and %s has others",
                        tl_attrs_text(params, "shapes"));
@@ -172,7 +168,7 @@ static bool plan_model(tl_attrs *params, tl_error *err) {
 static bool respell_options(tl_attrs *params, const tl_attrs *attrs, tl_error *err) {
     char text[32];
     for (const tl_attr_spec *spec = params_spec; spec->name; spec++)
-        if (is_option(spec) && !is_set_to(params, spec->name, "auto") &&
+        if (is_option(spec) && !tl_param_is(params, spec->name, "auto") &&
             !tl_attrs_set_text(params, spec->name,
                                tl_attr_format(tl_attrs_find(attrs, spec->name), text), err))
             return false;
@@ -199,7 +195,7 @@ static bool declare_tensors(tl_case *c, const tl_named_step *s, tl_error *err) {
         tl_tensor param, grad;
         if (!describe_param(params, i, &param, err)) return false;
         grad = param;
-        if (is_set_to(params, "grad_layout", "transposed") && param.rank >= 2) {
+        if (tl_param_is(params, "grad_layout", "transposed") && param.rank >= 2) {
             grad.strides[0] = param.strides[1];
             grad.strides[1] = param.strides[1] * param.shape[0];
         }
@@ -222,7 +218,7 @@ static void fill_scalars(const tl_case *c, const tl_optimizer *o) {
 }
 
 static bool wants_drift(const tl_attrs *params, const tl_named_step *s) {
-    if (!is_set_to(params, "drift", "auto")) return is_set_to(params, "drift", "true");
+    if (!tl_param_is(params, "drift", "auto")) return tl_param_is(params, "drift", "true");
     tl_cost cost;
     return count_cost(params, s, &cost, &(tl_error){0}) && cost.items <= 0x1p22 &&
            cost.flops <= 0x1p22;
@@ -258,8 +254,8 @@ static bool renew(tl_case *c, tl_error *err) {
 static double limit_in_last_places(const tl_case *c, const tl_optimizer *o) {
     const tl_attrs *params = tl_case_params(c);
     /* PyTorch's 1 - beta^step cancels, and for f64 it has no wider type to do so in. */
-    if (is_set_to(params, "dtype", "f64")) return 32 + 2 / (1 - fmax(o->beta1, o->beta2));
-    if (is_set_to(params, "dtype", "f32")) return 32;
+    if (tl_param_is(params, "dtype", "f64")) return 32 + 2 / (1 - fmax(o->beta1, o->beta2));
+    if (tl_param_is(params, "dtype", "f32")) return 32;
     return o->fused ? 3 : 8; /* PyTorch's separate operations each round to the dtype. */
 }
 

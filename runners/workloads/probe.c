@@ -1,5 +1,6 @@
 /* The probe workload: the operations that measure a device's limits. Their results are exact. */
 #include "engine/core/random.h"
+#include "runners/workloads/params.h"
 #include "runners/workloads/registry.h"
 #include <math.h>
 #include <stdio.h>
@@ -17,13 +18,9 @@ static bool is_kind(const tl_attrs *given, const char *kind) {
     return strcmp(tl_attrs_text(given, "kind"), kind) == 0;
 }
 
-static tl_dtype dtype_of(const tl_attrs *given) {
-    return strcmp(tl_attrs_text(given, "dtype"), "f64") == 0 ? TL_F64 : TL_F32;
-}
-
 static bool plan(tl_attrs *given, tl_cost *cost, tl_error *err) {
     const bool is_read = is_kind(given, "read"), is_fma = is_kind(given, "fma");
-    cost->precision = dtype_of(given);
+    cost->precision = tl_param_dtype(given);
     if (cost->precision != TL_F32 && !is_fma)
         return tl_fail(err, TL_E_INPUT, "leave dtype out", "only the fma probe takes f64");
     const double size = (double)tl_attrs_int(given, "size");
@@ -74,7 +71,8 @@ static bool setup(tl_case *c, tl_error *err) {
     char name[32];
     snprintf(name, sizeof name, "probe_%s", tl_attrs_text(given, "kind"));
     tl_tensor like, *x, *y;
-    if (!tl_tensor_init(&like, dtype_of(given), 1, (int64_t[]){tl_attrs_int(given, "size")}, err) ||
+    if (!tl_tensor_init(&like, tl_param_dtype(given), 1, (int64_t[]){tl_attrs_int(given, "size")},
+                        err) ||
         !(x = (in_place ? tl_case_state : tl_case_input)(c, "x", &like, err)))
         return false;
     fill(x, tl_case_seed(c));

@@ -3,6 +3,7 @@
 #include "engine/backends/reference/element.h"
 #include "engine/core/random.h"
 #include "engine/pointwise/expression.h"
+#include "runners/workloads/params.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -45,8 +46,7 @@ static int64_t length_of(const tl_attrs *params) {
 static bool describe_inputs(const tl_attrs *params, step *s, tl_error *err) {
     const int64_t rows = tl_attrs_int(params, "rows"), cols = tl_attrs_int(params, "cols");
     const int64_t length = length_of(params);
-    tl_dtype dtype = TL_F32;
-    tl_dtype_from_name(tl_attrs_text(params, "dtype"), &dtype);
+    const tl_dtype dtype = tl_param_dtype(params);
     tl_tensor *x = s->tensors;
     if (!tl_tensor_init(&x[0], dtype, 2, (int64_t[]){rows, cols}, err) ||
         !tl_tensor_init(&x[2], dtype, 1, &cols, err))

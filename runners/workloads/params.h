@@ -1,0 +1,18 @@
+/* Reading a case's parameters, once their choices have been checked. */
+#ifndef TL_WORKLOADS_PARAMS_H
+#define TL_WORKLOADS_PARAMS_H
+
+#include <string.h>
+#include <trueline/workload.h>
+
+static inline bool tl_param_is(const tl_attrs *params, const char *name, const char *word) {
+    return strcmp(tl_attrs_text(params, name), word) == 0;
+}
+
+/* f32 unless `dtype` names another. */
+static inline tl_dtype tl_param_dtype(const tl_attrs *params) {
+    tl_dtype dtype;
+    return tl_dtype_from_name(tl_attrs_text(params, "dtype"), &dtype) ? dtype : TL_F32;
+}
+
+#endif
