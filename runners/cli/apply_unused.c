@@ -26,17 +26,15 @@ static const struct {
 
 void tl_unused_add(tl_unused *unused, const char *name) {
     const size_t used = strlen(unused->names);
-    unused->count++;
-    if (unused->listed == MOST_LISTED) return;
+    if (++unused->count > MOST_LISTED) return;
     snprintf(unused->names + used, sizeof unused->names - used, "%s'%.44s'", used ? ", " : "",
              name);
-    unused->listed++;
 }
 
 void tl_unused_warn(const tl_unused *unused) {
     char more[48] = "";
-    if (unused->count > unused->listed)
-        snprintf(more, sizeof more, " and %zu more", unused->count - unused->listed);
+    if (unused->count > MOST_LISTED)
+        snprintf(more, sizeof more, " and %zu more", unused->count - MOST_LISTED);
     if (unused->count)
         tl_progress_say(&(tl_progress){0}, "trueline: warning: %s does not use %s%s",
                         unused->reader, unused->names, more);

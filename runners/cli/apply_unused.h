@@ -8,7 +8,7 @@
 typedef struct tl_unused {
     const char *reader;
     char names[256];
-    size_t listed, count;
+    size_t count;
 } tl_unused;
 
 void tl_unused_add(tl_unused *unused, const char *name);
