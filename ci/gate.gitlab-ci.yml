@@ -1,4 +1,4 @@
-# A job to extend, which gates merge requests. See docs/gate-guide.md.
+# A job to extend, which gates merge requests. See docs/reference/pipelines.md.
 # Set GATE_SUITES, and GATE_SOURCE to the address of a repository that holds Trueline.
 .trueline-gate:
   image: buildpack-deps:bookworm

@@ -1,4 +1,4 @@
-# Jobs to extend, which keep and publish the history of scheduled runs. See docs/nightly.md.
+# Jobs to extend, which keep and publish the history of scheduled runs. See docs/reference/pipelines.md.
 # Set NIGHTLY_SUITES, NIGHTLY_SOURCE to the address of a repository that holds Trueline, and
 # NIGHTLY_TOKEN, as a masked variable, to an access token that may write to this repository.
 .trueline-nightly:

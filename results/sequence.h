@@ -1,5 +1,5 @@
 /* The gate's test: an interval for the median ratio of paired measurements that may be looked at
- * after every pair. It assumes nothing about the times' distribution. See docs/gate.md. */
+ * after every pair. It assumes no distribution. See docs/internals/gate-statistics.md. */
 #ifndef TL_RESULTS_SEQUENCE_H
 #define TL_RESULTS_SEQUENCE_H
 

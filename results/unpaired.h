@@ -1,4 +1,5 @@
-/* The test for two runs whose rounds did not alternate. See `compare` in docs/commands.md. */
+/* The test for two runs whose rounds did not alternate. See `compare` in
+ * docs/reference/commands.md. */
 #ifndef TL_RESULTS_UNPAIRED_H
 #define TL_RESULTS_UNPAIRED_H
 

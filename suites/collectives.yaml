@@ -9,7 +9,7 @@ backends:
   - name: mpi
     baseline: true
     options: {program: "${mpi_program}"}
-    # Open MPI on one host; other libraries ignore these. To span machines, see docs/collectives.md.
+    # Open MPI on one host; other libraries ignore these. To span machines, see docs/reference/workloads/collectives.md.
     env: &open-mpi
       OMPI_MCA_pml: ob1
       OMPI_MCA_btl: self,vader

@@ -1,5 +1,5 @@
 # Copy to .github/workflows/nightly.yml, and replace OWNER/trueline and bench.yaml.
-# See docs/nightly.md.
+# See docs/reference/pipelines.md.
 name: Nightly benchmarks
 on:
   schedule: [{cron: "17 3 * * *"}]

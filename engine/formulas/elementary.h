@@ -1,6 +1,6 @@
-/* Elementary functions for one precision, on numbers or on vectors of them. docs/operations.md
- * gives their errors. The polynomials are Chebyshev fits. A file includes this once for each type,
- * with:
+/* Elementary functions for one precision, on numbers or on vectors of them.
+ * docs/reference/workloads/tensor-ops.md gives their errors. The polynomials are Chebyshev fits. A
+ * file includes this once for each type, with:
  *
  *   MATH_BITS          32 or 64
  *   MATH(name)         the name that a function gets; MATH(fma) and MATH(sqrt) must exist

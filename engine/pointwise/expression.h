@@ -1,5 +1,5 @@
-/* Compiling an expression (docs/operations.md) to bytecode. To evaluate it on a tile, see
- * backends/cpu/pointwise/machine.h, backends/gpu/kernels/evaluate.h and
+/* Compiling an expression (docs/reference/workloads/tensor-ops.md) to bytecode. To evaluate it on a
+ * tile, see backends/cpu/pointwise/machine.h, backends/gpu/kernels/evaluate.h and
  * backends/reference/evaluate.h.
  */
 #ifndef TL_POINTWISE_EXPRESSION_H

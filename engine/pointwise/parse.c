@@ -89,7 +89,7 @@ static tl_value unexpected(parser *p, const char *wanted) {
                          : is_choice ? "write where(condition, yes, no)"
                          : tl_token_is(token, "=")
                              ? "compare with =="
-                             : "the syntax is Python's; see docs/operations.md";
+                             : "the syntax is Python's; see docs/reference/workloads/tensor-ops.md";
     char word[MAX_WORD];
     if (token.kind == TL_TOKEN_END)
         tl_build_fail(&p->builder, remedy, "expected %s, but the text ends", wanted);
@@ -182,8 +182,9 @@ static bool parse_arguments(parser *p, tl_token name, int wanted, tl_value argum
     if (!accept(p, ")")) unexpected(p, "',' or ')'");
     blame(p, name);
     if (count != wanted)
-        tl_build_fail(&p->builder, "see docs/operations.md", "%.*s takes %d argument%s, not %d",
-                      (int)name.length, name.at, wanted, wanted == 1 ? "" : "s", count);
+        tl_build_fail(&p->builder, "see docs/reference/workloads/tensor-ops.md",
+                      "%.*s takes %d argument%s, not %d", (int)name.length, name.at, wanted,
+                      wanted == 1 ? "" : "s", count);
     return !p->builder.failed;
 }
 

@@ -1,6 +1,6 @@
-# Builds and runs the program in docs/c-api.md.
+# Builds and runs the program in docs/reference/c-api.md.
 if(TRUELINE_TESTS)
-  set(page ${PROJECT_SOURCE_DIR}/docs/c-api.md)
+  set(page ${PROJECT_SOURCE_DIR}/docs/reference/c-api.md)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
   file(READ ${page} text)
   string(REGEX MATCH "```c\n(#include[^`]*)```" block "${text}")

@@ -60,7 +60,8 @@ static void check(const device_rig *rig, const char *expr, tl_tensor *const *inp
         fprintf(stderr, "%s %s %s: %g\n", expr, tl_dtype_name(inputs[0]->dtype), rig->name, worst);
 }
 
-/* The bounds are those of docs/operations.md. TRUELINE_TEST_ULPS=COUNT prints the errors seen. */
+/* The bounds are those of docs/reference/workloads/tensor-ops.md. TRUELINE_TEST_ULPS=COUNT prints
+ * the errors seen. */
 DEVICE_TEST(pointwise, floats, TUNED) {
     static const struct {
         const char *expr;

@@ -1,4 +1,4 @@
-/* Measuring two sides against each other. See docs/gate.md. */
+/* Measuring two sides against each other. See docs/reference/gate.md. */
 #ifndef TL_GATE_GATE_H
 #define TL_GATE_GATE_H
 

@@ -4,7 +4,8 @@
 
 #include "runners/gate/gate.h"
 
-/* Returns the answer as docs/gate.md describes its JSON, or NULL. `*status` is the exit status. */
+/* Returns the answer as docs/reference/gate.md describes its JSON, or NULL. `*status` is the exit
+ * status. */
 json_object *tl_search_history(const tl_options *options, double budget, tl_store *store,
                                int *status, tl_error *err);
 

@@ -154,7 +154,7 @@ bool tl_shared_case_download(tl_shared_case *shared, tl_error *err) {
 static bool read_times(json_object *times, size_t samples, double *seconds, double elapsed,
                        tl_error *err) {
     if (tl_json_length(times) != samples)
-        return tl_fail(err, TL_E_DEVICE, "see docs/workers.md",
+        return tl_fail(err, TL_E_DEVICE, "see docs/reference/workers.md",
                        "the worker broke the protocol: it gave %zu times for %zu samples",
                        tl_json_length(times), samples);
     double total = 0;

@@ -1,5 +1,5 @@
 /* Cases in stages. Their steps are timed stage by stage, may pass through a file, and may begin on
- * another back end. See docs/workers.md. */
+ * another back end. See docs/reference/workers.md. */
 #ifndef TL_MEASURE_STAGES_H
 #define TL_MEASURE_STAGES_H
 

@@ -55,7 +55,7 @@ static bool find_program(const library *wanted, json_object *options, char path[
     if (!given[0]) given = tl_path_installed(name, usual);
     if (realpath(given, path) && access(path, X_OK) == 0) return true;
     snprintf(name, sizeof name, "ranks/%s.c", wanted->name);
-    return tl_fail(err, TL_E_ABSENT, "see docs/collectives.md",
+    return tl_fail(err, TL_E_ABSENT, "see docs/reference/workloads/collectives.md",
                    "there is no program for its ranks; build one with '%s -O2 -o %s %s'",
                    wanted->compiler, given, tl_path_shared(name, source));
 }

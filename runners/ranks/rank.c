@@ -116,7 +116,9 @@ int tl_rank_serve(char *const arguments[4]) {
     const int answers = tl_link_open(link, TL_LINK_ANSWERS);
     member m = {.rank = (int)strtol(arguments[2], NULL, 10)};
     if (!tl_link_transfer(orders, &m.job, sizeof m.job, false)) {
-        fputs("trueline: 'rank' is for a worker to start; see docs/collectives.md\n", stderr);
+        fputs("trueline: 'rank' is for a worker to start; see "
+              "docs/reference/workloads/collectives.md\n",
+              stderr);
         return 2;
     }
     tl_error err;

@@ -1,4 +1,4 @@
-/* Suites: YAML files that name back ends and cases. See docs/suites.md.
+/* Suites: YAML files that name back ends and cases. See docs/reference/suites.md.
  * A loaded suite owns everything that it points to. Lists of words end with NULL. */
 #ifndef TL_SUITE_SUITE_H
 #define TL_SUITE_SUITE_H

@@ -1,4 +1,4 @@
-"""Trueline's PyTorch worker. See docs/pytorch.md, and docs/workers.md for the protocol."""
+"""Trueline's PyTorch worker. See pytorch.md and workers.md in docs/reference."""
 
 import os
 import sys

@@ -82,7 +82,7 @@ static bool send_line(const exchange *x, const char *text, tl_error *err) {
 }
 
 static bool fail_as_nonsense(const exchange *x, const char *what, tl_error *err) {
-    return tl_fail(err, TL_E_DEVICE, "see docs/workers.md",
+    return tl_fail(err, TL_E_DEVICE, "see docs/reference/workers.md",
                    "the worker broke the protocol: its reply to '%s' %s: %.*s", x->name, what,
                    (int)strnlen(x->worker->line, 120), x->worker->line);
 }

@@ -171,7 +171,8 @@ int tl_worker_serve(const char *module) {
     const int channel = inherited_descriptor("TRUELINE_CHANNEL_FD");
     FILE *requests = s.arena_fd >= 0 && channel >= 0 ? fdopen(channel, "r") : NULL;
     if (!requests) {
-        fputs("trueline: 'worker' is for the harness to start; see docs/workers.md\n", stderr);
+        fputs("trueline: 'worker' is for the harness to start; see docs/reference/workers.md\n",
+              stderr);
         return 2;
     }
     prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -1,4 +1,4 @@
-/* The worker protocol's JSON, for both of its ends. See docs/workers.md. */
+/* The worker protocol's JSON, for both of its ends. See docs/reference/workers.md. */
 #ifndef TL_WORKER_WIRE_H
 #define TL_WORKER_WIRE_H
 

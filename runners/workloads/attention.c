@@ -1,4 +1,4 @@
-/* The attention and rope workloads. See docs/attention.md. */
+/* The attention and rope workloads. See docs/reference/workloads/attention.md. */
 #include "engine/checks/attention.h"
 #include "engine/core/random.h"
 #include "runners/workloads/params.h"

@@ -1,4 +1,5 @@
-/* The eigh workload: a batch of matrices from a family or a file. See docs/eigh.md. */
+/* The eigh workload: a batch of matrices from a family or a file. See
+ * docs/reference/workloads/eigh.md. */
 #include "engine/checks/eigh.h"
 #include "runners/workloads/params.h"
 

@@ -1,4 +1,4 @@
-/* The linear workload: x[m, k] times w[n, k] transposed. See docs/linear.md. */
+/* The linear workload: x[m, k] times w[n, k] transposed. See docs/reference/workloads/linear.md. */
 #include "runners/workloads/linear.h"
 
 #include "engine/checks/linear.h"

@@ -1,4 +1,4 @@
-/* The workloads mx-quantize and mx-dequantize. See docs/mx.md. */
+/* The workloads mx-quantize and mx-dequantize. See docs/reference/workloads/mx.md. */
 #include "runners/workloads/mx_common.h"
 
 static const tl_attr_spec params_spec[] = {TL_MX_PARAMS, {0}};

@@ -1,4 +1,5 @@
-/* The workload mx-roundtrip: quantize, save, load and dequantize. See docs/mx.md. */
+/* The workload mx-roundtrip: quantize, save, load and dequantize. See
+ * docs/reference/workloads/mx.md. */
 #include "runners/measure/stages.h"
 #include "runners/worker/file_steps.h"
 #include "runners/workloads/mx_common.h"

@@ -1,4 +1,5 @@
-/* The optimizer workload: one call is one step on a list of tensors. See docs/optimizers.md. */
+/* The optimizer workload: one call is one step on a list of tensors. See
+ * docs/reference/workloads/optimizers.md. */
 #include "engine/checks/optimizer.h"
 #include "runners/workloads/optimizer_operands.h"
 #include "runners/workloads/params.h"

@@ -1,4 +1,5 @@
-/* The program workload: a .pt2 on seeded or given inputs. See docs/exported-programs.md. */
+/* The program workload: a .pt2 on seeded or given inputs. See
+ * docs/reference/workloads/exported-programs.md. */
 #include "engine/backends/reference/element.h"
 #include "engine/core/random.h"
 #include "runners/measure/execute.h"

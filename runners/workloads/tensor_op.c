@@ -1,5 +1,5 @@
 /* The tensor-op workload: one general operation on a matrix, judged against the reference back end.
- * See docs/operations.md. */
+ * See docs/reference/workloads/tensor-ops.md. */
 #include "engine/backends/reference/element.h"
 #include "engine/core/random.h"
 #include "engine/pointwise/expression.h"

@@ -1,5 +1,5 @@
-/* Attention and rotary embedding; docs/attention.md has the details. Operands may have any strides.
- * They are f32, bf16 or f16; the last two are computed in f32 and rounded once. */
+/* Attention and rotary embedding (docs/reference/workloads/attention.md). Operands may have any
+ * strides. They are f32, bf16 or f16; the last two are computed in f32 and rounded once. */
 #ifndef TRUELINE_ATTENTION_H
 #define TRUELINE_ATTENTION_H
 

@@ -1,4 +1,4 @@
-/* Running the programs that torch.export saves as .pt2 files; see docs/exported-programs.md.
+/* Running torch.export's .pt2 files; see docs/reference/workloads/exported-programs.md.
  * A model and what is made from it serve one thread at a time. */
 #ifndef TRUELINE_MODEL_H
 #define TRUELINE_MODEL_H

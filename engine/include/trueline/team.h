@@ -1,4 +1,4 @@
-/* Teams: processes on one machine, called ranks, with a symmetric heap. See docs/collectives.md.
+/* Teams: ranks on one machine, with a symmetric heap. See docs/reference/workloads/collectives.md.
  *
  * Every rank makes the calls marked "collective" in the same order and with the same sizes. If they
  * disagree, a rank dies or the timeout passes, the call fails and names the rank. The team is then

@@ -1,4 +1,4 @@
-/* The general operations on tensors; docs/operations.md has the details. Operands may have any
+/* The general operations on tensors (docs/reference/workloads/tensor-ops.md). Operands may have any
  * strides. A negative dimension counts from the end. Lists are text, such as "0,-1". "Floating"
  * means f32, f64, bf16 or f16; the last two are computed in f32 and rounded once. */
 #ifndef TRUELINE_TENSOR_OPS_H

@@ -141,7 +141,9 @@ static tl_order answer_and_await(post *p) {
 
 static void serve(int argc, char **argv) {
     static post p;
-    if (argc != 2) give_up("this program is for trueline to start; see docs/collectives.md");
+    if (argc != 2)
+        give_up(
+            "this program is for trueline to start; see docs/reference/workloads/collectives.md");
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     p.log = open_log(argv[1]);
     receive_job(&p, argv[1]);

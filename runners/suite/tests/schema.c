@@ -1,4 +1,4 @@
-/* suites/schema.json and docs/suites.md have the keys that the reader has. */
+/* suites/schema.json and docs/reference/suites.md have the keys that the reader has. */
 #include "runners/suite/reader.h"
 
 #include <criterion/criterion.h>
@@ -33,13 +33,13 @@ Test(schema, has_exactly_the_readers_keys) {
 
 Test(schema, the_manual_names_every_key) {
     static char manual[1 << 16];
-    FILE *file = fopen(TL_SOURCE_DIR "/docs/suites.md", "r");
+    FILE *file = fopen(TL_SOURCE_DIR "/docs/reference/suites.md", "r");
     cr_assert(file && fread(manual, 1, sizeof manual - 1, file) > 0 && fclose(file) == 0);
     for (size_t i = 0; i < TL_COUNT(tables); i++) {
         for (const tl_key *key = tables[i].keys; key->name; key++) {
             char quoted[64];
             snprintf(quoted, sizeof quoted, "`%s`", key->name);
-            cr_expect(strstr(manual, quoted), "docs/suites.md lacks %s", quoted);
+            cr_expect(strstr(manual, quoted), "docs/reference/suites.md lacks %s", quoted);
         }
     }
 }

@@ -1,5 +1,5 @@
 /* The C dialect of our kernels: what CUDA, HIP without headers and OpenCL C 1.2 have in common.
- * It is described in docs/gpu-kernels.md. */
+ * It is described in docs/internals/gpu-kernels.md. */
 #ifndef TL_DIALECT_H
 #define TL_DIALECT_H
 
