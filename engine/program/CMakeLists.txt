@@ -1,11 +1,11 @@
 target_sources(trueline PRIVATE
-  binding.c emit.c expression.c fuse.c model.c outline.c promotion.c recipe.c session.c signature.c
-  sizes.c views.c walk.c weights.c
+  lowering/emit.c lowering/expression.c lowering/fuse.c lowering/promotion.c lowering/recipe.c
+  lowering/sizes.c lowering/views.c lowering/weights.c
   operators/arguments.c operators/assembly.c operators/attention.c operators/control.c
-  operators/creation.c operators/einsum.c
-  operators/indexing.c operators/numbers.c operators/pointwise.c
-  operators/products.c operators/reductions.c operators/shapes.c operators/table.c
-  operators/recurrent.c operators/resampling.c operators/windows.c)
+  operators/creation.c operators/einsum.c operators/indexing.c operators/numbers.c
+  operators/pointwise.c operators/products.c operators/recurrent.c operators/reductions.c
+  operators/resampling.c operators/shapes.c operators/table.c operators/walk.c operators/windows.c
+  model/binding.c model/model.c model/outline.c model/session.c model/signature.c)
 
 if(LIBZIP_FOUND)
   tl_add_test(program LIBRARIES PkgConfig::FORMATS_JSONC

@@ -1,5 +1,5 @@
 #include "runners/cli/apply_program.h"
-#include "engine/formats/catalog.h"
+#include "engine/formats/tensors/catalog.h"
 #include "runners/cli/apply_unused.h"
 #include "runners/measure/machine.h"
 #include "runners/measure/progress.h"

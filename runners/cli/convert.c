@@ -1,5 +1,5 @@
 /* `convert`: one tensor file to another, to or from MX. */
-#include "engine/formats/convert.h"
+#include "engine/formats/convert/convert.h"
 #include "engine/core/clock.h"
 #include "runners/cli/commands.h"
 #include "runners/cli/tensor_text.h"

@@ -2,7 +2,7 @@
 #ifndef TL_CLI_TENSOR_TEXT_H
 #define TL_CLI_TENSOR_TEXT_H
 
-#include "engine/formats/items.h"
+#include "engine/formats/tensors/items.h"
 #include "results/json.h"
 #include "runners/worker/wire.h"
 

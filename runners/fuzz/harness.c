@@ -1,5 +1,5 @@
 #include "harness.h"
-#include "engine/formats/convert.h"
+#include "engine/formats/convert/convert.h"
 
 #include <json-c/json.h>
 #include <stdlib.h>

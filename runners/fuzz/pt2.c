@@ -1,5 +1,5 @@
-#include "engine/formats/output.h"
-#include "engine/formats/pt2_mx.h"
+#include "engine/formats/pt2/mx_weights.h"
+#include "engine/formats/tensors/output.h"
 #include "harness.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "runners/workloads/mx_common.h"
 #include "engine/backends/reference/element.h"
 #include "engine/backends/reference/mx_codec.h"
-#include "engine/formats/catalog.h"
+#include "engine/formats/tensors/catalog.h"
 #include "runners/measure/stages.h"
 #include "runners/workloads/params.h"
 #include <inttypes.h>

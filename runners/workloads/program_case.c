@@ -1,5 +1,5 @@
 #include "runners/workloads/program_case.h"
-#include "engine/formats/catalog.h"
+#include "engine/formats/tensors/catalog.h"
 #include <stdlib.h>
 #include <string.h>
 

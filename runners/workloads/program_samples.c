@@ -1,7 +1,7 @@
 #include "runners/workloads/program_samples.h"
 #include "engine/core/random.h"
-#include "engine/formats/convert.h"
-#include "engine/formats/json_text.h"
+#include "engine/formats/convert/convert.h"
+#include "engine/formats/json/parse.h"
 #include "runners/process/scratch.h"
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* safetensors and .pt2 through the C library, and reading strided tensors in pieces. */
 #include "engine/core/random.h"
-#include "engine/formats/catalog.h"
-#include "engine/formats/json_text.h"
-#include "engine/formats/pt2_mx.h"
+#include "engine/formats/json/parse.h"
+#include "engine/formats/pt2/mx_weights.h"
+#include "engine/formats/tensors/catalog.h"
 #include "scratch.h"
 
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef TL_PROGRAM_OPERATORS_H
 #define TL_PROGRAM_OPERATORS_H
 
-#include "engine/program/lowering.h"
+#include "engine/program/lowering/lowering.h"
 
 enum { TL_MOST_PARAMS = 10 };
 

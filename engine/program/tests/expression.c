@@ -1,4 +1,4 @@
-#include "engine/program/sizes.h"
+#include "engine/program/lowering/sizes.h"
 #include "engine/tests/device_rig.h"
 #include <math.h>
 

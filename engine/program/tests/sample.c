@@ -1,6 +1,6 @@
 #include "sample.h"
-#include "engine/formats/output.h"
-#include "engine/program/document.h"
+#include "engine/formats/tensors/output.h"
+#include "engine/program/lowering/document.h"
 #include <stdio.h>
 #include <unistd.h>
 

@@ -1,0 +1,303 @@
+#include "engine/formats/pt2/editor.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* torch.export.unflatten needs every node to have a module. */
+#define IN_ROOT_MODULE "\"metadata\":{\"nn_module_stack\":\"L__self__,,torch.nn.Module\"}"
+
+static json_object *part_of(const tl_pt2_editor *e, const char *path) {
+    return tl_json_at(e->model->program, path, json_type_object);
+}
+
+static json_object *tensor_values(const tl_pt2_editor *e) {
+    return part_of(e, "graph_module.graph.tensor_values");
+}
+
+static json_object *verbatim(tl_pt2_editor *e, tl_draft *text) {
+    return tl_json_verbatim(&e->target->spool, text, e->err);
+}
+
+/* These two take the value, which is NULL if making it failed. */
+static bool append(tl_pt2_editor *e, json_object *list, json_object *value) {
+    if (!value || json_object_array_add(list, value) == 0) return value != NULL;
+    json_object_put(value);
+    return tl_fail_memory(e->err);
+}
+
+static bool set(tl_pt2_editor *e, json_object *object, const char *key, json_object *value) {
+    if (!value || json_object_object_add(object, key, value) == 0) return value != NULL;
+    json_object_put(value);
+    return tl_fail_memory(e->err);
+}
+
+static const char *fresh_name(tl_pt2_editor *e, const char *stem) {
+    char name[64];
+    for (size_t number = e->fresh_names.count;; number++) {
+        snprintf(name, sizeof name, "%s_%zu", stem, number);
+        if (!json_object_object_get_ex(tensor_values(e), name, NULL) &&
+            !tl_map_find(&e->model->set.entries, name) && !tl_map_find(&e->fresh_names, name))
+            break;
+    }
+    return tl_map_put(&e->fresh_names, name, e, e->err)
+               ? tl_map_key(&e->fresh_names, e->fresh_names.count - 1)
+               : NULL;
+}
+
+static void print_sizes(tl_draft *text, const char *key, const int64_t *sizes, int count) {
+    tl_draft_add(text, "\"%s\":[", key);
+    for (int i = 0; i < count; i++)
+        tl_draft_add(text, "%s{\"as_int\":%" PRId64 "}", i ? "," : "", sizes[i]);
+    tl_draft_add(text, "],");
+}
+
+static void print_meta(const tl_pt2_editor *e, tl_draft *text, const tl_tensor *layout) {
+    tl_draft_add(text, "{\"dtype\":%d,", tl_pt2_dtype_number(layout->dtype));
+    print_sizes(text, "sizes", layout->shape, layout->rank);
+    print_sizes(text, "strides", layout->strides, layout->rank);
+    tl_draft_add(
+        text,
+        "\"storage_offset\":{\"as_int\":0},\"requires_grad\":false,\"layout\":%d,\"device\":%s}",
+        TL_PT2_STRIDED,
+        e->device ? json_object_to_json_string_ext(e->device, JSON_C_TO_STRING_PLAIN)
+                  : "{\"type\":\"cpu\",\"index\":null}");
+}
+
+static bool declare(tl_pt2_editor *e, const char *value, const tl_tensor *layout) {
+    tl_draft text = {0};
+    print_meta(e, &text, layout);
+    return set(e, tensor_values(e), value, verbatim(e, &text));
+}
+
+static void print_between(tl_draft *text, const char *before, const char *string,
+                          const char *after) {
+    tl_draft_add(text, "%s", before);
+    tl_draft_add_quoted(text, string);
+    tl_draft_add(text, "%s", after);
+}
+
+static tl_part *add_payload(tl_pt2_editor *e, int kind, int64_t bytes) {
+    tl_pt2_target *target = e->target;
+    char name[64], *path;
+    do {
+        snprintf(name, sizeof name, "%s%s%zu", tl_pt2_kinds[kind].folder,
+                 tl_pt2_kinds[kind].payload_prefix, target->payloads++);
+    } while (target->source && tl_pt2_member(target->source, "", name, ""));
+    tl_part *part = (path = tl_name_join(target->top, name, e->err))
+                        ? tl_output_add(target->output, path, bytes, e->err)
+                        : NULL;
+    free(path);
+    return part;
+}
+
+static void print_spec(tl_draft *text, tl_pt2_role role, const char *name, const char *value) {
+    tl_draft_add(text, "{\"%s\":{", tl_pt2_roles[role].key);
+    if (role == TL_PT2_BUFFER || role == TL_PT2_TRANSIENT_BUFFER)
+        tl_draft_add(text, "\"persistent\":%s,", role == TL_PT2_BUFFER ? "true" : "false");
+    print_between(text, "\"arg\":{\"name\":", value, "},");
+    tl_draft_add(text, "\"%s\"", tl_pt2_roles[role].name_key);
+    print_between(text, ":", name, "}}");
+}
+
+static bool bind(tl_pt2_editor *e, tl_pt2_role role, bool is_table, const char *name,
+                 const char *value, const tl_tensor *layout, const tl_part *part) {
+    const int kind = tl_pt2_roles[role].kind;
+    json_object *config = tl_json_at(e->model->configs[kind], "config", json_type_object);
+    if (json_object_object_get_ex(config, name, NULL))
+        return tl_fail(e->err, TL_E_INPUT, "rename one of them",
+                       "there would be two tensors named '%.200s'", name);
+    tl_draft text = {0};
+    tl_draft_add(&text,
+                 "{\"path_name\":\"%s\",\"is_param\":%s,\"use_pickle\":false,\"tensor_meta\":",
+                 strrchr(part->member, '/') + 1, role == TL_PT2_PARAMETER ? "true" : "false");
+    print_meta(e, &text, layout);
+    tl_draft_add(&text, "}");
+    if (!set(e, config, name, verbatim(e, &text))) return false;
+    print_between(&text, "{\"as_tensor\":{\"name\":", value, "}}");
+    if (!append(e, is_table ? e->table_inputs : e->inputs, verbatim(e, &text))) return false;
+    if (!is_table && role != TL_PT2_CONSTANT) e->tables_at = json_object_array_length(e->inputs);
+    print_spec(&text, role, name, value);
+    return append(e, is_table ? e->table_specs : e->specs, verbatim(e, &text)) &&
+           declare(e, value, layout);
+}
+
+/* A table is a buffer, so that it moves with the module. */
+static const char *draw_table(tl_pt2_pen *pen, int which, size_t argument) {
+    (void)argument;
+    tl_pt2_editor *e = (tl_pt2_editor *)pen;
+    if (e->tables[which]) return e->tables[which];
+    tl_pt2_table table;
+    tl_pt2_table_make(which, &table);
+    char stem[32];
+    snprintf(stem, sizeof stem, TL_PT2_TABLE_PREFIX "%s", table.name);
+    const char *name = fresh_name(e, stem);
+    tl_part *part = name ? add_payload(e, TL_PT2_CONSTANTS, tl_tensor_span(&table.layout)) : NULL;
+    const bool ok = part &&
+                    tl_output_append(e->target->output, part, table.values, part->size, e->err) &&
+                    bind(e, TL_PT2_TRANSIENT_BUFFER, true, name, name, &table.layout, part);
+    return e->tables[which] = ok ? name : NULL;
+}
+
+static const char *draw_node(tl_pt2_pen *pen, const char *operator_name, const tl_draft *inputs,
+                             const tl_tensor *result, bool is_last) {
+    tl_pt2_editor *e = (tl_pt2_editor *)pen;
+    if (!result->size) {
+        tl_error_set(e->err, TL_E_INPUT, "leave it alone with --keep",
+                     "it has too many dimensions or elements to decode in a graph");
+        return NULL;
+    }
+    const char *name = is_last ? e->result : fresh_name(e, "mx");
+    if (!name || !tl_draft_check(inputs, e->err)) return NULL;
+    tl_draft text = {0};
+    tl_draft_add(&text, "{\"target\":\"" TL_PT2_ATEN "%s\"," IN_ROOT_MODULE ",\"inputs\":%s,",
+                 operator_name, inputs->at);
+    print_between(&text, "\"outputs\":[{\"as_tensor\":{\"name\":", name, "}}]}");
+    return append(e, e->nodes, verbatim(e, &text)) && declare(e, name, result) ? name : NULL;
+}
+
+static bool add_stored(tl_pt2_editor *e, tl_pt2_role role, tl_entry *entry, tl_dtype dtype,
+                       const char *stem, const char *ending, const char *value) {
+    tl_tensor layout;
+    char *name = tl_name_join(stem, ending, e->err);
+    const bool ok = name && tl_tensor_init(&layout, dtype, entry->rank, entry->geometry, e->err) &&
+                    (entry->part || (entry->part = add_payload(e, tl_pt2_roles[role].kind,
+                                                               tl_entry_bytes(entry)))) &&
+                    bind(e, role, false, name, value, &layout, entry->part);
+    free(name);
+    return ok;
+}
+
+bool tl_pt2_add_weight(tl_pt2_editor *e, const tl_item *item, tl_pt2_role role, const char *name,
+                       const char *value, const tl_tensor *wanted) {
+    const tl_dtype dtype = tl_pt2_dtype_number(item->data->dtype) ? item->data->dtype : TL_U8;
+    const char *blocks = NULL, *scales = NULL;
+    e->result = value;
+    const bool ok =
+        !item->scales
+            ? add_stored(e, role, item->data, dtype, name, "", value)
+            : (blocks = fresh_name(e, "p_mx_blocks")) &&
+                  add_stored(e, role, item->data, TL_U8, name, ".blocks", blocks) &&
+                  (scales = fresh_name(e, "p_mx_scales")) &&
+                  add_stored(e, role, item->scales, TL_F8_E8M0, name, ".scales", scales) &&
+                  tl_pt2_draw_decoding(&e->pen, item, blocks, scales, wanted);
+    return ok || tl_fail_within(e->err, "tensor '%.200s'", item->name);
+}
+
+bool tl_pt2_keep_input(tl_pt2_editor *e, json_object *input, json_object *spec,
+                       const tl_pt2_binding *binding) {
+    if (!input || !spec) return tl_fail_damaged(e->err, "an input of its graph is null");
+    if (!append(e, e->inputs, json_object_get(input)) ||
+        !append(e, e->specs, json_object_get(spec)))
+        return false;
+    if (binding->tensor && binding->role != TL_PT2_CONSTANT)
+        e->tables_at = json_object_array_length(e->inputs);
+    return true;
+}
+
+bool tl_pt2_keep_node(tl_pt2_editor *e, json_object *node) {
+    return node ? append(e, e->nodes, json_object_get(node))
+                : tl_fail_damaged(e->err, "a node of its graph is null");
+}
+
+bool tl_pt2_editor_begin(tl_pt2_editor *e, tl_pt2_target *target, tl_pt2_model *model,
+                         tl_error *err) {
+    *e = (tl_pt2_editor){{draw_node, draw_table},
+                         target,
+                         model,
+                         json_object_new_array(),
+                         json_object_new_array(),
+                         json_object_new_array(),
+                         json_object_new_array(),
+                         json_object_new_array(),
+                         .err = err};
+    if (!e->inputs || !e->specs || !e->nodes || !e->table_inputs || !e->table_specs)
+        return tl_fail_memory(err);
+    return tensor_values(e) || tl_fail_damaged(err, "its graph has no tensor_values");
+}
+
+void tl_pt2_editor_clear(tl_pt2_editor *e) {
+    json_object *lists[] = {e->inputs, e->specs, e->nodes, e->table_inputs, e->table_specs};
+    for (size_t i = 0; i < TL_COUNT(lists); i++) json_object_put(lists[i]);
+    tl_map_clear(&e->fresh_names, NULL);
+}
+
+/* PyTorch expects parameters, then buffers, then the rest. */
+static bool set_spliced(tl_pt2_editor *e, const char *path, const char *key, json_object *list,
+                        json_object *tables) {
+    json_object *all = json_object_new_array();
+    bool ok = (all || tl_fail_memory(e->err)) && set(e, part_of(e, path), key, all);
+    const size_t added = tl_json_items(tables);
+    for (size_t i = 0; ok && i < tl_json_items(list) + added; i++) {
+        json_object *next = i < e->tables_at ? json_object_array_get_idx(list, i)
+                            : i < e->tables_at + added
+                                ? json_object_array_get_idx(tables, i - e->tables_at)
+                                : json_object_array_get_idx(list, i - added);
+        ok = append(e, all, json_object_get(next));
+    }
+    return ok;
+}
+
+static bool set_custom(tl_pt2_editor *e, const tl_map *metadata) {
+    json_object *custom = tl_pt2_custom(e->model->program);
+    if (!custom) return tl_fail_memory(e->err);
+    json_object_object_del(custom, "trueline");
+    bool ok = true;
+    if (metadata->count || e->model->names.count || e->model->dtypes.count) {
+        tl_draft text = {0};
+        tl_draft_add(&text, "{\"metadata\":");
+        tl_draft_add_map(&text, metadata);
+        tl_draft_add(&text, ",\"names\":");
+        tl_draft_add_map(&text, &e->model->names);
+        tl_draft_add(&text, ",\"dtypes\":");
+        tl_draft_add_map(&text, &e->model->dtypes);
+        tl_draft_add(&text, "}");
+        ok = set(e, custom, "trueline", verbatim(e, &text));
+    }
+    tl_json_printer printer = {0};
+    ok = ok && tl_json_print(&printer, custom, e->err);
+    ok = ok && (((part_of(e, "graph_module.metadata") ||
+                  set(e, part_of(e, "graph_module"), "metadata", json_object_new_object())) &&
+                 set(e, part_of(e, "graph_module.metadata"), "custom",
+                     json_object_new_string(printer.text.at))) ||
+                tl_fail_memory(e->err));
+    tl_draft_clear(&printer.text);
+    json_object_put(custom);
+    return ok;
+}
+
+bool tl_pt2_put_member(tl_pt2_target *target, const char *folder, const char *name,
+                       const char *ending, const char *text, tl_error *err) {
+    char *path;
+    if (asprintf(&path, "%s%s%s%s", target->top, folder, name, ending) < 0)
+        return tl_fail_memory(err);
+    const bool ok = tl_output_add_bytes(target->output, path, text, strlen(text), err);
+    free(path);
+    return ok;
+}
+
+static bool extend_member(void *context, const tl_draft *text, tl_error *err) {
+    tl_output *output = context;
+    return tl_pt2_check_text_size(output->last->size + (int64_t)text->length, err) &&
+           tl_output_extend(output, text->at, text->length, err);
+}
+
+static bool put_json(tl_pt2_editor *e, const char *folder, const char *ending, json_object *tree) {
+    tl_json_printer printer = {.drain = extend_member, .context = e->target->output};
+    const bool ok = tl_pt2_put_member(e->target, folder, e->model->name, ending, "", e->err) &&
+                    tl_json_print(&printer, tree, e->err);
+    tl_draft_clear(&printer.text);
+    return ok;
+}
+
+bool tl_pt2_editor_write(tl_pt2_editor *e, const tl_map *metadata) {
+    const tl_pt2_model *model = e->model;
+    bool ok = set_spliced(e, "graph_module.graph", "inputs", e->inputs, e->table_inputs) &&
+              set_spliced(e, "graph_module.signature", "input_specs", e->specs, e->table_specs) &&
+              set(e, part_of(e, "graph_module.graph"), "nodes", json_object_get(e->nodes)) &&
+              set_custom(e, metadata) && put_json(e, "models/", ".json", model->program);
+    for (int kind = 0; ok && kind < TL_PT2_KINDS; kind++)
+        ok = put_json(e, tl_pt2_kinds[kind].folder, tl_pt2_kinds[kind].config_ending,
+                      model->configs[kind]);
+    return ok;
+}

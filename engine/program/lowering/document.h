@@ -1,0 +1,77 @@
+/* A model as its file has it. Nothing in the JSON is trusted: these readers take any value, NULL
+ * included, and give NULL, 0 or "" for what is missing or of another type. */
+#ifndef TL_PROGRAM_LOWERING_DOCUMENT_H
+#define TL_PROGRAM_LOWERING_DOCUMENT_H
+
+#include "engine/core/map.h"
+#include "engine/formats/pt2/mx_weights.h"
+#include <json-c/json.h>
+#include <trueline/model.h>
+
+#define TL_EXPORT_AGAIN "export it again with torch.export.save"
+#define TL_RUN_ON_TORCH "it can still run, unverified, with --backend torch"
+
+static inline json_object *tl_doc_get(const json_object *object, const char *key) {
+    json_object *member = NULL;
+    return json_object_object_get_ex(object, key, &member) ? member : NULL;
+}
+
+static inline size_t tl_doc_count(const json_object *array) {
+    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+static inline json_object *tl_doc_at(const json_object *array, size_t index) {
+    return index < tl_doc_count(array) ? json_object_array_get_idx(array, index) : NULL;
+}
+
+static inline const char *tl_doc_text(json_object *text) {
+    return json_object_is_type(text, json_type_string) ? json_object_get_string(text) : "";
+}
+
+static inline const char *tl_doc_text_of(const json_object *object, const char *key) {
+    return tl_doc_text(tl_doc_get(object, key));
+}
+
+/* The one key of a union, such as "as_tensor", and its value. */
+static inline const char *tl_doc_kind(const json_object *choice, json_object **value) {
+    *value = NULL;
+    if (!json_object_is_type(choice, json_type_object) || json_object_object_length(choice) != 1)
+        return "";
+    const struct lh_entry *entry = json_object_get_object(choice)->head;
+    *value = lh_entry_v(entry);
+    return lh_entry_k(entry);
+}
+
+/* The name in an argument that stands for one value; "" for a constant. */
+static inline const char *tl_doc_name(const json_object *argument) {
+    json_object *value;
+    tl_doc_kind(argument, &value);
+    return tl_doc_text_of(value, tl_doc_get(value, "name") ? "name" : "as_name");
+}
+
+typedef struct tl_port {
+    size_t place;          /* Among the graph's inputs or outputs. */
+    json_object *argument; /* What stands there. */
+    char output_name[32];
+} tl_port;
+
+struct tl_model {
+    char *path;
+    tl_pt2 *archive;
+    tl_pt2_model *stored;
+    json_object *root, *graph, *input_specs, *output_specs;
+    tl_port *inputs, *outputs;
+    size_t input_count, output_count;
+    tl_map unsupported;
+    bool has_state;
+    bool shows_layout; /* In-place operators or as_strided can tell a view from a copy. */
+    tl_pt2_mx_weight *mx_weights;
+    size_t mx_count;
+};
+
+/* Fails with TL_E_UNSUPPORTED and the names of the operators that the engine lacks, if any. */
+bool tl_model_check_operators(const tl_model *model, tl_error *err);
+
+bool tl_doc_has_in_place(const json_object *graph);
+
+#endif

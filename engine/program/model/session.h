@@ -1,0 +1,25 @@
+/* What stands behind sessions and bindings. */
+#ifndef TL_PROGRAM_MODEL_SESSION_H
+#define TL_PROGRAM_MODEL_SESSION_H
+
+#include "engine/program/lowering/recipe.h"
+
+struct tl_session {
+    tl_model *model;
+    tl_device *device;
+    tl_mode mode;
+    tl_stance stance;
+    tl_map bindings; /* By the inputs' shapes. */
+    tl_map weights;  /* On the device, by where they lie in the archive. */
+    tl_map users;    /* While binding: the first weight in each of the archive's storages. */
+};
+
+/* Gives a weight's storage its place on the device, which all bindings share. */
+bool tl_session_place_weight(tl_session *session, tl_stream *stream, tl_ir_storage *storage,
+                             tl_error *err);
+
+tl_binding *tl_binding_create(tl_session *session, tl_stream *stream, tl_operands inputs,
+                              bool captures, tl_error *err);
+void tl_binding_destroy(tl_binding *binding);
+
+#endif
