@@ -101,14 +101,15 @@ static void print_model(json_object *model) {
     for (size_t i = 0; i < tl_json_items(inputs); i++) {
         json_object *input = json_object_array_get_idx(inputs, i),
                     *sizes = json_object_object_get(input, "shape");
-        tl_draft shape = {0};
+        tl_string_buffer shape = {0};
         for (size_t dim = 0; dim < tl_json_items(sizes); dim++) {
             json_object *size = json_object_array_get_idx(sizes, dim);
-            tl_draft_add(&shape, "%s%s", dim ? "," : "", size ? json_object_get_string(size) : "?");
+            tl_string_add(&shape, "%s%s", dim ? "," : "",
+                          size ? json_object_get_string(size) : "?");
         }
         tl_print_line("  input %s: %s[%s]", tl_json_text_at(input, "name"),
                       tl_json_text_at(input, "format"), shape.at ? shape.at : "");
-        tl_draft_clear(&shape);
+        tl_string_clear(&shape);
     }
     json_object_iter counted;
     json_object_object_foreachC(json_object_object_get(model, "operators"), counted) {

@@ -98,28 +98,28 @@ static const sample samples[] = {
 
 typedef struct writer {
     tl_output output;
-    tl_draft inputs, specs, records, config;
+    tl_string_buffer inputs, specs, records, config;
     tl_random random;
 } writer;
 
-static void add_sizes(tl_draft *text, const char *key, const int64_t *sizes, int rank) {
-    tl_draft_add(text, "\"%s\":[", key);
+static void add_sizes(tl_string_buffer *text, const char *key, const int64_t *sizes, int rank) {
+    tl_string_add(text, "\"%s\":[", key);
     for (int dim = 0; dim < rank; dim++)
         if (sizes[dim] > 0)
-            tl_draft_add(text, "{\"as_int\":%lld},", (long long)sizes[dim]);
+            tl_string_add(text, "{\"as_int\":%lld},", (long long)sizes[dim]);
         else
-            tl_draft_add(text,
-                         "{\"as_expr\":{\"expr_str\":\"Symbol('s')\",\"hint\":{\"as_int\":%lld}}},",
-                         (long long)-sizes[dim]);
-    tl_draft_add(text, "],");
+            tl_string_add(
+                text, "{\"as_expr\":{\"expr_str\":\"Symbol('s')\",\"hint\":{\"as_int\":%lld}}},",
+                (long long)-sizes[dim]);
+    tl_string_add(text, "],");
 }
 
-static void add_record(tl_draft *text, const char *key, const int64_t *shape, int rank) {
+static void add_record(tl_string_buffer *text, const char *key, const int64_t *shape, int rank) {
     const int64_t strides[] = {shape[rank - 1], 1};
-    tl_draft_add(text, "\"%s\":{\"dtype\":7,\"layout\":7,\"storage_offset\":{\"as_int\":0},", key);
+    tl_string_add(text, "\"%s\":{\"dtype\":7,\"layout\":7,\"storage_offset\":{\"as_int\":0},", key);
     add_sizes(text, "sizes", shape, rank);
     if (rank <= 2) add_sizes(text, "strides", strides + 2 - rank, rank);
-    tl_draft_add(text, "},");
+    tl_string_add(text, "},");
 }
 
 static bool write_values(writer *w, const char *name, int64_t count, double center, double spread,
@@ -144,49 +144,50 @@ static bool add_parameter(writer *w, const layer *each, bool is_bias, tl_error *
     snprintf(name, sizeof name, "%s_%s", each->name, is_bias ? "bias" : "weight");
     const int64_t shape[] = {each->rows, each->columns};
     const int rank = is_bias || !each->columns ? 1 : 2;
-    tl_draft_add(&w->inputs, VALUE("%s"), name);
-    tl_draft_add(&w->specs, "{\"parameter\":{\"arg\":" NAMED("%s") "\"parameter_name\":\"%s\"}},",
-                 name, name);
+    tl_string_add(&w->inputs, VALUE("%s"), name);
+    tl_string_add(&w->specs, "{\"parameter\":{\"arg\":" NAMED("%s") "\"parameter_name\":\"%s\"}},",
+                  name, name);
     add_record(&w->records, name, shape, rank);
-    tl_draft_add(&w->config, "\"%s\":{\"path_name\":\"%s\",\"is_param\":true,\"use_pickle\":false,",
-                 name, name);
+    tl_string_add(&w->config,
+                  "\"%s\":{\"path_name\":\"%s\",\"is_param\":true,\"use_pickle\":false,", name,
+                  name);
     add_record(&w->config, "tensor_meta", shape, rank);
-    tl_draft_add(&w->config, "},");
+    tl_string_add(&w->config, "},");
     return write_values(w, name, rank == 2 ? shape[0] * shape[1] : shape[0],
                         !is_bias && !each->columns,
                         each->columns ? 1 / sqrt((double)each->columns) : 0.1, err);
 }
 
 /* Writes `text` without its spare commas, and clears it. */
-static bool add_json(writer *w, const char *member, tl_draft *text, tl_error *err) {
-    bool ok = tl_draft_check(text, err);
+static bool add_json(writer *w, const char *member, tl_string_buffer *text, tl_error *err) {
+    bool ok = tl_string_check(text, err);
     json_object *parsed = ok ? json_tokener_parse(text->at) : NULL;
     const char *strict = json_object_to_json_string_ext(parsed, JSON_C_TO_STRING_PLAIN);
     ok = ok && ((parsed && strict) || tl_fail_memory(err)) &&
          tl_output_add_bytes(&w->output, member, strict, strlen(strict), err);
     json_object_put(parsed);
-    tl_draft_clear(text);
+    tl_string_clear(text);
     return ok;
 }
 
 static bool add_graph(writer *w, const sample *s, tl_error *err) {
     int rank = 0;
     while (s->input[rank]) rank++;
-    tl_draft_add(&w->inputs, VALUE("x"));
-    tl_draft_add(&w->specs, "{\"user_input\":{\"arg\":" VALUE("x") "}}");
+    tl_string_add(&w->inputs, VALUE("x"));
+    tl_string_add(&w->specs, "{\"user_input\":{\"arg\":" VALUE("x") "}}");
     add_record(&w->records, "x", s->input, rank);
-    if (!tl_draft_check(&w->inputs, err) || !tl_draft_check(&w->specs, err) ||
-        !tl_draft_check(&w->records, err))
+    if (!tl_string_check(&w->inputs, err) || !tl_string_check(&w->specs, err) ||
+        !tl_string_check(&w->records, err))
         return false;
-    tl_draft text = {0};
-    tl_draft_add(&text,
-                 "{\"schema_version\":{\"major\":8,\"minor\":20},"
-                 "\"range_constraints\":{\"s\":{\"min_val\":1}},\"graph_module\":{"
-                 "\"graph\":{\"inputs\":[%s],\"tensor_values\":{%s},\"nodes\":[%s],"
-                 "\"outputs\":[" VALUE("out") "]},\"signature\":{\"input_specs\":[%s],"
-                                              "\"output_specs\":[{\"user_output\":{\"arg\":" VALUE(
-                                                  "out") "}}]}}}",
-                 w->inputs.at, w->records.at, s->nodes, w->specs.at);
+    tl_string_buffer text = {0};
+    tl_string_add(&text,
+                  "{\"schema_version\":{\"major\":8,\"minor\":20},"
+                  "\"range_constraints\":{\"s\":{\"min_val\":1}},\"graph_module\":{"
+                  "\"graph\":{\"inputs\":[%s],\"tensor_values\":{%s},\"nodes\":[%s],"
+                  "\"outputs\":[" VALUE("out") "]},\"signature\":{\"input_specs\":[%s],"
+                                               "\"output_specs\":[{\"user_output\":{\"arg\":" VALUE(
+                                                   "out") "}}]}}}",
+                  w->inputs.at, w->records.at, s->nodes, w->specs.at);
     return add_json(w, "sample/models/model.json", &text, err);
 }
 
@@ -198,10 +199,10 @@ static bool write_members(writer *w, const sample *s, tl_error *err) {
     for (size_t i = 0; i < TL_COUNT(fixed); i++)
         if (!tl_output_add_bytes(&w->output, fixed[i][0], fixed[i][1], strlen(fixed[i][1]), err))
             return false;
-    tl_draft_add(&w->config, "{\"config\":{");
+    tl_string_add(&w->config, "{\"config\":{");
     for (const layer *each = s->layers; each->name; each++)
         if (!add_parameter(w, each, false, err) || !add_parameter(w, each, true, err)) return false;
-    tl_draft_add(&w->config, "}}");
+    tl_string_add(&w->config, "}}");
     return add_json(w, "sample/data/weights/model_weights_config.json", &w->config, err) &&
            add_graph(w, s, err);
 }
@@ -211,8 +212,8 @@ static bool write_sample(const sample *s, const char *path, tl_error *err) {
     const bool ok = tl_output_open(&w.output, path, err) && write_members(&w, s, err) &&
                     tl_output_commit(&w.output, err);
     tl_output_close(&w.output);
-    tl_draft *drafts[] = {&w.inputs, &w.specs, &w.records, &w.config};
-    for (size_t i = 0; i < TL_COUNT(drafts); i++) tl_draft_clear(drafts[i]);
+    tl_string_buffer *drafts[] = {&w.inputs, &w.specs, &w.records, &w.config};
+    for (size_t i = 0; i < TL_COUNT(drafts); i++) tl_string_clear(drafts[i]);
     return ok;
 }
 

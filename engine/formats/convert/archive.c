@@ -181,7 +181,7 @@ bool tl_convert_lay_out_archive(tl_converter *c) {
             tl_output_add(&c->output, member->name, member->is_zeros ? 0 : member->size, c->err);
         ok = part && tl_map_put(&c->copies, member->name, part, c->err);
     }
-    tl_spool_clear(&target.spool);
+    tl_spill_clear(&target.spill);
     tl_map_clear(&spent, NULL);
     tl_map_clear(&needed, NULL);
     return ok;

@@ -84,9 +84,9 @@ static bool list_jobs(tl_converter *c, tl_convert_batch *batch) {
     return ok;
 }
 
-static void print_view(tl_draft *key, const tl_entry *entry) {
-    tl_draft_add(key, "%p %" PRId64 " %d", (void *)entry->storage, entry->offset, entry->dtype);
-    tl_draft_add_numbers(key, entry->geometry, 2 * entry->rank);
+static void print_view(tl_string_buffer *key, const tl_entry *entry) {
+    tl_string_add(key, "%p %" PRId64 " %d", (void *)entry->storage, entry->offset, entry->dtype);
+    tl_string_add_numbers(key, entry->geometry, 2 * entry->rank);
 }
 
 /* Tied weights are the same view of one storage. If one stays as it is, so do the others. */
@@ -96,18 +96,18 @@ static bool find_twins(tl_converter *c) {
     for (const tl_convert_batch *batch = c->batches; batch < c->batches + c->batch_count; batch++) {
         for (tl_convert_job *job = batch->jobs; ok && job < batch->jobs + batch->items.count;
              job++) {
-            tl_draft key = {0};
+            tl_string_buffer key = {0};
             print_view(&key, job->from.data);
             if (job->from.scales) print_view(&key, job->from.scales);
-            tl_draft_add(&key, " %d %" PRId64, job->from.format, job->from.cols);
+            tl_string_add(&key, " %d %" PRId64, job->from.format, job->from.cols);
             void **slot =
-                tl_draft_check(&key, c->err) ? tl_map_slot(&first_of_view, key.at, c->err) : NULL;
+                tl_string_check(&key, c->err) ? tl_map_slot(&first_of_view, key.at, c->err) : NULL;
             tl_convert_job *first = slot ? *slot : NULL;
             if (slot && !first) *slot = job;
             if (first && job->note && !first->note) first->note = "tied to a kept tensor";
             job->twin = first;
             ok = slot != NULL;
-            tl_draft_clear(&key);
+            tl_string_clear(&key);
         }
     }
     tl_map_clear(&first_of_view, NULL);

@@ -7,38 +7,38 @@
 
 enum { MOST_IN_MEMORY = 4 << 20 };
 
-static bool file_recent(tl_spool *spool, tl_error *err) {
-    if (!spool->has_file) spool->has_file = (spool->descriptor = tl_scratch_open()) >= 0;
-    const int64_t bytes = (int64_t)spool->recent.length;
-    if (!spool->has_file ||
-        !tl_write_at(spool->descriptor, spool->filed, bytes, spool->recent.at, err))
+static bool file_recent(tl_spill_file *spill, tl_error *err) {
+    if (!spill->has_file) spill->has_file = (spill->descriptor = tl_scratch_open()) >= 0;
+    const int64_t bytes = (int64_t)spill->recent.length;
+    if (!spill->has_file ||
+        !tl_write_at(spill->descriptor, spill->filed, bytes, spill->recent.at, err))
         return tl_fail_scratch(err);
-    spool->filed += bytes;
-    spool->recent.length = 0;
+    spill->filed += bytes;
+    spill->recent.length = 0;
     return true;
 }
 
-bool tl_spool_add(tl_spool *spool, const char *text, size_t length, int64_t *offset,
+bool tl_spill_add(tl_spill_file *spill, const char *text, size_t length, int64_t *offset,
                   tl_error *err) {
-    if (spool->recent.length > MOST_IN_MEMORY && !file_recent(spool, err)) return false;
-    *offset = spool->filed + (int64_t)spool->recent.length;
-    tl_draft_add_bytes(&spool->recent, text, length);
-    return tl_draft_check(&spool->recent, err);
+    if (spill->recent.length > MOST_IN_MEMORY && !file_recent(spill, err)) return false;
+    *offset = spill->filed + (int64_t)spill->recent.length;
+    tl_string_add_bytes(&spill->recent, text, length);
+    return tl_string_check(&spill->recent, err);
 }
 
-char *tl_spool_read(const tl_spool *spool, int64_t offset, size_t length, tl_error *err) {
+char *tl_spill_read(const tl_spill_file *spill, int64_t offset, size_t length, tl_error *err) {
     char *text = calloc(length + 1, 1);
-    if (text && offset >= spool->filed)
-        return memcpy(text, spool->recent.at + (offset - spool->filed), length);
+    if (text && offset >= spill->filed)
+        return memcpy(text, spill->recent.at + (offset - spill->filed), length);
     if ((text || tl_fail_memory(err)) &&
-        tl_read_at(spool->descriptor, offset, (int64_t)length, text, err))
+        tl_read_at(spill->descriptor, offset, (int64_t)length, text, err))
         return text;
     free(text);
     return NULL;
 }
 
-void tl_spool_clear(tl_spool *spool) {
-    tl_draft_clear(&spool->recent);
-    if (spool->has_file) close(spool->descriptor);
-    *spool = (tl_spool){0};
+void tl_spill_clear(tl_spill_file *spill) {
+    tl_string_clear(&spill->recent);
+    if (spill->has_file) close(spill->descriptor);
+    *spill = (tl_spill_file){0};
 }

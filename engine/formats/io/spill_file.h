@@ -5,18 +5,19 @@
 #include "engine/formats/io/string_buffer.h"
 
 /* Start as {0}. */
-typedef struct tl_spool {
-    tl_draft recent;
+typedef struct tl_spill_file {
+    tl_string_buffer recent;
     int64_t filed; /* The bytes before `recent`. */
     bool has_file;
     int descriptor;
-} tl_spool;
+} tl_spill_file;
 
-bool tl_spool_add(tl_spool *spool, const char *text, size_t length, int64_t *offset, tl_error *err);
+bool tl_spill_add(tl_spill_file *spill, const char *text, size_t length, int64_t *offset,
+                  tl_error *err);
 
 /* One piece, with a NUL after it, for the caller to free. NULL on failure. */
-char *tl_spool_read(const tl_spool *spool, int64_t offset, size_t length, tl_error *err);
+char *tl_spill_read(const tl_spill_file *spill, int64_t offset, size_t length, tl_error *err);
 
-void tl_spool_clear(tl_spool *spool);
+void tl_spill_clear(tl_spill_file *spill);
 
 #endif

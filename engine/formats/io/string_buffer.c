@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static char *make_room(tl_draft *text, size_t bytes) {
+static char *make_room(tl_string_buffer *text, size_t bytes) {
     if (!text->out_of_memory && text->length + bytes >= text->capacity) {
         text->capacity = 2 * (text->length + bytes) + 256;
         char *grown = realloc(text->at, text->capacity);
@@ -16,7 +16,7 @@ static char *make_room(tl_draft *text, size_t bytes) {
     return text->out_of_memory ? NULL : text->at + text->length;
 }
 
-void tl_draft_add(tl_draft *text, const char *format, ...) {
+void tl_string_add(tl_string_buffer *text, const char *format, ...) {
     for (size_t needed = 0; make_room(text, needed);) {
         va_list args;
         va_start(args, format);
@@ -29,7 +29,7 @@ void tl_draft_add(tl_draft *text, const char *format, ...) {
     }
 }
 
-void tl_draft_add_bytes(tl_draft *text, const char *bytes, size_t count) {
+void tl_string_add_bytes(tl_string_buffer *text, const char *bytes, size_t count) {
     char *to = make_room(text, count);
     if (!to) return;
     memcpy(to, bytes, count);
@@ -51,7 +51,7 @@ int tl_utf8_length(const unsigned char *at) {
     return length;
 }
 
-void tl_draft_add_quoted(tl_draft *text, const char *string) {
+void tl_string_add_quoted(tl_string_buffer *text, const char *string) {
     char *to = make_room(text, 6 * strlen(string) + 2);
     if (!to) return;
     *to++ = '"';
@@ -65,30 +65,30 @@ void tl_draft_add_quoted(tl_draft *text, const char *string) {
     text->length = (size_t)(stpcpy(to, "\"") - text->at);
 }
 
-void tl_draft_add_numbers(tl_draft *text, const int64_t *numbers, int count) {
-    tl_draft_add(text, "[");
-    for (int i = 0; i < count; i++) tl_draft_add(text, "%s%" PRId64, i ? "," : "", numbers[i]);
-    tl_draft_add(text, "]");
+void tl_string_add_numbers(tl_string_buffer *text, const int64_t *numbers, int count) {
+    tl_string_add(text, "[");
+    for (int i = 0; i < count; i++) tl_string_add(text, "%s%" PRId64, i ? "," : "", numbers[i]);
+    tl_string_add(text, "]");
 }
 
-void tl_draft_add_map(tl_draft *text, const tl_map *map) {
-    tl_draft_add(text, "{");
+void tl_string_add_map(tl_string_buffer *text, const tl_map *map) {
+    tl_string_add(text, "{");
     for (size_t i = 0; i < map->count; i++) {
-        if (i) tl_draft_add(text, ",");
-        tl_draft_add_quoted(text, tl_map_key(map, i));
-        tl_draft_add(text, ":");
-        tl_draft_add_quoted(text, tl_map_at(map, i));
+        if (i) tl_string_add(text, ",");
+        tl_string_add_quoted(text, tl_map_key(map, i));
+        tl_string_add(text, ":");
+        tl_string_add_quoted(text, tl_map_at(map, i));
     }
-    tl_draft_add(text, "}");
+    tl_string_add(text, "}");
 }
 
-bool tl_draft_check(const tl_draft *text, tl_error *err) {
+bool tl_string_check(const tl_string_buffer *text, tl_error *err) {
     if (text->out_of_memory || !text->at) return tl_fail_memory(err);
     return !text->not_utf8 ||
            tl_fail(err, TL_E_INPUT, "rename it", "a name or a metadata value is not valid UTF-8");
 }
 
-void tl_draft_clear(tl_draft *text) {
+void tl_string_clear(tl_string_buffer *text) {
     free(text->at);
-    *text = (tl_draft){0};
+    *text = (tl_string_buffer){0};
 }

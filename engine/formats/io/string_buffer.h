@@ -6,20 +6,20 @@
 
 #include <stdint.h>
 
-/* Text that grows. A failure is remembered, and reported by tl_draft_check. Start as {0}. */
-typedef struct tl_draft {
+/* Text that grows. A failure is remembered, and reported by tl_string_check. Start as {0}. */
+typedef struct tl_string_buffer {
     char *at;
     size_t length, capacity;
     bool out_of_memory, not_utf8;
-} tl_draft;
+} tl_string_buffer;
 
-void tl_draft_add(tl_draft *text, const char *format, ...) TL_PRINTF(2, 3);
-void tl_draft_add_bytes(tl_draft *text, const char *bytes, size_t count);
-void tl_draft_add_quoted(tl_draft *text, const char *string); /* As a JSON string. */
-void tl_draft_add_numbers(tl_draft *text, const int64_t *numbers, int count); /* [1,2] */
-void tl_draft_add_map(tl_draft *text, const tl_map *map);                     /* {"a":"b"} */
-bool tl_draft_check(const tl_draft *text, tl_error *err);
-void tl_draft_clear(tl_draft *text);
+void tl_string_add(tl_string_buffer *text, const char *format, ...) TL_PRINTF(2, 3);
+void tl_string_add_bytes(tl_string_buffer *text, const char *bytes, size_t count);
+void tl_string_add_quoted(tl_string_buffer *text, const char *string); /* As a JSON string. */
+void tl_string_add_numbers(tl_string_buffer *text, const int64_t *numbers, int count); /* [1,2] */
+void tl_string_add_map(tl_string_buffer *text, const tl_map *map); /* {"a":"b"} */
+bool tl_string_check(const tl_string_buffer *text, tl_error *err);
+void tl_string_clear(tl_string_buffer *text);
 
 /* The length of the character at `at`, or 0 if it is not valid UTF-8. */
 int tl_utf8_length(const unsigned char *at);

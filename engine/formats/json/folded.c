@@ -6,19 +6,19 @@ enum { LONG_TEXT = 256 << 10 };
 
 /* The user data of a boolean, which is true if the text was folded. */
 typedef struct held {
-    const tl_spool *spool;
+    const tl_spill_file *spill;
     int64_t offset;
     size_t length;
 } held;
 
-static json_object *hold(tl_spool *spool, const char *text, size_t length, bool is_folded,
+static json_object *hold(tl_spill_file *spill, const char *text, size_t length, bool is_folded,
                          tl_error *err) {
     int64_t offset;
-    if (!tl_spool_add(spool, text, length, &offset, err)) return NULL;
+    if (!tl_spill_add(spill, text, length, &offset, err)) return NULL;
     held *place = malloc(sizeof *place);
     json_object *value = place ? json_object_new_boolean(is_folded) : NULL;
     if (value) {
-        *place = (held){spool, offset, length};
+        *place = (held){spill, offset, length};
         json_object_set_userdata(value, place, json_object_free_userdata);
     } else {
         free(place);
@@ -31,14 +31,14 @@ static const held *place_of(json_object *value) {
     return json_object_is_type(value, json_type_boolean) ? json_object_get_userdata(value) : NULL;
 }
 
-json_object *tl_json_fold(tl_spool *spool, const char *text, size_t length, tl_error *err) {
-    return hold(spool, text, length, true, err);
+json_object *tl_json_fold(tl_spill_file *spill, const char *text, size_t length, tl_error *err) {
+    return hold(spill, text, length, true, err);
 }
 
-json_object *tl_json_verbatim(tl_spool *spool, tl_draft *text, tl_error *err) {
+json_object *tl_json_verbatim(tl_spill_file *spill, tl_string_buffer *text, tl_error *err) {
     json_object *value =
-        tl_draft_check(text, err) ? hold(spool, text->at, text->length, false, err) : NULL;
-    tl_draft_clear(text);
+        tl_string_check(text, err) ? hold(spill, text->at, text->length, false, err) : NULL;
+    tl_string_clear(text);
     return value;
 }
 
@@ -50,27 +50,27 @@ bool tl_json_expand(json_object *value, json_object **tree, tl_error *err) {
     const held *place = tl_json_is_verbatim(value) ? NULL : place_of(value);
     *tree = place ? NULL : json_object_get(value);
     if (!place) return true;
-    char *text = tl_spool_read(place->spool, place->offset, place->length, err);
+    char *text = tl_spill_read(place->spill, place->offset, place->length, err);
     const bool ok = text && tl_json_parse_bounded(text, place->length, tree, err);
     free(text);
     return ok;
 }
 
 static bool drain(tl_json_printer *p, tl_error *err) {
-    if (!tl_draft_check(&p->text, err)) return false;
+    if (!tl_string_check(&p->text, err)) return false;
     if (!p->drain) return true;
     const bool ok = p->drain(p->context, &p->text, err);
     p->text.length = 0;
     return ok;
 }
 
-static bool print_leaf(tl_draft *to, json_object *value, tl_error *err) {
+static bool print_leaf(tl_string_buffer *to, json_object *value, tl_error *err) {
     const held *place = place_of(value);
-    char *text = place ? tl_spool_read(place->spool, place->offset, place->length, err) : NULL;
+    char *text = place ? tl_spill_read(place->spill, place->offset, place->length, err) : NULL;
     if (place && !text) return false;
     const char *printed =
         text ? text : json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);
-    if (printed) tl_draft_add(to, "%s", printed);
+    if (printed) tl_string_add(to, "%s", printed);
     free(text);
     return printed || tl_fail_memory(err);
 }
@@ -80,22 +80,22 @@ static bool print_tree(tl_json_printer *p, json_object *tree, tl_error *err) {
     const bool is_object = json_object_is_type(tree, json_type_object);
     if (!is_object && !json_object_is_type(tree, json_type_array))
         return print_leaf(&p->text, tree, err);
-    tl_draft_add(&p->text, is_object ? "{" : "[");
+    tl_string_add(&p->text, is_object ? "{" : "[");
     for (size_t i = 0; i < tl_json_items(tree); i++) {
-        if (i) tl_draft_add(&p->text, ",");
+        if (i) tl_string_add(&p->text, ",");
         if (!print_tree(p, json_object_array_get_idx(tree, i), err)) return false;
     }
     if (is_object) {
         size_t count = 0;
         json_object_iter member;
         json_object_object_foreachC(tree, member) {
-            if (count++) tl_draft_add(&p->text, ",");
-            tl_draft_add_quoted(&p->text, member.key);
-            tl_draft_add(&p->text, ":");
+            if (count++) tl_string_add(&p->text, ",");
+            tl_string_add_quoted(&p->text, member.key);
+            tl_string_add(&p->text, ":");
             if (!print_tree(p, member.val, err)) return false;
         }
     }
-    tl_draft_add(&p->text, is_object ? "}" : "]");
+    tl_string_add(&p->text, is_object ? "}" : "]");
     return true;
 }
 

@@ -22,8 +22,8 @@ typedef struct cursor {
 
     /* With a source, `text` is a window that starts `dropped` bytes into it. */
     tl_storage *source;
-    tl_spool *spool;
-    tl_draft window;
+    tl_spill_file *spill;
+    tl_string_buffer window;
     size_t dropped;
     bool unreadable;
 } cursor;
@@ -36,8 +36,8 @@ static bool read_more(cursor *c) {
     if (!bytes || c->unreadable) return false;
     c->unreadable = !c->source->read(c->source, offset, bytes, piece, c->err);
     if (c->unreadable) return false;
-    tl_draft_add_bytes(&c->window, piece, (size_t)bytes);
-    c->unreadable = !tl_draft_check(&c->window, c->err);
+    tl_string_add_bytes(&c->window, piece, (size_t)bytes);
+    c->unreadable = !tl_string_check(&c->window, c->err);
     c->text = c->window.at;
     c->length = c->window.length;
     return !c->unreadable;
@@ -99,7 +99,7 @@ static bool begin(cursor *c, const char *text, size_t length, tl_error *err) {
 
 static bool end(cursor *c, bool ok) {
     if (c->parser) json_tokener_free(c->parser);
-    tl_draft_clear(&c->window);
+    tl_string_clear(&c->window);
     return ok && !c->unreadable && (c->at == c->length || refuse_syntax(c, "more follows its end"));
 }
 
@@ -195,7 +195,7 @@ static bool fold_member(cursor *c, const char *key, void *parent) {
     if (json_object_is_type(value, json_type_object) ||
         json_object_is_type(value, json_type_array)) {
         json_object_put(value);
-        if (!(value = tl_json_fold(c->spool, c->text + start, c->at - start, c->err))) return false;
+        if (!(value = tl_json_fold(c->spill, c->text + start, c->at - start, c->err))) return false;
     }
     return attach(c, parent, key, value);
 }
@@ -231,12 +231,13 @@ static bool read_toward_folds(cursor *c, const char *key, void *context) {
                   : read_members(c, closing, read_toward_folds, &(level){value, outer->depth + 1}));
 }
 
-bool tl_json_read_folded(tl_storage *source, tl_spool *spool, json_object **value, tl_error *err) {
+bool tl_json_read_folded(tl_storage *source, tl_spill_file *spill, json_object **value,
+                         tl_error *err) {
     cursor c;
     *value = json_object_new_object();
     const bool ready = begin(&c, "", 0, err) && (*value || tl_fail_memory(err));
     c.source = source;
-    c.spool = spool;
+    c.spill = spill;
     return keep_if(end(&c, ready && (take(&c, '{') || refuse_syntax(&c, "expected an object")) &&
                                read_members(&c, '}', read_toward_folds, &(level){*value, 0})),
                    value);

@@ -11,8 +11,9 @@
 bool tl_json_parse_bounded(const char *text, size_t length, json_object **value, tl_error *err);
 
 /* The same for a graph or a configuration, which is never in memory as a whole: each member of its
- * long lists ("nodes", "inputs", "config", ...) is checked, and then folded into the spool. */
-bool tl_json_read_folded(tl_storage *source, tl_spool *spool, json_object **value, tl_error *err);
+ * long lists ("nodes", "inputs", "config", ...) is checked, and then folded into the spill file. */
+bool tl_json_read_folded(tl_storage *source, tl_spill_file *spill, json_object **value,
+                         tl_error *err);
 
 /* Calls `visit` with each member of the object that is all of `text`, repeated keys included. Only
  * one member is in memory at a time. */

@@ -88,7 +88,7 @@ static void free_model(void *model) { tl_pt2_model_free(model); }
 void tl_pt2_free(tl_pt2 *archive) {
     if (!archive) return;
     tl_map_clear(&archive->models, free_model);
-    tl_spool_clear(&archive->spool);
+    tl_spill_clear(&archive->spill);
     free(archive->path);
     free(archive->top);
     free(archive);

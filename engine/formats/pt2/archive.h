@@ -60,7 +60,7 @@ struct tl_pt2 {
     char *path; /* If tl_pt2_open made it. */
     char *top;  /* The folder that holds everything, with its slash. */
     tl_map models;
-    tl_spool spool; /* Of what is folded. */
+    tl_spill_file spill; /* Of what is folded. */
 };
 
 void tl_pt2_free(tl_pt2 *archive);

@@ -46,7 +46,7 @@ void tl_pt2_table_make(int which, tl_pt2_table *table) {
 
 typedef struct drawing {
     tl_pt2_pen *pen;
-    tl_draft inputs;
+    tl_string_buffer inputs;
     bool stopped;
     bool is_last; /* Of the node that is being drawn. */
 } drawing;
@@ -57,17 +57,17 @@ typedef struct value {
 } value;
 
 static void begin_argument(drawing *d, const char *name, int kind, const char *type) {
-    tl_draft_add(&d->inputs,
-                 "%s{\"name\":\"%s\",\"kind\":%d,\"arg\":{\"%s\":", d->inputs.length ? "}}," : "[",
-                 name, kind, type);
+    tl_string_add(&d->inputs,
+                  "%s{\"name\":\"%s\",\"kind\":%d,\"arg\":{\"%s\":", d->inputs.length ? "}}," : "[",
+                  name, kind, type);
 }
 
 static void pass_tensor(drawing *d, const char *name, const char *tensor) {
     d->stopped |= !tensor;
     begin_argument(d, name, POSITIONAL, "as_tensor");
-    tl_draft_add(&d->inputs, "{\"name\":");
-    tl_draft_add_quoted(&d->inputs, tensor ? tensor : "");
-    tl_draft_add(&d->inputs, "}");
+    tl_string_add(&d->inputs, "{\"name\":");
+    tl_string_add_quoted(&d->inputs, tensor ? tensor : "");
+    tl_string_add(&d->inputs, "}");
 }
 
 static void pass_table(drawing *d, const char *name, int which, size_t argument) {
@@ -76,17 +76,17 @@ static void pass_table(drawing *d, const char *name, int which, size_t argument)
 
 static void pass_number(drawing *d, const char *name, int kind, const char *type, int64_t number) {
     begin_argument(d, name, kind, type);
-    tl_draft_add(&d->inputs, "%" PRId64, number);
+    tl_string_add(&d->inputs, "%" PRId64, number);
 }
 
 static void pass_numbers(drawing *d, const char *name, const int64_t *numbers, int count) {
     begin_argument(d, name, POSITIONAL, "as_ints");
-    tl_draft_add_numbers(&d->inputs, numbers, count);
+    tl_string_add_numbers(&d->inputs, numbers, count);
 }
 
 /* Makes `v` the result of the operator on the arguments so far. */
 static void call(drawing *d, const char *operator_name, value *v, tl_tensor result) {
-    tl_draft_add(&d->inputs, "}}]");
+    tl_string_add(&d->inputs, "}}]");
     v->name =
         d->stopped ? NULL : d->pen->node(d->pen, operator_name, &d->inputs, &result, d->is_last);
     v->layout = result;
@@ -206,6 +206,6 @@ const char *tl_pt2_draw_decoding(tl_pt2_pen *pen, const tl_item *item, const cha
         d.is_last = true;
         permute(&d, &v, inverse);
     }
-    tl_draft_clear(&d.inputs);
+    tl_string_clear(&d.inputs);
     return v.name;
 }

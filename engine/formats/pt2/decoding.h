@@ -22,7 +22,7 @@ void tl_pt2_table_make(int which, tl_pt2_table *table);
 /* Both return a value's name in the graph, or NULL to stop. `inputs` is the node's JSON list. */
 typedef struct tl_pt2_pen tl_pt2_pen;
 struct tl_pt2_pen {
-    const char *(*node)(tl_pt2_pen *pen, const char *operator_name, const tl_draft *inputs,
+    const char *(*node)(tl_pt2_pen *pen, const char *operator_name, const tl_string_buffer *inputs,
                         const tl_tensor *result, bool is_last);
     const char *(*table)(tl_pt2_pen *pen, int which, size_t argument); /* Of the coming node. */
 };

@@ -15,8 +15,8 @@ static json_object *tensor_values(const tl_pt2_editor *e) {
     return part_of(e, "graph_module.graph.tensor_values");
 }
 
-static json_object *verbatim(tl_pt2_editor *e, tl_draft *text) {
-    return tl_json_verbatim(&e->target->spool, text, e->err);
+static json_object *verbatim(tl_pt2_editor *e, tl_string_buffer *text) {
+    return tl_json_verbatim(&e->target->spill, text, e->err);
 }
 
 /* These two take the value, which is NULL if making it failed. */
@@ -45,18 +45,18 @@ static const char *fresh_name(tl_pt2_editor *e, const char *stem) {
                : NULL;
 }
 
-static void print_sizes(tl_draft *text, const char *key, const int64_t *sizes, int count) {
-    tl_draft_add(text, "\"%s\":[", key);
+static void print_sizes(tl_string_buffer *text, const char *key, const int64_t *sizes, int count) {
+    tl_string_add(text, "\"%s\":[", key);
     for (int i = 0; i < count; i++)
-        tl_draft_add(text, "%s{\"as_int\":%" PRId64 "}", i ? "," : "", sizes[i]);
-    tl_draft_add(text, "],");
+        tl_string_add(text, "%s{\"as_int\":%" PRId64 "}", i ? "," : "", sizes[i]);
+    tl_string_add(text, "],");
 }
 
-static void print_meta(const tl_pt2_editor *e, tl_draft *text, const tl_tensor *layout) {
-    tl_draft_add(text, "{\"dtype\":%d,", tl_pt2_dtype_number(layout->dtype));
+static void print_meta(const tl_pt2_editor *e, tl_string_buffer *text, const tl_tensor *layout) {
+    tl_string_add(text, "{\"dtype\":%d,", tl_pt2_dtype_number(layout->dtype));
     print_sizes(text, "sizes", layout->shape, layout->rank);
     print_sizes(text, "strides", layout->strides, layout->rank);
-    tl_draft_add(
+    tl_string_add(
         text,
         "\"storage_offset\":{\"as_int\":0},\"requires_grad\":false,\"layout\":%d,\"device\":%s}",
         TL_PT2_STRIDED,
@@ -65,16 +65,16 @@ static void print_meta(const tl_pt2_editor *e, tl_draft *text, const tl_tensor *
 }
 
 static bool declare(tl_pt2_editor *e, const char *value, const tl_tensor *layout) {
-    tl_draft text = {0};
+    tl_string_buffer text = {0};
     print_meta(e, &text, layout);
     return set(e, tensor_values(e), value, verbatim(e, &text));
 }
 
-static void print_between(tl_draft *text, const char *before, const char *string,
+static void print_between(tl_string_buffer *text, const char *before, const char *string,
                           const char *after) {
-    tl_draft_add(text, "%s", before);
-    tl_draft_add_quoted(text, string);
-    tl_draft_add(text, "%s", after);
+    tl_string_add(text, "%s", before);
+    tl_string_add_quoted(text, string);
+    tl_string_add(text, "%s", after);
 }
 
 static tl_part *add_payload(tl_pt2_editor *e, int kind, int64_t bytes) {
@@ -91,12 +91,13 @@ static tl_part *add_payload(tl_pt2_editor *e, int kind, int64_t bytes) {
     return part;
 }
 
-static void print_spec(tl_draft *text, tl_pt2_role role, const char *name, const char *value) {
-    tl_draft_add(text, "{\"%s\":{", tl_pt2_roles[role].key);
+static void print_spec(tl_string_buffer *text, tl_pt2_role role, const char *name,
+                       const char *value) {
+    tl_string_add(text, "{\"%s\":{", tl_pt2_roles[role].key);
     if (role == TL_PT2_BUFFER || role == TL_PT2_TRANSIENT_BUFFER)
-        tl_draft_add(text, "\"persistent\":%s,", role == TL_PT2_BUFFER ? "true" : "false");
+        tl_string_add(text, "\"persistent\":%s,", role == TL_PT2_BUFFER ? "true" : "false");
     print_between(text, "\"arg\":{\"name\":", value, "},");
-    tl_draft_add(text, "\"%s\"", tl_pt2_roles[role].name_key);
+    tl_string_add(text, "\"%s\"", tl_pt2_roles[role].name_key);
     print_between(text, ":", name, "}}");
 }
 
@@ -107,12 +108,12 @@ static bool bind(tl_pt2_editor *e, tl_pt2_role role, bool is_table, const char *
     if (json_object_object_get_ex(config, name, NULL))
         return tl_fail(e->err, TL_E_INPUT, "rename one of them",
                        "there would be two tensors named '%.200s'", name);
-    tl_draft text = {0};
-    tl_draft_add(&text,
-                 "{\"path_name\":\"%s\",\"is_param\":%s,\"use_pickle\":false,\"tensor_meta\":",
-                 strrchr(part->member, '/') + 1, role == TL_PT2_PARAMETER ? "true" : "false");
+    tl_string_buffer text = {0};
+    tl_string_add(&text,
+                  "{\"path_name\":\"%s\",\"is_param\":%s,\"use_pickle\":false,\"tensor_meta\":",
+                  strrchr(part->member, '/') + 1, role == TL_PT2_PARAMETER ? "true" : "false");
     print_meta(e, &text, layout);
-    tl_draft_add(&text, "}");
+    tl_string_add(&text, "}");
     if (!set(e, config, name, verbatim(e, &text))) return false;
     print_between(&text, "{\"as_tensor\":{\"name\":", value, "}}");
     if (!append(e, is_table ? e->table_inputs : e->inputs, verbatim(e, &text))) return false;
@@ -139,8 +140,9 @@ static const char *draw_table(tl_pt2_pen *pen, int which, size_t argument) {
     return e->tables[which] = ok ? name : NULL;
 }
 
-static const char *draw_node(tl_pt2_pen *pen, const char *operator_name, const tl_draft *inputs,
-                             const tl_tensor *result, bool is_last) {
+static const char *draw_node(tl_pt2_pen *pen, const char *operator_name,
+                             const tl_string_buffer *inputs, const tl_tensor *result,
+                             bool is_last) {
     tl_pt2_editor *e = (tl_pt2_editor *)pen;
     if (!result->size) {
         tl_error_set(e->err, TL_E_INPUT, "leave it alone with --keep",
@@ -148,10 +150,10 @@ static const char *draw_node(tl_pt2_pen *pen, const char *operator_name, const t
         return NULL;
     }
     const char *name = is_last ? e->result : fresh_name(e, "mx");
-    if (!name || !tl_draft_check(inputs, e->err)) return NULL;
-    tl_draft text = {0};
-    tl_draft_add(&text, "{\"target\":\"" TL_PT2_ATEN "%s\"," IN_ROOT_MODULE ",\"inputs\":%s,",
-                 operator_name, inputs->at);
+    if (!name || !tl_string_check(inputs, e->err)) return NULL;
+    tl_string_buffer text = {0};
+    tl_string_add(&text, "{\"target\":\"" TL_PT2_ATEN "%s\"," IN_ROOT_MODULE ",\"inputs\":%s,",
+                  operator_name, inputs->at);
     print_between(&text, "\"outputs\":[{\"as_tensor\":{\"name\":", name, "}}]}");
     return append(e, e->nodes, verbatim(e, &text)) && declare(e, name, result) ? name : NULL;
 }
@@ -244,14 +246,14 @@ static bool set_custom(tl_pt2_editor *e, const tl_map *metadata) {
     json_object_object_del(custom, "trueline");
     bool ok = true;
     if (metadata->count || e->model->names.count || e->model->dtypes.count) {
-        tl_draft text = {0};
-        tl_draft_add(&text, "{\"metadata\":");
-        tl_draft_add_map(&text, metadata);
-        tl_draft_add(&text, ",\"names\":");
-        tl_draft_add_map(&text, &e->model->names);
-        tl_draft_add(&text, ",\"dtypes\":");
-        tl_draft_add_map(&text, &e->model->dtypes);
-        tl_draft_add(&text, "}");
+        tl_string_buffer text = {0};
+        tl_string_add(&text, "{\"metadata\":");
+        tl_string_add_map(&text, metadata);
+        tl_string_add(&text, ",\"names\":");
+        tl_string_add_map(&text, &e->model->names);
+        tl_string_add(&text, ",\"dtypes\":");
+        tl_string_add_map(&text, &e->model->dtypes);
+        tl_string_add(&text, "}");
         ok = set(e, custom, "trueline", verbatim(e, &text));
     }
     tl_json_printer printer = {0};
@@ -261,7 +263,7 @@ static bool set_custom(tl_pt2_editor *e, const tl_map *metadata) {
                  set(e, part_of(e, "graph_module.metadata"), "custom",
                      json_object_new_string(printer.text.at))) ||
                 tl_fail_memory(e->err));
-    tl_draft_clear(&printer.text);
+    tl_string_clear(&printer.text);
     json_object_put(custom);
     return ok;
 }
@@ -276,7 +278,7 @@ bool tl_pt2_put_member(tl_pt2_target *target, const char *folder, const char *na
     return ok;
 }
 
-static bool extend_member(void *context, const tl_draft *text, tl_error *err) {
+static bool extend_member(void *context, const tl_string_buffer *text, tl_error *err) {
     tl_output *output = context;
     return tl_pt2_check_text_size(output->last->size + (int64_t)text->length, err) &&
            tl_output_extend(output, text->at, text->length, err);
@@ -286,7 +288,7 @@ static bool put_json(tl_pt2_editor *e, const char *folder, const char *ending, j
     tl_json_printer printer = {.drain = extend_member, .context = e->target->output};
     const bool ok = tl_pt2_put_member(e->target, folder, e->model->name, ending, "", e->err) &&
                     tl_json_print(&printer, tree, e->err);
-    tl_draft_clear(&printer.text);
+    tl_string_clear(&printer.text);
     return ok;
 }
 

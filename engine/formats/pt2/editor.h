@@ -13,7 +13,7 @@ typedef struct tl_pt2_target {
     const char *top;
     const tl_pt2 *source; /* Whose members' names are taken; or NULL. */
     size_t payloads;
-    tl_spool spool; /* Of what is added to its graphs. */
+    tl_spill_file spill; /* Of what is added to its graphs. */
 } tl_pt2_target;
 
 typedef struct tl_pt2_editor {

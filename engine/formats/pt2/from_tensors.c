@@ -99,9 +99,10 @@ static bool add_items(tl_pt2_editor *editor, const tl_map *items, tl_map *metada
     return ok;
 }
 
-static bool set_text(tl_pt2_editor *editor, const char *path, const char *key, tl_draft *text) {
+static bool set_text(tl_pt2_editor *editor, const char *path, const char *key,
+                     tl_string_buffer *text) {
     json_object *program = editor->model->program;
-    json_object *value = tl_json_verbatim(&editor->target->spool, text, editor->err);
+    json_object *value = tl_json_verbatim(&editor->target->spill, text, editor->err);
     if (!value ||
         json_object_object_add(tl_json_at(program, path, json_type_object), key, value) == 0)
         return value != NULL;
@@ -109,43 +110,44 @@ static bool set_text(tl_pt2_editor *editor, const char *path, const char *key, t
     return tl_fail_memory(editor->err);
 }
 
-static void print_outputs(tl_draft *text, size_t count, const char *before, const char *after) {
-    tl_draft_add(text, "[");
+static void print_outputs(tl_string_buffer *text, size_t count, const char *before,
+                          const char *after) {
+    tl_string_add(text, "[");
     for (size_t i = 0; i < count; i++)
-        tl_draft_add(text, "%s%s{\"as_tensor\":{\"name\":\"p_tensor_%zu\"}}%s", i ? "," : "",
-                     before, i, after);
-    tl_draft_add(text, "]");
+        tl_string_add(text, "%s%s{\"as_tensor\":{\"name\":\"p_tensor_%zu\"}}%s", i ? "," : "",
+                      before, i, after);
+    tl_string_add(text, "]");
 }
 
 /* JSON within a string within a string. */
-static bool print_call_graph(tl_draft *text, const tl_map *items, tl_error *err) {
-    tl_draft keys = {0}, tree = {0};
+static bool print_call_graph(tl_string_buffer *text, const tl_map *items, tl_error *err) {
+    tl_string_buffer keys = {0}, tree = {0};
     for (size_t i = 0; i < items->count; i++) {
-        tl_draft_add(&keys, i ? "," : "[");
-        tl_draft_add_quoted(&keys, tl_map_key(items, i));
+        tl_string_add(&keys, i ? "," : "[");
+        tl_string_add_quoted(&keys, tl_map_key(items, i));
     }
-    tl_draft_add(&keys, "]");
-    bool ok = tl_draft_check(&keys, err);
-    tl_draft_add(&tree, "[1,{\"type\":\"builtins.dict\",\"context\":");
-    tl_draft_add_quoted(&tree, ok ? keys.at : "");
+    tl_string_add(&keys, "]");
+    bool ok = tl_string_check(&keys, err);
+    tl_string_add(&tree, "[1,{\"type\":\"builtins.dict\",\"context\":");
+    tl_string_add_quoted(&tree, ok ? keys.at : "");
     for (size_t i = 0; i < items->count; i++)
-        tl_draft_add(&tree, "%s{\"type\":null,\"context\":null,\"children_spec\":[]}",
-                     i ? "," : ",\"children_spec\":[");
-    tl_draft_add(&tree, "]}]");
-    ok = ok && tl_draft_check(&tree, err);
-    tl_draft_add(text, "[{\"fqn\":\"\",\"signature\":{\"inputs\":[],\"outputs\":[],\"in_spec\":");
-    tl_draft_add_quoted(text, NO_INPUTS);
-    tl_draft_add(text, ",\"out_spec\":");
-    tl_draft_add_quoted(text, ok ? tree.at : "");
-    tl_draft_add(text, "}}]");
-    tl_draft_clear(&keys);
-    tl_draft_clear(&tree);
-    if (!ok) tl_draft_clear(text);
+        tl_string_add(&tree, "%s{\"type\":null,\"context\":null,\"children_spec\":[]}",
+                      i ? "," : ",\"children_spec\":[");
+    tl_string_add(&tree, "]}]");
+    ok = ok && tl_string_check(&tree, err);
+    tl_string_add(text, "[{\"fqn\":\"\",\"signature\":{\"inputs\":[],\"outputs\":[],\"in_spec\":");
+    tl_string_add_quoted(text, NO_INPUTS);
+    tl_string_add(text, ",\"out_spec\":");
+    tl_string_add_quoted(text, ok ? tree.at : "");
+    tl_string_add(text, "}}]");
+    tl_string_clear(&keys);
+    tl_string_clear(&tree);
+    if (!ok) tl_string_clear(text);
     return ok;
 }
 
 static bool add_outputs(tl_pt2_editor *editor, const tl_map *items) {
-    tl_draft text = {0};
+    tl_string_buffer text = {0};
     print_outputs(&text, items->count, "", "");
     if (!set_text(editor, "graph_module.graph", "outputs", &text)) return false;
     print_outputs(&text, items->count, "{\"user_output\":{\"arg\":", "}}");
@@ -185,6 +187,6 @@ bool tl_pt2_lay_out(tl_output *output, tl_tensor_set *set, tl_error *err) {
     for (size_t i = 0; ok && i < TL_COUNT(fixed_members); i++)
         ok = tl_pt2_put_member(&target, "", fixed_members[i][0], "", fixed_members[i][1], err);
     tl_pt2_model_free(model);
-    tl_spool_clear(&target.spool);
+    tl_spill_clear(&target.spill);
     return ok;
 }

@@ -34,7 +34,7 @@ static const char *tensor_argument(const matching *m, size_t index) {
     return tl_json_text_at(element(m->node, "inputs", index), "arg.as_tensor.name");
 }
 
-static bool same_inputs(json_object *node, const tl_draft *text) {
+static bool same_inputs(json_object *node, const tl_string_buffer *text) {
     json_object *expected = text->out_of_memory ? NULL : json_tokener_parse(text->at);
     bool same = expected && tl_json_items(expected) ==
                                 tl_json_items(tl_json_at(node, "inputs", json_type_array));
@@ -50,8 +50,9 @@ static bool same_inputs(json_object *node, const tl_draft *text) {
 }
 
 /* An inner value is referred to twice: where it is made, and by the one node that takes it. */
-static const char *match_node(tl_pt2_pen *pen, const char *operator_name, const tl_draft *inputs,
-                              const tl_tensor *result, bool is_last) {
+static const char *match_node(tl_pt2_pen *pen, const char *operator_name,
+                              const tl_string_buffer *inputs, const tl_tensor *result,
+                              bool is_last) {
     (void)result;
     matching *m = (matching *)pen;
     json_object *node = m->node;

@@ -45,7 +45,7 @@ static bool check_word(const tl_pt2 *archive, const char *name, const char *know
 /* A checksum that fails is the better explanation of JSON that does. */
 static bool read_json(tl_pt2 *archive, tl_storage *member, json_object **json, tl_error *err) {
     if (!tl_pt2_check_text_size(member->size, err)) return tl_fail_in_member(member, err);
-    const bool ok = tl_json_read_folded(member, &archive->spool, json, err);
+    const bool ok = tl_json_read_folded(member, &archive->spill, json, err);
     return (member->finish(member, true, err) && ok) || tl_fail_in_member(member, err);
 }
 

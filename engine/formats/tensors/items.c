@@ -160,16 +160,16 @@ const char *tl_item_type(const tl_item *item) {
 
 bool tl_item_describe(const tl_item *item, const char *name, tl_map *metadata, tl_error *err) {
     const tl_tensor layout = tl_item_layout(item);
-    tl_draft shape = {0};
-    tl_draft_add_numbers(&shape, layout.shape, layout.rank);
+    tl_string_buffer shape = {0};
+    tl_string_add_numbers(&shape, layout.shape, layout.rank);
     char *format_key = tl_name_join(name, ".format", err),
          *shape_key = tl_name_join(name, ".shape", err);
-    const bool ok = format_key && shape_key && tl_draft_check(&shape, err) &&
+    const bool ok = format_key && shape_key && tl_string_check(&shape, err) &&
                     tl_map_set_text(metadata, format_key, tl_item_type(item), err) &&
                     tl_map_set_text(metadata, shape_key, shape.at, err);
     free(format_key);
     free(shape_key);
-    tl_draft_clear(&shape);
+    tl_string_clear(&shape);
     return ok;
 }
 

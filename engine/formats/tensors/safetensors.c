@@ -179,29 +179,29 @@ static bool place_entries(tl_output *output, tl_tensor_set *set, tl_error *err) 
     return true;
 }
 
-static void print_header(tl_draft *text, const tl_tensor_set *set) {
-    tl_draft_add(text, "{");
+static void print_header(tl_string_buffer *text, const tl_tensor_set *set) {
+    tl_string_add(text, "{");
     if (set->metadata.count) {
-        tl_draft_add(text, "\"" METADATA_KEY "\":");
-        tl_draft_add_map(text, &set->metadata);
+        tl_string_add(text, "\"" METADATA_KEY "\":");
+        tl_string_add_map(text, &set->metadata);
     }
     for (size_t i = 0; i < set->entries.count; i++) {
         const tl_entry *entry = tl_map_at(&set->entries, i);
         tl_tensor layout = tl_entry_layout(entry);
         if (entry->dtype == TL_F4X2) layout.shape[layout.rank - 1] *= 2;
-        if (i || set->metadata.count) tl_draft_add(text, ",");
-        tl_draft_add_quoted(
+        if (i || set->metadata.count) tl_string_add(text, ",");
+        tl_string_add_quoted(
             text, entry->name[0] || tl_map_find(&set->entries, "arr_0") ? entry->name : "arr_0");
-        tl_draft_add(text, ":{\"dtype\":\"%s\",\"shape\":", type_names[entry->dtype]);
-        tl_draft_add_numbers(text, layout.shape, layout.rank);
-        tl_draft_add(text, ",\"data_offsets\":[%" PRId64 ",%" PRId64 "]}", entry->part->start,
-                     entry->part->start + entry->part->size);
+        tl_string_add(text, ":{\"dtype\":\"%s\",\"shape\":", type_names[entry->dtype]);
+        tl_string_add_numbers(text, layout.shape, layout.rank);
+        tl_string_add(text, ",\"data_offsets\":[%" PRId64 ",%" PRId64 "]}", entry->part->start,
+                      entry->part->start + entry->part->size);
     }
-    tl_draft_add(text, "}");
-    tl_draft_add(text, "%*s", (int)(-text->length % LENGTH_BYTES), "");
+    tl_string_add(text, "}");
+    tl_string_add(text, "%*s", (int)(-text->length % LENGTH_BYTES), "");
 }
 
-static bool write_header(tl_output *output, const tl_draft *text, tl_error *err) {
+static bool write_header(tl_output *output, const tl_string_buffer *text, tl_error *err) {
     const int64_t length = (int64_t)text->length;
     if (length > MAX_HEADER)
         return tl_fail(err, TL_E_INPUT, "split the tensors among several files",
@@ -215,10 +215,10 @@ static bool write_header(tl_output *output, const tl_draft *text, tl_error *err)
 
 static bool lay_out(tl_output *output, tl_tensor_set *set, tl_error *err) {
     if (!place_entries(output, set, err)) return false;
-    tl_draft text = {0};
+    tl_string_buffer text = {0};
     print_header(&text, set);
-    const bool ok = tl_draft_check(&text, err) && write_header(output, &text, err);
-    tl_draft_clear(&text);
+    const bool ok = tl_string_check(&text, err) && write_header(output, &text, err);
+    tl_string_clear(&text);
     return ok;
 }
 

@@ -32,7 +32,7 @@ static int usual_kind(const char *name) {
     return TENSOR;
 }
 
-static void add_value(tl_draft *text, int kind, tl_random *random) {
+static void add_value(tl_string_buffer *text, int kind, tl_random *random) {
     static const char *const others[] = {"{'as_none':true}",
                                          "{'as_float':'NaN'}",
                                          "{'as_float':-0.5}",
@@ -44,42 +44,42 @@ static void add_value(tl_draft *text, int kind, tl_random *random) {
                                          "{'as_ints':[[]]}",
                                          "{'as_sym_int':7}",
                                          "null"};
-    if (kind == TENSOR) tl_draft_add(text, VALUE("%s"), PICK(random, tensors));
-    if (kind == INTEGER) tl_draft_add(text, "{'as_int':%lld}", PICK(random, integers));
-    if (kind == OTHER) tl_draft_add(text, "%s", PICK(random, others));
+    if (kind == TENSOR) tl_string_add(text, VALUE("%s"), PICK(random, tensors));
+    if (kind == INTEGER) tl_string_add(text, "{'as_int':%lld}", PICK(random, integers));
+    if (kind == OTHER) tl_string_add(text, "%s", PICK(random, others));
     if (kind != INTEGERS && kind != TENSORS) return;
-    tl_draft_add(text, kind == INTEGERS ? "{'as_ints':[" : "{'as_tensors':[");
+    tl_string_add(text, kind == INTEGERS ? "{'as_ints':[" : "{'as_tensors':[");
     for (uint64_t left = tl_random_below(random, 4); left > 0; left--)
         if (kind == INTEGERS)
-            tl_draft_add(text, "%lld,", PICK(random, integers));
+            tl_string_add(text, "%lld,", PICK(random, integers));
         else
-            tl_draft_add(text, "{'name':'%s'},", PICK(random, tensors));
-    tl_draft_add(text, "]}");
+            tl_string_add(text, "{'name':'%s'},", PICK(random, tensors));
+    tl_string_add(text, "]}");
 }
 
-static void add_node(tl_draft *text, const tl_operator *op, tl_random *random) {
+static void add_node(tl_string_buffer *text, const tl_operator *op, tl_random *random) {
     const int length = (int)strcspn(op->names, " ");
     const bool in_place =
         op->params && !memchr(op->names, '.', (size_t)length) && tl_random_below(random, 8) == 0;
-    tl_draft_add(text, "{'target':'%s%.*s%s','outputs':[" VALUE("out") "],'inputs':[",
-                 op->params ? "aten." : "", length, op->names, in_place ? "_" : "");
+    tl_string_add(text, "{'target':'%s%.*s%s','outputs':[" VALUE("out") "],'inputs':[",
+                  op->params ? "aten." : "", length, op->names, in_place ? "_" : "");
     for (const char *param = op->params ? op->params : "dim dim"; *param;) {
         const size_t size = strcspn(param, " ");
         if (*param != '*' && (!memchr(param, '=', size) || tl_random_below(random, 2))) {
-            tl_draft_add(text, "{'name':'%.*s','arg':", (int)strcspn(param, "|= "), param);
+            tl_string_add(text, "{'name':'%.*s','arg':", (int)strcspn(param, "|= "), param);
             const bool is_usual = tl_random_below(random, 5);
             add_value(text, is_usual ? usual_kind(param) : (int)tl_random_below(random, KINDS),
                       random);
-            tl_draft_add(text, "},");
+            tl_string_add(text, "},");
         }
         param += size + (param[size] == ' ');
     }
-    tl_draft_add(text, "]}");
+    tl_string_add(text, "]}");
 }
 
 static bool runs(const device_rig *rig, tl_model *model, const tl_operator *op, tl_random *random) {
-    tl_draft text = {0};
-    tl_draft_add(&text, "%s", operands);
+    tl_string_buffer text = {0};
+    tl_string_add(&text, "%s", operands);
     add_node(&text, op, random);
     sample_replace_nodes(model, text.at);
     tl_session *session;
@@ -93,7 +93,7 @@ static bool runs(const device_rig *rig, tl_model *model, const tl_operator *op, 
     if (!ok && why.code != TL_E_INPUT && why.code != TL_E_UNSUPPORTED)
         cr_assert_fail("%s: %s", text.at + strlen(operands), why.cause);
     tl_session_destroy(session);
-    tl_draft_clear(&text);
+    tl_string_clear(&text);
     return ok;
 }
 
