@@ -1,5 +1,5 @@
 #include "runners/cli/begin_run.h"
-#include "runners/measure/machine.h"
+#include "runners/host/machine.h"
 #include <stdlib.h>
 #include <trueline/trueline.h>
 

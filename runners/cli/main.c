@@ -1,9 +1,9 @@
 #include "engine/core/suggest.h"
 #include "runners/cli/commands.h"
-#include "runners/measure/progress.h"
+#include "runners/host/progress.h"
 #include "runners/process/guardian.h"
 #include "runners/process/interrupt.h"
-#include "runners/ranks/crew.h"
+#include "runners/ranks/group.h"
 #include "runners/worker/worker.h"
 #include <signal.h>
 #include <stdarg.h>

@@ -4,7 +4,7 @@
 
 #include "engine/formats/tensors/items.h"
 #include "results/json.h"
-#include "runners/worker/wire.h"
+#include "runners/case/wire.h"
 
 const char *tl_size_text(int64_t bytes, char text[static 16]);         /* "1.5 MiB" */
 const char *tl_shape_text(const tl_item *item, char text[static 128]); /* "[3,4]" */

@@ -1,4 +1,4 @@
-# ci/fuzz builds these with clang. Any other build of the tests only compiles them.
+# ci/dev/fuzz builds these with clang. Any other build of the tests only compiles them.
 set(fuzz_sources harness.c pt2.c seeds.c suite.c tensor_file.c)
 if(TRUELINE_FUZZ)
   add_custom_target(fuzzers)

@@ -1,7 +1,7 @@
 /* One visit to both sides of a duel. */
-#include "runners/external/trial.h"
 #include "runners/gate/duel.h"
-#include "runners/measure/shuffle.h"
+#include "runners/host/shuffle.h"
+#include "runners/measure/external_trial.h"
 #include "runners/process/cpus.h"
 #include "runners/process/interrupt.h"
 #include "runners/process/scratch.h"

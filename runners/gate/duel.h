@@ -5,9 +5,9 @@
 
 #include "results/sequence.h"
 #include "runners/gate/side.h"
+#include "runners/host/progress.h"
 #include "runners/measure/outcome.h"
-#include "runners/measure/progress.h"
-#include "runners/measure/seat.h"
+#include "runners/measure/slot.h"
 
 enum { TL_BASE, TL_HEAD, TL_SIDES };
 

@@ -2,7 +2,7 @@
 #include "runners/cli/begin_run.h"
 #include "runners/cli/verdict.h"
 #include "runners/gate/duel.h"
-#include "runners/measure/machine.h"
+#include "runners/host/machine.h"
 #include "runners/process/interrupt.h"
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "engine/core/clock.h"
 #include "runners/external/external.h"
 #include "runners/gate/duel.h"
-#include "runners/measure/shuffle.h"
+#include "runners/host/shuffle.h"
 #include "runners/process/interrupt.h"
 #include <math.h>
 #include <stdlib.h>

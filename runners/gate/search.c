@@ -1,8 +1,8 @@
 #include "runners/gate/search.h"
+#include "runners/case/wire.h"
 #include "runners/cli/commands.h"
-#include "runners/measure/progress.h"
+#include "runners/host/progress.h"
 #include "runners/process/interrupt.h"
-#include "runners/worker/wire.h"
 #include <stdlib.h>
 #include <string.h>
 

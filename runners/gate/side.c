@@ -1,6 +1,6 @@
 #include "runners/gate/side.h"
-#include "runners/measure/machine.h"
-#include "runners/measure/progress.h"
+#include "runners/host/machine.h"
+#include "runners/host/progress.h"
 #include "runners/process/paths.h"
 #include "runners/process/scratch.h"
 #include <libgen.h>

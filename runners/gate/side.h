@@ -4,7 +4,7 @@
 
 #include "runners/cli/suites.h"
 #include "runners/gate/git.h"
-#include "runners/measure/lineup.h"
+#include "runners/measure/worklist.h"
 
 typedef struct tl_gate_side {
     const char *role, *name; /* Such as "base", and what the user typed. */

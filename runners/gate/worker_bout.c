@@ -1,8 +1,8 @@
 /* A duel's pair of workers. Both hold the case at once and take turns of one sample, on one CPU,
  * so that whatever the machine does meanwhile falls on both alike. */
 #include "runners/gate/duel.h"
+#include "runners/host/shuffle.h"
 #include "runners/measure/limits.h"
-#include "runners/measure/shuffle.h"
 #include "runners/process/cpus.h"
 #include <math.h>
 

@@ -4,8 +4,8 @@
 
 #include "results/store.h"
 #include "runners/measure/limits.h"
-#include "runners/measure/lineup.h"
 #include "runners/measure/trial.h"
+#include "runners/measure/worklist.h"
 
 #define TL_NO_REFERENCE "it has no reference, so nothing says that its result is right"
 

@@ -4,7 +4,7 @@
 #define TL_MEASURE_ROUNDS_H
 
 #include "results/store.h"
-#include "runners/measure/lineup.h"
+#include "runners/measure/worklist.h"
 
 /* Without `timed` there is one round, which only checks. Fails if the store does; an interruption
  * just ends it early. */

@@ -2,7 +2,7 @@
 #ifndef TL_MEASURE_SAMPLING_H
 #define TL_MEASURE_SAMPLING_H
 
-#include "runners/measure/shared_case.h"
+#include "runners/worker/shared_case.h"
 
 enum { TL_MAX_HOT_SAMPLES = 1024, TL_MAX_COLD_SAMPLES = 10 };
 

@@ -2,8 +2,8 @@
 #ifndef TL_MEASURE_SERIES_H
 #define TL_MEASURE_SERIES_H
 
-#include "runners/measure/shared_case.h"
-#include "runners/measure/subject.h"
+#include "runners/case/record.h"
+#include "runners/worker/shared_case.h"
 
 /* The first call's outputs are in the arena, and have the hash `first`. Judges them, then makes and
  * judges the further calls that the case asks for. The verdict is remembered, and the case has its

@@ -1,6 +1,6 @@
 #include "runners/measure/stages.h"
-#include "runners/measure/shared_case.h"
 #include "runners/process/scratch.h"
+#include "runners/worker/shared_case.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #ifndef TL_MEASURE_STAGES_H
 #define TL_MEASURE_STAGES_H
 
-#include "runners/measure/subject.h"
+#include "runners/case/record.h"
 
 /* For a workload's `setup`. */
 

@@ -3,8 +3,8 @@
 #define TL_MEASURE_TRIAL_H
 
 #include "results/sequence.h"
+#include "runners/case/record.h"
 #include "runners/measure/sampling.h"
-#include "runners/measure/subject.h"
 
 typedef struct tl_trial {
     tl_status status;

@@ -1,8 +1,8 @@
 #include "runners/minify/suspect.h"
 #include "runners/external/external.h"
-#include "runners/measure/machine.h"
-#include "runners/measure/progress.h"
-#include "runners/measure/seat.h"
+#include "runners/host/machine.h"
+#include "runners/host/progress.h"
+#include "runners/measure/slot.h"
 #include "runners/process/interrupt.h"
 #include "runners/process/paths.h"
 #include <string.h>

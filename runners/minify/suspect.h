@@ -4,7 +4,7 @@
 
 #include "results/records.h"
 #include "runners/cli/suites.h"
-#include "runners/measure/lineup.h"
+#include "runners/measure/worklist.h"
 
 typedef struct tl_suspect {
     tl_lined_case *c; /* NULL if no case shows a fault. */

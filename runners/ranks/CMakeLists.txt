@@ -1,10 +1,10 @@
-target_sources(command PRIVATE crew.c hands.c launcher.c rank.c)
+target_sources(command PRIVATE group.c launcher.c processes.c rank.c)
 set(flight ${PROJECT_SOURCE_DIR}/engine/team)
 target_include_directories(command PRIVATE ${flight})
 
 # The ranks of MPI and OpenSHMEM are built by the library's own compiler, from the files that are
 # installed for users to do the same. The programs are not installed, or packages would need one MPI.
-tl_add_data(ranks orders.h ${flight}/flight.h library/rank.h library/mpi.c library/openshmem.c)
+tl_add_data(ranks protocol.h ${flight}/flight.h library/rank.h library/mpi.c library/openshmem.c)
 find_program(TRUELINE_MPICC mpicc DOC "Builds the ranks of the back end mpi")
 find_program(TRUELINE_OSHCC oshcc DOC "Builds the ranks of the back end openshmem")
 set(libraries mpi openshmem)
@@ -23,7 +23,7 @@ foreach(library compiler IN ZIP_LISTS libraries compilers)
   add_custom_command(OUTPUT ${program}
     COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/libexec/trueline
     COMMAND ${compiler} -O2 -Wall -Wextra -o ${program} ${TL_SHARE_DIR}/ranks/${library}.c
-    DEPENDS orders.h ${flight}/flight.h library/rank.h library/${library}.c)
+    DEPENDS protocol.h ${flight}/flight.h library/rank.h library/${library}.c)
   add_custom_target(rank-${library} DEPENDS ${program})
   add_dependencies(command rank-${library})
   message(STATUS "Back end ${library}: building")

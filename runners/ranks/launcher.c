@@ -1,6 +1,6 @@
 /* The back ends mpi and openshmem: finding the user's launcher, and the program that it starts. */
 #include "runners/process/paths.h"
-#include "runners/ranks/hands.h"
+#include "runners/ranks/processes.h"
 
 typedef struct library {
     const char *name, *launcher, *compiler;

@@ -1,7 +1,7 @@
 /* One rank of a built-in back end or plug-in: `trueline rank MODULE DEVICE RANK LINK`. */
 #include "engine/core/clock.h"
-#include "runners/ranks/crew.h"
-#include "runners/ranks/orders.h"
+#include "runners/ranks/group.h"
+#include "runners/ranks/protocol.h"
 #include <trueline/team.h>
 
 typedef struct member {

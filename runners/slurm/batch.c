@@ -1,6 +1,6 @@
 #include "runners/slurm/batch.h"
 
-#include "runners/worker/wire.h"
+#include "runners/case/wire.h"
 #include <errno.h>
 #include <glob.h>
 #include <stdlib.h>

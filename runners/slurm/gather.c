@@ -5,10 +5,10 @@
 #include "results/compare_runs.h"
 #include "results/export.h"
 #include "results/merge.h"
+#include "runners/case/wire.h"
 #include "runners/cli/commands.h"
-#include "runners/measure/progress.h"
+#include "runners/host/progress.h"
 #include "runners/slurm/batch.h"
-#include "runners/worker/wire.h"
 #include <unistd.h>
 
 typedef struct harvest {

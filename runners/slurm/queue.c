@@ -1,11 +1,11 @@
 /* Talking to Slurm, through its commands. */
 #include "engine/core/clock.h"
 #include "results/export.h"
-#include "runners/measure/progress.h"
+#include "runners/case/wire.h"
+#include "runners/host/progress.h"
 #include "runners/process/answer.h"
 #include "runners/process/interrupt.h"
 #include "runners/slurm/batch.h"
-#include "runners/worker/wire.h"
 #include <math.h>
 #include <poll.h>
 #include <stdlib.h>

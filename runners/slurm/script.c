@@ -1,8 +1,8 @@
 /* A task's batch script. All that a user wrote is quoted in it, except the set-up lines, which are
  * code. It has no #SBATCH lines, since those cannot quote everything. */
+#include "runners/case/wire.h"
 #include "runners/process/paths.h"
 #include "runners/slurm/batch.h"
-#include "runners/worker/wire.h"
 #include <inttypes.h>
 
 static void put_words(FILE *out, const char *before, const char *const *words, const char *after) {

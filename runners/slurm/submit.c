@@ -1,11 +1,11 @@
 /* `run --slurm`: choosing the targets, submitting, and following the jobs. */
 #include "engine/core/suggest.h"
+#include "runners/case/wire.h"
 #include "runners/cli/commands.h"
 #include "runners/cli/suites.h"
-#include "runners/measure/lineup.h"
+#include "runners/measure/worklist.h"
 #include "runners/process/interrupt.h"
 #include "runners/slurm/batch.h"
-#include "runners/worker/wire.h"
 #include <stdlib.h>
 #include <string.h>
 

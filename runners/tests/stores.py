@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import uuid
+from contextlib import closing
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -71,3 +72,8 @@ class Store:
         if seconds:
             hot = [seconds * factor for factor in (0.98, 1, 1.03)]
             self.insert("rounds", result_id=result, round=0, calls=1, hot=hot, cold=[], metrics={})
+
+
+def query(trueline, sql, db="trueline.db"):
+    with closing(sqlite3.connect(trueline.folder / db)) as store:
+        return store.execute(sql).fetchall()

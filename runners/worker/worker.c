@@ -1,7 +1,7 @@
 /* Starting and stopping workers. */
 #include "runners/worker/worker.h"
 #include "runners/process/paths.h"
-#include "runners/tune/cache.h"
+#include "runners/worker/tuning_cache.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>

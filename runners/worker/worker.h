@@ -2,9 +2,9 @@
 #ifndef TL_WORKER_WORKER_H
 #define TL_WORKER_WORKER_H
 
+#include "runners/case/wire.h"
 #include "runners/process/process.h"
 #include "runners/suite/suite.h"
-#include "runners/worker/wire.h"
 
 typedef struct tl_worker {
     tl_process process;

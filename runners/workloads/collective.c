@@ -2,8 +2,8 @@
 #include "engine/team/collective.h"
 #include "engine/backends/reference/element.h"
 #include "engine/core/random.h"
-#include "runners/measure/case.h"
-#include "runners/ranks/orders.h"
+#include "runners/case/case.h"
+#include "runners/ranks/protocol.h"
 #include "runners/workloads/params.h"
 #include "runners/workloads/registry.h"
 

@@ -4,7 +4,7 @@
 #ifndef TL_RANKS_LIBRARY_RANK_H
 #define TL_RANKS_LIBRARY_RANK_H
 
-#include "orders.h"
+#include "protocol.h"
 #include <signal.h>
 #include <sys/prctl.h>
 #include <time.h>

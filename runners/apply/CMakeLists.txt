@@ -1,0 +1,6 @@
+target_sources(command PRIVATE
+  attention.c
+  optimizer.c
+  program.c
+  unused.c
+)

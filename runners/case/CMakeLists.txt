@@ -1,0 +1,6 @@
+target_sources(command PRIVATE
+  blocks.c
+  case.c
+  record.c
+  wire.c
+)

@@ -1,0 +1,43 @@
+/* A case as its workload set it up: tensors on the host, and steps in the protocol's form. */
+#ifndef TL_CASE_CASE_H
+#define TL_CASE_CASE_H
+
+#include "engine/core/map.h"
+#include "runners/case/wire.h"
+#include "runners/host/hash.h"
+#include <trueline/workload.h>
+
+struct tl_case {
+    const tl_attrs *params;
+    uint64_t seed;
+    tl_tensor_list *inputs, *outputs; /* A name in both is changed in place. */
+    tl_tensor_list *privates;
+    tl_tensor_list *temporaries;
+    json_object *steps;
+    json_object *open; /* The steps whose blocks are being filled, outermost first; or NULL. */
+    bool has_state;
+    bool has_ranks; /* Its worker keeps the timeout itself, to say which rank is late. */
+    char *file;     /* For this and the next two, see stages.h. */
+    tl_case *prelude;
+    const char *prelude_backend;
+    tl_case *yardsticks[2]; /* Cases that the judge has run, to compare with; or NULL. */
+    tl_map names; /* By the tensor's address, for this many inputs, outputs and temporaries: */
+    size_t named_inputs, named_outputs, named_temporaries;
+
+    int judged_calls, call;
+    int64_t drift_calls;
+    tl_tensor_list
+        *inputs_at_fault; /* Those of a later call that was last judged wrong, or NULL. */
+};
+
+tl_case *tl_case_new(const tl_attrs *params, uint64_t seed, tl_error *err);
+void tl_case_free(tl_case *c); /* Takes NULL. */
+tl_hash tl_case_input_hash(const tl_case *c);
+
+json_object *tl_case_open_steps(const tl_case *c); /* The list that the next step joins. */
+
+/* Sets `key` of `owner` to the operands' names. */
+bool tl_case_name_operands(tl_case *c, json_object *owner, const char *key, tl_operands operands,
+                           tl_error *err);
+
+#endif

@@ -1,0 +1,126 @@
+#include "runners/case/record.h"
+#include <math.h>
+#include <omp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void tl_stop_own_threads(void) { omp_pause_resource_all(omp_pause_soft); }
+
+bool tl_subject_prepare(tl_subject *subject, tl_error *err) {
+    if (subject->prepared) return true;
+    subject->prepared = tl_case_new(subject->spec->params, subject->seed, err);
+    bool ok = subject->prepared && subject->spec->workload->setup(subject->prepared, err);
+    tl_stop_own_threads();
+    if (ok) {
+        const tl_hash input = tl_case_input_hash(subject->prepared);
+        if (subject->input.hex[0] && strcmp(subject->input.hex, input.hex) != 0)
+            ok = tl_fail(err, TL_E_INPUT,
+                         "make them from the seed alone, and leave files as they are",
+                         "the inputs differ from those of an earlier round");
+        else
+            subject->input = input;
+    }
+    if (!ok) tl_subject_release(subject);
+    return ok;
+}
+
+void tl_subject_release(tl_subject *subject) {
+    tl_case_free(subject->prepared);
+    subject->prepared = NULL;
+}
+
+void tl_verdict_free(tl_verdict *verdict) {
+    json_object_put(verdict->numerics);
+    json_object_put(verdict->tolerances);
+    json_object_put(verdict->usual_tolerances);
+    free(verdict->wrong);
+    free(verdict->note);
+    free(verdict);
+}
+
+void tl_subject_clear(tl_subject *subject) {
+    tl_subject_release(subject);
+    while (subject->verdicts) {
+        tl_verdict *first = subject->verdicts;
+        subject->verdicts = first->next;
+        tl_verdict_free(first);
+    }
+}
+
+const tl_verdict *tl_subject_recall(const tl_subject *subject, tl_hash first,
+                                    const tl_suite_backend *backend) {
+    const tl_verdict *verdict = subject->verdicts;
+    while (verdict && (strcmp(verdict->first.hex, first.hex) != 0 ||
+                       (verdict->followed && verdict->followed != backend)))
+        verdict = verdict->next;
+    return verdict;
+}
+
+tl_verdict *tl_subject_new_verdict(const tl_subject *subject, tl_hash output, tl_error *err) {
+    tl_verdict *verdict = malloc(sizeof *verdict);
+    if (!verdict) {
+        (void)tl_fail_memory(err);
+        return NULL;
+    }
+    *verdict = (tl_verdict){.spec = subject->spec,
+                            .output = output,
+                            .first = output,
+                            .numerics = json_object_new_object(),
+                            .tolerances = json_object_new_object(),
+                            .usual_tolerances = json_object_new_object(),
+                            .next = subject->verdicts};
+    return verdict;
+}
+
+const tl_verdict *tl_subject_keep_verdict(tl_subject *subject, tl_verdict *verdict, bool judged,
+                                          tl_error *err) {
+    tl_stop_own_threads();
+    if (judged && (!verdict->out_of_memory || tl_fail_memory(err)))
+        return subject->verdicts = verdict;
+    tl_verdict_free(verdict);
+    tl_error_prefix(err, "cannot judge the result");
+    return NULL;
+}
+
+void tl_verdict_wrong(tl_verdict *verdict, const char *format, ...) {
+    if (verdict->wrong) /* The first fault is the one to look at. */
+        return;
+    va_list args;
+    va_start(args, format);
+    if (vasprintf(&verdict->wrong, format, args) < 0) {
+        verdict->wrong = NULL;
+        verdict->out_of_memory = true;
+    }
+    va_end(args);
+}
+
+void tl_verdict_note(tl_verdict *verdict, const char *format, ...) {
+    char text[1200], *earlier = verdict->note;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    if (asprintf(&verdict->note, "%s%s%s", earlier ? earlier : "", earlier ? "; " : "", text) < 0) {
+        verdict->note = NULL;
+        verdict->out_of_memory = true;
+    }
+    free(earlier);
+}
+
+void tl_verdict_measure(tl_verdict *verdict, const char *name, double value, double limit,
+                        const char *where) {
+    if (limit != INFINITY) tl_json_set_real(verdict->usual_tolerances, name, limit);
+    limit = tl_suite_case_tolerance(verdict->spec, name, limit);
+    json_object *worst = tl_json_member(verdict->numerics, name);
+    if (!worst || isnan(value) || value > json_object_get_double(worst))
+        tl_json_set_real(verdict->numerics, name, value);
+    if (limit == INFINITY) return;
+    tl_json_set_real(verdict->tolerances, name, limit);
+    char figure[64] = "NaN";
+    if (!isnan(value)) snprintf(figure, sizeof figure, "%.3g, above the limit of %g", value, limit);
+    if (!(value <= limit))
+        tl_verdict_wrong(verdict, "%s%s is %s%s%s%s", name, strstr(name, "error") ? "" : " error",
+                         figure, where ? " (" : "", where ? where : "", where ? ")" : "");
+}

@@ -1,0 +1,53 @@
+/* A suite's case across all rounds and back ends: its inputs, and the verdict on each distinct
+ * output that has been seen. */
+#ifndef TL_CASE_RECORD_H
+#define TL_CASE_RECORD_H
+
+#include "runners/case/case.h"
+#include "runners/suite/suite.h"
+
+struct tl_verdict {
+    const tl_suite_case *spec;
+    tl_hash output;                   /* Of all the calls that were judged, */
+    tl_hash first;                    /* and of the first alone. */
+    const tl_suite_backend *followed; /* The back end that made the later calls; NULL if none. */
+    json_object *numerics, *tolerances;
+    json_object *usual_tolerances; /* The workload's own, whatever the case sets. */
+    char *wrong;                   /* Why; NULL if the output is right. */
+    char *note;                    /* For the reader of the result; or NULL. */
+    bool out_of_memory;
+    tl_verdict *next;
+};
+
+typedef struct tl_subject {
+    const tl_suite_case *spec;
+    uint64_t seed;
+    tl_case *prepared; /* NULL while its tensors are not in memory. */
+    tl_hash input;
+    tl_verdict *verdicts;
+    const tl_suite *suite; /* Names further back ends; may be NULL. */
+} tl_subject;
+
+bool tl_subject_prepare(tl_subject *subject, tl_error *err); /* If it is not prepared already. */
+void tl_subject_release(tl_subject *subject);                /* Frees the tensors only. */
+void tl_subject_clear(tl_subject *subject);
+
+/* The verdict on a first call's output, or NULL. One that rests on later calls too holds only for
+ * the back end that made them. */
+const tl_verdict *tl_subject_recall(const tl_subject *subject, tl_hash first,
+                                    const tl_suite_backend *backend);
+
+typedef bool tl_judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict,
+                      tl_error *err);
+
+/* The steps around any judge. The second frees a verdict that was not reached, and gives NULL. */
+tl_verdict *tl_subject_new_verdict(const tl_subject *subject, tl_hash output, tl_error *err);
+const tl_verdict *tl_subject_keep_verdict(tl_subject *subject, tl_verdict *verdict, bool judged,
+                                          tl_error *err);
+void tl_verdict_note(tl_verdict *verdict, const char *format, ...) TL_PRINTF(2, 3);
+void tl_verdict_free(tl_verdict *verdict); /* One that is not kept. */
+
+/* Idle OpenMP threads spin for a while, and would take a core from the worker. */
+void tl_stop_own_threads(void);
+
+#endif

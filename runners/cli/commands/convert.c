@@ -1,0 +1,201 @@
+/* `convert`: one tensor file to another, to or from MX. */
+#include "engine/formats/convert/convert.h"
+#include "engine/core/clock.h"
+#include "runners/cli/commands.h"
+#include "runners/cli/tensor_text.h"
+#include "runners/host/progress.h"
+#include "runners/process/interrupt.h"
+#include <inttypes.h>
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { WORTH_ANNOUNCING = 4 << 20 }; /* Bytes. Less shows progress only if it turns out slow. */
+
+typedef struct display {
+    const tl_options *options;
+    json_object *tensors; /* With --json. */
+    bool on_terminal, line_is_open;
+    double shown_at;
+    size_t count, changed;
+} display;
+
+static void clear_line(display *s) {
+    if (s->line_is_open) fputs("\r\033[K", stderr);
+    s->line_is_open = false;
+}
+
+static bool show_progress(void *context, const char *name, int64_t done, int64_t total) {
+    display *s = context;
+    const double now = tl_now();
+    if (!s->shown_at && total < WORTH_ANNOUNCING) s->shown_at = now;
+    if (!s->shown_at || now - s->shown_at >= (s->on_terminal ? 0.1 : 2)) {
+        char shown[48], size[16];
+        snprintf(shown, sizeof shown, "%s", name);
+        tl_make_printable(shown);
+        clear_line(s);
+        fprintf(stderr, "%3.0f%% of %s written: %s%s",
+                100.0 * (double)done / fmax((double)total, 1), tl_size_text(total, size), shown,
+                s->on_terminal ? "" : "\n");
+        s->line_is_open = s->on_terminal;
+        s->shown_at = now;
+    }
+    return !tl_interrupted();
+}
+
+static void warn(void *context, const char *text) {
+    char shown[512];
+    snprintf(shown, sizeof shown, "%s", text);
+    tl_make_printable(shown);
+    clear_line(context);
+    fprintf(stderr, "trueline: warning: %s\n", shown);
+}
+
+static double decibels(const tl_convert_job *job) { return 10 * log10(job->signal / job->noise); }
+
+static void record(display *s, const tl_convert_job *job) {
+    json_object *row = tl_item_json(&job->to);
+    if (job->model) tl_json_set_text(row, "model", job->model);
+    tl_json_set_text(row, "from", tl_item_type(&job->from));
+    json_object_object_add(row, "bytes_before", json_object_new_int64(tl_item_bytes(&job->from)));
+    if (job->note) tl_json_set_text(row, "note", job->note);
+    if (job->twin) tl_json_set_text(row, "tied_to", job->twin->from.name);
+    if (job->is_measured) {
+        json_object_object_add(row, "sqnr_db", json_object_new_double(decibels(job)));
+        json_object_object_add(row, "worst_error", json_object_new_double(job->worst_error));
+        json_object_object_add(row, "nan_blocks", json_object_new_int64(job->nan_blocks));
+    }
+    tl_json_append_flat(s->tensors, row);
+}
+
+static void print_row(const display *s, const tl_convert_job *job) {
+    if (s->count == 1)
+        tl_print_line("%-14s %-11s %-11s %9s %9s %8s %11s  %s", "shape", "from", "to", "before",
+                      "after", "SQNR dB", "worst error", "tensor");
+    char shape[128], before[16], after[16], sqnr[16] = "-", worst[16] = "-", note[300] = "";
+    if (job->is_measured) {
+        snprintf(sqnr, sizeof sqnr, job->noise > 0 ? "%.1f" : "exact", decibels(job));
+        snprintf(worst, sizeof worst, "%.3g", job->worst_error);
+    }
+    if (job->nan_blocks)
+        snprintf(note, sizeof note, " (NaN in %" PRId64 " block%s)", job->nan_blocks,
+                 job->nan_blocks == 1 ? "" : "s");
+    else if (job->note)
+        snprintf(note, sizeof note, " (%s%s)", job->changes ? "" : "kept: ", job->note);
+    else if (job->twin)
+        snprintf(note, sizeof note, " (tied to %.200s)", job->twin->from.name);
+    tl_print_line("%-14s %-11s %-11s %9s %9s %8s %11s  %s%s%s%s", tl_shape_text(&job->to, shape),
+                  tl_item_type(&job->from), tl_item_type(&job->to),
+                  tl_size_text(tl_item_bytes(&job->from), before),
+                  tl_size_text(tl_item_bytes(&job->to), after), sqnr, worst,
+                  job->model ? job->model : "", job->model ? "/" : "", job->from.name, note);
+}
+
+static void report(void *context, const tl_convert_job *job) {
+    display *s = context;
+    s->count++;
+    s->changed += job->changes;
+    clear_line(s);
+    if (s->tensors)
+        record(s, job);
+    else
+        print_row(s, job);
+    if (!job->nan_blocks) return;
+    char text[400];
+    snprintf(text, sizeof text,
+             "'%.200s' holds NaN or Inf, which turns whole blocks to NaN; --keep leaves it alone",
+             job->from.name);
+    warn(s, text);
+}
+
+static bool refuse_choice(const char *what, const char *typed, const char *choices, tl_error *err) {
+    char remedy[sizeof err->remedy];
+    snprintf(remedy, sizeof remedy, "choose from: %s", choices);
+    return tl_fail(err, TL_E_INPUT, remedy, "unknown %s '%s'", what, typed);
+}
+
+static bool read_options(const tl_options *options, tl_conversion *conversion, tl_error *err) {
+    if (options->operands.count != 2)
+        return tl_fail(err, TL_E_INPUT,
+                       "for example: trueline convert model.pt2 small.pt2 --mx mxfp4",
+                       "convert needs the file to read and the file to write");
+    if (options->mx && options->dequantize)
+        return tl_fail(err, TL_E_INPUT, "give one; --mx alone also converts from another MX format",
+                       "--mx and --dequantize exclude each other");
+    if (options->scale && !options->mx)
+        return tl_fail(err, TL_E_INPUT, "add --mx FORMAT", "--scale applies only to --mx");
+    if (options->mx && !tl_mx_format_from_name(options->mx, &conversion->format))
+        return refuse_choice("MX format", options->mx, TL_MX_FORMAT_NAMES, err);
+    if (options->scale && !tl_mx_rule_from_name(options->scale, &conversion->rule))
+        return refuse_choice("scale rule", options->scale, TL_MX_RULE_NAMES, err);
+    conversion->in = options->operands.at[0];
+    conversion->out = options->operands.at[1];
+    conversion->quantize = options->mx != NULL;
+    conversion->dequantize = options->dequantize;
+    conversion->keep = options->keep.at;
+    if (!options->mx && !options->dequantize) return true;
+    if (!tl_device_open_named("cpu", &conversion->device, err)) return false;
+    if (options->threads) tl_device_set_threads(conversion->device, options->threads);
+    return true;
+}
+
+static bool announce(display *s, const tl_conversion *conversion, tl_error *err) {
+    if (!s->changed && (conversion->quantize || conversion->dequantize))
+        warn(s, conversion->quantize ? "no tensor was quantized" : "no tensor was dequantized");
+    if (!s->tensors) {
+        char before[16], after[16];
+        tl_print_line("%s: %s, from %s; %zu of %zu tensors converted", conversion->out,
+                      tl_size_text(conversion->bytes_out, after),
+                      tl_size_text(conversion->bytes_in, before), s->changed, s->count);
+        return true;
+    }
+    json_object *answer = json_object_new_object();
+    tl_json_set_text(answer, "in", conversion->in);
+    tl_json_set_text(answer, "out", conversion->out);
+    json_object_object_add(answer, "bytes_before", json_object_new_int64(conversion->bytes_in));
+    json_object_object_add(answer, "bytes", json_object_new_int64(conversion->bytes_out));
+    json_object_object_add(answer, "tensors", json_object_get(s->tensors));
+    const bool ok = tl_json_write(answer, stdout, err);
+    json_object_put(answer);
+    return ok;
+}
+
+static int convert(const tl_options *options) {
+    display s = {options, options->json ? json_object_new_array() : NULL,
+                 .on_terminal = isatty(STDERR_FILENO)};
+    tl_conversion conversion = {
+        .context = &s, .progress = show_progress, .report = report, .warn = warn};
+    tl_error err;
+    tl_interrupt_catch();
+    /* A reader that leaves early must not end the work with its temporary file in place. */
+    signal(SIGPIPE, SIG_IGN);
+    bool ok = read_options(options, &conversion, &err) && tl_convert(&conversion, &err);
+    clear_line(&s);
+    ok = ok && announce(&s, &conversion, &err);
+    if (conversion.device) tl_device_close(conversion.device);
+    json_object_put(s.tensors);
+    return ok ? TL_EXIT_GOOD : tl_complain(&err);
+}
+
+const tl_command tl_command_convert = {
+    .name = "convert",
+    .usage = "IN OUT [--mx FORMAT | --dequantize]",
+    .summary = "converts a tensor file or a .pt2 program, to or from MX",
+    .options = "mx scale keep dequantize threads json",
+    .most_operands = 2,
+    .details =
+        "IN is a .safetensors, .pt2, .npz, .npy or Matrix Market file. OUT's ending gives its "
+        "format.\n"
+        "--mx stores each floating tensor X of two or more dimensions as X.blocks and X.scales.\n"
+        "From a .pt2 to a .pt2 it does so for the weights, and puts their decoding in the "
+        "graph,\n"
+        "so that torch.export.load runs the result. From a plain file, a .pt2 returns the "
+        "tensors.\n\n"
+        "Formats: " TL_MX_FORMAT_NAMES "\n\n"
+        "Examples:\n"
+        "  trueline convert model.pt2 small.pt2 --mx mxfp4 --keep '*embed*'\n"
+        "  trueline convert model.safetensors small.safetensors --mx mxfp8_e4m3 --scale rceil\n"
+        "  trueline convert small.safetensors plain.npz --dequantize\n",
+    .run = convert};

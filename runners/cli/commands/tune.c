@@ -1,0 +1,126 @@
+/* `tune`. */
+#include "runners/cli/commands.h"
+#include "runners/cli/suites.h"
+#include "runners/process/interrupt.h"
+#include "runners/tune/tuner.h"
+#include "runners/worker/tuning_cache.h"
+#include <stdlib.h>
+
+static bool save_choices(const tl_contest *contest, const char *path, tl_error *err) {
+    char *lines = calloc(contest->count, TL_TUNING_KEY + TL_TUNING_NAME + 1), *end = lines;
+    if (!lines) return tl_fail_memory(err);
+    for (const tl_heat *heat = contest->heats; heat < contest->heats + contest->count; heat++)
+        if (heat->choice && !tl_tuning_line(lines, heat->key))
+            end += sprintf(end, "%s%s\n", heat->key, heat->choice->name);
+    const bool ok = tl_cache_merge(path, lines, err);
+    free(lines);
+    return ok;
+}
+
+static json_object *candidate_json(const tl_candidate *candidate) {
+    json_object *object = json_object_new_object();
+    tl_json_set_text(object, "name", candidate->name);
+    tl_json_set_text(object, "kernel", candidate->kernel);
+    tl_json_set_text(object, "status", tl_status_name(candidate->status));
+    tl_json_set_text(object, "reason", candidate->reason);
+    tl_json_set_real(object, "seconds", candidate->median);
+    tl_json_set_real(object, "ratio", candidate->ratio);
+    tl_json_set_int(object, "rounds", candidate->rounds);
+    return object;
+}
+
+static json_object *heat_json(const tl_heat *heat) {
+    json_object *object = json_object_new_object(), *candidates = json_object_new_array();
+    char device[TL_TUNING_KEY] = "", shapes[TL_TUNING_KEY] = "";
+    sscanf(heat->key, "%383[^\t]\t%383[^\t]", device, shapes);
+    tl_json_set_text(object, "case", heat->c->subject.spec->identity);
+    tl_json_set_text(object, "backend", heat->entrant->spec->name);
+    tl_json_set_text(object, "device", device);
+    tl_json_set_text(object, "class", shapes);
+    json_object_object_add(object, "choice",
+                           heat->choice ? json_object_new_string(heat->choice->name) : NULL);
+    for (size_t i = 0; i < heat->count; i++)
+        json_object_array_add(candidates, candidate_json(&heat->candidates[i]));
+    json_object_object_add(object, "candidates", candidates);
+    return object;
+}
+
+static bool show_json(const tl_contest *contest, const char *path, bool rebuilt, tl_error *err) {
+    json_object *answer = json_object_new_object(), *cases = json_object_new_array();
+    tl_json_set_text(answer, "cache", path);
+    tl_json_set_bool(answer, "rebuilt", rebuilt);
+    for (size_t i = 0; i < contest->count; i++)
+        json_object_array_add(cases, heat_json(&contest->heats[i]));
+    json_object_object_add(answer, "cases", cases);
+    const bool ok = tl_json_write(answer, stdout, err);
+    json_object_put(answer);
+    return ok;
+}
+
+static void show_text(const tl_contest *contest, const char *path) {
+    for (const tl_heat *heat = contest->heats; heat < contest->heats + contest->count; heat++) {
+        tl_print_line("%s on %s", heat->c->subject.spec->identity, heat->entrant->spec->name);
+        for (const tl_candidate *c = heat->candidates; c < heat->candidates + heat->count; c++) {
+            if (c->status == TL_STATUS_OK)
+                tl_print_line("  %-9s %12.3f us %6.2fx%s", c->name, c->median * 1e6, c->ratio,
+                              c == heat->choice ? "  chosen" : "");
+            else
+                tl_print_line("  %-9s %s: %s", c->name, tl_status_name(c->status), c->reason);
+        }
+    }
+    tl_print_line("The choices are in %s", path);
+}
+
+static int exit_status(const tl_contest *contest) {
+    bool unmeasured = contest->lacks_backend, chose_any = false;
+    for (const tl_heat *heat = contest->heats; heat < contest->heats + contest->count; heat++) {
+        chose_any |= heat->choice != NULL;
+        for (size_t i = 0; i < heat->count; i++) {
+            if (heat->candidates[i].status == TL_STATUS_WRONG) return TL_EXIT_WRONG;
+            unmeasured |= heat->candidates[i].status == TL_STATUS_FAILED;
+        }
+    }
+    return unmeasured || !chose_any ? TL_EXIT_UNMEASURED : TL_EXIT_GOOD;
+}
+
+static int tune(const tl_options *options) {
+    const char *const usual[] = {"linear", NULL};
+    const tl_selection selection = {options->backends.at, options->filters.at, options->rounds,
+                                    options->seed};
+    tl_suites suites;
+    tl_lineup lineup = {0};
+    tl_contest contest = {0};
+    char path[TL_TUNING_PATH];
+    bool rebuilt = false;
+    tl_error err;
+    bool ok = tl_suites_load(options->operands.count ? options->operands.at : usual, options,
+                             &suites, &err) &&
+              tl_lineup_make(suites.at, suites.count, &selection, &lineup, &err) &&
+              tl_cache_open(path, &rebuilt, &err);
+    tl_interrupt_catch();
+    ok = ok && tl_contest_run(&contest, &lineup, &err);
+    if (ok && !options->json) show_text(&contest, path);
+    ok = ok && (!options->json || show_json(&contest, path, rebuilt, &err)) &&
+         save_choices(&contest, path, &err);
+    const int status = ok ? exit_status(&contest) : tl_complain(&err);
+    tl_contest_clear(&contest);
+    tl_lineup_clear(&lineup);
+    tl_suites_clear(&suites);
+    return status;
+}
+
+const tl_command tl_command_tune = {
+    .name = "tune",
+    .usage = "[SUITE...]",
+    .summary = "finds the fastest kernel for each shape of linear, and remembers it",
+    .options = "backend filter threads rounds set seed db json",
+    .most_operands = SIZE_MAX,
+    .details =
+        "SUITE is a file or a built-in name; the default is linear. Each candidate is verified\n"
+        "and timed on each case of the linear workload. The winners go to the file that\n"
+        "TRUELINE_TUNING names, or else to ~/.cache/trueline/tuning.tsv; nothing goes to --db.\n"
+        "A choice holds for one device, number of threads and class of shapes.\n\n"
+        "Examples:\n"
+        "  trueline tune\n"
+        "  trueline tune my-shapes.yaml --backend cpu --threads 8\n",
+    .run = tune};

@@ -1,0 +1,71 @@
+/* The manual page, in roff. */
+#include "runners/cli/generate/generate.h"
+#include <string.h>
+#include <trueline/trueline.h>
+
+static void put_line(FILE *out, const char *text, size_t length) {
+    fputs("\\&", out);
+    for (const char *at = text; at < text + length; at++) {
+        const char *escaped = *at == '-'    ? "\\-"
+                              : *at == '\\' ? "\\e"
+                              : *at == '\'' ? "\\(aq"
+                                            : NULL;
+        if (escaped)
+            fputs(escaped, out);
+        else
+            fputc(*at, out);
+    }
+    fputc('\n', out);
+}
+
+static void put_text(FILE *out, const char *text) { put_line(out, text, strlen(text)); }
+
+/* Indented lines are examples, and keep their shape. */
+static void put_details(FILE *out, const char *text) {
+    for (size_t length; *text; text += length + (text[length] != '\0')) {
+        length = strcspn(text, "\n");
+        fputs(!length ? ".PP\n" : *text == ' ' ? ".nf\n" : "", out);
+        if (length) put_line(out, text, length);
+        if (*text == ' ') fputs(".fi\n", out);
+    }
+}
+
+static void put_command(FILE *out, const tl_command *command) {
+    char line[256];
+    snprintf(line, sizeof line, "trueline %s %s", command->name, command->usage);
+    fputs(".SS\n", out);
+    put_text(out, line);
+    snprintf(line, sizeof line, "It %s.", command->summary);
+    put_text(out, line);
+    tl_option_info option;
+    for (size_t i = 0; tl_option_at(command->options, i, &option); i++) {
+        snprintf(line, sizeof line, "--%s %s", option.name, option.value ? option.value : "");
+        fputs(".TP\n.B\n", out);
+        put_text(out, line);
+        put_text(out, option.help);
+    }
+    fputs(".PP\n", out);
+    put_details(out, command->details);
+}
+
+bool tl_generate_manual(FILE *out, tl_error *err) {
+    (void)err;
+    fprintf(out,
+            ".TH TRUELINE 1 \"\" \"Trueline %s\" \"User Commands\"\n.nh\n.ad l\n.SH NAME\n"
+            "trueline \\- check, time and compare numerical code\n.SH SYNOPSIS\n"
+            ".B trueline\n.I COMMAND\n.RI [ OPTION ...]\n.SH DESCRIPTION\n",
+            tl_version());
+    put_details(out, TL_ABOUT);
+    fputs(".SH COMMANDS\n", out);
+    const tl_command *command;
+    for (size_t i = 0; (command = tl_command_at(i)); i++) put_command(out, command);
+    fputs(".SH EXIT STATUS\n", out);
+    put_details(out, TL_EXIT_STATUSES);
+    fputs(".SH ENVIRONMENT\n.TP\n.B TRUELINE_PYTHON\nThe interpreter for the torch back end.\n"
+          ".TP\n.B TRUELINE_ISA\nCaps the cpu back end at baseline, avx2 or avx512.\n"
+          ".TP\n.B NO_COLOR\nTurns colour off.\n"
+          ".SH SEE ALSO\nThe whole manual is in share/doc/trueline, under the installation's "
+          "prefix.\n",
+          out);
+    return true;
+}

@@ -1,0 +1,216 @@
+#include "runners/host/machine.h"
+#include "runners/case/wire.h"
+#include "runners/process/process.h"
+#include <fnmatch.h>
+#include <glob.h>
+#include <gnu/libc-version.h>
+#include <hwloc.h>
+#include <limits.h>
+#include <math.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+enum { TEXT = 256 };
+
+/* What follows `key` on the first line of a file that starts with it; "" if there is none. */
+static TL_PRINTF(3, 4) char *read_value(char value[TEXT], const char *key, const char *format,
+                                        ...) {
+    char path[PATH_MAX], line[TEXT];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(path, sizeof path, format, args);
+    va_end(args);
+    value[0] = '\0';
+    FILE *file = fopen(path, "re");
+    while (file && !value[0] && fgets(line, sizeof line, file))
+        if (strncmp(line, key, strlen(key)) == 0)
+            sscanf(line + strlen(key) + strspn(line + strlen(key), " \t\""), "%255[^\"\n]", value);
+    if (file) fclose(file);
+    return value;
+}
+
+static double physical_memory(void) {
+    return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+}
+
+static double lower_to(double memory, const char *limit) {
+    const double bytes = strtod(limit, NULL);
+    return bytes > 0 ? fmin(memory, bytes) : memory;
+}
+
+double tl_machine_memory(void) {
+    char group[TEXT], text[TEXT];
+    double memory = lower_to(physical_memory(),
+                             read_value(text, "", "/sys/fs/cgroup/memory/memory.limit_in_bytes"));
+    read_value(group, "0::", "/proc/self/cgroup");
+    for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
+        *end = '\0';
+        memory = lower_to(memory, read_value(text, "", "/sys/fs/cgroup%s/memory.max", group));
+    }
+    return memory;
+}
+
+int tl_machine_threads(void) {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                               : (int)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+static void set_if_known(json_object *object, const char *key, const char *value) {
+    if (value && value[0]) tl_json_set_text(object, key, value);
+}
+
+static void describe_cpu(hwloc_topology_t topology, json_object *hardware) {
+    static const struct {
+        const char *key;
+        hwloc_obj_type_t type;
+    } caches[] = {{"l1d_bytes", HWLOC_OBJ_L1CACHE},
+                  {"l2_bytes", HWLOC_OBJ_L2CACHE},
+                  {"l3_bytes", HWLOC_OBJ_L3CACHE}};
+    hwloc_obj_t package = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
+    if (package) {
+        set_if_known(hardware, "cpu", hwloc_obj_get_info_by_name(package, "CPUModel"));
+        set_if_known(hardware, "cpu_family",
+                     hwloc_obj_get_info_by_name(package, "CPUFamilyNumber"));
+        set_if_known(hardware, "cpu_model", hwloc_obj_get_info_by_name(package, "CPUModelNumber"));
+        set_if_known(hardware, "cpu_model", hwloc_obj_get_info_by_name(package, "CPUPart"));
+    }
+    tl_json_set_int(hardware, "cores", hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE));
+    tl_json_set_int(hardware, "threads", hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU));
+    for (size_t i = 0; i < TL_COUNT(caches); i++) {
+        hwloc_obj_t cache = hwloc_get_obj_by_type(topology, caches[i].type, 0);
+        if (cache) tl_json_set_int(hardware, caches[i].key, (int64_t)cache->attr->cache.size);
+    }
+}
+
+/* From the PCI bus, so that the answer does not depend on which back ends were built or run. */
+static bool name_gpu(const char *folder, char name[TEXT]) {
+    char text[TEXT];
+    const long vendor = strtol(read_value(text, "", "%s/vendor", folder), NULL, 16);
+    const long kind = strtol(read_value(text, "", "%s/class", folder), NULL, 16) >> 16;
+    const char *maker = vendor == 0x10de   ? "NVIDIA"
+                        : vendor == 0x1002 ? "AMD"
+                        : vendor == 0x8086 ? "Intel"
+                                           : NULL;
+    if (!maker || !(kind == 0x03 || (kind == 0x12 && vendor == 0x1002))) return false;
+    const char *address = strrchr(folder, '/') + 1;
+    if (!*read_value(name, "Model:", "/proc/driver/nvidia/gpus/%s/information", address) &&
+        !*read_value(name, "", "%s/product_name", folder))
+        snprintf(name, TEXT, "%s GPU %.16s", maker, read_value(text, "", "%s/device", folder));
+    return true;
+}
+
+static void describe_gpus(json_object *hardware) {
+    glob_t found;
+    if (glob("/sys/bus/pci/devices/*", 0, NULL, &found) != 0) return;
+    json_object *counts = json_object_new_object();
+    char name[TEXT], all[4 * TEXT] = "";
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        if (name_gpu(found.gl_pathv[i], name))
+            tl_json_set_int(counts, name, tl_json_int(counts, name) + 1);
+    json_object_iter each;
+    json_object_object_foreachC(counts, each) {
+        snprintf(all + strlen(all), sizeof all - strlen(all), "%s%d x %s", all[0] ? ", " : "",
+                 json_object_get_int(each.val), each.key);
+    }
+    set_if_known(hardware, "gpus", all);
+    json_object_put(counts);
+    globfree(&found);
+}
+
+json_object *tl_machine_hardware(void) {
+    json_object *hardware = json_object_new_object();
+    struct utsname system;
+    if (uname(&system) == 0) {
+        tl_json_set_text(hardware, "cpu", system.machine);
+        tl_json_set_text(hardware, "architecture", system.machine);
+    }
+    hwloc_topology_t topology;
+    if (hwloc_topology_init(&topology) == 0) {
+        if (hwloc_topology_load(topology) == 0) describe_cpu(topology, hardware);
+        hwloc_topology_destroy(topology);
+    }
+    tl_json_set_int(hardware, "memory_gib", (int64_t)ceil(physical_memory() / 0x1p30));
+    describe_gpus(hardware);
+    return hardware;
+}
+
+void tl_machine_name(const json_object *hardware, char *name, size_t capacity) {
+    /* Cloud machines give one name to several generations; the numbers tell them apart. */
+    const char *family = tl_json_string(hardware, "cpu_family");
+    const char *model = tl_json_string(hardware, "cpu_model"),
+               *gpus = tl_json_string(hardware, "gpus");
+    char numbers[64] = "";
+    if (model[0])
+        snprintf(numbers, sizeof numbers, " (%s%s%s)", family, family[0] ? "/" : "", model);
+    snprintf(name, capacity, "%s%s, %d cores, %d GiB%s%s", tl_json_string(hardware, "cpu"), numbers,
+             (int)tl_json_int(hardware, "cores"), (int)tl_json_int(hardware, "memory_gib"),
+             gpus[0] ? ", " : "", gpus);
+}
+
+/* Only variables that steer computation: a store is shared, and others may hold secrets. */
+static bool is_relevant(const char *name) {
+    static const char *const patterns[] = {"TRUELINE_*",
+                                           "OMP_*",
+                                           "GOMP_*",
+                                           "KMP_*",
+                                           "OPENBLAS_*",
+                                           "MKL_*",
+                                           "ATEN_CPU_*",
+                                           "CUDA_*",
+                                           "HSA_*",
+                                           "ZE_*",
+                                           "*_VISIBLE_DEVICES",
+                                           "PYTORCH_*",
+                                           "OCL_ICD_*",
+                                           "POCL_*",
+                                           "MALLOC_*",
+                                           "LD_PRELOAD",
+                                           "LD_LIBRARY_PATH",
+                                           "GLIBC_TUNABLES",
+                                           "NVIDIA_TF32_OVERRIDE"};
+    static const char *const secrets[] = {"*TOKEN*", "*SECRET*", "*KEY*", "*PASS*"};
+    bool relevant = false;
+    for (size_t i = 0; i < TL_COUNT(patterns); i++)
+        relevant = relevant || fnmatch(patterns[i], name, 0) == 0;
+    for (size_t i = 0; i < TL_COUNT(secrets); i++)
+        relevant = relevant && fnmatch(secrets[i], name, FNM_CASEFOLD) != 0;
+    return relevant;
+}
+
+json_object *tl_machine_environment(void) {
+    json_object *environment = json_object_new_object();
+    char text[TEXT];
+    struct utsname system;
+    set_if_known(environment, "system", read_value(text, "PRETTY_NAME=", "/etc/os-release"));
+    set_if_known(environment, "kernel", uname(&system) == 0 ? system.release : NULL);
+    set_if_known(environment, "glibc", gnu_get_libc_version());
+    set_if_known(environment, "compiler", TL_COMPILER);
+    set_if_known(environment, "governor",
+                 read_value(text, "", "/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor"));
+    tl_json_set_int(environment, "usable_cpus", tl_machine_threads());
+    for (char **entry = environ; *entry; entry++) {
+        const size_t length = strcspn(*entry, "=");
+        snprintf(text, sizeof text, "%.*s", (int)length, *entry);
+        if ((*entry)[length] && is_relevant(text))
+            tl_json_set_text(environment, text, *entry + length + 1);
+    }
+    return environment;
+}
+
+void tl_folder_commit(const char *folder, char commit[80], bool *dirty) {
+    const char *const head[] = {"git",      "-C",      folder, "rev-parse",
+                                "--verify", "--quiet", "HEAD", NULL};
+    const char *const changes[] = {
+        "git", "-C", folder, "--no-optional-locks", "status", "--porcelain", "--untracked-files=no",
+        NULL};
+    char text[TEXT];
+    if (!tl_process_ask(head, commit, 80) || commit[strspn(commit, "0123456789abcdef")])
+        commit[0] = '\0';
+    *dirty = commit[0] && (!tl_process_ask(changes, text, sizeof text) || text[0]);
+}

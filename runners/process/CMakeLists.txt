@@ -1,0 +1,9 @@
+target_sources(command PRIVATE
+  answer.c
+  cpus.c
+  guardian.c
+  interrupt.c
+  paths.c
+  process.c
+  scratch.c
+)

@@ -1,0 +1,212 @@
+#include "engine/core/clock.h"
+#include "engine/team/collective.h"
+#include "results/records.h"
+#include "runners/process/process.h"
+#include "runners/ranks/processes.h"
+#include <math.h>
+#include <poll.h>
+#include <trueline/team.h>
+
+enum { WATCH_MS = 20, RECORDS_BYTES = 4096 };
+
+static const json_object *only_step(const json_object *request) {
+    const json_object *steps = tl_json_member(request, "steps");
+    return tl_json_length(steps) == 1 ? json_object_array_get_idx(steps, 0) : NULL;
+}
+
+bool tl_crew_is_asked(const json_object *request) {
+    return strcmp(tl_json_string(only_step(request), "op"), "collective") == 0;
+}
+
+/* The step has one input and one output for each rank, all of one size. */
+static bool read_operands(const json_object *request, const char *key, int ranks, tl_tensor *first,
+                          int64_t *offsets, tl_error *err) {
+    const json_object *names = tl_json_member(only_step(request), key);
+    const json_object *tensors = tl_json_member(request, "tensors");
+    int rank = 0;
+    for (size_t i = 0; tl_json_length(names) == (size_t)ranks && i < tl_json_length(tensors); i++) {
+        const json_object *described = json_object_array_get_idx(tensors, i);
+        const char *name = json_object_get_string(json_object_array_get_idx(names, (size_t)rank));
+        tl_tensor tensor;
+        if (strcmp(tl_json_string(described, "name"), name) != 0) continue;
+        if (!tl_wire_read_tensor(described, &tensor, &(tl_role){0}, err)) return false;
+        if (rank == 0) *first = tensor;
+        if (tl_tensor_span(&tensor) != tl_tensor_span(first)) break;
+        offsets[rank++] = tensor.offset;
+        if (rank == ranks) return true;
+    }
+    return tl_fail(err, TL_E_INPUT, "correct the workload",
+                   "a collective needs %s of one size, one for each rank", key);
+}
+
+static bool read_job(const json_object *request, tl_job_for_ranks *job, tl_error *err) {
+    const json_object *attrs = tl_json_object(only_step(request), "attrs");
+    tl_tensor x, y;
+    job->version = TL_JOB_VERSION;
+    job->ranks = (int32_t)tl_json_int(attrs, "ranks");
+    if (job->ranks < 1 || job->ranks > TL_JOB_RANKS)
+        return tl_fail(err, TL_E_INPUT, "", "a collective has 1 to %d ranks", TL_JOB_RANKS);
+    if (!read_operands(request, "inputs", job->ranks, &x, job->x_at, err) ||
+        !read_operands(request, "outputs", job->ranks, &y, job->y_at, err))
+        return false;
+    snprintf(job->op, sizeof job->op, "%s", tl_json_string(attrs, "op"));
+    snprintf(job->algorithm, sizeof job->algorithm, "%s", tl_json_string(attrs, "algorithm"));
+    snprintf(job->drill, sizeof job->drill, "%s", tl_json_string(attrs, "drill"));
+    snprintf(job->dtype, sizeof job->dtype, "%s", tl_dtype_name(x.dtype));
+    job->call = (tl_flight_call){.bytes = tl_tensor_span(&x),
+                                 .kind = (int16_t)tl_collective_kind(job->op),
+                                 .dtype = (int16_t)x.dtype,
+                                 .root = (int16_t)tl_json_int(attrs, "root")};
+    job->element_bytes = (int64_t)tl_dtype_size(x.dtype);
+    job->y_bytes = tl_tensor_span(&y);
+    job->arena_bytes = tl_json_int(request, "arena_bytes");
+    return true;
+}
+
+static void add_records(const tl_crew *crew, json_object *reply) {
+    json_object *metrics = json_object_new_object();
+    for (int rank = 0; rank < crew->job.ranks; rank++) {
+        char key[32], text[RECORDS_BYTES];
+        snprintf(key, sizeof key, TL_FLIGHT_METRIC "%d", rank);
+        if (tl_team_records(crew->board, rank, text, sizeof text, &(tl_error){0}))
+            tl_json_set_text(metrics, key, text);
+    }
+    json_object_object_add(reply, "metrics", metrics);
+}
+
+static bool fail_as_ended(const tl_crew *crew, int index, tl_error *err) {
+    char end[128], who[32] = "the launcher";
+    tl_process_describe_end(&(tl_process){.status = crew->hands[index].status}, end, sizeof end);
+    if (!crew->is_launched) snprintf(who, sizeof who, "rank %d", index);
+    if (tl_team_check(crew->board, false, err))
+        return tl_fail(err, TL_E_DEVICE, "", "%s %s", who, end);
+    return tl_fail(err, err->code, err->remedy, "%s; %s %s", err->cause, who, end);
+}
+
+static bool check_hands(tl_crew *crew, tl_error *err) {
+    const bool is_sound = tl_team_check(crew->board, false, err);
+    /* A process loses its lock just before its status can be had. */
+    if (!is_sound && !crew->is_launched) poll(NULL, 0, WATCH_MS);
+    for (int i = 0; i < crew->hand_count; i++)
+        if (tl_hand_has_ended(&crew->hands[i])) return fail_as_ended(crew, i, err);
+    return is_sound;
+}
+
+/* Keeps the slowest rank's time for each sample. */
+static bool take_answer(tl_crew *crew, int index, tl_rank_answer *all, tl_error *err) {
+    tl_rank_answer one;
+    if (!tl_link_transfer(crew->hands[index].answers[0], &one, sizeof one, false))
+        return tl_fail(err, TL_E_IO, "", "cannot read the answer of rank %d", index);
+    one.text[sizeof one.text - 1] = one.library[sizeof one.library - 1] = '\0';
+    if (one.status == TL_ANSWER_SKIPPED) return tl_fail(err, TL_E_UNSUPPORTED, "", "%s", one.text);
+    if (one.status != TL_ANSWER_OK)
+        return check_hands(crew, err) &&
+               tl_fail(err, TL_E_DEVICE, "", "rank %d failed: %s", index, one.text);
+    for (int i = 0; i < TL_JOB_SAMPLES; i++) one.seconds[i] = fmax(one.seconds[i], all->seconds[i]);
+    *all = one;
+    return true;
+}
+
+static bool gather(tl_crew *crew, double timeout, tl_rank_answer *all, tl_error *err) {
+    struct pollfd pending[TL_JOB_RANKS];
+    const int count = crew->hand_count;
+    for (int i = 0; i < count; i++)
+        pending[i] = (struct pollfd){crew->hands[i].answers[0], POLLIN, 0};
+    const double deadline = tl_now() + timeout;
+    for (int left = count; left > 0;) {
+        if (poll(pending, (nfds_t)count, WATCH_MS) <= 0) {
+            if (!check_hands(crew, err)) return false;
+            if (tl_now() > deadline && !tl_team_check(crew->board, true, err))
+                return tl_fail_within(err, "timeout after %g s", timeout);
+            continue;
+        }
+        for (int i = 0; i < count; i++) {
+            if (!pending[i].revents) continue;
+            if (!take_answer(crew, i, all, err)) return false;
+            pending[i].fd = -1;
+            left--;
+        }
+    }
+    /* A library may let ranks that disagree go on. */
+    return !crew->is_launched || tl_team_check(crew->board, false, err);
+}
+
+static void tell(tl_crew *crew, void *message, size_t bytes) {
+    for (int i = 0; i < crew->hand_count; i++)
+        tl_link_transfer(crew->hands[i].orders[1], message, bytes, true);
+}
+
+static bool ask(tl_crew *crew, void *message, size_t bytes, double timeout, tl_rank_answer *answer,
+                json_object *reply, tl_error *err) {
+    memset(answer, 0, sizeof *answer);
+    tell(crew, message, bytes);
+    if (gather(crew, timeout, answer, err)) return true;
+    if (err->code != TL_E_UNSUPPORTED) {
+        add_records(crew, reply);
+        err->code = TL_E_DEVICE;
+    } else {
+        tell(crew, &(tl_order){.what = TL_ORDER_END}, sizeof(tl_order));
+    }
+    tl_hands_end(crew, err->code == TL_E_UNSUPPORTED && crew->is_launched);
+    return false;
+}
+
+static bool load(tl_crew *crew, const tl_crew_source *source, const json_object *request,
+                 json_object *reply, tl_error *err) {
+    if (!tl_crew_is_asked(request))
+        return tl_fail(err, TL_E_UNSUPPORTED, "", "%s runs only collectives", source->module);
+    tl_rank_answer answer;
+    if (!read_job(request, &crew->job, err)) return false;
+    if (!source->device && strcmp(crew->job.algorithm, "auto") != 0)
+        return tl_fail(err, TL_E_UNSUPPORTED, "", "the library chooses its own algorithm");
+    if ((source->device && !tl_team_check_device(source->device, crew->job.ranks, err)) ||
+        !tl_team_create(crew->job.ranks, &crew->board, err) || !tl_hands_start(crew, source, err) ||
+        !ask(crew, &crew->job, sizeof crew->job, fmax(crew->timeout, TL_CREW_START_SECONDS),
+             &answer, reply, err))
+        return false;
+    json_object *metrics = json_object_new_object();
+    if (answer.library[0]) tl_json_set_text(metrics, "library", answer.library);
+    json_object_object_add(reply, "metrics", metrics);
+    tl_json_set_text(reply, "kernel", answer.text);
+    return true;
+}
+
+tl_crew *tl_crew_load(const tl_crew_source *source, const json_object *request, json_object *reply,
+                      tl_error *err) {
+    const double timeout = json_object_get_double(tl_json_member(request, "timeout"));
+    tl_crew *crew = malloc(sizeof *crew);
+    if (crew) *crew = (tl_crew){.board = -1, .timeout = timeout > 0 ? timeout : INFINITY};
+    if (crew ? load(crew, source, request, reply, err) : tl_fail_memory(err)) return crew;
+    tl_crew_free(crew);
+    return NULL;
+}
+
+void tl_crew_free(tl_crew *crew) {
+    if (!crew) return;
+    tell(crew, &(tl_order){.what = TL_ORDER_END}, sizeof(tl_order));
+    tl_hands_end(crew, true);
+    if (crew->board >= 0) close(crew->board);
+    free(crew);
+}
+
+bool tl_crew_answer(tl_crew *crew, const json_object *request, json_object *reply, tl_error *err) {
+    const char *name = tl_json_string(request, "request");
+    tl_order order = {.what = strcmp(name, "run") == 0        ? TL_ORDER_RUN
+                              : strcmp(name, "upload") == 0   ? TL_ORDER_UPLOAD
+                              : strcmp(name, "download") == 0 ? TL_ORDER_DOWNLOAD
+                                                              : TL_ORDER_END,
+                      .calls = tl_json_int(request, "calls"),
+                      .samples = tl_json_int(request, "samples")};
+    if (order.what == TL_ORDER_END || order.samples > TL_JOB_SAMPLES || crew->hand_count == 0)
+        return tl_fail(err, TL_E_UNSUPPORTED, "", "unexpected request '%s'", name);
+    if (tl_json_bool(request, "cold"))
+        return tl_fail(err, TL_E_UNSUPPORTED, "", "a collective has no cold samples");
+    tl_rank_answer answer;
+    if (!ask(crew, &order, sizeof order, crew->timeout, &answer, reply, err)) return false;
+    if (order.what != TL_ORDER_RUN) return true;
+    json_object *times = json_object_new_array();
+    for (int64_t i = 0; i < order.samples; i++)
+        json_object_array_add(times, json_object_new_double(answer.seconds[i]));
+    json_object_object_add(reply, "seconds", times);
+    return true;
+}

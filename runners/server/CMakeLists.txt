@@ -1,0 +1,8 @@
+target_sources(command PRIVATE
+  exported.c
+  file_steps.c
+  loaded_case.c
+  serve.c
+  staged.c
+  steps.c
+)

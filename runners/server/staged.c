@@ -1,0 +1,164 @@
+#include "runners/server/staged.h"
+#include "engine/core/clock.h"
+#include "results/stats.h"
+#include "runners/server/file_steps.h"
+#include "runners/server/loaded_case.h"
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+typedef struct stage {
+    json_object *request; /* A `load` of this step and its tensors alone: the inputs first. */
+    const json_object *step;
+    tl_program *program;           /* Either this, */
+    const tl_file_step *file_step; /* or this. */
+} stage;
+
+struct tl_staged {
+    void *arena;
+    size_t arena_bytes, count;
+    stage stages[];
+};
+
+bool tl_staged_is_asked(const json_object *load_request) {
+    const json_object *steps = tl_json_member(load_request, "steps");
+    return tl_json_length(steps) && tl_json_member(json_object_array_get_idx(steps, 0), "stage");
+}
+
+static void add_tensors(json_object *chosen, const json_object *all, const json_object *names) {
+    for (size_t i = 0; i < tl_json_length(names); i++) {
+        const char *name = json_object_get_string(json_object_array_get_idx(names, i));
+        for (size_t k = 0; k < tl_json_length(all); k++)
+            if (strcmp(tl_json_string(json_object_array_get_idx(all, k), "name"), name) == 0)
+                json_object_array_add(chosen, json_object_get(json_object_array_get_idx(all, k)));
+    }
+}
+
+static json_object *request_for(json_object *step, const json_object *whole) {
+    static const char *const lists[] = {"inputs", "outputs", "in_place"};
+    json_object *request = json_object_new_object();
+    json_object *tensors = json_object_new_array(), *steps = json_object_new_array();
+    tl_json_set_int(request, "threads", tl_json_int(whole, "threads"));
+    tl_json_set_int(request, "arena_bytes", tl_json_int(whole, "arena_bytes"));
+    for (size_t i = 0; i < TL_COUNT(lists); i++)
+        add_tensors(tensors, tl_json_member(whole, "tensors"), tl_json_member(step, lists[i]));
+    json_object_array_add(steps, json_object_get(step));
+    json_object_object_add(request, "tensors", tensors);
+    json_object_object_add(request, "steps", steps);
+    return request;
+}
+
+static bool load(tl_staged *staged, tl_device *device, int arena_fd, const json_object *request,
+                 json_object *reply, tl_error *err) {
+    staged->arena_bytes = (size_t)tl_json_int(request, "arena_bytes");
+    void *arena = mmap(NULL, staged->arena_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, arena_fd, 0);
+    if (arena == MAP_FAILED)
+        return tl_fail(err, TL_E_MEMORY, "", "cannot map the tensors: %s", strerror(errno));
+    staged->arena = arena;
+    char kernel[256] = "";
+    for (size_t i = 0; i < staged->count; i++) {
+        stage *s = &staged->stages[i];
+        json_object *step = json_object_array_get_idx(tl_json_member(request, "steps"), i);
+        const char *op = tl_json_string(step, "op");
+        *s = (stage){request_for(step, request), step, .file_step = tl_file_step_find(op)};
+        if (!s->file_step && !(s->program = tl_program_load(device, arena_fd, s->request, err)))
+            return false;
+        const size_t used = strlen(kernel);
+        snprintf(kernel + used, sizeof kernel - used, "%s%s", used ? "+" : "",
+                 s->program ? tl_program_kernel(s->program) : op);
+    }
+    tl_json_set_text(reply, "kernel", kernel);
+    return true;
+}
+
+tl_staged *tl_staged_load(tl_device *device, int arena_fd, const json_object *request,
+                          json_object *reply, tl_error *err) {
+    const size_t count = tl_json_length(tl_json_member(request, "steps"));
+    tl_staged *staged = calloc(1, sizeof *staged + count * sizeof(stage));
+    if (staged) staged->count = count;
+    if (staged ? load(staged, device, arena_fd, request, reply, err) : tl_fail_memory(err))
+        return staged;
+    tl_staged_free(staged);
+    return NULL;
+}
+
+void tl_staged_free(tl_staged *staged) {
+    if (!staged) return;
+    for (size_t i = 0; i < staged->count; i++) {
+        tl_program_free(staged->stages[i].program);
+        json_object_put(staged->stages[i].request);
+    }
+    if (staged->arena) munmap(staged->arena, staged->arena_bytes);
+    free(staged);
+}
+
+static bool time_file_step(const tl_staged *staged, const stage *s, double *seconds,
+                           tl_error *err) {
+    const json_object *described = tl_json_member(s->request, "tensors");
+    tl_tensor tensors[TL_FILE_STEP_TENSORS];
+    if (tl_json_length(described) != TL_COUNT(tensors))
+        return tl_fail(err, TL_E_INPUT, "", "%s takes %zu tensors", s->file_step->op,
+                       TL_COUNT(tensors));
+    for (size_t i = 0; i < TL_COUNT(tensors); i++) {
+        tl_role role;
+        if (!tl_wire_read_tensor(json_object_array_get_idx(described, i), &tensors[i], &role, err))
+            return false;
+        tensors[i].data = staged->arena;
+    }
+    const double start = tl_now();
+    const bool ok = s->file_step->run(tl_json_object(s->step, "attrs"), tensors, err);
+    *seconds = tl_now() - start;
+    return ok;
+}
+
+/* Adds each stage's time to its place in `seconds`, which are `stride` apart. */
+static bool call(const tl_staged *staged, double *seconds, size_t stride, tl_error *err) {
+    for (size_t i = 0; i < staged->count; i++) {
+        const stage *s = &staged->stages[i];
+        double taken;
+        if (s->file_step ? !time_file_step(staged, s, &taken, err)
+                         : !tl_program_upload(s->program, err) ||
+                               !tl_program_time(s->program, 1, false, &taken, err) ||
+                               !tl_program_download(s->program, err))
+            return false;
+        seconds[i * stride] += taken;
+    }
+    return true;
+}
+
+/* `seconds` holds a row of samples for each stage. */
+static void report(const tl_staged *staged, double *seconds, size_t samples, int64_t calls,
+                   json_object *reply) {
+    json_object *totals = json_object_new_array(), *metrics = json_object_new_object();
+    for (size_t sample = 0; sample < samples; sample++) {
+        double total = 0;
+        for (size_t i = 0; i < staged->count; i++) total += seconds[i * samples + sample];
+        json_object_array_add(totals, json_object_new_double(total));
+    }
+    for (size_t i = 0; i < staged->count; i++) {
+        char name[64];
+        snprintf(name, sizeof name, "%s_seconds", tl_json_string(staged->stages[i].step, "stage"));
+        tl_json_set_real(metrics, name, tl_median(seconds + i * samples, samples) / (double)calls);
+    }
+    json_object_object_add(reply, "seconds", totals);
+    json_object_object_add(reply, "metrics", metrics);
+}
+
+bool tl_staged_answer(tl_staged *staged, const json_object *request, json_object *reply,
+                      tl_error *err) {
+    const char *name = tl_json_string(request, "request");
+    if (strcmp(name, "upload") == 0 || strcmp(name, "download") == 0) return true;
+    if (strcmp(name, "run") != 0 || tl_json_bool(request, "cold"))
+        return tl_fail(err, TL_E_UNSUPPORTED, "", "a case in stages has only hot runs");
+    const int64_t calls = tl_json_int(request, "calls");
+    const size_t samples = (size_t)tl_json_int(request, "samples");
+    double *seconds = calloc(staged->count * samples + 1, sizeof *seconds);
+    bool ok = seconds || tl_fail_memory(err);
+    for (size_t sample = 0; ok && sample < samples; sample++)
+        for (int64_t i = 0; ok && i < calls; i++) ok = call(staged, seconds + sample, samples, err);
+    if (ok) report(staged, seconds, samples, calls, reply);
+    free(seconds);
+    return ok;
+}

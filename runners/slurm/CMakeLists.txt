@@ -1,0 +1,7 @@
+target_sources(command PRIVATE
+  batch.c
+  gather.c
+  queue.c
+  script.c
+  submit.c
+)

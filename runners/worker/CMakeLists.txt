@@ -1,0 +1,7 @@
+target_sources(command PRIVATE
+  exchange.c
+  execute.c
+  shared_case.c
+  tuning_cache.c
+  worker.c
+)

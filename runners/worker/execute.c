@@ -1,0 +1,19 @@
+#include "runners/worker/execute.h"
+#include "runners/worker/shared_case.h"
+#include <string.h>
+
+bool tl_case_execute(const tl_case *c, const tl_suite_backend *backend, int threads, double timeout,
+                     char kernel[256], tl_error *err) {
+    tl_worker *worker = tl_worker_start(backend, 60, err);
+    if (!worker) return tl_fail_within(err, "%s", backend->name);
+    tl_shared_case shared;
+    double seconds, elapsed;
+    const bool ok = tl_shared_case_load(&shared, worker, c, threads, timeout, err) &&
+                    tl_shared_case_run(&shared, 1, 1, false, &seconds, &elapsed, err) &&
+                    tl_shared_case_download(&shared, err) && tl_shared_case_is_intact(&shared, err);
+    if (ok) tl_shared_case_copy_outputs(&shared);
+    memcpy(kernel, shared.kernel, sizeof shared.kernel);
+    tl_shared_case_unload(&shared, &(tl_error){0});
+    tl_worker_stop(worker);
+    return ok || tl_fail_within(err, "%s", backend->name);
+}

@@ -1,0 +1,45 @@
+/* A case's tensors in a worker's arena. They lie at random distances, so that layout varies from
+ * round to round, with guard bytes between them. */
+#ifndef TL_WORKER_SHARED_CASE_H
+#define TL_WORKER_SHARED_CASE_H
+
+#include "runners/case/case.h"
+#include "runners/worker/worker.h"
+
+typedef struct tl_shared_case {
+    tl_worker *worker;
+    const tl_case *c;
+    double timeout;
+    char *arena;
+    size_t arena_bytes;
+    struct tl_placed *placed;
+    size_t count;
+    char kernel[256];
+    double queued;        /* Of the last run's time, what was spent waiting for a CPU; or NaN. */
+    json_object *metrics; /* From all the worker's replies so far. */
+} tl_shared_case;
+
+/* Lays out and loads the case, leaving the worker running. Unload it even if this fails.
+ * Failures of this and the following are those of tl_worker_ask. */
+bool tl_shared_case_load(tl_shared_case *shared, tl_worker *worker, const tl_case *c, int threads,
+                         double timeout, tl_error *err);
+bool tl_shared_case_unload(tl_shared_case *shared, tl_error *err);
+
+/* Gives the worker the first inputs again, and poisoned outputs. */
+bool tl_shared_case_reset(tl_shared_case *shared, tl_error *err);
+
+/* Fills `seconds` with the total time of each sample, and `*elapsed` by the harness's clock. */
+bool tl_shared_case_run(tl_shared_case *shared, int64_t calls, size_t samples, bool cold,
+                        double *seconds, double *elapsed, tl_error *err);
+
+bool tl_shared_case_download(tl_shared_case *shared, tl_error *err);
+
+/* Of what was last downloaded. */
+tl_hash tl_shared_case_output_hash(const tl_shared_case *shared);
+void tl_shared_case_copy_outputs(const tl_shared_case *shared);     /* Into the case's own. */
+const char *tl_shared_case_unwritten(const tl_shared_case *shared); /* An output's name, or NULL. */
+
+/* Fails if the back end changed an input or wrote next to a tensor. */
+bool tl_shared_case_is_intact(const tl_shared_case *shared, tl_error *err);
+
+#endif

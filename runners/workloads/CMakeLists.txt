@@ -1,0 +1,22 @@
+target_sources(command PRIVATE
+  allocator.c
+  collective.c
+  graphs/cond.c
+  graphs/cond_layers.c
+  graphs/cond_training.c
+  graphs/program.c
+  graphs/program_case.c
+  graphs/program_judge.c
+  graphs/program_samples.c
+  operations/attention.c
+  operations/eigh.c
+  operations/linear.c
+  operations/mx.c
+  operations/mx_common.c
+  operations/mx_roundtrip.c
+  operations/optimizer.c
+  operations/optimizer_operands.c
+  operations/tensor_op.c
+  probe.c
+  registry.c
+)

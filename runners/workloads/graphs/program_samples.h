@@ -1,0 +1,13 @@
+/* Built-in programs with seeded weights, written as .pt2 files when they are first needed. */
+#ifndef TL_WORKLOADS_GRAPHS_PROGRAM_SAMPLES_H
+#define TL_WORKLOADS_GRAPHS_PROGRAM_SAMPLES_H
+
+#include <limits.h>
+#include <trueline/error.h>
+
+#define TL_PROGRAM_SAMPLES "mlp-cond whitening mx-mlp gpt2-tiny gpt2-block"
+
+/* The file of the sample with this name. Any other name is a path already. */
+bool tl_program_sample_path(const char *name, char path[PATH_MAX], tl_error *err);
+
+#endif
