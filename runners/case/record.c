@@ -8,27 +8,27 @@
 
 void tl_stop_own_threads(void) { omp_pause_resource_all(omp_pause_soft); }
 
-bool tl_subject_prepare(tl_subject *subject, tl_error *err) {
-    if (subject->prepared) return true;
-    subject->prepared = tl_case_new(subject->spec->params, subject->seed, err);
-    bool ok = subject->prepared && subject->spec->workload->setup(subject->prepared, err);
+bool tl_record_prepare(tl_case_record *record, tl_error *err) {
+    if (record->prepared) return true;
+    record->prepared = tl_case_new(record->spec->params, record->seed, err);
+    bool ok = record->prepared && record->spec->workload->setup(record->prepared, err);
     tl_stop_own_threads();
     if (ok) {
-        const tl_hash input = tl_case_input_hash(subject->prepared);
-        if (subject->input.hex[0] && strcmp(subject->input.hex, input.hex) != 0)
+        const tl_hash input = tl_case_input_hash(record->prepared);
+        if (record->input.hex[0] && strcmp(record->input.hex, input.hex) != 0)
             ok = tl_fail(err, TL_E_INPUT,
                          "make them from the seed alone, and leave files as they are",
                          "the inputs differ from those of an earlier round");
         else
-            subject->input = input;
+            record->input = input;
     }
-    if (!ok) tl_subject_release(subject);
+    if (!ok) tl_record_release(record);
     return ok;
 }
 
-void tl_subject_release(tl_subject *subject) {
-    tl_case_free(subject->prepared);
-    subject->prepared = NULL;
+void tl_record_release(tl_case_record *record) {
+    tl_case_free(record->prepared);
+    record->prepared = NULL;
 }
 
 void tl_verdict_free(tl_verdict *verdict) {
@@ -40,45 +40,45 @@ void tl_verdict_free(tl_verdict *verdict) {
     free(verdict);
 }
 
-void tl_subject_clear(tl_subject *subject) {
-    tl_subject_release(subject);
-    while (subject->verdicts) {
-        tl_verdict *first = subject->verdicts;
-        subject->verdicts = first->next;
+void tl_record_clear(tl_case_record *record) {
+    tl_record_release(record);
+    while (record->verdicts) {
+        tl_verdict *first = record->verdicts;
+        record->verdicts = first->next;
         tl_verdict_free(first);
     }
 }
 
-const tl_verdict *tl_subject_recall(const tl_subject *subject, tl_hash first,
-                                    const tl_suite_backend *backend) {
-    const tl_verdict *verdict = subject->verdicts;
+const tl_verdict *tl_record_recall(const tl_case_record *record, tl_hash first,
+                                   const tl_suite_backend *backend) {
+    const tl_verdict *verdict = record->verdicts;
     while (verdict && (strcmp(verdict->first.hex, first.hex) != 0 ||
                        (verdict->followed && verdict->followed != backend)))
         verdict = verdict->next;
     return verdict;
 }
 
-tl_verdict *tl_subject_new_verdict(const tl_subject *subject, tl_hash output, tl_error *err) {
+tl_verdict *tl_record_new_verdict(const tl_case_record *record, tl_hash output, tl_error *err) {
     tl_verdict *verdict = malloc(sizeof *verdict);
     if (!verdict) {
         (void)tl_fail_memory(err);
         return NULL;
     }
-    *verdict = (tl_verdict){.spec = subject->spec,
+    *verdict = (tl_verdict){.spec = record->spec,
                             .output = output,
                             .first = output,
                             .numerics = json_object_new_object(),
                             .tolerances = json_object_new_object(),
                             .usual_tolerances = json_object_new_object(),
-                            .next = subject->verdicts};
+                            .next = record->verdicts};
     return verdict;
 }
 
-const tl_verdict *tl_subject_keep_verdict(tl_subject *subject, tl_verdict *verdict, bool judged,
-                                          tl_error *err) {
+const tl_verdict *tl_record_keep_verdict(tl_case_record *record, tl_verdict *verdict, bool judged,
+                                         tl_error *err) {
     tl_stop_own_threads();
     if (judged && (!verdict->out_of_memory || tl_fail_memory(err)))
-        return subject->verdicts = verdict;
+        return record->verdicts = verdict;
     tl_verdict_free(verdict);
     tl_error_prefix(err, "cannot judge the result");
     return NULL;

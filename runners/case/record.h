@@ -19,31 +19,31 @@ struct tl_verdict {
     tl_verdict *next;
 };
 
-typedef struct tl_subject {
+typedef struct tl_case_record {
     const tl_suite_case *spec;
     uint64_t seed;
     tl_case *prepared; /* NULL while its tensors are not in memory. */
     tl_hash input;
     tl_verdict *verdicts;
     const tl_suite *suite; /* Names further back ends; may be NULL. */
-} tl_subject;
+} tl_case_record;
 
-bool tl_subject_prepare(tl_subject *subject, tl_error *err); /* If it is not prepared already. */
-void tl_subject_release(tl_subject *subject);                /* Frees the tensors only. */
-void tl_subject_clear(tl_subject *subject);
+bool tl_record_prepare(tl_case_record *record, tl_error *err); /* If it is not prepared already. */
+void tl_record_release(tl_case_record *record);                /* Frees the tensors only. */
+void tl_record_clear(tl_case_record *record);
 
 /* The verdict on a first call's output, or NULL. One that rests on later calls too holds only for
  * the back end that made them. */
-const tl_verdict *tl_subject_recall(const tl_subject *subject, tl_hash first,
-                                    const tl_suite_backend *backend);
+const tl_verdict *tl_record_recall(const tl_case_record *record, tl_hash first,
+                                   const tl_suite_backend *backend);
 
 typedef bool tl_judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict,
                       tl_error *err);
 
 /* The steps around any judge. The second frees a verdict that was not reached, and gives NULL. */
-tl_verdict *tl_subject_new_verdict(const tl_subject *subject, tl_hash output, tl_error *err);
-const tl_verdict *tl_subject_keep_verdict(tl_subject *subject, tl_verdict *verdict, bool judged,
-                                          tl_error *err);
+tl_verdict *tl_record_new_verdict(const tl_case_record *record, tl_hash output, tl_error *err);
+const tl_verdict *tl_record_keep_verdict(tl_case_record *record, tl_verdict *verdict, bool judged,
+                                         tl_error *err);
 void tl_verdict_note(tl_verdict *verdict, const char *format, ...) TL_PRINTF(2, 3);
 void tl_verdict_free(tl_verdict *verdict); /* One that is not kept. */
 

@@ -7,15 +7,15 @@
 #include "runners/process/scratch.h"
 #include <string.h>
 
-static tl_subject *subject_of(const tl_duel *duel, int side) {
-    return &duel->outcome[side]->c->subject;
+static tl_case_record *record_of(const tl_duel *duel, int side) {
+    return &duel->outcome[side]->c->record;
 }
 
 static void run_programs(const tl_duel *duel, tl_trial trials[TL_SIDES]) {
     const tl_job job = {.timed = true, .cpu = duel->pinned ? tl_cpu_choose() : -1};
     const int first = (int)tl_shuffle_below(TL_SIDES);
-    tl_external_trial(subject_of(duel, first), job, &trials[first]);
-    tl_external_trial(subject_of(duel, !first), job, &trials[!first]);
+    tl_external_trial(record_of(duel, first), job, &trials[first]);
+    tl_external_trial(record_of(duel, !first), job, &trials[!first]);
 }
 
 static bool outputs_differ(const tl_trial *a, const tl_trial *b) {
@@ -26,7 +26,7 @@ static bool outputs_differ(const tl_trial *a, const tl_trial *b) {
 /* Whether base, run again, fails the comparison with itself. */
 static bool is_unsteady(const tl_duel *duel, const tl_trial *first,
                         char paths[TL_SIDES][PATH_MAX]) {
-    tl_subject *base = subject_of(duel, TL_BASE);
+    tl_case_record *base = record_of(duel, TL_BASE);
     tl_trial again;
     tl_external_trial(base, (tl_job){.cpu = -1, .output = paths[TL_HEAD]}, &again);
     json_object_put(again.metrics);
@@ -45,7 +45,7 @@ static void judge_outputs(tl_duel *duel, tl_trial trials[TL_SIDES],
         tl_duel_differs_only_in_folder(duel, paths))
         return;
     const tl_verdict *verdict = head->verdicts[0] =
-        tl_external_compare(subject_of(duel, TL_HEAD), paths[TL_BASE], paths[TL_HEAD], &head->why);
+        tl_external_compare(record_of(duel, TL_HEAD), paths[TL_BASE], paths[TL_HEAD], &head->why);
     if (!verdict) {
         head->status = TL_STATUS_FAILED;
     } else if (verdict->wrong &&
@@ -63,7 +63,7 @@ static bool check_programs(tl_duel *duel, tl_trial trials[TL_SIDES], tl_error *e
         return false;
     for (int side = 0; side < TL_SIDES; side++)
         if (duel->outcome[side])
-            tl_external_trial(subject_of(duel, side), (tl_job){.cpu = -1, .output = paths[side]},
+            tl_external_trial(record_of(duel, side), (tl_job){.cpu = -1, .output = paths[side]},
                               &trials[side]);
     duel->pinned = trials[TL_BASE].is_serial && trials[TL_HEAD].is_serial &&
                    tl_duel_case(duel)->settings.threads == 1;
@@ -113,6 +113,6 @@ bool tl_duel_fight(tl_match *match, tl_duel *duel, tl_error *err) {
 
 void tl_match_dismiss_workers(tl_match *match) {
     for (tl_corner *corner = match->corners; corner < match->corners + TL_SIDES; corner++)
-        for (size_t i = 0; corner->seats && i < corner->side->lineup.contender_count; i++)
-            tl_seat_dismiss_worker(&corner->seats[i]);
+        for (size_t i = 0; corner->slots && i < corner->side->worklist.backend_count; i++)
+            tl_slot_dismiss_worker(&corner->slots[i]);
 }

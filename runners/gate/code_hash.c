@@ -70,10 +70,10 @@ static void add_case(hashing *h, const tl_suite_case *c) {
 
 tl_hash tl_side_hash_code(const tl_gate_side *side, bool with_words) {
     hashing h = {.with_words = with_words, .seen = json_object_new_object()};
-    const tl_lineup *lineup = &side->lineup;
-    for (size_t i = 0; i < lineup->contender_count; i++)
-        add_backend(&h, lineup->contenders[i].spec);
-    for (size_t i = 0; i < lineup->case_count; i++) add_case(&h, lineup->cases[i].subject.spec);
+    const tl_worklist *worklist = &side->worklist;
+    for (size_t i = 0; i < worklist->backend_count; i++)
+        add_backend(&h, worklist->backends[i].spec);
+    for (size_t i = 0; i < worklist->case_count; i++) add_case(&h, worklist->cases[i].record.spec);
     json_object_put(h.seen);
     return h.hash;
 }

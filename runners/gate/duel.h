@@ -14,9 +14,9 @@ enum { TL_BASE, TL_HEAD, TL_SIDES };
 /* A side while it is measured. */
 typedef struct tl_corner {
     tl_gate_side *side;
-    tl_seat *seats;
+    tl_worker_slot *slots;
     tl_outcome *outcomes;
-    tl_pantry pantry;
+    tl_input_cache input_cache;
 } tl_corner;
 
 typedef struct tl_duel {
@@ -45,7 +45,7 @@ static inline const tl_outcome *tl_duel_either(const tl_duel *duel) {
 }
 
 static inline const tl_suite_case *tl_duel_case(const tl_duel *duel) {
-    return tl_duel_either(duel)->c->subject.spec;
+    return tl_duel_either(duel)->c->record.spec;
 }
 
 /* pairing.c: fills `duels`, `count` and `risk` from the corners. */

@@ -10,7 +10,7 @@ enum { MOST_PAIRS = 20000 };
 static bool is_missing(const tl_duel *duel) {
     const tl_outcome *base = duel->outcome[TL_BASE], *head = duel->outcome[TL_HEAD];
     if (!head || !head->absent || (base && base->absent)) return false;
-    return head->entrant->spec == &tl_no_backend || (base && head->status == TL_STATUS_SKIPPED);
+    return head->entry->spec == &tl_no_backend || (base && head->status == TL_STATUS_SKIPPED);
 }
 
 /* Base may be older than a program. Head has no such excuse: a rename would hide any regression. */
@@ -19,7 +19,7 @@ static const tl_result *view(const tl_duel *duel, int side, tl_result *result) {
     if (!outcome) return NULL;
     *result = tl_outcome_result(outcome);
     if (side == TL_HEAD && is_missing(duel)) result->status = TL_STATUS_FAILED;
-    if (side == TL_BASE && outcome->absent && outcome->entrant->spec == &tl_no_backend &&
+    if (side == TL_BASE && outcome->absent && outcome->entry->spec == &tl_no_backend &&
         !(other && other->absent))
         result->status = TL_STATUS_SKIPPED;
     /* A loose tolerance of the case's must not hide growth. */
@@ -83,7 +83,7 @@ static void judge_measurements(const tl_match *match, const tl_duel *duel, tl_ch
 
 static void add_notes(const tl_duel *duel, tl_change *change) {
     const tl_outcome *outcome = tl_duel_either(duel);
-    if (outcome->entrant->spec == &tl_no_backend && change->pairs)
+    if (outcome->entry->spec == &tl_no_backend && change->pairs)
         tl_text_add(&change->note, TL_NOTE_NO_REFERENCE);
     if (duel->unsteady_output)
         tl_text_add(&change->note, "its output was not judged: base's differs from run to run");
@@ -97,10 +97,10 @@ static bool judge_duel(const tl_match *match, const tl_duel *duel, tl_comparison
     const tl_result *base = view(duel, TL_BASE, &results[TL_BASE]);
     const tl_result *head = view(duel, TL_HEAD, &results[TL_HEAD]);
     const tl_outcome *either = tl_duel_either(duel);
-    const char *name = tl_duel_case(duel)->identity, *backend = either->entrant->spec->name;
+    const char *name = tl_duel_case(duel)->identity, *backend = either->entry->spec->name;
     if (is_skipped(base) && is_skipped(head)) {
         const tl_corner *corner = &match->corners[duel->outcome[TL_HEAD] ? TL_HEAD : TL_BASE];
-        return corner->seats[either->entrant->contender].out ||
+        return corner->slots[either->entry->backend_index].out ||
                tl_comparison_warn(comparison, "skipped %s on %s: %s", name, backend,
                                   either->reason);
     }
@@ -126,11 +126,11 @@ static void share_budget(const tl_match *match, tl_comparison *comparison) {
 }
 
 static bool warn_of_absent_backends(const tl_corner *corner, tl_comparison *comparison) {
-    const tl_lineup *lineup = &corner->side->lineup;
-    for (size_t i = 0; i < lineup->contender_count; i++)
-        if (corner->seats[i].out == TL_STATUS_SKIPPED &&
+    const tl_worklist *worklist = &corner->side->worklist;
+    for (size_t i = 0; i < worklist->backend_count; i++)
+        if (corner->slots[i].out == TL_STATUS_SKIPPED &&
             !tl_comparison_warn(comparison, "%s has no back end %s: %s", corner->side->role,
-                                lineup->contenders[i].spec->name, corner->seats[i].why_out.cause))
+                                worklist->backends[i].spec->name, corner->slots[i].why_out.cause))
             return false;
     return true;
 }

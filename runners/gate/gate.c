@@ -29,20 +29,20 @@ bool tl_gate_begin(const tl_options *options, double *budget, tl_error *err) {
 
 static bool open_corner(tl_corner *corner, tl_gate_side *side, tl_error *err) {
     *corner = (tl_corner){.side = side,
-                          .seats = calloc(side->lineup.contender_count + 1, sizeof *corner->seats),
-                          .outcomes = tl_outcomes_new(&side->lineup),
-                          .pantry = {&side->lineup, tl_machine_memory() / TL_SIDES, 0}};
-    return (corner->seats && corner->outcomes) || tl_fail_memory(err);
+                          .slots = calloc(side->worklist.backend_count + 1, sizeof *corner->slots),
+                          .outcomes = tl_outcomes_new(&side->worklist),
+                          .input_cache = {&side->worklist, tl_machine_memory() / TL_SIDES, 0}};
+    return (corner->slots && corner->outcomes) || tl_fail_memory(err);
 }
 
 static void close_corner(tl_corner *corner) {
     if (!corner->side) return;
-    tl_lineup *lineup = &corner->side->lineup;
-    for (size_t i = 0; corner->seats && i < lineup->contender_count; i++)
-        tl_seat_clear(&corner->seats[i]);
-    for (size_t i = 0; i < lineup->case_count; i++) tl_subject_release(&lineup->cases[i].subject);
-    tl_outcomes_free(corner->outcomes, lineup);
-    free(corner->seats);
+    tl_worklist *worklist = &corner->side->worklist;
+    for (size_t i = 0; corner->slots && i < worklist->backend_count; i++)
+        tl_slot_clear(&corner->slots[i]);
+    for (size_t i = 0; i < worklist->case_count; i++) tl_record_release(&worklist->cases[i].record);
+    tl_outcomes_free(corner->outcomes, worklist);
+    free(corner->slots);
 }
 
 static void describe_side(const tl_gate_side *side, tl_side *record) {
@@ -68,11 +68,11 @@ static bool store_corner(tl_corner *corner, int side, const tl_options *options,
                         .label = label,
                         .commit = corner->side->commit,
                         .dirty = corner->side->dirty};
-    const tl_lineup *lineup = &corner->side->lineup;
+    const tl_worklist *worklist = &corner->side->worklist;
     bool ok = tl_begin_run(store, options, run, run_id, err);
-    for (size_t i = 0; ok && i < lineup->contender_count; i++)
-        ok = tl_seat_store(&corner->seats[i], &lineup->contenders[i], store, *run_id, err);
-    for (size_t i = 0; ok && i < lineup->pair_count; i++)
+    for (size_t i = 0; ok && i < worklist->backend_count; i++)
+        ok = tl_slot_store(&corner->slots[i], &worklist->backends[i], store, *run_id, err);
+    for (size_t i = 0; ok && i < worklist->entry_count; i++)
         ok = !corner->outcomes[i].trial_count ||
              tl_outcome_store(&corner->outcomes[i], store, *run_id, (int64_t)i, err);
     return ok && (tl_interrupted() || tl_store_finish_run(store, *run_id, err));

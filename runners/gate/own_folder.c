@@ -39,7 +39,7 @@ static bool agree(text *base, text *head) {
 bool tl_duel_differs_only_in_folder(const tl_duel *duel, char paths[TL_SIDES][PATH_MAX]) {
     text texts[TL_SIDES];
     for (int side = 0; side < TL_SIDES; side++)
-        texts[side] = open_text(paths[side], duel->outcome[side]->c->subject.spec->folder);
+        texts[side] = open_text(paths[side], duel->outcome[side]->c->record.spec->folder);
     const bool same =
         texts[TL_BASE].bytes && texts[TL_HEAD].bytes && agree(&texts[TL_BASE], &texts[TL_HEAD]);
     for (int side = 0; side < TL_SIDES; side++)

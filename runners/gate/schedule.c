@@ -35,14 +35,14 @@ static void report(schedule *s) {
 /* Whatever the budget: a wrong result must not get through for want of time. */
 static bool check_all(tl_match *match, tl_error *err) {
     for (tl_corner *corner = match->corners; corner < match->corners + TL_SIDES; corner++)
-        for (size_t i = 0; i < corner->side->lineup.contender_count && !tl_interrupted(); i++)
-            tl_seat_introduce(&corner->seats[i], &corner->side->lineup, i);
+        for (size_t i = 0; i < corner->side->worklist.backend_count && !tl_interrupted(); i++)
+            tl_slot_introduce(&corner->slots[i], &corner->side->worklist, i);
     tl_progress_begin_phase(&match->progress, "checking");
     bool ok = true;
     for (size_t i = 0; ok && i < match->count && !tl_interrupted(); i++) {
         tl_duel *duel = &match->duels[i];
         tl_progress_step(&match->progress, match->count - i, tl_duel_case(duel)->identity,
-                         tl_duel_either(duel)->entrant->spec->name);
+                         tl_duel_either(duel)->entry->spec->name);
         ok = tl_duel_check(match, duel, err);
     }
     tl_progress_end(&match->progress);

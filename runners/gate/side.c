@@ -114,9 +114,9 @@ static bool check_out(const tl_gate_side *side, tl_error *err) {
 bool tl_side_line_up(tl_gate_side *side, const tl_options *options, tl_error *err) {
     const tl_selection selection = {options->backends.at, options->filters.at, options->rounds,
                                     options->seed};
-    tl_lineup_clear(&side->lineup);
+    tl_worklist_clear(&side->worklist);
     /* Having no case at all is for the comparison to report. */
-    if (!tl_lineup_make(side->suites.at, side->suites.count, &selection, &side->lineup, err) &&
+    if (!tl_worklist_make(side->suites.at, side->suites.count, &selection, &side->worklist, err) &&
         err->code != TL_E_ABSENT)
         return false;
     side->code = tl_side_hash_code(side, true);
@@ -147,7 +147,7 @@ bool tl_side_load(tl_gate_side *side, const tl_gate_side *other, const tl_option
 }
 
 void tl_side_clear(tl_gate_side *side) {
-    tl_lineup_clear(&side->lineup);
+    tl_worklist_clear(&side->worklist);
     tl_suites_clear(&side->suites);
     free(side->set.at);
     if (side->tree[0]) tl_remove_tree(side->tree);

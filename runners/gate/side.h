@@ -16,7 +16,7 @@ typedef struct tl_gate_side {
     bool unbuildable; /* Loading failed in a build step. */
     tl_words set;     /* --set, then its own. */
     tl_suites suites;
-    tl_lineup lineup;
+    tl_worklist worklist;
     tl_hash code;
 } tl_gate_side;
 
@@ -30,7 +30,7 @@ bool tl_side_load(tl_gate_side *side, const tl_gate_side *other, const tl_option
 bool tl_side_line_up(tl_gate_side *side, const tl_options *options, tl_error *err); /* Anew. */
 void tl_side_clear(tl_gate_side *side); /* Removes its working tree. */
 
-/* Of the programs, scripts and modules that the lineup names, and of the words that name them. */
+/* Of the programs, scripts and modules that the worklist names, and of the words that name them. */
 tl_hash tl_side_hash_code(const tl_gate_side *side, bool with_words);
 
 #endif

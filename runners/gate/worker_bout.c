@@ -13,24 +13,24 @@ enum { MOST_SAMPLES = 8, FAR_FASTER = 20 };
 
 typedef struct fighter {
     tl_outcome *outcome;
-    tl_seat *seat;
+    tl_worker_slot *slot;
     tl_trial *trial;
     bool begun, ok;
     double queued[MOST_SAMPLES]; /* For one call of each sample. */
 } fighter;
 
-static tl_process *process_of(const fighter *f) { return &f->seat->worker->process; }
+static tl_process *process_of(const fighter *f) { return &f->slot->worker->process; }
 
 static void begin(fighter *f, tl_corner *corner, bool timed) {
     if (!f->outcome) return;
-    tl_subject *subject = &f->outcome->c->subject;
-    f->seat = &corner->seats[f->outcome->entrant->contender];
-    f->outcome->emulated = f->seat->emulated;
+    tl_case_record *record = &f->outcome->c->record;
+    f->slot = &corner->slots[f->outcome->entry->backend_index];
+    f->outcome->emulated = f->slot->emulated;
     f->begun =
-        tl_seat_get_ready(f->seat, &corner->pantry, subject, f->outcome->entrant->spec, f->trial);
+        tl_slot_get_ready(f->slot, &corner->input_cache, record, f->outcome->entry->spec, f->trial);
     if (!f->begun) return;
     tl_process_forget_peak(process_of(f));
-    f->ok = tl_trial_begin(f->seat->worker, subject, timed, f->trial);
+    f->ok = tl_trial_begin(f->slot->worker, record, timed, f->trial);
     tl_process_pause(process_of(f));
 }
 
@@ -38,9 +38,9 @@ static void end(fighter *f, tl_corner *corner) {
     if (!f->begun) return;
     const double peak = tl_process_peak(process_of(f));
     tl_process_resume(process_of(f));
-    tl_trial_end(&f->outcome->c->subject, f->ok, f->trial);
+    tl_trial_end(&f->outcome->c->record, f->ok, f->trial);
     if (peak > 0) tl_json_set_int(f->trial->metrics, "peak_bytes", (int64_t)peak);
-    tl_pantry_put_back(&corner->pantry, &f->outcome->c->subject, true);
+    tl_input_cache_put_back(&corner->input_cache, &f->outcome->c->record, true);
 }
 
 /* This also holds the worker's clock against ours. Returns the time of a sample. */
@@ -81,11 +81,11 @@ static void take_off_waiting(const fighter f[TL_SIDES], size_t count) {
 
 /* A worker that has stopped doing the work must not pass for a speed-up. */
 static void check_possible(fighter *f, double seconds) {
-    const tl_suite_case *c = f->outcome->c->subject.spec;
+    const tl_suite_case *c = f->outcome->c->record.spec;
     tl_limits limits = {0};
     tl_limit limit;
-    tl_limits_find(&limits, f->outcome->entrant->spec, f->seat->worker, c, &limit, &(tl_error){0});
-    f->ok = tl_limits_allow(&limits, f->seat->worker, c, limit, seconds, &f->trial->why);
+    tl_limits_find(&limits, f->outcome->entry->spec, f->slot->worker, c, &limit, &(tl_error){0});
+    f->ok = tl_limits_allow(&limits, f->slot->worker, c, limit, seconds, &f->trial->why);
     tl_limits_clear(&limits);
 }
 
@@ -125,9 +125,9 @@ static void pin(const fighter f[TL_SIDES], int cpu) {
 static void keep_workers_alike(const fighter f[TL_SIDES]) {
     bool lost = false;
     for (int side = 0; side < TL_SIDES; side++)
-        lost = lost || (f[side].begun && !tl_worker_is_alive(f[side].seat->worker));
+        lost = lost || (f[side].begun && !tl_worker_is_alive(f[side].slot->worker));
     for (int side = 0; lost && side < TL_SIDES; side++)
-        if (f[side].seat) tl_seat_dismiss_worker(f[side].seat);
+        if (f[side].slot) tl_slot_dismiss_worker(f[side].slot);
 }
 
 void tl_duel_run_workers(tl_match *match, tl_duel *duel, bool timed, tl_trial trials[TL_SIDES]) {

@@ -43,7 +43,7 @@ static int terminal_width(void) {
     return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1 ? size.ws_col : 80;
 }
 
-void tl_progress_step(tl_progress *progress, size_t remaining, const char *subject,
+void tl_progress_step(tl_progress *progress, size_t remaining, const char *case_name,
                       const char *backend) {
     const double left = seconds_per_step(progress) * (double)remaining;
     progress->done_in_phase++;
@@ -54,7 +54,7 @@ void tl_progress_step(tl_progress *progress, size_t remaining, const char *subje
         snprintf(estimate, sizeof estimate, ", about %.0f %s left",
                  left < 90 ? left + 0.5 : left / 60, left < 90 ? "s" : "min");
     snprintf(line, sizeof line, "%s, %zu to go%s: %s on %s", progress->phase, remaining, estimate,
-             subject, backend);
+             case_name, backend);
     tl_make_printable(line);
     if (progress->on_terminal)
         fprintf(stderr, "\r\033[K%.*s", terminal_width() - 1, line);

@@ -17,7 +17,7 @@ typedef struct tl_progress {
 void tl_progress_begin_phase(tl_progress *progress, const char *format, ...) TL_PRINTF(2, 3);
 
 /* Announces a step. `remaining` counts it and all later ones, in every phase. */
-void tl_progress_step(tl_progress *progress, size_t remaining, const char *subject,
+void tl_progress_step(tl_progress *progress, size_t remaining, const char *case_name,
                       const char *backend);
 
 void tl_progress_say(tl_progress *progress, const char *format, ...)

@@ -104,20 +104,20 @@ static bool measure(const tl_job *job, tl_trial *trial) {
     return true;
 }
 
-void tl_external_trial(const tl_subject *subject, tl_job job, tl_trial *trial) {
+void tl_external_trial(const tl_case_record *record, tl_job job, tl_trial *trial) {
     char scratch[PATH_MAX];
     *trial = (tl_trial){.metrics = json_object_new_object()};
-    job.c = subject->spec;
-    job.seed = subject->seed;
+    job.c = record->spec;
+    job.seed = record->seed;
     if (!give_scratch(&job, scratch, &trial->why) || !measure(&job, trial))
         trial->status = trial->why.code == TL_E_UNSUPPORTED ? TL_STATUS_SKIPPED : TL_STATUS_FAILED;
 }
 
-const tl_verdict *tl_external_compare(tl_subject *subject, const char *base, const char *head,
+const tl_verdict *tl_external_compare(tl_case_record *record, const char *base, const char *head,
                                       tl_error *err) {
-    const tl_suite_case *c = subject->spec;
-    tl_verdict *verdict = tl_subject_new_verdict(subject, (tl_hash){0}, err);
+    const tl_suite_case *c = record->spec;
+    tl_verdict *verdict = tl_record_new_verdict(record, (tl_hash){0}, err);
     if (!verdict) return NULL;
     const bool judged = tl_external(c->workload)->compare(c, base, head, verdict, err);
-    return tl_subject_keep_verdict(subject, verdict, judged, err);
+    return tl_record_keep_verdict(record, verdict, judged, err);
 }

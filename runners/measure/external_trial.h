@@ -9,10 +9,10 @@
 bool tl_external_expand(tl_suite *suite, tl_error *err);
 
 /* One fresh process. Of `job`, only `timed`, `cpu` and `output` are given. */
-void tl_external_trial(const tl_subject *subject, tl_job job, tl_trial *trial);
+void tl_external_trial(const tl_case_record *record, tl_job job, tl_trial *trial);
 
-/* Judges one file of output against another. NULL on failure; the subject keeps the verdict. */
-const tl_verdict *tl_external_compare(tl_subject *subject, const char *base, const char *head,
+/* Judges one file of output against another. NULL on failure; the record keeps the verdict. */
+const tl_verdict *tl_external_compare(tl_case_record *record, const char *base, const char *head,
                                       tl_error *err);
 
 /* Runs the case's `prepare`, if it has one. */

@@ -70,13 +70,13 @@ static bool describe_probe(probe what, tl_suite_case *c, tl_error *err) {
            c->workload->plan(c->params, &c->cost, err);
 }
 
-static bool time_probe(source *from, tl_subject *subject, rate *into, tl_error *err) {
+static bool time_probe(source *from, tl_case_record *record, rate *into, tl_error *err) {
     tl_trial trial;
-    tl_trial_run(from->worker, subject, PROBE_SECONDS, &trial);
+    tl_trial_run(from->worker, record, PROBE_SECONDS, &trial);
     json_object_put(trial.metrics);
     *err = trial.why;
     if (trial.status != TL_STATUS_OK) return false;
-    const tl_cost *cost = &subject->spec->cost;
+    const tl_cost *cost = &record->spec->cost;
     for (size_t i = 0; i < trial.samples.hot_count; i++)
         into->best =
             fmax(into->best, (cost->flops > 0 ? cost->flops : cost->bytes) / trial.samples.hot[i]);
@@ -87,10 +87,10 @@ static bool measure(source *from, rate *into, tl_error *err) {
     if (!from->worker && !(from->worker = tl_worker_start(&from->backend, PROBE_TIMEOUT, err)))
         return false;
     tl_suite_case c;
-    tl_subject subject = {.spec = &c};
-    const bool ok = describe_probe(into->what, &c, err) && tl_subject_prepare(&subject, err) &&
-                    time_probe(from, &subject, into, err);
-    tl_subject_clear(&subject);
+    tl_case_record record = {.spec = &c};
+    const bool ok = describe_probe(into->what, &c, err) && tl_record_prepare(&record, err) &&
+                    time_probe(from, &record, into, err);
+    tl_record_clear(&record);
     tl_attrs_free(c.params);
     return ok;
 }

@@ -29,7 +29,7 @@ static void add_verdict(tl_outcome *outcome, const tl_verdict *verdict) {
 
 static void write_note(tl_outcome *outcome, const tl_trial *trial, const char *limit_note) {
     const char *throttled = tl_json_string(trial->metrics, "throttled"), **note = &outcome->note;
-    tl_text_set(note, "%s", outcome->entrant->spec == &tl_no_backend ? TL_NO_REFERENCE : "");
+    tl_text_set(note, "%s", outcome->entry->spec == &tl_no_backend ? TL_NO_REFERENCE : "");
     if (outcome->first && outcome->first->note) tl_text_add(note, "%s", outcome->first->note);
     if (outcome->printed) tl_text_add(note, "the worker printed: %s", outcome->printed);
     if (outcome->bits_vary && trial->status == TL_STATUS_OK)
@@ -81,8 +81,8 @@ bool tl_outcome_add(tl_outcome *outcome, tl_trial *trial, const char *limit_note
 static const char *or_empty(const char *text) { return text ? text : ""; }
 
 tl_result tl_outcome_result(const tl_outcome *outcome) {
-    const tl_suite_case *spec = outcome->c->subject.spec;
-    const tl_suite_backend *backend = outcome->entrant->spec;
+    const tl_suite_case *spec = outcome->c->record.spec;
+    const tl_suite_backend *backend = outcome->entry->spec;
     return (tl_result){.suite = outcome->c->suite->name,
                        .case_name = spec->identity,
                        .workload = spec->workload->name,
@@ -96,7 +96,7 @@ tl_result tl_outcome_result(const tl_outcome *outcome) {
                        .known_wrong = or_empty(tl_suite_case_known_wrong(spec, backend)),
                        .note = or_empty(outcome->note),
                        .emulated = outcome->emulated,
-                       .input_hash = outcome->c->subject.input.hex,
+                       .input_hash = outcome->c->record.input.hex,
                        .output_hash = outcome->output.hex,
                        .numerics = outcome->numerics,
                        .tolerances = outcome->first ? outcome->first->tolerances : NULL,
@@ -120,7 +120,7 @@ static void drop_rounds(tl_outcome *outcome) {
 bool tl_outcome_store(tl_outcome *outcome, tl_store *store, int64_t run_id, int64_t position,
                       tl_error *err) {
     tl_result result = tl_outcome_result(outcome);
-    result.params = tl_suite_case_stored_params(outcome->c->subject.spec);
+    result.params = tl_suite_case_stored_params(outcome->c->record.spec);
     const bool ok = tl_store_put_rounds(store, run_id, position, &result, outcome->rounds,
                                         outcome->round_count, err);
     json_object_put(result.params);
@@ -128,19 +128,20 @@ bool tl_outcome_store(tl_outcome *outcome, tl_store *store, int64_t run_id, int6
     return ok;
 }
 
-tl_outcome *tl_outcomes_new(const tl_lineup *lineup) {
-    tl_outcome *outcomes = calloc(lineup->pair_count + 1, sizeof *outcomes);
-    for (size_t i = 0; outcomes && i < lineup->case_count; i++) {
-        tl_lined_case *c = &lineup->cases[i];
-        for (size_t pair = c->first_pair; pair < c->first_pair + c->pair_count; pair++)
-            outcomes[pair] =
-                (tl_outcome){.c = c, .entrant = &lineup->pairs[pair], .limit = {NAN, NAN}};
+tl_outcome *tl_outcomes_new(const tl_worklist *worklist) {
+    tl_outcome *outcomes = calloc(worklist->entry_count + 1, sizeof *outcomes);
+    for (size_t i = 0; outcomes && i < worklist->case_count; i++) {
+        tl_listed_case *c = &worklist->cases[i];
+        for (size_t position = c->first_entry; position < c->first_entry + c->entry_count;
+             position++)
+            outcomes[position] =
+                (tl_outcome){.c = c, .entry = &worklist->entries[position], .limit = {NAN, NAN}};
     }
     return outcomes;
 }
 
-void tl_outcomes_free(tl_outcome *outcomes, const tl_lineup *lineup) {
-    for (size_t i = 0; outcomes && i < lineup->pair_count; i++) {
+void tl_outcomes_free(tl_outcome *outcomes, const tl_worklist *worklist) {
+    for (size_t i = 0; outcomes && i < worklist->entry_count; i++) {
         tl_outcome *outcome = &outcomes[i];
         const char *texts[] = {outcome->reason, outcome->kernel, outcome->printed, outcome->note};
         for (size_t k = 0; k < TL_COUNT(texts); k++) free((char *)texts[k]);

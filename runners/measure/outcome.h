@@ -10,8 +10,8 @@
 #define TL_NO_REFERENCE "it has no reference, so nothing says that its result is right"
 
 typedef struct tl_outcome {
-    tl_lined_case *c;
-    const tl_entrant *entrant;
+    tl_listed_case *c;
+    const tl_worklist_entry *entry;
     bool emulated;
     tl_status status; /* Once it is not ok, no further round is run. */
     bool absent;      /* It failed because its program is not there. */
@@ -26,9 +26,9 @@ typedef struct tl_outcome {
     int trial_count;
 } tl_outcome;
 
-/* One for each of the lineup's pairs. NULL if memory ran out. */
-tl_outcome *tl_outcomes_new(const tl_lineup *lineup);
-void tl_outcomes_free(tl_outcome *outcomes, const tl_lineup *lineup); /* Takes NULL. */
+/* One for each of the worklist's entries. NULL if memory ran out. */
+tl_outcome *tl_outcomes_new(const tl_worklist *worklist);
+void tl_outcomes_free(tl_outcome *outcomes, const tl_worklist *worklist); /* Takes NULL. */
 
 /* Takes in a trial, and releases its metrics. `limit_note` (may be NULL) says why it has no limit.
  */

@@ -107,10 +107,10 @@ static bool drift(series *s, tl_error *err) {
     return ok && tl_shared_case_download(s->shared, err) && judge(s, s->workload->drift, err);
 }
 
-const tl_verdict *tl_series_judge(tl_shared_case *shared, tl_subject *subject, tl_hash first,
+const tl_verdict *tl_series_judge(tl_shared_case *shared, tl_case_record *record, tl_hash first,
                                   tl_error *err) {
-    series s = {shared, subject->spec->workload, subject->prepared,
-                .verdict = tl_subject_new_verdict(subject, first, err)};
+    series s = {shared, record->spec->workload, record->prepared,
+                .verdict = tl_record_new_verdict(record, first, err)};
     if (!s.verdict) return NULL;
     const bool drifts = s.c->drift_calls > 0 && s.workload->drift;
     if (s.c->judged_calls > 1 || drifts) s.verdict->followed = shared->worker->backend;
@@ -119,7 +119,7 @@ const tl_verdict *tl_series_judge(tl_shared_case *shared, tl_subject *subject, t
     const bool ok = judge(&s, s.workload->judge, err) &&
                     (s.verdict->wrong || s.c->judged_calls <= 1 || later_calls(&s, err)) &&
                     (s.verdict->wrong || !drifts || drift(&s, err));
-    if (ok) return tl_subject_keep_verdict(subject, s.verdict, true, err);
+    if (ok) return tl_record_keep_verdict(record, s.verdict, true, err);
     tl_verdict_free(s.verdict);
     return NULL;
 }

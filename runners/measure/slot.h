@@ -1,4 +1,4 @@
-/* A contender while the rounds run: its current worker, and what its first one said. */
+/* A back end's slot while the rounds run: its current worker, and what its first one said. */
 #ifndef TL_MEASURE_SLOT_H
 #define TL_MEASURE_SLOT_H
 
@@ -6,33 +6,34 @@
 #include "runners/measure/trial.h"
 #include "runners/measure/worklist.h"
 
-typedef struct tl_seat {
+typedef struct tl_worker_slot {
     tl_worker *worker;
     json_object *hello;
     bool emulated;
     tl_status out; /* Not ok: it could not start, and all its cases get this status. */
     tl_error why_out;
-} tl_seat;
+} tl_worker_slot;
 
 /* The cases' inputs that are in memory. */
-typedef struct tl_pantry {
-    tl_lineup *lineup;
+typedef struct tl_input_cache {
+    tl_worklist *worklist;
     double memory, kept_bytes;
-} tl_pantry;
+} tl_input_cache;
 
-/* Starts a contender's first worker, to learn whether it is there and what it runs on. */
-void tl_seat_introduce(tl_seat *seat, tl_lineup *lineup, size_t index);
-bool tl_seat_store(const tl_seat *seat, const tl_contender *contender, tl_store *store,
+/* Starts a back end's first worker, to learn whether it is there and what it runs on. */
+void tl_slot_introduce(tl_worker_slot *slot, tl_worklist *worklist, size_t index);
+bool tl_slot_store(const tl_worker_slot *slot, const tl_listed_backend *listed, tl_store *store,
                    int64_t run_id, tl_error *err);
 
 /* Makes the case's inputs and starts a worker if there is none. If it cannot, `trial` says why. */
-bool tl_seat_get_ready(tl_seat *seat, tl_pantry *pantry, tl_subject *subject,
+bool tl_slot_get_ready(tl_worker_slot *slot, tl_input_cache *input_cache, tl_case_record *record,
                        const tl_suite_backend *backend, tl_trial *trial);
 
-void tl_seat_dismiss_worker(tl_seat *seat);
-void tl_seat_clear(tl_seat *seat);
+void tl_slot_dismiss_worker(tl_worker_slot *slot);
+void tl_slot_clear(tl_worker_slot *slot);
 
 /* Frees a case's inputs if they are not needed again, or if memory is short. */
-void tl_pantry_put_back(tl_pantry *pantry, tl_subject *subject, bool needed_again);
+void tl_input_cache_put_back(tl_input_cache *input_cache, tl_case_record *record,
+                             bool needed_again);
 
 #endif

@@ -76,27 +76,28 @@ static bool ensure_worker(helper *h, double timeout, tl_error *err) {
     return h->worker;
 }
 
-static bool run_prelude(tl_worker *worker, const tl_subject *subject, bool timed,
+static bool run_prelude(tl_worker *worker, const tl_case_record *record, bool timed,
                         json_object **metrics, tl_error *err) {
-    const tl_case_settings *settings = &subject->spec->settings;
+    const tl_case_settings *settings = &record->spec->settings;
     tl_shared_case shared;
     double seconds[PRELUDE_SAMPLES], elapsed;
     const bool ok =
-        tl_shared_case_load(&shared, worker, subject->prepared->prelude, settings->threads,
+        tl_shared_case_load(&shared, worker, record->prepared->prelude, settings->threads,
                             settings->timeout, err) &&
         tl_shared_case_run(&shared, 1, timed ? PRELUDE_SAMPLES : 1, false, seconds, &elapsed, err);
     *metrics = json_object_get(shared.metrics);
     return tl_shared_case_unload(&shared, ok ? err : &(tl_error){0}) && ok;
 }
 
-bool tl_stages_begin(const tl_subject *subject, bool timed, json_object **metrics, tl_error *err) {
-    const tl_case *c = subject->prepared;
+bool tl_stages_begin(const tl_case_record *record, bool timed, json_object **metrics,
+                     tl_error *err) {
+    const tl_case *c = record->prepared;
     *metrics = NULL;
     tl_stages_end(c);
     if (!c->prelude) return true;
-    helper *h = find_helper(subject->suite, c->prelude_backend, err);
-    return (h && ensure_worker(h, subject->spec->settings.timeout, err) &&
-            run_prelude(h->worker, subject, timed, metrics, err)) ||
+    helper *h = find_helper(record->suite, c->prelude_backend, err);
+    return (h && ensure_worker(h, record->spec->settings.timeout, err) &&
+            run_prelude(h->worker, record, timed, metrics, err)) ||
            tl_fail_within(err, "the writer, %s", c->prelude_backend);
 }
 

@@ -21,7 +21,8 @@ tl_case *tl_case_prelude(tl_case *c, const char *backend, tl_error *err);
 /* For a trial. Each does nothing for a case that has no file. */
 
 /* Runs the prelude, and gives the metrics of its stages, or NULL. */
-bool tl_stages_begin(const tl_subject *subject, bool timed, json_object **metrics, tl_error *err);
+bool tl_stages_begin(const tl_case_record *record, bool timed, json_object **metrics,
+                     tl_error *err);
 void tl_stages_add_file(const tl_case *c, tl_hash *output);
 void tl_stages_end(const tl_case *c);
 

@@ -9,7 +9,7 @@ static bool fail_as_wrong(tl_trial *trial) {
     return false;
 }
 
-static bool check(tl_shared_case *shared, tl_subject *subject, const tl_verdict **verdict,
+static bool check(tl_shared_case *shared, tl_case_record *record, const tl_verdict **verdict,
                   tl_trial *trial) {
     tl_error *why = &trial->why;
     if (!tl_shared_case_download(shared, why)) return false;
@@ -19,8 +19,8 @@ static bool check(tl_shared_case *shared, tl_subject *subject, const tl_verdict 
     }
     tl_hash output = tl_shared_case_output_hash(shared);
     tl_stages_add_file(shared->c, &output);
-    if (!(*verdict = tl_subject_recall(subject, output, shared->worker->backend)))
-        *verdict = tl_series_judge(shared, subject, output, why);
+    if (!(*verdict = tl_record_recall(record, output, shared->worker->backend)))
+        *verdict = tl_series_judge(shared, record, output, why);
     if (!*verdict || !(*verdict)->wrong) return *verdict;
     const char *unwritten = tl_shared_case_unwritten(shared);
     if (unwritten)
@@ -35,38 +35,38 @@ static bool call_once(tl_shared_case *shared, tl_error *err) {
     return tl_shared_case_run(shared, 1, 1, false, &seconds, &elapsed, err);
 }
 
-static bool check_after_timing(tl_subject *subject, tl_trial *trial) {
+static bool check_after_timing(tl_case_record *record, tl_trial *trial) {
     tl_shared_case *shared = &trial->shared;
     tl_error *why = &trial->why;
     /* State has moved on by an unknown number of calls, so one more is judged from the start. */
     if (shared->c->has_state && !(tl_shared_case_reset(shared, why) && call_once(shared, why)))
         return false;
-    return check(shared, subject, &trial->verdicts[1], trial) ||
+    return check(shared, record, &trial->verdicts[1], trial) ||
            (trial->status == TL_STATUS_WRONG &&
             tl_fail_within(why, "right at first, but after timing"));
 }
 
-bool tl_trial_begin(tl_worker *worker, tl_subject *subject, bool timed, tl_trial *trial) {
+bool tl_trial_begin(tl_worker *worker, tl_case_record *record, bool timed, tl_trial *trial) {
     memset(trial, 0, sizeof *trial);
-    const tl_case_settings *settings = &subject->spec->settings;
+    const tl_case_settings *settings = &record->spec->settings;
     tl_shared_case *shared = &trial->shared;
     json_object *earlier;
-    *shared = (tl_shared_case){.worker = worker, .c = subject->prepared};
-    const bool loaded = tl_stages_begin(subject, timed, &earlier, &trial->why) &&
-                        tl_shared_case_load(shared, worker, subject->prepared, settings->threads,
+    *shared = (tl_shared_case){.worker = worker, .c = record->prepared};
+    const bool loaded = tl_stages_begin(record, timed, &earlier, &trial->why) &&
+                        tl_shared_case_load(shared, worker, record->prepared, settings->threads,
                                             settings->timeout, &trial->why);
     if (!shared->metrics) shared->metrics = json_object_new_object();
     tl_json_merge_flat(shared->metrics, earlier);
     json_object_put(earlier);
     return loaded && call_once(shared, &trial->why) &&
-           check(shared, subject, &trial->verdicts[0], trial) &&
+           check(shared, record, &trial->verdicts[0], trial) &&
            (!timed || tl_shared_case_reset(shared, &trial->why));
 }
 
-void tl_trial_end(tl_subject *subject, bool ok_so_far, tl_trial *trial) {
+void tl_trial_end(tl_case_record *record, bool ok_so_far, tl_trial *trial) {
     tl_shared_case *shared = &trial->shared;
     tl_worker *worker = shared->worker;
-    const bool ok = ok_so_far && (!trial->samples.hot_count || check_after_timing(subject, trial));
+    const bool ok = ok_so_far && (!trial->samples.hot_count || check_after_timing(record, trial));
     if (!ok && trial->status != TL_STATUS_WRONG)
         trial->status = trial->why.code == TL_E_UNSUPPORTED ? TL_STATUS_SKIPPED : TL_STATUS_FAILED;
     if (trial->status == TL_STATUS_FAILED) tl_process_end(&worker->process, 0);
@@ -74,7 +74,7 @@ void tl_trial_end(tl_subject *subject, bool ok_so_far, tl_trial *trial) {
     trial->metrics = json_object_get(shared->metrics);
     if (!tl_shared_case_unload(shared, ok ? &trial->why : &(tl_error){0}) && ok)
         trial->status = TL_STATUS_FAILED;
-    tl_stages_end(subject->prepared);
+    tl_stages_end(record->prepared);
     tl_process_take_output(&worker->process, trial->printed, sizeof trial->printed);
 }
 
@@ -86,15 +86,15 @@ static void note_growth(const tl_worker *worker, double before, tl_trial *trial)
         tl_json_set_int(trial->shared.metrics, "resident_growth_bytes", (int64_t)growth);
 }
 
-void tl_trial_run(tl_worker *worker, tl_subject *subject, double budget, tl_trial *trial) {
+void tl_trial_run(tl_worker *worker, tl_case_record *record, double budget, tl_trial *trial) {
     tl_process_forget_peak(&worker->process);
     const double before = tl_process_peak(&worker->process);
-    bool ok = tl_trial_begin(worker, subject, budget > 0, trial);
+    bool ok = tl_trial_begin(worker, record, budget > 0, trial);
     if (ok && budget > 0) {
         note_growth(worker, before, trial);
         ok = tl_sample(&trial->shared, budget, &trial->samples, &trial->why);
     }
-    tl_trial_end(subject, ok, trial);
+    tl_trial_end(record, ok, trial);
 }
 
 static double time_of(const tl_trial *trial, bool excused) {

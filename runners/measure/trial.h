@@ -23,14 +23,14 @@ typedef struct tl_trial {
     tl_shared_case shared; /* Between its beginning and its end. */
 } tl_trial;
 
-/* The subject must be prepared. With a budget of zero it is only checked. The worker is left
+/* The record must be prepared. With a budget of zero it is only checked. The worker is left
  * paused, or ended if the trial failed or it wrote where it must not. */
-void tl_trial_run(tl_worker *worker, tl_subject *subject, double budget, tl_trial *trial);
+void tl_trial_run(tl_worker *worker, tl_case_record *record, double budget, tl_trial *trial);
 
 /* The same in steps, so that two trials can take turns. The first loads and checks the case, and
  * leaves the worker running. A failure of the caller's own between them goes in `trial->why`. */
-bool tl_trial_begin(tl_worker *worker, tl_subject *subject, bool timed, tl_trial *trial);
-void tl_trial_end(tl_subject *subject, bool ok_so_far, tl_trial *trial);
+bool tl_trial_begin(tl_worker *worker, tl_case_record *record, bool timed, tl_trial *trial);
+void tl_trial_end(tl_case_record *record, bool ok_so_far, tl_trial *trial);
 
 /* Adds the times of two trials that ran as a pair, if they have any. Waiting for a CPU is taken off
  * both or neither. */

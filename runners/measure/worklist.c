@@ -27,21 +27,21 @@ static bool same_backend(const tl_suite_backend *a, const tl_suite_backend *b) {
            same_text(a->options, b->options);
 }
 
-/* Several suites share a contender of one name, which must then mean the same in each. */
-static bool enter(tl_lineup *lineup, const tl_suite_backend *spec, bool named, size_t *index,
+/* Several suites share a back end of one name, which must then mean the same in each. */
+static bool enter(tl_worklist *worklist, const tl_suite_backend *spec, bool named, size_t *index,
                   tl_error *err) {
-    for (*index = 0; *index < lineup->contender_count; ++*index)
-        if (same_text(lineup->contenders[*index].spec->name, spec->name)) break;
-    tl_contender *contender = &lineup->contenders[*index];
-    if (*index == lineup->contender_count) {
-        *contender = (tl_contender){.spec = spec, .only_if_gpu = true};
-        lineup->contender_count++;
-    } else if (!same_backend(contender->spec, spec)) {
+    for (*index = 0; *index < worklist->backend_count; ++*index)
+        if (same_text(worklist->backends[*index].spec->name, spec->name)) break;
+    tl_listed_backend *listed = &worklist->backends[*index];
+    if (*index == worklist->backend_count) {
+        *listed = (tl_listed_backend){.spec = spec, .only_if_gpu = true};
+        worklist->backend_count++;
+    } else if (!same_backend(listed->spec, spec)) {
         return tl_fail(err, TL_E_INPUT, "rename one, or run the suites apart",
                        "two suites define the back end '%s' differently", spec->name);
     }
-    contender->required |= named || spec->required;
-    contender->only_if_gpu &= !named && spec->when_gpu;
+    listed->required |= named || spec->required;
+    listed->only_if_gpu &= !named && spec->when_gpu;
     return true;
 }
 
@@ -58,40 +58,43 @@ static size_t count_backends(const tl_suite *suite, const tl_selection *selectio
     return count ? count : suite->backend_count ? suite->backend_count : 1;
 }
 
-static bool enter_all(tl_lineup *lineup, tl_suite *suite, const tl_selection *selection,
-                      tl_entrant *entrants, size_t *count, tl_error *err) {
+static bool enter_all(tl_worklist *worklist, tl_suite *suite, const tl_selection *selection,
+                      tl_worklist_entry *entries, size_t *count, tl_error *err) {
     const bool named = selection->backends[0];
     for (size_t i = 0; i < count_backends(suite, selection); i++) {
-        tl_entrant next = {named ? tl_suite_backend_named(suite, selection->backends[i], err)
-                           : suite->backend_count ? &suite->backends[i]
-                                                  : tl_suite_backend_named(suite, "cpu", err),
-                           0};
-        if (!next.spec || !enter(lineup, next.spec, named, &next.contender, err)) return false;
+        tl_worklist_entry next = {named ? tl_suite_backend_named(suite, selection->backends[i], err)
+                                  : suite->backend_count
+                                      ? &suite->backends[i]
+                                      : tl_suite_backend_named(suite, "cpu", err),
+                                  0};
+        if (!next.spec || !enter(worklist, next.spec, named, &next.backend_index, err))
+            return false;
         bool repeated = false;
         for (size_t earlier = 0; earlier < *count; earlier++)
-            repeated = repeated || entrants[earlier].contender == next.contender;
-        if (!repeated) entrants[(*count)++] = next;
+            repeated = repeated || entries[earlier].backend_index == next.backend_index;
+        if (!repeated) entries[(*count)++] = next;
     }
     return true;
 }
 
-static void line_case(tl_lineup *lineup, const tl_suite *suite, const tl_suite_case *c,
-                      const tl_selection *selection, const tl_entrant *entrants, size_t count) {
-    tl_lined_case lined = {
+static void line_case(tl_worklist *worklist, const tl_suite *suite, const tl_suite_case *c,
+                      const tl_selection *selection, const tl_worklist_entry *entries,
+                      size_t count) {
+    tl_listed_case listed = {
         .suite = suite,
-        .subject = {.spec = c,
-                    .suite = suite,
-                    .seed = c->settings.has_seed ? c->settings.seed : selection->seed},
+        .record = {.spec = c,
+                   .suite = suite,
+                   .seed = c->settings.has_seed ? c->settings.seed : selection->seed},
         .rounds = selection->rounds    ? selection->rounds
                   : c->settings.rounds ? c->settings.rounds
                                        : DEFAULT_ROUNDS,
-        .first_pair = lineup->pair_count};
+        .first_entry = worklist->entry_count};
     for (size_t i = 0; i < count; i++)
-        if (tl_external(c->workload) || tl_suite_case_runs_on(c, entrants[i].spec))
-            lineup->pairs[lineup->pair_count++] = entrants[i];
-    lined.pair_count = lineup->pair_count - lined.first_pair;
-    if (lined.pair_count > 0)
-        lineup->cases[lineup->case_count++] = lined;
+        if (tl_external(c->workload) || tl_suite_case_runs_on(c, entries[i].spec))
+            worklist->entries[worklist->entry_count++] = entries[i];
+    listed.entry_count = worklist->entry_count - listed.first_entry;
+    if (listed.entry_count > 0)
+        worklist->cases[worklist->case_count++] = listed;
     else if (!selection->backends[0])
         tl_progress_say(&(tl_progress){0},
                         "left out: %s, since none of its back ends is among the suite's",
@@ -104,34 +107,34 @@ static bool has_operations(const tl_suite *suite) {
     return false;
 }
 
-static bool line_suite(tl_lineup *lineup, tl_suite *suite, const tl_selection *selection,
+static bool line_suite(tl_worklist *worklist, tl_suite *suite, const tl_selection *selection,
                        tl_error *err) {
-    tl_entrant *entrants = calloc(count_backends(suite, selection), sizeof *entrants);
-    tl_entrant none = {.spec = &tl_no_backend};
+    tl_worklist_entry *entries = calloc(count_backends(suite, selection), sizeof *entries);
+    tl_worklist_entry none = {.spec = &tl_no_backend};
     size_t count = 0;
     /* Names from --backend are checked even if no case needs a back end. */
-    bool ok = entrants ? (!has_operations(suite) && !selection->backends[0]) ||
-                             enter_all(lineup, suite, selection, entrants, &count, err)
-                       : tl_fail_memory(err);
+    bool ok = entries ? (!has_operations(suite) && !selection->backends[0]) ||
+                            enter_all(worklist, suite, selection, entries, &count, err)
+                      : tl_fail_memory(err);
     for (const tl_suite_case *c = suite->cases; ok && c < suite->cases + suite->case_count; c++) {
         /* A program whose members are unknown might have had one that the filters want. */
         if (!c->unexpanded && !tl_selection_has_case(selection, c)) continue;
         if (!tl_external(c->workload))
-            line_case(lineup, suite, c, selection, entrants, count);
-        else if ((ok = enter(lineup, none.spec, false, &none.contender, err)))
-            line_case(lineup, suite, c, selection, &none, 1);
+            line_case(worklist, suite, c, selection, entries, count);
+        else if ((ok = enter(worklist, none.spec, false, &none.backend_index, err)))
+            line_case(worklist, suite, c, selection, &none, 1);
     }
-    free(entrants);
+    free(entries);
     return ok;
 }
 
 /* Results are told apart by their suite's name and their case's. */
-static bool check_distinct(const tl_lineup *lineup, tl_error *err) {
+static bool check_distinct(const tl_worklist *worklist, tl_error *err) {
     json_object *suites = json_object_new_object();
     bool ok = true;
-    for (const tl_lined_case *c = lineup->cases; ok && c < lineup->cases + lineup->case_count;
-         c++) {
-        const char *identity = c->subject.spec->identity;
+    for (const tl_listed_case *c = worklist->cases;
+         ok && c < worklist->cases + worklist->case_count; c++) {
+        const char *identity = c->record.spec->identity;
         json_object *seen = tl_json_member(suites, c->suite->name);
         if (!seen) json_object_object_add(suites, c->suite->name, seen = json_object_new_object());
         ok = !tl_json_member(seen, identity) ||
@@ -145,10 +148,10 @@ static bool check_distinct(const tl_lineup *lineup, tl_error *err) {
 }
 
 /* The one that a suite marks, or else the first. */
-static void choose_baseline(tl_lineup *lineup) {
-    tl_contender *chosen = NULL;
-    for (size_t i = 0; i < lineup->contender_count; i++) {
-        tl_contender *each = &lineup->contenders[i];
+static void choose_baseline(tl_worklist *worklist) {
+    tl_listed_backend *chosen = NULL;
+    for (size_t i = 0; i < worklist->backend_count; i++) {
+        tl_listed_backend *each = &worklist->backends[i];
         if (each->spec != &tl_no_backend &&
             (!chosen || (each->spec->baseline && !chosen->spec->baseline)))
             chosen = each;
@@ -156,44 +159,44 @@ static void choose_baseline(tl_lineup *lineup) {
     if (chosen) chosen->baseline = true;
 }
 
-bool tl_lineup_make(tl_suite *const *suites, size_t count, const tl_selection *selection,
-                    tl_lineup *lineup, tl_error *err) {
-    size_t backends = 2, cases = 1, pairs = 1;
+bool tl_worklist_make(tl_suite *const *suites, size_t count, const tl_selection *selection,
+                      tl_worklist *worklist, tl_error *err) {
+    size_t backends = 2, cases = 1, entries = 1;
     for (size_t i = 0; i < count; i++) {
         backends += count_backends(suites[i], selection);
         cases += suites[i]->case_count;
-        pairs += count_backends(suites[i], selection) * suites[i]->case_count;
+        entries += count_backends(suites[i], selection) * suites[i]->case_count;
     }
-    *lineup = (tl_lineup){.contenders = calloc(backends, sizeof *lineup->contenders),
-                          .cases = calloc(cases, sizeof *lineup->cases),
-                          .pairs = calloc(pairs, sizeof *lineup->pairs)};
-    if (!lineup->contenders || !lineup->cases || !lineup->pairs) return tl_fail_memory(err);
+    *worklist = (tl_worklist){.backends = calloc(backends, sizeof *worklist->backends),
+                              .cases = calloc(cases, sizeof *worklist->cases),
+                              .entries = calloc(entries, sizeof *worklist->entries)};
+    if (!worklist->backends || !worklist->cases || !worklist->entries) return tl_fail_memory(err);
     for (size_t i = 0; i < count; i++)
-        if (!line_suite(lineup, suites[i], selection, err)) return false;
-    if (count > 1 && !check_distinct(lineup, err)) return false;
-    choose_baseline(lineup);
-    return lineup->case_count > 0 ||
+        if (!line_suite(worklist, suites[i], selection, err)) return false;
+    if (count > 1 && !check_distinct(worklist, err)) return false;
+    choose_baseline(worklist);
+    return worklist->case_count > 0 ||
            tl_fail(err, TL_E_ABSENT, "'trueline list SUITE' shows the cases",
                    "nothing to run: no case matches the filters and back ends");
 }
 
-void tl_lineup_keep_shard(tl_lineup *lineup, size_t first, size_t stride) {
-    const size_t count = lineup->case_count;
-    lineup->case_count = lineup->pair_count = 0;
+void tl_worklist_keep_shard(tl_worklist *worklist, size_t first, size_t stride) {
+    const size_t count = worklist->case_count;
+    worklist->case_count = worklist->entry_count = 0;
     for (size_t i = first; i < count; i += stride) {
-        tl_lined_case kept = lineup->cases[i];
-        memmove(lineup->pairs + lineup->pair_count, lineup->pairs + kept.first_pair,
-                kept.pair_count * sizeof *lineup->pairs);
-        kept.first_pair = lineup->pair_count;
-        lineup->pair_count += kept.pair_count;
-        lineup->cases[lineup->case_count++] = kept;
+        tl_listed_case kept = worklist->cases[i];
+        memmove(worklist->entries + worklist->entry_count, worklist->entries + kept.first_entry,
+                kept.entry_count * sizeof *worklist->entries);
+        kept.first_entry = worklist->entry_count;
+        worklist->entry_count += kept.entry_count;
+        worklist->cases[worklist->case_count++] = kept;
     }
 }
 
-void tl_lineup_clear(tl_lineup *lineup) {
+void tl_worklist_clear(tl_worklist *worklist) {
     tl_stages_dismiss_workers();
-    for (size_t i = 0; i < lineup->case_count; i++) tl_subject_clear(&lineup->cases[i].subject);
-    free(lineup->contenders);
-    free(lineup->cases);
-    free(lineup->pairs);
+    for (size_t i = 0; i < worklist->case_count; i++) tl_record_clear(&worklist->cases[i].record);
+    free(worklist->backends);
+    free(worklist->cases);
+    free(worklist->entries);
 }

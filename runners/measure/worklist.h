@@ -1,4 +1,5 @@
-/* What a run consists of: the chosen back ends and cases of its suites, and each pair of them. */
+/* What a run consists of: the chosen back ends and cases of its suites, and an entry for each case
+ * on each back end. */
 #ifndef TL_MEASURE_WORKLIST_H
 #define TL_MEASURE_WORKLIST_H
 
@@ -14,37 +15,38 @@ typedef struct tl_selection {
 /* Stands in where a case is a program, and has no back end. */
 extern const tl_suite_backend tl_no_backend;
 
-typedef struct tl_contender {
+typedef struct tl_listed_backend {
     const tl_suite_backend *spec;
     bool required, only_if_gpu, baseline;
-} tl_contender;
+} tl_listed_backend;
 
-typedef struct tl_entrant {
+typedef struct tl_worklist_entry {
     const tl_suite_backend *spec; /* As the case's own suite describes it. */
-    size_t contender;
-} tl_entrant;
+    size_t backend_index;
+} tl_worklist_entry;
 
-typedef struct tl_lined_case {
+typedef struct tl_listed_case {
     const tl_suite *suite;
-    tl_subject subject;
+    tl_case_record record;
     int rounds;
-    size_t first_pair, pair_count;
-} tl_lined_case;
+    size_t first_entry, entry_count;
+} tl_listed_case;
 
-typedef struct tl_lineup {
-    tl_contender *contenders;
-    size_t contender_count;
-    tl_lined_case *cases;
+typedef struct tl_worklist {
+    tl_listed_backend *backends;
+    size_t backend_count;
+    tl_listed_case *cases;
     size_t case_count;
-    tl_entrant *pairs; /* Case by case. A pair's index is its place in the run. */
-    size_t pair_count;
+    tl_worklist_entry *entries; /* Case by case. An entry's index is its place in the run. */
+    size_t entry_count;
     tl_error absence; /* Of a required back end that has no case whose failure would show it. */
-} tl_lineup;
+} tl_worklist;
 
-bool tl_lineup_make(tl_suite *const *suites, size_t count, const tl_selection *selection,
-                    tl_lineup *lineup, tl_error *err);
-void tl_lineup_keep_shard(tl_lineup *lineup, size_t first, size_t stride); /* It may be empty. */
-void tl_lineup_clear(tl_lineup *lineup);
+bool tl_worklist_make(tl_suite *const *suites, size_t count, const tl_selection *selection,
+                      tl_worklist *worklist, tl_error *err);
+void tl_worklist_keep_shard(tl_worklist *worklist, size_t first,
+                            size_t stride); /* It may be empty. */
+void tl_worklist_clear(tl_worklist *worklist);
 
 bool tl_selection_has_case(const tl_selection *selection, const tl_suite_case *c);
 

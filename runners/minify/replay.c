@@ -29,7 +29,7 @@ static bool needs_suite(const tl_suite *suite, const tl_suite_backend *backend) 
 static void add_backend(FILE *out, const tl_suspect *suspect, const tl_options *options) {
     const tl_suite *suite = suspect->c->suite;
     add_word(out, "--backend=%s", suspect->backend->name);
-    const int threads = suspect->c->subject.spec->settings.threads;
+    const int threads = suspect->c->record.spec->settings.threads;
     if (threads != 1) add_word(out, "--threads=%d", threads);
     if (!needs_suite(suite, suspect->backend)) return;
     add_word(out, "--suite=%s", suite->path);

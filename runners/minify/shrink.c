@@ -18,21 +18,21 @@ const char *tl_shrink_axis(const tl_suite_case *c, size_t index) {
 
 static void free_specimen(tl_specimen *specimen) {
     if (!specimen) return;
-    tl_subject_clear(&specimen->subject);
+    tl_record_clear(&specimen->record);
     tl_attrs_free(specimen->spec.params);
     free(specimen);
 }
 
-static tl_specimen *new_specimen(const tl_subject *like, tl_error *err) {
+static tl_specimen *new_specimen(const tl_case_record *like, tl_error *err) {
     tl_specimen *specimen = malloc(sizeof *specimen);
     if (!specimen) {
         (void)tl_fail_memory(err);
         return NULL;
     }
-    *specimen = (tl_specimen){
-        .spec = *like->spec,
-        .subject = {.spec = &specimen->spec, .seed = like->seed, .suite = like->suite},
-        .is_excerpt = true};
+    *specimen =
+        (tl_specimen){.spec = *like->spec,
+                      .record = {.spec = &specimen->spec, .seed = like->seed, .suite = like->suite},
+                      .is_excerpt = true};
     specimen->spec.params =
         tl_attrs_complete(like->spec->params, like->spec->workload->params, err);
     if (specimen->spec.params) return specimen;
@@ -53,7 +53,7 @@ static bool forget_files(tl_suite_case *c, tl_error *err) {
 static tl_specimen *cut(const tl_specimen *whole, const char *axis, const int64_t *kept,
                         int64_t count) {
     tl_error err;
-    tl_specimen *part = new_specimen(&whole->subject, &err);
+    tl_specimen *part = new_specimen(&whole->record, &err);
     if (!part) return NULL;
     tl_suite_case *c = &part->spec;
     char text[24];
@@ -61,11 +61,11 @@ static tl_specimen *cut(const tl_specimen *whole, const char *axis, const int64_
     if (!forget_files(c, &err) ||
         !tl_attrs_parse(c->params, c->workload->params, axis, text, &err) ||
         !c->workload->plan(c->params, &c->cost, &err) || tl_attrs_int(c->params, axis) != count ||
-        !tl_subject_prepare(&part->subject, &err)) {
+        !tl_record_prepare(&part->record, &err)) {
         free_specimen(part);
         return NULL;
     }
-    part->is_excerpt = tl_excerpt(whole->subject.prepared, part->subject.prepared,
+    part->is_excerpt = tl_excerpt(whole->record.prepared, part->record.prepared,
                                   tl_attrs_int(whole->spec.params, axis), kept, count) &&
                        whole->is_excerpt;
     return part;
@@ -85,7 +85,7 @@ static void examine(tl_shrinking *s, tl_specimen *specimen) {
                                                    &specimen->why)))
             return;
         tl_trial trial;
-        tl_trial_run(s->worker, &specimen->subject, 0, &trial);
+        tl_trial_run(s->worker, &specimen->record, 0, &trial);
         json_object_put(trial.metrics);
         s->trials++;
         if (!tl_interrupted()) specimen->status = trial.status;
@@ -138,9 +138,8 @@ static bool shrink_along(tl_shrinking *s, const char *axis) {
     return size_along(s, axis) < before;
 }
 
-bool tl_shrink(tl_shrinking *s, const tl_subject *subject, tl_error *err) {
-    if (!(s->smallest = new_specimen(subject, err)) ||
-        !tl_subject_prepare(&s->smallest->subject, err))
+bool tl_shrink(tl_shrinking *s, const tl_case_record *record, tl_error *err) {
+    if (!(s->smallest = new_specimen(record, err)) || !tl_record_prepare(&s->smallest->record, err))
         return false;
     examine(s, s->smallest);
     if (!is_faulty(s->smallest->status))
@@ -149,7 +148,7 @@ bool tl_shrink(tl_shrinking *s, const tl_subject *subject, tl_error *err) {
     for (bool shrank = true; shrank;) {
         shrank = false;
         for (size_t i = 0; i < TL_SHRINK_AXES; i++) {
-            const char *axis = tl_shrink_axis(subject->spec, i);
+            const char *axis = tl_shrink_axis(record->spec, i);
             shrank = (axis && shrink_along(s, axis)) || shrank;
         }
     }

@@ -8,10 +8,10 @@
 
 enum { TL_SHRINK_AXES = 2 };
 
-/* A case with its own parameters and inputs. Its subject points to its spec, so it never moves. */
+/* A case with its own parameters and inputs. Its record points to its spec, so it never moves. */
 typedef struct tl_specimen {
     tl_suite_case spec;
-    tl_subject subject;
+    tl_case_record record;
     tl_status status;
     tl_error why;
     bool is_excerpt; /* Its inputs are parts of the original's, rather than made anew. */
@@ -29,9 +29,9 @@ typedef struct tl_shrinking {
 /* The integer parameters that are shrunk, in order. NULL where the workload has none. */
 const char *tl_shrink_axis(const tl_suite_case *c, size_t index);
 
-/* `subject` has shown a fault. Fails if that does not recur in a fresh process. Clear the shrinking
+/* `record` has shown a fault. Fails if that does not recur in a fresh process. Clear the shrinking
  * either way. */
-bool tl_shrink(tl_shrinking *shrinking, const tl_subject *subject, tl_error *err);
+bool tl_shrink(tl_shrinking *shrinking, const tl_case_record *record, tl_error *err);
 void tl_shrinking_clear(tl_shrinking *shrinking);
 
 /* Copies to each input of `to` the part of its namesake in `from` that `kept` lists, along every

@@ -53,7 +53,7 @@ static bool line_up(const tl_options *options, tl_suspect *s, tl_error *err) {
     }
     return tl_suites_load(options->operands.count ? options->operands.at : usual, options,
                           &s->suites, err) &&
-           tl_lineup_make(s->suites.at, s->suites.count, &selection, &s->lineup, err);
+           tl_worklist_make(s->suites.at, s->suites.count, &selection, &s->worklist, err);
 }
 
 static bool is_wanted(const tl_suspect *s, const tl_options *options, const tl_suite_case *c,
@@ -64,22 +64,22 @@ static bool is_wanted(const tl_suspect *s, const tl_options *options, const tl_s
            strcmp(backend->name, s->stored->backend) == 0;
 }
 
-static bool check(tl_suspect *s, tl_seat *seat, tl_lined_case *c, const tl_suite_backend *backend,
-                  tl_error *err) {
-    tl_pantry pantry = {&s->lineup, tl_machine_memory(), 0};
+static bool check(tl_suspect *s, tl_worker_slot *slot, tl_listed_case *c,
+                  const tl_suite_backend *backend, tl_error *err) {
+    tl_input_cache input_cache = {&s->worklist, tl_machine_memory(), 0};
     tl_trial trial = {0};
-    const bool ready = tl_seat_get_ready(seat, &pantry, &c->subject, backend, &trial);
-    if (ready) tl_trial_run(seat->worker, &c->subject, 0, &trial);
+    const bool ready = tl_slot_get_ready(slot, &input_cache, &c->record, backend, &trial);
+    if (ready) tl_trial_run(slot->worker, &c->record, 0, &trial);
     json_object_put(trial.metrics);
-    tl_subject_release(&c->subject);
+    tl_record_release(&c->record);
     if (tl_interrupted()) return tl_fail(err, TL_E_DEVICE, "", "interrupted");
     if (trial.status == TL_STATUS_SKIPPED) return true;
     if (!ready) {
         *err = trial.why;
-        return tl_fail_within(err, "%s on %s", c->subject.spec->identity, backend->name);
+        return tl_fail_within(err, "%s on %s", c->record.spec->identity, backend->name);
     }
     if (s->stored && *s->stored->input_hash &&
-        strcmp(s->stored->input_hash, c->subject.input.hex) != 0)
+        strcmp(s->stored->input_hash, c->record.input.hex) != 0)
         return tl_fail(err, TL_E_INPUT, AS_IN_THE_RUN, "%s now has other inputs than in the run",
                        s->stored->case_name);
     s->checked++;
@@ -90,40 +90,40 @@ static bool check(tl_suspect *s, tl_seat *seat, tl_lined_case *c, const tl_suite
     return true;
 }
 
-static bool check_contender(const tl_options *options, tl_suspect *s, size_t contender,
-                            tl_error *err) {
-    tl_lineup *lineup = &s->lineup;
+static bool check_backend(const tl_options *options, tl_suspect *s, size_t backend_index,
+                          tl_error *err) {
+    tl_worklist *worklist = &s->worklist;
     tl_progress progress = {0};
-    tl_seat seat = {0};
+    tl_worker_slot slot = {0};
     bool ok = true, introduced = false;
     tl_progress_begin_phase(&progress, "checking");
-    for (size_t i = 0; ok && !s->c && i < lineup->case_count; i++) {
-        tl_lined_case *c = &lineup->cases[i];
-        for (size_t p = c->first_pair; p < c->first_pair + c->pair_count; p++) {
-            const tl_suite_backend *backend = lineup->pairs[p].spec;
-            if (lineup->pairs[p].contender != contender ||
-                !is_wanted(s, options, c->subject.spec, backend))
+    for (size_t i = 0; ok && !s->c && i < worklist->case_count; i++) {
+        tl_listed_case *c = &worklist->cases[i];
+        for (size_t p = c->first_entry; p < c->first_entry + c->entry_count; p++) {
+            const tl_suite_backend *backend = worklist->entries[p].spec;
+            if (worklist->entries[p].backend_index != backend_index ||
+                !is_wanted(s, options, c->record.spec, backend))
                 continue;
-            if (!introduced) tl_seat_introduce(&seat, lineup, contender);
+            if (!introduced) tl_slot_introduce(&slot, worklist, backend_index);
             introduced = true;
-            tl_progress_step(&progress, lineup->case_count - i, c->subject.spec->identity,
+            tl_progress_step(&progress, worklist->case_count - i, c->record.spec->identity,
                              backend->name);
-            ok = check(s, &seat, c, backend, err);
+            ok = check(s, &slot, c, backend, err);
         }
     }
     tl_progress_end(&progress);
-    if (seat.out == TL_STATUS_SKIPPED)
-        tl_progress_say(&progress, "skipped %s: %s", lineup->contenders[contender].spec->name,
-                        seat.why_out.cause);
-    tl_seat_clear(&seat);
+    if (slot.out == TL_STATUS_SKIPPED)
+        tl_progress_say(&progress, "skipped %s: %s", worklist->backends[backend_index].spec->name,
+                        slot.why_out.cause);
+    tl_slot_clear(&slot);
     return ok;
 }
 
 bool tl_suspect_find(const tl_options *options, tl_suspect *s, tl_error *err) {
     *s = (tl_suspect){0};
     if ((options->run && !find_stored(options, s, err)) || !line_up(options, s, err)) return false;
-    for (size_t i = 0; !s->c && i < s->lineup.contender_count; i++)
-        if (!check_contender(options, s, i, err)) return false;
+    for (size_t i = 0; !s->c && i < s->worklist.backend_count; i++)
+        if (!check_backend(options, s, i, err)) return false;
     if (s->stored && !s->checked)
         return tl_fail(err, TL_E_INPUT, AS_IN_THE_RUN, "cannot rebuild %s on %s",
                        s->stored->case_name, s->stored->backend);
@@ -133,7 +133,7 @@ bool tl_suspect_find(const tl_options *options, tl_suspect *s, tl_error *err) {
 }
 
 void tl_suspect_clear(tl_suspect *s) {
-    tl_lineup_clear(&s->lineup);
+    tl_worklist_clear(&s->worklist);
     tl_suites_clear(&s->suites);
     tl_run_free(s->run);
 }

@@ -7,12 +7,12 @@
 #include "runners/measure/worklist.h"
 
 typedef struct tl_suspect {
-    tl_lined_case *c; /* NULL if no case shows a fault. */
+    tl_listed_case *c; /* NULL if no case shows a fault. */
     const tl_suite_backend *backend;
     size_t checked;
 
     tl_suites suites;
-    tl_lineup lineup;
+    tl_worklist worklist;
     tl_run *run;
     const tl_result *stored; /* With --run: the fault to rebuild. */
 } tl_suspect;

@@ -14,7 +14,7 @@ static const json_object *only_step(const json_object *request) {
     return tl_json_length(steps) == 1 ? json_object_array_get_idx(steps, 0) : NULL;
 }
 
-bool tl_crew_is_asked(const json_object *request) {
+bool tl_rank_group_is_asked(const json_object *request) {
     return strcmp(tl_json_string(only_step(request), "op"), "collective") == 0;
 }
 
@@ -63,105 +63,107 @@ static bool read_job(const json_object *request, tl_job_for_ranks *job, tl_error
     return true;
 }
 
-static void add_records(const tl_crew *crew, json_object *reply) {
+static void add_records(const tl_rank_group *group, json_object *reply) {
     json_object *metrics = json_object_new_object();
-    for (int rank = 0; rank < crew->job.ranks; rank++) {
+    for (int rank = 0; rank < group->job.ranks; rank++) {
         char key[32], text[RECORDS_BYTES];
         snprintf(key, sizeof key, TL_FLIGHT_METRIC "%d", rank);
-        if (tl_team_records(crew->board, rank, text, sizeof text, &(tl_error){0}))
+        if (tl_team_records(group->board, rank, text, sizeof text, &(tl_error){0}))
             tl_json_set_text(metrics, key, text);
     }
     json_object_object_add(reply, "metrics", metrics);
 }
 
-static bool fail_as_ended(const tl_crew *crew, int index, tl_error *err) {
+static bool fail_as_ended(const tl_rank_group *group, int index, tl_error *err) {
     char end[128], who[32] = "the launcher";
-    tl_process_describe_end(&(tl_process){.status = crew->hands[index].status}, end, sizeof end);
-    if (!crew->is_launched) snprintf(who, sizeof who, "rank %d", index);
-    if (tl_team_check(crew->board, false, err))
+    tl_process_describe_end(&(tl_process){.status = group->processes[index].status}, end,
+                            sizeof end);
+    if (!group->is_launched) snprintf(who, sizeof who, "rank %d", index);
+    if (tl_team_check(group->board, false, err))
         return tl_fail(err, TL_E_DEVICE, "", "%s %s", who, end);
     return tl_fail(err, err->code, err->remedy, "%s; %s %s", err->cause, who, end);
 }
 
-static bool check_hands(tl_crew *crew, tl_error *err) {
-    const bool is_sound = tl_team_check(crew->board, false, err);
+static bool check_processes(tl_rank_group *group, tl_error *err) {
+    const bool is_sound = tl_team_check(group->board, false, err);
     /* A process loses its lock just before its status can be had. */
-    if (!is_sound && !crew->is_launched) poll(NULL, 0, WATCH_MS);
-    for (int i = 0; i < crew->hand_count; i++)
-        if (tl_hand_has_ended(&crew->hands[i])) return fail_as_ended(crew, i, err);
+    if (!is_sound && !group->is_launched) poll(NULL, 0, WATCH_MS);
+    for (int i = 0; i < group->process_count; i++)
+        if (tl_rank_process_has_ended(&group->processes[i])) return fail_as_ended(group, i, err);
     return is_sound;
 }
 
 /* Keeps the slowest rank's time for each sample. */
-static bool take_answer(tl_crew *crew, int index, tl_rank_answer *all, tl_error *err) {
+static bool take_answer(tl_rank_group *group, int index, tl_rank_answer *all, tl_error *err) {
     tl_rank_answer one;
-    if (!tl_link_transfer(crew->hands[index].answers[0], &one, sizeof one, false))
+    if (!tl_link_transfer(group->processes[index].answers[0], &one, sizeof one, false))
         return tl_fail(err, TL_E_IO, "", "cannot read the answer of rank %d", index);
     one.text[sizeof one.text - 1] = one.library[sizeof one.library - 1] = '\0';
     if (one.status == TL_ANSWER_SKIPPED) return tl_fail(err, TL_E_UNSUPPORTED, "", "%s", one.text);
     if (one.status != TL_ANSWER_OK)
-        return check_hands(crew, err) &&
+        return check_processes(group, err) &&
                tl_fail(err, TL_E_DEVICE, "", "rank %d failed: %s", index, one.text);
     for (int i = 0; i < TL_JOB_SAMPLES; i++) one.seconds[i] = fmax(one.seconds[i], all->seconds[i]);
     *all = one;
     return true;
 }
 
-static bool gather(tl_crew *crew, double timeout, tl_rank_answer *all, tl_error *err) {
+static bool gather(tl_rank_group *group, double timeout, tl_rank_answer *all, tl_error *err) {
     struct pollfd pending[TL_JOB_RANKS];
-    const int count = crew->hand_count;
+    const int count = group->process_count;
     for (int i = 0; i < count; i++)
-        pending[i] = (struct pollfd){crew->hands[i].answers[0], POLLIN, 0};
+        pending[i] = (struct pollfd){group->processes[i].answers[0], POLLIN, 0};
     const double deadline = tl_now() + timeout;
     for (int left = count; left > 0;) {
         if (poll(pending, (nfds_t)count, WATCH_MS) <= 0) {
-            if (!check_hands(crew, err)) return false;
-            if (tl_now() > deadline && !tl_team_check(crew->board, true, err))
+            if (!check_processes(group, err)) return false;
+            if (tl_now() > deadline && !tl_team_check(group->board, true, err))
                 return tl_fail_within(err, "timeout after %g s", timeout);
             continue;
         }
         for (int i = 0; i < count; i++) {
             if (!pending[i].revents) continue;
-            if (!take_answer(crew, i, all, err)) return false;
+            if (!take_answer(group, i, all, err)) return false;
             pending[i].fd = -1;
             left--;
         }
     }
     /* A library may let ranks that disagree go on. */
-    return !crew->is_launched || tl_team_check(crew->board, false, err);
+    return !group->is_launched || tl_team_check(group->board, false, err);
 }
 
-static void tell(tl_crew *crew, void *message, size_t bytes) {
-    for (int i = 0; i < crew->hand_count; i++)
-        tl_link_transfer(crew->hands[i].orders[1], message, bytes, true);
+static void tell(tl_rank_group *group, void *message, size_t bytes) {
+    for (int i = 0; i < group->process_count; i++)
+        tl_link_transfer(group->processes[i].requests[1], message, bytes, true);
 }
 
-static bool ask(tl_crew *crew, void *message, size_t bytes, double timeout, tl_rank_answer *answer,
-                json_object *reply, tl_error *err) {
+static bool ask(tl_rank_group *group, void *message, size_t bytes, double timeout,
+                tl_rank_answer *answer, json_object *reply, tl_error *err) {
     memset(answer, 0, sizeof *answer);
-    tell(crew, message, bytes);
-    if (gather(crew, timeout, answer, err)) return true;
+    tell(group, message, bytes);
+    if (gather(group, timeout, answer, err)) return true;
     if (err->code != TL_E_UNSUPPORTED) {
-        add_records(crew, reply);
+        add_records(group, reply);
         err->code = TL_E_DEVICE;
     } else {
-        tell(crew, &(tl_order){.what = TL_ORDER_END}, sizeof(tl_order));
+        tell(group, &(tl_rank_request){.what = TL_REQUEST_END}, sizeof(tl_rank_request));
     }
-    tl_hands_end(crew, err->code == TL_E_UNSUPPORTED && crew->is_launched);
+    tl_rank_processes_end(group, err->code == TL_E_UNSUPPORTED && group->is_launched);
     return false;
 }
 
-static bool load(tl_crew *crew, const tl_crew_source *source, const json_object *request,
-                 json_object *reply, tl_error *err) {
-    if (!tl_crew_is_asked(request))
+static bool load(tl_rank_group *group, const tl_rank_group_source *source,
+                 const json_object *request, json_object *reply, tl_error *err) {
+    if (!tl_rank_group_is_asked(request))
         return tl_fail(err, TL_E_UNSUPPORTED, "", "%s runs only collectives", source->module);
     tl_rank_answer answer;
-    if (!read_job(request, &crew->job, err)) return false;
-    if (!source->device && strcmp(crew->job.algorithm, "auto") != 0)
+    if (!read_job(request, &group->job, err)) return false;
+    if (!source->device && strcmp(group->job.algorithm, "auto") != 0)
         return tl_fail(err, TL_E_UNSUPPORTED, "", "the library chooses its own algorithm");
-    if ((source->device && !tl_team_check_device(source->device, crew->job.ranks, err)) ||
-        !tl_team_create(crew->job.ranks, &crew->board, err) || !tl_hands_start(crew, source, err) ||
-        !ask(crew, &crew->job, sizeof crew->job, fmax(crew->timeout, TL_CREW_START_SECONDS),
+    if ((source->device && !tl_team_check_device(source->device, group->job.ranks, err)) ||
+        !tl_team_create(group->job.ranks, &group->board, err) ||
+        !tl_rank_processes_start(group, source, err) ||
+        !ask(group, &group->job, sizeof group->job, fmax(group->timeout, TL_RANKS_START_SECONDS),
              &answer, reply, err))
         return false;
     json_object *metrics = json_object_new_object();
@@ -171,41 +173,44 @@ static bool load(tl_crew *crew, const tl_crew_source *source, const json_object 
     return true;
 }
 
-tl_crew *tl_crew_load(const tl_crew_source *source, const json_object *request, json_object *reply,
-                      tl_error *err) {
+tl_rank_group *tl_rank_group_load(const tl_rank_group_source *source, const json_object *request,
+                                  json_object *reply, tl_error *err) {
     const double timeout = json_object_get_double(tl_json_member(request, "timeout"));
-    tl_crew *crew = malloc(sizeof *crew);
-    if (crew) *crew = (tl_crew){.board = -1, .timeout = timeout > 0 ? timeout : INFINITY};
-    if (crew ? load(crew, source, request, reply, err) : tl_fail_memory(err)) return crew;
-    tl_crew_free(crew);
+    tl_rank_group *group = malloc(sizeof *group);
+    if (group) *group = (tl_rank_group){.board = -1, .timeout = timeout > 0 ? timeout : INFINITY};
+    if (group ? load(group, source, request, reply, err) : tl_fail_memory(err)) return group;
+    tl_rank_group_free(group);
     return NULL;
 }
 
-void tl_crew_free(tl_crew *crew) {
-    if (!crew) return;
-    tell(crew, &(tl_order){.what = TL_ORDER_END}, sizeof(tl_order));
-    tl_hands_end(crew, true);
-    if (crew->board >= 0) close(crew->board);
-    free(crew);
+void tl_rank_group_free(tl_rank_group *group) {
+    if (!group) return;
+    tell(group, &(tl_rank_request){.what = TL_REQUEST_END}, sizeof(tl_rank_request));
+    tl_rank_processes_end(group, true);
+    if (group->board >= 0) close(group->board);
+    free(group);
 }
 
-bool tl_crew_answer(tl_crew *crew, const json_object *request, json_object *reply, tl_error *err) {
+bool tl_rank_group_answer(tl_rank_group *group, const json_object *request, json_object *reply,
+                          tl_error *err) {
     const char *name = tl_json_string(request, "request");
-    tl_order order = {.what = strcmp(name, "run") == 0        ? TL_ORDER_RUN
-                              : strcmp(name, "upload") == 0   ? TL_ORDER_UPLOAD
-                              : strcmp(name, "download") == 0 ? TL_ORDER_DOWNLOAD
-                                                              : TL_ORDER_END,
-                      .calls = tl_json_int(request, "calls"),
-                      .samples = tl_json_int(request, "samples")};
-    if (order.what == TL_ORDER_END || order.samples > TL_JOB_SAMPLES || crew->hand_count == 0)
+    tl_rank_request rank_request = {.what = strcmp(name, "run") == 0        ? TL_REQUEST_RUN
+                                            : strcmp(name, "upload") == 0   ? TL_REQUEST_UPLOAD
+                                            : strcmp(name, "download") == 0 ? TL_REQUEST_DOWNLOAD
+                                                                            : TL_REQUEST_END,
+                                    .calls = tl_json_int(request, "calls"),
+                                    .samples = tl_json_int(request, "samples")};
+    if (rank_request.what == TL_REQUEST_END || rank_request.samples > TL_JOB_SAMPLES ||
+        group->process_count == 0)
         return tl_fail(err, TL_E_UNSUPPORTED, "", "unexpected request '%s'", name);
     if (tl_json_bool(request, "cold"))
         return tl_fail(err, TL_E_UNSUPPORTED, "", "a collective has no cold samples");
     tl_rank_answer answer;
-    if (!ask(crew, &order, sizeof order, crew->timeout, &answer, reply, err)) return false;
-    if (order.what != TL_ORDER_RUN) return true;
+    if (!ask(group, &rank_request, sizeof rank_request, group->timeout, &answer, reply, err))
+        return false;
+    if (rank_request.what != TL_REQUEST_RUN) return true;
     json_object *times = json_object_new_array();
-    for (int64_t i = 0; i < order.samples; i++)
+    for (int64_t i = 0; i < rank_request.samples; i++)
         json_object_array_add(times, json_object_new_double(answer.seconds[i]));
     json_object_object_add(reply, "seconds", times);
     return true;

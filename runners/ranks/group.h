@@ -7,27 +7,28 @@
 #include <trueline/device.h>
 
 /* Ranks have at least this long to start, and the worker this much beyond a case's timeout. */
-enum { TL_CREW_START_SECONDS = 30, TL_CREW_GRACE_SECONDS = 45 };
+enum { TL_RANKS_START_SECONDS = 30, TL_RANKS_GRACE_SECONDS = 45 };
 
-typedef struct tl_crew tl_crew;
+typedef struct tl_rank_group tl_rank_group;
 
-typedef struct tl_crew_source {
+typedef struct tl_rank_group_source {
     const char *module;
     int arena_fd;
     tl_device *device;    /* NULL for a library. */
     json_object *options; /* A library's, from `hello`. */
-} tl_crew_source;
+} tl_rank_group_source;
 
-bool tl_crew_is_library(const char *module);
-bool tl_crew_greet(const char *name, json_object *options, json_object *reply, tl_error *err);
+bool tl_rank_group_is_library(const char *module);
+bool tl_rank_group_greet(const char *name, json_object *options, json_object *reply, tl_error *err);
 
-bool tl_crew_is_asked(const json_object *load_request);
-tl_crew *tl_crew_load(const tl_crew_source *source, const json_object *request, json_object *reply,
-                      tl_error *err);
-void tl_crew_free(tl_crew *crew); /* Takes NULL. */
+bool tl_rank_group_is_asked(const json_object *load_request);
+tl_rank_group *tl_rank_group_load(const tl_rank_group_source *source, const json_object *request,
+                                  json_object *reply, tl_error *err);
+void tl_rank_group_free(tl_rank_group *group); /* Takes NULL. */
 
 /* Answers `upload`, `run` or `download`. After a failure the ranks are gone. */
-bool tl_crew_answer(tl_crew *crew, const json_object *request, json_object *reply, tl_error *err);
+bool tl_rank_group_answer(tl_rank_group *group, const json_object *request, json_object *reply,
+                          tl_error *err);
 
 int tl_rank_serve(char *const arguments[4]);
 

@@ -1,4 +1,4 @@
-/* A crew's processes. */
+/* A group's processes. */
 #ifndef TL_RANKS_PROCESSES_H
 #define TL_RANKS_PROCESSES_H
 
@@ -6,26 +6,27 @@
 #include "runners/ranks/protocol.h"
 
 /* A rank, or a launcher with all of its ranks. */
-typedef struct tl_hand {
+typedef struct tl_rank_process {
     pid_t pid; /* 0 once it has ended. */
     int status;
-    int orders[2], answers[2];
-} tl_hand;
+    int requests[2], answers[2];
+} tl_rank_process;
 
-struct tl_crew {
+struct tl_rank_group {
     tl_job_for_ranks job;
     double timeout;
     int board;
     bool is_launched;
-    tl_hand hands[TL_JOB_RANKS];
-    int hand_count;
+    tl_rank_process processes[TL_JOB_RANKS];
+    int process_count;
 };
 
-bool tl_hands_start(tl_crew *crew, const tl_crew_source *source, tl_error *err);
-bool tl_hand_has_ended(tl_hand *hand);
+bool tl_rank_processes_start(tl_rank_group *group, const tl_rank_group_source *source,
+                             tl_error *err);
+bool tl_rank_process_has_ended(tl_rank_process *process);
 
 /* With `gently`, they have been told to end, and get some time for it. */
-void tl_hands_end(tl_crew *crew, bool gently);
+void tl_rank_processes_end(tl_rank_group *group, bool gently);
 
 /* launcher.c. The words that start a library's ranks, as a list of strings. NULL on failure. */
 json_object *tl_launcher_command(const char *name, json_object *options, int ranks, tl_error *err);

@@ -1,6 +1,6 @@
-/* What a crew's worker and its ranks say to each other, over two pipes. A rank gets the job,
- * answers once it is ready, and then answers each order. Of a library's ranks only rank 0 is spoken
- * to. This header stands alone, since users build it with their own MPI or OpenSHMEM. */
+/* What a group's worker and its ranks say to each other, over two pipes. A rank gets the job,
+ * answers once it is ready, and then answers each request. Of a library's ranks only rank 0 is
+ * spoken to. This header stands alone, since users build it with their own MPI or OpenSHMEM. */
 #ifndef TL_RANKS_PROTOCOL_H
 #define TL_RANKS_PROTOCOL_H
 
@@ -25,11 +25,11 @@ typedef struct tl_job_for_ranks {
     char op[16], dtype[8], algorithm[16], drill[8];
 } tl_job_for_ranks;
 
-enum { TL_ORDER_END, TL_ORDER_UPLOAD, TL_ORDER_RUN, TL_ORDER_DOWNLOAD };
+enum { TL_REQUEST_END, TL_REQUEST_UPLOAD, TL_REQUEST_RUN, TL_REQUEST_DOWNLOAD };
 
-typedef struct tl_order {
+typedef struct tl_rank_request {
     int64_t what, calls, samples;
-} tl_order;
+} tl_rank_request;
 
 enum { TL_ANSWER_OK, TL_ANSWER_SKIPPED, TL_ANSWER_FAILED };
 
@@ -41,9 +41,10 @@ typedef struct tl_rank_answer {
 } tl_rank_answer;
 
 /* A launcher hands on no descriptors, so a rank opens the worker's through /proc. Its argument is
- * "BOOT:INODE:PID:BOARD:ARENA:ORDERS:ANSWERS". The first two prove that the process is the one. */
+ * "BOOT:INODE:PID:BOARD:ARENA:REQUESTS:ANSWERS". The first two prove that the process is the one.
+ */
 enum { TL_LINK_BOOT, TL_LINK_INODE, TL_LINK_PID, TL_LINK_BOARD };
-enum { TL_LINK_ARENA = TL_LINK_BOARD + 1, TL_LINK_ORDERS, TL_LINK_ANSWERS, TL_LINK_FIELDS };
+enum { TL_LINK_ARENA = TL_LINK_BOARD + 1, TL_LINK_REQUESTS, TL_LINK_ANSWERS, TL_LINK_FIELDS };
 
 static inline unsigned long long tl_link_boot(void) {
     char id[16] = "";
@@ -65,7 +66,7 @@ static inline int tl_link_open(const char *link, int field) {
         board.st_ino != numbers[TL_LINK_INODE])
         return -1;
     snprintf(path, sizeof path, "/proc/%llu/fd/%llu", numbers[TL_LINK_PID], numbers[field]);
-    const int mode = field == TL_LINK_ORDERS    ? O_RDONLY
+    const int mode = field == TL_LINK_REQUESTS  ? O_RDONLY
                      : field == TL_LINK_ANSWERS ? O_WRONLY
                                                 : O_RDWR;
     return open(path, mode | O_CLOEXEC);

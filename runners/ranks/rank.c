@@ -49,7 +49,7 @@ static bool make_plan(member *m, tl_error *err) {
     return ok;
 }
 
-/* It has no timeout of its own: the crew's worker keeps the time. */
+/* It has no timeout of its own: the group's worker keeps the time. */
 static bool prepare(member *m, const char *link, tl_error *err) {
     const int arena = tl_link_open(link, TL_LINK_ARENA);
     const tl_team_spec spec = {sizeof spec, tl_link_open(link, TL_LINK_BOARD), m->rank,
@@ -72,14 +72,14 @@ static bool copy(member *m, const tl_tensor *own, int64_t at, bool upload, tl_er
     return tl_stream_copy(m->stream, upload ? own : &shared, upload ? &shared : own, err);
 }
 
-static bool run(member *m, const tl_order *order, double *seconds, tl_error *err) {
-    for (int64_t sample = 0; sample < order->samples; sample++) {
+static bool run(member *m, const tl_rank_request *request, double *seconds, tl_error *err) {
+    for (int64_t sample = 0; sample < request->samples; sample++) {
         if (!tl_team_barrier(m->team, m->stream, err) ||
             (tl_drill_is(&m->job, m->rank, "call") && !tl_team_barrier(m->team, m->stream, err)))
             return false;
         tl_drill_stall_or_exit(&m->job, m->rank);
         const double start = tl_now();
-        for (int64_t call = 0; call < order->calls; call++)
+        for (int64_t call = 0; call < request->calls; call++)
             if (!tl_plan_launch(m->plan, m->stream, err)) return false;
         seconds[sample] = tl_now() - start;
     }
@@ -87,11 +87,11 @@ static bool run(member *m, const tl_order *order, double *seconds, tl_error *err
     return true;
 }
 
-static bool obey(member *m, const tl_order *order, tl_rank_answer *answer, tl_error *err) {
-    const bool upload = order->what == TL_ORDER_UPLOAD;
-    return order->what == TL_ORDER_RUN ? run(m, order, answer->seconds, err)
-                                       : copy(m, &m->x, m->job.x_at[m->rank], upload, err) &&
-                                             copy(m, &m->y, m->job.y_at[m->rank], upload, err);
+static bool obey(member *m, const tl_rank_request *request, tl_rank_answer *answer, tl_error *err) {
+    const bool upload = request->what == TL_REQUEST_UPLOAD;
+    return request->what == TL_REQUEST_RUN ? run(m, request, answer->seconds, err)
+                                           : copy(m, &m->x, m->job.x_at[m->rank], upload, err) &&
+                                                 copy(m, &m->y, m->job.y_at[m->rank], upload, err);
 }
 
 static bool send_answer(int fd, const member *m, bool ok, tl_rank_answer *answer,
@@ -112,23 +112,24 @@ static bool send_answer(int fd, const member *m, bool ok, tl_rank_answer *answer
 
 int tl_rank_serve(char *const arguments[4]) {
     const char *link = arguments[3];
-    const int orders = tl_link_open(link, TL_LINK_ORDERS);
+    const int requests = tl_link_open(link, TL_LINK_REQUESTS);
     const int answers = tl_link_open(link, TL_LINK_ANSWERS);
     member m = {.rank = (int)strtol(arguments[2], NULL, 10)};
-    if (!tl_link_transfer(orders, &m.job, sizeof m.job, false)) {
+    if (!tl_link_transfer(requests, &m.job, sizeof m.job, false)) {
         fputs("trueline: 'rank' is for a worker to start; see "
               "docs/reference/workloads/collectives.md\n",
               stderr);
         return 2;
     }
     tl_error err;
-    tl_order order;
+    tl_rank_request request;
     tl_rank_answer answer = {0};
     bool ok = open_device(&m, arguments[0], (int)strtol(arguments[1], NULL, 10), &err) &&
               prepare(&m, link, &err);
     while (send_answer(answers, &m, ok, &answer, &err) &&
-           tl_link_transfer(orders, &order, sizeof order, false) && order.what != TL_ORDER_END)
-        ok = ok && obey(&m, &order, &answer, &err);
+           tl_link_transfer(requests, &request, sizeof request, false) &&
+           request.what != TL_REQUEST_END)
+        ok = ok && obey(&m, &request, &answer, &err);
     tl_plan_destroy(m.plan);
     tl_team_leave(m.team);
     tl_stream_destroy(m.stream);

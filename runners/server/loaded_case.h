@@ -5,18 +5,19 @@
 #include "runners/case/wire.h"
 #include <trueline/device.h>
 
-typedef struct tl_program tl_program;
+typedef struct tl_loaded_case tl_loaded_case;
 
-tl_program *tl_program_load(tl_device *device, int arena_fd, const json_object *request,
-                            tl_error *err);
-void tl_program_free(tl_program *program); /* Takes NULL. */
+tl_loaded_case *tl_loaded_case_load(tl_device *device, int arena_fd, const json_object *request,
+                                    tl_error *err);
+void tl_loaded_case_free(tl_loaded_case *loaded); /* Takes NULL. */
 
-const char *tl_program_kernel(const tl_program *program);
-json_object *tl_program_metrics(const tl_program *program); /* Of loading it. */
-bool tl_program_upload(tl_program *program, tl_error *err);
-bool tl_program_download(tl_program *program, tl_error *err);
+const char *tl_loaded_case_kernel(const tl_loaded_case *loaded);
+json_object *tl_loaded_case_metrics(const tl_loaded_case *loaded); /* Of loading it. */
+bool tl_loaded_case_upload(tl_loaded_case *loaded, tl_error *err);
+bool tl_loaded_case_download(tl_loaded_case *loaded, tl_error *err);
 
 /* One sample: the total time of `calls` calls. */
-bool tl_program_time(tl_program *program, int64_t calls, bool cold, double *seconds, tl_error *err);
+bool tl_loaded_case_time(tl_loaded_case *loaded, int64_t calls, bool cold, double *seconds,
+                         tl_error *err);
 
 #endif

@@ -15,9 +15,9 @@ typedef struct server {
     const char *module;
     int arena_fd;
     tl_device *device;
-    tl_program *program;
+    tl_loaded_case *loaded;
     tl_staged *staged;    /* In place of the program. */
-    tl_crew *crew;        /* Likewise. */
+    tl_rank_group *group; /* Likewise. */
     json_object *options; /* In place of the device, if the module is a library of ranks. */
 } server;
 
@@ -33,10 +33,10 @@ static json_object *describe_device(const tl_device_info *info, const char *id) 
 }
 
 static bool hello(server *s, const json_object *request, json_object *reply, tl_error *err) {
-    if (tl_crew_is_library(s->module))
-        return tl_crew_greet(s->module,
-                             s->options = json_object_get(tl_json_object(request, "options")),
-                             reply, err);
+    if (tl_rank_group_is_library(s->module))
+        return tl_rank_group_greet(s->module,
+                                   s->options = json_object_get(tl_json_object(request, "options")),
+                                   reply, err);
     const char *id = tl_json_string(request, "device");
     const tl_backend *backend;
     int count;
@@ -59,25 +59,25 @@ static bool hello(server *s, const json_object *request, json_object *reply, tl_
 }
 
 static void unload(server *s) {
-    tl_program_free(s->program);
+    tl_loaded_case_free(s->loaded);
     tl_staged_free(s->staged);
-    tl_crew_free(s->crew);
-    s->crew = NULL;
-    s->program = NULL;
+    tl_rank_group_free(s->group);
+    s->group = NULL;
+    s->loaded = NULL;
     s->staged = NULL;
 }
 
 static bool load(server *s, const json_object *request, json_object *reply, tl_error *err) {
     unload(s);
-    const tl_crew_source source = {s->module, s->arena_fd, s->device, s->options};
-    if (!s->device || tl_crew_is_asked(request))
-        return (s->crew = tl_crew_load(&source, request, reply, err));
+    const tl_rank_group_source source = {s->module, s->arena_fd, s->device, s->options};
+    if (!s->device || tl_rank_group_is_asked(request))
+        return (s->group = tl_rank_group_load(&source, request, reply, err));
     if (tl_staged_is_asked(request))
         return (s->staged = tl_staged_load(s->device, s->arena_fd, request, reply, err));
-    s->program = tl_program_load(s->device, s->arena_fd, request, err);
-    if (!s->program) return false;
-    tl_json_set_text(reply, "kernel", tl_program_kernel(s->program));
-    json_object_object_add(reply, "metrics", tl_program_metrics(s->program));
+    s->loaded = tl_loaded_case_load(s->device, s->arena_fd, request, err);
+    if (!s->loaded) return false;
+    tl_json_set_text(reply, "kernel", tl_loaded_case_kernel(s->loaded));
+    json_object_object_add(reply, "metrics", tl_loaded_case_metrics(s->loaded));
     return true;
 }
 
@@ -116,7 +116,7 @@ static bool run(server *s, const json_object *request, json_object *reply, tl_er
     double total = 0;
     for (int64_t i = 0; i < samples; i++) {
         double seconds;
-        if (!tl_program_time(s->program, calls, cold, &seconds, err)) return false;
+        if (!tl_loaded_case_time(s->loaded, calls, cold, &seconds, err)) return false;
         json_object_array_add(times, json_object_new_double(seconds));
         total += seconds;
     }
@@ -129,14 +129,14 @@ static bool answer(server *s, const json_object *request, json_object *reply, tl
     const char *name = tl_json_string(request, "request");
     if (!s->device && strcmp(name, "hello") == 0) return hello(s, request, reply, err);
     if ((s->device || s->options) && strcmp(name, "load") == 0) return load(s, request, reply, err);
-    if (s->program && strcmp(name, "upload") == 0) return tl_program_upload(s->program, err);
-    if (s->program && strcmp(name, "run") == 0) return run(s, request, reply, err);
-    if (s->program && strcmp(name, "download") == 0) return tl_program_download(s->program, err);
+    if (s->loaded && strcmp(name, "upload") == 0) return tl_loaded_case_upload(s->loaded, err);
+    if (s->loaded && strcmp(name, "run") == 0) return run(s, request, reply, err);
+    if (s->loaded && strcmp(name, "download") == 0) return tl_loaded_case_download(s->loaded, err);
     if (strcmp(name, "unload") == 0) {
         unload(s);
         return true;
     }
-    if (s->crew) return tl_crew_answer(s->crew, request, reply, err);
+    if (s->group) return tl_rank_group_answer(s->group, request, reply, err);
     if (s->staged) return tl_staged_answer(s->staged, request, reply, err);
     return tl_fail(err, TL_E_UNSUPPORTED, "", "unexpected request '%s'", name);
 }

@@ -12,7 +12,7 @@
 typedef struct stage {
     json_object *request; /* A `load` of this step and its tensors alone: the inputs first. */
     const json_object *step;
-    tl_program *program;           /* Either this, */
+    tl_loaded_case *loaded;        /* Either this, */
     const tl_file_step *file_step; /* or this. */
 } stage;
 
@@ -63,11 +63,11 @@ static bool load(tl_staged *staged, tl_device *device, int arena_fd, const json_
         json_object *step = json_object_array_get_idx(tl_json_member(request, "steps"), i);
         const char *op = tl_json_string(step, "op");
         *s = (stage){request_for(step, request), step, .file_step = tl_file_step_find(op)};
-        if (!s->file_step && !(s->program = tl_program_load(device, arena_fd, s->request, err)))
+        if (!s->file_step && !(s->loaded = tl_loaded_case_load(device, arena_fd, s->request, err)))
             return false;
         const size_t used = strlen(kernel);
         snprintf(kernel + used, sizeof kernel - used, "%s%s", used ? "+" : "",
-                 s->program ? tl_program_kernel(s->program) : op);
+                 s->loaded ? tl_loaded_case_kernel(s->loaded) : op);
     }
     tl_json_set_text(reply, "kernel", kernel);
     return true;
@@ -87,7 +87,7 @@ tl_staged *tl_staged_load(tl_device *device, int arena_fd, const json_object *re
 void tl_staged_free(tl_staged *staged) {
     if (!staged) return;
     for (size_t i = 0; i < staged->count; i++) {
-        tl_program_free(staged->stages[i].program);
+        tl_loaded_case_free(staged->stages[i].loaded);
         json_object_put(staged->stages[i].request);
     }
     if (staged->arena) munmap(staged->arena, staged->arena_bytes);
@@ -119,9 +119,9 @@ static bool call(const tl_staged *staged, double *seconds, size_t stride, tl_err
         const stage *s = &staged->stages[i];
         double taken;
         if (s->file_step ? !time_file_step(staged, s, &taken, err)
-                         : !tl_program_upload(s->program, err) ||
-                               !tl_program_time(s->program, 1, false, &taken, err) ||
-                               !tl_program_download(s->program, err))
+                         : !tl_loaded_case_upload(s->loaded, err) ||
+                               !tl_loaded_case_time(s->loaded, 1, false, &taken, err) ||
+                               !tl_loaded_case_download(s->loaded, err))
             return false;
         seconds[i * stride] += taken;
     }

@@ -67,18 +67,18 @@ static bool make_plan(const tl_options *options, plan *p, tl_error *err) {
     tl_options for_suites = *options,
                for_targets = {.suite = options->targets, .set.at = (const char *[]){NULL}};
     for_suites.build &= !options->dry_run;
-    tl_lineup lineup = {0};
+    tl_worklist worklist = {0};
     tl_store *store = NULL;
     const bool ok =
         (!options->machine ||
          tl_fail(err, TL_E_INPUT, "leave it out: a target's name is its machine's",
                  "--machine does not go with --slurm")) &&
         tl_suites_load(tl_suites_named(options), &for_suites, &p->suites, err) &&
-        tl_lineup_make(p->suites.at, p->suites.count, &selection, &lineup, err) &&
+        tl_worklist_make(p->suites.at, p->suites.count, &selection, &worklist, err) &&
         (!options->targets || tl_suites_load_for_backends(&for_targets, &p->of_targets, err)) &&
         choose_targets(options, p, err) &&
         (options->dry_run || tl_store_open(options->db, TL_STORE_WRITE, &store, err));
-    tl_lineup_clear(&lineup);
+    tl_worklist_clear(&worklist);
     tl_store_close(store);
     return ok;
 }

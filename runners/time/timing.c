@@ -22,7 +22,7 @@ typedef struct race {
 static double risk_of(const race *r) { return tl_sequence_risk(r->count > 1 ? r->count - 1 : 1); }
 
 static double threshold_of(const race *r) {
-    return r->outcomes->c->subject.spec->settings.threshold;
+    return r->outcomes->c->record.spec->settings.threshold;
 }
 
 static bool take_in(race *r, bool timed, tl_error *err) {
@@ -43,7 +43,7 @@ static bool run_round(race *r, bool timed, tl_error *err) {
     for (size_t i = 0; i < r->count && !tl_interrupted(); i++) {
         const size_t next = r->order[i];
         if (!r->outcomes[next].status)
-            tl_external_trial(&r->outcomes[next].c->subject, job, &r->trials[next]);
+            tl_external_trial(&r->outcomes[next].c->record, job, &r->trials[next]);
     }
     const bool ok = tl_interrupted() || take_in(r, timed, err);
     for (size_t i = 0; i < r->count; i++) {
@@ -72,7 +72,7 @@ static bool conclude(race *r, size_t index, tl_store *store, int64_t run_id,
         return false;
     if (index == 0) return true;
     tl_change *change = tl_comparison_add(comparison, outcome->c->suite->name,
-                                          outcome->c->subject.spec->identity, tl_no_backend.name);
+                                          outcome->c->record.spec->identity, tl_no_backend.name);
     if (!change) return tl_fail_memory(err);
     change->threshold = threshold_of(r);
     if (outcome->status || r->outcomes[0].status)
@@ -82,11 +82,11 @@ static bool conclude(race *r, size_t index, tl_store *store, int64_t run_id,
     return true;
 }
 
-bool tl_race(tl_lineup *lineup, int rounds, double budget, tl_store *store, int64_t run_id,
-             tl_comparison *comparison, tl_error *err) {
-    const size_t count = lineup->pair_count;
+bool tl_time_commands(tl_worklist *worklist, int rounds, double budget, tl_store *store,
+                      int64_t run_id, tl_comparison *comparison, tl_error *err) {
+    const size_t count = worklist->entry_count;
     race r = {count,
-              tl_outcomes_new(lineup),
+              tl_outcomes_new(worklist),
               calloc(count, sizeof *r.sequences),
               calloc(count, sizeof *r.trials),
               calloc(count, sizeof *r.order),
@@ -100,7 +100,7 @@ bool tl_race(tl_lineup *lineup, int rounds, double budget, tl_store *store, int6
     }
     for (size_t i = 0; ok && i < count; i++) ok = conclude(&r, i, store, run_id, comparison, err);
     for (size_t i = 0; r.sequences && i < count; i++) tl_sequence_clear(&r.sequences[i]);
-    tl_outcomes_free(r.outcomes, lineup);
+    tl_outcomes_free(r.outcomes, worklist);
     free(r.sequences);
     free(r.trials);
     free(r.order);

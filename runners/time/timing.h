@@ -7,7 +7,7 @@
 
 /* Runs `rounds` rounds; if that is 0, until every ratio is decided or the budget is spent. Stores
  * the results, and adds a change for each case after the first. */
-bool tl_race(tl_lineup *lineup, int rounds, double budget, tl_store *store, int64_t run_id,
-             tl_comparison *comparison, tl_error *err);
+bool tl_time_commands(tl_worklist *worklist, int rounds, double budget, tl_store *store,
+                      int64_t run_id, tl_comparison *comparison, tl_error *err);
 
 #endif

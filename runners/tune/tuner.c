@@ -31,53 +31,52 @@ static bool is_tunable(const tl_suite_case *c) {
            strcmp(tl_attrs_text(c->params, "dtype"), "f32") == 0;
 }
 
-static bool add_heat(tl_contest *contest, tl_lined_case *c, const tl_entrant *entrant,
+static bool add_case(tl_tuner *tuner, tl_listed_case *c, const tl_worklist_entry *entry,
                      tl_error *err) {
-    tl_heat *heat = &contest->heats[contest->count++];
-    *heat = (tl_heat){.c = c, .entrant = entrant};
-    const char *names = candidates_of(entrant->spec);
-    for (int used; heat->count < TL_MOST_CANDIDATES &&
-                   sscanf(names, "%31s%n", heat->candidates[heat->count].name, &used) == 1;
+    tl_tuning_case *tuned = &tuner->cases[tuner->count++];
+    *tuned = (tl_tuning_case){.c = c, .entry = entry};
+    const char *names = candidates_of(entry->spec);
+    for (int used; tuned->count < TL_MOST_CANDIDATES &&
+                   sscanf(names, "%31s%n", tuned->candidates[tuned->count].name, &used) == 1;
          names += used)
-        heat->count++;
-    const json_object *hello = contest->seats[entrant->contender].hello;
+        tuned->count++;
+    const json_object *hello = tuner->slots[entry->backend_index].hello;
     tl_linear_case described;
-    const bool ok = tl_linear_case_describe(c->subject.spec->params, &described, err);
+    const bool ok = tl_linear_case_describe(c->record.spec->params, &described, err);
     if (ok)
-        tl_tuning_key(entrant->spec->module,
-                      tl_json_string(tl_json_object(hello, "device"), "name"),
+        tl_tuning_key(entry->spec->module, tl_json_string(tl_json_object(hello, "device"), "name"),
                       tl_json_string(tl_json_object(hello, "properties"), "isa"),
-                      c->subject.spec->settings.threads, &described.op, heat->key);
+                      c->record.spec->settings.threads, &described.op, tuned->key);
     tl_attrs_free(described.attrs);
     return ok;
 }
 
-static void introduce(tl_contest *contest, size_t index) {
-    const tl_contender *contender = &contest->lineup->contenders[index];
-    tl_seat *seat = &contest->seats[index];
+static void introduce(tl_tuner *tuner, size_t index) {
+    const tl_listed_backend *listed = &tuner->worklist->backends[index];
+    tl_worker_slot *slot = &tuner->slots[index];
     char reason[TL_REASON];
-    const bool has_choice = candidates_of(contender->spec) != NULL;
+    const bool has_choice = candidates_of(listed->spec) != NULL;
     if (has_choice) {
-        tl_seat_introduce(seat, contest->lineup, index);
+        tl_slot_introduce(slot, tuner->worklist, index);
     } else {
-        seat->out = TL_STATUS_SKIPPED;
-        tl_error_set(&seat->why_out, TL_E_UNSUPPORTED, "", "it has no kernels to choose among");
+        slot->out = TL_STATUS_SKIPPED;
+        tl_error_set(&slot->why_out, TL_E_UNSUPPORTED, "", "it has no kernels to choose among");
     }
-    contest->lacks_backend |= seat->out == TL_STATUS_FAILED;
-    if (seat->out && (has_choice ? !contender->only_if_gpu : contender->required))
-        tl_progress_say(&(tl_progress){0}, "not tuned: %s: %s", contender->spec->name,
-                        tl_reason(&seat->why_out, reason));
+    tuner->lacks_backend |= slot->out == TL_STATUS_FAILED;
+    if (slot->out && (has_choice ? !listed->only_if_gpu : listed->required))
+        tl_progress_say(&(tl_progress){0}, "not tuned: %s: %s", listed->spec->name,
+                        tl_reason(&slot->why_out, reason));
 }
 
-static bool add_heats(tl_contest *contest, tl_error *err) {
-    tl_lineup *lineup = contest->lineup;
+static bool add_cases(tl_tuner *tuner, tl_error *err) {
+    tl_worklist *worklist = tuner->worklist;
     bool has_any = false;
-    for (size_t i = 0; i < lineup->contender_count; i++) introduce(contest, i);
-    for (tl_lined_case *c = lineup->cases; c < lineup->cases + lineup->case_count; c++)
-        for (size_t i = 0; is_tunable(c->subject.spec) && i < c->pair_count; i++) {
-            const tl_entrant *entrant = &lineup->pairs[c->first_pair + i];
-            has_any |= candidates_of(entrant->spec) != NULL;
-            if (!contest->seats[entrant->contender].out && !add_heat(contest, c, entrant, err))
+    for (size_t i = 0; i < worklist->backend_count; i++) introduce(tuner, i);
+    for (tl_listed_case *c = worklist->cases; c < worklist->cases + worklist->case_count; c++)
+        for (size_t i = 0; is_tunable(c->record.spec) && i < c->entry_count; i++) {
+            const tl_worklist_entry *entry = &worklist->entries[c->first_entry + i];
+            has_any |= candidates_of(entry->spec) != NULL;
+            if (!tuner->slots[entry->backend_index].out && !add_case(tuner, c, entry, err))
                 return false;
         }
     if (!has_any)
@@ -85,8 +84,8 @@ static bool add_heats(tl_contest *contest, tl_error *err) {
                        "OpenBLAS is a candidate of --backend cpu, and cuBLAS of --backend cuda",
                        "nothing to tune: it takes cases of linear with dtype f32 and no pinned "
                        "kernel, on cpu, cuda, hip, level-zero or opencl");
-    return contest->count > 0 || tl_fail(err, TL_E_ABSENT, "'trueline devices' says why",
-                                         "nothing to tune: none of the back ends is there");
+    return tuner->count > 0 || tl_fail(err, TL_E_ABSENT, "'trueline devices' says why",
+                                       "nothing to tune: none of the back ends is there");
 }
 
 static int compare_doubles(const void *a, const void *b) {
@@ -110,11 +109,11 @@ static bool is_timed(const tl_candidate *candidate) {
     return candidate->status == TL_STATUS_OK && candidate->rounds > 0;
 }
 
-static void rank(tl_heat *heat) {
+static void rank(tl_tuning_case *tuned) {
     const tl_candidate *best = NULL;
-    for (tl_candidate *each = heat->candidates; each < heat->candidates + heat->count; each++)
+    for (tl_candidate *each = tuned->candidates; each < tuned->candidates + tuned->count; each++)
         if (is_timed(each) && (!best || paired_ratio(each, best) < 1)) best = each;
-    for (tl_candidate *each = heat->candidates; each < heat->candidates + heat->count; each++) {
+    for (tl_candidate *each = tuned->candidates; each < tuned->candidates + tuned->count; each++) {
         double seconds[TL_MOST_TUNING_ROUNDS];
         memcpy(seconds, each->seconds, sizeof seconds);
         each->median = is_timed(each) ? median_of(seconds, each->rounds) : NAN;
@@ -122,31 +121,32 @@ static void rank(tl_heat *heat) {
     }
 }
 
-static int rounds_of(const tl_heat *heat) {
-    return heat->c->rounds < TL_MOST_TUNING_ROUNDS / 2 ? heat->c->rounds
-                                                       : TL_MOST_TUNING_ROUNDS / 2;
+static int rounds_of(const tl_tuning_case *tuned) {
+    return tuned->c->rounds < TL_MOST_TUNING_ROUNDS / 2 ? tuned->c->rounds
+                                                        : TL_MOST_TUNING_ROUNDS / 2;
 }
 
-static bool takes_part(const tl_heat *heat, const tl_candidate *candidate, int round) {
+static bool takes_part(const tl_tuning_case *tuned, const tl_candidate *candidate, int round) {
     return candidate->status == TL_STATUS_OK && candidate->rounds == round &&
-           (round < 2 || candidate->ratio < (round < rounds_of(heat) ? HOPELESS : CLOSE));
+           (round < 2 || candidate->ratio < (round < rounds_of(tuned) ? HOPELESS : CLOSE));
 }
 
-static bool is_open(const tl_heat *heat, int round) {
+static bool is_open(const tl_tuning_case *tuned, int round) {
     size_t count = 0;
-    for (size_t i = 0; i < heat->count; i++) count += takes_part(heat, &heat->candidates[i], round);
-    return round < 2 * rounds_of(heat) && count > (round > 0);
+    for (size_t i = 0; i < tuned->count; i++)
+        count += takes_part(tuned, &tuned->candidates[i], round);
+    return round < 2 * rounds_of(tuned) && count > (round > 0);
 }
 
-static void take_turn(tl_contest *contest, tl_pantry *pantry, const tl_heat *heat,
+static void take_turn(tl_tuner *tuner, tl_input_cache *input_cache, const tl_tuning_case *tuned,
                       tl_candidate *candidate) {
-    tl_seat *seat = &contest->seats[heat->entrant->contender];
-    tl_subject *subject = &heat->c->subject;
+    tl_worker_slot *slot = &tuner->slots[tuned->entry->backend_index];
+    tl_case_record *record = &tuned->c->record;
     tl_trial trial;
-    if (tl_seat_get_ready(seat, pantry, subject, heat->entrant->spec, &trial)) {
-        json_object *step = json_object_array_get_idx(subject->prepared->steps, 0);
+    if (tl_slot_get_ready(slot, input_cache, record, tuned->entry->spec, &trial)) {
+        json_object *step = json_object_array_get_idx(record->prepared->steps, 0);
         tl_json_set_text(tl_json_object(step, "attrs"), "kernel", candidate->name);
-        tl_trial_run(seat->worker, subject, TURN_SECONDS, &trial);
+        tl_trial_run(slot->worker, record, TURN_SECONDS, &trial);
     }
     json_object_put(trial.metrics);
     candidate->status = trial.status;
@@ -158,73 +158,76 @@ static void take_turn(tl_contest *contest, tl_pantry *pantry, const tl_heat *hea
         snprintf(candidate->reason, sizeof candidate->reason, "%.511s", trial.why.cause);
 }
 
-static void run_heat(tl_contest *contest, tl_pantry *pantry, tl_heat *heat, int round) {
+static void run_case(tl_tuner *tuner, tl_input_cache *input_cache, tl_tuning_case *tuned,
+                     int round) {
     size_t order[TL_MOST_CANDIDATES];
-    tl_shuffle_order(order, heat->count);
-    for (size_t i = 0; i < heat->count && !tl_interrupted(); i++)
-        if (takes_part(heat, &heat->candidates[order[i]], round))
-            take_turn(contest, pantry, heat, &heat->candidates[order[i]]);
-    rank(heat);
-    tl_pantry_put_back(pantry, &heat->c->subject, true);
+    tl_shuffle_order(order, tuned->count);
+    for (size_t i = 0; i < tuned->count && !tl_interrupted(); i++)
+        if (takes_part(tuned, &tuned->candidates[order[i]], round))
+            take_turn(tuner, input_cache, tuned, &tuned->candidates[order[i]]);
+    rank(tuned);
+    tl_input_cache_put_back(input_cache, &tuned->c->record, true);
 }
 
-static void run_rounds(tl_contest *contest) {
-    tl_pantry pantry = {contest->lineup, tl_machine_memory(), 0};
+static void run_rounds(tl_tuner *tuner) {
+    tl_input_cache input_cache = {tuner->worklist, tl_machine_memory(), 0};
     tl_progress progress = {0};
     for (int round = 0; !tl_interrupted(); round++) {
         size_t left = 0, open = 0;
-        for (const tl_heat *heat = contest->heats; heat < contest->heats + contest->count; heat++) {
-            open += is_open(heat, round);
-            left += is_open(heat, round) ? (size_t)(2 * rounds_of(heat) - round) : 0;
+        for (const tl_tuning_case *tuned = tuner->cases; tuned < tuner->cases + tuner->count;
+             tuned++) {
+            open += is_open(tuned, round);
+            left += is_open(tuned, round) ? (size_t)(2 * rounds_of(tuned) - round) : 0;
         }
         if (!open) break;
         tl_progress_begin_phase(&progress, "tuning, round %d", round + 1);
-        for (tl_heat *heat = contest->heats; heat < contest->heats + contest->count; heat++) {
-            if (!is_open(heat, round) || tl_interrupted()) continue;
-            tl_progress_step(&progress, left--, heat->c->subject.spec->identity,
-                             heat->entrant->spec->name);
-            run_heat(contest, &pantry, heat, round);
+        for (tl_tuning_case *tuned = tuner->cases; tuned < tuner->cases + tuner->count; tuned++) {
+            if (!is_open(tuned, round) || tl_interrupted()) continue;
+            tl_progress_step(&progress, left--, tuned->c->record.spec->identity,
+                             tuned->entry->spec->name);
+            run_case(tuner, &input_cache, tuned, round);
         }
-        for (size_t i = 0; i < contest->lineup->contender_count; i++)
-            tl_seat_dismiss_worker(&contest->seats[i]);
+        for (size_t i = 0; i < tuner->worklist->backend_count; i++)
+            tl_slot_dismiss_worker(&tuner->slots[i]);
     }
     tl_progress_end(&progress);
 }
 
 /* A candidate's worst ratio over the cases of one class; infinite unless it was right in all. */
-static double regret(const tl_contest *contest, const char *key, size_t index) {
+static double regret(const tl_tuner *tuner, const char *key, size_t index) {
     double worst = 0;
-    for (const tl_heat *heat = contest->heats; heat < contest->heats + contest->count; heat++)
-        if (strcmp(heat->key, key) == 0)
-            worst = is_timed(&heat->candidates[index]) ? fmax(worst, heat->candidates[index].ratio)
-                                                       : INFINITY;
+    for (const tl_tuning_case *tuned = tuner->cases; tuned < tuner->cases + tuner->count; tuned++)
+        if (strcmp(tuned->key, key) == 0)
+            worst = is_timed(&tuned->candidates[index])
+                        ? fmax(worst, tuned->candidates[index].ratio)
+                        : INFINITY;
     return worst;
 }
 
-static void choose(const tl_contest *contest, tl_heat *heat) {
+static void choose(const tl_tuner *tuner, tl_tuning_case *tuned) {
     double least = INFINITY;
-    for (size_t i = 0; i < heat->count; i++) {
-        const double worst = regret(contest, heat->key, i);
+    for (size_t i = 0; i < tuned->count; i++) {
+        const double worst = regret(tuner, tuned->key, i);
         if (!(worst * MARGIN < least)) continue;
         least = worst;
-        heat->choice = &heat->candidates[i];
+        tuned->choice = &tuned->candidates[i];
     }
 }
 
-bool tl_contest_run(tl_contest *contest, tl_lineup *lineup, tl_error *err) {
-    *contest = (tl_contest){.lineup = lineup,
-                            .seats = calloc(lineup->contender_count, sizeof *contest->seats),
-                            .heats = calloc(lineup->pair_count, sizeof *contest->heats)};
-    if (!contest->seats || !contest->heats) return tl_fail_memory(err);
-    if (!add_heats(contest, err)) return false;
-    run_rounds(contest);
-    for (size_t i = 0; i < contest->count; i++) choose(contest, &contest->heats[i]);
+bool tl_tuner_run(tl_tuner *tuner, tl_worklist *worklist, tl_error *err) {
+    *tuner = (tl_tuner){.worklist = worklist,
+                        .slots = calloc(worklist->backend_count, sizeof *tuner->slots),
+                        .cases = calloc(worklist->entry_count, sizeof *tuner->cases)};
+    if (!tuner->slots || !tuner->cases) return tl_fail_memory(err);
+    if (!add_cases(tuner, err)) return false;
+    run_rounds(tuner);
+    for (size_t i = 0; i < tuner->count; i++) choose(tuner, &tuner->cases[i]);
     return !tl_interrupted() || tl_fail(err, TL_E_DEVICE, "", "interrupted");
 }
 
-void tl_contest_clear(tl_contest *contest) {
-    for (size_t i = 0; contest->seats && i < contest->lineup->contender_count; i++)
-        tl_seat_clear(&contest->seats[i]);
-    free(contest->seats);
-    free(contest->heats);
+void tl_tuner_clear(tl_tuner *tuner) {
+    for (size_t i = 0; tuner->slots && i < tuner->worklist->backend_count; i++)
+        tl_slot_clear(&tuner->slots[i]);
+    free(tuner->slots);
+    free(tuner->cases);
 }

@@ -18,26 +18,26 @@ typedef struct tl_candidate {
 } tl_candidate;
 
 /* One case on one back end. */
-typedef struct tl_heat {
-    tl_lined_case *c;
-    const tl_entrant *entrant;
+typedef struct tl_tuning_case {
+    tl_listed_case *c;
+    const tl_worklist_entry *entry;
     char key[TL_TUNING_KEY];
     tl_candidate candidates[TL_MOST_CANDIDATES];
     size_t count;
-    const tl_candidate *choice; /* The same for all heats of one key. NULL if none was right. */
-} tl_heat;
+    const tl_candidate *choice; /* The same for all cases of one key. NULL if none was right. */
+} tl_tuning_case;
 
-typedef struct tl_contest {
-    tl_lineup *lineup;
-    tl_seat *seats;
-    tl_heat *heats;
+typedef struct tl_tuner {
+    tl_worklist *worklist;
+    tl_worker_slot *slots;
+    tl_tuning_case *cases;
     size_t count;
     bool lacks_backend; /* One that was required could not start. */
-} tl_contest;
+} tl_tuner;
 
-/* Takes the lineup's cases of linear that pin no kernel, on the back ends that have candidates.
- * Clear the contest even on failure. */
-bool tl_contest_run(tl_contest *contest, tl_lineup *lineup, tl_error *err);
-void tl_contest_clear(tl_contest *contest);
+/* Takes the worklist's cases of linear that pin no kernel, on the back ends that have candidates.
+ * Clear the tuner even on failure. */
+bool tl_tuner_run(tl_tuner *tuner, tl_worklist *worklist, tl_error *err);
+void tl_tuner_clear(tl_tuner *tuner);
 
 #endif

@@ -76,7 +76,7 @@ static void fill(const tl_shared_case *shared) {
 }
 
 static json_object *ask(tl_shared_case *shared, json_object *request, tl_error *err) {
-    const double timeout = shared->timeout + (shared->c->has_ranks ? TL_CREW_GRACE_SECONDS : 0);
+    const double timeout = shared->timeout + (shared->c->has_ranks ? TL_RANKS_GRACE_SECONDS : 0);
     json_object *reply = tl_worker_ask(shared->worker, request, timeout, err);
     tl_json_merge_flat(shared->metrics,
                        tl_json_member(reply ? reply : shared->worker->refusal, "metrics"));

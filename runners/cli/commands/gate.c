@@ -32,7 +32,7 @@ static int gate(const tl_options *options) {
                     load_sides(&base, &head, options, &err) &&
                     tl_gate_run(&base, &head, options, budget, store, &comparison, &err);
     const int status =
-        ok ? tl_complain_also(tl_verdict_show(comparison, options), &head.lineup.absence)
+        ok ? tl_complain_also(tl_verdict_show(comparison, options), &head.worklist.absence)
            : tl_complain(&err);
     tl_comparison_free(comparison);
     tl_store_close(store);

@@ -14,7 +14,7 @@ static const double USUAL_BUDGET = 300;
 
 static json_object *describe(const tl_suspect *suspect, const tl_shrinking *shrinking,
                              const char *path, const char *command) {
-    const tl_suite_case *whole = suspect->c->subject.spec;
+    const tl_suite_case *whole = suspect->c->record.spec;
     const tl_specimen *smallest = shrinking->smallest;
     json_object *answer = json_object_new_object(), *sizes = json_object_new_object();
     char reason[TL_REASON];
@@ -67,21 +67,20 @@ static const char *usual_path(const tl_tensor_list *inputs) {
 static int shrink_and_show(const tl_suspect *suspect, double budget, const tl_options *options) {
     tl_shrinking shrinking = {.backend = suspect->backend, .deadline = tl_now() + budget};
     tl_error err;
-    tl_progress_say(&(tl_progress){0}, "shrinking %s on %s", suspect->c->subject.spec->identity,
+    tl_progress_say(&(tl_progress){0}, "shrinking %s on %s", suspect->c->record.spec->identity,
                     suspect->backend->name);
-    bool ok = tl_shrink(&shrinking, &suspect->c->subject, &err);
-    const tl_tensor_list *inputs =
-        ok ? inputs_at_fault(shrinking.smallest->subject.prepared) : NULL;
+    bool ok = tl_shrink(&shrinking, &suspect->c->record, &err);
+    const tl_tensor_list *inputs = ok ? inputs_at_fault(shrinking.smallest->record.prepared) : NULL;
     const char *path = options->out ? options->out : usual_path(inputs);
     ok = ok && tl_tensor_file_write(path, inputs, &err);
     if (ok) {
         char *command =
-            tl_replay_command(suspect, shrinking.smallest->subject.prepared, path, options);
+            tl_replay_command(suspect, shrinking.smallest->record.prepared, path, options);
         json_object *answer = describe(suspect, &shrinking, path, command);
         if (options->json)
             ok = tl_json_write(answer, stdout, &err);
         else
-            print(answer, suspect->c->subject.spec);
+            print(answer, suspect->c->record.spec);
         json_object_put(answer);
         free(command);
     }

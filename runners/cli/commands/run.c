@@ -23,16 +23,17 @@ static int show_run(tl_store *store, int64_t run_id, const tl_options *options) 
     return status;
 }
 
-static int run_and_show(tl_lineup *lineup, tl_store *store, const tl_options *options, bool timed) {
+static int run_and_show(tl_worklist *worklist, tl_store *store, const tl_options *options,
+                        bool timed) {
     tl_error err;
     int64_t run_id;
     if (!tl_begin_run(store, options, (tl_run){.kind = timed ? "run" : "verify"}, &run_id, &err))
         return tl_complain(&err);
     tl_interrupt_catch();
-    const bool stored = tl_run_rounds(lineup, timed, store, run_id, &err) &&
+    const bool stored = tl_run_rounds(worklist, timed, store, run_id, &err) &&
                         (tl_interrupted() || tl_store_finish_run(store, run_id, &err));
     const int status = show_run(store, run_id, options);
-    if (stored && !tl_interrupted()) return tl_complain_also(status, &lineup->absence);
+    if (stored && !tl_interrupted()) return tl_complain_also(status, &worklist->absence);
     if (!stored) tl_complain(&err);
     fflush(stdout);
     fprintf(stderr, "trueline: run %lld stopped early; its finished cases are stored\n",
@@ -69,15 +70,15 @@ static int measure(const tl_options *options, bool timed) {
         return tl_complain(&err);
     if (options->slurm) return tl_slurm_run(options, timed ? "run" : "verify");
     tl_suites suites;
-    tl_lineup lineup = {0};
+    tl_worklist worklist = {0};
     tl_store *store = NULL;
     const bool ready = tl_suites_load(tl_suites_named(options), options, &suites, &err) &&
-                       tl_lineup_make(suites.at, suites.count, &selection, &lineup, &err) &&
+                       tl_worklist_make(suites.at, suites.count, &selection, &worklist, &err) &&
                        tl_store_open(options->db, TL_STORE_WRITE, &store, &err);
-    if (ready) tl_lineup_keep_shard(&lineup, shard - 1, shards);
-    const int status = ready ? run_and_show(&lineup, store, options, timed) : tl_complain(&err);
+    if (ready) tl_worklist_keep_shard(&worklist, shard - 1, shards);
+    const int status = ready ? run_and_show(&worklist, store, options, timed) : tl_complain(&err);
     if (ready) tl_store_close(store);
-    tl_lineup_clear(&lineup);
+    tl_worklist_clear(&worklist);
     tl_suites_clear(&suites);
     return status;
 }

@@ -49,8 +49,8 @@ static bool add_case(tl_suite *suite, const tl_options *options, const char *com
                                   tl_attrs_set_text(c->params, "prepare", options->prepare, err)));
 }
 
-static bool make_lineup(tl_suite *suite, const tl_options *options, tl_lineup *lineup,
-                        tl_error *err) {
+static bool make_worklist(tl_suite *suite, const tl_options *options, tl_worklist *worklist,
+                          tl_error *err) {
     const tl_words *commands = &options->operands;
     if (!commands->count)
         return tl_fail(err, TL_E_INPUT, "for example: trueline time 'gzip -1k big' 'gzip -9k big'",
@@ -60,17 +60,17 @@ static bool make_lineup(tl_suite *suite, const tl_options *options, tl_lineup *l
     for (size_t i = 0; suite->cases && i < commands->count; i++)
         if (!add_case(suite, options, commands->at[i], err)) return false;
     const tl_selection all = {options->backends.at, options->filters.at, 0, options->seed};
-    return suite->cases && tl_lineup_make(&suite, 1, &all, lineup, err);
+    return suite->cases && tl_worklist_make(&suite, 1, &all, worklist, err);
 }
 
-static bool measure(tl_lineup *lineup, const tl_options *options, double budget, tl_store *store,
-                    tl_comparison *comparison, tl_run **run, tl_error *err) {
+static bool measure(tl_worklist *worklist, const tl_options *options, double budget,
+                    tl_store *store, tl_comparison *comparison, tl_run **run, tl_error *err) {
     int64_t run_id;
     tl_interrupt_catch();
     return tl_begin_run(store, options, (tl_run){.kind = "time"}, &run_id, err) &&
            tl_store_put_backend(store, run_id, &(tl_run_backend){.name = tl_no_backend.name},
                                 err) &&
-           tl_race(lineup, options->rounds, budget, store, run_id, comparison, err) &&
+           tl_time_commands(worklist, options->rounds, budget, store, run_id, comparison, err) &&
            (tl_interrupted() || tl_store_finish_run(store, run_id, err)) &&
            tl_store_load_run(store, run_id, run, err);
 }
@@ -78,22 +78,22 @@ static bool measure(tl_lineup *lineup, const tl_options *options, double budget,
 static int time_commands(const tl_options *options) {
     tl_suite *suite = tl_suite_new();
     tl_comparison *comparison = tl_comparison_new();
-    tl_lineup lineup = {0};
+    tl_worklist worklist = {0};
     tl_store *store = NULL;
     tl_run *run = NULL;
     tl_error err;
     double budget;
     const bool ok = ((suite && comparison) || tl_fail_memory(&err)) &&
                     tl_gate_read_budget(options, USUAL_BUDGET, &budget, &err) &&
-                    make_lineup(suite, options, &lineup, &err) &&
+                    make_worklist(suite, options, &worklist, &err) &&
                     tl_store_open(options->db, TL_STORE_WRITE, &store, &err) &&
-                    measure(&lineup, options, budget, store, comparison, &run, &err) &&
+                    measure(&worklist, options, budget, store, comparison, &run, &err) &&
                     (options->json ? tl_race_write_json(run, comparison, stdout, &err)
                                    : tl_report_race(run, comparison, stdout, &err));
     const int status = ok ? tl_run_exit_status(run) : tl_complain(&err);
     tl_run_free(run);
     tl_store_close(store);
-    tl_lineup_clear(&lineup);
+    tl_worklist_clear(&worklist);
     tl_comparison_free(comparison);
     tl_suite_free(suite);
     return status;

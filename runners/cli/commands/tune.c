@@ -6,12 +6,12 @@
 #include "runners/worker/tuning_cache.h"
 #include <stdlib.h>
 
-static bool save_choices(const tl_contest *contest, const char *path, tl_error *err) {
-    char *lines = calloc(contest->count, TL_TUNING_KEY + TL_TUNING_NAME + 1), *end = lines;
+static bool save_choices(const tl_tuner *tuner, const char *path, tl_error *err) {
+    char *lines = calloc(tuner->count, TL_TUNING_KEY + TL_TUNING_NAME + 1), *end = lines;
     if (!lines) return tl_fail_memory(err);
-    for (const tl_heat *heat = contest->heats; heat < contest->heats + contest->count; heat++)
-        if (heat->choice && !tl_tuning_line(lines, heat->key))
-            end += sprintf(end, "%s%s\n", heat->key, heat->choice->name);
+    for (const tl_tuning_case *tuned = tuner->cases; tuned < tuner->cases + tuner->count; tuned++)
+        if (tuned->choice && !tl_tuning_line(lines, tuned->key))
+            end += sprintf(end, "%s%s\n", tuned->key, tuned->choice->name);
     const bool ok = tl_cache_merge(path, lines, err);
     free(lines);
     return ok;
@@ -29,41 +29,41 @@ static json_object *candidate_json(const tl_candidate *candidate) {
     return object;
 }
 
-static json_object *heat_json(const tl_heat *heat) {
+static json_object *case_json(const tl_tuning_case *tuned) {
     json_object *object = json_object_new_object(), *candidates = json_object_new_array();
     char device[TL_TUNING_KEY] = "", shapes[TL_TUNING_KEY] = "";
-    sscanf(heat->key, "%383[^\t]\t%383[^\t]", device, shapes);
-    tl_json_set_text(object, "case", heat->c->subject.spec->identity);
-    tl_json_set_text(object, "backend", heat->entrant->spec->name);
+    sscanf(tuned->key, "%383[^\t]\t%383[^\t]", device, shapes);
+    tl_json_set_text(object, "case", tuned->c->record.spec->identity);
+    tl_json_set_text(object, "backend", tuned->entry->spec->name);
     tl_json_set_text(object, "device", device);
     tl_json_set_text(object, "class", shapes);
     json_object_object_add(object, "choice",
-                           heat->choice ? json_object_new_string(heat->choice->name) : NULL);
-    for (size_t i = 0; i < heat->count; i++)
-        json_object_array_add(candidates, candidate_json(&heat->candidates[i]));
+                           tuned->choice ? json_object_new_string(tuned->choice->name) : NULL);
+    for (size_t i = 0; i < tuned->count; i++)
+        json_object_array_add(candidates, candidate_json(&tuned->candidates[i]));
     json_object_object_add(object, "candidates", candidates);
     return object;
 }
 
-static bool show_json(const tl_contest *contest, const char *path, bool rebuilt, tl_error *err) {
+static bool show_json(const tl_tuner *tuner, const char *path, bool rebuilt, tl_error *err) {
     json_object *answer = json_object_new_object(), *cases = json_object_new_array();
     tl_json_set_text(answer, "cache", path);
     tl_json_set_bool(answer, "rebuilt", rebuilt);
-    for (size_t i = 0; i < contest->count; i++)
-        json_object_array_add(cases, heat_json(&contest->heats[i]));
+    for (size_t i = 0; i < tuner->count; i++)
+        json_object_array_add(cases, case_json(&tuner->cases[i]));
     json_object_object_add(answer, "cases", cases);
     const bool ok = tl_json_write(answer, stdout, err);
     json_object_put(answer);
     return ok;
 }
 
-static void show_text(const tl_contest *contest, const char *path) {
-    for (const tl_heat *heat = contest->heats; heat < contest->heats + contest->count; heat++) {
-        tl_print_line("%s on %s", heat->c->subject.spec->identity, heat->entrant->spec->name);
-        for (const tl_candidate *c = heat->candidates; c < heat->candidates + heat->count; c++) {
+static void show_text(const tl_tuner *tuner, const char *path) {
+    for (const tl_tuning_case *tuned = tuner->cases; tuned < tuner->cases + tuner->count; tuned++) {
+        tl_print_line("%s on %s", tuned->c->record.spec->identity, tuned->entry->spec->name);
+        for (const tl_candidate *c = tuned->candidates; c < tuned->candidates + tuned->count; c++) {
             if (c->status == TL_STATUS_OK)
                 tl_print_line("  %-9s %12.3f us %6.2fx%s", c->name, c->median * 1e6, c->ratio,
-                              c == heat->choice ? "  chosen" : "");
+                              c == tuned->choice ? "  chosen" : "");
             else
                 tl_print_line("  %-9s %s: %s", c->name, tl_status_name(c->status), c->reason);
         }
@@ -71,13 +71,13 @@ static void show_text(const tl_contest *contest, const char *path) {
     tl_print_line("The choices are in %s", path);
 }
 
-static int exit_status(const tl_contest *contest) {
-    bool unmeasured = contest->lacks_backend, chose_any = false;
-    for (const tl_heat *heat = contest->heats; heat < contest->heats + contest->count; heat++) {
-        chose_any |= heat->choice != NULL;
-        for (size_t i = 0; i < heat->count; i++) {
-            if (heat->candidates[i].status == TL_STATUS_WRONG) return TL_EXIT_WRONG;
-            unmeasured |= heat->candidates[i].status == TL_STATUS_FAILED;
+static int exit_status(const tl_tuner *tuner) {
+    bool unmeasured = tuner->lacks_backend, chose_any = false;
+    for (const tl_tuning_case *tuned = tuner->cases; tuned < tuner->cases + tuner->count; tuned++) {
+        chose_any |= tuned->choice != NULL;
+        for (size_t i = 0; i < tuned->count; i++) {
+            if (tuned->candidates[i].status == TL_STATUS_WRONG) return TL_EXIT_WRONG;
+            unmeasured |= tuned->candidates[i].status == TL_STATUS_FAILED;
         }
     }
     return unmeasured || !chose_any ? TL_EXIT_UNMEASURED : TL_EXIT_GOOD;
@@ -88,23 +88,23 @@ static int tune(const tl_options *options) {
     const tl_selection selection = {options->backends.at, options->filters.at, options->rounds,
                                     options->seed};
     tl_suites suites;
-    tl_lineup lineup = {0};
-    tl_contest contest = {0};
+    tl_worklist worklist = {0};
+    tl_tuner tuner = {0};
     char path[TL_TUNING_PATH];
     bool rebuilt = false;
     tl_error err;
     bool ok = tl_suites_load(options->operands.count ? options->operands.at : usual, options,
                              &suites, &err) &&
-              tl_lineup_make(suites.at, suites.count, &selection, &lineup, &err) &&
+              tl_worklist_make(suites.at, suites.count, &selection, &worklist, &err) &&
               tl_cache_open(path, &rebuilt, &err);
     tl_interrupt_catch();
-    ok = ok && tl_contest_run(&contest, &lineup, &err);
-    if (ok && !options->json) show_text(&contest, path);
-    ok = ok && (!options->json || show_json(&contest, path, rebuilt, &err)) &&
-         save_choices(&contest, path, &err);
-    const int status = ok ? exit_status(&contest) : tl_complain(&err);
-    tl_contest_clear(&contest);
-    tl_lineup_clear(&lineup);
+    ok = ok && tl_tuner_run(&tuner, &worklist, &err);
+    if (ok && !options->json) show_text(&tuner, path);
+    ok = ok && (!options->json || show_json(&tuner, path, rebuilt, &err)) &&
+         save_choices(&tuner, path, &err);
+    const int status = ok ? exit_status(&tuner) : tl_complain(&err);
+    tl_tuner_clear(&tuner);
+    tl_worklist_clear(&worklist);
     tl_suites_clear(&suites);
     return status;
 }

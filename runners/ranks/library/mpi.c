@@ -16,12 +16,12 @@ static void *allocate(int64_t bytes) {
 
 static void barrier(void) { MPI_Barrier(MPI_COMM_WORLD); }
 
-static void announce(tl_order *order) {
-    MPI_Request request;
-    MPI_Ibcast(order, sizeof *order, MPI_BYTE, 0, MPI_COMM_WORLD, &request);
-    for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), !done;)
+static void announce(tl_rank_request *request) {
+    MPI_Request pending;
+    MPI_Ibcast(request, sizeof *request, MPI_BYTE, 0, MPI_COMM_WORLD, &pending);
+    for (int done = 0; MPI_Test(&pending, &done, MPI_STATUS_IGNORE), !done;)
         usleep(IDLE_MICROSECONDS);
-    MPI_Wait(&request, MPI_STATUS_IGNORE); /* Returns at once; analysers expect it. */
+    MPI_Wait(&pending, MPI_STATUS_IGNORE); /* Returns at once; analysers expect it. */
 }
 
 static void pass(int target, char *to, int source, const char *from, int64_t bytes) {

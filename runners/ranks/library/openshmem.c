@@ -14,18 +14,18 @@ static int turn;
 /* In the heap, since a put to static data may wait for its target to call the library. */
 static struct {
     long sent;
-    tl_order order;
+    tl_rank_request request;
 } * box;
 
 static void *allocate(int64_t bytes) { return shmem_align(64, (size_t)bytes); }
 
 static void barrier(void) { shmem_barrier_all(); }
 
-static void announce(tl_order *order) {
+static void announce(tl_rank_request *request) {
     static long expected;
     expected++;
     for (int peer = 0; rank == 0 && peer < ranks; peer++) {
-        shmem_putmem(&box->order, order, sizeof *order, peer);
+        shmem_putmem(&box->request, request, sizeof *request, peer);
         shmem_fence();
         shmem_long_p(&box->sent, expected, peer);
     }
@@ -34,7 +34,7 @@ static void announce(tl_order *order) {
         usleep(IDLE_MICROSECONDS);
         shmem_quiet();
     }
-    *order = box->order;
+    *request = box->request;
 }
 
 static void send_to(int peer, void *own, const void *from_rank_0, int64_t bytes) {

@@ -1,5 +1,5 @@
 /* One rank of a library, started by the library's launcher. Rank 0 runs on the harness's machine,
- * and passes orders and tensors on with the library's own calls. The file that includes this one
+ * and passes requests and tensors on with the library's own calls. The file that includes this one
  * defines the functions declared below, and calls serve. */
 #ifndef TL_RANKS_LIBRARY_RANK_H
 #define TL_RANKS_LIBRARY_RANK_H
@@ -17,7 +17,7 @@ static tl_job_for_ranks job;
 /* Every rank calls these together. `own` is memory from `allocate`. */
 static void *allocate(int64_t bytes);
 static void barrier(void);
-static void announce(tl_order *order); /* Rank 0's. The others sleep while they wait. */
+static void announce(tl_rank_request *request); /* Rank 0's. The others sleep while they wait. */
 static void send_to(int peer, void *own, const void *from_rank_0, int64_t bytes);
 static void fetch_from(int peer, void *to_rank_0, const void *own, int64_t bytes);
 static bool
@@ -26,7 +26,7 @@ static void collective(void *y, const void *x, int64_t elements);
 
 typedef struct post {
     tl_flight_log *log;
-    int orders, answers;
+    int requests, answers;
     char *arena, *x, *y;
     double *seconds;
     tl_rank_answer answer;
@@ -67,12 +67,12 @@ static tl_flight_log *open_log(const char *link) {
 static void receive_job(post *p, const char *link) {
     tl_job_for_ranks *copy = must_allocate(sizeof job);
     if (rank == 0) {
-        p->orders = tl_link_open(link, TL_LINK_ORDERS);
+        p->requests = tl_link_open(link, TL_LINK_REQUESTS);
         p->answers = tl_link_open(link, TL_LINK_ANSWERS);
-        if (!tl_link_transfer(p->orders, &job.version, sizeof job.version, false))
+        if (!tl_link_transfer(p->requests, &job.version, sizeof job.version, false))
             give_up("cannot reach trueline; have the launcher put rank 0 on its machine");
         if (job.version != TL_JOB_VERSION ||
-            !tl_link_transfer(p->orders, &job.ranks, sizeof job - sizeof job.version, false))
+            !tl_link_transfer(p->requests, &job.ranks, sizeof job - sizeof job.version, false))
             give_up("this program is from another release of trueline; build it again");
         if (job.ranks != ranks)
             give_up("the number of ranks is wrong; use the launcher of the program's library");
@@ -105,13 +105,14 @@ static double time_calls(const post *p, int64_t calls) {
     return now() - start;
 }
 
-static void run(post *p, const tl_order *order) {
+static void run(post *p, const tl_rank_request *request) {
     double theirs[TL_JOB_SAMPLES] = {0}, *slowest = p->answer.seconds;
-    for (int64_t i = 0; i < order->samples; i++) p->seconds[i] = time_calls(p, order->calls);
+    for (int64_t i = 0; i < request->samples; i++) p->seconds[i] = time_calls(p, request->calls);
     tl_drill_linger(&job, rank);
     for (int peer = 0; peer < ranks; peer++) {
-        EXCHANGE(p, fetch_from(peer, theirs, p->seconds, order->samples * (int64_t)sizeof *theirs));
-        for (int64_t i = 0; i < order->samples; i++)
+        EXCHANGE(p,
+                 fetch_from(peer, theirs, p->seconds, request->samples * (int64_t)sizeof *theirs));
+        for (int64_t i = 0; i < request->samples; i++)
             if (peer == 0 || theirs[i] > slowest[i]) slowest[i] = theirs[i];
     }
 }
@@ -130,13 +131,13 @@ static void copy_tensors(const post *p, bool upload) {
     }
 }
 
-static tl_order answer_and_await(post *p) {
-    tl_order order = {0};
+static tl_rank_request answer_and_await(post *p) {
+    tl_rank_request request = {0};
     if (rank == 0 && !(tl_link_transfer(p->answers, &p->answer, sizeof p->answer, true) &&
-                       tl_link_transfer(p->orders, &order, sizeof order, false)))
-        order.what = TL_ORDER_END;
-    EXCHANGE(p, announce(&order));
-    return order;
+                       tl_link_transfer(p->requests, &request, sizeof request, false)))
+        request.what = TL_REQUEST_END;
+    EXCHANGE(p, announce(&request));
+    return request;
 }
 
 static void serve(int argc, char **argv) {
@@ -151,11 +152,11 @@ static void serve(int argc, char **argv) {
     p.y = must_allocate(job.y_bytes);
     p.seconds = must_allocate(sizeof p.answer.seconds);
     p.answer.status = prepare(&p.answer) ? TL_ANSWER_OK : TL_ANSWER_SKIPPED;
-    for (tl_order order; (order = answer_and_await(&p)).what != TL_ORDER_END;) {
-        if (order.what == TL_ORDER_RUN)
-            run(&p, &order);
+    for (tl_rank_request request; (request = answer_and_await(&p)).what != TL_REQUEST_END;) {
+        if (request.what == TL_REQUEST_RUN)
+            run(&p, &request);
         else
-            copy_tensors(&p, order.what == TL_ORDER_UPLOAD);
+            copy_tensors(&p, request.what == TL_REQUEST_UPLOAD);
     }
     p.log->state = TL_RANK_LEFT;
 }
