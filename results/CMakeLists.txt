@@ -7,19 +7,22 @@ if(NOT CSV_LIBRARY)
 endif()
 
 add_library(results STATIC
-  cases.c comparison.c csv_write.c json.c json_read.c json_write.c records.c run_open.c sequence.c sql.c
-  stats.c store.c
-  store_load.c store_write.c
-  merge.c merge_store.c sql_bind.c compare_imported.c
+  base/json.c base/text.c
+  stats/stats.c
+  records/agreement.c records/cases.c records/comparison.c records/figures.c records/records.c
+  records/renames.c
+  store/load.c store/merge.c store/merge_store.c store/sql.c store/sql_bind.c store/store.c
+  store/write.c
+  export/csv_write.c export/json_read.c export/json_write.c export/run_open.c
   import/benchmarks.c import/dates.c import/deliver.c import/google.c import/google_csv.c
   import/hyperfine.c import/import.c import/numbers.c import/nvbench.c import/pytest.c
   import/series.c import/sheet.c import/sheet_values.c import/text.c import/units.c
-  agreement.c renames.c standings.c standings_devices.c
-  history/change_points.c history/gather.c history/json.c history/order.c history/signal.c
-  history/sources.c history/turns.c
-  circumstances.c compare_runs.c unpaired.c)
+  compare/circumstances.c compare/imported.c compare/ranking.c compare/ranking_devices.c
+  compare/runs.c compare/sequence.c compare/unpaired.c
+  history/causes.c history/gather.c history/json.c history/order.c history/shifts.c
+  history/signal.c history/sources.c)
 target_link_libraries(results PUBLIC trueline PkgConfig::JSON_C m PRIVATE PkgConfig::SQLITE ${CSV_LIBRARY})
-tl_embed(results schema_1 schema/1.sql)
+tl_embed(results schema_1 store/schema/1.sql)
 
 if(TRUELINE_TESTS)
   add_library(results-test-support STATIC tests/support.c)

@@ -1,4 +1,4 @@
-#include "reports/section.h"
+#include "reports/sections/section.h"
 
 static double thousands_of_tokens(const tl_result *result) { return result->items / 1e3; }
 

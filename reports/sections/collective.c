@@ -1,6 +1,6 @@
-#include "reports/section.h"
+#include "reports/sections/section.h"
 
-#include "results/json.h"
+#include "results/base/json.h"
 #include <string.h>
 
 /* The least that one rank's link must carry, as NCCL's tests count it. `items` is one input. */

@@ -1,7 +1,7 @@
 /* Graphs, programs and the memory that they take. */
-#include "reports/section.h"
+#include "reports/sections/section.h"
 
-#include "results/json.h"
+#include "results/base/json.h"
 
 static const char *break_of(const tl_result *result) {
     json_object *metrics = result->round_count ? result->rounds->metrics : NULL;

@@ -1,4 +1,4 @@
-#include "reports/section.h"
+#include "reports/sections/section.h"
 
 static const tl_measure error = {"relative error", TL_NUMBER, .figure = "relative_error"};
 

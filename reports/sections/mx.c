@@ -1,4 +1,4 @@
-#include "reports/section.h"
+#include "reports/sections/section.h"
 
 static const tl_measure bits = {"bits per weight", TL_NUMBER, .figure = "bits_per_weight"},
                         sqnr = {"SQNR in dB", TL_NUMBER, .figure = "sqnr_db"},

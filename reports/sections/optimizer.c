@@ -1,4 +1,4 @@
-#include "reports/section.h"
+#include "reports/sections/section.h"
 
 static const tl_measure drift = {"drift", TL_NUMBER, .figure = "drift"};
 

@@ -1,6 +1,6 @@
 #include "results/tests/support.h"
 
-#include "reports/comparison.h"
+#include "reports/comparison/comparison.h"
 
 SCRATCH_SUITE(comparison);
 

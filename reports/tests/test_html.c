@@ -1,6 +1,6 @@
 #include "results/tests/support.h"
 
-#include "reports/html.h"
+#include "reports/page/html.h"
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "results/tests/support.h"
 
-#include "reports/format.h"
-#include "reports/terminal.h"
+#include "reports/terminal/run.h"
+#include "reports/text/format.h"
 #include <pty.h>
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 #include "results/history/gather.h"
 
-#include "results/array.h"
-#include "results/json.h"
-#include "results/renames.h"
+#include "results/base/array.h"
+#include "results/base/json.h"
+#include "results/records/renames.h"
 #include <math.h>
 
 static bool read_renames(tl_gathering *g, tl_error *err) {

@@ -1,15 +1,16 @@
 /* Collecting a history's readings from any source. Private to this folder. */
-#ifndef TL_RESULTS_GATHER_H
-#define TL_RESULTS_GATHER_H
+#ifndef TL_RESULTS_HISTORY_GATHER_H
+#define TL_RESULTS_HISTORY_GATHER_H
 
 #include "results/history/history.h"
 
 typedef struct tl_gathering {
     tl_history *history;
     const tl_history_rules *rules;
-    json_object *renamed;  /* Each old name, to its new one. */
-    json_object *used;     /* The old names that some result had. */
-    json_object *stated;   /* What the results say of their old names; see results/renames.h. */
+    json_object *renamed; /* Each old name, to its new one. */
+    json_object *used;    /* The old names that some result had. */
+    json_object
+        *stated; /* What the results say of their old names; see results/records/renames.h. */
     json_object *settings; /* Each setting's text, to the setting. */
     json_object *places;   /* Each series' key, to its index. */
     size_t next;           /* The series after the one that got the last reading. */

@@ -1,9 +1,9 @@
 /* Each case's values over time, in commit order, and where they changed. */
-#ifndef TL_RESULTS_HISTORY_H
-#define TL_RESULTS_HISTORY_H
+#ifndef TL_RESULTS_HISTORY_HISTORY_H
+#define TL_RESULTS_HISTORY_HISTORY_H
 
-#include "results/history/change_points.h"
-#include "results/store.h"
+#include "results/history/shifts.h"
+#include "results/store/store.h"
 
 /* One back end in one run. */
 typedef struct tl_source {

@@ -1,7 +1,7 @@
 /* A history as JSON. */
 #include "results/history/history.h"
 
-#include "results/json.h"
+#include "results/base/json.h"
 #include <stdlib.h>
 
 static void set_text(json_object *object, const char *key, const char *text) {

@@ -1,8 +1,8 @@
 /* Commit order: as git knows it, and otherwise by when each commit was first measured. */
 #include "results/history/gather.h"
 
-#include "results/json.h"
-#include "results/stats.h"
+#include "results/base/json.h"
+#include "results/stats/stats.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* A series made ready for finding changes: on a logarithmic scale if it is positive, without lone
  * outliers, in units of its noise, and summed so that any stretch is fitted in constant time. */
-#ifndef TL_RESULTS_SIGNAL_H
-#define TL_RESULTS_SIGNAL_H
+#ifndef TL_RESULTS_HISTORY_SIGNAL_H
+#define TL_RESULTS_HISTORY_SIGNAL_H
 
 #include <stdbool.h>
 #include <stddef.h>

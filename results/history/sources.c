@@ -1,10 +1,10 @@
 /* Reading a history from a store, without loading its runs, or from runs that are loaded. Parsing
  * JSON for each row would take most of the time, so what repeats is parsed once. */
-#include "results/cases.h"
+#include "results/base/json.h"
 #include "results/history/gather.h"
-#include "results/json.h"
-#include "results/renames.h"
-#include "results/sql.h"
+#include "results/records/cases.h"
+#include "results/records/renames.h"
+#include "results/store/sql.h"
 
 static const char source_rows[] =
     "b.id, runs.id, dirty, started, commit_id, machine, version, b.name, device, hardware,"

@@ -1,7 +1,7 @@
 #include "results/import/benchmarks.h"
 
-#include "results/array.h"
-#include "results/comparison.h"
+#include "results/base/array.h"
+#include "results/base/text.h"
 #include "results/import/spellings.h"
 #include <stdarg.h>
 

@@ -2,8 +2,8 @@
 #ifndef TL_IMPORT_BENCHMARKS_H
 #define TL_IMPORT_BENCHMARKS_H
 
+#include "results/base/json.h"
 #include "results/import/import.h"
-#include "results/json.h"
 #include <math.h>
 
 /* It owns all that it points to. Texts are set with tl_text_set, and NULL until then. */

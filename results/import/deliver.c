@@ -1,6 +1,6 @@
 /* From benchmarks to a run. */
 #include "results/import/benchmarks.h"
-#include "results/stats.h"
+#include "results/stats/stats.h"
 #include <stdlib.h>
 #include <string.h>
 #define XXH_INLINE_ALL

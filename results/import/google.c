@@ -1,5 +1,5 @@
 /* Google Benchmark's JSON, of any release. */
-#include "results/comparison.h"
+#include "results/base/text.h"
 #include "results/import/benchmarks.h"
 #include "results/import/spellings.h"
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* What hyperfine's --export-json writes. It has no date and no machine. */
-#include "results/comparison.h"
+#include "results/base/text.h"
 #include "results/import/benchmarks.h"
 
 static void check_exits(json_object *codes, tl_benchmark *benchmark) {

@@ -1,8 +1,8 @@
 /* Finding a file's format. */
-#include "results/export.h"
+#include "results/export/export.h"
 #include "results/import/sheet.h"
 #include "results/import/text.h"
-#include "results/merge.h"
+#include "results/store/merge.h"
 #include <stdlib.h>
 #include <string.h>
 

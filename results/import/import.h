@@ -2,7 +2,7 @@
 #ifndef TL_RESULTS_IMPORT_H
 #define TL_RESULTS_IMPORT_H
 
-#include "results/records.h"
+#include "results/records/records.h"
 #include <trueline/error.h>
 
 #define TL_IMPORT_KIND "import"

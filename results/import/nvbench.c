@@ -1,5 +1,5 @@
 /* What nvbench's --json and --jsonbin write, in version 1 of its format. */
-#include "results/comparison.h"
+#include "results/base/text.h"
 #include "results/import/benchmarks.h"
 #include <endian.h>
 #include <limits.h>

@@ -1,5 +1,5 @@
 /* What pytest-benchmark's --benchmark-json and --benchmark-save write. */
-#include "results/comparison.h"
+#include "results/base/text.h"
 #include "results/import/benchmarks.h"
 #include <string.h>
 

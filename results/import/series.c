@@ -1,5 +1,5 @@
 /* A plain CSV: a row for each run, and a column for each series. */
-#include "results/comparison.h"
+#include "results/base/text.h"
 #include "results/import/sheet.h"
 #include "results/import/spellings.h"
 #include <fnmatch.h>

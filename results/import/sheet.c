@@ -1,6 +1,6 @@
 #include "results/import/sheet.h"
 
-#include "results/array.h"
+#include "results/base/array.h"
 #include "results/import/spellings.h"
 #include "results/import/text.h"
 #include <csv.h>

@@ -1,6 +1,7 @@
 #include "results/tests/support.h"
 
-#include "results/array.h"
+#include "results/base/array.h"
+#include "results/export/export.h"
 #include <ftw.h>
 #include <glob.h>
 #include <sqlite3.h>

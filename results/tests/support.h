@@ -2,9 +2,9 @@
 #ifndef TL_RESULTS_TESTS_SUPPORT_H
 #define TL_RESULTS_TESTS_SUPPORT_H
 
-#include "results/export.h"
-#include "results/json.h"
-#include "results/store.h"
+#include "results/base/json.h"
+#include "results/export/export.h"
+#include "results/store/store.h"
 #include <criterion/criterion.h>
 #include <math.h>
 #include <string.h>

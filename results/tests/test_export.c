@@ -1,3 +1,5 @@
+#include "results/export/export.h"
+#include "results/records/cases.h"
 #include "results/tests/support.h"
 
 #include "engine/core/random.h"

@@ -1,5 +1,22 @@
-#include "results/merge.h"
+#include "results/store/merge.h"
 #include "results/tests/support.h"
+
+/* Merges the store or export at `path` in one transaction, as `import` does. */
+static bool merge_file(tl_store *store, const char *path, tl_merged *merged, tl_error *err) {
+    tl_merged counts = {0};
+    tl_merger *merger = NULL;
+    tl_run *run = NULL;
+    bool ok = (tl_is_database(path) || tl_run_read_json(path, &run, err)) &&
+              tl_merger_begin(store, &merger, err);
+    if (ok && run)
+        ok = tl_merger_add_run(merger, run, &counts, err) || tl_fail_within(err, "%s", path);
+    else if (ok)
+        ok = tl_merger_add_store(merger, path, NULL, &counts, err);
+    ok = tl_merger_end(merger, ok, err);
+    tl_run_free(run);
+    if (merged) *merged = ok ? counts : (tl_merged){0};
+    return ok;
+}
 
 SCRATCH_SUITE(merge);
 
@@ -13,7 +30,7 @@ static tl_merged merge(const char *into, const char *from) {
     tl_store *store;
     tl_merged merged;
     MUST(tl_store_open(into, TL_STORE_WRITE, &store, &error));
-    MUST(tl_store_merge(store, from, &merged, &error));
+    MUST(merge_file(store, from, &merged, &error));
     tl_store_close(store);
     return merged;
 }
@@ -93,8 +110,8 @@ Test(merge, a_fault_in_the_last_run_leaves_out_the_first_too) {
                   "UPDATE results SET status = 'wrong' WHERE run_id = 2");
     tl_store *store;
     MUST(tl_store_open("a.db", TL_STORE_WRITE, &store, &error));
-    REFUSED(tl_store_merge(store, "b.db", NULL, &error), TL_E_INPUT, "b.db: it contradicts");
-    REFUSED(tl_store_merge(store, "absent.db", NULL, &error), TL_E_INPUT, "absent.db");
+    REFUSED(merge_file(store, "b.db", NULL, &error), TL_E_INPUT, "b.db: it contradicts");
+    REFUSED(merge_file(store, "absent.db", NULL, &error), TL_E_INPUT, "absent.db");
     tl_store_close(store);
     cr_assert_str_eq(query("a.db", "SELECT count(*) FROM runs"), "0");
 }

@@ -1,6 +1,6 @@
 /* The gate's test, on simulated machines whose truth is known. */
 #include "engine/core/random.h"
-#include "results/sequence.h"
+#include "results/compare/sequence.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "results/tests/support.h"
 
 #include "engine/core/random.h"
-#include "results/stats.h"
+#include "results/records/figures.h"
 
 Test(stats, medians_ignore_what_is_not_finite) {
     cr_assert_eq(tl_median((double[]){3, NAN, 1, INFINITY, 2}, 5), 2);

@@ -1,3 +1,4 @@
+#include "results/export/export.h"
 #include "results/tests/support.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "results/tests/support.h"
 
-#include "results/compare_runs.h"
-#include "results/unpaired.h"
+#include "results/compare/runs.h"
+#include "results/compare/unpaired.h"
 #include <stdlib.h>
 
 TestSuite(unpaired, .timeout = 120);

@@ -2,7 +2,7 @@
 #ifndef TL_CASE_WIRE_H
 #define TL_CASE_WIRE_H
 
-#include "results/json.h"
+#include "results/base/json.h"
 #include <trueline/graph.h>
 
 enum { TL_PROTOCOL = 1 };

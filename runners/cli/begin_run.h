@@ -2,7 +2,7 @@
 #ifndef TL_CLI_BEGIN_RUN_H
 #define TL_CLI_BEGIN_RUN_H
 
-#include "results/store.h"
+#include "results/store/store.h"
 #include "runners/cli/options.h"
 
 /* Completes `run` with the command line and the machine. It has its kind; its label and commit

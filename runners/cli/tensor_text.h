@@ -3,7 +3,7 @@
 #define TL_CLI_TENSOR_TEXT_H
 
 #include "engine/formats/tensors/items.h"
-#include "results/json.h"
+#include "results/base/json.h"
 #include "runners/case/wire.h"
 
 const char *tl_size_text(int64_t bytes, char text[static 16]);         /* "1.5 MiB" */

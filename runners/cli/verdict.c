@@ -1,6 +1,6 @@
 #include "runners/cli/verdict.h"
-#include "reports/comparison.h"
-#include "results/json.h"
+#include "reports/comparison/comparison.h"
+#include "results/base/json.h"
 #include "runners/cli/commands.h"
 #include "runners/suite/suite.h"
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef TL_CLI_VERDICT_H
 #define TL_CLI_VERDICT_H
 
-#include "results/comparison.h"
+#include "results/records/comparison.h"
 #include "runners/cli/options.h"
 
 #define TL_VERDICT_OPTIONS "accept inconclusive junit markdown"

@@ -3,7 +3,7 @@
 #ifndef TL_GATE_DUEL_H
 #define TL_GATE_DUEL_H
 
-#include "results/sequence.h"
+#include "results/compare/sequence.h"
 #include "runners/gate/side.h"
 #include "runners/host/progress.h"
 #include "runners/measure/outcome.h"

@@ -2,8 +2,8 @@
 #ifndef TL_GATE_GATE_H
 #define TL_GATE_GATE_H
 
-#include "results/comparison.h"
-#include "results/store.h"
+#include "results/records/comparison.h"
+#include "results/store/store.h"
 #include "runners/gate/side.h"
 
 /* The seconds of --budget, or `usual`. */

@@ -1,6 +1,6 @@
 #include "runners/measure/outcome.h"
-#include "results/array.h"
-#include "results/comparison.h"
+#include "results/base/array.h"
+#include "results/records/comparison.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef TL_MEASURE_OUTCOME_H
 #define TL_MEASURE_OUTCOME_H
 
-#include "results/store.h"
+#include "results/store/store.h"
 #include "runners/measure/limits.h"
 #include "runners/measure/trial.h"
 #include "runners/measure/worklist.h"

@@ -3,7 +3,7 @@
 #ifndef TL_MEASURE_ROUNDS_H
 #define TL_MEASURE_ROUNDS_H
 
-#include "results/store.h"
+#include "results/store/store.h"
 #include "runners/measure/worklist.h"
 
 /* Without `timed` there is one round, which only checks. Fails if the store does; an interruption

@@ -2,7 +2,7 @@
 #ifndef TL_MEASURE_TRIAL_H
 #define TL_MEASURE_TRIAL_H
 
-#include "results/sequence.h"
+#include "results/compare/sequence.h"
 #include "runners/case/record.h"
 #include "runners/measure/sampling.h"
 

@@ -1,5 +1,5 @@
 #include "runners/measure/worklist.h"
-#include "results/records.h"
+#include "results/records/records.h"
 #include "runners/external/external.h"
 #include "runners/host/progress.h"
 #include "runners/measure/stages.h"

@@ -1,4 +1,5 @@
 #include "runners/minify/suspect.h"
+#include "results/export/export.h"
 #include "runners/external/external.h"
 #include "runners/host/machine.h"
 #include "runners/host/progress.h"

@@ -2,7 +2,7 @@
 #ifndef TL_MINIFY_SUSPECT_H
 #define TL_MINIFY_SUSPECT_H
 
-#include "results/records.h"
+#include "results/records/records.h"
 #include "runners/cli/suites.h"
 #include "runners/measure/worklist.h"
 

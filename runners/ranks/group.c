@@ -1,6 +1,6 @@
 #include "engine/core/clock.h"
 #include "engine/team/collective.h"
-#include "results/records.h"
+#include "results/records/records.h"
 #include "runners/process/process.h"
 #include "runners/ranks/processes.h"
 #include <math.h>

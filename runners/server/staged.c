@@ -1,6 +1,6 @@
 #include "runners/server/staged.h"
 #include "engine/core/clock.h"
-#include "results/stats.h"
+#include "results/stats/stats.h"
 #include "runners/server/file_steps.h"
 #include "runners/server/loaded_case.h"
 #include <errno.h>

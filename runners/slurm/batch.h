@@ -5,7 +5,7 @@
 #ifndef TL_SLURM_BATCH_H
 #define TL_SLURM_BATCH_H
 
-#include "results/store.h"
+#include "results/store/store.h"
 #include "runners/cli/options.h"
 #include "runners/suite/suite.h"
 #include <limits.h>

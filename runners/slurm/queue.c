@@ -1,6 +1,6 @@
 /* Talking to Slurm, through its commands. */
 #include "engine/core/clock.h"
-#include "results/export.h"
+#include "results/export/export.h"
 #include "runners/case/wire.h"
 #include "runners/host/progress.h"
 #include "runners/process/answer.h"

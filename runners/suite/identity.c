@@ -1,7 +1,7 @@
 /* How a case is known in the store. Histories hang on identities, so their form never changes. */
 #include "reader.h"
 
-#include "results/renames.h"
+#include "results/records/renames.h"
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>

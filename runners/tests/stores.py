@@ -7,7 +7,7 @@ from contextlib import closing
 from datetime import datetime, timedelta
 from pathlib import Path
 
-SCHEMA = Path(__file__).resolve().parents[2] / "results/schema/1.sql"
+SCHEMA = Path(__file__).resolve().parents[2] / "results/store/schema/1.sql"
 BLANK_RESULT = {
     **dict.fromkeys(["axis", "item", "kernel", "reason", "known_wrong", "note"], ""),
     **dict.fromkeys(["input_hash", "output_hash"], ""),

@@ -1,6 +1,6 @@
 #include "runners/time/timing.h"
 #include "engine/core/clock.h"
-#include "results/sequence.h"
+#include "results/compare/sequence.h"
 #include "runners/host/shuffle.h"
 #include "runners/measure/external_trial.h"
 #include "runners/measure/outcome.h"

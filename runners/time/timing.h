@@ -2,7 +2,7 @@
 #ifndef TL_TIME_TIMING_H
 #define TL_TIME_TIMING_H
 
-#include "results/store.h"
+#include "results/store/store.h"
 #include "runners/measure/worklist.h"
 
 /* Runs `rounds` rounds; if that is 0, until every ratio is decided or the budget is spent. Stores

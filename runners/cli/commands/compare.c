@@ -1,7 +1,8 @@
 /* `compare`. */
-#include "results/cases.h"
-#include "results/compare_runs.h"
-#include "results/store.h"
+#include "results/compare/runs.h"
+#include "results/export/export.h"
+#include "results/records/cases.h"
+#include "results/store/store.h"
 #include "runners/cli/commands.h"
 #include "runners/cli/verdict.h"
 #include "runners/suite/suite.h"

@@ -1,5 +1,5 @@
-#include "results/export.h"
-#include "results/store.h"
+#include "results/export/export.h"
+#include "results/store/store.h"
 #include "runners/cli/commands.h"
 #include <strings.h>
 

@@ -1,5 +1,5 @@
 #include "runners/cli/commands/history.h"
-#include "reports/turns.h"
+#include "reports/history/history.h"
 #include "runners/cli/commands.h"
 #include "runners/gate/git.h"
 #include "runners/suite/suite.h"

@@ -1,7 +1,7 @@
 /* `import`. All files go in one transaction, which begins with the first run that is read. */
 #include "results/import/import.h"
-#include "results/json.h"
-#include "results/merge.h"
+#include "results/base/json.h"
+#include "results/store/merge.h"
 #include "runners/case/wire.h"
 #include "runners/cli/commands.h"
 #include "runners/host/progress.h"

@@ -1,4 +1,5 @@
-#include "reports/html.h"
+#include "reports/page/html.h"
+#include "results/export/export.h"
 #include "runners/case/wire.h"
 #include "runners/cli/commands.h"
 #include "runners/cli/commands/history.h"

@@ -1,6 +1,7 @@
 /* `run` and `verify`. */
-#include "reports/terminal.h"
-#include "results/export.h"
+#include "reports/terminal/run.h"
+#include "results/export/export.h"
+#include "results/records/cases.h"
 #include "runners/cli/begin_run.h"
 #include "runners/cli/commands.h"
 #include "runners/cli/suites.h"

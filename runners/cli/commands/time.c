@@ -1,6 +1,7 @@
 /* `time`: the command workload without a suite. */
-#include "reports/race.h"
-#include "results/export.h"
+#include "reports/terminal/time.h"
+#include "results/export/export.h"
+#include "results/records/cases.h"
 #include "runners/cli/begin_run.h"
 #include "runners/cli/commands.h"
 #include "runners/gate/gate.h"

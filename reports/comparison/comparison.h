@@ -1,0 +1,11 @@
+/* A comparison as `gate` and `compare` show it. */
+#ifndef TL_REPORTS_COMPARISON_COMPARISON_H
+#define TL_REPORTS_COMPARISON_COMPARISON_H
+
+#include "results/records/comparison.h"
+
+void tl_report_comparison(const tl_comparison *comparison, FILE *out);
+void tl_report_comparison_junit(const tl_comparison *comparison, FILE *out);
+void tl_report_comparison_markdown(const tl_comparison *comparison, FILE *out);
+
+#endif

@@ -1,0 +1,76 @@
+/* The parts of the HTML page. */
+#ifndef TL_REPORTS_PAGE_PAGE_H
+#define TL_REPORTS_PAGE_PAGE_H
+
+#include "reports/page/html.h"
+#include "reports/plots/plot.h"
+#include "reports/text/findings.h"
+#include "reports/text/markup.h"
+#include "results/records/renames.h"
+
+typedef struct tl_page {
+    FILE *out;
+    const tl_report *report;
+    tl_run **runs;           /* Newest first. */
+    tl_renamed_runs renamed; /* The same, for setting old results beside new ones. */
+    tl_standings *standings;
+    size_t standings_count;
+    const tl_series **series; /* By interest. */
+    size_t series_count;
+
+    json_object *looks; /* Each back end's name, to the number of its colour and shape. */
+    size_t plot_count;
+    tl_plot_folder folder;
+    tl_error no_plots; /* Why gnuplot drew nothing, if it did not. */
+} tl_page;
+
+/* Past this size, further plots and older runs' tables give way to a note. */
+static inline bool tl_page_is_full(const tl_page *page) { return ftell(page->out) > 6 << 20; }
+
+/* The same for a name throughout the page. */
+size_t tl_page_look(tl_page *page, const char *backend);
+void tl_page_put_backend(tl_page *page, const char *backend); /* Its marker and name. */
+void tl_page_put_series(tl_page *page, const tl_series_look *series);
+void tl_page_put_case(tl_page *page, const tl_cases *cases, const tl_result *result);
+void tl_page_put_run_link(tl_page *page, size_t place);
+const char *tl_style_class(tl_style style);
+
+/* Of the whole report. */
+bool tl_page_put_overview(tl_page *page, tl_error *err);
+bool tl_page_put_standings(tl_page *page, size_t index, tl_error *err);
+bool tl_page_put_history(tl_page *page, tl_error *err);
+void tl_page_put_series_name(tl_page *page, const tl_series *series);
+enum { TL_SERIES_IN_VIEW = 200 };
+
+/* Of one run. */
+bool tl_page_put_findings(tl_page *page, const tl_cases *cases, tl_error *err);
+bool tl_page_put_summary(tl_page *page, const tl_cases *cases, tl_error *err);
+bool tl_page_put_agreement(tl_page *page, const tl_run *run, tl_error *err);
+bool tl_page_put_plots(tl_page *page, const tl_cases *cases, bool speed_only, tl_error *err);
+bool tl_page_put_table(tl_page *page, const tl_cases *cases, tl_table_maker *make, tl_error *err);
+/* For the results of the same suite and workload as `first`. */
+bool tl_page_put_section_table(tl_page *page, const tl_cases *cases, const tl_result *first,
+                               tl_error *err);
+void tl_page_put_flight_records(tl_page *page, const tl_cases *cases);
+void tl_page_put_record(tl_page *page, const tl_run *run);
+const tl_comparison *tl_page_gate_of(const tl_page *page, const tl_run *run); /* Or NULL. */
+void tl_page_put_gate(tl_page *page, const tl_comparison *gate);
+
+/* The same for a case of a run whenever the page is made. */
+tl_phrase tl_case_anchor(const tl_run *run, const tl_result *result);
+
+/* A case's name, which opens to its link, its command and its results' other figures. */
+void tl_page_put_case_details(tl_page *page, const tl_cases *cases, const tl_entry *first);
+
+/* A table is its head, rows and end. `first_heading` is NULL, or that of a column that the caller
+ * writes before each row's cells. */
+void tl_page_begin_table(FILE *out, const tl_table *table, const char *first_heading);
+void tl_page_put_cells(FILE *out, const tl_table *table, const tl_row *row);
+void tl_page_end_table(FILE *out);
+
+/* Draws plots, or else says on the page why there are none. */
+bool tl_page_draw(tl_page *page, tl_plot *plots, size_t count, const tl_series_look *looks);
+bool tl_page_put_figure(tl_page *page, tl_plot *plot, const tl_series_look *looks,
+                        const char *heading, tl_error *err);
+
+#endif

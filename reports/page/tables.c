@@ -1,0 +1,144 @@
+/* The page's names, tables and record of how a run was made. */
+#include "reports/page/page.h"
+
+#include "results/base/json.h"
+#include <inttypes.h>
+#include <string.h>
+
+size_t tl_page_look(tl_page *page, const char *backend) {
+    static const char *const same_on_every_page[] = {"cpu", "openblas", "torch"};
+    for (size_t i = 0; i < TL_COUNT(same_on_every_page); i++)
+        if (strcmp(backend, same_on_every_page[i]) == 0) return i;
+    json_object *known = tl_json_member(page->looks, backend);
+    if (known) return (size_t)json_object_get_int(known);
+    const size_t look =
+        TL_COUNT(same_on_every_page) + (size_t)json_object_object_length(page->looks);
+    json_object_object_add(page->looks, backend, json_object_new_int((int)look));
+    return look;
+}
+
+void tl_page_put_series(tl_page *page, const tl_series_look *series) {
+    tl_html(page->out, "<span class=\"backend\"><i class=\"colour%zu shape%zu\"></i>%s</span>",
+            series->look % TL_COLOURS, series->look % TL_SHAPES,
+            strcmp(series->name, TL_NO_BACKEND) == 0 ? "programs" : series->name);
+}
+
+void tl_page_put_backend(tl_page *page, const char *backend) {
+    tl_page_put_series(page, &(tl_series_look){backend, .look = tl_page_look(page, backend)});
+}
+
+void tl_page_put_case(tl_page *page, const tl_cases *cases, const tl_result *result) {
+    if (cases->several_suites) tl_html(page->out, "<span class=\"dim\">%s:</span> ", result->suite);
+    tl_html(page->out, "<code>%s</code>", result->case_name);
+}
+
+const char *tl_style_class(tl_style style) {
+    static const char *const classes[] = {"", "strong", "dim", "bad", "warning", "good"};
+    return classes[style];
+}
+
+static void put_row(FILE *out, const tl_table *table, const tl_row *row, const char *tag) {
+    for (size_t i = 0; table->alignment[i]; i++) {
+        if (!table->used[i]) continue;
+        const char *side = table->alignment[i] == 'r'   ? "right "
+                           : table->alignment[i] == '+' ? "close "
+                                                        : "";
+        const char *style = tl_style_class(row->cells[i].style);
+        tl_html(out, "<%s", tag);
+        if (*side || *style) tl_html(out, " class=\"%s%s\"", side, style);
+        tl_html(out, ">%s</%s>", tl_cell_text(&row->cells[i]), tag);
+    }
+    fputs("</tr>\n", out);
+}
+
+void tl_page_begin_table(FILE *out, const tl_table *table, const char *first_heading) {
+    fputs("<div class=\"scroll tall\" tabindex=\"0\"><table><thead><tr>", out);
+    if (first_heading) tl_html(out, "<th class=\"dim\">%s</th>", first_heading);
+    put_row(out, table, &table->headings, "th");
+    fputs("</thead><tbody>\n", out);
+}
+
+void tl_page_put_cells(FILE *out, const tl_table *table, const tl_row *row) {
+    put_row(out, table, row, "td");
+}
+
+void tl_page_end_table(FILE *out) { fputs("</tbody></table></div>\n", out); }
+
+/* Every row names its case, for sorting and filtering. `*entry` is the case of the row before. */
+static void put_case_cell(tl_page *page, const tl_cases *cases, const tl_row *row,
+                          const tl_entry **entry) {
+    if (row->begins_case) {
+        while ((*entry)->first != row->begins_case) ++*entry;
+        tl_html(page->out, "<tr class=\"case\" id=\"%s\"><th scope=\"row\">",
+                tl_case_anchor(cases->run, row->begins_case).text);
+        tl_page_put_case_details(page, cases, *entry);
+    } else if (row->follows) {
+        fputs("<tr class=\"follows\"><th>", page->out);
+    } else {
+        fputs("<tr class=\"again\"><th scope=\"row\">", page->out);
+        tl_page_put_case(page, cases, (*entry)->first);
+    }
+    fputs("</th>", page->out);
+}
+
+bool tl_page_put_table(tl_page *page, const tl_cases *cases, tl_table_maker *make, tl_error *err) {
+    tl_table table;
+    if (!make(cases, &table, err)) return false;
+    const bool has_cases = table.rows->begins_case;
+    const tl_entry *entry = cases->entries;
+    if (table.count) tl_page_begin_table(page->out, &table, has_cases ? "case" : NULL);
+    for (const tl_row *row = table.rows; row < table.rows + table.count; row++) {
+        if (has_cases)
+            put_case_cell(page, cases, row, &entry);
+        else
+            fputs("<tr>", page->out);
+        tl_page_put_cells(page->out, &table, row);
+    }
+    if (table.count) tl_page_end_table(page->out);
+    tl_table_free(&table);
+    return true;
+}
+
+static void put_fact(FILE *out, const char *name, const char *value) {
+    if (value && *value) tl_html(out, "<dt>%s</dt><dd>%s</dd>", name, value);
+}
+
+static void end_card(FILE *out, json_object *facts) {
+    if (facts) {
+        json_object_object_foreach(facts, name, value)
+            put_fact(out, name, json_object_get_string(value));
+    }
+    fputs("</dl></div>\n", out);
+}
+
+void tl_page_put_record(tl_page *page, const tl_run *run) {
+    FILE *out = page->out;
+    fputs("<h3>How it was measured</h3>\n", out);
+    if (*run->command) tl_html(out, "<pre>%s</pre>\n", run->command);
+    fputs("<div class=\"cards\"><div><h4>Run</h4><dl>", out);
+    put_fact(out, "started", run->started);
+    put_fact(out, "Trueline", run->version);
+    put_fact(out, "commit", run->commit);
+    put_fact(out, "changes",
+             !*run->commit ? ""
+             : run->dirty  ? "some not committed"
+                           : "all committed");
+    put_fact(out, "seed", tl_phrase_of("%" PRIu64, run->seed).text);
+    put_fact(out, "UUID", run->uuid);
+    end_card(out, NULL);
+    fputs("<div><h4>Machine</h4><dl>", out);
+    put_fact(out, "name", run->machine);
+    end_card(out, run->hardware);
+    fputs("<div><h4>Environment</h4><dl>", out);
+    end_card(out, run->environment);
+    for (const tl_run_backend *backend = run->backends;
+         backend < run->backends + run->backend_count; backend++) {
+        if (*backend->absent) continue;
+        fputs("<div><h4>", out);
+        tl_page_put_backend(page, backend->name);
+        fputs("</h4><dl>", out);
+        put_fact(out, backend->emulated ? "emulator" : "device", backend->device);
+        end_card(out, backend->properties);
+    }
+    fputs("</div>\n", out);
+}

@@ -1,0 +1,337 @@
+/* A plot's layout and data, as gnuplot commands. */
+#include "reports/plots/scale.h"
+
+#include "results/base/array.h"
+#include "results/base/json.h"
+
+enum { WIDTH = 380, CURVES_HEIGHT = 250, EDGE = 22, LEFT = 60, LINE = 16, CHARACTER_WIDTH = 7 };
+enum { LONGEST_SIDE_LABEL = 16 };
+
+typedef struct canvas {
+    tl_plot *plot;
+    const tl_series_look *looks;
+    const tl_plot_file *file;
+    FILE *script;
+    tl_range values;
+    size_t series_count;
+    double axis_label_height; /* As a fraction of the whole. */
+    bool out_of_memory;
+} canvas;
+
+/* gnuplot looks for commands, macros and the string's end before it reads octal escapes. A tick's
+ * text is a format too. */
+static void put_string(FILE *script, const char *text, bool is_format) {
+    fputc('"', script);
+    for (size_t count = 0; *text && count < TL_LONGEST_LABEL; count++) {
+        const char *start = text;
+        const uint32_t code = tl_utf8_next(&text);
+        if (code == TL_REPLACEMENT || code == 0xfffe || code == 0xffff || tl_is_control(code))
+            fputc('?', script);
+        else if (strchr("\"'`\\@#;$", *start))
+            fprintf(script, "\\%03o", code);
+        else
+            fprintf(script, "%.*s%s", (int)(text - start), start,
+                    is_format && code == '%' ? "%" : "");
+    }
+    fputs(*text ? "...\"" : "\"", script);
+}
+
+static void put_label(canvas *c, tl_label label, bool is_tick) {
+    if (c->file) {
+        put_string(c->script, label.text ? label.text : label.phrase.text, is_tick);
+        return;
+    }
+    tl_label *slot = tl_append(&c->plot->labels, &c->plot->label_count, sizeof *slot);
+    if (slot) *slot = label;
+    c->out_of_memory |= !slot;
+    fprintf(c->script, "'@%zu@'", c->plot->label_count - 1);
+}
+
+static void put_tick(canvas *c, char axis, double at, tl_label label) {
+    fprintf(c->script, "set %ctics add (", axis);
+    put_label(c, label, true);
+    fprintf(c->script, " %.9g)\n", at);
+}
+
+static void put_scale(canvas *c, char axis, const tl_scale *scale, tl_quantity quantity) {
+    fprintf(c->script, "set grid %ctics\nset %crange [%.9g:%.9g]\n", axis, axis,
+            scale->with_margins.low, scale->with_margins.high);
+    for (int i = 0; i < scale->tick_count; i++)
+        put_tick(c, axis, scale->ticks[i],
+                 (tl_label){.phrase = tl_tick_text(quantity, scale->ticks[i])});
+}
+
+static void put_value_axis(canvas *c) {
+    const tl_plot *plot = c->plot;
+    const char axis = plot->rows ? 'x' : 'y';
+    const tl_scale scale = (plot->linear ? tl_linear_scale : tl_logarithmic_scale)(
+        tl_plot_value_range(plot), plot->rows ? 5 : 7);
+    c->values = scale.range;
+    if (!plot->linear) fprintf(c->script, "set logscale %c\n", axis);
+    put_scale(c, axis, &scale, plot->quantity);
+}
+
+static void put_file_terminal(const canvas *c, int height) {
+    const char *format = c->file->format;
+    fprintf(c->script, "# Run in this folder: gnuplot %s.gp\nreset\nset encoding utf8\n",
+            c->file->stem);
+    if (strcmp(format, "png") == 0)
+        fprintf(c->script,
+                "set terminal pngcairo size %d,%d linewidth 2 pointscale 2 font 'sans,17'",
+                2 * WIDTH, 2 * height);
+    else if (strcmp(format, "pdf") == 0)
+        fprintf(c->script, "set terminal pdfcairo size %.2f,%.2f font 'sans,14'", WIDTH / 72.0,
+                height / 72.0);
+    else
+        fprintf(c->script,
+                "set terminal svg size %d,%d dynamic background 'white' font 'sans-serif,12'",
+                WIDTH, height);
+    fprintf(c->script, " noenhanced\nset output '%s.%s'\n", c->file->stem, format);
+    const char *const lines[] = {c->file->heading, c->plot->title};
+    for (int i = 0; i < 2; i++) {
+        fputs("set label ", c->script);
+        put_string(c->script, lines[i], false);
+        fprintf(c->script, " at screen 0.02, screen %.4f left\n", 1 - (i + 0.8) * LINE / height);
+    }
+    fputs("set key at screen 0.02, screen 0.01 left bottom Left reverse samplen 1\n", c->script);
+}
+
+/* A file has room for its titles above and its key below. */
+static void put_frame(canvas *c, int height, int left, int top, int bottom) {
+    const int above = c->file ? 2 * LINE + 8 : 0,
+              below = c->file ? (LINE + 2) * (int)c->series_count + 8 : 0;
+    height += above + below;
+    if (c->file)
+        put_file_terminal(c, height);
+    else
+        fprintf(
+            c->script,
+            "unset output\nset terminal svg size %d,%d dynamic noenhanced font 'sans-serif,12'\n"
+            "reset\nunset key\n",
+            WIDTH, height);
+    fprintf(c->script,
+            "set border 0\nset tics scale 0 nomirror\nset xtics ()\nset ytics ()\n"
+            "set lmargin at screen %.4f\nset rmargin at screen %.4f\n"
+            "set tmargin at screen %.4f\nset bmargin at screen %.4f\n",
+            (double)left / WIDTH, 1 - (double)EDGE / WIDTH, 1 - (double)(top + above) / height,
+            (double)(bottom + below) / height);
+    c->axis_label_height = (below + 8.0) / height;
+}
+
+static tl_phrase place_text(double at) {
+    if (at >= 0x1p20 && fmod(at, 0x1p20) == 0) return tl_phrase_of("%gMi", at / 0x1p20);
+    return tl_phrase_of(at < 1e6 ? "%g" : "%.3g", at);
+}
+
+/* The smallest place above `floor`, or infinity. */
+static double next_place(const tl_plot *plot, double floor) {
+    double next = INFINITY;
+    for (size_t i = 0; i < plot->point_count; i++)
+        if (plot->points[i].at > floor) next = fmin(next, plot->points[i].at);
+    return next;
+}
+
+/* Ticks at the measured places, as many as fit. */
+static void put_measured_places(canvas *c, tl_range places) {
+    const double span = fmax(places.high / places.low, 1.01), margin = pow(span, 0.04);
+    fprintf(c->script, "set xrange [%.9g:%.9g]\n", places.low / margin, places.high * margin);
+    double at = places.low;
+    while (isfinite(at)) {
+        const tl_phrase text = place_text(at);
+        const double room = CHARACTER_WIDTH * ((double)strlen(text.text) + 1.5);
+        put_tick(c, 'x', at, (tl_label){.phrase = text});
+        at = next_place(c->plot, at * pow(span, room / (WIDTH - LEFT - EDGE)));
+    }
+}
+
+/* Every mark has a line, and a name if the more wanted ones leave room. */
+static void put_marks(canvas *c, double last) {
+    const tl_plot *plot = c->plot;
+    bool taken[WIDTH + 1] = {0};
+    fprintf(c->script, "set grid xtics\nset xrange [%g:%g]\n", -0.03 * last - 0.1,
+            1.06 * last + 0.1);
+    for (const tl_mark *mark = plot->marks; mark < plot->marks + plot->mark_count; mark++) {
+        const double centre =
+                         LEFT + (mark->at / fmax(last, 1) + 0.03) / 1.09 * (WIDTH - LEFT - EDGE),
+                     half = CHARACTER_WIDTH * ((double)strlen(mark->name.text) + 1) / 2;
+        const size_t from = (size_t)fmax(0, centre - half),
+                     size = (size_t)fmin(WIDTH, centre + half) - from;
+        const bool fits = !memchr(taken + from, true, size);
+        if (fits) memset(taken + from, true, size);
+        put_tick(c, 'x', mark->at, (tl_label){.phrase = mark->name, .text = fits ? NULL : ""});
+    }
+}
+
+/* To the left, where there is room. */
+static void put_dot_names(canvas *c, double leftmost) {
+    for (const tl_mark *mark = c->plot->marks; mark < c->plot->marks + c->plot->mark_count;
+         mark++) {
+        fputs("set label ", c->script);
+        put_label(c, (tl_label){.phrase = mark->name}, false);
+        fprintf(c->script, " at first %.9g, first %.9g %s front\n", mark->at, mark->value,
+                mark->at > leftmost ? "right offset -1, 0" : "left offset 1.6, 0");
+    }
+}
+
+static void put_axis_frame(canvas *c) {
+    const tl_plot *plot = c->plot;
+    tl_range places = {next_place(plot, 0), 0};
+    for (size_t i = 0; i < plot->point_count; i++)
+        places.high = fmax(places.high, plot->points[i].at);
+    put_frame(c, CURVES_HEIGHT, LEFT, 8, 44);
+    fputs("set label ", c->script);
+    put_label(c, (tl_label){.text = plot->axis}, false);
+    fprintf(c->script, " at graph 0.5, screen %.4f center\n%s", c->axis_label_height,
+            plot->form == TL_TIMELINE || plot->linear_places ? "" : "set logscale x\n");
+    if (plot->form == TL_TIMELINE) {
+        put_marks(c, places.high);
+    } else if (plot->form == TL_SCATTER) {
+        const tl_scale scale =
+            (plot->linear_places ? tl_linear_scale : tl_logarithmic_scale)(places, 6);
+        put_scale(c, 'x', &scale, TL_NUMBER);
+        put_dot_names(c, places.low);
+    } else {
+        put_measured_places(c, places);
+    }
+}
+
+/* Short names stand beside their rows, and long ones above them. */
+static void put_rows_frame(canvas *c) {
+    enum { TOP = 8, BOTTOM = 28 };
+    const tl_plot *plot = c->plot;
+    size_t longest = 0;
+    for (size_t i = 0; i < plot->row_count; i++)
+        if (strlen(plot->rows[i]) > longest) longest = strlen(plot->rows[i]);
+    const bool beside = longest <= LONGEST_SIDE_LABEL;
+    const int left = beside ? (int)fmax(LEFT, 16 + (CHARACTER_WIDTH + 1) * (double)longest) : EDGE;
+    const double count = (double)plot->row_count;
+    const double row_height =
+        beside ? fmax(20, fmin(44, (CURVES_HEIGHT - TOP - BOTTOM) / count)) : 44;
+    put_frame(c, TOP + BOTTOM + (int)(row_height * count), left, TOP, BOTTOM);
+    fprintf(c->script, "set yrange [%g:%g]\nset grid ytics\n", count - (beside ? 0.5 : 0.7),
+            beside ? -0.5 : -0.7);
+    for (size_t i = 0; i < plot->row_count; i++) {
+        put_tick(c, 'y', (double)i, (tl_label){.text = beside ? plot->rows[i] : ""});
+        if (beside) continue;
+        fputs("set label ", c->script);
+        put_label(c, (tl_label){.text = plot->rows[i]}, false);
+        fprintf(c->script, " at graph 0, first %g left front\n", (double)i - 0.42);
+    }
+}
+
+static void put_guides(const canvas *c) {
+    const tl_plot *plot = c->plot;
+    for (const tl_guide *g = plot->guides; g < plot->guides + plot->guide_count; g++)
+        fprintf(c->script,
+                "set arrow from first %.9g, first %.9g to first %.9g, first %.9g nohead front "
+                "linewidth 2\n",
+                g->from_at, g->from_value, g->to_at, g->to_value);
+    if (isnan(plot->reference)) return;
+    fprintf(c->script,
+            plot->rows ? "set arrow from first %.9g, graph 0 to first %.9g, graph 1"
+                       : "set arrow from graph 0, first %.9g to graph 1, first %.9g",
+            plot->reference, plot->reference);
+    fputs(" nohead dashtype 2\n", c->script);
+}
+
+/* Columns: the point, where its interval starts and how far it reaches, then the value itself. */
+static void put_point(const canvas *c, const tl_point *point, double shift, FILE *out) {
+    const double value = tl_clamp(point->value.median, c->values);
+    const double low = isnan(point->value.low) ? value : tl_clamp(point->value.low, c->values);
+    const double high = isnan(point->value.high) ? value : tl_clamp(point->value.high, c->values);
+    const double at = point->at + shift;
+    if (c->plot->rows)
+        fprintf(out, "%.9g %.9g %.9g %.9g %.9g 0", value, at, low, at, high - low);
+    else
+        fprintf(out, "%.9g %.9g %.9g %.9g 0 %.9g", at, value, at, low, high - low);
+    fprintf(out, " %.9g", point->value.median);
+    if (c->file && point->result) {
+        fputs(" # ", out);
+        for (const char *letter = point->result->case_name; *letter; letter++)
+            fputc((unsigned char)*letter < ' ' ? '?' : *letter, out);
+    }
+    fputc('\n', out);
+}
+
+static bool begins_series(const tl_plot *plot, size_t i) {
+    return i == 0 || plot->points[i].series != plot->points[i - 1].series;
+}
+
+static void put_data(const canvas *c) {
+    const tl_plot *plot = c->plot;
+    FILE *out = c->file ? c->file->data : c->script;
+    fputs(c->file ? "# x, y, the interval's first x and y, its width and height, the value even if "
+                    "off the scale\n"
+                  : "$data << END\n",
+          out);
+    double seen = 0;
+    for (size_t i = 0; i < plot->point_count; i++) {
+        if (begins_series(plot, i)) {
+            fputs(i ? "\n\n# " : "# ", out);
+            put_string(out, c->file ? c->looks[plot->points[i].series].name : "", false);
+            fputc('\n', out);
+            seen++;
+        }
+        /* On a row, series are nudged apart so that equal values do not hide each other. */
+        put_point(c, &plot->points[i],
+                  plot->rows ? 0.36 * ((seen - 0.5) / (double)c->series_count - 0.5) : 0, out);
+    }
+    if (!c->file) fputs("END\n", out);
+}
+
+static void put_element(const canvas *c, size_t block, const tl_series_look *series, bool in_key,
+                        const char *style) {
+    static const char *const colours[TL_COLOURS] = {"0072b2", "d55e00", "009e73", "c2669b",
+                                                    "c98a00", "3b9fd8", "444b54"};
+    fprintf(c->script, c->file ? "'%s.dat'" : "%s", c->file ? c->file->stem : "$data");
+    fprintf(c->script, " index %zu using %s", block, style);
+    if (!c->file) return;
+    fprintf(c->script, " linecolor '#%s' title ", colours[series->look % TL_COLOURS]);
+    put_string(c->script, in_key ? series->name : "", false);
+}
+
+static void put_elements(const canvas *c) {
+    static const int point_types[TL_SHAPES] = {7, 5, 9, 13, 11};
+    const tl_plot *plot = c->plot;
+    for (size_t i = 0, block = 0; i < plot->point_count; i++) {
+        if (!begins_series(plot, i)) continue;
+        const tl_series_look *series = &c->looks[plot->points[i].series];
+        fputs(i ? ", \\\n     " : "plot ", c->script);
+        const tl_phrase line =
+            tl_phrase_of("1:2 with lines linewidth 2 dashtype %zu", 1 + series->dashes);
+        const char *const under[] = {plot->rows ? "1:2:(0):(0) with vectors nohead" : line.text,
+                                     "3:4:5:6 with vectors nohead linewidth 1.5"};
+        for (size_t k = 0; k + 1 < tl_elements_per_series(plot); k++) {
+            put_element(c, block, series, false, under[k]);
+            fputs(", \\\n     ", c->script);
+        }
+        const tl_phrase points = tl_phrase_of("1:2 with points pointtype %d pointsize %g",
+                                              point_types[series->look % TL_SHAPES],
+                                              plot->form == TL_STRIPS ? 0.35 : 0.8);
+        put_element(c, block++, series, true,
+                    plot->form == TL_TIMELINE ? "1:2 with lines" : points.text);
+    }
+    fputs(c->file ? "\nunset output\n" : "\n", c->script);
+}
+
+static int by_series(const void *left, const void *right) {
+    const tl_point *a = left, *b = right;
+    if (a->series != b->series) return a->series < b->series ? -1 : 1;
+    return (a->at > b->at) - (a->at < b->at);
+}
+
+bool tl_plot_write_script(tl_plot *plot, const tl_series_look *looks, const tl_plot_file *file,
+                          FILE *script, tl_error *err) {
+    canvas c = {.plot = plot, .looks = looks, .file = file, .script = script};
+    if (!plot->svg) qsort(plot->points, plot->point_count, sizeof *plot->points, by_series);
+    for (size_t i = 0; i < plot->point_count; i++) c.series_count += begins_series(plot, i);
+    if (plot->rows)
+        put_rows_frame(&c);
+    else
+        put_axis_frame(&c);
+    put_value_axis(&c);
+    put_guides(&c);
+    put_data(&c);
+    put_elements(&c);
+    return !c.out_of_memory || tl_fail_memory(err);
+}

@@ -1,0 +1,11 @@
+/* The table that `run` and `verify` print. */
+#ifndef TL_REPORTS_TERMINAL_RUN_H
+#define TL_REPORTS_TERMINAL_RUN_H
+
+#include "results/records/records.h"
+#include <stdio.h>
+
+/* `run` is a loaded run. Colour is used only if `out` is a terminal and NO_COLOR is not set. */
+void tl_report_terminal(const tl_run *run, FILE *out);
+
+#endif

@@ -1,0 +1,78 @@
+#include "reports/text/findings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char *tl_finding_title(tl_finding_kind kind) {
+    static const char *const titles[] = {
+        "Wrong", "Failed", "Known fault", "Known fault now fixed", "Absent", "Skipped", "Note"};
+    return titles[kind];
+}
+
+tl_style tl_finding_style(tl_finding_kind kind) {
+    if (kind <= TL_MENTION_FAILED) return TL_BAD;
+    return kind == TL_MENTION_KNOWN ? TL_WARNING : kind == TL_MENTION_FIXED ? TL_GOOD : TL_BOLD;
+}
+
+static int compare_findings(const tl_mention *a, const tl_mention *b) {
+    if (a->kind != b->kind) return a->kind < b->kind ? -1 : 1;
+    if (a->backend != b->backend) return a->backend < b->backend ? -1 : 1;
+    return strcmp(a->text, b->text);
+}
+
+static int by_finding(const void *left, const void *right) {
+    const tl_mention *a = left, *b = right;
+    const int order = compare_findings(a, b);
+    return order ? order : (a->result > b->result) - (a->result < b->result);
+}
+
+static void mention(tl_findings *findings, tl_finding_kind kind, const tl_entry *entry,
+                    const char *text) {
+    findings->mentions[findings->count++] = (tl_mention){kind, entry->backend, text, entry->result};
+}
+
+static void mention_status(tl_findings *findings, const tl_run *run, const tl_entry *entry) {
+    const tl_result *result = entry->result;
+    switch (result->status) {
+    case TL_STATUS_OK:
+        if (*result->known_wrong) mention(findings, TL_MENTION_FIXED, entry, result->known_wrong);
+        break;
+    case TL_STATUS_WRONG:
+        if (*result->known_wrong)
+            mention(findings, TL_MENTION_KNOWN, entry, result->known_wrong);
+        else
+            mention(findings, TL_MENTION_WRONG, entry, result->reason);
+        break;
+    case TL_STATUS_FAILED: mention(findings, TL_MENTION_FAILED, entry, result->reason); break;
+    case TL_STATUS_SKIPPED:
+        if (!*run->backends[entry->backend].absent)
+            mention(findings, TL_MENTION_SKIPPED, entry, result->reason);
+    }
+}
+
+bool tl_findings_make(const tl_cases *cases, tl_findings *findings, tl_error *err) {
+    const tl_run *run = cases->run;
+    *findings =
+        (tl_findings){calloc(2 * cases->count + run->backend_count + 1, sizeof(tl_mention)), 0};
+    if (!findings->mentions) return tl_fail_memory(err);
+    for (size_t i = 0; i < run->backend_count; i++)
+        if (*run->backends[i].absent && !cases->tallies[i].failed) /* Else its failures say it. */
+            mention(findings, TL_MENTION_ABSENT, &(tl_entry){.backend = i},
+                    run->backends[i].absent);
+    for (const tl_entry *entry = cases->entries; entry < cases->entries + cases->count; entry++) {
+        mention_status(findings, run, entry);
+        if (*entry->result->note) mention(findings, TL_MENTION_NOTE, entry, entry->result->note);
+    }
+    qsort(findings->mentions, findings->count, sizeof(tl_mention), by_finding);
+    return true;
+}
+
+void tl_findings_free(tl_findings *findings) { free(findings->mentions); }
+
+size_t tl_finding_size(const tl_findings *findings, size_t start) {
+    size_t end = start + 1;
+    while (end < findings->count &&
+           !compare_findings(&findings->mentions[start], &findings->mentions[end]))
+        end++;
+    return end - start;
+}

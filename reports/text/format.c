@@ -1,0 +1,174 @@
+#include "reports/text/format.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static const tl_phrase nothing;
+
+tl_phrase tl_phrase_of(const char *format, ...) {
+    tl_phrase phrase;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(phrase.text, sizeof phrase.text, format, args);
+    va_end(args);
+    return phrase;
+}
+
+tl_phrase tl_format_number(double value) {
+    const double size = fabs(value);
+    if (isnan(value)) return nothing;
+    if (size == 0) return tl_phrase_of("0");
+    if (size < 0.001 || size >= 99999.5) return tl_phrase_of("%.1e", value);
+    int decimals = 0;
+    while (size * pow(10, decimals) < 99.95) decimals++;
+    return tl_phrase_of("%.*f", decimals, value);
+}
+
+typedef struct unit {
+    const char *name;
+    double seconds;
+} unit;
+
+static unit unit_for(double seconds) {
+    static const unit units[] = {{"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"ns", 1e-9}, {"ps", 1e-12}};
+    size_t i = 0;
+    while (i + 1 < TL_COUNT(units) && seconds > 0 && seconds < 0.9995 * units[i].seconds) i++;
+    return units[i];
+}
+
+tl_phrase tl_format_time(double seconds) {
+    if (!isfinite(seconds)) return nothing;
+    const unit in = unit_for(seconds);
+    return tl_phrase_of("%s %s", tl_format_number(seconds / in.seconds).text, in.name);
+}
+
+tl_phrase tl_format_round_time(double seconds) {
+    const unit in = unit_for(seconds);
+    return tl_phrase_of("%g %s", seconds / in.seconds, in.name);
+}
+
+static tl_phrase bounds(double low, double high) {
+    if (isnan(low) || isnan(high)) return nothing;
+    return tl_phrase_of("[%s, %s]", tl_format_number(low).text, tl_format_number(high).text);
+}
+
+tl_phrase tl_format_time_bounds(tl_interval seconds) {
+    const unit in = unit_for(seconds.median);
+    return bounds(seconds.low / in.seconds, seconds.high / in.seconds);
+}
+
+tl_phrase tl_format_time_per_item(const tl_result *result) {
+    return result->items > 0 ? tl_format_time(result->seconds.median / result->items) : nothing;
+}
+
+static const char *scale_bytes(double *bytes) {
+    static const char *const names[] = {"B", "kB", "MB", "GB", "TB"};
+    size_t i = 0;
+    for (; i + 1 < TL_COUNT(names) && *bytes >= 999.5; i++) *bytes /= 1000;
+    return names[i];
+}
+
+tl_phrase tl_format_round_bytes(double bytes) {
+    const char *name = scale_bytes(&bytes);
+    return tl_phrase_of("%g %s", bytes, name);
+}
+
+tl_phrase tl_format_bytes(double bytes) {
+    if (!(bytes >= 1000)) return isnan(bytes) ? nothing : tl_format_round_bytes(round(bytes));
+    const char *name = scale_bytes(&bytes);
+    return tl_phrase_of("%s %s", tl_format_number(bytes).text, name);
+}
+
+tl_phrase tl_format_ratio(double ratio) {
+    return isnan(ratio) ? nothing : tl_phrase_of("%sx", tl_format_number(ratio).text);
+}
+
+tl_phrase tl_format_ratio_bounds(tl_interval ratio) { return bounds(ratio.low, ratio.high); }
+
+tl_phrase tl_format_percent(double fraction) {
+    if (isnan(fraction)) return nothing;
+    if (fraction < 0.0005) return tl_phrase_of("<0.1%%");
+    return tl_phrase_of("%.*f%%", fraction < 0.0995, 100 * fraction);
+}
+
+/* A mark that nothing judged the result, and no measure of its error. */
+static bool is_unverified(tl_figure figure) { return strcmp(figure.name, "unverified") == 0; }
+
+tl_phrase tl_format_error(tl_figure figure) {
+    if (!figure.name) return nothing;
+    if (is_unverified(figure)) return tl_phrase_of("%s", figure.name);
+    return isnan(figure.value) ? tl_phrase_of("not finite") : tl_format_number(figure.value);
+}
+
+tl_phrase tl_format_figure(tl_figure figure) {
+    if (!figure.name || is_unverified(figure)) return tl_format_error(figure);
+    const tl_phrase named = tl_phrase_of("%.48s %s", figure.name, tl_format_error(figure).text);
+    return isnan(figure.tolerance) ? named : tl_phrase_of("%s of %g", named.text, figure.tolerance);
+}
+
+tl_phrase tl_format_speedups(const tl_geomean *mean) {
+    const tl_phrase typical = tl_format_ratio(tl_geomean_value(mean));
+    if (mean->count < 2) return typical;
+    return tl_phrase_of("%s (%s to %s)", typical.text, tl_format_number(mean->least).text,
+                        tl_format_number(mean->most).text);
+}
+
+tl_phrase tl_format_count(size_t count, const char *noun) {
+    return tl_phrase_of("%zu %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+tl_phrase tl_format_tally(const tl_tally *tally) {
+    const struct {
+        size_t count;
+        const char *name;
+    } parts[] = {{tally->wrong, "wrong"},
+                 {tally->failed, "failed"},
+                 {tally->known, tally->known == 1 ? "known fault" : "known faults"},
+                 {tally->skipped, "skipped"}};
+    tl_phrase phrase = tl_phrase_of("%zu ok", tally->ok);
+    for (size_t i = 0; i < TL_COUNT(parts); i++)
+        if (parts[i].count)
+            phrase = tl_phrase_of("%s, %zu %s", phrase.text, parts[i].count, parts[i].name);
+    return phrase;
+}
+
+tl_phrase tl_format_rounds(const tl_run *run) {
+    size_t least = SIZE_MAX, most = 0;
+    for (size_t i = 0; i < run->result_count; i++) {
+        const size_t count = run->results[i].round_count;
+        if (count && count < least) least = count;
+        if (count > most) most = count;
+    }
+    if (!most) return nothing;
+    return least < most ? tl_phrase_of("%zu to %zu rounds", least, most)
+                        : tl_format_count(most, "round");
+}
+
+const char *tl_format_status(const tl_result *result) {
+    const bool known = result->status == TL_STATUS_WRONG && *result->known_wrong;
+    return known ? "known fault" : tl_status_name(result->status);
+}
+
+const char *tl_short_case_name(const tl_result *result) {
+    const char *name = result->case_name;
+    const size_t length = strlen(result->workload);
+    const bool is_derived =
+        !strncmp(name, result->workload, length) && name[length] == '/' && strchr(name, '=');
+    return is_derived ? name + length + 1 : name;
+}
+
+const char *tl_common_item(const tl_run *run) {
+    const char *item = NULL;
+    for (const tl_result *r = run->results; r < run->results + run->result_count; r++) {
+        if (!(r->items > 0)) continue;
+        if (!*r->item || (item && strcmp(item, r->item) != 0)) return "item";
+        item = r->item;
+    }
+    return item ? item : "item";
+}
+
+bool tl_is_control(uint32_t code) {
+    return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
+}

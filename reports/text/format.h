@@ -1,0 +1,43 @@
+/* Numbers and phrases as every report spells them, in ASCII. */
+#ifndef TL_REPORTS_TEXT_FORMAT_H
+#define TL_REPORTS_TEXT_FORMAT_H
+
+#include "results/records/cases.h"
+
+/* Returned by value, so that `tl_format_time(t).text` can be an argument. Empty for an unknown. */
+typedef struct tl_phrase {
+    char text[96];
+} tl_phrase;
+
+tl_phrase tl_phrase_of(const char *format, ...) TL_PRINTF(1, 2);
+
+tl_phrase tl_format_number(double value); /* Three significant digits. */
+tl_phrase tl_format_time(double seconds);
+tl_phrase tl_format_round_time(double seconds);       /* Without trailing zeros. */
+tl_phrase tl_format_time_bounds(tl_interval seconds); /* In the median's unit, without naming it. */
+tl_phrase tl_format_time_per_item(const tl_result *result);
+tl_phrase tl_format_bytes(double bytes); /* In powers of 1,000, which give axes round ticks. */
+tl_phrase tl_format_round_bytes(double bytes);
+tl_phrase tl_format_ratio(double ratio);
+tl_phrase tl_format_ratio_bounds(tl_interval ratio);
+tl_phrase tl_format_percent(double fraction);
+tl_phrase tl_format_error(tl_figure figure);
+tl_phrase tl_format_figure(tl_figure figure);              /* "residual 1.20 of 50" */
+tl_phrase tl_format_speedups(const tl_geomean *mean);      /* "3.00x (1.00 to 9.00)" */
+tl_phrase tl_format_count(size_t count, const char *noun); /* "1 case", "2 cases" */
+tl_phrase tl_format_tally(const tl_tally *tally);          /* "5 ok, 1 wrong" */
+tl_phrase tl_format_rounds(const tl_run *run);             /* "5 rounds", "2 to 5 rounds" */
+
+/* "ok", "wrong", "known fault", ... */
+const char *tl_format_status(const tl_result *result);
+
+/* Without the workload before a derived name, for where a heading has it. */
+const char *tl_short_case_name(const tl_result *result);
+
+/* What every result's `items` counts, or "item" if they differ. */
+const char *tl_common_item(const tl_run *run);
+
+/* Whether a character could move the cursor, restyle a terminal or reorder the text around it. */
+bool tl_is_control(uint32_t code);
+
+#endif

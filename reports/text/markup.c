@@ -1,0 +1,43 @@
+#include "reports/text/markup.h"
+
+#include "reports/text/format.h"
+#include "results/base/json.h"
+#include <stdarg.h>
+#include <string.h>
+
+void tl_html_short_text(FILE *out, const char *text, size_t most) {
+    for (size_t written = 0; *text; written++) {
+        const char *start = text;
+        const uint32_t code = tl_utf8_next(&text);
+        if (*text && written + 1 >= most) {
+            fputs("…", out);
+            return;
+        }
+        const bool is_outside_xml = code == 0xfffe || code == 0xffff;
+        if (code == TL_REPLACEMENT || is_outside_xml ||
+            (tl_is_control(code) && code != '\n' && code != '\t'))
+            fputs(TL_REPLACEMENT_UTF8, out);
+        else if (strchr("<>&\"'", *start))
+            fprintf(out, "&#%u;", code);
+        else
+            fwrite(start, 1, (size_t)(text - start), out);
+    }
+}
+
+void tl_html_text(FILE *out, const char *text) { tl_html_short_text(out, text, SIZE_MAX); }
+
+void tl_html(FILE *out, const char *markup, ...) {
+    va_list args;
+    va_start(args, markup);
+    for (const char *at = markup; *at; at++) {
+        if (*at != '%' || *++at == '%') {
+            fputc(*at, out);
+        } else if (*at == 's') {
+            tl_html_text(out, va_arg(args, const char *));
+        } else {
+            fprintf(out, "%zu", va_arg(args, size_t));
+            at++;
+        }
+    }
+    va_end(args);
+}

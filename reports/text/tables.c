@@ -1,0 +1,138 @@
+#include "reports/text/tables.h"
+
+#include "results/base/json.h"
+#include <stdlib.h>
+
+bool tl_table_begin(tl_table *table, const char *alignment, const char *const *headings,
+                    size_t most_rows, tl_error *err) {
+    *table = (tl_table){.alignment = alignment, .rows = calloc(most_rows + 1, sizeof(tl_row))};
+    for (size_t i = 0; alignment[i]; i++)
+        table->headings.cells[i] = (tl_cell){.text = headings[i], .style = TL_DIM};
+    return table->rows || tl_fail_memory(err);
+}
+
+void tl_table_add(tl_table *table, tl_row row) {
+    for (size_t i = 0; table->alignment[i]; i++)
+        table->used[i] |= *tl_cell_text(&row.cells[i]) != 0;
+    table->rows[table->count++] = row;
+}
+
+void tl_table_free(tl_table *table) { free(table->rows); }
+
+enum { BACKEND, TIME, TIME_BOUNDS, PER_ITEM, SPEEDUP, SPEEDUP_BOUNDS, LIMIT, ERROR, KERNEL };
+
+static tl_style status_style(const tl_result *result) {
+    if (result->status == TL_STATUS_OK) return TL_PLAIN;
+    return result->status == TL_STATUS_WRONG && *result->known_wrong ? TL_WARNING : TL_BAD;
+}
+
+static tl_phrase format_metric(const tl_result *result) {
+    const char *unit = json_object_get_string(tl_json_member(result->params, "unit"));
+    return tl_phrase_of("%.6g%s%s", tl_json_number(tl_json_member(result->numerics, "value")),
+                        unit && *unit ? " " : "", unit ? unit : "");
+}
+
+static tl_row result_row(const tl_cases *cases, const tl_entry *entry) {
+    const tl_result *result = entry->result;
+    tl_row row = {
+        .cells = {
+            [BACKEND] = {.text = result->backend},
+            [TIME] = {.phrase = tl_format_time(result->seconds.median),
+                      .style = entry->fastest ? TL_GOOD : TL_PLAIN},
+            [TIME_BOUNDS] = {.phrase = tl_format_time_bounds(result->seconds), .style = TL_DIM},
+            [PER_ITEM] = {.phrase = tl_format_time_per_item(result)},
+            [LIMIT] = {.phrase = tl_format_percent(result->limit_fraction)},
+            [ERROR] = {.phrase = tl_format_error(tl_worst_figure(result)),
+                       .style = status_style(result)},
+            [KERNEL] = {.text = result->kernel, .style = TL_DIM},
+        }};
+    if (result->status == TL_STATUS_OK && tl_result_is_metric(result))
+        row.cells[TIME].phrase = format_metric(result);
+    if (!*row.cells[TIME].phrase.text)
+        row.cells[TIME] =
+            (tl_cell){.text = tl_format_status(result), .style = status_style(result)};
+    if (result->emulated) {
+        row.cells[SPEEDUP] = (tl_cell){.text = "emulated", .style = TL_WARNING};
+    } else if (&cases->run->backends[entry->backend] != cases->baseline) {
+        row.cells[SPEEDUP] =
+            (tl_cell){.phrase = tl_format_ratio(entry->speedup.median), .style = TL_BOLD};
+        row.cells[SPEEDUP_BOUNDS] =
+            (tl_cell){.phrase = tl_format_ratio_bounds(entry->speedup), .style = TL_DIM};
+    }
+    return row;
+}
+
+static tl_row cold_row(const tl_result *result) {
+    return (tl_row){.follows = true,
+                    .cells = {
+                        [BACKEND] = {.text = "(cold)", .style = TL_DIM},
+                        [TIME] = {.phrase = tl_format_time(result->cold_seconds.median)},
+                        [TIME_BOUNDS] = {.phrase = tl_format_time_bounds(result->cold_seconds),
+                                         .style = TL_DIM},
+                    }};
+}
+
+bool tl_table_of_results(const tl_cases *cases, tl_table *table, tl_error *err) {
+    const bool timed = cases->timed;
+    const char *const headings[] = {"back end",
+                                    timed ? "time" : "status",
+                                    "95% interval",
+                                    NULL,
+                                    timed ? "speed-up" : "",
+                                    "95% interval",
+                                    "of limit",
+                                    "error",
+                                    "kernel"};
+    if (!tl_table_begin(table, "lr+rr+rrl", headings, 2 * cases->count, err)) return false;
+    table->headings.cells[PER_ITEM].phrase = tl_phrase_of("per %.16s", tl_common_item(cases->run));
+    const tl_result *named = NULL;
+    for (const tl_entry *entry = cases->entries; entry < cases->entries + cases->count; entry++) {
+        if (entry->result->status == TL_STATUS_SKIPPED) continue;
+        tl_row row = result_row(cases, entry);
+        if (named != entry->first) row.begins_case = named = entry->first;
+        tl_table_add(table, row);
+        if (!isnan(entry->result->cold_seconds.median))
+            tl_table_add(table, cold_row(entry->result));
+    }
+    return true;
+}
+
+static tl_cell count_cell(size_t count, tl_style style) {
+    return (tl_cell){
+        .phrase = tl_phrase_of("%zu", count), .text = count ? NULL : "", .style = style};
+}
+
+static tl_row tally_row(const tl_cases *cases, size_t index) {
+    const tl_run_backend *backend = &cases->run->backends[index];
+    const tl_tally *tally = &cases->tallies[index];
+    tl_cell speedup = {0};
+    if (backend->emulated)
+        speedup = (tl_cell){.text = "emulated, not ranked", .style = TL_WARNING};
+    else if (backend == cases->baseline && cases->timed)
+        speedup = (tl_cell){.text = "baseline", .style = TL_DIM};
+    else
+        speedup = (tl_cell){.phrase = tl_format_speedups(&tally->speedup), .style = TL_BOLD};
+    return (tl_row){.cells = {{.text = backend->name},
+                              {.phrase = tl_phrase_of("%zu", tally->ok)},
+                              count_cell(tally->wrong, TL_BAD),
+                              count_cell(tally->failed, TL_BAD),
+                              count_cell(tally->known, TL_WARNING),
+                              count_cell(tally->skipped, TL_PLAIN),
+                              speedup,
+                              {.phrase = tl_format_figure(tally->worst)}}};
+}
+
+bool tl_table_of_backends(const tl_cases *cases, tl_table *table, tl_error *err) {
+    const char *const headings[] = {"back end",
+                                    "ok",
+                                    "wrong",
+                                    "failed",
+                                    "known faults",
+                                    "skipped",
+                                    cases->timed ? "speed-up (geometric mean)" : "",
+                                    "largest error that passed"};
+    if (!tl_table_begin(table, "lrrrrrll", headings, cases->run->backend_count, err)) return false;
+    for (size_t i = 0; i < cases->run->backend_count; i++)
+        if (!*cases->run->backends[i].absent) tl_table_add(table, tally_row(cases, i));
+    return true;
+}

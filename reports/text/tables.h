@@ -1,0 +1,45 @@
+/* The tables that the terminal and the page both show. They point into the run. */
+#ifndef TL_REPORTS_TEXT_TABLES_H
+#define TL_REPORTS_TEXT_TABLES_H
+
+#include "reports/text/format.h"
+
+typedef enum tl_style { TL_PLAIN, TL_BOLD, TL_DIM, TL_BAD, TL_WARNING, TL_GOOD } tl_style;
+
+enum { TL_MOST_COLUMNS = 9 };
+
+typedef struct tl_cell {
+    tl_phrase phrase;
+    const char *text; /* Used instead of the phrase unless NULL. */
+    tl_style style;
+} tl_cell;
+
+typedef struct tl_row {
+    tl_cell cells[TL_MOST_COLUMNS];
+    const tl_result *begins_case; /* On the first row of each case. */
+    bool follows;                 /* It belongs to the row before. */
+} tl_row;
+
+typedef struct tl_table {
+    tl_row headings;
+    const char *alignment; /* For each column: 'l' or 'r'; '+' is left, close to the one before. */
+    bool used[TL_MOST_COLUMNS]; /* Whether any row has text in that column. */
+    tl_row *rows;
+    size_t count;
+} tl_table;
+
+bool tl_table_begin(tl_table *table, const char *alignment, const char *const *headings,
+                    size_t most_rows, tl_error *err);
+void tl_table_add(tl_table *table, tl_row row);
+
+typedef bool tl_table_maker(const tl_cases *cases, tl_table *table, tl_error *err);
+
+tl_table_maker tl_table_of_results;  /* All but those that were skipped. */
+tl_table_maker tl_table_of_backends; /* All but those that are absent. */
+void tl_table_free(tl_table *table);
+
+static inline const char *tl_cell_text(const tl_cell *cell) {
+    return cell->text ? cell->text : cell->phrase.text;
+}
+
+#endif

@@ -1,0 +1,165 @@
+#include "results/base/json.h"
+
+#include <errno.h>
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+uint32_t tl_utf8_next(const char **text) {
+    static const uint32_t smallest[] = {0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)(*text)++;
+    if (bytes[0] < 0x80) return bytes[0];
+    if (bytes[0] < 0xc0 || bytes[0] > 0xf4) return TL_REPLACEMENT;
+    const int following = bytes[0] < 0xe0 ? 1 : bytes[0] < 0xf0 ? 2 : 3;
+    uint32_t code = bytes[0] & (0x3fu >> following);
+    for (int i = 1; i <= following; i++) {
+        if ((bytes[i] & 0xc0) != 0x80) return TL_REPLACEMENT;
+        code = code << 6 | (bytes[i] & 0x3fu);
+    }
+    const bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    if (code < smallest[following] || code > 0x10ffff || surrogate) return TL_REPLACEMENT;
+    *text += following;
+    return code;
+}
+
+char *tl_utf8_copy(const char *text) {
+    if (!text) text = "";
+    char *copy = malloc(3 * strlen(text) + 1);
+    if (!copy) return NULL;
+    char *end = copy;
+    while (*text) {
+        const char *start = text;
+        if (tl_utf8_next(&text) == TL_REPLACEMENT)
+            end = stpcpy(end, TL_REPLACEMENT_UTF8);
+        else
+            end = mempcpy(end, start, (size_t)(text - start));
+    }
+    *end = '\0';
+    return copy;
+}
+
+void tl_number_text(double value, char text[static 32]) {
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(text, 32, "%.*g", digits, value);
+        if (strtod(text, NULL) == value) return;
+    }
+}
+
+/* A plain decimal of up to 19 digits is the quotient of two exact long doubles. That is rounded
+ * twice, which is right unless it lies next to a tie. */
+double tl_number_read(const char *text) {
+    uint64_t digits = 0, scale = 0;
+    const char *at = text;
+    for (; at < text + 19 && ((*at >= '0' && *at <= '9') || (*at == '.' && !scale)); at++) {
+        scale = *at == '.' ? 1 : 10 * scale;
+        if (*at != '.') digits = 10 * digits + (uint64_t)(*at - '0');
+    }
+    if (LDBL_MANT_DIG >= 64 && scale > 1 && (*at == ',' || *at == '}' || !*at)) {
+        const long double value = (long double)digits / scale, doubt = value * LDBL_EPSILON;
+        if ((double)(value - doubt) == (double)(value + doubt)) return (double)value;
+    }
+    char *end;
+    const double value = strtod(text, &end);
+    return end == text ? NAN : value;
+}
+
+double tl_json_number(json_object *value) {
+    const json_type type = json_object_get_type(value);
+    return type == json_type_double || type == json_type_int ? json_object_get_double(value) : NAN;
+}
+
+json_object *tl_json_member(const json_object *object, const char *key) {
+    json_object *member = NULL;
+    json_object_object_get_ex(object, key, &member);
+    return member;
+}
+
+json_object *tl_json_member_for(json_object *object, const char *key, json_object *(*make)(void)) {
+    json_object *member = object && key ? tl_json_member(object, key) : NULL;
+    if (member || !object || !key) return member;
+    return (member = make()) && !json_object_object_add(object, key, member) ? member : NULL;
+}
+
+static bool valid_copy(json_object *value, json_object **copy);
+
+static bool copy_members(json_object *from, json_object *to) {
+    json_object_object_foreach(from, key, member) {
+        char *name = tl_utf8_copy(key);
+        json_object *copy = NULL;
+        const bool ok =
+            name && valid_copy(member, &copy) && !json_object_object_add(to, name, copy);
+        free(name);
+        if (ok) continue;
+        json_object_put(copy);
+        return false;
+    }
+    return true;
+}
+
+static bool copy_elements(json_object *from, json_object *to) {
+    for (size_t i = 0; i < json_object_array_length(from); i++) {
+        json_object *copy = NULL;
+        if (valid_copy(json_object_array_get_idx(from, i), &copy) &&
+            !json_object_array_add(to, copy))
+            continue;
+        json_object_put(copy);
+        return false;
+    }
+    return true;
+}
+
+/* The caller releases `*copy` even after a failure. */
+static bool valid_copy(json_object *value, json_object **copy) {
+    switch (json_object_get_type(value)) {
+    case json_type_object: return (*copy = json_object_new_object()) && copy_members(value, *copy);
+    case json_type_array: return (*copy = json_object_new_array()) && copy_elements(value, *copy);
+    case json_type_string: {
+        char *text = tl_utf8_copy(json_object_get_string(value));
+        *copy = text ? json_object_new_string(text) : NULL;
+        free(text);
+        return *copy;
+    }
+    case json_type_double: {
+        const double number = json_object_get_double(value);
+        char text[32];
+        if (!isfinite(number)) return true;
+        tl_number_text(number, text);
+        return (*copy = json_object_new_double_s(number, text));
+    }
+    default: *copy = json_object_get(value); return true;
+    }
+}
+
+static char *valid_text(json_object *value, int flags) {
+    json_object *copy = NULL;
+    const char *text = NULL;
+    if (valid_copy(value, &copy))
+        text = json_object_to_json_string_ext(copy, flags | JSON_C_TO_STRING_NOSLASHESCAPE);
+    char *owned = text ? strdup(text) : NULL;
+    json_object_put(copy);
+    return owned;
+}
+
+char *tl_json_text(json_object *value) { return valid_text(value, JSON_C_TO_STRING_PLAIN); }
+
+bool tl_json_write(json_object *value, FILE *out, tl_error *err) {
+    char *text = valid_text(value, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
+    if (!text) return tl_fail_memory(err);
+    fprintf(out, "%s\n", text);
+    free(text);
+    return tl_flush(out, err);
+}
+
+bool tl_flush(FILE *out, tl_error *err) {
+    if (fflush(out) == 0 && !ferror(out)) return true;
+    return tl_fail(err, TL_E_IO, "check that the destination has free space",
+                   "cannot write the output: %s", strerror(errno));
+}
+
+bool tl_first_sight(json_object *set, const char *const *texts) {
+    for (; set && texts[1]; texts++) set = tl_json_member_for(set, *texts, json_object_new_object);
+    if (set && json_object_object_get_ex(set, *texts, NULL)) return false;
+    if (set) json_object_object_add(set, *texts, NULL);
+    return true;
+}

@@ -1,0 +1,48 @@
+/* Text and JSON that stay valid whatever they hold. */
+#ifndef TL_RESULTS_BASE_JSON_H
+#define TL_RESULTS_BASE_JSON_H
+
+#include <json-c/json.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <trueline/error.h>
+
+#define TL_REPLACEMENT 0xfffdu
+#define TL_REPLACEMENT_UTF8 "\xef\xbf\xbd"
+
+/* Decodes the character at `*text` and steps past it. A byte that begins no valid UTF-8 sequence
+ * is TL_REPLACEMENT. */
+uint32_t tl_utf8_next(const char **text);
+
+/* A copy that is valid UTF-8; "" for NULL. The caller frees it. NULL if memory ran out. */
+char *tl_utf8_copy(const char *text);
+
+/* Few digits that read back as the same finite number. */
+void tl_number_text(double value, char text[static 32]);
+
+/* What strtod gives for a JSON number, but sooner. NaN if the text begins with none. */
+double tl_number_read(const char *text);
+
+/* NaN for anything but a number. */
+double tl_json_number(json_object *value);
+
+/* The member `key`, or NULL, whatever `object` is. */
+json_object *tl_json_member(const json_object *object, const char *key);
+
+/* The same, but `make` makes it if it is not there. NULL without an object, a key or memory. */
+json_object *tl_json_member_for(json_object *object, const char *key, json_object *(*make)(void));
+
+/* Uses an object as a set of lists of texts, each ending with NULL. True unless it was there. */
+bool tl_first_sight(json_object *set, const char *const *texts);
+
+/* Writes `value` and a newline, then flushes. Numbers that are not finite become null, and invalid
+ * UTF-8 becomes U+FFFD. */
+bool tl_json_write(json_object *value, FILE *out, tl_error *err);
+
+/* The same on one line, for the caller to free. NULL if memory ran out. */
+char *tl_json_text(json_object *value);
+
+/* Flushes `out` and reports any write to it that failed. */
+bool tl_flush(FILE *out, tl_error *err);
+
+#endif

@@ -1,0 +1,32 @@
+#include "results/base/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void write_text(const char **text, const char *kept, const char *format, va_list args) {
+    char *added, *whole;
+    if (vasprintf(&added, format, args) < 0) return;
+    if (asprintf(&whole, "%s%s%s", kept, kept[0] ? "; " : "", added) >= 0) {
+        free((char *)*text);
+        *text = whole;
+    }
+    free(added);
+}
+
+void tl_text_vset(const char **text, const char *format, va_list args) {
+    write_text(text, "", format, args);
+}
+
+void tl_text_set(const char **text, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    tl_text_vset(text, format, args);
+    va_end(args);
+}
+
+void tl_text_add(const char **text, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    write_text(text, *text ? *text : "", format, args);
+    va_end(args);
+}

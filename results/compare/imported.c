@@ -1,0 +1,85 @@
+#include "results/compare/imported.h"
+
+#include "results/import/benchmarks.h"
+#include "results/records/figures.h"
+#include <stdlib.h>
+#include <string.h>
+
+/* Nothing says how noisy a bare value is, so only this factor is taken to be beyond noise. */
+static const double BEYOND_DOUBT = 1.5;
+
+/* Samples of one process share its luck, so more than these add no certainty. */
+enum { MOST_THAT_COUNT = 20 };
+
+bool tl_is_one_process(const tl_result *result) {
+    return result && result->round_count == 1 && strcmp(result->suite, TL_IMPORT_SUITE) == 0;
+}
+
+bool tl_summarise_process(const tl_result *result, tl_summary *summary) {
+    const tl_round *round = result->rounds;
+    if (round->hot_count) {
+        double *values = calloc(round->hot_count, sizeof *values);
+        if (!values) return false;
+        memcpy(values, round->hot, round->hot_count * sizeof *values);
+        *summary = tl_summarise(values, round->hot_count);
+        free(values);
+    } else {
+        const double spread = tl_number_at(round->metrics, TL_SUMMARY_SPREAD);
+        const double given = tl_number_at(round->metrics, TL_SUMMARY_COUNT);
+        const size_t count = spread >= 0 && given > 1 ? (size_t)fmin(given, MOST_THAT_COUNT) : 1;
+        *summary = (tl_summary){count, count, NAN, count > 1 ? spread * spread : NAN, 0};
+    }
+    /* One side may have samples and the other their median. */
+    summary->centre = log(result->seconds.median);
+    if (summary->kept > MOST_THAT_COUNT) summary->kept = MOST_THAT_COUNT;
+    return true;
+}
+
+bool tl_is_bare_value(const tl_result *result) {
+    return tl_result_is_metric(result) || strcmp(result->workload, TL_CSV_WORKLOAD) == 0;
+}
+
+static double value_of(const tl_result *result) {
+    return tl_result_is_metric(result) ? tl_number_at(result->numerics, "value")
+                                       : result->seconds.median;
+}
+
+static const char *unit_of(const tl_result *result) {
+    return tl_result_is_metric(result) ? tl_text_at(result->params, "unit") : "s";
+}
+
+static bool higher_is_better(const tl_result *result) {
+    return tl_result_is_metric(result) && !strcmp(tl_text_at(result->params, "better"), "higher");
+}
+
+void tl_change_judge_values(tl_change *change, const tl_result *base, const tl_result *head) {
+    const double before = value_of(base), after = value_of(head);
+    const bool higher = higher_is_better(head);
+    const char *unit = unit_of(head);
+    if (higher != higher_is_better(base) || strcmp(unit, unit_of(base)) != 0) {
+        tl_text_set(&change->reason, "the sides differ in its unit, or in which way is better");
+        return;
+    }
+    change->base_seconds = base->seconds.median;
+    change->head_seconds = head->seconds.median;
+    if (tl_result_is_metric(base) || tl_result_is_metric(head))
+        tl_text_set(&change->reason, "from %.6g to %.6g%s%s, where %s is better", before, after,
+                    *unit ? " " : "", unit, higher ? "higher" : "lower");
+    const double ratio = before == after          ? 1
+                         : before * after <= 0    ? NAN
+                         : higher == (before > 0) ? before / after
+                                                  : after / before;
+    change->ratio.median = ratio;
+    const double size = fmax(ratio, 1 / ratio);
+    if (size < 1 + change->threshold || size == 1)
+        change->verdict = TL_FINDING_SAME;
+    else if (size >= BEYOND_DOUBT)
+        change->verdict = ratio > 1 ? TL_FINDING_SLOWER : TL_FINDING_FASTER;
+    else if (isnan(ratio))
+        tl_text_add(&change->reason, "such values have no ratio");
+    else
+        tl_text_add(&change->reason,
+                    "single values must differ %gx to count; 'trueline history' "
+                    "weighs them against their noise",
+                    BEYOND_DOUBT);
+}

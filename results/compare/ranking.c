@@ -1,0 +1,183 @@
+#include "results/compare/ranking.h"
+
+#include "results/base/array.h"
+#include "results/base/json.h"
+
+static bool is_timing(const tl_run *run) {
+    return strcmp(run->kind, "verify") != 0 && !tl_run_is_gate(run);
+}
+
+static size_t place_for(tl_standings *s, const tl_run *run, bool apart) {
+    for (size_t i = 0; i < s->place_count; i++)
+        if (apart ? s->places[i].run == run : !strcmp(s->places[i].run->machine, run->machine))
+            return i;
+    tl_place *place = tl_append(&s->places, &s->place_count, sizeof *place);
+    if (place) place->run = run;
+    return place ? s->place_count - 1 : SIZE_MAX;
+}
+
+static size_t contender_for(tl_standings *s, size_t place, const tl_run_backend *backend) {
+    tl_run *merged = &s->merged;
+    size_t count = merged->backend_count;
+    if (place == SIZE_MAX) return SIZE_MAX;
+    for (size_t i = 0; i < count; i++)
+        if (s->place_of[i] == place && !strcmp(merged->backends[i].name, backend->name)) return i;
+    size_t *own_place = tl_append(&s->place_of, &count, sizeof *own_place);
+    tl_run_backend *copy =
+        own_place ? tl_append(&merged->backends, &merged->backend_count, sizeof *copy) : NULL;
+    if (!copy) return SIZE_MAX;
+    *own_place = place;
+    *copy = *backend;
+    copy->name = strdup(backend->name);
+    return copy->name ? count - 1 : SIZE_MAX;
+}
+
+static bool merge_run(tl_standings *s, const tl_run *run, bool apart, json_object *seen) {
+    for (const tl_result *r = run->results; r < run->results + run->result_count; r++) {
+        const size_t backend = tl_run_find_backend(run, r->backend);
+        if (r->status == TL_STATUS_SKIPPED || r->emulated || strcmp(r->suite, s->suite) != 0 ||
+            backend == run->backend_count || (r->status == TL_STATUS_OK && !tl_result_is_ranked(r)))
+            continue;
+        const size_t contender =
+            contender_for(s, place_for(s, run, apart), &run->backends[backend]);
+        if (contender == SIZE_MAX) return false;
+        char number[24];
+        snprintf(number, sizeof number, "%zu", contender);
+        if (!tl_first_sight(seen, (const char *[]){number, r->case_name, NULL})) continue;
+        s->shared_cases += !tl_first_sight(seen, (const char *[]){"one", r->case_name, NULL}) &&
+                           tl_first_sight(seen, (const char *[]){"two", r->case_name, NULL});
+        tl_result *copy = tl_append(&s->merged.results, &s->merged.result_count, sizeof *copy);
+        if (!copy) return false;
+        *copy = *r;
+        copy->backend = s->merged.backends[contender].name;
+    }
+    return true;
+}
+
+/* A machine that is named after its hardware goes by its processor. */
+static int short_length(const char *machine) {
+    const size_t whole = strlen(machine), to_comma = strcspn(machine, ",");
+    const char *bracket = memmem(machine, to_comma, " (", 2);
+    return (int)(whole <= 24 ? whole : bracket ? (size_t)(bracket - machine) : to_comma);
+}
+
+static const char *machine_of(const tl_place *place) {
+    return *place->run->machine ? place->run->machine : "unnamed machine";
+}
+
+static bool name_place(const tl_standings *s, tl_place *place) {
+    const tl_run *run = place->run;
+    const char *machine = machine_of(place);
+    const int length = short_length(machine);
+    bool shared = false;
+    for (const tl_place *other = s->places; other < s->places + s->place_count; other++)
+        shared |= other != place && short_length(machine_of(other)) == length &&
+                  !strncmp(machine_of(other), machine, (size_t)length);
+    const size_t number = (size_t)(place - s->places) + 1;
+    if (!shared) return (place->name = strndup(machine, (size_t)length));
+    if (asprintf(&place->name, "%.*s #%zu%s%s", length, machine, number, *run->label ? " " : "",
+                 run->label) < 0)
+        place->name = NULL;
+    return place->name;
+}
+
+static bool name_contender(tl_standings *s, size_t index) {
+    tl_run_backend *backend = &s->merged.backends[index];
+    const bool is_program = strcmp(backend->name, TL_NO_BACKEND) == 0;
+    char *name;
+    if (asprintf(&name, "%s%s%s", is_program ? "" : backend->name, is_program ? "" : " on ",
+                 s->places[s->place_of[index]].name) < 0)
+        return false;
+    for (size_t i = 0; i < s->merged.result_count; i++)
+        if (s->merged.results[i].backend == backend->name) s->merged.results[i].backend = name;
+    free((char *)backend->name);
+    backend->name = name;
+    return true;
+}
+
+/* False if none has the wanted name. */
+static bool choose_baseline(tl_standings *s, const char *wanted) {
+    size_t chosen = 0;
+    int best = 0;
+    for (size_t i = 0; i < s->merged.backend_count; i++) {
+        const tl_run_backend *backend = &s->merged.backends[i];
+        const bool named = wanted && (strstr(backend->name, wanted) ||
+                                      strstr(s->places[s->place_of[i]].run->machine, wanted));
+        const int claim =
+            (wanted && !strcmp(backend->name, wanted)) * 4 + named * 2 + backend->baseline;
+        if (claim > best) best = claim, chosen = i;
+    }
+    for (size_t i = 0; i < s->merged.backend_count; i++)
+        s->merged.backends[i].baseline = i == chosen;
+    return best > 1;
+}
+
+static bool merge(tl_standings *s, tl_run *const *runs, size_t count, bool apart) {
+    json_object *seen = json_object_new_object();
+    bool ok = seen;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = !is_timing(runs[i]) || merge_run(s, runs[i], apart, seen);
+    json_object_put(seen);
+    for (size_t i = 0; ok && i < s->place_count; i++) ok = name_place(s, &s->places[i]);
+    for (size_t i = 0; ok && s->place_count > 1 && i < s->merged.backend_count; i++)
+        ok = name_contender(s, i);
+    return ok;
+}
+
+static void clear(tl_standings *s) {
+    for (size_t i = 0; i < s->place_count; i++) free(s->places[i].name);
+    for (size_t i = 0; i < s->merged.backend_count; i++) free((char *)s->merged.backends[i].name);
+    tl_cases_free(&s->cases);
+    void *owned[] = {s->places, s->place_of, s->merged.backends, s->merged.results, s->devices};
+    for (size_t i = 0; i < TL_COUNT(owned); i++) free(owned[i]);
+}
+
+static bool merge_each_suite(tl_run *const *runs, size_t run_count, bool apart, tl_standings **all,
+                             size_t *count) {
+    json_object *suites = json_object_new_object();
+    bool ok = suites;
+    for (size_t i = 0; ok && i < run_count; i++)
+        for (size_t k = 0; ok && k < runs[i]->result_count; k++) {
+            tl_standings made = {.suite = runs[i]->results[k].suite}, *kept = NULL;
+            if (!tl_first_sight(suites, (const char *[]){made.suite, NULL})) continue;
+            ok = merge(&made, runs, run_count, apart) &&
+                 (!made.shared_cases || (kept = tl_append(all, count, sizeof *kept)));
+            if (kept)
+                *kept = made;
+            else
+                clear(&made);
+        }
+    json_object_put(suites);
+    return ok;
+}
+
+bool tl_standings_make(tl_run *const *runs, size_t run_count, const tl_standings_rules *rules,
+                       tl_standings **all, size_t *count, tl_error *err) {
+    *all = NULL;
+    *count = 0;
+    if (!merge_each_suite(runs, run_count, rules->each_run_apart, all, count))
+        return tl_fail_memory(err);
+    bool found = false;
+    for (tl_standings *s = *all; s && s < *all + *count; s++) {
+        found |= choose_baseline(s, rules->baseline);
+        if (!tl_cases_make(&s->merged, &s->cases, err)) return false;
+        if (!tl_standings_rank_devices(s)) return tl_fail_memory(err);
+    }
+    return found || !rules->baseline ||
+           tl_fail(err, TL_E_INPUT,
+                   "name a back end or a machine that has timed results beside another",
+                   "nothing that is compared is called '%s'", rules->baseline);
+}
+
+void tl_standings_free(tl_standings *all, size_t count) {
+    for (size_t i = 0; i < count; i++) clear(&all[i]);
+    free(all);
+}
+
+tl_interval tl_standings_speed(const tl_standings *s, size_t contender, size_t *cases) {
+    tl_ratio_mean mean = {0};
+    for (const tl_entry *e = s->cases.entries; e < s->cases.entries + s->cases.count; e++)
+        if (e->backend == contender) tl_ratio_mean_add(&mean, e->speedup);
+    *cases = mean.count;
+    return tl_ratio_mean_value(&mean);
+}

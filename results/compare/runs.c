@@ -1,0 +1,272 @@
+#include "results/compare/runs.h"
+
+#include "results/base/json.h"
+#include "results/compare/imported.h"
+#include "results/compare/unpaired.h"
+#include "results/import/import.h"
+#include "results/records/renames.h"
+#include "results/stats/stats.h"
+#include <stdlib.h>
+#include <string.h>
+
+static const double FALSE_FAILURES = 0.005; /* Of comparisons on a steady machine. */
+static const double LEAST_GROWTH = 1 << 20; /* Bytes. */
+static const double DRIFT_WORTH_A_NOTE = 0.02;
+
+enum { BASE, HEAD, SIDES };
+
+typedef struct pair {
+    const tl_result *results[SIDES]; /* NULL where a side lacks the case. */
+    tl_summary time[SIDES];
+} pair;
+
+typedef struct contest {
+    const tl_run_side *sides[SIDES];
+    const tl_compare_rules *rules;
+    bool by_suite, unlike_backends;
+    pair *pairs;
+    size_t count;
+    double risk, usual_variance;
+} contest;
+
+static bool has_several_suites(const tl_run *run) {
+    for (size_t i = 1; i < run->result_count; i++)
+        if (strcmp(run->results[i].suite, run->results->suite) != 0) return true;
+    return false;
+}
+
+static bool takes_part(const contest *c, int side, const tl_result *result) {
+    const char *backend = c->sides[side]->backend;
+    return !backend || strcmp(backend, result->backend) == 0;
+}
+
+/* NULL if memory ran out. */
+static char *key_of(const contest *c, const tl_result *result, const char *name) {
+    const char *suite = c->by_suite ? result->suite : "";
+    const char *backend = c->unlike_backends ? "" : result->backend;
+    char *key;
+    return asprintf(&key, "%zu %zu %s%s%s", strlen(suite), strlen(backend), suite, backend, name) <
+                   0
+               ? NULL
+               : key;
+}
+
+/* `places` maps a case's key to its pair. */
+static bool add_result(contest *c, json_object *places, int side, const tl_result *result) {
+    char *key = key_of(c, result, result->case_name);
+    if (!key) return false;
+    json_object *known = tl_json_member(places, key);
+    size_t place = known ? (size_t)json_object_get_int64(known) : c->count;
+    if (c->pairs[place].results[side]) place = c->count;
+    const bool ok = place < c->count ||
+                    json_object_object_add(places, key, json_object_new_uint64(c->count++)) == 0;
+    c->pairs[place].results[side] = result;
+    free(key);
+    return ok;
+}
+
+/* A result that is alone takes the other side's lone result of one of its old names. */
+static bool join_renamed(contest *c, json_object *places, pair *p, int side) {
+    const tl_result *result = p->results[side];
+    const char *old;
+    for (size_t i = 0; result && !p->results[!side] && (old = tl_former_name(result->params, i));
+         i++) {
+        char *key = key_of(c, result, old);
+        if (!key) return false;
+        json_object *known = tl_json_member(places, key);
+        free(key);
+        pair *other = known ? &c->pairs[json_object_get_int64(known)] : p;
+        if (other->results[side]) continue;
+        p->results[!side] = other->results[!side];
+        other->results[!side] = NULL;
+    }
+    return true;
+}
+
+/* Filters choose a renamed case by either name. */
+static void drop_unselected(contest *c) {
+    for (pair *p = c->pairs; c->rules->selects && p < c->pairs + c->count; p++) {
+        bool selected = false;
+        for (int side = 0; side < SIDES; side++)
+            selected |= p->results[side] && c->rules->selects(p->results[side], c->rules->context);
+        if (!selected) *p = (pair){0};
+    }
+}
+
+static bool pair_up(contest *c) {
+    c->pairs = calloc(c->sides[BASE]->run->result_count + c->sides[HEAD]->run->result_count + 1,
+                      sizeof *c->pairs);
+    json_object *places = json_object_new_object();
+    bool ok = c->pairs && places;
+    for (int side = 0; side < SIDES; side++) {
+        const tl_run *run = c->sides[side]->run;
+        for (size_t i = 0; ok && i < run->result_count; i++)
+            ok = !takes_part(c, side, &run->results[i]) ||
+                 add_result(c, places, side, &run->results[i]);
+    }
+    for (pair *p = c->pairs; ok && p < c->pairs + c->count; p++)
+        ok = join_renamed(c, places, p, BASE) && join_renamed(c, places, p, HEAD);
+    if (ok) drop_unselected(c);
+    json_object_put(places);
+    return ok;
+}
+
+static double time_of(const tl_round *round, double *scratch) {
+    if (round->hot_count) memcpy(scratch, round->hot, round->hot_count * sizeof *scratch);
+    return tl_median(scratch, round->hot_count);
+}
+
+static bool summarise(const tl_result *result, bool of_memory, tl_summary *summary) {
+    if (!of_memory && tl_is_one_process(result)) return tl_summarise_process(result, summary);
+    const size_t count = result && !result->emulated ? result->round_count : 0;
+    size_t most_samples = 1;
+    for (size_t i = 0; i < count; i++)
+        if (result->rounds[i].hot_count > most_samples) most_samples = result->rounds[i].hot_count;
+    double *values = calloc(count + most_samples, sizeof *values);
+    if (!values) return false;
+    for (size_t i = 0; i < count; i++)
+        values[i] = of_memory
+                        ? tl_json_number(tl_json_member(result->rounds[i].metrics, "peak_bytes"))
+                        : time_of(&result->rounds[i], values + count);
+    *summary = tl_summarise(values, count);
+    free(values);
+    return true;
+}
+
+/* Among many cases, some have a few rounds that agree by luck. So none counts as steadier than the
+ * median case. */
+static bool summarise_times(contest *c) {
+    double *variances = calloc(c->count + 1, sizeof *variances);
+    size_t tested = 0;
+    bool ok = variances;
+    for (pair *p = c->pairs; ok && p < c->pairs + c->count; p++) {
+        ok = summarise(p->results[BASE], false, &p->time[BASE]) &&
+             summarise(p->results[HEAD], false, &p->time[HEAD]);
+        const double variance = (p->time[BASE].variance + p->time[HEAD].variance) / 2;
+        if (!isnan(variance)) variances[tested++] = variance;
+    }
+    if (ok) tl_median(variances, tested); /* Sorts them. */
+    c->usual_variance = ok && tested > 2 ? variances[(tested - 1) / 2] : 0;
+    c->risk = FALSE_FAILURES / (double)(tested ? tested : 1);
+    free(variances);
+    return ok;
+}
+
+static void explain_doubt(const pair *p, tl_change *change) {
+    const int fewer = p->time[HEAD].count < p->time[BASE].count ? HEAD : BASE;
+    const char *role = fewer == BASE ? "base" : "head";
+    if (p->results[BASE]->emulated || p->results[HEAD]->emulated)
+        tl_text_set(&change->reason, "an emulator's time says nothing about hardware");
+    else if (p->time[fewer].count == 0)
+        tl_text_set(&change->reason, "%s was not timed", role);
+    else if (p->time[fewer].count == 1 && tl_is_one_process(p->results[fewer]))
+        tl_text_set(&change->reason, "%s has one sample, which says nothing about its noise", role);
+    else if (p->time[fewer].count == 1)
+        tl_text_set(&change->reason, "%s has one round, which says nothing about its noise", role);
+}
+
+static void judge_time(const contest *c, const pair *p, tl_change *change) {
+    change->ratio = tl_unpaired_ratio(p->time[BASE], p->time[HEAD], c->usual_variance, c->risk);
+    change->verdict = tl_finding_of_ratio(change->ratio, change->threshold);
+    change->base_seconds = exp(p->time[BASE].centre);
+    change->head_seconds = exp(p->time[HEAD].centre);
+    change->spread = sqrt(p->time[BASE].variance);
+    if (change->verdict != TL_FINDING_INCONCLUSIVE) return;
+    explain_doubt(p, change);
+    for (int side = 0; side < SIDES; side++)
+        if (fabs(p->time[side].drift) > DRIFT_WORTH_A_NOTE)
+            tl_text_add(&change->note, "%s's time drifted by %+.0f%% during its run",
+                        side == BASE ? "base" : "head", 100 * expm1(p->time[side].drift));
+}
+
+static bool judge_memory(const contest *c, const pair *p, tl_change *change) {
+    tl_summary base, head;
+    if (!summarise(p->results[BASE], true, &base) || !summarise(p->results[HEAD], true, &head))
+        return false;
+    change->memory_ratio = tl_unpaired_ratio(base, head, 0, c->risk);
+    change->base_bytes = exp(base.centre);
+    change->head_bytes = exp(head.centre);
+    change->memory_grew =
+        change->head_bytes - change->base_bytes >= LEAST_GROWTH &&
+        tl_finding_of_ratio(change->memory_ratio, c->rules->memory_threshold) == TL_FINDING_SLOWER;
+    if (!change->memory_grew) return true;
+    change->verdict = TL_FINDING_SLOWER;
+    tl_text_add(&change->reason, "peak memory grew from %.4g to %.4g MiB",
+                change->base_bytes / 0x1p20, change->head_bytes / 0x1p20);
+    return true;
+}
+
+static bool has_case(const tl_result *result) {
+    return result && result->status != TL_STATUS_SKIPPED;
+}
+
+/* Unlike back ends round differently, and neither is a regression from the other for that. */
+static bool judge_results(const contest *c, const tl_result *base, const tl_result *head,
+                          tl_change *change) {
+    if (!c->unlike_backends || !head) return tl_change_judge_results(change, base, head);
+    tl_result plain = *head;
+    plain.tolerances = NULL;
+    plain.output_hash = "";
+    return tl_change_judge_results(change, base, &plain);
+}
+
+static bool judge_pair(const contest *c, const pair *p, tl_comparison *comparison) {
+    const tl_result *base = p->results[BASE], *head = p->results[HEAD], *named = head ? head : base;
+    if (!has_case(base) && !has_case(head)) return true;
+    tl_change *change =
+        tl_comparison_add(comparison, named->suite, named->case_name, named->backend);
+    if (!change) return false;
+    change->threshold = c->rules->threshold;
+    const bool timed = judge_results(c, base, head, change);
+    if (!base || !head) return true;
+    if (strcmp(base->case_name, head->case_name) != 0)
+        tl_text_add(&change->note, "base calls it %s", base->case_name);
+    tl_text_add_differences(&change->note, base->params, head->params);
+    if (timed && (tl_is_bare_value(base) || tl_is_bare_value(head))) {
+        tl_change_judge_values(change, base, head);
+        return true;
+    }
+    if (timed) judge_time(c, p, change);
+    return !timed || c->unlike_backends || judge_memory(c, p, change);
+}
+
+static void describe_side(const tl_run_side *side, tl_side *record) {
+    tl_text_set(&record->name, "%s", side->name);
+    tl_text_set(&record->commit, "%s", side->run->commit);
+    record->dirty = side->run->dirty;
+    record->run = side->run->id;
+}
+
+static bool advise(const contest *c, tl_comparison *comparison) {
+    for (const pair *p = c->pairs; p < c->pairs + c->count; p++)
+        for (int side = 0; side < SIDES; side++)
+            if (tl_is_one_process(p->results[side]) && p->time[side].count > 1)
+                return tl_comparison_warn(comparison,
+                                          "imported samples come from one process, so their "
+                                          "intervals leave out how processes differ");
+    if (strcmp(c->sides[HEAD]->run->kind, TL_IMPORT_KIND) == 0) return true;
+    for (size_t i = 0; i < comparison->change_count; i++)
+        if (comparison->changes[i].verdict == TL_FINDING_INCONCLUSIVE &&
+            isfinite(comparison->changes[i].ratio.median))
+            return tl_comparison_warn(comparison,
+                                      "runs with more --rounds give narrower intervals");
+    return true;
+}
+
+bool tl_compare_runs(const tl_run_side *base, const tl_run_side *head,
+                     const tl_compare_rules *rules, tl_comparison **comparison, tl_error *err) {
+    contest c = {{base, head},
+                 rules,
+                 .by_suite = has_several_suites(base->run) || has_several_suites(head->run),
+                 .unlike_backends = base->backend && strcmp(base->backend, head->backend) != 0};
+    *comparison = tl_comparison_new();
+    bool ok = *comparison && tl_warn_of_circumstances(base, head, *comparison) && pair_up(&c) &&
+              summarise_times(&c);
+    for (size_t i = 0; ok && i < c.count; i++) ok = judge_pair(&c, &c.pairs[i], *comparison);
+    ok = ok && advise(&c, *comparison);
+    free(c.pairs);
+    if (!ok) return tl_fail_memory(err);
+    describe_side(base, &(*comparison)->base);
+    describe_side(head, &(*comparison)->head);
+    return true;
+}

@@ -1,0 +1,26 @@
+/* A run as other programs see it: JSON, CSV and an exit status. */
+#ifndef TL_RESULTS_EXPORT_EXPORT_H
+#define TL_RESULTS_EXPORT_EXPORT_H
+
+#include "results/records/records.h"
+#include <stdio.h>
+#include <trueline/error.h>
+
+#define TL_EXPORT_FORMAT "trueline-run"
+#define TL_EXPORT_VERSION 1 /* Raised only if a key changes its meaning. */
+
+/* Of a loaded run. JSON holds all of it, raw samples included; CSV has a row for each result. Both
+ * flush `out` and report a failed write. */
+bool tl_run_write_json(const tl_run *run, FILE *out, tl_error *err);
+bool tl_run_write_csv(const tl_run *run, FILE *out, tl_error *err);
+json_object *tl_run_json(const tl_run *run, tl_error *err); /* New; NULL on failure. */
+
+/* Loads what tl_run_write_json wrote. */
+bool tl_run_read_json(const char *path, tl_run **run, tl_error *err);
+bool tl_run_from_json(json_object *root, tl_run **run, tl_error *err); /* The same, parsed. */
+
+/* Loads what a user calls RUN: an id, a UUID, a label, "latest" or an exported file. The store at
+ * `store_path` need not exist for a file. */
+bool tl_run_open(const char *store_path, const char *name, tl_run **run, tl_error *err);
+
+#endif

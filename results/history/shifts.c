@@ -1,0 +1,253 @@
+/* Windows of every scale propose cuts. The weakest are dropped until each cut is significant
+ * between its neighbours. Cuts that lead one way become a drift if a ramp fits them better. */
+#include "results/history/shifts.h"
+
+#include "results/history/signal.h"
+#include <math.h>
+#include <stdlib.h>
+
+enum { SMALLEST_WINDOW = 12, PROPOSING_GAIN = 8, SHORTEST_DRIFT = 10, RAMP_ADVANTAGE = 8 };
+
+typedef struct finder {
+    tl_signal signal;
+    size_t *cuts; /* They begin with 0 and end with the length of the series. */
+    size_t cut_count;
+    double *strengths;
+    double needed;    /* The squared z-score of a change. */
+    double inflation; /* Of a mean's variance, where neighbouring points move together. */
+    tl_shift *shifts;
+    size_t shift_count;
+} finder;
+
+static double cut_weight(size_t begin, size_t cut, size_t end) {
+    return (double)(cut - begin) * (double)(end - cut) / (double)(end - begin);
+}
+
+/* The cut that takes most off the scatter, or 0 if there is no room for one. */
+static size_t best_cut(const tl_signal *s, size_t begin, size_t end, double *gain) {
+    const double mean = tl_signal_mean(s, begin, end);
+    const double count = (double)(end - begin);
+    double square = -1, weight = count,
+           left = TL_SHORTEST_LEVEL; /* A fraction, to save dividing. */
+    size_t best = 0;
+    for (size_t cut = begin + TL_SHORTEST_LEVEL; cut + TL_SHORTEST_LEVEL <= end; cut++) {
+        const double excess = s->sums[cut] - s->sums[begin] - mean * left,
+                     own_weight = left * (count - left);
+        if (excess * excess * weight > square * own_weight)
+            square = excess * excess, weight = own_weight, best = cut;
+        left++;
+    }
+    *gain = square * count / weight;
+    return best;
+}
+
+static void propose_cuts(finder *f) {
+    const size_t count = f->signal.count;
+    double *proposed = f->strengths, gain;
+    for (size_t window = SMALLEST_WINDOW; window / 2 <= count; window *= 2)
+        for (size_t begin = 0; begin == 0 || begin + window / 2 < count; begin += window / 2) {
+            const size_t end = begin + window < count ? begin + window : count;
+            const size_t cut = best_cut(&f->signal, begin, end, &gain);
+            if (gain > PROPOSING_GAIN) proposed[cut] = 1;
+        }
+    for (size_t i = 0; i <= count; i++)
+        if (i == 0 || i == count || proposed[i]) f->cuts[f->cut_count++] = i;
+}
+
+/* The stretch's own variance where it is long, and that of the series where it is short. */
+static double local_variance(const tl_signal *s, size_t begin, size_t end) {
+    enum { PRIOR_POINTS = 12 };
+    return (tl_signal_scatter(s, begin, end) + PRIOR_POINTS) /
+           ((double)(end - begin - 1) + PRIOR_POINTS);
+}
+
+/* Of a stretch's mean. Where the machine was much noisier than usual, most points were taken for
+ * outliers and smoothed, so their scatter tells too little. */
+static double variance_of_mean(const tl_signal *s, size_t begin, size_t end) {
+    const double noise = tl_signal_noise_near(s, begin, end);
+    return fmax(local_variance(s, begin, end), noise > 1.7 ? 1.5 * noise * noise : 0) /
+           (double)(end - begin);
+}
+
+/* Moves a cut to its best place between its neighbours, and gives its squared z-score there. */
+static double settle_cut(const finder *f, size_t i) {
+    const tl_signal *s = &f->signal;
+    const size_t begin = f->cuts[i - 1], end = f->cuts[i + 1];
+    double gain;
+    const size_t cut = best_cut(s, begin, end, &gain);
+    if (!cut) return 0;
+    f->cuts[i] = cut;
+    const double variance = local_variance(s, begin, cut) / (double)(cut - begin) +
+                            local_variance(s, cut, end) / (double)(end - cut);
+    const double of_means = tl_signal_mean(s, cut, end) - tl_signal_mean(s, begin, cut);
+    /* The mean of a few points has the long tail of real timings, and must show more. */
+    const double doubt = 1 + 4 / cut_weight(begin, cut, end);
+    const double strength = of_means * of_means / (variance * f->inflation * doubt);
+    if (strength < f->needed) return strength;
+    /* What moves the mean but not the median is a cluster of outliers. */
+    const double of_medians = tl_signal_median(s, cut, end) - tl_signal_median(s, begin, cut);
+    if (!(of_medians / of_means > 0.4)) return f->needed / 2;
+    return strength * variance / (variance_of_mean(s, begin, cut) + variance_of_mean(s, cut, end));
+}
+
+static void drop_weak_cuts(finder *f) {
+    for (size_t before = 0; before != f->cut_count;) {
+        before = f->cut_count;
+        double *strengths = f->strengths;
+        strengths[0] = strengths[before - 1] = INFINITY;
+        for (size_t i = 1; i + 1 < before; i++) strengths[i] = settle_cut(f, i);
+        f->cut_count = 1;
+        for (size_t i = 1; i < before; i++) {
+            if (strengths[i] < f->needed &&
+                strengths[i] <= fmin(strengths[i - 1], strengths[i + 1]))
+                i++; /* Its neighbour is judged anew without it. */
+            f->cuts[f->cut_count++] = f->cuts[i];
+        }
+    }
+}
+
+/* From the correlation of neighbouring residuals, less what chance would give. */
+static double measure_inflation(const finder *f) {
+    const tl_signal *s = &f->signal;
+    double products = 0, squares = 1;
+    for (size_t k = 1; k < f->cut_count; k++) {
+        const double mean = tl_signal_mean(s, f->cuts[k - 1], f->cuts[k]);
+        squares += tl_signal_scatter(s, f->cuts[k - 1], f->cuts[k]);
+        for (size_t i = f->cuts[k - 1] + 1; i < f->cuts[k]; i++)
+            products += (s->at[i] - mean) * (s->at[i - 1] - mean);
+    }
+    const double correlation = fmin(0.6, fmax(0, products / squares - 1 / sqrt((double)s->count)));
+    return (1 + correlation) / (1 - correlation);
+}
+
+/* Level up to point `from`, straight from there to point `to`, and level again. */
+typedef struct ramp {
+    size_t from, to;
+    double before, after, scatter;
+} ramp;
+
+/* A stretch, and the ramp that fits it best so far. */
+typedef struct fitting {
+    const tl_signal *s;
+    size_t end;
+    double count, mean, scatter;
+    ramp best;
+} fitting;
+
+static inline void try_ramp(fitting *f, size_t from, size_t to) {
+    const tl_signal *s = f->s;
+    const double width = (double)(to - from), rest = (double)(f->end - to), slope = 1 / width;
+    const double x = (width - 1) / 2 + rest, xx = (width - 1) * (2 - slope) * (1.0 / 6) + rest;
+    const double xy =
+        (s->moments[to] - s->moments[from] - (double)from * (s->sums[to] - s->sums[from])) * slope +
+        s->sums[f->end] - s->sums[to];
+    const double together = xy - x * f->mean, spread = xx * f->count - x * x;
+    if (together * together * f->count <= (f->scatter - f->best.scatter) * spread) return;
+    const double rise = together * f->count / spread, before = f->mean - rise * x / f->count;
+    f->best = (ramp){from, to, before, before + rise, f->scatter - rise * together};
+}
+
+static ramp best_ramp(const tl_signal *s, size_t begin, size_t end) {
+    const double mean = tl_signal_mean(s, begin, end), scatter = tl_signal_scatter(s, begin, end);
+    fitting f = {s,    end,     (double)(end - begin),
+                 mean, scatter, {begin, end - 1, mean, mean, scatter}};
+    for (int pass = 0; pass < 4; pass++) {
+        const size_t last_to = f.best.to;
+        for (size_t from = begin; from < last_to; from++) try_ramp(&f, from, last_to);
+        for (size_t to = f.best.from + 1; to < end; to++) try_ramp(&f, f.best.from, to);
+        if (f.best.to == last_to) break; /* Another pass would repeat this one. */
+    }
+    return f.best;
+}
+
+static void add_shift(finder *f, size_t first, size_t last, double before, double after) {
+    f->shifts[f->shift_count++] = (tl_shift){first, last, tl_signal_value(&f->signal, before),
+                                             tl_signal_value(&f->signal, after)};
+}
+
+static double rise_at(const finder *f, size_t i) {
+    return tl_signal_mean(&f->signal, f->cuts[i], f->cuts[i + 1]) -
+           tl_signal_mean(&f->signal, f->cuts[i - 1], f->cuts[i]);
+}
+
+/* Whether many cuts follow a curve, so that most of the rise comes between them. */
+static bool is_curve(const finder *f, size_t first, size_t after_last) {
+    double rise = 0, at_cuts = 0;
+    for (size_t i = first; i < after_last; i++) {
+        rise += rise_at(f, i);
+        at_cuts += f->signal.at[f->cuts[i]] - f->signal.at[f->cuts[i] - 1];
+    }
+    return after_last - first > 5 && at_cuts / rise < 0.4;
+}
+
+static bool add_drift(finder *f, size_t first, size_t after_last) {
+    const tl_signal *s = &f->signal;
+    const size_t begin = f->cuts[first - 1], end = f->cuts[after_last];
+    double of_steps = 0;
+    for (size_t i = first; i <= after_last; i++)
+        of_steps += tl_signal_scatter(s, f->cuts[i - 1], f->cuts[i]);
+    const double variance = fmax(1, of_steps / (double)(end - begin));
+    const double allowance = (double)(after_last - first - 1) * f->needed - RAMP_ADVANTAGE;
+    const ramp best = best_ramp(s, begin, end);
+    if (best.to - best.from >= SHORTEST_DRIFT && best.scatter <= of_steps + allowance * variance)
+        add_shift(f, best.from + 1, best.to, best.before, best.after);
+    else if (is_curve(f, first, after_last))
+        add_shift(f, f->cuts[first], f->cuts[after_last - 1],
+                  tl_signal_median(s, begin, f->cuts[first]),
+                  tl_signal_median(s, f->cuts[after_last - 1], end));
+    else
+        return false;
+    return true;
+}
+
+/* Cuts that all lead one way are one drift, or else the largest is a step. */
+static void explain_cuts(finder *f, size_t first, size_t after_last, int depth) {
+    enum { MOST_DEPTH = 16 };
+    if (first == after_last || (depth < MOST_DEPTH && add_drift(f, first, after_last))) return;
+    size_t step = (first + after_last) / 2;
+    for (size_t i = first; depth < MOST_DEPTH && i < after_last; i++)
+        if (fabs(rise_at(f, i)) > fabs(rise_at(f, step))) step = i;
+    const size_t *cut = &f->cuts[step];
+    explain_cuts(f, first, step, depth + 1);
+    add_shift(f, *cut, *cut, tl_signal_median(&f->signal, cut[-1], *cut),
+              tl_signal_median(&f->signal, *cut, cut[1]));
+    explain_cuts(f, step + 1, after_last, depth + 1);
+}
+
+static void find(finder *f) {
+    const double count = (double)f->signal.count;
+    /* The largest score that noise gives grows like the first term. The factor allows for a noise
+     * that was estimated from few points. */
+    const double score = sqrt(2 * log(count)) + 0.8;
+    f->needed = score * score * (1 + 12 / count);
+    f->inflation = 1;
+    propose_cuts(f);
+    drop_weak_cuts(f);
+    for (int pass = 0; pass < 2 && f->cut_count > 2; pass++) {
+        f->inflation = measure_inflation(f);
+        drop_weak_cuts(f);
+    }
+    for (size_t first = 1, end = 1; first + 1 < f->cut_count; first = end) {
+        while (end + 1 < f->cut_count && (rise_at(f, end) > 0) == (rise_at(f, first) > 0)) end++;
+        explain_cuts(f, first, end, 0);
+    }
+}
+
+bool tl_find_shifts(const double *values, size_t count, tl_shift **shifts, size_t *shift_count,
+                    tl_error *err) {
+    *shifts = NULL;
+    *shift_count = 0;
+    if (count < 2 * (size_t)TL_SHORTEST_LEVEL) return true;
+    finder f = {.cuts = calloc(count + 1, sizeof *f.cuts),
+                .strengths = calloc(count + 1, sizeof *f.strengths),
+                .shifts = malloc(count / 2 * sizeof *f.shifts)};
+    const bool ok = f.cuts && f.strengths && f.shifts && tl_signal_make(values, count, &f.signal);
+    if (ok) find(&f);
+    tl_signal_free(&f.signal);
+    free(f.cuts);
+    free(f.strengths);
+    *shift_count = f.shift_count;
+    if (f.shift_count) *shifts = realloc(f.shifts, f.shift_count * sizeof *f.shifts);
+    if (!*shifts) free(f.shifts);
+    return (ok && (*shifts || !f.shift_count)) || tl_fail_memory(err);
+}

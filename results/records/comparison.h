@@ -1,0 +1,113 @@
+/* A comparison of two sides, base and head, as `gate` and `compare` make it. It owns all that it
+ * points to. Text is never NULL, and an unknown number is NaN. A ratio is head's over base's. */
+#ifndef TL_RESULTS_RECORDS_COMPARISON_H
+#define TL_RESULTS_RECORDS_COMPARISON_H
+
+#include "results/base/text.h"
+#include "results/records/records.h"
+#include <stdio.h>
+#include <trueline/error.h>
+
+typedef enum tl_finding {
+    TL_FINDING_SAME,
+    TL_FINDING_FASTER,
+    TL_FINDING_SLOWER, /* Or its peak memory grew. */
+    TL_FINDING_WRONG,  /* Or its error grew. */
+    TL_FINDING_FAILED,
+    TL_FINDING_INCONCLUSIVE,
+    TL_FINDING_ADDED, /* Only head has a time. */
+    TL_FINDING_REMOVED
+} tl_finding;
+
+const char *tl_finding_name(tl_finding finding);
+
+#define TL_NOTE_NO_REFERENCE "it has no reference" /* Reports say it once for all. */
+
+/* One case on one back end. */
+typedef struct tl_change {
+    const char *suite, *case_name, *backend;
+    tl_finding verdict;
+    const char *reason; /* The verdict in words where the ratio does not explain it, or "". */
+    const char *note;   /* Anything else worth showing, or "". */
+
+    tl_interval ratio; /* With too few pairs the bounds are NaN. */
+    double threshold;  /* A fraction. */
+    double base_seconds, head_seconds;
+    int pairs;            /* Of fresh processes. */
+    double spread;        /* Between fresh processes of one side, as a fraction. */
+    double budget_needed; /* If inconclusive: the seconds of --budget that should settle it. */
+
+    tl_interval memory_ratio;
+    double base_bytes, head_bytes; /* Peak memory. */
+
+    bool already;      /* Wrong, or failed, on base too. */
+    bool fixed;        /* Wrong or failed on base alone. Its verdict is "added". */
+    bool bits_changed; /* The outputs are acceptable but not identical. */
+    bool error_grew;   /* Within its tolerance, but well beyond base's. Its verdict is "wrong". */
+    bool memory_grew;  /* Past its own threshold. Its verdict is "slower". */
+    bool accepted;     /* --accept or known_wrong lets it through. */
+
+    /* These decide the exit status, and are not stored. */
+    bool missing;     /* It failed because head lacks its program or back end. */
+    bool base_failed; /* Fixed, but from a failure, which may be the set-up's and not the code's. */
+    bool unproven;    /* The same, while no other case was compared either. */
+} tl_change;
+
+typedef struct tl_side {
+    const char *name; /* As the user typed it. */
+    const char *commit;
+    bool dirty;
+    const char *code_hash;
+    json_object *variables; /* Flat: what the command line set. */
+    int64_t run;            /* The stored run that holds its samples. */
+} tl_side;
+
+typedef enum tl_undecided {
+    TL_UNDECIDED_STAYS,
+    TL_UNDECIDED_PASSES,
+    TL_UNDECIDED_FAILS
+} tl_undecided;
+
+typedef struct tl_comparison {
+    tl_side base, head;
+    bool interleaved;
+    tl_undecided undecided; /* What --inconclusive asks for. */
+    double seconds, budget; /* Spent on measuring, and allowed. */
+    tl_change *changes;
+    size_t change_count;
+    const char **warnings;
+    size_t warning_count;
+} tl_comparison;
+
+/* These three return NULL or false if memory ran out. A new change is inconclusive, and the pointer
+ * holds until the next is added. */
+tl_comparison *tl_comparison_new(void);
+tl_change *tl_comparison_add(tl_comparison *comparison, const char *suite, const char *case_name,
+                             const char *backend);
+bool tl_comparison_warn(tl_comparison *comparison, const char *format, ...) TL_PRINTF(2, 3);
+void tl_comparison_free(tl_comparison *comparison); /* Takes NULL. */
+
+/* Slower, faster, same or inconclusive. */
+tl_finding tl_finding_of_ratio(tl_interval ratio, double threshold);
+
+/* Judges all but time and memory: status, error growth and bits. NULL, or a skipped result, is a
+ * side without the case; one side must have it. True if both are right, so that their times remain
+ * to be compared. */
+bool tl_change_judge_results(tl_change *change, const tl_result *base, const tl_result *head);
+
+/* What a case alone would exit with: 0, 1 (regression), 3 (failed on both sides) or 4. */
+int tl_change_exit_status(const tl_change *change);
+int tl_comparison_exit_status(const tl_comparison *comparison);
+const char *tl_comparison_verdict(const tl_comparison *comparison); /* pass, fail, inconclusive */
+
+/* Fails if no case is on both sides. */
+bool tl_comparison_check_overlap(const tl_comparison *comparison, tl_error *err);
+
+json_object *tl_change_json(const tl_change *change); /* New; NULL if memory ran out. */
+bool tl_comparison_write_json(const tl_comparison *comparison, FILE *out, tl_error *err);
+
+/* A run's own JSON, with the comparison's changes as `cases`. */
+bool tl_race_write_json(const tl_run *run, const tl_comparison *comparison, FILE *out,
+                        tl_error *err);
+
+#endif

@@ -1,0 +1,189 @@
+/* Runs and gates that come from another store, copied row by row with new ids. */
+#include "results/store/merger.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+enum { BACKENDS, RESULTS, ROUNDS, GATES, SIDES, CASES, TABLES };
+
+/* `rows` reads the other store, for one parent's id. Its first column is the row's id there, and
+ * its second, `?2` below, is a name by which to find what the row refers to. The new parent is
+ * `?1`. Every further column but `id` and these two is copied as it is. */
+static const struct table {
+    const char *name, *rows, *parent, *reference, *look_up;
+} tables[TABLES] = {
+    {"backends", "SELECT id, 0, * FROM backends WHERE run_id = ? ORDER BY id", .parent = "run_id"},
+    {"results",
+     "SELECT r.id, b.name, r.* FROM results r JOIN backends b ON b.id = r.backend_id "
+     "WHERE r.run_id = ? ORDER BY position",
+     "run_id", "backend_id", "(SELECT id FROM backends WHERE run_id = ?1 AND name = ?2)"},
+    {"rounds", "SELECT 0, 0, * FROM rounds WHERE result_id = ?", .parent = "result_id"},
+    {"gates", "SELECT id, 0, * FROM gates WHERE id = ?", .parent = ""},
+    {"gate_sides",
+     "SELECT 0, uuid, s.* FROM gate_sides s JOIN runs ON runs.id = run_id WHERE gate_id = ?",
+     "gate_id", "run_id", "(SELECT id FROM runs WHERE uuid = ?2)"},
+    {"gate_cases", "SELECT 0, 0, * FROM gate_cases WHERE gate_id = ? ORDER BY rowid",
+     .parent = "gate_id"},
+};
+
+#define GATE_KEYS                                                                                  \
+    "SELECT b.gate_id AS id, (SELECT uuid FROM runs WHERE id = b.run_id) || ' ' || "               \
+    "(SELECT uuid FROM runs WHERE id = h.run_id) FROM gate_sides b JOIN gate_sides h "             \
+    "ON h.gate_id = b.gate_id AND h.is_head AND NOT b.is_head ORDER BY b.gate_id"
+
+typedef struct copier {
+    tl_merger *merger;
+    tl_store *from;
+    sqlite3_stmt *read[TABLES], *write[TABLES];
+    const tl_run *missing;
+    json_object *known_gates; /* By the UUIDs of their two runs. */
+    tl_merged *merged;
+} copier;
+
+static bool prepare_table(copier *c, int index, tl_error *err) {
+    const struct table *table = &tables[index];
+    if (!tl_sql_prepare(c->from, table->rows, 0, &c->read[index], err)) return false;
+    const int count = sqlite3_column_count(c->read[index]);
+    sqlite3_str *sql = sqlite3_str_new(NULL);
+    sqlite3_str_appendf(sql, "INSERT INTO %s (", table->name);
+    for (int i = 2; i < count; i++)
+        sqlite3_str_appendf(sql, "\"%w\"%s", sqlite3_column_name(c->read[index], i),
+                            i + 1 < count ? ", " : ") VALUES (");
+    for (int i = 2; i < count; i++) {
+        const char *name = sqlite3_column_name(c->read[index], i);
+        if (strcmp(name, "id") == 0)
+            sqlite3_str_appendall(sql, "NULL");
+        else if (strcmp(name, table->parent) == 0)
+            sqlite3_str_appendall(sql, "?1");
+        else if (table->reference && strcmp(name, table->reference) == 0)
+            sqlite3_str_appendall(sql, table->look_up);
+        else
+            sqlite3_str_appendf(sql, "?%d", i + 1);
+        sqlite3_str_appendall(sql, i + 1 < count ? ", " : ")");
+    }
+    return tl_sql_prepare_built(c->merger->store, sql, 0, &c->write[index], err);
+}
+
+/* Copies the rows of `old_parent`, and theirs in turn. */
+static bool copy_rows(copier *c, int table, int64_t old_parent, int64_t parent, tl_error *err) {
+    sqlite3_stmt *read = c->read[table], *write = c->write[table];
+    sqlite3_bind_int64(read, 1, old_parent);
+    sqlite3_bind_int64(write, 1, parent);
+    int code = SQLITE_DONE;
+    bool ok = true;
+    while (ok && (code = sqlite3_step(read)) == SQLITE_ROW) {
+        for (int i = 1; ok && i < sqlite3_column_count(read); i++)
+            ok = sqlite3_bind_value(write, i + 1, sqlite3_column_value(read, i)) != SQLITE_NOMEM ||
+                 tl_fail_memory(err);
+        const int64_t old_id = sqlite3_column_int64(read, 0);
+        int64_t id;
+        ok = ok && tl_merger_step(c->merger, write, &id, err) &&
+             (table != RESULTS || copy_rows(c, ROUNDS, old_id, id, err)) &&
+             (table != GATES ||
+              (copy_rows(c, SIDES, old_id, id, err) && copy_rows(c, CASES, old_id, id, err)));
+    }
+    ok = ok && (code == SQLITE_DONE || tl_sql_fail(c->from, err));
+    sqlite3_reset(read);
+    return ok;
+}
+
+static bool copy_run(copier *c, sqlite3_stmt *row, tl_error *err) {
+    const int last = sqlite3_column_count(row) - 1;
+    const int64_t old_id = sqlite3_column_int64(row, last);
+    tl_run stored = {0};
+    int64_t id = 0;
+    bool ok = tl_sql_read_record(c->from, row, tl_run_fields, &stored, err);
+    tl_run run = stored;
+    if (ok && c->missing) tl_run_supply(&run, c->missing);
+    ok = ok &&
+         tl_merger_admit(c->merger, &run, sqlite3_column_int64(row, last - 1), &id, c->merged, err);
+    tl_fields_free(tl_run_fields, &stored);
+    return ok && (!id || (copy_rows(c, BACKENDS, old_id, id, err) &&
+                          copy_rows(c, RESULTS, old_id, id, err)));
+}
+
+static bool note_gate(copier *c, sqlite3_stmt *row, tl_error *err) {
+    const char *key = (const char *)sqlite3_column_text(row, 1);
+    return !key || json_object_object_add(c->known_gates, key, NULL) == 0 || tl_fail_memory(err);
+}
+
+static bool copy_gate(copier *c, sqlite3_stmt *row, tl_error *err) {
+    const char *key = (const char *)sqlite3_column_text(row, 1);
+    if (!key || json_object_object_get_ex(c->known_gates, key, NULL)) return true;
+    c->merged->gates++;
+    return copy_rows(c, GATES, sqlite3_column_int64(row, 0), 0, err);
+}
+
+static bool for_each_row(copier *c, tl_store *store, const char *sql,
+                         bool (*visit)(copier *, sqlite3_stmt *, tl_error *), tl_error *err) {
+    sqlite3_stmt *row;
+    if (!tl_sql_prepare(store, sql, 0, &row, err)) return false;
+    int code;
+    while ((code = sqlite3_step(row)) == SQLITE_ROW && visit(c, row, err)) continue;
+    if (code != SQLITE_ROW && code != SQLITE_DONE) tl_sql_error(store, err);
+    sqlite3_finalize(row);
+    return code == SQLITE_DONE;
+}
+
+static bool copy_all(copier *c, tl_error *err) {
+    sqlite3_str *sql = sqlite3_str_new(NULL);
+    sqlite3_str_appendall(sql, "SELECT ");
+    tl_sql_append_columns(sql, "%s, ", tl_run_fields);
+    sqlite3_str_appendall(sql, "CASE WHEN NOT complete THEN " TL_PARTS_SQL
+                               " END, id FROM runs ORDER BY id");
+    char *runs = sqlite3_str_finish(sql);
+    c->known_gates = json_object_new_object();
+    bool ok = (runs && c->known_gates) || tl_fail_memory(err);
+    for (int i = 0; ok && i < TABLES; i++) ok = prepare_table(c, i, err);
+    ok = ok && for_each_row(c, c->from, runs, copy_run, err) &&
+         for_each_row(c, c->merger->store, GATE_KEYS, note_gate, err) &&
+         for_each_row(c, c->from, GATE_KEYS, copy_gate, err);
+    for (int i = 0; i < TABLES; i++) {
+        sqlite3_finalize(c->read[i]);
+        sqlite3_finalize(c->write[i]);
+    }
+    json_object_put(c->known_gates);
+    sqlite3_free(runs);
+    return ok;
+}
+
+bool tl_is_same_file(const char *one, const char *other) {
+    struct stat a, b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+bool tl_merger_add_store(tl_merger *merger, const char *path, const tl_run *missing,
+                         tl_merged *merged, tl_error *err) {
+    if (tl_is_same_file(path, merger->store->path)) {
+        int64_t runs = 0;
+        const bool ok = tl_sql_run(merger->store, "SELECT count(*) FROM runs", 0, NULL, &runs, err);
+        merged->known += (size_t)runs;
+        return ok;
+    }
+    copier c = {.merger = merger, .missing = missing, .merged = merged};
+    if (!tl_store_open(path, TL_STORE_READ, &c.from, err))
+        return tl_fail(err, err->code, err->code == TL_E_VERSION ? "upgrade Trueline" : "", "%s",
+                       err->cause);
+    const bool ok = tl_sql_exec(c.from, "BEGIN", err) && tl_sql_end(c.from, copy_all(&c, err), err);
+    tl_store_close(c.from);
+    return ok || (!strstr(err->cause, path) && tl_fail_within(err, "%s", path));
+}
+
+void tl_run_supply(tl_run *run, const tl_run *missing) {
+    if (!*run->commit && missing->commit) run->commit = missing->commit;
+    if (!*run->machine && missing->machine) run->machine = missing->machine;
+    if (!*run->label && missing->label) run->label = missing->label;
+}
+
+bool tl_is_database(const char *path) {
+    static const char magic[] = "SQLite format 3";
+    char start[sizeof magic];
+    struct stat status;
+    /* Reading a pipe would use it up. */
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
+    if (!file) return false;
+    const bool found = fread(start, sizeof start, 1, file) && !memcmp(start, magic, sizeof magic);
+    fclose(file);
+    return found;
+}

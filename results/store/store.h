@@ -1,0 +1,52 @@
+/* The SQLite store. Each writing call is one transaction. */
+#ifndef TL_RESULTS_STORE_STORE_H
+#define TL_RESULTS_STORE_STORE_H
+
+#include "results/records/comparison.h"
+#include <trueline/error.h>
+
+typedef struct tl_store tl_store;
+
+typedef enum tl_store_mode { TL_STORE_READ, TL_STORE_WRITE } tl_store_mode;
+
+/* Writing creates the file. A newer store, or a file that is not ours, is refused untouched. */
+bool tl_store_open(const char *path, tl_store_mode mode, tl_store **store, tl_error *err);
+void tl_store_close(tl_store *store);
+
+enum { TL_UUID = 37 };
+bool tl_uuid_make(char text[static TL_UUID], tl_error *err); /* A random one. */
+
+/* A run is incomplete until it is finished. */
+bool tl_store_begin_run(tl_store *store, const tl_run *run, int64_t *run_id, tl_error *err);
+bool tl_store_finish_run(tl_store *store, int64_t run_id, tl_error *err);
+
+bool tl_store_put_backend(tl_store *store, int64_t run_id, const tl_run_backend *backend,
+                          tl_error *err);
+
+/* Adds the result at `position` in the run, or replaces what is there while keeping its rounds, and
+ * appends `round` unless that is NULL. Its back end must have been put. Each round's index is
+ * used once. A result that was wrong or failed is not replaced by one that is ok or skipped. */
+bool tl_store_put_result(tl_store *store, int64_t run_id, int64_t position, const tl_result *result,
+                         const tl_round *round, tl_error *err);
+
+/* The same with any number of rounds. */
+bool tl_store_put_rounds(tl_store *store, int64_t run_id, int64_t position, const tl_result *result,
+                         const tl_round *rounds, size_t count, tl_error *err);
+
+/* The runs of both sides must be in the store. */
+bool tl_store_put_gate(tl_store *store, const tl_comparison *comparison, tl_error *err);
+
+bool tl_store_load_run(tl_store *store, int64_t run_id, tl_run **run, tl_error *err);
+
+/* Every run's id, oldest first. The caller frees `*ids`. */
+bool tl_store_list_runs(tl_store *store, int64_t **ids, size_t *count, tl_error *err);
+
+/* The `newest` runs, and the newest of each suite on each machine: newest first, and at most six
+ * times that many. */
+bool tl_store_list_current_runs(tl_store *store, int newest, int64_t **ids, size_t *count,
+                                tl_error *err);
+
+/* The gate whose head side is this run, or NULL. Free it even after a failure. */
+bool tl_store_load_gate(tl_store *store, const tl_run *head, tl_comparison **gate, tl_error *err);
+
+#endif
