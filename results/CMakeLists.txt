@@ -7,7 +7,7 @@ if(NOT CSV_LIBRARY)
 endif()
 
 add_library(results STATIC
-  base/json.c base/text.c
+  base/json.c base/members.c base/text.c
   stats/stats.c
   records/agreement.c records/cases.c records/comparison.c records/figures.c records/records.c
   records/renames.c

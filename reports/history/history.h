@@ -7,16 +7,24 @@
 
 tl_phrase tl_format_value(const tl_series *series, double value);
 tl_phrase tl_format_source(const tl_source *source); /* "0123456789", or "run 4" without a commit */
-tl_phrase tl_format_turn(const tl_series *series, const tl_turn *turn); /* "12.0% slower" */
-const char *tl_turn_cause(const tl_turn *turn);
+tl_phrase tl_format_change_point(const tl_series *series,
+                                 const tl_change_point *change); /* "12.0% slower" */
+const char *tl_change_point_cause(const tl_change_point *change);
 
-enum { TL_TURN_SIZE, TL_TURN_WHERE, TL_TURN_DATE, TL_TURN_BEFORE, TL_TURN_AFTER, TL_TURN_CAUSE };
+enum {
+    TL_CHANGE_POINT_SIZE,
+    TL_CHANGE_POINT_WHERE,
+    TL_CHANGE_POINT_DATE,
+    TL_CHANGE_POINT_BEFORE,
+    TL_CHANGE_POINT_AFTER,
+    TL_CHANGE_POINT_CAUSE
+};
 
-/* A row for each of a series' turns. */
-bool tl_table_of_turns(const tl_series *series, tl_table *table, tl_error *err);
+/* A row for each of a series' changes. */
+bool tl_table_of_change_points(const tl_series *series, tl_table *table, tl_error *err);
 
-/* The largest turn for the worse that still stands, or NULL. */
-const tl_turn *tl_worst_turn(const tl_series *series);
+/* The largest change for the worse that still stands, or NULL. */
+const tl_change_point *tl_worst_change_point(const tl_series *series);
 
 /* The series, for the caller to free: those that ended worse, the largest first; then the others
  * that changed; then the rest. NULL if memory ran out. */

@@ -21,15 +21,15 @@ static void put_name(tl_console *console, const tl_series *series) {
     tl_console_end_line(console);
 }
 
-static bool put_turns(tl_console *console, const tl_series *series, tl_error *err) {
+static bool put_changes(tl_console *console, const tl_series *series, tl_error *err) {
     tl_table table;
-    if (!tl_table_of_turns(series, &table, err)) return false;
+    if (!tl_table_of_change_points(series, &table, err)) return false;
     const tl_layout layout = tl_console_measure(console, &table, 2);
     tl_console_put_row(console, &layout, &table.headings);
     for (size_t i = 0; i < table.count; i++) {
         tl_console_put_row(console, &layout, &table.rows[i]);
-        if (!series->turns[i].environment) continue;
-        tl_console_wrap(console, TL_DIM, 4, series->turns[i].environment);
+        if (!series->changes[i].environment) continue;
+        tl_console_wrap(console, TL_DIM, 4, series->changes[i].environment);
         tl_console_end_line(console);
     }
     tl_console_end_line(console);
@@ -40,8 +40,8 @@ static bool put_turns(tl_console *console, const tl_series *series, tl_error *er
 static void put_totals(tl_console *console, const tl_history *history) {
     size_t changed = 0, worse = 0, too_short = 0;
     for (const tl_series *s = history->series; s < history->series + history->series_count; s++) {
-        changed += s->turn_count > 0;
-        worse += tl_worst_turn(s) != NULL;
+        changed += s->change_count > 0;
+        worse += tl_worst_change_point(s) != NULL;
         too_short += s->count < 2 * (size_t)TL_SHORTEST_LEVEL;
     }
     tl_console_wrap(console, TL_PLAIN, 0,
@@ -65,9 +65,9 @@ bool tl_report_history(const tl_history *history, bool all, FILE *out, tl_error 
     if (!sorted) return tl_fail_memory(err);
     tl_console console = tl_console_open(out);
     bool ok = true;
-    for (size_t i = 0; ok && i < history->series_count && (all || sorted[i]->turn_count); i++) {
+    for (size_t i = 0; ok && i < history->series_count && (all || sorted[i]->change_count); i++) {
         put_name(&console, sorted[i]);
-        ok = !sorted[i]->turn_count || put_turns(&console, sorted[i], err);
+        ok = !sorted[i]->change_count || put_changes(&console, sorted[i], err);
     }
     if (ok) put_totals(&console, history);
     tl_console_close(&console);

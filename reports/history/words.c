@@ -18,68 +18,70 @@ tl_phrase tl_format_source(const tl_source *source) {
     return tl_phrase_of("%.*s%s", is_hash ? 10 : 32, commit, source->dirty ? "+changes" : "");
 }
 
-tl_phrase tl_format_turn(const tl_series *series, const tl_turn *turn) {
-    const bool rose = turn->shift.after > turn->shift.before;
+tl_phrase tl_format_change_point(const tl_series *series, const tl_change_point *change) {
+    const bool rose = change->shift.after > change->shift.before;
     const char *word = !series->unit ? (rose ? "slower" : "faster") : rose ? "higher" : "lower";
-    if (isnan(turn->ratio)) return tl_phrase_of("%s", word);
-    const double factor = fmax(turn->ratio, 1 / turn->ratio);
+    if (isnan(change->ratio)) return tl_phrase_of("%s", word);
+    const double factor = fmax(change->ratio, 1 / change->ratio);
     return tl_phrase_of("%s %s",
                         factor >= 2 ? tl_format_ratio(factor).text
-                                    : tl_format_percent(fabs(turn->ratio - 1)).text,
+                                    : tl_format_percent(fabs(change->ratio - 1)).text,
                         word);
 }
 
-const char *tl_turn_cause(const tl_turn *turn) {
-    if (turn->environment) return turn->code_changed ? "environment, or code" : "environment";
-    if (!turn->code_changed) return "unknown";
-    return turn->shift.first == turn->shift.last ? "code" : "gradual drift";
+const char *tl_change_point_cause(const tl_change_point *change) {
+    if (change->environment) return change->code_changed ? "environment, or code" : "environment";
+    if (!change->code_changed) return "unknown";
+    return change->shift.first == change->shift.last ? "code" : "gradual drift";
 }
 
-static tl_row turn_row(const tl_series *series, const tl_turn *turn) {
-    const tl_source *first = series->readings[turn->shift.first].source,
-                    *last = series->readings[turn->shift.last].source;
+static tl_row change_row(const tl_series *series, const tl_change_point *change) {
+    const tl_source *first = series->readings[change->shift.first].source,
+                    *last = series->readings[change->shift.last].source;
     const tl_phrase where = tl_format_source(first);
     return (tl_row){
         .cells = {
-            [TL_TURN_SIZE] = {.phrase = tl_format_turn(series, turn),
-                              .style = turn->worse ? TL_BAD : TL_GOOD},
-            [TL_TURN_WHERE] = {.phrase = first == last ? where
-                                                       : tl_phrase_of("%s to %s", where.text,
-                                                                      tl_format_source(last).text)},
-            [TL_TURN_DATE] = {.phrase = tl_phrase_of("%.10s", first->started), .style = TL_DIM},
-            [TL_TURN_BEFORE] = {.phrase = tl_format_value(series, turn->shift.before)},
-            [TL_TURN_AFTER] = {.phrase = tl_format_value(series, turn->shift.after)},
-            [TL_TURN_CAUSE] = {.text = tl_turn_cause(turn),
-                               .style = turn->environment ? TL_WARNING : TL_PLAIN}}};
+            [TL_CHANGE_POINT_SIZE] = {.phrase = tl_format_change_point(series, change),
+                                      .style = change->worse ? TL_BAD : TL_GOOD},
+            [TL_CHANGE_POINT_WHERE] = {.phrase = first == last
+                                                     ? where
+                                                     : tl_phrase_of("%s to %s", where.text,
+                                                                    tl_format_source(last).text)},
+            [TL_CHANGE_POINT_DATE] = {.phrase = tl_phrase_of("%.10s", first->started),
+                                      .style = TL_DIM},
+            [TL_CHANGE_POINT_BEFORE] = {.phrase = tl_format_value(series, change->shift.before)},
+            [TL_CHANGE_POINT_AFTER] = {.phrase = tl_format_value(series, change->shift.after)},
+            [TL_CHANGE_POINT_CAUSE] = {.text = tl_change_point_cause(change),
+                                       .style = change->environment ? TL_WARNING : TL_PLAIN}}};
 }
 
-bool tl_table_of_turns(const tl_series *series, tl_table *table, tl_error *err) {
+bool tl_table_of_change_points(const tl_series *series, tl_table *table, tl_error *err) {
     static const char *const headings[] = {"change", "first commit", "date",
                                            "before", "after",        "cause"};
-    if (!tl_table_begin(table, "lllrrl", headings, series->turn_count, err)) return false;
-    for (size_t i = 0; i < series->turn_count; i++)
-        tl_table_add(table, turn_row(series, &series->turns[i]));
+    if (!tl_table_begin(table, "lllrrl", headings, series->change_count, err)) return false;
+    for (size_t i = 0; i < series->change_count; i++)
+        tl_table_add(table, change_row(series, &series->changes[i]));
     return true;
 }
 
-static double size_of(const tl_turn *turn) {
-    return !turn ? 0 : isnan(turn->ratio) ? INFINITY : fabs(log(turn->ratio));
+static double size_of(const tl_change_point *change) {
+    return !change ? 0 : isnan(change->ratio) ? INFINITY : fabs(log(change->ratio));
 }
 
-const tl_turn *tl_worst_turn(const tl_series *series) {
-    const tl_turn *worst = NULL;
-    for (size_t i = 0; i < series->turn_count; i++)
-        if (tl_turn_stands(series, &series->turns[i]) &&
-            size_of(&series->turns[i]) > size_of(worst))
-            worst = &series->turns[i];
+const tl_change_point *tl_worst_change_point(const tl_series *series) {
+    const tl_change_point *worst = NULL;
+    for (size_t i = 0; i < series->change_count; i++)
+        if (tl_change_point_stands(series, &series->changes[i]) &&
+            size_of(&series->changes[i]) > size_of(worst))
+            worst = &series->changes[i];
     return worst;
 }
 
 static int by_interest(const void *left, const void *right) {
     const tl_series *a = *(const tl_series *const *)left, *b = *(const tl_series *const *)right;
-    const double of_a = size_of(tl_worst_turn(a)), of_b = size_of(tl_worst_turn(b));
+    const double of_a = size_of(tl_worst_change_point(a)), of_b = size_of(tl_worst_change_point(b));
     if (of_a != of_b) return of_a > of_b ? -1 : 1;
-    if (!a->turn_count != !b->turn_count) return a->turn_count ? -1 : 1;
+    if (!a->change_count != !b->change_count) return a->change_count ? -1 : 1;
     return (a > b) - (a < b);
 }
 

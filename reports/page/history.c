@@ -5,7 +5,7 @@
 #include "reports/plots/scale.h"
 #include "results/base/array.h"
 
-enum { MOST_PLOTS = 24, MOST_BUCKETS = 250, MOST_TURNS_OF_ONE = 12 };
+enum { MOST_PLOTS = 24, MOST_BUCKETS = 250, MOST_CHANGES_OF_ONE = 12 };
 
 void tl_page_put_series_name(tl_page *page, const tl_series *series) {
     tl_html(page->out, "<code>%s</code>", series->case_name);
@@ -57,13 +57,13 @@ static bool add_mark(tl_plot *plot, const tl_series *series, size_t index) {
 
 static bool add_levels(tl_plot *plot, const tl_series *series) {
     double from = 0;
-    for (size_t i = 0; i < series->turn_count; i++) {
-        const tl_shift *shift = &series->turns[i].shift;
+    for (size_t i = 0; i < series->change_count; i++) {
+        const tl_shift *shift = &series->changes[i].shift;
         const double begin = (double)shift->first - 0.5, end = (double)shift->last - 0.5;
         if (!tl_add_guide(plot, (tl_guide){from, shift->before, begin, shift->before}) ||
             !tl_add_guide(plot, (tl_guide){begin, shift->before, end, shift->after}) ||
             !add_mark(plot, series, shift->first) ||
-            (i + 1 == series->turn_count &&
+            (i + 1 == series->change_count &&
              !tl_add_guide(plot,
                            (tl_guide){end, shift->after, (double)series->count - 1, shift->after})))
             return false;
@@ -110,12 +110,12 @@ static bool put_plots(tl_page *page, tl_error *err) {
     return ok;
 }
 
-static bool put_turns(tl_page *page, size_t index, tl_error *err) {
+static bool put_changes(tl_page *page, size_t index, tl_error *err) {
     const tl_series *series = page->series[index];
     tl_table table;
-    if (!tl_table_of_turns(series, &table, err)) return false;
+    if (!tl_table_of_change_points(series, &table, err)) return false;
     if (index == 0) tl_page_begin_table(page->out, &table, "series");
-    const size_t first = table.count > MOST_TURNS_OF_ONE ? table.count - MOST_TURNS_OF_ONE : 0;
+    const size_t first = table.count > MOST_CHANGES_OF_ONE ? table.count - MOST_CHANGES_OF_ONE : 0;
     for (size_t i = first; i < table.count; i++) {
         tl_html(page->out,
                 i == first ? "<tr class=\"case\" id=\"series-%zu\"><th scope=\"row\">"
@@ -127,11 +127,11 @@ static bool put_turns(tl_page *page, size_t index, tl_error *err) {
             tl_html(page->out, " <small>(%zu earlier changes not shown)</small>", first);
         fputs("</th>", page->out);
         tl_page_put_cells(page->out, &table, &table.rows[i]);
-        if (series->turns[i].environment)
+        if (series->changes[i].environment)
             tl_html(page->out,
                     "<tr class=\"follows\"><td></td><td colspan=\"6\" class=\"wrap "
                     "dim\">%s</td></tr>\n",
-                    series->turns[i].environment);
+                    series->changes[i].environment);
     }
     tl_table_free(&table);
     return true;
@@ -140,7 +140,7 @@ static bool put_turns(tl_page *page, size_t index, tl_error *err) {
 bool tl_page_put_history(tl_page *page, tl_error *err) {
     size_t changed = 0, long_enough = 0;
     for (size_t i = 0; i < page->series_count; i++) {
-        changed += page->series[i]->turn_count > 0;
+        changed += page->series[i]->change_count > 0;
         long_enough += page->series[i]->count >= TL_SHORTEST_LEVEL;
     }
     if (!long_enough) return true;
@@ -156,7 +156,7 @@ bool tl_page_put_history(tl_page *page, tl_error *err) {
         page->report->history->ordered_by_git ? "the repository's order"
                                               : "the order in which they were first measured");
     for (size_t i = 0; i < changed && i < TL_SERIES_IN_VIEW; i++)
-        if (!put_turns(page, i, err)) return false;
+        if (!put_changes(page, i, err)) return false;
     if (changed) tl_page_end_table(page->out);
     if (!put_plots(page, err)) return false;
     fputs("</div></details>\n", page->out);

@@ -126,8 +126,7 @@ static bool put_page(tl_page *page, tl_error *err) {
             "report</h1>\n",
             style);
     bool ok = tl_page_put_overview(page, err);
-    for (size_t i = 0; ok && i < page->standings_count; i++)
-        ok = tl_page_put_standings(page, i, err);
+    for (size_t i = 0; ok && i < page->ranking_count; i++) ok = tl_page_put_ranking(page, i, err);
     ok = ok && tl_page_put_history(page, err) &&
          (page->report->run_count < 2 || put_index(page, err)) && put_each(page, put_run, err);
     fprintf(page->out, "</main><script>\n%s</script></body></html>\n", script);
@@ -151,12 +150,12 @@ static bool prepare(tl_page *page, tl_error *err) {
     for (size_t i = 0; i < report->run_count; i++) page->runs[i] = report->runs[i];
     qsort(page->runs, report->run_count, sizeof(tl_run *), newest_first);
     if (!tl_rename_runs(page->runs, report->run_count, &page->renamed)) return tl_fail_memory(err);
-    return tl_standings_make(page->renamed.runs, report->run_count, &report->standings,
-                             &page->standings, &page->standings_count, err);
+    return tl_rankings_make(page->renamed.runs, report->run_count, &report->ranking,
+                            &page->rankings, &page->ranking_count, err);
 }
 
 static void clear(tl_page *page) {
-    tl_standings_free(page->standings, page->standings_count);
+    tl_rankings_free(page->rankings, page->ranking_count);
     tl_renamed_runs_free(&page->renamed);
     tl_plot_folder_free(&page->folder);
     json_object_put(page->looks);

@@ -14,7 +14,7 @@ typedef struct tl_report {
     tl_comparison *const *gates; /* Each is shown with its head's run. */
     size_t gate_count;
     const tl_history *history; /* Or NULL. */
-    tl_standings_rules standings;
+    tl_ranking_rules ranking;
     const char *plot_format; /* "svg", "png" or "pdf" for files in DIR/plots; or NULL. */
 } tl_report;
 

@@ -119,22 +119,22 @@ static void put_gate(tl_page *page, const tl_comparison *gate, size_t place) {
 
 static void put_regression(tl_page *page, size_t index) {
     const tl_series *series = page->series[index];
-    const tl_turn *turn = tl_worst_turn(series);
+    const tl_change_point *change = tl_worst_change_point(series);
     fputs("<li>", page->out);
     tl_page_put_series_name(page, series);
     put_machine(page, series->machine);
     tl_html(page->out, " became <a href=\"#series-%zu\">%s</a> %s <code>%s</code>%s</li>", index,
-            tl_format_turn(series, turn).text,
-            turn->shift.first == turn->shift.last ? "at" : "gradually from",
-            tl_format_source(series->readings[turn->shift.first].source).text,
-            turn->environment ? ", as its environment changed" : "");
+            tl_format_change_point(series, change).text,
+            change->shift.first == change->shift.last ? "at" : "gradually from",
+            tl_format_source(series->readings[change->shift.first].source).text,
+            change->environment ? ", as its environment changed" : "");
 }
 
 static void put_regressed(tl_page *page) {
     FILE *out = page->out;
     size_t worse = 0, judged = 0;
     for (size_t i = 0; i < page->series_count; i++) {
-        worse += tl_worst_turn(page->series[i]) != NULL;
+        worse += tl_worst_change_point(page->series[i]) != NULL;
         judged += page->series[i]->count >= 2 * (size_t)TL_SHORTEST_LEVEL;
     }
     const tl_comparison *gate = NULL;
@@ -159,8 +159,8 @@ static void put_regressed(tl_page *page) {
     fputs("</ul></section>\n", out);
 }
 
-static void put_fastest_device(FILE *out, const tl_standings *s) {
-    const tl_standing *first = &s->devices[0], *second = &s->devices[1];
+static void put_fastest_device(FILE *out, const tl_ranking *s) {
+    const tl_ranked_device *first = &s->devices[0], *second = &s->devices[1];
     const tl_interval lead = tl_ratio(first->speed, second->speed);
     tl_html(out, "<b>%s</b> is %s as fast as %s, each at its best, over %s.",
             s->merged.backends[first->mostly].name, tl_format_ratio(lead.median).text,
@@ -172,7 +172,7 @@ static void put_fastest_device(FILE *out, const tl_standings *s) {
                 (second->portable_only ? second : first)->device);
 }
 
-static void put_fastest_contender(FILE *out, const tl_standings *s) {
+static void put_fastest_contender(FILE *out, const tl_ranking *s) {
     const tl_tally *tallies = s->cases.tallies;
     size_t best = 0, cases;
     for (size_t i = 0; i < s->merged.backend_count; i++)
@@ -183,7 +183,7 @@ static void put_fastest_contender(FILE *out, const tl_standings *s) {
     }
     tl_html(out, "<b>%s</b> is clearly the fastest in %zu of %s", s->merged.backends[best].name,
             tallies[best].fastest, tl_format_count(s->shared_cases, "shared case").text);
-    const tl_interval speed = tl_standings_speed(s, best, &cases);
+    const tl_interval speed = tl_ranking_speed(s, best, &cases);
     if (cases && &s->merged.backends[best] != s->cases.baseline)
         tl_html(out, ", and typically %s as fast as %s", tl_format_ratio(speed.median).text,
                 s->cases.baseline->name);
@@ -193,10 +193,9 @@ static void put_fastest_contender(FILE *out, const tl_standings *s) {
 static void put_fastest(tl_page *page) {
     FILE *out = page->out;
     fputs("<section><h2>What is fastest</h2>", out);
-    if (!page->standings_count)
-        fputs("<p>No suite was timed on two back ends or machines.</p>", out);
-    for (size_t i = 0; i < page->standings_count && i < MOST_LINES; i++) {
-        const tl_standings *s = &page->standings[i];
+    if (!page->ranking_count) fputs("<p>No suite was timed on two back ends or machines.</p>", out);
+    for (size_t i = 0; i < page->ranking_count && i < MOST_LINES; i++) {
+        const tl_ranking *s = &page->rankings[i];
         tl_html(out, "<p>In <a href=\"#standings-%zu\">%s</a>, ", i, s->suite);
         (s->device_count > 1 && s->common_cases ? put_fastest_device : put_fastest_contender)(out,
                                                                                               s);

@@ -13,8 +13,8 @@ typedef struct tl_page {
     const tl_report *report;
     tl_run **runs;           /* Newest first. */
     tl_renamed_runs renamed; /* The same, for setting old results beside new ones. */
-    tl_standings *standings;
-    size_t standings_count;
+    tl_ranking *rankings;
+    size_t ranking_count;
     const tl_series **series; /* By interest. */
     size_t series_count;
 
@@ -37,7 +37,7 @@ const char *tl_style_class(tl_style style);
 
 /* Of the whole report. */
 bool tl_page_put_overview(tl_page *page, tl_error *err);
-bool tl_page_put_standings(tl_page *page, size_t index, tl_error *err);
+bool tl_page_put_ranking(tl_page *page, size_t index, tl_error *err);
 bool tl_page_put_history(tl_page *page, tl_error *err);
 void tl_page_put_series_name(tl_page *page, const tl_series *series);
 enum { TL_SERIES_IN_VIEW = 200 };

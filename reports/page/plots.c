@@ -10,7 +10,7 @@ enum { PANELS_IN_VIEW = 6, SECTIONS_IN_VIEW = 3 };
 typedef struct exhibit {
     tl_page *page;
     const tl_cases *cases;
-    tl_gallery gallery;
+    tl_panels panels;
     tl_series_look *looks;
 } exhibit;
 
@@ -47,10 +47,10 @@ static bool shows(const tl_plot *plots, size_t count, size_t series) {
 static bool put_panel(const exhibit *e, const tl_panel *panel, tl_error *err) {
     FILE *out = e->page->out;
     const tl_run *run = e->cases->run;
-    tl_plot *plots = e->gallery.plots + panel->first_plot;
+    tl_plot *plots = e->panels.plots + panel->first_plot;
     tl_html(out, "<div class=\"panel\"><header><h4>%s <small>%s</small></h4><p class=\"legend\">",
             panel->title, panel->subtitle);
-    for (size_t i = 0; i < run->backend_count + e->gallery.variant_count; i++) {
+    for (size_t i = 0; i < run->backend_count + e->panels.variant_count; i++) {
         if (!shows(plots, panel->plot_count, i)) continue;
         tl_page_put_series(e->page, &e->looks[i]);
         fputs(i < run->backend_count && run->backends[i].emulated ? " (emulated) " : " ", out);
@@ -99,22 +99,20 @@ static void put_heading(const exhibit *e, tl_topic topic) {
 
 static bool put_topic(const exhibit *e, tl_topic topic, tl_error *err) {
     FILE *out = e->page->out;
-    const tl_gallery *gallery = &e->gallery;
+    const tl_panels *panels = &e->panels;
     size_t total = 0, shown = 0;
-    for (size_t i = 0; i < gallery->panel_count; i++) total += gallery->panels[i].topic == topic;
+    for (size_t i = 0; i < panels->panel_count; i++) total += panels->at[i].topic == topic;
     if (!total) return true;
     put_heading(e, topic);
     fputs(topic == TL_TOPIC_INSIGHT ? "<div class=\"insights\">" : "<div>", out);
-    for (const tl_panel *panel = gallery->panels; panel < gallery->panels + gallery->panel_count;
-         panel++) {
+    for (const tl_panel *panel = panels->at; panel < panels->at + panels->panel_count; panel++) {
         if (panel->topic != topic || tl_page_is_full(e->page)) continue;
         if (shown++ == PANELS_IN_VIEW)
             tl_html(out, "<details><summary>%s</summary>\n",
                     tl_format_count(total - PANELS_IN_VIEW, "more panel").text);
         if (!put_panel(e, panel, err)) return false;
     }
-    const size_t left_out =
-        total - shown + (topic == TL_TOPIC_SPEED ? gallery->panels_left_out : 0);
+    const size_t left_out = total - shown + (topic == TL_TOPIC_SPEED ? panels->panels_left_out : 0);
     if (left_out)
         tl_html(out, "<p class=\"dim\">%s left out; the table has every case.</p>\n",
                 tl_format_count(left_out, "further panel").text);
@@ -124,10 +122,10 @@ static bool put_topic(const exhibit *e, tl_topic topic, tl_error *err) {
 
 static bool put_sections(const exhibit *e, bool drawn, tl_error *err) {
     FILE *out = e->page->out;
-    const tl_panel *panels = e->gallery.panels;
+    const tl_panel *panels = e->panels.at;
     size_t total = 0;
-    for (size_t i = 0; i < e->gallery.panel_count; i++) total += panels[i].first != NULL;
-    for (size_t i = 0; i < e->gallery.panel_count && !tl_page_is_full(e->page); i++) {
+    for (size_t i = 0; i < e->panels.panel_count; i++) total += panels[i].first != NULL;
+    for (size_t i = 0; i < e->panels.panel_count && !tl_page_is_full(e->page); i++) {
         const tl_result *first = panels[i].first;
         if (!first) continue;
         const tl_section *section = tl_section_of(first->workload);
@@ -149,21 +147,21 @@ static bool put_sections(const exhibit *e, bool drawn, tl_error *err) {
 static bool choose_looks(exhibit *e) {
     const tl_run *run = e->cases->run;
     const size_t count = run->backend_count;
-    if (!(e->looks = calloc(count + e->gallery.variant_count + 1, sizeof *e->looks))) return false;
+    if (!(e->looks = calloc(count + e->panels.variant_count + 1, sizeof *e->looks))) return false;
     for (size_t i = 0; i < count; i++)
         if (!*run->backends[i].absent)
             e->looks[i] = (tl_series_look){run->backends[i].name,
                                            .look = tl_page_look(e->page, run->backends[i].name)};
-    for (size_t i = 0; i < e->gallery.variant_count; i++) {
-        const tl_variant *v = &e->gallery.variants[i];
+    for (size_t i = 0; i < e->panels.variant_count; i++) {
+        const tl_variant *v = &e->panels.variants[i];
         e->looks[count + i] = (tl_series_look){
             v->name, e->looks[v->backend].look + TL_COLOURS * v->number, v->number};
     }
     return true;
 }
 
-static bool put_gallery(exhibit *e, bool speed_only, tl_error *err) {
-    const bool drawn = tl_page_draw(e->page, e->gallery.plots, e->gallery.plot_count, e->looks);
+static bool put_panels(exhibit *e, bool speed_only, tl_error *err) {
+    const bool drawn = tl_page_draw(e->page, e->panels.plots, e->panels.plot_count, e->looks);
     return put_sections(e, drawn, err) &&
            (!drawn || (put_topic(e, TL_TOPIC_SPEED, err) &&
                        (speed_only || (put_topic(e, TL_TOPIC_ACCURACY, err) &&
@@ -172,11 +170,11 @@ static bool put_gallery(exhibit *e, bool speed_only, tl_error *err) {
 
 bool tl_page_put_plots(tl_page *page, const tl_cases *cases, bool speed_only, tl_error *err) {
     exhibit e = {page, .cases = cases};
-    const bool ok = tl_gallery_make(cases, &e.gallery, err) &&
-                    (((speed_only || tl_add_insights(cases, &e.gallery)) && choose_looks(&e)) ||
+    const bool ok = tl_panels_make(cases, &e.panels, err) &&
+                    (((speed_only || tl_add_insights(cases, &e.panels)) && choose_looks(&e)) ||
                      tl_fail_memory(err)) &&
-                    put_gallery(&e, speed_only, err);
-    tl_gallery_free(&e.gallery);
+                    put_panels(&e, speed_only, err);
+    tl_panels_free(&e.panels);
     free(e.looks);
     return ok;
 }

@@ -13,7 +13,7 @@ static void put_speed(FILE *out, tl_interval speed) {
             speed.low == speed.high ? "" : tl_format_ratio_bounds(speed).text);
 }
 
-static void put_devices(tl_page *page, const tl_standings *s) {
+static void put_devices(tl_page *page, const tl_ranking *s) {
     FILE *out = page->out;
     if (s->device_count < 2) return;
     fputs("<h3>Devices</h3>\n", out);
@@ -38,7 +38,7 @@ static void put_devices(tl_page *page, const tl_standings *s) {
         fputs("<th class=\"right\">its limits allow</th><th class=\"right\">share reached</th>",
               out);
     fputs("<th>mostly with</th></tr></thead><tbody>\n", out);
-    for (const tl_standing *d = s->devices; d < s->devices + s->device_count; d++) {
+    for (const tl_ranked_device *d = s->devices; d < s->devices + s->device_count; d++) {
         tl_html(out, "<tr><th scope=\"row\">%s <span class=\"dim\">%s</span>", d->device,
                 s->place_count > 1 ? s->places[d->place].name : "");
         if (d->portable_only)
@@ -79,7 +79,7 @@ static void put_cell(FILE *out, const tl_entry *entry) {
             tl_format_time(seconds.median).text);
 }
 
-static void put_case_row(tl_page *page, const tl_standings *s, const tl_entry *entries,
+static void put_case_row(tl_page *page, const tl_ranking *s, const tl_entry *entries,
                          size_t count) {
     tl_html(page->out, "<tr><th scope=\"row\"><code>%s</code></th>", entries->result->case_name);
     for (size_t contender = 0; contender < s->merged.backend_count; contender++) {
@@ -91,7 +91,7 @@ static void put_case_row(tl_page *page, const tl_standings *s, const tl_entry *e
     fputs("</tr>\n", page->out);
 }
 
-static void put_matrix(tl_page *page, const tl_standings *s) {
+static void put_matrix(tl_page *page, const tl_ranking *s) {
     FILE *out = page->out;
     const tl_run *merged = &s->merged;
     fputs("<h3>Cases</h3>\n<p class=\"dim\">Speed over the baseline with its 95% interval, and the "
@@ -115,7 +115,7 @@ static void put_matrix(tl_page *page, const tl_standings *s) {
     fputs("</tr><tr class=\"mean\"><th scope=\"row\">geometric mean</th>", out);
     for (size_t i = 0, cases; i < merged->backend_count; i++) {
         fputs("<td>", out);
-        put_speed(out, tl_standings_speed(s, i, &cases));
+        put_speed(out, tl_ranking_speed(s, i, &cases));
         tl_html(out, "<br><span class=\"count dim\">%s</span></td>",
                 tl_format_count(cases, "case").text);
     }
@@ -166,7 +166,7 @@ static void put_fact_row(FILE *out, json_object *all, const char *key) {
     fputs("</tr>\n", out);
 }
 
-static bool put_differences(FILE *out, const tl_standings *s) {
+static bool put_differences(FILE *out, const tl_ranking *s) {
     json_object *all = json_object_new_array(), *seen = json_object_new_object();
     bool ok = all && seen;
     fputs("<h3>What differs between the machines</h3>\n<div class=\"scroll tall\" "
@@ -193,8 +193,8 @@ static bool put_differences(FILE *out, const tl_standings *s) {
     return ok;
 }
 
-bool tl_page_put_standings(tl_page *page, size_t index, tl_error *err) {
-    const tl_standings *s = &page->standings[index];
+bool tl_page_put_ranking(tl_page *page, size_t index, tl_error *err) {
+    const tl_ranking *s = &page->rankings[index];
     tl_html(page->out,
             "<details class=\"part\"%s><summary><h2>Side by side: %s</h2></summary>\n<div "
             "id=\"standings-%zu\">\n",

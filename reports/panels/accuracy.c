@@ -78,7 +78,7 @@ static bool add_rows(const evidence *e, const char *name) {
 
 static bool add_plots(const evidence *e) {
     const tl_family *family = e->family;
-    const size_t before = family->gallery->plot_count;
+    const size_t before = family->panels->plot_count;
     const char *axis = family->axis;
     const bool curved = axis && count_values(e, axis) > 1 && fits_a_curve(e, axis);
     if (!tl_add_panel(family, "", TL_TOPIC_ACCURACY) || (curved && !add_curves(e, axis)))
@@ -90,7 +90,7 @@ static bool add_plots(const evidence *e) {
         const size_t values = count_values(e, name);
         if (values > 1 && values <= MOST_ROWS && !add_rows(e, name)) return false;
     }
-    return family->gallery->plot_count > before || add_rows(e, NULL);
+    return family->panels->plot_count > before || add_rows(e, NULL);
 }
 
 bool tl_add_accuracy_panel(const tl_family *family) {

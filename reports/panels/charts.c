@@ -43,7 +43,7 @@ static const char *describe_fixed(const drawing *d, const tl_entry *entry, bool 
             may_differ_from_default(entry->result, name))
             fprintf(out, "%s%s=%s", ftell(out) ? ", " : "", name, tl_param_text(entry, name));
     }
-    const char *kept = fclose(out) == 0 ? tl_gallery_keep(d->family->gallery, text) : NULL;
+    const char *kept = fclose(out) == 0 ? tl_panels_keep(d->family->panels, text) : NULL;
     free(text);
     return kept;
 }
@@ -56,7 +56,7 @@ static const char *describe_place(const drawing *d, const tl_entry *entry) {
     for (size_t i = 0; i < TL_COUNT(d->chart->along) && along[i]; i++)
         text = tl_phrase_of("%s%s%s", text.text, i ? ", " : "",
                             entry ? tl_param_text(entry, along[i]) : along[i]);
-    return tl_gallery_keep(d->family->gallery, text.text);
+    return tl_panels_keep(d->family->panels, text.text);
 }
 
 static bool file_entry(const drawing *d, size_t index) {
@@ -75,21 +75,21 @@ static bool file_entry(const drawing *d, size_t index) {
 static size_t series_of(const drawing *d, const tl_entry *entry) {
     const tl_chart *chart = d->chart;
     const tl_run *run = d->family->cases->run;
-    tl_gallery *gallery = d->family->gallery;
+    tl_panels *panels = d->family->panels;
     for (size_t i = 0; i < TL_COUNT(chart->variants) && chart->variants[i]; i++) {
         if (strcmp(tl_param_text(entry, chart->apart), chart->variants[i]) != 0) continue;
         const char *name =
-            tl_gallery_keep(gallery, tl_phrase_of("%.60s %s=%s", entry->result->backend,
-                                                  chart->apart, chart->variants[i])
-                                         .text);
+            tl_panels_keep(panels, tl_phrase_of("%.60s %s=%s", entry->result->backend, chart->apart,
+                                                chart->variants[i])
+                                       .text);
         size_t at = 0;
-        while (at < gallery->variant_count && (gallery->variants[at].name != name ||
-                                               gallery->variants[at].backend != entry->backend))
+        while (at < panels->variant_count && (panels->variants[at].name != name ||
+                                              panels->variants[at].backend != entry->backend))
             at++;
-        if (!name || (at == gallery->variant_count &&
-                      !tl_append(&gallery->variants, &gallery->variant_count, sizeof(tl_variant))))
+        if (!name || (at == panels->variant_count &&
+                      !tl_append(&panels->variants, &panels->variant_count, sizeof(tl_variant))))
             return SIZE_MAX;
-        gallery->variants[at] = (tl_variant){name, entry->backend, i + 1};
+        panels->variants[at] = (tl_variant){name, entry->backend, i + 1};
         return run->backend_count + at;
     }
     return entry->backend;
@@ -156,19 +156,19 @@ static int least_places(const drawing *d) {
 }
 
 static bool add_chart(const drawing *d) {
-    tl_gallery *gallery = d->family->gallery;
+    tl_panels *panels = d->family->panels;
     for (size_t i = 0; i < d->family->count; i++)
         if (!file_entry(d, i)) return false;
-    const size_t first = gallery->plot_count;
+    const size_t first = panels->plot_count;
     const int least = least_places(d);
     json_object_iter set;
     json_object_object_foreachC(d->sets, set) {
         if (json_object_object_length(set.val) >= least &&
-            gallery->plot_count < first + MOST_PLOTS && !add_plot(d, set.val))
+            panels->plot_count < first + MOST_PLOTS && !add_plot(d, set.val))
             return false;
     }
-    if (gallery->plot_count > first)
-        share_scale(d->chart->measure, gallery->plots + first, gallery->plot_count - first);
+    if (panels->plot_count > first)
+        share_scale(d->chart->measure, panels->plots + first, panels->plot_count - first);
     return true;
 }
 
@@ -177,7 +177,7 @@ bool tl_add_section_panel(const tl_family *family) {
     drawing d = {family, .section = tl_section_of(first->workload)};
     if (!d.section) return true;
     bool ok = tl_add_panel(family, "", TL_TOPIC_SECTION);
-    if (ok) family->gallery->panels[family->gallery->panel_count - 1].first = first;
+    if (ok) family->panels->at[family->panels->panel_count - 1].first = first;
     for (size_t i = 0; ok && i < TL_COUNT(d.section->charts) && d.section->charts[i].measure; i++) {
         d.chart = &d.section->charts[i];
         ok = (d.sets = json_object_new_object()) && add_chart(&d);

@@ -1,4 +1,4 @@
-/* The results of one workload in one suite, from which the gallery's panels are made. */
+/* The results of one workload in one suite, from which its panels are made. */
 #ifndef TL_REPORTS_PANELS_FAMILY_H
 #define TL_REPORTS_PANELS_FAMILY_H
 
@@ -6,7 +6,7 @@
 
 typedef struct tl_family {
     const tl_cases *cases;
-    tl_gallery *gallery;
+    tl_panels *panels;
     const tl_entry **entries;
     size_t count;
     json_object *varies; /* Each parameter's name, to whether the cases differ in it. */
@@ -21,7 +21,7 @@ bool tl_add_accuracy_panel(const tl_family *family);
 
 /* `detail` follows the workload's name in the title. Plots go into the panel added last. */
 bool tl_add_panel(const tl_family *family, const char *detail, tl_topic topic);
-bool tl_add_insight(tl_gallery *gallery, const char *title, const char *subtitle);
+bool tl_add_insight(tl_panels *panels, const char *title, const char *subtitle);
 tl_plot *tl_add_plot(const tl_family *family, tl_quantity quantity, double reference,
                      const char *title, ...) TL_PRINTF(4, 5);
 bool tl_add_point(tl_plot *plot, const tl_entry *entry, double at, tl_interval value);
@@ -30,8 +30,8 @@ bool tl_add_guide(tl_plot *plot, tl_guide guide);
 /* The number of the row with this name, which is added if it is new. NaN if memory ran out. */
 double tl_row_for(tl_plot *plot, const char *name);
 
-/* A copy that lasts as long as the gallery; equal texts share one. NULL if memory ran out. */
-const char *tl_gallery_keep(tl_gallery *gallery, const char *text);
+/* A copy that lasts as long as the panels; equal texts share one. NULL if memory ran out. */
+const char *tl_panels_keep(tl_panels *panels, const char *text);
 
 double tl_param_number(const tl_entry *entry, const char *name);
 const char *tl_param_text(const tl_entry *entry, const char *name); /* "" if it has none. */

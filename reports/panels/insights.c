@@ -75,7 +75,7 @@ static bool add_rooflines(const tl_family *all) {
         for (size_t i = 0; i < count; i++) is_new &= !shares_roof(all->cases->run, firsts[i], e);
         if (!is_new) continue;
         if ((!count &&
-             !tl_add_insight(all->gallery, "Roofline",
+             !tl_add_insight(all->panels, "Roofline",
                              "the lines are the highest and the lowest measured limits")) ||
             !add_roofline(all, e))
             return false;
@@ -97,7 +97,7 @@ static bool add_accuracy_against_speed(const tl_family *all) {
              times.low < times.high && e < cases->entries + end; e++) {
             const tl_figure worst = tl_worst_figure(e->result);
             if (!tl_result_is_ranked(e->result) || !(worst.tolerance > 0)) continue;
-            if (!plot && !(tl_add_insight(all->gallery, "Accuracy against speed",
+            if (!plot && !(tl_add_insight(all->panels, "Accuracy against speed",
                                           "down and to the left is better") &&
                            (plot = add_scatter(all, TL_ERROR, 1, "Error over its tolerance",
                                                "time over that of the case's fastest"))))
@@ -127,11 +127,11 @@ static bool add_error_against_size(const tl_family *all) {
     tl_plot *plot = NULL;
     for (const tl_entry *e = all->cases->entries; e < all->cases->entries + all->cases->count;
          e++) {
-        const double bits = tl_json_number(tl_json_member(e->result->numerics, "bits_per_weight")),
-                     sqnr = tl_json_number(tl_json_member(e->result->numerics, "sqnr_db"));
+        const double bits = tl_json_real(e->result->numerics, "bits_per_weight"),
+                     sqnr = tl_json_real(e->result->numerics, "sqnr_db");
         if (e->result->status != TL_STATUS_OK || !(bits > 0) || !isfinite(sqnr)) continue;
         if (!plot &&
-            !(tl_add_insight(all->gallery, "Error against size",
+            !(tl_add_insight(all->panels, "Error against size",
                              "higher is less error; a format is named at its best dot") &&
               (plot = add_scatter(all, TL_NUMBER, NAN, "Signal over quantization noise, in dB",
                                   "bits per weight"))))
@@ -193,7 +193,7 @@ static bool add_distributions(const tl_family *all) {
         }
         if (!widest) break;
         if (!plot &&
-            !(tl_add_insight(all->gallery, "Sample distributions",
+            !(tl_add_insight(all->panels, "Sample distributions",
                              "the cases with the widest intervals") &&
               (plot = tl_add_plot(all, TL_FRACTION, 1, "Each sample's time over the median"))))
             return false;
@@ -205,8 +205,8 @@ static bool add_distributions(const tl_family *all) {
     return true;
 }
 
-bool tl_add_insights(const tl_cases *cases, tl_gallery *gallery) {
-    const tl_family all = {.cases = cases, .gallery = gallery};
+bool tl_add_insights(const tl_cases *cases, tl_panels *panels) {
+    const tl_family all = {.cases = cases, .panels = panels};
     return add_rooflines(&all) && add_accuracy_against_speed(&all) &&
            add_error_against_size(&all) && add_distributions(&all);
 }

@@ -6,7 +6,7 @@
 #include <stdarg.h>
 
 double tl_param_number(const tl_entry *entry, const char *name) {
-    return tl_json_number(tl_json_member(entry->result->params, name));
+    return tl_json_real(entry->result->params, name);
 }
 
 const char *tl_param_text(const tl_entry *entry, const char *name) {
@@ -17,9 +17,9 @@ const char *tl_param_text(const tl_entry *entry, const char *name) {
 
 static json_object *new_holder(void) { return json_object_new_string(""); }
 
-const char *tl_gallery_keep(tl_gallery *gallery, const char *text) {
-    if (!gallery->texts) gallery->texts = json_object_new_object();
-    json_object *holder = tl_json_member_for(gallery->texts, text, new_holder);
+const char *tl_panels_keep(tl_panels *panels, const char *text) {
+    if (!panels->texts) panels->texts = json_object_new_object();
+    json_object *holder = tl_json_member_for(panels->texts, text, new_holder);
     return holder && (json_object_get_string_len(holder) || json_object_set_string(holder, text))
                ? json_object_get_string(holder)
                : NULL;
@@ -43,13 +43,13 @@ char *tl_describe(const tl_family *family, const tl_entry *entry, bool varying, 
 }
 
 bool tl_add_panel(const tl_family *family, const char *detail, tl_topic topic) {
-    tl_gallery *gallery = family->gallery;
+    tl_panels *panels = family->panels;
     const tl_result *result = family->entries[0]->result;
     const bool suite = family->cases->several_suites;
-    tl_panel *panel = tl_append(&gallery->panels, &gallery->panel_count, sizeof *panel);
+    tl_panel *panel = tl_append(&panels->at, &panels->panel_count, sizeof *panel);
     if (!panel) return false;
     *panel = (tl_panel){.topic = topic,
-                        .first_plot = gallery->plot_count,
+                        .first_plot = panels->plot_count,
                         .subtitle = tl_describe(family, family->entries[0], false, NULL, NULL)};
     if (asprintf(&panel->title, "%s%s%s%s%s", suite ? result->suite : "", suite ? " / " : "",
                  result->workload, *detail ? ": " : "", detail) < 0)
@@ -57,20 +57,20 @@ bool tl_add_panel(const tl_family *family, const char *detail, tl_topic topic) {
     return panel->title && panel->subtitle;
 }
 
-bool tl_add_insight(tl_gallery *gallery, const char *title, const char *subtitle) {
-    tl_panel *panel = tl_append(&gallery->panels, &gallery->panel_count, sizeof *panel);
+bool tl_add_insight(tl_panels *panels, const char *title, const char *subtitle) {
+    tl_panel *panel = tl_append(&panels->at, &panels->panel_count, sizeof *panel);
     if (panel)
         *panel = (tl_panel){strdup(title), strdup(subtitle), TL_TOPIC_INSIGHT,
-                            .first_plot = gallery->plot_count};
+                            .first_plot = panels->plot_count};
     return panel && panel->title && panel->subtitle;
 }
 
 tl_plot *tl_add_plot(const tl_family *family, tl_quantity quantity, double reference,
                      const char *title, ...) {
-    tl_gallery *gallery = family->gallery;
-    tl_plot *plot = tl_append(&gallery->plots, &gallery->plot_count, sizeof *plot);
+    tl_panels *panels = family->panels;
+    tl_plot *plot = tl_append(&panels->plots, &panels->plot_count, sizeof *plot);
     if (!plot) return NULL;
-    gallery->panels[gallery->panel_count - 1].plot_count++;
+    panels->at[panels->panel_count - 1].plot_count++;
     *plot = (tl_plot){.quantity = quantity, .reference = reference};
     va_list args;
     va_start(args, title);
@@ -149,8 +149,8 @@ static bool same_family(const tl_entry *a, const tl_entry *b) {
            !strcmp(a->result->suite, b->result->suite);
 }
 
-bool tl_gallery_make(const tl_cases *cases, tl_gallery *gallery, tl_error *err) {
-    *gallery = (tl_gallery){0};
+bool tl_panels_make(const tl_cases *cases, tl_panels *panels, tl_error *err) {
+    *panels = (tl_panels){0};
     const tl_entry **waiting = calloc(2 * cases->count + 1, sizeof *waiting);
     if (!waiting) return tl_fail_memory(err);
     size_t count = 0;
@@ -159,7 +159,7 @@ bool tl_gallery_make(const tl_cases *cases, tl_gallery *gallery, tl_error *err) 
             waiting[count++] = &cases->entries[i];
     bool ok = true;
     while (ok && count) {
-        tl_family family = {.cases = cases, .gallery = gallery, .entries = waiting + cases->count};
+        tl_family family = {.cases = cases, .panels = panels, .entries = waiting + cases->count};
         const tl_entry *first = waiting[0];
         size_t left = 0;
         for (size_t i = 0; i < count; i++) {
@@ -175,14 +175,14 @@ bool tl_gallery_make(const tl_cases *cases, tl_gallery *gallery, tl_error *err) 
     return ok || tl_fail_memory(err);
 }
 
-void tl_gallery_free(tl_gallery *gallery) {
-    for (size_t i = 0; i < gallery->panel_count; i++) {
-        free(gallery->panels[i].title);
-        free(gallery->panels[i].subtitle);
+void tl_panels_free(tl_panels *panels) {
+    for (size_t i = 0; i < panels->panel_count; i++) {
+        free(panels->at[i].title);
+        free(panels->at[i].subtitle);
     }
-    for (size_t i = 0; i < gallery->plot_count; i++) tl_plot_free(&gallery->plots[i]);
-    free(gallery->panels);
-    free(gallery->plots);
-    free(gallery->variants);
-    json_object_put(gallery->texts);
+    for (size_t i = 0; i < panels->plot_count; i++) tl_plot_free(&panels->plots[i]);
+    free(panels->at);
+    free(panels->plots);
+    free(panels->variants);
+    json_object_put(panels->texts);
 }

@@ -27,8 +27,8 @@ typedef struct tl_variant {
     size_t backend, number; /* The number is from 1. */
 } tl_variant;
 
-typedef struct tl_gallery {
-    tl_panel *panels;
+typedef struct tl_panels {
+    tl_panel *at;
     size_t panel_count;
     tl_plot *plots;
     size_t plot_count;
@@ -36,11 +36,11 @@ typedef struct tl_gallery {
     tl_variant *variants;
     size_t variant_count;
     json_object *texts;
-} tl_gallery;
+} tl_panels;
 
-/* Free the gallery even after a failure. */
-bool tl_gallery_make(const tl_cases *cases, tl_gallery *gallery, tl_error *err);
-bool tl_add_insights(const tl_cases *cases, tl_gallery *gallery); /* False if memory ran out. */
-void tl_gallery_free(tl_gallery *gallery);
+/* Free the panels even after a failure. */
+bool tl_panels_make(const tl_cases *cases, tl_panels *panels, tl_error *err);
+bool tl_add_insights(const tl_cases *cases, tl_panels *panels); /* False if memory ran out. */
+void tl_panels_free(tl_panels *panels);
 
 #endif

@@ -20,9 +20,9 @@ typedef struct member {
     const tl_entry *leader; /* The earliest on its curve, once the curve is accepted. */
 } member;
 
-static bool panel_fits(tl_gallery *gallery) {
-    if (gallery->panel_count < MOST_PANELS) return true;
-    gallery->panels_left_out++;
+static bool panel_fits(tl_panels *panels) {
+    if (panels->panel_count < MOST_PANELS) return true;
+    panels->panels_left_out++;
     return false;
 }
 
@@ -80,7 +80,7 @@ static bool add_plots(const tl_family *family, const member *members, size_t cou
 
 static bool add_curve(const tl_family *family, const sweep *way, const member *members,
                       size_t count) {
-    if (!panel_fits(family->gallery)) return true;
+    if (!panel_fits(family->panels)) return true;
     double least = INFINITY, most = 0;
     for (size_t i = 0; i < count; i++) {
         least = fmin(least, members[i].entry->result->items);
@@ -167,7 +167,7 @@ static bool add_single_cases(const tl_family *family, const member *members, siz
             rows += end == start || members[end].entry->first != members[end - 1].entry->first;
             if (rows > ROWS_IN_A_PANEL) break;
         }
-        if (panel_fits(family->gallery) &&
+        if (panel_fits(family->panels) &&
             !(tl_add_panel(family, after_curves || start ? "other cases" : "", TL_TOPIC_SPEED) &&
               add_plots(family, members + start, end - start, NULL)))
             return false;

@@ -6,8 +6,8 @@
 /* The least that one rank's link must carry, as NCCL's tests count it. `items` is one input. */
 static double gigabytes_on_a_link(const tl_result *result) {
     const char *op = json_object_get_string(tl_json_member(result->params, "op"));
-    const double ranks = tl_json_number(tl_json_member(result->params, "ranks")),
-                 input = result->items / 1e9, others = (ranks - 1) / ranks;
+    const double ranks = tl_json_real(result->params, "ranks"), input = result->items / 1e9,
+                 others = (ranks - 1) / ranks;
     if (!op || !(ranks > 1)) return NAN;
     if (strcmp(op, "all_reduce") == 0) return 2 * others * input;
     if (strcmp(op, "all_gather") == 0) return (ranks - 1) * input;

@@ -150,7 +150,7 @@ static bool put_run(tl_console *console, const tl_cases *cases, const tl_finding
     return true;
 }
 
-void tl_report_terminal(const tl_run *run, FILE *out) {
+void tl_report_run(const tl_run *run, FILE *out) {
     tl_console console = tl_console_open(out);
     tl_cases cases;
     tl_findings findings = {0};

@@ -6,6 +6,6 @@
 #include <stdio.h>
 
 /* `run` is a loaded run. Colour is used only if `out` is a terminal and NO_COLOR is not set. */
-void tl_report_terminal(const tl_run *run, FILE *out);
+void tl_report_run(const tl_run *run, FILE *out);
 
 #endif

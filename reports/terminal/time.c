@@ -55,7 +55,7 @@ static void put_remarks(tl_console *console, const tl_run *run) {
     tl_console_end_line(console);
 }
 
-bool tl_report_race(const tl_run *run, const tl_comparison *comparison, FILE *out, tl_error *err) {
+bool tl_report_time(const tl_run *run, const tl_comparison *comparison, FILE *out, tl_error *err) {
     tl_table table = {.alignment = "lr+rrr+l",
                       .rows = calloc(run->result_count + 1, sizeof *table.rows),
                       .count = run->result_count};

@@ -5,6 +5,6 @@
 #include "results/records/comparison.h"
 
 /* `comparison` has a change for each of the run's results after the first. */
-bool tl_report_race(const tl_run *run, const tl_comparison *comparison, FILE *out, tl_error *err);
+bool tl_report_time(const tl_run *run, const tl_comparison *comparison, FILE *out, tl_error *err);
 
 #endif

@@ -8,10 +8,10 @@ static tl_run_backend backends[] = {{.name = "cpu", .absent = ""},
                                     {.name = "openblas", .absent = "", .baseline = true}};
 static tl_run run = {.backends = backends, .backend_count = 2, .results = results};
 static tl_cases cases;
-static tl_gallery gallery;
+static tl_panels panels;
 
 static void clear(void) {
-    tl_gallery_free(&gallery);
+    tl_panels_free(&panels);
     tl_cases_free(&cases);
     run.result_count = 0;
 }
@@ -21,7 +21,7 @@ static void leave(void) {
     leave_scratch();
 }
 
-TestSuite(gallery, .init = enter_scratch, .fini = leave);
+TestSuite(panels, .init = enter_scratch, .fini = leave);
 
 /* On both back ends; cpu is four times as fast, at n microseconds for a matrix. */
 static void add_case(int n, int batch, const char *dtype) {
@@ -37,10 +37,10 @@ static void add_case(int n, int batch, const char *dtype) {
 
 static void make(void) {
     MUST(tl_cases_make(&run, &cases, &error));
-    MUST(tl_gallery_make(&cases, &gallery, &error));
+    MUST(tl_panels_make(&cases, &panels, &error));
 }
 
-Test(gallery, large_batches_share_a_curve_and_single_matrices_have_their_own) {
+Test(panels, large_batches_share_a_curve_and_single_matrices_have_their_own) {
     for (int n = 4; n <= 16; n *= 2) {
         add_case(n, 1024 / n, "f32");
         add_case(n, 1, "f32");
@@ -55,33 +55,32 @@ Test(gallery, large_batches_share_a_curve_and_single_matrices_have_their_own) {
                                   "eigh: n=8, dtype=f32",
                                   "eigh: other cases",
                                   "eigh"};
-    cr_assert_eq(gallery.panel_count, TL_COUNT(titles));
-    for (size_t i = 0; i < TL_COUNT(titles); i++)
-        cr_assert_str_eq(gallery.panels[i].title, titles[i]);
-    const tl_plot *time = &gallery.plots[0], *speedup = &gallery.plots[1];
+    cr_assert_eq(panels.panel_count, TL_COUNT(titles));
+    for (size_t i = 0; i < TL_COUNT(titles); i++) cr_assert_str_eq(panels.at[i].title, titles[i]);
+    const tl_plot *time = &panels.plots[0], *speedup = &panels.plots[1];
     cr_assert_str_eq(time->title, "Time per matrix");
     cr_assert(time->point_count == 6 && speedup->point_count == 3 && time->points->at == 4);
     NEAR(time->points->value.median, 4e-6);
     NEAR(time->points->value.high, 4.4e-6);
     NEAR(speedup->points->value.median, 4);
-    cr_assert_str_eq(gallery.plots[gallery.panels[3].first_plot].axis, "batch");
+    cr_assert_str_eq(panels.plots[panels.at[3].first_plot].axis, "batch");
 }
 
-Test(gallery, wrong_and_emulated_results_appear_only_under_accuracy) {
+Test(panels, wrong_and_emulated_results_appear_only_under_accuracy) {
     add_case(4, 1, "f32");
     add_case(8, 1, "f32");
     results[0].emulated = true;
     results[2].status = TL_STATUS_WRONG;
     results[2].numerics = json_of("{\"residual\": null}");
     make();
-    for (const tl_plot *plot = gallery.plots; plot < gallery.plots + gallery.plot_count; plot++)
+    for (const tl_plot *plot = panels.plots; plot < panels.plots + panels.plot_count; plot++)
         cr_assert_eq(plot->point_count, plot->quantity == TL_ERROR ? 4 : 2);
-    const tl_plot *accuracy = &gallery.plots[gallery.plot_count - 1];
+    const tl_plot *accuracy = &panels.plots[panels.plot_count - 1];
     cr_assert(accuracy->reference == 50 && accuracy->points[2].value.median > 50);
     NEAR(accuracy->points[0].value.median, 1.5);
 }
 
-Test(gallery, every_timed_result_is_plotted_once_and_no_curve_doubles_back) {
+Test(panels, every_timed_result_is_plotted_once_and_no_curve_doubles_back) {
     tl_random random = {5};
     for (int trial = 0; trial < 60; trial++) {
         clear();
@@ -90,8 +89,7 @@ Test(gallery, every_timed_result_is_plotted_once_and_no_curve_doubles_back) {
                 add_case(i % 6, 1 << (i / 6 % 5), i < 30 ? "f32" : "f64");
         make();
         int seen[TL_COUNT(results)] = {0};
-        for (const tl_plot *plot = gallery.plots; plot < gallery.plots + gallery.plot_count;
-             plot++) {
+        for (const tl_plot *plot = panels.plots; plot < panels.plots + panels.plot_count; plot++) {
             for (const tl_point *p = plot->points; p < plot->points + plot->point_count; p++) {
                 seen[p->result - results] += plot->quantity == TL_TIME;
                 bool sound = plot->rows || p->at > 0;

@@ -10,7 +10,7 @@ SCRATCH_SUITE(terminal);
 
 static const char *printed(void) {
     FILE *out = fopen("table.txt", "w");
-    tl_report_terminal(open_run("t.db", "latest"), out);
+    tl_report_run(open_run("t.db", "latest"), out);
     fclose(out);
     return read_file("table.txt", NULL);
 }
@@ -140,7 +140,7 @@ static bool uses_colour_on_a_terminal(void) {
     int controller, terminal;
     if (openpty(&controller, &terminal, NULL, NULL, NULL) != 0) cr_skip_test("no pseudo-terminals");
     FILE *out = fdopen(terminal, "w");
-    tl_report_terminal(open_run("t.db", "latest"), out);
+    tl_report_run(open_run("t.db", "latest"), out);
     char first = 0;
     cr_assert_eq(read(controller, &first, 1), 1);
     fclose(out);

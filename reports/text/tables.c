@@ -28,7 +28,7 @@ static tl_style status_style(const tl_result *result) {
 
 static tl_phrase format_metric(const tl_result *result) {
     const char *unit = json_object_get_string(tl_json_member(result->params, "unit"));
-    return tl_phrase_of("%.6g%s%s", tl_json_number(tl_json_member(result->numerics, "value")),
+    return tl_phrase_of("%.6g%s%s", tl_json_real(result->numerics, "value"),
                         unit && *unit ? " " : "", unit ? unit : "");
 }
 

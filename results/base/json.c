@@ -64,23 +64,6 @@ double tl_number_read(const char *text) {
     return end == text ? NAN : value;
 }
 
-double tl_json_number(json_object *value) {
-    const json_type type = json_object_get_type(value);
-    return type == json_type_double || type == json_type_int ? json_object_get_double(value) : NAN;
-}
-
-json_object *tl_json_member(const json_object *object, const char *key) {
-    json_object *member = NULL;
-    json_object_object_get_ex(object, key, &member);
-    return member;
-}
-
-json_object *tl_json_member_for(json_object *object, const char *key, json_object *(*make)(void)) {
-    json_object *member = object && key ? tl_json_member(object, key) : NULL;
-    if (member || !object || !key) return member;
-    return (member = make()) && !json_object_object_add(object, key, member) ? member : NULL;
-}
-
 static bool valid_copy(json_object *value, json_object **copy);
 
 static bool copy_members(json_object *from, json_object *to) {

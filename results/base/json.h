@@ -2,7 +2,7 @@
 #ifndef TL_RESULTS_BASE_JSON_H
 #define TL_RESULTS_BASE_JSON_H
 
-#include <json-c/json.h>
+#include "results/base/members.h"
 #include <stdint.h>
 #include <stdio.h>
 #include <trueline/error.h>
@@ -22,15 +22,6 @@ void tl_number_text(double value, char text[static 32]);
 
 /* What strtod gives for a JSON number, but sooner. NaN if the text begins with none. */
 double tl_number_read(const char *text);
-
-/* NaN for anything but a number. */
-double tl_json_number(json_object *value);
-
-/* The member `key`, or NULL, whatever `object` is. */
-json_object *tl_json_member(const json_object *object, const char *key);
-
-/* The same, but `make` makes it if it is not there. NULL without an object, a key or memory. */
-json_object *tl_json_member_for(json_object *object, const char *key, json_object *(*make)(void));
 
 /* Uses an object as a set of lists of texts, each ending with NULL. True unless it was there. */
 bool tl_first_sight(json_object *set, const char *const *texts);

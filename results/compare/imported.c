@@ -1,6 +1,7 @@
 #include "results/compare/imported.h"
 
-#include "results/import/benchmarks.h"
+#include "results/base/json.h"
+#include "results/import/import.h"
 #include "results/records/figures.h"
 #include <stdlib.h>
 #include <string.h>
@@ -24,8 +25,8 @@ bool tl_summarise_process(const tl_result *result, tl_summary *summary) {
         *summary = tl_summarise(values, round->hot_count);
         free(values);
     } else {
-        const double spread = tl_number_at(round->metrics, TL_SUMMARY_SPREAD);
-        const double given = tl_number_at(round->metrics, TL_SUMMARY_COUNT);
+        const double spread = tl_json_real(round->metrics, TL_SUMMARY_SPREAD);
+        const double given = tl_json_real(round->metrics, TL_SUMMARY_COUNT);
         const size_t count = spread >= 0 && given > 1 ? (size_t)fmin(given, MOST_THAT_COUNT) : 1;
         *summary = (tl_summary){count, count, NAN, count > 1 ? spread * spread : NAN, 0};
     }
@@ -40,16 +41,17 @@ bool tl_is_bare_value(const tl_result *result) {
 }
 
 static double value_of(const tl_result *result) {
-    return tl_result_is_metric(result) ? tl_number_at(result->numerics, "value")
+    return tl_result_is_metric(result) ? tl_json_real(result->numerics, "value")
                                        : result->seconds.median;
 }
 
 static const char *unit_of(const tl_result *result) {
-    return tl_result_is_metric(result) ? tl_text_at(result->params, "unit") : "s";
+    return tl_result_is_metric(result) ? tl_json_string(result->params, "unit") : "s";
 }
 
 static bool higher_is_better(const tl_result *result) {
-    return tl_result_is_metric(result) && !strcmp(tl_text_at(result->params, "better"), "higher");
+    return tl_result_is_metric(result) &&
+           !strcmp(tl_json_string(result->params, "better"), "higher");
 }
 
 void tl_change_judge_values(tl_change *change, const tl_result *base, const tl_result *head) {

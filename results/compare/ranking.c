@@ -7,7 +7,7 @@ static bool is_timing(const tl_run *run) {
     return strcmp(run->kind, "verify") != 0 && !tl_run_is_gate(run);
 }
 
-static size_t place_for(tl_standings *s, const tl_run *run, bool apart) {
+static size_t place_for(tl_ranking *s, const tl_run *run, bool apart) {
     for (size_t i = 0; i < s->place_count; i++)
         if (apart ? s->places[i].run == run : !strcmp(s->places[i].run->machine, run->machine))
             return i;
@@ -16,7 +16,7 @@ static size_t place_for(tl_standings *s, const tl_run *run, bool apart) {
     return place ? s->place_count - 1 : SIZE_MAX;
 }
 
-static size_t contender_for(tl_standings *s, size_t place, const tl_run_backend *backend) {
+static size_t contender_for(tl_ranking *s, size_t place, const tl_run_backend *backend) {
     tl_run *merged = &s->merged;
     size_t count = merged->backend_count;
     if (place == SIZE_MAX) return SIZE_MAX;
@@ -32,7 +32,7 @@ static size_t contender_for(tl_standings *s, size_t place, const tl_run_backend 
     return copy->name ? count - 1 : SIZE_MAX;
 }
 
-static bool merge_run(tl_standings *s, const tl_run *run, bool apart, json_object *seen) {
+static bool merge_run(tl_ranking *s, const tl_run *run, bool apart, json_object *seen) {
     for (const tl_result *r = run->results; r < run->results + run->result_count; r++) {
         const size_t backend = tl_run_find_backend(run, r->backend);
         if (r->status == TL_STATUS_SKIPPED || r->emulated || strcmp(r->suite, s->suite) != 0 ||
@@ -65,7 +65,7 @@ static const char *machine_of(const tl_place *place) {
     return *place->run->machine ? place->run->machine : "unnamed machine";
 }
 
-static bool name_place(const tl_standings *s, tl_place *place) {
+static bool name_place(const tl_ranking *s, tl_place *place) {
     const tl_run *run = place->run;
     const char *machine = machine_of(place);
     const int length = short_length(machine);
@@ -81,7 +81,7 @@ static bool name_place(const tl_standings *s, tl_place *place) {
     return place->name;
 }
 
-static bool name_contender(tl_standings *s, size_t index) {
+static bool name_contender(tl_ranking *s, size_t index) {
     tl_run_backend *backend = &s->merged.backends[index];
     const bool is_program = strcmp(backend->name, TL_NO_BACKEND) == 0;
     char *name;
@@ -96,7 +96,7 @@ static bool name_contender(tl_standings *s, size_t index) {
 }
 
 /* False if none has the wanted name. */
-static bool choose_baseline(tl_standings *s, const char *wanted) {
+static bool choose_baseline(tl_ranking *s, const char *wanted) {
     size_t chosen = 0;
     int best = 0;
     for (size_t i = 0; i < s->merged.backend_count; i++) {
@@ -112,7 +112,7 @@ static bool choose_baseline(tl_standings *s, const char *wanted) {
     return best > 1;
 }
 
-static bool merge(tl_standings *s, tl_run *const *runs, size_t count, bool apart) {
+static bool merge(tl_ranking *s, tl_run *const *runs, size_t count, bool apart) {
     json_object *seen = json_object_new_object();
     bool ok = seen;
     for (size_t i = 0; ok && i < count; i++)
@@ -124,7 +124,7 @@ static bool merge(tl_standings *s, tl_run *const *runs, size_t count, bool apart
     return ok;
 }
 
-static void clear(tl_standings *s) {
+static void clear(tl_ranking *s) {
     for (size_t i = 0; i < s->place_count; i++) free(s->places[i].name);
     for (size_t i = 0; i < s->merged.backend_count; i++) free((char *)s->merged.backends[i].name);
     tl_cases_free(&s->cases);
@@ -132,13 +132,13 @@ static void clear(tl_standings *s) {
     for (size_t i = 0; i < TL_COUNT(owned); i++) free(owned[i]);
 }
 
-static bool merge_each_suite(tl_run *const *runs, size_t run_count, bool apart, tl_standings **all,
+static bool merge_each_suite(tl_run *const *runs, size_t run_count, bool apart, tl_ranking **all,
                              size_t *count) {
     json_object *suites = json_object_new_object();
     bool ok = suites;
     for (size_t i = 0; ok && i < run_count; i++)
         for (size_t k = 0; ok && k < runs[i]->result_count; k++) {
-            tl_standings made = {.suite = runs[i]->results[k].suite}, *kept = NULL;
+            tl_ranking made = {.suite = runs[i]->results[k].suite}, *kept = NULL;
             if (!tl_first_sight(suites, (const char *[]){made.suite, NULL})) continue;
             ok = merge(&made, runs, run_count, apart) &&
                  (!made.shared_cases || (kept = tl_append(all, count, sizeof *kept)));
@@ -151,17 +151,17 @@ static bool merge_each_suite(tl_run *const *runs, size_t run_count, bool apart, 
     return ok;
 }
 
-bool tl_standings_make(tl_run *const *runs, size_t run_count, const tl_standings_rules *rules,
-                       tl_standings **all, size_t *count, tl_error *err) {
+bool tl_rankings_make(tl_run *const *runs, size_t run_count, const tl_ranking_rules *rules,
+                      tl_ranking **all, size_t *count, tl_error *err) {
     *all = NULL;
     *count = 0;
     if (!merge_each_suite(runs, run_count, rules->each_run_apart, all, count))
         return tl_fail_memory(err);
     bool found = false;
-    for (tl_standings *s = *all; s && s < *all + *count; s++) {
+    for (tl_ranking *s = *all; s && s < *all + *count; s++) {
         found |= choose_baseline(s, rules->baseline);
         if (!tl_cases_make(&s->merged, &s->cases, err)) return false;
-        if (!tl_standings_rank_devices(s)) return tl_fail_memory(err);
+        if (!tl_ranking_rank_devices(s)) return tl_fail_memory(err);
     }
     return found || !rules->baseline ||
            tl_fail(err, TL_E_INPUT,
@@ -169,12 +169,12 @@ bool tl_standings_make(tl_run *const *runs, size_t run_count, const tl_standings
                    "nothing that is compared is called '%s'", rules->baseline);
 }
 
-void tl_standings_free(tl_standings *all, size_t count) {
+void tl_rankings_free(tl_ranking *all, size_t count) {
     for (size_t i = 0; i < count; i++) clear(&all[i]);
     free(all);
 }
 
-tl_interval tl_standings_speed(const tl_standings *s, size_t contender, size_t *cases) {
+tl_interval tl_ranking_speed(const tl_ranking *s, size_t contender, size_t *cases) {
     tl_ratio_mean mean = {0};
     for (const tl_entry *e = s->cases.entries; e < s->cases.entries + s->cases.count; e++)
         if (e->backend == contender) tl_ratio_mean_add(&mean, e->speedup);

@@ -11,18 +11,18 @@ typedef struct score {
 } score;
 
 typedef struct ranking {
-    tl_standings *s;
+    tl_ranking *s;
     size_t *device_of, *wins; /* For each contender; SIZE_MAX if it has no time. */
     score *scores;
 } ranking;
 
 /* Programs name no device. Beside back ends, they would leave no case that all devices have. */
-static bool is_program(const tl_standings *s, size_t contender) {
+static bool is_program(const tl_ranking *s, size_t contender) {
     return !*s->merged.backends[contender].device;
 }
 
 static void list_devices(const ranking *r) {
-    tl_standings *s = r->s;
+    tl_ranking *s = r->s;
     bool only_programs = true;
     for (size_t i = 0; i < s->merged.backend_count; i++) only_programs &= is_program(s, i);
     for (size_t i = 0; i < s->merged.backend_count; i++) {
@@ -35,7 +35,7 @@ static void list_devices(const ranking *r) {
             k++;
         if (k == s->device_count)
             s->devices[s->device_count++] =
-                (tl_standing){s->place_of[i], backend->device, i, .portable_only = true};
+                (tl_ranked_device){s->place_of[i], backend->device, i, .portable_only = true};
         r->device_of[i] = k;
     }
 }
@@ -45,7 +45,7 @@ static bool counts(const ranking *r, const tl_entry *entry) {
 }
 
 static void score_case(const ranking *r, const tl_entry *entries, size_t count, size_t baseline) {
-    tl_standings *s = r->s;
+    tl_ranking *s = r->s;
     for (size_t i = 0; i < s->device_count; i++) r->scores[i].best = NULL;
     for (const tl_entry *e = entries; e < entries + count; e++) {
         if (!counts(r, e)) continue;
@@ -72,12 +72,12 @@ static void score_case(const ranking *r, const tl_entry *entries, size_t count, 
 }
 
 static int fastest_first(const void *left, const void *right) {
-    const tl_standing *a = left, *b = right;
+    const tl_ranked_device *a = left, *b = right;
     return (a->speed.median < b->speed.median) - (a->speed.median > b->speed.median);
 }
 
 static void rank(const ranking *r) {
-    tl_standings *s = r->s;
+    tl_ranking *s = r->s;
     const tl_entry *entries = s->cases.entries;
     list_devices(r);
     const size_t of_baseline = r->device_of[s->cases.baseline - s->merged.backends];
@@ -99,7 +99,7 @@ static void rank(const ranking *r) {
     if (s->devices) qsort(s->devices, s->device_count, sizeof *s->devices, fastest_first);
 }
 
-bool tl_standings_rank_devices(tl_standings *s) {
+bool tl_ranking_rank_devices(tl_ranking *s) {
     const size_t most = s->merged.backend_count;
     s->device_count = 0;
     s->devices = calloc(most, sizeof *s->devices);

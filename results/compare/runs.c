@@ -125,9 +125,8 @@ static bool summarise(const tl_result *result, bool of_memory, tl_summary *summa
     double *values = calloc(count + most_samples, sizeof *values);
     if (!values) return false;
     for (size_t i = 0; i < count; i++)
-        values[i] = of_memory
-                        ? tl_json_number(tl_json_member(result->rounds[i].metrics, "peak_bytes"))
-                        : time_of(&result->rounds[i], values + count);
+        values[i] = of_memory ? tl_json_real(result->rounds[i].metrics, "peak_bytes")
+                              : time_of(&result->rounds[i], values + count);
     *summary = tl_summarise(values, count);
     free(values);
     return true;

@@ -115,7 +115,7 @@ static bool read_result(json_object *element, void *target, tl_error *err) {
 
 static bool read_run(json_object *root, tl_run *run, tl_error *err) {
     const char *format = json_object_get_string(tl_json_member(root, "format"));
-    const double version = tl_json_number(tl_json_member(root, "format_version"));
+    const double version = tl_json_real(root, "format_version");
     if (!format || strcmp(format, TL_EXPORT_FORMAT) != 0 || !(version >= 1))
         return tl_fail(err, TL_E_INPUT,
                        "give a file that 'trueline export' wrote, or 'trueline import' it first",

@@ -76,7 +76,7 @@ json_object *tl_run_json(const tl_run *run, tl_error *err) {
     return made ? root : NULL;
 }
 
-bool tl_race_write_json(const tl_run *run, const tl_comparison *comparison, FILE *out,
+bool tl_time_write_json(const tl_run *run, const tl_comparison *comparison, FILE *out,
                         tl_error *err) {
     json_object *root = tl_run_json(run, err);
     const bool ok = root &&
@@ -90,7 +90,7 @@ bool tl_race_write_json(const tl_run *run, const tl_comparison *comparison, FILE
 }
 
 bool tl_run_write_json(const tl_run *run, FILE *out, tl_error *err) {
-    return tl_race_write_json(run, NULL, out, err);
+    return tl_time_write_json(run, NULL, out, err);
 }
 
 json_object *tl_change_json(const tl_change *change) {

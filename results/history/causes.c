@@ -38,38 +38,39 @@ static const char *describe_setting_change(const tl_series *series, size_t index
     return text;
 }
 
-static tl_turn explain(const tl_series *series, tl_shift shift) {
+static tl_change_point explain(const tl_series *series, tl_shift shift) {
     const tl_source *before = series->readings[shift.first - 1].source,
                     *after = series->readings[shift.last].source;
     const double ratio = shift.after / shift.before;
-    return (tl_turn){.shift = shift,
-                     .ratio = ratio > 0 && isfinite(ratio) ? ratio : NAN,
-                     .environment = shift.first == shift.last
-                                        ? describe_setting_change(series, shift.first)
-                                        : NULL,
-                     .code_changed = !*after->commit || before->dirty || after->dirty ||
-                                     strcmp(before->commit, after->commit) != 0,
-                     .worse = (shift.after < shift.before) == series->higher_is_better};
+    return (tl_change_point){.shift = shift,
+                             .ratio = ratio > 0 && isfinite(ratio) ? ratio : NAN,
+                             .environment = shift.first == shift.last
+                                                ? describe_setting_change(series, shift.first)
+                                                : NULL,
+                             .code_changed = !*after->commit || before->dirty || after->dirty ||
+                                             strcmp(before->commit, after->commit) != 0,
+                             .worse = (shift.after < shift.before) == series->higher_is_better};
 }
 
-bool tl_series_find_turns(tl_series *series, double threshold, tl_error *err) {
+bool tl_series_find_change_points(tl_series *series, double threshold, tl_error *err) {
     double *values = calloc(series->count + 1, sizeof *values);
     if (!values) return tl_fail_memory(err);
     for (size_t i = 0; i < series->count; i++) values[i] = series->readings[i].value;
     tl_shift *shifts;
     size_t count;
-    const bool ok =
-        tl_find_shifts(values, series->count, &shifts, &count, err) &&
-        (!count || (series->turns = calloc(count, sizeof *series->turns)) || tl_fail_memory(err));
+    const bool ok = tl_find_shifts(values, series->count, &shifts, &count, err) &&
+                    (!count || (series->changes = calloc(count, sizeof *series->changes)) ||
+                     tl_fail_memory(err));
     for (size_t i = 0; ok && i < count; i++)
         if (fabs(shifts[i].after - shifts[i].before) >= threshold * fabs(shifts[i].before))
-            series->turns[series->turn_count++] = explain(series, shifts[i]);
+            series->changes[series->change_count++] = explain(series, shifts[i]);
     free(shifts);
     free(values);
     return ok;
 }
 
-bool tl_turn_stands(const tl_series *series, const tl_turn *turn) {
-    const double lost = series->turns[series->turn_count - 1].shift.after - turn->shift.before;
-    return turn->worse && lost / (turn->shift.after - turn->shift.before) > 0.5;
+bool tl_change_point_stands(const tl_series *series, const tl_change_point *change) {
+    const double lost =
+        series->changes[series->change_count - 1].shift.after - change->shift.before;
+    return change->worse && lost / (change->shift.after - change->shift.before) > 0.5;
 }

@@ -194,8 +194,8 @@ static bool join_renamed(tl_gathering *g) {
 }
 
 static void free_series(tl_series *s) {
-    for (size_t i = 0; i < s->turn_count; i++) free((char *)s->turns[i].environment);
-    void *owned[] = {s->suite, s->case_name, s->unit, s->readings, s->turns};
+    for (size_t i = 0; i < s->change_count; i++) free((char *)s->changes[i].environment);
+    void *owned[] = {s->suite, s->case_name, s->unit, s->readings, s->changes};
     for (size_t i = 0; i < TL_COUNT(owned); i++) free(owned[i]);
 }
 
@@ -227,7 +227,7 @@ bool tl_gathering_end(tl_gathering *g, bool ok_so_far, tl_error *err) {
     if (ok) drop_unwanted(history, g->rules);
     for (size_t i = 0; ok && i < history->series_count; i++)
         ok = (tl_series_put_in_order(&history->series[i]) || tl_fail_memory(err)) &&
-             tl_series_find_turns(&history->series[i], g->rules->threshold, err);
+             tl_series_find_change_points(&history->series[i], g->rules->threshold, err);
     json_object_put(g->renamed);
     json_object_put(g->used);
     json_object_put(g->stated);

@@ -19,7 +19,7 @@ typedef struct tl_gathering {
 } tl_gathering;
 
 /* End a gathering even if it failed to begin. All sources come first, and are then put in order.
- * Ending it joins renamed cases, puts the readings in order and finds the turns. */
+ * Ending it joins renamed cases, puts the readings in order and finds the changes. */
 bool tl_gathering_begin(tl_gathering *g, const tl_history_rules *rules, tl_history *history,
                         tl_error *err);
 bool tl_gathering_end(tl_gathering *g, bool ok_so_far, tl_error *err);
@@ -39,6 +39,6 @@ bool tl_gather_reading(tl_gathering *g, const tl_source *source, tl_raw_reading 
 
 bool tl_history_order_sources(tl_history *history, const tl_history_rules *rules);
 bool tl_series_put_in_order(tl_series *series);
-bool tl_series_find_turns(tl_series *series, double threshold, tl_error *err);
+bool tl_series_find_change_points(tl_series *series, double threshold, tl_error *err);
 
 #endif

@@ -19,13 +19,13 @@ typedef struct tl_reading {
     const tl_source *source;
 } tl_reading;
 
-typedef struct tl_turn {
+typedef struct tl_change_point {
     tl_shift shift;
     double ratio;            /* After over before; NaN unless both have one sign. */
     const char *environment; /* What changed with it besides the code, or NULL. */
     bool code_changed;       /* False if it is known that the commit stayed the same. */
     bool worse;
-} tl_turn;
+} tl_change_point;
 
 typedef struct tl_series {
     char *suite, *case_name;
@@ -34,8 +34,8 @@ typedef struct tl_series {
     bool higher_is_better;
     tl_reading *readings; /* Runs of one commit in one setting are one reading: their median. */
     size_t count;
-    tl_turn *turns;
-    size_t turn_count;
+    tl_change_point *changes;
+    size_t change_count;
 } tl_series;
 
 typedef struct tl_history_rules {
@@ -66,8 +66,8 @@ bool tl_history_of_runs(tl_run *const *runs, size_t count, const tl_history_rule
                         tl_history *history, tl_error *err);
 void tl_history_free(tl_history *history);
 
-/* Whether the series ends worse than it was before this turn. */
-bool tl_turn_stands(const tl_series *series, const tl_turn *turn);
+/* Whether the series ends worse than it was before this change. */
+bool tl_change_point_stands(const tl_series *series, const tl_change_point *change);
 
 bool tl_history_write_json(const tl_history *history, bool with_values, FILE *out, tl_error *err);
 

@@ -25,19 +25,19 @@ static json_object *new_reading(const tl_reading *reading) {
     return object;
 }
 
-static json_object *turn_json(const tl_series *series, size_t index) {
-    const tl_turn *turn = &series->turns[index];
-    const tl_shift *shift = &turn->shift;
+static json_object *change_json(const tl_series *series, size_t index) {
+    const tl_change_point *change = &series->changes[index];
+    const tl_shift *shift = &change->shift;
     json_object *object = new_reading(&series->readings[shift->first]);
     if (!object) return NULL;
-    set_number(object, "ratio", turn->ratio);
+    set_number(object, "ratio", change->ratio);
     set_text(object, "kind", shift->first == shift->last ? "step" : "drift");
-    set_text(object, "direction", turn->worse ? "worse" : "better");
+    set_text(object, "direction", change->worse ? "worse" : "better");
     set_text(object, "cause",
-             turn->environment    ? "environment"
-             : turn->code_changed ? "code"
-                                  : "unknown");
-    set_text(object, "environment", turn->environment);
+             change->environment    ? "environment"
+             : change->code_changed ? "code"
+                                    : "unknown");
+    set_text(object, "environment", change->environment);
     set_text(object, "previous_commit", series->readings[shift->first - 1].source->commit);
     set_text(object, "last_commit", series->readings[shift->last].source->commit);
     set_count(object, "index", (int64_t)shift->first);
@@ -73,7 +73,7 @@ static char *series_text(const tl_series *series, bool with_values) {
     set_text(object, "unit", series->unit ? series->unit : "s");
     set_text(object, "better", series->higher_is_better ? "higher" : "lower");
     set_count(object, "points", (int64_t)series->count);
-    const bool ok = set_list(object, "changes", series, series->turn_count, turn_json) &&
+    const bool ok = set_list(object, "changes", series, series->change_count, change_json) &&
                     (!with_values || set_list(object, "values", series, series->count, value_json));
     char *text = ok ? tl_json_text(object) : NULL;
     json_object_put(object);

@@ -147,7 +147,7 @@ static tl_raw_reading reading_of(const tl_result *result) {
     tl_raw_reading reading = {.params = result->params, .value = result->seconds.median};
     if (tl_result_is_metric(result)) {
         reading = meaning_of(result->params);
-        reading.value = tl_json_number(tl_json_member(result->numerics, "value"));
+        reading.value = tl_json_real(result->numerics, "value");
     }
     reading.suite = result->suite;
     reading.case_name = result->case_name;

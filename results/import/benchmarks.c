@@ -9,8 +9,8 @@ tl_benchmark *tl_benchmarks_add(tl_benchmarks *all, const char *name, tl_error *
     tl_benchmark *benchmark = tl_append(&all->at, &all->count, sizeof *benchmark);
     if (benchmark) {
         *benchmark = (tl_benchmark){.calls = 1, .summary = NAN, .spread = NAN, .summarised = NAN};
-        const double earlier = fmax(0, tl_number_at(all->names, name));
-        tl_put_number(&all->names, name, earlier + 1);
+        const double earlier = fmax(0, tl_json_real(all->names, name));
+        tl_json_put_real(&all->names, name, earlier + 1);
         if (earlier > 0)
             tl_text_set(&benchmark->name, "%s #%.0f", name, earlier + 1);
         else
@@ -64,48 +64,14 @@ void tl_import_note(const tl_import *import, const char *format, ...) {
     if (import->note) import->note(text, import->context);
 }
 
-const char *tl_text_at(const json_object *object, const char *key) {
-    json_object *member = tl_json_member(object, key);
-    return json_object_is_type(member, json_type_string) ? json_object_get_string(member) : "";
-}
-
-double tl_number_at(const json_object *object, const char *key) {
-    return tl_json_number(tl_json_member(object, key));
-}
-
-size_t tl_length_of(const json_object *array) {
-    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
-}
-
-static void put(json_object **object, const char *key, json_object *value) {
-    if (value && !*object) *object = json_object_new_object();
-    if (value && (!*object || json_object_object_add(*object, key, value) != 0))
-        json_object_put(value);
-}
-
-void tl_put_text(json_object **object, const char *key, const char *text) {
-    if (text && *text) put(object, key, json_object_new_string(text));
-}
-
-void tl_put_number(json_object **object, const char *key, double number) {
-    if (isfinite(number)) put(object, key, json_object_new_double(number));
-}
-
-void tl_put_copy(json_object **object, const char *key, const json_object *from, const char *name) {
-    json_object *value = tl_json_member(from, name);
-    if (!json_object_is_type(value, json_type_object) &&
-        !json_object_is_type(value, json_type_array))
-        put(object, key, json_object_get(value));
-}
-
 bool tl_benchmark_summarise(tl_benchmark *benchmark, const json_object *stats, tl_error *err) {
     const char *kind = tl_json_member(stats, "median") ? "median" : "mean";
-    benchmark->summary = tl_number_at(stats, kind);
+    benchmark->summary = tl_json_real(stats, kind);
     /* A few interrupted samples can make the standard deviation many times the usual scatter. */
-    const double from_quartiles = tl_number_at(stats, "iqr") / 1.349;
+    const double from_quartiles = tl_json_real(stats, "iqr") / 1.349;
     benchmark->spread =
-        (from_quartiles > 0 ? from_quartiles : tl_number_at(stats, "stddev")) / benchmark->summary;
-    benchmark->summarised = tl_number_at(stats, "rounds");
+        (from_quartiles > 0 ? from_quartiles : tl_json_real(stats, "stddev")) / benchmark->summary;
+    benchmark->summarised = tl_json_real(stats, "rounds");
     tl_text_set(&benchmark->note, "the file has its %s, but no samples", kind);
     return (isfinite(benchmark->summary) && benchmark->summary >= 0) ||
            tl_fail_broken(err, "its %s is missing or not a time", kind);

@@ -55,16 +55,6 @@ tl_format_reader tl_read_google_benchmark, tl_read_hyperfine, tl_read_pytest_ben
 
 void tl_import_note(const tl_import *import, const char *format, ...) TL_PRINTF(2, 3);
 
-/* The member as text, or "" if it is anything else; as a number, or NaN; as an array's length. */
-const char *tl_text_at(const json_object *object, const char *key);
-double tl_number_at(const json_object *object, const char *key);
-size_t tl_length_of(const json_object *array);
-
-/* These make `*object` if it is NULL, and leave out what is unknown: "", NaN or NULL. */
-void tl_put_text(json_object **object, const char *key, const char *text);
-void tl_put_number(json_object **object, const char *key, double number);
-void tl_put_copy(json_object **object, const char *key, const json_object *from, const char *name);
-
 #define tl_fail_broken(err, ...)                                                                   \
     tl_fail(err, TL_E_INPUT, "correct the file, or have its tool write it again", __VA_ARGS__)
 

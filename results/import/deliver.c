@@ -27,7 +27,7 @@ static void make_uuid(const tl_benchmarks *all, const tl_run *run, double repeat
         if (!is_present(b)) continue;
         hash_text(&state, b->name);
         hash_text(&state, tl_status_name(b->status));
-        hash_text(&state, tl_text_at(b->params, "better"));
+        hash_text(&state, tl_json_string(b->params, "better"));
         XXH3_128bits_update(&state, b->count ? b->samples : &b->summary,
                             (b->count ? b->count : 1) * sizeof(double));
     }
@@ -52,12 +52,12 @@ static bool typical_value(const tl_benchmark *benchmark, double *value) {
 
 static void make_metric(const tl_benchmark *benchmark, double value, tl_result *result) {
     result->workload = TL_METRIC_WORKLOAD;
-    tl_put_number(&result->numerics, "value", value);
+    tl_json_put_real(&result->numerics, "value", value);
     if (benchmark->metric) return;
     json_object_put(result->params);
     result->params = NULL;
-    tl_put_text(&result->params, "unit", "s");
-    tl_put_text(&result->params, "better", "lower");
+    tl_json_put_text(&result->params, "unit", "s");
+    tl_json_put_text(&result->params, "better", "lower");
 }
 
 static bool make_rounds(const tl_benchmark *benchmark, tl_result *result) {
@@ -71,9 +71,9 @@ static bool make_rounds(const tl_benchmark *benchmark, tl_result *result) {
                                        .hot_count = benchmark->count / count,
                                        .metrics = json_object_get(benchmark->metrics)};
     if (benchmark->count) return true;
-    tl_put_number(&result->rounds->metrics, TL_SUMMARY_SECONDS, benchmark->summary);
-    tl_put_number(&result->rounds->metrics, TL_SUMMARY_SPREAD, benchmark->spread);
-    tl_put_number(&result->rounds->metrics, TL_SUMMARY_COUNT, benchmark->summarised);
+    tl_json_put_real(&result->rounds->metrics, TL_SUMMARY_SECONDS, benchmark->summary);
+    tl_json_put_real(&result->rounds->metrics, TL_SUMMARY_SPREAD, benchmark->spread);
+    tl_json_put_real(&result->rounds->metrics, TL_SUMMARY_COUNT, benchmark->summarised);
     return true;
 }
 
@@ -133,8 +133,8 @@ bool tl_benchmarks_deliver(const tl_benchmarks *all, const tl_import *import, js
         ok = !is_present(&all->at[i]) ||
              make_result(all->workload, &all->at[i], &run.results[run.result_count++]);
     make_uuid(all, &run, 0, uuid);
-    const double repeat = fmax(0, tl_number_at(seen, uuid));
-    if (seen) tl_put_number(&seen, uuid, repeat + 1);
+    const double repeat = fmax(0, tl_json_real(seen, uuid));
+    if (seen) tl_json_put_real(&seen, uuid, repeat + 1);
     if (repeat > 0) make_uuid(all, &run, repeat, uuid);
     ok = ok ? !run.result_count || import->take(&run, import->context, err) : tl_fail_memory(err);
     for (size_t i = 0; i < run.result_count; i++) release(&run.results[i]);

@@ -35,12 +35,12 @@ static bool read_cell(const tl_sheet *sheet, size_t row, size_t column, char dec
         json_object_object_add(*object, key,
                                json_object_new_boolean(*cell && strcasecmp(cell, "false") != 0));
     else if (is_text(key))
-        tl_put_text(object, key, cell);
+        tl_json_put_text(object, key, cell);
     /* A counter may be infinite. */
     else if (!tl_sheet_number(sheet, row, column, decimal, &number, err) &&
              (strcmp(key, "real_time") == 0 || strcmp(key, "iterations") == 0))
         return false;
-    tl_put_number(object, key, number);
+    tl_json_put_real(object, key, number);
     return true;
 }
 
@@ -53,15 +53,16 @@ static void read_context(const tl_sheet *sheet, const char *text, json_object *c
         snprintf(line, sizeof line, "%.*s", (int)strcspn(text, ",;\t\"\r\n"), text);
         const char *size = strpbrk(line + strnlen(line, 2), "0123456789");
         int64_t seconds;
-        if (tl_read_date(line, false, &seconds)) tl_put_text(&context, "date", line);
+        if (tl_read_date(line, false, &seconds)) tl_json_put_text(&context, "date", line);
         if (strncmp(line, "Run on (", 8) == 0)
-            tl_put_number(&context, "num_cpus", strtod(line + 8, NULL));
-        if (strstr(line, "built as DEBUG")) tl_put_text(&context, "library_build_type", "debug");
+            tl_json_put_real(&context, "num_cpus", strtod(line + 8, NULL));
+        if (strstr(line, "built as DEBUG"))
+            tl_json_put_text(&context, "library_build_type", "debug");
         if (!caches || line[0] != 'L' || !isdigit((unsigned char)line[1]) || !size) continue;
         json_object *cache = NULL;
-        tl_put_number(&cache, "level", line[1] - '0');
-        tl_put_number(&cache, "size", 1024 * strtod(size, &end));
-        tl_put_text(&cache, "type", strstr(line, "Instruction") ? "Instruction" : "Data");
+        tl_json_put_real(&cache, "level", line[1] - '0');
+        tl_json_put_real(&cache, "size", 1024 * strtod(size, &end));
+        tl_json_put_text(&cache, "type", strstr(line, "Instruction") ? "Instruction" : "Data");
         json_object_array_add(caches, cache);
     }
     json_object_object_add(context, "caches", caches);
@@ -72,7 +73,7 @@ static bool read_rows(const tl_sheet *sheet, char decimal, json_object *rows, tl
         json_object *object = json_object_new_object();
         if (!object || json_object_array_add(rows, object) != 0) return tl_fail_memory(err);
         /* Before the unit, so that it is not taken for a counter. */
-        tl_put_number(&object, "line", sheet->rows[row].line);
+        tl_json_put_real(&object, "line", sheet->rows[row].line);
         for (size_t column = 0; column < sheet->width && column < sheet->rows[row].count; column++)
             if (!read_cell(sheet, row, column, decimal, &object, err)) return false;
     }

@@ -31,13 +31,13 @@ static bool read_export(json_object *root, tl_import *import, tl_error *err) {
 }
 
 static bool read_json(json_object *root, tl_import *import, tl_error *err) {
-    if (strcmp(tl_text_at(root, "format"), TL_EXPORT_FORMAT) == 0)
+    if (strcmp(tl_json_string(root, "format"), TL_EXPORT_FORMAT) == 0)
         return read_export(root, import, err);
     for (const struct format *f = formats; f < formats + TL_COUNT(formats); f++) {
         json_object *list = tl_json_member(root, f->list);
-        if (json_object_is_type(list, json_type_array) && !tl_length_of(list))
+        if (json_object_is_type(list, json_type_array) && !tl_json_length(list))
             return tl_fail_broken(err, "its list of '%s' is empty", f->list);
-        if (!tl_length_of(list) ||
+        if (!tl_json_length(list) ||
             !json_object_object_get_ex(json_object_array_get_idx(list, 0), f->key, NULL))
             continue;
         import->format = f->name;

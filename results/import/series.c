@@ -56,7 +56,7 @@ static bool add_series(table *t, size_t column, tl_error *err) {
     series->metric = higher || !unit.per_second;
     t->per_second[t->all.count - 1] = series->metric ? 1 : unit.per_second;
     if (!series->metric) return true;
-    tl_put_text(&series->params, "better", higher ? "higher" : "lower");
+    tl_json_put_text(&series->params, "better", higher ? "higher" : "lower");
     return (series->params &&
             !json_object_object_add(series->params, "unit", json_object_new_string(unit.text))) ||
            tl_fail_memory(err);
@@ -116,9 +116,10 @@ static bool check_names(const table *t, size_t column, tl_error *err) {
     size_t row = 1;
     for (; row < sheet->row_count; row++) {
         const char *commit = tl_sheet_cell(sheet, row, t->commit);
-        const char *name = tl_sheet_cell(sheet, row, column), *earlier = tl_text_at(names, commit);
+        const char *name = tl_sheet_cell(sheet, row, column),
+                   *earlier = tl_json_string(names, commit);
         if (*name && *earlier && strcmp(name, earlier) != 0) break;
-        tl_put_text(&names, commit, name);
+        tl_json_put_text(&names, commit, name);
     }
     json_object_put(names);
     if (row == sheet->row_count) return true;

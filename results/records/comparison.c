@@ -115,8 +115,8 @@ tl_finding tl_finding_of_ratio(tl_interval ratio, double threshold) {
 static void judge_errors(tl_change *change, const tl_result *base, const tl_result *head) {
     if (!json_object_is_type(head->tolerances, json_type_object)) return;
     json_object_object_foreach(head->tolerances, name, tolerance) {
-        const double before = tl_json_number(tl_json_member(base->numerics, name));
-        const double after = tl_json_number(tl_json_member(head->numerics, name));
+        const double before = tl_json_real(base->numerics, name);
+        const double after = tl_json_real(head->numerics, name);
         if (after > ERROR_GROWTH * before &&
             after > ERROR_GROWTH * LEAST_ERROR_SHARE * tl_json_number(tolerance)) {
             change->error_grew = true;

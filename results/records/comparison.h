@@ -107,7 +107,7 @@ json_object *tl_change_json(const tl_change *change); /* New; NULL if memory ran
 bool tl_comparison_write_json(const tl_comparison *comparison, FILE *out, tl_error *err);
 
 /* A run's own JSON, with the comparison's changes as `cases`. */
-bool tl_race_write_json(const tl_run *run, const tl_comparison *comparison, FILE *out,
+bool tl_time_write_json(const tl_run *run, const tl_comparison *comparison, FILE *out,
                         tl_error *err);
 
 #endif

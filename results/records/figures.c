@@ -8,7 +8,7 @@ double tl_result_metric(const tl_result *result, const char *name) {
     double *values = calloc(result->round_count + 1, sizeof *values);
     if (!values) return NAN;
     for (size_t i = 0; i < result->round_count; i++)
-        values[i] = tl_json_number(tl_json_member(result->rounds[i].metrics, name));
+        values[i] = tl_json_real(result->rounds[i].metrics, name);
     const double median = tl_median(values, result->round_count);
     free(values);
     return median;
@@ -47,7 +47,7 @@ tl_figure tl_worst_figure(const tl_result *result) {
     if (!json_object_is_type(result->numerics, json_type_object) || tl_result_is_metric(result))
         return worst;
     json_object_object_foreach(result->numerics, name, value) {
-        const double tolerance = tl_json_number(tl_json_member(result->tolerances, name));
+        const double tolerance = tl_json_real(result->tolerances, name);
         const tl_figure figure = {name, tl_json_number(value),
                                   isfinite(tolerance) ? tolerance : NAN};
         if (tl_figure_is_worse(figure, worst)) worst = figure;

@@ -125,8 +125,7 @@ static bool summarise(tl_result *result, double *medians) {
         if (!median_of(round->hot, round->hot_count, &medians[i]) ||
             !median_of(round->cold, round->cold_count, &medians[count + i]))
             return false;
-        if (!round->hot_count)
-            medians[i] = tl_json_number(tl_json_member(round->metrics, TL_SUMMARY_SECONDS));
+        if (!round->hot_count) medians[i] = tl_json_real(round->metrics, TL_SUMMARY_SECONDS);
     }
     double *scratch = memcpy(medians + 2 * count, medians, 2 * count * sizeof *medians);
     result->seconds = tl_across_rounds(scratch, count);

@@ -3,58 +3,6 @@
 
 static const char *const role_names[] = {"input", "output", "in_place", "temporary"};
 
-static json_object *get_typed(const json_object *object, const char *key, json_type type) {
-    json_object *value = tl_json_member(object, key);
-    return json_object_is_type(value, type) ? value : NULL;
-}
-
-json_object *tl_json_object(const json_object *object, const char *key) {
-    return get_typed(object, key, json_type_object);
-}
-
-const char *tl_json_string(const json_object *object, const char *key) {
-    json_object *value = get_typed(object, key, json_type_string);
-    return value ? json_object_get_string(value) : "";
-}
-
-int64_t tl_json_int(const json_object *object, const char *key) {
-    return json_object_get_int64(tl_json_member(object, key));
-}
-
-bool tl_json_bool(const json_object *object, const char *key) {
-    return json_object_get_boolean(get_typed(object, key, json_type_boolean));
-}
-
-size_t tl_json_length(const json_object *array) {
-    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
-}
-
-void tl_json_set_text(json_object *object, const char *key, const char *value) {
-    json_object_object_add(object, key, value ? json_object_new_string(value) : NULL);
-}
-
-void tl_json_set_int(json_object *object, const char *key, int64_t value) {
-    json_object_object_add(object, key, json_object_new_int64(value));
-}
-
-void tl_json_set_real(json_object *object, const char *key, double value) {
-    json_object_object_add(object, key, json_object_new_double(value));
-}
-
-void tl_json_set_bool(json_object *object, const char *key, bool value) {
-    json_object_object_add(object, key, json_object_new_boolean(value));
-}
-
-void tl_json_merge_flat(json_object *into, json_object *from) {
-    if (!json_object_is_type(from, json_type_object)) return;
-    json_object_iter member;
-    json_object_object_foreachC(from, member) {
-        if (!json_object_is_type(member.val, json_type_object) &&
-            !json_object_is_type(member.val, json_type_array))
-            json_object_object_add(into, member.key, json_object_get(member.val));
-    }
-}
-
 const char *tl_json_line(json_object *message) {
     return json_object_to_json_string_ext(message,
                                           JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);

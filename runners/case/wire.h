@@ -9,21 +9,6 @@ enum { TL_PROTOCOL = 1 };
 
 typedef enum tl_role { TL_ROLE_INPUT, TL_ROLE_OUTPUT, TL_ROLE_IN_PLACE, TL_ROLE_TEMPORARY } tl_role;
 
-/* Readers take NULL, and give "", 0, false or NULL for what is missing or of another type. */
-json_object *tl_json_object(const json_object *object, const char *key);
-const char *tl_json_string(const json_object *object, const char *key);
-int64_t tl_json_int(const json_object *object, const char *key);
-bool tl_json_bool(const json_object *object, const char *key);
-size_t tl_json_length(const json_object *array);
-
-void tl_json_set_text(json_object *object, const char *key, const char *value);
-void tl_json_set_int(json_object *object, const char *key, int64_t value);
-void tl_json_set_real(json_object *object, const char *key, double value);
-void tl_json_set_bool(json_object *object, const char *key, bool value);
-
-/* Copies the members of `from` that are neither lists nor objects. */
-void tl_json_merge_flat(json_object *into, json_object *from);
-
 const char *tl_json_line(json_object *message); /* Without the newline; owned by `message`. */
 
 json_object *tl_wire_attrs(const tl_attrs *attrs);

@@ -80,7 +80,7 @@ static bool store_and_show(harvest *h, const tl_run *run, tl_error *err) {
               tl_store_load_run(h->store, merged.last_run, &stored, err);
     if (ok) raise_status(h, tl_run_exit_status(stored));
     if (ok && h->answer) ok = add_to_answer(h->answer, stored, err);
-    if (ok && !h->answer) tl_report_terminal(stored, stdout), putchar('\n');
+    if (ok && !h->answer) tl_report_run(stored, stdout), putchar('\n');
     tl_run_free(stored);
     return ok;
 }

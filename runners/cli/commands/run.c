@@ -17,7 +17,7 @@ static int show_run(tl_store *store, int64_t run_id, const tl_options *options) 
     if (!tl_store_load_run(store, run_id, &run, &err)) return tl_complain(&err);
     int status = tl_run_exit_status(run);
     if (!options->json)
-        tl_report_terminal(run, stdout);
+        tl_report_run(run, stdout);
     else if (!tl_run_write_json(run, stdout, &err))
         status = tl_complain(&err);
     tl_run_free(run);

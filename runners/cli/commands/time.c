@@ -89,8 +89,8 @@ static int time_commands(const tl_options *options) {
                     make_worklist(suite, options, &worklist, &err) &&
                     tl_store_open(options->db, TL_STORE_WRITE, &store, &err) &&
                     measure(&worklist, options, budget, store, comparison, &run, &err) &&
-                    (options->json ? tl_race_write_json(run, comparison, stdout, &err)
-                                   : tl_report_race(run, comparison, stdout, &err));
+                    (options->json ? tl_time_write_json(run, comparison, stdout, &err)
+                                   : tl_report_time(run, comparison, stdout, &err));
     const int status = ok ? tl_run_exit_status(run) : tl_complain(&err);
     tl_run_free(run);
     tl_store_close(store);
