@@ -1,20 +1,20 @@
 add_library(trueline SHARED
-  core/attrs.c core/attr_specs.c core/device.c core/dtype.c core/error.c core/memory.c core/module.c
-  core/plan.c core/stream.c core/suggest.c core/tensor.c core/tensor_list.c core/version.c
+  core/attrs.c core/attr_specs.c core/device.c core/dtype.c base/error.c core/memory.c plan/module.c
+  plan/plan.c core/stream.c base/suggest.c core/tensor.c core/tensor_list.c core/version.c
   core/dlpack.c
-  memory/heap.c memory/host_pages.c memory/pool.c memory/segment.c core/map.c
+  memory/heap.c memory/host_pages.c memory/pool.c memory/segment.c base/map.c
   graph/control.c graph/copies.c graph/graph.c graph/lists.c graph/pieces.c
   graph/buffers.c graph/fuse.c graph/temporaries.c
   ops/registry.c
   ops/eigh.c
-  ops/optimizer.c ops/optimizer_operands.c ops/optimizer_plan.c
+  ops/optimizers/optimizer.c ops/optimizers/optimizer_operands.c ops/optimizers/optimizer_plan.c
   ops/mx.c core/mx.c
   ops/linear.c
   ops/attention.c ops/attention_functions.c ops/rope.c
   ops/probes.c
-  ops/gather.c ops/pointwise.c ops/rows.c ops/walk.c
-  pointwise/builder.c pointwise/fuse.c pointwise/parse.c pointwise/registers.c pointwise/tokens.c
-  ops/growth.c memory/growth.c
+  ops/tensor/gather.c ops/tensor/pointwise.c ops/tensor/rows.c ops/tensor/walk.c
+  pointwise/builder.c ops/tensor/fuse.c pointwise/parse.c pointwise/registers.c pointwise/tokens.c
+  ops/growth.c backends/common/growth.c
   ops/collective.c team/board.c team/collective.c team/heap.c team/meet.c team/recorder.c
 )
 target_link_libraries(trueline PRIVATE ${CMAKE_DL_LIBS} Threads::Threads m)

@@ -1,7 +1,7 @@
 #include "engine/checks/attention.h"
-#include "engine/backends/reference/attention_rows.h"
-#include "engine/backends/reference/element.h"
-#include "engine/core/random.h"
+#include "engine/base/element.h"
+#include "engine/base/random.h"
+#include "engine/solvers/attention_rows.h"
 
 #include <inttypes.h>
 #include <stdio.h>

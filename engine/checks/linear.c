@@ -1,7 +1,7 @@
 #include "engine/checks/linear.h"
 
-#include "engine/backends/reference/weights.h"
-#include "engine/core/random.h"
+#include "engine/base/random.h"
+#include "engine/solvers/weights.h"
 #include <stdlib.h>
 
 /* The sum of four uniform numbers: in (-2, 2), with a deviation of 0.58. */

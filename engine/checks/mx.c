@@ -1,6 +1,6 @@
 #include "engine/checks/mx.h"
-#include "engine/backends/reference/element.h"
-#include "engine/core/random.h"
+#include "engine/base/element.h"
+#include "engine/base/random.h"
 #include "engine/formulas/narrow.h"
 
 /* Each family fills one block. */

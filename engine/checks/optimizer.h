@@ -2,7 +2,7 @@
 #ifndef TL_CHECKS_OPTIMIZER_H
 #define TL_CHECKS_OPTIMIZER_H
 
-#include "engine/ops/optimizer.h"
+#include "engine/ops/optimizers/optimizer.h"
 
 /* Units in the last place by which these inputs move every parameter in each of three steps. */
 #define TL_OPTIMIZER_LEAST_MOVE 16

@@ -1,10 +1,10 @@
 /* A parameter starts within one step of zero and heads for it, so that each of the first steps
  * changes it by much of its size, even in bf16. */
-#include "engine/backends/reference/element.h"
-#include "engine/backends/reference/optimizer_step.h"
+#include "engine/base/element.h"
+#include "engine/base/random.h"
 #include "engine/checks/optimizer.h"
-#include "engine/core/random.h"
 #include "engine/formulas/narrow.h"
+#include "engine/solvers/optimizer_step.h"
 
 enum { BLOCK = 4096, SCALES = 8, PARALLEL_FROM = 1 << 16 };
 

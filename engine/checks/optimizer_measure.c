@@ -1,5 +1,5 @@
-#include "engine/backends/reference/optimizer_step.h"
 #include "engine/checks/optimizer.h"
+#include "engine/solvers/optimizer_step.h"
 #include <float.h>
 #include <math.h>
 #include <omp.h>

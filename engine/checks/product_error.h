@@ -3,8 +3,8 @@
 #ifndef TL_CHECKS_PRODUCT_ERROR_H
 #define TL_CHECKS_PRODUCT_ERROR_H
 
-#include "engine/backends/reference/matrix.h"
 #include "engine/checks/split.h"
+#include "engine/solvers/matrix.h"
 
 /* The columns of X, each a run of n numbers, or of n real and n imaginary parts in turn. */
 typedef struct tl_columns {

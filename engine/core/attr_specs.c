@@ -1,5 +1,5 @@
 /* Attributes against their declarations: parsing, checking and defaults. */
-#include "engine/core/suggest.h"
+#include "engine/base/suggest.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <locale.h>

@@ -1,5 +1,5 @@
 /* Streams and events. */
-#include "engine/core/clock.h"
+#include "engine/base/clock.h"
 #include "engine/core/handles.h"
 #include <stdlib.h>
 

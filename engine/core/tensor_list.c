@@ -1,4 +1,4 @@
-#include "map.h"
+#include "engine/base/map.h"
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>

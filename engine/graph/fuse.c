@@ -1,5 +1,5 @@
 /* Replacing each run of pointwise operations with as few as will do its work. */
-#include "engine/pointwise/fuse.h"
+#include "engine/ops/tensor/fuse.h"
 #include "engine/graph/rewrite.h"
 #include <stdlib.h>
 #include <string.h>

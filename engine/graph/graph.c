@@ -1,5 +1,5 @@
 /* The life of a graph: capture, replay and reset. */
-#include "engine/core/clock.h"
+#include "engine/base/clock.h"
 #include "engine/graph/rewrite.h"
 #include <stdio.h>
 #include <stdlib.h>

@@ -6,7 +6,7 @@
 #ifndef TL_GRAPH_GRAPH_H
 #define TL_GRAPH_GRAPH_H
 
-#include "engine/core/plan.h"
+#include "engine/plan/plan.h"
 
 /* A list that has a share in each of its plans. It starts as zeros. */
 typedef struct tl_plans {

@@ -1,5 +1,5 @@
+#include "engine/base/suggest.h"
 #include "engine/core/handles.h"
-#include "engine/core/suggest.h"
 #include "engine/ops/builtin.h"
 #include <stdatomic.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The grammar, which is Python's for these operators:
  *
  *   expression = {NAME "=" value ";"} value {"," value} */
-#include "engine/core/suggest.h"
+#include "engine/base/suggest.h"
 #include "engine/pointwise/builder.h"
 #include "engine/pointwise/functions.h"
 #include "engine/pointwise/tokens.h"

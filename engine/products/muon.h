@@ -7,7 +7,7 @@
 #ifndef TL_PRODUCTS_MUON_H
 #define TL_PRODUCTS_MUON_H
 
-#include "engine/ops/optimizer.h"
+#include "engine/ops/optimizers/optimizer.h"
 #include "engine/products/product.h"
 
 typedef struct tl_muon_layout {

@@ -1,6 +1,6 @@
 /* Waiting for other ranks: meetings and signals. A rank spins briefly if it has a CPU to itself,
  * and then sleeps until the bell rings. */
-#include "engine/core/clock.h"
+#include "engine/base/clock.h"
 #include "engine/team/team.h"
 #include <limits.h>
 #include <linux/futex.h>

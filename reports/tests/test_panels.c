@@ -1,6 +1,6 @@
 #include "results/tests/support.h"
 
-#include "engine/core/random.h"
+#include "engine/base/random.h"
 #include "reports/panels/panels.h"
 
 static tl_result results[200];

@@ -2,7 +2,7 @@
 #include "results/records/cases.h"
 #include "results/tests/support.h"
 
-#include "engine/core/random.h"
+#include "engine/base/random.h"
 #include <stdlib.h>
 #include <unistd.h>
 

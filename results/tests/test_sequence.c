@@ -1,5 +1,5 @@
 /* The gate's test, on simulated machines whose truth is known. */
-#include "engine/core/random.h"
+#include "engine/base/random.h"
 #include "results/compare/sequence.h"
 
 #include <criterion/criterion.h>

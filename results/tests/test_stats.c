@@ -1,6 +1,6 @@
 #include "results/tests/support.h"
 
-#include "engine/core/random.h"
+#include "engine/base/random.h"
 #include "results/records/figures.h"
 
 Test(stats, medians_ignore_what_is_not_finite) {

@@ -1,5 +1,5 @@
 #include "runners/apply/optimizer.h"
-#include "engine/backends/reference/element.h"
+#include "engine/base/element.h"
 #include "runners/apply/unused.h"
 #include "runners/host/progress.h"
 #include "runners/workloads/operations/optimizer_operands.h"

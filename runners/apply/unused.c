@@ -1,5 +1,5 @@
 #include "runners/apply/unused.h"
-#include "engine/ops/optimizer.h"
+#include "engine/ops/optimizers/optimizer.h"
 #include "runners/host/progress.h"
 #include <fnmatch.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef TL_CASE_CASE_H
 #define TL_CASE_CASE_H
 
-#include "engine/core/map.h"
+#include "engine/base/map.h"
 #include "runners/case/wire.h"
 #include "runners/host/hash.h"
 #include <trueline/workload.h>

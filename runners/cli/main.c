@@ -1,4 +1,4 @@
-#include "engine/core/suggest.h"
+#include "engine/base/suggest.h"
 #include "runners/cli/commands.h"
 #include "runners/host/progress.h"
 #include "runners/process/guardian.h"

@@ -1,5 +1,5 @@
 #include "runners/cli/suites.h"
-#include "engine/core/suggest.h"
+#include "engine/base/suggest.h"
 #include "runners/host/progress.h"
 #include "runners/measure/external_trial.h"
 #include "runners/process/interrupt.h"

@@ -1,5 +1,5 @@
 /* Spending the budget: every case is checked, then rounds visit the open ones in random order. */
-#include "engine/core/clock.h"
+#include "engine/base/clock.h"
 #include "runners/external/external.h"
 #include "runners/gate/duel.h"
 #include "runners/host/shuffle.h"

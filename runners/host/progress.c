@@ -1,5 +1,5 @@
 #include "runners/host/progress.h"
-#include "engine/core/clock.h"
+#include "engine/base/clock.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "runners/host/shuffle.h"
-#include "engine/core/clock.h"
-#include "engine/core/random.h"
+#include "engine/base/clock.h"
+#include "engine/base/random.h"
 #include <unistd.h>
 
 size_t tl_shuffle_below(size_t bound) {

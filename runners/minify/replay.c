@@ -1,5 +1,5 @@
 /* The command that replays a shrunken case. */
-#include "engine/ops/optimizer.h"
+#include "engine/ops/optimizers/optimizer.h"
 #include "runners/minify/suspect.h"
 #include <stdarg.h>
 #include <stdlib.h>

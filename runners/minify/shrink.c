@@ -1,5 +1,5 @@
 #include "runners/minify/shrink.h"
-#include "engine/core/clock.h"
+#include "engine/base/clock.h"
 #include "runners/process/interrupt.h"
 #include <stdlib.h>
 #include <string.h>

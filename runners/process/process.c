@@ -1,5 +1,5 @@
 #include "runners/process/process.h"
-#include "engine/core/clock.h"
+#include "engine/base/clock.h"
 #include "runners/process/guardian.h"
 #include "runners/process/interrupt.h"
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "engine/core/clock.h"
+#include "engine/base/clock.h"
 #include "engine/team/collective.h"
 #include "results/records/records.h"
 #include "runners/process/process.h"

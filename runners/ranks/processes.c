@@ -1,5 +1,5 @@
 #include "runners/ranks/processes.h"
-#include "engine/core/clock.h"
+#include "engine/base/clock.h"
 #include "engine/core/handles.h"
 #include "runners/process/cpus.h"
 #include "runners/process/paths.h"

@@ -1,5 +1,5 @@
 /* One rank of a built-in back end or plug-in: `trueline rank MODULE DEVICE RANK LINK`. */
-#include "engine/core/clock.h"
+#include "engine/base/clock.h"
 #include "runners/ranks/group.h"
 #include "runners/ranks/protocol.h"
 #include <trueline/team.h>

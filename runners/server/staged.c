@@ -1,5 +1,5 @@
 #include "runners/server/staged.h"
-#include "engine/core/clock.h"
+#include "engine/base/clock.h"
 #include "results/stats/stats.h"
 #include "runners/server/file_steps.h"
 #include "runners/server/loaded_case.h"

@@ -1,5 +1,5 @@
 /* Talking to Slurm, through its commands. */
-#include "engine/core/clock.h"
+#include "engine/base/clock.h"
 #include "results/export/export.h"
 #include "runners/case/wire.h"
 #include "runners/host/progress.h"

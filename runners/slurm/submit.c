@@ -1,5 +1,5 @@
 /* `run --slurm`: choosing the targets, submitting, and following the jobs. */
-#include "engine/core/suggest.h"
+#include "engine/base/suggest.h"
 #include "runners/case/wire.h"
 #include "runners/cli/commands.h"
 #include "runners/cli/suites.h"

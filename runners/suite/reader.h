@@ -3,7 +3,7 @@
 #define TL_SUITE_READER_H
 
 #include "arena.h"
-#include "engine/core/suggest.h"
+#include "engine/base/suggest.h"
 #include "suite.h"
 
 enum {

@@ -1,5 +1,5 @@
 #include "runners/time/timing.h"
-#include "engine/core/clock.h"
+#include "engine/base/clock.h"
 #include "results/compare/sequence.h"
 #include "runners/host/shuffle.h"
 #include "runners/measure/external_trial.h"

@@ -1,5 +1,5 @@
 /* One request and its reply, with a worker that may die, hang or talk nonsense at any point. */
-#include "engine/core/clock.h"
+#include "engine/base/clock.h"
 #include "runners/process/interrupt.h"
 #include "runners/worker/worker.h"
 #include <errno.h>

@@ -1,5 +1,5 @@
 #include "runners/worker/shared_case.h"
-#include "engine/core/clock.h"
+#include "engine/base/clock.h"
 #include "runners/host/shuffle.h"
 #include "runners/ranks/group.h"
 #include <errno.h>

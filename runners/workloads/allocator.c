@@ -1,5 +1,5 @@
 /* The allocator workload: buffers that grow, and how much memory an allocator holds for them. */
-#include "engine/core/random.h"
+#include "engine/base/random.h"
 #include "runners/workloads/registry.h"
 #include <math.h>
 #include <string.h>

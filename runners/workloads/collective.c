@@ -1,7 +1,7 @@
 /* The collective workload. Rank R has the input x.R and the output y.R, and all are judged here. */
 #include "engine/team/collective.h"
-#include "engine/backends/reference/element.h"
-#include "engine/core/random.h"
+#include "engine/base/element.h"
+#include "engine/base/random.h"
 #include "runners/case/case.h"
 #include "runners/ranks/protocol.h"
 #include "runners/workloads/params.h"

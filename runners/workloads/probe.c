@@ -1,5 +1,5 @@
 /* The probe workload: the operations that measure a device's limits. Their results are exact. */
-#include "engine/core/random.h"
+#include "engine/base/random.h"
 #include "runners/workloads/params.h"
 #include "runners/workloads/registry.h"
 #include <math.h>

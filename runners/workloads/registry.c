@@ -1,6 +1,6 @@
 #include "runners/workloads/registry.h"
+#include "engine/base/suggest.h"
 #include "engine/core/handles.h"
-#include "engine/core/suggest.h"
 #include <dlfcn.h>
 #include <strings.h>
 

@@ -1,6 +1,6 @@
 /* The cpu back end: our own kernels on the host, built for each instruction set. */
 #include "cpu.h"
-#include "engine/memory/growth.h"
+#include "engine/backends/common/growth.h"
 
 #include <stdlib.h>
 

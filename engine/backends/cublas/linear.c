@@ -2,7 +2,7 @@
  * from b and a. A bias is first spread over the result by our own kernel. */
 #include "engine/backends/cublas/library.h"
 #include "engine/backends/gpu/cuda/driver.h"
-#include "engine/backends/gpu/product.h"
+#include "engine/backends/gpu/ops/product.h"
 #include "engine/products/blas.h"
 
 #include <limits.h>

@@ -3,8 +3,8 @@
  * the preferred layout, cuSOLVER works in the outputs themselves. */
 #include "engine/backends/cusolver/library.h"
 #include "engine/backends/gpu/cuda/driver.h"
-#include "engine/backends/gpu/eigh_layout.h"
 #include "engine/backends/gpu/layer.h"
+#include "engine/backends/gpu/ops/eigh_layout.h"
 #include <stdio.h>
 #include <stdlib.h>
 

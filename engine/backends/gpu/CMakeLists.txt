@@ -8,13 +8,13 @@ add_custom_target(gpu-sources DEPENDS ${sources})
 # The launch layer and the host side of our kernels. Each GPU module links its own copy.
 add_library(gpu-layer STATIC
   backend.c launch.c flush.c graph.c hold.c kernels.c
-  attention.c
-  eigh.c eigh_layout.c
-  linear.c product.c
-  mx.c
-  muon.c optimizer.c optimizer_table.c
-  probes.c
-  tensor_ops.c
+  ops/attention.c
+  ops/eigh.c ops/eigh_layout.c
+  ops/linear.c ops/product.c
+  ops/mx.c
+  ops/muon.c ops/optimizer.c ops/optimizer_table.c
+  ops/probes.c
+  ops/tensor_ops.c
   ranges.c
   team.c
 )

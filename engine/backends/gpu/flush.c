@@ -1,5 +1,5 @@
 /* Empties a device's caches by writing over a buffer that none of them can hold. */
-#include "engine/backends/gpu/kernels/shapes.h"
+#include "engine/backends/gpu/kernels/common/shapes.h"
 #include "engine/backends/gpu/layer.h"
 
 /* Caches do not evict strictly the oldest line, and AMD's drivers report the second level although

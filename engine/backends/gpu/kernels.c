@@ -1,6 +1,6 @@
 /* The operations that our GPU kernels serve. */
+#include "engine/backends/common/growth.h"
 #include "engine/backends/gpu/layer.h"
-#include "engine/memory/growth.h"
 
 const tl_kernel *const tl_gpu_kernels[] = {&tl_gpu_eigh,
                                            &tl_gpu_muon,

@@ -3,7 +3,7 @@
 set(TL_GPU_DIR ${CMAKE_CURRENT_LIST_DIR})
 set(TL_GPU_SOURCE_DIR ${CMAKE_CURRENT_BINARY_DIR}/sources)
 set(TL_GPU_PROGRAMS "")
-file(GLOB TL_GPU_HEADERS CONFIGURE_DEPENDS ${TL_GPU_DIR}/kernels/*.h
+file(GLOB_RECURSE TL_GPU_HEADERS CONFIGURE_DEPENDS ${TL_GPU_DIR}/kernels/*.h
   ${PROJECT_SOURCE_DIR}/engine/formulas/*.h)
 
 # tl_gpu_program(NAME SOURCE [MACRO=VALUE...]): adds NAME to TL_GPU_PROGRAMS. The target gpu-sources

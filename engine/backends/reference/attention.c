@@ -1,7 +1,7 @@
 /* attention and rope: each row is computed in double and rounded once. */
-#include "engine/backends/reference/attention_rows.h"
-#include "engine/backends/reference/element.h"
 #include "engine/backends/reference/kernels.h"
+#include "engine/base/element.h"
+#include "engine/solvers/attention_rows.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* The reference back end: one thread, higher precision, and no kernel code shared with others. */
+#include "engine/backends/common/growth.h"
 #include "engine/backends/reference/kernels.h"
-#include "engine/memory/growth.h"
 
 static const tl_kernel *const kernels[] = {&tl_reference_eigh_kernel,
                                            &tl_reference_mx_quantize_kernel,

@@ -1,5 +1,5 @@
-#include "engine/backends/reference/eigh_solver.h"
 #include "engine/backends/reference/kernels.h"
+#include "engine/solvers/eigh_solver.h"
 
 #include <stdio.h>
 #include <stdlib.h>

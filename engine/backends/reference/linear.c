@@ -1,6 +1,6 @@
 /* linear and matmul: each result is one sum in higher precision, rounded once. */
 #include "engine/backends/reference/kernels.h"
-#include "engine/backends/reference/weights.h"
+#include "engine/solvers/weights.h"
 
 #include <stdio.h>
 #include <stdlib.h>

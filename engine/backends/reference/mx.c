@@ -1,5 +1,5 @@
 #include "engine/backends/reference/kernels.h"
-#include "engine/backends/reference/mx_codec.h"
+#include "engine/solvers/mx_codec.h"
 
 static bool launch(const tl_call *call, tl_error *err) {
     (void)err;

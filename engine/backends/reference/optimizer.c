@@ -1,5 +1,5 @@
 #include "engine/backends/reference/kernels.h"
-#include "engine/backends/reference/optimizer_step.h"
+#include "engine/solvers/optimizer_step.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* pointwise and gather, an element at a time and straight from the operands' shapes. */
-#include "engine/ops/pointwise.h"
-#include "engine/backends/reference/element.h"
-#include "engine/backends/reference/evaluate.h"
+#include "engine/ops/tensor/pointwise.h"
 #include "engine/backends/reference/kernels.h"
+#include "engine/base/element.h"
+#include "engine/solvers/evaluate.h"
 
 #include <stdlib.h>
 

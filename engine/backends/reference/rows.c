@@ -1,8 +1,8 @@
 /* reduce, cumsum, softmax and layer_norm, by their definitions and in long double. */
-#include "engine/ops/rows.h"
-#include "engine/backends/reference/element.h"
-#include "engine/backends/reference/evaluate.h"
+#include "engine/ops/tensor/rows.h"
 #include "engine/backends/reference/kernels.h"
+#include "engine/base/element.h"
+#include "engine/solvers/evaluate.h"
 
 #include <stdlib.h>
 

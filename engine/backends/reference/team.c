@@ -1,6 +1,6 @@
 /* Moves between ranks' heaps. A sum is made in long double and then rounded. */
-#include "engine/backends/reference/element.h"
 #include "engine/backends/reference/kernels.h"
+#include "engine/base/element.h"
 #include <string.h>
 
 static char *address(const tl_heap_move *move, tl_heap_span span, int index, int64_t at) {

@@ -1,5 +1,5 @@
 /* Moving a tensor's elements from one file to the other, a tile at a time. */
-#include "engine/backends/reference/element.h"
+#include "engine/base/element.h"
 #include "engine/formats/convert/steps.h"
 #include "engine/formulas/narrow.h"
 

@@ -1,5 +1,5 @@
 /* Tensor files to and from lists of tensors in memory. */
-#include "engine/core/suggest.h"
+#include "engine/base/suggest.h"
 #include "engine/formats/tensors/format.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef TL_FORMATS_IO_STRING_BUFFER_H
 #define TL_FORMATS_IO_STRING_BUFFER_H
 
-#include "engine/core/map.h"
+#include "engine/base/map.h"
 
 #include <stdint.h>
 

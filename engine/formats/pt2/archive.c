@@ -1,6 +1,6 @@
 /* An open .pt2 archive. */
 #include "engine/formats/pt2/archive.h"
-#include "engine/core/suggest.h"
+#include "engine/base/suggest.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Matrix Market text files, read as dense column-major f64 or c128. A sparse file says little about
  * the memory that it needs, so all of it is checked once before any is allocated. */
-#include "engine/core/suggest.h"
+#include "engine/base/suggest.h"
 #include "engine/formats/tensors/format.h"
 
 #include <errno.h>

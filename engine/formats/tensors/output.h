@@ -3,7 +3,7 @@
 #ifndef TL_FORMATS_TENSORS_OUTPUT_H
 #define TL_FORMATS_TENSORS_OUTPUT_H
 
-#include "engine/core/map.h"
+#include "engine/base/map.h"
 #include "engine/formats/io/storage.h"
 
 #include <limits.h>

@@ -1,5 +1,5 @@
 /* safetensors and .pt2 through the C library, and reading strided tensors in pieces. */
-#include "engine/core/random.h"
+#include "engine/base/random.h"
 #include "engine/formats/json/parse.h"
 #include "engine/formats/pt2/mx_weights.h"
 #include "engine/formats/tensors/catalog.h"

@@ -1,6 +1,6 @@
 /* Reading zip archives. libzip reads the directory and inflates. A stored member is read straight
  * from the file, which allows any order of access and a faster checksum. */
-#include "engine/core/map.h"
+#include "engine/base/map.h"
 #include "engine/formats/zip/archive.h"
 
 #include <errno.h>

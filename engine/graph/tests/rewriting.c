@@ -1,5 +1,5 @@
 /* Fusing and sharing buffers: they save what they should, and change no bit. */
-#include "engine/core/random.h"
+#include "engine/base/random.h"
 #include "engine/graph/tests/bench.h"
 
 enum { LENGTH = 64, BYTES = LENGTH * sizeof(float) };

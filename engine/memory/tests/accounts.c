@@ -1,6 +1,6 @@
 /* A pool on a device that only keeps accounts, with the Nth allocation of any kind failing. The
  * pool's sources are linked in with their malloc wrapped. */
-#include "engine/core/random.h"
+#include "engine/base/random.h"
 #include "engine/tests/device_rig.h"
 #include <trueline/backend.h>
 

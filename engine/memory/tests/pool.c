@@ -1,5 +1,5 @@
 /* Pools on real devices: what is written to a live block stays there. */
-#include "engine/core/random.h"
+#include "engine/base/random.h"
 #include "engine/tests/device_rig.h"
 #include <pthread.h>
 #include <stdio.h>

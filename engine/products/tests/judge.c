@@ -1,6 +1,6 @@
 /* The judge passes honest sums in the worst order, and no short cut. */
-#include "engine/backends/reference/weights.h"
 #include "engine/checks/linear.h"
+#include "engine/solvers/weights.h"
 #include "rig.h"
 
 enum { M = 2, N = 40, K = 4096 };

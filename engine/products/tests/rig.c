@@ -1,6 +1,6 @@
 #include "rig.h"
 
-#include "engine/backends/reference/element.h"
+#include "engine/base/element.h"
 #include <trueline/mx.h>
 
 tl_tensor new_tensor(tl_dtype dtype, int rank, const int64_t *shape, storage how) {

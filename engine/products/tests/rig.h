@@ -2,7 +2,7 @@
 #ifndef TL_PRODUCTS_TESTS_RIG_H
 #define TL_PRODUCTS_TESTS_RIG_H
 
-#include "engine/core/random.h"
+#include "engine/base/random.h"
 #include "engine/tests/device_rig.h"
 
 #define OUR_DEVICES CPU_LEVELS " " CPU_PORTABLE

@@ -1,5 +1,5 @@
 /* linear and matmul against mathematics, mx_dequantize and the reference. */
-#include "engine/backends/reference/element.h"
+#include "engine/base/element.h"
 #include "rig.h"
 #include <trueline/mx.h>
 

@@ -3,7 +3,7 @@
 #ifndef TL_PROGRAM_LOWERING_DOCUMENT_H
 #define TL_PROGRAM_LOWERING_DOCUMENT_H
 
-#include "engine/core/map.h"
+#include "engine/base/map.h"
 #include "engine/formats/pt2/mx_weights.h"
 #include <json-c/json.h>
 #include <trueline/model.h>

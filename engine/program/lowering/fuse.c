@@ -1,6 +1,6 @@
 /* Fusing a recipe's pointwise chains before memory is given out, so that a value which stays within
  * a chain never gets any. */
-#include "engine/pointwise/fuse.h"
+#include "engine/ops/tensor/fuse.h"
 #include "engine/program/lowering/recipe.h"
 #include <stdlib.h>
 #include <string.h>

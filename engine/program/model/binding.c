@@ -1,5 +1,5 @@
 /* Bindings: a recipe's tensors get memory from a pool of their own, and its steps become plans. */
-#include "engine/core/clock.h"
+#include "engine/base/clock.h"
 #include "engine/program/model/session.h"
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Every operator with arguments at random: each is refused with a cause, or runs. The sanitizers
  * watch the rest. */
-#include "engine/core/random.h"
+#include "engine/base/random.h"
 #include "engine/formats/json/parse.h"
 #include "engine/program/operators/operators.h"
 #include "sample.h"

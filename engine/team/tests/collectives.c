@@ -1,7 +1,7 @@
 /* Inputs are small integers, so every sum is exact in every dtype. They change with each call, and
  * nothing else keeps the ranks in step, so a missing meeting shows as a wrong value. */
-#include "engine/backends/reference/element.h"
-#include "engine/core/random.h"
+#include "engine/base/element.h"
+#include "engine/base/random.h"
 #include "engine/team/tests/rig.h"
 
 enum { LONGEST = 30000, CALLS = 60, TIMEOUT = 300 };

@@ -1,5 +1,5 @@
 /* `apply`: one operation on tensors from a file, in a worker, so that any back end can run it. */
-#include "engine/ops/optimizer.h"
+#include "engine/ops/optimizers/optimizer.h"
 #include "runners/apply/attention.h"
 #include "runners/apply/optimizer.h"
 #include "runners/apply/program.h"

@@ -1,6 +1,6 @@
 /* `convert`: one tensor file to another, to or from MX. */
 #include "engine/formats/convert/convert.h"
-#include "engine/core/clock.h"
+#include "engine/base/clock.h"
 #include "runners/cli/commands.h"
 #include "runners/cli/tensor_text.h"
 #include "runners/host/progress.h"

@@ -1,5 +1,5 @@
 #include "runners/cli/generate/generate.h"
-#include "engine/core/suggest.h"
+#include "engine/base/suggest.h"
 #include <strings.h>
 
 static const struct {

@@ -1,5 +1,5 @@
 /* `minify`. */
-#include "engine/core/clock.h"
+#include "engine/base/clock.h"
 #include "runners/cli/commands.h"
 #include "runners/gate/gate.h"
 #include "runners/host/progress.h"

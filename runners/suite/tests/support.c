@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "engine/core/suggest.h"
+#include "engine/base/suggest.h"
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>

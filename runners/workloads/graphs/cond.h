@@ -2,7 +2,7 @@
 #ifndef TL_WORKLOADS_GRAPHS_COND_H
 #define TL_WORKLOADS_GRAPHS_COND_H
 
-#include "engine/core/random.h"
+#include "engine/base/random.h"
 #include <trueline/workload.h>
 
 /* Builds a case. After a failure every function does nothing, and gives NULL. */

@@ -1,7 +1,7 @@
 /* The program workload: a .pt2 on seeded or given inputs. See
  * docs/reference/workloads/exported-programs.md. */
-#include "engine/backends/reference/element.h"
-#include "engine/core/random.h"
+#include "engine/base/element.h"
+#include "engine/base/random.h"
 #include "runners/case/record.h"
 #include "runners/worker/execute.h"
 #include "runners/workloads/graphs/program_case.h"

@@ -1,5 +1,5 @@
 #include "runners/workloads/graphs/program_judge.h"
-#include "engine/backends/reference/element.h"
+#include "engine/base/element.h"
 #include "runners/case/record.h"
 #include <complex.h>
 #include <string.h>

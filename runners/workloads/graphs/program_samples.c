@@ -1,5 +1,5 @@
 #include "runners/workloads/graphs/program_samples.h"
-#include "engine/core/random.h"
+#include "engine/base/random.h"
 #include "engine/formats/convert/convert.h"
 #include "engine/formats/json/parse.h"
 #include "runners/process/scratch.h"

@@ -1,6 +1,6 @@
 /* The attention and rope workloads. See docs/reference/workloads/attention.md. */
 #include "engine/checks/attention.h"
-#include "engine/core/random.h"
+#include "engine/base/random.h"
 #include "runners/workloads/params.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* The eigh workload: a batch of matrices from a family or a file. See
  * docs/reference/workloads/eigh.md. */
-#include "engine/checks/eigh.h"
+#include "engine/checks/eigh/eigh.h"
 #include "runners/workloads/params.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "runners/workloads/operations/mx_common.h"
-#include "engine/backends/reference/element.h"
-#include "engine/backends/reference/mx_codec.h"
+#include "engine/base/element.h"
 #include "engine/formats/tensors/catalog.h"
+#include "engine/solvers/mx_codec.h"
 #include "runners/measure/stages.h"
 #include "runners/workloads/params.h"
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #ifndef TL_WORKLOADS_OPERATIONS_OPTIMIZER_OPERANDS_H
 #define TL_WORKLOADS_OPERATIONS_OPTIMIZER_OPERANDS_H
 
-#include "engine/ops/optimizer.h"
+#include "engine/ops/optimizers/optimizer.h"
 #include <trueline/workload.h>
 
 enum { TL_MOST_ROLES = 2 + TL_OPTIMIZER_MOST_STATES, TL_ROLE_GRAD = 0, TL_ROLE_PARAM = 1 };

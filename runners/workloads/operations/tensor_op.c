@@ -1,7 +1,7 @@
 /* The tensor-op workload: one general operation on a matrix, judged against the reference back end.
  * See docs/reference/workloads/tensor-ops.md. */
-#include "engine/backends/reference/element.h"
-#include "engine/core/random.h"
+#include "engine/base/element.h"
+#include "engine/base/random.h"
 #include "engine/pointwise/expression.h"
 #include "runners/workloads/params.h"
 

@@ -3,7 +3,7 @@
 #define TL_CPU_OPTIMIZERS_VARIANT_H
 
 #include "engine/backends/cpu/isa.h"
-#include "engine/ops/optimizer.h"
+#include "engine/ops/optimizers/optimizer.h"
 
 /* A parameter with its gradient and state. */
 typedef struct optimizer_piece {

@@ -1,6 +1,6 @@
 /* gather. Where the indices stay the same along the last dimension, as in an embedding, whole runs
  * are copied. */
-#include "engine/ops/gather.h"
+#include "engine/ops/tensor/gather.h"
 #include "engine/backends/cpu/cpu.h"
 #include "machine.h"
 #include "move.h"

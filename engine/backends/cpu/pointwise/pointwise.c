@@ -1,6 +1,6 @@
 /* pointwise. The last two dimensions are cut into blocks. An operand that is already an array of
  * its kind is used where it lies, and any other goes through a buffer. */
-#include "engine/ops/pointwise.h"
+#include "engine/ops/tensor/pointwise.h"
 #include "engine/backends/cpu/cpu.h"
 #include "machine.h"
 #include "move.h"

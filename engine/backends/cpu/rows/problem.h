@@ -4,7 +4,7 @@
 #define TL_CPU_ROWS_PROBLEM_H
 
 #include "engine/backends/cpu/pointwise/machine.h"
-#include "engine/ops/rows.h"
+#include "engine/ops/tensor/rows.h"
 
 enum { ROW_CHUNK = 2048, ROW_COLUMNS = 512 };
 

@@ -1,5 +1,5 @@
 tl_add_test(cpu LIBRARIES checks LABELS kernels
-  SOURCES eigh_paths.c isa.c probes.c ${PROJECT_SOURCE_DIR}/engine/tests/eigh_rig.c)
+  SOURCES eigh_paths.c isa.c probes.c ${PROJECT_SOURCE_DIR}/engine/tests/eigh/eigh_rig.c)
 
 function(tl_cpu_test_module name)
   add_library(${name} MODULE ${TL_CPU_SOURCES})

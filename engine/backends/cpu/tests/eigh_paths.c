@@ -1,5 +1,5 @@
 /* What is particular to cpu's eigh: its paths, their edges, and its use of the float mode. */
-#include "engine/tests/eigh_rig.h"
+#include "engine/tests/eigh/eigh_rig.h"
 
 #include "engine/backends/cpu/simd/float_mode.h"
 #include <dlfcn.h>

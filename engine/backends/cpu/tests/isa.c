@@ -1,4 +1,4 @@
-#include "engine/tests/eigh_rig.h"
+#include "engine/tests/eigh/eigh_rig.h"
 
 #include <stdio.h>
 #include <string.h>

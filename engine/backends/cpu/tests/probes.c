@@ -1,5 +1,5 @@
 /* The probes at every length of tail, off alignment, and at the sizes where they change loops. */
-#include "engine/tests/eigh_rig.h"
+#include "engine/tests/eigh/eigh_rig.h"
 
 #include <math.h>
 #include <string.h>

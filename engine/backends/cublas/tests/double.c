@@ -6,7 +6,7 @@
 #include <cublas_v2.h>
 #pragma GCC visibility pop
 
-#include "engine/backends/reference/element.h"
+#include "engine/base/element.h"
 #include <cuda.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@ if(NOT TARGET gpu-test-cuda OR NOT TARGET backend-openblas)
 endif()
 
 tl_cuda_library_test(cusolver libcusolver.so.12
-  SOURCES ${PROJECT_SOURCE_DIR}/engine/tests/eigh_rig.c LIBRARIES checks)
+  SOURCES ${PROJECT_SOURCE_DIR}/engine/tests/eigh/eigh_rig.c LIBRARIES checks)
 target_link_libraries(gpu-test-cusolver PRIVATE PkgConfig::OPENBLAS PkgConfig::LAPACKE)
 add_dependencies(gpu-test-cusolver backend-cusolver-loop)
 

@@ -1,7 +1,7 @@
 /* How the back ends call cuSOLVER, and what they do when it or the driver fails. */
 #include "engine/backends/cusolver/tests/double.h"
 #include "engine/backends/gpu/testing/core/control.h"
-#include "engine/tests/eigh_rig.h"
+#include "engine/tests/eigh/eigh_rig.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "engine/backends/gpu/cuda/driver.h"
 #ifdef TL_HAVE_CUBLAS
 #include "engine/backends/cublas/library.h"
-#include "engine/backends/gpu/product.h"
+#include "engine/backends/gpu/ops/product.h"
 #endif
 
 const tl_backend *tl_backend_entry(void) {

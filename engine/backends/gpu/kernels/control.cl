@@ -1,5 +1,5 @@
 /* Reading the predicates of cond and while_loop. */
-#include "dialect.h"
+#include "common/dialect.h"
 
 /* `true_bits` also says how wide the value is. */
 TL_FUNCTION i32 is_true(TL_GLOBAL const u8 *value, u64 true_bits) {

@@ -1,7 +1,7 @@
 /* The MX codecs. Neighbouring threads take neighbouring runs of a block, so that loads and stores
  * are coalesced. The flat kernels move whole words of row-major, aligned operands; the strided ones
  * take any. The format and dtype are arguments: every thread branches on them alike. */
-#include "dialect.h"
+#include "common/dialect.h"
 
 /* These need the dialect. */
 #include "../../../formulas/mx.h"

@@ -1,6 +1,6 @@
 /* The arithmetic probe. Each thread runs independent chains, to cover the latency of one. */
-#include "dialect.h"
-#include "shapes.h"
+#include "common/dialect.h"
+#include "common/shapes.h"
 
 #define TILE (TL_STREAM_GROUP * TL_FMA_CHAINS)
 #define STEPS_AT_ONCE 16

@@ -1,7 +1,7 @@
 /* The bandwidth probes. A group takes a tile at a time, and a thread has all its loads of that tile
  * in flight together. Whole tiles of aligned vectors move in 16-byte pieces. */
-#include "dialect.h"
-#include "shapes.h"
+#include "common/dialect.h"
+#include "common/shapes.h"
 
 #define TILE (TL_STREAM_GROUP * TL_STREAM_ITEMS)
 #define QUADS (TL_STREAM_ITEMS / 4)

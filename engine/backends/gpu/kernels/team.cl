@@ -1,7 +1,7 @@
 /* Moves between ranks' heaps: the sum of some heaps, in order, is written to some. A thread loads
  * 16 bytes from every source before it adds, so that the loads from all peers are in flight
  * together. */
-#include "dialect.h"
+#include "common/dialect.h"
 
 #include "../../../formulas/narrow.h"
 #include "team_layout.h"

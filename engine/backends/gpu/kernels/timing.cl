@@ -1,6 +1,6 @@
 /* Aids to timing. */
-#include "dialect.h"
-#include "shapes.h"
+#include "common/dialect.h"
+#include "common/shapes.h"
 
 /* Fills a buffer with words that differ, so that no cache can compress them. */
 TL_KERNEL(TL_STREAM_GROUP) flush(TL_PREDICATE, TL_GLOBAL u32 *words, i64 count) {

@@ -45,27 +45,27 @@ function(tl_add_test_driver target file)
 endfunction()
 
 set(vendors level-zero)
-tl_add_test_driver(gpu-test-level-zero libze_test_driver.so level_zero_devices.c
-  level_zero_lists.c level_zero_modules.c level_zero_pages.c level_zero_queues.c
-  level_zero_sysman.c level_zero_unused.c)
+tl_add_test_driver(gpu-test-level-zero libze_test_driver.so level-zero/level_zero_devices.c
+  level-zero/level_zero_lists.c level-zero/level_zero_modules.c level-zero/level_zero_pages.c level-zero/level_zero_queues.c
+  level-zero/level_zero_sysman.c level-zero/level_zero_unused.c)
 target_include_directories(gpu-test-level-zero SYSTEM PRIVATE ${TRUELINE_LEVEL_ZERO_INCLUDE})
 
 if(TARGET backend-cuda)
   list(APPEND vendors cuda)
-  tl_add_test_driver(gpu-test-cuda libcuda.so.1 cuda.c cuda_graphs.c cuda_image.c
-    runtime.c runtime_graphs.c runtime_pages.c)
+  tl_add_test_driver(gpu-test-cuda libcuda.so.1 cuda/cuda.c cuda/cuda_graphs.c cuda/cuda_image.c
+    runtime/runtime.c runtime/runtime_graphs.c runtime/runtime_pages.c)
   target_include_directories(gpu-test-cuda SYSTEM PUBLIC ${TRUELINE_CUDA_INCLUDE})
   tl_gpu_embed_sets(gpu-test-cuda cuda fatbin ptx)
   if(TRUELINE_NVML_INCLUDE)
-    tl_add_test_driver(gpu-test-nvml libnvidia-ml.so.1 nvml.c)
+    tl_add_test_driver(gpu-test-nvml libnvidia-ml.so.1 cuda/nvml.c)
     target_include_directories(gpu-test-nvml SYSTEM PRIVATE ${TRUELINE_NVML_INCLUDE})
   endif()
 endif()
 
 if(TARGET backend-hip)
   list(APPEND vendors hip)
-  tl_add_test_driver(gpu-test-hip libamdhip64.so.7 hip.c hip_graphs.c hip_image.c
-    runtime.c runtime_graphs.c runtime_pages.c)
+  tl_add_test_driver(gpu-test-hip libamdhip64.so.7 hip/hip.c hip/hip_graphs.c hip/hip_image.c
+    runtime/runtime.c runtime/runtime_graphs.c runtime/runtime_pages.c)
   target_link_libraries(gpu-test-hip PUBLIC hip-headers)
   tl_gpu_embed_sets(gpu-test-hip hip ${TRUELINE_HIP_ARCHITECTURES})
 endif()

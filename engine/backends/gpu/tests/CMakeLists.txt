@@ -6,11 +6,11 @@ set_target_properties(gpu-altered PROPERTIES PREFIX "" OUTPUT_NAME altered
 
 find_file(OCLGRIND_ICD liboclgrind-rt-icd.so PATHS /usr/lib /usr/local/lib PATH_SUFFIXES oclgrind)
 tl_add_test(gpu LIBRARIES checks LABELS gpu
-  SOURCES ${PROJECT_SOURCE_DIR}/engine/tests/eigh_rig.c rig.c kernels.c streams.c oclgrind.c
+  SOURCES ${PROJECT_SOURCE_DIR}/engine/tests/eigh/eigh_rig.c rig.c kernels.c streams.c oclgrind.c
     alignment.c)
-target_sources(test-gpu PRIVATE ${PROJECT_SOURCE_DIR}/engine/tests/mx_rig.c)
-target_sources(test-gpu PRIVATE ${PROJECT_SOURCE_DIR}/engine/tests/tensor_rig.c tensor_ops.c)
-target_sources(test-gpu PRIVATE ${PROJECT_SOURCE_DIR}/engine/tests/optimizer_rig.c optimizers.c)
+target_sources(test-gpu PRIVATE ${PROJECT_SOURCE_DIR}/engine/tests/mx/mx_rig.c)
+target_sources(test-gpu PRIVATE ${PROJECT_SOURCE_DIR}/engine/tests/tensor/tensor_rig.c tensor_ops.c)
+target_sources(test-gpu PRIVATE ${PROJECT_SOURCE_DIR}/engine/tests/optimizers/optimizer_rig.c optimizers.c)
 target_sources(test-gpu PRIVATE ${PROJECT_SOURCE_DIR}/engine/products/tests/rig.c products.c)
 target_compile_definitions(test-gpu PRIVATE TL_OCLGRIND_ICD="${OCLGRIND_ICD}")
 add_dependencies(test-gpu gpu-altered)

@@ -1,7 +1,7 @@
 /* A view from another library has its offset in the pointer. A GPU faults on a wide load that is
  * not aligned, where a CPU may not, so these tests look at the kernel that is chosen. */
 #include "engine/backends/gpu/tests/rig.h"
-#include "engine/tests/tensor_rig.h"
+#include "engine/tests/tensor/tensor_rig.h"
 
 enum { ROOM = 4096 }; /* Bytes for each operand. */
 

@@ -2,9 +2,9 @@
  * reports them nowhere else, so these tests read the log, and two plant a fault for it to find. */
 #include "engine/backends/gpu/tests/rig.h"
 #include "engine/products/tests/rig.h"
-#include "engine/tests/mx_rig.h"
-#include "engine/tests/optimizer_rig.h"
-#include "engine/tests/tensor_rig.h"
+#include "engine/tests/mx/mx_rig.h"
+#include "engine/tests/optimizers/optimizer_rig.h"
+#include "engine/tests/tensor/tensor_rig.h"
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>

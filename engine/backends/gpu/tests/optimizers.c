@@ -1,7 +1,7 @@
 /* How many launches a step takes on OpenCL. PoCL would forgive a breach of the rules for shared
  * virtual memory, so the calls themselves are counted. */
 #include "engine/backends/gpu/tests/rig.h"
-#include "engine/tests/optimizer_rig.h"
+#include "engine/tests/optimizers/optimizer_rig.h"
 #include <dlfcn.h>
 
 enum { PARAMETERS = 3, ALLOCATIONS = 5 * PARAMETERS }; /* With a gradient and three states. */

@@ -3,7 +3,7 @@
 #define TL_GPU_TESTS_RIG_H
 
 #include "engine/backends/gpu/tests/altered.h"
-#include "engine/tests/eigh_rig.h"
+#include "engine/tests/eigh/eigh_rig.h"
 
 device_rig gpu_open(void); /* The first OpenCL device. */
 device_rig gpu_open_altered(alteration change);

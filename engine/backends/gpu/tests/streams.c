@@ -1,6 +1,6 @@
 /* Devices, predicates and the aids to timing. */
 #include "engine/backends/gpu/tests/rig.h"
-#include "engine/core/clock.h"
+#include "engine/base/clock.h"
 #include <string.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 /* The general tensor operations on devices with limits. */
 #include "engine/backends/gpu/tests/rig.h"
-#include "engine/tests/tensor_rig.h"
+#include "engine/tests/tensor/tensor_rig.h"
 
 Test(tensor_ops, without_f64) {
     device_rig rig = gpu_open_altered(WITHOUT_F64);

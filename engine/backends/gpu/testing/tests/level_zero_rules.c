@@ -1,5 +1,5 @@
 /* The Level Zero test driver, and the validation layer above it, catch what they claim to. */
-#include "engine/backends/gpu/testing/level_zero.h"
+#include "engine/backends/gpu/testing/level-zero/level_zero.h"
 #include "engine/backends/gpu/testing/tests/rig.h"
 
 static ze_device_handle_t devices[2];

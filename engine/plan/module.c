@@ -1,0 +1,130 @@
+/* Loading back ends. Modules stay loaded, since their kernels and threads may outlive any user. */
+#include "engine/base/suggest.h"
+#include "engine/core/handles.h"
+#include "engine/ops/builtin.h"
+#include <dlfcn.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *const builtin_names[] = {"reference", "cpu",           "openblas", "cuda",
+                                            "cusolver",  "cusolver-loop", "hip",      "level-zero",
+                                            "opencl",    "cublas"};
+
+typedef struct module {
+    void *handle;
+    tl_backend table;
+    struct module *next;
+} module;
+
+static module *modules;
+static pthread_mutex_t modules_lock = PTHREAD_MUTEX_INITIALIZER;
+
+const char *tl_backend_name_at(size_t index) {
+    return index < TL_COUNT(builtin_names) ? builtin_names[index] : NULL;
+}
+
+void tl_copy_sized(void *to, size_t size, const void *from) {
+    const size_t given = *(const size_t *)from;
+    memset(to, 0, size);
+    memcpy(to, from, given < size ? given : size);
+    *(size_t *)to = size;
+}
+
+static bool find_builtin(const char *name, char path[PATH_MAX], tl_error *err) {
+    tl_suggestion suggestion = {.typed = name};
+    bool known = false;
+    for (size_t i = 0; i < TL_COUNT(builtin_names); i++) {
+        known = known || strcmp(builtin_names[i], name) == 0;
+        tl_suggest_offer(&suggestion, builtin_names[i]);
+    }
+    if (!known) return tl_fail_unknown(&suggestion, "back end", err);
+    Dl_info library = {0};
+    const char *slash = dladdr(builtin_names, &library) ? strrchr(library.dli_fname, '/') : NULL;
+    snprintf(path, PATH_MAX, "%.*strueline/%s.so", slash ? (int)(slash + 1 - library.dli_fname) : 0,
+             slash ? library.dli_fname : "", name);
+    return access(path, F_OK) == 0 ||
+           tl_fail(err, TL_E_ABSENT, "install its toolchain and build Trueline again",
+                   "this build of Trueline has no %s back end", name);
+}
+
+static bool all_or_none(int given, int total) { return given == 0 || given == total; }
+
+static bool check_table(const tl_backend *table, const char *path, tl_error *err) {
+    if (table->abi > TL_BACKEND_ABI)
+        return tl_fail(err, TL_E_VERSION, "upgrade Trueline, or rebuild the module against it",
+                       "%s needs back-end ABI %u; this release has %u", path, (unsigned)table->abi,
+                       TL_BACKEND_ABI);
+    const int memory = !!table->allocate + !!table->release + !!table->upload + !!table->download;
+    const int streams =
+        !!table->stream_create + !!table->stream_destroy + !!table->stream_synchronize;
+    const int events = !!table->event_create + !!table->event_destroy + !!table->event_record +
+                       !!table->event_elapsed;
+    const tl_graph_ops *graphs = table->graphs;
+    const bool has_graphs = graphs && graphs->size && graphs->kind && graphs->create &&
+                            graphs->replay && graphs->destroy;
+    const char *lacking = !table->abi                      ? "size or abi"
+                          : !table->name                   ? "name"
+                          : !table->kernels                ? "kernels"
+                          : !all_or_none(memory, 4)        ? "some of the memory functions"
+                          : !all_or_none(streams, 3)       ? "some of the stream functions"
+                          : !all_or_none(events, 4)        ? "some of the event functions"
+                          : !table->hold != !table->resume ? "hold or resume"
+                          : graphs && !has_graphs          ? "some of the graph functions"
+                                                           : NULL;
+    return !lacking || tl_fail(err, TL_E_INPUT, "see <trueline/backend.h>",
+                               "the back-end table of %s lacks %s", path, lacking);
+}
+
+static bool add_module(void *handle, const char *path, const tl_backend **backend, tl_error *err) {
+    for (module *known = modules; known; known = known->next) {
+        if (known->handle == handle) {
+            *backend = &known->table;
+            return true;
+        }
+    }
+    const tl_backend *(*entry)(void);
+    *(void **)&entry = dlsym(handle, "tl_backend_entry");
+    const tl_backend *table = entry ? entry() : NULL;
+    if (!table)
+        return tl_fail(err, TL_E_INPUT, "export it as <trueline/backend.h> declares it",
+                       "%s is not a back end: it has no tl_backend_entry that returns a table",
+                       path);
+    module *added = malloc(sizeof *added);
+    if (!added) return tl_fail_memory(err);
+    *added = (module){.handle = handle, .next = modules};
+    tl_copy_sized(&added->table, sizeof added->table, table);
+    if (!check_table(&added->table, path, err) || !tl_op_defs_add(added->table.ops, err)) {
+        free(added);
+        return false;
+    }
+    modules = added;
+    *backend = &added->table;
+    return true;
+}
+
+/* A plug-in that is there but broken must not pass for absent, which a suite would only skip. */
+static bool fail_to_open(const char *path, bool is_plugin, tl_error *err) {
+    const char *why = dlerror();
+    if (is_plugin && why && !strstr(why, "cannot open shared object") && access(path, F_OK) == 0)
+        return tl_fail(err, TL_E_INPUT, "rebuild it as a shared library, linked with all it uses",
+                       "%s", why);
+    return tl_fail(err, TL_E_ABSENT, "build the module and install the libraries that it needs",
+                   "%s", why ? why : path);
+}
+
+bool tl_backend_load(const char *name_or_path, const tl_backend **backend, tl_error *err) {
+    char builtin[PATH_MAX];
+    const bool is_path = strchr(name_or_path, '/');
+    if (!is_path && !find_builtin(name_or_path, builtin, err)) return false;
+    const char *path = is_path ? name_or_path : builtin;
+    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!handle) return fail_to_open(path, is_path, err);
+    pthread_mutex_lock(&modules_lock);
+    const bool ok = add_module(handle, path, backend, err);
+    pthread_mutex_unlock(&modules_lock);
+    return ok;
+}
