@@ -2,7 +2,7 @@ add_library(trueline SHARED
   core/attrs.c core/attr_specs.c core/device.c core/dtype.c base/error.c core/memory.c plan/module.c
   plan/plan.c core/stream.c base/suggest.c core/tensor.c core/tensor_list.c core/version.c
   core/dlpack.c
-  memory/heap.c memory/host_pages.c memory/pool.c memory/segment.c base/map.c
+  memory/allocator.c memory/host_pages.c memory/pool.c memory/segment.c base/map.c
   graph/control.c graph/copies.c graph/graph.c graph/lists.c graph/pieces.c
   graph/buffers.c graph/fuse.c graph/temporaries.c
   ops/registry.c

@@ -61,7 +61,7 @@ static void read_and_step(const run *r, int steps) {
     memcpy(r->wanted, r->old, (size_t)r->count * sizeof *r->old);
     for (int step = 0; step < steps; step++, now.done++) {
         if (r->work)
-            tl_reference_muon(r->before, param, now, r->wanted, r->work, omp_get_max_threads());
+            tl_solve_muon(r->before, param, now, r->wanted, r->work, omp_get_max_threads());
         else
             tl_reference_step(r->before, param->dtype, now, r->wanted, r->count);
         for (int slot = 0; slot < TL_STORED_SLOTS; slot++)

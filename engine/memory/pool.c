@@ -1,6 +1,6 @@
 /* Pools: which stream may have which block, and when. */
 #include "engine/core/handles.h"
-#include "engine/memory/heap.h"
+#include "engine/memory/allocator.h"
 #include <inttypes.h>
 #include <pthread.h>
 #include <search.h>
@@ -11,14 +11,14 @@
 typedef struct lane {
     struct lane *next;
     tl_stream *stream;
-    tl_heap small, large;
+    tl_allocator small, large;
 } lane;
 
 /* A block that a tensor has, or had until it was freed under other streams' work. */
 typedef struct loan {
     void *data; /* The tensor's, with the range of offsets that lie in the block. */
     int64_t begin, end;
-    tl_heap_block *block;
+    tl_pool_block *block;
     struct loan *next_waiting;
     tl_event **events; /* Where that work ends. */
     size_t event_count;
@@ -69,7 +69,7 @@ static void drop_events(loan *lent) {
 static void end_loan(void *ended) {
     loan *lent = ended;
     drop_events(lent);
-    tl_heap_put_back(lent->block);
+    tl_allocator_put_back(lent->block);
     free(lent);
 }
 
@@ -82,20 +82,21 @@ void tl_pool_destroy(tl_pool *pool) {
     }
     for (lane *next = NULL; pool->lanes; pool->lanes = next) {
         next = pool->lanes->next;
-        tl_heap_trim(&pool->lanes->small);
-        tl_heap_trim(&pool->lanes->large);
+        tl_allocator_trim(&pool->lanes->small);
+        tl_allocator_trim(&pool->lanes->large);
         free(pool->lanes);
     }
     pthread_mutex_destroy(&pool->lock);
     free(pool);
 }
 
-/* Waits for other streams to finish with freed blocks: all of them if `heap` is NULL, otherwise
- * those of the heap, oldest first, until it has room for `bytes`. */
-static bool reclaim(tl_pool *pool, const tl_heap *heap, int64_t bytes, tl_error *err) {
-    for (loan **link = &pool->waiting; *link && !(heap && tl_heap_has_room(heap, bytes));) {
+/* Waits for other streams to finish with freed blocks: all of them if `allocator` is NULL,
+ * otherwise those of the allocator, oldest first, until it has room for `bytes`. */
+static bool reclaim(tl_pool *pool, const tl_allocator *allocator, int64_t bytes, tl_error *err) {
+    for (loan **link = &pool->waiting;
+         *link && !(allocator && tl_allocator_has_room(allocator, bytes));) {
         loan *lent = *link;
-        if (heap && lent->block->heap != heap) {
+        if (allocator && lent->block->allocator != allocator) {
             link = &lent->next_waiting;
             continue;
         }
@@ -112,8 +113,8 @@ static bool trim(tl_pool *pool, tl_error *err) {
     if (!reclaim(pool, NULL, 0, err)) return false;
     for (lane *each = pool->lanes; each; each = each->next) {
         if (each->stream && !tl_stream_synchronize(each->stream, err)) return false;
-        tl_heap_trim(&each->small);
-        tl_heap_trim(&each->large);
+        tl_allocator_trim(&each->small);
+        tl_allocator_trim(&each->large);
     }
     return true;
 }
@@ -143,22 +144,22 @@ static lane *lane_of(tl_pool *pool, tl_stream *stream) {
     return pool->lanes = added;
 }
 
-static bool take_block(tl_pool *pool, tl_stream *stream, int64_t bytes, tl_heap_block **block,
+static bool take_block(tl_pool *pool, tl_stream *stream, int64_t bytes, tl_pool_block **block,
                        tl_error *err) {
     lane *own = lane_of(pool, stream);
     if (!own) return tl_fail_memory(err);
-    tl_heap *heap = bytes <= TL_MIB ? &own->small : &own->large;
-    if (!reclaim(pool, heap, bytes, err)) return false;
-    if (tl_heap_take(heap, bytes, block, err)) return true;
+    tl_allocator *allocator = bytes <= TL_MIB ? &own->small : &own->large;
+    if (!reclaim(pool, allocator, bytes, err)) return false;
+    if (tl_allocator_take(allocator, bytes, block, err)) return true;
     if (err->code != TL_E_MEMORY || pool->keeps_memory) return false;
     pool->retries++;
-    return trim(pool, err) && tl_heap_take(heap, bytes, block, err);
+    return trim(pool, err) && tl_allocator_take(allocator, bytes, block, err);
 }
 
 /* A fixed segment may be a handle, which cannot be offset. The start of an expandable one may be
  * unmapped, which some drivers refuse as a kernel's argument. */
 static void locate(const tl_pool *pool, loan *lent) {
-    const tl_heap_block *block = lent->block;
+    const tl_pool_block *block = lent->block;
     const bool by_address = pool->supply.page_size;
     lent->data = by_address ? (char *)block->segment->data + block->offset : block->segment->data;
     lent->begin = by_address ? 0 : block->offset;

@@ -47,8 +47,7 @@ size_t tl_reference_eigh_work_bytes(tl_dtype dtype, int64_t n, bool vectors) {
     return scalar * (size_t)n * ((size_t)n * (vectors ? 2 : 1) + 4);
 }
 
-int tl_reference_eigh(const tl_matrix *a, bool upper, long double *w, const tl_matrix *v,
-                      void *work) {
+int tl_solve_eigh(const tl_matrix *a, bool upper, long double *w, const tl_matrix *v, void *work) {
     if (a->n == 0) return TL_EIGH_OK;
     switch (a->dtype) {
     case TL_F32: return solve_f32(a, upper, w, v, work);

@@ -66,8 +66,8 @@ size_t tl_reference_muon_work(const tl_tensor *param) {
     return 4 * (size_t)tl_tensor_elements(param);
 }
 
-void tl_reference_muon(const tl_optimizer *o, const tl_tensor *param, tl_reference_moment now,
-                       tl_reference_element *elements, double *work, int threads) {
+void tl_solve_muon(const tl_optimizer *o, const tl_tensor *param, tl_reference_moment now,
+                   tl_reference_element *elements, double *work, int threads) {
     const int64_t rows = param->shape[0], columns = param->shape[1], count = rows * columns;
     if (now.skipped || count == 0) return;
     const bool tall = rows > columns;

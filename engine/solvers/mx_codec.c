@@ -75,7 +75,7 @@ static void quantize_block(const tl_mx_operands *operands, int64_t index) {
     for (int i = 0; i < bytes.count; i++) ((uint8_t *)bytes.first)[i * bytes.step] = packed[i];
 }
 
-void tl_reference_mx_quantize(const tl_mx_operands *operands, int64_t first, int64_t end) {
+void tl_solve_mx_quantize(const tl_mx_operands *operands, int64_t first, int64_t end) {
     for (int64_t index = first; index < end; index++) quantize_block(operands, index);
 }
 
@@ -93,7 +93,7 @@ void tl_reference_mx_block(tl_mx_format format, const tl_tensor *blocks, const t
     }
 }
 
-void tl_reference_mx_dequantize(const tl_mx_operands *operands, int64_t first, int64_t end) {
+void tl_solve_mx_dequantize(const tl_mx_operands *operands, int64_t first, int64_t end) {
     for (int64_t index = first; index < end; index++) {
         const span elements = elements_of(operands, index);
         double values[TL_MX_BLOCK];

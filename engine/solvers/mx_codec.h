@@ -6,8 +6,8 @@
 #include "engine/ops/mx.h"
 
 /* The operations, for blocks [first, end) of host tensors, counted in row-major order. */
-void tl_reference_mx_quantize(const tl_mx_operands *operands, int64_t first, int64_t end);
-void tl_reference_mx_dequantize(const tl_mx_operands *operands, int64_t first, int64_t end);
+void tl_solve_mx_quantize(const tl_mx_operands *operands, int64_t first, int64_t end);
+void tl_solve_mx_dequantize(const tl_mx_operands *operands, int64_t first, int64_t end);
 
 /* The 32 values of block `index`, counted in row-major order, of host tensors with any strides. */
 void tl_reference_mx_block(tl_mx_format format, const tl_tensor *blocks, const tl_tensor *scales,

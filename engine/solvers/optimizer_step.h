@@ -31,7 +31,7 @@ void tl_reference_step(const tl_optimizer *o, tl_dtype dtype, tl_reference_momen
 
 /* Muon on all the elements of `param`. `work` has room for tl_reference_muon_work doubles. */
 size_t tl_reference_muon_work(const tl_tensor *param);
-void tl_reference_muon(const tl_optimizer *o, const tl_tensor *param, tl_reference_moment now,
-                       tl_reference_element *elements, double *work, int threads);
+void tl_solve_muon(const tl_optimizer *o, const tl_tensor *param, tl_reference_moment now,
+                   tl_reference_element *elements, double *work, int threads);
 
 #endif

@@ -28,22 +28,22 @@ static bool take_seat(tl_team *team, int fd, tl_error *err) {
                        "rank %d is taken", team->rank);
     team->log = &team->board->logs[team->rank];
     team->ranks = team->board->ranks;
-    tl_team_seat *seat = &team->board->seats[team->rank];
-    snprintf(seat->backend, sizeof seat->backend, "%s", team->device->backend->name);
-    sched_getaffinity(0, sizeof seat->cpus, &seat->cpus);
+    tl_team_member *member = &team->board->members[team->rank];
+    snprintf(member->backend, sizeof member->backend, "%s", team->device->backend->name);
+    sched_getaffinity(0, sizeof member->cpus, &member->cpus);
     return true;
 }
 
-static bool survey_seats(tl_team *team, tl_error *err) {
-    const tl_team_seat *seats = team->board->seats;
+static bool survey_members(tl_team *team, tl_error *err) {
+    const tl_team_member *members = team->board->members;
     cpu_set_t cpus;
     CPU_ZERO(&cpus);
     for (int rank = 0; rank < team->ranks; rank++) {
-        CPU_OR(&cpus, &cpus, &seats[rank].cpus);
-        if (strcmp(seats[rank].backend, seats[0].backend) != 0)
+        CPU_OR(&cpus, &cpus, &members[rank].cpus);
+        if (strcmp(members[rank].backend, members[0].backend) != 0)
             return tl_fail(err, TL_E_INPUT, "open the same back end on every rank",
                            "ranks disagree: rank 0 is on %s, but rank %d is on %s",
-                           seats[0].backend, rank, seats[rank].backend);
+                           members[0].backend, rank, members[rank].backend);
     }
     team->spins = CPU_COUNT(&cpus) >= team->ranks;
     return true;
@@ -70,13 +70,14 @@ static bool map_host_heaps(tl_team *team, tl_error *err) {
 
 static bool map_device_heaps(tl_team *team, tl_error *err) {
     void *context = team->device->context, **own = &team->heaps[team->rank];
-    tl_team_seat *seats = team->board->seats;
+    tl_team_member *members = team->board->members;
     if (!team->device->backend->allocate(context, team->heap_bytes, own, err) ||
-        !team->ops->share(context, *own, &seats[team->rank].heap, err) || !tl_team_meet(team, err))
+        !team->ops->share(context, *own, &members[team->rank].heap, err) ||
+        !tl_team_meet(team, err))
         return false;
     for (int rank = 0; rank < team->ranks; rank++)
         if (rank != team->rank &&
-            !team->ops->open(context, &seats[rank].heap, &team->heaps[rank], err))
+            !team->ops->open(context, &members[rank].heap, &team->heaps[rank], err))
             return tl_fail_within(err, "opening the heap of rank %d", rank);
     return tl_team_meet(team, err);
 }
@@ -103,7 +104,7 @@ bool tl_team_check_device(const tl_device *device, int ranks, tl_error *err) {
 static bool join(tl_team *team, const tl_team_spec *spec, tl_error *err) {
     const tl_flight_call call = {.kind = TL_FLIGHT_JOIN, .bytes = spec->heap_bytes};
     if (!take_seat(team, spec->fd, err) || !tl_team_check_device(team->device, team->ranks, err) ||
-        !tl_team_begin(team, &call, err) || !survey_seats(team, err) ||
+        !tl_team_begin(team, &call, err) || !survey_members(team, err) ||
         !(tl_device_is_host(team->device) ? map_host_heaps : map_device_heaps)(team, err))
         return tl_team_break(team, err);
     tl_flight_end(team->log);

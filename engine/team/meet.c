@@ -115,7 +115,7 @@ bool tl_team_check_whole(const tl_team *team, tl_error *err) {
 }
 
 static tl_team_gate *gate_of(const tl_team *team, int rank, uint64_t meeting) {
-    return &team->board->seats[rank].gates[meeting % 2];
+    return &team->board->members[rank].gates[meeting % 2];
 }
 
 bool tl_team_meet(tl_team *team, tl_error *err) {
@@ -165,7 +165,7 @@ bool tl_team_signal(tl_team *team, tl_stream *stream, int peer, int signal, uint
     if (!tl_team_check_peer(team, peer, err) || !check_signal(signal, err) ||
         !tl_stream_synchronize(stream, err))
         return false;
-    team->board->seats[peer].signals[signal] += add;
+    team->board->members[peer].signals[signal] += add;
     tl_team_ring(team);
     return true;
 }
@@ -173,7 +173,7 @@ bool tl_team_signal(tl_team *team, tl_stream *stream, int peer, int signal, uint
 bool tl_team_wait(tl_team *team, int signal, uint64_t at_least, tl_error *err) {
     return tl_team_check_whole(team, err) && check_signal(signal, err) &&
            await(team,
-                 (awaited){&team->board->seats[team->rank].signals[signal], at_least, ANY_RANK},
+                 (awaited){&team->board->members[team->rank].signals[signal], at_least, ANY_RANK},
                  &(bool){false}, err);
 }
 

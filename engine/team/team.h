@@ -20,20 +20,20 @@ typedef struct tl_team_gate {
     tl_flight_call call; /* In the same cache line, so comparing costs no further miss. */
 } tl_team_gate;
 
-typedef struct tl_team_seat {
+typedef struct tl_team_member {
     tl_team_gate gates[2];
     _Atomic uint64_t signals[TL_TEAM_SIGNALS];
     char backend[32];
     cpu_set_t cpus;
     tl_heap_handle heap;
-} tl_team_seat;
+} tl_team_member;
 
 typedef struct tl_team_board {
     tl_flight_log logs[TL_TEAM_MAX_RANKS];
     uint64_t magic;
     int32_t ranks;
     _Atomic uint32_t sleepers, bell;
-    tl_team_seat seats[TL_TEAM_MAX_RANKS];
+    tl_team_member members[TL_TEAM_MAX_RANKS];
 } tl_team_board;
 
 struct tl_team {

@@ -194,8 +194,8 @@ static bool prepare_cusolver(const tl_call *call, plan *p, tl_error *err) {
 
 static bool prepare_staging(const tl_call *call, plan *p, tl_error *err) {
     tl_gpu *gpu = call->context;
-    char program[32];
-    snprintf(program, sizeof program, "eigh_staging_%s", tl_dtype_name(p->a->dtype));
+    char unit[32];
+    snprintf(unit, sizeof unit, "eigh_staging_%s", tl_dtype_name(p->a->dtype));
     tl_eigh_layout layout;
     tl_gpu_eigh_layout(call->op, &layout);
     const size_t notes_bytes = 2 * (size_t)p->piece * sizeof(int32_t);
@@ -203,9 +203,9 @@ static bool prepare_staging(const tl_call *call, plan *p, tl_error *err) {
     const bool ok = (zeros || tl_fail_memory(err)) &&
                     tl_gpu_buffer_from(gpu, zeros, (int64_t)notes_bytes, &p->notes, err) &&
                     tl_gpu_buffer_from(gpu, &layout, sizeof layout, &p->layout, err) &&
-                    tl_gpu_function(gpu, program, "eigh_pack", &p->pack, err) &&
-                    tl_gpu_function(gpu, program, "eigh_unpack", &p->unpack, err) &&
-                    tl_gpu_function(gpu, program, "eigh_conclude", &p->conclude, err);
+                    tl_gpu_function(gpu, unit, "eigh_pack", &p->pack, err) &&
+                    tl_gpu_function(gpu, unit, "eigh_unpack", &p->unpack, err) &&
+                    tl_gpu_function(gpu, unit, "eigh_conclude", &p->conclude, err);
     free(zeros);
     return ok;
 }

@@ -1,8 +1,8 @@
-include(programs.cmake)
-include(kernels/programs.cmake)
+include(units.cmake)
+include(kernels/units.cmake)
 include(vendor/offline.cmake)
 include(cuda/libraries.cmake)
-list(TRANSFORM TL_GPU_PROGRAMS REPLACE ".+" "${TL_GPU_SOURCE_DIR}/\\0.cl" OUTPUT_VARIABLE sources)
+list(TRANSFORM TL_GPU_UNITS REPLACE ".+" "${TL_GPU_SOURCE_DIR}/\\0.cl" OUTPUT_VARIABLE sources)
 add_custom_target(gpu-sources DEPENDS ${sources})
 
 # The launch layer and the host side of our kernels. Each GPU module links its own copy.

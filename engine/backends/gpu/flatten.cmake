@@ -22,7 +22,7 @@ endfunction()
 
 string(REGEX REPLACE "([^ =]+)=([^ ]+) ?" "#define \\1 \\2\n" prologue "${DEFINES}")
 flatten(${SOURCE} body)
-# An unchanged program keeps its time, and is not compiled again.
+# An unchanged unit keeps its time, and is not compiled again.
 file(WRITE ${OUTPUT}.new "${prologue}${body}")
 file(COPY_FILE ${OUTPUT}.new ${OUTPUT} ONLY_IF_DIFFERENT)
 file(REMOVE ${OUTPUT}.new)

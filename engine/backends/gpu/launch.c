@@ -38,13 +38,13 @@ static bool load(tl_gpu *gpu, const tl_gpu_image *image, void *module, const cha
     return true;
 }
 
-bool tl_gpu_function(tl_gpu *gpu, const char *program, const char *name, void **function,
+bool tl_gpu_function(tl_gpu *gpu, const char *unit, const char *name, void **function,
                      tl_error *err) {
     const tl_gpu_image *image = gpu->driver->images;
-    while (image->name && strcmp(image->name, program) != 0) image++;
+    while (image->name && strcmp(image->name, unit) != 0) image++;
     if (!image->name)
         return tl_fail(err, TL_E_UNSUPPORTED, "", "%s was built without the kernels of %s",
-                       gpu->driver->name, program);
+                       gpu->driver->name, unit);
     void *module = NULL;
     pthread_mutex_lock(&gpu->lock);
     const bool ok =

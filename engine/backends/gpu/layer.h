@@ -23,8 +23,8 @@ typedef struct tl_gpu {
     tl_gpu_range *ranges; /* Of virtual memory; under `lock`. */
 } tl_gpu;
 
-/* Finds a kernel, loading its program if this is the first use. */
-bool tl_gpu_function(tl_gpu *gpu, const char *program, const char *name, void **function,
+/* Finds a kernel, loading its unit if this is the first use. */
+bool tl_gpu_function(tl_gpu *gpu, const char *unit, const char *name, void **function,
                      tl_error *err);
 void tl_gpu_unload_functions(tl_gpu *gpu);
 

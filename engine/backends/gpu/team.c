@@ -28,14 +28,14 @@ static void close_heap(void *context, void *data) {
     gpu->driver->ipc->close(gpu->device, data);
 }
 
-static bool submit(tl_gpu *gpu, void *stream, const char *program, const char *kernel,
-                   int64_t bytes, const tl_gpu_arg *args, size_t count, tl_error *err) {
+static bool submit(tl_gpu *gpu, void *stream, const char *unit, const char *kernel, int64_t bytes,
+                   const tl_gpu_arg *args, size_t count, tl_error *err) {
     tl_gpu_launch launch = {
         .groups = tl_gpu_min(tl_gpu_divide_up(bytes, 16 * TL_TEAM_GROUP), gpu->limits.groups),
         .group_size = TL_TEAM_GROUP,
         .args = args,
         .arg_count = count};
-    return tl_gpu_function(gpu, program, kernel, &launch.function, err) &&
+    return tl_gpu_function(gpu, unit, kernel, &launch.function, err) &&
            tl_gpu_submit(gpu, stream, NULL, &launch, err);
 }
 

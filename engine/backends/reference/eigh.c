@@ -24,7 +24,7 @@ static void solve_one(const tl_op *op, int64_t index, long double *values) {
     const tl_matrix w = tl_matrix_of_vector(op->outputs.at[TL_EIGH_W], index);
     const tl_matrix v = vectors ? tl_matrix_of(op->outputs.at[TL_EIGH_V], index) : (tl_matrix){0};
 
-    const int status = tl_reference_eigh(&a, upper, values, vectors ? &v : NULL, values + a.n);
+    const int status = tl_solve_eigh(&a, upper, values, vectors ? &v : NULL, values + a.n);
     *(int32_t *)tl_batch_item(info, info->rank, index) = status;
     for (int64_t i = 0; i < a.n; i++)
         tl_matrix_set(&w, i, 0, status == TL_EIGH_OK ? (double)values[i] : NAN);
@@ -42,4 +42,4 @@ static bool launch(const tl_call *call, tl_error *err) {
 
 static void release(tl_call *call) { free(call->state); }
 
-const tl_kernel tl_reference_eigh_kernel = {sizeof(tl_kernel), "eigh", prepare, launch, release};
+const tl_kernel tl_reference_eigh = {sizeof(tl_kernel), "eigh", prepare, launch, release};

@@ -39,7 +39,7 @@ static void step_parameter(const plan *p, size_t index) {
         const int64_t count = total - first < p->block ? total - first : p->block;
         tl_reference_read_elements(o, index, first, count, p->elements);
         if (o->algorithm == TL_MUON)
-            tl_reference_muon(o, param, now, p->elements, p->work, 1);
+            tl_solve_muon(o, param, now, p->elements, p->work, 1);
         else
             tl_reference_step(o, param->dtype, now, p->elements, count);
         tl_reference_write_elements(o, index, first, count, p->elements);
@@ -66,4 +66,4 @@ const tl_kernel tl_reference_adam = {sizeof(tl_kernel), "adam", prepare, launch,
 const tl_kernel tl_reference_adamw = {sizeof(tl_kernel), "adamw", prepare, launch, release};
 const tl_kernel tl_reference_sgd = {sizeof(tl_kernel), "sgd", prepare, launch, release};
 const tl_kernel tl_reference_adagrad = {sizeof(tl_kernel), "adagrad", prepare, launch, release};
-const tl_kernel tl_reference_muon_kernel = {sizeof(tl_kernel), "muon", prepare, launch, release};
+const tl_kernel tl_reference_muon = {sizeof(tl_kernel), "muon", prepare, launch, release};

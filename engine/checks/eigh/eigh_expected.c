@@ -165,7 +165,7 @@ size_t tl_eigh_expected_work_bytes(tl_dtype dtype, int64_t n) {
 
 bool tl_eigh_expected(const tl_matrix *a, bool upper, double scale, long double *w, void *work) {
     if (tl_dtype_real(a->dtype) == TL_F32)
-        return tl_reference_eigh(a, upper, w, NULL, work) == TL_EIGH_OK;
+        return tl_solve_eigh(a, upper, w, NULL, work) == TL_EIGH_OK;
     const int64_t n = a->n;
     long double *diagonal = work, *below = diagonal + n;
     reduction r = {n, blocks_for(n), a->dtype == TL_C128 ? 2 : 1, .columns = (block *)(below + n)};

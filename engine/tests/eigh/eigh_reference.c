@@ -31,7 +31,7 @@ Test(eigh_reference, eigenvalues_are_right_far_below_the_dtypes_epsilon) {
         const tl_matrix a = tl_matrix_of(&p.a, 0);
         void *work = malloc(tl_reference_eigh_work_bytes(dtype, N, false));
         long double w[N];
-        cr_assert_eq(tl_reference_eigh(&a, false, w, NULL, work), TL_EIGH_OK);
+        cr_assert_eq(tl_solve_eigh(&a, false, w, NULL, work), TL_EIGH_OK);
         for (int k = 0; k < N; k++) {
             const long double sine = sinl((k + 1) * M_PIl / (2 * N + 2));
             cr_expect_lt(fabsl(w[k] - 4 * sine * sine), tl_float_limits_of(dtype).epsilon / 32);
@@ -44,7 +44,7 @@ Test(eigh_reference, eigenvalues_are_right_far_below_the_dtypes_epsilon) {
 static void compare_expected_values(const eigh_problem *p, int64_t index, void *work) {
     const tl_matrix a = tl_matrix_of(&p->a, index);
     long double reference[N], quick[N];
-    cr_assert_eq(tl_reference_eigh(&a, false, reference, NULL, work), TL_EIGH_OK);
+    cr_assert_eq(tl_solve_eigh(&a, false, reference, NULL, work), TL_EIGH_OK);
     const long double norm = fmaxl(fmaxl(-reference[0], reference[a.n - 1]), DBL_MIN);
     cr_assert(tl_eigh_expected(&a, index % 2, ldexp(1, -1 - ilogbl(norm)), quick, work));
     for (int64_t i = 0; i < a.n; i++)

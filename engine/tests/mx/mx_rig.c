@@ -57,8 +57,8 @@ static void run(const device_rig *rig, mx_problem *p, bool quantizes) {
     if (rig)
         MUST(device_rig_run(rig, &op, &err));
     else
-        (quantizes ? tl_reference_mx_quantize
-                   : tl_reference_mx_dequantize)(&operands, 0, tl_tensor_elements(&p->scales));
+        (quantizes ? tl_solve_mx_quantize : tl_solve_mx_dequantize)(&operands, 0,
+                                                                    tl_tensor_elements(&p->scales));
     tl_attrs_free(attrs);
 }
 

@@ -158,7 +158,7 @@ void tl_mx_case_reference(const tl_attrs *params, bool quantizes, const tl_tenso
     const int64_t count = operands.rows * operands.row_blocks;
 #pragma omp parallel for schedule(dynamic) if (count > SHARE)
     for (int64_t first = 0; first < count; first += SHARE)
-        (quantizes ? tl_reference_mx_quantize : tl_reference_mx_dequantize)(
+        (quantizes ? tl_solve_mx_quantize : tl_solve_mx_dequantize)(
             &operands, first, first + SHARE < count ? first + SHARE : count);
 }
 

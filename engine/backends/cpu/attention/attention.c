@@ -79,8 +79,8 @@ static bool prepare_attention(tl_call *call, tl_error *err) {
     if (!p || !tl_attention_bind(call->op, &p->attention.bound, err)) return false;
     attention_job *j = &p->attention;
     const tl_attention_problem *sizes = &j->bound.problem;
-    if ((j->bound.score && !(j->score = tl_tile_program_new(j->bound.score, tl_cpu_isa(call)))) ||
-        (j->bound.mask && !(j->mask = tl_tile_program_new(j->bound.mask, tl_cpu_isa(call)))))
+    if ((j->bound.score && !(j->score = tl_tile_code_new(j->bound.score, tl_cpu_isa(call)))) ||
+        (j->bound.mask && !(j->mask = tl_tile_code_new(j->bound.mask, tl_cpu_isa(call)))))
         return tl_fail_memory(err);
     const int64_t results = tl_tensor_elements(call->op->outputs.at[0]);
     if (results == 0) return true;

@@ -107,13 +107,13 @@ static tl_tile_slot spread(const attention_tile *t, int variable, uint64_t value
     }
 }
 
-static void run(const attention_tile *t, const tl_expression *e, const tl_tile_program *program,
+static void run(const attention_tile *t, const tl_expression *e, const tl_tile_code *code,
                 float results[KEYS][PITCH]) {
     tl_tile_frame *frame = &t->space->frame;
     for (int r = 0; r < e->variable_count; r++)
         frame->slots[r] = spread(t, e->variables[r], t->space->values[r]);
     frame->slots[TL_TILE_RESULT] = (tl_tile_slot){results, sizeof *results};
-    tl_tile_run(program, frame, t->keys);
+    tl_tile_run(code, frame, t->keys);
     for (int r = 0; r < e->variable_count; r++)
         frame->slots[r] = (tl_tile_slot){frame->tiles[r], 0};
 }

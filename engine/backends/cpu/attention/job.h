@@ -14,7 +14,7 @@ enum { PITCH = ROWS + 16 }; /* An odd number of cache lines, so that a strip use
 typedef struct attention_job {
     tl_attention bound;
     const tl_tile_loops *loops;
-    tl_tile_program *score, *mask;
+    tl_tile_code *score, *mask;
     int64_t tiles; /* For each key head. */
 } attention_job;
 

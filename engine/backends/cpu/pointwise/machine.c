@@ -85,12 +85,12 @@ static void add_results(translation *t) {
     for (int i = 0; i < e->result_count; i++) add_move(t, i, TL_TILE_RESULT + i, from[i]);
 }
 
-tl_tile_program *tl_tile_program_new(const tl_expression *expression, tl_isa isa) {
+tl_tile_code *tl_tile_code_new(const tl_expression *expression, tl_isa isa) {
     const size_t most = 3 * (size_t)expression->count + 2 * (size_t)TL_POINTWISE_MAX_OUTPUTS + 1;
-    tl_tile_program *program = malloc(sizeof *program + most * sizeof *program->steps);
-    if (!program) return NULL;
-    program->loops = *tl_tile_loops_for(isa);
-    translation t = {expression, program->steps, NOTHING};
+    tl_tile_code *code = malloc(sizeof *code + most * sizeof *code->steps);
+    if (!code) return NULL;
+    code->loops = *tl_tile_loops_for(isa);
+    translation t = {expression, code->steps, NOTHING};
     const bool ends_in_result = expression->result_count == 1 && expression->count > 0;
     for (int n = 0; n < expression->count; n++) {
         tl_instruction in = expression->code[n];
@@ -102,7 +102,7 @@ tl_tile_program *tl_tile_program_new(const tl_expression *expression, tl_isa isa
     }
     if (!ends_in_result) add_results(&t);
     add(&t, TL_TILE_END, 0, (tl_instruction){0});
-    return program;
+    return code;
 }
 
 void tl_tile_frame_init(tl_tile_frame *frame) {

@@ -1,10 +1,10 @@
 /* Pointwise bytecode on tiles of TL_TILE elements, for any kernel of the cpu back end:
  *
- *     tl_tile_program *program = tl_tile_program_new(expression, isa);     once
+ *     tl_tile_code *code = tl_tile_code_new(expression, isa);     once
  *     tl_tile_frame_init(frame);                                           once for each thread
  *     frame->slots[r] = (tl_tile_slot){values, bytes_to_the_next_tile};    each variable's register
  *     frame->slots[TL_TILE_RESULT] = (tl_tile_slot){results, bytes_to_the_next_tile};
- *     tl_tile_run(program, frame, tiles);
+ *     tl_tile_run(code, frame, tiles);
  *
  * A tile is an array of its kind: float (bools too), double or 64-bit integers. An advance of 0
  * repeats one tile, and a slot that is left alone is the frame's own `tiles[slot]`. A result may
@@ -60,21 +60,21 @@ typedef struct tl_tile_loops {
     void (*store)(tl_dtype dtype, void *to, const void *from, int64_t stride, int64_t count);
 } tl_tile_loops;
 
-typedef struct tl_tile_program {
+typedef struct tl_tile_code {
     tl_tile_loops loops;
     tl_tile_step steps[];
-} tl_tile_program;
+} tl_tile_code;
 
 const tl_tile_loops *tl_tile_loops_for(tl_isa isa);
 
 /* NULL when out of memory; free() it. It keeps nothing of `expression`. */
-tl_tile_program *tl_tile_program_new(const tl_expression *expression, tl_isa isa);
+tl_tile_code *tl_tile_code_new(const tl_expression *expression, tl_isa isa);
 
 void tl_tile_frame_init(tl_tile_frame *frame);
 
-static inline void tl_tile_run(const tl_tile_program *program, const tl_tile_frame *frame,
+static inline void tl_tile_run(const tl_tile_code *code, const tl_tile_frame *frame,
                                int64_t tiles) {
-    program->loops.run(program->steps, frame->slots, tiles);
+    code->loops.run(code->steps, frame->slots, tiles);
 }
 
 static inline int64_t tl_kind_bytes(int kind) { return kind == TL_KIND_F32 ? 4 : 8; }

@@ -23,7 +23,7 @@ typedef struct workspace {
 } workspace;
 
 typedef struct job {
-    tl_tile_program *program;
+    tl_tile_code *code;
     char *workspaces;
     int64_t whole_tiles; /* Not 0: the frame points at the whole tensors, and one run does all. */
     size_t workspace_bytes;
@@ -49,7 +49,7 @@ static bool lies_as_tiles(const operand *o, int64_t rows, int64_t columns) {
 
 static void load_row(const job *j, const operand *o, void *to, int64_t offset, int64_t count) {
     if (o->address) {
-        j->program->loops.load(o->dtype, to, o->address + offset * o->width, o->stride, count);
+        j->code->loops.load(o->dtype, to, o->address + offset * o->width, o->stride, count);
         return;
     }
 #pragma omp simd
@@ -73,12 +73,12 @@ static tl_tile_slot place_operand(const job *j, int i, const block *b, char *buf
 static void compute_block(const job *j, workspace *w, const block *b) {
     for (int i = 0; i < j->count; i++)
         w->frame.slots[j->operands[i].slot] = place_operand(j, i, b, (char *)w->buffers[i]);
-    tl_tile_run(j->program, &w->frame, divide_up(b->rows * b->columns, TL_TILE));
+    tl_tile_run(j->code, &w->frame, divide_up(b->rows * b->columns, TL_TILE));
     for (int i = 0; i < j->outputs; i++) {
         const operand *o = &j->operands[i];
         for (int64_t row = 0; w->frame.slots[o->slot].first == w->buffers[i] && row < b->rows;
              row++)
-            j->program->loops.store(
+            j->code->loops.store(
                 o->dtype, o->address + (b->offsets[i] + row * o->row_stride) * o->width,
                 (char *)w->buffers[i] + row * b->columns * o->kind_width, o->stride, b->columns);
     }
@@ -146,7 +146,7 @@ static bool launch(const tl_call *call, tl_error *err) {
     (void)err;
     const job *j = call->state;
     if (j->whole_tiles)
-        tl_tile_run(j->program, &((const workspace *)j->workspaces)->frame, j->whole_tiles);
+        tl_tile_run(j->code, &((const workspace *)j->workspaces)->frame, j->whole_tiles);
     else if (j->threads > 1)
         run_in_threads(j);
     else
@@ -223,7 +223,7 @@ static bool prepare(tl_call *call, tl_error *err) {
     tl_pointwise bound;
     if (!j) return tl_fail_memory(err);
     if (!tl_pointwise_bind(call->op, &bound, err)) return false;
-    j->program = tl_tile_program_new(bound.expression, tl_cpu_isa(call));
+    j->code = tl_tile_code_new(bound.expression, tl_cpu_isa(call));
     j->is_copy = bound.is_copy;
     j->outputs = bound.expression->result_count;
     j->count = bound.walk.operands;
@@ -241,13 +241,13 @@ static bool prepare(tl_call *call, tl_error *err) {
     j->threads = shares > 1 ? (int)smaller(shares, call->threads) : 1;
     snprintf(call->kernel, sizeof call->kernel, "pointwise_%s",
              j->is_copy ? "copy" : tl_isa_name(tl_cpu_isa(call)));
-    return (j->program && make_workspaces(j)) || tl_fail_memory(err);
+    return (j->code && make_workspaces(j)) || tl_fail_memory(err);
 }
 
 static void release(tl_call *call) {
     job *j = call->state;
     if (!j) return;
-    free(j->program);
+    free(j->code);
     free(j->workspaces);
     free(j);
 }

@@ -40,7 +40,7 @@ target_link_libraries(backend-cuda PRIVATE gpu-cuda-driver)
 tl_gpu_embed_sets(backend-cuda cuda fatbin ptx)
 
 # Back ends for NVIDIA's libraries need only the launch layer's kernels and these helpers.
-list(FILTER TL_GPU_PROGRAMS INCLUDE REGEX "^(timing|cond_flags|conditionals|eigh_staging_.*|product_.*)$")
+list(FILTER TL_GPU_UNITS INCLUDE REGEX "^(timing|cond_flags|conditionals|eigh_staging_.*|product_.*)$")
 add_library(gpu-cuda-layer-images OBJECT)
 set_target_properties(gpu-cuda-layer-images PROPERTIES C_VISIBILITY_PRESET hidden)
 tl_gpu_embed_sets(gpu-cuda-layer-images cuda fatbin ptx)

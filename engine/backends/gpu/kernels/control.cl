@@ -22,7 +22,7 @@ cond_flags(TL_PREDICATE, TL_GLOBAL const u8 *value, i64 value_at, u64 true_bits,
 
 #else
 
-/* A program of its own, since a driver before CUDA 12.4 cannot load it. On other targets a handle
+/* A unit of its own, since a driver before CUDA 12.4 cannot load it. On other targets a handle
  * is the address of its value, which is how the test driver for CUDA runs this kernel. */
 #if defined(CUDART_VERSION) && CUDART_VERSION >= 12040
 #define set_conditional(handle, value) cudaGraphSetConditional(handle, value)

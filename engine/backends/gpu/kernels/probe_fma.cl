@@ -11,8 +11,8 @@ TL_FUNCTION void advance(real *held) {
 }
 
 TL_KERNEL(TL_STREAM_GROUP)
-TL_PROGRAM(TL_PREDICATE, TL_GLOBAL const real *x, i64 x_at, TL_GLOBAL real *y, i64 y_at, i64 n,
-           i32 steps) {
+TL_UNIT(TL_PREDICATE, TL_GLOBAL const real *x, i64 x_at, TL_GLOBAL real *y, i64 y_at, i64 n,
+        i32 steps) {
     if (TL_SKIPPED) return;
     for (i64 first = tl_group() * TILE + tl_thread(); first < n; first += tl_groups() * TILE) {
         real held[TL_FMA_CHAINS];

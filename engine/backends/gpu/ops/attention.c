@@ -12,9 +12,9 @@ enum { GROUP = TL_ATTENTION_GROUP, QUAD = 16, MOST_BUFFERS = 12, CHECK_BUFFERS =
 
 _Static_assert(TL_ATTENTION_MAX_STAGES == 4, "attention_stages.h keeps three tiles in flight");
 
-/* As kernels/programs.cmake builds them. The last also serves few queries and small memories. */
+/* As kernels/units.cmake builds them. The last also serves few queries and small memories. */
 typedef struct tiling {
-    const char *program;
+    const char *unit;
     int64_t dim, rows, keys;
 } tiling;
 
@@ -116,12 +116,12 @@ static bool load_attention(tl_call *call, tl_attention_table *table, size_t byte
     if (!t) return false;
     j->groups = p->batch * p->kv_heads * table->tiles;
     j->checks = p->operands[TL_AT_INFO].stored >= 0 ? p->batch : 0;
-    snprintf(call->kernel, sizeof call->kernel, "%s_%s_stages%" PRId64 "%s", t->program,
+    snprintf(call->kernel, sizeof call->kernel, "%s_%s_stages%" PRId64 "%s", t->unit,
              tl_dtype_name(call->op->inputs.at[0]->dtype), table->stages,
              table->k.is_aligned && table->v.is_aligned ? "" : "_unaligned");
-    return tl_gpu_function(call->context, t->program, t->program, &j->function, err) &&
+    return tl_gpu_function(call->context, t->unit, t->unit, &j->function, err) &&
            (!j->checks ||
-            tl_gpu_function(call->context, t->program, "attention_check", &j->check, err)) &&
+            tl_gpu_function(call->context, t->unit, "attention_check", &j->check, err)) &&
            tl_gpu_buffer_from(call->context, table, (int64_t)bytes, &j->table, err);
 }
 

@@ -46,7 +46,7 @@ static bool prepare_table(tl_gpu *gpu, plan *p, int which, tl_error *err) {
     tl_optimizer_table *table = &p->tables[which];
     bool ok = tl_optimizer_table_make(gpu, &p->o, which, table, err);
     for (int i = 0; ok && table->run_count && i < KERNELS; i++)
-        ok = tl_gpu_function(gpu, table->program, names[i], &p->functions[which][i], err);
+        ok = tl_gpu_function(gpu, table->unit, names[i], &p->functions[which][i], err);
     return ok;
 }
 

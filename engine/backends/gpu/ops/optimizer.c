@@ -44,7 +44,7 @@ static bool prepare_part(tl_gpu *gpu, const tl_optimizer *o, bool of_f64, part *
     if (!tl_optimizer_table_make(gpu, o, of_f64, &p->table, err)) return false;
     if (p->table.run_count == 0) return true;
     plan_passes(o, p);
-    return tl_gpu_function(gpu, p->table.program, "optimizer_step", &p->function, err) &&
+    return tl_gpu_function(gpu, p->table.unit, "optimizer_step", &p->function, err) &&
            (p->table.scratch_bytes == 0 ||
             tl_gpu_allocate(gpu, p->table.scratch_bytes, &p->scratch, err) ||
             tl_fail_within(err, "the unfused step's temporaries"));

@@ -121,7 +121,7 @@ static bool locate(tl_gpu *gpu, tl_optimizer_table *table, tl_error *err) {
     tl_gpu_launch launch = {
         .groups = 1, .group_size = 1, .args = args, .arg_count = TL_COUNT(args)};
     void *stream = NULL;
-    if (!tl_gpu_function(gpu, table->program, "optimizer_locate", &launch.function, err) ||
+    if (!tl_gpu_function(gpu, table->unit, "optimizer_locate", &launch.function, err) ||
         !gpu->driver->stream_create(gpu->device, &stream, err))
         return false;
     bool ok = true;
@@ -140,7 +140,7 @@ static bool locate(tl_gpu *gpu, tl_optimizer_table *table, tl_error *err) {
 
 bool tl_optimizer_table_make(tl_gpu *gpu, const tl_optimizer *o, bool of_f64,
                              tl_optimizer_table *table, tl_error *err) {
-    *table = (tl_optimizer_table){o, .program = of_f64 ? "optimizer_f64" : "optimizer_f32"};
+    *table = (tl_optimizer_table){o, .unit = of_f64 ? "optimizer_f64" : "optimizer_f32"};
     draft measured = {table, .of_f64 = of_f64}, d = measured;
     for (size_t i = 0; i < o->count; i++) add_parameter(&measured, i, 0);
     if (measured.entries == 0) return true;

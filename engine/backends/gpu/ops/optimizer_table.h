@@ -15,7 +15,7 @@ typedef struct tl_optimizer_run {
 
 typedef struct tl_optimizer_table {
     const tl_optimizer *o;
-    const char *program;
+    const char *unit;
     void *buffer;
     tl_optimizer_run *runs; /* For Muon, one for each parameter. */
     size_t run_count;

@@ -18,7 +18,7 @@ static const tl_tensor *vector_of(const tl_op *op) {
     return op->inputs.count ? op->inputs.at[0] : op->in_place.at[0];
 }
 
-static bool prepare(tl_call *call, const char *program, int items, tl_error *err) {
+static bool prepare(tl_call *call, const char *unit, int items, tl_error *err) {
     tl_gpu *gpu = call->context;
     const tl_tensor *x = vector_of(call->op);
     probe *state = call->state = calloc(1, sizeof *state);
@@ -27,7 +27,7 @@ static bool prepare(tl_call *call, const char *program, int items, tl_error *err
     state->groups = tl_gpu_min(tiles ? tiles : 1, gpu->limits.groups);
     return tl_gpu_check_operands(gpu, call->op, err) &&
            tl_gpu_check_group(gpu, TL_STREAM_GROUP, err) &&
-           tl_gpu_function(gpu, program, call->kernel, &state->function, err);
+           tl_gpu_function(gpu, unit, call->kernel, &state->function, err);
 }
 
 static bool prepare_memory(tl_call *call, tl_error *err) {

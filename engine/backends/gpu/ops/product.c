@@ -94,11 +94,11 @@ bool tl_gpu_product_prepare(tl_gpu *gpu, tl_gpu_product *plan, const tl_product 
     plan->multiply.groups = tile_count(product, chosen->rows, chosen->columns);
     plan->multiply.group_size = chosen->group_size;
     if (plan->multiply.groups == 0) return true;
-    char program[32];
-    snprintf(program, sizeof program, "product_%s_%s", chosen->name, is_f64 ? "f64" : "f32");
+    char unit[32];
+    snprintf(unit, sizeof unit, "product_%s_%s", chosen->name, is_f64 ? "f64" : "f32");
     tl_product_layout layout = layout_of(product);
     return tl_gpu_check_group(gpu, chosen->group_size, err) &&
-           tl_gpu_function(gpu, program, program, &plan->multiply.function, err) &&
+           tl_gpu_function(gpu, unit, unit, &plan->multiply.function, err) &&
            (!chosen->is_tiled || split_sums(gpu, plan, &layout, err)) &&
            tl_gpu_buffer_from(gpu, &layout, sizeof layout, &plan->layout, err);
 }

@@ -19,7 +19,7 @@ typedef struct job {
     int64_t groups, joining_groups;
 } job;
 
-/* The kernel has its program's name. */
+/* The kernel has its unit's name. */
 static bool load(tl_call *call, const void *table, size_t bytes, tl_error *err) {
     job *j = call->state;
     return tl_gpu_function(call->context, call->kernel, call->kernel, &j->function, err) &&

@@ -81,9 +81,9 @@ static bool module_load(void *device, const tl_gpu_image *image, void **module, 
         [BROKEN_SOURCE] = "#error planted by the test",
         [WITHOUT_BARRIERS] = "#define barrier(flags) ((void)0)"};
     const char *source = (const char *)image->begin;
-    if (!check_not_held("a program being loaded", err) ||
+    if (!check_not_held("a unit being loaded", err) ||
         !refuse_if(chosen == WITHOUT_F64 && strstr(source, "#define TL_REAL_BITS 64"),
-                   "a program of doubles", err))
+                   "a unit of doubles", err))
         return false;
     if (!prologues[chosen]) return tl_opencl_driver.module_load(device, image, module, err);
 

@@ -4,7 +4,7 @@
 
 typedef enum alteration {
     STRICT_WHILE_HELD, /* Refuses to allocate, load or wait while a stream is held. */
-    WITHOUT_F64,       /* And refuses to load a program of doubles. */
+    WITHOUT_F64,       /* And refuses to load a unit of doubles. */
     CRAMPED,           /* Has the limits below, and enforces them. */
     SYNCHRONOUS,       /* Waits for a gate as soon as it has closed it. */
     SMALL_GROUPS,

@@ -135,7 +135,7 @@ Test(limits, an_offset_inside_an_element_is_refused) {
     device_rig_close(&rig);
 }
 
-Test(programs, a_failed_build_gives_the_status_and_the_log) {
+Test(units, a_failed_build_gives_the_status_and_the_log) {
     device_rig rig = gpu_open_altered(BROKEN_SOURCE);
     static const char *const wanted[] = {"eigh_thread4_f32", "CL_BUILD_PROGRAM_FAILURE",
                                          "planted by the test"};

@@ -3,8 +3,8 @@
 #include "../common/dialect.h"
 
 #include "../../../../formulas/bounds.h"
-#include "attention_layout.h"
 #include "../tensor/evaluate.h"
+#include "attention_layout.h"
 
 #define GROUP TL_ATTENTION_GROUP
 #define LANES TL_ATTENTION_LANES
@@ -294,11 +294,11 @@ TL_FUNCTION void store_results(const place *w, bool failed, const running *own,
 
 /* A head's last tiles come first, since under a causal mask they take longest. */
 TL_KERNEL(GROUP)
-TL_PROGRAM(TL_PREDICATE, i64 first_group, TL_GLOBAL const tl_attention_table *__restrict table,
-           TL_GLOBAL i32 *info, TL_GLOBAL const u8 *pages, TL_GLOBAL const u8 *lengths,
-           TL_GLOBAL u8 *out, TL_GLOBAL const u8 *q, TL_GLOBAL const u8 *k, TL_GLOBAL const u8 *v,
-           TL_GLOBAL const u8 *mask, TL_GLOBAL const u8 *documents, TL_GLOBAL const u8 *x,
-           TL_GLOBAL const u8 *y, TL_GLOBAL const u8 *z TL_DYNAMIC_PARAMETER(bytes)) {
+TL_UNIT(TL_PREDICATE, i64 first_group, TL_GLOBAL const tl_attention_table *__restrict table,
+        TL_GLOBAL i32 *info, TL_GLOBAL const u8 *pages, TL_GLOBAL const u8 *lengths,
+        TL_GLOBAL u8 *out, TL_GLOBAL const u8 *q, TL_GLOBAL const u8 *k, TL_GLOBAL const u8 *v,
+        TL_GLOBAL const u8 *mask, TL_GLOBAL const u8 *documents, TL_GLOBAL const u8 *x,
+        TL_GLOBAL const u8 *y, TL_GLOBAL const u8 *z TL_DYNAMIC_PARAMETER(bytes)) {
     TL_DYNAMIC_DECLARE(bytes);
     if (TL_SKIPPED) return;
     TL_LOCAL quad *memory = (TL_LOCAL quad *)bytes;

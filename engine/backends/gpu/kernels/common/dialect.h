@@ -28,7 +28,7 @@ typedef unsigned long u64;
 #define TL_PREDICATE TL_GLOBAL const i32 *predicate, i64 predicate_at
 #define TL_SKIPPED (predicate && predicate[predicate_at] == 0)
 
-/* `real` is double in a program built with TL_REAL_BITS=64, otherwise float. */
+/* `real` is double in a unit built with TL_REAL_BITS=64, otherwise float. */
 #if TL_REAL_BITS == 64
 typedef double real;
 #define TL_FOR_REAL(name) name##_f64

@@ -201,7 +201,7 @@ TL_ROUTINE void write_row(TL_GLOBAL scalar *output, i64 stride, const scalar *ro
         if (j < n) output[it->ranks[j] * stride] = status == SOLVED ? row[j] : not_a_number();
 }
 
-TL_KERNEL(GROUP) TL_PROGRAM(EIGH_PARAMETERS) {
+TL_KERNEL(GROUP) TL_UNIT(EIGH_PARAMETERS) {
     TL_SHARED reduction reductions[MATRICES];
     TL_SHARED iteration iterations[MATRICES];
     TL_SHARED real slots[TL_SHUFFLE_SLOTS(GROUP)];

@@ -145,7 +145,7 @@ TL_FUNCTION void write_vectors(TL_LOCAL const stage *staged, TL_GLOBAL const tl_
         v[staged->places[matrix] + within] = staged->cells[matrix][cell];
 }
 
-TL_KERNEL(GROUP) TL_PROGRAM(EIGH_PARAMETERS) {
+TL_KERNEL(GROUP) TL_UNIT(EIGH_PARAMETERS) {
     TL_SHARED stage staged;
     if (TL_SKIPPED) return;
     const i64 start = first + tl_group() * GROUP;

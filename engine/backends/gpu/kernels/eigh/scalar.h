@@ -1,4 +1,4 @@
-/* Arithmetic on `real`, and on `scalar`, which is complex in a program built with TL_COMPLEX=1.
+/* Arithmetic on `real`, and on `scalar`, which is complex in a unit built with TL_COMPLEX=1.
  *
  * Roots and reciprocals are refined from one estimate. That is as accurate on every device, and it
  * has none of the branches for extreme arguments: callers keep theirs positive and normal. */

@@ -66,7 +66,7 @@ TL_ROUTINE void multiply(real *sums, TL_LOCAL const quad *rows, TL_LOCAL const q
 /* Two halves of f64 would not fit the local memory that every device has. */
 #define HALVES (TL_REAL_BITS == 64 ? 1 : 2)
 
-TL_KERNEL(TL_TILE_GROUP) TL_PROGRAM(PRODUCT_PARAMETERS) {
+TL_KERNEL(TL_TILE_GROUP) TL_UNIT(PRODUCT_PARAMETERS) {
     TL_SHARED TL_ALIGNED(16) real rows[HALVES * SLICE];
     TL_SHARED TL_ALIGNED(16) real columns[HALVES * SLICE];
     if (TL_SKIPPED) return;

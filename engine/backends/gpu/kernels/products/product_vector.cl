@@ -124,7 +124,7 @@ TL_FUNCTION void add_elements(const work *w, i64 first, TL_LOCAL float *sums, i3
     }
 }
 
-TL_KERNEL(TL_VECTOR_GROUP) TL_PROGRAM(PRODUCT_PARAMETERS) {
+TL_KERNEL(TL_VECTOR_GROUP) TL_UNIT(PRODUCT_PARAMETERS) {
     TL_SHARED float values[256], shares[SUMS][TL_VECTOR_GROUP + HELPERS], helped[TL_VECTOR_GROUP];
     if (TL_SKIPPED) return;
     const i32 t = tl_thread();

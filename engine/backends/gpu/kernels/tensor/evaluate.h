@@ -1,7 +1,7 @@
 /* Pointwise bytecode for any kernel, with the elementary functions as tl_math_f32_exp and so on.
  * Upload an expression's `code`, put each variable's value in its register, call tl_evaluate and
  * take the result from its register. A value is 64 bits, of which an f32 or a bool takes the low
- * half. Only a program with TL_REAL_BITS=64 can run an expression that `uses_f64`. */
+ * half. Only a unit with TL_REAL_BITS=64 can run an expression that `uses_f64`. */
 #ifndef TL_EVALUATE_H
 #define TL_EVALUATE_H
 

@@ -40,11 +40,10 @@ TL_FUNCTION void store_items(TL_GLOBAL const tl_pointwise_table *table, i32 oper
 #define ONE_OF_FOUR(n, a, b, c, d) ((n)&2 ? ((n)&1 ? (d) : (c)) : (n)&1 ? (b) : (a))
 
 TL_KERNEL(TL_TENSOR_GROUP)
-TL_PROGRAM(TL_PREDICATE, TL_GLOBAL const tl_pointwise_table *table, TL_GLOBAL u8 *out0,
-           TL_GLOBAL u8 *out1, TL_GLOBAL u8 *out2, TL_GLOBAL u8 *out3, TL_GLOBAL const u8 *a,
-           TL_GLOBAL const u8 *b, TL_GLOBAL const u8 *c, TL_GLOBAL const u8 *d,
-           TL_GLOBAL const u8 *e, TL_GLOBAL const u8 *f, TL_GLOBAL const u8 *g,
-           TL_GLOBAL const u8 *h) {
+TL_UNIT(TL_PREDICATE, TL_GLOBAL const tl_pointwise_table *table, TL_GLOBAL u8 *out0,
+        TL_GLOBAL u8 *out1, TL_GLOBAL u8 *out2, TL_GLOBAL u8 *out3, TL_GLOBAL const u8 *a,
+        TL_GLOBAL const u8 *b, TL_GLOBAL const u8 *c, TL_GLOBAL const u8 *d, TL_GLOBAL const u8 *e,
+        TL_GLOBAL const u8 *f, TL_GLOBAL const u8 *g, TL_GLOBAL const u8 *h) {
     if (TL_SKIPPED) return;
     const i32 outputs = (i32)table->outputs, variables = (i32)table->variables;
     for (i64 first = tl_group() * TILE + tl_thread(); first < table->walk.count;

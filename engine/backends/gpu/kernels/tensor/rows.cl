@@ -47,10 +47,9 @@ TL_FUNCTION real centre_from(const share *s, const partial *first_pass) {
 }
 
 TL_KERNEL(GROUP)
-TL_PROGRAM(TL_PREDICATE, TL_GLOBAL const tl_rows_table *table, TL_GLOBAL const u8 *x,
-           TL_GLOBAL u8 *y, TL_GLOBAL const u8 *weight, TL_GLOBAL const u8 *bias,
-           TL_GLOBAL u8 *mean, TL_GLOBAL u8 *rstd, TL_GLOBAL partial *partials, i32 joins_parts,
-           i64 first_group) {
+TL_UNIT(TL_PREDICATE, TL_GLOBAL const tl_rows_table *table, TL_GLOBAL const u8 *x, TL_GLOBAL u8 *y,
+        TL_GLOBAL const u8 *weight, TL_GLOBAL const u8 *bias, TL_GLOBAL u8 *mean,
+        TL_GLOBAL u8 *rstd, TL_GLOBAL partial *partials, i32 joins_parts, i64 first_group) {
     TL_SHARED partial slots[GROUP];
     if (TL_SKIPPED) return;
     const i32 lanes = (i32)table->lanes, lane_step = (i32)table->lane_step, thread = tl_thread();

@@ -177,7 +177,7 @@ typedef struct sim_kernel {
     void *compiled;
 } sim_kernel;
 
-/* The SPIR-V of every program of the project, by name. */
+/* The SPIR-V of every unit of the project, by name. */
 extern const tl_gpu_image sim_spirv_images[];
 
 bool sim_spirv_is_valid(const void *spirv, size_t size);
@@ -186,7 +186,7 @@ bool sim_spirv_signature(const void *spirv, size_t size, const char *name,
                          sim_signature *signature);
 
 sim_program *sim_program_build(const void *spirv, size_t size);
-const sim_kernel *sim_program_kernel(sim_program *program, const char *name); /* Or NULL. */
+const sim_kernel *sim_program_kernel(sim_program *unit, const char *name); /* Or NULL. */
 
 typedef struct sim_launch {
     const sim_kernel *kernel;

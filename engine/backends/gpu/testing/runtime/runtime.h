@@ -1,7 +1,7 @@
 /* What the stand-ins for CUDA and HIP have in common. Each has its own copy of runtime.c.
  *
  * A GPU's machine code cannot run here. So an image must be, byte for byte, one that the build
- * made; it is checked as the vendor's driver would check it, and its program's SPIR-V runs. */
+ * made; it is checked as the vendor's driver would check it, and its unit's SPIR-V runs. */
 #ifndef TL_GPU_TESTING_RUNTIME_H
 #define TL_GPU_TESTING_RUNTIME_H
 
