@@ -1,22 +1,14 @@
 add_library(trueline SHARED
-  core/attrs.c core/attr_specs.c core/device.c core/dtype.c base/error.c core/memory.c plan/module.c
-  plan/plan.c core/stream.c base/suggest.c core/tensor.c core/tensor_list.c core/version.c
-  core/dlpack.c
-  memory/allocator.c memory/host_pages.c memory/pool.c memory/segment.c base/map.c
-  graph/control.c graph/copies.c graph/graph.c graph/lists.c graph/pieces.c
-  graph/buffers.c graph/fuse.c graph/temporaries.c
-  ops/registry.c
-  ops/eigh.c
-  ops/optimizers/optimizer.c ops/optimizers/optimizer_operands.c ops/optimizers/optimizer_plan.c
-  ops/mx.c core/mx.c
-  ops/linear.c
-  ops/attention.c ops/attention_functions.c ops/rope.c
-  ops/probes.c
-  ops/tensor/gather.c ops/tensor/pointwise.c ops/tensor/rows.c ops/tensor/walk.c
-  pointwise/builder.c ops/tensor/fuse.c pointwise/parse.c pointwise/registers.c pointwise/tokens.c
-  ops/growth.c backends/common/growth.c
-  ops/collective.c team/board.c team/collective.c team/heap.c team/meet.c team/recorder.c
-)
+  base/error.c base/map.c base/sized.c base/suggest.c
+  core/attr_specs.c core/attrs.c core/device.c core/dlpack.c core/dtype.c core/memory.c core/mx.c
+  core/stream.c core/tensor.c core/tensor_list.c core/version.c
+  memory/allocator.c memory/host_pages.c memory/pool.c memory/segment.c
+  pointwise/builder.c pointwise/parse.c pointwise/registers.c pointwise/tokens.c
+  team/board.c team/collective.c team/heap.c team/meet.c team/recorder.c
+  plan/module.c plan/plan.c
+  graph/buffers.c graph/control.c graph/copies.c graph/fuse.c graph/graph.c graph/lists.c
+  graph/pieces.c graph/temporaries.c)
+include(ops/operations.cmake)
 target_link_libraries(trueline PRIVATE ${CMAKE_DL_LIBS} Threads::Threads m)
 # A function of the same name in a program must not take the place of one inside the library.
 target_link_options(trueline PRIVATE LINKER:-Bsymbolic-functions)
@@ -33,6 +25,7 @@ endif()
 
 add_subdirectory(formats)
 add_subdirectory(program)
+add_subdirectory(solvers)
 add_subdirectory(checks)
 add_subdirectory(products)
 

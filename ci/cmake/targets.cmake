@@ -14,6 +14,7 @@ if(TRUELINE_SANITIZE)
 endif()
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/engine/include)
 
+set(TL_COMMON_KERNELS ${PROJECT_SOURCE_DIR}/engine/backends/common)
 set(TL_LIB_DIR ${PROJECT_BINARY_DIR}/lib)
 set(TL_SHARE_DIR ${PROJECT_BINARY_DIR}/share/trueline)
 
@@ -39,6 +40,26 @@ function(tl_add_backend name)
   add_dependencies(${TL_BACKEND_GROUP} backend-${name})
   install(TARGETS backend-${name} LIBRARY DESTINATION lib/trueline)
   message(STATUS "Back end ${name}: building")
+endfunction()
+
+# tl_table(TARGET NAME TYPE HEADER): defines `const TYPE *const NAME[]` in TARGET. It holds what
+# tl_table_add is given, and ends with NULL. So one line of a CMakeLists.txt declares an operation,
+# a kernel or a workload, enters it in its table, and has it built.
+function(tl_table target name type header)
+  set(symbols "$<TARGET_PROPERTY:${target},TL_TABLE>")
+  set(file ${CMAKE_CURRENT_BINARY_DIR}/${target}-table.c)
+  file(GENERATE OUTPUT ${file} CONTENT "#include <${header}>
+extern const ${type} $<JOIN:${symbols},$<COMMA> >;
+const ${type} *const ${name}[] = {&$<JOIN:${symbols},$<COMMA> &>, NULL};\n")
+  target_sources(${target} PRIVATE ${file})
+endfunction()
+
+# tl_table_add(TARGET PREFIX NAME... [FROM SOURCE...]): the sources define PREFIX_NAME for each name.
+function(tl_table_add target prefix)
+  cmake_parse_arguments(PARSE_ARGV 2 ARG "" "" FROM)
+  list(TRANSFORM ARG_UNPARSED_ARGUMENTS PREPEND ${prefix}_ OUTPUT_VARIABLE symbols)
+  set_property(TARGET ${target} APPEND PROPERTY TL_TABLE ${symbols})
+  target_sources(${target} PRIVATE ${ARG_FROM})
 endfunction()
 
 # tl_add_data(FOLDER FILE...): files that the command reads from share/trueline/FOLDER.

@@ -24,7 +24,7 @@ bool tl_stream_create(tl_device *device, tl_stream **stream, tl_error *err) {
 }
 
 void tl_stream_destroy(tl_stream *stream) {
-    if (stream && stream->capture) tl_graph_reset(stream->capture);
+    if (stream && stream->capture) stream->capture_ops->abandon(stream->capture);
     if (stream && stream->device->backend->stream_destroy)
         stream->device->backend->stream_destroy(stream->device->context, stream->native);
     free(stream);

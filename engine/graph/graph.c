@@ -72,6 +72,15 @@ static bool check_capturing(const tl_graph *graph, tl_error *err) {
                                        "the graph is not capturing");
 }
 
+static bool record(tl_graph *graph, tl_plan *plan, const tl_tensor *predicate, tl_error *err) {
+    if (!predicate) return tl_plans_share(&graph->captured, plan, err);
+    const tl_block only = {.plans = &plan, .count = 1};
+    tl_plan *cond;
+    return tl_plan_create_cond(graph->device, predicate, &only, NULL, (tl_operands){0}, &cond,
+                               err) &&
+           tl_plans_take(&graph->captured, cond, err);
+}
+
 bool tl_graph_begin_capture(tl_graph *graph, tl_stream *stream, tl_error *err) {
     if (!check_stream(graph, stream, "tl_graph_begin_capture", err)) return false;
     if (graph->capturing || graph->is_ready)
@@ -79,17 +88,10 @@ bool tl_graph_begin_capture(tl_graph *graph, tl_stream *stream, tl_error *err) {
                        "the graph holds a capture already");
     graph->capturing = stream;
     graph->capture_began = tl_now();
+    static const tl_capture_ops ops = {.record = record, .abandon = tl_graph_reset};
     stream->capture = graph;
+    stream->capture_ops = &ops;
     return true;
-}
-
-bool tl_graph_record(tl_graph *graph, tl_plan *plan, const tl_tensor *predicate, tl_error *err) {
-    if (!predicate) return tl_plans_share(&graph->captured, plan, err);
-    const tl_block only = {.plans = &plan, .count = 1};
-    tl_plan *cond;
-    return tl_plan_create_cond(graph->device, predicate, &only, NULL, (tl_operands){0}, &cond,
-                               err) &&
-           tl_plans_take(&graph->captured, cond, err);
 }
 
 bool tl_graph_mark_temporary(tl_graph *graph, const tl_tensor *tensor, tl_error *err) {

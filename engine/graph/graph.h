@@ -60,8 +60,6 @@ void tl_staging_free(tl_staging *staging);
 bool tl_control_append(tl_plans *list, tl_plan *plan, const tl_tensor *predicate,
                        tl_plans blocks[2], tl_error *err);
 
-bool tl_graph_record(tl_graph *graph, tl_plan *plan, const tl_tensor *predicate, tl_error *err);
-
 /* Appends to `pieces` the plans that a replay of `block` launches, and counts its breaks. */
 bool tl_graph_cut(const tl_block *block, tl_device *device, tl_plans *pieces, tl_graph_info *info,
                   tl_error *err);

@@ -1,7 +1,6 @@
 /* What makes an attention valid. Its meaning stands in <trueline/attention.h>. */
 #include "engine/ops/attention.h"
 #include "engine/base/suggest.h"
-#include "engine/ops/builtin.h"
 #include "engine/ops/tensor/walk.h"
 
 #include <inttypes.h>

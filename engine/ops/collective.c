@@ -1,8 +1,8 @@
 /* The definition of `collective`. Ranks' shares lie along the first dimension. */
 #include "engine/team/collective.h"
-#include "engine/ops/builtin.h"
 #include "engine/team/team.h"
 #include <string.h>
+#include <trueline/op.h>
 
 static const tl_attr_spec attrs[] = {
     {"op", TL_ATTR_TEXT, "all_reduce", "which collective", .choices = TL_COLLECTIVE_OPS},

@@ -1,6 +1,6 @@
 /* What makes an eigh valid. Its meaning stands in <trueline/op.h>. */
-#include "engine/ops/builtin.h"
 #include <inttypes.h>
+#include <trueline/op.h>
 
 static bool check_input(const tl_op *op, tl_error *err) {
     if (op->inputs.count != 1 || op->in_place.count != 0)

@@ -5,7 +5,7 @@
  * In step s of `steps`, each buffer in turn is replaced by a new one of n * s / steps elements: its
  * old content, then the next of its row of x. So y = x, unless a live block was ever damaged.
  * `peaks` are the most bytes that were allocated and reserved. */
-#include "engine/ops/builtin.h"
+#include <trueline/op.h>
 
 static bool describe(const tl_op *op, tl_tensor *outputs, size_t *count, tl_error *err) {
     const tl_tensor *x = op->inputs.count == 1 ? op->inputs.at[0] : NULL;

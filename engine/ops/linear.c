@@ -1,8 +1,8 @@
 /* What makes a linear or a matmul valid. Their meaning stands in <trueline/linear.h>. */
-#include "engine/ops/builtin.h"
 #include <inttypes.h>
 #include <trueline/linear.h>
 #include <trueline/mx.h>
+#include <trueline/op.h>
 
 /* Two tensors' descriptions, for a message. */
 typedef struct texts {

@@ -1,6 +1,5 @@
 /* What makes mx_quantize and mx_dequantize valid. Their meaning stands in <trueline/mx.h>. */
 #include "engine/ops/mx.h"
-#include "engine/ops/builtin.h"
 #include <string.h>
 
 static bool check_names(const tl_op *op, tl_error *err) {

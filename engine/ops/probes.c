@@ -6,7 +6,7 @@
  *   probe_fma     x[n]        -> y[n]    `steps` times y = y * 0.5 + 1, starting from x
  *
  * Tensors are contiguous and f32; probe_fma also takes f64, and does 2 * n * steps flops. */
-#include "engine/ops/builtin.h"
+#include <trueline/op.h>
 
 static bool check_vector(const tl_op *op, tl_operands operands, bool allow_f64, tl_error *err) {
     const tl_tensor *x = operands.count == 1 ? operands.at[0] : NULL;

@@ -1,6 +1,5 @@
 /* What makes a rotary embedding valid. Its meaning stands in <trueline/attention.h>. */
 #include "engine/ops/attention.h"
-#include "engine/ops/builtin.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Loading back ends. Modules stay loaded, since their kernels and threads may outlive any user. */
 #include "engine/base/suggest.h"
 #include "engine/core/handles.h"
-#include "engine/ops/builtin.h"
+#include "engine/ops/registry.h"
 #include <dlfcn.h>
 #include <limits.h>
 #include <pthread.h>
@@ -25,13 +25,6 @@ static pthread_mutex_t modules_lock = PTHREAD_MUTEX_INITIALIZER;
 
 const char *tl_backend_name_at(size_t index) {
     return index < TL_COUNT(builtin_names) ? builtin_names[index] : NULL;
-}
-
-void tl_copy_sized(void *to, size_t size, const void *from) {
-    const size_t given = *(const size_t *)from;
-    memset(to, 0, size);
-    memcpy(to, from, given < size ? given : size);
-    *(size_t *)to = size;
 }
 
 static bool find_builtin(const char *name, char path[PATH_MAX], tl_error *err) {

@@ -1,6 +1,6 @@
 /* Plans: an operation is checked and bound once, so that launching it does neither. */
 #include "engine/plan/plan.h"
-#include "engine/graph/graph.h"
+#include "engine/ops/registry.h"
 #include "engine/team/collective.h"
 #include <stdlib.h>
 #include <string.h>
@@ -98,15 +98,6 @@ static bool bind_kernel(tl_plan *plan, const tl_kernel *kernel, tl_error *err) {
                    "the %s kernel of %s lacks size or launch", plan->op.name, backend->name);
 }
 
-/* A module's own definition comes first, so that a later built-in operation never displaces it. */
-static bool find_def(const tl_backend *backend, const char *name, tl_op_def *def, tl_error *err) {
-    const tl_op_def *const *own = backend->ops;
-    while (own && *own && strcmp((*own)->name, name) != 0) own++;
-    const tl_op_def *found = own && *own ? *own : tl_op_def_find(name, err);
-    if (found) tl_copy_sized(def, sizeof *def, found);
-    return found;
-}
-
 static bool make_plan(tl_device *device, int threads, const tl_op *op, const tl_op_def *def,
                       const tl_kernel *kernel, tl_plan **plan, tl_error *err) {
     tl_plan *made = calloc(1, sizeof *made);
@@ -143,7 +134,7 @@ bool tl_plan_create(tl_device *device, const tl_op *op, tl_plan **plan, tl_error
     if (op->size == 0)
         return tl_fail(err, TL_E_INPUT, "set it to sizeof(tl_op)", "the operation's size is zero");
     tl_op_def def;
-    return find_def(device->backend, op->name, &def, err) &&
+    return tl_op_def_on(device->backend, op->name, &def, err) &&
            tl_plan_bind(device, op, &def, tl_kernel_find(device->backend, def.name), plan, err);
 }
 
@@ -167,7 +158,7 @@ bool tl_plan_launch_if(tl_plan *plan, tl_stream *stream, const tl_tensor *predic
         (predicate->dtype != TL_I32 || tl_tensor_elements(predicate) != 1 || !predicate->data ||
          (on_host ? !tl_tensor_on_host(predicate) : predicate->device != device)))
         return tl_fail(err, TL_E_INPUT, "", "a predicate is one i32 on the plan's device");
-    if (stream->capture) return tl_graph_record(stream->capture, plan, predicate, err);
+    if (stream->capture) return stream->capture_ops->record(stream->capture, plan, predicate, err);
     return tl_plan_issue(plan, stream->native, predicate, err);
 }
 

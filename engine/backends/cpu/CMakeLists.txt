@@ -15,50 +15,58 @@ set(TL_CPU_TYPE_f64 TL_REAL_BITS=64 TL_COMPLEX=0)
 set(TL_CPU_TYPE_c64 TL_REAL_BITS=32 TL_COMPLEX=1)
 set(TL_CPU_TYPE_c128 TL_REAL_BITS=64 TL_COMPLEX=1)
 
-# Compiles FOLDER/variant.c into MODULE for each of the dtypes that follow and each of TL_CPU_ISAS.
-# Each copy exports one table, TL_VARIANT, named like tl_cpu_eigh_f32_avx2.
+# Compiles FOLDER/variant.c for each of the dtypes that follow and each of TL_CPU_ISAS, and links it
+# into MODULE. Each copy exports one table, TL_VARIANT, named like tl_cpu_eigh_f32_avx2. Modules with
+# the same TL_CPU_VARIANTS_OF share the copies.
 function(tl_cpu_variants module folder)
   foreach(dtype ${ARGN})
     foreach(isa ${TL_CPU_ISAS})
-      set(target ${module}-${folder}-${dtype}-${isa})
-      add_library(${target} OBJECT ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${folder}/variant.c)
-      target_compile_definitions(${target} PRIVATE
-        ${TL_CPU_TYPE_${dtype}} TL_VARIANT=tl_cpu_${folder}_${dtype}_${isa})
-      target_compile_options(${target} PRIVATE ${TL_CPU_FLAGS_${isa}} -fvisibility=hidden)
-      target_link_libraries(${target} PRIVATE OpenMP::OpenMP_C)
+      set(target ${TL_CPU_VARIANTS_OF}-${folder}-${dtype}-${isa})
+      if(NOT TARGET ${target})
+        add_library(${target} OBJECT ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${folder}/variant.c)
+        target_compile_definitions(${target} PRIVATE
+          ${TL_CPU_TYPE_${dtype}} TL_VARIANT=tl_cpu_${folder}_${dtype}_${isa})
+        target_compile_options(${target} PRIVATE ${TL_CPU_FLAGS_${isa}} -fvisibility=hidden)
+        target_link_libraries(${target} PRIVATE OpenMP::OpenMP_C)
+      endif()
       target_link_libraries(${module} PRIVATE ${target})
     endforeach()
   endforeach()
 endfunction()
 
-function(tl_cpu_kernels module)
-  tl_cpu_variants(${module} attention f32)
-  tl_cpu_variants(${module} eigh f32 f64 c64 c128)
-  tl_cpu_variants(${module} mx f32)
-  tl_cpu_variants(${module} optimizers f32 f64)
-  tl_cpu_variants(${module} pointwise f32)
-  tl_cpu_variants(${module} probes f32 f64)
-  tl_cpu_variants(${module} rows f32 f64)
-  tl_cpu_variants(${module} team f32)
-  tl_cpu_variants(${module} product f32 f64)
+# kernels(NAME... IN FOLDER FROM SOURCE... [VARIANTS DTYPE...]), within tl_cpu_module. The sources
+# lie in the folder, and define `const tl_kernel tl_cpu_NAME` for each name.
+function(kernels)
+  cmake_parse_arguments(PARSE_ARGV 0 ARG "" IN "FROM;VARIANTS")
+  list(TRANSFORM ARG_FROM PREPEND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${ARG_IN}/)
+  tl_table_add(${module} tl_cpu ${ARG_UNPARSED_ARGUMENTS} FROM ${ARG_FROM})
+  tl_cpu_variants(${module} ${ARG_IN} ${ARG_VARIANTS})
 endfunction()
 
-set(TL_CPU_SOURCES
-  backend.c isa.c eigh/eigh.c eigh/lapack.c eigh/problem.c eigh/scalar.c probes/probes.c)
-list(APPEND TL_CPU_SOURCES mx/mx.c)
-list(APPEND TL_CPU_SOURCES
-  pointwise/gather.c pointwise/machine.c pointwise/pointwise.c rows/integers.c rows/rows.c)
-list(APPEND TL_CPU_SOURCES product/linear.c product/product.c)
-list(APPEND TL_CPU_SOURCES graph.c team/team.c)
-list(APPEND TL_CPU_SOURCES attention/attention.c attention/functions.c)
-list(APPEND TL_CPU_SOURCES optimizers/muon.c optimizers/optimizers.c)
-list(TRANSFORM TL_CPU_SOURCES PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
-set(TL_CPU_LIBRARIES products OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS})
-add_compile_definitions(TL_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
+# Makes MODULE the cpu back end. The tests build it again with other settings.
+function(tl_cpu_module module)
+  set(here ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
+  target_sources(${module} PRIVATE ${here}/backend.c ${here}/graph.c ${here}/isa.c ${here}/team/team.c)
+  target_link_libraries(${module} PRIVATE
+    trueline products OpenMP::OpenMP_C Threads::Threads m ${CMAKE_DL_LIBS})
+  tl_cpu_variants(${module} team f32)
+  tl_table(${module} tl_cpu_kernels tl_kernel trueline/backend.h)
 
-tl_add_backend(cpu ${TL_CPU_SOURCES})
-target_link_libraries(backend-cpu PRIVATE ${TL_CPU_LIBRARIES})
-tl_cpu_kernels(backend-cpu)
+  kernels(eigh IN eigh FROM eigh.c lapack.c problem.c scalar.c VARIANTS f32 f64 c64 c128)
+  kernels(adam adamw sgd adagrad muon IN optimizers FROM muon.c optimizers.c VARIANTS f32 f64)
+  kernels(mx_quantize mx_dequantize IN mx FROM mx.c VARIANTS f32)
+  kernels(linear matmul IN product FROM linear.c product.c VARIANTS f32 f64)
+  kernels(pointwise gather IN pointwise FROM gather.c machine.c pointwise.c VARIANTS f32)
+  kernels(reduce cumsum softmax layer_norm IN rows FROM integers.c rows.c VARIANTS f32 f64)
+  kernels(attention rope IN attention FROM attention.c functions.c VARIANTS f32)
+  kernels(probe_read probe_copy probe_update probe_fma IN probes FROM probes.c VARIANTS f32 f64)
+  tl_table_add(${module} tl_common probe_growth FROM ${TL_COMMON_KERNELS}/growth.c)
+endfunction()
+
+add_compile_definitions(TL_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
+set(TL_CPU_VARIANTS_OF backend-cpu)
+tl_add_backend(cpu)
+tl_cpu_module(backend-cpu)
 
 if(TRUELINE_TESTS)
   add_subdirectory(tests)

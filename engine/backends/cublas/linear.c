@@ -147,3 +147,5 @@ static void release(tl_call *call) {
 
 const tl_kernel tl_cublas_linear = {sizeof(tl_kernel), "linear", prepare, launch, release};
 const tl_kernel tl_cublas_matmul = {sizeof(tl_kernel), "matmul", prepare, launch, release};
+
+const tl_kernel *const tl_cuda_library_linear = &tl_cublas_linear;

@@ -1,23 +1,12 @@
 include(units.cmake)
-include(kernels/units.cmake)
 include(vendor/offline.cmake)
 include(cuda/libraries.cmake)
-list(TRANSFORM TL_GPU_UNITS REPLACE ".+" "${TL_GPU_SOURCE_DIR}/\\0.cl" OUTPUT_VARIABLE sources)
-add_custom_target(gpu-sources DEPENDS ${sources})
 
 # The launch layer and the host side of our kernels. Each GPU module links its own copy.
-add_library(gpu-layer STATIC
-  backend.c launch.c flush.c graph.c hold.c kernels.c
-  ops/attention.c
-  ops/eigh.c ops/eigh_layout.c
-  ops/linear.c ops/product.c
-  ops/mx.c
-  ops/muon.c ops/optimizer.c ops/optimizer_table.c
-  ops/probes.c
-  ops/tensor_ops.c
-  ranges.c
-  team.c
-)
+add_library(gpu-layer STATIC backend.c flush.c graph.c hold.c launch.c ranges.c team.c)
+include(operations.cmake)
+list(TRANSFORM TL_GPU_UNITS REPLACE ".+" "${TL_GPU_SOURCE_DIR}/\\0.cl" OUTPUT_VARIABLE sources)
+add_custom_target(gpu-sources DEPENDS ${sources})
 target_link_libraries(gpu-layer PUBLIC trueline products Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(gpu-layer PROPERTIES C_VISIBILITY_PRESET hidden)
 

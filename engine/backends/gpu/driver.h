@@ -7,7 +7,7 @@
 
 #include <trueline/backend.h>
 
-/* One unit of kernels/units.cmake, in the form that a driver loads. `end` points at an
+/* One unit of operations.cmake, in the form that a driver loads. `end` points at an
  * added NUL, so text is a string. tl_gpu_embed() makes tables of these, which end with a NULL name.
  */
 typedef struct tl_gpu_image {

@@ -86,7 +86,6 @@ bool tl_gpu_download(void *context, void *stream, void *to, void *data, int64_t 
 bool tl_gpu_is_recording(const void *stream);
 bool tl_gpu_record(void *stream, const tl_gpu_launch *launch, tl_error *err);
 extern const tl_graph_ops tl_gpu_graph_ops;
-extern const tl_kernel tl_gpu_cond_flags;
 
 /* Aids to timing, with the signatures of tl_backend. */
 bool tl_gpu_flush_cache(void *context, void *stream, tl_error *err);
@@ -95,15 +94,5 @@ bool tl_gpu_resume_stream(void *context, void *stream, tl_error *err);
 void tl_gpu_hold_destroy(tl_gpu *gpu);
 
 extern const tl_team_ops tl_gpu_team_ops;
-
-extern const tl_kernel tl_gpu_mx_quantize, tl_gpu_mx_dequantize;
-extern const tl_kernel tl_gpu_adam, tl_gpu_adamw, tl_gpu_sgd, tl_gpu_adagrad, tl_gpu_muon;
-
-extern const tl_kernel tl_gpu_attention, tl_gpu_rope;
-extern const tl_kernel tl_gpu_linear, tl_gpu_matmul;
-extern const tl_kernel tl_gpu_pointwise, tl_gpu_reduce, tl_gpu_cumsum, tl_gpu_softmax,
-    tl_gpu_layer_norm, tl_gpu_gather;
-extern const tl_kernel tl_gpu_eigh, tl_gpu_probe_read, tl_gpu_probe_copy, tl_gpu_probe_update,
-    tl_gpu_probe_fma;
 
 #endif

@@ -5,7 +5,11 @@ if(NOT OPENBLAS_FOUND OR NOT LAPACKE_FOUND)
   return()
 endif()
 
-tl_add_backend(openblas backend.c eigh.c linear.c)
+tl_add_backend(openblas backend.c)
+tl_table(backend-openblas tl_openblas_kernels tl_kernel trueline/backend.h)
+tl_table_add(backend-openblas tl_openblas eigh FROM eigh.c)
+tl_table_add(backend-openblas tl_openblas linear matmul FROM linear.c)
+
 # OpenBLAS comes first, so that LAPACKE calls it whichever LAPACK is the system's default.
 target_link_libraries(backend-openblas PRIVATE
   products PkgConfig::OPENBLAS PkgConfig::LAPACKE OpenMP::OpenMP_C)

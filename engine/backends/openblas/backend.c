@@ -31,15 +31,12 @@ static bool open_host(int index, void **context, tl_device_info *info, tl_error 
            tl_attrs_set_text(info->properties, "openblas_threading", threading(), err);
 }
 
-static const tl_kernel *const kernels[] = {&tl_openblas_eigh, &tl_openblas_linear,
-                                           &tl_openblas_matmul, NULL};
-
 const tl_backend *tl_backend_entry(void) {
     static const tl_backend backend = {.size = sizeof(tl_backend),
                                        .abi = TL_BACKEND_ABI,
                                        .name = "openblas",
                                        .summary = "BLAS and LAPACK from OpenBLAS",
-                                       .kernels = kernels,
+                                       .kernels = tl_openblas_kernels,
                                        .open = open_host};
     return &backend;
 }

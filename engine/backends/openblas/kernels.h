@@ -3,7 +3,7 @@
 
 #include <trueline/backend.h>
 
-extern const tl_kernel tl_openblas_eigh, tl_openblas_linear, tl_openblas_matmul;
+extern const tl_kernel *const tl_openblas_kernels[]; /* See CMakeLists.txt. */
 
 /* How many threads may be inside OpenBLAS at once. */
 int tl_openblas_most_callers(void);

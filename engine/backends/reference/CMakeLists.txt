@@ -1,10 +1,18 @@
-# The solvers are a library of their own because the checks judge with them.
-add_library(reference-solvers STATIC ../../solvers/eigh_solver.c ../../solvers/mx_codec.c)
-target_sources(reference-solvers PRIVATE ../../solvers/attention_rows.c ../../solvers/evaluate.c ../../solvers/muon_step.c ../../solvers/optimizer_step.c)
-target_link_libraries(reference-solvers PUBLIC trueline OpenMP::OpenMP_C m)
-target_compile_options(reference-solvers PRIVATE -O3 -fno-math-errno)
-set_target_properties(reference-solvers PROPERTIES C_VISIBILITY_PRESET hidden)
-
-tl_add_backend(reference backend.c eigh.c linear.c mx.c optimizer.c probes.c)
+tl_add_backend(reference backend.c team.c)
 target_link_libraries(backend-reference PRIVATE reference-solvers)
-target_sources(backend-reference PRIVATE attention.c pointwise.c rows.c team.c)
+
+# The sources of a line define `const tl_kernel tl_reference_NAME` for each name.
+tl_table(backend-reference tl_reference_kernels tl_kernel trueline/backend.h)
+function(kernels)
+  tl_table_add(backend-reference tl_reference ${ARGN})
+endfunction()
+
+kernels(eigh FROM eigh.c)
+kernels(adam adamw sgd adagrad muon FROM optimizer.c)
+kernels(mx_quantize mx_dequantize FROM mx.c)
+kernels(linear matmul FROM linear.c)
+kernels(pointwise gather FROM pointwise.c)
+kernels(reduce cumsum softmax layer_norm FROM rows.c)
+kernels(attention rope FROM attention.c)
+kernels(probe_read probe_copy probe_update probe_fma FROM probes.c)
+tl_table_add(backend-reference tl_common probe_growth FROM ${TL_COMMON_KERNELS}/growth.c)

@@ -1,5 +1,5 @@
 /* attention and rope: each row is computed in double and rounded once. */
-#include "engine/backends/reference/kernels.h"
+#include "engine/backends/reference/reference.h"
 #include "engine/base/element.h"
 #include "engine/solvers/attention_rows.h"
 

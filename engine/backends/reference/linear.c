@@ -1,5 +1,5 @@
 /* linear and matmul: each result is one sum in higher precision, rounded once. */
-#include "engine/backends/reference/kernels.h"
+#include "engine/backends/reference/reference.h"
 #include "engine/solvers/weights.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "engine/backends/reference/kernels.h"
+#include "engine/backends/reference/reference.h"
 #include "engine/solvers/mx_codec.h"
 
 static bool launch(const tl_call *call, tl_error *err) {

@@ -1,4 +1,4 @@
-#include "engine/backends/reference/kernels.h"
+#include "engine/backends/reference/reference.h"
 #include "engine/solvers/optimizer_step.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* pointwise and gather, an element at a time and straight from the operands' shapes. */
 #include "engine/ops/tensor/pointwise.h"
-#include "engine/backends/reference/kernels.h"
+#include "engine/backends/reference/reference.h"
 #include "engine/base/element.h"
 #include "engine/solvers/evaluate.h"
 

@@ -1,5 +1,5 @@
 /* What the probes compute. These loops are far from any limit of the machine. */
-#include "engine/backends/reference/kernels.h"
+#include "engine/backends/reference/reference.h"
 
 static bool probe_read(const tl_call *call, tl_error *err) {
     (void)err;

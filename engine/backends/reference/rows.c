@@ -1,6 +1,6 @@
 /* reduce, cumsum, softmax and layer_norm, by their definitions and in long double. */
 #include "engine/ops/tensor/rows.h"
-#include "engine/backends/reference/kernels.h"
+#include "engine/backends/reference/reference.h"
 #include "engine/base/element.h"
 #include "engine/solvers/evaluate.h"
 

@@ -1,5 +1,5 @@
 /* Moves between ranks' heaps. A sum is made in long double and then rounded. */
-#include "engine/backends/reference/kernels.h"
+#include "engine/backends/reference/reference.h"
 #include "engine/base/element.h"
 #include <string.h>
 

@@ -1,6 +1,5 @@
 /* The optimizers' definitions and attributes. */
 #include "engine/ops/optimizers/optimizer.h"
-#include "engine/ops/builtin.h"
 #include <stdio.h>
 #include <string.h>
 

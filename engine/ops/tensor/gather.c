@@ -1,6 +1,5 @@
 /* What makes a gather valid. Its meaning stands in <trueline/tensor_ops.h>. */
 #include "engine/ops/tensor/gather.h"
-#include "engine/ops/builtin.h"
 #include "engine/pointwise/expression.h"
 
 static bool check_inputs(const tl_op *op, int *dim, tl_error *err) {

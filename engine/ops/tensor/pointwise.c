@@ -1,7 +1,6 @@
 /* What makes a pointwise operation valid. Its meaning stands in <trueline/tensor_ops.h>. */
 #include "engine/ops/tensor/pointwise.h"
 #include "engine/base/suggest.h"
-#include "engine/ops/builtin.h"
 #include "engine/pointwise/tokens.h"
 
 #include <stdio.h>

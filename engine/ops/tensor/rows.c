@@ -1,6 +1,5 @@
 /* What makes reduce, cumsum, softmax and layer_norm valid. See <trueline/tensor_ops.h>. */
 #include "engine/ops/tensor/rows.h"
-#include "engine/ops/builtin.h"
 #include "engine/pointwise/expression.h"
 
 #include <inttypes.h>

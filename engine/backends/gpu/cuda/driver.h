@@ -10,6 +10,9 @@
 
 extern const tl_gpu_driver tl_cuda_driver;
 
+/* One more candidate for linear, which a library that stands on this driver defines. */
+extern const tl_kernel *const tl_cuda_library_linear;
+
 /* Makes the context current on this thread. `device` comes from tl_gpu_driver_device. */
 bool tl_cuda_make_current(void *device, tl_error *err);
 

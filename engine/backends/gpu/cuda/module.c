@@ -1,12 +1,10 @@
+/* The cuda back end. */
 #include "engine/backends/gpu/cuda/driver.h"
-#ifdef TL_HAVE_CUBLAS
-#include "engine/backends/cublas/library.h"
 #include "engine/backends/gpu/ops/product.h"
-#endif
 
 const tl_backend *tl_backend_entry(void) {
 #ifdef TL_HAVE_CUBLAS
-    tl_gpu_cublas = &tl_cublas_linear;
+    tl_gpu_cublas = tl_cuda_library_linear;
 #endif
     return tl_gpu_backend(&tl_cuda_driver, "cuda", "our kernels on NVIDIA GPUs", tl_gpu_kernels);
 }

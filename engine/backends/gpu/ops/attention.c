@@ -12,7 +12,7 @@ enum { GROUP = TL_ATTENTION_GROUP, QUAD = 16, MOST_BUFFERS = 12, CHECK_BUFFERS =
 
 _Static_assert(TL_ATTENTION_MAX_STAGES == 4, "attention_stages.h keeps three tiles in flight");
 
-/* As kernels/units.cmake builds them. The last also serves few queries and small memories. */
+/* As operations.cmake builds them. The last also serves few queries and small memories. */
 typedef struct tiling {
     const char *unit;
     int64_t dim, rows, keys;
