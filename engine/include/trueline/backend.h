@@ -175,12 +175,12 @@ struct tl_backend {
     bool (*resume)(void *context, void *stream, tl_error *err);
     void (*read_clocks)(void *context, tl_clocks *clocks);
 
-    const tl_virtual_memory *virtual_memory; /* For memory of the device's own. Since ABI 2. */
+    const tl_virtual_memory *virtual_memory; /* For memory of the device's own. */
 
-    /* Since ABI 2. NULL: a graph is a list of plans that the engine launches in turn. */
+    /* NULL: a graph is a list of plans that the engine launches in turn. */
     const tl_graph_ops *graphs;
 
-    const tl_team_ops *teams; /* Since ABI 2. NULL: it has no collectives. */
+    const tl_team_ops *teams; /* NULL: it has no collectives. */
 };
 
 __attribute__((visibility("default"))) const tl_backend *tl_backend_entry(void);
