@@ -1,5 +1,4 @@
 target_sources(command PRIVATE
-  begin_run.c
   commands/apply.c
   commands/bisect.c
   commands/collect.c
@@ -23,7 +22,7 @@ target_sources(command PRIVATE
   generate/schema.c
   main.c
   options.c
-  suites.c
+  requests.c
   tensor_text.c
   verdict.c
 )

@@ -3,18 +3,10 @@
 #define TL_CLI_COMMANDS_H
 
 #include "runners/cli/options.h"
-
-enum {
-    TL_EXIT_GOOD,
-    TL_EXIT_WRONG, /* A regression or a wrong result. */
-    TL_EXIT_USAGE,
-    TL_EXIT_UNMEASURED,
-    TL_EXIT_INCONCLUSIVE
-};
+#include "runners/host/status.h"
 
 typedef struct tl_command {
     const char *name, *usage, *summary;
-    const char *options; /* Their names, separated by spaces. */
     size_t most_operands;
     const char *details;                   /* For its help, with examples. */
     int (*run)(const tl_options *options); /* Returns the exit status. */

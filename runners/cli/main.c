@@ -67,8 +67,13 @@ static void print_help(FILE *out) {
 
 static int print_command_help(const tl_command *command) {
     printf("trueline %s: %s\n\nUsage: trueline %s %s\n%s", command->name, command->summary,
-           command->name, command->usage, *command->options ? "\nOptions:\n" : "");
-    tl_options_help(command->options, stdout);
+           command->name, command->usage, tl_flag_at(command->name, 0) ? "\nOptions:\n" : "");
+    for (size_t i = 0; tl_flag_at(command->name, i); i++) {
+        const tl_flag *flag = tl_flag_at(command->name, i);
+        char usage[96];
+        snprintf(usage, sizeof usage, "--%s %s", flag->name, flag->value ? flag->value : "");
+        printf("  %-24s %s\n", usage, flag->help);
+    }
     printf("\n%s", command->details);
     return TL_EXIT_GOOD;
 }
@@ -103,7 +108,7 @@ static int run_command(const tl_command *command, char **argv) {
     /* A file that reaches its size limit should give an error, like a full disk. */
     signal(SIGXFSZ, ignore_signal);
     signal(SIGCHLD, SIG_DFL);
-    const bool ready = tl_options_parse(argv, 2, command->options, &options, &err) &&
+    const bool ready = tl_options_parse(argv, command->name, &options, &err) &&
                        check_operands(command, &options, &err) && tl_guardian_start(&err);
     const int status = !ready         ? tl_complain(&err)
                        : options.help ? print_command_help(command)

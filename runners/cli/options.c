@@ -1,237 +1,222 @@
 #include "runners/cli/options.h"
-#include "engine/base/suggest.h"
+#include "engine/core/suggest.h"
+#include "runners/host/quote.h"
 #include "runners/suite/suite.h"
+#include <assert.h>
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum kind { FLAG, TEXT, WORDS, COUNT, SEED } kind;
-
 const char tl_usual_db[] = "trueline.db";
 
-#define AT(member) offsetof(tl_options, member)
-
-static const struct option {
-    const char *name, *value;
-    kind kind;
-    size_t offset;
-    const char *help;
-    uint64_t most;
-} table[] = {
-    {"base", "SIDE", TEXT, AT(base), .help = "the old code: a directory or a git revision"},
-    {"head", "SIDE", TEXT, AT(head), .help = "the new code (default .)"},
-    {"good", "REVISION", TEXT, AT(base), .help = "the same as --base"},
-    {"bad", "REVISION", TEXT, AT(head), .help = "the same as --head"},
-    {"budget", "TIME", TEXT, AT(budget),
-     .help = "the most to spend on measuring, such as 30s or 5m"},
-    {"base-set", "NAME=VALUE", WORDS, AT(base_set), .help = "sets a variable for base alone"},
-    {"head-set", "NAME=VALUE", WORDS, AT(head_set), .help = "sets a variable for head alone"},
-    {"accept", "GLOB", WORDS, AT(accept),
-     .help = "lets these cases' regressions through, on the record; may be repeated"},
-    {"inconclusive", "pass|fail", TEXT, AT(inconclusive), .help = "exits with 0 or 1 instead of 4"},
-    {"threshold", "PERCENT", TEXT, AT(threshold),
-     .help = "the least change that counts (default 3%; in a history, 0%)"},
-    {"junit", "FILE", TEXT, AT(junit), .help = "also writes JUnit XML"},
-    {"markdown", "FILE", TEXT, AT(markdown), .help = "also writes Markdown for a pull request"},
-    {"prepare", "CMD", TEXT, AT(prepare), .help = "runs before each run, untimed"},
-    {"backend", "NAME", WORDS, AT(backends),
-     .help = "a back end of the suite, a built-in one (cuda:1), torch or a plug-in's path"},
-    {"filter", "GLOB", WORDS, AT(filters),
-     .help = "only cases that match; plain text matches anywhere; may be repeated"},
-    {"threads", "N", COUNT, AT(threads), "threads for every case", 4096},
-    {"rounds", "N", COUNT, AT(rounds), "fresh processes per case and back end (default 5)", 10000},
-    {"set", "NAME=VALUE", WORDS, AT(set), .help = "overrides one of the suite's vars"},
-    {"seed", "N", SEED, AT(seed), "seed of the inputs (default 1)", INT64_MAX},
-    {"build", NULL, FLAG, AT(build), .help = "runs the suite's build steps first"},
-    {"label", "TEXT", TEXT, AT(label), .help = "a name by which to find the run"},
-    {"commit", "ID", TEXT, AT(commit), .help = "the commit at which the results were measured"},
-    {"higher", "GLOB", WORDS, AT(higher),
-     .help = "CSV columns in which higher is better; may be repeated"},
-    {"decimal", "point|comma", TEXT, AT(decimal),
-     .help = "a CSV's decimal mark, where it is ambiguous"},
-    {"machine", "NAME", TEXT, AT(machine), .help = "names the machine (default: its hardware)"},
-    {"shard", "I/N", TEXT, AT(shard), .help = "only every Nth case, from the Ith on"},
-    {"slurm", NULL, FLAG, AT(slurm), .help = "runs on the suite's targets, through Slurm"},
-    {"target", "NAME", WORDS, AT(target_names), .help = "only this target; may be repeated"},
-    {"targets", "FILE", TEXT, AT(targets), .help = "takes the targets from this file"},
-    {"split", "N", COUNT, AT(split), "shares the cases among N nodes of each target",
-     TL_MOST_SHARDS},
-    {"dry-run", NULL, FLAG, AT(dry_run), .help = "prints the jobs instead of submitting them"},
-    {"detach", NULL, FLAG, AT(detach), .help = "does not wait for the jobs"},
-    {"rerun", "TASK", TEXT, AT(rerun),
-     .help = "submits a lost task again: its number, or 'lost' for all"},
-    {"cancel", NULL, FLAG, AT(cancel), .help = "cancels the jobs that have not ended"},
-    {"suite", "SUITE", TEXT, AT(suite), .help = "the suite that defines the back end"},
-    {"run", "RUN", TEXT, AT(run), .help = "takes the case, back end and seed from a stored run"},
-    {"in", "FILE", TEXT, AT(in),
-     .help = "the tensors to read: .npy, .npz, .safetensors, .pt2, .mtx"},
-    {"out", "PATH", TEXT, AT(out), .help = "where to write"},
-    {"rename", "'OLD -> NEW'", WORDS, AT(renames),
-     .help = "joins a renamed case or suite to its past; may be repeated"},
-    {"all", NULL, FLAG, AT(all), .help = "also lists unchanged series and, in JSON, every value"},
-    {"baseline", "NAME", TEXT, AT(baseline), .help = "the back end or machine to compare with"},
-    {"plots", "svg|png|pdf", TEXT, AT(plots),
-     .help = "also writes each plot, with its data and gnuplot script"},
-    {"format", "json|csv", TEXT, AT(format), .help = "the format to write (default json)"},
-    {"mx", "FORMAT", TEXT, AT(mx), .help = "quantizes to this MX format, such as mxfp4"},
-    {"scale", "RULE", TEXT, AT(scale), .help = "floor (default), ceil, rceil or even"},
-    {"keep", "PATTERN", WORDS, AT(keep),
-     .help = "leaves tensors alone: a name, a glob or part of a name; may be repeated"},
-    {"dequantize", NULL, FLAG, AT(dequantize), .help = "turns MX, FP8 and FP4 tensors into f32"},
-    {"db", "FILE", TEXT, AT(db), .help = "the store (default trueline.db)"},
-    {"json", NULL, FLAG, AT(json), .help = "prints JSON"},
-    {"help", NULL, FLAG, AT(help), .help = "prints this"},
+static const tl_flag flags[] = {
+#define FLAG(kind, field, ...) {TL_FLAG_##kind, offsetof(tl_options, field), __VA_ARGS__},
+#define ALIAS FLAG
+#include "runners/cli/flags.h"
 };
 
-static bool has_word(const char *words, const char *word) {
-    const size_t length = strlen(word);
-    for (const char *at = words; (at = strstr(at, word)); at++)
-        if ((at == words || at[-1] == ' ') && (at[length] == ' ' || !at[length])) return true;
+static const tl_flag *const flags_end = flags + TL_COUNT(flags);
+
+static void *field_of(const tl_options *options, const tl_flag *flag) {
+    return (char *)options + flag->offset;
+}
+
+static bool is_listed_for(const tl_flag *flag, const char *command) {
+    const size_t length = strlen(command);
+    for (const char *at = strstr(flag->commands, command); at; at = strstr(at + 1, command))
+        if ((at == flag->commands || at[-1] == ' ') && (at[length] == ' ' || !at[length]))
+            return true;
     return false;
 }
 
-/* A script may pass these to every command alike. */
-static bool is_allowed(const struct option *option, const char *allowed) {
-    return has_word("db json help", option->name) || has_word(allowed, option->name);
-}
-
-static const struct option *find(const char *typed, const char *allowed, tl_error *err) {
+static const tl_flag *find(const char *typed, const char *command, tl_error *err) {
     tl_suggestion suggestion = {.typed = typed};
-    for (const struct option *option = table; option < table + TL_COUNT(table); option++) {
+    bool is_anothers = false;
+    for (const tl_flag *flag = flags; flag < flags_end; flag++) {
         char name[32];
-        snprintf(name, sizeof name, "--%s", option->name);
-        if (strcmp(name, typed) == 0 && is_allowed(option, allowed)) return option;
-        if (strcmp(name, typed) == 0) {
-            tl_error_set(err, TL_E_INPUT, "--help lists the options that it takes",
-                         "this command does not take %s", name);
-            return NULL;
+        snprintf(name, sizeof name, "--%s", flag->name);
+        const bool matches = strcmp(name, typed) == 0;
+        if (!flag->is_common && !is_listed_for(flag, command)) {
+            is_anothers |= matches;
+            continue;
         }
-        if (is_allowed(option, allowed)) tl_suggest_offer(&suggestion, name);
+        if (matches) return flag;
+        tl_suggest_offer(&suggestion, name);
     }
-    tl_suggest_error(&suggestion, "option", err);
+    if (is_anothers)
+        tl_error_set(err, TL_E_INPUT, "--help lists the options that it takes",
+                     "this command does not take %s", typed);
+    else
+        tl_suggest_error(&suggestion, "option", err);
     return NULL;
 }
 
-static bool read_number(const struct option *option, const char *text, uint64_t *number,
+static bool read_number(const tl_flag *flag, const char *text, uint64_t least, uint64_t *number,
                         tl_error *err) {
+    assert(flag->most > 0);
     char *end;
     errno = 0;
     *number = strtoull(text, &end, 10);
-    const int least = option->kind == COUNT;
-    if (isdigit((unsigned char)text[0]) && !*end && !errno && *number >= (uint64_t)least &&
-        *number <= option->most)
+    if (isdigit((unsigned char)text[0]) && !*end && !errno && *number >= least &&
+        *number <= flag->most)
         return true;
     char remedy[96];
-    snprintf(remedy, sizeof remedy, "give a whole number from %d to %llu", least,
-             (unsigned long long)option->most);
-    return tl_fail(err, TL_E_INPUT, remedy, "'%s' is not a valid value for --%s", text,
-                   option->name);
+    snprintf(remedy, sizeof remedy, "give a whole number from %" PRIu64 " to %" PRIu64, least,
+             flag->most);
+    return tl_fail(err, TL_E_INPUT, remedy, "'%s' is not a valid value for --%s", text, flag->name);
 }
 
-static bool store(const struct option *option, const char *value, tl_options *options,
-                  tl_error *err) {
-    if (option->kind == FLAG && value)
-        return tl_fail(err, TL_E_INPUT, "give it alone", "--%s takes no value", option->name);
-    if (option->kind != FLAG && (!value || !value[0]))
-        return tl_fail(err, TL_E_INPUT, "--help shows how it is used", "--%s needs a value (%s)",
-                       option->name, option->value);
-    void *field = (char *)options + option->offset;
-    tl_words *words = field;
+static bool read_count(const tl_flag *flag, const char *text, int *count, tl_error *err) {
     uint64_t number;
-    switch (option->kind) {
-    case FLAG: return *(bool *)field = true;
-    case TEXT: return (*(const char **)field = value);
-    case WORDS: return (words->at[words->count++] = value);
-    case COUNT: return read_number(option, value, &number, err) && (*(int *)field = (int)number);
-    default: return read_number(option, value, field, err);
-    }
+    if (!read_number(flag, text, 1, &number, err)) return false;
+    *count = (int)number;
+    return true;
 }
 
-static bool read_option(char ***next, const char *allowed, tl_options *options, tl_error *err) {
-    const char *word = strcmp(**next, "-h") == 0 ? "--help" : **next,
-               *equals = strchrnul(word, '=');
+static void add_word(tl_words *words, const char *word) {
+    words->at[words->count] = word;
+    words->count++;
+}
+
+static bool store(const tl_flag *flag, const char *value, tl_options *options, tl_error *err) {
+    if (flag->kind == TL_FLAG_SWITCH && value)
+        return tl_fail(err, TL_E_INPUT, "give it alone", "--%s takes no value", flag->name);
+    if (flag->kind != TL_FLAG_SWITCH && (!value || !value[0]))
+        return tl_fail(err, TL_E_INPUT, "--help shows how it is used", "--%s needs a value (%s)",
+                       flag->name, flag->value);
+    void *field = field_of(options, flag);
+    switch (flag->kind) {
+    case TL_FLAG_SWITCH: *(bool *)field = true; break;
+    case TL_FLAG_TEXT: *(const char **)field = value; break;
+    case TL_FLAG_WORDS: add_word(field, value); break;
+    case TL_FLAG_COUNT: return read_count(flag, value, field, err);
+    case TL_FLAG_SEED: return read_number(flag, value, 0, field, err);
+    case TL_FLAG_DURATION:
+        return tl_parse_duration(value, field, err) || tl_fail_within(err, "--%s", flag->name);
+    }
+    return true;
+}
+
+/* Reads the flag at `*cursor`, and moves the cursor to its value if that is a word of its own. */
+static bool read_flag(char ***cursor, const char *command, tl_options *options, tl_error *err) {
+    const char *word = strcmp(**cursor, "-h") == 0 ? "--help" : **cursor;
+    const char *equals = strchrnul(word, '=');
     char name[128];
     snprintf(name, sizeof name, "%.*s", (int)(equals - word), word);
-    const struct option *option = find(name, allowed, err);
-    if (!option) return false;
-    const char *value = *equals ? equals + 1 : NULL, *following = (*next)[1];
-    if (!value && option->kind != FLAG && following && strncmp(following, "--", 2) != 0)
-        value = *++*next;
-    return store(option, value, options, err);
+    const tl_flag *flag = find(name, command, err);
+    if (!flag) return false;
+    const char *value = *equals ? equals + 1 : NULL;
+    const char *following = (*cursor)[1];
+    if (!value && flag->kind != TL_FLAG_SWITCH && following && strncmp(following, "--", 2) != 0) {
+        value = following;
+        ++*cursor;
+    }
+    return store(flag, value, options, err);
 }
 
-bool tl_options_parse(char **argv, int first, const char *allowed, tl_options *options,
-                      tl_error *err) {
-    *options = (tl_options){.argv = argv, .db = tl_usual_db, .seed = 1};
+/* Gives each list room for the whole command line. */
+static bool make_lists(tl_options *options, tl_error *err) {
     size_t room = 1;
-    while (argv[room - 1]) room++;
-    tl_words *lists[] = {&options->operands, &options->backends,    &options->filters,
-                         &options->set,      &options->base_set,    &options->head_set,
-                         &options->accept,   &options->renames,     &options->keep,
-                         &options->higher,   &options->target_names};
-    const char **all = calloc(TL_COUNT(lists) * room, sizeof *all);
-    if (!all) return tl_fail_memory(err);
-    for (size_t i = 0; i < TL_COUNT(lists); i++) lists[i]->at = all + i * room;
-    bool only_operands = false;
-    for (char **next = argv + first; *next; next++) {
-        if (only_operands || (*next)[0] != '-' || !(*next)[1])
-            options->operands.at[options->operands.count++] = *next;
-        else if (strcmp(*next, "--") == 0)
-            only_operands = true;
-        else if (!read_option(&next, allowed, options, err))
-            return false;
+    while (options->argv[room - 1]) room++;
+    options->operands.at = calloc(room, sizeof(char *));
+    if (!options->operands.at) return tl_fail_memory(err);
+    for (const tl_flag *flag = flags; flag < flags_end; flag++) {
+        if (flag->kind != TL_FLAG_WORDS) continue;
+        tl_words *words = field_of(options, flag);
+        if (!words->at) words->at = calloc(room, sizeof(char *));
+        if (!words->at) return tl_fail_memory(err);
     }
-    return !options->label || strcmp(options->label, "latest") != 0 ||
-           tl_fail(err, TL_E_INPUT, "choose another label", "'latest' always means the newest run");
+    return true;
 }
 
-void tl_options_clear(tl_options *options) { free(options->operands.at); }
-
-bool tl_option_at(const char *allowed, size_t index, tl_option_info *info) {
-    for (const struct option *option = table; option < table + TL_COUNT(table); option++) {
-        *info = (tl_option_info){option->name, option->help, option->value};
-        if (has_word(allowed, option->name) && index-- == 0) return true;
-    }
-    return false;
-}
-
-void tl_options_help(const char *allowed, FILE *out) {
-    tl_option_info option;
-    for (size_t i = 0; tl_option_at(allowed, i, &option); i++) {
-        char usage[96];
-        snprintf(usage, sizeof usage, "--%s %s", option.name, option.value ? option.value : "");
-        fprintf(out, "  %-24s %s\n", usage, option.help);
-    }
-}
-
-void tl_write_quoted(const char *word, FILE *out) {
-    bool is_plain = word[0];
-    for (const char *at = word; *at; at++)
-        is_plain = is_plain && (isalnum((unsigned char)*at) || strchr("+,-./:=@_%", *at));
-    if (is_plain) {
-        fputs(word, out);
-        return;
-    }
-    fputc('\'', out);
-    for (const char *at = word; *at; at++) {
-        if (*at == '\'') fputs("'\\'", out);
-        fputc(*at, out);
-    }
-    fputc('\'', out);
-}
-
-char *tl_options_command(const tl_options *options) {
-    char *text = NULL;
+static bool describe_origin(tl_options *options, tl_error *err) {
+    if (options->label && strcmp(options->label, "latest") == 0)
+        return tl_fail(err, TL_E_INPUT, "choose another label",
+                       "'latest' always means the newest run");
+    char *command = NULL;
     size_t length;
-    FILE *out = open_memstream(&text, &length);
-    if (!out) return NULL;
+    FILE *out = open_memstream(&command, &length);
+    if (!out) return tl_fail_memory(err);
     fputs("trueline", out);
     for (char **word = options->argv + 1; *word; word++) {
         fputc(' ', out);
         tl_write_quoted(*word, out);
     }
-    fclose(out);
-    return text;
+    const bool written = fclose(out) == 0;
+    options->origin = (tl_run_origin){.command = command,
+                                      .label = options->label,
+                                      .machine = options->machine,
+                                      .seed = options->seed};
+    return written || tl_fail_memory(err);
+}
+
+bool tl_options_parse(char **argv, const char *command, tl_options *options, tl_error *err) {
+    *options = (tl_options){.argv = argv, .db = tl_usual_db, .seed = 1};
+    if (!make_lists(options, err)) return false;
+    bool only_operands = false;
+    for (char **cursor = argv + 2; *cursor; cursor++) {
+        const char *word = *cursor;
+        if (only_operands || word[0] != '-' || !word[1])
+            add_word(&options->operands, word);
+        else if (strcmp(word, "--") == 0)
+            only_operands = true;
+        else if (!read_flag(&cursor, command, options, err))
+            return false;
+    }
+    return describe_origin(options, err);
+}
+
+void tl_options_clear(tl_options *options) {
+    for (const tl_flag *flag = flags; flag < flags_end; flag++) {
+        if (flag->kind != TL_FLAG_WORDS) continue;
+        tl_words *words = field_of(options, flag);
+        free(words->at);
+        words->at = NULL; /* An alias comes here again. */
+    }
+    free(options->operands.at);
+    free((char *)options->origin.command);
+}
+
+const tl_flag *tl_flag_at(const char *command, size_t index) {
+    for (const tl_flag *flag = flags; flag < flags_end; flag++) {
+        if (!is_listed_for(flag, command)) continue;
+        if (index == 0) return flag;
+        index--;
+    }
+    return NULL;
+}
+
+static void forward_text(const tl_flag *flag, const char *text, FILE *out) {
+    if (!text) return;
+    fprintf(out, " --%s=", flag->name);
+    tl_write_quoted(text, out);
+}
+
+static void forward(const tl_flag *flag, const void *field, FILE *out) {
+    switch (flag->kind) {
+    case TL_FLAG_SWITCH:
+        if (*(const bool *)field) fprintf(out, " --%s", flag->name);
+        break;
+    case TL_FLAG_TEXT: forward_text(flag, *(const char *const *)field, out); break;
+    case TL_FLAG_WORDS:
+        for (const char **word = ((const tl_words *)field)->at; *word; word++)
+            forward_text(flag, *word, out);
+        break;
+    case TL_FLAG_COUNT:
+        if (*(const int *)field) fprintf(out, " --%s=%d", flag->name, *(const int *)field);
+        break;
+    case TL_FLAG_SEED: fprintf(out, " --%s=%" PRIu64, flag->name, *(const uint64_t *)field); break;
+    case TL_FLAG_DURATION:
+        if (*(const double *)field > 0)
+            fprintf(out, " --%s=%.17gs", flag->name, *(const double *)field);
+        break;
+    }
+}
+
+void tl_options_forward(const tl_options *options, FILE *out) {
+    for (const tl_flag *flag = flags; flag < flags_end; flag++)
+        if (!flag->is_local) forward(flag, field_of(options, flag), out);
 }

@@ -1,7 +1,8 @@
-/* The command line. One table serves parsing and help. */
+/* The command line, read by the table in flags.h. */
 #ifndef TL_CLI_OPTIONS_H
 #define TL_CLI_OPTIONS_H
 
+#include "runners/measure/begin_run.h"
 #include <stdint.h>
 #include <stdio.h>
 #include <trueline/error.h>
@@ -11,44 +12,56 @@ typedef struct tl_words {
     size_t count;
 } tl_words;
 
+/* The kinds of flag, and the type of each one's field. One that was not given leaves zero there. */
+typedef enum tl_flag_kind {
+    TL_FLAG_SWITCH,
+    TL_FLAG_TEXT,
+    TL_FLAG_WORDS,
+    TL_FLAG_COUNT,
+    TL_FLAG_SEED,
+    TL_FLAG_DURATION
+} tl_flag_kind;
+
+typedef bool tl_flag_type_SWITCH;
+typedef const char *tl_flag_type_TEXT;
+typedef tl_words tl_flag_type_WORDS;  /* The flag may be repeated. */
+typedef int tl_flag_type_COUNT;       /* From 1 to the row's `most`. */
+typedef uint64_t tl_flag_type_SEED;   /* From 0 to the row's `most`. */
+typedef double tl_flag_type_DURATION; /* In seconds. */
+
+typedef struct tl_flag {
+    tl_flag_kind kind;
+    size_t offset;
+    const char *name;
+    const char *value;    /* Such as "FILE" or "json|csv". It is NULL for a switch. */
+    const char *commands; /* Their names, separated by spaces. */
+    const char *help;
+    uint64_t most;
+    bool is_common; /* Other commands ignore it, so that a script may pass it to all alike. */
+    bool is_local;  /* `run --slurm` does not pass it on to its jobs. */
+} tl_flag;
+
 typedef struct tl_options {
     char **argv; /* The whole command line. */
-    tl_words operands, backends, filters, set, base_set, head_set, accept, renames, target_names;
-    const char *db, *label, *machine, *in, *out, *format, *suite;
-    const char *base, *head, *budget, *inconclusive, *junit, *markdown, *prepare, *threshold, *run;
-    const char *baseline, *plots;
-    const char *commit, *decimal;
-    tl_words higher;
-    const char *targets, *shard, *rerun;
-    int split;
-    bool all, slurm, dry_run, detach, cancel;
-    int threads, rounds; /* 0: not given. */
-    const char *mx, *scale;
-    tl_words keep;
-    bool dequantize;
-    uint64_t seed;
-    bool json, build, help;
+    tl_words operands;
+    tl_run_origin origin;
+#define FLAG(kind, field, ...) tl_flag_type_##kind field;
+#define ALIAS(...)
+#include "runners/cli/flags.h"
+#undef FLAG
+#undef ALIAS
 } tl_options;
 
 extern const char tl_usual_db[]; /* What `db` points to unless it was given. */
 
-/* Reads `argv` from `first` on. `allowed` names the command's own options, separated by spaces. */
-bool tl_options_parse(char **argv, int first, const char *allowed, tl_options *options,
-                      tl_error *err);
+/* Reads the words after `trueline COMMAND`. The caller clears `options` even on failure. */
+bool tl_options_parse(char **argv, const char *command, tl_options *options, tl_error *err);
 void tl_options_clear(tl_options *options);
 
-typedef struct tl_option_info {
-    const char *name, *help;
-    const char *value; /* Such as "FILE" or "json|csv"; NULL for a flag. */
-} tl_option_info;
+/* Gives the command's flags one by one, and NULL past the last. */
+const tl_flag *tl_flag_at(const char *command, size_t index);
 
-bool tl_option_at(const char *allowed, size_t index,
-                  tl_option_info *info); /* False past the last. */
-void tl_options_help(const char *allowed, FILE *out);
-
-void tl_write_quoted(const char *word, FILE *out); /* As one word of a shell. */
-
-/* The command line as a shell would take it, for the caller to free. */
-char *tl_options_command(const tl_options *options);
+/* Writes the flags that are not local as a shell would take them, each after a space. */
+void tl_options_forward(const tl_options *options, FILE *out);
 
 #endif

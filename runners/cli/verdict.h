@@ -5,9 +5,8 @@
 #include "results/records/comparison.h"
 #include "runners/cli/options.h"
 
-#define TL_VERDICT_OPTIONS "accept inconclusive junit markdown"
-
-/* Refuses a bad value of one of those options, before any time is spent. */
+/* Refuses a bad value of --accept, --inconclusive, --junit or --markdown, before any time is spent.
+ */
 bool tl_verdict_check_options(const tl_options *options, tl_error *err);
 
 /* Applies --accept and --inconclusive. */

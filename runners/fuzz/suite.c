@@ -9,7 +9,8 @@ static bool plan(tl_attrs *params, tl_cost *cost, tl_error *err) {
     return true;
 }
 
-static const tl_workload *find_workload(const char *name, tl_error *err) {
+static const tl_workload *find_workload(const tl_suite *suite, const char *name, tl_error *err) {
+    (void)suite;
     static const tl_attr_spec params[] = {
         {.name = "n", .kind = TL_ATTR_INT, .initial = "8", .max = 1e9},
         {.name = "batch", .kind = TL_ATTR_INT, .initial = "1", .max = 1e9},
@@ -24,8 +25,9 @@ static const tl_workload *find_workload(const char *name, tl_error *err) {
          .choices = "random graded",
          .or_path = true},
         {0}};
-    static const tl_workload workloads[] = {{.name = "eigh", .params = params, .plan = plan},
-                                            {.name = "command", .params = params, .plan = plan}};
+    static const tl_workload workloads[] = {
+        {.name = "eigh", .params = params, .plan = plan},
+        {.name = "command", .params = params, .plan = plan, .kind = TL_WORKLOAD_EXTERNAL}};
     for (size_t i = 0; i < TL_COUNT(workloads); i++)
         if (strcmp(name, workloads[i].name) == 0) return &workloads[i];
     tl_error_set(err, TL_E_INPUT, "", "unknown workload");

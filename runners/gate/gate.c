@@ -1,19 +1,13 @@
 #include "runners/gate/gate.h"
-#include "runners/cli/begin_run.h"
 #include "runners/cli/verdict.h"
 #include "runners/gate/duel.h"
 #include "runners/host/machine.h"
+#include "runners/measure/begin_run.h"
 #include "runners/process/interrupt.h"
 #include <stdlib.h>
 #include <string.h>
 
 static const double USUAL_BUDGET = 300;
-
-bool tl_gate_read_budget(const tl_options *options, double usual, double *budget, tl_error *err) {
-    *budget = usual;
-    return !options->budget || tl_parse_duration(options->budget, budget, err) ||
-           tl_fail_within(err, "--budget");
-}
 
 bool tl_gate_begin(const tl_options *options, double *budget, tl_error *err) {
     tl_git_leave_hook();
@@ -21,8 +15,8 @@ bool tl_gate_begin(const tl_options *options, double *budget, tl_error *err) {
     char example[96];
     snprintf(example, sizeof example, "for example: trueline %s bench.yaml --base main",
              options->argv[1]);
-    if (options->operands.count && options->base)
-        return tl_gate_read_budget(options, USUAL_BUDGET, budget, err);
+    *budget = options->budget > 0 ? options->budget : USUAL_BUDGET;
+    if (options->operands.count && options->base) return true;
     return tl_fail(err, TL_E_INPUT, example, "%s needs %s", options->argv[1],
                    options->base ? "a suite" : "--base");
 }
@@ -69,7 +63,7 @@ static bool store_corner(tl_corner *corner, int side, const tl_options *options,
                         .commit = corner->side->commit,
                         .dirty = corner->side->dirty};
     const tl_worklist *worklist = &corner->side->worklist;
-    bool ok = tl_begin_run(store, options, run, run_id, err);
+    bool ok = tl_begin_run(store, &options->origin, run, run_id, err);
     for (size_t i = 0; ok && i < worklist->backend_count; i++)
         ok = tl_slot_store(&corner->slots[i], &worklist->backends[i], store, *run_id, err);
     for (size_t i = 0; ok && i < worklist->entry_count; i++)

@@ -6,9 +6,6 @@
 #include "results/store/store.h"
 #include "runners/gate/side.h"
 
-/* The seconds of --budget, or `usual`. */
-bool tl_gate_read_budget(const tl_options *options, double usual, double *budget, tl_error *err);
-
 /* Checks what `gate` and `bisect` both need of the command line, and catches interruptions. */
 bool tl_gate_begin(const tl_options *options, double *budget, tl_error *err);
 

@@ -125,12 +125,14 @@ bool tl_side_line_up(tl_gate_side *side, const tl_options *options, tl_error *er
 
 static bool load(tl_gate_side *side, const tl_gate_side *other, const tl_options *options,
                  tl_error *err) {
-    tl_options own = *options;
-    own.set = side->set;
-    own.build = true;
     const placing context = {side, other};
-    if (!tl_suites_load_placed(options->operands.at, &own, place_code, &context, &side->suites,
-                               err)) {
+    const tl_suite_request request = {.names = options->operands.at,
+                                      .set = side->set.at,
+                                      .threads = options->threads,
+                                      .build = true,
+                                      .place = place_code,
+                                      .context = &context};
+    if (!tl_suites_load(&request, &side->suites, err)) {
         side->unbuildable = side->suites.build_failed;
         if (side->unbuildable) err->code = TL_E_INPUT;
         return false;

@@ -2,7 +2,7 @@
 #ifndef TL_GATE_SIDE_H
 #define TL_GATE_SIDE_H
 
-#include "runners/cli/suites.h"
+#include "runners/cli/requests.h"
 #include "runners/gate/git.h"
 #include "runners/measure/worklist.h"
 

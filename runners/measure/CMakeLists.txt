@@ -1,4 +1,5 @@
 target_sources(command PRIVATE
+  begin_run.c
   external_trial.c
   limits.c
   outcome.c
@@ -7,6 +8,7 @@ target_sources(command PRIVATE
   series.c
   slot.c
   stages.c
+  suites.c
   trial.c
   worklist.c
 )

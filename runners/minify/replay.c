@@ -1,5 +1,6 @@
 /* The command that replays a shrunken case. */
 #include "engine/ops/optimizers/optimizer.h"
+#include "runners/host/quote.h"
 #include "runners/minify/suspect.h"
 #include <stdarg.h>
 #include <stdlib.h>

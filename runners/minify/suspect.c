@@ -52,8 +52,9 @@ static bool line_up(const tl_options *options, tl_suspect *s, tl_error *err) {
         }
         selection.seed = s->run->seed;
     }
-    return tl_suites_load(options->operands.count ? options->operands.at : usual, options,
-                          &s->suites, err) &&
+    tl_suite_request request = tl_options_suites(options);
+    if (!options->operands.count) request.names = usual;
+    return tl_suites_load(&request, &s->suites, err) &&
            tl_worklist_make(s->suites.at, s->suites.count, &selection, &s->worklist, err);
 }
 

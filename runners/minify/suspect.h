@@ -3,7 +3,7 @@
 #define TL_MINIFY_SUSPECT_H
 
 #include "results/records/records.h"
-#include "runners/cli/suites.h"
+#include "runners/cli/requests.h"
 #include "runners/measure/worklist.h"
 
 typedef struct tl_suspect {

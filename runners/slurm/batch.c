@@ -90,13 +90,11 @@ static bool describe(const tl_options *options, const char *work_folder, tl_batc
                  now.tv_nsec / 1000000, uuid) >= PATH_MAX - LONGEST_FILE_NAME)
         return tl_fail(err, TL_E_INPUT, "work in another folder",
                        "the working directory's name is too long");
-    char *command = tl_options_command(options);
-    if (!command || !(batch->manifest = json_object_new_object()))
-        return free(command), tl_fail_memory(err);
+    batch->manifest = json_object_new_object();
+    if (!batch->manifest) return tl_fail_memory(err);
     tl_json_set_text(batch->manifest, "format", FORMAT);
     tl_json_set_int(batch->manifest, "version", VERSION);
-    tl_json_set_text(batch->manifest, "command", command);
-    free(command);
+    tl_json_set_text(batch->manifest, "command", options->origin.command);
     snprintf(text, sizeof text, "trueline-%.8s", uuid);
     tl_json_set_text(batch->manifest, "name", text);
     const bool is_relative = *options->db != '/';

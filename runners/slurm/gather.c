@@ -8,6 +8,7 @@
 #include "runners/case/wire.h"
 #include "runners/cli/commands.h"
 #include "runners/host/progress.h"
+#include "runners/host/quote.h"
 #include "runners/slurm/batch.h"
 #include <unistd.h>
 

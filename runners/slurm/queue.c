@@ -3,6 +3,7 @@
 #include "results/export/export.h"
 #include "runners/case/wire.h"
 #include "runners/host/progress.h"
+#include "runners/host/quote.h"
 #include "runners/process/answer.h"
 #include "runners/process/interrupt.h"
 #include "runners/slurm/batch.h"

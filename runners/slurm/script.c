@@ -1,6 +1,7 @@
 /* A task's batch script. All that a user wrote is quoted in it, except the set-up lines, which are
  * code. It has no #SBATCH lines, since those cannot quote everything. */
 #include "runners/case/wire.h"
+#include "runners/host/quote.h"
 #include "runners/process/paths.h"
 #include "runners/slurm/batch.h"
 #include <inttypes.h>
@@ -20,15 +21,10 @@ static void put_word(FILE *out, const char *before, const char *word, const char
 static void put_arguments(FILE *out, const tl_task *task, const tl_suite_target *target,
                           const tl_options *options) {
     put_word(out, " --machine=", target->name, "");
-    put_word(out, " --label=", options->label, "");
-    put_words(out, " --backend=", options->backends.at, "");
-    put_words(out, " --filter=", options->filters.at, "");
     put_words(out, " --set=", target->vars, "");
-    put_words(out, " --set=", options->set.at, "");
-    if (options->threads) fprintf(out, " --threads=%d", options->threads);
-    if (options->rounds) fprintf(out, " --rounds=%d", options->rounds);
-    fprintf(out, " --seed=%" PRIu64 " --shard=%" PRId64 "/%" PRId64 " --", options->seed,
-            tl_json_int(task->record, "shard"), tl_json_int(task->record, "shards"));
+    tl_options_forward(options, out);
+    fprintf(out, " --shard=%" PRId64 "/%" PRId64 " --", tl_json_int(task->record, "shard"),
+            tl_json_int(task->record, "shards"));
     put_words(out, " ", options->operands.at, "");
 }
 

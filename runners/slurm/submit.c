@@ -2,7 +2,8 @@
 #include "engine/base/suggest.h"
 #include "runners/case/wire.h"
 #include "runners/cli/commands.h"
-#include "runners/cli/suites.h"
+#include "runners/cli/requests.h"
+#include "runners/host/quote.h"
 #include "runners/measure/worklist.h"
 #include "runners/process/interrupt.h"
 #include "runners/slurm/batch.h"
@@ -67,15 +68,16 @@ static bool make_plan(const tl_options *options, plan *p, tl_error *err) {
     tl_options for_suites = *options,
                for_targets = {.suite = options->targets, .set.at = (const char *[]){NULL}};
     for_suites.build &= !options->dry_run;
+    const tl_suite_request request = tl_options_suites(&for_suites);
     tl_worklist worklist = {0};
     tl_store *store = NULL;
     const bool ok =
         (!options->machine ||
          tl_fail(err, TL_E_INPUT, "leave it out: a target's name is its machine's",
                  "--machine does not go with --slurm")) &&
-        tl_suites_load(tl_suites_named(options), &for_suites, &p->suites, err) &&
+        tl_suites_load(&request, &p->suites, err) &&
         tl_worklist_make(p->suites.at, p->suites.count, &selection, &worklist, err) &&
-        (!options->targets || tl_suites_load_for_backends(&for_targets, &p->of_targets, err)) &&
+        (!options->targets || tl_options_load_backends(&for_targets, &p->of_targets, err)) &&
         choose_targets(options, p, err) &&
         (options->dry_run || tl_store_open(options->db, TL_STORE_WRITE, &store, err));
     tl_worklist_clear(&worklist);

@@ -88,7 +88,7 @@ static bool find_workload(expansion *x, const workload_use **result) {
     if (!look_up(x, "workload", &entry)) return false;
     if (!entry.value) return refuse_missing_workload(x);
     if (!tl_expect(r, &entry, TL_NODE_TEXT)) return false;
-    const tl_workload *workload = r->options->find_workload(entry.value->text, r->err);
+    const tl_workload *workload = r->options->find_workload(r->suite, entry.value->text, r->err);
     if (!workload) return tl_fail_located(r, entry.value->line, entry.key);
     for (*result = x->workloads; *result; *result = (*result)->next)
         if ((*result)->workload == workload) return true;

@@ -33,7 +33,8 @@ static size_t gather_differences(const tl_suite_case *c, const tl_attrs *initial
     for (size_t i = 0; i < tl_attrs_count(c->params); i++) {
         const tl_attr *param = as_written(c, tl_attrs_at(c->params, i));
         /* Like a back end, an interpreter is what a case runs on. */
-        if (!c->workload->setup && strcmp(param->name, "python") == 0) continue;
+        if (c->workload->kind == TL_WORKLOAD_EXTERNAL && strcmp(param->name, "python") == 0)
+            continue;
         if (!same_value(param, tl_attrs_find(initial, param->name))) parts[count++] = *param;
     }
     if (c->settings.threads != 1)

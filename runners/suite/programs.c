@@ -6,7 +6,7 @@
 #include <string.h>
 
 bool tl_is_program_key(const tl_workload *workload, const char *key) {
-    return !workload->setup &&
+    return workload->kind == TL_WORKLOAD_EXTERNAL &&
            (strcmp(key, "run") == 0 || strcmp(key, "prepare") == 0 || strcmp(key, "env") == 0);
 }
 

@@ -133,7 +133,7 @@ typedef struct tl_suite_options {
     bool skip_cases;       /* Reads only the rest, as before `build` has made a workload plug-in. */
 
     /* On failure it fills `err`, with a suggestion. */
-    const tl_workload *(*find_workload)(const char *name, tl_error *err);
+    const tl_workload *(*find_workload)(const tl_suite *suite, const char *name, tl_error *err);
     bool (*load_workloads)(const char *path, tl_error *err); /* NULL: `workloads` is refused. */
 } tl_suite_options;
 

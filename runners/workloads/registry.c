@@ -1,65 +1,92 @@
 #include "runners/workloads/registry.h"
+#include "engine/base/map.h"
 #include "engine/base/suggest.h"
 #include "engine/core/handles.h"
+#include <assert.h>
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <strings.h>
 
 static const tl_workload *const builtin[] = {
-    &tl_workload_eigh,           &tl_workload_optimizer,
-    &tl_workload_mx_quantize,    &tl_workload_mx_dequantize,
-    &tl_workload_mx_roundtrip,   &tl_workload_linear,
-    &tl_workload_attention,      &tl_workload_rope,
-    &tl_workload_tensor_op,      &tl_workload_probe,
-    &tl_workload_allocator,      &tl_workload_cond,
-    &tl_workload_program,        &tl_workload_collective,
-    &tl_workload_command.common, &tl_workload_google_benchmark.common,
-    &tl_workload_python.common};
+    &tl_workload_eigh,         &tl_workload_optimizer,
+    &tl_workload_mx_quantize,  &tl_workload_mx_dequantize,
+    &tl_workload_mx_roundtrip, &tl_workload_linear,
+    &tl_workload_attention,    &tl_workload_rope,
+    &tl_workload_tensor_op,    &tl_workload_probe,
+    &tl_workload_allocator,    &tl_workload_cond,
+    &tl_workload_program,      &tl_workload_collective,
+    &tl_workload_command,      &tl_workload_google_benchmark,
+    &tl_workload_python};
 
-static struct {
-    const tl_workload *source;
-    tl_workload table;
-} added[256];
-static size_t added_count;
+typedef struct plugin {
+    size_t count;
+    tl_workload workloads[]; /* Copies of its tables, at the size that this release gives them. */
+} plugin;
+
+static tl_map plugins; /* By path. */
 
 const tl_workload *tl_workload_at(size_t index) {
-    if (index < TL_COUNT(builtin)) return builtin[index];
-    index -= TL_COUNT(builtin);
-    return index < added_count ? &added[index].table : NULL;
+    return index < TL_COUNT(builtin) ? builtin[index] : NULL;
 }
 
-/* The last of a name wins, so that a later built-in workload never displaces a user's own. */
-const tl_workload *tl_workload_find(const char *name, tl_error *err) {
+static const tl_workload *find_in(const plugin *p, tl_suggestion *suggestion) {
+    for (size_t i = p->count; i > 0; i--) {
+        const tl_workload *workload = &p->workloads[i - 1];
+        if (strcasecmp(workload->name, suggestion->typed) == 0) return workload;
+        tl_suggest_offer(suggestion, workload->name);
+    }
+    return NULL;
+}
+
+const tl_workload *tl_workload_find(const tl_suite *suite, const char *name, tl_error *err) {
     tl_suggestion suggestion = {.typed = name};
-    const tl_workload *found = NULL, *each;
-    for (size_t i = 0; (each = tl_workload_at(i)); i++)
-        if (strcasecmp(each->name, name) == 0) found = each;
-    for (size_t i = 0; !found && (each = tl_workload_at(i)); i++)
-        tl_suggest_offer(&suggestion, each->name);
+    const tl_workload *found = NULL;
+    for (const char *const *path = suite->workload_plugins; *path; path++) {
+        const plugin *p = tl_map_find(&plugins, *path);
+        assert(p);
+        const tl_workload *own = find_in(p, &suggestion);
+        if (own) found = own; /* The last of a name wins. */
+    }
+    for (size_t i = 0; !found && i < TL_COUNT(builtin); i++) {
+        if (strcasecmp(builtin[i]->name, name) == 0) found = builtin[i];
+        tl_suggest_offer(&suggestion, builtin[i]->name);
+    }
     if (!found) tl_suggest_error(&suggestion, "workload", err);
     return found;
 }
 
-static bool add(const tl_workload *source, const char *path, tl_error *err) {
-    for (size_t i = 0; i < added_count; i++)
-        if (added[i].source == source) return true;
-    tl_workload table;
-    tl_copy_sized(&table, sizeof table, source);
-    if (table.abi > TL_WORKLOAD_ABI)
+static bool copy_table(const tl_workload *source, const char *path, tl_workload *table,
+                       tl_error *err) {
+    tl_copy_sized(table, sizeof *table, source);
+    if (table->abi > TL_WORKLOAD_ABI)
         return tl_fail(err, TL_E_VERSION, "upgrade Trueline, or rebuild the plug-in against it",
-                       "%s needs workload ABI %u; this release has %u", path, (unsigned)table.abi,
+                       "%s needs workload ABI %u; this release has %u", path, (unsigned)table->abi,
                        TL_WORKLOAD_ABI);
-    if (!table.abi || !table.name || !table.plan || !table.setup || !table.judge)
+    if (!table->abi || !table->name || !table->plan || !table->setup || !table->judge)
         return tl_fail(err, TL_E_INPUT, "see <trueline/workload.h>",
                        "a workload of %s lacks its size, abi, name, plan, setup or judge", path);
-    if (added_count == TL_COUNT(added))
-        return tl_fail(err, TL_E_INPUT, "load fewer plug-ins",
-                       "plug-ins may add at most %zu workloads", TL_COUNT(added));
-    added[added_count].source = source;
-    added[added_count++].table = table;
+    if (table->kind != TL_WORKLOAD_OPERATIONS)
+        return tl_fail(err, TL_E_INPUT, "leave its 'kind' zero",
+                       "the workload %s of %s is not one of operations", table->name, path);
     return true;
 }
 
+static bool add_plugin(const tl_workload *const *tables, const char *path, tl_error *err) {
+    size_t count = 0;
+    while (tables && tables[count]) count++;
+    plugin *p = malloc(sizeof *p + count * sizeof *p->workloads);
+    if (!p) return tl_fail_memory(err);
+    p->count = count;
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = copy_table(tables[i], path, &p->workloads[i], err);
+    ok = ok && tl_map_put(&plugins, path, p, err);
+    if (!ok) free(p);
+    return ok;
+}
+
 bool tl_workloads_load(const char *path, tl_error *err) {
+    if (tl_map_find(&plugins, path)) return true;
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!handle)
         return tl_fail(err, TL_E_INPUT, "build it first; --build runs the suite's build steps",
@@ -69,7 +96,5 @@ bool tl_workloads_load(const char *path, tl_error *err) {
     if (!entry)
         return tl_fail(err, TL_E_INPUT, "export it as <trueline/workload.h> declares it",
                        "%s has no tl_workload_entry", path);
-    for (const tl_workload *const *each = entry(); each && *each; each++)
-        if (!add(*each, path, err)) return false;
-    return true;
+    return add_plugin(entry(), path, err);
 }

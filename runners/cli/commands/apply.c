@@ -5,7 +5,7 @@
 #include "runners/apply/program.h"
 #include "runners/apply/unused.h"
 #include "runners/cli/commands.h"
-#include "runners/cli/suites.h"
+#include "runners/cli/requests.h"
 #include "runners/host/machine.h"
 #include "runners/worker/execute.h"
 #include <math.h>
@@ -45,7 +45,7 @@ static bool check_usage(const tl_options *options, tl_error *err) {
 static bool find_operation(application *a, tl_error *err) {
     const tl_options *options = a->options;
     const char *name = options->operands.at[0];
-    if (!tl_suites_load_for_backends(options, &a->suites, err) ||
+    if (!tl_options_load_backends(options, &a->suites, err) ||
         !(a->backend = tl_suite_backend_named(
               a->suites.at[0], options->backends.count ? options->backends.at[0] : "cpu", err)))
         return false;
@@ -253,7 +253,6 @@ const tl_command tl_command_apply = {
     .name = "apply",
     .usage = "OP --in FILE --out FILE [KEY=VALUE...]",
     .summary = "runs one operation or a .pt2 program on tensors from a file",
-    .options = "in out backend suite set threads json",
     .most_operands = SIZE_MAX,
     .details =
         "The default back end is cpu. The answer is written as it comes, and is not judged.\n"

@@ -72,7 +72,6 @@ const tl_command tl_command_bisect = {
     .name = "bisect",
     .usage = "SUITE... --base GOOD [--head BAD]",
     .summary = "finds the first slow or wrong commit",
-    .options = "base head good bad budget backend filter threads rounds set seed machine db json",
     .most_operands = SIZE_MAX,
     .details =
         "GOOD and BAD are git revisions; BAD defaults to HEAD. Each commit that is tried is\n"

@@ -43,7 +43,6 @@ const tl_command tl_command_collect = {
     .name = "collect",
     .usage = "[DIR]",
     .summary = "waits for the jobs of 'run --slurm' and stores their results",
-    .options = "detach rerun cancel db json",
     .most_operands = 1,
     .details =
         "DIR is the batch's folder; the default is the newest in ./" TL_BATCHES ". Results go\n"

@@ -90,7 +90,6 @@ const tl_command tl_command_compare = {
     .name = "compare",
     .usage = "RUN[:BACKEND] RUN[:BACKEND]",
     .summary = "judges one stored run against another",
-    .options = "threshold " TL_VERDICT_OPTIONS " backend filter db json",
     .most_operands = 2,
     .details = "The first run is base and the second is head. RUN is an id, a label, latest or an\n"
                "exported file. Separate runs cannot tell a change in the code from one in the\n"

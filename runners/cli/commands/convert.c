@@ -183,7 +183,6 @@ const tl_command tl_command_convert = {
     .name = "convert",
     .usage = "IN OUT [--mx FORMAT | --dequantize]",
     .summary = "converts a tensor file or a .pt2 program, to or from MX",
-    .options = "mx scale keep dequantize threads json",
     .most_operands = 2,
     .details =
         "IN is a .safetensors, .pt2, .npz, .npy or Matrix Market file. OUT's ending gives its "

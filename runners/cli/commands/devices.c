@@ -1,6 +1,6 @@
 /* `devices`. Each is opened in a worker, so that a broken driver spoils only its own line. */
 #include "runners/cli/commands.h"
-#include "runners/cli/suites.h"
+#include "runners/cli/requests.h"
 #include "runners/measure/outcome.h"
 #include <string.h>
 #include <trueline/device.h>
@@ -118,7 +118,7 @@ static int devices(const tl_options *options) {
     json_object_object_add(answer, "backends", entries);
     tl_suites suites;
     tl_error err;
-    int status = tl_suites_load_for_backends(options, &suites, &err)
+    int status = tl_options_load_backends(options, &suites, &err)
                      ? survey_all(options, suites.at[0], entries)
                      : tl_complain(&err);
     if (options->json && status != TL_EXIT_USAGE && !tl_json_write(answer, stdout, &err))
@@ -132,7 +132,6 @@ const tl_command tl_command_devices = {
     .name = "devices",
     .usage = "",
     .summary = "lists each back end with its devices, or why it has none",
-    .options = "backend suite set json",
     .details = "The first column is what --backend takes.\n\n"
                "Examples:\n"
                "  trueline devices\n"

@@ -24,7 +24,6 @@ const tl_command tl_command_export = {
     .name = "export",
     .usage = "[RUN]",
     .summary = "writes one stored run to standard output, as JSON or CSV",
-    .options = "format db",
     .most_operands = 1,
     .details = "RUN is an id, a label, an exported file, or latest (the default).\n\n"
                "Examples:\n"

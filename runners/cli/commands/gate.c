@@ -45,8 +45,6 @@ const tl_command tl_command_gate = {
     .name = "gate",
     .usage = "SUITE... --base SIDE [--head SIDE]",
     .summary = "fails if head is slower, wrong or larger than base",
-    .options = "base head budget base-set head-set " TL_VERDICT_OPTIONS
-               " backend filter threads rounds set seed label machine db json",
     .most_operands = SIZE_MAX,
     .details =
         "SIDE is a directory, which is built in place, or a git revision, which is built in a\n"

@@ -31,7 +31,6 @@ const tl_command tl_command_generate = {
     .name = "generate",
     .usage = "man|bash|zsh|fish|schema",
     .summary = "prints the manual page, a shell's completion or the suites' JSON Schema",
-    .options = "",
     .most_operands = 1,
     .details = "An installation has them all under share/.\n\n"
                "Examples:\n"

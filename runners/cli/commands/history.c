@@ -59,7 +59,6 @@ const tl_command tl_command_history = {
     .name = "history",
     .usage = "",
     .summary = "finds the commits at which stored results changed",
-    .options = "backend filter machine threshold rename all db json",
     .details = "A series is one case on one back end and machine. Steps and gradual drift are\n"
                "reported, and lone outliers are not. In a git repository, commits take its order.\n"
                "Here --backend and --machine choose among those in the store.\n\n"

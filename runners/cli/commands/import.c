@@ -10,7 +10,7 @@
 
 typedef struct session {
     const tl_options *options;
-    char *command;
+
     tl_store *store;
     tl_merger *merger;
 
@@ -31,7 +31,7 @@ static bool take(const tl_run *read, void *context, tl_error *err) {
     if (!begin(s, err) || (!*run.started && !*s->now && !tl_merger_now(s->merger, s->now, err)))
         return false;
     if (!*run.started) run.started = s->now;
-    if (!run.command) run.command = s->command;
+    if (!run.command) run.command = s->options->origin.command;
     return tl_merger_add_run(s->merger, &run, &s->merged, err);
 }
 
@@ -112,7 +112,7 @@ static bool read_options(const tl_options *options, char *decimal, tl_error *err
 
 static int import_files(const tl_options *options) {
     tl_error err;
-    session s = {.options = options, .command = tl_options_command(options)};
+    session s = {.options = options};
     tl_import import = {.commit = options->commit,
                         .machine = options->machine,
                         .label = options->label,
@@ -136,7 +136,7 @@ static int import_files(const tl_options *options) {
     }
     ok = ok && (!options->json || tl_json_write(answer, stdout, &err));
     json_object_put(answer);
-    free(s.command);
+
     return ok ? TL_EXIT_GOOD : tl_complain(&err);
 }
 
@@ -144,7 +144,6 @@ const tl_command tl_command_import = {
     .name = "import",
     .usage = "FILE...",
     .summary = "adds other tools' results, or another store, to the store",
-    .options = "commit machine label higher decimal db json",
     .most_operands = SIZE_MAX,
     .details =
         "The format is found from the content: a Trueline store or export, Google Benchmark\n"

@@ -194,7 +194,6 @@ const tl_command tl_command_inspect = {
     .name = "inspect",
     .usage = "FILE",
     .summary = "lists a file's tensors, formats and operators",
-    .options = "json",
     .most_operands = 1,
     .details = "FILE is a .safetensors, .pt2, .npz, .npy or Matrix Market file. An archive's "
                "checksums are\n"

@@ -1,6 +1,6 @@
 /* `list`: the built-in suites and workloads, or a suite's cases. */
 #include "runners/cli/commands.h"
-#include "runners/cli/suites.h"
+#include "runners/cli/requests.h"
 #include "runners/measure/worklist.h"
 #include "runners/workloads/registry.h"
 
@@ -78,8 +78,9 @@ static int list(const tl_options *options) {
     json_object *answer = json_object_new_object();
     tl_suites suites;
     tl_error err;
-    bool ok = tl_suites_load(lists_builtin ? (const char **)builtin.gl_pathv : options->operands.at,
-                             options, &suites, &err);
+    tl_suite_request request = tl_options_suites(options);
+    request.names = lists_builtin ? (const char **)builtin.gl_pathv : options->operands.at;
+    bool ok = tl_suites_load(&request, &suites, &err);
     if (ok && options->operands.count) {
         list_cases(options, suites.at[0], add_list(answer, "cases"));
     } else if (ok) {
@@ -97,7 +98,6 @@ const tl_command tl_command_list = {
     .name = "list",
     .usage = "[SUITE]",
     .summary = "lists the built-in suites and workloads, or a suite's cases",
-    .options = "filter threads set build json",
     .most_operands = 1,
     .details = "Listing a suite also checks it, without running anything.\n\n"
                "Examples:\n"

@@ -1,7 +1,6 @@
 /* `minify`. */
 #include "engine/base/clock.h"
 #include "runners/cli/commands.h"
-#include "runners/gate/gate.h"
 #include "runners/host/progress.h"
 #include "runners/measure/outcome.h"
 #include "runners/minify/shrink.h"
@@ -103,10 +102,9 @@ static int show_no_fault(const tl_suspect *suspect, bool as_json) {
 static int minify(const tl_options *options) {
     tl_suspect suspect = {0};
     tl_error err;
-    double budget;
+    const double budget = options->budget > 0 ? options->budget : USUAL_BUDGET;
     tl_interrupt_catch();
-    const bool ok = tl_gate_read_budget(options, USUAL_BUDGET, &budget, &err) &&
-                    (!options->out || tl_tensor_file_check_name(options->out, 1, &err)) &&
+    const bool ok = (!options->out || tl_tensor_file_check_name(options->out, 1, &err)) &&
                     tl_suspect_find(options, &suspect, &err);
     const int status = !ok         ? tl_complain(&err)
                        : suspect.c ? shrink_and_show(&suspect, budget, options)
@@ -119,7 +117,6 @@ const tl_command tl_command_minify = {
     .name = "minify",
     .usage = "[SUITE...] [--run RUN] [--out FILE]",
     .summary = "shrinks a wrong case to a small input that apply replays",
-    .options = "run out budget backend filter threads set seed build db json",
     .most_operands = SIZE_MAX,
     .details =
         "Takes the first case that is wrong or crashes, shrinks its batch and then its size,\n"

@@ -124,7 +124,6 @@ const tl_command tl_command_report = {
     .name = "report",
     .usage = "[RUN...] [--out DIR]",
     .summary = "writes stored runs as one self-contained HTML page",
-    .options = "out baseline plots threshold rename db",
     .most_operands = SIZE_MAX,
     .details =
         "Writes DIR/index.html; DIR is 'report' unless given. RUN is an id, a label, latest or\n"

@@ -2,9 +2,9 @@
 #include "reports/terminal/run.h"
 #include "results/export/export.h"
 #include "results/records/cases.h"
-#include "runners/cli/begin_run.h"
 #include "runners/cli/commands.h"
-#include "runners/cli/suites.h"
+#include "runners/cli/requests.h"
+#include "runners/measure/begin_run.h"
 #include "runners/measure/rounds.h"
 #include "runners/process/interrupt.h"
 #include "runners/slurm/batch.h"
@@ -28,7 +28,8 @@ static int run_and_show(tl_worklist *worklist, tl_store *store, const tl_options
                         bool timed) {
     tl_error err;
     int64_t run_id;
-    if (!tl_begin_run(store, options, (tl_run){.kind = timed ? "run" : "verify"}, &run_id, &err))
+    if (!tl_begin_run(store, &options->origin, (tl_run){.kind = timed ? "run" : "verify"}, &run_id,
+                      &err))
         return tl_complain(&err);
     tl_interrupt_catch();
     const bool stored = tl_run_rounds(worklist, timed, store, run_id, &err) &&
@@ -62,8 +63,8 @@ static bool check_slurm_options(const tl_options *options, tl_error *err) {
 }
 
 static int measure(const tl_options *options, bool timed) {
-    const tl_selection selection = {options->backends.at, options->filters.at, options->rounds,
-                                    options->seed};
+    const tl_selection selection = tl_options_selection(options);
+    const tl_suite_request request = tl_options_suites(options);
     size_t shard, shards;
     tl_error err;
     if (!check_slurm_options(options, &err) ||
@@ -73,7 +74,7 @@ static int measure(const tl_options *options, bool timed) {
     tl_suites suites;
     tl_worklist worklist = {0};
     tl_store *store = NULL;
-    const bool ready = tl_suites_load(tl_suites_named(options), options, &suites, &err) &&
+    const bool ready = tl_suites_load(&request, &suites, &err) &&
                        tl_worklist_make(suites.at, suites.count, &selection, &worklist, &err) &&
                        tl_store_open(options->db, TL_STORE_WRITE, &store, &err);
     if (ready) tl_worklist_keep_shard(&worklist, shard - 1, shards);
@@ -88,15 +89,10 @@ static int run(const tl_options *options) { return measure(options, true); }
 
 static int verify(const tl_options *options) { return measure(options, false); }
 
-#define SHARED_OPTIONS                                                                             \
-    "backend filter threads rounds set seed build label machine shard slurm target targets split " \
-    "dry-run detach db json"
-
 const tl_command tl_command_run = {
     .name = "run",
     .usage = "[SUITE...]",
     .summary = "verifies, times and stores suites",
-    .options = SHARED_OPTIONS,
     .most_operands = SIZE_MAX,
     .details = "SUITE is a file or a built-in name; the default is quick.\n\n"
                "Examples:\n"
@@ -110,7 +106,6 @@ const tl_command tl_command_verify = {
     .name = "verify",
     .usage = "[SUITE...]",
     .summary = "verifies and stores suites, without timing",
-    .options = SHARED_OPTIONS,
     .most_operands = SIZE_MAX,
     .details = "SUITE is a file or a built-in name; the default is quick. Each case runs once,\n"
                "whatever --rounds says.\n\n"

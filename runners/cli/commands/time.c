@@ -2,9 +2,8 @@
 #include "reports/terminal/time.h"
 #include "results/export/export.h"
 #include "results/records/cases.h"
-#include "runners/cli/begin_run.h"
 #include "runners/cli/commands.h"
-#include "runners/gate/gate.h"
+#include "runners/measure/begin_run.h"
 #include "runners/process/interrupt.h"
 #include "runners/suite/arena.h"
 #include "runners/time/timing.h"
@@ -40,7 +39,7 @@ static bool add_case(tl_suite *suite, const tl_options *options, const char *com
     *c = (tl_suite_case){
         .identity =
             repeats ? tl_arena_print(suite->arena, err, "%s (%zu)", command, repeats + 1) : command,
-        .workload = &tl_workload_command.common,
+        .workload = &tl_workload_command,
         .params = tl_attrs_new(),
         .settings = {.threads = 1, .timeout = LONGEST_COMMAND, .threshold = TL_USUAL_THRESHOLD},
         .run = split(suite->arena, command, err)};
@@ -68,7 +67,7 @@ static bool measure(tl_worklist *worklist, const tl_options *options, double bud
                     tl_store *store, tl_comparison *comparison, tl_run **run, tl_error *err) {
     int64_t run_id;
     tl_interrupt_catch();
-    return tl_begin_run(store, options, (tl_run){.kind = "time"}, &run_id, err) &&
+    return tl_begin_run(store, &options->origin, (tl_run){.kind = "time"}, &run_id, err) &&
            tl_store_put_backend(store, run_id, &(tl_run_backend){.name = tl_no_backend.name},
                                 err) &&
            tl_time_commands(worklist, options->rounds, budget, store, run_id, comparison, err) &&
@@ -83,9 +82,9 @@ static int time_commands(const tl_options *options) {
     tl_store *store = NULL;
     tl_run *run = NULL;
     tl_error err;
-    double budget;
+    const double budget = options->budget > 0 ? options->budget : USUAL_BUDGET;
     const bool ok = ((suite && comparison) || tl_fail_memory(&err)) &&
-                    tl_gate_read_budget(options, USUAL_BUDGET, &budget, &err) &&
+
                     make_worklist(suite, options, &worklist, &err) &&
                     tl_store_open(options->db, TL_STORE_WRITE, &store, &err) &&
                     measure(&worklist, options, budget, store, comparison, &run, &err) &&
@@ -104,7 +103,6 @@ const tl_command tl_command_time = {
     .name = "time",
     .usage = "CMD...",
     .summary = "times commands in turn, and compares each with the first",
-    .options = "prepare budget rounds label machine db json",
     .most_operands = SIZE_MAX,
     .details =
         "Each CMD is one argument. It is split at spaces, or given to sh if it has a shell's\n"

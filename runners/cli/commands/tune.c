@@ -1,6 +1,6 @@
 /* `tune`. */
 #include "runners/cli/commands.h"
-#include "runners/cli/suites.h"
+#include "runners/cli/requests.h"
 #include "runners/process/interrupt.h"
 #include "runners/tune/tuner.h"
 #include "runners/worker/tuning_cache.h"
@@ -85,16 +85,16 @@ static int exit_status(const tl_tuner *tuner) {
 
 static int tune(const tl_options *options) {
     const char *const usual[] = {"linear", NULL};
-    const tl_selection selection = {options->backends.at, options->filters.at, options->rounds,
-                                    options->seed};
+    const tl_selection selection = tl_options_selection(options);
+    tl_suite_request request = tl_options_suites(options);
+    if (!options->operands.count) request.names = usual;
     tl_suites suites;
     tl_worklist worklist = {0};
     tl_tuner tuner = {0};
     char path[TL_TUNING_PATH];
     bool rebuilt = false;
     tl_error err;
-    bool ok = tl_suites_load(options->operands.count ? options->operands.at : usual, options,
-                             &suites, &err) &&
+    bool ok = tl_suites_load(&request, &suites, &err) &&
               tl_worklist_make(suites.at, suites.count, &selection, &worklist, &err) &&
               tl_cache_open(path, &rebuilt, &err);
     tl_interrupt_catch();
@@ -113,7 +113,6 @@ const tl_command tl_command_tune = {
     .name = "tune",
     .usage = "[SUITE...]",
     .summary = "finds the fastest kernel for each shape of linear, and remembers it",
-    .options = "backend filter threads rounds set seed db json",
     .most_operands = SIZE_MAX,
     .details =
         "SUITE is a file or a built-in name; the default is linear. Each candidate is verified\n"

@@ -1,6 +1,7 @@
 /* Shell completion. Commands, options and choices are ours, and hold nothing that a shell reads. */
 #include "runners/cli/generate/generate.h"
-#include "runners/cli/suites.h"
+#include "runners/host/quote.h"
+#include "runners/measure/suites.h"
 #include <string.h>
 #include <trueline/trueline.h>
 
@@ -55,21 +56,25 @@ static void put_bash_case(FILE *out, const char *command, const char *name, cons
 
 /* Sets `words` and `files` from `command`, `previous` and `current`. */
 static void put_chooser(FILE *out) {
-    const tl_command *command;
-    tl_option_info option;
     fputs("    case $command:$current in\n    :*) words='help", out);
-    for (size_t i = 0; (command = tl_command_at(i)); i++) fprintf(out, " %s", command->name);
+    for (size_t i = 0; tl_command_at(i); i++) fprintf(out, " %s", tl_command_at(i)->name);
     fputs(" --help --version' ;;\n", out);
-    for (size_t i = 0; (command = tl_command_at(i)); i++) {
+    for (size_t i = 0; tl_command_at(i); i++) {
+        const tl_command *command = tl_command_at(i);
         fprintf(out, "    %s:-*) words='--help", command->name);
-        for (size_t k = 0; tl_option_at(command->options, k, &option); k++)
-            fprintf(out, " --%s", option.name);
+        for (size_t k = 0; tl_flag_at(command->name, k); k++) {
+            const tl_flag *flag = tl_flag_at(command->name, k);
+            fprintf(out, " --%s", flag->name);
+        }
         fputs("' ;;\n", out);
     }
     fputs("    *)\n        case $command:$previous in\n", out);
-    for (size_t i = 0; (command = tl_command_at(i)); i++) {
-        for (size_t k = 0; tl_option_at(command->options, k, &option); k++)
-            if (option.value) put_bash_case(out, command->name, option.name, option.value);
+    for (size_t i = 0; tl_command_at(i); i++) {
+        const tl_command *command = tl_command_at(i);
+        for (size_t k = 0; tl_flag_at(command->name, k); k++) {
+            const tl_flag *flag = tl_flag_at(command->name, k);
+            if (flag->value) put_bash_case(out, command->name, flag->name, flag->value);
+        }
         put_bash_case(out, command->name, "", command->usage);
     }
     fputs("        esac\n        ;;\n    esac\n", out);
@@ -101,7 +106,7 @@ bool tl_generate_zsh(FILE *out, tl_error *err) {
     return true;
 }
 
-static void put_fish_line(FILE *out, const tl_command *command, const tl_option_info *option) {
+static void put_fish_line(FILE *out, const tl_command *command, const tl_flag *option) {
     const char *pattern = option ? option->value : command->usage;
     fprintf(out, "complete -c trueline -n '__fish_seen_subcommand_from %s'", command->name);
     if (option) {
@@ -115,15 +120,16 @@ static void put_fish_line(FILE *out, const tl_command *command, const tl_option_
 
 bool tl_generate_fish(FILE *out, tl_error *err) {
     (void)err;
-    const tl_command *command;
-    tl_option_info option;
-    for (size_t i = 0; (command = tl_command_at(i)); i++) {
+    for (size_t i = 0; tl_command_at(i); i++) {
+        const tl_command *command = tl_command_at(i);
         fprintf(out, "complete -c trueline -n __fish_use_subcommand -f -a %s -d ", command->name);
         tl_write_quoted(command->summary, out);
         fputc('\n', out);
         put_fish_line(out, command, NULL);
-        for (size_t k = 0; tl_option_at(command->options, k, &option); k++)
-            put_fish_line(out, command, &option);
+        for (size_t k = 0; tl_flag_at(command->name, k); k++) {
+            const tl_flag *flag = tl_flag_at(command->name, k);
+            put_fish_line(out, command, flag);
+        }
     }
     return true;
 }

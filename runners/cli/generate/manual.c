@@ -6,14 +6,12 @@
 static void put_line(FILE *out, const char *text, size_t length) {
     fputs("\\&", out);
     for (const char *at = text; at < text + length; at++) {
-        const char *escaped = *at == '-'    ? "\\-"
-                              : *at == '\\' ? "\\e"
-                              : *at == '\'' ? "\\(aq"
-                                            : NULL;
-        if (escaped)
-            fputs(escaped, out);
-        else
-            fputc(*at, out);
+        switch (*at) {
+        case '-': fputs("\\-", out); break;
+        case '\\': fputs("\\e", out); break;
+        case '\'': fputs("\\(aq", out); break;
+        default: fputc(*at, out);
+        }
     }
     fputc('\n', out);
 }
@@ -24,7 +22,8 @@ static void put_text(FILE *out, const char *text) { put_line(out, text, strlen(t
 static void put_details(FILE *out, const char *text) {
     for (size_t length; *text; text += length + (text[length] != '\0')) {
         length = strcspn(text, "\n");
-        fputs(!length ? ".PP\n" : *text == ' ' ? ".nf\n" : "", out);
+        if (!length) fputs(".PP\n", out);
+        if (*text == ' ') fputs(".nf\n", out);
         if (length) put_line(out, text, length);
         if (*text == ' ') fputs(".fi\n", out);
     }
@@ -37,12 +36,12 @@ static void put_command(FILE *out, const tl_command *command) {
     put_text(out, line);
     snprintf(line, sizeof line, "It %s.", command->summary);
     put_text(out, line);
-    tl_option_info option;
-    for (size_t i = 0; tl_option_at(command->options, i, &option); i++) {
-        snprintf(line, sizeof line, "--%s %s", option.name, option.value ? option.value : "");
+    for (size_t i = 0; tl_flag_at(command->name, i); i++) {
+        const tl_flag *flag = tl_flag_at(command->name, i);
+        snprintf(line, sizeof line, "--%s %s", flag->name, flag->value ? flag->value : "");
         fputs(".TP\n.B\n", out);
         put_text(out, line);
-        put_text(out, option.help);
+        put_text(out, flag->help);
     }
     fputs(".PP\n", out);
     put_details(out, command->details);
@@ -57,8 +56,7 @@ bool tl_generate_manual(FILE *out, tl_error *err) {
             tl_version());
     put_details(out, TL_ABOUT);
     fputs(".SH COMMANDS\n", out);
-    const tl_command *command;
-    for (size_t i = 0; (command = tl_command_at(i)); i++) put_command(out, command);
+    for (size_t i = 0; tl_command_at(i); i++) put_command(out, tl_command_at(i));
     fputs(".SH EXIT STATUS\n", out);
     put_details(out, TL_EXIT_STATUSES);
     fputs(".SH ENVIRONMENT\n.TP\n.B TRUELINE_PYTHON\nThe interpreter for the torch back end.\n"

@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-#define TL_WORKLOAD_ABI 2u /* Raised when entries are appended. */
+#define TL_WORKLOAD_ABI 3u /* Raised when entries are appended. */
 
 typedef struct tl_case tl_case;
 typedef struct tl_verdict tl_verdict;
@@ -28,6 +28,11 @@ typedef struct tl_cost {
     double scratch;     /* Further bytes that making inputs and judging need. */
     double items;       /* Matrices, elements, ... in one call; 0 if that means nothing. */
 } tl_cost;
+
+typedef enum tl_workload_kind {
+    TL_WORKLOAD_OPERATIONS, /* Its cases are operations that a back end runs. */
+    TL_WORKLOAD_EXTERNAL    /* Its cases are a user's programs. Only built-in workloads are so. */
+} tl_workload_kind;
 
 typedef struct tl_workload {
     size_t size;  /* sizeof(tl_workload) */
@@ -58,6 +63,11 @@ typedef struct tl_workload {
 
     /* Stores figures on the outputs of a long run of calls on the first inputs. */
     bool (*drift)(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict, tl_error *err);
+
+    /* A plug-in leaves these two zero. An external workload has its own functions in place of
+     * `setup` and `judge`. */
+    tl_workload_kind kind;
+    const struct tl_external_workload *external;
 } tl_workload;
 
 /* Every parameter is present, and paths are ready to open. */

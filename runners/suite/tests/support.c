@@ -44,7 +44,8 @@ static const tl_attr_spec zoo_params[] = {{.name = "fruit", .kind = TL_ATTR_TEXT
                                           {.name = "shape", .kind = TL_ATTR_TEXT, .initial = ""},
                                           {0}};
 
-static const tl_workload *find_workload(const char *name, tl_error *err) {
+static const tl_workload *find_workload(const tl_suite *suite, const char *name, tl_error *err) {
+    (void)suite;
     static const tl_workload workloads[] = {
         {.name = "solve", .params = solve_params, .plan = plan_solve},
         {.name = "zoo", .params = zoo_params, .plan = plan_nothing}};

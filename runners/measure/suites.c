@@ -1,4 +1,4 @@
-#include "runners/cli/suites.h"
+#include "runners/measure/suites.h"
 #include "engine/base/suggest.h"
 #include "runners/host/progress.h"
 #include "runners/measure/external_trial.h"
@@ -79,69 +79,50 @@ static bool build_first(const char *path, tl_suite_options settings, bool *faile
     return !*failed;
 }
 
-const char *const *tl_suites_named(const tl_options *options) {
-    static const char *const quick[] = {"quick", NULL};
-    return options->operands.count ? options->operands.at : quick;
-}
-
 bool tl_suites_declare(const tl_suites *suites, const char *assignment) {
     for (size_t i = 0; i < suites->count; i++)
         if (tl_suite_declares(suites->at[i], assignment)) return true;
     return false;
 }
 
-static bool check_declared(const tl_suites *suites, const tl_words *set, tl_error *err) {
-    for (const char *const *assignment = set->at; *assignment; assignment++) {
-        if (!tl_suites_declare(suites, *assignment))
-            return tl_fail(err, TL_E_INPUT, "declare it under 'vars'",
-                           "--set %s: none of the suites has that variable", *assignment);
-    }
+static size_t count_words(const char *const *words) {
+    size_t count = 0;
+    while (words && words[count]) count++;
+    return count;
+}
+
+static bool load_one(const tl_suite_request *request, const char *name, tl_suites *suites,
+                     tl_error *err) {
+    char path[PATH_MAX], code_folder[PATH_MAX];
+    const tl_suite_options settings = {.code_root = request->place ? code_folder : NULL,
+                                       .set = request->set,
+                                       .set_count = count_words(request->set),
+                                       .ignore_undeclared = count_words(request->names) > 1,
+                                       .threads = request->threads,
+                                       .skip_cases = request->skip_cases,
+                                       .find_workload = tl_workload_find,
+                                       .load_workloads = tl_workloads_load};
+    if (!locate(name, path, err)) return false;
+    if (request->place && !request->place(request->context, path, code_folder, err)) return false;
+    if (request->build && !build_first(path, settings, &suites->build_failed, err)) return false;
+    if (!tl_suite_load(path, &settings, &suites->at[suites->count], err)) return false;
+    suites->count++;
     return true;
 }
 
-static bool load(const char *const *names, const tl_options *options, bool skip_cases,
-                 tl_place_code *place, const void *context, tl_suites *suites, tl_error *err) {
-    size_t count = 0;
-    while (names[count]) count++;
-    char code_folder[PATH_MAX];
-    const tl_suite_options settings = {.code_root = place ? code_folder : NULL,
-                                       .set = options->set.at,
-                                       .set_count = options->set.count,
-                                       .ignore_undeclared = count > 1,
-                                       .threads = options->threads,
-                                       .skip_cases = skip_cases,
-                                       .find_workload = tl_workload_find,
-                                       .load_workloads = tl_workloads_load};
+bool tl_suites_load(const tl_suite_request *request, tl_suites *suites, tl_error *err) {
+    const size_t count = count_words(request->names);
     *suites = (tl_suites){.at = calloc(count + 1, sizeof *suites->at)};
     if (!suites->at) return tl_fail_memory(err);
-    for (; suites->count < count; suites->count++) {
-        char path[PATH_MAX];
-        if (!locate(names[suites->count], path, err) ||
-            (place && !place(context, path, code_folder, err)) ||
-            (options->build && !build_first(path, settings, &suites->build_failed, err)) ||
-            !tl_suite_load(path, &settings, &suites->at[suites->count], err))
-            return false;
-    }
+    for (size_t i = 0; i < count; i++)
+        if (!load_one(request, request->names[i], suites, err)) return false;
     for (size_t i = 0; i < count; i++)
         if (!tl_external_expand(suites->at[i], err)) return false;
-    return check_declared(suites, &options->set, err);
-}
-
-bool tl_suites_load(const char *const *names, const tl_options *options, tl_suites *suites,
-                    tl_error *err) {
-    return load(names, options, false, NULL, NULL, suites, err);
-}
-
-bool tl_suites_load_placed(const char *const *names, const tl_options *options,
-                           tl_place_code *place, const void *context, tl_suites *suites,
-                           tl_error *err) {
-    return load(names, options, false, place, context, suites, err);
-}
-
-bool tl_suites_load_for_backends(const tl_options *options, tl_suites *suites, tl_error *err) {
-    char plain[PATH_MAX];
-    const char *name = options->suite ? options->suite : tl_path_shared("suites/quick.yaml", plain);
-    return load((const char *[]){name, NULL}, options, true, NULL, NULL, suites, err);
+    for (const char *const *assignment = request->set; assignment && *assignment; assignment++)
+        if (!tl_suites_declare(suites, *assignment))
+            return tl_fail(err, TL_E_INPUT, "declare it under 'vars'",
+                           "--set %s: none of the suites has that variable", *assignment);
+    return true;
 }
 
 void tl_suites_clear(tl_suites *suites) {

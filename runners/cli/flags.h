@@ -1,0 +1,99 @@
+/* Every flag, in the order in which help lists them. A row is all that a flag needs: it declares
+ * the field of tl_options, and serves parsing, help, the manual page, completion and Slurm's jobs.
+ *
+ *   FLAG(kind, field, name, value, commands, .help = "...", ...)
+ *
+ * `kind` is one of those in options.h, `value` is how help shows the value, and `commands` names
+ * those that take the flag. The optional members are those of tl_flag. An ALIAS is a second name
+ * for another row's field. This file is included once for each use, so it has no guard. */
+FLAG(TEXT, base, "base", "SIDE", "gate bisect",
+     .help = "the old code: a directory or a git revision")
+FLAG(TEXT, head, "head", "SIDE", "gate bisect", .help = "the new code (default .)")
+ALIAS(TEXT, base, "good", "REVISION", "bisect", .help = "the same as --base")
+ALIAS(TEXT, head, "bad", "REVISION", "bisect", .help = "the same as --head")
+FLAG(DURATION, budget, "budget", "TIME", "gate bisect time minify",
+     .help = "the most to spend on measuring, such as 30s or 5m")
+FLAG(WORDS, base_set, "base-set", "NAME=VALUE", "gate", .help = "sets a variable for base alone")
+FLAG(WORDS, head_set, "head-set", "NAME=VALUE", "gate", .help = "sets a variable for head alone")
+FLAG(WORDS, accept, "accept", "GLOB", "gate compare",
+     .help = "lets these cases' regressions through, on the record; may be repeated")
+FLAG(TEXT, inconclusive, "inconclusive", "pass|fail", "gate compare",
+     .help = "exits with 0 or 1 instead of 4")
+FLAG(TEXT, threshold, "threshold", "PERCENT", "compare history report",
+     .help = "the least change that counts (default 3%; in a history, 0%)")
+FLAG(TEXT, junit, "junit", "FILE", "gate compare", .help = "also writes JUnit XML")
+FLAG(TEXT, markdown, "markdown", "FILE", "gate compare",
+     .help = "also writes Markdown for a pull request")
+FLAG(TEXT, prepare, "prepare", "CMD", "time", .help = "runs before each run, untimed")
+FLAG(WORDS, backends, "backend", "NAME",
+     "devices run verify gate compare bisect history apply minify tune",
+     .help = "a back end of the suite, a built-in one (cuda:1), torch or a plug-in's path")
+FLAG(WORDS, filters, "filter", "GLOB", "list run verify gate compare bisect history minify tune",
+     .help = "only cases that match; plain text matches anywhere; may be repeated")
+FLAG(COUNT, threads, "threads", "N", "list run verify gate bisect apply minify tune convert",
+     .help = "threads for every case", .most = 4096)
+FLAG(COUNT, rounds, "rounds", "N", "run verify gate bisect time tune",
+     .help = "fresh processes per case and back end (default 5)", .most = 10000)
+FLAG(WORDS, set, "set", "NAME=VALUE", "devices list run verify gate bisect apply minify tune",
+     .help = "overrides one of the suite's vars")
+FLAG(SEED, seed, "seed", "N", "run verify gate bisect minify tune",
+     .help = "seed of the inputs (default 1)", .most = INT64_MAX)
+FLAG(SWITCH, build, "build", NULL, "list run verify minify",
+     .help = "runs the suite's build steps first", .is_local = true)
+FLAG(TEXT, label, "label", "TEXT", "run verify gate time import",
+     .help = "a name by which to find the run")
+FLAG(TEXT, commit, "commit", "ID", "import",
+     .help = "the commit at which the results were measured")
+FLAG(WORDS, higher, "higher", "GLOB", "import",
+     .help = "CSV columns in which higher is better; may be repeated")
+FLAG(TEXT, decimal, "decimal", "point|comma", "import",
+     .help = "a CSV's decimal mark, where it is ambiguous")
+FLAG(TEXT, machine, "machine", "NAME", "run verify gate bisect time history import",
+     .help = "names the machine (default: its hardware)", .is_local = true)
+FLAG(TEXT, shard, "shard", "I/N", "run verify", .help = "only every Nth case, from the Ith on",
+     .is_local = true)
+FLAG(SWITCH, slurm, "slurm", NULL, "run verify",
+     .help = "runs on the suite's targets, through Slurm", .is_local = true)
+FLAG(WORDS, target_names, "target", "NAME", "run verify",
+     .help = "only this target; may be repeated", .is_local = true)
+FLAG(TEXT, targets, "targets", "FILE", "run verify", .help = "takes the targets from this file",
+     .is_local = true)
+FLAG(COUNT, split, "split", "N", "run verify",
+     .help = "shares the cases among N nodes of each target", .most = TL_MOST_SHARDS,
+     .is_local = true)
+FLAG(SWITCH, dry_run, "dry-run", NULL, "run verify",
+     .help = "prints the jobs instead of submitting them", .is_local = true)
+FLAG(SWITCH, detach, "detach", NULL, "run verify collect", .help = "does not wait for the jobs",
+     .is_local = true)
+FLAG(TEXT, rerun, "rerun", "TASK", "collect",
+     .help = "submits a lost task again: its number, or 'lost' for all")
+FLAG(SWITCH, cancel, "cancel", NULL, "collect", .help = "cancels the jobs that have not ended")
+FLAG(TEXT, suite, "suite", "SUITE", "devices apply", .help = "the suite that defines the back end")
+FLAG(TEXT, run, "run", "RUN", "minify",
+     .help = "takes the case, back end and seed from a stored run")
+FLAG(TEXT, in, "in", "FILE", "apply",
+     .help = "the tensors to read: .npy, .npz, .safetensors, .pt2, .mtx")
+FLAG(TEXT, out, "out", "PATH", "report apply minify", .help = "where to write")
+FLAG(WORDS, renames, "rename", "'OLD -> NEW'", "history report",
+     .help = "joins a renamed case or suite to its past; may be repeated")
+FLAG(SWITCH, all, "all", NULL, "history",
+     .help = "also lists unchanged series and, in JSON, every value")
+FLAG(TEXT, baseline, "baseline", "NAME", "report",
+     .help = "the back end or machine to compare with")
+FLAG(TEXT, plots, "plots", "svg|png|pdf", "report",
+     .help = "also writes each plot, with its data and gnuplot script")
+FLAG(TEXT, format, "format", "json|csv", "export", .help = "the format to write (default json)")
+FLAG(TEXT, mx, "mx", "FORMAT", "convert", .help = "quantizes to this MX format, such as mxfp4")
+FLAG(TEXT, scale, "scale", "RULE", "convert", .help = "floor (default), ceil, rceil or even")
+FLAG(WORDS, keep, "keep", "PATTERN", "convert",
+     .help = "leaves tensors alone: a name, a glob or part of a name; may be repeated")
+FLAG(SWITCH, dequantize, "dequantize", NULL, "convert",
+     .help = "turns MX, FP8 and FP4 tensors into f32")
+FLAG(TEXT, db, "db", "FILE",
+     "run verify collect gate compare bisect time history report import export minify tune",
+     .help = "the store (default trueline.db)", .is_local = true, .is_common = true)
+FLAG(SWITCH, json, "json", NULL,
+     "devices list run verify collect gate compare bisect time history import apply minify tune "
+     "convert inspect",
+     .help = "prints JSON", .is_local = true, .is_common = true)
+FLAG(SWITCH, help, "help", NULL, "", .help = "prints this", .is_local = true, .is_common = true)
