@@ -17,7 +17,7 @@ struct tl_case {
     json_object *open; /* The steps whose blocks are being filled, outermost first; or NULL. */
     bool has_state;
     bool has_ranks; /* Its worker keeps the timeout itself, to say which rank is late. */
-    char *file;     /* For this and the next two, see stages.h. */
+    char *file;     /* For this and the next two, see staging.h. */
     tl_case *prelude;
     const char *prelude_backend;
     tl_case *yardsticks[2]; /* Cases that the judge has run, to compare with; or NULL. */

@@ -4,7 +4,7 @@
 #include "runners/process/guardian.h"
 #include "runners/process/interrupt.h"
 #include "runners/ranks/group.h"
-#include "runners/worker/worker.h"
+#include "runners/server/serve.h"
 #include <signal.h>
 #include <stdarg.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 #include "runners/cli/options.h"
-#include "engine/core/suggest.h"
+#include "engine/base/suggest.h"
 #include "runners/host/quote.h"
 #include "runners/suite/suite.h"
 #include <assert.h>

@@ -2,6 +2,7 @@ target_sources(command PRIVATE
   command.c
   google_benchmark.c
   launch.c
+  measurement.c
   python.c
   reported.c
   returned.c

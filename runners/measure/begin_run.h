@@ -2,7 +2,7 @@
 #ifndef TL_MEASURE_BEGIN_RUN_H
 #define TL_MEASURE_BEGIN_RUN_H
 
-#include "results/store.h"
+#include "results/store/store.h"
 
 /* What the user said of a run. */
 typedef struct tl_run_origin {

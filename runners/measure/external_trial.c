@@ -43,26 +43,6 @@ bool tl_external_expand(tl_suite *suite, tl_error *err) {
     return ok;
 }
 
-bool tl_external_prepare(const tl_job *job, tl_error *err) {
-    const tl_job anywhere = {.c = job->c, .cpu = -1};
-    if (!job->c->prepare ||
-        tl_launch(&anywhere, &(tl_launch_spec){.argv = job->c->prepare}, &(tl_usage){0}, err))
-        return true;
-    err->code = TL_E_DEVICE;
-    return tl_fail_within(err, "prepare");
-}
-
-void tl_measurement_fill(tl_measurement *measurement, const double *samples, size_t count,
-                         json_object *metrics) {
-    const size_t kept = count < TL_MAX_HOT_SAMPLES ? count : TL_MAX_HOT_SAMPLES;
-    for (size_t i = 0; i < kept; i++) measurement->samples.hot[i] = samples[i * count / kept];
-    measurement->samples.hot_count = kept;
-    if (!metrics) return;
-    json_object_object_foreach(metrics, key, value) {
-        json_object_object_add(measurement->metrics, key, json_object_get(value));
-    }
-}
-
 static bool check_times(const tl_samples *samples, tl_error *err) {
     bool positive = samples->hot_count > 0;
     for (size_t i = 0; i < samples->hot_count; i++)

@@ -15,7 +15,4 @@ void tl_external_trial(const tl_case_record *record, tl_job job, tl_trial *trial
 const tl_verdict *tl_external_compare(tl_case_record *record, const char *base, const char *head,
                                       tl_error *err);
 
-/* Runs the case's `prepare`, if it has one. */
-bool tl_external_prepare(const tl_job *job, tl_error *err);
-
 #endif

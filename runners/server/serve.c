@@ -1,9 +1,9 @@
 /* The worker for built-in back ends and plug-ins: it answers the protocol with the engine. */
+#include "runners/server/serve.h"
 #include "runners/process/account.h"
 #include "runners/ranks/group.h"
 #include "runners/server/loaded_case.h"
 #include "runners/server/staged.h"
-#include "runners/worker/worker.h"
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>

@@ -34,7 +34,4 @@ json_object *tl_worker_request(const char *name); /* A new message. */
  * TL_E_UNSUPPORTED if the worker skipped it, and after any other error the worker has ended. */
 json_object *tl_worker_ask(tl_worker *worker, json_object *request, double timeout, tl_error *err);
 
-/* The program of a built-in back end's or plug-in's worker: `trueline worker MODULE`. */
-int tl_worker_serve(const char *module);
-
 #endif

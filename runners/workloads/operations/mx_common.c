@@ -2,7 +2,7 @@
 #include "engine/base/element.h"
 #include "engine/formats/tensors/catalog.h"
 #include "engine/solvers/mx_codec.h"
-#include "runners/measure/stages.h"
+#include "runners/case/staging.h"
 #include "runners/workloads/params.h"
 #include <inttypes.h>
 #include <stdio.h>

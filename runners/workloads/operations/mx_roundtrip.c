@@ -1,6 +1,6 @@
 /* The workload mx-roundtrip: quantize, save, load and dequantize. See
  * docs/reference/workloads/mx.md. */
-#include "runners/measure/stages.h"
+#include "runners/case/staging.h"
 #include "runners/server/file_steps.h"
 #include "runners/workloads/operations/mx_common.h"
 #include <math.h>
