@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 build_packages=(
     build-essential cmake ninja-build pkg-config gnuplot-nox
     libdeflate-dev libcsv-dev libhwloc-dev libjson-c-dev liblapacke-dev libopenblas-dev libsqlite3-dev
-    libxxhash-dev libyaml-dev libzip-dev ocl-icd-opencl-dev
+    libunistring-dev libxxhash-dev libyajl-dev libyaml-dev libzip-dev ocl-icd-opencl-dev
 )
 # shellcheck disable=SC2034 # For the scripts that source this.
 test_packages=(

@@ -2,47 +2,10 @@
 
 #include <math.h>
 
-double tl_json_number(json_object *value) {
-    const json_type type = json_object_get_type(value);
-    return type == json_type_double || type == json_type_int ? json_object_get_double(value) : NAN;
-}
-
-json_object *tl_json_member(const json_object *object, const char *key) {
-    json_object *member = NULL;
-    json_object_object_get_ex(object, key, &member);
-    return member;
-}
-
 json_object *tl_json_member_for(json_object *object, const char *key, json_object *(*make)(void)) {
     json_object *member = object && key ? tl_json_member(object, key) : NULL;
     if (member || !object || !key) return member;
     return (member = make()) && !json_object_object_add(object, key, member) ? member : NULL;
-}
-
-static json_object *get_typed(const json_object *object, const char *key, json_type type) {
-    json_object *value = tl_json_member(object, key);
-    return json_object_is_type(value, type) ? value : NULL;
-}
-
-json_object *tl_json_object(const json_object *object, const char *key) {
-    return get_typed(object, key, json_type_object);
-}
-
-const char *tl_json_string(const json_object *object, const char *key) {
-    json_object *value = get_typed(object, key, json_type_string);
-    return value ? json_object_get_string(value) : "";
-}
-
-int64_t tl_json_int(const json_object *object, const char *key) {
-    return json_object_get_int64(tl_json_member(object, key));
-}
-
-bool tl_json_bool(const json_object *object, const char *key) {
-    return json_object_get_boolean(get_typed(object, key, json_type_boolean));
-}
-
-size_t tl_json_length(const json_object *array) {
-    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
 }
 
 void tl_json_set_text(json_object *object, const char *key, const char *value) {
@@ -69,10 +32,6 @@ void tl_json_merge_flat(json_object *into, json_object *from) {
             !json_object_is_type(member.val, json_type_array))
             json_object_object_add(into, member.key, json_object_get(member.val));
     }
-}
-
-double tl_json_real(const json_object *object, const char *key) {
-    return tl_json_number(tl_json_member(object, key));
 }
 
 static void put(json_object **object, const char *key, json_object *value) {

@@ -1,25 +1,8 @@
-/* Reading and setting the members of JSON objects. */
+/* Setting the members of JSON objects. The readers come from the engine. */
 #ifndef TL_RESULTS_BASE_MEMBERS_H
 #define TL_RESULTS_BASE_MEMBERS_H
 
-#include <json-c/json.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-/* The readers take any value, or NULL. For a member that is missing or of another type they give
- * NULL, "", NaN, 0 or false. What they return belongs to `object`. */
-json_object *tl_json_member(const json_object *object, const char *key);
-json_object *tl_json_object(const json_object *object, const char *key);
-const char *tl_json_string(const json_object *object, const char *key);
-double tl_json_real(const json_object *object, const char *key);
-int64_t tl_json_int(const json_object *object, const char *key);
-bool tl_json_bool(const json_object *object, const char *key);
-
-/* Returns the value as a number, or NaN if it is none. */
-double tl_json_number(json_object *value);
-
-/* Returns the length of an array, or 0 for anything else. */
-size_t tl_json_length(const json_object *array);
+#include "engine/formats/json/access.h"
 
 /* Returns the member `key`, which `make` makes if it is not there. It returns NULL without an
  * object, a key or memory. */

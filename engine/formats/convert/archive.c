@@ -56,7 +56,7 @@ static bool note_changes(rewriting *r) {
         if (!tl_map_find(&r->changes, run->blocks)) continue;
         ok = drop_run(r, run) && tl_map_put(&r->runs, run->blocks, run, r->err);
     }
-    for (size_t i = 0; ok && i < tl_json_items(r->nodes); i++)
+    for (size_t i = 0; ok && i < tl_json_length(r->nodes); i++)
         ok = r->node_goes[i] ||
              tl_pt2_count_uses(json_object_array_get_idx(r->nodes, i), &r->uses, r->err);
     for (size_t i = 0; ok && i < r->changes.count; i++)
@@ -105,14 +105,15 @@ static bool rewrite_input(rewriting *r, size_t index) {
 }
 
 static bool rewrite_graph(rewriting *r) {
-    if (!r->nodes || !r->inputs || !r->specs || tl_json_items(r->inputs) != tl_json_items(r->specs))
+    if (!r->nodes || !r->inputs || !r->specs ||
+        tl_json_length(r->inputs) != tl_json_length(r->specs))
         return tl_fail_damaged(r->err,
                                "its graph has no nodes, or its inputs do not match its signature");
-    if (!(r->node_goes = calloc(tl_json_items(r->nodes) + 1, sizeof(bool))))
+    if (!(r->node_goes = calloc(tl_json_length(r->nodes) + 1, sizeof(bool))))
         return tl_fail_memory(r->err);
     bool ok = note_changes(r);
-    for (size_t i = 0; ok && i < tl_json_items(r->specs); i++) ok = rewrite_input(r, i);
-    for (size_t i = 0; ok && i < tl_json_items(r->nodes); i++)
+    for (size_t i = 0; ok && i < tl_json_length(r->specs); i++) ok = rewrite_input(r, i);
+    for (size_t i = 0; ok && i < tl_json_length(r->nodes); i++)
         ok =
             r->node_goes[i] || tl_pt2_keep_node(&r->editor, json_object_array_get_idx(r->nodes, i));
     return ok && tl_pt2_editor_write(&r->editor, &r->batch->result.metadata);

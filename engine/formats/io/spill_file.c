@@ -8,13 +8,14 @@
 enum { MOST_IN_MEMORY = 4 << 20 };
 
 static bool file_recent(tl_spill_file *spill, tl_error *err) {
-    if (!spill->has_file) spill->has_file = (spill->descriptor = tl_scratch_open()) >= 0;
+    if (!spill->has_file) spill->descriptor = tl_scratch_open();
+    spill->has_file = spill->descriptor >= 0;
     const int64_t bytes = (int64_t)spill->recent.length;
     if (!spill->has_file ||
         !tl_write_at(spill->descriptor, spill->filed, bytes, spill->recent.at, err))
         return tl_fail_scratch(err);
     spill->filed += bytes;
-    spill->recent.length = 0;
+    tl_string_clear(&spill->recent);
     return true;
 }
 

@@ -1,68 +1,41 @@
 #include "engine/formats/io/string_buffer.h"
 
 #include <inttypes.h>
+#include <json-c/json.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistr.h>
 
-static char *make_room(tl_string_buffer *text, size_t bytes) {
-    if (!text->out_of_memory && text->length + bytes >= text->capacity) {
-        text->capacity = 2 * (text->length + bytes) + 256;
-        char *grown = realloc(text->at, text->capacity);
-        if (grown) text->at = grown;
-        text->out_of_memory = !grown;
-    }
-    return text->out_of_memory ? NULL : text->at + text->length;
+static bool is_open(tl_string_buffer *text) {
+    if (!text->stream) text->stream = open_memstream(&text->at, &text->length);
+    text->out_of_memory |= !text->stream;
+    return !text->out_of_memory;
 }
 
 void tl_string_add(tl_string_buffer *text, const char *format, ...) {
-    for (size_t needed = 0; make_room(text, needed);) {
-        va_list args;
-        va_start(args, format);
-        needed =
-            (size_t)vsnprintf(text->at + text->length, text->capacity - text->length, format, args);
-        va_end(args);
-        if (needed >= text->capacity - text->length) continue;
-        text->length += needed;
-        return;
-    }
+    if (!is_open(text)) return;
+    va_list args;
+    va_start(args, format);
+    text->out_of_memory |= vfprintf(text->stream, format, args) < 0;
+    va_end(args);
+    text->out_of_memory |= fflush(text->stream) != 0;
 }
 
 void tl_string_add_bytes(tl_string_buffer *text, const char *bytes, size_t count) {
-    char *to = make_room(text, count);
-    if (!to) return;
-    memcpy(to, bytes, count);
-    to[count] = '\0';
-    text->length += count;
-}
-
-int tl_utf8_length(const unsigned char *at) {
-    if (at[0] < 0x80) return 1;
-    const int length = at[0] < 0xC2   ? 0
-                       : at[0] < 0xE0 ? 2
-                       : at[0] < 0xF0 ? 3
-                       : at[0] < 0xF5 ? 4
-                                      : 0;
-    const int low = at[0] == 0xE0 ? 0xA0 : at[0] == 0xF0 ? 0x90 : 0x80;
-    const int high = at[0] == 0xED ? 0x9F : at[0] == 0xF4 ? 0x8F : 0xBF;
-    for (int i = 1; i < length; i++)
-        if (at[i] < (i == 1 ? low : 0x80) || at[i] > (i == 1 ? high : 0xBF)) return 0;
-    return length;
+    if (!is_open(text)) return;
+    text->out_of_memory |= fwrite(bytes, 1, count, text->stream) != count;
+    text->out_of_memory |= fflush(text->stream) != 0;
 }
 
 void tl_string_add_quoted(tl_string_buffer *text, const char *string) {
-    char *to = make_room(text, 6 * strlen(string) + 2);
-    if (!to) return;
-    *to++ = '"';
-    for (const unsigned char *at = (const unsigned char *)string; *at;) {
-        const int length = tl_utf8_length(at);
-        text->not_utf8 |= !length;
-        if (*at == '"' || *at == '\\') *to++ = '\\';
-        to = *at < ' ' ? to + sprintf(to, "\\u%04x", *at) : mempcpy(to, at, (size_t)length);
-        at += length ? length : 1;
-    }
-    text->length = (size_t)(stpcpy(to, "\"") - text->at);
+    text->not_utf8 |= u8_check((const uint8_t *)string, strlen(string)) != NULL;
+    json_object *value = json_object_new_string(string);
+    const char *quoted =
+        value ? json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE) : NULL;
+    text->out_of_memory |= !quoted;
+    if (quoted) tl_string_add_bytes(text, quoted, strlen(quoted));
+    json_object_put(value);
 }
 
 void tl_string_add_numbers(tl_string_buffer *text, const int64_t *numbers, int count) {
@@ -89,6 +62,7 @@ bool tl_string_check(const tl_string_buffer *text, tl_error *err) {
 }
 
 void tl_string_clear(tl_string_buffer *text) {
+    if (text->stream) fclose(text->stream);
     free(text->at);
     *text = (tl_string_buffer){0};
 }

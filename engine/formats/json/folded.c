@@ -11,19 +11,22 @@ typedef struct held {
     size_t length;
 } held;
 
-static json_object *hold(tl_spill_file *spill, const char *text, size_t length, bool is_folded,
+static json_object *hold(tl_spill_file *spill, tl_string_buffer *text, bool is_folded,
                          tl_error *err) {
-    int64_t offset;
-    if (!tl_spill_add(spill, text, length, &offset, err)) return NULL;
+    held found = {spill, .length = text->length};
+    const bool ok = tl_string_check(text, err) &&
+                    tl_spill_add(spill, text->at, text->length, &found.offset, err);
+    tl_string_clear(text);
+    if (!ok) return NULL;
     held *place = malloc(sizeof *place);
     json_object *value = place ? json_object_new_boolean(is_folded) : NULL;
-    if (value) {
-        *place = (held){spill, offset, length};
-        json_object_set_userdata(value, place, json_object_free_userdata);
-    } else {
+    if (!value) {
         free(place);
         (void)tl_fail_memory(err);
+        return NULL;
     }
+    *place = found;
+    json_object_set_userdata(value, place, json_object_free_userdata);
     return value;
 }
 
@@ -31,15 +34,12 @@ static const held *place_of(json_object *value) {
     return json_object_is_type(value, json_type_boolean) ? json_object_get_userdata(value) : NULL;
 }
 
-json_object *tl_json_fold(tl_spill_file *spill, const char *text, size_t length, tl_error *err) {
-    return hold(spill, text, length, true, err);
+json_object *tl_json_fold(tl_spill_file *spill, tl_string_buffer *text, tl_error *err) {
+    return hold(spill, text, true, err);
 }
 
 json_object *tl_json_verbatim(tl_spill_file *spill, tl_string_buffer *text, tl_error *err) {
-    json_object *value =
-        tl_string_check(text, err) ? hold(spill, text->at, text->length, false, err) : NULL;
-    tl_string_clear(text);
-    return value;
+    return hold(spill, text, false, err);
 }
 
 bool tl_json_is_verbatim(json_object *value) {
@@ -60,7 +60,7 @@ static bool drain(tl_json_printer *p, tl_error *err) {
     if (!tl_string_check(&p->text, err)) return false;
     if (!p->drain) return true;
     const bool ok = p->drain(p->context, &p->text, err);
-    p->text.length = 0;
+    tl_string_clear(&p->text);
     return ok;
 }
 
@@ -81,7 +81,7 @@ static bool print_tree(tl_json_printer *p, json_object *tree, tl_error *err) {
     if (!is_object && !json_object_is_type(tree, json_type_array))
         return print_leaf(&p->text, tree, err);
     tl_string_add(&p->text, is_object ? "{" : "[");
-    for (size_t i = 0; i < tl_json_items(tree); i++) {
+    for (size_t i = 0; i < tl_json_length(tree); i++) {
         if (i) tl_string_add(&p->text, ",");
         if (!print_tree(p, json_object_array_get_idx(tree, i), err)) return false;
     }

@@ -8,14 +8,14 @@
 
 #include <json-c/json.h>
 
-/* Of text that was read and checked. NULL on failure. */
-json_object *tl_json_fold(tl_spill_file *spill, const char *text, size_t length, tl_error *err);
-
-/* Of text that we wrote. It takes the text, leaving it empty. NULL on failure. */
+/* These put `text` aside, which leaves it empty, and give a value that stands for it, or NULL on
+ * failure. The caller owns the value. Folded text was read and checked, and can be expanded.
+ * Verbatim text is our own, and is only printed. */
+json_object *tl_json_fold(tl_spill_file *spill, tl_string_buffer *text, tl_error *err);
 json_object *tl_json_verbatim(tl_spill_file *spill, tl_string_buffer *text, tl_error *err);
 bool tl_json_is_verbatim(json_object *value);
 
-/* A reference for the caller to release: to the tree of a folded value, or to any other itself. */
+/* Gives the tree of a folded value, and any other value itself. The caller releases `*tree`. */
 bool tl_json_expand(json_object *value, json_object **tree, tl_error *err);
 
 /* Adds a tree's JSON to `text`. `drain`, unless NULL, is given the text whenever it has grown long

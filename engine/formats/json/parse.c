@@ -1,273 +1,288 @@
 #include "engine/formats/json/parse.h"
 
+#include <errno.h>
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <trueline/pt2.h>
+#include <yajl/yajl_parse.h>
 
 /* json-c takes most of a kilobyte for an object, and a tenth of that for another value. */
-enum { MOST_OBJECTS = 2000000, MOST_VALUES = 10000000 };
+enum { MOST_OBJECTS = 2000000, MOST_VALUES = 10000000, FIRST_PIECE = 64 << 10 };
 
-typedef struct tally {
-    size_t objects, values;
-} tally;
+/* What becomes of the members of an object or an array. */
+typedef enum treatment {
+    HOLD,
+    HOLD_AND_SEEK, /* Some of them may be long lists, or lead to such. */
+    FOLD,
+    VISIT
+} treatment;
 
-enum { PIECE = 64 << 10 };
+/* An object or an array that has begun and not yet ended. */
+typedef struct level {
+    json_object *tree;
+    treatment treatment;
+    char *key; /* Of the member that is being read. It is NULL in an array. */
+} level;
 
-typedef struct cursor {
-    json_tokener *parser;
-    const char *text;
-    size_t at, length;
-    tl_error *err;
-    tally held;
+typedef struct parser {
+    yajl_handle scanner;
+    const char *piece; /* The text that the scanner is working on, */
+    size_t offset;     /* and the bytes before it. */
+    size_t tokens;
 
-    /* With a source, `text` is a window that starts `dropped` bytes into it. */
-    tl_storage *source;
+    treatment top;
+    level levels[TL_PT2_MAX_DEPTH];
+    int depth;
+    size_t objects, values; /* Those that are held. */
+    json_object *result;
+
+    /* A member that is being folded gets no levels: its text is collected as it is. */
+    int folding_depth;
+    size_t folding_from; /* In `piece`. */
+    tl_string_buffer folding;
     tl_spill_file *spill;
-    tl_string_buffer window;
-    size_t dropped;
-    bool unreadable;
-} cursor;
 
-static bool read_more(cursor *c) {
-    char piece[PIECE];
-    const int64_t offset = (int64_t)(c->dropped + c->length);
-    const int64_t left = c->source ? c->source->size - offset : 0;
-    const int64_t bytes = left < PIECE ? left : PIECE;
-    if (!bytes || c->unreadable) return false;
-    c->unreadable = !c->source->read(c->source, offset, bytes, piece, c->err);
-    if (c->unreadable) return false;
-    tl_string_add_bytes(&c->window, piece, (size_t)bytes);
-    c->unreadable = !tl_string_check(&c->window, c->err);
-    c->text = c->window.at;
-    c->length = c->window.length;
-    return !c->unreadable;
-}
-
-static bool reaches(cursor *c, size_t at) { return at < c->length || read_more(c); }
-
-static void drop_what_was_read(cursor *c) {
-    if (!c->source || c->at < PIECE) return;
-    c->window.length = c->length -= c->at;
-    memmove(c->window.at, c->window.at + c->at, c->length);
-    c->dropped += c->at;
-    c->at = 0;
-}
-
-static void skip_space(cursor *c) {
-    while (reaches(c, c->at) && c->text[c->at] && strchr(" \t\r\n", c->text[c->at])) c->at++;
-}
-
-/* Finds the end of the object, array or string at `*at`, and refuses one that is too large. */
-static bool measure(cursor *c, size_t *at) {
-    size_t depth = 0;
-    tally *held = &c->held;
-    held->values++;
-    for (bool quoted = false; reaches(c, *at);) {
-        const char next = c->text[(*at)++];
-        if (quoted && next == '\\' && reaches(c, *at)) (*at)++;
-        if (next == '"') quoted = !quoted;
-        if (quoted) continue;
-        held->objects += next == '{';
-        held->values += next == ',' || next == '[';
-        if (next == '{' || next == '[') depth++;
-        if ((next == '}' || next == ']') && depth) depth--;
-        if (!depth && next && strchr("\"}],", next)) break;
-    }
-    return !c->unreadable && ((held->objects <= MOST_OBJECTS && held->values <= MOST_VALUES) ||
-                              tl_fail(c->err, TL_E_INPUT, "split the model",
-                                      "its JSON passes the limit of %d objects or %d values",
-                                      MOST_OBJECTS, MOST_VALUES));
-}
-
-/* Reads the value at the cursor. `key` is NULL in an array. */
-typedef bool member_reader(cursor *c, const char *key, void *context);
-
-static bool refuse_syntax(const cursor *c, const char *why) {
-    return !c->unreadable &&
-           tl_fail_damaged(c->err, "its JSON is truncated or damaged at byte %zu (%s)",
-                           c->dropped + c->at, why);
-}
-
-static bool begin(cursor *c, const char *text, size_t length, tl_error *err) {
-    *c = (cursor){length < INT32_MAX ? json_tokener_new_ex(TL_PT2_MAX_DEPTH) : NULL, text,
-                  .length = length, .err = err};
-    if (!c->parser) return tl_fail_memory(err);
-    json_tokener_set_flags(c->parser, JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS |
-                                          JSON_TOKENER_VALIDATE_UTF8);
-    return true;
-}
-
-static bool end(cursor *c, bool ok) {
-    if (c->parser) json_tokener_free(c->parser);
-    tl_string_clear(&c->window);
-    return ok && !c->unreadable && (c->at == c->length || refuse_syntax(c, "more follows its end"));
-}
-
-static bool parse_next(cursor *c, json_object **value) {
-    size_t stop = c->at;
-    *value = NULL;
-    if (!measure(c, &stop)) return false;
-    json_tokener_reset(c->parser);
-    *value = json_tokener_parse_ex(c->parser, c->text + c->at, (int)(stop - c->at));
-    c->at += json_tokener_get_parse_end(c->parser);
-    skip_space(c);
-    const enum json_tokener_error error = json_tokener_get_error(c->parser);
-    if (error == json_tokener_error_depth)
-        return tl_fail_damaged(c->err, "its JSON nests deeper than the limit of %d",
-                               TL_PT2_MAX_DEPTH);
-    return error == json_tokener_success ||
-           refuse_syntax(c, error == json_tokener_continue ? "it ends early"
-                                                           : json_tokener_error_desc(error));
-}
-
-static bool take(cursor *c, char wanted) {
-    skip_space(c);
-    if (c->at == c->length || c->text[c->at] != wanted) return false;
-    c->at++;
-    skip_space(c);
-    return true;
-}
-
-/* Starts after the opening bracket. */
-static bool read_members(cursor *c, char closing, member_reader *read, void *context) {
-    bool ok = true;
-    for (bool first = true; ok && !take(c, closing); first = false) {
-        json_object *key = NULL;
-        drop_what_was_read(c);
-        ok = first || take(c, ',') || refuse_syntax(c, "expected a comma");
-        if (ok && closing == '}')
-            ok = parse_next(c, &key) && ((tl_json_text_at(key, "") && take(c, ':')) ||
-                                         refuse_syntax(c, "expected a name"));
-        ok = ok && read(c, json_object_get_string(key), context);
-        json_object_put(key);
-    }
-    return ok;
-}
-
-static bool keep_if(bool ok, json_object **value) {
-    if (!ok) json_object_put(*value);
-    if (!ok) *value = NULL;
-    return ok;
-}
-
-bool tl_json_parse_bounded(const char *text, size_t length, json_object **value, tl_error *err) {
-    cursor c;
-    *value = NULL;
-    return keep_if(end(&c, begin(&c, text, length, err) && parse_next(&c, value)), value);
-}
-
-typedef struct visiting {
     tl_json_visitor *visit;
     void *context;
-} visiting;
+    tl_error *err;
+} parser;
 
-static bool visit_member(cursor *c, const char *key, void *context) {
-    const visiting *v = context;
-    json_object *value;
-    c->held = (tally){0};
-    const bool ok = parse_next(c, &value) && v->visit(v->context, key, value, c->err);
-    json_object_put(value);
-    return ok;
+static bool refuse_syntax(const parser *p, const char *why) {
+    return tl_fail_damaged(p->err, "its JSON is truncated or damaged at byte %zu (%.*s)",
+                           p->offset + yajl_get_bytes_consumed(p->scanner), (int)strcspn(why, "\n"),
+                           why);
 }
 
-bool tl_json_visit(const char *text, size_t length, tl_json_visitor *visit, void *context,
-                   tl_error *err) {
-    cursor c;
-    return end(&c, begin(&c, text, length, err) &&
-                       (take(&c, '{') || refuse_syntax(&c, "expected an object")) &&
-                       read_members(&c, '}', visit_member, &(visiting){visit, context}));
+static bool check_room(const parser *p) {
+    return (p->objects <= MOST_OBJECTS && p->values <= MOST_VALUES) ||
+           tl_fail(p->err, TL_E_INPUT, "split the model",
+                   "its JSON passes the limit of %d objects or %d values", MOST_OBJECTS,
+                   MOST_VALUES);
 }
 
-static bool attach(cursor *c, json_object *parent, const char *key, json_object *value) {
-    if ((key ? json_object_object_add(parent, key, value) : json_object_array_add(parent, value)) ==
-        0)
-        return true;
-    json_object_put(value);
-    return tl_fail_memory(c->err);
-}
-
-static bool fold_member(cursor *c, const char *key, void *parent) {
-    const size_t start = c->at;
-    json_object *value;
-    const tally before = c->held;
-    if (!keep_if(parse_next(c, &value), &value)) return false;
-    c->held = (tally){before.objects, before.values + 1};
-    if (json_object_is_type(value, json_type_object) ||
-        json_object_is_type(value, json_type_array)) {
-        json_object_put(value);
-        if (!(value = tl_json_fold(c->spill, c->text + start, c->at - start, c->err))) return false;
+/* Hands a complete value, which it takes, to the level that it is a member of. */
+static bool deliver(parser *p, json_object *value) {
+    if (p->depth == 0) {
+        p->result = value;
+        return p->top == HOLD || json_object_is_type(value, json_type_object) ||
+               refuse_syntax(p, "expected an object");
     }
-    return attach(c, parent, key, value);
+    const level *parent = &p->levels[p->depth - 1];
+    if (parent->treatment == VISIT) {
+        const bool ok = p->visit(p->context, parent->key, value, p->err);
+        json_object_put(value);
+        p->objects = 0;
+        p->values = 0;
+        return ok;
+    }
+    const int status = parent->key ? json_object_object_add(parent->tree, parent->key, value)
+                                   : json_object_array_add(parent->tree, value);
+    if (status != 0) {
+        json_object_put(value);
+        return tl_fail_memory(p->err);
+    }
+    p->values++;
+    return check_room(p);
 }
 
-typedef struct level {
-    json_object *object;
-    size_t depth;
-} level;
+static bool deliver_new(parser *p, json_object *value) {
+    return value ? deliver(p, value) : tl_fail_memory(p->err);
+}
+
+/* Counts a token, and says whether it lies within a member that is being folded. */
+static bool is_passed_over(parser *p) {
+    p->tokens++;
+    return p->folding_depth > 0;
+}
+
+static int on_null(void *p) { return is_passed_over(p) || deliver(p, NULL); }
+
+static int on_boolean(void *p, int truth) {
+    return is_passed_over(p) || deliver_new(p, json_object_new_boolean(truth));
+}
+
+static int on_string(void *p, const unsigned char *text, size_t length) {
+    return is_passed_over(p) ||
+           deliver_new(p, json_object_new_string_len((const char *)text, (int)length));
+}
+
+/* What is no int64_t keeps its text, so that it is written back as it was. */
+static json_object *new_number(const char *text) {
+    char *end;
+    errno = 0;
+    const int64_t whole = strtoll(text, &end, 10);
+    if (!*end && !errno) return json_object_new_int64(whole);
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    if (!plain) return NULL;
+    json_object *number = json_object_new_double_s(strtod_l(text, NULL, plain), text);
+    freelocale(plain);
+    return number;
+}
+
+static int on_number(void *p, const char *digits, size_t length) {
+    if (is_passed_over(p)) return true;
+    char *text = strndup(digits, length);
+    json_object *number = text ? new_number(text) : NULL;
+    free(text);
+    return deliver_new(p, number);
+}
+
+static int on_key(void *context, const unsigned char *key, size_t length) {
+    parser *p = context;
+    if (is_passed_over(p)) return true;
+    if (memchr(key, '\0', length)) return refuse_syntax(p, "a name holds a NUL");
+    level *object = &p->levels[p->depth - 1];
+    free(object->key);
+    object->key = strndup((const char *)key, length);
+    return object->key || tl_fail_memory(p->err);
+}
 
 static bool is_among(const char *key, const char *const *words) {
     while (*words && strcmp(key, *words) != 0) words++;
     return *words != NULL;
 }
 
-static bool read_toward_folds(cursor *c, const char *key, void *context) {
+static treatment next_treatment(const parser *p, bool is_object) {
     static const char *const way[][3] = {{"graph_module"}, {"graph", "signature"}};
     static const char *const lists[] = {
         "nodes",        "tensor_values",     "inputs", "outputs", "input_specs",
         "output_specs", "module_call_graph", "config", NULL};
-    const level *outer = context;
-    const bool leads_on = outer->depth < TL_COUNT(way) && is_among(key, way[outer->depth]);
-    const bool folds = is_among(key, lists);
-    const char closing = (leads_on || folds) && take(c, '{') ? '}'
-                         : folds && take(c, '[')             ? ']'
-                                                             : '\0';
-    json_object *value;
-    if (!closing)
-        return keep_if(parse_next(c, &value), &value) && attach(c, outer->object, key, value);
-    if (!(value = closing == '}' ? json_object_new_object() : json_object_new_array()))
-        return tl_fail_memory(c->err);
-    return attach(c, outer->object, key, value) &&
-           (folds ? read_members(c, closing, fold_member, value)
-                  : read_members(c, closing, read_toward_folds, &(level){value, outer->depth + 1}));
+    if (p->depth == 0) return is_object ? p->top : HOLD;
+    const size_t step = (size_t)p->depth - 1;
+    const level *parent = &p->levels[step];
+    if (parent->treatment != HOLD_AND_SEEK) return HOLD;
+    if (is_among(parent->key, lists)) return FOLD;
+    const bool leads_on = is_object && step < TL_COUNT(way) && is_among(parent->key, way[step]);
+    return leads_on ? HOLD_AND_SEEK : HOLD;
+}
+
+static bool begin_level(parser *p, bool is_object) {
+    if (p->depth + p->folding_depth == TL_PT2_MAX_DEPTH)
+        return tl_fail_damaged(p->err, "its JSON nests deeper than the limit of %d",
+                               TL_PT2_MAX_DEPTH);
+    if (is_passed_over(p)) {
+        p->folding_depth++;
+        return true;
+    }
+    if (p->depth > 0 && p->levels[p->depth - 1].treatment == FOLD) {
+        p->folding_depth = 1;
+        p->folding_from = yajl_get_bytes_consumed(p->scanner) - 1; /* At the bracket. */
+        return true;
+    }
+    json_object *tree = is_object ? json_object_new_object() : json_object_new_array();
+    if (!tree) return tl_fail_memory(p->err);
+    p->levels[p->depth] = (level){tree, .treatment = next_treatment(p, is_object)};
+    p->depth++;
+    p->objects += is_object;
+    return check_room(p);
+}
+
+static int on_object(void *p) { return begin_level(p, true); }
+
+static int on_array(void *p) { return begin_level(p, false); }
+
+static void collect_folded_text(parser *p, size_t end) {
+    tl_string_add_bytes(&p->folding, p->piece + p->folding_from, end - p->folding_from);
+    p->folding_from = 0;
+}
+
+static bool finish_folding(parser *p) {
+    collect_folded_text(p, yajl_get_bytes_consumed(p->scanner));
+    json_object *folded = tl_json_fold(p->spill, &p->folding, p->err);
+    return folded && deliver(p, folded);
+}
+
+static int on_end(void *context) {
+    parser *p = context;
+    if (is_passed_over(p)) {
+        p->folding_depth--;
+        return p->folding_depth > 0 || finish_folding(p);
+    }
+    p->depth--;
+    free(p->levels[p->depth].key);
+    return deliver(p, p->levels[p->depth].tree);
+}
+
+static bool begin(parser *p) {
+    static const yajl_callbacks callbacks = {.yajl_null = on_null,
+                                             .yajl_boolean = on_boolean,
+                                             .yajl_number = on_number,
+                                             .yajl_string = on_string,
+                                             .yajl_start_map = on_object,
+                                             .yajl_map_key = on_key,
+                                             .yajl_end_map = on_end,
+                                             .yajl_start_array = on_array,
+                                             .yajl_end_array = on_end};
+    p->scanner = yajl_alloc(&callbacks, NULL, p);
+    return p->scanner || tl_fail_memory(p->err);
+}
+
+/* A callback that cancels has already filled in the error. */
+static bool check_status(const parser *p, yajl_status status) {
+    if (status != yajl_status_error) return status == yajl_status_ok;
+    unsigned char *why = yajl_get_error(p->scanner, false, NULL, 0);
+    if (!why) return tl_fail_memory(p->err);
+    refuse_syntax(p, (const char *)why);
+    yajl_free_error(p->scanner, why);
+    return false;
+}
+
+static bool feed(parser *p, const char *piece, size_t length) {
+    p->piece = piece;
+    if (!check_status(p, yajl_parse(p->scanner, (const unsigned char *)piece, length)))
+        return false;
+    if (p->folding_depth > 0) collect_folded_text(p, length);
+    p->offset += length;
+    return true;
+}
+
+static bool feed_storage(parser *p, tl_storage *source) {
+    size_t size = FIRST_PIECE;
+    while (p->offset < (size_t)source->size) {
+        const size_t left = (size_t)source->size - p->offset, tokens = p->tokens;
+        const size_t length = left < size ? left : size;
+        char *piece = malloc(length);
+        if (!piece) return tl_fail_memory(p->err);
+        const bool ok = source->read(source, (int64_t)p->offset, (int64_t)length, piece, p->err) &&
+                        feed(p, piece, length);
+        free(piece);
+        if (!ok) return false;
+        /* yajl scans an unfinished string anew with each piece, so those must grow. */
+        size = p->tokens == tokens ? 2 * size : FIRST_PIECE;
+    }
+    return true;
+}
+
+/* Releases all that the parser holds, but for a good result if `value` asks for it. */
+static bool end(parser *p, bool ok, json_object **value) {
+    ok = ok && check_status(p, yajl_complete_parse(p->scanner));
+    if (p->scanner) yajl_free(p->scanner);
+    for (int i = 0; i < p->depth; i++) {
+        json_object_put(p->levels[i].tree);
+        free(p->levels[i].key);
+    }
+    tl_string_clear(&p->folding);
+    if (value) *value = ok ? json_object_get(p->result) : NULL;
+    json_object_put(p->result);
+    return ok;
+}
+
+bool tl_json_parse_bounded(const char *text, size_t length, json_object **value, tl_error *err) {
+    parser p = {.top = HOLD, .err = err};
+    return end(&p, begin(&p) && feed(&p, text, length), value);
 }
 
 bool tl_json_read_folded(tl_storage *source, tl_spill_file *spill, json_object **value,
                          tl_error *err) {
-    cursor c;
-    *value = json_object_new_object();
-    const bool ready = begin(&c, "", 0, err) && (*value || tl_fail_memory(err));
-    c.source = source;
-    c.spill = spill;
-    return keep_if(end(&c, ready && (take(&c, '{') || refuse_syntax(&c, "expected an object")) &&
-                               read_members(&c, '}', read_toward_folds, &(level){*value, 0})),
-                   value);
+    parser p = {.top = HOLD_AND_SEEK, .spill = spill, .err = err};
+    return end(&p, begin(&p) && feed_storage(&p, source), value);
 }
 
-json_object *tl_json_at(json_object *from, const char *path, json_type type) {
-    while (from && *path) {
-        char key[64] = {0};
-        const size_t length = strcspn(path, ".");
-        memcpy(key, path, length < sizeof key ? length : sizeof key - 1);
-        if (!json_object_object_get_ex(from, key, &from)) return NULL;
-        path += length + (path[length] == '.');
-    }
-    return json_object_is_type(from, type) ? from : NULL;
-}
-
-const char *tl_json_text_at(json_object *from, const char *path) {
-    json_object *value = tl_json_at(from, path, json_type_string);
-    const char *text = value ? json_object_get_string(value) : NULL;
-    return text && strlen(text) == (size_t)json_object_get_string_len(value) ? text : NULL;
-}
-
-/* json-c reads a number that is too large as the largest. */
-bool tl_json_whole(json_object *value, int64_t *number) {
-    *number = json_object_is_type(value, json_type_int) ? json_object_get_int64(value) : -1;
-    return *number >= 0 && *number < INT64_MAX;
-}
-
-size_t tl_json_items(json_object *array) {
-    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+bool tl_json_visit(const char *text, size_t length, tl_json_visitor *visit, void *context,
+                   tl_error *err) {
+    parser p = {.top = VISIT, .visit = visit, .context = context, .err = err};
+    return end(&p, begin(&p) && feed(&p, text, length), NULL);
 }
 
 bool tl_json_to_map(json_object *object, tl_map *map, tl_error *err) {

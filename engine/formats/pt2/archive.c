@@ -59,10 +59,10 @@ char *tl_pt2_read_text(tl_storage *member, tl_error *err) {
 
 json_object *tl_pt2_custom(json_object *program) {
     const char *text = tl_json_text_at(program, "graph_module.metadata.custom");
-    json_object *custom = NULL;
-    if (text && tl_json_parse_bounded(text, strlen(text), &custom, &(tl_error){0}) &&
-        json_object_is_type(custom, json_type_object))
-        return custom;
+    if (!text) return json_object_new_object();
+    json_object *custom;
+    if (!tl_json_parse_bounded(text, strlen(text), &custom, &(tl_error){0})) return NULL;
+    if (json_object_is_type(custom, json_type_object)) return custom;
     json_object_put(custom);
     return json_object_new_object();
 }

@@ -75,7 +75,8 @@ bool tl_pt2_check_text_size(int64_t bytes, tl_error *err);
 /* Reads a small member whole, with a NUL after it, for the caller to free. NULL on failure. */
 char *tl_pt2_read_text(tl_storage *member, tl_error *err);
 
-/* The graph's custom metadata, which the caller releases; empty if there is none. */
+/* Gives the graph's custom metadata, which the caller releases. It is empty if there is none, and
+ * NULL if it is not strict JSON. */
 json_object *tl_pt2_custom(json_object *program);
 
 bool tl_pt2_read_bindings(tl_pt2_model *model, tl_error *err);

@@ -91,7 +91,7 @@ static void call(drawing *d, const char *operator_name, value *v, tl_tensor resu
         d->stopped ? NULL : d->pen->node(d->pen, operator_name, &d->inputs, &result, d->is_last);
     v->layout = result;
     d->stopped |= !v->name;
-    d->inputs.length = 0;
+    tl_string_clear(&d->inputs);
 }
 
 static void cast(drawing *d, value *v, tl_dtype dtype) {

@@ -229,8 +229,8 @@ static bool set_spliced(tl_pt2_editor *e, const char *path, const char *key, jso
                         json_object *tables) {
     json_object *all = json_object_new_array();
     bool ok = (all || tl_fail_memory(e->err)) && set(e, part_of(e, path), key, all);
-    const size_t added = tl_json_items(tables);
-    for (size_t i = 0; ok && i < tl_json_items(list) + added; i++) {
+    const size_t added = tl_json_length(tables);
+    for (size_t i = 0; ok && i < tl_json_length(list) + added; i++) {
         json_object *next = i < e->tables_at ? json_object_array_get_idx(list, i)
                             : i < e->tables_at + added
                                 ? json_object_array_get_idx(tables, i - e->tables_at)
@@ -242,7 +242,10 @@ static bool set_spliced(tl_pt2_editor *e, const char *path, const char *key, jso
 
 static bool set_custom(tl_pt2_editor *e, const tl_map *metadata) {
     json_object *custom = tl_pt2_custom(e->model->program);
-    if (!custom) return tl_fail_memory(e->err);
+    if (!custom)
+        return tl_fail(e->err, TL_E_INPUT,
+                       "take NaN and Inf out of meta['custom'], and export it again",
+                       "its custom metadata is not valid JSON, and would be lost");
     json_object_object_del(custom, "trueline");
     bool ok = true;
     if (metadata->count || e->model->names.count || e->model->dtypes.count) {

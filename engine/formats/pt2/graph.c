@@ -27,9 +27,9 @@ static bool read_binding(json_object *spec, tl_pt2_binding *binding, tl_error *e
 bool tl_pt2_read_bindings(tl_pt2_model *model, tl_error *err) {
     json_object *specs =
         tl_json_at(model->program, "graph_module.signature.input_specs", json_type_array);
-    if (!(model->bindings = calloc(tl_json_items(specs) + 1, sizeof *model->bindings)))
+    if (!(model->bindings = calloc(tl_json_length(specs) + 1, sizeof *model->bindings)))
         return tl_fail_memory(err);
-    model->binding_count = tl_json_items(specs);
+    model->binding_count = tl_json_length(specs);
     bool ok = true;
     for (size_t i = 0; ok && i < model->binding_count; i++) {
         json_object *spec;
@@ -41,7 +41,7 @@ bool tl_pt2_read_bindings(tl_pt2_model *model, tl_error *err) {
 }
 
 static bool walk_tree(json_object *json, const tl_pt2_walker *walker) {
-    for (size_t i = 0; i < tl_json_items(json); i++)
+    for (size_t i = 0; i < tl_json_length(json); i++)
         if (!tl_pt2_walk(json_object_array_get_idx(json, i), walker)) return false;
     if (!json_object_is_type(json, json_type_object)) return true;
     json_object *graph = tl_json_at(json, "as_graph.graph", json_type_object);

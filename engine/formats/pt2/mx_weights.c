@@ -18,15 +18,14 @@ typedef struct matching {
 } matching;
 
 static json_object *element(json_object *node, const char *key, size_t index) {
-    json_object *list = tl_json_at(node, key, json_type_array);
-    return index < tl_json_items(list) ? json_object_array_get_idx(list, index) : NULL;
+    return tl_json_item(tl_json_member(node, key), index);
 }
 
 static void go_to(matching *m, size_t index) {
     json_object_put(m->node);
     m->node = NULL;
     m->next = index;
-    if (index < tl_json_items(m->nodes))
+    if (index < tl_json_length(m->nodes))
         m->failed |= !tl_json_expand(json_object_array_get_idx(m->nodes, index), &m->node, m->err);
 }
 
@@ -36,9 +35,9 @@ static const char *tensor_argument(const matching *m, size_t index) {
 
 static bool same_inputs(json_object *node, const tl_string_buffer *text) {
     json_object *expected = text->out_of_memory ? NULL : json_tokener_parse(text->at);
-    bool same = expected && tl_json_items(expected) ==
-                                tl_json_items(tl_json_at(node, "inputs", json_type_array));
-    for (size_t i = 0; same && i < tl_json_items(expected); i++) {
+    bool same = expected && tl_json_length(expected) ==
+                                tl_json_length(tl_json_at(node, "inputs", json_type_array));
+    for (size_t i = 0; same && i < tl_json_length(expected); i++) {
         json_object *a = json_object_array_get_idx(expected, i), *b = element(node, "inputs", i);
         same = json_object_equal(tl_json_at(a, "name", json_type_string),
                                  tl_json_at(b, "name", json_type_string)) &&
@@ -133,7 +132,7 @@ bool tl_pt2_mx_weights(tl_pt2_model *model, tl_pt2_mx_weight **weights, size_t *
         !((*weights = calloc(m.item_of_blocks.count + 1, sizeof **weights)) || tl_fail_memory(err));
     go_to(&m, 0);
     while (*weights && !m.failed && *count < m.item_of_blocks.count &&
-           m.next < tl_json_items(m.nodes)) {
+           m.next < tl_json_length(m.nodes)) {
         const size_t first = m.next;
         if (match_run(&m, *weights + *count))
             ++*count;

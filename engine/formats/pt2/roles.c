@@ -104,7 +104,7 @@ static bool trace_subgraph(void *context, json_object *graph) {
 
 static bool note_factors(tracing *t, const char *name, json_object *arguments) {
     bool ok = true;
-    for (size_t i = is_among(sums, name); ok && i < tl_json_items(arguments); i++) {
+    for (size_t i = is_among(sums, name); ok && i < tl_json_length(arguments); i++) {
         json_object *argument = json_object_array_get_idx(arguments, i);
         const char *role = tl_json_text_at(argument, "name");
         ok = (role && is_among(not_factors, role)) || note_uses(t, argument, MULTIPLIED);
@@ -115,7 +115,7 @@ static bool note_factors(tracing *t, const char *name, json_object *arguments) {
 static bool trace_node(tracing *t, json_object *node) {
     json_object *arguments = tl_json_at(node, "inputs", json_type_array);
     const char *target = tl_json_text_at(node, "target");
-    if (!target || !tl_json_items(arguments)) return true;
+    if (!target || !tl_json_length(arguments)) return true;
     calling call = {t, {.err = t->err}, .arguments = arguments};
     if (!tl_pt2_walk(arguments, &(tl_pt2_walker){NULL, trace_subgraph, &call, t->err}))
         return false;
@@ -147,7 +147,7 @@ static bool trace(tracing *t, json_object *graph) {
                           &(tl_pt2_walker){note_input, NULL, t, t->err}) &&
               ((t->uses = calloc(t->input_count + 1, 1)) || tl_fail_memory(t->err));
     if (!ok) t->input_count = 0;
-    for (size_t i = 0; ok && i < tl_json_items(nodes); i++) {
+    for (size_t i = 0; ok && i < tl_json_length(nodes); i++) {
         json_object *node;
         ok = tl_json_expand(json_object_array_get_idx(nodes, i), &node, t->err) &&
              trace_node(t, node);
@@ -177,7 +177,7 @@ static bool find_pinned_storages(const tl_pt2_model *model, const tracing *t, tl
     for (size_t i = 0; ok && i < model->binding_count; i++)
         if (uses_of(t, &model->bindings[i]) & PINNED)
             ok = pin_storage(model, model->bindings[i].tensor, storages, t->err);
-    for (size_t i = 0; ok && i < tl_json_items(outputs); i++) {
+    for (size_t i = 0; ok && i < tl_json_length(outputs); i++) {
         json_object *spec;
         ok = tl_json_expand(json_object_array_get_idx(outputs, i), &spec, t->err);
         for (size_t k = 0; ok && k < TL_COUNT(updates); k++)

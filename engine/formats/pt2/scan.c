@@ -52,7 +52,7 @@ static bool read_json(tl_pt2 *archive, tl_storage *member, json_object **json, t
 static bool read_sizes(json_object *meta, const char *key, int64_t *numbers, size_t count,
                        tl_error *err) {
     json_object *list = tl_json_at(meta, key, json_type_array);
-    if (!list || tl_json_items(list) != count || count > TL_MAX_RANK)
+    if (!list || tl_json_length(list) != count || count > TL_MAX_RANK)
         return tl_fail_damaged(err, "it needs as many sizes as strides, and at most %d",
                                TL_MAX_RANK);
     for (size_t dim = 0; dim < count; dim++)
@@ -71,7 +71,7 @@ static bool read_layout(json_object *meta, tl_tensor *layout, int64_t *end, tl_e
     if (json_object_get_int64(tl_json_at(meta, "layout", json_type_int)) != TL_PT2_STRIDED)
         return tl_fail(err, TL_E_INPUT, "make it dense with to_dense() before exporting",
                        "its layout is not strided");
-    const size_t rank = tl_json_items(tl_json_at(meta, "sizes", json_type_array));
+    const size_t rank = tl_json_length(tl_json_at(meta, "sizes", json_type_array));
     int64_t shape[TL_MAX_RANK], first;
     tl_dtype dtype;
     if (!tl_pt2_dtype(json_object_get_int64(number), &dtype, err) ||

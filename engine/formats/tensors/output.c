@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libdeflate.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,7 +73,7 @@ bool tl_output_append(tl_output *output, tl_part *part, const void *data, int64_
     for (int64_t done = 0, count; done < bytes; done += count, part->written += count) {
         const char *piece = (const char *)data + done;
         count = bytes - done < PIECE ? bytes - done : PIECE;
-        if (part->member[0]) part->crc = tl_crc32(part->crc, piece, (size_t)count);
+        if (part->member[0]) part->crc = libdeflate_crc32(part->crc, piece, (size_t)count);
         if (!tl_write_at(output->descriptor, part->start + part->written, count, piece, err))
             return false;
     }

@@ -59,7 +59,7 @@ static bool read_layout(json_object *record, tl_tensor *layout, tl_error *err) {
     tl_dtype dtype;
     if (!find_dtype(tl_json_text_at(record, "dtype"), &dtype, err)) return false;
     json_object *sizes = tl_json_at(record, "shape", json_type_array);
-    const size_t rank = tl_json_items(sizes);
+    const size_t rank = tl_json_length(sizes);
     if (!sizes || rank > TL_MAX_RANK)
         return tl_fail_damaged(err, "it has no shape of 0 to %d sizes", TL_MAX_RANK);
     int64_t shape[TL_MAX_RANK];
@@ -82,7 +82,7 @@ static bool scan_tensor(scanning *s, const char *name, json_object *record, tl_e
     json_object *offsets = tl_json_at(record, "data_offsets", json_type_array);
     const int64_t available = s->catalog->whole.storage.size - s->data_start;
     int64_t begin, end;
-    if (tl_json_items(offsets) != 2 ||
+    if (tl_json_length(offsets) != 2 ||
         !tl_json_whole(json_object_array_get_idx(offsets, 0), &begin) ||
         !tl_json_whole(json_object_array_get_idx(offsets, 1), &end) || begin > end)
         return tl_fail_damaged(err, "its data_offsets are not a start and an end");

@@ -175,15 +175,15 @@ Test(containers, only_the_exact_decoding_is_recognised) {
             tl_json_at(tl_pt2_graph(model), "graph_module.graph.nodes", json_type_array);
         cr_assert_eq(count_mx_weights(model, &weight), 1);
         cr_expect_str_eq(weight.format, tl_mx_format_info((tl_mx_format)format)->name);
-        cr_expect(weight.node_count == tl_json_items(nodes) && weight.decoded.shape[1] == 33);
+        cr_expect(weight.node_count == tl_json_length(nodes) && weight.decoded.shape[1] == 33);
         cr_assert(tl_pt2_tensor_load(model, weight.scales, &scales, &err) &&
                   scales.dtype == TL_F8_E8M0);
         cr_expect_arr_eq(scales.data, tl_tensor_list_find(list, "w.scales")->data, 6);
-        for (size_t i = 0; i < tl_json_items(nodes); i++) {
+        for (size_t i = 0; i < tl_json_length(nodes); i++) {
             json_object *inputs =
                 tl_json_at(json_object_array_get_idx(nodes, i), "inputs", json_type_array);
             json_object *last =
-                tl_json_at(json_object_array_get_idx(inputs, tl_json_items(inputs) - 1), "arg",
+                tl_json_at(json_object_array_get_idx(inputs, tl_json_length(inputs) - 1), "arg",
                            json_type_object);
             json_object_object_add(last, "changed", NULL);
             cr_expect_eq(count_mx_weights(model, &weight), 0, "node %zu", i);

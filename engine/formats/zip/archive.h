@@ -32,6 +32,4 @@ int64_t tl_zip_data_start(const tl_part *part);
 /* Writes the header of each member, and at `*end` the directory, past which it moves `*end`. */
 bool tl_zip_write_records(int descriptor, const tl_part *first, int64_t *end, tl_error *err);
 
-uint32_t tl_crc32(uint32_t crc, const void *data, size_t bytes);
-
 #endif

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <libdeflate.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -158,8 +159,8 @@ static bool read_stored(member *m, int64_t offset, int64_t bytes, char *to, tl_e
         count = least(bytes, PIECE);
         if (!tl_read_at(m->zip->descriptor, m->start + offset, count, to, err)) return false;
         if (m->passed < offset || m->passed >= offset + count) continue;
-        m->crc_so_far = tl_crc32(m->crc_so_far, to + (m->passed - offset),
-                                 (size_t)(offset + count - m->passed));
+        m->crc_so_far = libdeflate_crc32(m->crc_so_far, to + (m->passed - offset),
+                                         (size_t)(offset + count - m->passed));
         m->passed = offset + count;
     }
     return true;

@@ -1,11 +1,12 @@
 /* The records around a zip archive's stored members. libzip is not used here, because it writes one
  * member at a time and cannot align them. The date is fixed, so equal tensors give equal files. */
-#include "engine/formats/io/string_buffer.h"
+
 #include "engine/formats/zip/archive.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistr.h>
 
 enum {
     FIELD_HEADER = 4,
@@ -23,10 +24,9 @@ enum {
 static const char *name_fault(const char *member) {
     if (strlen(member) > UINT16_MAX) return "is too long";
     if (tl_zip_is_packaging(member)) return "would be taken for a folder or for macOS's own data";
-    for (const unsigned char *at = (const unsigned char *)member; *at; at += tl_utf8_length(at)) {
-        if (!tl_utf8_length(at)) return "is not valid UTF-8";
+    if (u8_check((const uint8_t *)member, strlen(member))) return "is not valid UTF-8";
+    for (const unsigned char *at = (const unsigned char *)member; *at; at++)
         if (*at < ' ' && !strchr("\t\n\r", *at)) return "has a control character";
-    }
     return NULL;
 }
 

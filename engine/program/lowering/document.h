@@ -1,35 +1,18 @@
-/* A model as its file has it. Nothing in the JSON is trusted: these readers take any value, NULL
- * included, and give NULL, 0 or "" for what is missing or of another type. */
+/* A model as its file has it. Nothing in the JSON is trusted: like those of json/access.h, these
+ * readers take any value, NULL included. */
 #ifndef TL_PROGRAM_LOWERING_DOCUMENT_H
 #define TL_PROGRAM_LOWERING_DOCUMENT_H
 
 #include "engine/base/map.h"
+#include "engine/formats/json/access.h"
 #include "engine/formats/pt2/mx_weights.h"
-#include <json-c/json.h>
 #include <trueline/model.h>
 
 #define TL_EXPORT_AGAIN "export it again with torch.export.save"
 #define TL_RUN_ON_TORCH "it can still run, unverified, with --backend torch"
 
-static inline json_object *tl_doc_get(const json_object *object, const char *key) {
-    json_object *member = NULL;
-    return json_object_object_get_ex(object, key, &member) ? member : NULL;
-}
-
-static inline size_t tl_doc_count(const json_object *array) {
-    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
-}
-
-static inline json_object *tl_doc_at(const json_object *array, size_t index) {
-    return index < tl_doc_count(array) ? json_object_array_get_idx(array, index) : NULL;
-}
-
 static inline const char *tl_doc_text(json_object *text) {
     return json_object_is_type(text, json_type_string) ? json_object_get_string(text) : "";
-}
-
-static inline const char *tl_doc_text_of(const json_object *object, const char *key) {
-    return tl_doc_text(tl_doc_get(object, key));
 }
 
 /* The one key of a union, such as "as_tensor", and its value. */
@@ -46,7 +29,7 @@ static inline const char *tl_doc_kind(const json_object *choice, json_object **v
 static inline const char *tl_doc_name(const json_object *argument) {
     json_object *value;
     tl_doc_kind(argument, &value);
-    return tl_doc_text_of(value, tl_doc_get(value, "name") ? "name" : "as_name");
+    return tl_json_string(value, tl_json_member(value, "name") ? "name" : "as_name");
 }
 
 typedef struct tl_port {

@@ -7,15 +7,15 @@
 #define OTHER_SHAPES "give inputs that it was exported for, or export it with other dynamic_shapes"
 
 static json_object *record_of(const json_object *graph, const json_object *argument) {
-    return tl_doc_get(tl_doc_get(graph, "tensor_values"), tl_doc_name(argument));
+    return tl_json_member(tl_json_member(graph, "tensor_values"), tl_doc_name(argument));
 }
 
 static const char *expression_of(const json_object *size) {
-    return tl_doc_text_of(tl_doc_get(size, "as_expr"), "expr_str");
+    return tl_json_string(tl_json_member(size, "as_expr"), "expr_str");
 }
 
 static double evaluate(const json_object *size, tl_symbols *symbols, double guess) {
-    json_object *fixed = tl_doc_get(size, "as_int");
+    json_object *fixed = tl_json_member(size, "as_int");
     symbols->guess = guess;
     symbols->unknown[0] = '\0';
     return fixed ? (double)json_object_get_int64(fixed)
@@ -23,9 +23,9 @@ static double evaluate(const json_object *size, tl_symbols *symbols, double gues
 }
 
 static bool evaluate_all(const json_object *sizes, tl_symbols *symbols, int64_t *values) {
-    if (tl_doc_count(sizes) > TL_MAX_RANK) return false;
-    for (size_t dim = 0; dim < tl_doc_count(sizes); dim++) {
-        const double value = evaluate(tl_doc_at(sizes, dim), symbols, NAN);
+    if (tl_json_length(sizes) > TL_MAX_RANK) return false;
+    for (size_t dim = 0; dim < tl_json_length(sizes); dim++) {
+        const double value = evaluate(tl_json_item(sizes, dim), symbols, NAN);
         if (!(value >= 0 && value < 0x1p53)) return false;
         values[dim] = (int64_t)value;
     }
@@ -33,7 +33,8 @@ static bool evaluate_all(const json_object *sizes, tl_symbols *symbols, int64_t 
 }
 
 static bool recorded_dtype(const json_object *record, tl_dtype *dtype) {
-    return tl_pt2_dtype(json_object_get_int64(tl_doc_get(record, "dtype")), dtype, &(tl_error){0});
+    return tl_pt2_dtype(json_object_get_int64(tl_json_member(record, "dtype")), dtype,
+                        &(tl_error){0});
 }
 
 static bool dtype_of(const json_object *graph, const json_object *argument, tl_dtype *dtype) {
@@ -45,21 +46,21 @@ static bool dtype_of(const json_object *graph, const json_object *argument, tl_d
 }
 
 static json_object *sizes_of(const json_object *graph, const json_object *argument) {
-    return tl_doc_get(record_of(graph, argument), "sizes");
+    return tl_json_member(record_of(graph, argument), "sizes");
 }
 
 bool tl_sizes_recorded(const json_object *graph, const char *name, tl_symbols *symbols,
                        tl_tensor *tensor) {
-    const json_object *record = tl_doc_get(tl_doc_get(graph, "tensor_values"), name);
-    const json_object *sizes = tl_doc_get(record, "sizes"),
-                      *strides = tl_doc_get(record, "strides");
+    const json_object *record = tl_json_member(tl_json_member(graph, "tensor_values"), name);
+    const json_object *sizes = tl_json_member(record, "sizes"),
+                      *strides = tl_json_member(record, "strides");
     int64_t shape[TL_MAX_RANK];
     tl_dtype dtype;
     if (!recorded_dtype(record, &dtype) || !evaluate_all(sizes, symbols, shape) ||
-        !tl_tensor_init(tensor, dtype, (int)tl_doc_count(sizes), shape, &(tl_error){0}))
+        !tl_tensor_init(tensor, dtype, (int)tl_json_length(sizes), shape, &(tl_error){0}))
         return false;
     tl_tensor strided = *tensor;
-    if (tl_doc_count(strides) == tl_doc_count(sizes) &&
+    if (tl_json_length(strides) == tl_json_length(sizes) &&
         evaluate_all(strides, symbols, strided.strides) && tl_tensor_is_dense(&strided) &&
         !tl_tensor_is_contiguous(&strided))
         *tensor = strided;
@@ -69,7 +70,7 @@ bool tl_sizes_recorded(const json_object *graph, const char *name, tl_symbols *s
 bool tl_sizes_of_port(const tl_model *model, const tl_port *port, tl_symbols *symbols,
                       tl_tensor *tensor) {
     tl_tensor found = {0};
-    return (tl_doc_get(port->argument, "as_tensor")
+    return (tl_json_member(port->argument, "as_tensor")
                 ? tl_sizes_recorded(model->graph, tl_doc_name(port->argument), symbols, &found)
                 : dtype_of(model->graph, port->argument, &found.dtype)) &&
            tl_tensor_init(tensor, found.dtype, found.rank, found.shape, &(tl_error){0});
@@ -91,11 +92,12 @@ bool tl_model_describe_inputs(const tl_model *model, const int64_t *sizes, size_
     for (size_t i = 0; ok && i < model->input_count; i++) {
         const json_object *argument = model->inputs[i].argument;
         const json_object *recorded = sizes_of(model->graph, argument);
-        for (size_t dim = 0; ok && dim < tl_doc_count(recorded); dim++) {
-            const json_object *size = tl_doc_at(recorded, dim);
+        for (size_t dim = 0; ok && dim < tl_json_length(recorded); dim++) {
+            const json_object *size = tl_json_item(recorded, dim);
             if (!isnan(evaluate(size, &symbols, NAN))) continue;
-            json_object *hint = tl_doc_get(tl_doc_get(size, "as_expr"), "hint");
-            const int64_t exported = hint ? json_object_get_int64(tl_doc_get(hint, "as_int")) : 2;
+            json_object *hint = tl_json_member(tl_json_member(size, "as_expr"), "hint");
+            const int64_t exported =
+                hint ? json_object_get_int64(tl_json_member(hint, "as_int")) : 2;
             ok = solve(size, (double)(dynamic < count ? sizes[dynamic] : exported), &symbols, err);
             dynamic++;
         }
@@ -111,7 +113,7 @@ bool tl_model_describe_inputs(const tl_model *model, const int64_t *sizes, size_
 
 static bool check_type(const tl_model *model, const json_object *argument, const tl_tensor *given,
                        tl_error *err) {
-    const size_t rank = tl_doc_count(sizes_of(model->graph, argument));
+    const size_t rank = tl_json_length(sizes_of(model->graph, argument));
     tl_dtype dtype;
     tl_tensor checked;
     char text[128];
@@ -166,8 +168,8 @@ static bool check_range(const tl_model *model, const extent *e, tl_symbols *symb
     evaluate(e->recorded, &nothing, 1);
     const double *value = tl_map_find(&symbols->values, nothing.unknown);
     const json_object *range =
-        tl_doc_get(tl_doc_get(model->root, "range_constraints"), nothing.unknown);
-    json_object *min = tl_doc_get(range, "min_val"), *max = tl_doc_get(range, "max_val");
+        tl_json_member(tl_json_member(model->root, "range_constraints"), nothing.unknown);
+    json_object *min = tl_json_member(range, "min_val"), *max = tl_json_member(range, "max_val");
     const double least = min ? json_object_get_double(min) : 0;
     const double most = max ? json_object_get_double(max) : INFINITY;
     if (!value || (*value >= least && *value <= most)) return true;
@@ -184,7 +186,7 @@ static bool visit_extents(const tl_model *model, tl_operands inputs, extent_visi
         const json_object *argument = model->inputs[i].argument;
         for (int dim = 0; dim < inputs.at[i]->rank; dim++) {
             const extent e = {tl_doc_name(argument), dim, inputs.at[i]->shape[dim],
-                              tl_doc_at(sizes_of(model->graph, argument), (size_t)dim)};
+                              tl_json_item(sizes_of(model->graph, argument), (size_t)dim)};
             if (!visit(model, &e, symbols, err)) return false;
         }
     }
@@ -193,10 +195,10 @@ static bool visit_extents(const tl_model *model, tl_operands inputs, extent_visi
 
 /* Guards on anything but sizes evaluate to NaN, and pass. */
 static bool check_guards(const tl_model *model, tl_symbols *symbols, tl_error *err) {
-    const json_object *guards = tl_doc_get(model->root, "guards_code");
+    const json_object *guards = tl_json_member(model->root, "guards_code");
     symbols->guess = NAN;
-    for (size_t i = 0; i < tl_doc_count(guards); i++) {
-        const char *guard = tl_doc_text(tl_doc_at(guards, i));
+    for (size_t i = 0; i < tl_json_length(guards); i++) {
+        const char *guard = tl_doc_text(tl_json_item(guards, i));
         if (tl_symbols_evaluate(symbols, guard) == 0)
             return tl_fail(err, TL_E_INPUT, OTHER_SHAPES, "it was exported only for inputs with %s",
                            guard);

@@ -8,14 +8,14 @@ typedef bool node_visitor(const json_object *node, void *context);
 
 /* Every node, those of subgraphs too, until `visit` gives false. */
 static bool visit_nodes(const json_object *graph, node_visitor *visit, void *context) {
-    const json_object *nodes = tl_doc_get(graph, "nodes");
-    for (size_t i = 0; i < tl_doc_count(nodes); i++) {
-        const json_object *node = tl_doc_at(nodes, i), *inputs = tl_doc_get(node, "inputs");
+    const json_object *nodes = tl_json_member(graph, "nodes");
+    for (size_t i = 0; i < tl_json_length(nodes); i++) {
+        const json_object *node = tl_json_item(nodes, i), *inputs = tl_json_member(node, "inputs");
         if (!visit(node, context)) return false;
-        for (size_t k = 0; k < tl_doc_count(inputs); k++) {
+        for (size_t k = 0; k < tl_json_length(inputs); k++) {
             const json_object *inner =
-                tl_doc_get(tl_doc_get(tl_doc_at(inputs, k), "arg"), "as_graph");
-            if (inner && !visit_nodes(tl_doc_get(inner, "graph"), visit, context)) return false;
+                tl_json_member(tl_json_member(tl_json_item(inputs, k), "arg"), "as_graph");
+            if (inner && !visit_nodes(tl_json_member(inner, "graph"), visit, context)) return false;
         }
     }
     return true;
@@ -45,10 +45,10 @@ static bool survey_node(const json_object *node, void *context) {
 }
 
 static bool read_inputs(tl_model *model, tl_error *err) {
-    const json_object *arguments = tl_doc_get(model->graph, "inputs");
-    for (size_t i = 0; i < tl_doc_count(arguments); i++) {
-        json_object *spec, *argument = tl_doc_at(arguments, i);
-        const char *kind = tl_doc_kind(tl_doc_at(model->input_specs, i), &spec);
+    const json_object *arguments = tl_json_member(model->graph, "inputs");
+    for (size_t i = 0; i < tl_json_length(arguments); i++) {
+        json_object *spec, *argument = tl_json_item(arguments, i);
+        const char *kind = tl_doc_kind(tl_json_item(model->input_specs, i), &spec);
         if (strcmp(kind, "custom_obj") == 0)
             return tl_fail(err, TL_E_INPUT, "export a program of plain tensors",
                            "its input '%s' is a pickled object, which is never loaded",
@@ -60,29 +60,29 @@ static bool read_inputs(tl_model *model, tl_error *err) {
 }
 
 static void read_outputs(tl_model *model) {
-    const json_object *arguments = tl_doc_get(model->graph, "outputs");
-    for (size_t i = 0, returned = 0; i < tl_doc_count(arguments); i++) {
-        json_object *spec, *argument = tl_doc_at(arguments, i);
-        if (strstr(tl_doc_kind(tl_doc_at(model->output_specs, i), &spec), "_mutation")) {
+    const json_object *arguments = tl_json_member(model->graph, "outputs");
+    for (size_t i = 0, returned = 0; i < tl_json_length(arguments); i++) {
+        json_object *spec, *argument = tl_json_item(arguments, i);
+        if (strstr(tl_doc_kind(tl_json_item(model->output_specs, i), &spec), "_mutation")) {
             model->has_state = true;
             continue;
         }
         tl_port port = {i, .argument = argument};
         snprintf(port.output_name, sizeof port.output_name, "out.%zu", returned++);
-        if (!tl_doc_get(argument, "as_none")) model->outputs[model->output_count++] = port;
+        if (!tl_json_member(argument, "as_none")) model->outputs[model->output_count++] = port;
     }
 }
 
 static bool read_program(tl_model *model, tl_error *err) {
     model->root = tl_pt2_graph(model->stored);
-    const json_object *module = tl_doc_get(model->root, "graph_module");
-    model->graph = tl_doc_get(module, "graph");
-    model->input_specs = tl_doc_get(tl_doc_get(module, "signature"), "input_specs");
-    model->output_specs = tl_doc_get(tl_doc_get(module, "signature"), "output_specs");
-    const size_t inputs = tl_doc_count(model->input_specs);
-    const size_t outputs = tl_doc_count(model->output_specs);
-    if (inputs != tl_doc_count(tl_doc_get(model->graph, "inputs")) ||
-        outputs != tl_doc_count(tl_doc_get(model->graph, "outputs")))
+    const json_object *module = tl_json_member(model->root, "graph_module");
+    model->graph = tl_json_member(module, "graph");
+    model->input_specs = tl_json_member(tl_json_member(module, "signature"), "input_specs");
+    model->output_specs = tl_json_member(tl_json_member(module, "signature"), "output_specs");
+    const size_t inputs = tl_json_length(model->input_specs);
+    const size_t outputs = tl_json_length(model->output_specs);
+    if (inputs != tl_json_length(tl_json_member(model->graph, "inputs")) ||
+        outputs != tl_json_length(tl_json_member(model->graph, "outputs")))
         return tl_fail(err, TL_E_INPUT, TL_EXPORT_AGAIN, "its signature does not match its graph");
     model->inputs = calloc(inputs + 1, sizeof *model->inputs);
     model->outputs = calloc(outputs + 1, sizeof *model->outputs);

@@ -7,13 +7,13 @@
 static const char *stored_name(const json_object *spec) {
     static const char *const keys[] = {"parameter_name", "buffer_name", "tensor_constant_name"};
     for (size_t i = 0; i < TL_COUNT(keys); i++)
-        if (tl_doc_get(spec, keys[i])) return tl_doc_text_of(spec, keys[i]);
+        if (tl_json_member(spec, keys[i])) return tl_json_string(spec, keys[i]);
     return "";
 }
 
 static tl_value user_input(tl_lowering *l, const tl_port *port, tl_view given) {
     tl_tensor layout;
-    if (!tl_doc_get(port->argument, "as_tensor")) {
+    if (!tl_json_member(port->argument, "as_tensor")) {
         tl_ir_must(l, tl_tensor_init(&layout, given->dtype, 0, NULL, l->err));
         return (tl_value){TL_VALUE_ITEM, .tensor = tl_ir_store(l, TL_STORAGE_INPUT, &layout)};
     }
@@ -25,10 +25,10 @@ static tl_value user_input(tl_lowering *l, const tl_port *port, tl_view given) {
 
 static tl_value *graph_inputs(tl_lowering *l, tl_operands given) {
     const tl_model *model = l->model;
-    tl_value *values = tl_ir_allocate(l, tl_doc_count(model->input_specs), sizeof *values);
-    for (size_t i = 0; i < tl_doc_count(model->input_specs); i++) {
+    tl_value *values = tl_ir_allocate(l, tl_json_length(model->input_specs), sizeof *values);
+    for (size_t i = 0; i < tl_json_length(model->input_specs); i++) {
         json_object *spec;
-        tl_doc_kind(tl_doc_at(model->input_specs, i), &spec);
+        tl_doc_kind(tl_json_item(model->input_specs, i), &spec);
         if (*stored_name(spec)) values[i] = tl_value_of(tl_ir_weight(l, stored_name(spec)));
     }
     l->recipe->inputs = (tl_views){tl_ir_allocate(l, given.count, sizeof(tl_view)), given.count};
@@ -52,10 +52,10 @@ static tl_view own_output(tl_lowering *l, const tl_value *value) {
 }
 
 static tl_view find_replaced(tl_lowering *l, const json_object *spec, const tl_value *inputs) {
-    const char *input = tl_doc_text_of(spec, "user_input_name"), *stored = stored_name(spec);
+    const char *input = tl_json_string(spec, "user_input_name"), *stored = stored_name(spec);
     for (size_t i = 0; *input && i < l->model->input_count; i++)
         if (strcmp(tl_model_input_name(l->model, i), input) == 0) return l->recipe->inputs.at[i];
-    for (size_t i = 0; i < tl_doc_count(l->model->input_specs); i++) {
+    for (size_t i = 0; i < tl_json_length(l->model->input_specs); i++) {
         const char *name = inputs[i].tensor ? tl_storage_of(inputs[i].tensor)->name : NULL;
         if (name && strcmp(name, stored) == 0) return inputs[i].tensor;
     }
@@ -66,12 +66,12 @@ static tl_view find_replaced(tl_lowering *l, const json_object *spec, const tl_v
 /* A decomposed program returns the new values of what it changes. All are read before any is
  * written. */
 static void write_back(tl_lowering *l, const tl_value *inputs, const tl_value *results) {
-    const size_t count = tl_doc_count(l->model->output_specs);
+    const size_t count = tl_json_length(l->model->output_specs);
     tl_view *targets = tl_ir_allocate(l, count, sizeof *targets);
     tl_view *sources = tl_ir_allocate(l, count, sizeof *sources);
     for (size_t i = 0; i < count; i++) {
         json_object *spec;
-        if (!strstr(tl_doc_kind(tl_doc_at(l->model->output_specs, i), &spec), "_mutation"))
+        if (!strstr(tl_doc_kind(tl_json_item(l->model->output_specs, i), &spec), "_mutation"))
             continue;
         targets[i] = find_replaced(l, spec, inputs);
         sources[i] = tl_ir_as_tensor(l, &results[i]);
@@ -86,7 +86,8 @@ static bool lower(tl_lowering *l, tl_operands given) {
     if (setjmp(l->refusal)) return false;
     const tl_model *model = l->model;
     const tl_value *inputs = graph_inputs(l, given);
-    const tl_value results = tl_ir_graph(l, model->graph, inputs, tl_doc_count(model->input_specs));
+    const tl_value results =
+        tl_ir_graph(l, model->graph, inputs, tl_json_length(model->input_specs));
     tl_view *outputs = tl_ir_allocate(l, model->output_count, sizeof *outputs);
     for (size_t i = 0; i < model->output_count; i++)
         outputs[i] = own_output(l, &results.items[model->outputs[i].place]);

@@ -48,8 +48,8 @@ static size_t find_param(const params *all, const char *name) {
 
 static bool takes_arguments(const tl_operator *op, const json_object *inputs) {
     const params all = split_params(op->params ? op->params : "");
-    for (size_t i = 0; op->params && i < tl_doc_count(inputs); i++) {
-        const char *name = tl_doc_text_of(tl_doc_at(inputs, i), "name");
+    for (size_t i = 0; op->params && i < tl_json_length(inputs); i++) {
+        const char *name = tl_json_string(tl_json_item(inputs, i), "name");
         if (find_param(&all, name) == all.count &&
             !is_listed(PLACEMENT, strlen(PLACEMENT), " ", name))
             return false;
@@ -65,7 +65,7 @@ static const tl_operator *find_row(const char *name) {
 }
 
 const char *tl_operator_name(const json_object *node) {
-    const char *target = tl_doc_text_of(node, "target");
+    const char *target = tl_json_string(node, "target");
     return target + (strncmp(target, "torch.ops.", 10) == 0 ? 10 : 0);
 }
 
@@ -119,7 +119,7 @@ tl_form tl_operator_find(const json_object *node) {
         form.op = find_overload(&parts);
         form.copies = true;
     }
-    if (form.op && !takes_arguments(form.op, tl_doc_get(node, "inputs"))) form.op = NULL;
+    if (form.op && !takes_arguments(form.op, tl_json_member(node, "inputs"))) form.op = NULL;
     return form;
 }
 
@@ -137,7 +137,7 @@ static tl_value read_constant(tl_lowering *l, const char *kind, json_object *jso
         return tl_value_real(*text == 'N' ? NAN : *text == '-' ? -INFINITY : INFINITY);
     if (strcmp(kind, "as_string") == 0) return (tl_value){TL_VALUE_TEXT, .text = text};
     if (strcmp(kind, "as_graph") == 0)
-        return (tl_value){TL_VALUE_GRAPH, .graph = tl_doc_get(json, "graph")};
+        return (tl_value){TL_VALUE_GRAPH, .graph = tl_json_member(json, "graph")};
     if (strcmp(kind, "as_complex") == 0) tl_ir_lack(l, "complex arithmetic");
     if (strcmp(kind, "as_scalar_type") != 0)
         tl_ir_refuse(l, "it has an argument '%.40s' that cannot be read", kind);
@@ -150,12 +150,12 @@ static tl_value read_kind(tl_lowering *l, const char *kind, json_object *json) {
     const size_t length = strlen(kind);
     if (length && kind[length - 1] == 's' && json_object_is_type(json, json_type_array)) {
         const char *each = tl_ir_text(l, "%.*s", (int)length - 1, kind);
-        tl_value *items = tl_ir_allocate(l, tl_doc_count(json), sizeof *items);
-        for (size_t i = 0; i < tl_doc_count(json); i++)
-            items[i] = read_kind(l, each, tl_doc_at(json, i));
-        return (tl_value){TL_VALUE_LIST, .items = items, .count = tl_doc_count(json)};
+        tl_value *items = tl_ir_allocate(l, tl_json_length(json), sizeof *items);
+        for (size_t i = 0; i < tl_json_length(json); i++)
+            items[i] = read_kind(l, each, tl_json_item(json, i));
+        return (tl_value){TL_VALUE_LIST, .items = items, .count = tl_json_length(json)};
     }
-    if (strcmp(kind, "as_tensor") == 0) return tl_ir_look_up(l, tl_doc_text_of(json, "name"));
+    if (strcmp(kind, "as_tensor") == 0) return tl_ir_look_up(l, tl_json_string(json, "name"));
     if (strcmp(kind, "as_name") == 0) return tl_ir_look_up(l, tl_doc_text(json));
     if (strncmp(kind, "as_sym_", 7) == 0 || strcmp(kind, "as_optional_tensor") == 0)
         return tl_ir_read(l, json);
@@ -183,16 +183,17 @@ static tl_value read_default(tl_lowering *l, const char *param) {
 }
 
 tl_call_site tl_call_site_read(tl_lowering *l, const tl_operator *op, const json_object *node) {
-    const json_object *inputs = tl_doc_get(node, "inputs");
+    const json_object *inputs = tl_json_member(node, "inputs");
     const params all = split_params(op->params ? op->params : "");
-    const size_t count = op->params ? all.count : tl_doc_count(inputs);
+    const size_t count = op->params ? all.count : tl_json_length(inputs);
     tl_value *args = tl_ir_allocate(l, count + TL_MOST_PARAMS, sizeof *args);
     tl_call_site site = {op, op->detail, args, count, .promoted = all.promoted};
     bool is_given[TL_MOST_PARAMS] = {0};
-    for (size_t i = 0; op->lower != tl_lower_nothing && i < tl_doc_count(inputs); i++) {
-        const json_object *input = tl_doc_at(inputs, i), *argument = tl_doc_get(input, "arg");
-        const size_t index = op->params ? find_param(&all, tl_doc_text_of(input, "name")) : i;
-        json_object *format = tl_doc_get(argument, "as_memory_format");
+    for (size_t i = 0; op->lower != tl_lower_nothing && i < tl_json_length(inputs); i++) {
+        const json_object *input = tl_json_item(inputs, i),
+                          *argument = tl_json_member(input, "arg");
+        const size_t index = op->params ? find_param(&all, tl_json_string(input, "name")) : i;
+        json_object *format = tl_json_member(argument, "as_memory_format");
         if (format) site.memory_format = json_object_get_int64(format);
         if (index < count) args[index] = tl_ir_read(l, argument);
         if (index < all.count) is_given[index] = true;

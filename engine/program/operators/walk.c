@@ -52,20 +52,20 @@ static tl_view with_recorded_layout(tl_lowering *l, const json_object *graph, co
 
 /* A node's outputs are one list of tensors, or values of any kind. */
 static const json_object *output_list(const json_object *node) {
-    const json_object *outputs = tl_doc_get(node, "outputs");
-    const json_object *tensors = tl_doc_get(tl_doc_at(outputs, 0), "as_tensors");
+    const json_object *outputs = tl_json_member(node, "outputs");
+    const json_object *tensors = tl_json_member(tl_json_item(outputs, 0), "as_tensors");
     return tensors ? tensors : outputs;
 }
 
 static const char *output_name(const json_object *node, size_t index) {
-    const json_object *output = tl_doc_at(output_list(node), index);
-    return tl_doc_get(output, "name") ? tl_doc_text_of(output, "name") : tl_doc_name(output);
+    const json_object *output = tl_json_item(output_list(node), index);
+    return tl_json_member(output, "name") ? tl_json_string(output, "name") : tl_doc_name(output);
 }
 
 static void define_outputs(tl_lowering *l, const json_object *graph, const json_object *node,
                            const tl_value *result, size_t first_new_storage) {
     const bool is_list = result->kind == TL_VALUE_LIST;
-    for (size_t i = 0; i < tl_doc_count(output_list(node)); i++) {
+    for (size_t i = 0; i < tl_json_length(output_list(node)); i++) {
         const char *name = output_name(node, i);
         if (!*name) continue;
         if (i >= (is_list ? result->count : 1)) tl_ir_refuse(l, "it has no output %zu", i);
@@ -121,7 +121,7 @@ static void lower_node(tl_lowering *l, const json_object *graph, const json_obje
     const tl_form form = tl_operator_find(node);
     if (!form.op) tl_ir_lack(l, "this operator");
     tl_call_site site = tl_call_site_read(l, form.op, node);
-    site.results = tl_doc_count(output_list(node));
+    site.results = tl_json_length(output_list(node));
     const size_t first_new_storage = l->recipe->storage_count;
     tl_value result = form.op->lower(l, &site);
     if (form.copies) result = copy_views(l, result);
@@ -130,37 +130,38 @@ static void lower_node(tl_lowering *l, const json_object *graph, const json_obje
 }
 
 static void lower_nodes(tl_lowering *l, const json_object *graph) {
-    const json_object *nodes = tl_doc_get(graph, "nodes");
+    const json_object *nodes = tl_json_member(graph, "nodes");
     const tl_pt2_mx_weight *mx = l->model->mx_weights;
     size_t mx_left = graph == l->model->graph ? l->model->mx_count : 0;
-    for (size_t i = 0; i < tl_doc_count(nodes);) {
+    for (size_t i = 0; i < tl_json_length(nodes);) {
         if (mx_left && mx->first_node == i) {
             l->node = tl_ir_text(l, "the MX weight '%.100s'", mx->blocks);
             define(l, mx->value, tl_value_of(tl_ir_mx_weight(l, mx)));
             i += mx++->node_count;
             mx_left--;
         } else {
-            lower_node(l, graph, tl_doc_at(nodes, i++));
+            lower_node(l, graph, tl_json_item(nodes, i++));
         }
     }
 }
 
 tl_value tl_ir_graph(tl_lowering *l, const json_object *graph, const tl_value *inputs,
                      size_t count) {
-    const json_object *formal = tl_doc_get(graph, "inputs"),
-                      *outputs = tl_doc_get(graph, "outputs");
-    if (tl_doc_count(formal) != count)
-        tl_ir_refuse(l, "a graph takes %zu values, but is given %zu", tl_doc_count(formal), count);
+    const json_object *formal = tl_json_member(graph, "inputs"),
+                      *outputs = tl_json_member(graph, "outputs");
+    if (tl_json_length(formal) != count)
+        tl_ir_refuse(l, "a graph takes %zu values, but is given %zu", tl_json_length(formal),
+                     count);
     scope *inner = tl_ir_allocate(l, 1, sizeof *inner);
     inner->outer = l->scopes;
     l->scopes = inner;
     const char *caller = l->node;
-    for (size_t i = 0; i < count; i++) define(l, tl_doc_name(tl_doc_at(formal, i)), inputs[i]);
+    for (size_t i = 0; i < count; i++) define(l, tl_doc_name(tl_json_item(formal, i)), inputs[i]);
     lower_nodes(l, graph);
     l->node = caller;
-    tl_value *results = tl_ir_allocate(l, tl_doc_count(outputs), sizeof *results);
-    for (size_t i = 0; i < tl_doc_count(outputs); i++)
-        results[i] = tl_ir_read(l, tl_doc_at(outputs, i));
+    tl_value *results = tl_ir_allocate(l, tl_json_length(outputs), sizeof *results);
+    for (size_t i = 0; i < tl_json_length(outputs); i++)
+        results[i] = tl_ir_read(l, tl_json_item(outputs, i));
     leave_scope(l);
-    return (tl_value){TL_VALUE_LIST, .items = results, .count = tl_doc_count(outputs)};
+    return (tl_value){TL_VALUE_LIST, .items = results, .count = tl_json_length(outputs)};
 }

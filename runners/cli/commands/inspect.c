@@ -27,7 +27,7 @@ static bool count_operators(void *context, json_object *graph) {
     counting *c = context;
     json_object *nodes = tl_json_at(graph, "nodes", json_type_array);
     bool ok = true;
-    for (size_t i = 0; ok && i < tl_json_items(nodes); i++) {
+    for (size_t i = 0; ok && i < tl_json_length(nodes); i++) {
         json_object *node;
         ok = tl_json_expand(json_object_array_get_idx(nodes, i), &node, c->err);
         const char *target = tl_json_text_at(node, "target");
@@ -48,7 +48,7 @@ static bool add_input(json_object *inputs, json_object *graph, const char *name,
     tl_dtype dtype;
     const bool known = tl_pt2_dtype(json_object_get_int64(tl_json_at(meta, "dtype", json_type_int)),
                                     &dtype, &(tl_error){0});
-    for (size_t dim = 0; dim < tl_json_items(sizes); dim++)
+    for (size_t dim = 0; dim < tl_json_length(sizes); dim++)
         json_object_array_add(shape,
                               json_object_get(tl_json_at(json_object_array_get_idx(sizes, dim),
                                                          "as_int", json_type_int)));
@@ -67,7 +67,7 @@ static bool add_model(json_object *models, const tl_pt2_model *model, tl_error *
     json_object *answer = json_object_new_object(), *inputs = json_object_new_array(),
                 *operators = json_object_new_object();
     bool ok = count_operators(&(counting){operators, err}, graph);
-    for (size_t i = 0; ok && i < tl_json_items(specs); i++) {
+    for (size_t i = 0; ok && i < tl_json_length(specs); i++) {
         json_object *spec;
         ok = tl_json_expand(json_object_array_get_idx(specs, i), &spec, err);
         const char *name = tl_json_text_at(spec, "user_input.arg.as_tensor.name");
@@ -98,11 +98,11 @@ static void print_model(json_object *model) {
     json_object *inputs = json_object_object_get(model, "inputs");
     tl_print_line("%s", "");
     tl_print_line("model %s", tl_json_text_at(model, "name"));
-    for (size_t i = 0; i < tl_json_items(inputs); i++) {
+    for (size_t i = 0; i < tl_json_length(inputs); i++) {
         json_object *input = json_object_array_get_idx(inputs, i),
                     *sizes = json_object_object_get(input, "shape");
         tl_string_buffer shape = {0};
-        for (size_t dim = 0; dim < tl_json_items(sizes); dim++) {
+        for (size_t dim = 0; dim < tl_json_length(sizes); dim++) {
             json_object *size = json_object_array_get_idx(sizes, dim);
             tl_string_add(&shape, "%s%s", dim ? "," : "",
                           size ? json_object_get_string(size) : "?");
@@ -135,10 +135,10 @@ static void print_text(const inspection *s, const char *path) {
         if (!tl_item_of_key(&s->items, tl_map_key(metadata, i)))
             tl_print_line("metadata %s: %.200s", tl_map_key(metadata, i),
                           (char *)tl_map_at(metadata, i));
-    for (size_t i = 0; i < tl_json_items(s->extra); i++)
+    for (size_t i = 0; i < tl_json_length(s->extra); i++)
         tl_print_line("extra file %s",
                       json_object_get_string(json_object_array_get_idx(s->extra, i)));
-    for (size_t i = 0; i < tl_json_items(s->models); i++)
+    for (size_t i = 0; i < tl_json_length(s->models); i++)
         print_model(json_object_array_get_idx(s->models, i));
 }
 
