@@ -8,11 +8,19 @@
     GATE_SOURCE_REF: main
     GATE_OUT: trueline-gate
   script:
+    # A runner may keep its folder, and uploads what is there even if the clone below fails.
+    - rm -f -- "$GATE_OUT/junit.xml" "$GATE_OUT/summary.md"
     # The first is set only where the pipeline runs on the merged result.
     - export GATE_BASE="${GATE_BASE:-${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}}"
     - source_folder=$(mktemp -d)
-    - git clone --quiet --depth=1 "--branch=$GATE_SOURCE_REF" -- "${GATE_SOURCE:?}" "$source_folder"
-    - '"$source_folder/ci/pipeline-gate"'
+    # The job's token opens a private project, and is offered to this server alone.
+    - >-
+      git -c "credential.$CI_SERVER_URL.username=gitlab-ci-token"
+      -c "credential.$CI_SERVER_URL.helper="
+      -c "credential.$CI_SERVER_URL.helper="'!echo "password=$CI_JOB_TOKEN"; :'
+      clone --quiet --depth=1 "--branch=$GATE_SOURCE_REF" -- "${GATE_SOURCE:?}" "$source_folder"
+    # Without the exit, runners before 19.1 turn every failing status into 1.
+    - '"$source_folder/ci/pipeline-gate" || exit $?'
   allow_failure:
     exit_codes: 4 # Inconclusive, which shows as a warning.
   artifacts:

@@ -18,6 +18,32 @@ add_lines() {
     done <<<"${1//$'\r'/}"
 }
 
+# In a container the job's user does not own the checkout, and git refuses it. The job is about to
+# run the checkout's code, so git may trust it too. Only a global configuration reaches the
+# processes of a local clone, so this makes one in FOLDER, on top of the user's own.
+# trust_checkout FOLDER
+trust_checkout() {
+    local workspace=${GITHUB_WORKSPACE:-${CI_PROJECT_DIR:-.}} config=$1/gitconfig path
+    local own=("${XDG_CONFIG_HOME:-${HOME:-}/.config}/git/config" "${HOME:-}/.gitconfig")
+    [ ! -O "$workspace" ] || ! git rev-parse --git-dir >/dev/null 2>&1 || return 0
+    [ -z "${GIT_CONFIG_GLOBAL:-}" ] || own=("$GIT_CONFIG_GLOBAL")
+    for path in "${own[@]}"; do git config --file "$config" --add include.path "$path"; done
+    # Each working tree and each repository, since submodules have their own.
+    while IFS= read -r -d '' path; do
+        git config --file "$config" --add safe.directory "$path"
+    done < <(find "$(realpath -- "$workspace")" \( -name .git -o -name HEAD -path '*/.git/*' \) -printf '%h\0')
+    export GIT_CONFIG_GLOBAL=$config
+}
+
+# Appends standard input to GitHub's summary, which is dropped whole if it exceeds 1 MiB.
+# add_to_summary FILE: the file that has all of it.
+add_to_summary() {
+    LC_ALL=C whole=$1 awk '
+        (bytes += length($0) + 1) <= 1000000
+        END { if (bytes > 1000000) printf "\nThe rest is in `%s`.\n", ENVIRON["whole"] }
+    ' >>"$GITHUB_STEP_SUMMARY"
+}
+
 # build_trueline VARIABLE: builds this script's repository, and sets the variable to the command.
 build_trueline() {
     local root
@@ -29,11 +55,18 @@ build_trueline() {
 }
 
 # Trueline prints what the code under test wrote, in which GitHub must see no workflow command.
+# A signal to the script is passed on, so that Trueline can hand in what it has, and is the result.
 run_untrusted() {
-    local token result=0
+    local token child stopped=0 result=0
     token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
     ! on_github || echo "::stop-commands::$token"
-    "$@" 2>&1 || result=$?
+    "$@" <&0 2>&1 &
+    child=$!
+    trap 'stopped=130; kill "$child" 2>/dev/null || true' INT
+    trap 'stopped=143; kill "$child" 2>/dev/null || true' TERM
+    wait "$child" || result=$?
+    while kill -0 "$child" 2>/dev/null; do wait "$child" || true; done
+    trap - INT TERM
     ! on_github || printf '\n::%s::\n' "$token"
-    return "$result"
+    return $((stopped ? stopped : result))
 }

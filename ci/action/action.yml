@@ -16,7 +16,7 @@ inputs:
     default: ""
   artifact:
     description: The name of the artifact with JUnit XML, Markdown and samples. Empty for none.
-    default: trueline-gate
+    default: trueline-gate-${{ github.job }}-${{ strategy.job-index }}
 
 outputs:
   status:
@@ -35,9 +35,16 @@ runs:
         GATE_ARGUMENTS: ${{ inputs.arguments }}
         GATE_COMMAND: ${{ inputs.command }}
         GATE_OUT: trueline-gate
-    - if: ${{ !cancelled() && inputs.artifact != '' }}
-      uses: actions/upload-artifact@v4
+    # Enterprise Server takes only version 3 of this action, whose mere mention fails a job elsewhere.
+    - id: upload
+      if: >-
+        !cancelled() && inputs.artifact != '' &&
+        (github.server_url == 'https://github.com' || endsWith(github.server_url, '.ghe.com'))
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact }}
         path: trueline-gate
         if-no-files-found: ignore
+    - if: ${{ !cancelled() && inputs.artifact != '' && steps.upload.outcome == 'skipped' }}
+      shell: bash
+      run: echo "::notice title=Trueline::On Enterprise Server, upload the folder trueline-gate in a step of your own."

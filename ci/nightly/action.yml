@@ -19,7 +19,7 @@ inputs:
     default: ""
   artifact:
     description: The name of the artifact with the report, the run and the store. Empty for none.
-    default: trueline-nightly
+    default: trueline-nightly-${{ github.job }}-${{ strategy.job-index }}
 
 runs:
   using: composite
@@ -33,9 +33,16 @@ runs:
         NIGHTLY_BRANCH: ${{ inputs.branch }}
         NIGHTLY_COMMAND: ${{ inputs.command }}
         NIGHTLY_OUT: trueline-nightly
-    - if: ${{ !cancelled() && inputs.artifact != '' }}
-      uses: actions/upload-artifact@v4
+    # Enterprise Server takes only version 3 of this action, whose mere mention fails a job elsewhere.
+    - id: upload
+      if: >-
+        !cancelled() && inputs.artifact != '' &&
+        (github.server_url == 'https://github.com' || endsWith(github.server_url, '.ghe.com'))
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact }}
         path: trueline-nightly
         if-no-files-found: ignore
+    - if: ${{ !cancelled() && inputs.artifact != '' && steps.upload.outcome == 'skipped' }}
+      shell: bash
+      run: echo "::notice title=Trueline::On Enterprise Server, upload the folder trueline-nightly in a step of your own."

@@ -12,15 +12,15 @@ jobs:
     outputs:
       page: ${{ steps.page.outputs.artifact_id }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with: {fetch-depth: 0} # History follows git's order of commits.
       - uses: OWNER/trueline/ci/nightly@main
         with:
           suites: bench.yaml
-      # A night with a wrong result has a report too.
+      # A night with a wrong result has a report too. Of a matrix, only one job may upload the site.
       - id: page
-        if: ${{ !cancelled() && hashFiles('trueline-nightly/report/index.html') != '' }}
-        uses: actions/upload-pages-artifact@v3
+        if: ${{ !cancelled() && !strategy.job-index && hashFiles('trueline-nightly/report/index.html') != '' }}
+        uses: actions/upload-pages-artifact@v5
         with: {path: trueline-nightly/report}
 
   # This replaces the repository's GitHub Pages site. Remove it to keep only the artifact.
@@ -35,4 +35,4 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
