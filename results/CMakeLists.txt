@@ -6,6 +6,9 @@ if(NOT CSV_LIBRARY)
   message(FATAL_ERROR "libcsv was not found; install libcsv-dev")
 endif()
 
+add_library(secrets STATIC secrets/labelled.c secrets/learned.c secrets/names.c secrets/secrets.c)
+target_link_libraries(secrets PUBLIC PkgConfig::JSON_C)
+
 add_library(results STATIC
   base/json.c base/members.c base/text.c
   stats/stats.c
@@ -21,7 +24,7 @@ add_library(results STATIC
   compare/runs.c compare/sequence.c compare/unpaired.c
   history/causes.c history/gather.c history/json.c history/order.c history/shifts.c
   history/signal.c history/sources.c)
-target_link_libraries(results PUBLIC trueline PkgConfig::JSON_C m PRIVATE PkgConfig::SQLITE ${CSV_LIBRARY})
+target_link_libraries(results PUBLIC secrets trueline PkgConfig::JSON_C m PRIVATE PkgConfig::SQLITE ${CSV_LIBRARY})
 tl_embed(results schema_1 store/schema/1.sql)
 
 if(TRUELINE_TESTS)
@@ -30,4 +33,4 @@ if(TRUELINE_TESTS)
 endif()
 tl_add_test(results LIBRARIES results-test-support SOURCES
   tests/test_export.c tests/test_faults.c tests/test_sequence.c tests/test_stats.c
-  tests/test_merge.c tests/test_spellings.c tests/test_store.c tests/test_unpaired.c)
+  tests/test_merge.c tests/test_secrets.c tests/test_spellings.c tests/test_store.c tests/test_unpaired.c)

@@ -1,5 +1,6 @@
 #include "results/base/json.h"
 
+#include "results/secrets/secrets.h"
 #include <errno.h>
 #include <float.h>
 #include <math.h>
@@ -69,6 +70,7 @@ static bool valid_copy(json_object *value, json_object **copy);
 static bool copy_members(json_object *from, json_object *to) {
     json_object_object_foreach(from, key, member) {
         char *name = tl_utf8_copy(key);
+        if (name) tl_mask(name);
         json_object *copy = NULL;
         const bool ok =
             name && valid_copy(member, &copy) && !json_object_object_add(to, name, copy);
@@ -117,8 +119,10 @@ static bool valid_copy(json_object *value, json_object **copy) {
 static char *valid_text(json_object *value, int flags) {
     json_object *copy = NULL;
     const char *text = NULL;
-    if (valid_copy(value, &copy))
+    if (valid_copy(value, &copy)) {
+        tl_mask_json(copy);
         text = json_object_to_json_string_ext(copy, flags | JSON_C_TO_STRING_NOSLASHESCAPE);
+    }
     char *owned = text ? strdup(text) : NULL;
     json_object_put(copy);
     return owned;

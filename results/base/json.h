@@ -27,7 +27,7 @@ double tl_number_read(const char *text);
 bool tl_first_sight(json_object *set, const char *const *texts);
 
 /* Writes `value` and a newline, then flushes. Numbers that are not finite become null, and invalid
- * UTF-8 becomes U+FFFD. */
+ * UTF-8 becomes U+FFFD. Secrets are masked. */
 bool tl_json_write(json_object *value, FILE *out, tl_error *err);
 
 /* The same on one line, for the caller to free. NULL if memory ran out. */

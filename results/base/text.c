@@ -1,5 +1,6 @@
 #include "results/base/text.h"
 
+#include "results/secrets/secrets.h"
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -7,6 +8,7 @@ static void write_text(const char **text, const char *kept, const char *format, 
     char *added, *whole;
     if (vasprintf(&added, format, args) < 0) return;
     if (asprintf(&whole, "%s%s%s", kept, kept[0] ? "; " : "", added) >= 0) {
+        tl_mask(whole);
         free((char *)*text);
         *text = whole;
     }

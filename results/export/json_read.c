@@ -72,6 +72,7 @@ static bool read_fields(json_object *object, const tl_field *fields, void *recor
             return tl_fail(err, TL_E_INPUT, "", "'%s' is not an object", field->group);
         if (!tl_field_set(field, record, tl_json_member(holder, field->key), err)) return false;
     }
+    tl_fields_mask(fields, record);
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "results/base/array.h"
 #include "results/base/json.h"
 #include "results/records/renames.h"
+#include "results/secrets/secrets.h"
 #include <math.h>
 
 static bool read_renames(tl_gathering *g, tl_error *err) {
@@ -51,6 +52,7 @@ static json_object *shared_setting(tl_gathering *g, const tl_run *run,
     add_members(setting, backend->properties);
     json_object_object_add(setting, "device", json_object_new_string(backend->device));
     json_object_object_add(setting, "Trueline", json_object_new_string(run->version));
+    tl_mask_json(setting);
     const char *text = json_object_to_json_string_ext(setting, JSON_C_TO_STRING_PLAIN);
     json_object *known = text ? tl_json_member(g->settings, text) : NULL;
     if (!known && text && !json_object_object_add(g->settings, text, setting))
@@ -124,6 +126,18 @@ static json_object *add_series(tl_gathering *g, const char *key, tl_series like)
     return series->suite && series->case_name && !series->unit == !like.unit ? place : NULL;
 }
 
+/* An earlier release kept secrets in names, so that each token began a series of its own. */
+static json_object *find_or_add_series(tl_gathering *g, tl_series like) {
+    like.case_name = strdup(like.case_name);
+    if (!like.case_name) return NULL;
+    tl_mask(like.case_name);
+    const char *key = key_of(g, &like);
+    json_object *place = key ? tl_json_member(g->places, key) : NULL;
+    if (key && !place) place = add_series(g, key, like);
+    free(like.case_name);
+    return place;
+}
+
 static bool is_same(const tl_series *a, const tl_series *b) {
     return !strcmp(a->case_name, b->case_name) && !strcmp(a->suite, b->suite) &&
            !strcmp(a->backend, b->backend) && !strcmp(a->machine, b->machine) &&
@@ -133,9 +147,8 @@ static bool is_same(const tl_series *a, const tl_series *b) {
 static bool add_reading(tl_gathering *g, const tl_series *like, tl_reading reading) {
     /* Runs list their cases in the same order, which saves most look-ups. */
     if (g->next >= g->history->series_count || !is_same(&g->history->series[g->next], like)) {
-        const char *key = key_of(g, like);
-        json_object *place = key ? tl_json_member(g->places, key) : NULL;
-        if (!key || (!place && !(place = add_series(g, key, *like)))) return false;
+        json_object *place = find_or_add_series(g, *like);
+        if (!place) return false;
         g->next = (size_t)json_object_get_int64(place);
     }
     tl_series *series = &g->history->series[g->next++];

@@ -4,12 +4,13 @@
 #include "results/history/gather.h"
 #include "results/records/cases.h"
 #include "results/records/renames.h"
+#include "results/secrets/secrets.h"
 #include "results/store/sql.h"
 
 static const char source_rows[] =
     "b.id, runs.id, dirty, started, commit_id, machine, version, b.name, device, hardware,"
     " environment, properties,"
-    " quote(version) || quote(device) || hardware || environment || properties "
+    " quote(version) || quote(device) || hardware || environment || properties, command "
     "FROM backends b JOIN runs ON runs.id = b.run_id WHERE kind NOT GLOB 'gate-*' ORDER BY b.id";
 
 /* An aggregate gets rows sooner than a caller does, and a small cache touches fewer pages. */
@@ -41,6 +42,7 @@ static bool read_source(tl_store *store, sqlite3_stmt *row, void *target, tl_err
     (void)store;
     scan *s = target;
     const char *whole = tl_sql_text(row, 12);
+    tl_secrets_learn_text(tl_sql_text(row, sqlite3_column_count(row) - 1));
     json_object *known = tl_json_member(s->parsed, whole), *parts[3] = {0};
     for (int i = 0; !known && i < 3; i++) parts[i] = json_tokener_parse(tl_sql_text(row, 9 + i));
     const tl_run run = {.id = sqlite3_column_int64(row, 1),
@@ -77,7 +79,12 @@ static tl_raw_reading meaning_of(json_object *params) {
 static tl_raw_reading read_params(scan *s, const char *text) {
     if (s->params && strcmp(s->params, text) == 0) return s->meaning;
     json_object *params = tl_json_member(s->parsed, text);
-    if (!params) json_object_object_add(s->parsed, text, params = json_tokener_parse(text));
+    if (!params) {
+        params = json_tokener_parse(text);
+        tl_secrets_learn_json(params);
+        tl_mask_json(params);
+        json_object_object_add(s->parsed, text, params);
+    }
     const struct lh_entry *entry = lh_table_lookup_entry(json_object_get_object(s->parsed), text);
     s->params = entry ? lh_entry_k(entry) : NULL;
     return s->meaning = meaning_of(params);
@@ -110,6 +117,8 @@ static void gather_row(sqlite3_context *context, int count, sqlite3_value **row)
         reading = read_params(s, params);
     else if (strstr(params, "\"" TL_FORMERLY "\""))
         reading.params = read_params(s, params).params;
+    /* Only its parameters show where a secret in a case's name ends. */
+    if (strstr(text_of(row[2]), "env=")) read_params(s, params);
     reading.suite = text_of(row[1]);
     reading.case_name = text_of(row[2]);
     reading.value =

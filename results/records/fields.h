@@ -43,6 +43,10 @@ json_object *tl_field_get(const tl_field *field, const void *record);
 /* Sets one member of a zeroed record. Takes NULL for "unknown", and refuses the wrong type. */
 bool tl_field_set(const tl_field *field, void *record, json_object *value, tl_error *err);
 
+/* Masks a record that has been read. The secrets of its command and parameters are learned first,
+ * since its other texts, and the records after it, may hold them without their names. */
+void tl_fields_mask(const tl_field *fields, void *record);
+
 void tl_fields_free(const tl_field *fields, void *record); /* What its members point to. */
 
 /* Takes away the rounds and times of a result that is not ok. */

@@ -2,6 +2,7 @@
 
 #include "results/base/json.h"
 #include "results/records/comparison.h"
+#include "results/secrets/secrets.h"
 #include "results/stats/stats.h"
 #include <stdlib.h>
 #include <string.h>
@@ -196,6 +197,21 @@ bool tl_field_set(const tl_field *field, void *record, json_object *value, tl_er
     case TL_FIELD_SAMPLES: ok = set_samples(field, record, value); break;
     }
     return ok || tl_fail_memory(err);
+}
+
+void tl_fields_mask(const tl_field *fields, void *record) {
+    for (const tl_field *field = fields; field->key; field++) {
+        if (field->type == TL_FIELD_OBJECT)
+            tl_secrets_learn_json(TL_MEMBER(json_object *, record, field->offset));
+        if (field->type == TL_FIELD_TEXT && strcmp(field->key, "command") == 0)
+            tl_secrets_learn_text(TL_MEMBER(char *, record, field->offset));
+    }
+    for (const tl_field *field = fields; field->key; field++) {
+        if (field->type == TL_FIELD_OBJECT)
+            tl_mask_json(TL_MEMBER(json_object *, record, field->offset));
+        char *text = field->type == TL_FIELD_TEXT ? TL_MEMBER(char *, record, field->offset) : NULL;
+        if (text) tl_mask(text);
+    }
 }
 
 void tl_fields_free(const tl_field *fields, void *record) {

@@ -1,5 +1,6 @@
 #include "results/store/sql.h"
 
+#include "results/secrets/secrets.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,6 +36,7 @@ bool tl_sql_read_record(const tl_store *store, sqlite3_stmt *row, const tl_field
         json_object_put(value);
         if (!ok) return tl_fail_within(err, "store %s", store->path);
     }
+    tl_fields_mask(fields, record);
     return true;
 }
 
@@ -65,6 +67,7 @@ static bool read_result(tl_store *store, sqlite3_stmt *row, void *target, tl_err
     tl_result *result = tl_append(&run->results, &run->result_count, sizeof *result);
     const char *backend = (const char *)sqlite3_column_text(row, sqlite3_column_count(row) - 2);
     if (!result || !backend || !(result->backend = strdup(backend))) return tl_fail_memory(err);
+    tl_mask((char *)result->backend);
     if (!tl_sql_read_record(store, row, tl_result_fields, result, err)) return false;
     const char *rounds = result->status == TL_STATUS_OK
                              ? "0 FROM rounds t WHERE result_id = ? ORDER BY round"

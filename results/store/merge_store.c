@@ -1,7 +1,10 @@
 /* Runs and gates that come from another store, copied row by row with new ids. */
 #include "results/store/merger.h"
 
+#include "results/base/json.h"
+#include "results/secrets/secrets.h"
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 enum { BACKENDS, RESULTS, ROUNDS, GATES, SIDES, CASES, TABLES };
@@ -64,6 +67,37 @@ static bool prepare_table(copier *c, int index, tl_error *err) {
     return tl_sql_prepare_built(c->merger->store, sql, 0, &c->write[index], err);
 }
 
+static bool is_json_column(const char *name) {
+    static const char *const names[] = {"params", "properties", "variables", "warnings"};
+    for (size_t i = 0; i < TL_COUNT(names); i++)
+        if (strcmp(name, names[i]) == 0) return true;
+    return false;
+}
+
+/* The other store may be an earlier release's, which kept secrets. */
+static void learn_secrets(sqlite3_stmt *row) {
+    for (int i = 0; i < sqlite3_column_count(row); i++) {
+        if (!is_json_column(sqlite3_column_name(row, i))) continue;
+        json_object *value = json_tokener_parse(tl_sql_text(row, i));
+        tl_secrets_learn_json(value);
+        json_object_put(value);
+    }
+}
+
+/* Binds a column of `read` to the parameter after it. False if memory ran out. */
+static bool copy_column(sqlite3_stmt *read, int column, sqlite3_stmt *write) {
+    const bool is_text = sqlite3_column_type(read, column) == SQLITE_TEXT;
+    if (!is_text || !tl_holds_secret(tl_sql_text(read, column)))
+        return sqlite3_bind_value(write, column + 1, sqlite3_column_value(read, column)) !=
+               SQLITE_NOMEM;
+    const char *text = tl_sql_text(read, column);
+    json_object *value = strchr("{[", *text) ? json_tokener_parse(text) : NULL;
+    if (!value) return tl_sql_bind_text(write, column + 1, text);
+    char *masked = tl_json_text(value);
+    json_object_put(value);
+    return masked && sqlite3_bind_text(write, column + 1, masked, -1, free) != SQLITE_NOMEM;
+}
+
 /* Copies the rows of `old_parent`, and theirs in turn. */
 static bool copy_rows(copier *c, int table, int64_t old_parent, int64_t parent, tl_error *err) {
     sqlite3_stmt *read = c->read[table], *write = c->write[table];
@@ -72,9 +106,9 @@ static bool copy_rows(copier *c, int table, int64_t old_parent, int64_t parent, 
     int code = SQLITE_DONE;
     bool ok = true;
     while (ok && (code = sqlite3_step(read)) == SQLITE_ROW) {
+        learn_secrets(read);
         for (int i = 1; ok && i < sqlite3_column_count(read); i++)
-            ok = sqlite3_bind_value(write, i + 1, sqlite3_column_value(read, i)) != SQLITE_NOMEM ||
-                 tl_fail_memory(err);
+            ok = copy_column(read, i, write) || tl_fail_memory(err);
         const int64_t old_id = sqlite3_column_int64(read, 0);
         int64_t id;
         ok = ok && tl_merger_step(c->merger, write, &id, err) &&

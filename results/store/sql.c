@@ -55,12 +55,9 @@ bool tl_sql_run(tl_store *store, const char *sql, int64_t id, const char *text, 
                 tl_error *err) {
     sqlite3_stmt *statement;
     if (!tl_sql_prepare(store, sql, id, &statement, err)) return false;
-    if (text) {
-        char *valid = tl_utf8_copy(text);
-        if (!valid || sqlite3_bind_text(statement, 2, valid, -1, free) != SQLITE_OK) {
-            sqlite3_finalize(statement);
-            return tl_fail_memory(err);
-        }
+    if (text && !tl_sql_bind_text(statement, 2, text)) {
+        sqlite3_finalize(statement);
+        return tl_fail_memory(err);
     }
     return tl_sql_finish(store, statement, value, err);
 }

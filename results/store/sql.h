@@ -35,6 +35,9 @@ bool tl_sql_end(tl_store *store, bool ok, tl_error *err);
 /* Appends `format` once for each of the record's columns, with the column's name for each %s. */
 void tl_sql_append_columns(sqlite3_str *sql, const char *format, const tl_field *fields);
 
+/* Binds a copy of the text as the store keeps it: valid, and masked. False if memory ran out. */
+bool tl_sql_bind_text(sqlite3_stmt *statement, int index, const char *text);
+
 /* Binds the record's columns to the statement's last parameters. The record must stay until the
  * statement has run. False if memory ran out. */
 bool tl_sql_bind_record(sqlite3_stmt *statement, const tl_field *fields, const void *record);

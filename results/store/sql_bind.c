@@ -1,6 +1,7 @@
 /* From a record to a statement's parameters. An import comes here millions of times, so the usual
  * values take no detour through json-c. */
 #include "results/base/json.h"
+#include "results/secrets/secrets.h"
 #include "results/store/sql.h"
 #include <math.h>
 
@@ -8,10 +9,17 @@ static bool bind_owned(sqlite3_stmt *statement, int index, char *text) {
     return text && sqlite3_bind_text(statement, index, text, -1, free) == SQLITE_OK;
 }
 
+bool tl_sql_bind_text(sqlite3_stmt *statement, int index, const char *text) {
+    char *stored = tl_utf8_copy(text);
+    if (stored) tl_mask(stored);
+    return bind_owned(statement, index, stored);
+}
+
+/* Most text is stored as it is, and needs no copy. */
 static bool bind_text(sqlite3_stmt *statement, int index, const char *text) {
     const char *start = text ? text : "", *end = start;
     while (*end && (unsigned char)*end < 0x80) end++;
-    if (*end) return bind_owned(statement, index, tl_utf8_copy(start));
+    if (*end || tl_holds_secret(start)) return tl_sql_bind_text(statement, index, start);
     return sqlite3_bind_text64(statement, index, start, (size_t)(end - start), SQLITE_STATIC,
                                SQLITE_UTF8) == SQLITE_OK;
 }

@@ -12,7 +12,8 @@
  * 6. A run is incomplete until its writer says otherwise, so a crash needs no clean-up.
  * 7. Only a result that is ok has times, and they always follow from its stored rounds. One that
  * was wrong or failed never becomes ok again.
- * 8. All text is valid UTF-8, and all JSON is valid. */
+ * 8. All text is valid UTF-8, and all JSON is valid. Secrets are masked on the way in, and again on
+ *    the way out, for what an earlier release stored. */
 #include "results/store/sql.h"
 
 #include <errno.h>

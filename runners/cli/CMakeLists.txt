@@ -22,6 +22,7 @@ target_sources(command PRIVATE
   generate/schema.c
   main.c
   options.c
+  outputs.c
   requests.c
   tensor_text.c
   verdict.c

@@ -1,5 +1,7 @@
 #include "engine/base/suggest.h"
+#include "results/secrets/secrets.h"
 #include "runners/cli/commands.h"
+#include "runners/cli/outputs.h"
 #include "runners/host/progress.h"
 #include "runners/process/guardian.h"
 #include "runners/process/interrupt.h"
@@ -9,6 +11,7 @@
 #include <stdarg.h>
 #include <string.h>
 #include <trueline/trueline.h>
+#include <unistd.h>
 
 static const tl_command *const commands[] = {
     &tl_command_devices, &tl_command_list,    &tl_command_run,      &tl_command_verify,
@@ -109,7 +112,8 @@ static int run_command(const tl_command *command, char **argv) {
     signal(SIGXFSZ, ignore_signal);
     signal(SIGCHLD, SIG_DFL);
     const bool ready = tl_options_parse(argv, command->name, &options, &err) &&
-                       check_operands(command, &options, &err) && tl_guardian_start(&err);
+                       check_operands(command, &options, &err) &&
+                       tl_outputs_check_shared(&options, &err) && tl_guardian_start(&err);
     const int status = !ready         ? tl_complain(&err)
                        : options.help ? print_command_help(command)
                                       : command->run(&options);
@@ -136,6 +140,8 @@ int main(int argc, char **argv) {
         print_help(stdout);
         return TL_EXIT_GOOD;
     }
+    tl_secrets_learn_words((const char *const *)environ);
+    tl_secrets_learn_words((const char *const *)argv);
     tl_error err;
     const tl_command *command = find_command(argv[wants_help ? 2 : 1], &err);
     if (!command) return tl_complain(&err);

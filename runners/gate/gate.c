@@ -1,4 +1,5 @@
 #include "runners/gate/gate.h"
+#include "results/secrets/secrets.h"
 #include "runners/cli/verdict.h"
 #include "runners/gate/duel.h"
 #include "runners/host/machine.h"
@@ -50,6 +51,7 @@ static void describe_side(const tl_gate_side *side, tl_side *record) {
         snprintf(name, sizeof name, "%.*s", (int)(equals - *assignment), *assignment);
         tl_json_set_text(record->variables, name, equals + (*equals != '\0'));
     }
+    tl_mask_json(record->variables);
 }
 
 /* A label goes to head, and with "-base" to base. */

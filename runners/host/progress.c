@@ -1,5 +1,6 @@
 #include "runners/host/progress.h"
 #include "engine/base/clock.h"
+#include "results/secrets/secrets.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@ static const double LOG_INTERVAL = 10;
 static const double WEIGHT_OF_LAST_PHASE = 5; /* In steps. */
 
 void tl_make_printable(char *text) {
+    tl_mask(text);
     for (unsigned char *at = (unsigned char *)text; *at; at++) {
         if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
             at[0] = at[1] = '?';

@@ -54,7 +54,7 @@ static bool run_build_step(const tl_suite *suite, const char *const *step, tl_er
         return false;
     tl_process_wait(&process, -1, INFINITY);
     if (tl_process_end(&process, 0) && process.status == 0) return true;
-    fwrite(process.tail, 1, process.tail_length, stderr);
+    tl_process_print_output(&process, stderr);
     char end[128];
     return tl_fail(err, TL_E_DEVICE,
                    "correct the code or the suite's 'build'; the end of its output stands above",

@@ -1,5 +1,6 @@
 #include "runners/process/process.h"
 #include "engine/base/clock.h"
+#include "results/secrets/secrets.h"
 #include "runners/process/guardian.h"
 #include "runners/process/interrupt.h"
 #include <errno.h>
@@ -141,7 +142,8 @@ bool tl_process_start(const tl_process_spec *spec, tl_process *process, tl_error
 }
 
 static void keep_tail(tl_process *process, const char *bytes, size_t count) {
-    const size_t capacity = sizeof process->tail;
+    const size_t capacity = TL_PROCESS_TAIL;
+    process->tail_is_cut |= process->tail_length + count > capacity;
     if (count > capacity) {
         bytes += count - capacity;
         count = capacity;
@@ -164,20 +166,37 @@ void tl_process_drain(tl_process *process) {
     }
 }
 
-void tl_process_take_output(tl_process *process, char *text, size_t capacity) {
+/* Empties the tail and returns its text, masked, which holds until the process is next drained. */
+static char *take_masked_tail(tl_process *process) {
     tl_process_drain(process);
-    size_t length = 0;
-    for (size_t i = 0; i < process->tail_length; i++) {
-        const bool blank = (unsigned char)process->tail[i] <= ' ';
-        if (!blank || (length > 0 && process->tail[length - 1] != ' '))
-            process->tail[length++] = blank ? ' ' : process->tail[i];
-    }
-    if (length > 0 && process->tail[length - 1] == ' ') length--;
-    size_t start = length < capacity ? 0 : length + sizeof "..." - capacity;
-    while (start < length && (process->tail[start] & 0xc0) == 0x80) start++;
-    snprintf(text, capacity, "%s%.*s", length < capacity ? "" : "...", (int)(length - start),
-             process->tail + start);
+    char *text = process->tail;
+    for (size_t i = 0; i < process->tail_length; i++)
+        if (!text[i]) text[i] = ' ';
+    text[process->tail_length] = '\0';
+    if (process->tail_is_cut) text = tl_drop_cut_word(text);
     process->tail_length = 0;
+    process->tail_is_cut = false;
+    tl_mask(text);
+    return text;
+}
+
+void tl_process_print_output(tl_process *process, FILE *out) {
+    fputs(take_masked_tail(process), out);
+}
+
+void tl_process_take_output(tl_process *process, char *text, size_t capacity) {
+    char *line = take_masked_tail(process);
+    size_t length = 0;
+    for (size_t i = 0; line[i]; i++) {
+        const bool blank = (unsigned char)line[i] <= ' ';
+        if (!blank || (length > 0 && line[length - 1] != ' '))
+            line[length++] = blank ? ' ' : line[i];
+    }
+    if (length > 0 && line[length - 1] == ' ') length--;
+    size_t start = length < capacity ? 0 : length + sizeof "..." - capacity;
+    while (start < length && (line[start] & 0xc0) == 0x80) start++;
+    snprintf(text, capacity, "%s%.*s", length < capacity ? "" : "...", (int)(length - start),
+             line + start);
 }
 
 /* It is left unreaped, which keeps its group's id from being given to another. */

@@ -3,6 +3,7 @@
 #define TL_PROCESS_PROCESS_H
 
 #include <stddef.h>
+#include <stdio.h>
 #include <sys/types.h>
 #include <trueline/error.h>
 
@@ -20,11 +21,12 @@ typedef struct tl_process_spec {
 } tl_process_spec;
 
 typedef struct tl_process {
-    pid_t pid;                  /* 0 once it has ended. */
-    int status;                 /* As waitpid gives it, once it has ended. */
-    int output;                 /* Its standard output and error together; -1 at their end. */
-    char tail[TL_PROCESS_TAIL]; /* The last that it printed. */
+    pid_t pid;                      /* 0 once it has ended. */
+    int status;                     /* As waitpid gives it, once it has ended. */
+    int output;                     /* Its standard output and error together; -1 at their end. */
+    char tail[TL_PROCESS_TAIL + 1]; /* The last that it printed, secrets and all. */
     size_t tail_length;
+    bool tail_is_cut;
 } tl_process;
 
 /* TL_E_ABSENT if there is no such program. */
@@ -32,8 +34,11 @@ bool tl_process_start(const tl_process_spec *spec, tl_process *process, tl_error
 
 void tl_process_drain(tl_process *process); /* Moves waiting output to the tail. */
 
-/* Writes the tail's end as one line of text, and empties the tail. */
+/* Writes the tail's end as one line of text, masked, and empties the tail. */
 void tl_process_take_output(tl_process *process, char *text, size_t capacity);
+
+/* Prints the whole tail, masked, and empties it. */
+void tl_process_print_output(tl_process *process, FILE *out);
 
 /* Drains its output until it has exited or `fd` (may be -1) can be read. False after `timeout`
  * seconds, or on an interruption. */

@@ -244,7 +244,8 @@ static bool plan_case(tl_reader *r, tl_suite_case *c, const tl_attrs *initial) {
 static bool identify(expansion *x, tl_suite_case *c, const tl_attrs *initial, bool *keep) {
     tl_reader *r = x->r;
     const bool named = c->named = c->identity != NULL;
-    if (!named) c->identity = tl_case_identity(r, c, initial);
+    c->identity =
+        named ? tl_masked_name(r->suite, c->identity, r->err) : tl_case_identity(r, c, initial);
     if (!c->identity) return false;
     const pattern *earlier = tl_index_get(x->identities, c->identity);
     if (earlier)

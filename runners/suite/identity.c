@@ -2,6 +2,7 @@
 #include "reader.h"
 
 #include "results/records/renames.h"
+#include "results/secrets/secrets.h"
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -57,6 +58,7 @@ static const char *join(tl_reader *r, const char *workload, const tl_attr *parts
         end = stpcpy(stpcpy(end, "/"), parts[i].name);
         end = stpcpy(stpcpy(end, "="), tl_attr_format(&parts[i], number));
     }
+    tl_mask(identity);
     return identity;
 }
 

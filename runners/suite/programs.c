@@ -58,6 +58,7 @@ static bool make_member(tl_suite *suite, const tl_suite_case *whole, json_object
     c->identity = c->member && whole->named
                       ? tl_arena_print(suite->arena, err, "%s/%s", whole->identity, c->member)
                       : c->member;
+    if (c->identity) c->identity = tl_masked_name(suite, c->identity, err);
     if (!c->identity || !whole->formerly) return c->identity != NULL;
     size_t count = 0;
     while (whole->formerly[count]) count++;

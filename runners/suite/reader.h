@@ -159,4 +159,10 @@ bool tl_check_former_names(tl_suite *suite, tl_error *err); /* Each has one owne
 /* cases.c */
 bool tl_read_cases(tl_reader *r, const tl_entry *cases, const tl_entry *defaults);
 
+/* secrets.c */
+void tl_learn_secrets_in(const char *key, const tl_node *node);
+
+/* Returns the name without its secrets, which the suite owns. NULL on failure. */
+const char *tl_masked_name(tl_suite *suite, const char *name, tl_error *err);
+
 #endif

@@ -80,6 +80,7 @@ static bool read_root(tl_reader *r, const tl_node *root) {
     if (root->kind != TL_NODE_MAP)
         return tl_refuse(r, root->line, NULL, "start with: cases: [{workload: eigh}]",
                          "this is not a suite, which is a map with the key 'cases'");
+    tl_learn_secrets_in("", root);
     if (!check_top_keys(r, root) || !tl_read_vars(r, tl_map_entry(root, "vars"))) return false;
     for (const tl_key *key = tl_suite_keys; key->name; key++) {
         const tl_entry *written = key->read ? tl_map_entry(root, key->name) : NULL;

@@ -132,6 +132,7 @@ bool tl_substitute(tl_reader *r, const tl_entry *entry, tl_row *row, tl_entry *r
     if (!entry->value->has_dollar) return true;
     result->value = entry->value->kind == TL_NODE_TEXT ? substitute_text(r, entry, row)
                                                        : substitute_entries(r, entry, row);
+    if (result->value) tl_learn_secrets_in(entry->key ? entry->key : "", result->value);
     return result->value != NULL;
 }
 
@@ -169,6 +170,7 @@ static bool define(tl_reader *r, const tl_entry *declared) {
         defined.value = given_value(r, &defined, assignment + strlen(declared->key) + 1);
         if (!defined.value) return false;
     }
+    tl_learn_secrets_in(declared->key, defined.value);
     return tl_index_put(r->vars, declared->key, defined.value, r->err);
 }
 

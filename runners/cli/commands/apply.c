@@ -5,6 +5,7 @@
 #include "runners/apply/program.h"
 #include "runners/apply/unused.h"
 #include "runners/cli/commands.h"
+#include "runners/cli/outputs.h"
 #include "runners/cli/requests.h"
 #include "runners/host/machine.h"
 #include "runners/worker/execute.h"
@@ -235,8 +236,10 @@ static int apply(const tl_options *options) {
     application a = {.options = options};
     tl_error err;
     int status = TL_EXIT_GOOD;
-    if (!(check_usage(options, &err) && find_operation(&a, &err) && read_attributes(&a, &err) &&
-          load(&a, &err) && execute(&a, &err) && write_results(&a, &err) && announce(&a, &err))) {
+    if (!(check_usage(options, &err) &&
+          tl_output_check(options, TL_OUTPUT_TENSORS, options->out, &err) &&
+          find_operation(&a, &err) && read_attributes(&a, &err) && load(&a, &err) &&
+          execute(&a, &err) && write_results(&a, &err) && announce(&a, &err))) {
         status = tl_complain(&err);
     } else if (a.def->status && !a.def->status(&a.op, &err)) {
         tl_complain(&err);

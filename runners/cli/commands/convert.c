@@ -2,6 +2,7 @@
 #include "engine/formats/convert/convert.h"
 #include "engine/base/clock.h"
 #include "runners/cli/commands.h"
+#include "runners/cli/outputs.h"
 #include "runners/cli/tensor_text.h"
 #include "runners/host/progress.h"
 #include "runners/process/interrupt.h"
@@ -171,7 +172,9 @@ static int convert(const tl_options *options) {
     tl_interrupt_catch();
     /* A reader that leaves early must not end the work with its temporary file in place. */
     signal(SIGPIPE, SIG_IGN);
-    bool ok = read_options(options, &conversion, &err) && tl_convert(&conversion, &err);
+    bool ok = read_options(options, &conversion, &err) &&
+              tl_output_check(options, TL_OUTPUT_TENSORS, conversion.out, &err) &&
+              tl_convert(&conversion, &err);
     clear_line(&s);
     ok = ok && announce(&s, &conversion, &err);
     if (conversion.device) tl_device_close(conversion.device);

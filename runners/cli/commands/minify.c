@@ -1,6 +1,7 @@
 /* `minify`. */
 #include "engine/base/clock.h"
 #include "runners/cli/commands.h"
+#include "runners/cli/outputs.h"
 #include "runners/host/progress.h"
 #include "runners/measure/outcome.h"
 #include "runners/minify/shrink.h"
@@ -63,15 +64,23 @@ static const char *usual_path(const tl_tensor_list *inputs) {
     return "minified.npz";
 }
 
+static bool check_output(const tl_suspect *suspect, const char *path, const tl_options *options,
+                         tl_error *err) {
+    return tl_output_check(options, TL_OUTPUT_TENSORS, path, err) &&
+           tl_output_check_params(suspect->c->record.spec->params, path, err);
+}
+
 static int shrink_and_show(const tl_suspect *suspect, double budget, const tl_options *options) {
     tl_shrinking shrinking = {.backend = suspect->backend, .deadline = tl_now() + budget};
     tl_error err;
     tl_progress_say(&(tl_progress){0}, "shrinking %s on %s", suspect->c->record.spec->identity,
                     suspect->backend->name);
-    bool ok = tl_shrink(&shrinking, &suspect->c->record, &err);
+    bool ok = (!options->out || check_output(suspect, options->out, options, &err)) &&
+              tl_shrink(&shrinking, &suspect->c->record, &err);
     const tl_tensor_list *inputs = ok ? inputs_at_fault(shrinking.smallest->record.prepared) : NULL;
     const char *path = options->out ? options->out : usual_path(inputs);
-    ok = ok && tl_tensor_file_write(path, inputs, &err);
+    ok = ok && check_output(suspect, path, options, &err) &&
+         tl_tensor_file_write(path, inputs, &err);
     if (ok) {
         char *command =
             tl_replay_command(suspect, shrinking.smallest->record.prepared, path, options);
@@ -105,6 +114,7 @@ static int minify(const tl_options *options) {
     const double budget = options->budget > 0 ? options->budget : USUAL_BUDGET;
     tl_interrupt_catch();
     const bool ok = (!options->out || tl_tensor_file_check_name(options->out, 1, &err)) &&
+                    tl_output_check(options, TL_OUTPUT_TENSORS, options->out, &err) &&
                     tl_suspect_find(options, &suspect, &err);
     const int status = !ok         ? tl_complain(&err)
                        : suspect.c ? shrink_and_show(&suspect, budget, options)

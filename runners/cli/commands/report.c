@@ -3,6 +3,7 @@
 #include "runners/case/wire.h"
 #include "runners/cli/commands.h"
 #include "runners/cli/commands/history.h"
+#include "runners/cli/outputs.h"
 #include <limits.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -113,8 +114,9 @@ static int report(const tl_options *options) {
     const char *format = NULL;
     material m = {0};
     tl_error err;
-    const bool ok = read_plot_format(options->plots, &format, &err) && load(options, &m, &err) &&
-                    write_page(options, &m, format, folder, &err) &&
+    const bool ok = read_plot_format(options->plots, &format, &err) &&
+                    tl_output_check(options, TL_OUTPUT_REPORT, folder, &err) &&
+                    load(options, &m, &err) && write_page(options, &m, format, folder, &err) &&
                     announce(folder, options->json, &err);
     clear(&m);
     return ok ? TL_EXIT_GOOD : tl_complain(&err);

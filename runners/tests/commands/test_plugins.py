@@ -142,12 +142,12 @@ def test_a_newer_workload_abi_is_refused(trueline, build):
     assert "needs workload ABI 999" in done.stderr and "upgrade Trueline" in done.stderr
 
 
-def compile_version_1(headers, check=True):
-    return run("cc", "-std=c17", "-fsyntax-only", f"-I{headers}", ABI / "version_1.c", check=check)
+def compile_version_2(headers, check=True):
+    return run("cc", "-std=c17", "-fsyntax-only", f"-I{headers}", ABI / "version_2.c", check=check)
 
 
-def test_the_headers_keep_version_1(prefix):
-    assert compile_version_1(prefix / "include").stderr == ""
+def test_the_headers_keep_version_2(prefix):
+    assert compile_version_2(prefix / "include").stderr == ""
 
 
 @pytest.mark.parametrize(
@@ -155,16 +155,29 @@ def test_the_headers_keep_version_1(prefix):
     [
         ("backend.h", "const char *summary;", "void *added, *summary;", "tl_backend.kernels"),
         ("backend.h", "(*launch)(const tl_call *call,", "(*launch)(int,", "tl_kernel.launch"),
+        (
+            "backend.h",
+            "typedef struct tl_graph_ops {",
+            "typedef struct tl_graph_ops { int added;",
+            "tl_graph_ops.size",
+        ),
+        (
+            "backend.h",
+            "typedef struct tl_team_ops {",
+            "typedef struct tl_team_ops { int added;",
+            "tl_team_ops.size",
+        ),
+        ("workload.h", "(*renew)(", "(*renew)(int added, ", "tl_workload.renew"),
         ("error.h", "char remedy[256];", "char remedy[256], added;", "size of tl_error"),
         ("tensor.h", "TL_F16,", "TL_ADDED, TL_F16,", "TL_F16"),
         ("workload.h", "uint64_t tl_case_seed", "int tl_case_seed", "tl_case_seed"),
     ],
 )
-def test_a_break_of_version_1_is_caught(prefix, tmp_path, header, old, new, broken):
+def test_a_break_of_version_2_is_caught(prefix, tmp_path, header, old, new, broken):
     headers = shutil.copytree(prefix / "include", tmp_path / "include")
     path = headers / "trueline" / header
     path.write_text(path.read_text().replace(old, new))
-    assert f"ABI break: {broken}" in compile_version_1(headers, check=False).stderr
+    assert f"ABI break: {broken}" in compile_version_2(headers, check=False).stderr
 
 
 @pytest.mark.skipif(not shutil.which("c++"), reason="there is no C++ compiler")

@@ -68,8 +68,8 @@ def test_floating_matrices_are_quantized_and_the_rest_kept(trueline, tmp_path):
     assert (arrays["w.blocks"].shape, arrays["ones.scales"].shape) == ((2, 3, 3, 16), (1, 2))
     assert (metadata["w.format"], metadata["w.shape"]) == ("mxfp4", "[2,3,70]")
 
-    trueline("convert", "b.safetensors", "b.safetensors", "--dequantize")
-    arrays, metadata = load(tmp_path / "b.safetensors")
+    trueline("convert", "b.safetensors", "c.safetensors", "--dequantize")
+    arrays, metadata = load(tmp_path / "c.safetensors")
     assert metadata == {"format": "pt"} and arrays["ones"].tolist() == [[1] * 33]
     for name, array in rest.items():
         np.testing.assert_array_equal(arrays[name], array, strict=True)

@@ -1,0 +1,125 @@
+/* Every secret here is made up. Each test is a process, so none learns another's. */
+#include "results/secrets/secrets.h"
+#include <criterion/criterion.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void expect_masked(const char *text, const char *expected) {
+    char *masked = strdup(text);
+    for (int pass = 0; pass < 2; pass++) {
+        tl_mask(masked);
+        cr_expect_str_eq(masked, expected, "'%s' became '%s', not '%s'", text, masked, expected);
+    }
+    free(masked);
+}
+
+Test(secrets, are_found_beside_their_names) {
+    static const char *const pairs[][2] = {
+        {"HF_TOKEN=hf_madeup", "HF_TOKEN=***"},
+        {"PGPASSWORD=123456 x=1", "PGPASSWORD=*** x=1"},
+        {"DB_PASS=word", "DB_PASS=***"},
+        {"API_KEY_2=word", "API_KEY_2=***"},
+        {"SECRET_KEY_BASE=0a1b2c3d4e5f6a7b", "SECRET_KEY_BASE=***"},
+        {"VENDOR_KEY=FAKEkey123", "VENDOR_KEY=***"},
+        {"run --api-key madeup --n 3", "run --api-key *** --n 3"},
+        {"run --set=clientSecret=madeup -v", "run --set=clientSecret=*** -v"},
+        {"run --set 'password=two words' -v", "run --set 'password=***' -v"},
+        {"run '--set=password=it'\\''s mine' -v", "run '--set=password=***' -v"},
+        {"{\"password\": \"a \\\"b\\\" c\", \"n\": 1}", "{\"password\": \"***\", \"n\": 1}"},
+        {"{'token': 'madeup'}", "{'token': '***'}"},
+        {"password = \"madeup\"", "password = \"***\""},
+        {"-H Authorization: Bearer madeup -v", "-H Authorization: Bearer *** -v"},
+        {"X-Api-Key: made0up", "X-Api-Key: ***"},
+        {"GET /a?access_token=madeup&page=2", "GET /a?access_token=***&page=2"},
+        {"postgres://me:p@ss@db.invalid/x", "postgres://me:***@db.invalid/x"},
+        {"redis://:pw@db.invalid", "redis://:**@db.invalid"},
+        {"https://ghp_FAKE0made1up@git.invalid/a", "https://***@git.invalid/a"},
+        {"command/env=API_TOKEN=ab/Cd+e/f==/run=true", "command/env=API_TOKEN=***/run=true"},
+        {"command/env=TOKEN=madeup/run=/bin/true: failed",
+         "command/env=TOKEN=***/run=/bin/true: failed"},
+    };
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++)
+        expect_masked(pairs[i][0], pairs[i][1]);
+}
+
+Test(secrets, ordinary_data_stays) {
+    static const char *const texts[] = {"tokens=128",
+                                        "sort_key=name",
+                                        "max_tokens=4096",
+                                        "token=50256",
+                                        "eos_token=</s>end",
+                                        "USE_TOKEN=1",
+                                        "API_TOKEN=true",
+                                        "api_token=none",
+                                        "key=uint64_t",
+                                        "key=Int64Key",
+                                        "pass=forward",
+                                        "pass=mem2reg",
+                                        "PWD=/home/Me/Work2",
+                                        "TOKEN_FILE=Tokens2024AB.txt",
+                                        "TOKENIZERS_PARALLELISM=false",
+                                        "CREDENTIALS=/etc/Service1.json",
+                                        "password_length=1024",
+                                        "cache_key=0a1b2c3d4e5f6a7b8c9d",
+                                        "lex/token=keyword/n=3",
+                                        "test_lex[token=keyword]",
+                                        "BM_Hash/password:1024/threads:8/real_time",
+                                        "unexpected token: else",
+                                        "ns_per_token=12.75",
+                                        "psql --no-password bench.sql",
+                                        "curl --token $HF_TOKEN",
+                                        "--token ${token}",
+                                        "https://git@host.invalid:8080/a@b",
+                                        "https://me:$PASSWORD@host.invalid",
+                                        "monkey=banana1234AB",
+                                        "auth::Token::parse",
+                                        "--password --verbose"};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+        tl_secrets_learn_word(NULL, texts[i]);
+        expect_masked(texts[i], texts[i]);
+    }
+    expect_masked("1 true none 128 name forward 4096", "1 true none 128 name forward 4096");
+}
+
+Test(secrets, once_learned_are_found_alone) {
+    tl_secrets_learn_words((const char *[]){"A_TOKEN=made0up1", "--password", "two words here",
+                                            "URL=https://me:made2up3@host.invalid", NULL});
+    expect_masked("made0up1", "***");
+    expect_masked("-pmade0up1, two words here, made2up3made0up1.", "-p***, ***, ***.");
+}
+
+Test(secrets, a_password_that_is_a_word_spares_names_and_hides_no_other) {
+    tl_secrets_learn("POSTGRES_PASSWORD", "postgres");
+    tl_secrets_learn("DB_PASSWORD", "password");
+    expect_masked("postgres-select", "postgres-select");
+    expect_masked("cannot reach postgresql with postgres", "cannot reach postgresql with ***");
+    expect_masked("with password=made0up", "with ***=***");
+}
+
+Test(secrets, cut_anywhere_leave_at_most_three_characters) {
+    static const char alphabet[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+_";
+    unsigned seed = 1;
+    for (int trial = 0; trial < 200; trial++) {
+        char secret[64] = "", text[160], expected[32];
+        const int length = 12 + rand_r(&seed) % 50;
+        for (int i = 0; i < length; i++) secret[i] = alphabet[rand_r(&seed) % 64];
+        tl_secrets_learn("API_TOKEN", secret);
+        for (int kept = 4; kept <= length; kept++) {
+            snprintf(text, sizeof text, "...%s and %.*s...", secret + length - kept, kept, secret);
+            snprintf(expected, sizeof expected, "...%s and %s...", TL_MASK, TL_MASK);
+            expect_masked(text, expected);
+        }
+    }
+}
+
+Test(secrets, are_masked_in_json_by_their_keys) {
+    json_object *value = json_tokener_parse("{\"token\":\"word\",\"tokens\":\"word\",\"more\":[{"
+                                            "\"url\":\"a://b:cdef@g\"}],\"key\":128}");
+    tl_mask_json(value);
+    cr_expect_str_eq(
+        json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE),
+        "{\"token\":\"***\",\"tokens\":\"word\",\"more\":[{\"url\":\"a://b:***@g\"}],\"key\":128}");
+    json_object_put(value);
+}
