@@ -4,11 +4,9 @@ target_sources(command PRIVATE
   dropped.c
   findings.c
   gate.c
-  git.c
   own_folder.c
   pairing.c
   schedule.c
   search.c
-  side.c
   worker_bout.c
 )

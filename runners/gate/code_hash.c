@@ -1,5 +1,5 @@
 #include "runners/case/wire.h"
-#include "runners/gate/side.h"
+#include "runners/sides/side.h"
 #include <stdlib.h>
 #include <string.h>
 

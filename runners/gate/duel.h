@@ -4,7 +4,7 @@
 #define TL_GATE_DUEL_H
 
 #include "results/compare/sequence.h"
-#include "runners/gate/side.h"
+#include "runners/sides/side.h"
 #include "runners/host/progress.h"
 #include "runners/measure/outcome.h"
 #include "runners/measure/slot.h"

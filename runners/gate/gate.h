@@ -4,7 +4,7 @@
 
 #include "results/records/comparison.h"
 #include "results/store/store.h"
-#include "runners/gate/side.h"
+#include "runners/sides/side.h"
 
 /* Checks what `gate` and `bisect` both need of the command line, and catches interruptions. */
 bool tl_gate_begin(const tl_options *options, double *budget, tl_error *err);

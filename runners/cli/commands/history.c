@@ -1,7 +1,7 @@
 #include "runners/cli/commands/history.h"
 #include "reports/history/history.h"
 #include "runners/cli/commands.h"
-#include "runners/gate/git.h"
+#include "runners/sides/git.h"
 #include "runners/suite/suite.h"
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* One side of a gate: where its code is, and its suites once that is built. */
-#ifndef TL_GATE_SIDE_H
-#define TL_GATE_SIDE_H
+#ifndef TL_SIDES_SIDE_H
+#define TL_SIDES_SIDE_H
 
 #include "runners/cli/requests.h"
-#include "runners/gate/git.h"
+#include "runners/sides/git.h"
 #include "runners/measure/worklist.h"
 
 typedef struct tl_gate_side {

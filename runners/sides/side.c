@@ -1,4 +1,4 @@
-#include "runners/gate/side.h"
+#include "runners/sides/side.h"
 #include "runners/host/machine.h"
 #include "runners/host/progress.h"
 #include "runners/process/paths.h"

@@ -1,4 +1,4 @@
-#include "runners/gate/git.h"
+#include "runners/sides/git.h"
 #include "runners/process/answer.h"
 #include <errno.h>
 #include <stdio.h>

@@ -1,0 +1,4 @@
+target_sources(command PRIVATE
+  git.c
+  side.c
+)
