@@ -70,9 +70,8 @@ def test_every_reading_command_opens_the_store_and_leaves_it_alone(trueline, sto
     assert [case["verdict"] for case in trueline.json("compare", 3, 4, status=1)["cases"]] == [
         "slower"
     ]
-    assert trueline.json("minify", FILES / "bench.yaml", "--run=first", "--filter=eigh") == {
-        "status": "ok"
-    }
+    refusal = trueline("minify", FILES / "bench.yaml", "--run=first", status=2).stderr
+    assert "first has no such operation that was wrong or failed" in refusal
     trueline("import", store, "--db=other.db")
     assert_whole(trueline, "--db=other.db")
     assert_reports_the_gate(trueline, "--db=other.db")
