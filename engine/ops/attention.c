@@ -12,6 +12,8 @@
 static const char *const input_names[] = {"q",         "k", "v", "pages", "lengths", "attn_mask",
                                           "documents", "x", "y", "z",     NULL};
 
+enum { REQUIRED_INPUTS = TL_AT_V + 1, INPUTS = TL_COUNT(input_names) - 1 };
+
 static bool refuse(const tl_attention *a, int operand, const char *remedy, tl_error *err) {
     char text[128], q[128], k[128];
     return tl_fail(err, TL_E_INPUT, remedy, "%s cannot be %s where q is %s and k is %s",
@@ -30,7 +32,7 @@ static bool find_extra(const char *name, int *operand, tl_error *err) {
 }
 
 static bool find_inputs(const tl_op *op, tl_attention *a, tl_error *err) {
-    size_t count = TL_AT_V + 1;
+    size_t count = REQUIRED_INPUTS;
     if (op->inputs.count < count)
         return tl_fail(err, TL_E_INPUT, "give q, k and v", "it takes at least 3 inputs, not %zu",
                        op->inputs.count);
@@ -248,6 +250,35 @@ static bool status(const tl_op *op, tl_error *err) {
     return true;
 }
 
+/* The inputs that were found say what `extras` is. */
+static bool arrange(tl_named_operands *named, tl_error *err) {
+    char extras[128] = "";
+    for (size_t i = REQUIRED_INPUTS; i < tl_tensor_list_count(named->inputs); i++) {
+        const size_t used = strlen(extras);
+        snprintf(extras + used, sizeof extras - used, "%s%s", used ? "," : "",
+                 tl_tensor_list_name(named->inputs, i));
+    }
+    const char *given = tl_attrs_text(named->attrs, "extras");
+    if (*given && strcmp(given, extras) != 0)
+        return tl_fail(err, TL_E_INPUT, "leave out 'extras'", "the file's extras are '%s'", extras);
+    return tl_attrs_set_text(named->attrs, "extras", extras, err);
+}
+
+static bool check_values(const tl_op *op, tl_error *err) {
+    tl_attention bound;
+    bool ok = tl_attention_bind(op, &bound, err);
+    for (int64_t b = 0; ok && bound.tensors[TL_AT_INFO] && b < bound.problem.batch; b++)
+        ok = tl_attention_check_sequence(&bound, b, err) == TL_ATTENTION_OK;
+    tl_attention_clear(&bound);
+    return ok;
+}
+
+static const tl_lookalike lookalikes[] = {{"attn_mask", "*mask* *bias*"},
+                                          {"lengths", "*length* *len *lens*"},
+                                          {"pages", "*page* block_table*"},
+                                          {"documents", "doc* segment*"},
+                                          {0}};
+
 static const tl_attr_spec attrs[] = {
     {"mask", TL_ATTR_TEXT, "none", "a ready-made mask", .choices = "none causal window document"},
     {"is_causal", TL_ATTR_BOOL, "false", .help = "the same as mask=causal"},
@@ -270,4 +301,8 @@ const tl_op_def tl_op_attention = {.size = sizeof(tl_op_def),
                                    .inputs = input_names,
                                    .outputs = (const char *const[]){"out", "info", NULL},
                                    .describe = describe,
-                                   .status = status};
+                                   .status = status,
+                                   .optional_inputs = INPUTS - REQUIRED_INPUTS,
+                                   .lookalikes = lookalikes,
+                                   .arrange = arrange,
+                                   .check_values = check_values};

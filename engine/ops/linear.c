@@ -44,9 +44,24 @@ static bool check_blocks(const tl_op *op, const tl_tensor *scales, tl_error *err
                    tl_tensor_format(w, t.second, sizeof t.second));
 }
 
+static bool has_mx_format(const tl_attrs *attrs) {
+    const char *format = tl_attrs_text(attrs, "format");
+    return *format && strcmp(format, "none") != 0;
+}
+
+/* Scales come with an MX format and with nothing else, and a bias may follow either way. */
+static bool arrange_linear(tl_named_operands *named, tl_error *err) {
+    const bool has_scales = tl_tensor_list_find(named->inputs, "scales");
+    if (has_scales == has_mx_format(named->attrs)) return true;
+    if (has_scales)
+        return tl_fail(err, TL_E_INPUT, "name the MX format, as in format=mxfp4",
+                       "the tensor 'scales' would be ignored");
+    return tl_fail(err, TL_E_INPUT, "give the scales that mx_quantize writes",
+                   "there is no tensor 'scales'");
+}
+
 static bool describe_linear(const tl_op *op, tl_tensor *outputs, size_t *count, tl_error *err) {
-    const char *format = tl_attrs_text(op->attrs, "format");
-    const size_t least = *format && strcmp(format, "none") != 0 ? 3 : 2;
+    const size_t least = has_mx_format(op->attrs) ? 3 : 2;
     if (op->inputs.count < least || op->inputs.count > least + 1 || op->in_place.count != 0)
         return tl_fail(err, TL_E_INPUT, "give x, w, the scales of an MX format, and perhaps bias",
                        "it takes %zu or %zu inputs, not %zu", least, least + 1, op->inputs.count);
@@ -117,7 +132,10 @@ const tl_op_def tl_op_linear = {.size = sizeof(tl_op_def),
                                 .attrs = attrs,
                                 .inputs = (const char *const[]){"x", "w", "scales", "bias", NULL},
                                 .outputs = (const char *const[]){"y", NULL},
-                                .describe = describe_linear};
+                                .describe = describe_linear,
+                                .optional_inputs = 2,
+                                .lookalikes = (const tl_lookalike[]){{"bias", "*bias* b"}, {0}},
+                                .arrange = arrange_linear};
 
 const tl_op_def tl_op_matmul = {.size = sizeof(tl_op_def),
                                 .name = "matmul",

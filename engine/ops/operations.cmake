@@ -7,7 +7,8 @@ endfunction()
 
 operations(eigh FROM ops/eigh.c)
 operations(adam adamw sgd adagrad muon FROM ops/optimizers/optimizer.c
-  ops/optimizers/optimizer_operands.c ops/optimizers/optimizer_plan.c)
+  ops/optimizers/optimizer_names.c ops/optimizers/optimizer_operands.c
+  ops/optimizers/optimizer_plan.c)
 operations(mx_quantize mx_dequantize FROM ops/mx.c)
 operations(linear matmul FROM ops/linear.c)
 operations(pointwise FROM ops/tensor/pointwise.c ops/tensor/fuse.c)

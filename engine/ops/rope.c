@@ -78,4 +78,6 @@ const tl_op_def tl_op_rope = {.size = sizeof(tl_op_def),
                               .attrs = attrs,
                               .inputs = (const char *const[]){"x", "positions", NULL},
                               .outputs = (const char *const[]){"out", NULL},
-                              .describe = describe};
+                              .describe = describe,
+                              .optional_inputs = 1,
+                              .lookalikes = (const tl_lookalike[]){{"positions", "*pos*"}, {0}}};

@@ -1,6 +1,6 @@
 target_sources(command PRIVATE
-  attention.c
-  optimizer.c
+  apply.c
+  operation.c
   program.c
   unused.c
 )

@@ -1,11 +1,9 @@
-#include "runners/apply/program.h"
+/* `apply` for an exported program. */
 #include "engine/formats/tensors/catalog.h"
+#include "runners/apply/load.h"
 #include "runners/apply/unused.h"
-#include "runners/host/machine.h"
 #include "runners/host/progress.h"
 #include "runners/workloads/graphs/program_case.h"
-#include <string.h>
-#include <trueline/tensor_file.h>
 
 static const tl_attr_spec attrs[] = {
     TL_PROGRAM_MODE_SPEC,
@@ -16,8 +14,6 @@ static const tl_attr_spec attrs[] = {
 const tl_op_def tl_apply_program_def = {
     .size = sizeof(tl_op_def), .name = "program", .attrs = attrs};
 
-bool tl_apply_is_program(const char *operand) { return strpbrk(operand, "./"); }
-
 static bool has_engine(const tl_suite_backend *backend) {
     return backend->kind == TL_SUITE_BUILT_IN || backend->kind == TL_SUITE_PLUGIN;
 }
@@ -25,8 +21,9 @@ static bool has_engine(const tl_suite_backend *backend) {
 /* One to a line, since an error's text has no room for a long list. */
 static bool check_operators(const tl_program_call *call, tl_error *err) {
     size_t count = 0;
-    for (const char *name; (name = tl_model_unsupported_at(call->model, count)); count++)
-        tl_progress_say(&(tl_progress){0}, "unsupported operator: %s", name);
+    for (; tl_model_unsupported_at(call->model, count); count++)
+        tl_progress_say(&(tl_progress){0}, "unsupported operator: %s",
+                        tl_model_unsupported_at(call->model, count));
     return !count ||
            tl_fail(err, TL_E_INPUT, "it can still run, unverified, with --backend torch",
                    "%s uses %zu unsupported operator%s", call->path, count, count > 1 ? "s" : "");
@@ -38,11 +35,7 @@ static bool check_support(const tl_program_call *call, const tl_suite_backend *b
     if (why->code && has_engine(backend))
         return tl_fail(err, TL_E_INPUT, why->remedy, "%s", why->cause);
     if (why->code) tl_progress_say(&(tl_progress){0}, "note: unverified: %s", why->cause);
-    const double needed = 3 * tl_program_call_bytes(call) + call->outline.weight_bytes;
-    return needed <= tl_machine_memory() ||
-           tl_fail(err, TL_E_MEMORY, "split the input",
-                   "this needs %.4g GiB of memory; the machine has %.4g GiB", needed / 0x1p30,
-                   tl_machine_memory() / 0x1p30);
+    return tl_apply_check_memory(3 * tl_program_call_bytes(call) + call->outline.weight_bytes, err);
 }
 
 static bool take_layouts(tl_program_call *call, const char *file, tl_error *err) {
@@ -66,29 +59,25 @@ static bool warn_of_unused(const tl_case *c, const char *file, tl_error *err) {
     return ok || tl_fail_within(err, "%s", file);
 }
 
-static bool list_results(const tl_program_call *call, const tl_case *c, tl_tensor_list **results,
-                         tl_error *err) {
-    if (!(*results = tl_tensor_list_new())) return tl_fail_memory(err);
-    for (size_t i = 0; i < call->output_count; i++) {
-        const char *name = tl_model_output_name(call->model, i);
-        if (!tl_tensor_list_add_view(*results, name, tl_tensor_list_find(c->outputs, name), err))
-            return false;
-    }
+static bool load(tl_program_call *call, const tl_apply_request *request, tl_application *a,
+                 tl_error *err) {
+    if (!tl_program_call_open(call, request->what, err)) return false;
+    if (has_engine(request->backend) && !check_operators(call, err)) return false;
+    if (!take_layouts(call, request->in, err) || !tl_program_call_describe(call, err) ||
+        !check_support(call, request->backend, err) ||
+        !tl_program_call_add(call, a->c, tl_attrs_text(a->attrs, "mode"),
+                             tl_attrs_text(a->attrs, "stance"), request->in, err))
+        return false;
+    if (request->in && !warn_of_unused(a->c, request->in, err)) return false;
+    for (size_t i = 0; i < call->output_count; i++)
+        if (!tl_apply_add_result(a, tl_model_output_name(call->model, i), err)) return false;
     return true;
 }
 
-bool tl_apply_program_load(tl_case *c, const tl_options *options, const tl_suite_backend *backend,
-                           tl_tensor_list **results, tl_error *err) {
+bool tl_apply_load_program(const tl_apply_request *request, tl_application *a, tl_error *err) {
+    a->timeout = tl_attrs_float(a->attrs, "timeout");
     tl_program_call call = {0};
-    const bool ok = tl_program_call_open(&call, options->operands.at[0], err) &&
-                    (!has_engine(backend) || check_operators(&call, err)) &&
-                    take_layouts(&call, options->in, err) && tl_program_call_describe(&call, err) &&
-                    check_support(&call, backend, err) &&
-                    tl_tensor_file_check_name(options->out, call.output_count, err) &&
-                    tl_program_call_add(&call, c, tl_attrs_text(c->params, "mode"),
-                                        tl_attrs_text(c->params, "stance"), options->in, err) &&
-                    (!options->in || warn_of_unused(c, options->in, err)) &&
-                    list_results(&call, c, results, err);
+    const bool ok = load(&call, request, a, err);
     tl_program_call_clear(&call);
     return ok;
 }

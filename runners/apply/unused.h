@@ -14,9 +14,9 @@ typedef struct tl_unused {
 void tl_unused_add(tl_unused *unused, const char *name);
 void tl_unused_warn(const tl_unused *unused);
 
-/* Warns of those that are not among the case's inputs. With `strict`, refuses one that was plainly
- * meant for an option or for an absent input, since the answer would not be the intended one. */
+/* Warns of the file's tensors that are not among the case's inputs. It refuses one that was plainly
+ * meant for an attribute or for an absent input, since the answer would not be the intended one. */
 bool tl_unused_check(const tl_op_def *def, const tl_tensor_list *file, const tl_case *c,
-                     bool strict, tl_error *err);
+                     tl_error *err);
 
 #endif

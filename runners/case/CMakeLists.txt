@@ -1,6 +1,7 @@
 target_sources(command PRIVATE
   blocks.c
   case.c
+  operands.c
   record.c
   staging.c
   wire.c

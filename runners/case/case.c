@@ -115,19 +115,26 @@ bool tl_case_name_operands(tl_case *c, json_object *owner, const char *key, tl_o
     return true;
 }
 
-bool tl_case_step(tl_case *c, const tl_op *op, tl_error *err) {
-    /* A plug-in's operation is defined only inside its worker, which completes the attributes. */
-    const tl_op_def *def = tl_op_def_find(op->name, &(tl_error){0});
-    tl_attrs *completed = def ? tl_attrs_complete(op->attrs, def->attrs, err) : NULL;
-    if (def && !completed) return false;
+bool tl_case_add_step(tl_case *c, const tl_op *op, tl_error *err) {
     json_object *step = json_object_new_object();
     json_object_array_add(tl_case_open_steps(c), step);
     tl_json_set_text(step, "op", op->name);
-    json_object_object_add(step, "attrs", tl_wire_attrs(def ? completed : op->attrs));
-    tl_attrs_free(completed);
+    json_object_object_add(step, "attrs", tl_wire_attrs(op->attrs));
     return tl_case_name_operands(c, step, "inputs", op->inputs, err) &&
            tl_case_name_operands(c, step, "outputs", op->outputs, err) &&
            tl_case_name_operands(c, step, "in_place", op->in_place, err);
+}
+
+bool tl_case_step(tl_case *c, const tl_op *op, tl_error *err) {
+    /* A plug-in's operation is defined only inside its worker, which completes the attributes. */
+    const tl_op_def *def = tl_op_def_find(op->name, &(tl_error){0});
+    if (!def) return tl_case_add_step(c, op, err);
+    tl_attrs *attrs = tl_attrs_complete(op->attrs, def->attrs, err);
+    const tl_op completed = {sizeof completed, op->name,    attrs,
+                             op->inputs,       op->outputs, op->in_place};
+    const bool ok = attrs && tl_case_add_step(c, &completed, err);
+    tl_attrs_free(attrs);
+    return ok;
 }
 
 tl_hash tl_case_input_hash(const tl_case *c) {

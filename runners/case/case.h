@@ -30,9 +30,16 @@ struct tl_case {
         *inputs_at_fault; /* Those of a later call that was last judged wrong, or NULL. */
 };
 
+/* One of tl_case_input, tl_case_output, tl_case_state and so on. */
+typedef tl_tensor *tl_case_adder(tl_case *c, const char *name, const tl_tensor *like,
+                                 tl_error *err);
+
 tl_case *tl_case_new(const tl_attrs *params, uint64_t seed, tl_error *err);
 void tl_case_free(tl_case *c); /* Takes NULL. */
 tl_hash tl_case_input_hash(const tl_case *c);
+
+/* tl_case_step, for an operation whose attributes need no completing. */
+bool tl_case_add_step(tl_case *c, const tl_op *op, tl_error *err);
 
 json_object *tl_case_open_steps(const tl_case *c); /* The list that the next step joins. */
 

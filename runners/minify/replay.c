@@ -1,5 +1,5 @@
 /* The command that replays a shrunken case. */
-#include "engine/ops/optimizers/optimizer.h"
+#include "runners/case/operands.h"
 #include "runners/host/quote.h"
 #include "runners/minify/suspect.h"
 #include <stdarg.h>
@@ -38,18 +38,37 @@ static void add_backend(FILE *out, const tl_suspect *suspect, const tl_options *
         if (tl_suite_declares(suite, *assignment)) add_word(out, "--set=%s", *assignment);
 }
 
-/* `apply` finds several inputs by the names that the operation gives them. */
+static TL_PRINTF(1, 2) void ignore_note(const char *format, ...) { (void)format; }
+
+static bool has_names(const tl_tensor_list *list, const json_object *names) {
+    if (tl_tensor_list_count(list) != tl_json_length(names)) return false;
+    for (size_t i = 0; i < tl_json_length(names); i++) {
+        const char *name = json_object_get_string(json_object_array_get_idx(names, i));
+        if (strcmp(tl_tensor_list_name(list, i), name) != 0) return false;
+    }
+    return true;
+}
+
+/* Whether `apply` would find the step's own operands in a file of the case's inputs. */
+static bool finds_operands(const tl_op_def *def, const tl_case *c, const json_object *step) {
+    tl_error ignored;
+    tl_named_operands named = {.given = c->inputs, .note = ignore_note};
+    named.attrs = tl_wire_read_attrs(tl_json_member(step, "attrs"), &ignored);
+    const bool is_alone = tl_tensor_list_count(c->inputs) == 1; /* Then any name will do. */
+    const bool finds = named.attrs && tl_operands_find(&named, def, "", &ignored) &&
+                       (is_alone || has_names(named.inputs, tl_json_member(step, "inputs"))) &&
+                       has_names(named.in_place, tl_json_member(step, "in_place"));
+    tl_operands_clear(&named);
+    tl_attrs_free(named.attrs);
+    return finds;
+}
+
 static bool can_replay(const tl_case *c, const json_object *step) {
-    json_object *inputs = tl_json_member(step, "inputs");
     if (tl_json_length(c->steps) != 1 || tl_json_member(step, "blocks")) return false;
     const tl_op_def *def = tl_op_def_find(tl_json_string(step, "op"), &(tl_error){0});
-    if (tl_json_length(tl_json_member(step, "in_place"))) return def && tl_is_optimizer(def);
-    if (!def || tl_tensor_list_count(c->inputs) == 1) return true;
-    for (size_t i = 0; i < tl_json_length(inputs) && def->inputs[i]; i++)
-        if (strcmp(def->inputs[i], json_object_get_string(json_object_array_get_idx(inputs, i))) !=
-            0)
-            return false;
-    return true;
+    if (def) return finds_operands(def, c, step);
+    /* A plug-in's definition is known only where the plug-in is loaded. */
+    return tl_json_length(tl_json_member(step, "in_place")) == 0;
 }
 
 char *tl_replay_command(const tl_suspect *suspect, const tl_case *c, const char *path,

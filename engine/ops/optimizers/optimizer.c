@@ -1,5 +1,6 @@
 /* The optimizers' definitions and attributes. */
 #include "engine/ops/optimizers/optimizer.h"
+#include "engine/ops/optimizers/optimizer_names.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -90,12 +91,15 @@ static bool read_betas(const tl_attrs *attrs, tl_optimizer *o, tl_error *err) {
     return true;
 }
 
+static tl_algorithm algorithm_of(const char *name) {
+    if (strcmp(name, "sgd") == 0) return TL_SGD;
+    if (strcmp(name, "adagrad") == 0) return TL_ADAGRAD;
+    return strcmp(name, "muon") == 0 ? TL_MUON : TL_ADAM;
+}
+
 bool tl_optimizer_read_attrs(const char *name, const tl_attrs *attrs, tl_optimizer *o,
                              tl_error *err) {
-    const tl_algorithm algorithm = strcmp(name, "sgd") == 0       ? TL_SGD
-                                   : strcmp(name, "adagrad") == 0 ? TL_ADAGRAD
-                                   : strcmp(name, "muon") == 0    ? TL_MUON
-                                                                  : TL_ADAM;
+    const tl_algorithm algorithm = algorithm_of(name);
     *o = (tl_optimizer){.algorithm = algorithm,
                         .lr = tl_attrs_float(attrs, "lr"),
                         .weight_decay = tl_attrs_float(attrs, "weight_decay"),
@@ -148,7 +152,7 @@ bool tl_optimizer_states(const char *name, const tl_attrs *attrs,
                          tl_error *err) {
     const tl_op_def *def = tl_op_def_find(name, err);
     if (!def) return false;
-    if (!tl_is_optimizer(def))
+    if (def->arrange != tl_optimizer_arrange)
         return tl_fail(err, TL_E_INPUT, "use adam, adamw, sgd, adagrad or muon",
                        "%s is not an optimizer", name);
     tl_attrs *complete = tl_attrs_complete(attrs, def->attrs, err);
@@ -167,12 +171,18 @@ static bool describe(const tl_op *op, tl_tensor *outputs, size_t *count, tl_erro
     return tl_optimizer_read(op, &o, err) && tl_optimizer_check_tensors(&o, NULL, err);
 }
 
-bool tl_is_optimizer(const tl_op_def *def) { return def->describe == describe; }
-
 static const char *const no_names[] = {NULL};
 
+static const tl_lookalike lookalikes[] = {{"lr", "lr learning_rate"},
+                                          {"grad_scale", "grad_scal* loss_scale scale"},
+                                          {"found_inf", "found_inf*"},
+                                          {0}};
+
 #define DEFINITION(name, summary, attrs)                                                           \
-    { sizeof(tl_op_def), name, summary, attrs, no_names, no_names, .describe = describe }
+    {                                                                                              \
+        sizeof(tl_op_def), name, summary, attrs, no_names, no_names,                               \
+            .describe = describe, .lookalikes = lookalikes, .arrange = tl_optimizer_arrange        \
+    }
 
 const tl_op_def tl_op_adam = DEFINITION("adam", "a step of Adam on a list of tensors", adam_attrs);
 const tl_op_def tl_op_adamw =

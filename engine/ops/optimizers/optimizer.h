@@ -24,8 +24,6 @@ typedef struct tl_optimizer {
 
 extern const char *const tl_optimizer_scalar_names[TL_OPTIMIZER_SCALARS];
 
-bool tl_is_optimizer(const tl_op_def *def);
-
 /* Both check what they read. `attrs` must be complete. */
 bool tl_optimizer_read_attrs(const char *name, const tl_attrs *attrs, tl_optimizer *o,
                              tl_error *err);

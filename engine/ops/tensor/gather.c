@@ -105,4 +105,6 @@ const tl_op_def tl_op_gather = {
     .inputs = (const char *const[]){"x", "index", "index1", "index2", "index3", NULL},
     .outputs = (const char *const[]){"y", "info", NULL},
     .describe = describe,
-    .status = status};
+    .status = status,
+    .optional_inputs = 3,
+    .lookalikes = (const tl_lookalike[]){{"index1", "index?*"}, {0}}};

@@ -151,4 +151,5 @@ const tl_op_def tl_op_pointwise = {.size = sizeof(tl_op_def),
                                    .inputs = input_names,
                                    .outputs =
                                        (const char *const[]){"out", "out1", "out2", "out3", NULL},
-                                   .describe = describe};
+                                   .describe = describe,
+                                   .optional_inputs = TL_POINTWISE_MAX_INPUTS - 1};

@@ -196,10 +196,15 @@ static const tl_attr_spec norm_attrs[] = {
     {"stats", TL_ATTR_BOOL, "false", .help = "also write mean and rstd"},
     {0}};
 
+static const tl_lookalike norm_lookalikes[] = {
+    {"weight", "*weight* gamma w scale"}, {"bias", "*bias* beta b"}, {0}};
+
 const tl_op_def tl_op_layer_norm = {.size = sizeof(tl_op_def),
                                     .name = "layer_norm",
                                     .summary = "layer or RMS normalisation",
                                     .attrs = norm_attrs,
                                     .inputs = (const char *const[]){"x", "weight", "bias", NULL},
                                     .outputs = (const char *const[]){"y", "mean", "rstd", NULL},
-                                    .describe = describe};
+                                    .describe = describe,
+                                    .optional_inputs = 2,
+                                    .lookalikes = norm_lookalikes};

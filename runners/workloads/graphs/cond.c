@@ -34,7 +34,7 @@ static const tl_cond_body *body_of(const tl_attrs *given) {
     return &tl_cond_layers;
 }
 
-tl_tensor *tl_cond_tensor(tl_cond_builder *b, tl_cond_role *role, const char *name, tl_dtype dtype,
+tl_tensor *tl_cond_tensor(tl_cond_builder *b, tl_case_adder *role, const char *name, tl_dtype dtype,
                           int64_t rows, int64_t columns) {
     const int64_t shape[] = {rows, columns};
     const int rank = (rows > 0) + (columns > 0);
@@ -44,7 +44,7 @@ tl_tensor *tl_cond_tensor(tl_cond_builder *b, tl_cond_role *role, const char *na
     return made;
 }
 
-tl_tensor *tl_cond_random(tl_cond_builder *b, tl_cond_role *role, const char *name, int64_t rows,
+tl_tensor *tl_cond_random(tl_cond_builder *b, tl_case_adder *role, const char *name, int64_t rows,
                           int64_t columns, double low, double high) {
     tl_tensor *made = tl_cond_tensor(b, role, name, TL_F32, rows, columns);
     for (int64_t i = 0, count = made ? tl_tensor_elements(made) : 0; i < count; i++)

@@ -3,7 +3,7 @@
 #define TL_WORKLOADS_GRAPHS_COND_H
 
 #include "engine/base/random.h"
-#include <trueline/workload.h>
+#include "runners/case/case.h"
 
 /* Builds a case. After a failure every function does nothing, and gives NULL. */
 typedef struct tl_cond_builder {
@@ -15,14 +15,12 @@ typedef struct tl_cond_builder {
     tl_error *err;
 } tl_cond_builder;
 
-typedef tl_tensor *tl_cond_role(tl_case *c, const char *name, const tl_tensor *like, tl_error *err);
-
 /* A matrix, or a vector if `rows` is 0, or one value if `columns` is too. */
-tl_tensor *tl_cond_tensor(tl_cond_builder *b, tl_cond_role *role, const char *name, tl_dtype dtype,
+tl_tensor *tl_cond_tensor(tl_cond_builder *b, tl_case_adder *role, const char *name, tl_dtype dtype,
                           int64_t rows, int64_t columns);
 
 /* The same in f32, filled evenly from `low` to `high`. */
-tl_tensor *tl_cond_random(tl_cond_builder *b, tl_cond_role *role, const char *name, int64_t rows,
+tl_tensor *tl_cond_random(tl_cond_builder *b, tl_case_adder *role, const char *name, int64_t rows,
                           int64_t columns, double low, double high);
 
 /* `attr` (may be NULL) is set to `text`. */

@@ -35,7 +35,7 @@ static tl_tensor *add_x(tl_cond_builder *b) {
     return tl_cond_random(b, tl_case_input, "x", 1, b->width, -1, 1);
 }
 
-static tl_tensor *add_row(tl_cond_builder *b, tl_cond_role *role, const char *name) {
+static tl_tensor *add_row(tl_cond_builder *b, tl_case_adder *role, const char *name) {
     return tl_cond_tensor(b, role, name, TL_F32, 1, b->width);
 }
 

@@ -3,7 +3,7 @@
 #define TL_WORKLOADS_OPERATIONS_MX_COMMON_H
 
 #include "engine/checks/mx.h"
-#include <trueline/workload.h>
+#include "runners/case/case.h"
 
 /* clang-format off */
 #define TL_MX_PARAMS \
@@ -31,8 +31,6 @@ bool tl_mx_case_describe(const tl_attrs *params, tl_mx_tensors *layouts, tl_erro
 bool tl_mx_case_plan(tl_attrs *params, tl_cost *cost, tl_error *err);
 
 /* Adds "x" with `add`, and fills it. NULL on failure. */
-typedef tl_tensor *tl_case_adder(tl_case *c, const char *name, const tl_tensor *like,
-                                 tl_error *err);
 tl_tensor *tl_mx_case_original(tl_case *c, tl_case_adder *add, tl_error *err);
 
 /* Adds PREFIXblocks and PREFIXscales. */

@@ -12,6 +12,10 @@
 enum { JUDGED_STEPS = 3, SKIPPED_CALL = 1, DRIFT_STEPS = 100 };
 
 static const double GRAD_SCALE = 1024;
+static const double MUON_UPDATE_LIMIT = 0.1, MUON_ENTRY_LIMIT = 0.4;
+static const double MUON_SCRATCH_BYTES = 160;      /* For each element of the largest parameter. */
+static const double QUICK_DRIFT_WORK = 0x1p22;     /* Elements, and flops, in one step. */
+static const double GOLDEN_SECTION = 0.6180339887; /* Its multiples scatter evenly in [0, 1). */
 
 #define OPTION(name)                                                                               \
     { name, TL_ATTR_TEXT, "auto", .help = "as in PyTorch; auto is its default" }
@@ -59,12 +63,6 @@ static bool is_model(const tl_attrs *params) {
     return !tl_param_is(params, "shapes", "equal") && !tl_param_is(params, "shapes", "ragged");
 }
 
-/* A step with the attributes that it owns. */
-typedef struct step {
-    tl_attrs *attrs;
-    tl_named_step named;
-} step;
-
 static bool pass_on(const tl_attrs *params, const tl_op_def *def, tl_attrs *given, tl_error *err) {
     for (const tl_attr_spec *spec = params_spec; spec->name; spec++)
         if (is_option(spec) && !tl_param_is(params, spec->name, "auto") &&
@@ -78,23 +76,16 @@ static bool pass_on(const tl_attrs *params, const tl_op_def *def, tl_attrs *give
             tl_attrs_set(given, tl_attrs_find(params, "foreach"), err));
 }
 
-/* End the step even if this fails. */
-static bool begin_step(step *s, const tl_attrs *params, tl_error *err) {
-    *s = (step){0};
+/* Clear the step afterwards, even if this fails. */
+static bool begin_step(tl_optimizer_step *s, const tl_attrs *params, tl_error *err) {
+    *s = (tl_optimizer_step){0};
     const tl_op_def *def = tl_op_def_find(tl_attrs_text(params, "algorithm"), err);
     if (!def) return false;
     tl_attrs *given = tl_attrs_new();
-    const bool ok = (given || tl_fail_memory(err)) && pass_on(params, def, given, err) &&
-                    (s->attrs = tl_attrs_complete(given, def->attrs, err)) &&
-                    tl_named_step_begin(&s->named, def->name, s->attrs, err);
+    if (!given) return tl_fail_memory(err);
+    const bool ok = pass_on(params, def, given, err) && tl_optimizer_step_begin(s, def, given, err);
     tl_attrs_free(given);
     return ok || tl_fail_within(err, "%s", def->name);
-}
-
-static bool end_step(step *s, bool ok) {
-    tl_named_step_free(&s->named);
-    tl_attrs_free(s->attrs);
-    return ok;
 }
 
 static int64_t squarest_rows(int64_t size) {
@@ -115,7 +106,7 @@ static bool describe_param(const tl_attrs *params, int64_t index, tl_tensor *par
                        "%" PRId64 " elements do not make %" PRId64 " rows", size, rows);
     /* The whole size first, then nothing, then scattered sizes. */
     if (tl_param_is(params, "shapes", "ragged") && index > 0)
-        size = (int64_t)(fmod((double)(index - 1) * 0.6180339887, 1) * (double)size);
+        size = (int64_t)(fmod((double)(index - 1) * GOLDEN_SECTION, 1) * (double)size);
     if (!rows && !tl_param_is(params, "algorithm", "muon") &&
         tl_param_is(params, "grad_layout", "same"))
         return tl_tensor_init(param, dtype, 1, &size, err);
@@ -130,11 +121,11 @@ static double muon_flops(const tl_optimizer *o, const tl_tensor *param) {
     return o->ns_steps * m * (3 * (double)tl_tensor_elements(param) + m * m);
 }
 
-static bool count_cost(const tl_attrs *params, const tl_named_step *s, tl_cost *cost,
+static bool count_cost(const tl_attrs *params, const tl_optimizer_step *s, tl_cost *cost,
                        tl_error *err) {
     double written = 0, largest = 0;
-    for (size_t role = TL_ROLE_PARAM; role < s->role_count; role++)
-        written += !s->roles[role].is_count;
+    for (size_t role = TL_ROLE_PARAM; role < s->roles.count; role++)
+        written += !s->roles.at[role].is_count;
     *cost = (tl_cost){.size = sizeof *cost, .traffic = TL_TRAFFIC_UPDATE, .precision = TL_F32};
     for (int64_t i = 0; i < tl_attrs_int(params, "tensors"); i++) {
         tl_tensor param;
@@ -148,7 +139,7 @@ static bool count_cost(const tl_attrs *params, const tl_named_step *s, tl_cost *
         largest = fmax(largest, (double)tl_tensor_elements(&param));
     }
     /* The outputs, a copy of the inputs, and Muon's matrices in double. */
-    cost->scratch = 2 * cost->tensors + 160 * largest;
+    cost->scratch = 2 * cost->tensors + MUON_SCRATCH_BYTES * largest;
     return true;
 }
 
@@ -176,19 +167,23 @@ static bool respell_options(tl_attrs *params, const tl_attrs *attrs, tl_error *e
     return true;
 }
 
-static bool plan(tl_attrs *params, tl_cost *cost, tl_error *err) {
-    step s;
-    return end_step(
-        &s,
-        begin_step(&s, params, err) && respell_options(params, s.attrs, err) &&
-            (s.named.o.momentum < 1 ||
-             tl_fail(err, TL_E_INPUT, "give a momentum below 1",
-                     "with this momentum the state would grow without bound while it is timed")) &&
-            (!is_model(params) || plan_model(params, err)) &&
-            count_cost(params, &s.named, cost, err));
+static bool plan_step(tl_attrs *params, const tl_optimizer_step *s, tl_cost *cost, tl_error *err) {
+    if (!respell_options(params, s->attrs, err)) return false;
+    if (s->o.momentum >= 1)
+        return tl_fail(err, TL_E_INPUT, "give a momentum below 1",
+                       "with this momentum the state would grow without bound while it is timed");
+    if (is_model(params) && !plan_model(params, err)) return false;
+    return count_cost(params, s, cost, err);
 }
 
-static bool declare_tensors(tl_case *c, const tl_named_step *s, tl_error *err) {
+static bool plan(tl_attrs *params, tl_cost *cost, tl_error *err) {
+    tl_optimizer_step s;
+    const bool ok = begin_step(&s, params, err) && plan_step(params, &s, cost, err);
+    tl_optimizer_step_clear(&s);
+    return ok;
+}
+
+static bool declare_tensors(tl_case *c, const tl_optimizer_step *s, tl_error *err) {
     const tl_attrs *params = tl_case_params(c);
     for (int64_t i = 0; i < tl_attrs_int(params, "tensors"); i++) {
         char label[24];
@@ -200,12 +195,12 @@ static bool declare_tensors(tl_case *c, const tl_named_step *s, tl_error *err) {
             grad.strides[0] = param.strides[1];
             grad.strides[1] = param.strides[1] * param.shape[0];
         }
-        for (size_t role = 0; role < s->role_count; role++)
-            if (!tl_named_step_declare(s, c, role, label, role ? &param : &grad, err)) return false;
+        if (!tl_optimizer_step_declare(s, c, label, &param, &grad, err)) return false;
     }
-    const tl_dtype amp = tl_attrs_bool(params, "amp") ? TL_F32 : TL_DTYPE_COUNT;
-    const tl_dtype lr = tl_attrs_bool(params, "device_lr") ? TL_F32 : TL_DTYPE_COUNT;
-    return tl_named_step_declare_scalars(c, (tl_dtype[]){amp, amp, lr}, err);
+    const bool wanted[] = {[TL_OPTIMIZER_GRAD_SCALE] = tl_attrs_bool(params, "amp"),
+                           [TL_OPTIMIZER_FOUND_INF] = tl_attrs_bool(params, "amp"),
+                           [TL_OPTIMIZER_LR] = tl_attrs_bool(params, "device_lr")};
+    return tl_optimizer_declare_scalars(c, wanted, err);
 }
 
 static void fill_scalars(const tl_case *c, const tl_optimizer *o) {
@@ -218,37 +213,46 @@ static void fill_scalars(const tl_case *c, const tl_optimizer *o) {
         if (o->scalars[i]) *(float *)tl_tensor_address(o->scalars[i]) = (float)values[i];
 }
 
-static bool wants_drift(const tl_attrs *params, const tl_named_step *s) {
+static bool wants_drift(const tl_attrs *params, const tl_optimizer_step *s) {
     if (!tl_param_is(params, "drift", "auto")) return tl_param_is(params, "drift", "true");
     tl_cost cost;
-    return count_cost(params, s, &cost, &(tl_error){0}) && cost.items <= 0x1p22 &&
-           cost.flops <= 0x1p22;
+    return count_cost(params, s, &cost, &(tl_error){0}) && cost.items <= QUICK_DRIFT_WORK &&
+           cost.flops <= QUICK_DRIFT_WORK;
+}
+
+static void fill_call(const tl_case *c, const tl_optimizer *o) {
+    fill_scalars(c, o);
+    tl_optimizer_fill_gradients(o, tl_case_seed(c), tl_case_call(c));
+}
+
+static bool add_step(tl_case *c, tl_optimizer_step *s, tl_error *err) {
+    const tl_attrs *params = tl_case_params(c);
+    if (!declare_tensors(c, s, err) || !tl_optimizer_step_bind(s, c, NULL, err)) return false;
+    tl_optimizer_fill_state(&s->o, tl_case_seed(c), tl_attrs_int(params, "step"));
+    fill_call(c, &s->o);
+    tl_case_series(c, JUDGED_STEPS + tl_attrs_bool(params, "amp"),
+                   wants_drift(params, s) ? DRIFT_STEPS : 0);
+    return tl_case_step(c, &s->op, err);
 }
 
 static bool setup(tl_case *c, tl_error *err) {
-    const tl_attrs *params = tl_case_params(c);
-    step s;
-    if (!begin_step(&s, params, err) || !declare_tensors(c, &s.named, err) ||
-        !tl_named_step_bind(&s.named, c, NULL, err))
-        return end_step(&s, false);
-    fill_scalars(c, &s.named.o);
-    tl_optimizer_fill_state(&s.named.o, tl_case_seed(c), tl_attrs_int(params, "step"));
-    tl_optimizer_fill_gradients(&s.named.o, tl_case_seed(c), 0);
-    tl_case_series(c, JUDGED_STEPS + tl_attrs_bool(params, "amp"),
-                   wants_drift(params, &s.named) ? DRIFT_STEPS : 0);
-    return end_step(&s, tl_case_step(c, &s.named.op, err));
+    tl_optimizer_step s;
+    const bool ok = begin_step(&s, tl_case_params(c), err) && add_step(c, &s, err);
+    tl_optimizer_step_clear(&s);
+    return ok;
 }
 
-static bool bind_step(step *s, const tl_case *c, const tl_tensor_list *outputs, tl_error *err) {
-    return begin_step(s, tl_case_params(c), err) && tl_named_step_bind(&s->named, c, outputs, err);
+static bool bind_step(tl_optimizer_step *s, const tl_case *c, const tl_tensor_list *outputs,
+                      tl_error *err) {
+    return begin_step(s, tl_case_params(c), err) && tl_optimizer_step_bind(s, c, outputs, err);
 }
 
 static bool renew(tl_case *c, tl_error *err) {
-    step s;
-    if (!bind_step(&s, c, NULL, err)) return end_step(&s, false);
-    fill_scalars(c, &s.named.o);
-    tl_optimizer_fill_gradients(&s.named.o, tl_case_seed(c), tl_case_call(c));
-    return end_step(&s, true);
+    tl_optimizer_step s;
+    const bool ok = bind_step(&s, c, NULL, err);
+    if (ok) fill_call(c, &s.o);
+    tl_optimizer_step_clear(&s);
+    return ok;
 }
 
 /* Each is far below the error of a step that was not made. */
@@ -276,8 +280,8 @@ static bool record_all(const tl_case *c, const tl_optimizer *o, const tl_optimiz
                        "nothing could pass",
                        tl_case_call(c) + 1, errors->least_move);
     if (o->algorithm == TL_MUON) {
-        record(c, verdict, "update", errors->update, 0.1);
-        record(c, verdict, "entry", errors->entry, 0.4);
+        record(c, verdict, "update", errors->update, MUON_UPDATE_LIMIT);
+        record(c, verdict, "entry", errors->entry, MUON_ENTRY_LIMIT);
     } else {
         record(c, verdict, "param", errors->param, limit_in_last_places(c, o));
     }
@@ -290,21 +294,25 @@ static bool record_all(const tl_case *c, const tl_optimizer *o, const tl_optimiz
 }
 
 static bool judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict, tl_error *err) {
-    step before, after = {0};
+    tl_optimizer_step before, after = {0};
     tl_optimizer_errors errors;
     const bool ok = bind_step(&before, c, NULL, err) && bind_step(&after, c, outputs, err) &&
-                    tl_optimizer_measure(&before.named.o, &after.named.o, &errors, err) &&
-                    record_all(c, &before.named.o, &errors, verdict, err);
-    return end_step(&before, end_step(&after, ok));
+                    tl_optimizer_measure(&before.o, &after.o, &errors, err) &&
+                    record_all(c, &before.o, &errors, verdict, err);
+    tl_optimizer_step_clear(&after);
+    tl_optimizer_step_clear(&before);
+    return ok;
 }
 
 static bool drift(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict, tl_error *err) {
-    step before, after = {0};
+    tl_optimizer_step before, after = {0};
     double value;
     const bool ok = bind_step(&before, c, NULL, err) && bind_step(&after, c, outputs, err) &&
-                    tl_optimizer_drift(&before.named.o, &after.named.o, DRIFT_STEPS, &value, err);
+                    tl_optimizer_drift(&before.o, &after.o, DRIFT_STEPS, &value, err);
     if (ok) tl_verdict_measure(verdict, "drift", value, INFINITY, NULL);
-    return end_step(&before, end_step(&after, ok));
+    tl_optimizer_step_clear(&after);
+    tl_optimizer_step_clear(&before);
+    return ok;
 }
 
 const tl_workload tl_workload_optimizer = {
