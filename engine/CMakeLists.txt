@@ -1,5 +1,5 @@
 add_library(trueline SHARED
-  base/error.c base/map.c base/sized.c base/suggest.c
+  base/error.c base/map.c base/sized.c base/suggest.c base/typed.c
   core/attr_specs.c core/attrs.c core/device.c core/dlpack.c core/dtype.c core/memory.c core/mx.c
   core/stream.c core/tensor.c core/tensor_list.c core/version.c
   memory/allocator.c memory/host_pages.c memory/pool.c memory/segment.c

@@ -1,18 +1,17 @@
 /* Attributes against their declarations: parsing, checking and defaults. */
 #include "engine/base/suggest.h"
-#include <errno.h>
+#include "engine/base/typed.h"
 #include <inttypes.h>
 #include <locale.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <trueline/attrs.h>
+#include <trueline/tensor.h>
 
 static const tl_attr_spec *find_spec(const tl_attr_spec *specs, const char *name, tl_error *err) {
     for (const tl_attr_spec *spec = specs; spec && spec->name; spec++)
-        if (strcasecmp(spec->name, name) == 0) return spec;
+        if (tl_same_name(name, spec->name)) return spec;
     tl_suggestion suggestion = {.typed = name};
     for (const tl_attr_spec *spec = specs; spec && spec->name; spec++)
         tl_suggest_offer(&suggestion, spec->name);
@@ -36,11 +35,9 @@ static bool check_range(const tl_attr_spec *spec, const char *text, double value
 }
 
 static bool parse_bool(tl_attrs *attrs, const tl_attr_spec *spec, const char *text, tl_error *err) {
-    static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
-    for (size_t i = 0; i < TL_COUNT(words); i++)
-        if (strcasecmp(words[i], text) == 0)
-            return tl_attrs_set_bool(attrs, spec->name, i % 2, err);
-    return refuse(spec, text, "true or false", err);
+    bool value;
+    if (!tl_parse_truth(text, &value)) return refuse(spec, text, "true or false", err);
+    return tl_attrs_set_bool(attrs, spec->name, value, err);
 }
 
 /* A program that embeds the library may have chosen a locale with a decimal comma. */
@@ -51,34 +48,18 @@ static void leave_c_locale(locale_t previous) {
     if (ours != previous) freelocale(ours);
 }
 
-static bool read_real(const char *text, double *value) {
-    char *end;
-    locale_t previous = enter_c_locale();
-    *value = strtod(text, &end);
-    leave_c_locale(previous);
-    return end != text && !*end && !isnan(*value);
-}
-
-static bool read_integer(const char *text, int64_t *value) {
-    char *end;
-    errno = 0;
-    *value = strtoll(text, &end, 10);
-    if (end != text && !*end) return errno == 0;
-    double real; /* 1e6 and 8.0 are whole numbers too. */
-    if (!read_real(text, &real) || real != floor(real) || fabs(real) > 0x1p53) return false;
-    *value = (int64_t)real;
-    return true;
-}
-
 static bool parse_choice(tl_attrs *attrs, const tl_attr_spec *spec, const char *text,
                          tl_error *err) {
-    char word[64];
-    int used;
-    for (const char *at = spec->choices; sscanf(at, "%63s%n", word, &used) == 1; at += used)
-        if (strcasecmp(word, text) == 0) return tl_attrs_set_text(attrs, spec->name, word, err);
+    char word[TL_CHOICE];
+    tl_dtype dtype;
+    if (tl_choice_find(spec->choices, text, word) ||
+        (tl_dtype_from_name(text, &dtype) &&
+         tl_choice_find(spec->choices, tl_dtype_name(dtype), word)))
+        return tl_attrs_set_text(attrs, spec->name, word, err);
     if (spec->or_path && strpbrk(text, "./"))
         return tl_attrs_set_text(attrs, spec->name, text, err);
     tl_suggestion suggestion = {.typed = text};
+    int used;
     for (const char *at = spec->choices; sscanf(at, "%63s%n", word, &used) == 1; at += used)
         tl_suggest_offer(&suggestion, word);
     if (spec->or_path) tl_suggest_offer(&suggestion, "./FILE");
@@ -91,12 +72,12 @@ static bool parse(tl_attrs *attrs, const tl_attr_spec *spec, const char *text, t
     switch (spec->kind) {
     case TL_ATTR_BOOL: return parse_bool(attrs, spec, text, err);
     case TL_ATTR_INT:
-        if (!read_integer(text, &integer))
+        if (!tl_parse_whole(text, &integer))
             return refuse(spec, text, "a whole number that fits in 64 bits", err);
         return check_range(spec, text, (double)integer, err) &&
                tl_attrs_set_int(attrs, spec->name, integer, err);
     case TL_ATTR_FLOAT:
-        if (!read_real(text, &real)) return refuse(spec, text, "a number", err);
+        if (!tl_parse_real(text, &real)) return refuse(spec, text, "a number", err);
         return check_range(spec, text, real, err) &&
                tl_attrs_set_float(attrs, spec->name, real, err);
     default:

@@ -1,7 +1,7 @@
 /* The MX formats by name, and the tensors that hold them. */
 #include "engine/formulas/mx.h"
+#include "engine/base/typed.h"
 #include <inttypes.h>
-#include <strings.h>
 
 static const tl_mx_info formats[TL_MX_FORMAT_COUNT] = {
     [TL_MXFP4] = {"mxfp4", 4, 16, 1, 2, 6},
@@ -23,7 +23,7 @@ const char *tl_mx_rule_name(tl_mx_rule rule) {
 
 bool tl_mx_format_from_name(const char *name, tl_mx_format *format) {
     for (int i = 0; i < TL_MX_FORMAT_COUNT; i++) {
-        if (strcasecmp(formats[i].name, name) != 0) continue;
+        if (!tl_same_name(name, formats[i].name)) continue;
         *format = (tl_mx_format)i;
         return true;
     }
@@ -32,7 +32,7 @@ bool tl_mx_format_from_name(const char *name, tl_mx_format *format) {
 
 bool tl_mx_rule_from_name(const char *name, tl_mx_rule *rule) {
     for (int i = 0; i < TL_MX_RULE_COUNT; i++) {
-        if (strcasecmp(rules[i], name) != 0) continue;
+        if (!tl_same_name(name, rules[i])) continue;
         *rule = (tl_mx_rule)i;
         return true;
     }

@@ -192,7 +192,9 @@ static tl_value parse_call(parser *p, tl_token name) {
     char word[MAX_WORD];
     tl_value x[3] = {0};
     tl_dtype dtype;
-    if (tl_dtype_from_name(word_of(name, word), &dtype) && tl_dtype_is_number(dtype))
+    /* Workers read expressions too, and know a dtype by its own name alone. */
+    if (tl_dtype_from_name(word_of(name, word), &dtype) &&
+        strcasecmp(word, tl_dtype_name(dtype)) == 0 && tl_dtype_is_number(dtype))
         return parse_arguments(p, name, 1, x) ? tl_build_cast(&p->builder, x[0], dtype) : x[0];
     for (const tl_function *f = tl_functions; f < tl_functions + TL_COUNT(tl_functions); f++)
         if (strcmp(f->name, word) == 0)

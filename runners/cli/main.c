@@ -1,4 +1,5 @@
 #include "engine/base/suggest.h"
+#include "engine/base/typed.h"
 #include "results/secrets/secrets.h"
 #include "runners/cli/commands.h"
 #include "runners/cli/outputs.h"
@@ -84,7 +85,7 @@ static int print_command_help(const tl_command *command) {
 static const tl_command *find_command(const char *name, tl_error *err) {
     tl_suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < TL_COUNT(commands); i++) {
-        if (strcmp(commands[i]->name, name) == 0) return commands[i];
+        if (tl_same_name(name, commands[i]->name)) return commands[i];
         tl_suggest_offer(&suggestion, commands[i]->name);
     }
     if (name[0] == '-')

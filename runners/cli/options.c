@@ -1,10 +1,9 @@
 #include "runners/cli/options.h"
 #include "engine/base/suggest.h"
+#include "engine/base/typed.h"
 #include "runners/host/quote.h"
 #include "runners/suite/suite.h"
 #include <assert.h>
-#include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -38,7 +37,7 @@ static const tl_flag *find(const char *typed, const char *command, tl_error *err
     for (const tl_flag *flag = flags; flag < flags_end; flag++) {
         char name[32];
         snprintf(name, sizeof name, "--%s", flag->name);
-        const bool matches = strcmp(name, typed) == 0;
+        const bool matches = tl_same_name(typed, name) && strncmp(typed, "--", 2) == 0;
         if (!flag->is_common && !is_listed_for(flag, command)) {
             is_anothers |= matches;
             continue;
@@ -57,12 +56,7 @@ static const tl_flag *find(const char *typed, const char *command, tl_error *err
 static bool read_number(const tl_flag *flag, const char *text, uint64_t least, uint64_t *number,
                         tl_error *err) {
     assert(flag->most > 0);
-    char *end;
-    errno = 0;
-    *number = strtoull(text, &end, 10);
-    if (isdigit((unsigned char)text[0]) && !*end && !errno && *number >= least &&
-        *number <= flag->most)
-        return true;
+    if (tl_parse_unsigned(text, number) && *number >= least && *number <= flag->most) return true;
     char remedy[96];
     snprintf(remedy, sizeof remedy, "give a whole number from %" PRIu64 " to %" PRIu64, least,
              flag->most);
@@ -81,6 +75,18 @@ static void add_word(tl_words *words, const char *word) {
     words->count++;
 }
 
+/* A flag whose value reads "json|csv" keeps a choice in that spelling. Its command refuses others.
+ */
+static bool keep_text(const tl_flag *flag, const char *value, const char **field, tl_map *choices,
+                      tl_error *err) {
+    char choice[TL_CHOICE];
+    *field = value;
+    if (!strchr(flag->value, '|') || !tl_choice_find(flag->value, value, choice)) return true;
+    if (!tl_map_set_text(choices, flag->name, choice, err)) return false;
+    *field = tl_map_find(choices, flag->name);
+    return true;
+}
+
 static bool store(const tl_flag *flag, const char *value, tl_options *options, tl_error *err) {
     if (flag->kind == TL_FLAG_SWITCH && value)
         return tl_fail(err, TL_E_INPUT, "give it alone", "--%s takes no value", flag->name);
@@ -90,7 +96,7 @@ static bool store(const tl_flag *flag, const char *value, tl_options *options, t
     void *field = field_of(options, flag);
     switch (flag->kind) {
     case TL_FLAG_SWITCH: *(bool *)field = true; break;
-    case TL_FLAG_TEXT: *(const char **)field = value; break;
+    case TL_FLAG_TEXT: return keep_text(flag, value, field, &options->choices, err);
     case TL_FLAG_WORDS: add_word(field, value); break;
     case TL_FLAG_COUNT: return read_count(flag, value, field, err);
     case TL_FLAG_SEED: return read_number(flag, value, 0, field, err);
@@ -176,6 +182,7 @@ void tl_options_clear(tl_options *options) {
         free(words->at);
         words->at = NULL; /* An alias comes here again. */
     }
+    tl_map_clear(&options->choices, free);
     free(options->operands.at);
     free((char *)options->origin.command);
 }

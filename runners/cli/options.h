@@ -2,6 +2,7 @@
 #ifndef TL_CLI_OPTIONS_H
 #define TL_CLI_OPTIONS_H
 
+#include "engine/base/map.h"
 #include "runners/measure/begin_run.h"
 #include <stdint.h>
 #include <stdio.h>
@@ -45,6 +46,7 @@ typedef struct tl_options {
     char **argv; /* The whole command line. */
     tl_words operands;
     tl_run_origin origin;
+    tl_map choices; /* It owns the text of the flags that name one of several choices. */
 #define FLAG(kind, field, ...) tl_flag_type_##kind field;
 #define ALIAS(...)
 #include "runners/cli/flags.h"

@@ -23,14 +23,14 @@ static tl_suite *load_own_copy(const tl_gate_side *base, const tl_suite *suite,
 
 static bool add_missing(tl_suite *copy, const tl_suite *suite, const tl_selection *selection,
                         tl_comparison *comparison, tl_error *err) {
-    tl_index *kept = tl_index_new(copy->arena, err);
+    tl_map *kept = tl_arena_map(copy->arena, err);
     for (const tl_suite_case *c = suite->cases; kept && c < suite->cases + suite->case_count; c++) {
-        if (!tl_index_put(kept, c->identity, suite, err)) return false;
+        if (!tl_map_put(kept, c->identity, suite, err)) return false;
         for (const char *const *old = c->formerly; old && *old; old++)
-            if (!tl_index_put(kept, *old, suite, err)) return false;
+            if (!tl_map_put(kept, *old, suite, err)) return false;
     }
     for (const tl_suite_case *c = copy->cases; kept && c < copy->cases + copy->case_count; c++) {
-        if (tl_has_members(c) || tl_index_get(kept, c->identity) ||
+        if (tl_has_members(c) || tl_map_find(kept, c->identity) ||
             !tl_selection_has_case(selection, c))
             continue;
         tl_change *change =

@@ -7,8 +7,8 @@
 
 typedef struct pairing {
     tl_arena *arena;
-    tl_index *by_key[TL_SIDES];
-    tl_index *shared_lines; /* Items of a suite of which both sides have an identity. */
+    tl_map *by_key[TL_SIDES];
+    tl_map *shared_lines; /* Items of a suite of which both sides have an identity. */
     tl_error *err;
 } pairing;
 
@@ -25,14 +25,14 @@ static const char *key_of(const pairing *p, const tl_outcome *outcome) {
 
 static bool index_side(pairing *p, const tl_match *match, int side) {
     const tl_corner *corner = &match->corners[side];
-    if (!(p->by_key[side] = tl_index_new(p->arena, p->err))) return false;
+    if (!(p->by_key[side] = tl_arena_map(p->arena, p->err))) return false;
     for (size_t i = 0; i < corner->side->worklist.entry_count; i++) {
         const tl_outcome *outcome = &corner->outcomes[i];
         const char *key = key_of(p, outcome), *line = line_of(p, outcome);
         if (!key || !line) return false;
-        if (!tl_index_put(p->by_key[side], key, outcome, p->err) ||
-            (side == TL_HEAD && tl_index_get(p->by_key[TL_BASE], key) &&
-             !tl_index_put(p->shared_lines, line, outcome, p->err)))
+        if (!tl_map_put(p->by_key[side], key, outcome, p->err) ||
+            (side == TL_HEAD && tl_map_find(p->by_key[TL_BASE], key) &&
+             !tl_map_put(p->shared_lines, line, outcome, p->err)))
             return false;
     }
     return true;
@@ -43,14 +43,14 @@ static bool index_side(pairing *p, const tl_match *match, int side) {
 static bool goes_by_order(const pairing *p, const tl_outcome *outcome, const char *line) {
     const tl_suite_case *c = outcome->c->record.spec;
     return tl_external(c->workload) && !tl_has_members(c) && !c->named &&
-           !tl_index_get(p->shared_lines, line);
+           !tl_map_find(p->shared_lines, line);
 }
 
 static bool find_partner(const pairing *p, const tl_corner *base, const tl_outcome *head,
                          const bool *taken, tl_outcome **partner) {
     const char *key = key_of(p, head), *line = line_of(p, head);
     if (!key || !line) return false;
-    *partner = (tl_outcome *)tl_index_get(p->by_key[TL_BASE], key);
+    *partner = (tl_outcome *)tl_map_find(p->by_key[TL_BASE], key);
     if (*partner || !goes_by_order(p, head, line)) return true;
     const tl_suite_case *wanted = head->c->record.spec;
     for (size_t i = 0; !*partner && i < base->side->worklist.entry_count; i++) {
@@ -87,7 +87,7 @@ bool tl_match_pair_up(tl_match *match, tl_error *err) {
                               match->corners[TL_HEAD].side->worklist.entry_count + 1,
                           sizeof *match->duels);
     const bool ok = p.arena && match->duels
-                        ? (p.shared_lines = tl_index_new(p.arena, err)) &&
+                        ? (p.shared_lines = tl_arena_map(p.arena, err)) &&
                               index_side(&p, match, TL_BASE) && index_side(&p, match, TL_HEAD) &&
                               make_duels(&p, match)
                         : tl_fail_memory(err);

@@ -1,5 +1,6 @@
 #include "runners/measure/suites.h"
 #include "engine/base/suggest.h"
+#include "engine/base/typed.h"
 #include "runners/host/progress.h"
 #include "runners/measure/external_trial.h"
 #include "runners/process/interrupt.h"
@@ -9,7 +10,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 void tl_suites_find_builtin(glob_t *paths) {
@@ -38,7 +38,7 @@ static bool locate(const char *name, char path[PATH_MAX], tl_error *err) {
         snprintf(path, PATH_MAX, "%s", builtin.gl_pathv[i]);
         char *stem = strrchr(builtin.gl_pathv[i], '/') + 1;
         *strrchr(stem, '.') = '\0';
-        found = strcasecmp(stem, name) == 0;
+        found = tl_same_name(name, stem);
         tl_suggest_offer(&suggestion, stem);
     }
     globfree(&builtin);

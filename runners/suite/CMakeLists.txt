@@ -10,4 +10,4 @@ target_link_libraries(suite PUBLIC secrets trueline PkgConfig::JSON_C PRIVATE Pk
 
 tl_add_test(suite LIBRARIES suite
   SOURCES tests/backends.c tests/cases.c tests/limits.c tests/matrix.c tests/refusals.c
-          tests/schema.c tests/support.c)
+          tests/schema.c tests/support.c tests/typing.c)

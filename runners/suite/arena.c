@@ -1,6 +1,6 @@
 #include "arena.h"
 
-#include <search.h>
+#include <assert.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -15,30 +15,22 @@ typedef struct block {
     _Alignas(max_align_t) char bytes[];
 } block;
 
+typedef struct owned_map {
+    tl_map map;
+    struct owned_map *next;
+} owned_map;
+
 struct tl_arena {
     block *last;
-    tl_index *indexes;
+    owned_map *maps;
 };
-
-struct tl_index {
-    tl_arena *arena;
-    void *tree;
-    tl_index *next;
-};
-
-typedef struct slot {
-    const char *name;
-    const void *value;
-} slot;
 
 tl_arena *tl_arena_new(void) { return calloc(1, sizeof(tl_arena)); }
 
-static void keep_slot(void *in_arena) { (void)in_arena; }
-
 void tl_arena_free(tl_arena *arena) {
     if (!arena) return;
-    for (tl_index *index = arena->indexes; index; index = index->next)
-        tdestroy(index->tree, keep_slot);
+    for (owned_map *owned = arena->maps; owned; owned = owned->next)
+        tl_map_clear(&owned->map, NULL);
     while (arena->last) {
         block *previous = arena->last->previous;
         free(arena->last);
@@ -59,6 +51,7 @@ static bool make_room(tl_arena *arena, size_t bytes) {
 }
 
 void *tl_arena_array(tl_arena *arena, size_t count, size_t size, tl_error *err) {
+    assert(size > 0);
     const size_t bytes = (count * size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (count > SIZE_MAX / 2 / size || !make_room(arena, bytes)) {
         (void)tl_fail_memory(err);
@@ -87,28 +80,10 @@ char *tl_arena_text(tl_arena *arena, const char *text, size_t length, tl_error *
     return copy ? memcpy(copy, text, length) : NULL;
 }
 
-tl_index *tl_index_new(tl_arena *arena, tl_error *err) {
-    tl_index *index = tl_arena_array(arena, 1, sizeof *index, err);
-    if (!index) return NULL;
-    *index = (tl_index){.arena = arena, .next = arena->indexes};
-    return arena->indexes = index;
-}
-
-static int by_name(const void *a, const void *b) {
-    return strcmp(((const slot *)a)->name, ((const slot *)b)->name);
-}
-
-const void *tl_index_get(const tl_index *index, const char *name) {
-    slot *const *found = tfind(&(slot){.name = name}, &index->tree, by_name);
-    return found ? (*found)->value : NULL;
-}
-
-bool tl_index_put(tl_index *index, const char *name, const void *value, tl_error *err) {
-    slot *fresh = tl_arena_array(index->arena, 1, sizeof *fresh, err);
-    if (!fresh) return false;
-    fresh->name = name;
-    slot **found = tsearch(fresh, &index->tree, by_name);
-    if (!found) return tl_fail_memory(err);
-    (*found)->value = value;
-    return true;
+tl_map *tl_arena_map(tl_arena *arena, tl_error *err) {
+    owned_map *owned = tl_arena_array(arena, 1, sizeof *owned, err);
+    if (!owned) return NULL;
+    owned->next = arena->maps;
+    arena->maps = owned;
+    return &owned->map;
 }

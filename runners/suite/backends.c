@@ -1,9 +1,13 @@
 /* A suite's back ends, and those that --backend names. */
 #include "reader.h"
 
+#include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <trueline/device.h>
+
+enum { MOST_DEVICE_DIGITS = 6, LONGEST_SHOWN = 100 };
 
 static const char *const no_words[] = {NULL};
 
@@ -18,67 +22,103 @@ static bool looks_like_path(const char *word) {
 
 static bool set_device_index(tl_suite_backend *backend, const char *digits, tl_error *err) {
     const size_t length = strspn(digits, "0123456789");
-    if (length == 0 || length > 6 || digits[length])
+    if (length == 0 || length > MOST_DEVICE_DIGITS || digits[length])
         return tl_fail(err, TL_E_INPUT, "'trueline devices' lists the devices, numbered from 0",
                        "'%.100s' is not a device's number", digits);
     backend->device_index = (int)strtol(digits, NULL, 10);
     return true;
 }
 
-/* `word` is "NAME", "NAME:INDEX", "torch" or "torch:DEVICE", and outlives the back end. */
+/* Gives the types one by one, and NULL past the last. */
+static const char *type_at(size_t index) {
+    static const char *const others[] = {"torch", "mpi", "openshmem"};
+    size_t built_in = 0;
+    while (tl_backend_name_at(built_in)) built_in++;
+    if (index < built_in) return tl_backend_name_at(index);
+    return index - built_in < TL_COUNT(others) ? others[index - built_in] : NULL;
+}
+
+/* Finds the type that "TYPE" or "TYPE:DEVICE" names. NULL on failure. */
+static const char *find_type(const tl_suite *suite, const char *word, tl_error *err) {
+    char typed[LONGEST_SHOWN + 1];
+    snprintf(typed, sizeof typed, "%.*s", (int)strcspn(word, ":"), word);
+    for (size_t i = 0; type_at(i); i++)
+        if (tl_same_name(typed, type_at(i))) return type_at(i);
+    tl_suggestion suggestion = {.typed = typed};
+    for (size_t i = 0; type_at(i); i++) tl_suggest_offer(&suggestion, type_at(i));
+    for (size_t i = 0; i < suite->backend_count; i++)
+        tl_suggest_offer(&suggestion, suite->backends[i].name);
+    tl_suggest_error(&suggestion, "back end", err);
+    return NULL;
+}
+
+/* Reads "TYPE" or "TYPE:DEVICE". A back end that has no name yet gets that word, in our spelling.
+ */
 static bool set_type(tl_suite *suite, tl_suite_backend *backend, const char *word, tl_error *err) {
-    const char *colon = strchr(word, ':');
-    tl_suggestion suggestion = {.typed =
-                                    tl_arena_text(suite->arena, word, strcspn(word, ":"), err)};
-    if (!suggestion.typed) return false;
-    if (strcmp(suggestion.typed, "torch") == 0) {
+    const char *type = find_type(suite, word, err);
+    char *spelled =
+        type ? tl_arena_print(suite->arena, err, "%s%s", type, strchrnul(word, ':')) : NULL;
+    if (!spelled) return false;
+    for (char *at = spelled; *at; at++) *at = (char)tolower((unsigned char)*at);
+    if (!backend->name) backend->name = spelled;
+    const char *colon = strchr(spelled, ':');
+    if (strcmp(type, "torch") == 0) {
         backend->kind = TL_SUITE_TORCH;
         backend->device = colon ? colon + 1 : "cpu";
         return backend->device[0] ||
                tl_fail(err, TL_E_INPUT, "write torch or torch:cuda", "'torch:' lacks its device");
     }
-    if (strcmp(word, "mpi") == 0 || strcmp(word, "openshmem") == 0) {
+    if (strcmp(type, "mpi") == 0 || strcmp(type, "openshmem") == 0) {
         backend->kind = TL_SUITE_LIBRARY;
-        backend->library = word;
-        return true;
+        backend->library = type;
+        return !colon || tl_fail(err, TL_E_INPUT, "its launcher chooses where the ranks run",
+                                 "%s takes no device", type);
     }
-    for (size_t i = 0; tl_backend_name_at(i); i++) {
-        if (strcmp(suggestion.typed, tl_backend_name_at(i)) != 0) continue;
-        backend->kind = TL_SUITE_BUILT_IN;
-        backend->module = tl_backend_name_at(i);
-        return !colon || set_device_index(backend, colon + 1, err);
-    }
-    for (size_t i = 0; tl_backend_name_at(i); i++)
-        tl_suggest_offer(&suggestion, tl_backend_name_at(i));
-    tl_suggest_offer(&suggestion, "torch");
-    tl_suggest_offer(&suggestion, "mpi");
-    tl_suggest_offer(&suggestion, "openshmem");
-    for (size_t i = 0; i < suite->backend_count; i++)
-        tl_suggest_offer(&suggestion, suite->backends[i].name);
-    return tl_fail_unknown(&suggestion, "back end", err);
+    backend->kind = TL_SUITE_BUILT_IN;
+    backend->module = type;
+    return !colon || set_device_index(backend, colon + 1, err);
 }
 
 static bool set_plugin(tl_suite *suite, tl_suite_backend *backend, const char *path,
                        tl_error *err) {
     backend->kind = TL_SUITE_PLUGIN;
+    if (!backend->name) backend->name = tl_arena_text(suite->arena, path, strlen(path), err);
     backend->module = tl_join_path(suite->arena, backend->folder, path, err);
-    return backend->module != NULL;
+    return backend->name && backend->module;
 }
 
-static bool set_from_word(tl_suite *suite, tl_suite_backend *backend, tl_error *err) {
-    return looks_like_path(backend->name) ? set_plugin(suite, backend, backend->name, err)
-                                          : set_type(suite, backend, backend->name, err);
+static bool set_from_word(tl_suite *suite, tl_suite_backend *backend, const char *word,
+                          tl_error *err) {
+    return looks_like_path(word) ? set_plugin(suite, backend, word, err)
+                                 : set_type(suite, backend, word, err);
+}
+
+static bool is_type_as_spelled(const char *word) {
+    const size_t length = strcspn(word, ":");
+    for (size_t i = 0; type_at(i); i++)
+        if (strlen(type_at(i)) == length && strncmp(word, type_at(i), length) == 0) return true;
+    return false;
+}
+
+/* What a word names exactly, be it a type or a file, comes before what it only resembles. */
+static const tl_suite_backend *find_listed(const tl_suite *suite, const char *word) {
+    const tl_suite_backend *alike = NULL;
+    for (size_t i = 0; i < suite->backend_count; i++) {
+        const tl_suite_backend *backend = &suite->backends[i];
+        if (strcmp(word, backend->name) == 0) return backend;
+        if (!alike && tl_same_name(word, backend->name)) alike = backend;
+    }
+    return looks_like_path(word) || is_type_as_spelled(word) ? NULL : alike;
 }
 
 const tl_suite_backend *tl_suite_backend_named(tl_suite *suite, const char *word, tl_error *err) {
-    for (size_t i = 0; i < suite->backend_count; i++)
-        if (strcmp(suite->backends[i].name, word) == 0) return &suite->backends[i];
+    const tl_suite_backend *listed = find_listed(suite, word);
+    if (listed) return listed;
     tl_suite_backend *backend = tl_arena_array(suite->arena, 1, sizeof *backend, err);
     if (!backend) return NULL;
     *backend = blank_backend(suite);
-    backend->name = tl_arena_text(suite->arena, word, strlen(word), err);
     backend->folder = tl_real_folder(suite->arena, ".", err);
-    return backend->name && backend->folder && set_from_word(suite, backend, err) ? backend : NULL;
+    return backend->folder && set_from_word(suite, backend, word, err) ? backend : NULL;
 }
 
 bool tl_read_env(tl_reader *r, const tl_entry *entry, void *field) {
@@ -102,8 +142,8 @@ bool tl_read_env(tl_reader *r, const tl_entry *entry, void *field) {
 
 static bool read_when(tl_reader *r, const tl_entry *entry, void *when_gpu) {
     if (!tl_expect(r, entry, TL_NODE_TEXT)) return false;
-    *(bool *)when_gpu = strcasecmp(entry->value->text, "gpu") == 0;
-    if (*(bool *)when_gpu || strcasecmp(entry->value->text, "always") == 0) return true;
+    *(bool *)when_gpu = tl_same_name(entry->value->text, "gpu");
+    if (*(bool *)when_gpu || tl_same_name(entry->value->text, "always")) return true;
     tl_suggestion suggestion = {.typed = entry->value->text};
     tl_suggest_offer(&suggestion, "always");
     tl_suggest_offer(&suggestion, "gpu");
@@ -137,7 +177,7 @@ const tl_key tl_backend_keys[] = {{"name", tl_read_name, offsetof(tl_suite_backe
                                   {0}};
 
 static bool read_kind(tl_reader *r, const tl_node *map, tl_suite_backend *backend) {
-    const tl_entry *type = tl_map_entry(map, "type"), *plugin = tl_map_entry(map, "plugin");
+    const tl_entry *type = tl_node_find(map, "type"), *plugin = tl_node_find(map, "plugin");
     if (!!type + !!plugin + !!backend->worker > 1)
         return tl_refuse(r, map->line, "backends", "keep one of them",
                          "'type', 'plugin' and 'worker' exclude each other");
@@ -148,12 +188,16 @@ static bool read_kind(tl_reader *r, const tl_node *map, tl_suite_backend *backen
         backend->kind = TL_SUITE_WORKER;
         return true;
     }
-    const tl_entry *source = plugin ? plugin : type ? type : tl_map_entry(map, "name");
+    const tl_entry *source = plugin ? plugin : type;
+    if (!source) {
+        source = tl_node_find(map, "name");
+        backend->name = NULL; /* It is the type, and takes the type's spelling. */
+    }
     const char *word;
     if (!tl_read_name(r, source, &word)) return false;
-    if (!backend->name) backend->name = word;
-    return (plugin ? set_plugin : set_type)(r->suite, backend, word, r->err) ||
-           tl_fail_located(r, source->value->line, source->key);
+    const bool is_set = plugin ? set_plugin(r->suite, backend, word, r->err)
+                               : set_type(r->suite, backend, word, r->err);
+    return is_set || tl_fail_located(r, source->value->line, source->key);
 }
 
 static bool read_device(tl_reader *r, const tl_entry *entry, tl_suite_backend *backend) {
@@ -168,7 +212,7 @@ static bool read_device(tl_reader *r, const tl_entry *entry, tl_suite_backend *b
 
 static bool allow_key(tl_reader *r, const tl_node *map, const char *key, bool allowed,
                       const char *owners) {
-    const tl_entry *entry = tl_map_entry(map, key);
+    const tl_entry *entry = tl_node_find(map, key);
     return !entry || allowed ||
            tl_refuse(r, entry->line, key, "remove it", "only %s can have this key", owners);
 }
@@ -177,13 +221,15 @@ static bool read_backend(tl_reader *r, const tl_entry *item, tl_suite_backend *b
     const tl_node *map = item->value;
     *backend = blank_backend(r->suite);
     if (map->kind == TL_NODE_TEXT) {
-        if (!tl_read_name(r, item, &backend->name)) return false;
-        return set_from_word(r->suite, backend, r->err) || tl_fail_located(r, map->line, item->key);
+        const char *word;
+        if (!tl_read_name(r, item, &word)) return false;
+        return set_from_word(r->suite, backend, word, r->err) ||
+               tl_fail_located(r, map->line, item->key);
     }
     if (!tl_expect(r, item, TL_NODE_MAP) || !tl_read_keys(r, map, tl_backend_keys, backend) ||
         !read_kind(r, map, backend))
         return false;
-    const tl_entry *device = tl_map_entry(map, "device");
+    const tl_entry *device = tl_node_find(map, "device");
     const bool torch = backend->kind == TL_SUITE_TORCH;
     return (!device || read_device(r, device, backend)) &&
            allow_key(r, map, "python", torch, "a back end of type torch") &&
@@ -205,14 +251,14 @@ bool tl_read_backends(tl_reader *r, const tl_entry *entry, void *target) {
         const tl_entry item = tl_list_item(&list, suite->backend_count);
         tl_suite_backend *backend = &suite->backends[suite->backend_count];
         if (!read_backend(r, &item, backend)) return false;
-        if (tl_index_get(r->backends, backend->name))
+        if (tl_map_find(r->backends, backend->name))
             return tl_refuse(r, item.line, item.key, "give each a name of its own",
                              "duplicate back end '%.100s'", backend->name);
         if (backend->baseline && baseline)
             return tl_refuse(r, item.line, "baseline", "keep one",
                              "'%.100s' is the baseline already", baseline);
         if (backend->baseline) baseline = backend->name;
-        if (!tl_index_put(r->backends, backend->name, backend, r->err)) return false;
+        if (!tl_map_put(r->backends, backend->name, backend, r->err)) return false;
     }
     return true;
 }

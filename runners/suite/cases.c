@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { USUAL_TIMEOUT_SECONDS = 60 };
+
 /* One item of `cases`, which its matrix makes into many. */
 typedef struct pattern {
     const tl_node *keys;
@@ -28,8 +30,8 @@ typedef struct expansion {
     pattern *patterns, **patterns_end;
     size_t count;
     workload_use *workloads;
-    tl_index *identities; /* As the file has them. */
-    tl_index *overridden; /* As --threads makes them. */
+    tl_map *identities; /* As the file has them. */
+    tl_map *overridden; /* As --threads makes them. */
     tl_entry default_tolerance;
 
     const pattern *pattern; /* The case in hand. */
@@ -38,7 +40,7 @@ typedef struct expansion {
 
 static const tl_attr_spec *find_param(const tl_workload *workload, const char *name) {
     for (const tl_attr_spec *spec = workload->params; spec && spec->name; spec++)
-        if (strcmp(spec->name, name) == 0) return spec;
+        if (tl_same_name(name, spec->name)) return spec;
     return NULL;
 }
 
@@ -47,13 +49,25 @@ static void offer_params(const tl_workload *workload, tl_suggestion *suggestion)
         tl_suggest_offer(suggestion, spec->name);
 }
 
+/* An axis N that the case uses as ${N} is a name of the user's own, and not the parameter n. */
+static bool is_own_name(const expansion *x, const tl_entry *axis, const char *key) {
+    if (strcmp(axis->key, key) == 0) return false;
+    return tl_node_mentions(x->pattern->keys, axis->key) ||
+           tl_node_mentions(x->defaults, axis->key);
+}
+
 /* The matrix overrides the case, which overrides the defaults. `entry->value` may end as NULL. */
 static bool look_up(expansion *x, const char *key, tl_entry *entry) {
-    const tl_entry *found = tl_map_entry(x->row.values, key);
+    const tl_entry *found = tl_node_find(x->row.values, key);
+    if (found && strcmp(found->key, key) != 0) {
+        const size_t searched = x->pattern->keys->has_dollar ? x->pattern->keys->weight : 0;
+        if (!tl_count_expansion(x->r, found->line, searched + x->defaults->weight)) return false;
+        if (is_own_name(x, found, key)) found = NULL;
+    }
     *entry = found ? *found : (tl_entry){0};
     if (!found) {
-        found = tl_map_entry(x->pattern->keys, key);
-        if (!found) found = tl_map_entry(x->defaults, key);
+        found = tl_node_find(x->pattern->keys, key);
+        if (!found) found = tl_node_find(x->defaults, key);
         if (!found) return true;
         if (!tl_substitute(x->r, found, &x->row, entry)) return false;
     }
@@ -96,7 +110,8 @@ static bool find_workload(expansion *x, const workload_use **result) {
     workload_use *use = tl_arena_array(r->scratch, 1, sizeof *use, r->err);
     if (!use) return false;
     *use = (workload_use){workload, tl_attrs_new(), plan_defaults(workload), x->workloads};
-    *result = x->workloads = use;
+    x->workloads = use;
+    *result = use;
     if (!use->initial) return tl_fail_memory(r->err);
     for (const tl_attr_spec *spec = workload->params; spec && spec->name; spec++)
         if (spec->initial &&
@@ -107,7 +122,7 @@ static bool find_workload(expansion *x, const workload_use **result) {
 
 static bool read_settings(expansion *x, tl_suite_case *c) {
     c->settings = (tl_case_settings){.threads = 1,
-                                     .timeout = 60,
+                                     .timeout = USUAL_TIMEOUT_SECONDS,
                                      .threshold = TL_USUAL_THRESHOLD,
                                      .memory_threshold = TL_USUAL_MEMORY_THRESHOLD};
     for (const tl_key *key = tl_case_keys; key->name; key++) {
@@ -119,18 +134,19 @@ static bool read_settings(expansion *x, tl_suite_case *c) {
     return true;
 }
 
-static bool is_among(const char *words, const char *text, tl_suggestion *suggestion) {
-    for (const char *word = words; word && *word; word += strspn(word, " ")) {
-        char choice[64];
-        const size_t length = strcspn(word, " ");
-        if (strlen(text) == length && strncasecmp(word, text, length) == 0) return true;
-        if (suggestion) {
-            snprintf(choice, sizeof choice, "%.*s", (int)length, word);
-            tl_suggest_offer(suggestion, choice);
-        }
-        word += length;
+static bool is_among(const char *words, const char *text) {
+    char word[TL_CHOICE];
+    return words && tl_choice_find(words, text, word);
+}
+
+static void offer_words(const char *words, tl_suggestion *suggestion) {
+    for (const char *at = words; at && *at; at += strspn(at, " ")) {
+        char word[TL_CHOICE];
+        const size_t length = strcspn(at, " ");
+        snprintf(word, sizeof word, "%.*s", (int)length, at);
+        tl_suggest_offer(suggestion, word);
+        at += length;
     }
-    return false;
 }
 
 /* Each name in a map of tolerances must be a figure of a workload from `first` up to `end`. */
@@ -142,8 +158,10 @@ static bool check_figures(tl_reader *r, const tl_entry *tolerance, const workloa
         tl_suggestion suggestion = {.typed = entry->key};
         const workload_use *use = first;
         while (use != end && use->workload->figures &&
-               !is_among(use->workload->figures, entry->key, &suggestion))
+               !is_among(use->workload->figures, entry->key)) {
+            offer_words(use->workload->figures, &suggestion);
             use = use->next;
+        }
         if (use != end) continue;
         if (!suggestion.all[0])
             return tl_refuse(r, entry->line, tolerance->key, "remove it",
@@ -157,7 +175,7 @@ static bool check_figures(tl_reader *r, const tl_entry *tolerance, const workloa
 static bool check_tolerance(expansion *x, const workload_use *use) {
     tl_entry entry;
     if (!look_up(x, "tolerance", &entry)) return false;
-    if (tl_map_entry(x->row.values, "tolerance") || tl_map_entry(x->pattern->keys, "tolerance"))
+    if (tl_node_find(x->row.values, "tolerance") || tl_node_find(x->pattern->keys, "tolerance"))
         return check_figures(x->r, &entry, use, use->next);
     if (entry.value) x->default_tolerance = entry;
     return true;
@@ -173,7 +191,7 @@ static bool set_path(tl_reader *r, tl_suite_case *c, const tl_attr_spec *spec,
             return tl_refuse_value(r, entry, "relative paths start at the suite's folder",
                                    "cannot read %s: %s", path, strerror(errno));
         tl_suggestion suggestion = {.typed = written};
-        is_among(spec->choices, written, &suggestion);
+        offer_words(spec->choices, &suggestion);
         return tl_refuse_unknown(r, entry->value->line, entry->key, &suggestion, "value or file");
     }
     if (!c->written) c->written = tl_attrs_new();
@@ -184,13 +202,17 @@ static bool set_path(tl_reader *r, tl_suite_case *c, const tl_attr_spec *spec,
 
 static bool set_param(tl_reader *r, tl_suite_case *c, const tl_attr_spec *spec,
                       const tl_entry *entry) {
-    if (tl_is_program_key(c->workload, spec->name)) return tl_read_program_key(r, c, entry);
+    if (tl_is_external_key(c->workload, spec->name)) {
+        tl_entry respelled = *entry;
+        respelled.key = spec->name;
+        return tl_read_external_key(r, c, &respelled);
+    }
     if (entry->value->kind == TL_NODE_LIST)
         return tl_refuse_value(r, entry, "to try several values, move the list under 'matrix'",
                                "expected one value, but found a list");
     if (!tl_expect(r, entry, TL_NODE_TEXT)) return false;
     const char *text = entry->value->text;
-    if (spec->or_path && text[0] && !is_among(spec->choices, text, NULL))
+    if (spec->or_path && text[0] && !is_among(spec->choices, text))
         return set_path(r, c, spec, entry);
     return tl_attrs_parse(c->params, c->workload->params, spec->name, text, r->err) ||
            tl_fail_located(r, entry->value->line, NULL);
@@ -206,11 +228,19 @@ static bool read_params(expansion *x, tl_suite_case *c, const tl_attrs *initial)
         if (!entry.value && !usual)
             return tl_refuse(x->r, c->line, spec->name, "add it to the case",
                              "the workload %s needs this key", c->workload->name);
-        if (!(entry.value ? set_param(x->r, c, spec, &entry)
-                          : tl_attrs_set(c->params, usual, x->r->err)))
-            return false;
+        const bool is_set = entry.value ? set_param(x->r, c, spec, &entry)
+                                        : tl_attrs_set(c->params, usual, x->r->err);
+        if (!is_set) return false;
     }
     return true;
+}
+
+/* Returns our spelling of a key that a case of this workload may have, or NULL. */
+static const char *key_or_param(const tl_workload *workload, const char *typed) {
+    const tl_key *key = tl_key_find(tl_case_keys, typed);
+    if (key) return key->name;
+    const tl_attr_spec *param = find_param(workload, typed);
+    return param ? param->name : NULL;
 }
 
 /* A key of the matrix may also be there only for a ${name} to use. */
@@ -218,11 +248,12 @@ static bool check_keys(tl_reader *r, const tl_workload *workload, const tl_node 
                        const bool *used) {
     for (size_t i = 0; i < map->count; i++) {
         const tl_entry *entry = &map->entries[i];
-        if (used && strcmp(entry->key, "matrix") == 0)
+        if (used && !used[i] && tl_same_name(entry->key, "matrix"))
             return tl_refuse(r, entry->line, entry->key, "remove it", "matrices do not nest");
-        if ((used && used[i]) || tl_key_find(tl_case_keys, entry->key) ||
-            find_param(workload, entry->key))
-            continue;
+        if (used && used[i]) continue;
+        const char *name = key_or_param(workload, entry->key);
+        if (name && !tl_check_one_spelling(r, map, entry, name)) return false;
+        if (name) continue;
         tl_suggestion suggestion = {.typed = entry->key};
         offer_params(workload, &suggestion);
         tl_keys_offer(tl_case_keys, &suggestion);
@@ -243,17 +274,18 @@ static bool plan_case(tl_reader *r, tl_suite_case *c, const tl_attrs *initial) {
 /* Sets `*keep` to false for a case that --threads has made equal to an earlier one. */
 static bool identify(expansion *x, tl_suite_case *c, const tl_attrs *initial, bool *keep) {
     tl_reader *r = x->r;
-    const bool named = c->named = c->identity != NULL;
+    const bool named = c->identity != NULL;
+    c->named = named;
     c->identity =
         named ? tl_masked_name(r->suite, c->identity, r->err) : tl_case_identity(r, c, initial);
     if (!c->identity) return false;
-    const pattern *earlier = tl_index_get(x->identities, c->identity);
+    const pattern *earlier = tl_map_find(x->identities, c->identity);
     if (earlier)
         return tl_refuse(r, c->line, named ? "name" : "cases",
                          named ? "make the names differ; a name can hold ${axis}"
                                : "remove one, or give it a 'name'",
                          "duplicate case '%.300s', also from line %d", c->identity, earlier->line);
-    if (!tl_index_put(x->identities, c->identity, x->pattern, r->err)) return false;
+    if (!tl_map_put(x->identities, c->identity, x->pattern, r->err)) return false;
     *keep = true;
     if (r->options->threads <= 0) return true;
     /* It becomes another case, with another past. */
@@ -261,8 +293,8 @@ static bool identify(expansion *x, tl_suite_case *c, const tl_attrs *initial, bo
     c->settings.threads = r->options->threads;
     if (!named) c->identity = tl_case_identity(r, c, initial);
     if (!c->identity) return false;
-    *keep = !tl_index_get(x->overridden, c->identity);
-    return tl_index_put(x->overridden, c->identity, x->pattern, r->err);
+    *keep = !tl_map_find(x->overridden, c->identity);
+    return tl_map_put(x->overridden, c->identity, x->pattern, r->err);
 }
 
 static bool add_case(expansion *x) {
@@ -300,7 +332,7 @@ static bool gather_patterns(expansion *x, const tl_entry *list) {
         pattern *p = tl_arena_array(x->r->scratch, 1, sizeof *p, x->r->err);
         if (!p) return false;
         *p = (pattern){.keys = item.value, .line = item.line};
-        p->matrix = tl_read_matrix(x->r, tl_map_entry(item.value, "matrix"), item.line, &x->count);
+        p->matrix = tl_read_matrix(x->r, tl_node_find(item.value, "matrix"), item.line, &x->count);
         if (!p->matrix) return false;
         *x->patterns_end = p;
         x->patterns_end = &p->next;
@@ -309,14 +341,15 @@ static bool gather_patterns(expansion *x, const tl_entry *list) {
 }
 
 static bool check_default(expansion *x, const tl_entry *entry) {
-    if (strcmp(entry->key, "matrix") == 0)
+    if (tl_same_name(entry->key, "matrix"))
         return tl_refuse(x->r, entry->line, "defaults", "share one between cases with an anchor",
                          "'matrix' belongs in a case");
-    if (tl_key_find(tl_case_keys, entry->key)) return true;
+
     tl_suggestion suggestion = {.typed = entry->key};
     tl_keys_offer(tl_case_keys, &suggestion);
     for (const workload_use *use = x->workloads; use; use = use->next) {
-        if (find_param(use->workload, entry->key)) return true;
+        const char *name = key_or_param(use->workload, entry->key);
+        if (name) return tl_check_one_spelling(x->r, x->defaults, entry, name);
         offer_params(use->workload, &suggestion);
     }
     return tl_refuse_unknown(x->r, entry->line, "defaults", &suggestion, "key");
@@ -338,8 +371,8 @@ static bool expand(expansion *x) {
 bool tl_read_cases(tl_reader *r, const tl_entry *cases, const tl_entry *defaults) {
     expansion x = {.r = r,
                    .defaults = defaults ? defaults->value : &tl_empty_map,
-                   .identities = tl_index_new(r->scratch, r->err),
-                   .overridden = tl_index_new(r->scratch, r->err)};
+                   .identities = tl_arena_map(r->scratch, r->err),
+                   .overridden = tl_arena_map(r->scratch, r->err)};
     x.patterns_end = &x.patterns;
     if (!x.identities || !x.overridden || (defaults && !tl_expect(r, defaults, TL_NODE_MAP)) ||
         !tl_expect(r, cases, TL_NODE_LIST) || !gather_patterns(&x, cases))

@@ -2,6 +2,7 @@
  * keys, nor finds anchors in less than linear time. */
 #include "reader.h"
 
+#include "results/base/array.h"
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,9 +21,9 @@ typedef struct document {
     const unsigned char *bytes; /* Followed by a NUL. */
     yaml_parser_t parser;
     yaml_event_t event;
-    tl_index *anchors;
+    tl_map *anchors;
     tl_entry *pending; /* The entries of all the collections that are still open. */
-    size_t pending_count, pending_capacity;
+    size_t pending_count;
     merging_map *merging, **merging_end; /* Innermost and earliest first. */
 } document;
 
@@ -65,14 +66,9 @@ static bool advance(document *d) {
 }
 
 static bool push_pending(document *d, tl_entry entry) {
-    if (d->pending_count == d->pending_capacity) {
-        const size_t capacity = 2 * d->pending_capacity + 64;
-        tl_entry *grown = realloc(d->pending, capacity * sizeof *grown);
-        if (!grown) return tl_fail_memory(d->r->err);
-        d->pending = grown;
-        d->pending_capacity = capacity;
-    }
-    d->pending[d->pending_count++] = entry;
+    tl_entry *added = tl_append(&d->pending, &d->pending_count, sizeof *added);
+    if (!added) return tl_fail_memory(d->r->err);
+    *added = entry;
     return true;
 }
 
@@ -121,8 +117,8 @@ static bool read_collection(document *d, tl_node_kind kind, int depth, const tl_
     *result = node;
     if (!tl_node_measure(d->r, node)) return false;
     if (kind == TL_NODE_LIST) return true;
-    return tl_map_index(d->r, node, true) &&
-           (!tl_map_entry(node, MERGE_KEY) || note_merge(d, node));
+    return tl_node_sort_keys(d->r, node, true) &&
+           (!tl_node_find_exact(node, MERGE_KEY) || note_merge(d, node));
 }
 
 static bool read_scalar(document *d, const tl_node **result) {
@@ -140,7 +136,7 @@ static bool read_scalar(document *d, const tl_node **result) {
 
 static bool read_alias(document *d, const tl_node **node) {
     const char *name = (const char *)d->event.data.alias.anchor;
-    *node = tl_index_get(d->anchors, name);
+    *node = tl_map_find(d->anchors, name);
     return *node || tl_refuse(d->r, event_line(d), NULL,
                               "an anchor must end before its alias; quote text that starts with *",
                               "alias '*%.100s' has no anchor", name);
@@ -161,26 +157,31 @@ static bool read_node(document *d, int depth, const tl_node **node) {
     const yaml_event_t *e = &d->event;
     if (e->type == YAML_ALIAS_EVENT) return read_alias(d, node);
     const bool scalar = e->type == YAML_SCALAR_EVENT, list = e->type == YAML_SEQUENCE_START_EVENT;
-    const char *anchor = (const char *)(scalar ? e->data.scalar.anchor
-                                        : list ? e->data.sequence_start.anchor
-                                               : e->data.mapping_start.anchor);
-    const char *tag = (const char *)(scalar ? e->data.scalar.tag
-                                     : list ? e->data.sequence_start.tag
-                                            : e->data.mapping_start.tag);
+    const char *anchor, *tag;
+    if (scalar) {
+        anchor = (const char *)e->data.scalar.anchor;
+        tag = (const char *)e->data.scalar.tag;
+    } else if (list) {
+        anchor = (const char *)e->data.sequence_start.anchor;
+        tag = (const char *)e->data.sequence_start.tag;
+    } else {
+        anchor = (const char *)e->data.mapping_start.anchor;
+        tag = (const char *)e->data.mapping_start.tag;
+    }
     if (!check_tag(d, tag)) return false;
     if (anchor) {
         anchor = tl_arena_text(d->r->scratch, anchor, strlen(anchor), d->r->err);
         if (!anchor) return false;
     }
-    if (!(scalar ? read_scalar(d, node)
-                 : read_collection(d, list ? TL_NODE_LIST : TL_NODE_MAP, depth, node)))
-        return false;
-    return !anchor || tl_index_put(d->anchors, anchor, *node, d->r->err);
+    const tl_node_kind kind = list ? TL_NODE_LIST : TL_NODE_MAP;
+    const bool is_read = scalar ? read_scalar(d, node) : read_collection(d, kind, depth, node);
+    if (!is_read) return false;
+    return !anchor || tl_map_put(d->anchors, anchor, *node, d->r->err);
 }
 
 /* A map's own keys win, then those of the earliest map merged into it. */
 static bool merge(tl_reader *r, tl_node *map) {
-    const tl_entry *merge_entry = tl_map_entry(map, MERGE_KEY);
+    const tl_entry *merge_entry = tl_node_find_exact(map, MERGE_KEY);
     const bool several = merge_entry->value->kind == TL_NODE_LIST;
     const tl_entry *sources = several ? merge_entry->value->entries : merge_entry;
     const size_t source_count = several ? merge_entry->value->count : 1;
@@ -200,7 +201,7 @@ static bool merge(tl_reader *r, tl_node *map) {
             entries[count++] = sources[i].value->entries[j];
     map->entries = entries;
     map->count = count;
-    return tl_map_index(r, map, false);
+    return tl_node_sort_keys(r, map, false);
 }
 
 static bool read_stream(document *d, const tl_node **root) {
@@ -226,7 +227,7 @@ static bool read_stream(document *d, const tl_node **root) {
 }
 
 static bool parse(tl_reader *r, const unsigned char *bytes, size_t size, const tl_node **root) {
-    document d = {.r = r, .bytes = bytes, .anchors = tl_index_new(r->scratch, r->err)};
+    document d = {.r = r, .bytes = bytes, .anchors = tl_arena_map(r->scratch, r->err)};
     d.merging_end = &d.merging;
     if (!d.anchors || !yaml_parser_initialize(&d.parser)) return tl_fail_memory(r->err);
     yaml_parser_set_input_string(&d.parser, bytes, size);

@@ -92,19 +92,19 @@ bool tl_check_former_names(tl_suite *suite, tl_error *err) {
     const tl_suite_case *const end = suite->cases + suite->case_count, *c = suite->cases;
     while (c < end && !c->formerly) c++;
     if (c == end) return true;
-    tl_index *owners = tl_index_new(suite->arena, err);
+    tl_map *owners = tl_arena_map(suite->arena, err);
     for (c = suite->cases; owners && c < end; c++)
-        if (!tl_index_put(owners, c->identity, c, err)) return false;
+        if (!tl_map_put(owners, c->identity, c, err)) return false;
     for (c = suite->cases; owners && c < end; c++)
         for (const char *const *old = c->formerly; old && *old; old++) {
-            const tl_suite_case *owner = tl_index_get(owners, *old);
+            const tl_suite_case *owner = tl_map_find(owners, *old);
             if (owner)
                 return tl_fail(
                     err, TL_E_INPUT, "give an old name to one case only; it can hold ${axis}",
                     "%s:%d: formerly: '%.300s' is %s name of the case '%.300s'", c->file, c->line,
                     *old, strcmp(owner->identity, *old) ? "already an old" : "the",
                     owner->identity);
-            if (!tl_index_put(owners, *old, c, err)) return false;
+            if (!tl_map_put(owners, *old, c, err)) return false;
         }
     return owners != NULL;
 }

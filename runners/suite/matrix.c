@@ -2,6 +2,7 @@
  * `include` item visits only the combinations that it matches, so long lists stay cheap. */
 #include "reader.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +15,8 @@ typedef struct position {
 typedef struct axis {
     tl_entry entry; /* Its value is a list. */
     size_t stride;
-    tl_index *positions; /* Of its plain values, by their comparable text. Made when needed. */
+    tl_map *positions; /* Of its plain values, by their comparable text. Made when needed. */
+    tl_map *alike;     /* The same by what the text would mean to a workload. */
     const position *all;
 } axis;
 
@@ -32,7 +34,7 @@ struct tl_matrix {
     int line;
     axis *axes;
     size_t axis_count;
-    tl_index *axis_names;
+    tl_map *axis_names;
     combination *combinations;
     size_t combination_count;
     const tl_node **extra_rows; /* The `include` items that fit no combination. */
@@ -40,8 +42,10 @@ struct tl_matrix {
     size_t rows, cursor;
 };
 
-static bool is_special(const char *key) {
-    return strcmp(key, "include") == 0 || strcmp(key, "exclude") == 0;
+/* Returns our spelling of a key that is no axis, or NULL. */
+static const char *special_key(const char *key) {
+    if (tl_same_name(key, "include")) return "include";
+    return tl_same_name(key, "exclude") ? "exclude" : NULL;
 }
 
 static bool check_count(tl_reader *r, int line, const char *key, size_t count) {
@@ -65,6 +69,20 @@ static const char *comparable(tl_reader *r, const tl_node *node) {
     return text ? text : node->text;
 }
 
+/* Goes further: 4k is 4096, float32 is f32, and All-Reduce is all_reduce. NULL on failure. */
+static const char *meaning(tl_reader *r, const tl_node *node) {
+    int64_t whole;
+    double real;
+    tl_dtype dtype;
+    if (tl_parse_whole(node->text, &whole))
+        return tl_arena_print(r->scratch, r->err, "%" PRId64, whole);
+    if (tl_parse_real(node->text, &real)) return tl_arena_print(r->scratch, r->err, "%a", real);
+    const char *name = tl_dtype_from_name(node->text, &dtype) ? tl_dtype_name(dtype) : node->text;
+    char *folded = tl_arena_text(r->scratch, name, strlen(name), r->err);
+    if (folded) tl_fold_name(folded);
+    return folded;
+}
+
 /* A map matches any map that has at least its entries. */
 static bool matches(tl_reader *r, const tl_node *pattern, const tl_node *value) {
     if (pattern->kind != value->kind) return false;
@@ -73,7 +91,8 @@ static bool matches(tl_reader *r, const tl_node *pattern, const tl_node *value) 
     if (pattern->kind == TL_NODE_LIST && pattern->count != value->count) return false;
     for (size_t i = 0; i < pattern->count; i++) {
         const tl_entry *wanted = &pattern->entries[i];
-        const tl_entry *found = wanted->key ? tl_map_entry(value, wanted->key) : &value->entries[i];
+        const tl_entry *found =
+            wanted->key ? tl_node_find_exact(value, wanted->key) : &value->entries[i];
         if (!found || !matches(r, wanted->value, found->value)) return false;
     }
     return true;
@@ -87,16 +106,23 @@ static bool prepend(tl_reader *r, const position **list, size_t index) {
     return true;
 }
 
+static bool add_position(tl_reader *r, tl_map *positions, const char *text, size_t index) {
+    if (!text) return false;
+    const position *same = tl_map_find(positions, text);
+    return prepend(r, &same, index) && tl_map_put(positions, text, same, r->err);
+}
+
 static bool index_axis(tl_reader *r, axis *a) {
-    a->positions = tl_index_new(r->scratch, r->err);
-    if (!a->positions) return false;
+    a->positions = tl_arena_map(r->scratch, r->err);
+    a->alike = tl_arena_map(r->scratch, r->err);
+    if (!a->positions || !a->alike) return false;
     for (size_t i = 0; i < a->entry.value->count; i++) {
         const tl_node *value = a->entry.value->entries[i].value;
         if (!prepend(r, &a->all, i)) return false;
         if (value->kind != TL_NODE_TEXT) continue;
-        const char *text = comparable(r, value);
-        const position *same = tl_index_get(a->positions, text);
-        if (!prepend(r, &same, i) || !tl_index_put(a->positions, text, same, r->err)) return false;
+        if (!add_position(r, a->positions, comparable(r, value), i) ||
+            !add_position(r, a->alike, meaning(r, value), i))
+            return false;
     }
     return true;
 }
@@ -104,12 +130,15 @@ static bool index_axis(tl_reader *r, axis *a) {
 /* The positions along an axis that agree with an `include` or `exclude` item. */
 static bool agreeing(tl_reader *r, axis *a, const tl_node *item, const position **found) {
     if (!a->positions && !index_axis(r, a)) return false;
-    const tl_entry *wanted = tl_map_entry(item, a->entry.key);
+    const tl_entry *wanted = tl_node_find_exact(item, a->entry.key);
     *found = wanted ? NULL : a->all;
     if (!wanted) return true;
     if (wanted->value->kind == TL_NODE_TEXT) {
-        *found = tl_index_get(a->positions, comparable(r, wanted->value));
-        return true;
+        *found = tl_map_find(a->positions, comparable(r, wanted->value));
+        if (*found) return true;
+        const char *meant = meaning(r, wanted->value);
+        if (meant) *found = tl_map_find(a->alike, meant);
+        return meant != NULL;
     }
     for (const position *p = a->all; p; p = p->next) {
         if (!tl_count_expansion(r, item->line, wanted->value->weight)) return false;
@@ -170,7 +199,7 @@ static bool visit_matches(visit *v) {
 
 static bool check_axis_names(tl_reader *r, const tl_matrix *m, const tl_node *item) {
     for (size_t i = 0; i < item->count; i++) {
-        if (tl_index_get(m->axis_names, item->entries[i].key)) continue;
+        if (tl_map_find(m->axis_names, item->entries[i].key)) continue;
         tl_suggestion suggestion = {.typed = item->entries[i].key};
         for (size_t j = 0; j < m->axis_count; j++)
             tl_suggest_offer(&suggestion, m->axes[j].entry.key);
@@ -196,7 +225,8 @@ static bool apply_items(tl_reader *r, tl_matrix *m, const tl_entry *list, bool e
             m->rows -= v.hits;
         } else if (v.hits == 0) {
             m->extra_rows[m->extra_count++] = item.value;
-            if (!check_count(r, item.line, item.key, ++m->rows)) return false;
+            m->rows++;
+            if (!check_count(r, item.line, item.key, m->rows)) return false;
         }
     }
     return true;
@@ -214,16 +244,19 @@ static bool add_axis(tl_reader *r, tl_matrix *m, const tl_entry *entry) {
         return tl_refuse_value(r, entry, "give it some, or remove it", "this axis has no values");
     m->combination_count *= a->entry.value->count;
     return check_count(r, entry->line, entry->key, m->combination_count) &&
-           tl_index_put(m->axis_names, entry->key, a, r->err);
+           tl_map_put(m->axis_names, entry->key, a, r->err);
 }
 
 static bool read_axes(tl_reader *r, tl_matrix *m, const tl_node *map) {
     m->axes = tl_arena_array(r->scratch, map->count, sizeof *m->axes, r->err);
-    m->axis_names = tl_index_new(r->scratch, r->err);
+    m->axis_names = tl_arena_map(r->scratch, r->err);
     if (!m->axes || !m->axis_names) return false;
     m->combination_count = 1;
-    for (size_t i = 0; i < map->count; i++)
-        if (!is_special(map->entries[i].key) && !add_axis(r, m, &map->entries[i])) return false;
+    for (const tl_entry *entry = map->entries; entry < map->entries + map->count; entry++) {
+        const char *special = special_key(entry->key);
+        if (special && !tl_check_one_spelling(r, map, entry, special)) return false;
+        if (!special && !add_axis(r, m, entry)) return false;
+    }
     if (m->axis_count == 0) m->combination_count = 0;
     for (size_t i = m->axis_count, stride = 1; i-- > 0;) {
         m->axes[i].stride = stride;
@@ -239,8 +272,8 @@ static bool read_rows(tl_reader *r, tl_matrix *m, const tl_entry *written) {
     tl_entry entry;
     if (!tl_substitute(r, written, NULL, &entry) || !tl_expect(r, &entry, TL_NODE_MAP) ||
         !read_axes(r, m, entry.value) ||
-        !apply_items(r, m, tl_map_entry(entry.value, "exclude"), true) ||
-        !apply_items(r, m, tl_map_entry(entry.value, "include"), false))
+        !apply_items(r, m, tl_node_find(entry.value, "exclude"), true) ||
+        !apply_items(r, m, tl_node_find(entry.value, "include"), false))
         return false;
     return m->rows > 0 || tl_refuse(r, entry.line, entry.key, "add an axis, or exclude less",
                                     "it has no combinations");
@@ -253,7 +286,8 @@ tl_matrix *tl_read_matrix(tl_reader *r, const tl_entry *entry, int line, size_t 
     m->line = line;
     if (!entry) {
         m->extra_rows = &row_of_nothing;
-        m->rows = m->extra_count = 1;
+        m->rows = 1;
+        m->extra_count = 1;
     } else if (!read_rows(r, m, entry)) {
         return NULL;
     }
@@ -277,7 +311,7 @@ static const tl_node *combination_values(tl_reader *r, const tl_matrix *m, size_
     for (const addition *a = latest; a; a = a->earlier)
         for (size_t i = 0; i < a->values->count; i++)
             row->entries[row->count++] = a->values->entries[i];
-    return tl_map_index(r, row, false) ? row : NULL;
+    return tl_node_sort_keys(r, row, false) ? row : NULL;
 }
 
 bool tl_matrix_next(tl_reader *r, tl_matrix *m, tl_row *row) {

@@ -1,6 +1,7 @@
 /* The tree that a suite is read into, and the limits on its size. */
 #include "reader.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -74,14 +75,25 @@ static int by_key_then_position(const void *a, const void *b) {
     return order ? order : (x > y) - (x < y);
 }
 
-static void sort_keys(tl_node *map) {
-    for (size_t i = 0; i < map->count; i++) map->by_key[i] = &map->entries[i];
-    qsort(map->by_key, map->count, sizeof *map->by_key, by_key_then_position);
+static int by_name_then_position(const void *a, const void *b) {
+    const tl_entry *x = *(const tl_entry *const *)a, *y = *(const tl_entry *const *)b;
+    const int order = tl_compare_names(x->key, y->key);
+    return order ? order : (x > y) - (x < y);
 }
 
-bool tl_map_index(tl_reader *r, tl_node *map, bool refuse_repeats) {
+static void sort_keys(tl_node *map) {
+    for (size_t i = 0; i < map->count; i++) {
+        map->by_key[i] = &map->entries[i];
+        map->by_name[i] = &map->entries[i];
+    }
+    qsort(map->by_key, map->count, sizeof *map->by_key, by_key_then_position);
+    qsort(map->by_name, map->count, sizeof *map->by_name, by_name_then_position);
+}
+
+bool tl_node_sort_keys(tl_reader *r, tl_node *map, bool refuse_repeats) {
     map->by_key = tl_arena_array(r->scratch, map->count, sizeof *map->by_key, r->err);
-    if (!map->by_key) return false;
+    map->by_name = tl_arena_array(r->scratch, map->count, sizeof *map->by_name, r->err);
+    if (!map->by_key || !map->by_name) return false;
     sort_keys(map);
     for (size_t i = 1; i < map->count; i++) {
         const tl_entry *earlier = map->by_key[i - 1], *later = map->by_key[i];
@@ -104,11 +116,33 @@ static int key_against_entry(const void *key, const void *entry) {
     return strcmp(key, (*(const tl_entry *const *)entry)->key);
 }
 
-const tl_entry *tl_map_entry(const tl_node *map, const char *key) {
+const tl_entry *tl_node_find_exact(const tl_node *map, const char *key) {
     if (map->kind != TL_NODE_MAP || map->count == 0) return NULL;
     const tl_entry *const *found =
         bsearch(key, map->by_key, map->count, sizeof *map->by_key, key_against_entry);
     return found ? *found : NULL;
+}
+
+static int name_against_entry(const void *name, const void *entry) {
+    return tl_compare_names(name, (*(const tl_entry *const *)entry)->key);
+}
+
+const tl_entry *tl_node_find(const tl_node *map, const char *key) {
+    if (map->kind != TL_NODE_MAP || map->count == 0) return NULL;
+    const tl_entry *exact = tl_node_find_exact(map, key);
+    if (exact) return exact;
+    const tl_entry *const *found =
+        bsearch(key, map->by_name, map->count, sizeof *map->by_name, name_against_entry);
+    return found ? *found : NULL;
+}
+
+bool tl_check_one_spelling(tl_reader *r, const tl_node *map, const tl_entry *entry,
+                           const char *key) {
+    const tl_entry *taken = tl_node_find(map, key);
+    assert(taken);
+    return taken == entry || tl_refuse(r, entry->line, NULL, "keep one, or spell both alike",
+                                       "duplicate key '%.100s', also on line %d as '%.100s'",
+                                       entry->key, taken->line, taken->key);
 }
 
 bool tl_node_is_null(const tl_node *node) {

@@ -23,9 +23,11 @@ static json_object *scalar_json(const tl_node *node) {
 static bool to_json(const tl_node *node, json_object **json) {
     *json = NULL;
     if (tl_node_is_null(node)) return true;
-    *json = node->kind == TL_NODE_TEXT   ? scalar_json(node)
-            : node->kind == TL_NODE_LIST ? json_object_new_array()
-                                         : json_object_new_object();
+    switch (node->kind) {
+    case TL_NODE_TEXT: *json = scalar_json(node); break;
+    case TL_NODE_LIST: *json = json_object_new_array(); break;
+    case TL_NODE_MAP: *json = json_object_new_object(); break;
+    }
     for (size_t i = 0; *json && i < node->count; i++) {
         const tl_entry *entry = &node->entries[i];
         json_object *child;

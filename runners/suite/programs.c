@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool tl_is_program_key(const tl_workload *workload, const char *key) {
+bool tl_is_external_key(const tl_workload *workload, const char *key) {
     return workload->kind == TL_WORKLOAD_EXTERNAL &&
            (strcmp(key, "run") == 0 || strcmp(key, "prepare") == 0 || strcmp(key, "env") == 0);
 }
@@ -29,21 +29,23 @@ static bool set_text(tl_reader *r, tl_suite_case *c, const tl_entry *entry) {
     return ok;
 }
 
-bool tl_read_program_key(tl_reader *r, tl_suite_case *c, const tl_entry *entry) {
+bool tl_read_external_key(tl_reader *r, tl_suite_case *c, const tl_entry *entry) {
     if (strcmp(entry->key, "env") == 0)
         return tl_read_env(r, entry, &c->env) && set_text(r, c, entry);
     tl_entry list = *entry;
-    if (entry->value->kind == TL_NODE_TEXT && !strchr(entry->value->text, ' ') &&
-        !(list.value = tl_list_of_one(r, entry)))
-        return false;
+    if (entry->value->kind == TL_NODE_TEXT && !strchr(entry->value->text, ' '))
+        list.value = tl_list_of_one(r, entry);
+    if (!list.value) return false;
     return tl_read_command(r, &list, strcmp(entry->key, "run") == 0 ? &c->run : &c->prepare) &&
            set_text(r, c, &list);
 }
 
 bool tl_suite_leave_whole(tl_suite *suite, tl_suite_case *c, const tl_error *why, tl_error *err) {
     tl_error *kept = tl_arena_array(suite->arena, 1, sizeof *kept, err);
-    if (kept) *kept = *why;
-    return (c->unexpanded = kept) != NULL;
+    if (!kept) return false;
+    *kept = *why;
+    c->unexpanded = kept;
+    return true;
 }
 
 static size_t count_members(json_object *members, size_t index) {
@@ -63,21 +65,24 @@ static bool make_member(tl_suite *suite, const tl_suite_case *whole, json_object
     size_t count = 0;
     while (whole->formerly[count]) count++;
     const char **names = tl_arena_array(suite->arena, count + 1, sizeof *names, err);
-    for (size_t i = 0; names && i < count; i++)
-        if (!(names[i] = tl_arena_print(suite->arena, err, "%s/%s", whole->formerly[i], c->member)))
-            return false;
-    return (c->formerly = names) != NULL;
+    if (!names) return false;
+    for (size_t i = 0; i < count; i++) {
+        names[i] = tl_arena_print(suite->arena, err, "%s/%s", whole->formerly[i], c->member);
+        if (!names[i]) return false;
+    }
+    c->formerly = names;
+    return true;
 }
 
 static bool check_unique(tl_suite *suite, const tl_suite_case *cases, size_t count, tl_error *err) {
-    tl_index *seen = tl_index_new(suite->arena, err);
+    tl_map *seen = tl_arena_map(suite->arena, err);
     for (const tl_suite_case *c = cases; seen && c < cases + count; c++) {
-        const tl_suite_case *earlier = tl_index_get(seen, c->identity);
+        const tl_suite_case *earlier = tl_map_find(seen, c->identity);
         if (earlier)
             return tl_fail(err, TL_E_INPUT, "give each program a 'name' of its own",
                            "%s:%d: duplicate case '%.300s', also from line %d", c->file, c->line,
                            c->identity, earlier->line);
-        if (!tl_index_put(seen, c->identity, c, err)) return false;
+        if (!tl_map_put(seen, c->identity, c, err)) return false;
     }
     return seen != NULL;
 }
@@ -94,10 +99,12 @@ bool tl_suite_split(tl_suite *suite, json_object *members, tl_error *err) {
     for (size_t i = 0; i < suite->case_count; i++) {
         json_object *names = json_object_array_get_idx(members, i);
         if (!count_members(members, i)) *next++ = suite->cases[i];
-        for (size_t k = 0; k < count_members(members, i); k++)
-            if (!make_member(suite, &suite->cases[i], json_object_array_get_idx(names, k), next++,
+        for (size_t k = 0; k < count_members(members, i); k++) {
+            if (!make_member(suite, &suite->cases[i], json_object_array_get_idx(names, k), next,
                              err))
                 return false;
+            next++;
+        }
     }
     if (!check_unique(suite, cases, total, err)) return false;
     suite->cases = cases;

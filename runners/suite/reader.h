@@ -4,6 +4,7 @@
 
 #include "arena.h"
 #include "engine/base/suggest.h"
+#include "engine/base/typed.h"
 #include "suite.h"
 
 enum {
@@ -28,7 +29,8 @@ typedef struct tl_entry {
 struct tl_node {
     const char *text;
     tl_entry *entries;
-    const tl_entry **by_key;
+    const tl_entry **by_key;  /* A map's entries, sorted as they are spelled. */
+    const tl_entry **by_name; /* The same, sorted by tl_compare_names. */
     size_t count;
     size_t weight; /* Values in it, with aliases expanded. */
     int height;
@@ -43,9 +45,9 @@ typedef struct tl_reader {
     const tl_suite_options *options;
     tl_arena *scratch; /* Freed once the suite is loaded. */
     tl_error *err;
-    tl_index *vars;
-    tl_index *backends; /* The names known to be valid. */
-    size_t expanded;    /* Counts toward TL_MAX_VALUES. */
+    tl_map *vars;
+    tl_map *backends; /* The names known to be valid. */
+    size_t expanded;  /* Counts toward TL_MAX_VALUES. */
 } tl_reader;
 
 /* The values of one combination of a matrix, and which of them a ${name} has used. */
@@ -76,8 +78,17 @@ const tl_node *tl_list_of_one(tl_reader *r, const tl_entry *entry);
 bool tl_node_measure(tl_reader *r, tl_node *collection); /* Once its entries are in place. */
 
 /* Makes a map searchable. A repeated key is refused, or else only its first entry stays. */
-bool tl_map_index(tl_reader *r, tl_node *map, bool refuse_repeats);
-const tl_entry *tl_map_entry(const tl_node *map, const char *key);
+bool tl_node_sort_keys(tl_reader *r, tl_node *map, bool refuse_repeats);
+
+/* These give a map's entry, or NULL. The first is for keys of ours, which may be typed in any way,
+ * and prefers the spelling given. The second is for names that the user made up. */
+const tl_entry *tl_node_find(const tl_node *map, const char *key);
+const tl_entry *tl_node_find_exact(const tl_node *map, const char *key);
+
+/* Refuses `entry` if its map also has `key`, which it stands for, in another spelling. */
+bool tl_check_one_spelling(tl_reader *r, const tl_node *map, const tl_entry *entry,
+                           const char *key);
+
 bool tl_node_is_null(const tl_node *node);
 
 /* document.c: the file's one YAML document, with merge keys applied. */
@@ -86,6 +97,9 @@ const tl_node *tl_read_document(tl_reader *r);
 /* variables.c */
 
 bool tl_read_vars(tl_reader *r, const tl_entry *vars);
+
+/* Tells whether some text within `node` has a ${name} for this name. */
+bool tl_node_mentions(const tl_node *node, const char *name);
 
 /* `entry` with every ${name} replaced, from `row` (may be NULL) or else the variables. */
 bool tl_substitute(tl_reader *r, const tl_entry *entry, tl_row *row, tl_entry *result);
@@ -139,8 +153,8 @@ bool tl_read_env(tl_reader *r, const tl_entry *entry, void *words);
 bool tl_read_targets(tl_reader *r, const tl_entry *entry, void *suite);
 
 /* programs.c: the parameters of an external workload that are lists or maps. */
-bool tl_is_program_key(const tl_workload *workload, const char *key);
-bool tl_read_program_key(tl_reader *r, tl_suite_case *c, const tl_entry *entry);
+bool tl_is_external_key(const tl_workload *workload, const char *key);
+bool tl_read_external_key(tl_reader *r, tl_suite_case *c, const tl_entry *entry);
 
 /* matrix.c */
 

@@ -44,9 +44,8 @@ static bool read_threshold(tl_reader *r, const tl_entry *entry, void *fraction) 
 static bool read_limit(tl_reader *r, const tl_entry *entry, double *limit) {
     if (!tl_expect(r, entry, TL_NODE_TEXT)) return false;
     const char *text = entry->value->text;
-    char *end;
-    *limit = strtod(strcasecmp(text, ".inf") == 0 ? "inf" : text, &end);
-    return (text[0] && !*end && *limit >= 0) ||
+    const bool is_number = tl_parse_real(tl_same_name(text, ".inf") ? "inf" : text, limit);
+    return (is_number && *limit >= 0) ||
            tl_refuse_value(r, entry, "write a number, or a map such as {residual: 10}",
                            "'%.100s' is not a number from 0 up", text);
 }
@@ -69,12 +68,17 @@ static bool read_tolerance(tl_reader *r, const tl_entry *entry, void *target) {
     return true;
 }
 
-/* A name that the suite does not define may still come from --backend. */
-static bool check_backend_name(tl_reader *r, const tl_entry *entry, const char *name) {
-    if (tl_index_get(r->backends, name)) return true;
-    const tl_suite_backend *backend = tl_suite_backend_named(r->suite, name, r->err);
-    if (!backend) return tl_fail_located(r, entry->value->line, entry->key);
-    return tl_index_put(r->backends, backend->name, backend, r->err);
+/* Gives `*name` the back end's own spelling. One that the suite does not define may still come from
+ * --backend. */
+static bool resolve_backend(tl_reader *r, const tl_entry *entry, const char **name) {
+    const tl_suite_backend *backend = tl_map_find(r->backends, *name);
+    if (!backend) {
+        backend = tl_suite_backend_named(r->suite, *name, r->err);
+        if (!backend) return tl_fail_located(r, entry->value->line, entry->key);
+        if (!tl_map_put(r->backends, *name, backend, r->err)) return false;
+    }
+    *name = backend->name;
+    return true;
 }
 
 static bool read_backend_names(tl_reader *r, const tl_entry *entry, void *field) {
@@ -82,7 +86,7 @@ static bool read_backend_names(tl_reader *r, const tl_entry *entry, void *field)
     if (!tl_read_words(r, entry, &names)) return false;
     *(const char ***)field = names;
     for (; *names; names++)
-        if (!check_backend_name(r, entry, *names)) return false;
+        if (!resolve_backend(r, entry, names)) return false;
     return true;
 }
 
@@ -100,8 +104,9 @@ static bool read_faults(tl_reader *r, const tl_entry *entry, void *target) {
                              &settings->known_wrong_count))
         return false;
     for (size_t i = 0; i < settings->known_wrong_count; i++) {
-        const char *pattern = settings->known_wrong[i].pattern;
-        if (!strpbrk(pattern, "*?[") && !check_backend_name(r, entry, pattern)) return false;
+        tl_known_wrong *fault = (tl_known_wrong *)&settings->known_wrong[i];
+        if (!strpbrk(fault->pattern, "*?[") && !resolve_backend(r, entry, &fault->pattern))
+            return false;
     }
     return true;
 }
@@ -157,7 +162,7 @@ const char *tl_suite_case_known_wrong(const tl_suite_case *c, const tl_suite_bac
 double tl_suite_case_tolerance(const tl_suite_case *c, const char *figure, double usual) {
     for (size_t i = 0; i < c->settings.tolerance_count; i++) {
         const tl_tolerance *tolerance = &c->settings.tolerances[i];
-        if (tolerance->figure ? strcasecmp(tolerance->figure, figure) == 0 : isfinite(usual))
+        if (tolerance->figure ? tl_same_name(tolerance->figure, figure) : isfinite(usual))
             return tolerance->limit;
     }
     return usual;

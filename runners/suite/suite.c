@@ -68,7 +68,10 @@ static bool is_ignored(const char *key) {
 static bool check_top_keys(tl_reader *r, const tl_node *root) {
     for (size_t i = 0; i < root->count; i++) {
         const tl_entry *entry = &root->entries[i];
-        if (is_ignored(entry->key) || tl_key_find(tl_suite_keys, entry->key)) continue;
+        if (is_ignored(entry->key)) continue;
+        const tl_key *key = tl_key_find(tl_suite_keys, entry->key);
+        if (key && !tl_check_one_spelling(r, root, entry, key->name)) return false;
+        if (key) continue;
         tl_suggestion suggestion = {.typed = entry->key};
         tl_keys_offer(tl_suite_keys, &suggestion);
         return tl_refuse_unknown(r, entry->line, NULL, &suggestion, "key");
@@ -81,20 +84,20 @@ static bool read_root(tl_reader *r, const tl_node *root) {
         return tl_refuse(r, root->line, NULL, "start with: cases: [{workload: eigh}]",
                          "this is not a suite, which is a map with the key 'cases'");
     tl_learn_secrets_in("", root);
-    if (!check_top_keys(r, root) || !tl_read_vars(r, tl_map_entry(root, "vars"))) return false;
+    if (!check_top_keys(r, root) || !tl_read_vars(r, tl_node_find(root, "vars"))) return false;
     for (const tl_key *key = tl_suite_keys; key->name; key++) {
-        const tl_entry *written = key->read ? tl_map_entry(root, key->name) : NULL;
+        const tl_entry *written = key->read ? tl_node_find(root, key->name) : NULL;
         tl_entry entry;
         if (!written || tl_node_is_null(written->value)) continue;
         if (!tl_substitute(r, written, NULL, &entry) ||
             !key->read(r, &entry, (char *)r->suite + key->offset))
             return false;
     }
-    const tl_entry *cases = tl_map_entry(root, "cases");
+    const tl_entry *cases = tl_node_find(root, "cases");
     if (!cases && !(r->options->skip_cases && r->suite->target_count))
         return tl_refuse(r, root->line, NULL, "add cases: [{workload: eigh}]",
                          "the key 'cases' is missing");
-    return r->options->skip_cases || tl_read_cases(r, cases, tl_map_entry(root, "defaults"));
+    return r->options->skip_cases || tl_read_cases(r, cases, tl_node_find(root, "defaults"));
 }
 
 static bool locate(tl_reader *r) {
@@ -131,7 +134,7 @@ tl_suite *tl_suite_new(void) {
 static bool read_suite(tl_reader *r, const char *path) {
     if (!r->suite || !r->scratch) return tl_fail_memory(r->err);
     r->suite->path = tl_keep(r, path);
-    r->backends = tl_index_new(r->scratch, r->err);
+    r->backends = tl_arena_map(r->scratch, r->err);
     if (!r->suite->path || !r->backends) return false;
     const tl_node *root = tl_read_document(r);
     return root && locate(r) && read_root(r, root);

@@ -60,7 +60,7 @@ const tl_key tl_target_keys[] = {{"name", tl_read_name, offsetof(tl_suite_target
 bool tl_read_targets(tl_reader *r, const tl_entry *entry, void *record) {
     tl_suite *suite = record;
     if (!tl_expect(r, entry, TL_NODE_LIST)) return false;
-    tl_index *names = tl_index_new(r->scratch, r->err);
+    tl_map *names = tl_arena_map(r->scratch, r->err);
     suite->targets =
         tl_arena_array(suite->arena, entry->value->count + 1, sizeof *suite->targets, r->err);
     if (!names || !suite->targets) return false;
@@ -71,11 +71,11 @@ bool tl_read_targets(tl_reader *r, const tl_entry *entry, void *record) {
         if (!tl_expect(r, &item, TL_NODE_MAP) ||
             !tl_read_keys(r, item.value, tl_target_keys, target))
             return false;
-        if (!target->name || tl_index_get(names, target->name))
+        if (!target->name || tl_map_find(names, target->name))
             return tl_refuse(r, item.line, item.key, "give each a name of its own",
                              "this target %s",
                              target->name ? "has an earlier one's name" : "needs a 'name'");
-        if (!tl_index_put(names, target->name, target, r->err)) return false;
+        if (!tl_map_put(names, target->name, target, r->err)) return false;
     }
     return true;
 }

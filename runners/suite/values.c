@@ -2,14 +2,13 @@
 #include "reader.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 const tl_key *tl_key_find(const tl_key *keys, const char *name) {
     for (; keys->name; keys++)
-        if (strcmp(keys->name, name) == 0) return keys;
+        if (tl_same_name(name, keys->name)) return keys;
     return NULL;
 }
 
@@ -26,6 +25,7 @@ bool tl_read_keys(tl_reader *r, const tl_node *map, const tl_key *keys, void *ta
             tl_keys_offer(keys, &suggestion);
             return tl_refuse_unknown(r, entry->line, NULL, &suggestion, "key");
         }
+        if (!tl_check_one_spelling(r, map, entry, key->name)) return false;
         if (key->read && !key->read(r, entry, (char *)target + key->offset)) return false;
     }
     return true;
@@ -69,7 +69,9 @@ bool tl_word_as_bool(const char *text, bool *value) {
 
 bool tl_read_text(tl_reader *r, const tl_entry *entry, void *text) {
     if (!tl_expect(r, entry, TL_NODE_TEXT)) return false;
-    return (*(const char **)text = tl_keep(r, entry->value->text)) != NULL;
+    const char **kept = text;
+    *kept = tl_keep(r, entry->value->text);
+    return *kept != NULL;
 }
 
 bool tl_read_name(tl_reader *r, const tl_entry *entry, void *text) {
@@ -89,26 +91,22 @@ bool tl_read_reason(tl_reader *r, const tl_entry *entry, void *text) {
     size_t length = strlen(reason);
     while (length && isspace((unsigned char)reason[length - 1])) length--;
     if (!length) return tl_refuse_value(r, entry, "say why the fault is expected", "no text");
-    return (*(const char **)text = tl_arena_text(r->suite->arena, reason, length, r->err)) != NULL;
+    const char **kept = text;
+    *kept = tl_arena_text(r->suite->arena, reason, length, r->err);
+    return *kept != NULL;
 }
 
 bool tl_read_bool(tl_reader *r, const tl_entry *entry, void *value) {
     if (!tl_expect(r, entry, TL_NODE_TEXT)) return false;
     const char *text = entry->value->text;
-    if (tl_word_as_bool(text, value)) return true;
-    *(bool *)value = strcasecmp(text, "yes") == 0 || strcasecmp(text, "on") == 0;
-    return *(bool *)value || strcasecmp(text, "no") == 0 || strcasecmp(text, "off") == 0 ||
+    return tl_parse_truth(text, value) ||
            tl_refuse_value(r, entry, "write true or false", "'%.100s' is not a truth value", text);
 }
 
 bool tl_read_whole(tl_reader *r, const tl_entry *entry, uint64_t min, uint64_t max, uint64_t *out) {
     if (!tl_expect(r, entry, TL_NODE_TEXT)) return false;
     const char *text = entry->value->text;
-    char *end;
-    errno = 0;
-    *out = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
-    if (isdigit((unsigned char)text[0]) && !*end && !errno && *out >= min && *out <= max)
-        return true;
+    if (tl_parse_unsigned(text, out) && *out >= min && *out <= max) return true;
     return tl_refuse_value(r, entry, "",
                            "'%.100s' is not a whole number from %" PRIu64 " to %" PRIu64, text, min,
                            max);

@@ -7,20 +7,40 @@
 
 enum { MAX_NAME = 200 };
 
-static bool assigns_to(const char *assignment, const char *name) {
-    const size_t length = strcspn(assignment, "=");
-    return strlen(name) == length && strncmp(assignment, name, length) == 0;
+/* Copies the NAME of "NAME=VALUE". One that is too long stays too long to name a variable. */
+static void copy_name(const char *assignment, char name[MAX_NAME + 2]) {
+    snprintf(name, MAX_NAME + 2, "%.*s", (int)strcspn(assignment, "="), assignment);
 }
 
 bool tl_suite_declares(const tl_suite *suite, const char *assignment) {
+    char typed[MAX_NAME + 2];
+    copy_name(assignment, typed);
     for (const char *const *name = suite->vars; *name; name++)
-        if (assigns_to(assignment, *name)) return true;
+        if (tl_same_name(typed, *name)) return true;
+    return false;
+}
+
+static const tl_entry *assigned_variable(const tl_node *vars, const char *assignment) {
+    char name[MAX_NAME + 2];
+    copy_name(assignment, name);
+    return tl_node_find(vars, name);
+}
+
+bool tl_node_mentions(const tl_node *node, const char *name) {
+    if (!node->has_dollar) return false;
+    for (size_t i = 0; i < node->count; i++)
+        if (tl_node_mentions(node->entries[i].value, name)) return true;
+    if (node->kind != TL_NODE_TEXT) return false;
+    const size_t length = strlen(name);
+    for (const char *at = strstr(node->text, "${"); at; at = strstr(at + 1, "${"))
+        if (strncmp(at + 2, name, length) == 0 && (at[2 + length] == '}' || at[2 + length] == '.'))
+            return true;
     return false;
 }
 
 static const tl_node *find_variable(tl_reader *r, tl_row *row, const char *name) {
-    const tl_entry *entry = row ? tl_map_entry(row->values, name) : NULL;
-    if (!entry) return tl_index_get(r->vars, name);
+    const tl_entry *entry = row ? tl_node_find_exact(row->values, name) : NULL;
+    if (!entry) return tl_map_find(r->vars, name);
     row->used[entry - row->values->entries] = true;
     return entry->value;
 }
@@ -47,7 +67,7 @@ static bool look_up(tl_reader *r, const tl_entry *at, tl_row *row, char *path,
     }
     while (path) {
         suggestion.typed = strsep(&path, ".");
-        const tl_entry *member = tl_map_entry(*value, suggestion.typed);
+        const tl_entry *member = tl_node_find_exact(*value, suggestion.typed);
         if (!member) {
             offer_keys(*value, &suggestion);
             return tl_refuse_unknown(r, at->value->line, at->key, &suggestion, "key of a variable");
@@ -79,7 +99,8 @@ static bool write_substituted(tl_reader *r, const tl_entry *at, tl_row *row, FIL
             fputs("${", out);
             cursor += 3;
         } else if (strncmp(cursor, "${", 2) != 0) {
-            fputc_unlocked(*cursor++, out);
+            fputc_unlocked(*cursor, out);
+            cursor++;
         } else if (!read_reference(r, at, row, &cursor, &value)) {
             return false;
         } else if (value->kind != TL_NODE_TEXT) {
@@ -123,7 +144,7 @@ static const tl_node *substitute_entries(tl_reader *r, const tl_entry *at, tl_ro
         if (!tl_substitute(r, &named, row, &node->entries[node->count])) return NULL;
         node->entries[node->count].key = entry->key;
     }
-    if (node->kind == TL_NODE_MAP && !tl_map_index(r, node, false)) return NULL;
+    if (node->kind == TL_NODE_MAP && !tl_node_sort_keys(r, node, false)) return NULL;
     return tl_node_measure(r, node) ? node : NULL;
 }
 
@@ -158,7 +179,7 @@ static const tl_node *given_value(tl_reader *r, const tl_entry *declared, const 
     return tl_node_measure(r, list) ? list : NULL;
 }
 
-static bool define(tl_reader *r, const tl_entry *declared) {
+static bool define(tl_reader *r, const tl_node *vars, const tl_entry *declared) {
     if (!declared->key[0] || strpbrk(declared->key, ".={}") || strlen(declared->key) > MAX_NAME)
         return tl_refuse(r, declared->line, "vars", "use letters, digits, '-' and '_'",
                          "'%.100s' cannot name a variable", declared->key);
@@ -166,12 +187,12 @@ static bool define(tl_reader *r, const tl_entry *declared) {
     if (!tl_substitute(r, declared, NULL, &defined)) return false;
     for (size_t i = 0; i < r->options->set_count; i++) {
         const char *assignment = r->options->set[i];
-        if (!assigns_to(assignment, declared->key)) continue;
-        defined.value = given_value(r, &defined, assignment + strlen(declared->key) + 1);
+        if (assigned_variable(vars, assignment) != declared) continue;
+        defined.value = given_value(r, &defined, strchr(assignment, '=') + 1);
         if (!defined.value) return false;
     }
     tl_learn_secrets_in(declared->key, defined.value);
-    return tl_index_put(r->vars, declared->key, defined.value, r->err);
+    return tl_map_put(r->vars, declared->key, defined.value, r->err);
 }
 
 static bool check_assignment(tl_reader *r, const tl_node *vars, const char *assignment) {
@@ -180,7 +201,7 @@ static bool check_assignment(tl_reader *r, const tl_node *vars, const char *assi
                        assignment);
     const char *name = tl_arena_text(r->scratch, assignment, strcspn(assignment, "="), r->err);
     if (!name) return false;
-    if (r->options->ignore_undeclared || tl_map_entry(vars, name)) return true;
+    if (r->options->ignore_undeclared || assigned_variable(vars, assignment)) return true;
     tl_suggestion suggestion = {.typed = name};
     offer_keys(vars, &suggestion);
     tl_suggest_error(&suggestion, "variable", r->err);
@@ -192,13 +213,13 @@ bool tl_read_vars(tl_reader *r, const tl_entry *entry) {
     if (entry && !tl_expect(r, entry, TL_NODE_MAP)) return false;
     const tl_node *vars = entry ? entry->value : &tl_empty_map;
     const char **names = tl_arena_array(r->suite->arena, vars->count + 1, sizeof *names, r->err);
-    r->vars = tl_index_new(r->scratch, r->err);
+    r->vars = tl_arena_map(r->scratch, r->err);
     if (!names || !r->vars) return false;
     r->suite->vars = names;
     for (size_t i = 0; i < r->options->set_count; i++)
         if (!check_assignment(r, vars, r->options->set[i])) return false;
     for (size_t i = 0; i < vars->count; i++) {
-        if (!define(r, &vars->entries[i])) return false;
+        if (!define(r, vars, &vars->entries[i])) return false;
         names[i] = tl_keep(r, vars->entries[i].key);
         if (!names[i]) return false;
     }

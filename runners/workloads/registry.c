@@ -1,11 +1,11 @@
 #include "runners/workloads/registry.h"
 #include "engine/base/map.h"
 #include "engine/base/suggest.h"
+#include "engine/base/typed.h"
 #include "engine/core/handles.h"
 #include <assert.h>
 #include <dlfcn.h>
 #include <stdlib.h>
-#include <strings.h>
 
 static const tl_workload *const builtin[] = {
     &tl_workload_eigh,         &tl_workload_optimizer,
@@ -32,7 +32,7 @@ const tl_workload *tl_workload_at(size_t index) {
 static const tl_workload *find_in(const plugin *p, tl_suggestion *suggestion) {
     for (size_t i = p->count; i > 0; i--) {
         const tl_workload *workload = &p->workloads[i - 1];
-        if (strcasecmp(workload->name, suggestion->typed) == 0) return workload;
+        if (tl_same_name(suggestion->typed, workload->name)) return workload;
         tl_suggest_offer(suggestion, workload->name);
     }
     return NULL;
@@ -48,7 +48,7 @@ const tl_workload *tl_workload_find(const tl_suite *suite, const char *name, tl_
         if (own) found = own; /* The last of a name wins. */
     }
     for (size_t i = 0; !found && i < TL_COUNT(builtin); i++) {
-        if (strcasecmp(builtin[i]->name, name) == 0) found = builtin[i];
+        if (tl_same_name(name, builtin[i]->name)) found = builtin[i];
         tl_suggest_offer(&suggestion, builtin[i]->name);
     }
     if (!found) tl_suggest_error(&suggestion, "workload", err);

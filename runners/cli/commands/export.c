@@ -1,13 +1,13 @@
 #include "results/export/export.h"
 #include "results/store/store.h"
 #include "runners/cli/commands.h"
-#include <strings.h>
+#include <string.h>
 
 static int export_run(const tl_options *options) {
     tl_error err;
     const char *format = options->format ? options->format : "json";
-    const bool as_csv = strcasecmp(format, "csv") == 0;
-    if (!as_csv && strcasecmp(format, "json") != 0) {
+    const bool as_csv = strcmp(format, "csv") == 0;
+    if (!as_csv && strcmp(format, "json") != 0) {
         tl_error_set(&err, TL_E_INPUT, "use json or csv", "unknown format '%s'", format);
         return tl_complain(&err);
     }

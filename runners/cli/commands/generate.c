@@ -1,6 +1,6 @@
 #include "runners/cli/generate/generate.h"
 #include "engine/base/suggest.h"
-#include <strings.h>
+#include "engine/base/typed.h"
 
 static const struct {
     const char *name;
@@ -15,7 +15,7 @@ static int generate(const tl_options *options) {
     tl_suggestion suggestion = {.typed = options->operands.count ? options->operands.at[0] : ""};
     tl_error err;
     for (size_t i = 0; i < TL_COUNT(kinds); i++) {
-        if (strcasecmp(kinds[i].name, suggestion.typed) == 0)
+        if (tl_same_name(suggestion.typed, kinds[i].name))
             return kinds[i].write(stdout, &err) ? TL_EXIT_GOOD : tl_complain(&err);
         tl_suggest_offer(&suggestion, kinds[i].name);
     }

@@ -41,7 +41,7 @@ def rewrite(cache, candidate, version=1):
     ("params", "words"),
     [
         ({"weight": "mxfp4", "layout": "kn"}, "lie along k"),
-        ({"dtype": "bf16"}, "bf16 activations and f32 weights"),
+        ({"dtype": "bf16", "weight": "f32"}, "bf16 activations and f32 weights"),
         ({"weight": "bf16", "precision": "tf32"}, "tf32 needs f32 weights"),
         ({"kernel": "packx511"}, "packx512"),
         ({"m": 2**40, "k": 2**40}, "does not fit"),

@@ -14,8 +14,8 @@ static const tl_attr_spec params_spec[] = {
     {"m", TL_ATTR_INT, "1", "rows of x", .min = 0, .max = 0x1p40},
     {"n", TL_ATTR_INT, "1024", "rows of w", .min = 0, .max = 0x1p40},
     {"k", TL_ATTR_INT, "1024", "columns of both", .min = 0, .max = 0x1p40},
-    {"weight", TL_ATTR_TEXT, "f32", "the dtype or MX format of w",
-     .choices = "f32 f64 bf16 f16 f8_e4m3 f8_e5m2 " TL_MX_FORMAT_NAMES},
+    {"weight", TL_ATTR_TEXT, "auto", "the dtype or MX format of w; auto is dtype",
+     .choices = "auto f32 f64 bf16 f16 f8_e4m3 f8_e5m2 " TL_MX_FORMAT_NAMES},
     {"dtype", TL_ATTR_TEXT, "f32", "of x and y; any but f32 runs matmul, with the same weight",
      .choices = "f32 f64 bf16 f16"},
     {"bias", TL_ATTR_BOOL, "false", .help = "add a vector to each row"},
@@ -87,6 +87,9 @@ bool tl_linear_case_describe(const tl_attrs *params, tl_linear_case *c, tl_error
 }
 
 static bool plan(tl_attrs *params, tl_cost *cost, tl_error *err) {
+    if (tl_param_is(params, "weight", "auto") &&
+        !tl_attrs_set_text(params, "weight", tl_dtype_name(tl_param_dtype(params)), err))
+        return false;
     tl_linear_case c;
     const bool ok = tl_linear_case_describe(params, &c, err);
     tl_attrs_free(c.attrs);
