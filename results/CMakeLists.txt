@@ -24,7 +24,7 @@ add_library(results STATIC
   compare/runs.c compare/sequence.c compare/unpaired.c
   history/causes.c history/gather.c history/json.c history/order.c history/shifts.c
   history/signal.c history/sources.c)
-target_link_libraries(results PUBLIC secrets trueline PkgConfig::JSON_C m PRIVATE PkgConfig::SQLITE ${CSV_LIBRARY})
+target_link_libraries(results PUBLIC secrets trueline PkgConfig::JSON_C m PRIVATE PkgConfig::SQLITE Unistring::Unistring ${CSV_LIBRARY})
 tl_embed(results schema_1 store/schema/1.sql)
 
 if(TRUELINE_TESTS)

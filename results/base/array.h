@@ -1,4 +1,4 @@
-/* Arrays that grow one element at a time. */
+/* Arrays that grow one element at a time, and their order. */
 #ifndef TL_RESULTS_BASE_ARRAY_H
 #define TL_RESULTS_BASE_ARRAY_H
 
@@ -6,8 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Appends a zeroed element to the array at `*array`, which only this function has allocated. NULL
- * if memory ran out. */
+/* Compares two numbers or pointers as qsort wants it. */
+#define TL_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Appends a zeroed element to the array at `*array`, which only this function has allocated, and
+ * returns it. It returns NULL if memory ran out. */
 static inline void *tl_append(void *array, size_t *count, size_t element_size) {
     char *elements;
     memcpy(&elements, array, sizeof elements);

@@ -6,22 +6,13 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistr.h>
 
 uint32_t tl_utf8_next(const char **text) {
-    static const uint32_t smallest[] = {0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)(*text)++;
-    if (bytes[0] < 0x80) return bytes[0];
-    if (bytes[0] < 0xc0 || bytes[0] > 0xf4) return TL_REPLACEMENT;
-    const int following = bytes[0] < 0xe0 ? 1 : bytes[0] < 0xf0 ? 2 : 3;
-    uint32_t code = bytes[0] & (0x3fu >> following);
-    for (int i = 1; i <= following; i++) {
-        if ((bytes[i] & 0xc0) != 0x80) return TL_REPLACEMENT;
-        code = code << 6 | (bytes[i] & 0x3fu);
-    }
-    const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    if (code < smallest[following] || code > 0x10ffff || surrogate) return TL_REPLACEMENT;
-    *text += following;
-    return code;
+    ucs4_t code;
+    const int length = u8_strmbtouc(&code, (const uint8_t *)*text);
+    *text += length > 0 ? length : 1;
+    return length < 0 ? TL_REPLACEMENT : code;
 }
 
 char *tl_utf8_copy(const char *text) {

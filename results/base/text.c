@@ -3,6 +3,7 @@
 #include "results/secrets/secrets.h"
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 static void write_text(const char **text, const char *kept, const char *format, va_list args) {
     char *added, *whole;
@@ -31,4 +32,20 @@ void tl_text_add(const char **text, const char *format, ...) {
     va_start(args, format);
     write_text(text, *text ? *text : "", format, args);
     va_end(args);
+}
+
+char *tl_text_of(const char *format, ...) {
+    const char *text = NULL;
+    va_list args;
+    va_start(args, format);
+    tl_text_vset(&text, format, args);
+    va_end(args);
+    return (char *)text;
+}
+
+void tl_date_text(int64_t seconds, char text[static TL_DATE]) {
+    const time_t moment = seconds;
+    struct tm utc;
+    if (!gmtime_r(&moment, &utc) || !strftime(text, TL_DATE, "%Y-%m-%dT%H:%M:%SZ", &utc))
+        text[0] = '\0';
 }

@@ -144,7 +144,7 @@ static bool summarise_times(contest *c) {
         const double variance = (p->time[BASE].variance + p->time[HEAD].variance) / 2;
         if (!isnan(variance)) variances[tested++] = variance;
     }
-    if (ok) tl_median(variances, tested); /* Sorts them. */
+    if (ok) tl_sort(variances, tested);
     c->usual_variance = ok && tested > 2 ? variances[(tested - 1) / 2] : 0;
     c->risk = FALSE_FAILURES / (double)(tested ? tested : 1);
     free(variances);

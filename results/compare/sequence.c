@@ -122,6 +122,6 @@ double tl_sequence_pairs_needed(const tl_sequence *s, double risk, double thresh
 }
 
 double tl_undisturbed_time(double *samples, size_t count) {
-    tl_median(samples, count);
+    tl_sort(samples, count);
     return count ? samples[(count - 1) / 4] : NAN;
 }

@@ -9,27 +9,6 @@ static const double CLEAR_TREND = 4; /* In standard errors of the slope. */
 
 enum { TRIMMED_ONE_IN = 8 };
 
-/* The chance of |t| <= sqrt(degrees) tan(angle), by the finite series for whole degrees. */
-static double chance_within(double angle, size_t degrees) {
-    const bool odd = degrees % 2;
-    const double cosine = cos(angle);
-    double term = odd ? cosine : 1, sum = 0;
-    for (size_t k = 2 + odd; k <= degrees; k += 2) {
-        sum += term;
-        term *= cosine * cosine * (double)(k - 1) / (double)k;
-    }
-    return odd ? (angle + sin(angle) * sum) / M_PI_2 : sin(angle) * sum;
-}
-
-double tl_student_quantile(double tail, size_t degrees) {
-    double low = 0, high = M_PI_2;
-    for (int step = 0; step < 50; step++) {
-        const double middle = (low + high) / 2;
-        *(chance_within(middle, degrees) < 1 - 2 * tail ? &low : &high) = middle;
-    }
-    return sqrt((double)degrees) * tan(high);
-}
-
 static double mean_of(const double *values, size_t count) {
     double sum = 0;
     for (size_t i = 0; i < count; i++) sum += values[i];
@@ -60,7 +39,7 @@ tl_summary tl_summarise(double *values, size_t count) {
     const size_t trimmed = n / TRIMMED_ONE_IN;
     tl_summary summary = {n, n - 2 * trimmed, NAN, NAN, drift_of(values, n)};
     if (!n) return summary;
-    tl_median(values, n); /* Sorts them. */
+    tl_sort(values, n);
     summary.centre = mean_of(values + trimmed, summary.kept);
     for (size_t i = 0; i < trimmed; i++) {
         values[i] = values[trimmed];

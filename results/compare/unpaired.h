@@ -21,7 +21,4 @@ tl_summary tl_summarise(double *values, size_t count);
  * be below `least_variance`. */
 tl_interval tl_unpaired_ratio(tl_summary base, tl_summary head, double least_variance, double risk);
 
-/* The value that Student's t exceeds with the chance `tail`, which is below one half. */
-double tl_student_quantile(double tail, size_t degrees);
-
 #endif

@@ -3,6 +3,7 @@
 #ifndef TL_RESULTS_RECORDS_RECORDS_H
 #define TL_RESULTS_RECORDS_RECORDS_H
 
+#include "results/records/metrics.h"
 #include "results/stats/stats.h"
 #include <json-c/json.h>
 #include <stdbool.h>

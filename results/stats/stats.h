@@ -4,6 +4,7 @@
 #define TL_RESULTS_STATS_STATS_H
 
 #include <math.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct tl_interval {
@@ -12,16 +13,31 @@ typedef struct tl_interval {
 
 #define TL_NO_INTERVAL ((tl_interval){NAN, NAN, NAN})
 
-/* Both reorder `values` and ignore those that are not finite. With none left, all is NaN. */
+/* Moves the finite values to the front, in ascending order, and returns their number. */
+size_t tl_sort(double *values, size_t count);
+
+/* Returns the value that sorting would put at `place`. The values must be finite, and are
+ * reordered. */
+double tl_select(double *values, size_t count, size_t place);
+
+/* Returns the median of the finite values, or NaN if there are none. It reorders the values, but
+ * does not sort them. */
 double tl_median(double *values, size_t count);
 
-/* The median of one time per round, with its 95% interval. One round has no interval (NaN). */
+/* Gives the same median and leaves the values alone. It returns false if memory ran out. */
+bool tl_median_of_copy(const double *values, size_t count, double *median);
+
+/* Returns the median of one time for each round, with its 95% interval, and sorts the times. With
+ * one round the bounds are NaN. */
 tl_interval tl_across_rounds(double *values, size_t count);
 
-/* numerator / denominator for independent measurements, with its 95% interval. */
+/* Returns the value that Student's t exceeds with the chance `tail`, which is below one half. */
+double tl_student_quantile(double tail, size_t degrees);
+
+/* Returns the ratio of two independent measurements, with its 95% interval. */
 tl_interval tl_ratio(tl_interval numerator, tl_interval denominator);
 
-/* Start as {0}. Values that are not finite and positive are left out. */
+/* A geometric mean starts as {0}. Values that are not finite and positive are left out. */
 typedef struct tl_geomean {
     size_t count;
     double log_sum, least, most;
@@ -37,7 +53,7 @@ typedef struct tl_ratio_mean {
     tl_interval log_sums;
 } tl_ratio_mean;
 
-void tl_ratio_mean_add(tl_ratio_mean *mean, tl_interval ratio); /* Leaves out an unknown one. */
+void tl_ratio_mean_add(tl_ratio_mean *mean, tl_interval ratio); /* It skips an unknown one. */
 tl_interval tl_ratio_mean_value(const tl_ratio_mean *mean);
 
 #endif

@@ -107,23 +107,13 @@ bool tl_merger_admit(tl_merger *merger, const tl_run *run, int64_t parts, int64_
     return ok;
 }
 
-static bool median_of(const double *samples, size_t count, double *median) {
-    *median = count == 1 && isfinite(*samples) ? *samples : NAN;
-    if (count < 2) return true;
-    double *copy = calloc(count, sizeof *copy);
-    if (!copy) return false;
-    *median = tl_median(memcpy(copy, samples, count * sizeof *copy), count);
-    free(copy);
-    return true;
-}
-
 /* `medians` gets each round's hot one, then each round's cold one; as much again is scratch. */
 static bool summarise(tl_result *result, double *medians) {
     const size_t count = result->round_count;
     for (size_t i = 0; i < count; i++) {
         const tl_round *round = &result->rounds[i];
-        if (!median_of(round->hot, round->hot_count, &medians[i]) ||
-            !median_of(round->cold, round->cold_count, &medians[count + i]))
+        if (!tl_median_of_copy(round->hot, round->hot_count, &medians[i]) ||
+            !tl_median_of_copy(round->cold, round->cold_count, &medians[count + i]))
             return false;
         if (!round->hot_count) medians[i] = tl_json_real(round->metrics, TL_SUMMARY_SECONDS);
     }
@@ -174,7 +164,7 @@ bool tl_merger_add_run(tl_merger *merger, const tl_run *run, tl_merged *merged, 
     return ok;
 }
 
-bool tl_merger_now(tl_merger *merger, char started[static 32], tl_error *err) {
+bool tl_merger_now(tl_merger *merger, char started[static TL_DATE], tl_error *err) {
     /* A file that is dated far ahead should not drag later imports after it. */
     if (!merger->latest &&
         !tl_sql_run(merger->store,
@@ -183,8 +173,7 @@ bool tl_merger_now(tl_merger *merger, char started[static 32], tl_error *err) {
                     0, NULL, &merger->latest, err))
         return false;
     const time_t now = time(NULL), next = now > merger->latest ? now : merger->latest + 1;
-    struct tm utc;
-    strftime(started, 32, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&next, &utc));
+    tl_date_text(next, started);
     merger->latest = next;
     return true;
 }

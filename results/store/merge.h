@@ -36,6 +36,6 @@ bool tl_merger_add_store(tl_merger *merger, const char *path, const tl_run *miss
                          tl_merged *merged, tl_error *err);
 
 /* The present as a run's `started`, moved on if need be to follow that of earlier imports. */
-bool tl_merger_now(tl_merger *merger, char started[static 32], tl_error *err);
+bool tl_merger_now(tl_merger *merger, char started[static TL_DATE], tl_error *err);
 
 #endif

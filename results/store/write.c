@@ -59,10 +59,8 @@ bool tl_uuid_make(char text[static TL_UUID], tl_error *err) {
 
 static bool insert_run(tl_store *store, const tl_run *run, int64_t *run_id, tl_error *err) {
     static const row_shape runs = {"runs", "id", "NULLIF(?, 0)", tl_run_fields, NULL, NULL};
-    char uuid[TL_UUID], started[32];
-    const time_t now = time(NULL);
-    struct tm utc;
-    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
+    char uuid[TL_UUID], started[TL_DATE];
+    tl_date_text(time(NULL), started);
     tl_run fresh = *run;
     fresh.uuid = uuid;
     fresh.started = started;
@@ -100,12 +98,9 @@ bool tl_store_put_backend(tl_store *store, int64_t run_id, const tl_run_backend 
 }
 
 static bool bind_median(sqlite3_stmt *statement, int index, const double *samples, size_t count) {
-    if (!count) return true;
-    double *copy = calloc(count, sizeof *copy);
-    if (!copy) return false;
-    sqlite3_bind_double(statement, index,
-                        tl_median(memcpy(copy, samples, count * sizeof *copy), count));
-    free(copy);
+    double median;
+    if (!tl_median_of_copy(samples, count, &median)) return false;
+    sqlite3_bind_double(statement, index, median); /* NaN binds as NULL. */
     return true;
 }
 

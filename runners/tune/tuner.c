@@ -88,21 +88,12 @@ static bool add_cases(tl_tuner *tuner, tl_error *err) {
                                        "nothing to tune: none of the back ends is there");
 }
 
-static int compare_doubles(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median_of(double *values, int count) {
-    qsort(values, (size_t)count, sizeof *values, compare_doubles);
-    return count ? (values[(count - 1) / 2] + values[count / 2]) / 2 : NAN;
-}
-
 /* Both ran in the first rounds of the one that ran fewer. */
 static double paired_ratio(const tl_candidate *one, const tl_candidate *other) {
     double ratios[TL_MOST_TUNING_ROUNDS];
     const int count = one->rounds < other->rounds ? one->rounds : other->rounds;
     for (int i = 0; i < count; i++) ratios[i] = one->seconds[i] / other->seconds[i];
-    return median_of(ratios, count);
+    return tl_median(ratios, (size_t)count);
 }
 
 static bool is_timed(const tl_candidate *candidate) {
@@ -116,7 +107,7 @@ static void rank(tl_tuning_case *tuned) {
     for (tl_candidate *each = tuned->candidates; each < tuned->candidates + tuned->count; each++) {
         double seconds[TL_MOST_TUNING_ROUNDS];
         memcpy(seconds, each->seconds, sizeof seconds);
-        each->median = is_timed(each) ? median_of(seconds, each->rounds) : NAN;
+        each->median = is_timed(each) ? tl_median(seconds, (size_t)each->rounds) : NAN;
         each->ratio = is_timed(each) && best ? fmax(paired_ratio(each, best), 1) : NAN;
     }
 }

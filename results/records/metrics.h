@@ -1,0 +1,36 @@
+/* The names of the metrics and error figures that one part of the harness writes and another reads.
+ * They are stored and exported, and workers in other languages use them, so they never change. */
+#ifndef TL_RESULTS_RECORDS_METRICS_H
+#define TL_RESULTS_RECORDS_METRICS_H
+
+/* These are metrics of a round's process. */
+#define TL_METRIC_WALL_SECONDS "wall_seconds"
+#define TL_METRIC_CPU_SECONDS "cpu_seconds"
+#define TL_METRIC_QUEUED_SECONDS "queued_seconds"
+#define TL_METRIC_PEAK_BYTES "peak_bytes"
+#define TL_METRIC_RESIDENT_GROWTH_BYTES "resident_growth_bytes"
+#define TL_METRIC_THROTTLED "throttled"
+
+/* These are metrics of a round's graph. The peak of its pool shares its name with a process's. */
+#define TL_METRIC_CAPTURE_SECONDS "capture_seconds"
+#define TL_METRIC_GRAPH_KERNELS "graph_kernels"
+#define TL_METRIC_GRAPH_BREAKS "graph_breaks"
+#define TL_METRIC_FIRST_BREAK "first_break"
+#define TL_METRIC_BUFFER_BYTES "buffer_bytes"
+#define TL_METRIC_POOL_PEAK_BYTES "peak_bytes"
+#define TL_METRIC_FRAGMENTATION "fragmentation"
+
+/* These are among a result's numerics. */
+#define TL_FIGURE_UNVERIFIED "unverified"
+#define TL_FIGURE_RELATIVE_ERROR "relative_error"
+#define TL_FIGURE_AGAINST_ERROR "against_error"
+#define TL_FIGURE_TOP1_AGREEMENT "top1_agreement"
+#define TL_FIGURE_BITS_PER_WEIGHT "bits_per_weight"
+#define TL_FIGURE_SQNR_DB "sqnr_db"
+#define TL_FIGURE_WORST_ERROR "worst_error"
+#define TL_FIGURE_FILE_BYTES "file_bytes"
+#define TL_FIGURE_PEAK_ALLOCATED "peak_allocated"
+#define TL_FIGURE_PEAK_RESERVED "peak_reserved"
+#define TL_FIGURE_DRIFT "drift"
+
+#endif
