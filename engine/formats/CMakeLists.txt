@@ -7,7 +7,8 @@ target_sources(trueline PRIVATE
   pt2/archive.c pt2/decoding.c pt2/editor.c pt2/from_tensors.c pt2/graph.c pt2/mx_weights.c
   pt2/roles.c pt2/scan.c
   files/open.c files/tensor_file.c
-  convert/archive.c convert/convert.c convert/plan.c convert/run.c)
+  convert/archive.c convert/convert.c convert/keep.c convert/names.c convert/plan.c convert/run.c
+  convert/scales.c convert/survey.c convert/tiles.c)
 
 pkg_check_modules(FORMATS_JSONC REQUIRED IMPORTED_TARGET GLOBAL json-c>=0.15)
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET GLOBAL libzip>=1.6)

@@ -1,27 +1,37 @@
-#include "engine/formats/convert/steps.h"
+#include "engine/formats/convert/tiles.h"
 #include "engine/formats/pt2/archive.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+bool tl_convert_show_progress(tl_converter *c, tl_convert_stage stage, const char *name,
+                              int64_t bytes) {
+    tl_conversion *conversion = c->conversion;
+    if (stage != conversion->stage) c->done = 0;
+    conversion->stage = stage;
+    c->done += bytes;
+    const int64_t total =
+        stage == TL_CONVERT_WRITING ? c->to_write : (int64_t)fmin(c->to_check, 0x1p62);
+    return conversion->progress(conversion->context, name, c->done, total) ||
+           tl_fail(c->err, TL_E_IO, "", "interrupted");
+}
 
 static bool lay_out(tl_converter *c) {
     tl_tensor_set *set = &c->batches[0].result;
     const bool ok = (c->batches[0].model ? tl_convert_lay_out_archive(c)
                                          : c->format->lay_out(&c->output, set, c->err)) &&
-                    tl_output_check_room(&c->output, c->err);
+                    tl_output_check_room(&c->output, 0, c->err);
     c->output_failed = !ok && (!c->batches[0].model || c->err->code == TL_E_IO);
     for (const tl_part *part = c->output.first; part; part = part->next)
-        c->total += part->size - part->written;
+        c->to_write += part->size - part->written;
     return ok;
 }
 
 static bool run_job(tl_converter *c, const tl_convert_batch *batch, tl_convert_job *job) {
+    if (job->is_applied) return true;
     if (job->twin && job->changes) {
-        job->is_measured = job->twin->is_measured;
-        job->signal = job->twin->signal;
-        job->noise = job->twin->noise;
-        job->worst_error = job->twin->worst_error;
-        job->nan_blocks = job->twin->nan_blocks;
+        job->error = job->twin->error;
     } else if ((job->changes || !batch->model) && !tl_convert_run(c, job)) {
         return false;
     }
@@ -56,16 +66,24 @@ static bool fill(tl_converter *c) {
 
 static bool convert(tl_converter *c) {
     tl_conversion *conversion = c->conversion;
-    if (!tl_catalog_open(&c->input, conversion->in, false, c->err) || !tl_convert_plan(c))
+    if (conversion->quantize && conversion->format != TL_MXFP4 && !c->format->holds_metadata)
+        return tl_fail(c->err, TL_E_INPUT, "write a .safetensors or .pt2 file",
+                       "%s: a %s file has no metadata to record the format %s", conversion->out,
+                       c->format->ending, tl_mx_format_info(conversion->format)->name);
+    c->buffers = aligned_alloc(_Alignof(tl_convert_buffers), sizeof *c->buffers);
+    if (!c->buffers) return tl_fail_memory(c->err);
+    if (!tl_catalog_open(&c->input, conversion->in, false, c->err))
         return tl_fail_within(c->err, "%s", conversion->in);
-    if (!c->batches[0].model &&
-        !tl_format_for_writing(conversion->out, c->batches[0].result.entries.count, c->err))
-        return false;
     c->output_failed = !tl_output_open(&c->output, conversion->out, c->err);
-    const bool ok = !c->output_failed && lay_out(c) && fill(c);
+    const bool is_planned = !c->output_failed && tl_convert_plan(c);
+    const bool is_misnamed =
+        is_planned && !c->batches[0].model &&
+        !tl_format_for_writing(conversion->out, c->batches[0].result.entries.count, c->err);
+    const bool ok = is_planned && !is_misnamed && lay_out(c) && fill(c);
     conversion->bytes_in = c->input.whole.storage.size;
     conversion->bytes_out = c->output.end;
     tl_output_close(&c->output);
+    if (is_misnamed) return false;
     return ok || tl_fail_within(c->err, "%s", c->output_failed ? conversion->out : conversion->in);
 }
 

@@ -25,10 +25,43 @@ typedef struct tl_converter {
     tl_map copies; /* From the name of a member that is copied whole to its part. */
     struct tl_convert_buffers *buffers;
     tl_stream *stream;
-    int64_t done, total;
+    int64_t done, to_write;
+    double to_check;
     bool output_failed; /* Which file to blame. */
     tl_error *err;
 } tl_converter;
+
+static inline bool tl_is_wide_float(tl_dtype dtype) {
+    return dtype == TL_F32 || dtype == TL_F64 || dtype == TL_F16 || dtype == TL_BF16;
+}
+
+static inline bool tl_is_tiny_float(tl_dtype dtype) {
+    return dtype >= TL_F8_E4M3 && dtype <= TL_F4X2;
+}
+
+/* Counts bytes as done. It fails if the user has stopped the work. */
+bool tl_convert_show_progress(tl_converter *c, tl_convert_stage stage, const char *name,
+                              int64_t bytes);
+
+/* Says whether the job's tensor is of the kind that the conversion changes, unless it is kept. */
+bool tl_convert_concerns(const tl_conversion *conversion, const tl_convert_job *job);
+
+/* Gives a note to each job whose tensor must stay as it is, and finds twins and scales. */
+bool tl_convert_find_kept(tl_converter *c);
+
+/* Pairs FP8 weights with their scales, and notes or refuses what cannot be decoded. */
+bool tl_convert_find_scales(tl_converter *c, tl_convert_batch *batch);
+
+/* For each dimension of a weight, how many scales there are and how many elements each covers. */
+typedef struct tl_scale_grid {
+    int64_t count[TL_MAX_RANK], block[TL_MAX_RANK];
+} tl_scale_grid;
+
+/* Fills the grid, or gives false if the shapes do not tell how the scale covers the weight. */
+bool tl_scale_blocks(const tl_entry *weight, const tl_entry *scale, tl_scale_grid *grid);
+
+/* Reads the job's tensor, and gives it a note if quantizing would damage it. */
+bool tl_convert_survey(tl_converter *c, tl_convert_job *job, bool must_be_exact);
 
 bool tl_convert_plan(tl_converter *c);
 void tl_convert_clear_batch(tl_convert_batch *batch);

@@ -14,6 +14,7 @@
 #define TL_PT2_ATEN "torch.ops.aten."
 
 enum { TL_PT2_SCHEMA_MAJOR = 8, TL_PT2_STRIDED = 7 };
+enum { TL_PT2_MINOR_WITH_E8M0 = 20 }; /* PyTorch 2.11's is 17, and lacks that dtype. */
 enum { TL_PT2_MAX_TEXT = 512 << 20 };
 enum { TL_PT2_WEIGHTS, TL_PT2_CONSTANTS, TL_PT2_KINDS };
 

@@ -1,8 +1,9 @@
 #include "engine/formats/pt2/decoding.h"
 
 #include <inttypes.h>
+#include <math.h>
 
-enum { CONTIGUOUS_FORMAT = 1, POSITIONAL = 1, KEYWORD = 2, BYTE_VALUES = 256 };
+enum { CONTIGUOUS_FORMAT = 1, POSITIONAL = 1, KEYWORD = 2, BYTE_VALUES = 256, SCALE_BIAS = 127 };
 
 static tl_tensor row_major(tl_dtype dtype, int rank, const int64_t *shape) {
     tl_tensor layout = {0};
@@ -38,6 +39,11 @@ void tl_pt2_table_make(int which, tl_pt2_table *table) {
         table->name = "fp6_rows";
         table->layout = row_major(TL_I64, 1, (int64_t[]){3});
         for (int64_t byte = 0; byte < 3; byte++) table->integers[byte] = byte * BYTE_VALUES;
+    } else if (which == TL_PT2_TABLE_SCALES) {
+        table->name = "scales";
+        table->layout = matrix(TL_F32, BYTE_VALUES, 1);
+        for (int byte = 0; byte < BYTE_VALUES; byte++)
+            table->values[byte] = byte == TL_MX_SCALE_NAN ? NAN : ldexpf(1, byte - SCALE_BIAS);
     } else {
         make_values((tl_mx_format)which, table);
     }
@@ -143,7 +149,8 @@ static void unpack_fp6(drawing *d, value *codes, int64_t groups) {
     call(d, "sum.dim_IntList", codes, matrix(TL_I64, groups, 4));
 }
 
-static void multiply_out(drawing *d, const tl_item *item, value *v, const char *scales) {
+static void multiply_out(drawing *d, const tl_item *item, value *v, const char *scales,
+                         tl_dtype scale_dtype) {
     const int64_t count = tl_entry_elements(item->scales);
     const int bits = tl_mx_format_info(item->format)->bits;
     value factors = {scales, tl_entry_layout(item->scales)};
@@ -151,7 +158,8 @@ static void multiply_out(drawing *d, const tl_item *item, value *v, const char *
     if (bits == 6) unpack_fp6(d, v, count * (TL_MX_BLOCK / 4));
     look_up(d, v, (int)item->format, TL_F32, bits == 4 ? 2 : 1);
     view(d, v, matrix(TL_F32, count, TL_MX_BLOCK));
-    cast(d, &factors, TL_F32);
+    cast(d, &factors, scale_dtype == TL_U8 ? TL_I64 : TL_F32);
+    if (scale_dtype == TL_U8) look_up(d, &factors, TL_PT2_TABLE_SCALES, TL_F32, 1);
     view(d, &factors, matrix(TL_F32, count, 1));
     pass_tensor(d, "self", v->name);
     pass_tensor(d, "other", factors.name);
@@ -191,12 +199,13 @@ static bool find_order(const tl_tensor *wanted, int64_t *order, int64_t *inverse
 }
 
 const char *tl_pt2_draw_decoding(tl_pt2_pen *pen, const tl_item *item, const char *blocks,
-                                 const char *scales, const tl_tensor *wanted) {
+                                 const char *scales, tl_dtype scale_dtype,
+                                 const tl_tensor *wanted) {
     drawing d = {.pen = pen};
     value v = {blocks, tl_entry_layout(item->data)};
     int64_t order[TL_MAX_RANK] = {0}, inverse[TL_MAX_RANK] = {0};
     const bool is_permuted = find_order(wanted, order, inverse);
-    multiply_out(&d, item, &v, scales);
+    multiply_out(&d, item, &v, scales, scale_dtype);
     cut_to_shape(&d, item, &v, wanted->dtype == TL_F32 && !is_permuted);
     d.is_last = !is_permuted;
     if (wanted->dtype != TL_F32) cast(&d, &v, wanted->dtype);

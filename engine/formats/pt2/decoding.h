@@ -5,8 +5,13 @@
 #include "engine/formats/json/parse.h"
 #include "engine/formats/tensors/items.h"
 
-/* A table for each format, then FP6's two. */
-enum { TL_PT2_TABLE_SHARES = TL_MX_FORMAT_COUNT, TL_PT2_TABLE_ROWS, TL_PT2_TABLES };
+/* A table for each format, then FP6's two, then the one for scales that are stored as u8. */
+enum {
+    TL_PT2_TABLE_SHARES = TL_MX_FORMAT_COUNT,
+    TL_PT2_TABLE_ROWS,
+    TL_PT2_TABLE_SCALES,
+    TL_PT2_TABLES
+};
 
 typedef struct tl_pt2_table {
     const char *name;
@@ -30,6 +35,6 @@ struct tl_pt2_pen {
 /* Draws the decoding of `item` from the values `blocks` and `scales`, into the dtype and order of
  * dimensions of `wanted`. Returns the last value. */
 const char *tl_pt2_draw_decoding(tl_pt2_pen *pen, const tl_item *item, const char *blocks,
-                                 const char *scales, const tl_tensor *wanted);
+                                 const char *scales, tl_dtype scale_dtype, const tl_tensor *wanted);
 
 #endif

@@ -170,19 +170,27 @@ static bool add_stored(tl_pt2_editor *e, tl_pt2_role role, tl_entry *entry, tl_d
     return ok;
 }
 
+/* The result must load in the PyTorch that wrote the model. */
+static tl_dtype scale_dtype_of(const tl_pt2_model *model) {
+    const int64_t minor = tl_json_int(tl_json_object(model->program, "schema_version"), "minor");
+    return minor >= TL_PT2_MINOR_WITH_E8M0 ? TL_F8_E8M0 : TL_U8;
+}
+
+static bool add_mx(tl_pt2_editor *e, const tl_item *item, tl_pt2_role role, const char *name,
+                   const tl_tensor *wanted) {
+    const tl_dtype scale_dtype = scale_dtype_of(e->model);
+    const char *blocks = fresh_name(e, "p_mx_blocks"), *scales = fresh_name(e, "p_mx_scales");
+    return blocks && scales && add_stored(e, role, item->data, TL_U8, name, ".blocks", blocks) &&
+           add_stored(e, role, item->scales, scale_dtype, name, ".scales", scales) &&
+           tl_pt2_draw_decoding(&e->pen, item, blocks, scales, scale_dtype, wanted);
+}
+
 bool tl_pt2_add_weight(tl_pt2_editor *e, const tl_item *item, tl_pt2_role role, const char *name,
                        const char *value, const tl_tensor *wanted) {
     const tl_dtype dtype = tl_pt2_dtype_number(item->data->dtype) ? item->data->dtype : TL_U8;
-    const char *blocks = NULL, *scales = NULL;
     e->result = value;
-    const bool ok =
-        !item->scales
-            ? add_stored(e, role, item->data, dtype, name, "", value)
-            : (blocks = fresh_name(e, "p_mx_blocks")) &&
-                  add_stored(e, role, item->data, TL_U8, name, ".blocks", blocks) &&
-                  (scales = fresh_name(e, "p_mx_scales")) &&
-                  add_stored(e, role, item->scales, TL_F8_E8M0, name, ".scales", scales) &&
-                  tl_pt2_draw_decoding(&e->pen, item, blocks, scales, wanted);
+    const bool ok = item->scales ? add_mx(e, item, role, name, wanted)
+                                 : add_stored(e, role, item->data, dtype, name, "", value);
     return ok || tl_fail_within(e->err, "tensor '%.200s'", item->name);
 }
 

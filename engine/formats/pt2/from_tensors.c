@@ -13,8 +13,9 @@
 
 enum { LONGEST_NAME = 200 };
 
+/* It claims the schema of PyTorch 2.9, so that every release from that one on can load it. */
 static const char skeleton[] =
-    "{\"schema_version\":{\"major\":8,\"minor\":20},\"opset_version\":{\"aten\":10},"
+    "{\"schema_version\":{\"major\":8,\"minor\":14},\"opset_version\":{\"aten\":10},"
     "\"range_constraints\":{},\"verifiers\":[\"TRAINING\"],\"graph_module\":{\"signature\":{},"
     "\"graph\":"
     "{\"tensor_values\":{},\"sym_int_values\":{},\"sym_bool_values\":{}}}}";

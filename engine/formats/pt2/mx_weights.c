@@ -94,7 +94,7 @@ static bool index_model(matching *m) {
     bool ok = tl_items_find(&m->model->set, false, &m->items, m->err);
     for (size_t i = 0; ok && i < m->items.count; i++) {
         const tl_item *item = tl_map_at(&m->items, i);
-        if (item->scales && item->data->dtype == TL_U8 && item->scales->dtype == TL_F8_E8M0)
+        if (item->scales && item->data->dtype == TL_U8)
             ok = tl_map_put(&m->item_of_blocks, item->data->name, item, m->err);
     }
     if (!ok || !m->item_of_blocks.count) return ok;
@@ -117,7 +117,8 @@ static bool match_run(matching *m, tl_pt2_mx_weight *weight) {
         return false;
     *weight = (tl_pt2_mx_weight){tl_item_type(item), item->data->name, item->scales->name,
                                  .decoded = tl_item_layout(item), .first_node = m->next};
-    weight->value = tl_pt2_draw_decoding(&m->pen, item, blocks, scales, &weight->decoded);
+    weight->value =
+        tl_pt2_draw_decoding(&m->pen, item, blocks, scales, item->scales->dtype, &weight->decoded);
     weight->node_count = m->next - weight->first_node;
     return weight->value != NULL;
 }

@@ -15,6 +15,10 @@
  *   X       = slice.Tensor(X, -1, 0, length)        These two if the length is not 32 B.
  *   X       = clone(X, memory_format=contiguous)
  *
+ * PyTorch before 2.12 cannot load f8_e8m0. Unless the archive comes from a later one, X.scales is
+ * u8, and `factors` is embedding(table, _to_copy(X.scales, dtype=int64)), with a table of f32 [256,
+ * 1].
+ *
  * That gives row-major f32. Where the weight had another dtype or order of dimensions, ordinary
  * nodes (_to_copy; permute, clone, permute) follow and restore it. */
 #ifndef TL_FORMATS_PT2_MX_WEIGHTS_H

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define MARKER "archive_format"
-#define SAVE_AGAIN "load it in PyTorch and save it again with torch.export.save"
+#define SAVE_AGAIN "export the model again with PyTorch 2.9 or later, and torch.export.save"
 
 const struct tl_pt2_kind tl_pt2_kinds[TL_PT2_KINDS] = {
     {"data/weights/", "_weights_config.json", "weight_"},

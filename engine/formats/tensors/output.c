@@ -92,14 +92,15 @@ bool tl_output_extend(tl_output *output, const void *data, size_t bytes, tl_erro
     return tl_output_append(output, output->last, data, (int64_t)bytes, err);
 }
 
-bool tl_output_check_room(const tl_output *output, tl_error *err) {
+bool tl_output_check_room(const tl_output *output, double more, tl_error *err) {
     struct statvfs disk;
     if (fstatvfs(output->descriptor, &disk) != 0 || disk.f_blocks == 0) return true;
     const double room = (double)disk.f_bfree * (double)disk.f_frsize;
-    return (double)output->end <= room ||
+    const double bytes = (double)output->end + more;
+    return bytes <= room ||
            tl_fail(err, TL_E_IO, "free some space, or write elsewhere",
                    "cannot write it: it takes %.4g GiB, and the disk has %.4g GiB free",
-                   (double)output->end / 0x1p30, room / 0x1p30);
+                   bytes / 0x1p30, room / 0x1p30);
 }
 
 bool tl_output_commit(tl_output *output, tl_error *err) {

@@ -31,7 +31,7 @@ bool tl_output_add_bytes(tl_output *output, const char *member, const void *data
 /* Makes the last part, which must be full, longer by these bytes. It must stay below 4 GiB. */
 bool tl_output_extend(tl_output *output, const void *data, size_t bytes, tl_error *err);
 
-/* Fails if the disk has no room for the parts so far. */
-bool tl_output_check_room(const tl_output *output, tl_error *err);
+/* Fails if the disk has no room for the parts so far and `more` bytes. */
+bool tl_output_check_room(const tl_output *output, double more, tl_error *err);
 
 #endif

@@ -176,8 +176,7 @@ Test(containers, only_the_exact_decoding_is_recognised) {
         cr_assert_eq(count_mx_weights(model, &weight), 1);
         cr_expect_str_eq(weight.format, tl_mx_format_info((tl_mx_format)format)->name);
         cr_expect(weight.node_count == tl_json_length(nodes) && weight.decoded.shape[1] == 33);
-        cr_assert(tl_pt2_tensor_load(model, weight.scales, &scales, &err) &&
-                  scales.dtype == TL_F8_E8M0);
+        cr_assert(tl_pt2_tensor_load(model, weight.scales, &scales, &err) && scales.dtype == TL_U8);
         cr_expect_arr_eq(scales.data, tl_tensor_list_find(list, "w.scales")->data, 6);
         for (size_t i = 0; i < tl_json_length(nodes); i++) {
             json_object *inputs =

@@ -16,7 +16,7 @@
 enum { WORTH_ANNOUNCING = 4 << 20 }; /* Bytes. Less shows progress only if it turns out slow. */
 
 typedef struct display {
-    const tl_options *options;
+    const tl_conversion *conversion;
     json_object *tensors; /* With --json. */
     bool on_terminal, line_is_open;
     double shown_at;
@@ -37,8 +37,9 @@ static bool show_progress(void *context, const char *name, int64_t done, int64_t
         snprintf(shown, sizeof shown, "%s", name);
         tl_make_printable(shown);
         clear_line(s);
-        fprintf(stderr, "%3.0f%% of %s written: %s%s",
-                100.0 * (double)done / fmax((double)total, 1), tl_size_text(total, size), shown,
+        fprintf(stderr, "%3.0f%% of %s %s: %s%s", 100.0 * (double)done / fmax((double)total, 1),
+                tl_size_text(total, size),
+                s->conversion->stage == TL_CONVERT_WRITING ? "written" : "checked", shown,
                 s->on_terminal ? "" : "\n");
         s->line_is_open = s->on_terminal;
         s->shown_at = now;
@@ -54,19 +55,23 @@ static void warn(void *context, const char *text) {
     fprintf(stderr, "trueline: warning: %s\n", shown);
 }
 
-static double decibels(const tl_convert_job *job) { return 10 * log10(job->signal / job->noise); }
+static double decibels(const tl_convert_job *job) {
+    return 10 * log10(job->error.signal / job->error.noise);
+}
 
 static void record(display *s, const tl_convert_job *job) {
     json_object *row = tl_item_json(&job->to);
     if (job->model) tl_json_set_text(row, "model", job->model);
     tl_json_set_text(row, "from", tl_item_type(&job->from));
-    json_object_object_add(row, "bytes_before", json_object_new_int64(tl_item_bytes(&job->from)));
+    json_object_object_add(row, "bytes_before",
+                           json_object_new_int64(tl_convert_bytes_before(job)));
     if (job->note) tl_json_set_text(row, "note", job->note);
+    if (job->scale) tl_json_set_text(row, "scaled_by", job->scale->from.name);
     if (job->twin) tl_json_set_text(row, "tied_to", job->twin->from.name);
     if (job->is_measured) {
         json_object_object_add(row, "sqnr_db", json_object_new_double(decibels(job)));
-        json_object_object_add(row, "worst_error", json_object_new_double(job->worst_error));
-        json_object_object_add(row, "nan_blocks", json_object_new_int64(job->nan_blocks));
+        json_object_object_add(row, "worst_error", json_object_new_double(job->error.worst));
+        json_object_object_add(row, "nan_blocks", json_object_new_int64(job->error.nan_blocks));
     }
     tl_json_append_flat(s->tensors, row);
 }
@@ -77,19 +82,21 @@ static void print_row(const display *s, const tl_convert_job *job) {
                       "after", "SQNR dB", "worst error", "tensor");
     char shape[128], before[16], after[16], sqnr[16] = "-", worst[16] = "-", note[300] = "";
     if (job->is_measured) {
-        snprintf(sqnr, sizeof sqnr, job->noise > 0 ? "%.1f" : "exact", decibels(job));
-        snprintf(worst, sizeof worst, "%.3g", job->worst_error);
+        snprintf(sqnr, sizeof sqnr, job->error.noise > 0 ? "%.1f" : "exact", decibels(job));
+        snprintf(worst, sizeof worst, "%.3g", job->error.worst);
     }
-    if (job->nan_blocks)
-        snprintf(note, sizeof note, " (NaN in %" PRId64 " block%s)", job->nan_blocks,
-                 job->nan_blocks == 1 ? "" : "s");
+    if (job->error.nan_blocks)
+        snprintf(note, sizeof note, " (NaN in %" PRId64 " block%s)", job->error.nan_blocks,
+                 job->error.nan_blocks == 1 ? "" : "s");
     else if (job->note)
         snprintf(note, sizeof note, " (%s%s)", job->changes ? "" : "kept: ", job->note);
+    else if (job->scale)
+        snprintf(note, sizeof note, " (times %.200s)", job->scale->from.name);
     else if (job->twin)
         snprintf(note, sizeof note, " (tied to %.200s)", job->twin->from.name);
     tl_print_line("%-14s %-11s %-11s %9s %9s %8s %11s  %s%s%s%s", tl_shape_text(&job->to, shape),
                   tl_item_type(&job->from), tl_item_type(&job->to),
-                  tl_size_text(tl_item_bytes(&job->from), before),
+                  tl_size_text(tl_convert_bytes_before(job), before),
                   tl_size_text(tl_item_bytes(&job->to), after), sqnr, worst,
                   job->model ? job->model : "", job->model ? "/" : "", job->from.name, note);
 }
@@ -103,12 +110,6 @@ static void report(void *context, const tl_convert_job *job) {
         record(s, job);
     else
         print_row(s, job);
-    if (!job->nan_blocks) return;
-    char text[400];
-    snprintf(text, sizeof text,
-             "'%.200s' holds NaN or Inf, which turns whole blocks to NaN; --keep leaves it alone",
-             job->from.name);
-    warn(s, text);
 }
 
 static bool refuse_choice(const char *what, const char *typed, const char *choices, tl_error *err) {
@@ -164,10 +165,11 @@ static bool announce(display *s, const tl_conversion *conversion, tl_error *err)
 }
 
 static int convert(const tl_options *options) {
-    display s = {options, options->json ? json_object_new_array() : NULL,
+    display s = {.tensors = options->json ? json_object_new_array() : NULL,
                  .on_terminal = isatty(STDERR_FILENO)};
     tl_conversion conversion = {
         .context = &s, .progress = show_progress, .report = report, .warn = warn};
+    s.conversion = &conversion;
     tl_error err;
     tl_interrupt_catch();
     /* A reader that leaves early must not end the work with its temporary file in place. */
@@ -190,11 +192,13 @@ const tl_command tl_command_convert = {
     .details =
         "IN is a .safetensors, .pt2, .npz, .npy or Matrix Market file. OUT's ending gives its "
         "format.\n"
-        "--mx stores each floating tensor X of two or more dimensions as X.blocks and X.scales.\n"
+        "--mx stores each floating tensor X of two or more dimensions as X.blocks and X.scales,\n"
+        "and keeps, with the reason, what that would damage or not make smaller.\n"
         "From a .pt2 to a .pt2 it does so for the weights, and puts their decoding in the "
         "graph,\n"
         "so that torch.export.load runs the result. From a plain file, a .pt2 returns the "
-        "tensors.\n\n"
+        "tensors.\n"
+        "An FP8 weight is multiplied by its weight_scale or weight_scale_inv.\n\n"
         "Formats: " TL_MX_FORMAT_NAMES "\n\n"
         "Examples:\n"
         "  trueline convert model.pt2 small.pt2 --mx mxfp4 --keep '*embed*'\n"

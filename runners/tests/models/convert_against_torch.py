@@ -286,6 +286,29 @@ def check_buffers_and_constants_that_are_weights():
     assert roles[0] == roles[1]
 
 
+class Scaled(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.point = torch.nn.Conv2d(8, 64, 1)
+        self.weight = torch.nn.Parameter(torch.randn(64, 64).to(torch.float8_e4m3fn), False)
+        self.weight_scale = torch.nn.Parameter(torch.rand(64, 16))
+
+    def forward(self, x):
+        weight = self.weight.float() * self.weight_scale.repeat_interleave(4, 1)
+        return self.point(x).flatten(1) @ weight
+
+
+def check_a_program_keeps_its_scales_and_small_kernels():
+    model, x = Scaled(), torch.randn(2, 8, 1, 1)
+    torch.export.save(torch.export.export(model, (x,)), "scaled.pt2")
+    rows = trueline("convert", "scaled.pt2", "same.pt2", "--mx", "mxfp4", "--json")["tensors"]
+    assert {r["name"] for r in rows if "note" in r} == {"weight", "weight_scale", "point.weight"}
+    assert torch.equal(torch.export.load("same.pt2").module()(x), model(x))
+    trueline("convert", "scaled.pt2", "wide.safetensors", "--dequantize")
+    expected = model.weight.float() * model.weight_scale.repeat_interleave(4, 1)
+    assert torch.equal(load_file("wide.safetensors")["weight"], expected)
+
+
 def check_a_pickle_is_refused():
     torch.save({"w": torch.ones(2)}, "old.pt")
     assert "pickle" in trueline("convert", "old.pt", "out.safetensors", status=2)

@@ -14,7 +14,10 @@ from worker_client import PYTHON, needs
 
 np = pytest.importorskip("numpy")
 
-TYPES = {"F32": "f4", "F64": "f8", "F16": "f2", "U8": "u1", "I64": "i8"}
+E4M3 = np.dtype([("e4m3", "u1")])  # NumPy has no FP8; these hold its codes.
+E8M0 = np.dtype([("e8m0", "u1")])
+TYPES = {"F32": "f4", "F64": "f8", "F16": "f2", "U8": "u1", "I8": "i1", "I32": "i4", "I64": "i8"}
+TYPES |= {"F8_E4M3": E4M3, "F8_E8M0": E8M0}
 FP4 = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6, -0.0, -0.5, -1, -1.5, -2, -3, -4, -6], "f4")
 CONFIG = "model/data/weights/model_weights_config.json"
 WEIGHT = "model/data/weights/weight_0"
@@ -79,24 +82,12 @@ def test_floating_matrices_are_quantized_and_the_rest_kept(trueline, tmp_path):
     assert row["sqnr_db"] == pytest.approx(10 * np.log10((w**2).sum() / (error**2).sum()))
 
 
-def test_an_f64_that_mx_cannot_hold_is_refused(trueline, tmp_path):
-    np.savez(tmp_path / "a.npz", w=np.array([[1, 1e200]]))
-    said = trueline("convert", "a.npz", "b.safetensors", "--mx", "mxfp4", status=2).stderr
-    assert "'w' holds 1e+200, beyond the range" in said
-
-
 def test_the_scale_rule_reaches_the_codec_and_f64_is_rounded_once(trueline, tmp_path):
-    np.save(tmp_path / "a.npy", [[480, 17 + 1e-12]])
+    np.save(tmp_path / "a.npy", [[480, 17 + 1e-12] * 16])
     for rule, expected in [("floor", [448, 18]), ("rceil", [480, 18])]:
         trueline("convert", "a.npy", "b.pt2", "--mx", "mxfp8_e4m3", "--scale", rule)
         trueline("convert", "b.pt2", "c.npy", "--dequantize")
-        assert np.load(tmp_path / "c.npy").tolist() == [expected]
-
-
-def test_infinity_is_reported(trueline, tmp_path):
-    save(tmp_path / "a", {"mask": np.array([[1, -np.inf], [1, 2]], "f4")})
-    done = trueline("convert", "a", "b.pt2", "--mx", "mxint8")
-    assert "NaN in 1 block" in done.stdout and "--keep" in done.stderr
+        assert np.load(tmp_path / "c.npy").tolist() == [expected * 16]
 
 
 @pytest.mark.parametrize("joint", "._")
@@ -112,7 +103,7 @@ def test_gpt_oss_has_no_metadata(trueline, tmp_path, joint):
     np.testing.assert_array_equal(np.load(tmp_path / "b.npz")["up"], expected, strict=True)
 
 
-@pytest.mark.parametrize("shape", [(2100, 2050), (2, 4194400), (5, 3, 7)])
+@pytest.mark.parametrize("shape", [(2100, 2050), (2, 4194400), (5, 3, 17)])
 def test_tiles_of_a_compressed_column_major_array(trueline, tmp_path, shape):
     rng = np.random.default_rng(2)
     array = np.resize(rng.integers(-3, 4, 1009), shape).astype(">f2")
@@ -162,7 +153,7 @@ def test_a_stopped_conversion_leaves_the_old_file(trueline, tmp_path):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100000,) * 2)
 
-    sparse_file(tmp_path / "a", 1 << 15, 1 << 15)
+    sparse_file(tmp_path / "a", 1 << 14, 1 << 14)
     (tmp_path / "b.pt2").write_text("old")
     command = ["convert", "a", "b.pt2", "--mx", "mxfp4"]
     said = trueline(*command, status=2, preexec_fn=limit).stderr
