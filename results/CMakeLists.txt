@@ -17,9 +17,10 @@ add_library(results STATIC
   store/load.c store/merge.c store/merge_store.c store/sql.c store/sql_bind.c store/store.c
   store/write.c
   export/csv_write.c export/json_read.c export/json_write.c export/run_open.c
-  import/benchmarks.c import/dates.c import/deliver.c import/google.c import/google_csv.c
-  import/hyperfine.c import/import.c import/numbers.c import/nvbench.c import/pytest.c
-  import/series.c import/sheet.c import/sheet_values.c import/text.c import/units.c
+  import/benchmarks.c import/deliver.c import/google.c import/google_csv.c import/hyperfine.c
+  import/import.c import/nvbench.c import/pytest.c import/series.c import/text.c
+  import/sheet/dates.c import/sheet/numbers.c import/sheet/sheet.c import/sheet/units.c
+  import/sheet/values.c
   compare/circumstances.c compare/imported.c compare/ranking.c compare/ranking_devices.c
   compare/runs.c compare/sequence.c compare/unpaired.c
   history/causes.c history/gather.c history/json.c history/order.c history/shifts.c

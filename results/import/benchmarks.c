@@ -2,7 +2,7 @@
 
 #include "results/base/array.h"
 #include "results/base/text.h"
-#include "results/import/spellings.h"
+#include "results/import/sheet/spellings.h"
 #include <stdarg.h>
 
 tl_benchmark *tl_benchmarks_add(tl_benchmarks *all, const char *name, tl_error *err) {

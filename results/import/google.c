@@ -1,7 +1,7 @@
 /* Google Benchmark's JSON, of any release. */
 #include "results/base/text.h"
 #include "results/import/benchmarks.h"
-#include "results/import/spellings.h"
+#include "results/import/sheet/spellings.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Google Benchmark's CSV, rewritten as its JSON so that one reader serves both. */
-#include "results/import/sheet.h"
-#include "results/import/spellings.h"
+#include "results/import/sheet/sheet.h"
+#include "results/import/sheet/spellings.h"
 #include "results/import/text.h"
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Finding a file's format. */
 #include "results/export/export.h"
-#include "results/import/sheet.h"
+#include "results/import/sheet/sheet.h"
 #include "results/import/text.h"
 #include "results/store/merge.h"
 #include <stdlib.h>

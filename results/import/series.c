@@ -1,7 +1,7 @@
 /* A plain CSV: a row for each run, and a column for each series. */
 #include "results/base/text.h"
-#include "results/import/sheet.h"
-#include "results/import/spellings.h"
+#include "results/import/sheet/sheet.h"
+#include "results/import/sheet/spellings.h"
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>

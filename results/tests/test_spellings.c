@@ -1,4 +1,4 @@
-#include "results/import/spellings.h"
+#include "results/import/sheet/spellings.h"
 #include "results/tests/support.h"
 #include <stdlib.h>
 #include <time.h>

@@ -1,4 +1,4 @@
-#include "results/import/spellings.h"
+#include "results/import/sheet/spellings.h"
 
 #include <fnmatch.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
-#include "results/import/sheet.h"
+#include "results/import/sheet/sheet.h"
 
 #include "results/base/array.h"
-#include "results/import/spellings.h"
+#include "results/import/sheet/spellings.h"
 #include "results/import/text.h"
 #include <csv.h>
 #include <strings.h>

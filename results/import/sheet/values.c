@@ -1,6 +1,6 @@
 /* Numbers and dates whose meaning takes the whole sheet to settle. */
-#include "results/import/sheet.h"
-#include "results/import/spellings.h"
+#include "results/import/sheet/sheet.h"
+#include "results/import/sheet/spellings.h"
 #include <stdlib.h>
 #include <string.h>
 
