@@ -10,7 +10,7 @@ add_library(secrets STATIC secrets/labelled.c secrets/learned.c secrets/names.c 
 target_link_libraries(secrets PUBLIC PkgConfig::JSON_C)
 
 add_library(results STATIC
-  base/json.c base/members.c base/text.c
+  base/json.c base/members.c base/text.c base/text_file.c
   stats/stats.c
   records/agreement.c records/cases.c records/comparison.c records/figures.c records/records.c
   records/renames.c
@@ -18,7 +18,7 @@ add_library(results STATIC
   store/write.c
   export/csv_write.c export/json_read.c export/json_write.c export/run_open.c
   import/benchmarks.c import/deliver.c import/google.c import/google_csv.c import/hyperfine.c
-  import/import.c import/nvbench.c import/pytest.c import/series.c import/text.c
+  import/import.c import/meaning.c import/names.c import/nvbench.c import/pytest.c import/table.c
   import/sheet/dates.c import/sheet/numbers.c import/sheet/sheet.c import/sheet/units.c
   import/sheet/values.c
   compare/circumstances.c compare/imported.c compare/ranking.c compare/ranking_devices.c
@@ -34,4 +34,4 @@ if(TRUELINE_TESTS)
 endif()
 tl_add_test(results LIBRARIES results-test-support SOURCES
   tests/test_export.c tests/test_faults.c tests/test_sequence.c tests/test_stats.c
-  tests/test_merge.c tests/test_secrets.c tests/test_spellings.c tests/test_store.c tests/test_unpaired.c)
+  tests/test_meaning.c tests/test_merge.c tests/test_secrets.c tests/test_spellings.c tests/test_store.c tests/test_unpaired.c)

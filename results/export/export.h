@@ -15,12 +15,14 @@ bool tl_run_write_json(const tl_run *run, FILE *out, tl_error *err);
 bool tl_run_write_csv(const tl_run *run, FILE *out, tl_error *err);
 json_object *tl_run_json(const tl_run *run, tl_error *err); /* New; NULL on failure. */
 
-/* Loads what tl_run_write_json wrote. */
-bool tl_run_read_json(const char *path, tl_run **run, tl_error *err);
+/* Loads what tl_run_write_json wrote. `encoding` is NULL, or as for tl_text_file_read. The caller
+ * frees the run with tl_run_free. */
+bool tl_run_read_json(const char *path, const char *encoding, tl_run **run, tl_error *err);
 bool tl_run_from_json(json_object *root, tl_run **run, tl_error *err); /* The same, parsed. */
 
 /* Loads what a user calls RUN: an id, a UUID, a label, "latest" or an exported file. The store at
  * `store_path` need not exist for a file. */
-bool tl_run_open(const char *store_path, const char *name, tl_run **run, tl_error *err);
+bool tl_run_open(const char *store_path, const char *name, const char *encoding, tl_run **run,
+                 tl_error *err);
 
 #endif

@@ -1,67 +1,13 @@
 #include "results/base/json.h"
+#include "results/base/text_file.h"
 #include "results/export/export.h"
 #include "results/records/cases.h"
 #include "results/records/fields.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-
-enum { MOST_MIB = 512, MOST_BYTES = MOST_MIB << 20, MOST_NESTING = 64 };
 
 static const char export_again[] = "write it again with 'trueline export'";
-
-static bool fail_too_large(tl_error *err) {
-    return tl_fail(err, TL_E_INPUT, "name the run in its store instead",
-                   "it is larger than the limit of %d MiB", MOST_MIB);
-}
-
-static size_t count_lines(const char *text, size_t size) {
-    size_t lines = 0;
-    for (size_t i = 0; i < size; i++) lines += text[i] == '\n';
-    return lines;
-}
-
-static bool parse(FILE *file, json_tokener *tokener, json_object **root, tl_error *err) {
-    char chunk[16384];
-    size_t size, total = 0, line = 1;
-    while (!feof(file) && !ferror(file) && (size = fread(chunk, 1, sizeof chunk, file))) {
-        size_t used = !total && size >= 3 && !memcmp(chunk, "\xef\xbb\xbf", 3) ? 3 : 0;
-        if ((total += size) > MOST_BYTES) return fail_too_large(err);
-        if (!*root) {
-            *root = json_tokener_parse_ex(tokener, chunk + used, (int)(size - used));
-            used += json_tokener_get_parse_end(tokener);
-            const enum json_tokener_error code = json_tokener_get_error(tokener);
-            if (!*root && code != json_tokener_continue)
-                return tl_fail(err, TL_E_INPUT, export_again,
-                               "line %zu is not an export's JSON: %s",
-                               line + count_lines(chunk, used), json_tokener_error_desc(code));
-        }
-        for (; *root && used < size; used++)
-            if (!isspace((unsigned char)chunk[used]))
-                return tl_fail(err, TL_E_INPUT, "keep one run in each file",
-                               "line %zu follows the end of the JSON",
-                               line + count_lines(chunk, used));
-        line += count_lines(chunk, size);
-    }
-    if (ferror(file)) return tl_fail(err, TL_E_IO, "", "cannot read it: %s", strerror(errno));
-    return *root ||
-           tl_fail(err, TL_E_INPUT, export_again, total ? "it is cut short" : "it is empty");
-}
-
-static bool parse_file(const char *path, json_object **root, tl_error *err) {
-    struct stat status;
-    if (stat(path, &status) == 0 && status.st_size > MOST_BYTES) return fail_too_large(err);
-    FILE *file = fopen(path, "rbe");
-    if (!file) return tl_fail(err, TL_E_INPUT, "check the path", "%s", strerror(errno));
-    json_tokener *tokener = json_tokener_new_ex(MOST_NESTING);
-    const bool ok = tokener ? parse(file, tokener, root, err) : tl_fail_memory(err);
-    if (tokener) json_tokener_free(tokener);
-    fclose(file);
-    return ok;
-}
 
 static bool read_fields(json_object *object, const tl_field *fields, void *record, tl_error *err) {
     if (!json_object_is_type(object, json_type_object))
@@ -142,10 +88,13 @@ bool tl_run_from_json(json_object *root, tl_run **run, tl_error *err) {
     return false;
 }
 
-bool tl_run_read_json(const char *path, tl_run **run, tl_error *err) {
-    json_object *root = NULL;
+bool tl_run_read_json(const char *path, const char *encoding, tl_run **run, tl_error *err) {
     *run = NULL;
-    const bool ok = parse_file(path, &root, err) && tl_run_from_json(root, run, err);
+    char *text;
+    json_object *root = NULL;
+    bool ok = tl_text_file_read(path, encoding, &text, err) && tl_text_parse_json(text, &root, err);
+    free(text);
+    ok = ok && tl_run_from_json(root, run, err);
     json_object_put(root);
     return ok || tl_fail_within(err, "%s", path);
 }

@@ -24,11 +24,13 @@ static bool fail_unknown(tl_store *store, const char *name, tl_error *err) {
                    store->path, latest);
 }
 
-bool tl_run_open(const char *store_path, const char *name, tl_run **run, tl_error *err) {
+bool tl_run_open(const char *store_path, const char *name, const char *encoding, tl_run **run,
+                 tl_error *err) {
     *run = NULL;
     struct stat status;
     const bool is_file = stat(name, &status) == 0 && !S_ISDIR(status.st_mode);
-    if (is_file && stat(store_path, &status) != 0) return tl_run_read_json(name, run, err);
+    if (is_file && stat(store_path, &status) != 0)
+        return tl_run_read_json(name, encoding, run, err);
 
     tl_store *store;
     if (!tl_store_open(store_path, TL_STORE_READ, &store, err)) return false;
@@ -37,7 +39,7 @@ bool tl_run_open(const char *store_path, const char *name, tl_run **run, tl_erro
     if (ok && id)
         ok = tl_store_load_run(store, id, run, err);
     else if (ok)
-        ok = is_file ? tl_run_read_json(name, run, err) : fail_unknown(store, name, err);
+        ok = is_file ? tl_run_read_json(name, encoding, run, err) : fail_unknown(store, name, err);
     tl_store_close(store);
     return ok;
 }

@@ -1,56 +1,92 @@
 #include "results/import/benchmarks.h"
 
 #include "results/base/array.h"
-#include "results/base/text.h"
+#include "results/import/meaning.h"
 #include "results/import/sheet/spellings.h"
+#include "results/stats/stats.h"
 #include <stdarg.h>
 
-tl_benchmark *tl_benchmarks_add(tl_benchmarks *all, const char *name, tl_error *err) {
+static const double IQR_PER_DEVIATION = 1.349; /* Of a normal distribution. */
+
+tl_benchmark *tl_benchmarks_add(tl_benchmarks *all, const char *name, const char *first_name,
+                                tl_error *err) {
     tl_benchmark *benchmark = tl_append(&all->at, &all->count, sizeof *benchmark);
     if (benchmark) {
         *benchmark = (tl_benchmark){.calls = 1, .summary = NAN, .spread = NAN, .summarised = NAN};
-        const double earlier = fmax(0, tl_json_real(all->names, name));
-        tl_json_put_real(&all->names, name, earlier + 1);
-        if (earlier > 0)
-            tl_text_set(&benchmark->name, "%s #%.0f", name, earlier + 1);
-        else
-            tl_text_set(&benchmark->name, "%s", name);
+        const int64_t use = tl_json_int(all->first_names, first_name) + 1;
+        tl_json_put_real(&all->first_names, first_name, (double)use);
+        if (use > 1)
+            tl_text_set(&benchmark->first_name, "%s #%lld", first_name, (long long)use);
+        else if (strcmp(name, first_name) != 0)
+            tl_text_set(&benchmark->first_name, "%s", first_name);
+        tl_text_set(&benchmark->name, "%s", name);
         if (benchmark->name) return benchmark;
     }
     (void)tl_fail_memory(err);
     return NULL;
 }
 
-bool tl_benchmark_add_sample(tl_benchmark *benchmark, double value, tl_error *err) {
-    double *sample = tl_append(&benchmark->samples, &benchmark->count, sizeof *sample);
-    if (sample) *sample = value;
-    return sample || tl_fail_memory(err);
-}
-
 void tl_benchmarks_free(tl_benchmarks *all) {
     for (size_t i = 0; i < all->count; i++) {
         const tl_benchmark *benchmark = &all->at[i];
         free((char *)benchmark->name);
+        free((char *)benchmark->first_name);
         free((char *)benchmark->reason);
         free((char *)benchmark->note);
         free(benchmark->samples);
+        free(benchmark->cpu_samples);
         json_object_put(benchmark->params);
+        json_object_put(benchmark->figures);
         json_object_put(benchmark->metrics);
     }
     free(all->at);
     free((char *)all->commit);
     free((char *)all->machine);
-    json_object_put(all->names);
+    json_object_put(all->first_names);
     json_object_put(all->hardware);
     json_object_put(all->environment);
 }
 
+bool tl_benchmark_add_sample(tl_benchmark *benchmark, double value, tl_error *err) {
+    double *sample = tl_append(&benchmark->samples, &benchmark->count, sizeof *sample);
+    if (!sample) return tl_fail_memory(err);
+    *sample = value;
+    return true;
+}
+
+void tl_benchmark_add_figure(tl_benchmark *benchmark, const char *prefix, const char *name,
+                             double value) {
+    if (!isfinite(value)) return;
+    char key[256];
+    snprintf(key, sizeof key, "%s%s", prefix, name);
+    if (!benchmark->count) {
+        tl_json_put_real(&benchmark->metrics, key, value);
+        return;
+    }
+    if (!benchmark->figures) benchmark->figures = json_object_new_object();
+    json_object *list = tl_json_member_for(benchmark->figures, key, json_object_new_array);
+    if (list) json_object_array_put_idx(list, benchmark->count - 1, json_object_new_double(value));
+}
+
+bool tl_benchmark_summarise(tl_benchmark *benchmark, const json_object *stats, tl_error *err) {
+    const char *kind = tl_json_member(stats, "median") ? "median" : "mean";
+    benchmark->summary = tl_json_real(stats, kind);
+    /* A few interrupted samples can make the standard deviation many times the usual scatter. */
+    const double from_quartiles = tl_json_real(stats, "iqr") / IQR_PER_DEVIATION;
+    const double deviation = from_quartiles > 0 ? from_quartiles : tl_json_real(stats, "stddev");
+    benchmark->spread = deviation / benchmark->summary;
+    benchmark->summarised = tl_json_real(stats, "rounds");
+    tl_text_set(&benchmark->note, "the file has its %s, but no samples", kind);
+    if (isfinite(benchmark->summary) && benchmark->summary >= 0) return true;
+    return tl_fail_broken(err, "its %s is missing or not a time", kind);
+}
+
 void tl_benchmarks_date(tl_benchmarks *all, const char *date, const tl_import *import) {
-    int64_t days_first, months_first;
-    const bool by_day = tl_read_date(date, true, &days_first);
-    const bool by_month = tl_read_date(date, false, &months_first);
-    if (by_day != by_month || (by_day && days_first == months_first))
-        tl_write_date(by_day ? days_first : months_first, all->started);
+    int64_t day_first, month_first;
+    const bool by_day = tl_read_date(date, true, &day_first);
+    const bool by_month = tl_read_date(date, false, &month_first);
+    if (by_day != by_month || (by_day && day_first == month_first))
+        tl_write_date(by_day ? day_first : month_first, all->started);
     else if (*date)
         tl_import_note(import, "its date '%.60s' is unclear, so the run is dated now", date);
 }
@@ -64,15 +100,39 @@ void tl_import_note(const tl_import *import, const char *format, ...) {
     if (import->note) import->note(text, import->context);
 }
 
-bool tl_benchmark_summarise(tl_benchmark *benchmark, const json_object *stats, tl_error *err) {
-    const char *kind = tl_json_member(stats, "median") ? "median" : "mean";
-    benchmark->summary = tl_json_real(stats, kind);
-    /* A few interrupted samples can make the standard deviation many times the usual scatter. */
-    const double from_quartiles = tl_json_real(stats, "iqr") / 1.349;
-    benchmark->spread =
-        (from_quartiles > 0 ? from_quartiles : tl_json_real(stats, "stddev")) / benchmark->summary;
-    benchmark->summarised = tl_json_real(stats, "rounds");
-    tl_text_set(&benchmark->note, "the file has its %s, but no samples", kind);
-    return (isfinite(benchmark->summary) && benchmark->summary >= 0) ||
-           tl_fail_broken(err, "its %s is missing or not a time", kind);
+/* Returns the list's numbers for the caller to free, or NULL if memory ran out. `*whole` says
+ * whether each of `count` samples has one. */
+static double *numbers_of(json_object *list, size_t count, bool *whole) {
+    double *numbers = calloc(count, sizeof *numbers);
+    *whole = true;
+    for (size_t i = 0; numbers && i < count; i++) {
+        numbers[i] = tl_json_number(json_object_array_get_idx(list, i));
+        if (isnan(numbers[i])) *whole = false;
+    }
+    return numbers;
+}
+
+/* Derives `metrics` and `cpu_samples` from the figures of the samples. */
+static bool settle_figures(tl_benchmark *benchmark) {
+    if (!benchmark->figures) return true;
+    json_object_object_foreach(benchmark->figures, key, list) {
+        bool whole;
+        double *numbers = numbers_of(list, benchmark->count, &whole);
+        if (!numbers) return false;
+        tl_json_put_real(&benchmark->metrics, key, tl_median(numbers, benchmark->count));
+        free(numbers);
+        if (!whole || strcmp(key, TL_CPU_SECONDS) != 0) continue;
+        benchmark->cpu_samples = numbers_of(list, benchmark->count, &whole);
+        if (!benchmark->cpu_samples) return false;
+    }
+    return true;
+}
+
+bool tl_format_read(const tl_format *format, json_object *root, const tl_import *import,
+                    tl_benchmarks *all, tl_error *err) {
+    all->workload = format->workload;
+    if (!format->read(root, import, all, err)) return false;
+    for (size_t i = 0; i < all->count; i++)
+        if (!settle_figures(&all->at[i])) return tl_fail_memory(err);
+    return true;
 }

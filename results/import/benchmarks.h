@@ -1,40 +1,58 @@
 /* What every format is read into: one run's benchmarks. */
-#ifndef TL_IMPORT_BENCHMARKS_H
-#define TL_IMPORT_BENCHMARKS_H
+#ifndef TL_RESULTS_IMPORT_BENCHMARKS_H
+#define TL_RESULTS_IMPORT_BENCHMARKS_H
 
 #include "results/base/json.h"
+#include "results/base/text.h"
+#include "results/base/text_file.h"
 #include "results/import/import.h"
 #include <math.h>
 
-/* It owns all that it points to. Texts are set with tl_text_set, and NULL until then. */
+/* It owns all that it points to. Texts are set with tl_text_set, and are NULL until then. */
 typedef struct tl_benchmark {
-    const char *name, *reason, *note;
+    const char *name; /* It follows from this benchmark alone, never from the file's others. */
+    const char *first_name; /* What version 1 of the store called it, where that is another name. */
+    const char *reason, *note;
     tl_status status;
-    json_object *params, *metrics; /* Flat, or NULL. */
-    double *samples;               /* Seconds for one call, unless it is a metric. */
+    json_object *params; /* It is flat, or NULL. */
+
+    double *samples; /* They are seconds for one call, unless this is a metric. */
     size_t count;
     int64_t calls;
     bool fresh;  /* Each sample had a process of its own. */
-    bool metric; /* Not a time; `params` says what it is. */
-    /* Without samples, what the file says about them. See TL_SUMMARY_SECONDS. */
+    bool metric; /* It is no time, and `params` says what it is. */
+    /* Without samples, this is what the file says about them. See TL_SUMMARY_SECONDS. */
     double summary, spread, summarised;
+
+    json_object *figures; /* Each other figure's list, with a number or null for each sample. */
+    json_object *metrics; /* Each figure's median, and what was given for no one sample. */
+    double *cpu_samples;  /* Each sample's processor time, or NULL unless all have one. */
 } tl_benchmark;
 
 typedef struct tl_benchmarks {
     const char *workload;
     tl_benchmark *at;
     size_t count;
-    json_object *names; /* How often each was asked for. */
+    json_object *first_names; /* How often each was used. */
     const char *commit, *machine;
     bool dirty;
     char started[32];
     json_object *hardware, *environment;
 } tl_benchmarks;
 
-/* Start as {.workload = ...}. A repeated name gets " #2". The pointer holds until the next. */
-tl_benchmark *tl_benchmarks_add(tl_benchmarks *all, const char *name, tl_error *err);
-bool tl_benchmark_add_sample(tl_benchmark *benchmark, double value, tl_error *err);
+/* Adds a benchmark to `all`, which starts zeroed, and returns it. The pointer holds until the next
+ * call. `first_name` is what version 1 of the store made of the file, where a repeated name got a
+ * number: runs are known again by those names, and histories are joined by them. */
+tl_benchmark *tl_benchmarks_add(tl_benchmarks *all, const char *name, const char *first_name,
+                                tl_error *err);
 void tl_benchmarks_free(tl_benchmarks *all);
+
+bool tl_benchmark_add_sample(tl_benchmark *benchmark, double value, tl_error *err);
+
+/* Notes a figure of the latest sample, or of the whole benchmark if it has no samples. Its key
+ * among the round's metrics is `prefix` and `name`. A value that is not finite is left out. */
+void tl_benchmark_add_figure(tl_benchmark *benchmark, const char *prefix, const char *name,
+                             double value);
 
 /* For want of samples, takes what `stats` has of median, mean, iqr, stddev and rounds. */
 bool tl_benchmark_summarise(tl_benchmark *benchmark, const json_object *stats, tl_error *err);
@@ -42,20 +60,24 @@ bool tl_benchmark_summarise(tl_benchmark *benchmark, const json_object *stats, t
 /* Sets `started` from the file's own date, which may be "", or notes that it cannot. */
 void tl_benchmarks_date(tl_benchmarks *all, const char *date, const tl_import *import);
 
-/* Hands those that have a value or a fault to `take`, as one run. `seen`, unless NULL, counts the
- * file's runs by content, so that equal ones stay apart. */
+/* Hands the benchmarks that have a value or a fault to the import's `take`, as one run. Several of
+ * one name become one failed result. `seen`, unless NULL, counts a table's runs by their content,
+ * so that equal ones stay apart. */
 bool tl_benchmarks_deliver(const tl_benchmarks *all, const tl_import *import, json_object *seen,
                            tl_error *err);
 
-/* Each fills `all` from a parsed file. `import` is for notes and side files. */
-typedef bool tl_format_reader(json_object *root, const tl_import *import, tl_benchmarks *all,
-                              tl_error *err);
-tl_format_reader tl_read_google_benchmark, tl_read_hyperfine, tl_read_pytest_benchmark,
-    tl_read_nvbench;
+/* A tool's JSON. Each is a file of this folder, and a row of formats.h. */
+typedef struct tl_format {
+    const char *name;     /* For people. */
+    const char *workload; /* Of its results. */
+    /* A file has this format if the first entry of the list `list` has the member `key`. */
+    const char *list, *key;
+    /* Fills `all` from the parsed file. `import` is for notes and side files. */
+    bool (*read)(json_object *root, const tl_import *import, tl_benchmarks *all, tl_error *err);
+} tl_format;
 
-void tl_import_note(const tl_import *import, const char *format, ...) TL_PRINTF(2, 3);
-
-#define tl_fail_broken(err, ...)                                                                   \
-    tl_fail(err, TL_E_INPUT, "correct the file, or have its tool write it again", __VA_ARGS__)
+/* Reads a parsed file into `all`, which starts zeroed. The caller frees that even on failure. */
+bool tl_format_read(const tl_format *format, json_object *root, const tl_import *import,
+                    tl_benchmarks *all, tl_error *err);
 
 #endif

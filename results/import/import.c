@@ -1,21 +1,14 @@
 /* Finding a file's format. */
 #include "results/export/export.h"
-#include "results/import/sheet/sheet.h"
-#include "results/import/text.h"
+#include "results/import/formats.h"
+#include "results/import/sheet/spellings.h"
+#include "results/import/table.h"
 #include "results/store/merge.h"
 #include <stdlib.h>
 #include <string.h>
 
-/* A JSON file has the first format for which its `list` begins with an entry that has `key`. */
-static const struct format {
-    const char *name, *workload, *list, *key;
-    tl_format_reader *read;
-} formats[] = {
-    {"nvbench", "nvbench", "benchmarks", "states", tl_read_nvbench},
-    {"pytest-benchmark", "pytest-benchmark", "benchmarks", "stats", tl_read_pytest_benchmark},
-    {"hyperfine", "hyperfine", "results", "command", tl_read_hyperfine},
-    {"Google Benchmark", "google-benchmark", "benchmarks", "name", tl_read_google_benchmark},
-};
+#define ADDRESS(name) &tl_format_##name,
+static const tl_format *const formats[] = {TL_FORMATS(ADDRESS)};
 
 static bool read_export(json_object *root, tl_import *import, tl_error *err) {
     import->format = "export";
@@ -30,26 +23,37 @@ static bool read_export(json_object *root, tl_import *import, tl_error *err) {
     return ok;
 }
 
+static bool read_format(const tl_format *format, json_object *root, tl_import *import,
+                        tl_error *err) {
+    import->format = format->name;
+    tl_benchmarks all = {0};
+    bool ok = tl_format_read(format, root, import, &all, err);
+    if (ok && !all.count) ok = tl_fail_broken(err, "it holds no benchmark");
+    ok = ok && tl_benchmarks_deliver(&all, import, NULL, err);
+    tl_benchmarks_free(&all);
+    return ok;
+}
+
+static bool fail_unknown_format(tl_error *err) {
+    char remedy[sizeof err->remedy] = "give an export, or the JSON of one of these:";
+    for (size_t i = 0; i < TL_COUNT(formats); i++)
+        snprintf(remedy + strlen(remedy), sizeof remedy - strlen(remedy), "%s %s", i ? "," : "",
+                 formats[i]->name);
+    return tl_fail(err, TL_E_INPUT, remedy, "its JSON is in no known format");
+}
+
 static bool read_json(json_object *root, tl_import *import, tl_error *err) {
     if (strcmp(tl_json_string(root, "format"), TL_EXPORT_FORMAT) == 0)
         return read_export(root, import, err);
-    for (const struct format *f = formats; f < formats + TL_COUNT(formats); f++) {
-        json_object *list = tl_json_member(root, f->list);
-        if (json_object_is_type(list, json_type_array) && !tl_json_length(list))
-            return tl_fail_broken(err, "its list of '%s' is empty", f->list);
-        if (!tl_json_length(list) ||
-            !json_object_object_get_ex(json_object_array_get_idx(list, 0), f->key, NULL))
-            continue;
-        import->format = f->name;
-        tl_benchmarks all = {.workload = f->workload};
-        const bool ok = f->read(root, import, &all, err) &&
-                        (all.count || tl_fail_broken(err, "it holds no benchmark")) &&
-                        tl_benchmarks_deliver(&all, import, NULL, err);
-        tl_benchmarks_free(&all);
-        return ok;
+    for (size_t i = 0; i < TL_COUNT(formats); i++) {
+        json_object *list = tl_json_member(root, formats[i]->list);
+        if (!json_object_is_type(list, json_type_array)) continue;
+        if (!tl_json_length(list))
+            return tl_fail_broken(err, "its list of '%s' is empty", formats[i]->list);
+        if (json_object_object_get_ex(json_object_array_get_idx(list, 0), formats[i]->key, NULL))
+            return read_format(formats[i], root, import, err);
     }
-    return tl_fail(err, TL_E_INPUT, "'trueline import --help' lists the formats",
-                   "its JSON is in no known format");
+    return fail_unknown_format(err);
 }
 
 static bool has_columns(const tl_sheet *sheet, const char *one, const char *other) {
@@ -57,41 +61,58 @@ static bool has_columns(const tl_sheet *sheet, const char *one, const char *othe
            tl_sheet_column(sheet, other) < sheet->width;
 }
 
-static bool read_csv(const char *text, tl_import *import, tl_error *err) {
-    tl_sheet sheet;
-    json_object *root = NULL;
-    bool ok = tl_sheet_read(text, import->commit || import->commit_optional, &sheet, err);
-    import->format = "CSV";
-    if (ok && has_columns(&sheet, "name", "real_time"))
-        ok = tl_google_sheet_to_json(&sheet, text, import->decimal, &root, err) &&
-             read_json(root, import, err);
-    else if (ok &&
-             (has_columns(&sheet, "case", "backend") || has_columns(&sheet, "command", "mean") ||
-              has_columns(&sheet, "Benchmark", "Skipped")))
-        ok = tl_fail(err, TL_E_INPUT, "import the JSON that the same tool writes",
-                     "this CSV has a row for each benchmark, and no samples");
-    else if (ok)
-        ok = tl_read_series(&sheet, import, err);
-    json_object_put(root);
-    tl_sheet_free(&sheet);
-    return ok;
+/* Trueline, hyperfine 1 and 2 and nvbench also write tables of their results. */
+static bool is_tools_summary(const tl_sheet *sheet) {
+    if (has_columns(sheet, "case", "limit_fraction") || has_columns(sheet, "Benchmark", "Skipped"))
+        return true;
+    if (tl_sheet_commit_column(sheet) < sheet->width) return false;
+    for (size_t column = 0; column < sheet->width; column++) {
+        const char *heading = tl_sheet_cell(sheet, 0, column);
+        if (tl_spelt_like("?(*_)mean", heading)) return has_columns(sheet, "command", heading);
+    }
+    return false;
 }
 
-/* A CSV's title may begin with a bracket too. */
-static bool looks_like_json(const char *text) {
-    static const char space[] = " \t\r\n";
-    text += strspn(text, space);
-    return *text == '{' || (*text == '[' && strchr("[]{\"", text[1 + strspn(text + 1, space)]));
+static bool read_sheet(const tl_sheet *sheet, const char *text, tl_import *import, tl_error *err) {
+    if (has_columns(sheet, "name", "real_time")) {
+        json_object *root;
+        const bool ok = tl_google_sheet_to_json(sheet, text, import->table.decimal, &root, err) &&
+                        read_format(&tl_format_google_benchmark, root, import, err);
+        json_object_put(root);
+        return ok;
+    }
+    if (is_tools_summary(sheet))
+        return tl_fail(err, TL_E_INPUT, "import the JSON that the same tool writes",
+                       "this CSV has a row for each benchmark, and no samples");
+    import->format = "CSV";
+    import->is_table = true;
+    return tl_read_table(sheet, import, err);
+}
+
+static bool read_text(char *text, tl_import *import, tl_error *err) {
+    const char *json = tl_text_find_json(text);
+    if (!json) {
+        tl_sheet sheet;
+        const bool commit_optional = import->commit || import->commit_optional;
+        const bool ok = tl_sheet_read(text, commit_optional, &sheet, err) &&
+                        read_sheet(&sheet, text, import, err);
+        tl_sheet_free(&sheet);
+        return ok;
+    }
+    if (text + strspn(text, " \t\r\n") < json)
+        tl_import_note(import, "the JSON begins in line %zu; the text above it was left out",
+                       tl_line_number(text, json));
+    json_object *root;
+    const bool ok = tl_text_parse_json(text, &root, err) && read_json(root, import, err);
+    json_object_put(root);
+    return ok;
 }
 
 bool tl_import_read(tl_import *import, tl_error *err) {
     char *text;
-    json_object *root = NULL;
-    const bool ok = tl_import_load(import, &text, err) &&
-                    (looks_like_json(text)
-                         ? tl_import_parse_json(text, &root, err) && read_json(root, import, err)
-                         : read_csv(text, import, err));
-    json_object_put(root);
+    import->is_table = false;
+    const bool ok = tl_text_file_read(import->path, import->encoding, &text, err) &&
+                    read_text(text, import, err);
     free(text);
     return ok || tl_fail_within(err, "%s", import->path);
 }

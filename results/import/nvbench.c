@@ -1,11 +1,12 @@
 /* What nvbench's --json and --jsonbin write, in version 1 of its format. */
-#include "results/base/text.h"
-#include "results/import/benchmarks.h"
+#include "results/import/formats.h"
 #include <endian.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+
+enum { MOST_DEVICES = 64, MOST_SIDE_FILE_BYTES = 512 << 20 };
 
 /* In order of preference. Like nvbench's own comparison, ours uses the isolated launches: they
  * alone come with their noise, and many benchmarks turn batches off. */
@@ -44,19 +45,23 @@ static double figure(json_object *summaries, const char *start, const char *end)
     return value_of(datum(find_tag(summaries, start, end), "value"));
 }
 
-/* Only in the folder NAME-bin beside the JSON, wherever the two were first written. */
+/* Looks only in the folder NAME-bin beside the JSON, wherever the two were first written. */
 static FILE *open_side_file(const char *json_path, const char *written, double count) {
-    const char *slash = strrchr(json_path, '/'), *folder = strrchr(written, '/');
-    if (!folder || folder - written < 4 || strncmp(folder - 4, "-bin", 4) != 0) return NULL;
+    static const char ending[] = "-bin/";
+    const char *last_slash = strrchr(written, '/');
+    if (!last_slash || (size_t)(last_slash + 1 - written) < strlen(ending)) return NULL;
+    const char *folder = last_slash + 1 - strlen(ending);
+    if (strncmp(folder, ending, strlen(ending)) != 0) return NULL;
     while (folder > written && folder[-1] != '/') folder--;
+    const char *slash = strrchr(json_path, '/');
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash + 1 - json_path) : 0, json_path,
              folder);
     struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= 512 << 20 &&
-                   (double)status.st_size == count * sizeof(float)
-               ? fopen(path, "rbe")
-               : NULL;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
+    if (status.st_size > MOST_SIDE_FILE_BYTES || (double)status.st_size != count * sizeof(float))
+        return NULL;
+    return fopen(path, "rbe");
 }
 
 static bool read_samples(json_object *summary, const tl_import *import, tl_benchmark *benchmark,
@@ -110,7 +115,7 @@ static bool read_state(const char *family, json_object *state, const tl_import *
     const char *name = NULL, *own = tl_json_string(state, "name");
     tl_text_set(&name, "%s%s%s", family, *own ? "/" : "", own);
     if (!name) return tl_fail_memory(err);
-    tl_benchmark *benchmark = tl_benchmarks_add(all, name, err);
+    tl_benchmark *benchmark = tl_benchmarks_add(all, name, name, err);
     free((char *)name);
     if (!benchmark) return false;
     json_object *axes = tl_json_member(state, "axis_values");
@@ -118,7 +123,7 @@ static bool read_state(const char *family, json_object *state, const tl_import *
         json_object *axis = json_object_array_get_idx(axes, i);
         tl_json_put_copy(&benchmark->params, tl_json_string(axis, "name"), axis, "value");
     }
-    if (!json_object_get_boolean(tl_json_member(state, "is_skipped")))
+    if (!tl_json_bool(state, "is_skipped"))
         return read_times(tl_json_member(state, "summaries"), import, benchmark, err);
     /* An exception is recorded as a skip with this reason. */
     const char *reason = tl_json_string(state, "skip_reason");
@@ -127,8 +132,8 @@ static bool read_state(const char *family, json_object *state, const tl_import *
     return true;
 }
 
-bool tl_read_nvbench(json_object *root, const tl_import *import, tl_benchmarks *all,
-                     tl_error *err) {
+static bool read_file(json_object *root, const tl_import *import, tl_benchmarks *all,
+                      tl_error *err) {
     json_object *version = tl_json_member(tl_json_member(root, "meta"), "version");
     const double major = tl_json_real(tl_json_member(version, "json"), "major");
     if (major > 1)
@@ -136,7 +141,7 @@ bool tl_read_nvbench(json_object *root, const tl_import *import, tl_benchmarks *
                        "it has version %g of nvbench's format; this release reads 1", major);
     tl_json_put_copy(&all->environment, "nvbench", tl_json_member(version, "nvbench"), "string");
     json_object *devices = tl_json_member(root, "devices");
-    for (size_t i = 0; i < tl_json_length(devices) && i < 64; i++)
+    for (size_t i = 0; i < tl_json_length(devices) && i < MOST_DEVICES; i++)
         tl_text_add(&all->machine, "%s",
                     tl_json_string(json_object_array_get_idx(devices, i), "name"));
     tl_json_put_text(&all->hardware, "gpus", all->machine);
@@ -154,3 +159,5 @@ bool tl_read_nvbench(json_object *root, const tl_import *import, tl_benchmarks *
     }
     return true;
 }
+
+const tl_format tl_format_nvbench = {"nvbench", "nvbench", "benchmarks", "states", read_file};

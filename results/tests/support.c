@@ -180,6 +180,6 @@ void finish_run(writer *w) {
 
 tl_run *open_run(const char *path, const char *name) {
     tl_run *run;
-    MUST(tl_run_open(path, name, &run, &error));
+    MUST(tl_run_open(path, name, NULL, &run, &error));
     return keep()->run = run;
 }

@@ -101,13 +101,13 @@ Test(export, broken_files_are_refused_with_the_place) {
     tl_run *run;
     for (size_t i = 0; i < TL_COUNT(files); i++) {
         write_file("a.json", files[i][0]);
-        REFUSED(tl_run_open("none.db", "a.json", &run, &error), TL_E_INPUT, files[i][1]);
+        REFUSED(tl_run_open("none.db", "a.json", NULL, &run, &error), TL_E_INPUT, files[i][1]);
         cr_assert(!run && strstr(error.cause, "a.json") && *error.remedy);
     }
     write_file("a.json", "{\"format\": \"trueline-run\", \"format_version\": 2}");
-    REFUSED(tl_run_read_json("a.json", &run, &error), TL_E_VERSION, "newer");
+    REFUSED(tl_run_read_json("a.json", NULL, &run, &error), TL_E_VERSION, "newer");
     cr_assert(truncate("a.json", (512 << 20) + 1) == 0);
-    REFUSED(tl_run_read_json("a.json", &run, &error), TL_E_INPUT, "512 MiB");
+    REFUSED(tl_run_read_json("a.json", NULL, &run, &error), TL_E_INPUT, "512 MiB");
 }
 
 Test(export, a_file_cannot_give_a_wrong_result_a_time) {

@@ -6,7 +6,7 @@ static bool merge_file(tl_store *store, const char *path, tl_merged *merged, tl_
     tl_merged counts = {0};
     tl_merger *merger = NULL;
     tl_run *run = NULL;
-    bool ok = (tl_is_database(path) || tl_run_read_json(path, &run, err)) &&
+    bool ok = (tl_is_database(path) || tl_run_read_json(path, NULL, &run, err)) &&
               tl_merger_begin(store, &merger, err);
     if (ok && run)
         ok = tl_merger_add_run(merger, run, &counts, err) || tl_fail_within(err, "%s", path);

@@ -127,15 +127,16 @@ Test(store, finds_runs_by_every_kind_of_name) {
     cr_assert_eq(open_run("t.db", "2024")->id, 4);
     cr_assert_eq(open_run("t.db", open_run("t.db", "3")->uuid)->id, 3);
     tl_run *run;
-    REFUSED(tl_run_open("t.db", "5", &run, &error), TL_E_INPUT, "latest run is 4");
-    REFUSED(tl_run_open("t.db", "", &run, &error), TL_E_INPUT, "neither");
+    REFUSED(tl_run_open("t.db", "5", NULL, &run, &error), TL_E_INPUT, "latest run is 4");
+    REFUSED(tl_run_open("t.db", "", NULL, &run, &error), TL_E_INPUT, "neither");
 }
 
 Test(store, reading_creates_nothing) {
     tl_run *run;
-    REFUSED(tl_run_open("none.db", "latest", &run, &error), TL_E_INPUT, "no store at none.db");
+    REFUSED(tl_run_open("none.db", "latest", NULL, &run, &error), TL_E_INPUT,
+            "no store at none.db");
     write_file("empty.db", "");
-    REFUSED(tl_run_open("empty.db", "latest", &run, &error), TL_E_INPUT, "holds no runs");
+    REFUSED(tl_run_open("empty.db", "latest", NULL, &run, &error), TL_E_INPUT, "holds no runs");
     cr_assert(count_files(".") == 1 && !*read_file("empty.db", NULL));
     write_pair("empty.db", "");
 }

@@ -46,6 +46,8 @@ FLAG(TEXT, commit, "commit", "ID", "import",
      .help = "the commit at which the results were measured")
 FLAG(WORDS, higher, "higher", "GLOB", "import",
      .help = "CSV columns in which higher is better; may be repeated")
+FLAG(TEXT, encoding, "encoding", "NAME", "import compare report",
+     .help = "that of files without a byte order mark, such as windows-1252 (default UTF-8)")
 FLAG(TEXT, decimal, "decimal", "point|comma", "import",
      .help = "a CSV's decimal mark, where it is ambiguous")
 FLAG(TEXT, machine, "machine", "NAME", "run verify gate bisect time history import",

@@ -19,7 +19,7 @@ static bool is_listed(const tl_words *words, const char *text, bool as_patterns)
 }
 
 static bool find_stored(const tl_options *options, tl_suspect *s, tl_error *err) {
-    if (!tl_run_open(options->db, options->run, &s->run, err)) return false;
+    if (!tl_run_open(options->db, options->run, NULL, &s->run, err)) return false;
     for (const tl_result *r = s->run->results; r < s->run->results + s->run->result_count; r++) {
         const bool faulty = r->status == TL_STATUS_WRONG || r->status == TL_STATUS_FAILED;
         if (faulty && strcmp(r->backend, tl_no_backend.name) != 0 &&

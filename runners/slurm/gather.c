@@ -95,7 +95,7 @@ static bool gather_target(harvest *h, const tl_task *tasks, size_t count, tl_err
         tl_error why;
         complete &= tasks[i].state == TL_TASK_DONE;
         if (access(tl_task_path(h->batch, &tasks[i], "json", path), F_OK) != 0) continue;
-        if (!tl_run_read_json(path, &parts[i], &why)) {
+        if (!tl_run_read_json(path, NULL, &parts[i], &why)) {
             tl_complain(&why);
         } else if (first && !is_alike(first, parts[i], &tasks[i])) {
             ok = store_and_show(h, parts[i], err);

@@ -142,7 +142,7 @@ static bool is_done(const tl_batch *batch, const tl_task *task) {
     char path[PATH_MAX];
     tl_run *run = NULL;
     const bool done =
-        tl_run_read_json(tl_task_path(batch, task, "json", path), &run, &(tl_error){0}) &&
+        tl_run_read_json(tl_task_path(batch, task, "json", path), NULL, &run, &(tl_error){0}) &&
         run->complete;
     tl_run_free(run);
     return done;

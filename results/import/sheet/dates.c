@@ -1,122 +1,116 @@
+/* Dates, by strptime. A date is a day, then perhaps a time of day, then perhaps a zone. */
 #include "results/import/sheet/spellings.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <time.h>
 #include <trueline/error.h>
 
-typedef struct date {
-    int numbers[3], widths[3], count; /* Those of the day, as written. */
-    int month;                        /* If it is a word. */
-    char mark;                        /* After the first number. */
-    int hour, minute, second, zone;   /* The zone in minutes east. */
-    bool has_clock;
-} date;
+enum { MOST_DATE_BYTES = 96, MINUTE = 60, HOUR = 3600 };
 
-static int read_digits(const char **text, int most, int *value) {
-    int width = 0;
-    for (*value = 0; width < most && isdigit((unsigned char)**text); width++)
-        *value = 10 * *value + (*(*text)++ - '0');
-    return width;
+/* Nothing tells which end of 24-01-05 is the year, so no format takes that. */
+static const char *const CLEAR_DAYS[] = {
+    "%Y-%m-%d",  "%Y/%m/%d",   "%Y.%m.%d", "%Y-%b-%d", "%Y %b %d", "%d.%m.%Y",
+    "%d.%m.%y",  "%d %b %Y",   "%d %b %y", "%d-%b-%Y", "%d-%b-%y", "%d/%b/%Y",
+    "%d. %b %Y", "%d. %m. %Y", "%b %d %Y", "%b %d %y", "%b-%d-%Y", "%b %d %T %Y" /* git's */,
+    NULL};
+static const char *const DAY_FIRST[] = {"%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", NULL};
+static const char *const MONTH_FIRST[] = {"%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", NULL};
+
+/* Returns the length of what strptime has no field for: a fraction of a second, the "th" of "5th",
+ * the "t" of "Sept", and the stop after a month's short name. */
+static size_t ornament_at(const char *start, const char *at) {
+    static const char *const ordinals[] = {"st", "nd", "rd", "th"};
+    if (at - start >= 3 && at[-3] == ':' && strchr(".,", *at) && isdigit((unsigned char)at[1]))
+        return 1 + strspn(at + 1, "0123456789");
+    for (size_t i = 0; at > start && isdigit((unsigned char)at[-1]) && i < TL_COUNT(ordinals); i++)
+        if (strncasecmp(at, ordinals[i], 2) == 0) return 2;
+    if (at - start >= 3 && strncasecmp(at - 3, "sept", 4) == 0 && !isalpha((unsigned char)at[1]))
+        return 1;
+    return at > start && *at == '.' && isalpha((unsigned char)at[-1]);
 }
 
-static bool read_clock(const char **text, int hour, date *d) {
-    if (d->has_clock) return false;
-    d->has_clock = true;
-    d->hour = hour;
-    ++*text;
-    if (read_digits(text, 2, &d->minute) != 2) return false;
-    if (**text != ':') return true;
-    ++*text;
-    if (read_digits(text, 2, &d->second) != 2) return false;
-    if ((**text == '.' || **text == ',') && isdigit((unsigned char)(*text)[1]))
-        *text += 1 + strspn(*text + 1, "0123456789");
+/* Copies the text without ornaments, and with commas and narrow spaces as spaces. */
+static bool copy_plainly(const char *text, char plain[static MOST_DATE_BYTES]) {
+    static const char narrow_space[] = "\u202f";
+    if (strnlen(text, MOST_DATE_BYTES) == MOST_DATE_BYTES) return false;
+    for (const char *at = text; *at;) {
+        const size_t ornament = ornament_at(text, at);
+        if (ornament) {
+            at += ornament;
+        } else if (strncmp(at, narrow_space, strlen(narrow_space)) == 0) {
+            *plain++ = ' ';
+            at += strlen(narrow_space);
+        } else {
+            *plain++ = (char)(*at == ',' ? ' ' : *at);
+            at++;
+        }
+    }
+    *plain = '\0';
     return true;
 }
 
-static bool read_zone(const char **text, date *d) {
-    const int sign = *(*text)++ == '-' ? -1 : 1;
-    int hours, minutes;
-    if (!read_digits(text, 2, &hours)) return false;
-    *text += **text == ':';
-    const int width = read_digits(text, 2, &minutes);
-    d->zone = sign * (60 * hours + minutes);
-    return width != 1 && hours <= 14 && minutes < 60;
-}
-
-/* Its place from 1, or 0. Three letters are enough. */
-static int find_word(const char *word, size_t length, const char *const *words) {
-    for (int i = 0; words[i]; i++)
-        if (strncasecmp(word, words[i], length) == 0 && (length >= 3 || !words[i][length]))
-            return i + 1;
-    return 0;
-}
-
-static bool read_word(const char **text, date *d) {
-    static const char *const months[] = {"january",  "february", "march",  "april",     "may",
-                                         "june",     "july",     "august", "september", "october",
-                                         "november", "december", NULL};
-    static const char *const idle[] = {
-        "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday", "t", "z",
-        "utc",    "gmt",     "at",        "st",       "nd",     "rd",       "th",     NULL};
-    static const char *const halves[] = {"am", "pm", NULL};
-    const char *word = *text;
-    while (isalpha((unsigned char)**text)) ++*text;
-    const size_t length = (size_t)(*text - word);
-    const int half = find_word(word, length, halves);
-    if (half) {
-        const bool valid = d->hour >= 1 && d->hour <= 12;
-        d->hour = d->hour % 12 + 12 * (half - 1);
-        return valid;
+/* Takes the first of the formats that fits, and returns the rest of the text, which is all of it if
+ * none does. */
+static const char *take_any(const char *text, const char *const *formats, struct tm *fields) {
+    for (; *formats; formats++) {
+        struct tm tried = *fields;
+        const char *rest = strptime(text, *formats, &tried);
+        if (!rest) continue;
+        *fields = tried;
+        return rest;
     }
-    return find_word(word, length, idle) ||
-           (!d->month && (d->month = find_word(word, length, months)));
+    return text;
 }
 
-static bool read_part(const char **text, date *d) {
-    int value;
-    const int width = read_digits(text, 5, &value);
-    if (width && **text == ':') return read_clock(text, value, d);
-    if (width) {
-        if (d->count == 3) return false;
-        if (!d->count) d->mark = **text;
-        d->widths[d->count] = width;
-        d->numbers[d->count++] = value;
-        return true;
-    }
-    if (d->has_clock && d->count + !!d->month == 3 && (**text == '+' || **text == '-'))
-        return read_zone(text, d);
-    if (isalpha((unsigned char)**text)) return read_word(text, d);
-    if (strncmp(*text, "\u202f", 3) == 0) return *text += 3; /* Before AM and PM. */
-    return strchr(" ,./-", *(*text)++);
+static const char *take_clock(const char *text, struct tm *fields) {
+    static const char *const clocks[] = {" %I:%M:%S %p", " %I:%M %p", " %H:%M:%S", " %H:%M", NULL};
+    return take_any(text, clocks, fields);
 }
 
-static bool place_numbers(const date *d, bool day_first, struct tm *tm) {
-    if (d->count + !!d->month != 3) return false;
-    const bool year_first = d->widths[0] == 4;
-    const int *n = d->numbers, last = d->count - 1, year = year_first ? 0 : last;
-    /* Nothing tells which end of 24-01-05 is the year. */
-    if (d->widths[year] != 4 && (d->widths[year] != 2 || (!d->month && d->mark == '-')))
-        return false;
-    const int day = year_first ? last : d->month || day_first || d->mark == '.' ? 0 : 1;
-    tm->tm_mday = n[day];
-    tm->tm_mon = (d->month ? d->month : n[3 - year - day]) - 1;
-    tm->tm_year = d->widths[year] == 4 ? n[year] - 1900 : n[year] + (n[year] < 69 ? 100 : 0);
-    return tm->tm_year >= 0;
+/* Reads a zone, if there is one, and returns whether the text ends there. */
+static bool ends_with_zone(const char *text, struct tm *fields) {
+    static const char *const names[] = {" UTC", " GMT", NULL}, *const offsets[] = {" %z", NULL};
+    const char *rest = take_any(take_any(text, names, fields), offsets, fields);
+    return !rest[strspn(rest, " ")];
+}
+
+static bool read_in_format(const char *text, const char *day_format, int64_t *seconds) {
+    static const char *const joints[] = {"T", " at", " -", "_", " ", NULL};
+    struct tm given = {0};
+    const char *rest = strptime(text, day_format, &given);
+    /* %Y also takes a year of two digits, and %d the first digit of 45. */
+    if (!rest || given.tm_year < 0 || isdigit((unsigned char)*rest)) return false;
+    const char *clock = take_any(rest, joints, &given), *after = take_clock(clock, &given);
+    if (!ends_with_zone(after == clock ? rest : after, &given)) return false;
+    struct tm real = given;
+    *seconds = timegm(&real) - given.tm_gmtoff;
+    return real.tm_mday == given.tm_mday; /* timegm moves 30 February into March. */
+}
+
+static bool read_in_any(const char *text, const char *const *day_formats, int64_t *seconds) {
+    for (; *day_formats; day_formats++)
+        if (read_in_format(text, *day_formats, seconds)) return true;
+    return false;
 }
 
 bool tl_read_date(const char *text, bool day_first, int64_t *seconds) {
-    date d = {0};
-    while (*text)
-        if (!read_part(&text, &d)) return false;
-    struct tm given = {.tm_hour = d.hour, .tm_min = d.minute, .tm_sec = d.second};
-    if (!place_numbers(&d, day_first, &given)) return false;
-    struct tm real = given;
-    *seconds = timegm(&real) - 60L * d.zone;
-    return real.tm_mon == given.tm_mon && real.tm_mday == given.tm_mday &&
-           real.tm_hour == given.tm_hour && real.tm_min == given.tm_min;
+    static const char *const weekdays[] = {" %a ", " ", NULL};
+    char plain[MOST_DATE_BYTES];
+    if (!copy_plainly(text, plain)) return false;
+    const char *day = take_any(plain, weekdays, &(struct tm){0});
+    return read_in_any(day, CLEAR_DAYS, seconds) ||
+           read_in_any(day, day_first ? DAY_FIRST : MONTH_FIRST, seconds);
+}
+
+bool tl_read_clock(const char *text, int64_t *seconds) {
+    char plain[MOST_DATE_BYTES];
+    if (!copy_plainly(text, plain)) return false;
+    struct tm given = {0};
+    const char *rest = take_clock(plain, &given);
+    if (rest == plain || !ends_with_zone(rest, &given)) return false;
+    *seconds = given.tm_hour * HOUR + given.tm_min * MINUTE + given.tm_sec - given.tm_gmtoff;
+    return true;
 }
 
 void tl_write_date(int64_t seconds, char text[static 32]) {

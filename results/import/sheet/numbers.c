@@ -1,6 +1,8 @@
 #include "results/import/sheet/spellings.h"
 
 #include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <trueline/error.h>
@@ -56,6 +58,12 @@ bool tl_plain_number(const char *text, char decimal, char plain[static TL_NUMBER
     }
     *plain = '\0';
     return digits && !*text;
+}
+
+double tl_any_number(const char *text) {
+    char plain[TL_NUMBER_ROOM];
+    const bool is_number = tl_plain_number(text, '.', plain) || tl_plain_number(text, ',', plain);
+    return is_number ? strtod(plain, NULL) : NAN;
 }
 
 bool tl_is_blank(const char *text) {

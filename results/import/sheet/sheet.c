@@ -1,12 +1,13 @@
 #include "results/import/sheet/sheet.h"
 
+#include "engine/base/typed.h"
 #include "results/base/array.h"
+#include "results/base/text_file.h"
 #include "results/import/sheet/spellings.h"
-#include "results/import/text.h"
 #include <csv.h>
-#include <strings.h>
+#include <math.h>
 
-enum { MOST_LINES_ABOVE = 1000 };
+enum { MOST_LINES_ABOVE = 1000, CELL_BLOCK_BYTES = 1 << 16 };
 
 typedef struct filler {
     tl_sheet *sheet;
@@ -51,7 +52,7 @@ static bool parse(tl_sheet *sheet, const char *end, uint32_t line, bool glimpse,
         csv_init(&parser, CSV_REPALL_NL | (glimpse ? 0 : CSV_STRICT | CSV_STRICT_FINI)) != 0)
         return tl_fail_memory(err);
     csv_set_delim(&parser, (unsigned char)sheet->delimiter);
-    csv_set_blk_size(&parser, 1 << 16);
+    csv_set_blk_size(&parser, CELL_BLOCK_BYTES);
     bool ok = true;
     for (const char *at = sheet->start; ok && at < end; f.line++) {
         const size_t length = (size_t)(tl_next_line(at) - at);
@@ -77,12 +78,11 @@ static look look_at(const char *line, char delimiter) {
     look seen = {0};
     if (parse(&sheet, tl_next_line(line), 1, true, &(tl_error){0})) {
         for (size_t i = 0; i < sheet.width; i++) {
-            char plain[TL_NUMBER_ROOM];
             const char *cell = tl_sheet_cell(&sheet, 0, i);
             seen.filled += *cell != '\0';
-            seen.numbers += tl_plain_number(cell, '.', plain) || tl_plain_number(cell, ',', plain);
+            seen.numbers += !isnan(tl_any_number(cell));
         }
-        seen.is_known = seen.filled > 1 && (tl_sheet_column(&sheet, "commit") < sheet.width ||
+        seen.is_known = seen.filled > 1 && (tl_sheet_commit_column(&sheet) < sheet.width ||
                                             tl_sheet_column(&sheet, "real_time") < sheet.width);
     }
     tl_sheet_free(&sheet);
@@ -98,7 +98,8 @@ static uint32_t find_heading(const char *text, bool by_shape, tl_sheet *sheet) {
         size_t most = 0;
         for (const char *delimiter = ",;\t"; *delimiter; delimiter++) {
             const look seen = look_at(text, *delimiter);
-            if (by_shape ? seen.filled <= most || seen.numbers : !seen.is_known) continue;
+            const bool fits = by_shape ? seen.filled > most && !seen.numbers : seen.is_known;
+            if (!fits) continue;
             most = seen.filled;
             sheet->start = text;
             sheet->delimiter = *delimiter;
@@ -131,16 +132,27 @@ void tl_sheet_free(tl_sheet *sheet) {
 
 const char *tl_sheet_cell(const tl_sheet *sheet, size_t row, size_t column) {
     const tl_sheet_row *r = &sheet->rows[row];
-    return column < r->count && column < sheet->width
-               ? sheet->text + sheet->cells[r->first + column]
-               : "";
+    if (column >= r->count || column >= sheet->width) return "";
+    return sheet->text + sheet->cells[r->first + column];
 }
 
 size_t tl_sheet_column(const tl_sheet *sheet, const char *heading) {
     size_t column = 0;
-    while (column < sheet->width && strcasecmp(tl_sheet_cell(sheet, 0, column), heading) != 0)
+    while (column < sheet->width && !tl_same_name(tl_sheet_cell(sheet, 0, column), heading))
         column++;
     return column;
+}
+
+size_t tl_sheet_commit_column(const tl_sheet *sheet) {
+    /* In order of preference. A bare "hash" or "sha1" is as often a checksum or a benchmark. */
+    static const char *const headings[] = {"commit",       "commit_id", "commit_sha", "commit_hash",
+                                           "git_commit",   "git_sha",   "git_hash",   "git_rev",
+                                           "git_revision", "sha",       "revision",   "rev"};
+    for (size_t i = 0; i < TL_COUNT(headings); i++) {
+        const size_t column = tl_sheet_column(sheet, headings[i]);
+        if (column < sheet->width) return column;
+    }
+    return sheet->width;
 }
 
 bool tl_sheet_blame(const tl_sheet *sheet, size_t row, size_t column, tl_error *err) {

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <trueline/error.h>
 
-static bool matches(const char *pattern, const char *text) {
+bool tl_spelt_like(const char *pattern, const char *text) {
     return fnmatch(pattern, text, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
@@ -22,19 +22,23 @@ double tl_per_second(const char *unit) {
                  {"minute?(s)", 1.0 / 60},
                  {"hour?(s)", 1.0 / 3600}};
     for (size_t i = 0; i < TL_COUNT(units); i++)
-        if (matches(units[i].pattern, unit)) return units[i].per_second;
+        if (tl_spelt_like(units[i].pattern, unit)) return units[i].per_second;
     return 0;
 }
 
-/* The heading's last bytes, with "_per_" and " per " as a slash, and full-width brackets as
- * plain ones. */
-static void copy_end(const char *heading, char end[static 64]) {
-    const size_t length = strlen(heading);
-    for (const char *at = heading + (length > 63 ? length - 63 : 0); *at; at++) {
-        const bool is_per = matches("[ _-]per[ _-]*", at);
-        const bool is_wide = !strncmp(at, "\uff08", 3) || !strncmp(at, "\uff09", 3);
-        *end++ = (char)(is_per ? '/' : is_wide ? "()"[at[2] & 1] : *at);
-        at += is_per ? 4 : is_wide ? 2 : 0;
+/* Copies the text's last bytes, with "per" as a slash, and full-width brackets as plain ones. */
+static void copy_end(const char *text, char end[static TL_UNIT_ROOM]) {
+    static const char *const plainer[][2] = {
+        {" per ", "/"}, {"_per_", "/"}, {"-per-", "/"}, {"\uff08", "("}, {"\uff09", ")"}};
+    const size_t length = strlen(text);
+    const char *at = length < TL_UNIT_ROOM ? text : text + length - (TL_UNIT_ROOM - 1);
+    while (*at) {
+        size_t i = 0;
+        while (i < TL_COUNT(plainer) && strncasecmp(at, plainer[i][0], strlen(plainer[i][0])) != 0)
+            i++;
+        const bool is_plain = i == TL_COUNT(plainer);
+        *end++ = *(is_plain ? at : plainer[i][1]);
+        at += is_plain ? 1 : strlen(plainer[i][0]);
     }
     *end = '\0';
 }
@@ -45,33 +49,36 @@ static char *after_last(char *text, const char *marks) {
     return start;
 }
 
-static void classify(const char *text, tl_unit *unit) {
-    char over[sizeof unit->text];
-    const char *slash = strrchr(text, '/');
-    snprintf(unit->text, sizeof unit->text, "%s", text);
-    snprintf(over, sizeof over, "%.*s", (int)strcspn(text, "/"), text);
-    unit->per_second = tl_per_second(over);
-    unit->is_rate =
-        !unit->per_second &&
-        ((slash && (tl_per_second(slash + 1) || matches("@(min|h|cycle)", slash + 1))) ||
-         matches("@([qrtf]ps|?([kmg])iops|?([kmgt])bps|?([kmgtp])flops|?([kmg])hz)", text));
+tl_unit tl_unit_named(const char *text) {
+    tl_unit unit = {0};
+    char numerator[TL_UNIT_ROOM];
+    copy_end(text, unit.text);
+    snprintf(numerator, sizeof numerator, "%.*s", (int)strcspn(unit.text, "/"), unit.text);
+    unit.per_second = tl_per_second(numerator);
+    if (unit.per_second) return unit;
+    const char *slash = strrchr(unit.text, '/');
+    const bool over_time =
+        slash && (tl_per_second(slash + 1) || tl_spelt_like("@(min|h|cycle)", slash + 1));
+    unit.is_rate = over_time || tl_spelt_like("@([qrtf]ps|?([kmg])iops|?([kmgt])bps|"
+                                              "?([kmgtp])flops|?([kmg])hz)",
+                                              unit.text);
+    unit.is_size = !unit.is_rate && tl_spelt_like("@(bytes|?([kmg]?(i))b)", numerator);
+    return unit;
 }
 
 tl_unit tl_unit_of(const char *heading) {
-    char end[64];
-    tl_unit unit = {0};
+    char end[TL_UNIT_ROOM];
     copy_end(heading, end);
-    const bool bracketed = matches("*[(]*)", end) || matches("*[[]*]", end);
+    const bool bracketed = tl_spelt_like("*[(]*)", end) || tl_spelt_like("*[[]*]", end);
     if (bracketed) end[strlen(end) - 1] = '\0';
-    char *word = after_last(end, bracketed ? "([" : " _.:,");
-    classify(word, &unit);
+    const char *word = after_last(end, bracketed ? "([" : " _.:,");
+    tl_unit unit = tl_unit_named(word);
     /* "parse/ms" is a time in that unit to some, and a rate to others. */
-    if (!bracketed && matches("*/@(ms|us|ns)", word) && !matches("@(op?(s)|b|bytes)/*", word))
+    if (!bracketed && tl_spelt_like("*/@(ms|us|ns)", word) &&
+        !tl_spelt_like("@(op?(s)|b|bytes)/*", word))
         unit.is_rate = false;
-    if (!bracketed && !unit.per_second && !unit.is_rate &&
-        !matches("@(bytes|?([kmg]?(i))b)?(/*)", word))
-        *unit.text = '\0';
-    unit.is_rate |=
-        !unit.per_second && matches("*@(throughput|bandwidth|speed?([ _-])up)*", heading);
+    if (!bracketed && !unit.per_second && !unit.is_rate && !unit.is_size) *unit.text = '\0';
+    if (!unit.per_second && tl_spelt_like("*@(throughput|bandwidth|speed?([ _-])up)*", heading))
+        unit.is_rate = true;
     return unit;
 }

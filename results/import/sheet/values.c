@@ -1,6 +1,8 @@
 /* Numbers and dates whose meaning takes the whole sheet to settle. */
 #include "results/import/sheet/sheet.h"
 #include "results/import/sheet/spellings.h"
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,7 +21,8 @@ static int kind_of(const char *cell) {
     if (!mark) return KINDS;
     const bool point = tl_plain_number(cell, '.', plain), comma = tl_plain_number(cell, ',', plain);
     if (point && comma) return *mark == '.' ? EITHER_WITH_POINT : EITHER_WITH_COMMA;
-    return point ? POINT : comma ? COMMA : KINDS;
+    if (point) return POINT;
+    return comma ? COMMA : KINDS;
 }
 
 bool tl_sheet_find_decimal(const tl_sheet *sheet, const bool *numeric, char *decimal,
@@ -29,9 +32,9 @@ bool tl_sheet_find_decimal(const tl_sheet *sheet, const bool *numeric, char *dec
     for (size_t row = 1; row < sheet->row_count; row++)
         for (size_t column = 0; column < sheet->width && column < sheet->rows[row].count;
              column++) {
-            witness *w =
-                &first[numeric[column] ? kind_of(tl_sheet_cell(sheet, row, column)) : KINDS];
-            if (!w->row) *w = (witness){row, column};
+            if (!numeric[column]) continue;
+            const int kind = kind_of(tl_sheet_cell(sheet, row, column));
+            if (!first[kind].row) first[kind] = (witness){row, column};
         }
     const witness point = first[POINT], comma = first[COMMA];
     if (point.row && comma.row) {
@@ -63,35 +66,37 @@ bool tl_sheet_number(const tl_sheet *sheet, size_t row, size_t column, char deci
     return tl_sheet_blame(sheet, row, column, err);
 }
 
+/* Spreadsheets count days. These are the years 1982 to 2119. */
 static const double FIRST_SERIAL = 30000, LAST_SERIAL = 80000, SERIAL_OF_1970 = 25569;
-static const double EARLIEST_EPOCH = 1e8, LATEST_EPOCH = 1e11;
+static const double LATEST_UNIX_TIME = 1e11, MOST_NANOSECONDS = 1e19, DAY = 86400;
 
-static double number_in(const char *cell) {
-    char plain[TL_NUMBER_ROOM];
-    return tl_plain_number(cell, '.', plain) || tl_plain_number(cell, ',', plain)
-               ? strtod(plain, NULL)
-               : NAN;
+/* Reads 20240105. */
+static bool read_digits_as_date(const char *cell, int64_t *seconds) {
+    static const char digits[] = "YYYYMMDD";
+    if (strlen(cell) != strlen(digits) || strspn(cell, "0123456789") != strlen(digits))
+        return false;
+    char dashed[sizeof "YYYY-MM-DD"];
+    snprintf(dashed, sizeof dashed, "%.4s-%.2s-%.2s", cell, cell + 4, cell + 6);
+    return strcmp(cell, "1970") >= 0 && strcmp(cell, "2200") < 0 &&
+           tl_read_date(dashed, true, seconds);
 }
 
-/* A spreadsheet's count of days, 20240105, or seconds since 1970 or their thousandths and so on. */
+/* Reads a spreadsheet's count of days, or seconds since 1970 or their thousandths and so on. */
 static bool read_numeric_date(const char *cell, bool serial, int64_t *seconds) {
-    double number = number_in(cell);
-    char dashed[16];
-    snprintf(dashed, sizeof dashed, "%.4s-%.2s-%.2s", cell, strlen(cell) == 8 ? cell + 4 : "",
-             strlen(cell) == 8 ? cell + 6 : "");
-    if (number >= 1.97e7 && number < 2.2e7 && tl_read_date(dashed, true, seconds)) return true;
-    if (!(number >= 0 && number < 1e19) || strpbrk(cell, "eE")) return false;
-    if (serial) number = round((number - SERIAL_OF_1970) * 86400);
-    while (number >= LATEST_EPOCH) number /= 1000;
+    if (read_digits_as_date(cell, seconds)) return true;
+    double number = tl_any_number(cell);
+    if (!(number >= 0 && number < MOST_NANOSECONDS) || strpbrk(cell, "eE")) return false;
+    if (serial) number = round((number - SERIAL_OF_1970) * DAY);
+    while (number >= LATEST_UNIX_TIME) number /= 1000;
     *seconds = (int64_t)number;
-    return number >= EARLIEST_EPOCH || number == floor(number);
+    return number >= TL_EARLIEST_UNIX_TIME || number == floor(number);
 }
 
 /* Returns the first row that is no date, or `row_count`. */
 static size_t read_dates(const tl_sheet *sheet, size_t column, bool day_first, int64_t *seconds) {
     bool serial = true;
     for (size_t row = 1; serial && row < sheet->row_count; row++) {
-        const double number = number_in(tl_sheet_cell(sheet, row, column));
+        const double number = tl_any_number(tl_sheet_cell(sheet, row, column));
         serial = number >= FIRST_SERIAL && number <= LAST_SERIAL;
     }
     for (size_t row = 1; row < sheet->row_count; row++) {
@@ -103,8 +108,7 @@ static size_t read_dates(const tl_sheet *sheet, size_t column, bool day_first, i
     return sheet->row_count;
 }
 
-bool tl_sheet_dates(const tl_sheet *sheet, size_t column, const tl_import *import, int64_t *seconds,
-                    tl_error *err) {
+bool tl_sheet_dates(const tl_sheet *sheet, size_t column, int64_t *seconds, tl_error *err) {
     const size_t count = sheet->row_count;
     const size_t by_month = read_dates(sheet, column, false, seconds);
     const size_t by_day = read_dates(sheet, column, true, seconds);
@@ -127,10 +131,5 @@ bool tl_sheet_dates(const tl_sheet *sheet, size_t column, const tl_import *impor
                      cell);
         return tl_sheet_blame(sheet, row, column, err);
     }
-    if ((double)seconds[1] < EARLIEST_EPOCH)
-        tl_import_note(import,
-                       "'%s' dates the rows, and so orders them; if it holds durations, put a unit "
-                       "in its heading",
-                       tl_sheet_cell(sheet, 0, column));
     return true;
 }

@@ -10,12 +10,14 @@
 #include <string.h>
 
 /* A label, a path and a back end's name may each hold colons, so the longest RUN wins. */
-static bool open_side(const char *db, const char *word, tl_run_side *side, tl_run **run,
+static bool open_side(const tl_options *options, const char *word, tl_run_side *side, tl_run **run,
                       tl_error *err) {
     char *name = strdup(word);
     if (!name) return tl_fail_memory(err);
     *side = (tl_run_side){.name = word};
-    for (char *colon; !tl_run_open(db, name, run, err) && (colon = strrchr(name, ':'));) {
+    while (!tl_run_open(options->db, name, options->encoding, run, err)) {
+        char *colon = strrchr(name, ':');
+        if (!colon) break;
         *colon = '\0';
         side->backend = word + (colon - name) + 1;
     }
@@ -72,8 +74,8 @@ static int compare(const tl_options *options) {
     tl_comparison *comparison = NULL;
     tl_error err;
     bool ok = read_rules(options, &rules, &err) && tl_verdict_check_options(options, &err) &&
-              open_side(options->db, options->operands.at[0], &base, &runs[0], &err) &&
-              open_side(options->db, options->operands.at[1], &head, &runs[1], &err) &&
+              open_side(options, options->operands.at[0], &base, &runs[0], &err) &&
+              open_side(options, options->operands.at[1], &head, &runs[1], &err) &&
               choose_backend(&base, &head, &err) && choose_backend(&head, &base, &err);
     for (const char *const *name = options->backends.at; ok && *name; name++)
         ok = has_backend(&base, *name, &err) && has_backend(&head, *name, &err);

@@ -13,7 +13,7 @@ static int export_run(const tl_options *options) {
     }
     tl_run *run;
     if (!tl_run_open(options->db, options->operands.count ? options->operands.at[0] : "latest",
-                     &run, &err))
+                     NULL, &run, &err))
         return tl_complain(&err);
     const bool written = (as_csv ? tl_run_write_csv : tl_run_write_json)(run, stdout, &err);
     tl_run_free(run);

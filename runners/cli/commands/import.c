@@ -116,13 +116,14 @@ static int import_files(const tl_options *options) {
     tl_import import = {.commit = options->commit,
                         .machine = options->machine,
                         .label = options->label,
-                        .higher = options->higher.at,
+                        .encoding = options->encoding,
+                        .table.higher = options->higher.at,
                         .take = take,
                         .note = note,
                         .context = &s};
     json_object *answer = json_object_new_object(), *files = json_object_new_array();
     json_object_object_add(answer, "files", files);
-    bool ok = read_options(options, &import.decimal, &err);
+    bool ok = read_options(options, &import.table.decimal, &err);
     for (size_t i = 0; ok && i < options->operands.count; i++) {
         import.path = options->operands.at[i];
         ok = import_file(&s, import, files, &err);

@@ -21,7 +21,8 @@ typedef struct material {
 static bool load_named(const tl_options *options, material *m, tl_error *err) {
     if (!(m->runs = calloc(options->operands.count, sizeof(tl_run *)))) return tl_fail_memory(err);
     for (const char *const *name = options->operands.at; *name; name++, m->count++)
-        if (!tl_run_open(options->db, *name, &m->runs[m->count], err)) return false;
+        if (!tl_run_open(options->db, *name, options->encoding, &m->runs[m->count], err))
+            return false;
     m->stored = m->count;
     return access(options->db, F_OK) != 0 ||
            tl_store_open(options->db, TL_STORE_READ, &m->store, err);

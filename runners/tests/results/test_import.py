@@ -135,8 +135,8 @@ def test_suffixes_mark_aggregates_only_where_they_are_such(trueline):
 def test_hyperfine_runs_are_rounds_and_failures_have_no_time(trueline):
     good = {"command": "a", "times": [1, 3, 2], "exit_codes": [0, 0, 0]}
     bad = {"command": "b", "times": [1, 1], "exit_codes": [0, None]}
-    results = imported(trueline, write(trueline, {"results": [good, good, bad]}), "--commit", "c1")
-    assert medians(results) == {"a": 2, "a #2": 2}
+    results = imported(trueline, write(trueline, {"results": [good, bad]}), "--commit", "c1")
+    assert medians(results) == {"a": 2}
     assert len(results["a"]["rounds"]) == 3
     assert results["b"]["status"] == "failed"
     trueline("import", "file", "--commit", "c2", "--machine", "m")
@@ -153,7 +153,7 @@ def test_pytest_benchmark(trueline):
     machine = {"node": "host", "cpu": {"brand_raw": "Xeon", "count": 4}}
     content = {"benchmarks": entries, "commit_info": {"id": "abc"}, "machine_info": machine}
     results = imported(trueline, write(trueline, content))
-    assert medians(results) == {"a.py::t": 2, "b.py::t": 4, "u": 5}
+    assert medians(results) == {"a.py::t": 2, "b.py::t": 4, "b.py::u": 5}
     assert query(trueline, "SELECT count(*) FROM samples") == [(3,)]
     assert query(trueline, "SELECT commit_id, machine FROM runs") == [("abc", "Xeon, 4 CPUs")]
 

@@ -47,7 +47,7 @@ def sheet(delimiter=",", marks=("", "."), date="%Y-%m-%dT%H:%M:%SZ", ending="\n"
 def test_a_spreadsheets_file_gives_the_clean_result(trueline, style, encoding):
     trueline("import", write(trueline, sheet()), "--db", "clean.db")
     (trueline.folder / "saved").write_bytes(sheet(**style).encode(encoding))
-    trueline("import", "saved")
+    trueline("import", "saved", *["--encoding", encoding] * (encoding == "cp1252"))
     rows = query(trueline, EVERYTHING)
     assert rows == query(trueline, EVERYTHING, "clean.db")
     assert len(rows) == 40

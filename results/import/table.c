@@ -1,6 +1,8 @@
 /* A plain CSV: a row for each run, and a column for each series. */
+#include "results/import/table.h"
 #include "results/base/text.h"
-#include "results/import/sheet/sheet.h"
+#include "results/import/benchmarks.h"
+#include "results/import/meaning.h"
 #include "results/import/sheet/spellings.h"
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -18,7 +20,7 @@ typedef struct table {
 } table;
 
 static bool wants_higher(const tl_import *import, const char *heading) {
-    for (const char *const *glob = import->higher; glob && *glob; glob++)
+    for (const char *const *glob = import->table.higher; glob && *glob; glob++)
         if (strcmp(*glob, heading) == 0 || fnmatch(*glob, heading, 0) == 0) return true;
     return false;
 }
@@ -47,12 +49,13 @@ static bool add_series(table *t, size_t column, tl_error *err) {
     const char *heading = tl_sheet_cell(t->sheet, 0, column);
     const tl_unit unit = tl_unit_of(heading);
     if (!(t->numeric[column] = holds_numbers(t, column, &unit))) return true;
-    if (tl_json_member(t->all.names, heading))
+    if (tl_json_member(t->all.first_names, heading))
         return tl_fail(err, TL_E_INPUT, "give each column a heading of its own",
                        "line %u has the heading '%.100s' twice", t->sheet->rows->line, heading);
-    tl_benchmark *series = tl_benchmarks_add(&t->all, heading, err);
+    tl_benchmark *series = tl_benchmarks_add(&t->all, heading, heading, err);
     if (!series || !tl_benchmark_add_sample(series, NAN, err)) return false;
-    const bool higher = unit.is_rate || wants_higher(t->import, heading);
+    const bool higher =
+        tl_meaning_of(heading, NULL).better == TL_BETTER_HIGHER || wants_higher(t->import, heading);
     series->metric = higher || !unit.per_second;
     t->per_second[t->all.count - 1] = series->metric ? 1 : unit.per_second;
     if (!series->metric) return true;
@@ -92,7 +95,7 @@ static void find_dates(table *t) {
 static bool read_dates(const table *t, tl_error *err) {
     const tl_sheet *sheet = t->sheet;
     if (t->time == sheet->width) return true;
-    if (!tl_sheet_dates(sheet, t->time, t->import, t->dates, err)) return false;
+    if (!tl_sheet_dates(sheet, t->time, t->dates, err)) return false;
     for (size_t row = 1; t->clock < sheet->width && row < sheet->row_count; row++) {
         const char *cell = tl_sheet_cell(sheet, row, t->clock);
         int64_t seconds;
@@ -130,15 +133,15 @@ static bool check_names(const table *t, size_t column, tl_error *err) {
 
 static bool find_series(table *t, tl_error *err) {
     const tl_sheet *sheet = t->sheet;
-    t->commit = tl_sheet_column(sheet, "commit");
+    t->commit = tl_sheet_commit_column(sheet);
     t->machine = tl_sheet_column(sheet, "machine");
     find_dates(t);
     for (size_t column = 0; column < sheet->width; column++)
         if (column != t->commit && column != t->time && column != t->clock &&
             column != t->machine && !(check_names(t, column, err) && add_series(t, column, err)))
             return false;
-    for (const char *const *glob = t->import->higher; glob && *glob; glob++) {
-        const tl_import alone = {.higher = (const char *const[]){*glob, NULL}};
+    for (const char *const *glob = t->import->table.higher; glob && *glob; glob++) {
+        const tl_import alone = {.table.higher = (const char *const[]){*glob, NULL}};
         size_t i = 0;
         while (i < t->all.count && !wants_higher(&alone, t->all.at[i].name)) i++;
         if (i == t->all.count)
@@ -169,7 +172,7 @@ static bool check_commit(const table *t, size_t row, tl_error *err) {
 
 static bool read_values(table *t, tl_error *err) {
     const tl_sheet *sheet = t->sheet;
-    char decimal = t->import->decimal;
+    char decimal = t->import->table.decimal;
     if (!tl_sheet_find_decimal(sheet, t->numeric, &decimal, err)) return false;
     double *next = t->values = calloc(sheet->row_count * t->all.count + 1, sizeof *t->values);
     if (!next) return tl_fail_memory(err);
@@ -195,7 +198,7 @@ static bool deliver_row(table *t, size_t row, json_object *seen, tl_error *err) 
     return tl_benchmarks_deliver(&all, t->import, seen, err);
 }
 
-bool tl_read_series(const tl_sheet *sheet, const tl_import *import, tl_error *err) {
+bool tl_read_table(const tl_sheet *sheet, const tl_import *import, tl_error *err) {
     table t = {sheet,
                import,
                .numeric = calloc(sheet->width, sizeof *t.numeric),
