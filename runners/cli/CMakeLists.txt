@@ -24,6 +24,7 @@ target_sources(command PRIVATE
   options.c
   outputs.c
   requests.c
+  slurm.c
   tensor_text.c
   verdict.c
 )

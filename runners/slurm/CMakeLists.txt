@@ -3,5 +3,4 @@ target_sources(command PRIVATE
   gather.c
   queue.c
   script.c
-  submit.c
 )
