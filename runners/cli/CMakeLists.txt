@@ -25,6 +25,7 @@ target_sources(command PRIVATE
   outputs.c
   requests.c
   slurm.c
+  slurm_results.c
   tensor_text.c
   verdict.c
 )

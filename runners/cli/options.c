@@ -5,6 +5,7 @@
 #include "runners/suite/suite.h"
 #include <assert.h>
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -196,34 +197,57 @@ const tl_flag *tl_flag_at(const char *command, size_t index) {
     return NULL;
 }
 
-static void forward_text(const tl_flag *flag, const char *text, FILE *out) {
-    if (!text) return;
-    fprintf(out, " --%s=", flag->name);
-    tl_write_quoted(text, out);
+typedef struct forwarded {
+    char **words;
+    size_t count;
+} forwarded;
+
+static TL_PRINTF(2, 3) bool add_forwarded(forwarded *f, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    char *word;
+    const bool made = vasprintf(&word, format, args) >= 0;
+    va_end(args);
+    if (made) f->words[f->count++] = word;
+    return made;
 }
 
-static void forward(const tl_flag *flag, const void *field, FILE *out) {
+static bool forward(const tl_flag *flag, const void *field, forwarded *f) {
     switch (flag->kind) {
-    case TL_FLAG_SWITCH:
-        if (*(const bool *)field) fprintf(out, " --%s", flag->name);
-        break;
-    case TL_FLAG_TEXT: forward_text(flag, *(const char *const *)field, out); break;
+    case TL_FLAG_SWITCH: return !*(const bool *)field || add_forwarded(f, "--%s", flag->name);
+    case TL_FLAG_TEXT: {
+        const char *text = *(const char *const *)field;
+        return !text || add_forwarded(f, "--%s=%s", flag->name, text);
+    }
     case TL_FLAG_WORDS:
         for (const char **word = ((const tl_words *)field)->at; *word; word++)
-            forward_text(flag, *word, out);
-        break;
-    case TL_FLAG_COUNT:
-        if (*(const int *)field) fprintf(out, " --%s=%d", flag->name, *(const int *)field);
-        break;
-    case TL_FLAG_SEED: fprintf(out, " --%s=%" PRIu64, flag->name, *(const uint64_t *)field); break;
-    case TL_FLAG_DURATION:
-        if (*(const double *)field > 0)
-            fprintf(out, " --%s=%.17gs", flag->name, *(const double *)field);
-        break;
+            if (!add_forwarded(f, "--%s=%s", flag->name, *word)) return false;
+        return true;
+    case TL_FLAG_COUNT: {
+        const int count = *(const int *)field;
+        return !count || add_forwarded(f, "--%s=%d", flag->name, count);
     }
+    case TL_FLAG_SEED:
+        return add_forwarded(f, "--%s=%" PRIu64, flag->name, *(const uint64_t *)field);
+    case TL_FLAG_DURATION: {
+        const double seconds = *(const double *)field;
+        return seconds <= 0 || add_forwarded(f, "--%s=%.17gs", flag->name, seconds);
+    }
+    }
+    return true;
 }
 
-void tl_options_forward(const tl_options *options, FILE *out) {
+char **tl_options_forwarded(const tl_options *options) {
+    size_t room = 1;
     for (const tl_flag *flag = flags; flag < flags_end; flag++)
-        if (!flag->is_local) forward(flag, field_of(options, flag), out);
+        room +=
+            flag->kind == TL_FLAG_WORDS ? ((const tl_words *)field_of(options, flag))->count : 1;
+    forwarded f = {calloc(room, sizeof *f.words), 0};
+    bool ok = f.words != NULL;
+    for (const tl_flag *flag = flags; ok && flag < flags_end; flag++)
+        if (!flag->is_local) ok = forward(flag, field_of(options, flag), &f);
+    if (ok) return f.words;
+    for (size_t i = 0; i < f.count; i++) free(f.words[i]);
+    free(f.words);
+    return NULL;
 }

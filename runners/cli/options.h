@@ -63,7 +63,8 @@ void tl_options_clear(tl_options *options);
 /* Gives the command's flags one by one, and NULL past the last. */
 const tl_flag *tl_flag_at(const char *command, size_t index);
 
-/* Writes the flags that are not local as a shell would take them, each after a space. */
-void tl_options_forward(const tl_options *options, FILE *out);
+/* Returns the flags that are not local as a list of words that ends with NULL. The caller frees
+ * each word and the list. NULL if memory ran out. */
+char **tl_options_forwarded(const tl_options *options);
 
 #endif

@@ -1,5 +1,7 @@
 #include "runners/host/machine.h"
-#include "runners/case/wire.h"
+#include "results/base/members.h"
+#include "runners/host/cgroup.h"
+#include "runners/host/progress.h"
 #include "runners/process/process.h"
 #include <fnmatch.h>
 #include <glob.h>
@@ -38,27 +40,20 @@ static double physical_memory(void) {
     return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
 }
 
-static double lower_to(double memory, const char *limit) {
-    const double bytes = strtod(limit, NULL);
-    return bytes > 0 ? fmin(memory, bytes) : memory;
+static const tl_cgroup_limits *limits(void) {
+    static tl_cgroup_limits known;
+    if (known.memory == 0) known = tl_cgroup_read("");
+    return &known;
 }
 
-double tl_machine_memory(void) {
-    char group[TEXT], text[TEXT];
-    double memory = lower_to(physical_memory(),
-                             read_value(text, "", "/sys/fs/cgroup/memory/memory.limit_in_bytes"));
-    read_value(group, "0::", "/proc/self/cgroup");
-    for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
-        *end = '\0';
-        memory = lower_to(memory, read_value(text, "", "/sys/fs/cgroup%s/memory.max", group));
-    }
-    return memory;
-}
+double tl_machine_memory(void) { return fmin(physical_memory(), limits()->memory); }
 
-int tl_machine_threads(void) {
+double tl_machine_cpu_quota(void) { return limits()->cpus; }
+
+int tl_machine_usable_cpus(void) {
     cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                               : (int)sysconf(_SC_NPROCESSORS_ONLN);
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+    return (int)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 static void set_if_known(json_object *object, const char *key, const char *value) {
@@ -88,16 +83,24 @@ static void describe_cpu(hwloc_topology_t topology, json_object *hardware) {
     }
 }
 
+enum { PCI_NVIDIA = 0x10de, PCI_AMD = 0x1002, PCI_INTEL = 0x8086 };
+enum { PCI_DISPLAY = 0x03, PCI_ACCELERATOR = 0x12, PCI_CLASS_SHIFT = 16 };
+
+/* Returns NULL for a device that is no GPU. */
+static const char *maker_of_gpu(long vendor, long kind) {
+    if (vendor == PCI_AMD && (kind == PCI_DISPLAY || kind == PCI_ACCELERATOR)) return "AMD";
+    if (vendor == PCI_NVIDIA && kind == PCI_DISPLAY) return "NVIDIA";
+    if (vendor == PCI_INTEL && kind == PCI_DISPLAY) return "Intel";
+    return NULL;
+}
+
 /* From the PCI bus, so that the answer does not depend on which back ends were built or run. */
 static bool name_gpu(const char *folder, char name[TEXT]) {
     char text[TEXT];
     const long vendor = strtol(read_value(text, "", "%s/vendor", folder), NULL, 16);
-    const long kind = strtol(read_value(text, "", "%s/class", folder), NULL, 16) >> 16;
-    const char *maker = vendor == 0x10de   ? "NVIDIA"
-                        : vendor == 0x1002 ? "AMD"
-                        : vendor == 0x8086 ? "Intel"
-                                           : NULL;
-    if (!maker || !(kind == 0x03 || (kind == 0x12 && vendor == 0x1002))) return false;
+    const long kind = strtol(read_value(text, "", "%s/class", folder), NULL, 16) >> PCI_CLASS_SHIFT;
+    const char *maker = maker_of_gpu(vendor, kind);
+    if (!maker) return false;
     const char *address = strrchr(folder, '/') + 1;
     if (!*read_value(name, "Model:", "/proc/driver/nvidia/gpus/%s/information", address) &&
         !*read_value(name, "", "%s/product_name", folder))
@@ -174,13 +177,12 @@ static bool is_relevant(const char *name) {
                                            "LD_LIBRARY_PATH",
                                            "GLIBC_TUNABLES",
                                            "NVIDIA_TF32_OVERRIDE"};
-    static const char *const secrets[] = {"*TOKEN*", "*SECRET*", "*KEY*", "*PASS*"};
-    bool relevant = false;
+    static const char *const left_out[] = {"*TOKEN*", "*SECRET*", "*KEY*", "*PASS*"};
+    for (size_t i = 0; i < TL_COUNT(left_out); i++)
+        if (fnmatch(left_out[i], name, FNM_CASEFOLD) == 0) return false;
     for (size_t i = 0; i < TL_COUNT(patterns); i++)
-        relevant = relevant || fnmatch(patterns[i], name, 0) == 0;
-    for (size_t i = 0; i < TL_COUNT(secrets); i++)
-        relevant = relevant && fnmatch(secrets[i], name, FNM_CASEFOLD) != 0;
-    return relevant;
+        if (fnmatch(patterns[i], name, 0) == 0) return true;
+    return false;
 }
 
 json_object *tl_machine_environment(void) {
@@ -193,7 +195,9 @@ json_object *tl_machine_environment(void) {
     set_if_known(environment, "compiler", TL_COMPILER);
     set_if_known(environment, "governor",
                  read_value(text, "", "/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor"));
-    tl_json_set_int(environment, "usable_cpus", tl_machine_threads());
+    tl_json_set_int(environment, "usable_cpus", tl_machine_usable_cpus());
+    if (isfinite(tl_machine_cpu_quota()))
+        tl_json_set_real(environment, "cpu_quota", tl_machine_cpu_quota());
     for (char **entry = environ; *entry; entry++) {
         const size_t length = strcspn(*entry, "=");
         snprintf(text, sizeof text, "%.*s", (int)length, *entry);
@@ -209,8 +213,12 @@ void tl_folder_commit(const char *folder, char commit[80], bool *dirty) {
     const char *const changes[] = {
         "git", "-C", folder, "--no-optional-locks", "status", "--porcelain", "--untracked-files=no",
         NULL};
-    char text[TEXT];
-    if (!tl_process_ask(head, commit, 80) || commit[strspn(commit, "0123456789abcdef")])
-        commit[0] = '\0';
+    char text[TL_PROCESS_TAIL] = "";
+    const bool answered = tl_process_ask(head, text, sizeof text);
+    const bool is_commit = answered && !text[strspn(text, "0123456789abcdef")];
+    snprintf(commit, 80, "%.79s", is_commit ? text : "");
+    if (!answered && strstr(text, "safe.directory"))
+        tl_progress_say(&(tl_progress){0},
+                        "warning: the run will have no commit, since git says: %s", text);
     *dirty = commit[0] && (!tl_process_ask(changes, text, sizeof text) || text[0]);
 }

@@ -5,18 +5,24 @@
 #include <json-c/json.h>
 #include <stdbool.h>
 
-/* Bytes that this process and its children may use: the machine's, or their control group's. */
+/* Returns the bytes that this process and its children may use: the machine's, or their control
+ * group's. */
 double tl_machine_memory(void);
-int tl_machine_threads(void); /* The CPUs that this process may run on. */
 
-/* New flat objects. */
+/* Returns how many CPUs this process may run on. */
+int tl_machine_usable_cpus(void);
+
+/* Returns how many CPUs' worth of time its control group may use, or infinity. */
+double tl_machine_cpu_quota(void);
+
+/* Each returns a new flat object, which the caller releases. */
 json_object *tl_machine_hardware(void);
 json_object *tl_machine_environment(void);
 
-/* The hardware in words. Equal machines get equal names. */
+/* Writes the hardware in words. Equal machines get equal names. */
 void tl_machine_name(const json_object *hardware, char *name, size_t capacity);
 
-/* A folder's commit, or "" outside a repository. */
+/* Writes a folder's commit, or "" outside a repository. It warns if git distrusts the folder. */
 void tl_folder_commit(const char *folder, char commit[80], bool *dirty);
 
 #endif

@@ -1,5 +1,6 @@
 target_sources(command PRIVATE
   begin_run.c
+  caution.c
   external_trial.c
   limits.c
   outcome.c

@@ -1,6 +1,7 @@
 #include "runners/measure/outcome.h"
 #include "results/base/array.h"
 #include "results/records/comparison.h"
+#include "runners/measure/caution.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,6 +36,8 @@ static void write_note(tl_outcome *outcome, const tl_trial *trial, const char *l
     if (outcome->bits_vary && trial->status == TL_STATUS_OK)
         tl_text_add(note, "its output differs from call to call");
     if (throttled[0]) tl_text_add(note, "the device was throttled: %s", throttled);
+    const char *caution = tl_json_string(trial->metrics, TL_CAUTION_METRIC);
+    if (caution[0]) tl_text_add(note, "%s", caution);
     if (limit_note) tl_text_add(note, "%s", limit_note);
 }
 

@@ -1,4 +1,5 @@
 #include "runners/measure/trial.h"
+#include "runners/measure/caution.h"
 #include "runners/measure/series.h"
 #include "runners/measure/stages.h"
 #include <math.h>
@@ -72,6 +73,7 @@ void tl_trial_end(tl_case_record *record, bool ok_so_far, tl_trial *trial) {
     if (trial->status == TL_STATUS_FAILED) tl_process_end(&worker->process, 0);
     memcpy(trial->kernel, shared->kernel, sizeof trial->kernel);
     trial->metrics = json_object_get(shared->metrics);
+    tl_note_cautions(worker->hello, record->spec->settings.threads, trial->metrics);
     if (!tl_shared_case_unload(shared, ok ? &trial->why : &(tl_error){0}) && ok)
         trial->status = TL_STATUS_FAILED;
     tl_stages_end(record->prepared);

@@ -50,7 +50,8 @@ bool tl_batch_save(const tl_batch *batch, tl_error *err) {
 static bool list_tasks(tl_batch *batch, tl_error *err) {
     json_object *records = tl_json_member(batch->manifest, "tasks");
     const size_t count = tl_json_length(records);
-    if (!(batch->tasks = calloc(count + 1, sizeof *batch->tasks))) return tl_fail_memory(err);
+    batch->tasks = calloc(count + 1, sizeof *batch->tasks);
+    if (!batch->tasks) return tl_fail_memory(err);
     for (; batch->count < count; batch->count++) {
         json_object *record = json_object_array_get_idx(records, batch->count);
         if (!*tl_json_string(record, "uuid"))
@@ -61,25 +62,27 @@ static bool list_tasks(tl_batch *batch, tl_error *err) {
     return true;
 }
 
-static bool add_records(json_object *records, const tl_suite_target *target, int shards,
-                        tl_error *err) {
+static bool add_records(tl_batch *batch, const tl_suite_target *target, int shards, tl_error *err) {
     char uuid[TL_UUID];
     if (!tl_uuid_make(uuid, err)) return false;
     for (int shard = 1; shard <= shards; shard++) {
         json_object *record = json_object_new_object(), *words = json_object_new_array();
-        for (const char *const *word = target->sbatch; *word; word++)
-            json_object_array_add(words, json_object_new_string(*word));
+        for (const char *const *word = target->sbatch; *word; word++) {
+            char reference[1 + TL_HIDDEN_NAME] = "$";
+            const bool is_hidden = tl_batch_hide(batch, *word, reference + 1);
+            json_object_array_add(words, json_object_new_string(is_hidden ? reference : *word));
+        }
         tl_json_set_text(record, "target", target->name ? target->name : "");
         tl_json_set_int(record, "shard", shard);
         tl_json_set_int(record, "shards", shards);
         tl_json_set_text(record, "uuid", uuid);
         json_object_object_add(record, "sbatch", words);
-        json_object_array_add(records, record);
+        json_object_array_add(tl_json_member(batch->manifest, "tasks"), record);
     }
     return true;
 }
 
-static bool describe(const tl_options *options, const char *work_folder, tl_batch *batch,
+static bool describe(const tl_batch_request *request, const char *work_folder, tl_batch *batch,
                      tl_error *err) {
     char uuid[TL_UUID], when[32], text[2 * PATH_MAX];
     struct timespec now;
@@ -94,13 +97,14 @@ static bool describe(const tl_options *options, const char *work_folder, tl_batc
     if (!batch->manifest) return tl_fail_memory(err);
     tl_json_set_text(batch->manifest, "format", FORMAT);
     tl_json_set_int(batch->manifest, "version", VERSION);
-    tl_json_set_text(batch->manifest, "command", options->origin.command);
+    tl_json_set_text(batch->manifest, "command", request->command);
     snprintf(text, sizeof text, "trueline-%.8s", uuid);
     tl_json_set_text(batch->manifest, "name", text);
-    const bool is_relative = *options->db != '/';
+    const bool is_relative = *request->db != '/';
     snprintf(text, sizeof text, "%s%s%s", is_relative ? work_folder : "", is_relative ? "/" : "",
-             options->db);
+             request->db);
     tl_json_set_text(batch->manifest, "db", text);
+    json_object_object_add(batch->manifest, "hidden", json_object_new_object());
     json_object_object_add(batch->manifest, "tasks", json_object_new_array());
     return true;
 }
@@ -109,55 +113,36 @@ static bool make_folder(const char *path, tl_error *err) {
     return mkdir(path, 0777) == 0 || errno == EEXIST || fail_to_write(path, err);
 }
 
-/* Prints a task's command and script, or for JSON adds them to its record. */
-static bool show_task(const tl_batch *batch, const tl_task *task, const char *script, bool as_json,
-                      tl_error *err) {
-    char *command = tl_task_submission(batch, task);
-    if (!command) return tl_fail_memory(err);
-    if (as_json) {
-        tl_json_set_text(task->record, "command", command);
-        tl_json_set_text(task->record, "script", script);
-    } else {
-        printf("%s\n%s\n", command, script);
+bool tl_batch_write(const tl_batch *batch, tl_error *err) {
+    if (!make_folder(TL_BATCHES, err) || !make_folder(batch->folder, err) ||
+        !tl_batch_save(batch, err))
+        return false;
+    for (const tl_task *task = batch->tasks; task < batch->tasks + batch->count; task++) {
+        char path[PATH_MAX];
+        FILE *file = fopen(tl_task_path(batch, task, "sh", path), "we");
+        if (file) fputs(task->script, file);
+        if (!close_written(file, path, err)) return false;
     }
-    free(command);
     return true;
 }
 
-static bool save_script(const tl_batch *batch, const tl_task *task, const char *script,
-                        tl_error *err) {
-    char path[PATH_MAX];
-    FILE *file = fopen(tl_task_path(batch, task, "sh", path), "we");
-    if (file) fputs(script, file);
-    return close_written(file, path, err);
-}
-
-bool tl_batch_create(const tl_options *options, const char *verb, const tl_suite_target *targets,
-                     size_t count, tl_batch *batch, tl_error *err) {
+bool tl_batch_make(const tl_batch_request *request, tl_batch *batch, tl_error *err) {
     char work_folder[PATH_MAX];
     *batch = (tl_batch){0};
-    bool ok = (getcwd(work_folder, sizeof work_folder) || fail_to_write(".", err)) &&
-              describe(options, work_folder, batch, err);
-    for (size_t i = 0; ok && i < count; i++)
-        ok = add_records(tl_json_member(batch->manifest, "tasks"), &targets[i],
-                         options->split ? options->split : targets[i].split, err);
-    ok = ok && list_tasks(batch, err) &&
-         (options->dry_run || (make_folder(TL_BATCHES, err) && make_folder(batch->folder, err) &&
-                               tl_batch_save(batch, err)));
-    for (size_t i = 0, target = 0; ok && i < batch->count; i++) {
-        const tl_task *task = &batch->tasks[i];
-        target += i && tl_json_int(task->record, "shard") == 1;
-        char *script = NULL;
-        size_t length;
-        FILE *out = open_memstream(&script, &length);
-        if (!out) return tl_fail_memory(err);
-        tl_task_write_script(batch, task, &targets[target], options, verb, work_folder, out);
-        ok = (fclose(out) == 0 || tl_fail_memory(err)) &&
-             (options->dry_run ? show_task(batch, task, script, options->json, err)
-                               : save_script(batch, task, script, err));
-        free(script);
+    if (!getcwd(work_folder, sizeof work_folder)) return fail_to_write(".", err);
+    if (!describe(request, work_folder, batch, err)) return false;
+    const tl_suite_target *targets = request->targets.at;
+    for (size_t i = 0; i < request->targets.count; i++)
+        if (!add_records(batch, &targets[i], request->split ? request->split : targets[i].split,
+                         err))
+            return false;
+    if (!list_tasks(batch, err)) return false;
+    for (size_t i = 0, target = 0; i < batch->count; i++) {
+        if (i > 0 && tl_json_int(batch->tasks[i].record, "shard") == 1) target++;
+        if (!tl_task_make_script(batch, &batch->tasks[i], &targets[target], request, work_folder))
+            return tl_fail_memory(err);
     }
-    return ok;
+    return true;
 }
 
 static bool find_newest(char folder[PATH_MAX], tl_error *err) {
@@ -188,5 +173,6 @@ bool tl_batch_open(const char *folder, tl_batch *batch, tl_error *err) {
 
 void tl_batch_clear(tl_batch *batch) {
     json_object_put(batch->manifest);
+    for (size_t i = 0; i < batch->count; i++) free(batch->tasks[i].script);
     free(batch->tasks);
 }

@@ -6,8 +6,7 @@
 #define TL_SLURM_BATCH_H
 
 #include "results/store/store.h"
-#include "runners/cli/options.h"
-#include "runners/suite/suite.h"
+#include "runners/slurm/targets.h"
 #include <limits.h>
 
 #define TL_BATCHES "trueline-slurm" /* In the working directory. */
@@ -21,19 +20,30 @@ typedef struct tl_task {
     char slurm_state[32];  /* As squeue last gave it, or "". */
     char pending_for[128]; /* Slurm's reason, or "". */
     bool submitted_now;
+    char *script; /* NULL unless this process made the batch. */
 } tl_task;
 
 typedef struct tl_batch {
     char folder[PATH_MAX];
-    json_object *manifest; /* "format", "version", "name", "command", "db", "tasks" */
+    json_object *manifest; /* "format", "version", "name", "command", "db", "hidden", "tasks" */
     tl_task *tasks;        /* A target's are together. */
     size_t count;
 } tl_batch;
 
-/* batch.c. Clear a batch even after a failure. With `dry_run`, nothing is written but the scripts,
- * to standard output. */
-bool tl_batch_create(const tl_options *options, const char *verb, const tl_suite_target *targets,
-                     size_t count, tl_batch *batch, tl_error *err);
+/* Its lists end with NULL. */
+typedef struct tl_batch_request {
+    const char *verb;    /* "run" or "verify" */
+    const char *command; /* As the user typed it. */
+    const char *db;
+    const char *const *arguments; /* For each task's command. */
+    const char *const *suites;
+    tl_targets targets;
+    int split; /* 0: as each target says. */
+} tl_batch_request;
+
+/* batch.c. Making a batch writes nothing. Clear a batch even after a failure. */
+bool tl_batch_make(const tl_batch_request *request, tl_batch *batch, tl_error *err);
+bool tl_batch_write(const tl_batch *batch, tl_error *err); /* Its folder, manifest and scripts. */
 bool tl_batch_open(const char *folder, tl_batch *batch, tl_error *err); /* NULL: the newest. */
 bool tl_batch_save(const tl_batch *batch, tl_error *err);
 void tl_batch_clear(tl_batch *batch);
@@ -41,10 +51,21 @@ const char *tl_task_path(const tl_batch *batch, const tl_task *task, const char 
                          char path[PATH_MAX]);
 const char *tl_task_name(const tl_task *task, char name[256]); /* "h100", "h100, part 2 of 4" */
 
-/* script.c */
-void tl_task_write_script(const tl_batch *batch, const tl_task *task, const tl_suite_target *target,
-                          const tl_options *options, const char *verb, const char *work_folder,
-                          FILE *out);
+/* script.c. False if memory ran out. */
+bool tl_task_make_script(tl_batch *batch, tl_task *task, const tl_suite_target *target,
+                         const tl_batch_request *request, const char *work_folder);
+
+/* hidden.c */
+enum { TL_HIDDEN_NAME = 32 };
+
+/* If `text` holds a secret, puts it in a variable of the environment, names that, and is true. */
+bool tl_batch_hide(tl_batch *batch, const char *text, char variable[TL_HIDDEN_NAME]);
+
+/* Fails unless the environment has all that was hidden, as it must for a submission. */
+bool tl_batch_check_hidden(const tl_batch *batch, tl_error *err);
+
+/* Returns what a word of the form $VARIABLE hides, and any other word as it is. */
+const char *tl_batch_reveal(const tl_batch *batch, const char *word);
 
 /* queue.c */
 /* The sbatch command as a shell takes it, or NULL for want of memory. The caller frees it. */
@@ -54,15 +75,9 @@ bool tl_batch_look(tl_batch *batch, tl_error *err); /* Sets each task's state. *
 bool tl_batch_wait(tl_batch *batch, tl_error *err); /* Also ends on an interruption. */
 bool tl_batch_cancel(tl_batch *batch, bool only_submitted_now, tl_error *err);
 
-/* gather.c. Stores a run for each target that has any results, shows them and what is missing, and
- * returns the exit status. */
-int tl_batch_gather(tl_batch *batch, const char *db, bool as_json);
-
-/* `run --slurm` and `verify --slurm`. */
-int tl_slurm_run(const tl_options *options, const char *verb);
-
-/* Waits unless told to detach, cancels what this command submitted if it is interrupted, and
- * gathers. */
-int tl_slurm_follow(tl_batch *batch, const tl_options *options, const char *db);
+/* gather.c. Stores a run for each target that has any results. The caller frees `*run_ids`, even
+ * after a failure. */
+bool tl_batch_gather(const tl_batch *batch, tl_store *store, int64_t **run_ids, size_t *count,
+                     tl_error *err);
 
 #endif

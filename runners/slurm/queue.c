@@ -1,6 +1,7 @@
 /* Talking to Slurm, through its commands. */
 #include "engine/base/clock.h"
 #include "results/export/export.h"
+#include "results/secrets/secrets.h"
 #include "runners/case/wire.h"
 #include "runners/host/progress.h"
 #include "runners/host/quote.h"
@@ -55,28 +56,47 @@ typedef struct submission {
 /* Slurm reads %j and the like in the path, unless it has a backslash, which it then takes out. */
 static void name_output(const char *path, char *option) {
     const char doubled = strchr(path, '\\') ? '\\' : '%';
-    for (option = stpcpy(option, "--output="); (*option++ = *path); path++)
+    option = stpcpy(option, "--output=");
+    for (; *path; path++) {
         if (*path == doubled) *option++ = doubled;
+        *option++ = *path;
+    }
+    *option = '\0';
 }
 
-/* A later argument wins, so a target may override the first few and not the rest. */
+/* sbatch takes any unambiguous beginning of an option's name. */
+static bool asks_to_share(json_object *words) {
+    static const char name[] = "--oversubscribe", shortest[] = "--overs";
+    for (size_t i = 0; i < tl_json_length(words); i++) {
+        const char *word = json_object_get_string(json_object_array_get_idx(words, i));
+        if (!word) continue;
+        const bool is_long =
+            strlen(word) >= strlen(shortest) && strncmp(word, name, strlen(word)) == 0;
+        if (is_long || strcmp(word, "-s") == 0) return true;
+    }
+    return false;
+}
+
+/* A later argument wins, so a target may override the first few and not the rest. But since Slurm
+ * 23.02, --exclusive beside --oversubscribe is an error. */
 static bool prepare(const tl_batch *batch, const tl_task *task, submission *s) {
+    enum { FIRST_WORDS = 3 };
     json_object *own = tl_json_member(task->record, "sbatch");
     snprintf(s->name, sizeof s->name, "--job-name=%s", tl_json_string(batch->manifest, "name"));
     name_output(tl_task_path(batch, task, "log", s->script), s->output);
     snprintf(s->folder, sizeof s->folder, "--chdir=%s", batch->folder);
-    const char *const first[] = {"sbatch", "--exclusive", "--nodes=1"},
-                      *const last[] = {"--parsable",
-                                       s->name,
-                                       s->folder,
-                                       s->output,
-                                       tl_task_path(batch, task, "sh", s->script),
-                                       NULL};
-    if (!(s->argv = calloc(TL_COUNT(first) + tl_json_length(own) + TL_COUNT(last), sizeof(char *))))
-        return false;
-    const char **next = mempcpy(s->argv, first, sizeof first);
-    for (size_t i = 0; i < tl_json_length(own); i++)
-        if ((*next = json_object_get_string(json_object_array_get_idx(own, i)))) next++;
+    tl_task_path(batch, task, "sh", s->script);
+    const char *const last[] = {"--parsable", s->name, s->folder, s->output, s->script, NULL};
+    s->argv = calloc(FIRST_WORDS + tl_json_length(own) + TL_COUNT(last), sizeof(char *));
+    if (!s->argv) return false;
+    const char **next = s->argv;
+    *next++ = "sbatch";
+    if (!asks_to_share(own)) *next++ = "--exclusive";
+    *next++ = "--nodes=1";
+    for (size_t i = 0; i < tl_json_length(own); i++) {
+        const char *word = json_object_get_string(json_object_array_get_idx(own, i));
+        if (word) *next++ = tl_batch_reveal(batch, word);
+    }
     memcpy(next, last, sizeof last);
     return true;
 }
@@ -92,6 +112,7 @@ char *tl_task_submission(const tl_batch *batch, const tl_task *task) {
         if (word[1]) fputc(' ', out);
     }
     if (out) fclose(out);
+    if (line) tl_mask(line);
     free(s.argv);
     return line;
 }
@@ -104,13 +125,15 @@ static bool record_job(tl_task *task, char *answer, tl_error *err) {
         return tl_fail(err, TL_E_DEVICE, "", "sbatch gave no job's number, but '%.200s'", answer);
     tl_json_set_int(task->record, "job", job);
     tl_json_set_text(task->record, "cluster", *end == ';' ? end + 1 : "");
-    *task = (tl_task){task->record, task->number, TL_TASK_QUEUED, .submitted_now = true};
+    *task = (tl_task){task->record, task->number, TL_TASK_QUEUED, .submitted_now = true,
+                      .script = task->script};
     return true;
 }
 
 bool tl_task_submit(tl_batch *batch, tl_task *task, tl_error *err) {
     submission s;
     char name[256];
+    if (!tl_batch_check_hidden(batch, err)) return false;
     if (!prepare(batch, task, &s)) return tl_fail_memory(err);
     char *answer = ask(s.argv, err);
     const bool ok = answer && record_job(task, answer, err) && tl_batch_save(batch, err);

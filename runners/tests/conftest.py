@@ -9,6 +9,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TRUELINE_BUILD_DIR", ROOT / "build")).resolve()
+CACHE = BUILD / "CMakeCache.txt"
+SANITIZED = CACHE.exists() and "TRUELINE_SANITIZE:BOOL=ON" in CACHE.read_text()
 os.environ["TRUELINE_TUNING"] = "off"  # No test reads or writes the user's own cache.
 
 
@@ -62,3 +64,9 @@ class Trueline:
 @pytest.fixture
 def trueline(tmp_path):
     return Trueline(tmp_path)
+
+
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers("unsanitized"):
+        if SANITIZED:
+            pytest.skip(mark.args[0])

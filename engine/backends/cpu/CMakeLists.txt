@@ -46,7 +46,8 @@ endfunction()
 # Makes MODULE the cpu back end. The tests build it again with other settings.
 function(tl_cpu_module module)
   set(here ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
-  target_sources(${module} PRIVATE ${here}/backend.c ${here}/graph.c ${here}/isa.c ${here}/team/team.c)
+  target_sources(${module} PRIVATE ${here}/backend.c ${here}/graph.c ${here}/isa.c ${here}/team/team.c
+    ${TL_COMMON_KERNELS}/openblas_core.c)
   target_link_libraries(${module} PRIVATE
     trueline products OpenMP::OpenMP_C Threads::Threads m ${CMAKE_DL_LIBS})
   tl_cpu_variants(${module} team f32)

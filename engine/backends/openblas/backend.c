@@ -1,7 +1,10 @@
 /* OpenBLAS, the peer of the cpu back end. */
+#include "engine/backends/common/openblas_core.h"
 #include "engine/backends/openblas/kernels.h"
 
 #include <cblas.h>
+#include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,10 +26,26 @@ static const char *threading(void) {
     }
 }
 
+/* A peer with poor kernels would flatter every back end beside it. */
+static bool caution_of_core(tl_attrs *properties, tl_error *err) {
+    const char *core = openblas_get_corename();
+    const char *better = tl_openblas_better_core(core);
+    if (!better) return true;
+    char caution[256];
+    snprintf(caution, sizeof caution,
+             "OpenBLAS uses its %s kernels %s, though this CPU can run the faster %s ones", core,
+             getenv(TL_OPENBLAS_CORE_VARIABLE) ? "because of " TL_OPENBLAS_CORE_VARIABLE
+                                               : "as it was built to",
+             better);
+    return tl_attrs_set_text(properties, "caution", caution, err);
+}
+
 static bool open_host(int index, void **context, tl_device_info *info, tl_error *err) {
     (void)index;
     *context = NULL;
-    return tl_attrs_set_text(info->properties, "openblas_config", openblas_get_config(), err) &&
+    tl_openblas_improve_core(RTLD_DEFAULT);
+    return caution_of_core(info->properties, err) &&
+           tl_attrs_set_text(info->properties, "openblas_config", openblas_get_config(), err) &&
            tl_attrs_set_text(info->properties, "openblas_core", openblas_get_corename(), err) &&
            tl_attrs_set_text(info->properties, "openblas_threading", threading(), err);
 }

@@ -1,7 +1,7 @@
 #include "runners/case/wire.h"
 #include "runners/cli/commands.h"
+#include "runners/cli/slurm.h"
 #include "runners/process/interrupt.h"
-#include "runners/slurm/batch.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -4,10 +4,10 @@
 #include "results/records/cases.h"
 #include "runners/cli/commands.h"
 #include "runners/cli/requests.h"
+#include "runners/cli/slurm.h"
 #include "runners/measure/begin_run.h"
 #include "runners/measure/rounds.h"
 #include "runners/process/interrupt.h"
-#include "runners/slurm/batch.h"
 #include <stdlib.h>
 
 /* From the store, so that what is shown is what was kept. */

@@ -4,6 +4,7 @@ import os
 import subprocess
 
 import pytest
+from projects import write_script
 
 IDENTITY = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
 
@@ -102,3 +103,51 @@ def test_bad_settings_are_refused_and_never_run(pipeline, github, tmp_path):
     pipeline(2, GATE_SUITES="$(>ran).yaml", **github)
     assert "no verdict" in github["GITHUB_STEP_SUMMARY"].read_text()
     assert not (tmp_path / "clone/ran").exists()
+
+
+def stand_in(folder, body):
+    """A command that writes a pass as the gate would, and then does `body`."""
+    path = folder / "stand-in"
+    write_script(
+        path,
+        "echo '### Trueline. Pass: 1 same' > trueline-gate/summary.md\n"
+        f"echo '<testsuites/>' > trueline-gate/junit.xml\n{body}",
+    )
+    return path
+
+
+@pytest.mark.parametrize(
+    "body, status",
+    [
+        ("kill -KILL $$", 137),
+        ("trap 'exit 4' TERM; sleep 0.1; kill $PPID; while :; do sleep 0.01; done", 143),
+        ("trap 'exit 0' TERM; sleep 0.1; kill $PPID; while :; do sleep 0.01; done", 143),
+        ("rm trueline-gate/summary.md", 2),
+    ],
+)
+def test_a_stopped_gate_is_never_green(pipeline, github, tmp_path, body, status):
+    pipeline(status, GATE_COMMAND=stand_in(tmp_path, body), **github)
+    assert [path.name for path in (tmp_path / "clone/trueline-gate").iterdir()] == ["summary.md"]
+    assert "no verdict" in github["GITHUB_STEP_SUMMARY"].read_text()
+    assert github["GITHUB_OUTPUT"].read_text() == f"status={status}\n"
+
+
+def test_an_earlier_pass_is_never_left_behind(pipeline, tmp_path):
+    out = tmp_path / "clone/trueline-gate"
+    killer = tmp_path / "killer"
+    write_script(killer, "kill -KILL $PPID")
+    for status, settings in [
+        (2, {"GATE_SUITES": ""}),
+        (-9, {"GATE_COMMAND": killer, "TMPDIR": tmp_path}),
+    ]:
+        pipeline(0, GATE_COMMAND=stand_in(tmp_path, ""))
+        pipeline(status, **settings)
+        assert "no verdict" in (out / "summary.md").read_text() and not (out / "junit.xml").exists()
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can give a checkout away")
+def test_a_checkout_of_another_user_is_gated_as_in_a_container(pipeline, origin, tmp_path):
+    git(origin, "clone", "--quiet", "--branch=topic", origin.as_uri(), tmp_path / "clone")
+    subprocess.run(["chown", "-R", "1001", tmp_path / "clone"], check=True)
+    settings = {"GITHUB_WORKSPACE": tmp_path / "clone", "GIT_CONFIG_NOSYSTEM": "1"}
+    assert "Fail: 1 failed" in pipeline(1, GIT_CONFIG_GLOBAL=os.devnull, **settings).stdout

@@ -4,6 +4,7 @@ import os
 import subprocess
 
 import pytest
+from projects import write_script
 from stores import query
 from test_pipeline_gate import git
 
@@ -102,3 +103,35 @@ def test_bad_settings_change_nothing(origin, start):
     assert "no suite" in finish(start("c", NIGHTLY_SUITES=" \n"), 2)
     assert "nothing is kept" in finish(start("d", NIGHTLY_SUITES="absent.yaml"), 2)
     assert git(origin, "log", "--all", "--format=%s") == "First"
+
+
+def test_no_secret_reaches_the_branch_the_page_or_the_log(trueline, origin, start):
+    run = '[sh, -c, "echo $HF_TOKEN >&2; exit 1"]'
+    case = '{workload: command, env: {HF_TOKEN: "${token}"}, run: ' + run + "}"
+    (origin / "a suite.yaml").write_text(f"vars: {{token: none}}\ncases: [{case}]")
+    git(origin, "commit", "--quiet", "-am", "Second")
+    printed = finish(start("clone", NIGHTLY_ARGUMENTS="--set=token=FAKEtoken1"), 3)
+    kept = git(origin, "log", "--patch", "trueline-data")
+    page = (trueline.folder / "clone/trueline-nightly/report/index.html").read_text()
+    assert all("printed: ***" in text and "FAKE" not in text for text in [printed, kept, page])
+
+
+def test_a_long_summary_is_cut_to_what_github_takes(trueline, start):
+    command, summary = trueline.folder / "wordy", trueline.folder / "summary"
+    write_script(command, f'[ "$1" != history ] || exec seq 200000\nexec "{trueline.path}" "$@"')
+    finish(
+        start("clone", NIGHTLY_COMMAND=command, GITHUB_ACTIONS="true", GITHUB_STEP_SUMMARY=summary)
+    )
+    assert 900_000 < summary.stat().st_size < 2**20
+    assert summary.read_text().endswith("\n\nThe rest is in `trueline-nightly/history.txt`.\n")
+
+
+def test_a_night_that_measures_nothing_leaves_no_earlier_report(trueline, start):
+    finish(start("clone"))
+    script = trueline.root / "ci/pipeline-nightly"
+    assert (
+        subprocess.run(script, cwd=trueline.folder / "clone", capture_output=True).returncode == 2
+    )
+    assert not [
+        path for path in (trueline.folder / "clone/trueline-nightly").rglob("*") if path.is_file()
+    ]

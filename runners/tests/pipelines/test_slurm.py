@@ -150,3 +150,40 @@ def test_mistakes_are_refused_before_submitting(trueline, targets, args, words):
     suite = trueline.suite([], programs("a"), targets=targets)
     assert words in trueline("run", suite, *args, status=2).stderr
     assert not (trueline.folder / "trueline-slurm").exists()
+
+
+@pytest.mark.parametrize("option", ["--oversubscribe", "--overs", "-s"])
+def test_a_target_that_shares_its_node_is_not_exclusive(trueline, option):
+    suite = trueline.suite([], programs("a"), targets=[{"name": "shared", "sbatch": [option]}])
+    (task,) = trueline.json("run", suite, "--slurm", "--dry-run")["tasks"]
+    assert task["command"].startswith(f"sbatch --nodes=1 {option} ")
+
+
+def test_secrets_reach_the_job_but_none_of_its_files(trueline, cluster):
+    check = 'echo "$0 $A_TOKEN $B_TOKEN $C_TOKEN" | tee ../seen >&2; exit 1'
+    target = {
+        "name": "node",
+        "sbatch": ["--export=PATH,SLURM_CONF,A_TOKEN=FAKEsbatch1"],
+        "setup": ["if true; then", "export B_TOKEN=FAKEsetup2", "fi", "test -e ../mended"],
+        "env": {"C_TOKEN": "FAKE env 3"},
+    }
+    case = {"workload": "command", "run": ["sh", "-c", check, "${password}"]}
+    outside = trueline.folder
+    (outside / "suites").mkdir()
+    suite = trueline.suite([], [case], "suites/a.yaml", targets=[target], vars={"password": "none"})
+    trueline.folder /= "work"
+    trueline.folder.mkdir()
+    command = ["run", suite, "--slurm", "--rounds=1", "--set=password=it's FAKE4"]
+    done = [trueline(*command, "--dry-run"), trueline(*command, env=cluster.env, status=3)]
+    (outside / "mended").touch()
+    done.append(trueline("collect", "--rerun=1", env=cluster.env, status=2))
+    assert "SLURM_TRUELINE_1 must hold this in full: --export=" in done[-1].stderr
+    setup = "\n".join(target["setup"])
+    texts = [*target["sbatch"], setup, "C_TOKEN=FAKE env 3", command[-1]]
+    hidden = {f"SLURM_TRUELINE_{i}": text for i, text in enumerate(texts, 1)}
+    done.append(trueline("collect", "--rerun=1", env={**cluster.env, **hidden}, status=3))
+    assert (outside / "seen").read_text() == "it's FAKE4 FAKEsbatch1 FAKEsetup2 FAKE env 3\n"
+    assert "*** *** *** ***" in done[-1].stdout
+    assert not any("FAKE" in each.stdout + each.stderr for each in done)
+    files = [path for path in trueline.folder.rglob("*") if path.is_file()]
+    assert len(files) == 5 and not any(b"FAKE" in path.read_bytes() for path in files)

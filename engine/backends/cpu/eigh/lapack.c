@@ -1,5 +1,6 @@
 #include "lapack.h"
 
+#include "engine/backends/common/openblas_core.h"
 #include "engine/backends/cpu/simd/float_mode.h"
 #include "scalar.h"
 #include <dlfcn.h>
@@ -36,7 +37,7 @@ static struct {
 
 static void load_openblas(void) {
     enum { MOST_CALLERS = 32 }; /* Within the smallest pool of buffers that it is built with. */
-    void *library = dlopen(TL_OPENBLAS_LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    void *library = tl_openblas_load(TL_OPENBLAS_LIBRARY);
     if (!library) return;
     int (*is_threaded)(void) = dlsym(library, "openblas_get_parallel");
     if (is_threaded && (openblas.ssyevd = dlsym(library, "ssyevd_")) &&

@@ -4,6 +4,7 @@
 #include "engine/products/tuning.h"
 #include "product.h"
 
+#include "engine/backends/common/openblas_core.h"
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -24,7 +25,7 @@ static tl_openblas openblas;
 static bool has_openblas;
 
 static void load_openblas(void) {
-    void *library = dlopen(TL_OPENBLAS_LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    void *library = tl_openblas_load(TL_OPENBLAS_LIBRARY);
     has_openblas = library && (openblas.sgemm = dlsym(library, "cblas_sgemm")) &&
                    (openblas.sgemv = dlsym(library, "cblas_sgemv")) &&
                    (openblas.dgemm = dlsym(library, "cblas_dgemm")) &&
