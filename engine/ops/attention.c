@@ -280,17 +280,14 @@ static const tl_lookalike lookalikes[] = {{"attn_mask", "*mask* *bias*"},
                                           {0}};
 
 static const tl_attr_spec attrs[] = {
-    {"mask", TL_ATTR_TEXT, "none", "a ready-made mask", .choices = "none causal window document"},
+    TL_ATTENTION_MASK_ATTR,
     {"is_causal", TL_ATTR_BOOL, "false", .help = "the same as mask=causal"},
     {"window", TL_ATTR_INT, "0", "a query sees this many keys, its own last", .max = 0x1p62},
     {"align", TL_ATTR_TEXT, "start", "where the queries lie among the keys",
      .choices = "start end"},
     {"scale", TL_ATTR_TEXT, "auto", .help = "of q times k; auto is 1 / sqrt(dim)"},
-    {"softcap", TL_ATTR_FLOAT, "0", "bounds the scores with tanh, unless 0", .max = 1e30},
-    {"alibi", TL_ATTR_BOOL, "false", .help = "lowers a score with its key's distance"},
-    {"score_mod", TL_ATTR_TEXT, "", .help = "an expression of score, b, h, q_idx and kv_idx"},
-    {"mask_mod", TL_ATTR_TEXT, "", .help = "an expression of b, h, q_idx and kv_idx"},
-    {"stages", TL_ATTR_INT, "2", "of a GPU's pipeline", .min = 1, .max = TL_ATTENTION_MAX_STAGES},
+    TL_ATTENTION_SCORE_ATTRS,
+    TL_ATTENTION_STAGES_ATTR,
     {"extras", TL_ATTR_TEXT, "", .help = "the names of the inputs after v"},
     {0}};
 

@@ -35,4 +35,25 @@ tl_attention_operand tl_attention_operand_of(const tl_tensor *tensor, int rank);
 tl_rope_problem tl_rope_bind(const tl_op *op);
 uint64_t *tl_rope_steps(const tl_op *op); /* For tl_rope_angle; free() them. NULL: no memory. */
 
+/* The attributes that are parameters of the workload too. */
+/* clang-format off */
+#define TL_ATTENTION_MASK_ATTR \
+    {"mask", TL_ATTR_TEXT, "none", "a ready-made mask", .choices = "none causal window document"}
+
+#define TL_ATTENTION_SCORE_ATTRS \
+    {"softcap", TL_ATTR_FLOAT, "0", "bounds the scores with tanh, unless 0", .max = 1e30}, \
+    {"alibi", TL_ATTR_BOOL, "false", .help = "lowers a score with its key's distance"}, \
+    {"score_mod", TL_ATTR_TEXT, "", .help = "an expression of score, b, h, q_idx and kv_idx"}, \
+    {"mask_mod", TL_ATTR_TEXT, "", .help = "an expression of b, h, q_idx and kv_idx"}
+
+#define TL_ATTENTION_STAGES_ATTR \
+    {"stages", TL_ATTR_INT, "2", "of a GPU's pipeline", .min = 1, .max = TL_ATTENTION_MAX_STAGES}
+
+#define TL_ROPE_ATTRS \
+    {"pairing", TL_ATTR_TEXT, "half", "which elements turn together", \
+     .choices = "half interleaved"}, \
+    {"base", TL_ATTR_FLOAT, "10000", "of the frequencies", .min = 1, .max = 1e30}, \
+    {"rotary_dim", TL_ATTR_INT, "0", "how many elements turn; 0 is all", .max = 0x1p62}
+/* clang-format on */
+
 #endif

@@ -1,15 +1,10 @@
 /* The definition of `collective`. Ranks' shares lie along the first dimension. */
+#include "engine/ops/collective.h"
 #include "engine/team/collective.h"
 #include "engine/team/team.h"
 #include <string.h>
-#include <trueline/op.h>
 
-static const tl_attr_spec attrs[] = {
-    {"op", TL_ATTR_TEXT, "all_reduce", "which collective", .choices = TL_COLLECTIVE_OPS},
-    {"ranks", TL_ATTR_INT, "2", "the size of the team", .min = 1, .max = TL_TEAM_MAX_RANKS},
-    {"algorithm", TL_ATTR_TEXT, "auto", "of all_reduce", .choices = TL_COLLECTIVE_ALGORITHMS},
-    {"root", TL_ATTR_INT, "0", "the rank that broadcasts", .min = 0, .max = TL_TEAM_MAX_RANKS - 1},
-    {0}};
+static const tl_attr_spec attrs[] = {TL_COLLECTIVE_ATTRS, TL_COLLECTIVE_DETAIL_ATTRS, {0}};
 
 int tl_collective_kind(const char *op) {
     int kind = TL_ALL_REDUCE;

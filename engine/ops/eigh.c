@@ -1,6 +1,6 @@
 /* What makes an eigh valid. Its meaning stands in <trueline/op.h>. */
+#include "engine/ops/eigh.h"
 #include <inttypes.h>
-#include <trueline/op.h>
 
 static bool check_input(const tl_op *op, tl_error *err) {
     if (op->inputs.count != 1 || op->in_place.count != 0)
@@ -53,10 +53,7 @@ static bool status(const tl_op *op, tl_error *err) {
                    first_code == TL_EIGH_NOT_FINITE ? "holds NaN or Inf" : "did not converge");
 }
 
-static const tl_attr_spec attrs[] = {
-    {"uplo", TL_ATTR_TEXT, "L", "the triangle that is read: lower or upper", .choices = "L U"},
-    {"vectors", TL_ATTR_BOOL, "true", .help = "compute eigenvectors as well as eigenvalues"},
-    {0}};
+static const tl_attr_spec attrs[] = {TL_EIGH_ATTRS, {0}};
 
 const tl_op_def tl_op_eigh = {.size = sizeof(tl_op_def),
                               .name = "eigh",

@@ -5,7 +5,7 @@
  * In step s of `steps`, each buffer in turn is replaced by a new one of n * s / steps elements: its
  * old content, then the next of its row of x. So y = x, unless a live block was ever damaged.
  * `peaks` are the most bytes that were allocated and reserved. */
-#include <trueline/op.h>
+#include "engine/ops/growth.h"
 
 static bool describe(const tl_op *op, tl_tensor *outputs, size_t *count, tl_error *err) {
     const tl_tensor *x = op->inputs.count == 1 ? op->inputs.at[0] : NULL;
@@ -17,11 +17,7 @@ static bool describe(const tl_op *op, tl_tensor *outputs, size_t *count, tl_erro
            tl_tensor_init(&outputs[1], TL_I64, 1, (int64_t[]){2}, err);
 }
 
-static const tl_attr_spec attrs[] = {
-    {"steps", TL_ATTR_INT, "16", "times that each buffer grows", .min = 1, .max = 1 << 16},
-    {"segments", TL_ATTR_TEXT, "fixed", "the pool's segments", .choices = "fixed expandable"},
-    {"limit", TL_ATTR_INT, "0", "the most bytes to reserve; 0: no limit", .min = 0, .max = 0x1p50},
-    {0}};
+static const tl_attr_spec attrs[] = {TL_GROWTH_SEGMENTS_ATTR, TL_GROWTH_ATTRS, {0}};
 
 const tl_op_def tl_op_probe_growth = {.size = sizeof(tl_op_def),
                                       .name = "probe_growth",

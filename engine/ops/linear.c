@@ -1,8 +1,8 @@
 /* What makes a linear or a matmul valid. Their meaning stands in <trueline/linear.h>. */
+#include "engine/ops/linear.h"
 #include <inttypes.h>
 #include <trueline/linear.h>
 #include <trueline/mx.h>
-#include <trueline/op.h>
 
 /* Two tensors' descriptions, for a message. */
 typedef struct texts {
@@ -120,10 +120,7 @@ static bool describe_matmul(const tl_op *op, tl_tensor *outputs, size_t *count, 
 
 static const tl_attr_spec attrs[] = {
     {"format", TL_ATTR_TEXT, "none", "the MX format of w", .choices = "none " TL_MX_FORMAT_NAMES},
-    {"precision", TL_ATTR_TEXT, "ieee", "tf32 lets cuBLAS round f32 operands to 10 bits",
-     .choices = "ieee tf32"},
-    {"kernel", TL_ATTR_TEXT, "auto", "auto is what tune chose, or else the default",
-     .choices = TL_LINEAR_KERNELS},
+    TL_PRODUCT_ATTRS,
     {0}};
 
 const tl_op_def tl_op_linear = {.size = sizeof(tl_op_def),

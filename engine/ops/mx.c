@@ -39,16 +39,10 @@ static bool describe_dequantize(const tl_op *op, tl_tensor *outputs, size_t *cou
     return tl_tensor_init(&outputs[0], dtype, scales->rank, shape, err);
 }
 
-#define FORMAT_ATTR                                                                                \
-    { "format", TL_ATTR_TEXT, "mxfp4", "the elements' format", .choices = TL_MX_FORMAT_NAMES }
-
-static const tl_attr_spec quantize_attrs[] = {
-    FORMAT_ATTR,
-    {"scale", TL_ATTR_TEXT, "floor", "the rule for a block's scale", .choices = TL_MX_RULE_NAMES},
-    {0}};
+static const tl_attr_spec quantize_attrs[] = {TL_MX_FORMAT_ATTR, TL_MX_SCALE_ATTR, {0}};
 
 static const tl_attr_spec dequantize_attrs[] = {
-    FORMAT_ATTR,
+    TL_MX_FORMAT_ATTR,
     {"cols", TL_ATTR_INT, "0", "the length of a row; 0 means whole blocks", .max = 0x1p62},
     {"dtype", TL_ATTR_TEXT, "f32", "the output's dtype", .choices = "f32 bf16 f16"},
     {0}};

@@ -36,4 +36,12 @@ static inline tl_mx_operands tl_mx_operands_of(const tl_op *op) {
     return operands;
 }
 
+/* The attributes that are parameters of the workload too. */
+/* clang-format off */
+#define TL_MX_FORMAT_ATTR \
+    {"format", TL_ATTR_TEXT, "mxfp4", "the elements' format", .choices = TL_MX_FORMAT_NAMES}
+#define TL_MX_SCALE_ATTR \
+    {"scale", TL_ATTR_TEXT, "floor", "the rule for a block's scale", .choices = TL_MX_RULE_NAMES}
+/* clang-format on */
+
 #endif

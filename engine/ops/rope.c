@@ -65,12 +65,7 @@ uint64_t *tl_rope_steps(const tl_op *op) {
 }
 
 static const tl_attr_spec attrs[] = {
-    {"pairing", TL_ATTR_TEXT, "half", "which elements turn together",
-     .choices = "half interleaved"},
-    {"base", TL_ATTR_FLOAT, "10000", "of the frequencies", .min = 1, .max = 1e30},
-    {"offset", TL_ATTR_INT, "0", .help = "added to each position"},
-    {"rotary_dim", TL_ATTR_INT, "0", "how many elements turn; 0 is all", .max = 0x1p62},
-    {0}};
+    TL_ROPE_ATTRS, {"offset", TL_ATTR_INT, "0", .help = "added to each position"}, {0}};
 
 const tl_op_def tl_op_rope = {.size = sizeof(tl_op_def),
                               .name = "rope",

@@ -41,13 +41,13 @@ static bool add_case(tl_tuner *tuner, tl_listed_case *c, const tl_worklist_entry
          names += used)
         tuned->count++;
     const json_object *hello = tuner->slots[entry->backend_index].hello;
-    tl_linear_case described;
-    const bool ok = tl_linear_case_describe(c->record.spec->params, &described, err);
+    tl_step described;
+    const bool ok = tl_linear_describe(c->record.spec->params, &described, err);
     if (ok)
         tl_tuning_key(entry->spec->module, tl_json_string(tl_json_object(hello, "device"), "name"),
                       tl_json_string(tl_json_object(hello, "properties"), "isa"),
                       c->record.spec->settings.threads, &described.op, tuned->key);
-    tl_attrs_free(described.attrs);
+    tl_step_clear(&described);
     return ok;
 }
 

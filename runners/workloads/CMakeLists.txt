@@ -1,22 +1,23 @@
-target_sources(command PRIVATE
-  allocator.c
-  collective.c
-  graphs/cond.c
-  graphs/cond_layers.c
-  graphs/cond_training.c
-  graphs/program.c
-  graphs/program_case.c
-  graphs/program_judge.c
-  graphs/program_samples.c
-  operations/attention.c
-  operations/eigh.c
-  operations/linear.c
-  operations/mx.c
-  operations/mx_common.c
-  operations/mx_roundtrip.c
-  operations/optimizer.c
-  operations/optimizer_operands.c
-  operations/tensor_op.c
-  probe.c
-  registry.c
-)
+target_sources(command PRIVATE registry.c step.c)
+
+# The built-in workloads. The sources of a line define `const tl_workload tl_workload_NAME` for each
+# name. Those that run users' programs come from external/.
+tl_table(command tl_builtin_workloads tl_workload trueline/workload.h)
+function(workloads)
+  tl_table_add(command tl_workload ${ARGN})
+endfunction()
+
+workloads(eigh FROM operations/eigh.c)
+workloads(optimizer FROM operations/optimizer.c operations/optimizer_operands.c)
+workloads(mx_quantize mx_dequantize FROM operations/mx.c operations/mx_common.c)
+workloads(mx_roundtrip FROM operations/mx_roundtrip.c)
+workloads(linear FROM operations/linear.c)
+workloads(attention rope FROM operations/attention.c)
+workloads(tensor_op FROM operations/tensor_op.c)
+workloads(probe FROM probe.c)
+workloads(allocator FROM allocator.c)
+workloads(cond FROM graphs/cond.c graphs/cond_layers.c graphs/cond_training.c)
+workloads(program FROM graphs/program.c graphs/program_case.c graphs/program_judge.c
+  graphs/program_samples.c)
+workloads(collective FROM collective.c)
+workloads(command google_benchmark python)

@@ -1,16 +1,17 @@
 /* The allocator workload: buffers that grow, and how much memory an allocator holds for them. */
 #include "engine/base/random.h"
-#include "runners/workloads/registry.h"
+#include "engine/ops/growth.h"
+#include "runners/workloads/params.h"
+#include "runners/workloads/step.h"
+#include <float.h>
 #include <math.h>
-#include <string.h>
 
 static const tl_attr_spec params[] = {
-    {"segments", TL_ATTR_TEXT, "fixed", "how the pool gets memory", .choices = "fixed expandable"},
+    TL_GROWTH_SEGMENTS_ATTR,
     {"size", TL_ATTR_INT, "1048576", "f32 elements in each buffer at the end", .min = 1,
      .max = 0x1p36},
     {"buffers", TL_ATTR_INT, "4", "buffers that grow in turn", .min = 1, .max = 1 << 16},
-    {"steps", TL_ATTR_INT, "16", "times that each buffer grows", .min = 1, .max = 1 << 16},
-    {"limit", TL_ATTR_INT, "0", "the most bytes to reserve; 0: no limit", .min = 0, .max = 0x1p50},
+    TL_GROWTH_ATTRS,
     {0}};
 
 /* At the last step: every buffer at its full size, and the last one's old content. */
@@ -33,43 +34,30 @@ static bool plan(tl_attrs *given, tl_cost *cost, tl_error *err) {
     cost->bytes = 2 * (ever_allocated + whole);
     cost->tensors = 2 * whole;
     /* Fixed segments may never be reused, and the host lends memory that it does not have. */
-    const bool is_fixed = strcmp(tl_attrs_text(given, "segments"), "fixed") == 0;
+    const bool is_fixed = tl_param_is(given, "segments", "fixed");
     cost->scratch =
         fmin(is_fixed ? ever_allocated : 2 * live_bytes(given), limit > 0 ? limit : INFINITY);
     cost->items = buffers * steps;
     return true;
 }
 
-static bool add_step(tl_case *c, tl_op op, tl_error *err) {
-    tl_attrs *attrs = tl_attrs_new();
-    op.attrs = attrs;
-    bool ok = attrs || tl_fail_memory(err);
-    const char *const names[] = {"segments", "steps", "limit"};
-    for (size_t i = 0; ok && i < TL_COUNT(names); i++)
-        ok = tl_attrs_set(attrs, tl_attrs_find(tl_case_params(c), names[i]), err);
-    ok = ok && tl_case_step(c, &op, err);
-    tl_attrs_free(attrs);
-    return ok;
+/* Whole numbers that f32 holds exactly. */
+static void fill(const tl_tensor *x, uint64_t seed) {
+    tl_random random = {seed};
+    for (int64_t i = 0, count = tl_tensor_elements(x); i < count; i++)
+        ((float *)x->data)[i] = (float)(tl_random_next(&random) >> (64 - FLT_MANT_DIG));
 }
 
 static bool setup(tl_case *c, tl_error *err) {
     const tl_attrs *given = tl_case_params(c);
     const int64_t shape[] = {tl_attrs_int(given, "buffers"), tl_attrs_int(given, "size")};
-    tl_tensor matrix, pair;
-    if (!tl_tensor_init(&matrix, TL_F32, 2, shape, err) ||
-        !tl_tensor_init(&pair, TL_I64, 1, (int64_t[]){2}, err))
-        return false;
-    tl_tensor *x = tl_case_input(c, "x", &matrix, err);
-    tl_tensor *y = x ? tl_case_output(c, "y", &matrix, err) : NULL;
-    tl_tensor *peaks = y ? tl_case_output(c, "peaks", &pair, err) : NULL;
-    if (!peaks) return false;
-    tl_random random = {tl_case_seed(c)};
-    for (int64_t i = 0; i < shape[0] * shape[1]; i++)
-        ((float *)x->data)[i] = (float)(tl_random_next(&random) >> 40);
-    return add_step(c,
-                    (tl_op){sizeof(tl_op), "probe_growth", .inputs = {&x, 1},
-                            .outputs = {(tl_tensor *[]){y, peaks}, 2}},
-                    err);
+    tl_step s;
+    const bool ok = tl_step_begin(&s, "probe_growth", given, err) &&
+                    tl_tensor_init(tl_step_add_input(&s, "x"), TL_F32, 2, shape, err) &&
+                    tl_step_describe(&s, err) && tl_step_declare(&s, c, err);
+    if (ok) fill(s.inputs.at[0], tl_case_seed(c));
+    tl_step_clear(&s);
+    return ok;
 }
 
 /* Only the allocator knows its peaks, but some answers cannot be true. */

@@ -1,19 +1,19 @@
 /* The collective workload. Rank R has the input x.R and the output y.R, and all are judged here. */
-#include "engine/team/collective.h"
+#include "engine/ops/collective.h"
 #include "engine/base/element.h"
 #include "engine/base/random.h"
 #include "runners/case/case.h"
 #include "runners/ranks/protocol.h"
 #include "runners/workloads/params.h"
-#include "runners/workloads/registry.h"
+#include "runners/workloads/step.h"
+
+_Static_assert((int)TL_TEAM_MAX_RANKS <= (int)TL_JOB_RANKS, "a job must hold every rank");
 
 static const tl_attr_spec params[] = {
-    {"op", TL_ATTR_TEXT, "all_reduce", "which collective", .choices = TL_COLLECTIVE_OPS},
-    {"ranks", TL_ATTR_INT, "2", "processes", .min = 1, .max = TL_JOB_RANKS},
+    TL_COLLECTIVE_ATTRS,
     {"bytes", TL_ATTR_INT, "4096", "of each rank's input", .min = 1, .max = 0x1p31},
     {"dtype", TL_ATTR_TEXT, "f32", "of the elements", .choices = "f32 f64 bf16 f16"},
-    {"algorithm", TL_ATTR_TEXT, "auto", "of our all_reduce", .choices = TL_COLLECTIVE_ALGORITHMS},
-    {"root", TL_ATTR_INT, "0", "the rank that broadcasts", .min = 0, .max = TL_JOB_RANKS - 1},
+    TL_COLLECTIVE_DETAIL_ATTRS,
     {"drill", TL_ATTR_TEXT, "none", "a fault of the last rank, to see the flight recorder work",
      .choices = TL_DRILLS},
     {0}};
@@ -50,7 +50,8 @@ static bool plan(tl_attrs *given, tl_cost *cost, tl_error *err) {
     if (p.ranks == 1 && !tl_param_is(given, "drill", "none"))
         return tl_fail(err, TL_E_INPUT, "raise ranks", "a drill needs two ranks or more");
     cost->bytes = (double)(tl_tensor_span(&p.x) + tl_tensor_span(&p.y));
-    cost->tensors = cost->scratch = p.ranks * cost->bytes;
+    cost->tensors = p.ranks * cost->bytes;
+    cost->scratch = cost->tensors;
     cost->items = (double)tl_tensor_span(&p.x);
     return true;
 }
@@ -67,17 +68,12 @@ static void fill(const tl_tensor *x, tl_random random) {
 }
 
 static bool add_step(tl_case *c, tl_operands x, tl_operands y, tl_error *err) {
-    const char *const names[] = {"op", "ranks", "algorithm", "root"};
-    tl_attrs *attrs = tl_attrs_new();
-    bool ok = attrs || tl_fail_memory(err);
-    for (size_t i = 0; ok && i < TL_COUNT(names); i++)
-        ok = tl_attrs_set(attrs, tl_attrs_find(tl_case_params(c), names[i]), err);
-    ok = ok && tl_case_step(c, &(tl_op){sizeof(tl_op), "collective", attrs, x, y, {0}}, err);
-    tl_attrs_free(attrs);
-    if (ok) /* The worker's concern, not the operation's. */
-        tl_json_set_text(tl_json_object(json_object_array_get_idx(c->steps, 0), "attrs"), "drill",
-                         tl_attrs_text(tl_case_params(c), "drill"));
-    return ok;
+    const tl_op op = {sizeof op, "collective", .inputs = x, .outputs = y};
+    if (!tl_step_add(c, &op, err)) return false;
+    /* A drill is the worker's concern, not the operation's. */
+    json_object *attrs = tl_json_object(json_object_array_get_idx(c->steps, 0), "attrs");
+    tl_json_set_text(attrs, "drill", tl_attrs_text(tl_case_params(c), "drill"));
+    return true;
 }
 
 static bool setup(tl_case *c, tl_error *err) {
@@ -86,9 +82,10 @@ static bool setup(tl_case *c, tl_error *err) {
     char name[16];
     if (!read_problem(tl_case_params(c), &p, err)) return false;
     for (int rank = 0; rank < p.ranks; rank++) {
-        if (!(x[rank] = tl_case_input(c, name_of('x', rank, name), &p.x, err)) ||
-            !(y[rank] = tl_case_output(c, name_of('y', rank, name), &p.y, err)))
-            return false;
+        x[rank] = tl_case_input(c, name_of('x', rank, name), &p.x, err);
+        if (!x[rank]) return false;
+        y[rank] = tl_case_output(c, name_of('y', rank, name), &p.y, err);
+        if (!y[rank]) return false;
         fill(x[rank], tl_random_for(tl_case_seed(c), (uint64_t)rank));
     }
     c->has_ranks = true;
@@ -101,7 +98,8 @@ static double sum_error(const problem *p, const char *const *x, const char *y, i
     const tl_dtype dtype = p->x.dtype;
     const int64_t width = (int64_t)tl_dtype_size(dtype);
     const double adding = p->ranks * (dtype == TL_F64 ? 0x1p-53 : 0x1p-24);
-    const double rounding = dtype == TL_BF16 ? 0x1p-8 : dtype == TL_F16 ? 0x1p-11 : 0;
+    const double rounding =
+        dtype == TL_BF16 || dtype == TL_F16 ? ldexp(0.5, -tl_fraction_bits(dtype)) : 0;
     const double least = dtype == TL_F16 ? 0x1p-25 : 0x1p-140;
     double worst = 0;
     for (int64_t i = 0; i < p->y.shape[0]; i++) {

@@ -15,4 +15,14 @@ static inline tl_dtype tl_param_dtype(const tl_attrs *params) {
     return tl_dtype_from_name(tl_attrs_text(params, "dtype"), &dtype) ? dtype : TL_F32;
 }
 
+/* The bits after the point in f64, f32, f16 or bf16. */
+static inline int tl_fraction_bits(tl_dtype dtype) {
+    switch (dtype) {
+    case TL_F64: return 52;
+    case TL_F32: return 23;
+    case TL_F16: return 10;
+    default: return 7;
+    }
+}
+
 #endif

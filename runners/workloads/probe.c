@@ -2,6 +2,7 @@
 #include "engine/base/random.h"
 #include "runners/workloads/params.h"
 #include "runners/workloads/registry.h"
+#include "runners/workloads/step.h"
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,7 +16,12 @@ static const tl_attr_spec params[] = {
     {0}};
 
 static bool is_kind(const tl_attrs *given, const char *kind) {
-    return strcmp(tl_attrs_text(given, "kind"), kind) == 0;
+    return tl_param_is(given, "kind", kind);
+}
+
+static tl_traffic traffic_of(const tl_attrs *given) {
+    if (is_kind(given, "read")) return TL_TRAFFIC_READ;
+    return is_kind(given, "update") ? TL_TRAFFIC_UPDATE : TL_TRAFFIC_COPY;
 }
 
 static bool plan(tl_attrs *given, tl_cost *cost, tl_error *err) {
@@ -25,9 +31,7 @@ static bool plan(tl_attrs *given, tl_cost *cost, tl_error *err) {
         return tl_fail(err, TL_E_INPUT, "leave dtype out", "only the fma probe takes f64");
     const double size = (double)tl_attrs_int(given, "size");
     const double vector = size * (double)tl_dtype_size(cost->precision);
-    cost->traffic = is_read                    ? TL_TRAFFIC_READ
-                    : is_kind(given, "update") ? TL_TRAFFIC_UPDATE
-                                               : TL_TRAFFIC_COPY;
+    cost->traffic = traffic_of(given);
     cost->bytes = is_read ? vector : 2 * vector;
     cost->tensors = cost->traffic == TL_TRAFFIC_COPY ? 2 * vector : vector;
     cost->scratch = cost->traffic == TL_TRAFFIC_UPDATE ? vector : 0;
@@ -54,33 +58,22 @@ static void fill(const tl_tensor *x, uint64_t seed) {
     }
 }
 
-static bool add_fma(tl_case *c, tl_op op, tl_error *err) {
-    tl_attrs *attrs = tl_attrs_new();
-    op.attrs = attrs;
-    const bool ok =
-        (attrs || tl_fail_memory(err)) &&
-        tl_attrs_set_int(attrs, "steps", tl_attrs_int(tl_case_params(c), "steps"), err) &&
-        tl_case_step(c, &op, err);
-    tl_attrs_free(attrs);
-    return ok;
-}
-
 static bool setup(tl_case *c, tl_error *err) {
     const tl_attrs *given = tl_case_params(c);
     const bool in_place = is_kind(given, "update");
     char name[32];
     snprintf(name, sizeof name, "probe_%s", tl_attrs_text(given, "kind"));
-    tl_tensor like, *x, *y;
-    if (!tl_tensor_init(&like, tl_param_dtype(given), 1, (int64_t[]){tl_attrs_int(given, "size")},
-                        err) ||
-        !(x = (in_place ? tl_case_state : tl_case_input)(c, "x", &like, err)))
-        return false;
+    const int64_t size = tl_attrs_int(given, "size");
+    tl_tensor like;
+    if (!tl_tensor_init(&like, tl_param_dtype(given), 1, &size, err)) return false;
+    tl_tensor *x = in_place ? tl_case_state(c, "x", &like, err) : tl_case_input(c, "x", &like, err);
+    if (!x) return false;
     fill(x, tl_case_seed(c));
-    if (in_place) return tl_case_step(c, &(tl_op){sizeof(tl_op), name, .in_place = {&x, 1}}, err);
+    if (in_place) return tl_step_add(c, &(tl_op){sizeof(tl_op), name, .in_place = {&x, 1}}, err);
     if (is_kind(given, "read")) like.shape[0] = 1;
+    tl_tensor *y = tl_case_output(c, "y", &like, err);
     const tl_op op = {sizeof op, name, .inputs = {&x, 1}, .outputs = {&y, 1}};
-    if (!(y = tl_case_output(c, "y", &like, err))) return false;
-    return is_kind(given, "fma") ? add_fma(c, op, err) : tl_case_step(c, &op, err);
+    return y && tl_step_add(c, &op, err);
 }
 
 static bool judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict, tl_error *err) {

@@ -1,22 +1,13 @@
 #include "runners/workloads/registry.h"
 #include "engine/base/map.h"
+#include "engine/base/sized.h"
 #include "engine/base/suggest.h"
 #include "engine/base/typed.h"
-#include "engine/core/handles.h"
 #include <assert.h>
 #include <dlfcn.h>
 #include <stdlib.h>
 
-static const tl_workload *const builtin[] = {
-    &tl_workload_eigh,         &tl_workload_optimizer,
-    &tl_workload_mx_quantize,  &tl_workload_mx_dequantize,
-    &tl_workload_mx_roundtrip, &tl_workload_linear,
-    &tl_workload_attention,    &tl_workload_rope,
-    &tl_workload_tensor_op,    &tl_workload_probe,
-    &tl_workload_allocator,    &tl_workload_cond,
-    &tl_workload_program,      &tl_workload_collective,
-    &tl_workload_command,      &tl_workload_google_benchmark,
-    &tl_workload_python};
+extern const tl_workload *const tl_builtin_workloads[];
 
 typedef struct plugin {
     size_t count;
@@ -26,7 +17,9 @@ typedef struct plugin {
 static tl_map plugins; /* By path. */
 
 const tl_workload *tl_workload_at(size_t index) {
-    return index < TL_COUNT(builtin) ? builtin[index] : NULL;
+    const tl_workload *const *workload = tl_builtin_workloads;
+    for (; *workload && index > 0; index--) workload++;
+    return *workload;
 }
 
 static const tl_workload *find_in(const plugin *p, tl_suggestion *suggestion) {
@@ -47,9 +40,9 @@ const tl_workload *tl_workload_find(const tl_suite *suite, const char *name, tl_
         const tl_workload *own = find_in(p, &suggestion);
         if (own) found = own; /* The last of a name wins. */
     }
-    for (size_t i = 0; !found && i < TL_COUNT(builtin); i++) {
-        if (tl_same_name(name, builtin[i]->name)) found = builtin[i];
-        tl_suggest_offer(&suggestion, builtin[i]->name);
+    for (size_t i = 0; !found && tl_builtin_workloads[i]; i++) {
+        if (tl_same_name(name, tl_builtin_workloads[i]->name)) found = tl_builtin_workloads[i];
+        tl_suggest_offer(&suggestion, tl_builtin_workloads[i]->name);
     }
     if (!found) tl_suggest_error(&suggestion, "workload", err);
     return found;

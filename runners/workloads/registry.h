@@ -4,18 +4,8 @@
 
 #include "runners/external/external.h"
 
-extern const tl_workload tl_workload_eigh, tl_workload_probe;
-extern const tl_workload tl_workload_optimizer;
-extern const tl_workload tl_workload_allocator;
-extern const tl_workload tl_workload_collective;
-extern const tl_workload tl_workload_cond;
-extern const tl_workload tl_workload_mx_quantize, tl_workload_mx_dequantize,
-    tl_workload_mx_roundtrip;
-extern const tl_workload tl_workload_linear;
-extern const tl_workload tl_workload_attention, tl_workload_rope;
-extern const tl_workload tl_workload_tensor_op;
-extern const tl_workload tl_workload_program;
-extern const tl_workload tl_workload_command, tl_workload_google_benchmark, tl_workload_python;
+/* The harness makes cases of these itself. CMakeLists.txt lists them all. */
+extern const tl_workload tl_workload_command, tl_workload_probe;
 
 /* Gives the built-in workloads one by one, and NULL past the last. */
 const tl_workload *tl_workload_at(size_t index);

@@ -11,10 +11,7 @@
 #define LR(initial) NUMBER("lr", initial, "learning rate")
 #define WEIGHT_DECAY(initial) NUMBER("weight_decay", initial, "weight decay")
 #define EPS(initial) NUMBER("eps", initial, "keeps the divisor from zero")
-#define FUSED                                                                                      \
-    FLAG("fused", "true", "one pass over memory, and not one for each operation"),                 \
-        FLAG("foreach", "true", "for PyTorch, unless fused: its foreach path, not its for-loop")
-#define COMMON FLAG("maximize", "false", "climb the gradient"), FUSED
+#define COMMON FLAG("maximize", "false", "climb the gradient"), TL_OPTIMIZER_PATH_ATTRS
 #define ADAM                                                                                       \
     LR("0.001"), {"betas", TL_ATTR_TEXT, "0.9,0.999", .help = "decay rates of the two averages"},  \
         EPS("1e-8"), FLAG("amsgrad", "false", "divide by the largest average of squares so far"),  \

@@ -50,4 +50,11 @@ typedef struct tl_optimizer_dim {
 /* Returns how many it filled, or 0 if the elements lie side by side in every tensor. */
 int tl_optimizer_dims(const tl_optimizer *o, size_t index, tl_optimizer_dim dims[TL_MAX_RANK]);
 
+/* The attributes that are parameters of the workload too. */
+/* clang-format off */
+#define TL_OPTIMIZER_PATH_ATTRS \
+    {"fused", TL_ATTR_BOOL, "true", .help = "one pass over memory, and not one for each operation"}, \
+    {"foreach", TL_ATTR_BOOL, "true", .help = "for PyTorch, unless fused: foreach, not its for-loop"}
+/* clang-format on */
+
 #endif

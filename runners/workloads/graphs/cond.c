@@ -1,20 +1,21 @@
-/* The cond workload: small programs with control flow, launched eagerly or replayed as a graph. */
+/* The cond workload: small models with control flow, launched eagerly or replayed as a graph. */
 #include "runners/workloads/graphs/cond.h"
 #include "runners/case/case.h"
 #include "runners/workloads/graphs/program_case.h"
 #include "runners/workloads/graphs/program_judge.h"
 #include "runners/workloads/graphs/program_samples.h"
 #include "runners/workloads/params.h"
-#include "runners/workloads/registry.h"
 #include <math.h>
 #include <stdio.h>
 #include <trueline/graph.h>
+
+enum { JUDGED_CALLS = 3 };
 
 /* Sums of f32 lose about 1e-7 each; the other branch, or a stale value, is wrong by about 1. */
 static const double ERROR_LIMIT = 1e-5;
 
 static const tl_attr_spec params[] = {
-    {"body", TL_ATTR_TEXT, "layers", "the program", .choices = "layers chain loop training"},
+    {"body", TL_ATTR_TEXT, "layers", "what is computed", .choices = "layers chain loop training"},
     {"width", TL_ATTR_INT, "64", "elements in a vector, and rows and columns in a weight", .min = 1,
      .max = 1 << 24},
     {"length", TL_ATTR_INT, "100", "operations in the chain, or turns of the loop", .min = 1,
@@ -38,9 +39,10 @@ tl_tensor *tl_cond_tensor(tl_cond_builder *b, tl_case_adder *role, const char *n
                           int64_t rows, int64_t columns) {
     const int64_t shape[] = {rows, columns};
     const int rank = (rows > 0) + (columns > 0);
-    tl_tensor like, *made = NULL;
-    b->ok = b->ok && tl_tensor_init(&like, dtype, rank, shape + 2 - rank, b->err) &&
-            (made = role(b->c, name, &like, b->err));
+    tl_tensor like;
+    b->ok = b->ok && tl_tensor_init(&like, dtype, rank, shape + 2 - rank, b->err);
+    tl_tensor *made = b->ok ? role(b->c, name, &like, b->err) : NULL;
+    b->ok = made != NULL;
     return made;
 }
 
@@ -125,6 +127,12 @@ static bool hand_to_program(tl_case *c, const tl_tensor_list *outputs, tl_verdic
     return ok;
 }
 
+/* The share of the calls that take the true branch. */
+static double share_taken(const tl_attrs *given) {
+    if (tl_param_is(given, "predicate", "alternating")) return 0.5;
+    return tl_param_is(given, "predicate", "true") ? 1 : 0;
+}
+
 static bool plan(tl_attrs *given, tl_cost *cost, tl_error *err) {
     if (!tl_param_is(given, "file", "none")) return plan_program(given, cost, err);
     const tl_cond_body *body = body_of(given);
@@ -132,10 +140,7 @@ static bool plan(tl_attrs *given, tl_cost *cost, tl_error *err) {
         return tl_fail(err, TL_E_INPUT, "leave predicate out, or use the body layers or training",
                        "the body %s has no branch to choose", body->name);
     body->cost((double)tl_attrs_int(given, "width"), (double)tl_attrs_int(given, "length"),
-               tl_param_is(given, "predicate", "true")    ? 1
-               : tl_param_is(given, "predicate", "false") ? 0
-                                                          : 0.5,
-               cost);
+               share_taken(given), cost);
     return true;
 }
 
@@ -152,7 +157,7 @@ static bool setup(tl_case *c, tl_error *err) {
                          .ok = true,
                          .err = err};
     body_of(given)->build(&b);
-    if (body_of(given)->flip) tl_case_series(c, 3, 0);
+    if (body_of(given)->flip) tl_case_series(c, JUDGED_CALLS, 0);
     return b.ok && (tl_param_is(given, "mode", "eager") ||
                     tl_case_capture(c, tl_attrs_text(given, "stance"), err));
 }

@@ -61,7 +61,8 @@ static void set_layers_cost(double width, double calls, double read, double held
 /* y = cond(p, true_layer(h), false_layer(h)), where h = layer(x). */
 
 static void cost_layers(double width, double length, double taken, tl_cost *cost) {
-    (void)length, (void)taken;
+    (void)length;
+    (void)taken;
     set_layers_cost(width, 2, 2, 3, cost);
 }
 
@@ -164,7 +165,8 @@ static double follow_link(int64_t index, double a, double b) {
 static void cost_chain(double width, double length, double taken, tl_cost *cost) {
     (void)taken;
     cost->flops = width * length;
-    cost->bytes = cost->tensors = 2 * sizeof(float) * width;
+    cost->tensors = 2 * sizeof(float) * width;
+    cost->bytes = cost->tensors;
     cost->scratch = (length + 4) * sizeof(float) * width;
 }
 

@@ -80,14 +80,16 @@ static bool judge_taken(const tl_case *c, int64_t count, const tl_tensor_list *o
     if (!expected) return tl_fail_memory(err);
     const float *grad = before(c, "grad"), *param = before(c, "param");
     const float *exp_avg = before(c, "exp_avg"), *exp_avg_sq = before(c, "exp_avg_sq");
-    const double step = expected[STEP * count] = *before(c, "step") + 1;
+    const double step = *before(c, "step") + 1;
+    expected[STEP * count] = step;
     const double unscale = *before(c, "unscale");
     const double first_bias = 1 - pow(BETA1, step), second_bias = 1 - pow(BETA2, step);
     for (int64_t i = 0; i < count; i++) {
         const double g = grad[i] * unscale;
-        const double mean = expected[EXP_AVG * count + i] = BETA1 * exp_avg[i] + (1 - BETA1) * g;
-        const double square = expected[EXP_AVG_SQ * count + i] =
-            BETA2 * exp_avg_sq[i] + (1 - BETA2) * g * g;
+        const double mean = BETA1 * exp_avg[i] + (1 - BETA1) * g;
+        const double square = BETA2 * exp_avg_sq[i] + (1 - BETA2) * g * g;
+        expected[EXP_AVG * count + i] = mean;
+        expected[EXP_AVG_SQ * count + i] = square;
         expected[PARAM * count + i] = param[i] * (1 - LR * WEIGHT_DECAY) -
                                       LR * mean / first_bias / (sqrt(square / second_bias) + EPS);
     }

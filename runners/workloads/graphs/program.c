@@ -13,6 +13,7 @@
 #include <string.h>
 
 enum { MOST_SIZES = 64, REFERENCE_PATIENCE = 20 };
+enum { FINITE_FLOAT8_CODES = 0x70 }; /* Those below this are finite in every 8-bit format. */
 
 static const tl_attr_spec params_spec[] = {
     {"file", TL_ATTR_TEXT, "mlp-cond", "a .pt2 file, or a built-in program",
@@ -118,7 +119,8 @@ static void fill_randomly(const tl_tensor *input, tl_random random) {
         if (is_float)
             tl_element_write(real, data + at, 2 * tl_random_unit(&random) - 1);
         else
-            data[at] = (unsigned char)tl_random_below(&random, real > TL_BOOL ? 0x70 : 2);
+            data[at] =
+                (unsigned char)tl_random_below(&random, real > TL_BOOL ? FINITE_FLOAT8_CODES : 2);
 }
 
 static bool setup(tl_case *c, tl_error *err) {
@@ -138,11 +140,11 @@ static bool setup(tl_case *c, tl_error *err) {
 /* A worker runs it, so that a loop which does not end there is stopped too. */
 static bool run_on(const char *backend_name, const tl_case *c, double timeout, tl_error *err) {
     tl_suite *owner = tl_suite_new();
-    const tl_suite_backend *backend = NULL;
+    if (!owner) return tl_fail_memory(err);
+    const tl_suite_backend *backend = tl_suite_backend_named(owner, backend_name, err);
     char kernel[256];
-    const bool ok = (owner || tl_fail_memory(err)) &&
-                    (backend = tl_suite_backend_named(owner, backend_name, err)) &&
-                    tl_case_execute(c, backend, omp_get_num_procs(), timeout, kernel, err);
+    const bool ok =
+        backend && tl_case_execute(c, backend, omp_get_num_procs(), timeout, kernel, err);
     tl_suite_free(owner);
     return ok;
 }
@@ -156,11 +158,13 @@ static bool find_outputs(const tl_case *c, const tl_program_call *call, const ch
     for (size_t i = 0; ok && i < call->input_count; i++)
         ok = tl_tensor_copy_host(tl_tensor_list_at(made->inputs, i),
                                  tl_tensor_list_at(c->inputs, i), err);
-    if (ok && run_on(call->outline.unsupported.code ? "torch" : backend, made,
-                     REFERENCE_PATIENCE * verdict->spec->settings.timeout, err))
-        return (*known = made);
-    tl_case_free(made);
-    return false;
+    ok = ok && run_on(call->outline.unsupported.code ? "torch" : backend, made,
+                      REFERENCE_PATIENCE * verdict->spec->settings.timeout, err);
+    if (ok)
+        *known = made;
+    else
+        tl_case_free(made);
+    return ok;
 }
 
 static bool judge_against_reference(tl_case *c, const tl_program_call *call,

@@ -35,10 +35,11 @@ static const tl_entry *find_input(const tl_program_call *call, const tl_catalog 
     if (!entry && call->input_count == 1) entry = tl_map_find(&file->set.entries, "");
     if (entry) return entry;
     char remedy[sizeof err->remedy] = "the program's inputs are";
-    for (size_t i = 0, used; i < call->input_count && (used = strlen(remedy)) < sizeof remedy - 1;
-         i++)
+    for (size_t i = 0; i < call->input_count; i++) {
+        const size_t used = strlen(remedy);
         snprintf(remedy + used, sizeof remedy - used, "%s '%s'", i ? "," : "",
                  tl_model_input_name(call->model, i));
+    }
     tl_error_set(err, TL_E_INPUT, remedy, "the input '%s' is missing", name);
     return NULL;
 }
@@ -91,16 +92,18 @@ static bool read_inputs(const tl_program_call *call, tl_tensor *const *inputs, c
 }
 
 static bool add_tensors(const tl_program_call *call, tl_case *c, tl_tensor **all, tl_error *err) {
-    const bool has_state = tl_model_has_state(call->model);
-    c->has_state = has_state;
-    for (size_t i = 0; i < call->input_count; i++)
-        if (!(*all++ = (has_state ? tl_case_state : tl_case_input)(
-                  c, tl_model_input_name(call->model, i), &call->inputs[i], err)))
-            return false;
-    for (size_t i = 0; i < call->output_count; i++)
-        if (!(*all++ =
-                  tl_case_output(c, tl_model_output_name(call->model, i), &call->outputs[i], err)))
-            return false;
+    c->has_state = tl_model_has_state(call->model);
+    tl_case_adder *add_input = c->has_state ? tl_case_state : tl_case_input;
+    for (size_t i = 0; i < call->input_count; i++) {
+        all[i] = add_input(c, tl_model_input_name(call->model, i), &call->inputs[i], err);
+        if (!all[i]) return false;
+    }
+    tl_tensor **outputs = all + call->input_count;
+    for (size_t i = 0; i < call->output_count; i++) {
+        outputs[i] =
+            tl_case_output(c, tl_model_output_name(call->model, i), &call->outputs[i], err);
+        if (!outputs[i]) return false;
+    }
     return true;
 }
 
@@ -108,7 +111,11 @@ static bool add_step(const tl_program_call *call, tl_case *c, tl_tensor **all, t
                      tl_error *err) {
     tl_op op = {sizeof op, "program", attrs,
                 .outputs = {all + call->input_count, call->output_count}};
-    *(c->has_state ? &op.in_place : &op.inputs) = (tl_operands){all, call->input_count};
+    const tl_operands inputs = {all, call->input_count};
+    if (c->has_state)
+        op.in_place = inputs;
+    else
+        op.inputs = inputs;
     char *absolute = realpath(call->path, NULL); /* A worker starts in another folder. */
     const bool ok = tl_attrs_set_text(attrs, "file", absolute ? absolute : call->path, err) &&
                     tl_attrs_set_bool(attrs, "has_state", c->has_state, err) &&

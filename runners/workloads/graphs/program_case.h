@@ -16,6 +16,8 @@
             .choices = TL_STANCE_NAMES                                                             \
     }
 
+extern const tl_workload tl_workload_program;
+
 /* A model, and the layouts of one call. Start as {0}; tl_program_call_clear follows. */
 typedef struct tl_program_call {
     const char *path;

@@ -47,7 +47,8 @@ static void add_pair(tally *sum, double given, double expected) {
         sum->worst = fmax(sum->worst, fabs(given - expected));
         sum->largest = fmax(sum->largest, fabs(expected));
     } else if (given != expected && !(isnan(given) && isnan(expected))) {
-        sum->noise = sum->worst = INFINITY;
+        sum->noise = INFINITY;
+        sum->worst = INFINITY;
     }
 }
 
@@ -95,6 +96,10 @@ static errors compare_up_to_signs(const tl_tensor *given, const tl_tensor *expec
     return best;
 }
 
+static errors compare(const tl_tensor *given, const tl_tensor *expected, bool signs_are_free) {
+    return signs_are_free ? compare_up_to_signs(given, expected) : compare_as_is(given, expected);
+}
+
 static bool has_free_signs(const tl_program_call *call, const char *name) {
     for (size_t i = 0; i < call->output_count; i++)
         if (call->outline.has_free_signs[i] && !strcmp(tl_model_output_name(call->model, i), name))
@@ -137,7 +142,7 @@ void tl_program_measure(const tl_program_call *call, const tl_tensor_list *outpu
             tl_verdict_note(
                 verdict,
                 "%s comes from eigenvectors, so it is judged up to the sign of each vector", name);
-        const errors found = (is_free ? compare_up_to_signs : compare_as_is)(given, wanted);
+        const errors found = compare(given, wanted, is_free);
         tl_verdict_measure(verdict, "relative_error", found.relative, limit, name);
         tl_verdict_measure(verdict, "max_error", found.largest, 10 * limit, name);
     }
@@ -178,8 +183,7 @@ void tl_program_measure_against(const tl_program_call *call, const tl_tensor_lis
         if (strncmp(name, "out.", 4) != 0) continue;
         const tl_tensor *wanted = tl_tensor_list_at(original, i);
         const tl_tensor *given = tl_tensor_list_find(outputs, name);
-        const errors found =
-            (has_free_signs(call, name) ? compare_up_to_signs : compare_as_is)(given, wanted);
+        const errors found = compare(given, wanted, has_free_signs(call, name));
         tl_verdict_measure(verdict, "against_error", found.relative, INFINITY, name);
         tl_verdict_measure(verdict, "against_max_error", found.largest, INFINITY, name);
         if (!is_first) continue;

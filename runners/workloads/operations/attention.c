@@ -1,75 +1,48 @@
 /* The attention and rope workloads. See docs/reference/workloads/attention.md. */
-#include "engine/checks/attention.h"
+#include "engine/ops/attention.h"
 #include "engine/base/random.h"
+#include "engine/checks/attention.h"
 #include "runners/workloads/params.h"
+#include "runners/workloads/step.h"
 
 #include <math.h>
 #include <string.h>
 #include <trueline/attention.h>
 #include <trueline/workload.h>
 
-enum { MOST_INPUTS = 6, MOST_OUTPUTS = 2, USUAL_WINDOW = 128, USUAL_DOCUMENTS = 4 };
+enum { Q, K, V, FIRST_EXTRA };
+enum { USUAL_WINDOW = 128, USUAL_DOCUMENTS = 4, POSITIONS = 1 << 17 };
+enum { PAGES_SEQUENCE = 6, POSITIONS_SEQUENCE = 1 }; /* Of random numbers. */
 
-/* A case's operation, on tensors that have no memory until `declare`. */
-typedef struct step {
-    tl_op op;
-    tl_attrs *attrs;
-    const tl_op_def *def;
-    const char *names[MOST_INPUTS];
-    tl_tensor inputs[MOST_INPUTS], outputs[MOST_OUTPUTS];
-    tl_tensor *reads[MOST_INPUTS], *writes[MOST_OUTPUTS];
-} step;
+/* In units in the last place. */
+static const double F32_LIMIT = 32, NARROW_LIMIT = 4, ROPE_F32_LIMIT = 8, ROPE_NARROW_LIMIT = 2;
 
 /* Of a parameter for which 0 means the same as another. */
 static int64_t size_or(const tl_attrs *params, const char *name, const char *other) {
     return tl_attrs_int(params, tl_attrs_int(params, name) ? name : other);
 }
 
-/* Parameters that have an attribute's name pass on to the operation. */
-static bool begin(step *s, const char *op, const tl_attrs *params, tl_error *err) {
-    *s = (step){.attrs = tl_attrs_new(), .def = tl_op_def_find(op, err)};
-    s->op = (tl_op){sizeof s->op, op, s->attrs, .inputs.at = s->reads, .outputs.at = s->writes};
-    bool ok = s->def && (s->attrs || tl_fail_memory(err));
-    for (size_t i = 0; ok && s->def->attrs[i].name; i++) {
-        const tl_attr *given = tl_attrs_find(params, s->def->attrs[i].name);
-        ok = !given || tl_attrs_set(s->attrs, given, err);
-    }
-    return ok;
-}
-
-static bool add_input(step *s, const char *name, tl_dtype dtype, int rank, const int64_t *shape,
+static bool add_input(tl_step *s, const char *name, tl_dtype dtype, int rank, const int64_t *shape,
                       tl_error *err) {
-    const size_t at = s->op.inputs.count++;
-    s->names[at] = name;
-    return tl_tensor_init(s->reads[at] = &s->inputs[at], dtype, rank, shape, err);
+    return tl_tensor_init(tl_step_add_input(s, name), dtype, rank, shape, err);
 }
 
-static bool describe_outputs(step *s, tl_error *err) {
-    return s->def->describe(&s->op, s->outputs, &s->op.outputs.count, err);
-}
-
-static tl_cost cost_of(const step *s) {
+static tl_cost cost_of(const tl_step *s) {
+    const tl_tensor *out = &s->outputs.layouts[0];
     tl_cost cost = {.size = sizeof cost, .precision = TL_F32};
-    for (size_t i = 0; i < s->op.inputs.count; i++)
-        cost.tensors += (double)tl_tensor_span(&s->inputs[i]);
-    cost.tensors += (double)tl_tensor_span(s->outputs);
-    cost.scratch = 2 * sizeof(double) * (double)tl_tensor_elements(s->outputs);
+    cost.tensors = tl_step_input_bytes(s) + (double)tl_tensor_span(out);
+    cost.scratch = 2 * sizeof(double) * (double)tl_tensor_elements(out);
     cost.bytes = cost.scratch > 0 ? cost.tensors : 0;
-    cost.items = (double)s->outputs->shape[0] * (double)s->outputs->shape[2];
+    cost.items = (double)out->shape[0] * (double)out->shape[2];
     return cost;
 }
 
-static bool declare(tl_case *c, step *s, tl_error *err) {
-    for (size_t i = 0; i < s->op.inputs.count; i++)
-        if (!(s->reads[i] = tl_case_input(c, s->names[i], &s->inputs[i], err))) return false;
-    for (size_t i = 0; i < s->op.outputs.count; i++)
-        if (!(s->writes[i] = tl_case_output(c, s->def->outputs[i], &s->outputs[i], err)))
-            return false;
+static bool declare(tl_case *c, tl_step *s, tl_error *err) {
+    const int64_t *shape = s->outputs.layouts[0].shape;
     tl_tensor exact, sizes;
-    return tl_tensor_init(&exact, TL_F64, 4, s->outputs->shape, err) &&
-           tl_tensor_init(&sizes, TL_F64, 3, s->outputs->shape, err) &&
-           tl_case_private(c, "exact", &exact, err) && tl_case_private(c, "sizes", &sizes, err) &&
-           tl_case_step(c, &s->op, err);
+    return tl_tensor_init(&exact, TL_F64, 4, shape, err) &&
+           tl_tensor_init(&sizes, TL_F64, 3, shape, err) && tl_step_declare(s, c, err) &&
+           tl_case_private(c, "exact", &exact, err) && tl_case_private(c, "sizes", &sizes, err);
 }
 
 static void measure(tl_case *c, const tl_tensor_list *outputs, double limit, tl_verdict *verdict) {
@@ -92,7 +65,25 @@ static bool check_attention(const tl_attrs *params, tl_error *err) {
                    "a document mask is for whole sequences");
 }
 
-static bool describe_attention(const tl_attrs *params, step *s, tl_error *err) {
+static bool add_extras(const tl_attrs *params, int64_t pages, tl_step *s, tl_error *err) {
+    const int64_t batch = tl_attrs_int(params, "batch"), seq = tl_attrs_int(params, "seq");
+    const int64_t page_size = tl_attrs_int(params, "page_size");
+    if (tl_param_is(params, "mask", "document"))
+        return add_input(s, "documents", TL_I32, 1, &seq, err) &&
+               tl_attrs_set_text(s->attrs, "extras", "documents", err);
+    if (!page_size) return true;
+    if (!add_input(s, "pages", TL_I32, 2, (int64_t[]){batch, pages}, err)) return false;
+    if (seq % page_size == 0) return tl_attrs_set_text(s->attrs, "extras", "pages", err);
+    return add_input(s, "lengths", TL_I32, 1, &batch, err) &&
+           tl_attrs_set_text(s->attrs, "extras", "pages,lengths", err);
+}
+
+static bool describe_attention(const tl_attrs *params, tl_step *s, tl_error *err) {
+    if (!tl_step_begin(s, "attention", params, err) || !check_attention(params, err)) return false;
+    if (!tl_param_is(params, "mask", "window") && !tl_attrs_set_int(s->attrs, "window", 0, err))
+        return false;
+    if (!tl_attrs_set_text(s->attrs, "align", "end", err)) return false;
+
     const int64_t batch = tl_attrs_int(params, "batch"), seq = tl_attrs_int(params, "seq");
     const int64_t dim = tl_attrs_int(params, "dim"), page_size = tl_attrs_int(params, "page_size");
     const int64_t pages = page_size ? (seq + page_size - 1) / page_size : 1;
@@ -100,24 +91,11 @@ static bool describe_attention(const tl_attrs *params, step *s, tl_error *err) {
                          dim};
     const int64_t kv[] = {batch * pages, size_or(params, "kv_heads", "heads"),
                           size_or(params, "page_size", "seq"), dim};
-    const bool has_documents = tl_param_is(params, "mask", "document");
-    const bool has_lengths = page_size && seq % page_size;
-    const char *extras = has_documents ? "documents"
-                         : has_lengths ? "pages,lengths"
-                         : page_size   ? "pages"
-                                       : "";
     const tl_dtype dtype = tl_param_dtype(params);
-    return begin(s, "attention", params, err) && check_attention(params, err) &&
-           (tl_param_is(params, "mask", "window") ||
-            tl_attrs_set_int(s->attrs, "window", 0, err)) &&
-           tl_attrs_set_text(s->attrs, "align", "end", err) &&
-           tl_attrs_set_text(s->attrs, "extras", extras, err) &&
-           add_input(s, "q", dtype, 4, q, err) && add_input(s, "k", dtype, 4, kv, err) &&
-           add_input(s, "v", dtype, 4, kv, err) &&
-           (!has_documents || add_input(s, "documents", TL_I32, 1, &seq, err)) &&
-           (!page_size || add_input(s, "pages", TL_I32, 2, (int64_t[]){batch, pages}, err)) &&
-           (!has_lengths || add_input(s, "lengths", TL_I32, 1, &batch, err)) &&
-           describe_outputs(s, err);
+    if (!add_input(s, "q", dtype, 4, q, err) || !add_input(s, "k", dtype, 4, kv, err) ||
+        !add_input(s, "v", dtype, 4, kv, err))
+        return false;
+    return add_extras(params, pages, s, err) && tl_step_describe(s, err);
 }
 
 /* The pairs of a query and a key, among the first `tokens`, that a window leaves. */
@@ -127,11 +105,12 @@ static double pairs_in_window(double tokens, double window) {
 }
 
 static bool plan_attention(tl_attrs *params, tl_cost *cost, tl_error *err) {
-    step s;
+    tl_step s;
     const bool ok = describe_attention(params, &s, err);
-    tl_attrs_free(s.attrs);
+    tl_step_clear(&s);
     if (!ok) return false;
-    const double keys = (double)tl_attrs_int(params, "seq"), queries = (double)s.outputs->shape[2];
+    const tl_tensor *out = &s.outputs.layouts[0];
+    const double keys = (double)tl_attrs_int(params, "seq"), queries = (double)out->shape[2];
     const double window =
         tl_param_is(params, "mask", "window") ? (double)tl_attrs_int(params, "window") : keys;
     double pairs = queries * keys;
@@ -145,10 +124,9 @@ static bool plan_attention(tl_attrs *params, tl_cost *cost, tl_error *err) {
     /* What a mask function hides is unknown. */
     const bool is_known = !*tl_attrs_text(params, "mask_mod");
     const double unread = is_known ? fmax(0, 1 - (queries + window - 1) / fmax(keys, 1)) : 1;
-    cost->bytes = fmax(0, cost->bytes - 2 * unread * (double)tl_tensor_span(&s.inputs[1]));
+    cost->bytes = fmax(0, cost->bytes - 2 * unread * (double)tl_tensor_span(&s.inputs.layouts[K]));
     if (is_known)
-        cost->flops =
-            4 * pairs * (double)tl_tensor_batch_count(s.outputs, 2) * (double)s.outputs->shape[3];
+        cost->flops = 4 * pairs * (double)tl_tensor_batch_count(out, 2) * (double)out->shape[3];
     return true;
 }
 
@@ -156,7 +134,7 @@ static bool plan_attention(tl_attrs *params, tl_cost *cost, tl_error *err) {
 static void fill_extra(const tl_case *c, const char *name, const tl_tensor *tensor) {
     const int64_t seq = tl_attrs_int(tl_case_params(c), "seq");
     const int64_t documents = tl_attrs_int(tl_case_params(c), "documents");
-    tl_random random = tl_random_for(tl_case_seed(c), MOST_INPUTS);
+    tl_random random = tl_random_for(tl_case_seed(c), PAGES_SEQUENCE);
     int32_t *values = tensor->data;
     for (int64_t i = 0; i < tl_tensor_elements(tensor); i++) {
         if (strcmp(name, "pages") == 0) {
@@ -170,17 +148,17 @@ static void fill_extra(const tl_case *c, const char *name, const tl_tensor *tens
 }
 
 static bool setup_attention(tl_case *c, tl_error *err) {
-    step s;
+    tl_step s;
     bool ok = describe_attention(tl_case_params(c), &s, err) && declare(c, &s, err);
     for (size_t i = 0; ok && i < s.op.inputs.count; i++) {
-        if (i < 3)
-            tl_attention_fill(s.reads[i], i < 2 ? 2 : 1, tl_case_seed(c), i);
+        if (i < FIRST_EXTRA)
+            tl_attention_fill(s.inputs.at[i], i == V ? 1 : 2, tl_case_seed(c), i);
         else
-            fill_extra(c, s.names[i], s.reads[i]);
+            fill_extra(c, s.inputs.names[i], s.inputs.at[i]);
     }
     ok = ok && tl_attention_expect(&s.op, tl_case_find(c, "exact")->data,
                                    tl_case_find(c, "sizes")->data, err);
-    tl_attrs_free(s.attrs);
+    tl_step_clear(&s);
     return ok;
 }
 
@@ -189,7 +167,8 @@ static bool judge_attention(tl_case *c, const tl_tensor_list *outputs, tl_verdic
     (void)err;
     const tl_attrs *params = tl_case_params(c);
     const double terms = (double)(tl_attrs_int(params, "seq") + tl_attrs_int(params, "dim"));
-    measure(c, outputs, tl_param_dtype(params) == TL_F32 ? 32 + 2 * sqrt(terms) : 4, verdict);
+    measure(c, outputs,
+            tl_param_dtype(params) == TL_F32 ? F32_LIMIT + 2 * sqrt(terms) : NARROW_LIMIT, verdict);
     const tl_tensor *info = tl_tensor_list_find(outputs, "info");
     for (int64_t b = 0; info && b < info->shape[0]; b++)
         if (((const int32_t *)tl_tensor_address(info))[b] != TL_ATTENTION_OK)
@@ -197,41 +176,46 @@ static bool judge_attention(tl_case *c, const tl_tensor_list *outputs, tl_verdic
     return true;
 }
 
-static bool describe_rope(const tl_attrs *params, step *s, tl_error *err) {
+static bool describe_rope(const tl_attrs *params, tl_step *s, tl_error *err) {
     const int64_t x[] = {tl_attrs_int(params, "batch"), tl_attrs_int(params, "heads"),
                          tl_attrs_int(params, "seq"), tl_attrs_int(params, "dim")};
-    return begin(s, "rope", params, err) && add_input(s, "x", tl_param_dtype(params), 4, x, err) &&
-           (!tl_attrs_bool(params, "positions") ||
-            add_input(s, "positions", TL_I32, 2, (int64_t[]){x[0], x[2]}, err)) &&
-           describe_outputs(s, err);
+    if (!tl_step_begin(s, "rope", params, err) ||
+        !add_input(s, "x", tl_param_dtype(params), 4, x, err))
+        return false;
+    if (tl_attrs_bool(params, "positions") &&
+        !add_input(s, "positions", TL_I32, 2, (int64_t[]){x[0], x[2]}, err))
+        return false;
+    return tl_step_describe(s, err);
 }
 
 static bool plan_rope(tl_attrs *params, tl_cost *cost, tl_error *err) {
-    step s;
+    tl_step s;
     const bool ok = describe_rope(params, &s, err);
-    tl_attrs_free(s.attrs);
+    tl_step_clear(&s);
     if (ok) *cost = cost_of(&s);
     return ok;
 }
 
 static bool setup_rope(tl_case *c, tl_error *err) {
-    step s;
+    tl_step s;
     const bool ok = describe_rope(tl_case_params(c), &s, err) && declare(c, &s, err);
     if (ok) {
-        tl_attention_fill(s.reads[0], 1, tl_case_seed(c), 0);
-        tl_random random = tl_random_for(tl_case_seed(c), 1);
-        for (int64_t i = 0; s.reads[1] && i < tl_tensor_elements(s.reads[1]); i++)
-            ((int32_t *)s.reads[1]->data)[i] = (int32_t)tl_random_below(&random, 1 << 17);
+        tl_attention_fill(s.inputs.at[0], 1, tl_case_seed(c), 0);
+        tl_random random = tl_random_for(tl_case_seed(c), POSITIONS_SEQUENCE);
+        for (int64_t i = 0; s.inputs.at[1] && i < tl_tensor_elements(s.inputs.at[1]); i++)
+            ((int32_t *)s.inputs.at[1]->data)[i] = (int32_t)tl_random_below(&random, POSITIONS);
         tl_rope_expect(&s.op, tl_case_find(c, "exact")->data, tl_case_find(c, "sizes")->data);
     }
-    tl_attrs_free(s.attrs);
+    tl_step_clear(&s);
     return ok;
 }
 
 static bool judge_rope(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict,
                        tl_error *err) {
     (void)err;
-    measure(c, outputs, tl_param_dtype(tl_case_params(c)) == TL_F32 ? 8 : 2, verdict);
+    measure(c, outputs,
+            tl_param_dtype(tl_case_params(c)) == TL_F32 ? ROPE_F32_LIMIT : ROPE_NARROW_LIMIT,
+            verdict);
     return true;
 }
 
@@ -248,24 +232,18 @@ static const tl_attr_spec attention_params[] = {
     SHAPE_PARAMS,
     {"kv_heads", TL_ATTR_INT, "0", "heads of k and v; 0 is as many as q has", .max = 0x1p30},
     {"queries", TL_ATTR_INT, "0", "only this many last tokens ask; 0 is all", .max = 0x1p30},
-    {"mask", TL_ATTR_TEXT, "none", "a ready-made mask", .choices = "none causal window document"},
+    TL_ATTENTION_MASK_ATTR,
     {"window", TL_ATTR_INT, "128", "keys that a query sees with that mask", .min = 1,
      .max = 0x1p30},
     {"documents", TL_ATTR_INT, "4", "in a sequence with that mask", .min = 1, .max = 0x1p30},
-    {"softcap", TL_ATTR_FLOAT, "0", "bounds the scores with tanh, unless 0", .max = 1e30},
-    {"alibi", TL_ATTR_BOOL, "false", .help = "lowers a score with its key's distance"},
-    {"score_mod", TL_ATTR_TEXT, "", .help = "an expression of score, b, h, q_idx and kv_idx"},
-    {"mask_mod", TL_ATTR_TEXT, "", .help = "an expression of b, h, q_idx and kv_idx"},
+    TL_ATTENTION_SCORE_ATTRS,
     {"page_size", TL_ATTR_INT, "0", "tokens in a page of the cache; 0 is no pages", .max = 0x1p30},
-    {"stages", TL_ATTR_INT, "2", "of a GPU's pipeline", .min = 1, .max = TL_ATTENTION_MAX_STAGES},
+    TL_ATTENTION_STAGES_ATTR,
     {0}};
 
 static const tl_attr_spec rope_params[] = {
     SHAPE_PARAMS,
-    {"pairing", TL_ATTR_TEXT, "half", "which elements turn together",
-     .choices = "half interleaved"},
-    {"base", TL_ATTR_FLOAT, "10000", "of the frequencies", .min = 1, .max = 1e30},
-    {"rotary_dim", TL_ATTR_INT, "0", "how many elements turn; 0 is all", .max = 0x1p30},
+    TL_ROPE_ATTRS,
     {"positions", TL_ATTR_BOOL, "false", .help = "random ones below 131,072, and not 0, 1, ..."},
     {0}};
 

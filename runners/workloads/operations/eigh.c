@@ -1,22 +1,23 @@
 /* The eigh workload: a batch of matrices from a family or a file. See
  * docs/reference/workloads/eigh.md. */
+#include "engine/ops/eigh.h"
 #include "engine/checks/eigh/eigh.h"
 #include "runners/workloads/params.h"
+#include "runners/workloads/step.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <trueline/tensor_file.h>
 #include <trueline/workload.h>
 
-#define ERROR_LIMIT 50.0
+static const double ERROR_LIMIT = 50;
 
 static const tl_attr_spec params_spec[] = {
     {"n", TL_ATTR_INT, "10", "rows and columns of each matrix", .min = 0, .max = 1 << 20},
     {"batch", TL_ATTR_INT, "1", "matrices in one call", .min = 0, .max = 0x1p40},
     {"dtype", TL_ATTR_TEXT, "auto", "element type; auto is f32, or the input file's",
      .choices = "auto f32 f64 c64 c128"},
-    {"vectors", TL_ATTR_BOOL, "true", .help = "compute eigenvectors as well as eigenvalues"},
-    {"uplo", TL_ATTR_TEXT, "L", "the triangle that is read: lower or upper", .choices = "L U"},
+    TL_EIGH_ATTRS,
     {"input", TL_ATTR_TEXT, "random", "a family, or a .npy, .npz or Matrix Market file",
      .choices = TL_EIGH_FAMILIES, .or_path = true},
     {"other_triangle", TL_ATTR_TEXT, "mirror", "what stands where eigh must not read",
@@ -93,43 +94,21 @@ static bool fill_input(tl_case *c, const tl_tensor *a, tl_error *err) {
     const tl_attrs *params = tl_case_params(c);
     const char *input = tl_attrs_text(params, "input");
     const bool upper = tl_param_is(params, "uplo", "U");
-    if (!(has_file(params) ? tl_eigh_read(a, input, upper, err)
-                           : tl_eigh_generate(a, input, tl_case_seed(c), err)))
-        return false;
+    const bool filled = has_file(params) ? tl_eigh_read(a, input, upper, err)
+                                         : tl_eigh_generate(a, input, tl_case_seed(c), err);
+    if (!filled) return false;
     if (tl_param_is(params, "other_triangle", "nan")) tl_eigh_poison_unread(a, upper);
     return true;
 }
 
-/* The operation's own attributes, out of the workload's parameters. NULL on failure. */
-static tl_attrs *op_attrs(const tl_attrs *params, tl_error *err) {
-    tl_attrs *attrs = tl_attrs_new();
-    if ((attrs || tl_fail_memory(err)) && tl_attrs_set(attrs, tl_attrs_find(params, "uplo"), err) &&
-        tl_attrs_set(attrs, tl_attrs_find(params, "vectors"), err))
-        return attrs;
-    tl_attrs_free(attrs);
-    return NULL;
-}
-
-static bool add_step(tl_case *c, tl_tensor *a, const tl_attrs *attrs, tl_error *err) {
-    const tl_op_def *def = tl_op_def_find("eigh", err);
-    tl_tensor layouts[3], *outputs[3];
-    tl_op op = {sizeof op, "eigh", attrs, .inputs = {&a, 1}};
-    size_t count;
-    if (!def || !def->describe(&op, layouts, &count, err)) return false;
-    for (size_t i = 0; i < count; i++)
-        if (!(outputs[i] = tl_case_output(c, def->outputs[i], &layouts[i], err))) return false;
-    op.outputs = (tl_operands){outputs, count};
-    return tl_case_step(c, &op, err);
-}
-
 static bool setup(tl_case *c, tl_error *err) {
-    tl_tensor layout;
-    if (!describe_input(tl_case_params(c), &layout, err)) return false;
-    tl_tensor *a = tl_case_input(c, "a", &layout, err);
-    if (!a || !fill_input(c, a, err)) return false;
-    tl_attrs *attrs = op_attrs(tl_case_params(c), err);
-    const bool ok = attrs && add_step(c, a, attrs, err);
-    tl_attrs_free(attrs);
+    const tl_attrs *params = tl_case_params(c);
+    tl_step s;
+    const bool ok = tl_step_begin(&s, "eigh", params, err) &&
+                    describe_input(params, tl_step_add_input(&s, "a"), err) &&
+                    tl_step_describe(&s, err) && tl_step_declare(&s, c, err) &&
+                    fill_input(c, s.inputs.at[0], err);
+    tl_step_clear(&s);
     return ok;
 }
 

@@ -1,4 +1,5 @@
 /* The linear workload: x[m, k] times w[n, k] transposed. See docs/reference/workloads/linear.md. */
+#include "engine/ops/linear.h"
 #include "runners/workloads/operations/linear.h"
 
 #include "engine/checks/linear.h"
@@ -21,10 +22,7 @@ static const tl_attr_spec params_spec[] = {
     {"bias", TL_ATTR_BOOL, "false", .help = "add a vector to each row"},
     {"layout", TL_ATTR_TEXT, "nk", "how w lies in memory; kn is transposed, as addmm has it",
      .choices = "nk kn"},
-    {"precision", TL_ATTR_TEXT, "ieee", "tf32 lets cuBLAS round f32 operands to 10 bits",
-     .choices = "ieee tf32"},
-    {"kernel", TL_ATTR_TEXT, "auto", "pins one of our kernels; auto is what tune chose",
-     .choices = TL_LINEAR_KERNELS},
+    TL_PRODUCT_ATTRS,
     {0}};
 
 static bool check_params(const tl_attrs *params, tl_error *err) {
@@ -41,95 +39,80 @@ static bool check_params(const tl_attrs *params, tl_error *err) {
            tl_fail(err, TL_E_INPUT, "leave out layout", "%s blocks always lie along k", weight);
 }
 
-static tl_tensor *add_operand(tl_linear_case *c, const char *name) {
-    const size_t at = c->op.inputs.count++;
-    c->names[at] = name;
-    return c->operands[at] = &c->tensors[at];
-}
-
-static bool describe_weights(const tl_attrs *params, tl_linear_case *c, tl_error *err) {
+static bool describe_weights(const tl_attrs *params, tl_step *s, tl_error *err) {
     const char *weight = tl_attrs_text(params, "weight");
     const int64_t n = tl_attrs_int(params, "n"), k = tl_attrs_int(params, "k");
-    const bool turned = tl_param_is(params, "layout", "kn"),
-               is_linear = c->tensors[0].dtype == TL_F32;
+    const bool turned = tl_param_is(params, "layout", "kn");
+    const bool is_linear = tl_param_dtype(params) == TL_F32;
     tl_dtype dtype = TL_F32;
     tl_mx_format format;
     tl_dtype_from_name(weight, &dtype);
-    tl_tensor values, *w = add_operand(c, "w");
+    tl_tensor values, *w = tl_step_add_input(s, "w");
     if (!tl_tensor_init(&values, dtype, 2, (int64_t[]){turned ? k : n, turned ? n : k}, err))
         return false;
     if (tl_mx_format_from_name(weight, &format))
-        return tl_mx_describe(&values, format, w, add_operand(c, "scales"), err) &&
-               tl_attrs_set_text(c->attrs, "format", weight, err);
+        return tl_mx_describe(&values, format, w, tl_step_add_input(s, "scales"), err) &&
+               tl_attrs_set_text(s->attrs, "format", weight, err);
     *w = values;
     if (turned == is_linear) tl_tensor_transpose(w, 0, 1);
     return true;
 }
 
-bool tl_linear_case_describe(const tl_attrs *params, tl_linear_case *c, tl_error *err) {
-    const int64_t m = tl_attrs_int(params, "m"), n = tl_attrs_int(params, "n");
+bool tl_linear_describe(const tl_attrs *params, tl_step *s, tl_error *err) {
     const tl_dtype dtype = tl_param_dtype(params);
-    *c = (tl_linear_case){.attrs = tl_attrs_new()};
-    c->op = (tl_op){sizeof c->op, dtype == TL_F32 ? "linear" : "matmul", c->attrs,
-                    .inputs = {c->operands, 0}};
-    const int64_t shape[] = {m, tl_attrs_int(params, "k")};
-    if (!(c->attrs || tl_fail_memory(err)) || !check_params(params, err) ||
-        !tl_attrs_set(c->attrs, tl_attrs_find(params, "precision"), err) ||
-        !tl_attrs_set(c->attrs, tl_attrs_find(params, "kernel"), err) ||
-        !tl_tensor_init(add_operand(c, "x"), dtype, 2, shape, err) ||
-        !describe_weights(params, c, err) ||
-        (tl_attrs_bool(params, "bias") &&
-         !tl_tensor_init(add_operand(c, "bias"), TL_F32, 1, &n, err)))
+    if (!tl_step_begin(s, dtype == TL_F32 ? "linear" : "matmul", params, err) ||
+        !check_params(params, err))
         return false;
-    tl_tensor *y = add_operand(c, "y");
-    c->op.outputs = (tl_operands){c->operands + --c->op.inputs.count, 1};
-    return tl_tensor_init(y, dtype, 2, (int64_t[]){m, n}, err);
+    const int64_t x[] = {tl_attrs_int(params, "m"), tl_attrs_int(params, "k")};
+    const int64_t n = tl_attrs_int(params, "n");
+    if (!tl_tensor_init(tl_step_add_input(s, "x"), dtype, 2, x, err) ||
+        !describe_weights(params, s, err))
+        return false;
+    if (tl_attrs_bool(params, "bias") &&
+        !tl_tensor_init(tl_step_add_input(s, "bias"), TL_F32, 1, &n, err))
+        return false;
+    if (!tl_step_describe(s, err)) return false;
+    s->outputs.names[0] = "y"; /* matmul has another name for it. */
+    return true;
 }
 
 static bool plan(tl_attrs *params, tl_cost *cost, tl_error *err) {
     if (tl_param_is(params, "weight", "auto") &&
         !tl_attrs_set_text(params, "weight", tl_dtype_name(tl_param_dtype(params)), err))
         return false;
-    tl_linear_case c;
-    const bool ok = tl_linear_case_describe(params, &c, err);
-    tl_attrs_free(c.attrs);
+    tl_step s;
+    const bool ok = tl_linear_describe(params, &s, err);
+    tl_step_clear(&s);
     if (!ok) return false;
     const double m = (double)tl_attrs_int(params, "m"), n = (double)tl_attrs_int(params, "n");
     const double k = (double)tl_attrs_int(params, "k");
-    *cost = (tl_cost){.size = sizeof *cost,
-                      .traffic = m * n > (m + n) * k / 2 ? TL_TRAFFIC_COPY : TL_TRAFFIC_READ,
-                      .flops = 2 * m * n * k,
-                      /* tf32 has the fraction of f16, and runs on the same units. */
-                      .precision =
-                          tl_param_is(params, "precision", "tf32") ? TL_F16 : c.tensors[0].dtype,
-                      .scratch = (2 * m * n + (m + 64) * k) * sizeof(double)};
-    for (size_t i = 0; i <= c.op.inputs.count; i++)
-        cost->tensors += (double)tl_tensor_span(&c.tensors[i]);
+    *cost = (tl_cost){
+        .size = sizeof *cost,
+        .traffic = m * n > (m + n) * k / 2 ? TL_TRAFFIC_COPY : TL_TRAFFIC_READ,
+        .flops = 2 * m * n * k,
+        /* tf32 has the fraction of f16, and runs on the same units. */
+        .precision = tl_param_is(params, "precision", "tf32") ? TL_F16 : tl_param_dtype(params),
+        .tensors = tl_step_input_bytes(&s) + tl_step_output_bytes(&s),
+        .scratch = (2 * m * n + (m + 64) * k) * sizeof(double)};
     cost->bytes = m > 0 && n > 0 ? cost->tensors : 0;
     return true;
 }
 
-static bool add_step(tl_case *c, tl_linear_case *described, tl_error *err) {
-    const size_t inputs = described->op.inputs.count;
-    for (size_t i = 0; i <= inputs; i++)
-        if (!(described->operands[i] = (i < inputs ? tl_case_input : tl_case_output)(
-                  c, described->names[i], &described->tensors[i], err)))
-            return false;
-    tl_tensor layout = described->tensors[inputs];
+static bool add_step(tl_case *c, tl_step *s, tl_error *err) {
+    if (!tl_step_declare(s, c, err)) return false;
+    tl_tensor layout = s->outputs.layouts[0];
     layout.dtype = TL_F64;
     const tl_tensor *exact = tl_case_private(c, "exact", &layout, err);
     const tl_tensor *norms = exact ? tl_case_private(c, "norms", &layout, err) : NULL;
     if (!norms) return false;
-    tl_linear_generate(&described->op, tl_case_seed(c));
-    return tl_linear_expect(&described->op, exact->data, norms->data, err) &&
-           tl_case_step(c, &described->op, err);
+    tl_linear_generate(&s->op, tl_case_seed(c));
+    return tl_linear_expect(&s->op, exact->data, norms->data, err);
 }
 
 static bool setup(tl_case *c, tl_error *err) {
-    tl_linear_case described;
-    const bool ok =
-        tl_linear_case_describe(tl_case_params(c), &described, err) && add_step(c, &described, err);
-    tl_attrs_free(described.attrs);
+    tl_step s;
+    const bool ok = tl_linear_describe(tl_case_params(c), &s, err) && add_step(c, &s, err);
+    tl_step_clear(&s);
     return ok;
 }
 

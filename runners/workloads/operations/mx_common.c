@@ -4,6 +4,7 @@
 #include "engine/solvers/mx_codec.h"
 #include "runners/case/staging.h"
 #include "runners/workloads/params.h"
+#include "runners/workloads/step.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -53,9 +54,9 @@ bool tl_mx_case_plan(tl_attrs *params, tl_cost *cost, tl_error *err) {
     tl_mx_tensors t;
     if ((has_file && !plan_file(params, cost, err)) || !tl_mx_case_describe(params, &t, err))
         return false;
-    cost->bytes = cost->tensors = (double)tl_tensor_span(&t.x) +
-                                  (double)tl_tensor_span(&t.packed[0]) +
-                                  (double)tl_tensor_span(&t.packed[1]);
+    cost->tensors = (double)tl_tensor_span(&t.x) + (double)tl_tensor_span(&t.packed[0]) +
+                    (double)tl_tensor_span(&t.packed[1]);
+    cost->bytes = cost->tensors;
     cost->scratch += 2 * cost->tensors;
     cost->items = (double)tl_tensor_elements(&t.x);
     return tl_attrs_set_text(params, "dtype", tl_dtype_name(t.x.dtype), err);
@@ -90,10 +91,10 @@ static void convert(const tl_tensor *x, const tl_tensor *stored) {
 static bool read_file(const tl_attrs *params, const tl_tensor *x, tl_error *err) {
     tl_tensor_list *list = tl_tensor_list_new();
     if (!list) return tl_fail_memory(err);
-    const bool ok = load_tensor(params, list, err) &&
-                    ((tl_tensor_list_count(list) == 1 &&
-                      tl_tensor_elements(tl_tensor_list_at(list, 0)) == tl_tensor_elements(x)) ||
-                     tl_fail(err, TL_E_INPUT, "leave it as it is during a run", "it has changed"));
+    bool ok = load_tensor(params, list, err);
+    if (ok && (tl_tensor_list_count(list) != 1 ||
+               tl_tensor_elements(tl_tensor_list_at(list, 0)) != tl_tensor_elements(x)))
+        ok = tl_fail(err, TL_E_INPUT, "leave it as it is during a run", "it has changed");
     if (ok) convert(x, tl_tensor_list_at(list, 0));
     tl_tensor_list_free(list);
     return ok || tl_fail_within(err, "%s", tl_attrs_text(params, "input"));
@@ -117,22 +118,19 @@ bool tl_mx_case_packed(tl_case *c, tl_case_adder *add, const char *prefix, tl_te
     for (int i = 0; i < 2; i++) {
         char name[64];
         snprintf(name, sizeof name, "%s%s", prefix, i == TL_MX_BLOCKS ? "blocks" : "scales");
-        if (!(packed[i] = add(c, name, &layouts.packed[i], err))) return false;
+        packed[i] = add(c, name, &layouts.packed[i], err);
+        if (!packed[i]) return false;
     }
     return true;
 }
 
-/* The operation's attributes are the parameters of the same names. */
 static bool add_step(tl_case *c, tl_op op, const char *stage, tl_error *err) {
-    const tl_op_def *def = tl_op_def_find(op.name, err);
-    if (!def) return false;
-    tl_attrs *attrs = tl_attrs_new();
-    bool ok = attrs || tl_fail_memory(err);
-    for (const tl_attr_spec *spec = def->attrs; ok && spec->name; spec++)
-        ok = tl_attrs_set(attrs, tl_attrs_find(tl_case_params(c), spec->name), err);
-    op.attrs = attrs;
-    ok = ok && (stage ? tl_case_stage(c, stage, &op, err) : tl_case_step(c, &op, err));
-    tl_attrs_free(attrs);
+    if (!stage) return tl_step_add(c, &op, err);
+    tl_step s;
+    bool ok = tl_step_begin(&s, op.name, tl_case_params(c), err);
+    op.attrs = s.attrs;
+    ok = ok && tl_case_stage(c, stage, &op, err);
+    tl_step_clear(&s);
     return ok;
 }
 
@@ -157,9 +155,13 @@ void tl_mx_case_reference(const tl_attrs *params, bool quantizes, const tl_tenso
     const tl_mx_operands operands = tl_mx_operands_of(&op);
     const int64_t count = operands.rows * operands.row_blocks;
 #pragma omp parallel for schedule(dynamic) if (count > SHARE)
-    for (int64_t first = 0; first < count; first += SHARE)
-        (quantizes ? tl_solve_mx_quantize : tl_solve_mx_dequantize)(
-            &operands, first, first + SHARE < count ? first + SHARE : count);
+    for (int64_t first = 0; first < count; first += SHARE) {
+        const int64_t end = first + SHARE < count ? first + SHARE : count;
+        if (quantizes)
+            tl_solve_mx_quantize(&operands, first, end);
+        else
+            tl_solve_mx_dequantize(&operands, first, end);
+    }
 }
 
 bool tl_mx_case_expect(tl_case *c, tl_error *err) {

@@ -3,16 +3,17 @@
 #define TL_WORKLOADS_OPERATIONS_MX_COMMON_H
 
 #include "engine/checks/mx.h"
+#include "engine/ops/mx.h"
 #include "runners/case/case.h"
 
 /* clang-format off */
 #define TL_MX_PARAMS \
-    {"format", TL_ATTR_TEXT, "mxfp4", "the elements' format", .choices = TL_MX_FORMAT_NAMES}, \
+    TL_MX_FORMAT_ATTR, \
     {"rows", TL_ATTR_INT, "1024", "rows of the tensor", .max = 0x1p40}, \
     {"cols", TL_ATTR_INT, "1024", "columns, along which the blocks run", .max = 0x1p40}, \
     {"dtype", TL_ATTR_TEXT, "auto", "the plain tensor's; auto is f32, or the input file's", \
      .choices = "auto f32 bf16 f16"}, \
-    {"scale", TL_ATTR_TEXT, "floor", "the rule for a block's scale", .choices = TL_MX_RULE_NAMES}, \
+    TL_MX_SCALE_ATTR, \
     {"input", TL_ATTR_TEXT, "normal", "a family, or a tensor file", .choices = TL_MX_FAMILIES, \
      .or_path = true}, \
     {"tensor", TL_ATTR_TEXT, "", .help = "which of the file's tensors, if it has several"}

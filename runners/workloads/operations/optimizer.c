@@ -17,6 +17,7 @@ static const double MUON_SCRATCH_BYTES = 160;      /* For each element of the la
 static const double QUICK_DRIFT_WORK = 0x1p22;     /* Elements, and flops, in one step. */
 static const double GOLDEN_SECTION = 0.6180339887; /* Its multiples scatter evenly in [0, 1). */
 
+/* An attribute whose default depends on the algorithm. Its definition reads and checks it. */
 #define OPTION(name)                                                                               \
     { name, TL_ATTR_TEXT, "auto", .help = "as in PyTorch; auto is its default" }
 
@@ -31,9 +32,7 @@ static const tl_attr_spec params_spec[] = {
     {"grad_layout", TL_ATTR_TEXT, "same", "how a gradient lies beside its parameter",
      .choices = "same transposed"},
     {"dtype", TL_ATTR_TEXT, "f32", "element type", .choices = "f32 f64 bf16 f16"},
-    {"fused", TL_ATTR_BOOL, "true", .help = "one pass over memory, and not one for each operation"},
-    {"foreach", TL_ATTR_BOOL, "true",
-     .help = "for PyTorch, unless fused: foreach, not its for-loop"},
+    TL_OPTIMIZER_PATH_ATTRS,
     {"step", TL_ATTR_INT, "0", "steps that the state has behind it", .min = 0, .max = 1 << 23},
     {"amp", TL_ATTR_BOOL, "false",
      .help = "with grad_scale and found_inf; one judged step is skipped"},

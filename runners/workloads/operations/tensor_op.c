@@ -4,6 +4,7 @@
 #include "engine/base/random.h"
 #include "engine/pointwise/expression.h"
 #include "runners/workloads/params.h"
+#include "runners/workloads/step.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -25,66 +26,69 @@ static const tl_attr_spec params_spec[] = {
     {"transposed", TL_ATTR_BOOL, "false", .help = "the first input is column-major"},
     {0}};
 
-enum { MOST_INPUTS = 3 };
+enum { EXPRESSION_INPUTS = 3 };
 
-typedef struct step {
-    tl_op op;
-    tl_attrs *attrs;
-    const tl_op_def *def;
-    tl_tensor tensors[MOST_INPUTS + TL_POINTWISE_MAX_OUTPUTS];
-    tl_tensor *operands[MOST_INPUTS + TL_POINTWISE_MAX_OUTPUTS];
-} step;
+static const double WIDE_LIMIT = 32, NARROW_LIMIT = 4; /* In units in the last place. */
 
 static bool is_op(const tl_attrs *params, const char *name) {
-    return strcmp(tl_attrs_text(params, "op"), name) == 0;
+    return tl_param_is(params, "op", name);
+}
+
+static bool is_reduction(const tl_attrs *params) {
+    return !tl_op_def_find(tl_attrs_text(params, "op"), &(tl_error){0});
 }
 
 static int64_t length_of(const tl_attrs *params) {
     return tl_attrs_int(params, tl_attrs_int(params, "dim") ? "cols" : "rows");
 }
 
-static bool describe_inputs(const tl_attrs *params, step *s, tl_error *err) {
+static void add_input(tl_step *s, const tl_tensor *layout) {
+    *tl_step_add_input(s, s->def->inputs[s->op.inputs.count]) = *layout;
+}
+
+static bool describe_inputs(const tl_attrs *params, tl_step *s, tl_error *err) {
     const int64_t rows = tl_attrs_int(params, "rows"), cols = tl_attrs_int(params, "cols");
     const int64_t length = length_of(params);
     const tl_dtype dtype = tl_param_dtype(params);
-    tl_tensor *x = s->tensors;
-    if (!tl_tensor_init(&x[0], dtype, 2, (int64_t[]){rows, cols}, err) ||
-        !tl_tensor_init(&x[2], dtype, 1, &cols, err))
+    tl_tensor matrix, row, index;
+    if (!tl_tensor_init(&matrix, dtype, 2, (int64_t[]){rows, cols}, err) ||
+        !tl_tensor_init(&row, dtype, 1, &cols, err) ||
+        !tl_tensor_init(&index, TL_I64, 1, &length, err))
         return false;
-    x[1] = is_op(params, "layer_norm") ? x[2] : x[0];
-    if (tl_attrs_bool(params, "transposed")) x[0].strides[0] = 1, x[0].strides[1] = rows;
-    s->op.inputs.count = MOST_INPUTS;
-    if (is_op(params, "layer_norm")) return true;
-    if (is_op(params, "pointwise"))
-        return tl_attrs_set(s->attrs, tl_attrs_find(params, "expr"), err);
-    s->op.inputs.count = is_op(params, "gather") ? 2 : 1;
-    if (is_op(params, "gather") || is_op(params, "cumsum") || is_op(params, "softmax"))
-        return tl_tensor_init(&x[1], TL_I64, 1, &length, err) &&
-               tl_attrs_set(s->attrs, tl_attrs_find(params, "dim"), err);
-    s->op.name = "reduce";
-    return tl_attrs_set(s->attrs, tl_attrs_find(params, "op"), err) &&
-           tl_attrs_set_text(s->attrs, "dims", tl_attrs_int(params, "dim") ? "1" : "0", err);
+    tl_tensor first = matrix;
+    if (tl_attrs_bool(params, "transposed")) {
+        first.strides[0] = 1;
+        first.strides[1] = rows;
+    }
+    add_input(s, &first);
+    if (is_op(params, "gather")) add_input(s, &index);
+    if (is_op(params, "pointwise") || is_op(params, "layer_norm")) {
+        add_input(s, is_op(params, "pointwise") ? &matrix : &row);
+        add_input(s, &row);
+    }
+    return true;
 }
 
-/* The caller frees `s->attrs`, even on failure. */
-static bool describe(const tl_attrs *params, step *s, tl_error *err) {
-    *s = (step){.attrs = tl_attrs_new()};
-    s->op = (tl_op){sizeof s->op, tl_attrs_text(params, "op"), s->attrs, .inputs.at = s->operands,
-                    .outputs.at = s->operands + MOST_INPUTS};
-    for (size_t i = 0; i < TL_COUNT(s->operands); i++) s->operands[i] = &s->tensors[i];
-    return (s->attrs || tl_fail_memory(err)) && describe_inputs(params, s, err) &&
-           (s->def = tl_op_def_find(s->op.name, err)) &&
-           s->def->describe(&s->op, s->tensors + MOST_INPUTS, &s->op.outputs.count, err);
+/* Not all parameters pass on: `dtype` is that of the inputs here, and of the outputs there. */
+static bool set_attributes(const tl_attrs *params, tl_attrs *attrs, tl_error *err) {
+    if (is_op(params, "layer_norm")) return true;
+    if (is_op(params, "pointwise")) return tl_attrs_set(attrs, tl_attrs_find(params, "expr"), err);
+    if (!is_reduction(params)) return tl_attrs_set(attrs, tl_attrs_find(params, "dim"), err);
+    return tl_attrs_set(attrs, tl_attrs_find(params, "op"), err) &&
+           tl_attrs_set_text(attrs, "dims", tl_attrs_int(params, "dim") ? "1" : "0", err);
+}
+
+static bool describe(const tl_attrs *params, tl_step *s, tl_error *err) {
+    const char *op = is_reduction(params) ? "reduce" : tl_attrs_text(params, "op");
+    return tl_step_begin(s, op, NULL, err) && set_attributes(params, s->attrs, err) &&
+           describe_inputs(params, s, err) && tl_step_describe(s, err);
 }
 
 /* Only the inputs that an expression reads count as traffic. */
-static bool count_bytes(const tl_attrs *params, const step *s, tl_cost *cost, tl_error *err) {
-    const tl_dtype dtype = s->tensors[0].dtype;
-    for (size_t i = 0; i < s->op.outputs.count; i++)
-        cost->scratch += (double)tl_tensor_span(s->op.outputs.at[i]);
-    cost->tensors = cost->scratch;
-    for (size_t i = 0; i < s->op.inputs.count; i++)
-        cost->tensors += (double)tl_tensor_span(s->op.inputs.at[i]);
+static bool count_bytes(const tl_attrs *params, const tl_step *s, tl_cost *cost, tl_error *err) {
+    const tl_dtype dtype = tl_param_dtype(params);
+    cost->scratch = tl_step_output_bytes(s);
+    cost->tensors = cost->scratch + tl_step_input_bytes(s);
     cost->bytes = is_op(params, "gather") ? cost->scratch : cost->tensors; /* Indices repeat. */
     if (!is_op(params, "pointwise")) return true;
     const tl_variable variables[] = {{"a", dtype},      {"b", dtype},   {"c", dtype},
@@ -94,22 +98,21 @@ static bool count_bytes(const tl_attrs *params, const step *s, tl_cost *cost, tl
     if (!e) return false;
     cost->bytes = cost->scratch;
     for (int r = 0; r < e->variable_count; r++)
-        if (e->variables[r] < MOST_INPUTS)
-            cost->bytes += (double)tl_tensor_span(&s->tensors[e->variables[r]]);
+        if (e->variables[r] < EXPRESSION_INPUTS)
+            cost->bytes += (double)tl_tensor_span(&s->inputs.layouts[e->variables[r]]);
     free(e);
     return true;
 }
 
 static bool plan(tl_attrs *params, tl_cost *cost, tl_error *err) {
-    step s;
+    tl_step s;
     const bool ok = describe(params, &s, err);
-    tl_attrs_free(s.attrs);
+    tl_step_clear(&s);
     if (!ok) return false;
-    *cost =
-        (tl_cost){.size = sizeof *cost,
-                  .traffic = strcmp(s.op.name, "reduce") == 0 ? TL_TRAFFIC_READ : TL_TRAFFIC_COPY,
-                  .precision = s.tensors[0].dtype == TL_F64 ? TL_F64 : TL_F32,
-                  .items = (double)tl_tensor_elements(&s.tensors[0])};
+    *cost = (tl_cost){.size = sizeof *cost,
+                      .traffic = is_reduction(params) ? TL_TRAFFIC_READ : TL_TRAFFIC_COPY,
+                      .precision = tl_param_dtype(params) == TL_F64 ? TL_F64 : TL_F32,
+                      .items = (double)tl_tensor_elements(&s.inputs.layouts[0])};
     return count_bytes(params, &s, cost, err);
 }
 
@@ -139,29 +142,26 @@ static const char *expected_name(const char *output, char name[32]) {
     return name;
 }
 
-static bool add_step(tl_case *c, step *s, tl_error *err) {
-    for (size_t i = 0; i < s->op.inputs.count; i++) {
-        if (!(s->operands[i] = tl_case_input(c, s->def->inputs[i], &s->tensors[i], err)))
-            return false;
-        fill(s->operands[i], tl_random_for(tl_case_seed(c), i));
-    }
-    tl_tensor *expected[TL_POINTWISE_MAX_OUTPUTS], **outputs = s->operands + MOST_INPUTS;
+static bool add_step(tl_case *c, tl_step *s, tl_error *err) {
+    if (!tl_step_declare(s, c, err)) return false;
+    for (size_t i = 0; i < s->op.inputs.count; i++)
+        fill(s->inputs.at[i], tl_random_for(tl_case_seed(c), i));
+    tl_tensor *expected[TL_STEP_OPERANDS];
     for (size_t i = 0; i < s->op.outputs.count; i++) {
         char name[32];
-        if (!(expected[i] =
-                  tl_case_private(c, expected_name(s->def->outputs[i], name), outputs[i], err)) ||
-            !(outputs[i] = tl_case_output(c, s->def->outputs[i], outputs[i], err)))
-            return false;
+        expected[i] = tl_case_private(c, expected_name(s->outputs.names[i], name),
+                                      &s->outputs.layouts[i], err);
+        if (!expected[i]) return false;
     }
     tl_op judged = s->op;
     judged.outputs.at = expected;
-    return run_on_reference(&judged, err) && tl_case_step(c, &s->op, err);
+    return run_on_reference(&judged, err);
 }
 
 static bool setup(tl_case *c, tl_error *err) {
-    step s;
+    tl_step s;
     const bool ok = describe(tl_case_params(c), &s, err) && add_step(c, &s, err);
-    tl_attrs_free(s.attrs);
+    tl_step_clear(&s);
     return ok;
 }
 
@@ -179,11 +179,7 @@ static double error_at(const tl_tensor *got, const tl_tensor *wanted, int64_t i,
     const double x = tl_element_read(got->dtype, x_at), y = tl_element_read(got->dtype, y_at);
     if (isnan(x) && isnan(y)) return 0;
     if (!tl_dtype_is_floating(got->dtype) || !isfinite(x) || !isfinite(y)) return INFINITY;
-    const int digits = got->dtype == TL_F64   ? 52
-                       : got->dtype == TL_F32 ? 23
-                       : got->dtype == TL_F16 ? 10
-                                              : 7;
-    return ldexp(fabs(x - y) / fmax(fabs(y), scale), digits);
+    return ldexp(fabs(x - y) / fmax(fabs(y), scale), tl_fraction_bits(got->dtype));
 }
 
 static bool judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict, tl_error *err) {
@@ -204,7 +200,7 @@ static bool judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict
         }
     }
     const bool is_narrow = strstr(tl_attrs_text(params, "dtype"), "16");
-    tl_verdict_measure(verdict, "error", worst, is_narrow ? 4 : 32, where);
+    tl_verdict_measure(verdict, "error", worst, is_narrow ? NARROW_LIMIT : WIDE_LIMIT, where);
     return true;
 }
 

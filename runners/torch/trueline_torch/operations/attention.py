@@ -17,7 +17,7 @@ from torch import Tensor
 
 from ..arena import Slot
 from ..protocol import Message, Skipped
-from .base import Operation
+from .base import Operation, serves
 from .expression import translate_scalars
 
 Tensors = dict[str, Tensor]
@@ -25,6 +25,7 @@ INDICES = ("b", "h", "q_idx", "kv_idx")
 CAPTURES = ("attn_mask", "x", "y", "z")
 
 
+@serves("attention")
 class Attention(Operation):
     """PyTorch has no `info`: a page out of range raises, which fails the case."""
 

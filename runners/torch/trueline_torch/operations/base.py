@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable, Sequence
+from typing import Any, Callable, Sequence, TypeVar
 
 import torch
 
@@ -54,3 +54,18 @@ class Operation:
     def refused_outputs(self) -> Sequence[torch.Tensor]:
         """How the operation's outputs say what such an error says."""
         raise NotImplementedError
+
+
+OPERATIONS: dict[str, type[Operation]] = {}
+
+Subclass = TypeVar("Subclass", bound="type[Operation]")
+
+
+def serves(name: str) -> Callable[[Subclass], Subclass]:
+    """Makes the class the PyTorch side of the operation of that name."""
+
+    def enter(operation: Subclass) -> Subclass:
+        OPERATIONS[name] = operation
+        return operation
+
+    return enter

@@ -8,11 +8,12 @@ import torch
 
 from ..arena import Slot
 from ..protocol import Message
-from .base import Operation, require
+from .base import Operation, require, serves
 
 NO_CONVERGENCE = 2
 
 
+@serves("eigh")
 class Eigh(Operation):
     def __init__(self, attrs: Message, reads: Sequence[Slot], writes: Sequence[Slot]) -> None:
         super().__init__(attrs, reads, writes)

@@ -10,7 +10,7 @@ import torch
 
 from ..arena import Slot
 from ..protocol import Message, Skipped
-from .base import Operation
+from .base import Operation, serves
 
 NEEDED = ("empty_cache", "reset_peak_memory_stats", "max_memory_reserved", "memory_snapshot")
 
@@ -63,6 +63,7 @@ def grow(x: torch.Tensor, steps: int) -> list[torch.Tensor]:
     return buffers
 
 
+@serves("probe_growth")
 class Growth(Operation):
     def __init__(self, attrs: Message, reads: Sequence[Slot], writes: Sequence[Slot]) -> None:
         super().__init__(attrs, reads, writes)

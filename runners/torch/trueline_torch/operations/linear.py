@@ -8,7 +8,7 @@ import torch
 
 from ..arena import Slot
 from ..protocol import Message
-from .base import Operation
+from .base import Operation, serves
 from .mx import Decoder
 
 
@@ -42,11 +42,13 @@ class Product(Operation):
         return [result]
 
 
+@serves("matmul")
 class Matmul(Product):
     def choose(self) -> tuple[str, Callable[..., torch.Tensor]]:
         return "torch.matmul", torch.matmul
 
 
+@serves("linear")
 class Linear(Product):
     def choose(self) -> tuple[str, Callable[..., torch.Tensor]]:
         name, linear = "torch.nn.functional.linear", torch.nn.functional.linear

@@ -9,7 +9,7 @@ import torch
 
 from ..arena import Slot
 from ..protocol import Message
-from .base import Operation, require
+from .base import Operation, require, serves
 
 BLOCK = 32
 
@@ -81,6 +81,7 @@ def unpack_fp6(blocks: torch.Tensor) -> torch.Tensor:
     return torch.stack([a, a >> 6 | b << 2, b >> 4 | c << 4, c >> 2], -1).flatten(-2) & 63
 
 
+@serves("mx_quantize")
 class Quantize(Operation):
     def __init__(self, attrs: Message, reads: Sequence[Slot], writes: Sequence[Slot]) -> None:
         super().__init__(attrs, reads, writes)
@@ -137,6 +138,7 @@ class Decoder:
         return values.mul_(factors.unsqueeze(-1)).flatten(-2)
 
 
+@serves("mx_dequantize")
 class Dequantize(Operation):
     def __init__(self, attrs: Message, reads: Sequence[Slot], writes: Sequence[Slot]) -> None:
         super().__init__(attrs, reads, writes)

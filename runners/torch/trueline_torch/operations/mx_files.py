@@ -11,7 +11,7 @@ import torch
 
 from ..arena import Slot
 from ..protocol import Message, Skipped, summary
-from .base import Operation
+from .base import Operation, serves
 from .mx import Decoder
 
 
@@ -67,6 +67,7 @@ class FileStep(Operation):
             require_plain_weights()
 
 
+@serves("mx_save")
 class Save(FileStep):
     def __init__(self, attrs: Message, reads: Sequence[Slot], writes: Sequence[Slot]) -> None:
         super().__init__(attrs, reads, writes)
@@ -96,6 +97,7 @@ class Save(FileStep):
         return []
 
 
+@serves("mx_load")
 class Load(FileStep):
     def __init__(self, attrs: Message, reads: Sequence[Slot], writes: Sequence[Slot]) -> None:
         super().__init__(attrs, reads, writes)

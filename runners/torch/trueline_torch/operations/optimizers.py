@@ -14,7 +14,7 @@ import torch
 
 from ..arena import Slot
 from ..protocol import Message, Skipped
-from .base import Operation
+from .base import Operation, serves
 
 Tensors = Sequence[torch.Tensor]
 
@@ -108,6 +108,7 @@ class Counting(Optimizer):
             count.copy_(on_host)
 
 
+@serves("adam")
 class Adam(Counting):
     module = function = "adam"
 
@@ -128,10 +129,12 @@ class Adam(Counting):
         self.run(params, grads, means, squares, peaks[0] if peaks else [], steps, **options)
 
 
+@serves("adamw")
 class AdamW(Adam):
     module = function = "adamw"
 
 
+@serves("adagrad")
 class Adagrad(Counting):
     module = function = "adagrad"
 
@@ -147,6 +150,7 @@ class Adagrad(Counting):
         self.run(params, grads, sums, self.host_counts or steps, **options)
 
 
+@serves("sgd")
 class SGD(Optimizer):
     """PyTorch counts no steps here: it has no buffer before the first. So that it is not timed on
     counting, the counts are read before a run and brought up to date after it."""
@@ -182,6 +186,7 @@ class SGD(Optimizer):
         self.unborn = []
 
 
+@serves("muon")
 class Muon(Optimizer):
     module, function = "_muon", "muon"
 

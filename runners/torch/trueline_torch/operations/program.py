@@ -10,7 +10,7 @@ import torch
 from ..arena import Slot
 from ..protocol import BadInput, Message, summary
 from ..pt2_archive import Archive
-from .base import Operation, require
+from .base import Operation, require, serves
 
 STORED_AS = {
     "parameter": "parameter_name",
@@ -24,6 +24,7 @@ CHANGES = {
 }
 
 
+@serves("program")
 class Program(Operation):
     def __init__(self, attrs: Message, reads: Sequence[Slot], writes: Sequence[Slot]) -> None:
         super().__init__(attrs, reads, writes)

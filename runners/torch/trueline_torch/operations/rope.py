@@ -8,9 +8,10 @@ import torch
 
 from ..arena import Slot
 from ..protocol import Message
-from .base import Operation
+from .base import Operation, serves
 
 
+@serves("rope")
 class Rope(Operation):
     def __init__(self, attrs: Message, reads: Sequence[Slot], writes: Sequence[Slot]) -> None:
         super().__init__(attrs, reads, writes)

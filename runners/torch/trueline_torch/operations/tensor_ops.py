@@ -11,7 +11,7 @@ import torch.nn.functional as F
 
 from ..arena import Slot
 from ..protocol import Message, Skipped
-from .base import Operation, require
+from .base import Operation, require, serves
 from .expression import translate
 
 
@@ -30,11 +30,13 @@ class Plain(Operation):
         return result if isinstance(result, tuple) else [result]
 
 
+@serves("pointwise")
 class Pointwise(Plain):
     def choose(self, attrs: Message) -> tuple[str, Callable[..., Any]]:
         return "pointwise", translate(attrs["expr"], self.reads, self.writes, self.device)
 
 
+@serves("reduce")
 class Reduce(Plain):
     def choose(self, attrs: Message) -> tuple[str, Callable[..., Any]]:
         shape, keep, wanted = self.reads[0].shape, attrs["keepdim"], self.writes[0].shape
@@ -55,12 +57,14 @@ class Reduce(Plain):
         return name, lambda x: function(x.permute(order).flatten(-len(dims)), -1).view(wanted)
 
 
+@serves("cumsum")
 class Cumsum(Plain):
     def choose(self, attrs: Message) -> tuple[str, Callable[..., Any]]:
         dim = attrs["dim"]
         return "cumsum", lambda x: torch.cumsum(x, dim)
 
 
+@serves("softmax")
 class Softmax(Plain):
     def choose(self, attrs: Message) -> tuple[str, Callable[..., Any]]:
         name, dim = "log_softmax" if attrs["log"] else "softmax", attrs["dim"]
@@ -70,6 +74,7 @@ class Softmax(Plain):
         return name, lambda x: function(x, dim).masked_fill_(x.amax(dim, True) == -math.inf, fill)
 
 
+@serves("layer_norm")
 class LayerNorm(Plain):
     def choose(self, attrs: Message) -> tuple[str, Callable[..., Any]]:
         row, eps = self.reads[0].shape[-attrs["dims"] :], attrs["eps"]
@@ -86,6 +91,7 @@ class LayerNorm(Plain):
         return "rms_norm", lambda x, w=None: rms_norm(x, row, w, eps)
 
 
+@serves("gather")
 class Gather(Plain):
     """PyTorch has no `info`: an index out of range raises, which fails the case."""
 
