@@ -21,3 +21,6 @@ workloads(program FROM graphs/program.c graphs/program_case.c graphs/program_jud
   graphs/program_samples.c)
 workloads(collective FROM collective.c)
 workloads(command google_benchmark python)
+
+file(GLOB samples CONFIGURE_DEPENDS graphs/samples/*.json)
+tl_add_data(programs ${samples})

@@ -1,125 +1,104 @@
+/* A file of samples/ gives the shape of the input x, the layers, and the graph's nodes as a .pt2
+ * has them. A layer NAME has the parameters NAME_weight and NAME_bias; one without columns is a
+ * normalisation. The graph's result is called out. */
 #include "runners/workloads/graphs/program_samples.h"
 #include "engine/base/random.h"
 #include "engine/formats/convert/convert.h"
-#include "engine/formats/json/parse.h"
+#include "engine/formats/json/access.h"
+#include "runners/process/paths.h"
 #include "runners/process/scratch.h"
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
 
-/* clang-format off */
-/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are strings that join. */
-/* Pieces of a graph's JSON. Each ends in a comma, which json-c allows before a closing bracket. */
-#define NAMED(name) "{\"name\":\"" name "\"},"
-#define VALUE(name) "{\"as_tensor\":{\"name\":\"" name "\"}},"
-#define ARG(key, value) "{\"name\":\"" key "\",\"arg\":" value "},"
-#define TENSOR(key, name) ARG(key, VALUE(name))
-#define PLAIN(key, kind, ...) ARG(key, "{\"as_" kind "\":" #__VA_ARGS__ "}")
-#define CALL(target, outputs, args)                                                                \
-    "{\"target\":\"torch.ops." target "\",\"inputs\":[" args "],\"outputs\":[" outputs "]},"
-#define ATEN(out, op, self, args) CALL("aten." op, VALUE(out), TENSOR("self", self) args)
-#define LAYER(out, op, in, layer, args)                                                            \
-    CALL("aten." op ".default", VALUE(out),                                                        \
-         TENSOR("input", in) TENSOR("weight", layer "_weight") TENSOR("bias", layer "_bias") args)
-#define LINEAR(out, in, layer) LAYER(out, "linear", in, layer, "")
-#define SWAP(out, in)                                                                              \
-    ATEN(out, "transpose.int", in, PLAIN("dim0", "int", 1) PLAIN("dim1", "int", 2))
-#define MATMUL(out, a, b) ATEN(out, "matmul.default", a, TENSOR("other", b))
+static const double NORMALISATION_SPREAD = 0.1;
 
-#define OPERANDS(each) each("h") each("a_weight") each("a_bias") each("b_weight") each("b_bias")
-#define BRANCH(layer, activation)                                                                  \
-    ARG("", "{\"as_graph\":{\"graph\":{\"inputs\":[" OPERANDS(VALUE) "],\"outputs\":[" VALUE("z")  \
-            "],\"nodes\":[" LINEAR("y", "h", layer) ATEN("z", activation, "y", "") "]}}}")
+/* What the graphs of all samples have in common. */
+static const char MODEL[] =
+    "{\"schema_version\":{\"major\":8,\"minor\":20},\"range_constraints\":{\"s\":{\"min_val\":1}},"
+    "\"graph_module\":{\"graph\":{\"inputs\":[],\"tensor_values\":{},\"nodes\":[],"
+    "\"outputs\":[{\"as_tensor\":{\"name\":\"out\"}}]},\"signature\":{\"input_specs\":[],"
+    "\"output_specs\":[{\"user_output\":{\"arg\":{\"as_tensor\":{\"name\":\"out\"}}}}]}}}";
 
-static const char mlp_cond[] =
-    LINEAR("l", "x", "in") ATEN("h", "relu.default", "l", "")
-    ATEN("s", "sum.default", "x", "") ATEN("p", "gt.Scalar", "s", PLAIN("other", "int", 0))
-    CALL("higher_order.cond", VALUE("out"),
-         TENSOR("", "p") BRANCH("a", "gelu.default") BRANCH("b", "tanh.default")
-         ARG("", "{\"as_tensors\":[" OPERANDS(NAMED) "]}"));
-
-/* x (x'x / 64 + 0.001 I)^(-1/2), which does not depend on the eigenvectors' signs. */
-static const char whitening[] =
-    ATEN("xt", "mT.default", "x", "") MATMUL("gram", "xt", "x")
-    ATEN("cov", "mul.Tensor", "gram", PLAIN("other", "float", 0.015625))
-    CALL("aten.eye.default", VALUE("eye"), PLAIN("n", "int", 16))
-    ATEN("damped", "add.Tensor", "cov", TENSOR("other", "eye") PLAIN("alpha", "float", 0.001))
-    CALL("aten.linalg_eigh.default", VALUE("w") VALUE("v"), TENSOR("self", "damped"))
-    ATEN("r", "rsqrt.default", "w", "")
-    ATEN("row", "unsqueeze.default", "r", PLAIN("dim", "int", -2))
-    ATEN("scaled", "mul.Tensor", "v", TENSOR("other", "row")) ATEN("vt", "mT.default", "v", "")
-    MATMUL("root", "scaled", "vt") MATMUL("out", "x", "root");
-
-static const char mlp[] =
-    LINEAR("l", "x", "up") ATEN("h", "gelu.default", "l", "") LINEAR("out", "h", "down");
-
-#define NORM(out, in, layer, width)                                                                \
-    LAYER(out, "layer_norm", in, layer, PLAIN("normalized_shape", "ints", [width]))
-#define HEADS(name, heads)                                                                         \
-    ATEN(name "1", "view.default", name "0", PLAIN("size", "ints", [1, -1, heads, 64]))            \
-    SWAP(name, name "1")
-#define GPT2_BLOCK(width, heads)                                                                   \
-    NORM("n1", "x", "ln1", width) LINEAR("qkv", "n1", "qkv")                                       \
-    CALL("aten.split.Tensor", "{\"as_tensors\":[" NAMED("q0") NAMED("k0") NAMED("v0") "]}",        \
-         TENSOR("self", "qkv") PLAIN("split_size", "int", width) PLAIN("dim", "int", 2))           \
-    HEADS("q", heads) HEADS("k", heads) HEADS("v", heads)                                          \
-    CALL("aten.scaled_dot_product_attention.default", VALUE("a"),                                  \
-         TENSOR("query", "q") TENSOR("key", "k") TENSOR("value", "v")                              \
-         PLAIN("is_causal", "bool", true))                                                         \
-    SWAP("at", "a") ATEN("all", "reshape.default", "at", PLAIN("shape", "ints", [1, -1, width]))   \
-    LINEAR("o", "all", "proj") ATEN("r", "add.Tensor", "x", TENSOR("other", "o"))                  \
-    NORM("n2", "r", "ln2", width) LINEAR("l", "n2", "up")                                          \
-    ATEN("h", "gelu.default", "l", PLAIN("approximate", "string", "tanh"))                         \
-    LINEAR("m", "h", "down") ATEN("out", "add.Tensor", "r", TENSOR("other", "m"))
-#define GPT2_LAYERS(w)                                                                             \
-    {{"ln1", w, 0}, {"qkv", 3 * (w), w}, {"proj", w, w}, {"ln2", w, 0}, {"up", 4 * (w), w},        \
-     {"down", w, 4 * (w)}}
-/* NOLINTEND(bugprone-macro-parentheses) */
-/* clang-format on */
-
-typedef struct layer {
-    const char *name;
-    int64_t rows, columns; /* Of its weight; a normalisation has no columns. */
-} layer;
-
-typedef struct sample {
-    const char *name, *nodes;
-    int64_t input[4]; /* The shape of x, ending with 0. A negative size is dynamic. */
-    layer layers[7];
-    bool is_mx;
-} sample;
-
-static const sample samples[] = {
-    {"mlp-cond", mlp_cond, {-8, 64}, .layers = {{"in", 64, 64}, {"a", 64, 64}, {"b", 64, 64}}},
-    {"whitening", whitening, .input = {-64, 64, 16}},
-    {"mx-mlp", mlp, {-1, 768}, {{"up", 3072, 768}, {"down", 768, 3072}}, .is_mx = true},
-    {"gpt2-tiny", GPT2_BLOCK(128, 2), {1, -32, 128}, .layers = GPT2_LAYERS(128)},
-    {"gpt2-block", GPT2_BLOCK(768, 12), {1, -128, 768}, .layers = GPT2_LAYERS(768)}};
+enum {
+    SCALAR_TYPE_FLOAT = 7,
+    LAYOUT_STRIDED = 7
+}; /* As the schema of torch.export numbers them. */
 
 typedef struct writer {
     tl_output output;
-    tl_string_buffer inputs, specs, records, config;
+    json_object *graph, *input_specs, *config; /* Parts of the trees that are written. */
     tl_random random;
 } writer;
 
-static void add_sizes(tl_string_buffer *text, const char *key, const int64_t *sizes, int rank) {
-    tl_string_add(text, "\"%s\":[", key);
-    for (int dim = 0; dim < rank; dim++)
-        if (sizes[dim] > 0)
-            tl_string_add(text, "{\"as_int\":%lld},", (long long)sizes[dim]);
-        else
-            tl_string_add(
-                text, "{\"as_expr\":{\"expr_str\":\"Symbol('s')\",\"hint\":{\"as_int\":%lld}}},",
-                (long long)-sizes[dim]);
-    tl_string_add(text, "],");
+/* Returns {key: value}, which owns the value. */
+static json_object *wrap(const char *key, json_object *value) {
+    json_object *object = json_object_new_object();
+    json_object_object_add(object, key, value);
+    return object;
 }
 
-static void add_record(tl_string_buffer *text, const char *key, const int64_t *shape, int rank) {
-    const int64_t strides[] = {shape[rank - 1], 1};
-    tl_string_add(text, "\"%s\":{\"dtype\":7,\"layout\":7,\"storage_offset\":{\"as_int\":0},", key);
-    add_sizes(text, "sizes", shape, rank);
-    if (rank <= 2) add_sizes(text, "strides", strides + 2 - rank, rank);
-    tl_string_add(text, "},");
+static json_object *fixed_size(int64_t size) { return wrap("as_int", json_object_new_int64(size)); }
+
+static json_object *dynamic_size(int64_t hint) {
+    json_object *expression = wrap("expr_str", json_object_new_string("Symbol('s')"));
+    json_object_object_add(expression, "hint", fixed_size(hint));
+    return wrap("as_expr", expression);
+}
+
+static json_object *name_object(const char *name) {
+    return wrap("name", json_object_new_string(name));
+}
+
+/* Returns the description of an f32 tensor, which owns `sizes`. */
+static json_object *describe(json_object *sizes) {
+    json_object *record = wrap("dtype", json_object_new_int(SCALAR_TYPE_FLOAT));
+    json_object_object_add(record, "layout", json_object_new_int(LAYOUT_STRIDED));
+    json_object_object_add(record, "storage_offset", fixed_size(0));
+    json_object_object_add(record, "sizes", sizes);
+    const size_t rank = tl_json_length(sizes);
+    if (rank > 2) return record; /* Only x can be, and an input's strides are not read. */
+    json_object *strides = json_object_new_array();
+    if (rank == 2) json_object_array_add(strides, json_object_get(tl_json_item(sizes, 1)));
+    json_object_array_add(strides, fixed_size(1));
+    json_object_object_add(record, "strides", strides);
+    return record;
+}
+
+/* The graph takes over `spec` and `record`. */
+static void add_input(writer *w, const char *name, json_object *spec, json_object *record) {
+    json_object_array_add(tl_json_member(w->graph, "inputs"), wrap("as_tensor", name_object(name)));
+    json_object_array_add(w->input_specs, spec);
+    json_object_object_add(tl_json_member(w->graph, "tensor_values"), name, record);
+}
+
+static void add_x(writer *w, const json_object *shape) {
+    json_object *sizes = json_object_new_array();
+    for (size_t dim = 0; dim < tl_json_length(shape); dim++) {
+        json_object *size = tl_json_item(shape, dim);
+        const int64_t hint = tl_json_int(size, "dynamic");
+        json_object_array_add(sizes,
+                              hint ? dynamic_size(hint) : fixed_size(json_object_get_int64(size)));
+    }
+    json_object *spec = wrap("user_input", wrap("arg", wrap("as_tensor", name_object("x"))));
+    add_input(w, "x", spec, describe(sizes));
+}
+
+static void declare_parameter(writer *w, const char *name, int64_t rows, int64_t columns) {
+    json_object *sizes = json_object_new_array();
+    json_object_array_add(sizes, fixed_size(rows));
+    if (columns) json_object_array_add(sizes, fixed_size(columns));
+    json_object *record = describe(sizes);
+
+    json_object *entry = wrap("path_name", json_object_new_string(name));
+    json_object_object_add(entry, "is_param", json_object_new_boolean(true));
+    json_object_object_add(entry, "use_pickle", json_object_new_boolean(false));
+    json_object_object_add(entry, "tensor_meta", json_object_get(record));
+    json_object_object_add(w->config, name, entry);
+
+    json_object *spec = wrap("arg", name_object(name));
+    json_object_object_add(spec, "parameter_name", json_object_new_string(name));
+    add_input(w, name, wrap("parameter", spec), record);
 }
 
 static bool write_values(writer *w, const char *name, int64_t count, double center, double spread,
@@ -128,8 +107,8 @@ static bool write_values(writer *w, const char *name, int64_t count, double cent
     float chunk[4096];
     snprintf(member, sizeof member, "sample/data/weights/%s", name);
     tl_part *part = tl_output_add(&w->output, member, count * (int64_t)sizeof(float), err);
-    for (int64_t left = count, size; part && left > 0; left -= size) {
-        size = left < (int64_t)TL_COUNT(chunk) ? left : (int64_t)TL_COUNT(chunk);
+    for (int64_t left = count; part && left > 0; left -= (int64_t)TL_COUNT(chunk)) {
+        const int64_t size = left < (int64_t)TL_COUNT(chunk) ? left : (int64_t)TL_COUNT(chunk);
         for (int64_t i = 0; i < size; i++)
             chunk[i] = (float)(center + spread * (2 * tl_random_unit(&w->random) - 1));
         if (!tl_output_append(&w->output, part, chunk, size * (int64_t)sizeof(float), err))
@@ -138,82 +117,56 @@ static bool write_values(writer *w, const char *name, int64_t count, double cent
     return part;
 }
 
-/* Uniform within 1 / sqrt(columns), as nn.Linear starts. */
-static bool add_parameter(writer *w, const layer *each, bool is_bias, tl_error *err) {
-    char name[32];
-    snprintf(name, sizeof name, "%s_%s", each->name, is_bias ? "bias" : "weight");
-    const int64_t shape[] = {each->rows, each->columns};
-    const int rank = is_bias || !each->columns ? 1 : 2;
-    tl_string_add(&w->inputs, VALUE("%s"), name);
-    tl_string_add(&w->specs, "{\"parameter\":{\"arg\":" NAMED("%s") "\"parameter_name\":\"%s\"}},",
-                  name, name);
-    add_record(&w->records, name, shape, rank);
-    tl_string_add(&w->config,
-                  "\"%s\":{\"path_name\":\"%s\",\"is_param\":true,\"use_pickle\":false,", name,
-                  name);
-    add_record(&w->config, "tensor_meta", shape, rank);
-    tl_string_add(&w->config, "},");
-    return write_values(w, name, rank == 2 ? shape[0] * shape[1] : shape[0],
-                        !is_bias && !each->columns,
-                        each->columns ? 1 / sqrt((double)each->columns) : 0.1, err);
+/* Values are uniform within 1 / sqrt(columns), as nn.Linear starts. A normalisation's weights lie
+ * around 1. */
+static bool add_layer(writer *w, const json_object *layer, tl_error *err) {
+    const int64_t rows = tl_json_int(layer, "rows"), columns = tl_json_int(layer, "columns");
+    const double spread = columns ? 1 / sqrt((double)columns) : NORMALISATION_SPREAD;
+    char weight[32], bias[32];
+    snprintf(weight, sizeof weight, "%s_weight", tl_json_string(layer, "name"));
+    snprintf(bias, sizeof bias, "%s_bias", tl_json_string(layer, "name"));
+    declare_parameter(w, weight, rows, columns);
+    declare_parameter(w, bias, rows, 0);
+    return write_values(w, weight, columns ? rows * columns : rows, columns ? 0 : 1, spread, err) &&
+           write_values(w, bias, rows, 0, spread, err);
 }
 
-/* Writes `text` without its spare commas, and clears it. */
-static bool add_json(writer *w, const char *member, tl_string_buffer *text, tl_error *err) {
-    bool ok = tl_string_check(text, err);
-    json_object *parsed = ok ? json_tokener_parse(text->at) : NULL;
-    const char *strict = json_object_to_json_string_ext(parsed, JSON_C_TO_STRING_PLAIN);
-    ok = ok && ((parsed && strict) || tl_fail_memory(err)) &&
-         tl_output_add_bytes(&w->output, member, strict, strlen(strict), err);
-    json_object_put(parsed);
-    tl_string_clear(text);
-    return ok;
+static bool add_text(writer *w, const char *member, const char *text, tl_error *err) {
+    if (!text) return tl_fail_memory(err);
+    return tl_output_add_bytes(&w->output, member, text, strlen(text), err);
 }
 
-static bool add_graph(writer *w, const sample *s, tl_error *err) {
-    int rank = 0;
-    while (s->input[rank]) rank++;
-    tl_string_add(&w->inputs, VALUE("x"));
-    tl_string_add(&w->specs, "{\"user_input\":{\"arg\":" VALUE("x") "}}");
-    add_record(&w->records, "x", s->input, rank);
-    if (!tl_string_check(&w->inputs, err) || !tl_string_check(&w->specs, err) ||
-        !tl_string_check(&w->records, err))
+static bool write_members(writer *w, const json_object *sample, json_object *model,
+                          json_object *weights, tl_error *err) {
+    if (!add_text(w, "sample/archive_format", "pt2", err) ||
+        !add_text(w, "sample/archive_version", "0", err) ||
+        !add_text(w, "sample/data/constants/model_constants_config.json", "{\"config\":{}}", err))
         return false;
-    tl_string_buffer text = {0};
-    tl_string_add(&text,
-                  "{\"schema_version\":{\"major\":8,\"minor\":20},"
-                  "\"range_constraints\":{\"s\":{\"min_val\":1}},\"graph_module\":{"
-                  "\"graph\":{\"inputs\":[%s],\"tensor_values\":{%s},\"nodes\":[%s],"
-                  "\"outputs\":[" VALUE("out") "]},\"signature\":{\"input_specs\":[%s],"
-                                               "\"output_specs\":[{\"user_output\":{\"arg\":" VALUE(
-                                                   "out") "}}]}}}",
-                  w->inputs.at, w->records.at, s->nodes, w->specs.at);
-    return add_json(w, "sample/models/model.json", &text, err);
+    const json_object *layers = tl_json_member(sample, "layers");
+    for (size_t i = 0; i < tl_json_length(layers); i++)
+        if (!add_layer(w, tl_json_item(layers, i), err)) return false;
+    add_x(w, tl_json_member(sample, "x"));
+    json_object_object_add(w->graph, "nodes", json_object_get(tl_json_member(sample, "nodes")));
+    return add_text(w, "sample/data/weights/model_weights_config.json",
+                    json_object_to_json_string_ext(weights, JSON_C_TO_STRING_PLAIN), err) &&
+           add_text(w, "sample/models/model.json",
+                    json_object_to_json_string_ext(model, JSON_C_TO_STRING_PLAIN), err);
 }
 
-static bool write_members(writer *w, const sample *s, tl_error *err) {
-    static const char *const fixed[][2] = {
-        {"sample/archive_format", "pt2"},
-        {"sample/archive_version", "0"},
-        {"sample/data/constants/model_constants_config.json", "{\"config\":{}}"}};
-    for (size_t i = 0; i < TL_COUNT(fixed); i++)
-        if (!tl_output_add_bytes(&w->output, fixed[i][0], fixed[i][1], strlen(fixed[i][1]), err))
-            return false;
-    tl_string_add(&w->config, "{\"config\":{");
-    for (const layer *each = s->layers; each->name; each++)
-        if (!add_parameter(w, each, false, err) || !add_parameter(w, each, true, err)) return false;
-    tl_string_add(&w->config, "}}");
-    return add_json(w, "sample/data/weights/model_weights_config.json", &w->config, err) &&
-           add_graph(w, s, err);
-}
-
-static bool write_sample(const sample *s, const char *path, tl_error *err) {
-    writer w = {.random = {1}};
-    const bool ok = tl_output_open(&w.output, path, err) && write_members(&w, s, err) &&
+static bool write_sample(const json_object *sample, const char *path, tl_error *err) {
+    json_object *model = json_tokener_parse(MODEL);
+    json_object *weights = wrap("config", json_object_new_object());
+    writer w = {.graph = tl_json_at(model, "graph_module.graph", json_type_object),
+                .input_specs =
+                    tl_json_at(model, "graph_module.signature.input_specs", json_type_array),
+                .config = tl_json_object(weights, "config"),
+                .random = {1}};
+    const bool ok = tl_output_open(&w.output, path, err) &&
+                    write_members(&w, sample, model, weights, err) &&
                     tl_output_commit(&w.output, err);
     tl_output_close(&w.output);
-    tl_string_buffer *drafts[] = {&w.inputs, &w.specs, &w.records, &w.config};
-    for (size_t i = 0; i < TL_COUNT(drafts); i++) tl_string_clear(drafts[i]);
+    json_object_put(weights);
+    json_object_put(model);
     return ok;
 }
 
@@ -242,14 +195,22 @@ static bool quantize(const char *path, tl_error *err) {
     return ok;
 }
 
+static bool make_sample(const char *name, const char *path, tl_error *err) {
+    char file[64], source[PATH_MAX];
+    snprintf(file, sizeof file, "programs/%s.json", name);
+    json_object *sample = json_object_from_file(tl_path_shared(file, source));
+    if (!sample) return tl_fail(err, TL_E_IO, "install Trueline again", "cannot read %s", source);
+    bool ok = write_sample(sample, path, err);
+    if (ok && tl_json_bool(sample, "mxfp4")) ok = quantize(path, err);
+    json_object_put(sample);
+    return ok;
+}
+
 bool tl_program_sample_path(const char *name, char path[PATH_MAX], tl_error *err) {
-    const sample *s = samples;
-    while (s < samples + TL_COUNT(samples) && strcmp(s->name, name) != 0) s++;
     snprintf(path, PATH_MAX, "%s", name);
-    if (s == samples + TL_COUNT(samples)) return true;
+    if (strpbrk(name, "./")) return true;
     char file[64];
     snprintf(file, sizeof file, "%s.pt2", name);
-    return tl_scratch_path(file, path, err) &&
-           (access(path, R_OK) == 0 ||
-            (write_sample(s, path, err) && (!s->is_mx || quantize(path, err))));
+    if (!tl_scratch_path(file, path, err)) return false;
+    return access(path, R_OK) == 0 || make_sample(name, path, err);
 }

@@ -7,7 +7,7 @@
 
 #define TL_PROGRAM_SAMPLES "mlp-cond whitening mx-mlp gpt2-tiny gpt2-block"
 
-/* The file of the sample with this name. Any other name is a path already. */
+/* Gives the file of the sample with this name. A name with a dot or a slash is a path already. */
 bool tl_program_sample_path(const char *name, char path[PATH_MAX], tl_error *err);
 
 #endif
