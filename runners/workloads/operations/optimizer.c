@@ -219,16 +219,12 @@ static bool wants_drift(const tl_attrs *params, const tl_optimizer_step *s) {
            cost.flops <= QUICK_DRIFT_WORK;
 }
 
-static void fill_call(const tl_case *c, const tl_optimizer *o) {
-    fill_scalars(c, o);
-    tl_optimizer_fill_gradients(o, tl_case_seed(c), tl_case_call(c));
-}
-
 static bool add_step(tl_case *c, tl_optimizer_step *s, tl_error *err) {
     const tl_attrs *params = tl_case_params(c);
     if (!declare_tensors(c, s, err) || !tl_optimizer_step_bind(s, c, NULL, err)) return false;
+    fill_scalars(c, &s->o); /* The state is made to suit them. */
     tl_optimizer_fill_state(&s->o, tl_case_seed(c), tl_attrs_int(params, "step"));
-    fill_call(c, &s->o);
+    tl_optimizer_fill_gradients(&s->o, tl_case_seed(c), 0);
     tl_case_series(c, JUDGED_STEPS + tl_attrs_bool(params, "amp"),
                    wants_drift(params, s) ? DRIFT_STEPS : 0);
     return tl_case_step(c, &s->op, err);
@@ -249,7 +245,10 @@ static bool bind_step(tl_optimizer_step *s, const tl_case *c, const tl_tensor_li
 static bool renew(tl_case *c, tl_error *err) {
     tl_optimizer_step s;
     const bool ok = bind_step(&s, c, NULL, err);
-    if (ok) fill_call(c, &s.o);
+    if (ok) {
+        fill_scalars(c, &s.o);
+        tl_optimizer_fill_gradients(&s.o, tl_case_seed(c), tl_case_call(c));
+    }
     tl_optimizer_step_clear(&s);
     return ok;
 }
