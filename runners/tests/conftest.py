@@ -42,6 +42,8 @@ class Trueline:
                 out, err = process.communicate(timeout=500)
             finally:
                 process.kill()
+        # The undefined-behaviour sanitizer writes no file of reports.
+        assert not SANITIZED or ": runtime error: " not in " ".join((out + err).split()), out + err
         assert status in (None, process.returncode), f"exit {process.returncode}\n{out}\n{err}"
         return subprocess.CompletedProcess(args, process.returncode, out, err)
 
@@ -64,6 +66,22 @@ class Trueline:
 @pytest.fixture
 def trueline(tmp_path):
     return Trueline(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def sanitizer_reports(tmp_path_factory, monkeypatch):
+    """Fails a test on a report from any process, even one whose failure the test expects."""
+    if not SANITIZED:
+        yield
+        return
+    folder = tmp_path_factory.mktemp("sanitizer")
+    # Tests crash back ends and ask for too much memory on purpose, and preload libraries.
+    settings = "handle_segv=0:handle_sigbus=0:allocator_may_return_null=1:verify_asan_link_order=0"
+    monkeypatch.setenv("ASAN_OPTIONS", f"{settings}:exitcode=99:log_path={folder}/report")
+    monkeypatch.setenv("UBSAN_OPTIONS", "exitcode=99:print_stacktrace=1")
+    yield
+    reports = [path.read_text(errors="replace") for path in folder.iterdir()]
+    assert not [report for report in reports if "ERROR: " in report], "\n".join(reports)
 
 
 def pytest_runtest_setup(item):
