@@ -11,9 +11,10 @@ enum {
     GRAM = 4,
     BUCKET_BITS = 14,
     SHORTEST_LEARNED = 6,
-    SHORTEST_END = 8,     /* Of a piece that is a secret's start or end. */
-    SHORTEST_MIDDLE = 16, /* Of any other piece. */
-    LONGEST_WORD = 11     /* A plain secret up to this long may be a word of other texts too. */
+    SHORTEST_END = 8,        /* Of a piece that is a secret's start or end. */
+    SHORTEST_MIDDLE = 16,    /* Of any other piece. */
+    SHORTEST_QUOTATION = 40, /* That any message cuts. */
+    LONGEST_WORD = 11        /* A plain secret up to this long may be a word of other texts too. */
 };
 
 typedef struct gram {
@@ -76,13 +77,21 @@ static bool is_ellipsis(const char *at) {
     return strncmp(at, "...", 3) == 0 || strncmp(at, "…", 3) == 0;
 }
 
+/* Messages quote a long text only in part, and without an ellipsis. */
+static bool ends_long_quotation(const char *text, const char *end) {
+    if (*end != '\'') return false;
+    const char *opening = memrchr(text, '\'', (size_t)(end - text));
+    return opening && end - opening > SHORTEST_QUOTATION;
+}
+
 /* `piece`, within `text`, equals `secret` from `offset` on. */
 static bool gives_away(const char *text, tl_span piece, tl_span secret, size_t offset) {
     const bool is_start = offset == 0;
     const bool is_end = offset + piece.length == secret.length;
     if (is_start && is_end)
         return piece.length > LONGEST_WORD || !tl_is_plain(piece) || stands_as_word(text, piece);
-    if (is_start && is_ellipsis(piece.start + piece.length)) return true;
+    const char *end = piece.start + piece.length;
+    if (is_start && (is_ellipsis(end) || ends_long_quotation(text, end))) return true;
     if (is_end && piece.start >= text + 3 && is_ellipsis(piece.start - 3)) return true;
     return piece.length >= (is_start || is_end ? SHORTEST_END : SHORTEST_MIDDLE) &&
            !tl_is_plain(piece);

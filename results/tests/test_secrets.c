@@ -114,6 +114,13 @@ Test(secrets, cut_anywhere_leave_at_most_three_characters) {
     }
 }
 
+Test(secrets, cut_by_a_quotation_s_length_are_found) {
+    tl_secrets_learn("API_TOKEN", "test1234madeup");
+    expect_masked("'a very long value, which is cut at: test' is no time",
+                  "'a very long value, which is cut at: ***' is no time");
+    expect_masked("cannot start 'test'", "cannot start 'test'");
+}
+
 Test(secrets, are_masked_in_json_by_their_keys) {
     json_object *value = json_tokener_parse("{\"token\":\"word\",\"tokens\":\"word\",\"more\":[{"
                                             "\"url\":\"a://b:cdef@g\"}],\"key\":128}");
