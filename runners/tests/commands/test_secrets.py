@@ -135,3 +135,13 @@ def test_what_an_earlier_release_kept_is_masked_on_its_way_out(trueline):
     )
     (series,) = trueline.json("history", "--all", "--db=old.db")["series"]
     assert series["case"] == "command/env=API_TOKEN=*** DB_PASSWORD=***/run=true ***"
+
+
+def test_a_difference_in_output_shows_no_end_of_one(trueline):
+    case = program(
+        "sh", "-c", 'printf "%070d$MY_TOKEN $0" 0', "${side}", name="a", same_output=True
+    )
+    suite = trueline.suite([], [case], vars={"side": "base"})
+    gate = ["gate", suite, "--base=.", "--head-set=side=head"]
+    done = trueline(*gate, env={"MY_TOKEN": "madeup123FAKE"}, status=1)
+    assert "'...*** head'" in done.stdout and leaks(trueline, done) == {}
