@@ -41,17 +41,32 @@ typedef struct tl_batch_request {
     int split; /* 0: as each target says. */
 } tl_batch_request;
 
-/* batch.c. Making a batch writes nothing. Clear a batch even after a failure. */
+/* batch.c */
+
+/* Makes a batch and its scripts in memory. The caller clears it, even after a failure. */
 bool tl_batch_make(const tl_batch_request *request, tl_batch *batch, tl_error *err);
-bool tl_batch_write(const tl_batch *batch, tl_error *err); /* Its folder, manifest and scripts. */
-bool tl_batch_open(const char *folder, tl_batch *batch, tl_error *err); /* NULL: the newest. */
+
+/* Writes a new batch's folder, manifest and scripts. */
+bool tl_batch_write(const tl_batch *batch, tl_error *err);
+
+/* Reads the batch in `folder`, or the newest if that is NULL. The caller clears it as above. */
+bool tl_batch_open(const char *folder, tl_batch *batch, tl_error *err);
+
+/* Replaces the manifest, all at once. */
 bool tl_batch_save(const tl_batch *batch, tl_error *err);
+
 void tl_batch_clear(tl_batch *batch);
+
+/* Writes and returns the path of the task's file with that ending. */
 const char *tl_task_path(const tl_batch *batch, const tl_task *task, const char *ending,
                          char path[PATH_MAX]);
-const char *tl_task_name(const tl_task *task, char name[256]); /* "h100", "h100, part 2 of 4" */
 
-/* script.c. False if memory ran out. */
+/* Writes and returns a name such as "h100" or "h100, part 2 of 4". */
+const char *tl_task_name(const tl_task *task, char name[256]);
+
+/* script.c */
+
+/* Sets the task's script, which the batch owns. False if memory ran out. */
 bool tl_task_make_script(tl_batch *batch, tl_task *task, const tl_suite_target *target,
                          const tl_batch_request *request, const char *work_folder);
 
@@ -68,14 +83,26 @@ bool tl_batch_check_hidden(const tl_batch *batch, tl_error *err);
 const char *tl_batch_reveal(const tl_batch *batch, const char *word);
 
 /* queue.c */
-/* The sbatch command as a shell takes it, or NULL for want of memory. The caller frees it. */
+
+/* Returns the sbatch command as a shell takes it, masked. The caller frees it. NULL if memory ran
+ * out. */
 char *tl_task_submission(const tl_batch *batch, const tl_task *task);
+
+/* Submits the task, and saves its job's number in the manifest. */
 bool tl_task_submit(tl_batch *batch, tl_task *task, tl_error *err);
-bool tl_batch_look(tl_batch *batch, tl_error *err); /* Sets each task's state. */
-bool tl_batch_wait(tl_batch *batch, tl_error *err); /* Also ends on an interruption. */
+
+/* Sets each task's state, from its export and from Slurm's queue. */
+bool tl_batch_look(tl_batch *batch, tl_error *err);
+
+/* Waits until no task is queued, or the command is interrupted. */
+bool tl_batch_wait(tl_batch *batch, tl_error *err);
+
+/* Cancels the queued tasks, and gives them a while to hand in what they have. */
 bool tl_batch_cancel(tl_batch *batch, bool only_submitted_now, tl_error *err);
 
-/* gather.c. Stores a run for each target that has any results. The caller frees `*run_ids`, even
+/* gather.c */
+
+/* Stores a run for each target that has any results. The caller frees `*run_ids`, even
  * after a failure. */
 bool tl_batch_gather(const tl_batch *batch, tl_store *store, int64_t **run_ids, size_t *count,
                      tl_error *err);

@@ -16,11 +16,16 @@
 
 enum {
     LONGEST_NEWS = 256,
+    FIRST_PAUSE_MS = 100,
     LONGEST_PAUSE_MS = 15000,
+    PAUSE_WHILE_ENDING_MS = 500,
+    SECONDS_TO_ANSWER = 60,
     MOST_FAILED_LOOKS = 8,
     SECONDS_TO_END = 45,
     SECONDS_FOR_FILES = 60
 };
+
+static const double PAUSE_GROWTH = 1.2;
 
 /* An interruption must not cut a submission short, or its job would be unknown. */
 static char *ask(const char *const *argv, tl_error *err) {
@@ -44,7 +49,7 @@ static char *ask(const char *const *argv, tl_error *err) {
                                       NULL};
     return tl_process_answer(&(tl_question){argv, env, argv[0],
                                             "run this where Slurm's commands are, or try --dry-run",
-                                            60},
+                                            SECONDS_TO_ANSWER},
                              err);
 }
 
@@ -242,46 +247,56 @@ static void say_if_new(const tl_batch *batch, char said[static LONGEST_NEWS]) {
 bool tl_batch_wait(tl_batch *batch, tl_error *err) {
     char said[LONGEST_NEWS] = "";
     double last_queued = tl_now();
-    for (int pause = 100, failures = 0; !tl_interrupted();
-         pause = (int)fmin(pause * 1.2, LONGEST_PAUSE_MS)) {
-        if (!tl_batch_look(batch, err)) {
-            if (++failures == MOST_FAILED_LOOKS) return false;
+    int pause = FIRST_PAUSE_MS, failures = 0;
+    while (!tl_interrupted()) {
+        failures = tl_batch_look(batch, err) ? 0 : failures + 1;
+        if (failures == MOST_FAILED_LOOKS) return false;
+        if (failures) {
             pause *= 2;
-        } else {
-            const size_t queued = count_in(batch, TL_TASK_QUEUED);
-            if (!queued && !(awaits_file(batch) && tl_now() < last_queued + SECONDS_FOR_FILES))
-                break;
-            if (queued) say_if_new(batch, said);
-            if (queued) last_queued = tl_now();
-            failures = 0;
+        } else if (count_in(batch, TL_TASK_QUEUED)) {
+            say_if_new(batch, said);
+            last_queued = tl_now();
+        } else if (!awaits_file(batch) || tl_now() >= last_queued + SECONDS_FOR_FILES) {
+            break;
         }
         poll(NULL, 0, pause);
+        pause = (int)fmin(pause * PAUSE_GROWTH, LONGEST_PAUSE_MS);
     }
     return true;
 }
 
+static bool is_to_cancel(const tl_task *task, bool only_submitted_now) {
+    return task->state == TL_TASK_QUEUED && (!only_submitted_now || task->submitted_now);
+}
+
+static bool has_any_to_cancel(const tl_batch *batch, bool only_submitted_now) {
+    for (size_t i = 0; i < batch->count; i++)
+        if (is_to_cancel(&batch->tasks[i], only_submitted_now)) return true;
+    return false;
+}
+
+static bool cancel(const tl_task *task, tl_error *err) {
+    char job[24], option[256];
+    snprintf(job, sizeof job, "%lld", (long long)tl_json_int(task->record, "job"));
+    char *answer =
+        ask((const char *[]){"scancel", "--quiet", job, cluster_option(task, option), NULL}, err);
+    if (!answer) return false;
+    tl_progress_say(&(tl_progress){0}, "cancelled job %s", job);
+    free(answer);
+    return true;
+}
+
 bool tl_batch_cancel(tl_batch *batch, bool only_submitted_now, tl_error *err) {
-    bool ok = true, any = false;
+    bool ok = true;
     /* The last first, so that none starts on the node that an earlier one leaves. */
-    for (size_t i = batch->count; i-- > 0;) {
-        const tl_task *task = &batch->tasks[i];
-        if (task->state != TL_TASK_QUEUED || (only_submitted_now && !task->submitted_now)) continue;
-        char job[24], option[256];
-        snprintf(job, sizeof job, "%lld", (long long)tl_json_int(task->record, "job"));
-        char *answer = ask(
-            (const char *[]){"scancel", "--quiet", job, cluster_option(task, option), NULL}, err);
-        if (answer) tl_progress_say(&(tl_progress){0}, "cancelled job %s", job);
-        ok = ok && answer;
-        any = true;
-        free(answer);
-    }
+    for (size_t i = batch->count; i-- > 0;)
+        if (is_to_cancel(&batch->tasks[i], only_submitted_now) && !cancel(&batch->tasks[i], err))
+            ok = false;
     /* They hand in their finished cases as they end. */
-    for (const double deadline = tl_now() + SECONDS_TO_END; ok && any && tl_now() < deadline;
-         poll(NULL, 0, 500)) {
+    const double deadline = tl_now() + SECONDS_TO_END;
+    while (ok && has_any_to_cancel(batch, only_submitted_now) && tl_now() < deadline) {
+        poll(NULL, 0, PAUSE_WHILE_ENDING_MS);
         ok = tl_batch_look(batch, err);
-        any = false;
-        for (const tl_task *task = batch->tasks; task < batch->tasks + batch->count; task++)
-            any |= task->state == TL_TASK_QUEUED && (!only_submitted_now || task->submitted_now);
     }
     return ok;
 }
