@@ -14,8 +14,12 @@ backends:
     known_wrong:
       - case: "eigh/*/input=nonfinite/*"
         reason: one matrix with NaN or Inf makes torch.linalg.eigh raise, and the rest of the batch is lost
-      - case: "eigh/batch=35/input=mixed/n=17/*"
-        reason: with MKL on some CPUs, the rank-one matrix of (1,0,1,0,...) gets NaN eigenvalues at every fourth place in a batch
+      # Which matrices these are depends on the CPU. They are those seen on two kinds of AMD EPYC.
+      - case: eigh/batch=35/input=mixed/n=17
+        reason: &mkl with MKL on some CPUs, torch.linalg.eigh gives NaN or raises for a finite matrix of low rank in single precision
+      - {case: eigh/batch=35/dtype=c64/input=mixed/n=32, reason: *mkl}
+      - {case: eigh/batch=19/input=low-rank/n=21, reason: *mkl}
+      - {case: eigh/batch=19/dtype=c64/input=low-rank/n=21, reason: *mkl}
 defaults: {timeout: 300s, rounds: 2}
 cases:
   # Each family alone, so that a fault has a name.
@@ -150,14 +154,14 @@ cases:
     algorithm: sgd
     matrix: {dtype: [bf16, f16]}
     known_wrong:
-      - {backend: torch, reason: PyTorch 2.13's fused SGD on the CPU leaves most of a bf16 or f16 tensor unchanged}
+      - {backend: torch, versions: torch < 2.14, reason: PyTorch's fused SGD on the CPU leaves most of a bf16 or f16 tensor unchanged}
   - {workload: optimizer, algorithm: sgd, size: 35, grad_layout: transposed, fused: false}
   - workload: optimizer
     algorithm: sgd
     size: 35
     grad_layout: transposed
     known_wrong:
-      - {backend: torch, reason: PyTorch 2.13's fused step on the CPU ignores a gradient's strides}
+      - {backend: torch, reason: PyTorch's fused step on the CPU ignores a gradient's strides}
   - workload: optimizer
     algorithm: muon
     size: 480
@@ -173,7 +177,7 @@ cases:
     dtype: bf16
     nesterov: false
     known_wrong:
-      - {backend: torch, reason: PyTorch 2.13's Muon normalises a bf16 momentum buffer in place}
+      - {backend: torch, versions: torch < 2.15, reason: PyTorch's Muon normalises a bf16 momentum buffer in place}
   # Each capture is judged on both of its branches.
   - workload: cond
     width: 19

@@ -15,7 +15,8 @@ x-lists:
   - &small {tensors: 1000, size: 1024}
   - &narrow-sgd
     backend: torch
-    reason: PyTorch 2.13's fused SGD on the CPU leaves most of a bf16 or f16 tensor unchanged
+    versions: torch < 2.14
+    reason: PyTorch's fused SGD on the CPU leaves most of a bf16 or f16 tensor unchanged
 cases:
   # Few large tensors.
   - {<<: *large, algorithm: adamw, matrix: {fused: [true, false]}}

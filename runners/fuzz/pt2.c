@@ -1,5 +1,6 @@
 #include "engine/formats/pt2/mx_weights.h"
 #include "engine/formats/tensors/output.h"
+#include "engine/formats/zip/archive.h"
 #include "harness.h"
 
 #include <stdio.h>

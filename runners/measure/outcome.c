@@ -96,7 +96,7 @@ tl_result tl_outcome_result(const tl_outcome *outcome) {
                        .kernel = or_empty(outcome->kernel),
                        .status = outcome->status,
                        .reason = or_empty(outcome->reason),
-                       .known_wrong = or_empty(tl_suite_case_known_wrong(spec, backend)),
+                       .known_wrong = or_empty(outcome->entry->known_wrong),
                        .note = or_empty(outcome->note),
                        .emulated = outcome->emulated,
                        .input_hash = outcome->c->record.input.hex,

@@ -88,9 +88,8 @@ static bool run_entry(rounds *r, tl_listed_case *c, size_t position, int round, 
                      tl_outcome_store(outcome, r->store, r->run_id, (int64_t)position, err));
     if (is_introduced && status != TL_STATUS_OK)
         r->trials_left -= (size_t)(rounds_of(r, c) - round - 1);
-    const bool is_news = status == TL_STATUS_FAILED ||
-                         (status == TL_STATUS_WRONG &&
-                          !tl_suite_case_known_wrong(c->record.spec, outcome->entry->spec));
+    const bool is_news =
+        status == TL_STATUS_FAILED || (status == TL_STATUS_WRONG && !outcome->entry->known_wrong);
     if (is_introduced && is_news && !tl_interrupted())
         tl_progress_say(&r->progress, "%s: %s on %s: %s", tl_status_name(status), name, backend,
                         trial.why.cause);

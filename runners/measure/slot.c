@@ -26,6 +26,7 @@ void tl_slot_introduce(tl_worker_slot *s, tl_worklist *worklist, size_t index) {
     s->hello = s->worker ? json_object_get(s->worker->hello) : NULL;
     const json_object *device = tl_json_object(s->hello, "device");
     s->emulated = tl_json_bool(device, "emulated");
+    tl_worklist_note_properties(worklist, index, tl_json_object(s->hello, "properties"));
     if (!s->worker) {
         const bool may_miss = s->why_out.code == TL_E_ABSENT && !listed->required;
         s->out = may_miss ? TL_STATUS_SKIPPED : TL_STATUS_FAILED;

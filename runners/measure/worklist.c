@@ -3,6 +3,7 @@
 #include "runners/external/external.h"
 #include "runners/host/progress.h"
 #include "runners/measure/stages.h"
+#include "runners/suite/known_wrong.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,7 +67,7 @@ static bool enter_all(tl_worklist *worklist, tl_suite *suite, const tl_selection
                                   : suite->backend_count
                                       ? &suite->backends[i]
                                       : tl_suite_backend_named(suite, "cpu", err),
-                                  0};
+                                  .backend_index = 0};
         if (!next.spec || !enter(worklist, next.spec, named, &next.backend_index, err))
             return false;
         bool repeated = false;
@@ -89,9 +90,12 @@ static void line_case(tl_worklist *worklist, const tl_suite *suite, const tl_sui
                   : c->settings.rounds ? c->settings.rounds
                                        : DEFAULT_ROUNDS,
         .first_entry = worklist->entry_count};
-    for (size_t i = 0; i < count; i++)
-        if (tl_external(c->workload) || tl_suite_case_runs_on(c, entries[i].spec))
-            worklist->entries[worklist->entry_count++] = entries[i];
+    for (size_t i = 0; i < count; i++) {
+        if (!tl_external(c->workload) && !tl_suite_case_runs_on(c, entries[i].spec)) continue;
+        tl_worklist_entry *entry = &worklist->entries[worklist->entry_count++];
+        *entry = entries[i];
+        entry->known_wrong = tl_suite_case_known_wrong(c, entry->spec, NULL);
+    }
     listed.entry_count = worklist->entry_count - listed.first_entry;
     if (listed.entry_count > 0)
         worklist->cases[worklist->case_count++] = listed;
@@ -190,6 +194,18 @@ void tl_worklist_keep_shard(tl_worklist *worklist, size_t first, size_t stride) 
         kept.first_entry = worklist->entry_count;
         worklist->entry_count += kept.entry_count;
         worklist->cases[worklist->case_count++] = kept;
+    }
+}
+
+void tl_worklist_note_properties(tl_worklist *worklist, size_t backend_index,
+                                 const json_object *properties) {
+    for (size_t i = 0; i < worklist->case_count; i++) {
+        const tl_listed_case *c = &worklist->cases[i];
+        tl_worklist_entry *first = worklist->entries + c->first_entry;
+        for (tl_worklist_entry *entry = first; entry < first + c->entry_count; entry++)
+            if (entry->backend_index == backend_index)
+                entry->known_wrong =
+                    tl_suite_case_known_wrong(c->record.spec, entry->spec, properties);
     }
 }
 

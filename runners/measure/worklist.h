@@ -23,6 +23,7 @@ typedef struct tl_listed_backend {
 typedef struct tl_worklist_entry {
     const tl_suite_backend *spec; /* As the case's own suite describes it. */
     size_t backend_index;
+    const char *known_wrong; /* Why a fault is expected, or NULL. The first worker may change it. */
 } tl_worklist_entry;
 
 typedef struct tl_listed_case {
@@ -46,6 +47,12 @@ bool tl_worklist_make(tl_suite *const *suites, size_t count, const tl_selection 
                       tl_worklist *worklist, tl_error *err);
 void tl_worklist_keep_shard(tl_worklist *worklist, size_t first,
                             size_t stride); /* It may be empty. */
+
+/* Settles which faults are expected of a back end, given the properties that its worker reported.
+ */
+void tl_worklist_note_properties(tl_worklist *worklist, size_t backend_index,
+                                 const json_object *properties);
+
 void tl_worklist_clear(tl_worklist *worklist);
 
 bool tl_selection_has_case(const tl_selection *selection, const tl_suite_case *c);

@@ -59,11 +59,11 @@ static bool line_up(const tl_options *options, tl_suspect *s, tl_error *err) {
 }
 
 static bool is_wanted(const tl_suspect *s, const tl_options *options, const tl_suite_case *c,
-                      const tl_suite_backend *backend) {
+                      const tl_worklist_entry *entry) {
     if (tl_external(c->workload)) return false;
-    if (!s->stored) return options->filters.count || !tl_suite_case_known_wrong(c, backend);
+    if (!s->stored) return options->filters.count || !entry->known_wrong;
     return strcmp(c->identity, s->stored->case_name) == 0 &&
-           strcmp(backend->name, s->stored->backend) == 0;
+           strcmp(entry->spec->name, s->stored->backend) == 0;
 }
 
 static bool check(tl_suspect *s, tl_worker_slot *slot, tl_listed_case *c,
@@ -104,10 +104,12 @@ static bool check_backend(const tl_options *options, tl_suspect *s, size_t backe
         for (size_t p = c->first_entry; p < c->first_entry + c->entry_count; p++) {
             const tl_suite_backend *backend = worklist->entries[p].spec;
             if (worklist->entries[p].backend_index != backend_index ||
-                !is_wanted(s, options, c->record.spec, backend))
+                !is_wanted(s, options, c->record.spec, &worklist->entries[p]))
                 continue;
             if (!introduced) tl_slot_introduce(&slot, worklist, backend_index);
             introduced = true;
+            /* Its version may have made the fault a known one. */
+            if (!is_wanted(s, options, c->record.spec, &worklist->entries[p])) continue;
             tl_progress_step(&progress, worklist->case_count - i, c->record.spec->identity,
                              backend->name);
             ok = check(s, &slot, c, backend, err);

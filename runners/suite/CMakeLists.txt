@@ -2,7 +2,7 @@ pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(JSON_C REQUIRED IMPORTED_TARGET json-c)
 
 add_library(suite STATIC
-  arena.c backends.c cases.c document.c identity.c matrix.c nodes.c options.c programs.c
+  arena.c backends.c cases.c document.c identity.c known_wrong.c matrix.c nodes.c options.c programs.c
   secrets.c settings.c suite.c targets.c
   units.c values.c variables.c)
 target_include_directories(suite PUBLIC ${PROJECT_SOURCE_DIR}/runners/include)

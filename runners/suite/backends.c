@@ -153,6 +153,7 @@ static bool read_when(tl_reader *r, const tl_entry *entry, void *when_gpu) {
 const tl_key tl_backend_fault_keys[] = {
     {"case", tl_read_name, offsetof(tl_known_wrong, pattern)},
     {"reason", tl_read_reason, offsetof(tl_known_wrong, reason)},
+    {"versions", tl_read_versions, offsetof(tl_known_wrong, versions)},
     {0}};
 
 static bool read_faults(tl_reader *r, const tl_entry *entry, void *target) {

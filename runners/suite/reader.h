@@ -132,8 +132,6 @@ bool tl_read_whole(tl_reader *r, const tl_entry *entry, uint64_t min, uint64_t m
 bool tl_read_words(tl_reader *r, const tl_entry *entry, const char ***words); /* One, or a list. */
 bool tl_read_program(tl_reader *r, const tl_entry *entry, void *text);
 bool tl_read_command(tl_reader *r, const tl_entry *entry, void *words);
-bool tl_read_known_wrong(tl_reader *r, const tl_entry *entry, const tl_key *keys,
-                         const tl_known_wrong **list, size_t *count);
 
 /* options.c: a map as the text of a JSON object. */
 bool tl_read_options(tl_reader *r, const tl_entry *entry, void *text);
@@ -178,5 +176,14 @@ void tl_learn_secrets_in(const char *key, const tl_node *node);
 
 /* Returns the name without its secrets, which the suite owns. NULL on failure. */
 const char *tl_masked_name(tl_suite *suite, const char *name, tl_error *err);
+
+/* Says whether a name in a suite stands for this back end. */
+bool tl_names_backend(const char *name, const tl_suite_backend *backend);
+
+/* known_wrong.c */
+
+bool tl_read_known_wrong(tl_reader *r, const tl_entry *entry, const tl_key *keys,
+                         const tl_known_wrong **list, size_t *count);
+bool tl_read_versions(tl_reader *r, const tl_entry *entry, void *versions);
 
 #endif

@@ -94,9 +94,11 @@ static bool read_former_names(tl_reader *r, const tl_entry *entry, void *names) 
     return tl_read_words(r, entry, names);
 }
 
-const tl_key tl_case_fault_keys[] = {{"backend", tl_read_name, offsetof(tl_known_wrong, pattern)},
-                                     {"reason", tl_read_reason, offsetof(tl_known_wrong, reason)},
-                                     {0}};
+const tl_key tl_case_fault_keys[] = {
+    {"backend", tl_read_name, offsetof(tl_known_wrong, pattern)},
+    {"reason", tl_read_reason, offsetof(tl_known_wrong, reason)},
+    {"versions", tl_read_versions, offsetof(tl_known_wrong, versions)},
+    {0}};
 
 static bool read_faults(tl_reader *r, const tl_entry *entry, void *target) {
     tl_case_settings *settings = target;
@@ -133,7 +135,7 @@ bool tl_pattern_matches(const char *pattern, const char *text) {
 }
 
 /* "cuda" stands for "cuda:1" too. */
-static bool names_backend(const char *name, const tl_suite_backend *backend) {
+bool tl_names_backend(const char *name, const tl_suite_backend *backend) {
     const size_t length = strlen(name);
     return strncmp(name, backend->name, length) == 0 &&
            (backend->name[length] == '\0' || backend->name[length] == ':');
@@ -142,21 +144,8 @@ static bool names_backend(const char *name, const tl_suite_backend *backend) {
 bool tl_suite_case_runs_on(const tl_suite_case *c, const tl_suite_backend *backend) {
     if (!c->settings.backends) return true;
     for (const char *const *name = c->settings.backends; *name; name++)
-        if (names_backend(*name, backend)) return true;
+        if (tl_names_backend(*name, backend)) return true;
     return false;
-}
-
-const char *tl_suite_case_known_wrong(const tl_suite_case *c, const tl_suite_backend *backend) {
-    for (size_t i = 0; i < c->settings.known_wrong_count; i++) {
-        const tl_known_wrong *fault = &c->settings.known_wrong[i];
-        if (names_backend(fault->pattern, backend) ||
-            fnmatch(fault->pattern, backend->name, 0) == 0)
-            return fault->reason;
-    }
-    for (size_t i = 0; i < backend->known_wrong_count; i++)
-        if (tl_pattern_matches(backend->known_wrong[i].pattern, c->identity))
-            return backend->known_wrong[i].reason;
-    return NULL;
 }
 
 double tl_suite_case_tolerance(const tl_suite_case *c, const char *figure, double usual) {

@@ -9,6 +9,7 @@
 typedef struct tl_known_wrong {
     const char *pattern; /* In a back end, on the case; in a case, on the back end's name. */
     const char *reason;
+    const char *versions; /* Such as "torch < 2.14", or NULL for all. */
 } tl_known_wrong;
 
 typedef enum tl_suite_backend_kind {
@@ -157,9 +158,6 @@ const tl_suite_backend *tl_suite_backend_named(tl_suite *suite, const char *word
 bool tl_pattern_matches(const char *pattern, const char *text);
 
 bool tl_suite_case_runs_on(const tl_suite_case *c, const tl_suite_backend *backend);
-
-/* The suite's reason for expecting a wrong result, or NULL. */
-const char *tl_suite_case_known_wrong(const tl_suite_case *c, const tl_suite_backend *backend);
 
 /* The case's limit for an error figure; `usual` is the workload's. */
 double tl_suite_case_tolerance(const tl_suite_case *c, const char *figure, double usual);

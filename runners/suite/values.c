@@ -146,21 +146,3 @@ bool tl_read_command(tl_reader *r, const tl_entry *entry, void *words) {
     const tl_entry program = tl_list_item(entry, 0);
     return tl_read_program(r, &program, &arguments[0]);
 }
-
-bool tl_read_known_wrong(tl_reader *r, const tl_entry *entry, const tl_key *keys,
-                         const tl_known_wrong **list, size_t *count) {
-    if (!tl_expect(r, entry, TL_NODE_LIST)) return false;
-    *count = entry->value->count;
-    tl_known_wrong *faults = tl_arena_array(r->suite->arena, *count, sizeof *faults, r->err);
-    if (!faults) return false;
-    *list = faults;
-    for (size_t i = 0; i < *count; i++) {
-        const tl_entry item = tl_list_item(entry, i);
-        if (!tl_expect(r, &item, TL_NODE_MAP) || !tl_read_keys(r, item.value, keys, &faults[i]))
-            return false;
-        if (!faults[i].pattern || !faults[i].reason)
-            return tl_refuse_value(r, &item, "say what is wrong, and why that is known",
-                                   "each item needs both '%s' and 'reason'", keys[0].name);
-    }
-    return true;
-}

@@ -1,3 +1,4 @@
+#include "runners/suite/known_wrong.h"
 #include "support.h"
 
 #include <sys/stat.h>
@@ -74,9 +75,10 @@ Test(backends, restrictions_and_known_faults) {
     const tl_suite_case *c = s->cases;
     cr_expect(!tl_suite_case_runs_on(c, b) && !tl_suite_case_runs_on(c, b + 2));
     cr_expect(tl_suite_case_runs_on(c, b + 1) && tl_suite_case_runs_on(c + 1, b));
-    cr_expect_str_eq(tl_suite_case_known_wrong(c, b), "old");
-    cr_expect_str_eq(tl_suite_case_known_wrong(c + 1, b + 2), "new");
-    cr_expect(!tl_suite_case_known_wrong(c + 1, b) && !tl_suite_case_known_wrong(c, b + 2));
+    cr_expect_str_eq(tl_suite_case_known_wrong(c, b, NULL), "old");
+    cr_expect_str_eq(tl_suite_case_known_wrong(c + 1, b + 2, NULL), "new");
+    cr_expect(!tl_suite_case_known_wrong(c + 1, b, NULL) &&
+              !tl_suite_case_known_wrong(c, b + 2, NULL));
     cr_expect(tl_pattern_matches("n=3", "solve/n=32") && !tl_pattern_matches("n=3*", "solve/n=3"));
 }
 
@@ -85,4 +87,49 @@ Test(backends, build_steps_are_known_before_plug_ins_exist) {
     expect_refusal(yaml, "s.yaml:2: workloads: no such plug-in", "");
     options.skip_cases = true;
     cr_expect_eq(load(yaml)->build_count, 1);
+}
+
+Test(backends, what_excuses_a_fault_matches_whole_parts) {
+    static const char *const covered[] = {"eigh",  "n=32",  "eigh/batch=8", "batch=8/n=32",
+                                          "/n=32", "eigh/", "*n=3*",        "e*"};
+    static const char *const others[] = {"n=3", "/n=3", "atch=8",    "eig",
+                                         "8",   "*n=3", "eigh/n=32", ""};
+    for (size_t i = 0; i < TL_COUNT(covered); i++)
+        cr_expect(tl_pattern_excuses(covered[i], "eigh/batch=8/n=32"), "%s", covered[i]);
+    for (size_t i = 0; i < TL_COUNT(others); i++)
+        cr_expect(!tl_pattern_excuses(others[i], "eigh/batch=8/n=32"), "%s", others[i]);
+    cr_expect(tl_pattern_excuses("sort-10", "sort-10") &&
+              !tl_pattern_excuses("sort-10", "sort-1000"));
+    cr_expect(tl_pattern_excuses("test[a-10]", "python/test[a-10]"));
+}
+
+Test(backends, a_known_fault_can_depend_on_a_version) {
+    static const struct {
+        const char *properties;
+        bool in_range, is_exact;
+    } trials[] = {{"{'peer':'2.9.0'}", true, false},
+                  {"{'peer':'2.13.1+cpu'}", true, true},
+                  {"{'peer':2.13}", true, true},
+                  {"{'peer':'v2.10'}", true, false},
+                  {"{'peer':'2.14.0a0+git'}", false, false},
+                  {"{'peer':'2.130'}", false, false},
+                  {"{'peer':'2'}", false, false},
+                  {"{'peer':'unknown'}", false, false},
+                  {"{'other':'2.13'}", false, false}};
+    const tl_suite *s = load(
+        "backends:\n"
+        "- {name: cpu, known_wrong: [{case: n=3, versions: 'peer >= 2.9, peer<2.14', reason: a}]}\n"
+        "cases:\n"
+        "- {workload: solve, n: 3}\n"
+        "- {workload: solve, n: 4, known_wrong: [{backend: cpu, versions: peer == 2.13, reason: "
+        "b}]}\n");
+    for (size_t i = 0; i < TL_COUNT(trials); i++) {
+        json_object *properties = json_tokener_parse(trials[i].properties);
+        cr_assert(properties);
+        cr_expect_eq(!!tl_suite_case_known_wrong(s->cases, s->backends, properties),
+                     trials[i].in_range, "%zu", i);
+        cr_expect_eq(!!tl_suite_case_known_wrong(s->cases + 1, s->backends, properties),
+                     trials[i].is_exact, "%zu", i);
+        json_object_put(properties);
+    }
 }

@@ -78,6 +78,11 @@ def test_a_known_fault_is_shown_and_passes(trueline):
     assert (result["status"], result["known_wrong"]) == ("wrong", "reported upstream")
 
 
+@pytest.mark.parametrize("fault", [{"case": "n="}, {"case": "n=5", "versions": "absent < 3"}])
+def test_a_known_fault_excuses_no_other_case_or_version(trueline, fault):
+    run_with_fault(trueline, "nan", status=1, known_wrong=[{**fault, "reason": "known"}])
+
+
 def test_a_known_fault_does_not_excuse_a_crash(trueline):
     run_with_fault(trueline, "crash", status=3, known_wrong=[{"case": "n=5", "reason": "known"}])
 

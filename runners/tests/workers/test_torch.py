@@ -1,5 +1,6 @@
 """The torch back end, as a user runs it."""
 
+import subprocess
 import venv
 
 import pytest
@@ -64,4 +65,9 @@ def test_it_conforms_but_for_its_known_faults(trueline):
     faults = [r for r in results if r["params"].get("input") == "nonfinite"]
     assert all(r["known_wrong"] for r in faults)
     assert any(r["status"] == "wrong" for r in faults)
-    assert len({r["known_wrong"] for r in results} - {""}) == 5, "a pattern matches no case"
+    code = "import importlib.metadata as m; print(m.version('torch'))"
+    version = tuple(map(int, subprocess.check_output([PYTHON, "-c", code]).split(b".")[:2]))
+    mended = (version >= (2, 14)) + (version >= (2, 15))  # SGD's fault, and then Muon's.
+    assert len({r["known_wrong"] for r in results} - {""}) == 5 - mended, (
+        "a pattern matches no case"
+    )
