@@ -1,3 +1,5 @@
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+
 add_library(reports STATIC
   text/console.c text/findings.c text/format.c text/markup.c text/tables.c
   terminal/run.c terminal/time.c
@@ -9,7 +11,7 @@ add_library(reports STATIC
   panels/accuracy.c panels/charts.c panels/insights.c panels/panels.c panels/speed.c
   page/case.c page/gate.c page/history.c page/html.c page/overview.c page/plots.c page/ranking.c
   page/section.c page/tables.c page/words.c)
-target_link_libraries(reports PUBLIC results)
+target_link_libraries(reports PUBLIC results PRIVATE PkgConfig::XXHASH)
 tl_embed(reports style page/style.css)
 tl_embed(reports script page/page.js)
 

@@ -4,13 +4,12 @@
 #include "results/base/json.h"
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 tl_phrase tl_case_anchor(const tl_run *run, const tl_result *result) {
-    uint64_t hash = 0xcbf29ce484222325u; /* FNV-1a */
-    const char *const parts[] = {run->uuid, result->suite, "\n", result->case_name};
-    for (size_t i = 0; i < TL_COUNT(parts); i++)
-        for (const char *at = parts[i]; *at; at++)
-            hash = (hash ^ (unsigned char)*at) * 0x100000001b3u;
+    const char *const parts[] = {run->uuid, result->suite, result->case_name};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < TL_COUNT(parts); i++) hash = XXH64(parts[i], strlen(parts[i]), hash);
     return tl_phrase_of("case-%012llx", (unsigned long long)(hash >> 16));
 }
 
@@ -38,8 +37,9 @@ static int words_to_drop(const char *word) {
     word += *word == '\'';
     for (size_t i = 0; i < TL_COUNT(options); i++) {
         const size_t length = strlen(options[i]);
-        if (!strncmp(word, options[i], length))
-            return word[length] == '=' ? 1 : word[length] == ' ' ? 2 : 0;
+        if (strncmp(word, options[i], length) != 0) continue;
+        if (word[length] == '=') return 1;
+        if (word[length] == ' ') return 2;
     }
     return 0;
 }
@@ -52,14 +52,13 @@ static void put_exact_filter(FILE *out, const char *name) {
         const char *start = at;
         const uint32_t code = tl_utf8_next(&at);
         const bool bracketed = !is_pattern && code < 128 && !strchr("!^]\\'", *start);
-        const char *before = bracketed                 ? "["
-                             : code == '\''            ? "'\\"
-                             : strchr("*?[\\", *start) ? "\\"
-                                                       : "";
-        tl_html(out, "%s%s%s", before, tl_phrase_of("%.*s", (int)(at - start), start).text,
-                bracketed      ? "]"
-                : code == '\'' ? "'"
-                               : "");
+        const tl_phrase letter = tl_phrase_start(start, 1);
+        if (bracketed)
+            tl_html(out, "[%s]", letter.text);
+        else if (code == '\'')
+            tl_html_text(out, "'\\''");
+        else
+            tl_html(out, "%s%s", strchr("*?[\\", *start) ? "\\" : "", letter.text);
         is_pattern |= bracketed;
     }
     fputc('\'', out);

@@ -3,6 +3,7 @@
 
 #include "reports/history/history.h"
 #include "reports/page/page.h"
+#include "results/base/array.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -11,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { RESULTS_IN_VIEW = 60 };
+enum { RESULTS_IN_VIEW = 60, LONGEST_COMMAND = 48 };
 
 static const char style[] = {
 #include "style.inc"
@@ -77,14 +78,13 @@ static bool put_index_row(tl_page *page, const tl_cases *cases, size_t place, tl
     (void)err;
     const tl_run *run = cases->run;
     const tl_tally *total = &cases->total;
+    const tl_style if_sound = run->complete ? TL_PLAIN : TL_WARNING;
     fputs("<tr><td>", page->out);
     tl_page_put_run_link(page, place);
     tl_html(page->out, "</td><td class=\"%s\">%s%s</td><td>%s</td><td><code>",
-            total->wrong || total->failed ? "bad"
-            : run->complete               ? ""
-                                          : "warning",
+            tl_style_class(total->wrong || total->failed ? TL_BAD : if_sound),
             tl_format_tally(total).text, run->complete ? "" : " (incomplete)", started(run).text);
-    tl_html_short_text(page->out, run->command, 48);
+    tl_html_short_text(page->out, run->command, LONGEST_COMMAND);
     tl_html(page->out, "</code></td><td>%s</td></tr>\n", run->machine);
     return true;
 }
@@ -136,7 +136,7 @@ static bool put_page(tl_page *page, tl_error *err) {
 static int newest_first(const void *left, const void *right) {
     const tl_run *a = *(const tl_run *const *)left, *b = *(const tl_run *const *)right;
     const int order = strcmp(b->started, a->started);
-    return order ? order : (a->id < b->id) - (a->id > b->id);
+    return order ? order : TL_ORDER(b->id, a->id);
 }
 
 static bool prepare(tl_page *page, tl_error *err) {
@@ -144,8 +144,8 @@ static bool prepare(tl_page *page, tl_error *err) {
     page->runs = calloc(report->run_count + 1, sizeof(tl_run *));
     page->looks = json_object_new_object();
     page->series_count = report->history ? report->history->series_count : 0;
-    if (!page->runs || !page->looks ||
-        (report->history && !(page->series = tl_series_by_interest(report->history))))
+    if (report->history) page->series = tl_series_by_interest(report->history);
+    if (!page->runs || !page->looks || (report->history && !page->series))
         return tl_fail_memory(err);
     for (size_t i = 0; i < report->run_count; i++) page->runs[i] = report->runs[i];
     qsort(page->runs, report->run_count, sizeof(tl_run *), newest_first);
@@ -179,30 +179,33 @@ static bool make_folders(char *path, tl_error *err) {
     return true;
 }
 
-static bool put_in_place(tl_page *page, const char *draft, const char *path, tl_error *err) {
-    unlink(draft); /* Left by a killed process that had our id. */
-    if (!(page->out = fopen(draft, "wxe"))) return fail_to_write(path, err);
+static bool put_in_place(tl_page *page, const char *temporary, const char *path, tl_error *err) {
+    unlink(temporary); /* Left by a killed process that had our id. */
+    page->out = fopen(temporary, "wxe");
+    if (!page->out) return fail_to_write(path, err);
     bool ok = put_page(page, err) &&
               ((fflush(page->out) == 0 && !ferror(page->out) && fsync(fileno(page->out)) == 0) ||
                fail_to_write(path, err));
     if (fclose(page->out) != 0 && ok) ok = fail_to_write(path, err);
-    ok = ok && (rename(draft, path) == 0 || fail_to_write(path, err));
-    if (!ok) unlink(draft);
+    ok = ok && (rename(temporary, path) == 0 || fail_to_write(path, err));
+    if (!ok) unlink(temporary);
     if (!ok || page->no_plots.code == TL_OK) return ok;
     *err = page->no_plots;
     return tl_fail_within(err, "%s has its tables but no plots", path);
 }
 
 bool tl_report_html(const tl_report *report, const char *dir, tl_error *err) {
-    char path[PATH_MAX], draft[PATH_MAX], plots[PATH_MAX];
+    char path[PATH_MAX], temporary[PATH_MAX], plots[PATH_MAX];
     if (!*dir || snprintf(path, sizeof path, "%s/index.html", dir) >= PATH_MAX ||
         snprintf(plots, sizeof plots, "%s/plots/", dir) >= PATH_MAX ||
-        snprintf(draft, sizeof draft, "%s/.index.html.%ld", dir, (long)getpid()) >= PATH_MAX)
+        snprintf(temporary, sizeof temporary, "%s/.index.html.%ld", dir, (long)getpid()) >=
+            PATH_MAX)
         return tl_fail(err, TL_E_INPUT, "name a folder with --out", "the report's folder has %s",
                        *dir ? "too long a name" : "no name");
     tl_page page = {.report = report, .folder = {.path = plots, .format = report->plot_format}};
     const bool ok = prepare(&page, err) && make_folders(report->plot_format ? plots : path, err) &&
-                    put_in_place(&page, draft, path, err) && tl_plot_folder_draw(&page.folder, err);
+                    put_in_place(&page, temporary, path, err) &&
+                    tl_plot_folder_draw(&page.folder, err);
     clear(&page);
     return ok;
 }

@@ -25,9 +25,12 @@ typedef struct tl_page {
 } tl_page;
 
 /* Past this size, further plots and older runs' tables give way to a note. */
-static inline bool tl_page_is_full(const tl_page *page) { return ftell(page->out) > 6 << 20; }
+enum { TL_FULL_PAGE_BYTES = 6 << 20 };
+static inline bool tl_page_is_full(const tl_page *page) {
+    return ftell(page->out) > TL_FULL_PAGE_BYTES;
+}
 
-/* The same for a name throughout the page. */
+/* Returns the number of a back end's colour and shape, which is the same throughout the page. */
 size_t tl_page_look(tl_page *page, const char *backend);
 void tl_page_put_backend(tl_page *page, const char *backend); /* Its marker and name. */
 void tl_page_put_series(tl_page *page, const tl_series_look *series);
@@ -35,20 +38,20 @@ void tl_page_put_case(tl_page *page, const tl_cases *cases, const tl_result *res
 void tl_page_put_run_link(tl_page *page, size_t place);
 const char *tl_style_class(tl_style style);
 
-/* Of the whole report. */
+/* These write the parts that concern the whole report. */
 bool tl_page_put_overview(tl_page *page, tl_error *err);
 bool tl_page_put_ranking(tl_page *page, size_t index, tl_error *err);
 bool tl_page_put_history(tl_page *page, tl_error *err);
 void tl_page_put_series_name(tl_page *page, const tl_series *series);
 enum { TL_SERIES_IN_VIEW = 200 };
 
-/* Of one run. */
+/* These write the parts of one run. */
 bool tl_page_put_findings(tl_page *page, const tl_cases *cases, tl_error *err);
 bool tl_page_put_summary(tl_page *page, const tl_cases *cases, tl_error *err);
 bool tl_page_put_agreement(tl_page *page, const tl_run *run, tl_error *err);
 bool tl_page_put_plots(tl_page *page, const tl_cases *cases, bool speed_only, tl_error *err);
 bool tl_page_put_table(tl_page *page, const tl_cases *cases, tl_table_maker *make, tl_error *err);
-/* For the results of the same suite and workload as `first`. */
+/* Writes the table of the results that have the same suite and workload as `first`. */
 bool tl_page_put_section_table(tl_page *page, const tl_cases *cases, const tl_result *first,
                                tl_error *err);
 void tl_page_put_flight_records(tl_page *page, const tl_cases *cases);
@@ -56,10 +59,10 @@ void tl_page_put_record(tl_page *page, const tl_run *run);
 const tl_comparison *tl_page_gate_of(const tl_page *page, const tl_run *run); /* Or NULL. */
 void tl_page_put_gate(tl_page *page, const tl_comparison *gate);
 
-/* The same for a case of a run whenever the page is made. */
+/* Returns the id of a case of a run, which is the same whenever the page is made. */
 tl_phrase tl_case_anchor(const tl_run *run, const tl_result *result);
 
-/* A case's name, which opens to its link, its command and its results' other figures. */
+/* Writes a case's name, which opens to its link, its command and its results' other figures. */
 void tl_page_put_case_details(tl_page *page, const tl_cases *cases, const tl_entry *first);
 
 /* A table is its head, rows and end. `first_heading` is NULL, or that of a column that the caller

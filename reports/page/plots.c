@@ -7,12 +7,12 @@
 
 enum { PANELS_IN_VIEW = 6, SECTIONS_IN_VIEW = 3 };
 
-typedef struct exhibit {
+typedef struct run_plots {
     tl_page *page;
     const tl_cases *cases;
     tl_panels panels;
     tl_series_look *looks;
-} exhibit;
+} run_plots;
 
 bool tl_page_draw(tl_page *page, tl_plot *plots, size_t count, const tl_series_look *looks) {
     if (!count) return false;
@@ -44,7 +44,7 @@ static bool shows(const tl_plot *plots, size_t count, size_t series) {
     return false;
 }
 
-static bool put_panel(const exhibit *e, const tl_panel *panel, tl_error *err) {
+static bool put_panel(const run_plots *e, const tl_panel *panel, tl_error *err) {
     FILE *out = e->page->out;
     const tl_run *run = e->cases->run;
     tl_plot *plots = e->panels.plots + panel->first_plot;
@@ -88,7 +88,7 @@ static void put_accuracy_heading(FILE *out) {
           out);
 }
 
-static void put_heading(const exhibit *e, tl_topic topic) {
+static void put_heading(const run_plots *e, tl_topic topic) {
     if (topic == TL_TOPIC_SPEED)
         put_speed_heading(e->page->out, e->cases->run);
     else if (topic == TL_TOPIC_ACCURACY)
@@ -97,7 +97,7 @@ static void put_heading(const exhibit *e, tl_topic topic) {
         fputs("<h3>Across all cases</h3>\n", e->page->out);
 }
 
-static bool put_topic(const exhibit *e, tl_topic topic, tl_error *err) {
+static bool put_topic(const run_plots *e, tl_topic topic, tl_error *err) {
     FILE *out = e->page->out;
     const tl_panels *panels = &e->panels;
     size_t total = 0, shown = 0;
@@ -120,7 +120,7 @@ static bool put_topic(const exhibit *e, tl_topic topic, tl_error *err) {
     return true;
 }
 
-static bool put_sections(const exhibit *e, bool drawn, tl_error *err) {
+static bool put_sections(const run_plots *e, bool drawn, tl_error *err) {
     FILE *out = e->page->out;
     const tl_panel *panels = e->panels.at;
     size_t total = 0;
@@ -144,10 +144,11 @@ static bool put_sections(const exhibit *e, bool drawn, tl_error *err) {
 }
 
 /* A variant has its back end's colour, with another shape and line. */
-static bool choose_looks(exhibit *e) {
+static bool choose_looks(run_plots *e) {
     const tl_run *run = e->cases->run;
     const size_t count = run->backend_count;
-    if (!(e->looks = calloc(count + e->panels.variant_count + 1, sizeof *e->looks))) return false;
+    e->looks = calloc(count + e->panels.variant_count + 1, sizeof *e->looks);
+    if (!e->looks) return false;
     for (size_t i = 0; i < count; i++)
         if (!*run->backends[i].absent)
             e->looks[i] = (tl_series_look){run->backends[i].name,
@@ -160,20 +161,24 @@ static bool choose_looks(exhibit *e) {
     return true;
 }
 
-static bool put_panels(exhibit *e, bool speed_only, tl_error *err) {
+static bool put_panels(run_plots *e, bool speed_only, tl_error *err) {
     const bool drawn = tl_page_draw(e->page, e->panels.plots, e->panels.plot_count, e->looks);
-    return put_sections(e, drawn, err) &&
-           (!drawn || (put_topic(e, TL_TOPIC_SPEED, err) &&
-                       (speed_only || (put_topic(e, TL_TOPIC_ACCURACY, err) &&
-                                       put_topic(e, TL_TOPIC_INSIGHT, err)))));
+    if (!put_sections(e, drawn, err)) return false;
+    if (!drawn) return true;
+    if (!put_topic(e, TL_TOPIC_SPEED, err)) return false;
+    return speed_only ||
+           (put_topic(e, TL_TOPIC_ACCURACY, err) && put_topic(e, TL_TOPIC_INSIGHT, err));
+}
+
+static bool make_panels(run_plots *e, bool speed_only, tl_error *err) {
+    if (!tl_panels_make(e->cases, &e->panels, err)) return false;
+    if (!speed_only && !tl_add_insights(e->cases, &e->panels)) return tl_fail_memory(err);
+    return choose_looks(e) || tl_fail_memory(err);
 }
 
 bool tl_page_put_plots(tl_page *page, const tl_cases *cases, bool speed_only, tl_error *err) {
-    exhibit e = {page, .cases = cases};
-    const bool ok = tl_panels_make(cases, &e.panels, err) &&
-                    (((speed_only || tl_add_insights(cases, &e.panels)) && choose_looks(&e)) ||
-                     tl_fail_memory(err)) &&
-                    put_panels(&e, speed_only, err);
+    run_plots e = {page, .cases = cases};
+    const bool ok = make_panels(&e, speed_only, err) && put_panels(&e, speed_only, err);
     tl_panels_free(&e.panels);
     free(e.looks);
     return ok;

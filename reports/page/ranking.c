@@ -4,12 +4,14 @@
 #include "results/base/json.h"
 #include <string.h>
 
+static const char *class_of_speed(tl_interval speed) {
+    if (speed.low > 1) return " good";
+    return speed.high < 1 ? " bad" : "";
+}
+
 static void put_speed(FILE *out, tl_interval speed) {
     tl_html(out, "<b class=\"ratio%s\">%s</b> <span class=\"bounds dim\">%s</span>",
-            speed.low > 1    ? " good"
-            : speed.high < 1 ? " bad"
-                             : "",
-            tl_format_ratio(speed.median).text,
+            class_of_speed(speed), tl_format_ratio(speed.median).text,
             speed.low == speed.high ? "" : tl_format_ratio_bounds(speed).text);
 }
 
@@ -82,10 +84,10 @@ static void put_cell(FILE *out, const tl_entry *entry) {
 static void put_case_row(tl_page *page, const tl_ranking *s, const tl_entry *entries,
                          size_t count) {
     tl_html(page->out, "<tr><th scope=\"row\"><code>%s</code></th>", entries->result->case_name);
-    for (size_t contender = 0; contender < s->merged.backend_count; contender++) {
+    for (size_t backend = 0; backend < s->merged.backend_count; backend++) {
         const tl_entry *own = NULL;
         for (const tl_entry *e = entries; e < entries + count; e++)
-            if (e->backend == contender) own = e;
+            if (e->backend == backend) own = e;
         put_cell(page->out, own);
     }
     fputs("</tr>\n", page->out);
@@ -201,9 +203,10 @@ bool tl_page_put_ranking(tl_page *page, size_t index, tl_error *err) {
             index ? "" : " open", s->suite, index);
     put_devices(page, s);
     put_matrix(page, s);
-    if (s->place_count > 1 && !((put_differences(page->out, s) || tl_fail_memory(err)) &&
-                                tl_page_put_plots(page, &s->cases, true, err)))
-        return false;
+    if (s->place_count > 1) {
+        if (!put_differences(page->out, s)) return tl_fail_memory(err);
+        if (!tl_page_put_plots(page, &s->cases, true, err)) return false;
+    }
     fputs("</div></details>\n", page->out);
     return true;
 }

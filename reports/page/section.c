@@ -95,15 +95,16 @@ typedef struct recorder {
 } recorder;
 
 static void put_rank_headings(FILE *out, const tl_result *result, recorder *r) {
-    const char *own, *other;
-    for (size_t rank = 0; rank < MOST_RANKS && (own = records_of(result, rank)); rank++) {
+    for (size_t rank = 0; rank < MOST_RANKS && records_of(result, rank); rank++) {
+        const char *own = records_of(result, rank);
         size_t seen = 0;
         while (seen < r->count && strcmp(r->records[seen], own) != 0) seen++;
         if (seen < r->count) continue;
-        record_at(r->records[r->count++] = own, 0, &r->last);
+        r->records[r->count++] = own;
+        record_at(own, 0, &r->last);
         tl_html(out, "<th>rank %zu", rank);
-        for (size_t k = rank + 1; k < MOST_RANKS && (other = records_of(result, k)); k++)
-            if (strcmp(other, own) == 0) tl_html(out, ", %zu", k);
+        for (size_t k = rank + 1; k < MOST_RANKS && records_of(result, k); k++)
+            if (strcmp(records_of(result, k), own) == 0) tl_html(out, ", %zu", k);
         fputs("</th>", out);
     }
 }

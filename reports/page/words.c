@@ -35,17 +35,21 @@ static void put_finding(tl_page *page, const tl_cases *cases, const tl_mention *
     fputs("</div>\n", page->out);
 }
 
+static const char *verdict_on(const tl_cases *cases) {
+    const tl_tally *total = &cases->total;
+    if (cases->count == total->skipped) return "Nothing ran.";
+    if (total->wrong) return "Some results are wrong.";
+    if (total->failed) return "Some cases failed.";
+    if (total->known) return "Nothing is wrong beyond the known faults.";
+    return cases->run->complete ? "Nothing is wrong." : "Nothing was wrong so far.";
+}
+
 static void put_verdict(FILE *out, const tl_cases *cases) {
     const tl_tally *total = &cases->total;
     const bool ran = cases->count > total->skipped, bad = total->wrong || total->failed;
-    const char *verdict = !ran                    ? "Nothing ran."
-                          : total->wrong          ? "Some results are wrong."
-                          : total->failed         ? "Some cases failed."
-                          : total->known          ? "Nothing is wrong beyond the known faults."
-                          : !cases->run->complete ? "Nothing was wrong so far."
-                                                  : "Nothing is wrong.";
     tl_html(out, "<p class=\"verdict %s\"><b>%s</b> %s, %s: %s.</p>\n",
-            bad || !ran ? "bad" : "good", verdict, tl_format_count(cases->case_count, "case").text,
+            bad || !ran ? "bad" : "good", verdict_on(cases),
+            tl_format_count(cases->case_count, "case").text,
             tl_format_count(cases->count, "result").text, tl_format_tally(total).text);
     if (!cases->run->complete)
         fputs(

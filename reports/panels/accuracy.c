@@ -7,6 +7,9 @@
 
 enum { MOST_ROWS = 32 };
 
+/* A tolerance beyond this size, or below its inverse, leaves no room for a scale around it. */
+static const double LARGEST_TOLERANCE = 1e20;
+
 typedef struct judged {
     const tl_entry *entry;
     tl_figure worst;
@@ -102,8 +105,8 @@ bool tl_add_accuracy_panel(const tl_family *family) {
         if (isnan(worst.tolerance)) continue;
         e.all[e.count++] = (judged){family->entries[i], worst};
         exact &= worst.value == 0;
-        shared &= worst.tolerance == e.all->worst.tolerance && worst.tolerance > 1e-20 &&
-                  worst.tolerance < 1e20;
+        shared &= worst.tolerance == e.all->worst.tolerance &&
+                  worst.tolerance > 1 / LARGEST_TOLERANCE && worst.tolerance < LARGEST_TOLERANCE;
     }
     e.tolerance = shared ? e.all->worst.tolerance : 1;
     e.what = shared ? "Worst error" : "Worst error over its tolerance";

@@ -62,7 +62,7 @@ static const char *describe_place(const drawing *d, const tl_entry *entry) {
 static bool file_entry(const drawing *d, size_t index) {
     const tl_entry *entry = d->family->entries[index];
     const double value = tl_measure_value(d->chart->measure, entry->result).median;
-    if (!(value >= 0 && value < 1e30) ||
+    if (!(value >= 0 && value < TL_LARGEST_SHOWN) ||
         (d->chart->is_curve && !(tl_param_number(entry, *d->chart->along) > 0)))
         return true;
     json_object *places =
@@ -78,10 +78,10 @@ static size_t series_of(const drawing *d, const tl_entry *entry) {
     tl_panels *panels = d->family->panels;
     for (size_t i = 0; i < TL_COUNT(chart->variants) && chart->variants[i]; i++) {
         if (strcmp(tl_param_text(entry, chart->apart), chart->variants[i]) != 0) continue;
-        const char *name =
-            tl_panels_keep(panels, tl_phrase_of("%.60s %s=%s", entry->result->backend, chart->apart,
-                                                chart->variants[i])
-                                       .text);
+        const char *name = tl_panels_keep(
+            panels, tl_phrase_of("%s %s=%s", tl_phrase_start(entry->result->backend, 60).text,
+                                 chart->apart, chart->variants[i])
+                        .text);
         size_t at = 0;
         while (at < panels->variant_count && (panels->variants[at].name != name ||
                                               panels->variants[at].backend != entry->backend))
@@ -137,8 +137,8 @@ static void share_scale(const tl_measure *measure, tl_plot *plots, size_t count)
                         (measure->work && seen.high < WIDEST_LINEAR_SPAN * seen.low);
     for (tl_plot *plot = plots; plot < plots + count; plot++) {
         plot->linear = linear;
-        plot->least = linear ? 0 : fmax(seen.low, 1e-30);
-        plot->most = fmax(seen.high, 1e-30);
+        plot->least = linear ? 0 : fmax(seen.low, 1 / TL_LARGEST_SHOWN);
+        plot->most = fmax(seen.high, 1 / TL_LARGEST_SHOWN);
     }
 }
 
@@ -150,8 +150,10 @@ static int least_places(const drawing *d) {
         const int places = json_object_object_length(set.val);
         sets_with[places < MOST_PLACES ? places : MOST_PLACES]++;
     }
-    for (int places = MOST_PLACES; places >= 2; total += sets_with[places--])
+    for (int places = MOST_PLACES; places >= 2; places--) {
         if (total && total + sets_with[places] > MOST_PLOTS) return places + 1;
+        total += sets_with[places];
+    }
     return 2;
 }
 
@@ -180,7 +182,8 @@ bool tl_add_section_panel(const tl_family *family) {
     if (ok) family->panels->at[family->panels->panel_count - 1].first = first;
     for (size_t i = 0; ok && i < TL_COUNT(d.section->charts) && d.section->charts[i].measure; i++) {
         d.chart = &d.section->charts[i];
-        ok = (d.sets = json_object_new_object()) && add_chart(&d);
+        d.sets = json_object_new_object();
+        ok = d.sets && add_chart(&d);
         json_object_put(d.sets);
     }
     return ok;

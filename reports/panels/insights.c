@@ -5,21 +5,25 @@
 #include "reports/plots/scale.h"
 #include "results/base/array.h"
 #include "results/base/json.h"
+#include <limits.h>
 #include <string.h>
 
 enum { MOST_DOTS = 400, MOST_ROOFLINES = 6, NOISY_CASES = 8, SAMPLES_IN_A_STRIP = 60 };
 
-static const tl_range sane = {1e-30, 1e30};
+static const double GIGA = 1e9;
 
 static bool add_dot(tl_plot *plot, const tl_entry *entry, double at, double value) {
     return plot->point_count == MOST_DOTS ||
-           tl_add_point(plot, entry, tl_clamp(at, sane), (tl_interval){value, NAN, NAN});
+           tl_add_point(plot, entry, tl_clamp(at, TL_POSITIVE_RANGE),
+                        (tl_interval){value, NAN, NAN});
 }
 
 static tl_plot *add_scatter(const tl_family *all, tl_quantity quantity, double reference,
                             const char *title, const char *axis) {
     tl_plot *plot = tl_add_plot(all, quantity, reference, "%s", title);
-    if (plot) plot->form = TL_SCATTER, plot->axis = axis;
+    if (!plot) return NULL;
+    plot->form = TL_SCATTER;
+    plot->axis = axis;
     return plot;
 }
 
@@ -29,15 +33,21 @@ static bool has_roof(const tl_entry *entry) {
            r->bandwidth > 0;
 }
 
+/* An export from elsewhere may not say. */
+static size_t threads_of(const tl_entry *entry) {
+    return (size_t)fmin(fmax(1, tl_param_number(entry, "threads")), INT_MAX);
+}
+
 static bool shares_roof(const tl_run *run, const tl_entry *a, const tl_entry *b) {
-    return has_roof(b) && tl_param_number(a, "threads") == tl_param_number(b, "threads") &&
+    return has_roof(b) && threads_of(a) == threads_of(b) &&
            !strcmp(run->backends[a->backend].device, run->backends[b->backend].device);
 }
 
 /* In GFLOP/s. Caches and dtypes give a device several limits: the highest and lowest are drawn. */
 static bool add_roof(tl_plot *plot, tl_range shown, double bandwidth, double peak) {
     const double ridge = tl_clamp(peak / bandwidth, shown),
-                 bottom = tl_logarithmic_scale(tl_plot_value_range(plot), 7).range.low;
+                 bottom =
+                     tl_logarithmic_scale(tl_plot_value_range(plot), TL_UPRIGHT_TICKS).range.low;
     const double start = tl_clamp(bottom / bandwidth, (tl_range){shown.low, ridge});
     return (ridge == start ||
             tl_add_guide(plot, (tl_guide){start, start * bandwidth, ridge, ridge * bandwidth})) &&
@@ -47,21 +57,21 @@ static bool add_roof(tl_plot *plot, tl_range shown, double bandwidth, double pea
 static bool add_roofline(const tl_family *all, const tl_entry *first) {
     const tl_run *run = all->cases->run;
     const tl_phrase title = tl_phrase_of(
-        "GFLOP/s on %.48s, %s", run->backends[first->backend].device,
-        tl_format_count((size_t)fmax(1, tl_param_number(first, "threads")), "thread").text);
+        "GFLOP/s on %s, %s", tl_phrase_start(run->backends[first->backend].device, 48).text,
+        tl_format_count(threads_of(first), "thread").text);
     tl_plot *plot = add_scatter(all, TL_NUMBER, NAN, title.text, "operations for each byte");
     tl_range bandwidth = {INFINITY, 0}, peak = bandwidth, places = bandwidth;
     for (const tl_entry *e = first; plot && e < all->cases->entries + all->cases->count; e++) {
         if (!shares_roof(run, first, e) || plot->point_count == MOST_DOTS) continue;
         const tl_result *r = e->result;
-        if (!add_dot(plot, e, r->flops / r->bytes, r->flops / r->seconds.median / 1e9))
+        if (!add_dot(plot, e, r->flops / r->bytes, r->flops / r->seconds.median / GIGA))
             return false;
-        tl_widen(&places, tl_clamp(r->flops / r->bytes, sane));
-        tl_widen(&bandwidth, tl_clamp(r->bandwidth / 1e9, sane));
-        tl_widen(&peak, tl_clamp(r->peak / 1e9, sane));
+        tl_widen(&places, tl_clamp(r->flops / r->bytes, TL_POSITIVE_RANGE));
+        tl_widen(&bandwidth, tl_clamp(r->bandwidth / GIGA, TL_POSITIVE_RANGE));
+        tl_widen(&peak, tl_clamp(r->peak / GIGA, TL_POSITIVE_RANGE));
     }
     if (!plot) return false;
-    const tl_range shown = tl_logarithmic_scale(places, 6).range;
+    const tl_range shown = tl_logarithmic_scale(places, TL_LEVEL_TICKS).range;
     return add_roof(plot, shown, bandwidth.high, peak.high) &&
            add_roof(plot, shown, bandwidth.low, peak.low);
 }
@@ -97,11 +107,11 @@ static bool add_accuracy_against_speed(const tl_family *all) {
              times.low < times.high && e < cases->entries + end; e++) {
             const tl_figure worst = tl_worst_figure(e->result);
             if (!tl_result_is_ranked(e->result) || !(worst.tolerance > 0)) continue;
-            if (!plot && !(tl_add_insight(all->panels, "Accuracy against speed",
-                                          "down and to the left is better") &&
-                           (plot = add_scatter(all, TL_ERROR, 1, "Error over its tolerance",
-                                               "time over that of the case's fastest"))))
-                return false;
+            if (!plot && tl_add_insight(all->panels, "Accuracy against speed",
+                                        "down and to the left is better"))
+                plot = add_scatter(all, TL_ERROR, 1, "Error over its tolerance",
+                                   "time over that of the case's fastest");
+            if (!plot) return false;
             if (!add_dot(plot, e, e->result->seconds.median / times.low,
                          worst.value / worst.tolerance))
                 return false;
@@ -112,7 +122,8 @@ static bool add_accuracy_against_speed(const tl_family *all) {
 
 /* Each format is named once, at its best dot. */
 static bool name_dot(tl_plot *plot, const char *format, double bits, double sqnr) {
-    const tl_mark named = {bits, tl_phrase_of("%.24s", format), sqnr};
+    const tl_mark named = {tl_clamp(bits, TL_POSITIVE_RANGE), tl_phrase_start(format, 24),
+                           tl_clamp(sqnr, TL_SIGNED_RANGE)};
     for (tl_mark *mark = plot->marks; mark < plot->marks + plot->mark_count; mark++) {
         if (strcmp(mark->name.text, named.name.text) != 0) continue;
         if (sqnr > mark->value) *mark = named;
@@ -127,16 +138,16 @@ static bool add_error_against_size(const tl_family *all) {
     tl_plot *plot = NULL;
     for (const tl_entry *e = all->cases->entries; e < all->cases->entries + all->cases->count;
          e++) {
-        const double bits = tl_json_real(e->result->numerics, "bits_per_weight"),
-                     sqnr = tl_json_real(e->result->numerics, "sqnr_db");
+        const double bits = tl_json_real(e->result->numerics, TL_FIGURE_BITS_PER_WEIGHT),
+                     sqnr = tl_json_real(e->result->numerics, TL_FIGURE_SQNR_DB);
         if (e->result->status != TL_STATUS_OK || !(bits > 0) || !isfinite(sqnr)) continue;
-        if (!plot &&
-            !(tl_add_insight(all->panels, "Error against size",
-                             "higher is less error; a format is named at its best dot") &&
-              (plot = add_scatter(all, TL_NUMBER, NAN, "Signal over quantization noise, in dB",
-                                  "bits per weight"))))
-            return false;
-        plot->linear = plot->linear_places = true;
+        if (!plot && tl_add_insight(all->panels, "Error against size",
+                                    "higher is less error; a format is named at its best dot"))
+            plot = add_scatter(all, TL_NUMBER, NAN, "Signal over quantization noise, in dB",
+                               "bits per weight");
+        if (!plot) return false;
+        plot->linear = true;
+        plot->linear_places = true;
         if (plot->point_count == MOST_DOTS) break;
         if (!add_dot(plot, e, bits, sqnr) ||
             !name_dot(plot, tl_param_text(e, "format"), bits, sqnr))
@@ -157,15 +168,16 @@ static bool add_strip(tl_plot *plot, const tl_entry *entry) {
     const tl_result *result = entry->result;
     const size_t stride = count_samples(result) / SAMPLES_IN_A_STRIP + 1;
     const tl_entry unnamed = {.backend = entry->backend};
+    const double row = tl_row_for(plot, result->case_name);
     size_t seen = 0;
-    for (const tl_round *round = result->rounds; round < result->rounds + result->round_count;
-         round++)
-        for (size_t i = 0; i < round->hot_count; i++)
-            if (seen++ % stride == 0 &&
-                !tl_add_point(
-                    plot, &unnamed, tl_row_for(plot, result->case_name),
-                    (tl_interval){fmin(2, round->hot[i] / result->seconds.median), NAN, NAN}))
-                return false;
+    for (size_t r = 0; r < result->round_count; r++) {
+        const tl_round *round = &result->rounds[r];
+        for (size_t i = 0; i < round->hot_count; i++, seen++) {
+            if (seen % stride) continue;
+            const double share = fmin(2, round->hot[i] / result->seconds.median);
+            if (!tl_add_point(plot, &unnamed, row, (tl_interval){share, NAN, NAN})) return false;
+        }
+    }
     return true;
 }
 
@@ -189,15 +201,17 @@ static bool add_distributions(const tl_family *all) {
         for (const tl_entry *e = entries; e < end; e++) {
             double spread = spread_of(e);
             for (size_t i = 0; i < count; i++) spread = shown[i] == e->first ? 0 : spread;
-            if (spread > widest) widest = spread, shown[count] = e->first;
+            if (!(spread > widest)) continue;
+            widest = spread;
+            shown[count] = e->first;
         }
         if (!widest) break;
-        if (!plot &&
-            !(tl_add_insight(all->panels, "Sample distributions",
-                             "the cases with the widest intervals") &&
-              (plot = tl_add_plot(all, TL_FRACTION, 1, "Each sample's time over the median"))))
-            return false;
-        plot->form = TL_STRIPS, plot->linear = true;
+        if (!plot && tl_add_insight(all->panels, "Sample distributions",
+                                    "the cases with the widest intervals"))
+            plot = tl_add_plot(all, TL_FRACTION, 1, "Each sample's time over the median");
+        if (!plot) return false;
+        plot->form = TL_STRIPS;
+        plot->linear = true;
         for (const tl_entry *e = entries; e < end; e++)
             if (e->first == shown[count] && count_samples(e->result) && !add_strip(plot, e))
                 return false;

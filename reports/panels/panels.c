@@ -1,8 +1,11 @@
 #include "reports/panels/family.h"
 
+#include "reports/plots/scale.h"
 #include "results/base/array.h"
 #include "results/base/json.h"
+#include "results/base/text.h"
 #include "results/records/renames.h"
+#include <assert.h>
 #include <stdarg.h>
 
 double tl_param_number(const tl_entry *entry, const char *name) {
@@ -51,9 +54,8 @@ bool tl_add_panel(const tl_family *family, const char *detail, tl_topic topic) {
     *panel = (tl_panel){.topic = topic,
                         .first_plot = panels->plot_count,
                         .subtitle = tl_describe(family, family->entries[0], false, NULL, NULL)};
-    if (asprintf(&panel->title, "%s%s%s%s%s", suite ? result->suite : "", suite ? " / " : "",
-                 result->workload, *detail ? ": " : "", detail) < 0)
-        panel->title = NULL;
+    panel->title = tl_text_of("%s%s%s%s%s", suite ? result->suite : "", suite ? " / " : "",
+                              result->workload, *detail ? ": " : "", detail);
     return panel->title && panel->subtitle;
 }
 
@@ -68,6 +70,7 @@ bool tl_add_insight(tl_panels *panels, const char *title, const char *subtitle) 
 tl_plot *tl_add_plot(const tl_family *family, tl_quantity quantity, double reference,
                      const char *title, ...) {
     tl_panels *panels = family->panels;
+    assert(panels->panel_count > 0);
     tl_plot *plot = tl_append(&panels->plots, &panels->plot_count, sizeof *plot);
     if (!plot) return NULL;
     panels->at[panels->panel_count - 1].plot_count++;
@@ -82,13 +85,16 @@ tl_plot *tl_add_plot(const tl_family *family, tl_quantity quantity, double refer
 bool tl_add_point(tl_plot *plot, const tl_entry *entry, double at, tl_interval value) {
     tl_point *point =
         isnan(at) ? NULL : tl_append(&plot->points, &plot->point_count, sizeof *point);
-    if (point) *point = (tl_point){entry->backend, at, value, entry->result};
+    const double place = at > 0 ? tl_clamp(at, TL_POSITIVE_RANGE) : 0;
+    if (point) *point = (tl_point){entry->backend, place, value, entry->result};
     return point;
 }
 
 bool tl_add_guide(tl_plot *plot, tl_guide guide) {
     tl_guide *slot = tl_append(&plot->guides, &plot->guide_count, sizeof *slot);
-    if (slot) *slot = guide;
+    if (slot)
+        *slot = (tl_guide){guide.from_at, tl_clamp(guide.from_value, TL_SIGNED_RANGE), guide.to_at,
+                           tl_clamp(guide.to_value, TL_SIGNED_RANGE)};
     return slot;
 }
 

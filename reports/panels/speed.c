@@ -2,6 +2,8 @@
  * shown case by case. */
 #include "reports/panels/family.h"
 
+#include "results/base/array.h"
+#include "results/base/text.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,10 +51,8 @@ static tl_plot *begin_plot(const tl_family *family, tl_quantity quantity, bool p
         return tl_add_plot(family, quantity, 1, "Speed-up over %s", family->cases->baseline->name);
     if (quantity == TL_FRACTION)
         return tl_add_plot(family, quantity, 1, "Fraction of the machine's limit");
-    return tl_add_plot(family, quantity, NAN, "Time per %s",
-                       !per_item ? "call"
-                       : *item   ? item
-                                 : "item");
+    if (!per_item) return tl_add_plot(family, quantity, NAN, "Time per call");
+    return tl_add_plot(family, quantity, NAN, "Time per %s", *item ? item : "item");
 }
 
 /* With a row for each case if `along` is NULL. */
@@ -65,7 +65,8 @@ static bool add_plots(const tl_family *family, const member *members, size_t cou
         for (const member *m = members; m < members + count; m++) {
             const tl_interval value = value_of(family, m->entry, quantity, per_item);
             if (!(value.median > 0)) continue;
-            if (!plot && !(plot = begin_plot(family, quantity, per_item))) return false;
+            if (!plot) plot = begin_plot(family, quantity, per_item);
+            if (!plot) return false;
             plot->axis = along;
             for (size_t i = 0; !along && !plot->point_count && i < count; i++)
                 if (isnan(tl_row_for(plot, tl_short_case_name(members[i].entry->result))))
@@ -87,13 +88,13 @@ static bool add_curve(const tl_family *family, const sweep *way, const member *m
         most = fmax(most, members[i].entry->result->items);
     }
     const char *batch = way->pool_batches ? family->batch : NULL;
-    char *fixed = tl_describe(family, members->entry, true, way->along, batch), *detail;
+    char *fixed = tl_describe(family, members->entry, true, way->along, batch);
     if (!fixed) return false;
     tl_phrase batches = {0};
     if (batch)
         batches = tl_phrase_of(least < most ? "%s%.32s=%.0f to %.0f" : "%s%.32s=%.0f",
                                *fixed ? ", " : "", batch, least, most);
-    if (asprintf(&detail, "%s%s", fixed, batches.text) < 0) detail = NULL;
+    char *detail = tl_text_of("%s%s", fixed, batches.text);
     const bool ok = detail && tl_add_panel(family, detail, TL_TOPIC_SPEED) &&
                     add_plots(family, members, count, way->along);
     free(fixed);
@@ -101,24 +102,20 @@ static bool add_curve(const tl_family *family, const sweep *way, const member *m
     return ok;
 }
 
-static int compare_numbers(double a, double b) { return (a > b) - (a < b); }
-static int compare_entries(const tl_entry *a, const tl_entry *b) { return (a > b) - (a < b); }
-
 /* Where several cases compete for a place on a curve, the largest batch comes first and gets it. */
 static int by_curve(const void *left, const void *right) {
     const member *a = left, *b = right;
     int order = strcmp(a->curve, b->curve);
-    if (!order) order = compare_numbers(a->at, b->at);
-    if (!order) order = compare_numbers(b->entry->result->items, a->entry->result->items);
-    return order ? order : compare_entries(a->entry, b->entry);
+    if (!order) order = TL_ORDER(a->at, b->at);
+    if (!order) order = TL_ORDER(b->entry->result->items, a->entry->result->items);
+    return order ? order : TL_ORDER(a->entry, b->entry);
 }
 
 /* Accepted curves come last, in the run's order. */
 static int by_leader(const void *left, const void *right) {
     const member *a = left, *b = right;
     if (!a->leader != !b->leader) return a->leader ? 1 : -1;
-    return a->leader != b->leader ? compare_entries(a->leader, b->leader)
-                                  : compare_entries(a->entry, b->entry);
+    return a->leader != b->leader ? TL_ORDER(a->leader, b->leader) : TL_ORDER(a->entry, b->entry);
 }
 
 static void accept_curve(const sweep *way, member *members, size_t count) {

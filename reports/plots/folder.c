@@ -3,6 +3,7 @@
 #include "reports/plots/plot.h"
 
 #include "results/base/array.h"
+#include "results/base/text.h"
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
@@ -33,11 +34,12 @@ static bool close_whole(FILE *file) {
 
 bool tl_plot_folder_add(tl_plot_folder *folder, tl_plot *plot, const tl_series_look *looks,
                         const char *heading, tl_error *err) {
-    char stem[LONGEST_STEM + 1], *name;
+    char stem[LONGEST_STEM + 1];
     snprintf(stem, sizeof stem, "%03zu", folder->count + 1);
     append_words(stem, plot->title);
     append_words(stem, heading);
-    if (asprintf(&name, "%s.gp", stem) < 0) return tl_fail_memory(err);
+    char *name = tl_text_of("%s.gp", stem);
+    if (!name) return tl_fail_memory(err);
     char **slot = tl_append(&folder->scripts, &folder->count, sizeof *slot);
     if (!slot) {
         free(name);

@@ -46,7 +46,8 @@ static bool fail_with_messages(FILE *messages, int status, tl_error *err) {
     size_t size = text ? strlen(text) : 0;
     while (size && strchr(" \n", text[size - 1])) text[--size] = '\0';
     const char *last_line = size ? strrchr(text, '\n') : NULL;
-    const char *said = last_line ? last_line + 1 : size ? text : "it gave no reason";
+    const char *said = size ? text : "it gave no reason";
+    if (last_line) said = last_line + 1;
     tl_error_set(err, TL_E_DEVICE, check_gnuplot, "gnuplot ended with %s %d: %s",
                  WIFEXITED(status) ? "status" : "signal",
                  WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status),
@@ -80,16 +81,18 @@ static bool hand_out(const char *drawings, tl_plot *plots, size_t count, tl_erro
             return tl_fail(err, TL_E_DEVICE, check_gnuplot, "gnuplot drew %zu of %zu plots", i,
                            count);
         drawings += strlen("</svg>");
-        if (!(plots[i].svg = strndup(start, (size_t)(drawings - start))))
-            return tl_fail_memory(err);
+        plots[i].svg = strndup(start, (size_t)(drawings - start));
+        if (!plots[i].svg) return tl_fail_memory(err);
     }
     return true;
 }
 
 static bool open_streams(FILE **streams, tl_error *err) {
-    for (int i = 0; i < STREAMS; i++)
-        if (!(streams[i] = open_in_memory()))
+    for (int i = 0; i < STREAMS; i++) {
+        streams[i] = open_in_memory();
+        if (!streams[i])
             return tl_fail(err, TL_E_IO, "", "cannot make a file for gnuplot: %s", strerror(errno));
+    }
     return true;
 }
 

@@ -1,4 +1,18 @@
 #include "reports/plots/scale.h"
+#include <assert.h>
+
+static const double MARGIN = 0.04;       /* At each end, as a share of the scale. */
+static const double ROUNDING = 1.000001; /* A value this near to a round number is on it. */
+static const double NARROWEST = 1e-3; /* A linear scale's least reach, as a share of its values. */
+static const double WIDEST_INTERVAL = 30; /* A bound is shown up to this factor from its value. */
+/* Errors are shown from this factor below their tolerance to that one above it. */
+static const double BELOW_TOLERANCE = 1e4, ABOVE_TOLERANCE = 100;
+
+/* The loops below end only for a finite range that is in order. */
+static tl_range within(tl_range seen, tl_range shown) {
+    const double low = tl_clamp(seen.low, shown), high = tl_clamp(seen.high, shown);
+    return (tl_range){fmin(low, high), fmax(low, high)};
+}
 
 /* ... 0.5, 1, 2, 5, 10 ..., with 1 at step 0. */
 static double round_number(int step) {
@@ -8,14 +22,19 @@ static double round_number(int step) {
 }
 
 tl_scale tl_logarithmic_scale(tl_range seen, int most_ticks) {
+    assert(most_ticks > 2 && most_ticks <= TL_MOST_TICKS);
+    seen = within(seen, TL_POSITIVE_RANGE);
     int first = 3 * (int)floor(log10(seen.low)), last = 3 * (int)ceil(log10(seen.high));
-    while (round_number(first + 1) <= seen.low * 1.000001) first++;
-    while (round_number(last - 1) >= seen.high / 1.000001) last--;
-    if (first >= last) first = last - 1, last++;
+    while (round_number(first + 1) <= seen.low * ROUNDING) first++;
+    while (round_number(last - 1) >= seen.high / ROUNDING) last--;
+    if (first >= last) {
+        first = last - 1;
+        last++;
+    }
     int stride = last - first < most_ticks ? 1 : 3;
     while ((last - first) / stride >= most_ticks) stride += 3;
     tl_scale scale = {.range = {round_number(first), round_number(last)}};
-    const double margin = pow(scale.range.high / scale.range.low, 0.04);
+    const double margin = pow(scale.range.high / scale.range.low, MARGIN);
     scale.with_margins = (tl_range){scale.range.low / margin, scale.range.high * margin};
     for (int step = first; step <= last; step++)
         if (step % stride == 0) scale.ticks[scale.tick_count++] = round_number(step);
@@ -23,7 +42,10 @@ tl_scale tl_logarithmic_scale(tl_range seen, int most_ticks) {
 }
 
 tl_scale tl_linear_scale(tl_range seen, int most_ticks) {
-    const double least = fmax(fmax(fabs(seen.low), fabs(seen.high)) * 1e-3, 1e-30);
+    assert(most_ticks > 2 && most_ticks <= TL_MOST_TICKS);
+    seen = within(seen, TL_SIGNED_RANGE);
+    const double least =
+        fmax(fmax(fabs(seen.low), fabs(seen.high)) * NARROWEST, 1 / TL_LARGEST_SHOWN);
     if (seen.high - seen.low < least) seen = (tl_range){seen.low - least, seen.high + least};
     int step = 3 * (int)floor(log10((seen.high - seen.low) / most_ticks));
     while (ceil(seen.high / round_number(step)) - floor(seen.low / round_number(step)) >=
@@ -32,7 +54,8 @@ tl_scale tl_linear_scale(tl_range seen, int most_ticks) {
     const double spacing = round_number(step), first = floor(seen.low / spacing);
     tl_scale scale = {.range = {first * spacing, ceil(seen.high / spacing) * spacing}};
     const double span = scale.range.high - scale.range.low;
-    scale.with_margins = (tl_range){scale.range.low - 0.04 * span, scale.range.high + 0.04 * span};
+    scale.with_margins =
+        (tl_range){scale.range.low - MARGIN * span, scale.range.high + MARGIN * span};
     for (; scale.tick_count <= lround(span / spacing); scale.tick_count++)
         scale.ticks[scale.tick_count] = (first + scale.tick_count) * spacing;
     return scale;
@@ -50,14 +73,14 @@ tl_phrase tl_tick_text(tl_quantity quantity, double value) {
 
 tl_range tl_plot_value_range(const tl_plot *plot) {
     if (plot->most) return (tl_range){plot->least, plot->most};
-    const tl_range shown = plot->quantity == TL_ERROR
-                               ? (tl_range){plot->reference / 1e4, plot->reference * 100}
-                               : (tl_range){plot->linear ? -1e30 : 1e-30, 1e30};
+    tl_range shown = plot->linear ? TL_SIGNED_RANGE : TL_POSITIVE_RANGE;
+    if (plot->quantity == TL_ERROR)
+        shown = (tl_range){plot->reference / BELOW_TOLERANCE, plot->reference * ABOVE_TOLERANCE};
     tl_range seen = {plot->reference, plot->reference};
     for (size_t i = 0; i < plot->point_count; i++) {
         const tl_interval value = plot->points[i].value;
         const double median = tl_clamp(value.median, shown);
-        const tl_range near = {median / 30, median * 30};
+        const tl_range near = {median / WIDEST_INTERVAL, median * WIDEST_INTERVAL};
         seen.low = fmin(seen.low, value.low < median ? tl_clamp(value.low, near) : median);
         seen.high = fmax(seen.high, value.high > median ? tl_clamp(value.high, near) : median);
     }

@@ -3,9 +3,15 @@
 
 #include "results/base/array.h"
 #include "results/base/json.h"
+#include <assert.h>
 
 enum { WIDTH = 380, CURVES_HEIGHT = 250, EDGE = 22, LEFT = 60, LINE = 16, CHARACTER_WIDTH = 7 };
-enum { LONGEST_SIDE_LABEL = 16 };
+enum { LONGEST_SIDE_LABEL = 16, GAP = 8, AXIS_HEIGHT = 44, LOWEST_ROW = 20, HIGHEST_ROW = 44 };
+
+static const double POINTS_IN_AN_INCH = 72;
+/* A timeline has room before and after its points, as shares of its length. */
+static const double BEFORE_TIMELINE = 0.03, AFTER_TIMELINE = 0.06;
+static const double NUDGED_SHARE = 0.36; /* Of a row's height, over which its series are spread. */
 
 typedef struct canvas {
     tl_plot *plot;
@@ -18,27 +24,37 @@ typedef struct canvas {
     bool out_of_memory;
 } canvas;
 
-/* gnuplot looks for commands, macros and the string's end before it reads octal escapes. A tick's
- * text is a format too. */
-static void put_string(FILE *script, const char *text, bool is_format) {
-    fputc('"', script);
+/* gnuplot looks for commands, macros and the string's end before it reads octal escapes. An escape
+ * that begins with 0 takes four digits. Its svg terminal copies "&#x...;" and ">" as they are, and
+ * reads "\U+" as a character's code, so there these go as references. A tick's text is a format. */
+static void put_character(const canvas *c, FILE *out, const char *start, size_t size, uint32_t code,
+                          bool is_format) {
+    const bool is_svg = c->file && strcmp(c->file->format, "svg") == 0;
+    if (code == TL_REPLACEMENT || tl_is_outside_xml(code) || tl_is_control(code))
+        fputc('?', out);
+    else if (is_svg && strchr("&>\\", *start))
+        fprintf(out, "&\\0043x%x\\0073", code);
+    else if (strchr("\"'`\\@#;$", *start))
+        fprintf(out, "\\%04o", code);
+    else if (is_format && code == '%')
+        fputs("%%", out);
+    else
+        fwrite(start, 1, size, out);
+}
+
+static void put_string(const canvas *c, FILE *out, const char *text, bool is_format) {
+    fputc('"', out);
     for (size_t count = 0; *text && count < TL_LONGEST_LABEL; count++) {
         const char *start = text;
         const uint32_t code = tl_utf8_next(&text);
-        if (code == TL_REPLACEMENT || code == 0xfffe || code == 0xffff || tl_is_control(code))
-            fputc('?', script);
-        else if (strchr("\"'`\\@#;$", *start))
-            fprintf(script, "\\%03o", code);
-        else
-            fprintf(script, "%.*s%s", (int)(text - start), start,
-                    is_format && code == '%' ? "%" : "");
+        put_character(c, out, start, (size_t)(text - start), code, is_format);
     }
-    fputs(*text ? "...\"" : "\"", script);
+    fputs(*text ? "...\"" : "\"", out);
 }
 
 static void put_label(canvas *c, tl_label label, bool is_tick) {
     if (c->file) {
-        put_string(c->script, label.text ? label.text : label.phrase.text, is_tick);
+        put_string(c, c->script, label.text ? label.text : label.phrase.text, is_tick);
         return;
     }
     tl_label *slot = tl_append(&c->plot->labels, &c->plot->label_count, sizeof *slot);
@@ -61,11 +77,15 @@ static void put_scale(canvas *c, char axis, const tl_scale *scale, tl_quantity q
                  (tl_label){.phrase = tl_tick_text(quantity, scale->ticks[i])});
 }
 
+static tl_scale scale_for(tl_range seen, bool linear, int most_ticks) {
+    return linear ? tl_linear_scale(seen, most_ticks) : tl_logarithmic_scale(seen, most_ticks);
+}
+
 static void put_value_axis(canvas *c) {
     const tl_plot *plot = c->plot;
     const char axis = plot->rows ? 'x' : 'y';
-    const tl_scale scale = (plot->linear ? tl_linear_scale : tl_logarithmic_scale)(
-        tl_plot_value_range(plot), plot->rows ? 5 : 7);
+    const tl_scale scale = scale_for(tl_plot_value_range(plot), plot->linear,
+                                     plot->rows ? TL_TICKS_UNDER_ROWS : TL_UPRIGHT_TICKS);
     c->values = scale.range;
     if (!plot->linear) fprintf(c->script, "set logscale %c\n", axis);
     put_scale(c, axis, &scale, plot->quantity);
@@ -80,8 +100,8 @@ static void put_file_terminal(const canvas *c, int height) {
                 "set terminal pngcairo size %d,%d linewidth 2 pointscale 2 font 'sans,17'",
                 2 * WIDTH, 2 * height);
     else if (strcmp(format, "pdf") == 0)
-        fprintf(c->script, "set terminal pdfcairo size %.2f,%.2f font 'sans,14'", WIDTH / 72.0,
-                height / 72.0);
+        fprintf(c->script, "set terminal pdfcairo size %.2f,%.2f font 'sans,14'",
+                WIDTH / POINTS_IN_AN_INCH, height / POINTS_IN_AN_INCH);
     else
         fprintf(c->script,
                 "set terminal svg size %d,%d dynamic background 'white' font 'sans-serif,12'",
@@ -90,7 +110,7 @@ static void put_file_terminal(const canvas *c, int height) {
     const char *const lines[] = {c->file->heading, c->plot->title};
     for (int i = 0; i < 2; i++) {
         fputs("set label ", c->script);
-        put_string(c->script, lines[i], false);
+        put_string(c, c->script, lines[i], false);
         fprintf(c->script, " at screen 0.02, screen %.4f left\n", 1 - (i + 0.8) * LINE / height);
     }
     fputs("set key at screen 0.02, screen 0.01 left bottom Left reverse samplen 1\n", c->script);
@@ -98,8 +118,8 @@ static void put_file_terminal(const canvas *c, int height) {
 
 /* A file has room for its titles above and its key below. */
 static void put_frame(canvas *c, int height, int left, int top, int bottom) {
-    const int above = c->file ? 2 * LINE + 8 : 0,
-              below = c->file ? (LINE + 2) * (int)c->series_count + 8 : 0;
+    const int above = c->file ? 2 * LINE + GAP : 0,
+              below = c->file ? (LINE + 2) * (int)c->series_count + GAP : 0;
     height += above + below;
     if (c->file)
         put_file_terminal(c, height);
@@ -115,7 +135,7 @@ static void put_frame(canvas *c, int height, int left, int top, int bottom) {
             "set tmargin at screen %.4f\nset bmargin at screen %.4f\n",
             (double)left / WIDTH, 1 - (double)EDGE / WIDTH, 1 - (double)(top + above) / height,
             (double)(bottom + below) / height);
-    c->axis_label_height = (below + 8.0) / height;
+    c->axis_label_height = (double)(below + GAP) / height;
 }
 
 static tl_phrase place_text(double at) {
@@ -148,14 +168,15 @@ static void put_measured_places(canvas *c, tl_range places) {
 static void put_marks(canvas *c, double last) {
     const tl_plot *plot = c->plot;
     bool taken[WIDTH + 1] = {0};
-    fprintf(c->script, "set grid xtics\nset xrange [%g:%g]\n", -0.03 * last - 0.1,
-            1.06 * last + 0.1);
+    fprintf(c->script, "set grid xtics\nset xrange [%g:%g]\n", -BEFORE_TIMELINE * last - 0.1,
+            (1 + AFTER_TIMELINE) * last + 0.1);
     for (const tl_mark *mark = plot->marks; mark < plot->marks + plot->mark_count; mark++) {
-        const double centre =
-                         LEFT + (mark->at / fmax(last, 1) + 0.03) / 1.09 * (WIDTH - LEFT - EDGE),
-                     half = CHARACTER_WIDTH * ((double)strlen(mark->name.text) + 1) / 2;
-        const size_t from = (size_t)fmax(0, centre - half),
-                     size = (size_t)fmin(WIDTH, centre + half) - from;
+        const double share =
+            (mark->at / fmax(last, 1) + BEFORE_TIMELINE) / (1 + BEFORE_TIMELINE + AFTER_TIMELINE);
+        const double centre = LEFT + fmin(share, 1) * (WIDTH - LEFT - EDGE);
+        const double half = CHARACTER_WIDTH * ((double)strlen(mark->name.text) + 1) / 2;
+        const size_t from = (size_t)fmax(0, centre - half);
+        const size_t size = (size_t)fmin(WIDTH, centre + half) - from;
         const bool fits = !memchr(taken + from, true, size);
         if (fits) memset(taken + from, true, size);
         put_tick(c, 'x', mark->at, (tl_label){.phrase = mark->name, .text = fits ? NULL : ""});
@@ -178,7 +199,7 @@ static void put_axis_frame(canvas *c) {
     tl_range places = {next_place(plot, 0), 0};
     for (size_t i = 0; i < plot->point_count; i++)
         places.high = fmax(places.high, plot->points[i].at);
-    put_frame(c, CURVES_HEIGHT, LEFT, 8, 44);
+    put_frame(c, CURVES_HEIGHT, LEFT, GAP, AXIS_HEIGHT);
     fputs("set label ", c->script);
     put_label(c, (tl_label){.text = plot->axis}, false);
     fprintf(c->script, " at graph 0.5, screen %.4f center\n%s", c->axis_label_height,
@@ -186,8 +207,7 @@ static void put_axis_frame(canvas *c) {
     if (plot->form == TL_TIMELINE) {
         put_marks(c, places.high);
     } else if (plot->form == TL_SCATTER) {
-        const tl_scale scale =
-            (plot->linear_places ? tl_linear_scale : tl_logarithmic_scale)(places, 6);
+        const tl_scale scale = scale_for(places, plot->linear_places, TL_LEVEL_TICKS);
         put_scale(c, 'x', &scale, TL_NUMBER);
         put_dot_names(c, places.low);
     } else {
@@ -206,7 +226,8 @@ static void put_rows_frame(canvas *c) {
     const int left = beside ? (int)fmax(LEFT, 16 + (CHARACTER_WIDTH + 1) * (double)longest) : EDGE;
     const double count = (double)plot->row_count;
     const double row_height =
-        beside ? fmax(20, fmin(44, (CURVES_HEIGHT - TOP - BOTTOM) / count)) : 44;
+        beside ? fmax(LOWEST_ROW, fmin(HIGHEST_ROW, (CURVES_HEIGHT - TOP - BOTTOM) / count))
+               : HIGHEST_ROW;
     put_frame(c, TOP + BOTTOM + (int)(row_height * count), left, TOP, BOTTOM);
     fprintf(c->script, "set yrange [%g:%g]\nset grid ytics\n", count - (beside ? 0.5 : 0.7),
             beside ? -0.5 : -0.7);
@@ -234,6 +255,10 @@ static void put_guides(const canvas *c) {
     fputs(" nohead dashtype 2\n", c->script);
 }
 
+static void put_comment(FILE *out, const char *text) {
+    for (; *text; text++) fputc((unsigned char)*text < ' ' ? '?' : *text, out);
+}
+
 /* Columns: the point, where its interval starts and how far it reaches, then the value itself. */
 static void put_point(const canvas *c, const tl_point *point, double shift, FILE *out) {
     const double value = tl_clamp(point->value.median, c->values);
@@ -247,8 +272,7 @@ static void put_point(const canvas *c, const tl_point *point, double shift, FILE
     fprintf(out, " %.9g", point->value.median);
     if (c->file && point->result) {
         fputs(" # ", out);
-        for (const char *letter = point->result->case_name; *letter; letter++)
-            fputc((unsigned char)*letter < ' ' ? '?' : *letter, out);
+        put_comment(out, point->result->case_name);
     }
     fputc('\n', out);
 }
@@ -268,13 +292,14 @@ static void put_data(const canvas *c) {
     for (size_t i = 0; i < plot->point_count; i++) {
         if (begins_series(plot, i)) {
             fputs(i ? "\n\n# " : "# ", out);
-            put_string(out, c->file ? c->looks[plot->points[i].series].name : "", false);
+            if (c->file) put_comment(out, c->looks[plot->points[i].series].name);
             fputc('\n', out);
             seen++;
         }
         /* On a row, series are nudged apart so that equal values do not hide each other. */
         put_point(c, &plot->points[i],
-                  plot->rows ? 0.36 * ((seen - 0.5) / (double)c->series_count - 0.5) : 0, out);
+                  plot->rows ? NUDGED_SHARE * ((seen - 0.5) / (double)c->series_count - 0.5) : 0,
+                  out);
     }
     if (!c->file) fputs("END\n", out);
 }
@@ -287,7 +312,7 @@ static void put_element(const canvas *c, size_t block, const tl_series_look *ser
     fprintf(c->script, " index %zu using %s", block, style);
     if (!c->file) return;
     fprintf(c->script, " linecolor '#%s' title ", colours[series->look % TL_COLOURS]);
-    put_string(c->script, in_key ? series->name : "", false);
+    put_string(c, c->script, in_key ? series->name : "", false);
 }
 
 static void put_elements(const canvas *c) {
@@ -316,13 +341,13 @@ static void put_elements(const canvas *c) {
 
 static int by_series(const void *left, const void *right) {
     const tl_point *a = left, *b = right;
-    if (a->series != b->series) return a->series < b->series ? -1 : 1;
-    return (a->at > b->at) - (a->at < b->at);
+    return a->series != b->series ? TL_ORDER(a->series, b->series) : TL_ORDER(a->at, b->at);
 }
 
 bool tl_plot_write_script(tl_plot *plot, const tl_series_look *looks, const tl_plot_file *file,
                           FILE *script, tl_error *err) {
     canvas c = {.plot = plot, .looks = looks, .file = file, .script = script};
+    assert(plot->point_count > 0);
     if (!plot->svg) qsort(plot->points, plot->point_count, sizeof *plot->points, by_series);
     for (size_t i = 0; i < plot->point_count; i++) c.series_count += begins_series(plot, i);
     if (plot->rows)

@@ -25,13 +25,18 @@ static const char *after(const char *text, const char *part) {
 
 static const char *skip_space(const char *text) { return text + strspn(text, " \t\r\n"); }
 
+/* Returns 0 unless an id follows the text at `at`. A quote of either kind precedes the first two.
+ */
+static size_t length_before_id(const char *at) {
+    if (starts(at, " id=")) return strlen(" id='");
+    if (starts(at, "href=")) return strlen("href='#");
+    return starts(at, "url(#") ? strlen("url(#") : 0;
+}
+
 /* Copies a tag's text, making the ids that it defines or mentions unique. */
 static void copy_attributes(const rewriter *r, const char *at, const char *end) {
     while (at < end) {
-        const size_t size = starts(at, " id=")    ? 5
-                            : starts(at, "href=") ? 7
-                            : starts(at, "url(#") ? 5
-                                                  : 0;
+        const size_t size = length_before_id(at);
         if (size && at + size < end) {
             fprintf(r->out, "%.*sp%zu-", (int)size, at, r->id);
             at += size;
@@ -46,10 +51,12 @@ static void put_tooltip(const rewriter *r, const tl_point *point) {
     tl_phrase figure, bounds = {0};
     switch (r->plot->quantity) {
     case TL_TIME:
-        figure = tl_format_time(value.median), bounds = tl_format_time_bounds(value);
+        figure = tl_format_time(value.median);
+        bounds = tl_format_time_bounds(value);
         break;
     case TL_SPEEDUP:
-        figure = tl_format_ratio(value.median), bounds = tl_format_ratio_bounds(value);
+        figure = tl_format_ratio(value.median);
+        bounds = tl_format_ratio_bounds(value);
         break;
     case TL_FRACTION: figure = tl_format_percent(value.median); break;
     case TL_BYTES: figure = tl_format_bytes(value.median); break;
@@ -64,8 +71,11 @@ static void put_tooltip(const rewriter *r, const tl_point *point) {
 static void begin_element(rewriter *r, size_t element) {
     const tl_point *first = r->plot->points, *end = first + r->plot->point_count;
     size_t earlier_series = (element - 1) / tl_elements_per_series(r->plot);
-    for (const tl_point *point = first; point < end && earlier_series; point++)
-        if (point->series != first->series) first = point, earlier_series--;
+    for (const tl_point *point = first; point < end && earlier_series; point++) {
+        if (point->series == first->series) continue;
+        first = point;
+        earlier_series--;
+    }
     r->next_point = first;
     tl_html(r->out, "<g class=\"series colour%zu\">", r->looks[first->series].look % TL_COLOURS);
 }
@@ -109,7 +119,7 @@ void tl_plot_write_svg(const tl_plot *plot, const tl_series_look *looks, size_t 
     rewriter r = {plot, looks, id, out, NULL};
     tl_html(out, "<svg role=\"img\" aria-label=\"%s\"", plot->title);
     const char *at = put_tag(&r, plot->svg + strlen("<svg"));
-    while (*(at = skip_space(at))) {
+    for (at = skip_space(at); *at; at = skip_space(at)) {
         if (*at == '<')
             at = put_tag(&r, at);
         else if (*at == '@')

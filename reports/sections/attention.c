@@ -3,7 +3,7 @@
 static double thousands_of_tokens(const tl_result *result) { return result->items / 1e3; }
 
 static const tl_measure tokens = {"thousand tokens/s", TL_NUMBER, .work = thousands_of_tokens},
-                        memory = {"memory", TL_BYTES, .figure = "resident_growth_bytes"};
+                        memory = {"memory", TL_BYTES, .figure = TL_METRIC_RESIDENT_GROWTH_BYTES};
 
 const tl_section tl_section_attention = {
     "attention",

@@ -5,20 +5,22 @@
 
 static const char *break_of(const tl_result *result) {
     json_object *metrics = result->round_count ? result->rounds->metrics : NULL;
-    return json_object_get_string(tl_json_member(metrics, "first_break"));
+    return json_object_get_string(tl_json_member(metrics, TL_METRIC_FIRST_BREAK));
 }
 
-static const tl_measure capture = {"capture", TL_TIME, .figure = "capture_seconds"},
-                        kernels = {"kernels", TL_NUMBER, .figure = "graph_kernels"},
-                        breaks = {"graph breaks", TL_NUMBER, .figure = "graph_breaks"},
+static const tl_measure capture = {"capture", TL_TIME, .figure = TL_METRIC_CAPTURE_SECONDS},
+                        kernels = {"kernels", TL_NUMBER, .figure = TL_METRIC_GRAPH_KERNELS},
+                        breaks = {"graph breaks", TL_NUMBER, .figure = TL_METRIC_GRAPH_BREAKS},
                         first_break = {"first break", .words = break_of},
-                        temporaries = {"temporaries", TL_BYTES, .figure = "buffer_bytes"},
-                        peak = {"peak", TL_BYTES, .figure = "peak_bytes"},
-                        fragmentation = {"fragmentation", TL_FRACTION, .figure = "fragmentation"},
-                        allocated = {"peak allocated", TL_BYTES, .figure = "peak_allocated"},
-                        reserved = {"peak reserved", TL_BYTES, .figure = "peak_reserved"},
-                        against = {"error against", TL_NUMBER, .figure = "against_error"},
-                        top1 = {"top-1 agreement", TL_FRACTION, .figure = "top1_agreement"};
+                        temporaries = {"temporaries", TL_BYTES, .figure = TL_METRIC_BUFFER_BYTES},
+                        peak = {"peak", TL_BYTES, .figure = TL_METRIC_POOL_PEAK_BYTES},
+                        fragmentation = {"fragmentation", TL_FRACTION,
+                                         .figure = TL_METRIC_FRAGMENTATION},
+                        allocated = {"peak allocated", TL_BYTES,
+                                     .figure = TL_FIGURE_PEAK_ALLOCATED},
+                        reserved = {"peak reserved", TL_BYTES, .figure = TL_FIGURE_PEAK_RESERVED},
+                        against = {"error against", TL_NUMBER, .figure = TL_FIGURE_AGAINST_ERROR},
+                        top1 = {"top-1 agreement", TL_FRACTION, .figure = TL_FIGURE_TOP1_AGREEMENT};
 
 const tl_section tl_section_cond = {
     "cond",

@@ -1,6 +1,6 @@
 #include "reports/sections/section.h"
 
-static const tl_measure error = {"relative error", TL_NUMBER, .figure = "relative_error"};
+static const tl_measure error = {"relative error", TL_NUMBER, .figure = TL_FIGURE_RELATIVE_ERROR};
 
 const tl_section tl_section_linear = {
     "linear",

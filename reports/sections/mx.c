@@ -1,9 +1,9 @@
 #include "reports/sections/section.h"
 
-static const tl_measure bits = {"bits per weight", TL_NUMBER, .figure = "bits_per_weight"},
-                        sqnr = {"SQNR in dB", TL_NUMBER, .figure = "sqnr_db"},
-                        worst = {"worst error", TL_NUMBER, .figure = "worst_error"},
-                        size = {"on disk", TL_BYTES, .figure = "file_bytes"},
+static const tl_measure bits = {"bits per weight", TL_NUMBER, .figure = TL_FIGURE_BITS_PER_WEIGHT},
+                        sqnr = {"SQNR in dB", TL_NUMBER, .figure = TL_FIGURE_SQNR_DB},
+                        worst = {"worst error", TL_NUMBER, .figure = TL_FIGURE_WORST_ERROR},
+                        size = {"on disk", TL_BYTES, .figure = TL_FIGURE_FILE_BYTES},
                         quantize = {"quantize", TL_TIME, .figure = "quantize_seconds"},
                         save = {"save", TL_TIME, .figure = "save_seconds"},
                         load = {"load", TL_TIME, .figure = "load_seconds"},

@@ -1,6 +1,6 @@
 #include "reports/sections/section.h"
 
-static const tl_measure drift = {"drift", TL_NUMBER, .figure = "drift"};
+static const tl_measure drift = {"drift", TL_NUMBER, .figure = TL_FIGURE_DRIFT};
 
 const tl_section tl_section_optimizer = {
     "optimizer",

@@ -13,9 +13,9 @@ static void fill_row(tl_row *row, const tl_result *result, const tl_change *chan
     }
     cells[TIME].phrase = tl_format_time(result->seconds.median);
     cells[BOUNDS] = (tl_cell){.phrase = tl_format_time_bounds(result->seconds), .style = TL_DIM};
-    cells[CPU].phrase = tl_format_time(tl_result_metric(result, "cpu_seconds"));
+    cells[CPU].phrase = tl_format_time(tl_result_metric(result, TL_METRIC_CPU_SECONDS));
     cells[MEMORY].phrase =
-        tl_phrase_of("%.1f MiB", tl_result_metric(result, "peak_bytes") / 0x1p20);
+        tl_phrase_of("%.1f MiB", tl_result_metric(result, TL_METRIC_PEAK_BYTES) / 0x1p20);
     if (!change || isnan(change->ratio.median)) return;
     cells[RATIO].phrase = tl_format_ratio(change->ratio.median);
     cells[RATIO_BOUNDS] =

@@ -37,10 +37,8 @@ static int spell(const tl_console *console, const char *text, size_t size, FILE 
         const uint32_t code = tl_utf8_next(&text);
         const bool invalid = code == TL_REPLACEMENT && text == start + 1;
         if (invalid || tl_is_control(code)) {
-            const tl_phrase escape =
-                code > 0xff && !invalid
-                    ? tl_phrase_of("\\u%04x", code)
-                    : tl_phrase_of("\\x%02x", invalid ? (unsigned char)*start : code);
+            const uint32_t shown = invalid ? (unsigned char)*start : code;
+            const tl_phrase escape = tl_phrase_of(shown > 0xff ? "\\u%04x" : "\\x%02x", shown);
             if (out) fputs(escape.text, out);
             width += (int)strlen(escape.text);
         } else {
@@ -69,7 +67,8 @@ void tl_console_put(tl_console *console, tl_style style, const char *text) {
 
 void tl_console_end_line(tl_console *console) {
     fputc('\n', console->out);
-    console->column = console->owed = 0;
+    console->column = 0;
+    console->owed = 0;
 }
 
 void tl_console_wrap(tl_console *console, tl_style style, int indent, const char *text) {

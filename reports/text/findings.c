@@ -1,5 +1,6 @@
 #include "reports/text/findings.h"
 
+#include "results/base/array.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,19 +12,20 @@ const char *tl_finding_title(tl_finding_kind kind) {
 
 tl_style tl_finding_style(tl_finding_kind kind) {
     if (kind <= TL_MENTION_FAILED) return TL_BAD;
-    return kind == TL_MENTION_KNOWN ? TL_WARNING : kind == TL_MENTION_FIXED ? TL_GOOD : TL_BOLD;
+    if (kind == TL_MENTION_KNOWN) return TL_WARNING;
+    return kind == TL_MENTION_FIXED ? TL_GOOD : TL_BOLD;
 }
 
 static int compare_findings(const tl_mention *a, const tl_mention *b) {
-    if (a->kind != b->kind) return a->kind < b->kind ? -1 : 1;
-    if (a->backend != b->backend) return a->backend < b->backend ? -1 : 1;
+    if (a->kind != b->kind) return TL_ORDER(a->kind, b->kind);
+    if (a->backend != b->backend) return TL_ORDER(a->backend, b->backend);
     return strcmp(a->text, b->text);
 }
 
 static int by_finding(const void *left, const void *right) {
     const tl_mention *a = left, *b = right;
     const int order = compare_findings(a, b);
-    return order ? order : (a->result > b->result) - (a->result < b->result);
+    return order ? order : TL_ORDER(a->result, b->result);
 }
 
 static void mention(tl_findings *findings, tl_finding_kind kind, const tl_entry *entry,

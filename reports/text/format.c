@@ -1,18 +1,32 @@
 #include "reports/text/format.h"
 
+#include "results/base/json.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 static const tl_phrase nothing;
 
+tl_phrase tl_phrase_start(const char *text, size_t most) {
+    tl_phrase phrase = {0};
+    const char *end = text;
+    for (const char *next = text; *next && most > 0; most--) {
+        tl_utf8_next(&next);
+        if ((size_t)(next - text) >= sizeof phrase.text) break;
+        end = next;
+    }
+    memcpy(phrase.text, text, (size_t)(end - text));
+    return phrase;
+}
+
 tl_phrase tl_phrase_of(const char *format, ...) {
-    tl_phrase phrase;
+    enum { LONGEST_CHARACTER = 4 };
+    char text[sizeof(tl_phrase) + LONGEST_CHARACTER];
     va_list args;
     va_start(args, format);
-    vsnprintf(phrase.text, sizeof phrase.text, format, args);
+    vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    return phrase;
+    return tl_phrase_start(text, SIZE_MAX);
 }
 
 tl_phrase tl_format_number(double value) {
@@ -93,7 +107,9 @@ tl_phrase tl_format_percent(double fraction) {
 }
 
 /* A mark that nothing judged the result, and no measure of its error. */
-static bool is_unverified(tl_figure figure) { return strcmp(figure.name, "unverified") == 0; }
+static bool is_unverified(tl_figure figure) {
+    return strcmp(figure.name, TL_FIGURE_UNVERIFIED) == 0;
+}
 
 tl_phrase tl_format_error(tl_figure figure) {
     if (!figure.name) return nothing;
@@ -103,7 +119,8 @@ tl_phrase tl_format_error(tl_figure figure) {
 
 tl_phrase tl_format_figure(tl_figure figure) {
     if (!figure.name || is_unverified(figure)) return tl_format_error(figure);
-    const tl_phrase named = tl_phrase_of("%.48s %s", figure.name, tl_format_error(figure).text);
+    const tl_phrase named =
+        tl_phrase_of("%s %s", tl_phrase_start(figure.name, 48).text, tl_format_error(figure).text);
     return isnan(figure.tolerance) ? named : tl_phrase_of("%s of %g", named.text, figure.tolerance);
 }
 
@@ -172,3 +189,5 @@ bool tl_is_control(uint32_t code) {
     return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
            (code >= 0x2066 && code <= 0x2069);
 }
+
+bool tl_is_outside_xml(uint32_t code) { return code == 0xfffe || code == 0xffff; }

@@ -4,12 +4,17 @@
 
 #include "results/records/cases.h"
 
-/* Returned by value, so that `tl_format_time(t).text` can be an argument. Empty for an unknown. */
+/* A phrase is returned by value, so that `tl_format_time(t).text` can be an argument. That of an
+ * unknown number is empty. */
 typedef struct tl_phrase {
     char text[96];
 } tl_phrase;
 
+/* Formats a phrase, which is cut short if it is too long. No cut leaves half of a character. */
 tl_phrase tl_phrase_of(const char *format, ...) TL_PRINTF(1, 2);
+
+/* Returns the first `most` characters of a user's text, or as many as a phrase holds. */
+tl_phrase tl_phrase_start(const char *text, size_t most);
 
 tl_phrase tl_format_number(double value); /* Three significant digits. */
 tl_phrase tl_format_time(double seconds);
@@ -28,16 +33,20 @@ tl_phrase tl_format_count(size_t count, const char *noun); /* "1 case", "2 cases
 tl_phrase tl_format_tally(const tl_tally *tally);          /* "5 ok, 1 wrong" */
 tl_phrase tl_format_rounds(const tl_run *run);             /* "5 rounds", "2 to 5 rounds" */
 
-/* "ok", "wrong", "known fault", ... */
+/* Returns a result's status in words: "ok", "wrong", "known fault", and so on. */
 const char *tl_format_status(const tl_result *result);
 
-/* Without the workload before a derived name, for where a heading has it. */
+/* Returns a case's name without the workload before it, for where a heading has that. */
 const char *tl_short_case_name(const tl_result *result);
 
-/* What every result's `items` counts, or "item" if they differ. */
+/* Returns what every result's `items` counts, or "item" if they differ. */
 const char *tl_common_item(const tl_run *run);
 
-/* Whether a character could move the cursor, restyle a terminal or reorder the text around it. */
+/* Says whether a character could move the cursor, restyle a terminal or reorder the text around it.
+ */
 bool tl_is_control(uint32_t code);
+
+/* Says whether a character is one of the two that XML forbids besides the controls. */
+bool tl_is_outside_xml(uint32_t code);
 
 #endif

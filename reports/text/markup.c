@@ -2,6 +2,7 @@
 
 #include "reports/text/format.h"
 #include "results/base/json.h"
+#include <assert.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -13,8 +14,8 @@ void tl_html_short_text(FILE *out, const char *text, size_t most) {
             fputs("…", out);
             return;
         }
-        const bool is_outside_xml = code == 0xfffe || code == 0xffff;
-        if (code == TL_REPLACEMENT || is_outside_xml ||
+
+        if (code == TL_REPLACEMENT || tl_is_outside_xml(code) ||
             (tl_is_control(code) && code != '\n' && code != '\t'))
             fputs(TL_REPLACEMENT_UTF8, out);
         else if (strchr("<>&\"'", *start))
@@ -30,11 +31,17 @@ void tl_html(FILE *out, const char *markup, ...) {
     va_list args;
     va_start(args, markup);
     for (const char *at = markup; *at; at++) {
-        if (*at != '%' || *++at == '%') {
+        if (*at != '%') {
             fputc(*at, out);
+            continue;
+        }
+        at++;
+        if (*at == '%') {
+            fputc('%', out);
         } else if (*at == 's') {
             tl_html_text(out, va_arg(args, const char *));
         } else {
+            assert(at[0] == 'z' && at[1] == 'u');
             fprintf(out, "%zu", va_arg(args, size_t));
             at++;
         }

@@ -5,10 +5,10 @@
 #include <stdio.h>
 #include <trueline/error.h>
 
-/* Safe in an element or a quoted attribute. */
+/* Writes text so that it is safe in an element or a quoted attribute. */
 void tl_html_text(FILE *out, const char *text);
 
-/* The same, cut to `most` characters with an ellipsis. */
+/* Does the same, and cuts it to `most` characters with an ellipsis. */
 void tl_html_short_text(FILE *out, const char *text, size_t most);
 
 /* Writes `markup` as it is, with each %s escaped as text. %zu is the only other conversion. */

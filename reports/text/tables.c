@@ -1,10 +1,13 @@
 #include "reports/text/tables.h"
 
 #include "results/base/json.h"
+#include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 bool tl_table_begin(tl_table *table, const char *alignment, const char *const *headings,
                     size_t most_rows, tl_error *err) {
+    assert(strlen(alignment) <= TL_MOST_COLUMNS);
     *table = (tl_table){.alignment = alignment, .rows = calloc(most_rows + 1, sizeof(tl_row))};
     for (size_t i = 0; alignment[i]; i++)
         table->headings.cells[i] = (tl_cell){.text = headings[i], .style = TL_DIM};
@@ -27,9 +30,9 @@ static tl_style status_style(const tl_result *result) {
 }
 
 static tl_phrase format_metric(const tl_result *result) {
-    const char *unit = json_object_get_string(tl_json_member(result->params, "unit"));
-    return tl_phrase_of("%.6g%s%s", tl_json_real(result->numerics, "value"),
-                        unit && *unit ? " " : "", unit ? unit : "");
+    const char *unit = tl_json_string(result->params, "unit");
+    return tl_phrase_of("%.6g%s%s", tl_json_real(result->numerics, "value"), *unit ? " " : "",
+                        unit);
 }
 
 static tl_row result_row(const tl_cases *cases, const tl_entry *entry) {
@@ -84,12 +87,14 @@ bool tl_table_of_results(const tl_cases *cases, tl_table *table, tl_error *err) 
                                     "error",
                                     "kernel"};
     if (!tl_table_begin(table, "lr+rr+rrl", headings, 2 * cases->count, err)) return false;
-    table->headings.cells[PER_ITEM].phrase = tl_phrase_of("per %.16s", tl_common_item(cases->run));
+    table->headings.cells[PER_ITEM].phrase =
+        tl_phrase_of("per %s", tl_phrase_start(tl_common_item(cases->run), 16).text);
     const tl_result *named = NULL;
     for (const tl_entry *entry = cases->entries; entry < cases->entries + cases->count; entry++) {
         if (entry->result->status == TL_STATUS_SKIPPED) continue;
         tl_row row = result_row(cases, entry);
-        if (named != entry->first) row.begins_case = named = entry->first;
+        if (named != entry->first) row.begins_case = entry->first;
+        named = entry->first;
         tl_table_add(table, row);
         if (!isnan(entry->result->cold_seconds.median))
             tl_table_add(table, cold_row(entry->result));

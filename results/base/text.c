@@ -35,12 +35,12 @@ void tl_text_add(const char **text, const char *format, ...) {
 }
 
 char *tl_text_of(const char *format, ...) {
-    const char *text = NULL;
+    char *text;
     va_list args;
     va_start(args, format);
-    tl_text_vset(&text, format, args);
+    const int length = vasprintf(&text, format, args);
     va_end(args);
-    return (char *)text;
+    return length < 0 ? NULL : text;
 }
 
 void tl_date_text(int64_t seconds, char text[static TL_DATE]) {
