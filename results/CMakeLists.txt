@@ -22,16 +22,18 @@ add_library(results STATIC
   import/sheet/dates.c import/sheet/numbers.c import/sheet/sheet.c import/sheet/units.c
   import/sheet/values.c
   compare/circumstances.c compare/imported.c compare/ranking.c compare/ranking_devices.c
-  compare/runs.c compare/sequence.c compare/unpaired.c
+  compare/runs.c compare/sequence.c compare/evidence.c compare/few_pairs.c
+  compare/gated_figure.c compare/mean.c compare/unpaired.c
   history/causes.c history/gather.c history/json.c history/order.c history/shifts.c
   history/signal.c history/sources.c)
 target_link_libraries(results PUBLIC secrets trueline PkgConfig::JSON_C m PRIVATE PkgConfig::SQLITE Unistring::Unistring ${CSV_LIBRARY})
 tl_embed(results schema_1 store/schema/1.sql)
+tl_embed(results schema_2 store/schema/2.sql)
 
 if(TRUELINE_TESTS)
   add_library(results-test-support STATIC tests/support.c)
   target_link_libraries(results-test-support PUBLIC results PkgConfig::SQLITE PkgConfig::CRITERION)
 endif()
 tl_add_test(results LIBRARIES results-test-support SOURCES
-  tests/test_export.c tests/test_faults.c tests/test_sequence.c tests/test_stats.c
+  tests/test_export.c tests/test_evidence.c tests/test_faults.c tests/test_sequence.c tests/test_stats.c
   tests/test_meaning.c tests/test_merge.c tests/test_secrets.c tests/test_spellings.c tests/test_store.c tests/test_unpaired.c)

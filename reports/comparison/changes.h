@@ -8,7 +8,8 @@
 /* How much of a reader's attention a change needs, most first. */
 typedef enum tl_weight {
     TL_WEIGHT_REGRESSION,
-    TL_WEIGHT_BROKEN, /* It fails on both sides. */
+    TL_WEIGHT_BROKEN,  /* It fails on both sides, or base could not be measured. */
+    TL_WEIGHT_LEANING, /* Undecided, but it leans toward slower. */
     TL_WEIGHT_UNDECIDED,
     TL_WEIGHT_EXCUSED, /* Accepted, or already wrong on base. */
     TL_WEIGHT_NEWS,
@@ -17,7 +18,7 @@ typedef enum tl_weight {
 
 tl_weight tl_change_weight(const tl_change *change);
 
-/* Visits the changes by weight, then in their own order. Start with NULL; NULL ends. */
+/* Visits the changes by weight, and the worst of the problems first. Start with NULL; NULL ends. */
 const tl_change *tl_next_change(const tl_comparison *comparison, const tl_change *previous);
 size_t tl_count_changes(const tl_comparison *comparison, tl_weight weight);
 bool tl_has_several_suites(const tl_comparison *comparison);
@@ -39,7 +40,7 @@ tl_row tl_change_row(const tl_change *change);
 tl_table tl_change_columns(const tl_comparison *comparison);
 
 /* What is to be said beyond its row. Some are "". Only the first two hold users' text. */
-enum { TL_REMARKS = 4, TL_USERS_REMARKS = 2 };
+enum { TL_REMARKS = 5, TL_USERS_REMARKS = 2 };
 typedef struct tl_remarks {
     tl_cell at[TL_REMARKS];
 } tl_remarks;
@@ -52,6 +53,10 @@ typedef struct tl_sentence {
 
 tl_sentence tl_comparison_headline(const tl_comparison *comparison); /* "Fail: 1 slower, 7 same" */
 tl_sentence tl_comparison_legend(const tl_comparison *comparison);
+
+/* Returns each sentence that goes with the headline, and then NULL. They may hold users' text. */
+const char *tl_headline_remark(const tl_comparison *comparison, size_t index);
+
 tl_phrase tl_format_side(const tl_side *side); /* "commit 0123456789, run 4", or "" */
 
 #endif

@@ -6,11 +6,10 @@
 typedef enum outcome { PASSED, FAILURE, ERROR, SKIPPED, OUTCOMES } outcome;
 
 static outcome outcome_of(const tl_comparison *comparison, const tl_change *change) {
-    switch (tl_change_weight(change)) {
-    case TL_WEIGHT_REGRESSION: return FAILURE;
-    case TL_WEIGHT_BROKEN: return ERROR;
-    case TL_WEIGHT_UNDECIDED:
-        return comparison->undecided == TL_UNDECIDED_FAILS ? FAILURE : SKIPPED;
+    if (tl_comparison_status_of(comparison, change) == TL_EXIT_WRONG) return FAILURE;
+    switch (tl_change_exit_status(change)) {
+    case TL_EXIT_UNMEASURED: return ERROR;
+    case TL_EXIT_INCONCLUSIVE: return SKIPPED;
     default: return change->verdict == TL_FINDING_REMOVED ? SKIPPED : PASSED;
     }
 }
@@ -51,15 +50,24 @@ static void put_test(FILE *out, const tl_comparison *comparison, const tl_change
     fprintf(out, "</%s>\n    </testcase>\n", elements[result]);
 }
 
+/* A reader that sees only tests must not take a gate that was stopped for a pass. */
+static void put_stop(FILE *out, const tl_comparison *comparison) {
+    tl_html(out,
+            "    <testcase classname=\"trueline\" name=\"the gate finishes\">\n"
+            "      <error message=\"%s\"></error>\n    </testcase>\n",
+            comparison->stopped);
+}
+
 void tl_report_comparison_junit(const tl_comparison *comparison, FILE *out) {
-    size_t counts[OUTCOMES] = {0};
+    const bool stopped = comparison->stopped[0];
+    size_t counts[OUTCOMES] = {[ERROR] = stopped};
     for (size_t i = 0; i < comparison->change_count; i++)
         counts[outcome_of(comparison, &comparison->changes[i])]++;
     fprintf(out,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
             "  <testsuite name=\"trueline\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" "
             "skipped=\"%zu\"",
-            comparison->change_count, counts[FAILURE], counts[ERROR], counts[SKIPPED]);
+            comparison->change_count + stopped, counts[FAILURE], counts[ERROR], counts[SKIPPED]);
     if (isfinite(comparison->seconds)) fprintf(out, " time=\"%.3f\"", comparison->seconds);
     tl_html(out,
             ">\n    <properties>\n      <property name=\"base\" value=\"%s\"/>\n"
@@ -67,7 +75,10 @@ void tl_report_comparison_junit(const tl_comparison *comparison, FILE *out) {
             comparison->base.name, comparison->head.name);
     for (size_t i = 0; i < comparison->change_count; i++)
         put_test(out, comparison, &comparison->changes[i]);
+    if (stopped) put_stop(out, comparison);
     tl_html(out, "    <system-out>%s", tl_comparison_headline(comparison).text);
+    for (size_t i = 0; tl_headline_remark(comparison, i); i++)
+        tl_html(out, "\n%s", tl_headline_remark(comparison, i));
     for (size_t i = 0; i < comparison->warning_count; i++)
         tl_html(out, "\nWarning: %s", comparison->warnings[i]);
     fputs("</system-out>\n  </testsuite>\n</testsuites>\n", out);

@@ -158,7 +158,13 @@ void tl_report_comparison_markdown(const tl_comparison *comparison, FILE *out) {
               .with_suite = tl_has_several_suites(comparison)};
     put(&p, "### Trueline. ");
     put(&p, tl_comparison_headline(comparison).text);
-    put_side(&p, "\n\n- Base: ", &comparison->base);
+    put(&p, "\n\n");
+    for (size_t i = 0; tl_headline_remark(comparison, i) && p.size < FULL_OF_PREAMBLE; i++) {
+        put_code(&p, tl_headline_remark(comparison, i), false);
+        put(&p, "\n\n");
+    }
+    if (!comparison->change_count) return;
+    put_side(&p, "- Base: ", &comparison->base);
     put_side(&p, "- Head: ", &comparison->head);
     put_warnings(&p, comparison);
     const size_t folded =

@@ -67,6 +67,14 @@ static void put_table(tl_console *console, const tl_comparison *comparison) {
     }
 }
 
+static tl_style style_of(const tl_comparison *comparison) {
+    switch (tl_comparison_exit_status(comparison)) {
+    case TL_EXIT_GOOD: return TL_GOOD;
+    case TL_EXIT_INCONCLUSIVE: return TL_WARNING;
+    default: return TL_BAD;
+    }
+}
+
 void tl_report_comparison(const tl_comparison *comparison, FILE *out) {
     tl_console console = tl_console_open(out);
     put_side(&console, "Base: ", &comparison->base);
@@ -81,9 +89,11 @@ void tl_report_comparison(const tl_comparison *comparison, FILE *out) {
         tl_console_wrap(&console, TL_PLAIN, INDENT, comparison->warnings[i]);
         tl_console_end_line(&console);
     }
-    const int status = tl_comparison_exit_status(comparison);
-    const tl_style style = status == 0 ? TL_GOOD : status == 4 ? TL_WARNING : TL_BAD;
-    tl_console_put(&console, style, tl_comparison_headline(comparison).text);
+    tl_console_put(&console, style_of(comparison), tl_comparison_headline(comparison).text);
     tl_console_end_line(&console);
+    for (size_t i = 0; tl_headline_remark(comparison, i); i++) {
+        tl_console_wrap(&console, TL_PLAIN, 0, tl_headline_remark(comparison, i));
+        tl_console_end_line(&console);
+    }
     tl_console_close(&console);
 }

@@ -23,17 +23,23 @@ static void put_change(FILE *out, const tl_table *columns, const tl_change *chan
                     tl_cell_text(&remarks.at[i]));
 }
 
+static const char *class_of(const tl_comparison *gate) {
+    switch (tl_comparison_exit_status(gate)) {
+    case TL_EXIT_GOOD: return "good";
+    case TL_EXIT_INCONCLUSIVE: return "warning";
+    default: return "bad";
+    }
+}
+
 void tl_page_put_gate(tl_page *page, const tl_comparison *gate) {
     FILE *out = page->out;
-    const char *verdict = tl_comparison_verdict(gate);
     tl_html(out,
             "<h3>Gate</h3>\n<p class=\"verdict %s\"><b>%s.</b> Head <code>%s</code> (%s) against "
             "base <code>%s</code> (%s).</p>\n",
-            !strcmp(verdict, "pass")   ? "good"
-            : !strcmp(verdict, "fail") ? "bad"
-                                       : "warning",
-            tl_comparison_headline(gate).text, gate->head.name, tl_format_side(&gate->head).text,
-            gate->base.name, tl_format_side(&gate->base).text);
+            class_of(gate), tl_comparison_headline(gate).text, gate->head.name,
+            tl_format_side(&gate->head).text, gate->base.name, tl_format_side(&gate->base).text);
+    for (size_t i = 0; tl_headline_remark(gate, i); i++)
+        tl_html(out, "<p>%s</p>\n", tl_headline_remark(gate, i));
     for (size_t i = 0; i < gate->warning_count; i++)
         tl_html(out, "<p class=\"finding warning\">%s</p>\n", gate->warnings[i]);
     tl_html(out, "<p class=\"dim\">%s</p>\n", tl_comparison_legend(gate).text);

@@ -29,13 +29,10 @@ void tl_sequence_clear(tl_sequence *s) {
     *s = (tl_sequence){0};
 }
 
-/* Each case is tested twice: for time and for memory. */
 double tl_sequence_risk(size_t cases) { return TL_FALSE_FAILURES / (2 * (double)cases); }
 
-/* A pair's ratio falls below the true median as a fair coin does. This is the wealth of a gambler
- * who split one unit between several fixed bets on "above". In a fair game it ever reaches 1 / risk
- * with a chance of at most `risk` (Ville's inequality). */
-static double wealth(double pairs, double below) {
+/* The gambler has split the unit between several fixed stakes. */
+double tl_sequence_evidence(double pairs, double faster) {
     static const double stakes[] = {0.04, 0.1, 0.2, 0.35, 0.55, 0.8, 0.95, 1};
     enum { BETS = TL_COUNT(stakes) };
     static _Thread_local double won[BETS], lost[BETS];
@@ -45,7 +42,7 @@ static double wealth(double pairs, double below) {
     }
     double total = 0;
     for (size_t i = 0; i < BETS; i++)
-        total += exp((pairs - below) * won[i] + (below ? below * lost[i] : 0));
+        total += exp((pairs - faster) * won[i] + (faster ? faster * lost[i] : 0));
     return total / BETS;
 }
 
@@ -54,7 +51,7 @@ static size_t depth(size_t pairs, double risk) {
     size_t rejected = 0, kept = pairs / 2;
     while (rejected < kept) {
         const size_t below = (rejected + kept) / 2;
-        if (wealth((double)pairs, (double)below) >= 1 / risk)
+        if (tl_sequence_evidence((double)pairs, (double)below) >= 1 / risk)
             rejected = below + 1;
         else
             kept = below;
@@ -116,7 +113,8 @@ double tl_sequence_pairs_needed(const tl_sequence *s, double risk, double thresh
     const double beyond = noise > 0 ? erfc(MARGIN * gap / noise / M_SQRT2) / 2 : 0;
     double pairs = (double)s->count + 1;
     const double wanted = 1 / (estimate >= limit ? risk : TL_FALSE_PASSES);
-    while (pairs < 1e9 && (wealth(pairs, beyond * pairs) < wanted || wealth(pairs, 0) < 1 / risk))
+    while (pairs < 1e9 && (tl_sequence_evidence(pairs, beyond * pairs) < wanted ||
+                           tl_sequence_evidence(pairs, 0) < 1 / risk))
         pairs = ceil(1.05 * pairs);
     return pairs;
 }

@@ -100,6 +100,14 @@ json_object *tl_change_json(const tl_change *change) {
     return NULL;
 }
 
+static bool add_sentences(json_object *root, const char *key, const char *const *sentences,
+                          size_t count) {
+    json_object *array = add_member(root, key, json_object_new_array());
+    for (size_t i = 0; i < count; i++)
+        if (!add_element(array, json_object_new_string(sentences[i]))) return false;
+    return array != NULL;
+}
+
 static bool add_comparison(json_object *root, const tl_comparison *c) {
     if (!add_member(root, "verdict", json_object_new_string(tl_comparison_verdict(c))) ||
         !add_member(root, "exit_status", json_object_new_int(tl_comparison_exit_status(c))) ||
@@ -109,11 +117,11 @@ static bool add_comparison(json_object *root, const tl_comparison *c) {
         !add_member(root, "seconds", json_object_new_double(c->seconds)) ||
         !add_member(root, "budget", json_object_new_double(c->budget)))
         return false;
-    json_object *warnings = add_member(root, "warnings", json_object_new_array());
-    for (size_t i = 0; i < c->warning_count; i++)
-        if (!add_element(warnings, json_object_new_string(c->warnings[i]))) return false;
-    return warnings && add_records(root, "cases", tl_change_fields, c->changes, c->change_count,
-                                   sizeof *c->changes);
+    return add_member(root, "stopped", json_object_new_string(c->stopped)) &&
+           add_sentences(root, "remarks", c->remarks, c->remark_count) &&
+           add_sentences(root, "warnings", c->warnings, c->warning_count) &&
+           add_records(root, "cases", tl_change_fields, c->changes, c->change_count,
+                       sizeof *c->changes);
 }
 
 bool tl_comparison_write_json(const tl_comparison *comparison, FILE *out, tl_error *err) {

@@ -4,6 +4,7 @@
 #include "results/records/fields.h"
 #include "results/stats/stats.h"
 #include <stdarg.h>
+#include <strings.h>
 
 /* An error has grown when it is this many times base's, which counts as at least this share of the
  * tolerance: below that, rounding alone moves it by such factors. */
@@ -36,6 +37,19 @@ const tl_field tl_change_fields[] = {
     TL_FIELD(tl_change, error_grew, FLAG),
     TL_FIELD(tl_change, memory_grew, FLAG),
     TL_FIELD(tl_change, accepted, FLAG),
+    TL_FIELD(tl_change, time_verdict, TEXT),
+    TL_FIELD(tl_change, moved, TEXT),
+    TL_FIELD(tl_change, mean_ratio, NUMBER),
+    TL_FIELD(tl_change, base_mean_seconds, NUMBER),
+    TL_FIELD(tl_change, head_mean_seconds, NUMBER),
+    TL_FIELD(tl_change, missed_stall_rate, NUMBER),
+    TL_FIELD(tl_change, most_calls, INT64),
+    TL_FIELD(tl_change, figures, OBJECT),
+    TL_FIELD(tl_change, few_pairs, FLAG),
+    TL_FIELD(tl_change, leans_slower, FLAG),
+    TL_FIELD(tl_change, unproven, FLAG),
+    TL_FIELD(tl_change, loosened, FLAG),
+    TL_FIELD(tl_change, retired, FLAG),
     {0},
 };
 
@@ -55,6 +69,19 @@ const char *tl_finding_name(tl_finding finding) {
     return names[finding];
 }
 
+static const char *const undecided_names[] = {"", "pass", "fail", "lean"};
+
+const char *tl_undecided_name(tl_undecided undecided) { return undecided_names[undecided]; }
+
+bool tl_undecided_find(const char *name, tl_undecided *undecided) {
+    for (size_t i = 0; i < TL_COUNT(undecided_names); i++) {
+        if (strcasecmp(name, undecided_names[i]) != 0) continue;
+        *undecided = (tl_undecided)i;
+        return true;
+    }
+    return false;
+}
+
 static bool set_unknown(const tl_field *fields, void *record) {
     for (const tl_field *field = fields; field->key; field++)
         if (!tl_field_set(field, record, NULL, &(tl_error){0})) return false;
@@ -64,8 +91,8 @@ static bool set_unknown(const tl_field *fields, void *record) {
 tl_comparison *tl_comparison_new(void) {
     tl_comparison *comparison = malloc(sizeof *comparison);
     if (!comparison) return NULL;
-    *comparison = (tl_comparison){.seconds = NAN, .budget = NAN};
-    if (set_unknown(tl_side_fields, &comparison->base) &&
+    *comparison = (tl_comparison){.seconds = NAN, .budget = NAN, .stopped = strdup("")};
+    if (comparison->stopped && set_unknown(tl_side_fields, &comparison->base) &&
         set_unknown(tl_side_fields, &comparison->head))
         return comparison;
     tl_comparison_free(comparison);
@@ -82,16 +109,33 @@ tl_change *tl_comparison_add(tl_comparison *comparison, const char *suite, const
     return change;
 }
 
+TL_PRINTF(3, 0)
+static bool add_sentence(const char ***sentences, size_t *count, const char *format, va_list args) {
+    const char **added = tl_append(sentences, count, sizeof *added);
+    if (!added) return false;
+    tl_text_vset(added, format, args);
+    if (!*added) --*count;
+    return *added != NULL;
+}
+
 bool tl_comparison_warn(tl_comparison *comparison, const char *format, ...) {
-    const char **warning =
-        tl_append(&comparison->warnings, &comparison->warning_count, sizeof *warning);
-    if (!warning) return false;
     va_list args;
     va_start(args, format);
-    tl_text_vset(warning, format, args);
+    const bool ok = add_sentence(&comparison->warnings, &comparison->warning_count, format, args);
     va_end(args);
-    comparison->warning_count -= !*warning;
-    return *warning != NULL;
+    return ok;
+}
+
+bool tl_comparison_remark(tl_comparison *comparison, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    const bool ok = add_sentence(&comparison->remarks, &comparison->remark_count, format, args);
+    va_end(args);
+    return ok;
+}
+
+void tl_change_add_moved(tl_change *change, const char *figure) {
+    tl_text_add(&change->moved, "%s", figure);
 }
 
 void tl_comparison_free(tl_comparison *comparison) {
@@ -102,7 +146,10 @@ void tl_comparison_free(tl_comparison *comparison) {
     tl_fields_free(tl_side_fields, &comparison->base);
     tl_fields_free(tl_side_fields, &comparison->head);
     free(comparison->changes);
+    for (size_t i = 0; i < comparison->remark_count; i++) free((char *)comparison->remarks[i]);
     free(comparison->warnings);
+    free(comparison->remarks);
+    free((char *)comparison->stopped);
     free(comparison);
 }
 
@@ -130,16 +177,17 @@ static bool has_case(const tl_result *result) {
     return result && result->status != TL_STATUS_SKIPPED;
 }
 
+static const char *describe_fault(bool wrong, bool already) {
+    if (already) return wrong ? "already wrong on base" : "fails on both sides";
+    return wrong ? "newly wrong" : "fails on head alone";
+}
+
 static void judge_fault(tl_change *change, const tl_result *base, const tl_result *head) {
     const bool wrong = head->status == TL_STATUS_WRONG;
     change->verdict = wrong ? TL_FINDING_WRONG : TL_FINDING_FAILED;
     change->already = base && base->status == head->status;
     change->accepted = wrong && head->known_wrong[0];
-    tl_text_set(&change->reason, "%s: %s",
-                change->already ? (wrong ? "already wrong on base" : "fails on both sides")
-                : wrong         ? "newly wrong"
-                                : "fails on head alone",
-                head->reason);
+    tl_text_set(&change->reason, "%s: %s", describe_fault(wrong, change->already), head->reason);
     if (change->accepted) tl_text_add(&change->note, "known fault: %s", head->known_wrong);
 }
 
@@ -167,31 +215,43 @@ bool tl_change_judge_results(tl_change *change, const tl_result *base, const tl_
 }
 
 int tl_change_exit_status(const tl_change *change) {
-    if (change->accepted) return 0;
+    if (change->accepted) return TL_EXIT_GOOD;
     switch (change->verdict) {
-    case TL_FINDING_SLOWER: return 1;
-    case TL_FINDING_WRONG: return change->already ? 0 : 1;
-    case TL_FINDING_FAILED: return change->already ? 3 : 1;
-    case TL_FINDING_INCONCLUSIVE: return 4;
-    default: return change->unproven ? 3 : 0;
+    case TL_FINDING_SLOWER: return TL_EXIT_WRONG;
+    case TL_FINDING_WRONG: return change->already ? TL_EXIT_GOOD : TL_EXIT_WRONG;
+    case TL_FINDING_FAILED: return change->already ? TL_EXIT_UNMEASURED : TL_EXIT_WRONG;
+    case TL_FINDING_INCONCLUSIVE: return TL_EXIT_INCONCLUSIVE;
+    default: return change->unproven ? TL_EXIT_UNMEASURED : TL_EXIT_GOOD;
+    }
+}
+
+int tl_comparison_status_of(const tl_comparison *comparison, const tl_change *change) {
+    const int status = tl_change_exit_status(change);
+    /* What a stop left undecided was never given its chance. */
+    if (status != TL_EXIT_INCONCLUSIVE || comparison->stopped[0]) return status;
+    switch (comparison->undecided) {
+    case TL_UNDECIDED_PASSES: return TL_EXIT_GOOD;
+    case TL_UNDECIDED_FAILS: return TL_EXIT_WRONG;
+    case TL_UNDECIDED_FAILS_IF_LEANING: return change->leans_slower ? TL_EXIT_WRONG : status;
+    default: return status;
     }
 }
 
 int tl_comparison_exit_status(const tl_comparison *comparison) {
-    static const int undecided[] = {
-        [TL_UNDECIDED_STAYS] = 4, [TL_UNDECIDED_PASSES] = 0, [TL_UNDECIDED_FAILS] = 1};
-    int lowest = 0;
+    int lowest = comparison->stopped[0] ? TL_EXIT_UNMEASURED : TL_EXIT_GOOD;
     for (size_t i = 0; i < comparison->change_count; i++) {
-        int status = tl_change_exit_status(&comparison->changes[i]);
-        if (status == 4) status = undecided[comparison->undecided];
+        const int status = tl_comparison_status_of(comparison, &comparison->changes[i]);
         if (status && (!lowest || status < lowest)) lowest = status;
     }
     return lowest;
 }
 
 const char *tl_comparison_verdict(const tl_comparison *comparison) {
-    const int status = tl_comparison_exit_status(comparison);
-    return status == 0 ? "pass" : status == 4 ? "inconclusive" : "fail";
+    switch (tl_comparison_exit_status(comparison)) {
+    case TL_EXIT_GOOD: return "pass";
+    case TL_EXIT_INCONCLUSIVE: return "inconclusive";
+    default: return "fail";
+    }
 }
 
 bool tl_comparison_check_overlap(const tl_comparison *comparison, tl_error *err) {

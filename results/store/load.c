@@ -1,6 +1,8 @@
 #include "results/store/sql.h"
 
+#include "results/base/members.h"
 #include "results/secrets/secrets.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -146,25 +148,29 @@ bool tl_store_list_current_runs(tl_store *store, int newest, int64_t **ids, size
     return list_ids(store, rows, newest, ids, count, err);
 }
 
+static bool read_sentences(const char *json, bool (*add)(tl_comparison *, const char *, ...),
+                           tl_comparison *gate) {
+    json_object *array = json_tokener_parse(json);
+    bool ok = true;
+    for (size_t i = 0; ok && i < tl_json_length(array); i++) {
+        json_object *sentence = json_object_array_get_idx(array, i);
+        ok = !sentence || add(gate, "%s", json_object_get_string(sentence));
+    }
+    json_object_put(array);
+    return ok;
+}
+
 static bool read_gate(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err) {
     (void)store;
     tl_comparison *gate = target;
     double *const times[] = {&gate->seconds, &gate->budget};
     for (int i = 0; i < 2; i++)
         if (sqlite3_column_type(row, i) != SQLITE_NULL) *times[i] = sqlite3_column_double(row, i);
-    json_object *warnings = json_tokener_parse(tl_sql_text(row, 2));
-    const size_t count =
-        json_object_is_type(warnings, json_type_array) ? json_object_array_length(warnings) : 0;
-    bool ok = true;
-    for (size_t i = 0; ok && i < count; i++) {
-        json_object *warning = json_object_array_get_idx(warnings, i);
-        ok = !warning || tl_comparison_warn(gate, "%s", json_object_get_string(warning));
-    }
-    json_object_put(warnings);
-    const char *verdict = tl_sql_text(row, 3);
-    if (strcmp(verdict, tl_comparison_verdict(gate)) != 0)
-        gate->undecided = strcmp(verdict, "pass") == 0 ? TL_UNDECIDED_PASSES : TL_UNDECIDED_FAILS;
-    return ok || tl_fail_memory(err);
+    tl_text_set(&gate->stopped, "%s", tl_sql_text(row, 4));
+    tl_undecided_find(tl_sql_text(row, 5), &gate->undecided);
+    return (read_sentences(tl_sql_text(row, 2), tl_comparison_warn, gate) &&
+            read_sentences(tl_sql_text(row, 3), tl_comparison_remark, gate)) ||
+           tl_fail_memory(err);
 }
 
 static bool read_side(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err) {
@@ -203,7 +209,8 @@ bool tl_store_load_gate(tl_store *store, const tl_run *head, tl_comparison **gat
                             "commit_id, dirty, is_head FROM gate_sides t JOIN runs ON id = run_id "
                             "WHERE gate_id = ?",
                             id, read_side, *gate, err) &&
-           tl_sql_read_rows(store, NULL,
-                            "seconds, budget, warnings, verdict FROM gates WHERE id = ?", id,
-                            read_gate, *gate, err);
+           tl_sql_read_rows(
+               store, NULL,
+               "seconds, budget, warnings, remarks, stopped, inconclusive FROM gates WHERE id = ?",
+               id, read_gate, *gate, err);
 }

@@ -9,6 +9,7 @@
 struct tl_store {
     sqlite3 *db;
     char *path;
+    int open_writes; /* Calls of tl_store_begin_writes that have not been ended. */
 };
 
 /* Explains SQLite's latest error. */

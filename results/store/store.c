@@ -28,7 +28,10 @@ enum { APPLICATION_ID = 0x54724c6e /* "TrLn" */, LOCK_WAIT_MS = 120000 };
 static const char schema_1[] = {
 #include "schema_1.inc"
 };
-static const char *const schema_steps[] = {schema_1};
+static const char schema_2[] = {
+#include "schema_2.inc"
+};
+static const char *const schema_steps[] = {schema_1, schema_2};
 static const int64_t schema_version = TL_COUNT(schema_steps);
 
 static bool refuse(const char *path, const char *what, tl_error *err) {

@@ -13,6 +13,11 @@ typedef enum tl_store_mode { TL_STORE_READ, TL_STORE_WRITE } tl_store_mode;
 bool tl_store_open(const char *path, tl_store_mode mode, tl_store **store, tl_error *err);
 void tl_store_close(tl_store *store);
 
+/* The writing calls between these two are one transaction. The second commits it if `ok`, which it
+ * must not be if one of those calls failed. */
+bool tl_store_begin_writes(tl_store *store, tl_error *err);
+bool tl_store_end_writes(tl_store *store, bool ok, tl_error *err);
+
 enum { TL_UUID = 37 };
 bool tl_uuid_make(char text[static TL_UUID], tl_error *err); /* A random one. */
 
@@ -33,7 +38,8 @@ bool tl_store_put_result(tl_store *store, int64_t run_id, int64_t position, cons
 bool tl_store_put_rounds(tl_store *store, int64_t run_id, int64_t position, const tl_result *result,
                          const tl_round *rounds, size_t count, tl_error *err);
 
-/* The runs of both sides must be in the store. */
+/* Adds a gate, or replaces the one that has the same run for head. The runs of both sides must be
+ * in the store. */
 bool tl_store_put_gate(tl_store *store, const tl_comparison *comparison, tl_error *err);
 
 bool tl_store_load_run(tl_store *store, int64_t run_id, tl_run **run, tl_error *err);

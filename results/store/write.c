@@ -2,6 +2,7 @@
 
 #include "results/base/json.h"
 #include "results/records/figures.h"
+#include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -42,8 +43,16 @@ static bool prepare_row(tl_store *store, const row_shape *row, int64_t id, const
     return tl_fail_memory(err);
 }
 
-static bool begin(tl_store *store, tl_error *err) {
-    return tl_sql_exec(store, "BEGIN IMMEDIATE", err);
+bool tl_store_begin_writes(tl_store *store, tl_error *err) {
+    if (!store->open_writes && !tl_sql_exec(store, "BEGIN IMMEDIATE", err)) return false;
+    store->open_writes++;
+    return true;
+}
+
+bool tl_store_end_writes(tl_store *store, bool ok, tl_error *err) {
+    assert(store->open_writes > 0);
+    store->open_writes--;
+    return store->open_writes ? ok : tl_sql_end(store, ok, err);
 }
 
 bool tl_uuid_make(char text[static TL_UUID], tl_error *err) {
@@ -71,7 +80,8 @@ static bool insert_run(tl_store *store, const tl_run *run, int64_t *run_id, tl_e
 }
 
 bool tl_store_begin_run(tl_store *store, const tl_run *run, int64_t *run_id, tl_error *err) {
-    return begin(store, err) && tl_sql_end(store, insert_run(store, run, run_id, err), err);
+    return tl_store_begin_writes(store, err) &&
+           tl_store_end_writes(store, insert_run(store, run, run_id, err), err);
 }
 
 static bool mark_complete(tl_store *store, int64_t run_id, tl_error *err) {
@@ -82,7 +92,8 @@ static bool mark_complete(tl_store *store, int64_t run_id, tl_error *err) {
 }
 
 bool tl_store_finish_run(tl_store *store, int64_t run_id, tl_error *err) {
-    return begin(store, err) && tl_sql_end(store, mark_complete(store, run_id, err), err);
+    return tl_store_begin_writes(store, err) &&
+           tl_store_end_writes(store, mark_complete(store, run_id, err), err);
 }
 
 bool tl_store_put_backend(tl_store *store, int64_t run_id, const tl_run_backend *backend,
@@ -90,11 +101,11 @@ bool tl_store_put_backend(tl_store *store, int64_t run_id, const tl_run_backend 
     static const row_shape backends = {"backends",        "run_id",       "?",
                                        tl_backend_fields, "run_id, name", "run_id"};
     sqlite3_stmt *statement;
-    return begin(store, err) &&
-           tl_sql_end(store,
-                      prepare_row(store, &backends, run_id, backend, &statement, err) &&
-                          tl_sql_finish(store, statement, NULL, err),
-                      err);
+    return tl_store_begin_writes(store, err) &&
+           tl_store_end_writes(store,
+                               prepare_row(store, &backends, run_id, backend, &statement, err) &&
+                                   tl_sql_finish(store, statement, NULL, err),
+                               err);
 }
 
 static bool bind_median(sqlite3_stmt *statement, int index, const double *samples, size_t count) {
@@ -189,8 +200,9 @@ static bool put_result(tl_store *store, int64_t run_id, int64_t position, tl_res
 
 bool tl_store_put_rounds(tl_store *store, int64_t run_id, int64_t position, const tl_result *result,
                          const tl_round *rounds, size_t count, tl_error *err) {
-    return begin(store, err) &&
-           tl_sql_end(store, put_result(store, run_id, position, *result, rounds, count, err), err);
+    return tl_store_begin_writes(store, err) &&
+           tl_store_end_writes(
+               store, put_result(store, run_id, position, *result, rounds, count, err), err);
 }
 
 bool tl_store_put_result(tl_store *store, int64_t run_id, int64_t position, const tl_result *result,
@@ -198,22 +210,39 @@ bool tl_store_put_result(tl_store *store, int64_t run_id, int64_t position, cons
     return tl_store_put_rounds(store, run_id, position, result, round, round != NULL, err);
 }
 
+static void bind_sentences(sqlite3_stmt *statement, int index, const char *const *sentences,
+                           size_t count) {
+    json_object *array = json_object_new_array();
+    for (size_t i = 0; array && i < count; i++)
+        json_object_array_add(array, json_object_new_string(sentences[i]));
+    bind_owned_text(statement, index, tl_json_text(array));
+    json_object_put(array);
+}
+
+/* A gate that is stored again keeps its id. */
+static bool remove_gate(tl_store *store, int64_t head_run, int64_t *gate_id, tl_error *err) {
+    return tl_sql_run(store,
+                      "DELETE FROM gates WHERE id IN "
+                      "(SELECT gate_id FROM gate_sides WHERE is_head AND run_id = ?) RETURNING id",
+                      head_run, NULL, gate_id, err);
+}
+
 static bool insert_gate(tl_store *store, const tl_comparison *comparison, int64_t *gate_id,
                         tl_error *err) {
     sqlite3_stmt *statement;
     if (!tl_sql_prepare(store,
-                        "INSERT INTO gates (id, verdict, seconds, budget, warnings) "
-                        "VALUES (NULLIF(?, 0), ?, ?, ?, ?) RETURNING id",
-                        0, &statement, err))
+                        "INSERT INTO gates (id, verdict, seconds, budget, warnings, remarks, "
+                        "stopped, inconclusive) VALUES (NULLIF(?, 0), ?, ?, ?, ?, ?, ?, ?) "
+                        "RETURNING id",
+                        *gate_id, &statement, err))
         return false;
-    json_object *warnings = json_object_new_array();
-    for (size_t i = 0; warnings && i < comparison->warning_count; i++)
-        json_object_array_add(warnings, json_object_new_string(comparison->warnings[i]));
     sqlite3_bind_text(statement, 2, tl_comparison_verdict(comparison), -1, SQLITE_STATIC);
     sqlite3_bind_double(statement, 3, comparison->seconds);
     sqlite3_bind_double(statement, 4, comparison->budget);
-    bind_owned_text(statement, 5, tl_json_text(warnings));
-    json_object_put(warnings);
+    bind_sentences(statement, 5, comparison->warnings, comparison->warning_count);
+    bind_sentences(statement, 6, comparison->remarks, comparison->remark_count);
+    sqlite3_bind_text(statement, 7, comparison->stopped, -1, SQLITE_STATIC);
+    sqlite3_bind_text(statement, 8, tl_undecided_name(comparison->undecided), -1, SQLITE_STATIC);
     return tl_sql_finish(store, statement, gate_id, err);
 }
 
@@ -231,7 +260,8 @@ static bool put_gate(tl_store *store, const tl_comparison *comparison, tl_error 
                                    .fields = tl_side_fields},
                            cases = {"gate_cases", "gate_id", "?", .fields = tl_change_fields};
     int64_t id = 0;
-    bool ok = insert_gate(store, comparison, &id, err) &&
+    bool ok = remove_gate(store, comparison->head.run, &id, err) &&
+              insert_gate(store, comparison, &id, err) &&
               insert_part(store, &base, id, &comparison->base, err) &&
               insert_part(store, &head, id, &comparison->head, err);
     for (size_t i = 0; ok && i < comparison->change_count; i++)
@@ -240,5 +270,6 @@ static bool put_gate(tl_store *store, const tl_comparison *comparison, tl_error 
 }
 
 bool tl_store_put_gate(tl_store *store, const tl_comparison *comparison, tl_error *err) {
-    return begin(store, err) && tl_sql_end(store, put_gate(store, comparison, err), err);
+    return tl_store_begin_writes(store, err) &&
+           tl_store_end_writes(store, put_gate(store, comparison, err), err);
 }

@@ -1,7 +1,8 @@
-/* The times that one trial measured. */
+/* The times, or the value, that one trial measured. */
 #ifndef TL_CASE_SAMPLES_H
 #define TL_CASE_SAMPLES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -13,5 +14,12 @@ typedef struct tl_samples {
     double hot[TL_MAX_HOT_SAMPLES], cold[TL_MAX_COLD_SAMPLES];
     size_t hot_count, cold_count;
 } tl_samples;
+
+/* The result of a case that has no time, such as a size. */
+typedef struct tl_value {
+    bool is_set, higher_is_better;
+    double number;
+    char unit[32];
+} tl_value;
 
 #endif

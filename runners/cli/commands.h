@@ -2,8 +2,8 @@
 #ifndef TL_CLI_COMMANDS_H
 #define TL_CLI_COMMANDS_H
 
+#include "results/base/status.h"
 #include "runners/cli/options.h"
-#include "runners/host/status.h"
 
 typedef struct tl_command {
     const char *name, *usage, *summary;

@@ -17,7 +17,7 @@ FLAG(WORDS, base_set, "base-set", "NAME=VALUE", "gate", .help = "sets a variable
 FLAG(WORDS, head_set, "head-set", "NAME=VALUE", "gate", .help = "sets a variable for head alone")
 FLAG(WORDS, accept, "accept", "GLOB", "gate compare",
      .help = "lets these cases' regressions through, on the record; may be repeated")
-FLAG(TEXT, inconclusive, "inconclusive", "pass|fail", "gate compare",
+FLAG(TEXT, inconclusive, "inconclusive", "pass|fail|lean", "gate compare",
      .help = "exits with 0 or 1 instead of 4")
 FLAG(TEXT, threshold, "threshold", "PERCENT", "compare history report",
      .help = "the least change that counts (default 3%; in a history, 0%)")

@@ -2,17 +2,17 @@
 #include "reports/comparison/comparison.h"
 #include "results/base/json.h"
 #include "runners/cli/commands.h"
-#include "runners/suite/suite.h"
+#include "runners/cli/requests.h"
+#include "runners/measure/outcome.h"
+#include "runners/process/interrupt.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool asks_for(const tl_options *options, const char *word) {
-    return options->inconclusive && strcasecmp(options->inconclusive, word) == 0;
-}
+static const double USUAL_BUDGET = 300;
 
 static bool fail_to_write(const char *path, tl_error *err) {
     return tl_fail(err, TL_E_IO, "name a file in a folder that exists and has room",
@@ -33,56 +33,6 @@ static bool can_write(const char *path, tl_error *err) {
     return (errno == EEXIST && access(path, W_OK) == 0) || fail_to_write(path, err);
 }
 
-bool tl_verdict_check_options(const tl_options *options, tl_error *err) {
-    if (options->inconclusive && !asks_for(options, "pass") && !asks_for(options, "fail"))
-        return tl_fail(err, TL_E_INPUT, "write pass or fail",
-                       "'%s' is not a valid value for --inconclusive", options->inconclusive);
-    return can_write(options->junit, err) && can_write(options->markdown, err);
-}
-
-static void accept_matches(tl_comparison *comparison, const char *pattern) {
-    bool matched = false;
-    for (size_t i = 0; i < comparison->change_count; i++) {
-        tl_change *change = &comparison->changes[i];
-        if (!tl_pattern_matches(pattern, change->case_name)) continue;
-        matched = true;
-        const int status = tl_change_exit_status(change);
-        if (status != TL_EXIT_WRONG && status != TL_EXIT_INCONCLUSIVE && !change->unproven)
-            continue;
-        change->accepted = true;
-        tl_text_add(&change->note, "accepted by --accept %s", pattern);
-    }
-    if (!matched) tl_comparison_warn(comparison, "--accept %s matches no case", pattern);
-}
-
-/* A base that cannot run, say for want of a file that git lacks, would let every change pass. */
-static void distrust_failed_base(tl_comparison *comparison) {
-    size_t failed = 0, compared = 0;
-    for (size_t i = 0; i < comparison->change_count; i++) {
-        const tl_change *change = &comparison->changes[i];
-        failed += change->base_failed;
-        compared += change->verdict != TL_FINDING_ADDED && change->verdict != TL_FINDING_REMOVED;
-    }
-    if (!failed) return;
-    for (size_t i = 0; i < comparison->change_count; i++)
-        comparison->changes[i].unproven = !compared && comparison->changes[i].base_failed;
-    tl_comparison_warn(comparison,
-                       "%s: check that base has the files it needs, such as those that git does "
-                       "not track%s",
-                       compared ? "what fails on base was not compared"
-                                : "nothing was compared, since base fails",
-                       compared ? "" : "; if head is the fix, --accept the cases");
-}
-
-void tl_verdict_apply_options(tl_comparison *comparison, const tl_options *options) {
-    distrust_failed_base(comparison);
-    comparison->undecided = asks_for(options, "pass")   ? TL_UNDECIDED_PASSES
-                            : asks_for(options, "fail") ? TL_UNDECIDED_FAILS
-                                                        : TL_UNDECIDED_STAYS;
-    for (size_t i = 0; i < options->accept.count; i++)
-        accept_matches(comparison, options->accept.at[i]);
-}
-
 static bool write_file(const char *path, void (*report)(const tl_comparison *, FILE *),
                        const tl_comparison *comparison, tl_error *err) {
     if (!path) return true;
@@ -93,21 +43,84 @@ static bool write_file(const char *path, void (*report)(const tl_comparison *, F
     return (fclose(out) == 0 && written) || fail_to_write(path, err);
 }
 
+/* One that fails does not keep the other from being written. */
+static bool write_files(const char *junit, const char *markdown, const tl_comparison *comparison,
+                        tl_error *err) {
+    const bool has_junit = write_file(junit, tl_report_comparison_junit, comparison, err);
+    return write_file(markdown, tl_report_comparison_markdown, comparison, err) && has_junit;
+}
+
+static const char *if_written_before(const char *path) {
+    struct stat status;
+    const bool holds_text =
+        path && stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
+    return holds_text ? path : NULL;
+}
+
+static bool replace_earlier_files(const tl_options *options, const char *why, tl_error *err) {
+    tl_comparison *none = tl_comparison_new();
+    if (!none) return tl_fail_memory(err);
+    tl_text_set(&none->stopped, "%s", why);
+    const bool ok = write_files(if_written_before(options->junit),
+                                if_written_before(options->markdown), none, err);
+    tl_comparison_free(none);
+    return ok;
+}
+
+static void ignore_signal(int number) { (void)number; }
+
+bool tl_verdict_begin(const tl_options *options, tl_verdict_rules *rules, tl_error *err) {
+    /* A closed pipe must not end us before the files are written. */
+    signal(SIGPIPE, ignore_signal);
+    if (!can_write(options->junit, err) || !can_write(options->markdown, err) ||
+        !replace_earlier_files(options, TL_NOT_FINISHED, err))
+        return false;
+    *rules = (tl_verdict_rules){.accept = options->accept.at};
+    return !options->inconclusive || tl_undecided_find(options->inconclusive, &rules->undecided) ||
+           tl_fail(err, TL_E_INPUT, "write pass or fail, or lean",
+                   "'%s' is not a valid value for --inconclusive", options->inconclusive);
+}
+
+bool tl_gate_begin(const tl_options *options, tl_gate_settings *settings, tl_error *err) {
+    tl_git_leave_hook();
+    tl_interrupt_catch();
+    *settings = (tl_gate_settings){.budget = options->budget > 0 ? options->budget : USUAL_BUDGET,
+                                   .least_pairs = options->rounds,
+                                   .origin = options->origin,
+                                   .selection = tl_options_selection(options)};
+    if (!tl_verdict_begin(options, &settings->rules, err)) return false;
+    if (options->operands.count && options->base) return true;
+    char example[96];
+    snprintf(example, sizeof example, "for example: trueline %s bench.yaml --base main",
+             options->argv[1]);
+    return tl_fail(err, TL_E_INPUT, example, "%s needs %s", options->argv[1],
+                   options->base ? "a suite" : "--base");
+}
+
+int tl_verdict_fail(const tl_options *options, const tl_error *err) {
+    char reason[TL_REASON], why[TL_REASON + 32];
+    snprintf(why, sizeof why, "There is no verdict: %s.", tl_reason(err, reason));
+    replace_earlier_files(options, why, &(tl_error){0});
+    return tl_complain(err);
+}
+
 static bool print(const tl_comparison *comparison, bool as_json, tl_error *err) {
     if (as_json) return tl_comparison_write_json(comparison, stdout, err);
     tl_report_comparison(comparison, stdout);
     return tl_flush(stdout, err);
 }
 
-/* Without a case in common there is no verdict, and nothing may look like a pass. */
-int tl_verdict_show(const tl_comparison *comparison, const tl_options *options) {
+int tl_verdict_show(tl_comparison *comparison, const tl_options *options) {
     tl_error err;
-    if (tl_comparison_check_overlap(comparison, &err) && print(comparison, options->json, &err) &&
-        write_file(options->junit, tl_report_comparison_junit, comparison, &err) &&
-        write_file(options->markdown, tl_report_comparison_markdown, comparison, &err))
-        return tl_comparison_exit_status(comparison);
-    const int status = tl_complain(&err);
-    return err.code == TL_E_IO && tl_comparison_exit_status(comparison) == TL_EXIT_WRONG
-               ? TL_EXIT_WRONG
-               : status;
+    /* Without a case in common there is no verdict, and nothing may look like a pass. */
+    if (!comparison->stopped[0] && !tl_comparison_check_overlap(comparison, &err))
+        return tl_verdict_fail(options, &err);
+    if (!print(comparison, options->json, &err)) {
+        tl_complain(&err);
+        if (!comparison->stopped[0])
+            tl_text_set(&comparison->stopped, "Its result was not shown: %s.", err.cause);
+    }
+    const int status = tl_comparison_exit_status(comparison);
+    if (write_files(options->junit, options->markdown, comparison, &err)) return status;
+    return tl_worse_status(status, tl_complain(&err));
 }

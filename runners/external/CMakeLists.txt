@@ -6,6 +6,7 @@ target_sources(command PRIVATE
   python.c
   reported.c
   returned.c
+  size.c
 )
 
 # Its own memory is the least that a program's peak can show, so it is never instrumented.

@@ -1,12 +1,14 @@
 target_sources(command PRIVATE
-  bouts.c
+  check.c
   code_hash.c
   dropped.c
+  figures.c
   findings.c
   gate.c
+  matching.c
+  needs.c
   own_folder.c
-  pairing.c
+  rules.c
   schedule.c
   search.c
-  worker_bout.c
 )

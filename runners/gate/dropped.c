@@ -1,18 +1,16 @@
 /* One suite file serves both sides, so only base's own copy of it shows which cases are gone. */
-#include "runners/gate/duel.h"
+#include "runners/gate/state.h"
 #include "runners/suite/arena.h"
 #include "runners/workloads/registry.h"
 #include <string.h>
 
 /* NULL if base has no copy that this release can read. */
-static tl_suite *load_own_copy(const tl_gate_side *base, const tl_suite *suite,
-                               const tl_options *options) {
+static tl_suite *load_own_copy(const tl_gate_side *base, const tl_suite *suite) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", suite->code_folder, basename(suite->path));
     const tl_suite_options settings = {.set = base->set.at,
                                        .set_count = base->set.count,
                                        .ignore_undeclared = true,
-                                       .threads = options->threads,
                                        .find_workload = tl_workload_find,
                                        .load_workloads = tl_workloads_load};
     tl_suite *copy = NULL;
@@ -42,13 +40,12 @@ static bool add_missing(tl_suite *copy, const tl_suite *suite, const tl_selectio
     return kept != NULL;
 }
 
-bool tl_list_dropped_cases(const tl_gate_side *base, const tl_options *options,
+bool tl_list_dropped_cases(const tl_gate_side *base, const tl_selection *selection,
                            tl_comparison *comparison, tl_error *err) {
-    const tl_selection selection = {.filters = options->filters.at};
     bool ok = true;
     for (size_t i = 0; ok && i < base->suites.count; i++) {
-        tl_suite *copy = load_own_copy(base, base->suites.at[i], options);
-        ok = !copy || add_missing(copy, base->suites.at[i], &selection, comparison, err);
+        tl_suite *copy = load_own_copy(base, base->suites.at[i]);
+        ok = !copy || add_missing(copy, base->suites.at[i], selection, comparison, err);
         tl_suite_free(copy);
     }
     return ok;

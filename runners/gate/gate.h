@@ -2,17 +2,22 @@
 #ifndef TL_GATE_GATE_H
 #define TL_GATE_GATE_H
 
-#include "results/records/comparison.h"
-#include "results/store/store.h"
+#include "runners/gate/rules.h"
+#include "runners/measure/begin_run.h"
 #include "runners/sides/side.h"
 
-/* Checks what `gate` and `bisect` both need of the command line, and catches interruptions. */
-bool tl_gate_begin(const tl_options *options, double *budget, tl_error *err);
+typedef struct tl_gate_settings {
+    double budget;   /* Seconds. */
+    int least_pairs; /* 0: as each case says. */
+    tl_verdict_rules rules;
+    tl_run_origin origin; /* Its label goes to head's run, and with "-base" to base's. */
+    tl_selection selection;
+} tl_gate_settings;
 
-/* Compares two loaded sides, applies the options, and stores the comparison and a run for each
- * side. An interruption ends it early, and stores the runs alone. The caller frees `*comparison`
- * even on failure. */
-bool tl_gate_run(tl_gate_side *base, tl_gate_side *head, const tl_options *options, double budget,
+/* Compares two loaded sides, and stores the comparison and a run for each side. If an interruption,
+ * a closed output or a failure of the store ends it early, the comparison has the verdicts so far
+ * and says why it was stopped. The caller frees `*comparison` even on failure. */
+bool tl_gate_run(tl_gate_side *base, tl_gate_side *head, const tl_gate_settings *settings,
                  tl_store *store, tl_comparison **comparison, tl_error *err);
 
 #endif

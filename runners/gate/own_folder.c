@@ -1,5 +1,5 @@
 /* The sides lie in different folders, so unchanged code that prints its own path prints two. */
-#include "runners/gate/duel.h"
+#include "runners/gate/state.h"
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -36,10 +36,10 @@ static bool agree(text *base, text *head) {
     return base->at == base->size && head->at == head->size;
 }
 
-bool tl_duel_differs_only_in_folder(const tl_duel *duel, char paths[TL_SIDES][PATH_MAX]) {
+bool tl_differs_only_in_folder(const tl_gate_case *c, char paths[TL_SIDES][PATH_MAX]) {
     text texts[TL_SIDES];
     for (int side = 0; side < TL_SIDES; side++)
-        texts[side] = open_text(paths[side], duel->outcome[side]->c->record.spec->folder);
+        texts[side] = open_text(paths[side], c->outcome[side]->c->record.spec->folder);
     const bool same =
         texts[TL_BASE].bytes && texts[TL_HEAD].bytes && agree(&texts[TL_BASE], &texts[TL_HEAD]);
     for (int side = 0; side < TL_SIDES; side++)

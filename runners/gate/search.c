@@ -10,7 +10,7 @@ typedef enum mark { GOOD, BAD, SKIPPED } mark;
 
 typedef struct search {
     tl_options options; /* Its filters become the cases that regressed. */
-    double budget;
+    const tl_gate_settings *settings;
     tl_store *store;
     tl_error *err;
     tl_gate_side base;
@@ -64,7 +64,9 @@ static bool open_commit(search *s, tl_gate_side *side, const char *role, const c
 }
 
 static bool compare(search *s, tl_gate_side *base, tl_gate_side *head, tl_comparison **comparison) {
-    return tl_gate_run(base, head, &s->options, s->budget, s->store, comparison, s->err);
+    if (!tl_gate_run(base, head, s->settings, s->store, comparison, s->err)) return false;
+    const char *stopped = (*comparison)->stopped;
+    return !stopped[0] || tl_fail(s->err, TL_E_DEVICE, "", "%s", stopped);
 }
 
 static void note_step(search *s, const char *commit, mark result, const char *why) {
@@ -236,10 +238,10 @@ static json_object *new_answer(json_object *steps) {
     return answer;
 }
 
-json_object *tl_search_history(const tl_options *options, double budget, tl_store *store,
-                               int *status, tl_error *err) {
+json_object *tl_search_history(const tl_options *options, const tl_gate_settings *settings,
+                               tl_store *store, int *status, tl_error *err) {
     search s = {.options = *options,
-                .budget = budget,
+                .settings = settings,
                 .store = store,
                 .err = err,
                 .good = json_object_new_object(),

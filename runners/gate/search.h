@@ -6,7 +6,7 @@
 
 /* Returns the answer as docs/reference/gate.md describes its JSON, or NULL. `*status` is the exit
  * status. */
-json_object *tl_search_history(const tl_options *options, double budget, tl_store *store,
-                               int *status, tl_error *err);
+json_object *tl_search_history(const tl_options *options, const tl_gate_settings *settings,
+                               tl_store *store, int *status, tl_error *err);
 
 #endif

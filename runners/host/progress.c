@@ -1,6 +1,7 @@
 #include "runners/host/progress.h"
 #include "engine/base/clock.h"
 #include "results/secrets/secrets.h"
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -77,4 +78,10 @@ void tl_progress_say(tl_progress *progress, const char *format, ...) {
     tl_make_printable(line);
     tl_progress_end(progress);
     fprintf(stderr, "%s\n", line);
+}
+
+bool tl_output_is_closed(void) {
+    struct pollfd outputs[] = {{.fd = STDOUT_FILENO}, {.fd = STDERR_FILENO}};
+    poll(outputs, TL_COUNT(outputs), 0);
+    return (outputs[0].revents | outputs[1].revents) & POLLERR;
 }

@@ -24,6 +24,9 @@ void tl_progress_say(tl_progress *progress, const char *format, ...)
     TL_PRINTF(2, 3); /* It stays. */
 void tl_progress_end(tl_progress *progress);
 
+/* Says whether standard output or standard error is a pipe that nobody reads any more. */
+bool tl_output_is_closed(void);
+
 /* Replaces control characters, which could drive a terminal. */
 void tl_make_printable(char *text);
 

@@ -2,7 +2,10 @@ target_sources(command PRIVATE
   begin_run.c
   caution.c
   external_trial.c
+  group.c
   limits.c
+  live_run.c
+  loop.c
   outcome.c
   rounds.c
   sampling.c
@@ -11,5 +14,6 @@ target_sources(command PRIVATE
   stages.c
   suites.c
   trial.c
+  worker_pair.c
   worklist.c
 )

@@ -2,6 +2,7 @@
 #include "runners/external/reported.h"
 #include "runners/process/scratch.h"
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -51,46 +52,119 @@ static bool check_times(const tl_samples *samples, tl_error *err) {
                                "it reported no time above zero");
 }
 
-static void add_usage(json_object *metrics, const tl_usage *usage) {
-    static const char *const counters[TL_COUNTERS] = {"cycles", "instructions", "cache_misses",
-                                                      "branch_misses"};
-    tl_json_set_real(metrics, "wall_seconds", usage->wall);
-    tl_json_set_real(metrics, "cpu_seconds", usage->cpu);
-    if (!isnan(usage->queued)) tl_json_set_real(metrics, "queued_seconds", usage->queued);
-    tl_json_set_int(metrics, "peak_bytes", (int64_t)usage->peak_bytes);
-    for (size_t i = 0; i < TL_COUNTERS; i++)
-        if (!isnan(usage->counters[i]))
-            tl_json_set_int(metrics, counters[i], (int64_t)usage->counters[i]);
+static const char *const COUNTERS[TL_COUNTERS] = {"cycles", "instructions", "cache_misses",
+                                                  "branch_misses"};
+
+bool tl_is_process_metric(const char *key) {
+    static const char *const others[] = {TL_METRIC_WALL_SECONDS, TL_METRIC_CPU_SECONDS,
+                                         TL_METRIC_QUEUED_SECONDS, TL_METRIC_PEAK_BYTES};
+    for (size_t i = 0; i < TL_COUNT(COUNTERS); i++)
+        if (strcmp(key, COUNTERS[i]) == 0) return true;
+    for (size_t i = 0; i < TL_COUNT(others); i++)
+        if (strcmp(key, others[i]) == 0) return true;
+    return false;
 }
 
-static bool measure(const tl_job *job, tl_trial *trial) {
-    tl_error *why = &trial->why;
+static void add_usage(json_object *metrics, const tl_usage *usage) {
+    tl_json_set_real(metrics, TL_METRIC_WALL_SECONDS, usage->wall);
+    tl_json_set_real(metrics, TL_METRIC_CPU_SECONDS, usage->cpu);
+    if (!isnan(usage->queued)) tl_json_set_real(metrics, TL_METRIC_QUEUED_SECONDS, usage->queued);
+    tl_json_set_int(metrics, TL_METRIC_PEAK_BYTES, (int64_t)usage->peak_bytes);
+    for (size_t i = 0; i < TL_COUNTERS; i++)
+        if (!isnan(usage->counters[i]))
+            tl_json_set_int(metrics, COUNTERS[i], (int64_t)usage->counters[i]);
+}
+
+static tl_measurement begin_trial(tl_trial *trial) {
+    *trial = (tl_trial){.metrics = json_object_new_object()};
+    return (tl_measurement){.samples.calls = 1, .queued = NAN, .metrics = trial->metrics};
+}
+
+static void fail_trial(tl_trial *trial) {
+    trial->status = trial->why.code == TL_E_UNSUPPORTED ? TL_STATUS_SKIPPED : TL_STATUS_FAILED;
+}
+
+static void take_measurement(const tl_job *job, const tl_measurement *measurement,
+                             tl_trial *trial) {
+    if (job->seconds > 0 && !measurement->value.is_set) {
+        if (!check_times(&measurement->samples, &trial->why)) {
+            fail_trial(trial);
+            return;
+        }
+        trial->samples = measurement->samples;
+    }
+    const tl_usage *usage = &measurement->usage;
+    if (job->output) tl_hash_add_file(&trial->output, job->output);
+    if (usage->wall > 0) add_usage(trial->metrics, usage);
+    trial->samples.calls = measurement->samples.calls;
+    trial->value = measurement->value;
+    trial->wall = usage->wall - fmax(usage->queued, 0);
+    trial->is_wall_time = measurement->is_wall_time;
+    trial->is_serial = !isnan(usage->queued);
+    trial->is_one_process = !usage->has_several_processes;
+    trial->queued = measurement->queued;
+}
+
+static bool run(const tl_job *job, tl_measurement *measurement, tl_error *err) {
     if (job->c->unexpanded) {
-        *why = *job->c->unexpanded;
+        *err = *job->c->unexpanded;
         return false;
     }
-    tl_measurement measurement = {.samples.calls = 1, .metrics = trial->metrics};
     if (job->output) unlink(job->output);
-    const bool ran = job->c->reported
-                         ? tl_reported_run(job, &measurement, why)
-                         : tl_external_prepare(job, why) &&
-                               tl_external(job->c->workload)->run(job, &measurement, why);
-    if (!ran || (job->timed && !check_times(&measurement.samples, why))) return false;
-    if (job->timed) trial->samples = measurement.samples;
-    if (job->output) tl_hash_add_file(&trial->output, job->output);
-    add_usage(trial->metrics, &measurement.usage);
-    trial->is_serial = !isnan(measurement.usage.queued);
-    trial->queued = measurement.is_wall_time ? measurement.usage.queued : NAN;
-    return true;
+    if (job->c->reported) return tl_reported_run(job, measurement, err);
+    return tl_external_prepare(job, err) &&
+           tl_external(job->c->workload)->run(job, measurement, err);
 }
 
 void tl_external_trial(const tl_case_record *record, tl_job job, tl_trial *trial) {
     char scratch[PATH_MAX];
-    *trial = (tl_trial){.metrics = json_object_new_object()};
+    tl_measurement measurement = begin_trial(trial);
     job.c = record->spec;
     job.seed = record->seed;
-    if (!give_scratch(&job, scratch, &trial->why) || !measure(&job, trial))
-        trial->status = trial->why.code == TL_E_UNSUPPORTED ? TL_STATUS_SKIPPED : TL_STATUS_FAILED;
+    if (give_scratch(&job, scratch, &trial->why) && run(&job, &measurement, &trial->why))
+        take_measurement(&job, &measurement, trial);
+    else
+        fail_trial(trial);
+}
+
+/* The process's own figures, such as its memory, are no single member's. */
+static void take_member(const tl_job *job, tl_member *member, tl_trial *trial) {
+    if (member->fault.code) {
+        trial->why = member->fault;
+        fail_trial(trial);
+        return;
+    }
+    member->measurement.usage = (tl_usage){.queued = NAN};
+    take_measurement(job, &member->measurement, trial);
+}
+
+static bool run_together(const tl_member_trial *trials, size_t count, tl_job job) {
+    char scratch[PATH_MAX];
+    tl_error ignored;
+    job.c = trials->record->spec;
+    job.seed = trials->record->seed;
+    const tl_external_workload *external = tl_external(job.c->workload);
+    if (count == 1 || !external->run_members) return false;
+    tl_member *members = calloc(count, sizeof *members);
+    if (!members) return false;
+    for (size_t i = 0; i < count; i++)
+        members[i] =
+            (tl_member){trials[i].record->spec, .measurement = begin_trial(trials[i].trial)};
+    const bool ok = give_scratch(&job, scratch, &ignored) && tl_external_prepare(&job, &ignored) &&
+                    external->run_members(&job, members, count, &ignored);
+    for (size_t i = 0; i < count; i++) {
+        if (ok)
+            take_member(&job, &members[i], trials[i].trial);
+        else
+            json_object_put(trials[i].trial->metrics);
+    }
+    free(members);
+    return ok;
+}
+
+void tl_external_trials(const tl_member_trial *members, size_t count, tl_job job) {
+    if (run_together(members, count, job)) return;
+    for (size_t i = 0; i < count; i++) tl_external_trial(members[i].record, job, members[i].trial);
 }
 
 const tl_verdict *tl_external_compare(tl_case_record *record, const char *base, const char *head,

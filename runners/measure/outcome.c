@@ -30,7 +30,9 @@ static void add_verdict(tl_outcome *outcome, const tl_verdict *verdict) {
 
 static void write_note(tl_outcome *outcome, const tl_trial *trial, const char *limit_note) {
     const char *throttled = tl_json_string(trial->metrics, "throttled"), **note = &outcome->note;
-    tl_text_set(note, "%s", outcome->entry->spec == &tl_no_backend ? TL_NO_REFERENCE : "");
+    tl_text_set(note, "%s",
+                outcome->entry->spec == &tl_no_backend && !trial->value.is_set ? TL_NO_REFERENCE
+                                                                               : "");
     if (outcome->first && outcome->first->note) tl_text_add(note, "%s", outcome->first->note);
     if (outcome->printed) tl_text_add(note, "the worker printed: %s", outcome->printed);
     if (outcome->bits_vary && trial->status == TL_STATUS_OK)
@@ -61,9 +63,22 @@ static bool add_round(tl_outcome *outcome, const tl_trial *trial) {
     return round->hot && round->cold;
 }
 
+/* Such a result is stored as an imported metric is, so that history and reports know it. */
+static bool add_value(tl_outcome *outcome, const tl_trial *trial) {
+    size_t count = (size_t)outcome->trial_count;
+    double *added = tl_append(&outcome->values, &count, sizeof *added);
+    if (!added) return false;
+    *added = trial->value.number;
+    outcome->value = trial->value;
+    tl_json_set_real(trial->metrics, "value", trial->value.number);
+    tl_json_put_real(&outcome->numerics, "value", tl_median(outcome->values, count));
+    return true;
+}
+
 bool tl_outcome_add(tl_outcome *outcome, tl_trial *trial, const char *limit_note, tl_error *err) {
     for (size_t i = 0; i < TL_COUNT(trial->verdicts) && trial->verdicts[i]; i++)
         add_verdict(outcome, trial->verdicts[i]);
+    if (trial->value.is_set && !add_value(outcome, trial)) return tl_fail_memory(err);
     if (trial->output.hex[0]) outcome->output = trial->output;
     if (trial->printed[0] && !outcome->printed) outcome->printed = strdup(trial->printed);
     char reason[TL_REASON];
@@ -124,6 +139,12 @@ bool tl_outcome_store(tl_outcome *outcome, tl_store *store, int64_t run_id, int6
                       tl_error *err) {
     tl_result result = tl_outcome_result(outcome);
     result.params = tl_suite_case_stored_params(outcome->c->record.spec);
+    if (outcome->value.is_set) {
+        result.workload = TL_METRIC_WORKLOAD;
+        tl_json_set_text(result.params, "unit", outcome->value.unit);
+        tl_json_set_text(result.params, "better",
+                         outcome->value.higher_is_better ? "higher" : "lower");
+    }
     const bool ok = tl_store_put_rounds(store, run_id, position, &result, outcome->rounds,
                                         outcome->round_count, err);
     json_object_put(result.params);
@@ -149,6 +170,7 @@ void tl_outcomes_free(tl_outcome *outcomes, const tl_worklist *worklist) {
         const char *texts[] = {outcome->reason, outcome->kernel, outcome->printed, outcome->note};
         for (size_t k = 0; k < TL_COUNT(texts); k++) free((char *)texts[k]);
         json_object_put(outcome->numerics);
+        free(outcome->values);
         drop_rounds(outcome);
     }
     free(outcomes);

@@ -20,6 +20,8 @@ typedef struct tl_outcome {
     tl_hash output;
     bool bits_vary;
     json_object *numerics; /* The worst of each figure. */
+    tl_value value;        /* Of a case that has no time: its latest. */
+    double *values;        /* One for each trial. */
     tl_limit limit;
     tl_round *rounds; /* Those not stored yet. */
     size_t round_count;

@@ -1,182 +1,134 @@
+/* The policy of `run` and `verify`. */
 #include "runners/measure/rounds.h"
+
+#include "runners/external/external.h"
 #include "runners/host/machine.h"
 #include "runners/host/progress.h"
 #include "runners/host/shuffle.h"
-#include "runners/measure/external_trial.h"
-#include "runners/measure/outcome.h"
-#include "runners/measure/slot.h"
-#include "runners/measure/stages.h"
-#include "runners/process/interrupt.h"
+#include "runners/measure/loop.h"
 #include "runners/process/scratch.h"
-#include <math.h>
+#include <limits.h>
 #include <stdlib.h>
 
-static const double TURN_SECONDS = 0.04; /* Of sampling, for one case in one process. */
+static const double TRIAL_SECONDS = 0.04; /* Of sampling, for one case in one process. */
 
 typedef struct rounds {
-    tl_worklist *worklist;
+    tl_live_run run;
     bool timed;
-    tl_store *store;
-    int64_t run_id;
-    tl_worker_slot *slots;
-    tl_outcome *outcomes;
+    int round, round_count;
     size_t *case_order, *entry_order;
-    tl_limits limits;
+    size_t *queue; /* The positions of this round's entries, in the order in which they run. */
+    size_t queued, taken;
     tl_progress progress;
     size_t trials_left;
-    tl_input_cache input_cache;
+    char output[PATH_MAX];
 } rounds;
 
 static int rounds_of(const rounds *r, const tl_listed_case *c) { return r->timed ? c->rounds : 1; }
 
-static bool introduce(rounds *r, size_t index, tl_error *err) {
-    tl_slot_introduce(&r->slots[index], r->worklist, index);
-    return tl_interrupted() ||
-           tl_slot_store(&r->slots[index], &r->worklist->backends[index], r->store, r->run_id, err);
-}
-
-/* False if the limit is unknown. */
-static bool hold_against_limit(rounds *r, const tl_worker_slot *s, tl_outcome *outcome,
-                               tl_trial *trial, tl_error *err) {
-    const tl_suite_case *spec = outcome->c->record.spec;
-    const bool found =
-        tl_limits_find(&r->limits, outcome->entry->spec, s->worker, spec, &outcome->limit, err);
-    const tl_samples *samples = &trial->samples;
-    double slowest = 0;
-    for (size_t i = 0; i < samples->hot_count; i++) slowest = fmax(slowest, samples->hot[i]);
-    if (!tl_limits_allow(&r->limits, s->worker, spec, outcome->limit, slowest, &trial->why))
-        trial->status = TL_STATUS_FAILED;
-    return found;
-}
-
-/* Its first output is kept for its hash alone. */
-static void play_external(const rounds *r, tl_case_record *record, int round, tl_trial *trial) {
-    char output[PATH_MAX];
-    const bool keeps = round == 0 && tl_scratch_path("output", output, &(tl_error){0});
-    tl_external_trial(
-        record, (tl_job){.timed = r->timed, .cpu = -1, .output = keeps ? output : NULL}, trial);
-}
-
-/* Returns why the case has no limit, or NULL. */
-static const char *play(rounds *r, tl_case_record *record, tl_outcome *outcome, tl_trial *trial,
-                        tl_error *no_limit) {
-    tl_worker_slot *s = &r->slots[outcome->entry->backend_index];
-    outcome->emulated = s->emulated;
-    outcome->limit = (tl_limit){NAN, NAN};
-    if (tl_external(record->spec->workload)) {
-        play_external(r, record, outcome->trial_count, trial);
-    } else if (tl_slot_get_ready(s, &r->input_cache, record, outcome->entry->spec, trial)) {
-        tl_trial_run(s->worker, record, r->timed ? TURN_SECONDS : 0, trial);
-        if (trial->status == TL_STATUS_OK && r->timed &&
-            !hold_against_limit(r, s, outcome, trial, no_limit))
-            return no_limit->cause;
+/* A back end that was wanted only on a GPU, and has none, gets no results. */
+static void count_trials(rounds *r) {
+    const tl_worklist *worklist = r->run.worklist;
+    for (size_t i = 0; i < worklist->entry_count; i++) {
+        tl_outcome *outcome = &r->run.outcomes[i];
+        const tl_status out = tl_live_run_slot(&r->run, outcome)->out;
+        const int count = rounds_of(r, outcome->c);
+        if (count > r->round_count) r->round_count = count;
+        if (!out) r->trials_left += (size_t)count;
+        if (out == TL_STATUS_SKIPPED &&
+            worklist->backends[outcome->entry->backend_index].only_if_gpu)
+            outcome->status = out;
     }
-    return NULL;
 }
 
-static bool run_entry(rounds *r, tl_listed_case *c, size_t position, int round, tl_error *err) {
-    tl_outcome *outcome = &r->outcomes[position];
-    const char *name = c->record.spec->identity, *backend = outcome->entry->spec->name;
-    const bool is_introduced = !r->slots[outcome->entry->backend_index].out;
-    if (is_introduced) tl_progress_step(&r->progress, r->trials_left--, name, backend);
-    tl_trial trial;
-    tl_error no_limit;
-    const char *limit_note = play(r, &c->record, outcome, &trial, &no_limit);
-    const tl_status status = trial.status;
-    const bool ok = tl_outcome_add(outcome, &trial, limit_note, err) &&
-                    (tl_interrupted() ||
-                     tl_outcome_store(outcome, r->store, r->run_id, (int64_t)position, err));
-    if (is_introduced && status != TL_STATUS_OK)
-        r->trials_left -= (size_t)(rounds_of(r, c) - round - 1);
-    const bool is_news =
-        status == TL_STATUS_FAILED || (status == TL_STATUS_WRONG && !outcome->entry->known_wrong);
-    if (is_introduced && is_news && !tl_interrupted())
-        tl_progress_say(&r->progress, "%s: %s on %s: %s", tl_status_name(status), name, backend,
-                        trial.why.cause);
-    return ok;
-}
-
-static bool visit_case(rounds *r, tl_listed_case *c, int round, tl_error *err) {
+static void queue_case(rounds *r, const tl_listed_case *c) {
     tl_shuffle_order(r->entry_order, c->entry_count);
-    for (size_t i = 0; i < c->entry_count && !tl_interrupted(); i++) {
+    for (size_t i = 0; i < c->entry_count; i++) {
         const size_t position = c->first_entry + r->entry_order[i];
-        if (!r->outcomes[position].status && !run_entry(r, c, position, round, err)) return false;
+        if (!r->run.outcomes[position].status) r->queue[r->queued++] = position;
     }
-    tl_input_cache_put_back(&r->input_cache, &c->record, round + 1 < rounds_of(r, c));
-    return true;
 }
 
-static void end_round(rounds *r) {
-    for (size_t i = 0; i < r->worklist->backend_count; i++) tl_slot_dismiss_worker(&r->slots[i]);
-    tl_stages_dismiss_workers();
-    tl_limits_end_round(&r->limits);
-}
-
-static bool run_round(rounds *r, int round, int count, tl_error *err) {
+static bool begin_round(void *context) {
+    rounds *r = context;
+    const tl_worklist *worklist = r->run.worklist;
+    if (r->round == r->round_count || (r->round > 0 && !r->trials_left)) return false;
+    r->round++;
     if (r->timed)
-        tl_progress_begin_phase(&r->progress, "round %d of %d", round + 1, count);
+        tl_progress_begin_phase(&r->progress, "round %d of %d", r->round, r->round_count);
     else
         tl_progress_begin_phase(&r->progress, "verifying");
-    tl_shuffle_order(r->case_order, r->worklist->case_count);
-    bool ok = true;
-    for (size_t i = 0; ok && i < r->worklist->case_count && !tl_interrupted(); i++) {
-        tl_listed_case *c = &r->worklist->cases[r->case_order[i]];
-        ok = round >= rounds_of(r, c) || visit_case(r, c, round, err);
+    r->queued = r->taken = 0;
+    tl_shuffle_order(r->case_order, worklist->case_count);
+    for (size_t i = 0; i < worklist->case_count; i++) {
+        const tl_listed_case *c = &worklist->cases[r->case_order[i]];
+        if (r->round <= rounds_of(r, c)) queue_case(r, c);
     }
-    end_round(r);
-    return ok;
-}
-
-/* Counts the trials, and returns the number of rounds. A back end that was wanted only on a GPU,
- * and has none, gets no results. */
-static int count_trials(rounds *r) {
-    int most = 0;
-    for (size_t i = 0; i < r->worklist->case_count; i++) {
-        const tl_listed_case *c = &r->worklist->cases[i];
-        most = rounds_of(r, c) > most ? rounds_of(r, c) : most;
-        for (size_t position = c->first_entry; position < c->first_entry + c->entry_count;
-             position++) {
-            const size_t index = r->worklist->entries[position].backend_index;
-            const tl_status out = r->slots[index].out;
-            if (out == TL_STATUS_SKIPPED && r->worklist->backends[index].only_if_gpu)
-                r->outcomes[position].status = out;
-            r->trials_left += out ? 0 : (size_t)rounds_of(r, c);
-        }
-    }
-    return most;
-}
-
-static bool run_all(rounds *r, tl_error *err) {
-    for (size_t i = 0; i < r->worklist->backend_count && !tl_interrupted(); i++)
-        if (!introduce(r, i, err)) return false;
-    const int count = count_trials(r);
-    for (int round = 0; round < count && !tl_interrupted(); round++)
-        if ((round == 0 || r->trials_left > 0) && !run_round(r, round, count, err)) return false;
     return true;
+}
+
+static bool choose(void *context, tl_group *group) {
+    rounds *r = context;
+    if (r->taken == r->queued) return false;
+    tl_outcome *outcome = &r->run.outcomes[r->queue[r->taken++]];
+    const bool case_goes_on =
+        r->taken < r->queued && r->run.outcomes[r->queue[r->taken]].c == outcome->c;
+    group->seconds = r->timed ? TRIAL_SECONDS : 0;
+    group->needs_limits = r->timed;
+    group->frees_inputs = !case_goes_on && r->round == rounds_of(r, outcome->c);
+    tl_group_trial *t = tl_group_put(group, 0, 0, &r->run, outcome);
+    /* A program's first output is kept for its hash alone. */
+    const bool is_first_output =
+        tl_external(outcome->c->record.spec->workload) && !outcome->trial_count;
+    if (is_first_output && tl_scratch_path("output", r->output, &(tl_error){0}))
+        t->output = r->output;
+    if (!tl_live_run_slot(&r->run, outcome)->out)
+        tl_progress_step(&r->progress, r->trials_left--, outcome->c->record.spec->identity,
+                         outcome->entry->spec->name);
+    return true;
+}
+
+static bool tell_of_fault(void *context, const tl_group *group, tl_error *err) {
+    (void)err;
+    rounds *r = context;
+    const tl_outcome *outcome = group->trials->outcome;
+    const tl_suite_case *spec = outcome->c->record.spec;
+    if (!outcome->status || tl_live_run_slot(&r->run, outcome)->out) return true;
+    r->trials_left -= (size_t)(rounds_of(r, outcome->c) - r->round);
+    const bool is_expected = outcome->entry->known_wrong;
+    if (outcome->status == TL_STATUS_FAILED || (outcome->status == TL_STATUS_WRONG && !is_expected))
+        tl_progress_say(&r->progress, "%s: %s on %s: %s", tl_status_name(outcome->status),
+                        spec->identity, outcome->entry->spec->name, group->trials->trial.why.cause);
+    return true;
+}
+
+static bool measure(rounds *r, tl_store *store, int64_t run_id, tl_error *err) {
+    const tl_policy policy = {.context = r,
+                              .runs = &r->run,
+                              .run_count = 1,
+                              .most_trials = 1,
+                              .keeps_trials = true,
+                              .begin_round = begin_round,
+                              .choose = choose,
+                              .after_storing = tell_of_fault};
+    tl_live_run_introduce(&r->run);
+    count_trials(r);
+    return tl_live_run_attach(&r->run, store, run_id, err) && tl_loop(&policy, err);
 }
 
 bool tl_run_rounds(tl_worklist *worklist, bool timed, tl_store *store, int64_t run_id,
                    tl_error *err) {
-    rounds r = {.worklist = worklist,
-                .timed = timed,
-                .store = store,
-                .run_id = run_id,
-                .slots = calloc(worklist->backend_count, sizeof *r.slots),
-                .outcomes = tl_outcomes_new(worklist),
-                .case_order = calloc(worklist->case_count, sizeof *r.case_order),
-                .entry_order = calloc(worklist->backend_count, sizeof *r.entry_order),
-                .input_cache = {worklist, tl_machine_memory(), 0}};
-    const bool allocated = r.slots && r.outcomes && r.case_order && r.entry_order;
-    const bool ok = allocated ? run_all(&r, err) : tl_fail_memory(err);
-    if (allocated) {
-        end_round(&r);
-        for (size_t i = 0; i < worklist->backend_count; i++) tl_slot_clear(&r.slots[i]);
-    }
+    rounds r = {.timed = timed,
+                .case_order = calloc(worklist->case_count + 1, sizeof *r.case_order),
+                .entry_order = calloc(worklist->backend_count + 1, sizeof *r.entry_order),
+                .queue = calloc(worklist->entry_count + 1, sizeof *r.queue)};
+    const bool allocated = (r.case_order && r.entry_order && r.queue) || tl_fail_memory(err);
+    const bool ok = allocated && tl_live_run_init(&r.run, worklist, tl_machine_memory(), err) &&
+                    measure(&r, store, run_id, err);
     tl_progress_end(&r.progress);
-    tl_limits_clear(&r.limits);
-    free(r.slots);
-    tl_outcomes_free(r.outcomes, worklist);
+    tl_live_run_clear(&r.run);
     free(r.case_order);
     free(r.entry_order);
+    free(r.queue);
     return ok;
 }

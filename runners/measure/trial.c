@@ -99,15 +99,33 @@ void tl_trial_run(tl_worker *worker, tl_case_record *record, double budget, tl_t
     tl_trial_end(record, ok, trial);
 }
 
-static double time_of(const tl_trial *trial, bool excused) {
-    tl_samples samples = trial->samples;
-    return tl_undisturbed_time(samples.hot, samples.hot_count) - (excused ? trial->queued : 0);
+static double count_calls(const tl_trial *trial) {
+    return (double)trial->samples.calls * (double)trial->samples.hot_count;
 }
 
-bool tl_trial_count_pair(const tl_trial *base, const tl_trial *head, tl_sequence *times,
-                         tl_error *err) {
-    const bool excused = !isnan(base->queued + head->queued);
-    const double before = time_of(base, excused), after = time_of(head, excused);
-    return !(before > 0 && after > 0) || tl_sequence_add(times, before, after) ||
-           tl_fail_memory(err);
+double tl_trial_sampled_seconds(const tl_trial *trial) {
+    double total = 0;
+    for (size_t i = 0; i < trial->samples.hot_count; i++) total += trial->samples.hot[i];
+    return total * (double)trial->samples.calls;
+}
+
+/* If a wait for a CPU reached most of the samples, their mean without it is the better figure. */
+static tl_process_time time_of(const tl_trial *trial, bool is_excused) {
+    tl_samples samples = trial->samples;
+    double mean = is_excused ? -trial->queued : 0;
+    for (size_t i = 0; i < samples.hot_count; i++)
+        mean += samples.hot[i] / (double)samples.hot_count;
+    const double typical = tl_undisturbed_time(samples.hot, samples.hot_count);
+    return (tl_process_time){
+        .typical = is_excused && trial->queued > 0 ? fmin(typical, mean) : typical, .mean = mean};
+}
+
+bool tl_trial_count_pair(const tl_trial *base, const tl_trial *head, bool is_long,
+                         tl_evidence *evidence, tl_error *err) {
+    if (!base->samples.hot_count || !head->samples.hot_count) return true;
+    const bool is_excused = !isnan(base->queued + head->queued);
+    const tl_process_time before = time_of(base, is_excused), after = time_of(head, is_excused);
+    if (!(before.mean > 0 && after.mean > 0)) return true;
+    evidence->most_calls = (int64_t)fmax((double)evidence->most_calls, count_calls(head));
+    return tl_evidence_add_times(evidence, before, after, is_long) || tl_fail_memory(err);
 }

@@ -2,7 +2,7 @@
 #ifndef TL_MEASURE_TRIAL_H
 #define TL_MEASURE_TRIAL_H
 
-#include "results/compare/sequence.h"
+#include "results/compare/evidence.h"
 #include "runners/case/record.h"
 #include "runners/measure/sampling.h"
 
@@ -17,8 +17,12 @@ typedef struct tl_trial {
 
     /* Of an external workload. */
     tl_hash output;
-    bool is_serial; /* One thread did the work. */
-    double queued;  /* The part of its sample spent waiting for a CPU, or NaN. */
+    tl_value value;
+    double wall;         /* The seconds of its whole process, less any wait for a CPU. */
+    bool is_wall_time;   /* Its sample is the time of its whole process. */
+    bool is_serial;      /* One thread did the work. */
+    bool is_one_process; /* As in tl_job. */
+    double queued;       /* The mean wait for a CPU in one call, or NaN. */
 
     tl_shared_case shared; /* Between its beginning and its end. */
 } tl_trial;
@@ -32,9 +36,12 @@ void tl_trial_run(tl_worker *worker, tl_case_record *record, double budget, tl_t
 bool tl_trial_begin(tl_worker *worker, tl_case_record *record, bool timed, tl_trial *trial);
 void tl_trial_end(tl_case_record *record, bool ok_so_far, tl_trial *trial);
 
+/* Returns the seconds of all its samples together. */
+double tl_trial_sampled_seconds(const tl_trial *trial);
+
 /* Adds the times of two trials that ran as a pair, if they have any. Waiting for a CPU is taken off
  * both or neither. */
-bool tl_trial_count_pair(const tl_trial *base, const tl_trial *head, tl_sequence *times,
-                         tl_error *err);
+bool tl_trial_count_pair(const tl_trial *base, const tl_trial *head, bool is_long,
+                         tl_evidence *evidence, tl_error *err);
 
 #endif

@@ -6,4 +6,5 @@ target_sources(command PRIVATE
   paths.c
   process.c
   scratch.c
+  tree.c
 )

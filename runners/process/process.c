@@ -213,7 +213,8 @@ bool tl_process_wait(tl_process *process, int fd, double timeout) {
         if (tl_interrupted() || tl_now() > deadline) return false;
         struct pollfd fds[] = {{fd, POLLIN, 0}, {process->output, POLLIN, 0}};
         /* Once its output has ended, so will it. */
-        poll(fds, TL_COUNT(fds), fd < 0 && process->output < 0 ? 1 : 100);
+        poll(fds, TL_COUNT(fds),
+             fd < 0 && process->output < 0 ? 1 : (int)fmin(ceil(1e3 * (deadline - tl_now())), 100));
         if (fds[1].revents) tl_process_drain(process);
         if (fds[0].revents) break;
     }

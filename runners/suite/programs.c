@@ -7,7 +7,8 @@
 
 bool tl_is_external_key(const tl_workload *workload, const char *key) {
     return workload->kind == TL_WORKLOAD_EXTERNAL &&
-           (strcmp(key, "run") == 0 || strcmp(key, "prepare") == 0 || strcmp(key, "env") == 0);
+           (strcmp(key, "run") == 0 || strcmp(key, "prepare") == 0 || strcmp(key, "env") == 0 ||
+            strcmp(key, "files") == 0);
 }
 
 /* The parameter holds the words as written, which are the same on both sides of a gate. */
@@ -29,9 +30,19 @@ static bool set_text(tl_reader *r, tl_suite_case *c, const tl_entry *entry) {
     return ok;
 }
 
+static bool read_files(tl_reader *r, tl_suite_case *c, const tl_entry *entry) {
+    const char **files;
+    if (!tl_read_words(r, entry, &files)) return false;
+    if (!files[0])
+        return tl_refuse_value(r, entry, "write files: [build/program]", "the list is empty");
+    c->run = files;
+    return set_text(r, c, entry);
+}
+
 bool tl_read_external_key(tl_reader *r, tl_suite_case *c, const tl_entry *entry) {
     if (strcmp(entry->key, "env") == 0)
         return tl_read_env(r, entry, &c->env) && set_text(r, c, entry);
+    if (strcmp(entry->key, "files") == 0) return read_files(r, c, entry);
     tl_entry list = *entry;
     if (entry->value->kind == TL_NODE_TEXT && !strchr(entry->value->text, ' '))
         list.value = tl_list_of_one(r, entry);
@@ -53,25 +64,41 @@ static size_t count_members(json_object *members, size_t index) {
     return names ? json_object_array_length(names) : 0;
 }
 
-static bool make_member(tl_suite *suite, const tl_suite_case *whole, json_object *name,
-                        tl_suite_case *c, tl_error *err) {
-    *c = *whole;
-    c->member = tl_arena_print(suite->arena, err, "%s", json_object_get_string(name));
-    c->identity = c->member && whole->named
-                      ? tl_arena_print(suite->arena, err, "%s/%s", whole->identity, c->member)
-                      : c->member;
-    if (c->identity) c->identity = tl_masked_name(suite, c->identity, err);
-    if (!c->identity || !whole->formerly) return c->identity != NULL;
+/* `whole` is the case's name, or NULL if it has none. */
+static const char *identity_of(tl_suite *suite, const char *whole, const char *member,
+                               tl_error *err) {
+    const char *identity =
+        tl_arena_print(suite->arena, err, "%s%s%s", whole ? whole : "", whole ? "/" : "", member);
+    return identity ? tl_masked_name(suite, identity, err) : NULL;
+}
+
+static bool list_former_names(tl_suite *suite, const tl_suite_case *whole, const char *former,
+                              tl_suite_case *c, tl_error *err) {
     size_t count = 0;
-    while (whole->formerly[count]) count++;
-    const char **names = tl_arena_array(suite->arena, count + 1, sizeof *names, err);
+    while (whole->formerly && whole->formerly[count]) count++;
+    if (!count && !former) return true;
+    const char **names = tl_arena_array(suite->arena, count + 2, sizeof *names, err);
     if (!names) return false;
     for (size_t i = 0; i < count; i++) {
-        names[i] = tl_arena_print(suite->arena, err, "%s/%s", whole->formerly[i], c->member);
+        names[i] = identity_of(suite, whole->formerly[i], c->member, err);
         if (!names[i]) return false;
     }
     c->formerly = names;
-    return true;
+    if (!former) return true;
+    names[count] = identity_of(suite, whole->named ? whole->identity : NULL, former, err);
+    return names[count] != NULL;
+}
+
+static bool make_member(tl_suite *suite, const tl_suite_case *whole, json_object *entry,
+                        tl_suite_case *c, tl_error *err) {
+    const bool has_former = json_object_is_type(entry, json_type_array);
+    json_object *name = has_former ? json_object_array_get_idx(entry, 0) : entry;
+    json_object *former = has_former ? json_object_array_get_idx(entry, 1) : NULL;
+    *c = *whole;
+    c->member = tl_arena_print(suite->arena, err, "%s", json_object_get_string(name));
+    if (!c->member) return false;
+    c->identity = identity_of(suite, whole->named ? whole->identity : NULL, c->member, err);
+    return c->identity && list_former_names(suite, whole, json_object_get_string(former), c, err);
 }
 
 static bool check_unique(tl_suite *suite, const tl_suite_case *cases, size_t count, tl_error *err) {

@@ -41,6 +41,30 @@ static bool read_threshold(tl_reader *r, const tl_entry *entry, void *fraction) 
             tl_fail_located(r, entry->value->line, entry->key));
 }
 
+static bool read_figure_threshold(tl_reader *r, const tl_entry *entry,
+                                  tl_figure_threshold *threshold) {
+    threshold->figure = tl_keep(r, entry->key);
+    if (!threshold->figure || !tl_expect(r, entry, TL_NODE_TEXT)) return false;
+    const char *text = entry->value->text;
+    threshold->limits_fall = text[0] == '-';
+    return tl_parse_percent(text + threshold->limits_fall, &threshold->fraction, r->err) ||
+           tl_fail_located(r, entry->value->line, entry->key);
+}
+
+static bool read_thresholds(tl_reader *r, const tl_entry *entry, void *target) {
+    tl_case_settings *settings = target;
+    if (!tl_expect(r, entry, TL_NODE_MAP)) return false;
+    const size_t count = entry->value->count;
+    tl_figure_threshold *thresholds =
+        tl_arena_array(r->suite->arena, count + 1, sizeof *thresholds, r->err);
+    if (!thresholds) return false;
+    settings->thresholds = thresholds;
+    settings->threshold_count = count;
+    for (size_t i = 0; i < count; i++)
+        if (!read_figure_threshold(r, &entry->value->entries[i], &thresholds[i])) return false;
+    return true;
+}
+
 static bool read_limit(tl_reader *r, const tl_entry *entry, double *limit) {
     if (!tl_expect(r, entry, TL_NODE_TEXT)) return false;
     const char *text = entry->value->text;
@@ -122,6 +146,7 @@ const tl_key tl_case_keys[] = {
     {"timeout", read_timeout, offsetof(tl_suite_case, settings.timeout)},
     {"threshold", read_threshold, offsetof(tl_suite_case, settings.threshold)},
     {"memory_threshold", read_threshold, offsetof(tl_suite_case, settings.memory_threshold)},
+    {"thresholds", read_thresholds, offsetof(tl_suite_case, settings)},
     {"tolerance", read_tolerance, offsetof(tl_suite_case, settings)},
     {"seed", read_seed, offsetof(tl_suite_case, settings)},
     {"rounds", read_rounds, offsetof(tl_suite_case, settings.rounds)},
@@ -146,6 +171,16 @@ bool tl_suite_case_runs_on(const tl_suite_case *c, const tl_suite_backend *backe
     for (const char *const *name = c->settings.backends; *name; name++)
         if (tl_names_backend(*name, backend)) return true;
     return false;
+}
+
+const tl_figure_threshold *tl_suite_case_threshold(const tl_suite_case *c, const char *figure) {
+    for (size_t i = 0; i < c->settings.threshold_count; i++) {
+        const tl_figure_threshold *threshold = &c->settings.thresholds[i];
+        if (tl_same_name(threshold->figure, figure) ||
+            fnmatch(threshold->figure, figure, FNM_CASEFOLD) == 0)
+            return threshold;
+    }
+    return NULL;
 }
 
 double tl_suite_case_tolerance(const tl_suite_case *c, const char *figure, double usual) {

@@ -50,6 +50,13 @@ typedef struct tl_tolerance {
     double limit;
 } tl_tolerance;
 
+/* An entry of `thresholds`. */
+typedef struct tl_figure_threshold {
+    const char *figure; /* A name or a glob. */
+    double fraction;
+    bool limits_fall; /* It was written with a minus, so higher is better. */
+} tl_figure_threshold;
+
 #define TL_USUAL_THRESHOLD 0.03
 #define TL_USUAL_MEMORY_THRESHOLD 0.1
 
@@ -58,6 +65,8 @@ typedef struct tl_case_settings {
     double timeout;   /* Seconds. */
     double threshold; /* A fraction: 3% is 0.03. */
     double memory_threshold;
+    const tl_figure_threshold *thresholds;
+    size_t threshold_count;
     int rounds;    /* 0: the runner decides. */
     bool has_seed; /* False: the run's seed. */
     uint64_t seed;
@@ -145,7 +154,8 @@ void tl_suite_free(tl_suite *suite);
 bool tl_suite_declares(const tl_suite *suite, const char *assignment); /* "NAME" or "NAME=VALUE" */
 
 /* Replaces case i by one case for each name in the JSON array `members[i]`, unless that is null. A
- * member's identity is its name, after the case's `name` and a slash if it has one. */
+ * member's identity is its name, after the case's `name` and a slash if it has one. In place of a
+ * name there may be an array of it and the member's former name. */
 bool tl_suite_split(tl_suite *suite, json_object *members, tl_error *err);
 bool tl_suite_leave_whole(tl_suite *suite, tl_suite_case *c, const tl_error *why, tl_error *err);
 
@@ -158,6 +168,9 @@ const tl_suite_backend *tl_suite_backend_named(tl_suite *suite, const char *word
 bool tl_pattern_matches(const char *pattern, const char *text);
 
 bool tl_suite_case_runs_on(const tl_suite_case *c, const tl_suite_backend *backend);
+
+/* Returns the first entry of the case's `thresholds` that names the figure, or NULL. */
+const tl_figure_threshold *tl_suite_case_threshold(const tl_suite_case *c, const char *figure);
 
 /* The case's limit for an error figure; `usual` is the workload's. */
 double tl_suite_case_tolerance(const tl_suite_case *c, const char *figure, double usual);

@@ -5,14 +5,14 @@
 #include "runners/host/machine.h"
 #include "runners/host/progress.h"
 #include "runners/host/shuffle.h"
-#include "runners/measure/outcome.h"
+#include "runners/measure/loop.h"
 #include "runners/process/interrupt.h"
 #include "runners/workloads/operations/linear.h"
 #include "runners/workloads/registry.h"
 #include <math.h>
 #include <stdlib.h>
 
-static const double TURN_SECONDS = 0.02;
+static const double TRIAL_SECONDS = 0.02;
 static const double CLOSE = 1.2, HOPELESS = 2; /* Ratios to the best. */
 static const double MARGIN =
     1.01; /* What it takes to displace an earlier one: libraries come last. */
@@ -40,7 +40,7 @@ static bool add_case(tl_tuner *tuner, tl_listed_case *c, const tl_worklist_entry
                    sscanf(names, "%31s%n", tuned->candidates[tuned->count].name, &used) == 1;
          names += used)
         tuned->count++;
-    const json_object *hello = tuner->slots[entry->backend_index].hello;
+    const json_object *hello = tuner->run.slots[entry->backend_index].hello;
     tl_step described;
     const bool ok = tl_linear_describe(c->record.spec->params, &described, err);
     if (ok)
@@ -52,12 +52,12 @@ static bool add_case(tl_tuner *tuner, tl_listed_case *c, const tl_worklist_entry
 }
 
 static void introduce(tl_tuner *tuner, size_t index) {
-    const tl_listed_backend *listed = &tuner->worklist->backends[index];
-    tl_worker_slot *slot = &tuner->slots[index];
+    const tl_listed_backend *listed = &tuner->run.worklist->backends[index];
+    tl_worker_slot *slot = &tuner->run.slots[index];
     char reason[TL_REASON];
     const bool has_choice = candidates_of(listed->spec) != NULL;
     if (has_choice) {
-        tl_slot_introduce(slot, tuner->worklist, index);
+        tl_slot_introduce(slot, tuner->run.worklist, index);
     } else {
         slot->out = TL_STATUS_SKIPPED;
         tl_error_set(&slot->why_out, TL_E_UNSUPPORTED, "", "it has no kernels to choose among");
@@ -69,14 +69,14 @@ static void introduce(tl_tuner *tuner, size_t index) {
 }
 
 static bool add_cases(tl_tuner *tuner, tl_error *err) {
-    tl_worklist *worklist = tuner->worklist;
+    tl_worklist *worklist = tuner->run.worklist;
     bool has_any = false;
     for (size_t i = 0; i < worklist->backend_count; i++) introduce(tuner, i);
     for (tl_listed_case *c = worklist->cases; c < worklist->cases + worklist->case_count; c++)
         for (size_t i = 0; is_tunable(c->record.spec) && i < c->entry_count; i++) {
             const tl_worklist_entry *entry = &worklist->entries[c->first_entry + i];
             has_any |= candidates_of(entry->spec) != NULL;
-            if (!tuner->slots[entry->backend_index].out && !add_case(tuner, c, entry, err))
+            if (!tuner->run.slots[entry->backend_index].out && !add_case(tuner, c, entry, err))
                 return false;
         }
     if (!has_any)
@@ -129,59 +129,83 @@ static bool is_open(const tl_tuning_case *tuned, int round) {
     return round < 2 * rounds_of(tuned) && count > (round > 0);
 }
 
-static void take_turn(tl_tuner *tuner, tl_input_cache *input_cache, const tl_tuning_case *tuned,
-                      tl_candidate *candidate) {
-    tl_worker_slot *slot = &tuner->slots[tuned->entry->backend_index];
-    tl_case_record *record = &tuned->c->record;
-    tl_trial trial;
-    if (tl_slot_get_ready(slot, input_cache, record, tuned->entry->spec, &trial)) {
-        json_object *step = json_object_array_get_idx(record->prepared->steps, 0);
-        tl_json_set_text(tl_json_object(step, "attrs"), "kernel", candidate->name);
-        tl_trial_run(slot->worker, record, TURN_SECONDS, &trial);
-    }
-    json_object_put(trial.metrics);
-    candidate->status = trial.status;
-    snprintf(candidate->kernel, sizeof candidate->kernel, "%.95s", trial.kernel);
-    if (trial.status == TL_STATUS_OK)
-        candidate->seconds[candidate->rounds++] =
-            tl_undisturbed_time(trial.samples.hot, trial.samples.hot_count);
-    else
-        snprintf(candidate->reason, sizeof candidate->reason, "%.511s", trial.why.cause);
+/* The policy of `tune`. A round visits the open cases in order. */
+typedef struct tuning {
+    tl_tuner *tuner;
+    int round; /* From 0. */
+    tl_tuning_case *current, *next;
+    tl_candidate *queue[TL_MOST_CANDIDATES]; /* The current case's that have yet to run. */
+    size_t queued;
+    size_t visits_left; /* At most, for the progress. */
+    tl_progress progress;
+} tuning;
+
+static bool begin_round(void *context) {
+    tuning *t = context;
+    const tl_tuner *tuner = t->tuner;
+    t->round++;
+    t->next = tuner->cases;
+    t->visits_left = 0;
+    for (const tl_tuning_case *each = tuner->cases; each < tuner->cases + tuner->count; each++)
+        if (is_open(each, t->round)) t->visits_left += (size_t)(2 * rounds_of(each) - t->round);
+    if (t->visits_left) tl_progress_begin_phase(&t->progress, "tuning, round %d", t->round + 1);
+    return t->visits_left > 0;
 }
 
-static void run_case(tl_tuner *tuner, tl_input_cache *input_cache, tl_tuning_case *tuned,
-                     int round) {
+static bool begin_case(tuning *t) {
+    const tl_tuning_case *end = t->tuner->cases + t->tuner->count;
+    while (t->next < end && !is_open(t->next, t->round)) t->next++;
+    if (t->next == end) return false;
+    tl_tuning_case *tuned = t->next++;
     size_t order[TL_MOST_CANDIDATES];
     tl_shuffle_order(order, tuned->count);
-    for (size_t i = 0; i < tuned->count && !tl_interrupted(); i++)
-        if (takes_part(tuned, &tuned->candidates[order[i]], round))
-            take_turn(tuner, input_cache, tuned, &tuned->candidates[order[i]]);
-    rank(tuned);
-    tl_input_cache_put_back(input_cache, &tuned->c->record, true);
+    for (size_t i = 0; i < tuned->count; i++)
+        if (takes_part(tuned, &tuned->candidates[order[i]], t->round))
+            t->queue[t->queued++] = &tuned->candidates[order[i]];
+    t->current = tuned;
+    tl_progress_step(&t->progress, t->visits_left--, tuned->c->record.spec->identity,
+                     tuned->entry->spec->name);
+    return true;
 }
 
-static void run_rounds(tl_tuner *tuner) {
-    tl_input_cache input_cache = {tuner->worklist, tl_machine_memory(), 0};
-    tl_progress progress = {0};
-    for (int round = 0; !tl_interrupted(); round++) {
-        size_t left = 0, open = 0;
-        for (const tl_tuning_case *tuned = tuner->cases; tuned < tuner->cases + tuner->count;
-             tuned++) {
-            open += is_open(tuned, round);
-            left += is_open(tuned, round) ? (size_t)(2 * rounds_of(tuned) - round) : 0;
-        }
-        if (!open) break;
-        tl_progress_begin_phase(&progress, "tuning, round %d", round + 1);
-        for (tl_tuning_case *tuned = tuner->cases; tuned < tuner->cases + tuner->count; tuned++) {
-            if (!is_open(tuned, round) || tl_interrupted()) continue;
-            tl_progress_step(&progress, left--, tuned->c->record.spec->identity,
-                             tuned->entry->spec->name);
-            run_case(tuner, &input_cache, tuned, round);
-        }
-        for (size_t i = 0; i < tuner->worklist->backend_count; i++)
-            tl_slot_dismiss_worker(&tuner->slots[i]);
-    }
-    tl_progress_end(&progress);
+static bool choose_candidate(void *context, tl_group *group) {
+    tuning *t = context;
+    if (!t->queued && !begin_case(t)) return false;
+    tl_live_run *run = &t->tuner->run;
+    tl_outcome *outcome = &run->outcomes[t->current->entry - run->worklist->entries];
+    group->seconds = TRIAL_SECONDS;
+    tl_group_put(group, 0, 0, run, outcome)->kernel = t->queue[t->queued - 1]->name;
+    return true;
+}
+
+static bool judge_candidate(void *context, tl_group *group, tl_error *err) {
+    (void)err;
+    tuning *t = context;
+    tl_trial *trial = &group->trials->trial;
+    tl_candidate *candidate = t->queue[--t->queued];
+    candidate->status = trial->status;
+    snprintf(candidate->kernel, sizeof candidate->kernel, "%.95s", trial->kernel);
+    if (trial->status == TL_STATUS_OK)
+        candidate->seconds[candidate->rounds++] =
+            tl_undisturbed_time(trial->samples.hot, trial->samples.hot_count);
+    else
+        snprintf(candidate->reason, sizeof candidate->reason, "%.511s", trial->why.cause);
+    if (!t->queued) rank(t->current);
+    return true;
+}
+
+static bool run_rounds(tl_tuner *tuner, tl_error *err) {
+    tuning t = {.tuner = tuner, .round = -1};
+    const tl_policy policy = {.context = &t,
+                              .runs = &tuner->run,
+                              .run_count = 1,
+                              .most_trials = 1,
+                              .begin_round = begin_round,
+                              .choose = choose_candidate,
+                              .judge = judge_candidate};
+    const bool ok = tl_loop(&policy, err);
+    tl_progress_end(&t.progress);
+    return ok;
 }
 
 /* A candidate's worst ratio over the cases of one class; infinite unless it was right in all. */
@@ -206,19 +230,16 @@ static void choose(const tl_tuner *tuner, tl_tuning_case *tuned) {
 }
 
 bool tl_tuner_run(tl_tuner *tuner, tl_worklist *worklist, tl_error *err) {
-    *tuner = (tl_tuner){.worklist = worklist,
-                        .slots = calloc(worklist->backend_count, sizeof *tuner->slots),
-                        .cases = calloc(worklist->entry_count, sizeof *tuner->cases)};
-    if (!tuner->slots || !tuner->cases) return tl_fail_memory(err);
-    if (!add_cases(tuner, err)) return false;
-    run_rounds(tuner);
+    *tuner = (tl_tuner){.cases = calloc(worklist->entry_count, sizeof *tuner->cases)};
+    if (!tuner->cases) return tl_fail_memory(err);
+    if (!tl_live_run_init(&tuner->run, worklist, tl_machine_memory(), err) ||
+        !add_cases(tuner, err) || !run_rounds(tuner, err))
+        return false;
     for (size_t i = 0; i < tuner->count; i++) choose(tuner, &tuner->cases[i]);
     return !tl_interrupted() || tl_fail(err, TL_E_DEVICE, "", "interrupted");
 }
 
 void tl_tuner_clear(tl_tuner *tuner) {
-    for (size_t i = 0; tuner->slots && i < tuner->worklist->backend_count; i++)
-        tl_slot_clear(&tuner->slots[i]);
-    free(tuner->slots);
+    tl_live_run_clear(&tuner->run);
     free(tuner->cases);
 }

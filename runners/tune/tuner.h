@@ -3,7 +3,7 @@
 #define TL_TUNE_TUNER_H
 
 #include "engine/products/tuning.h"
-#include "runners/measure/slot.h"
+#include "runners/measure/live_run.h"
 
 enum { TL_MOST_CANDIDATES = 8, TL_MOST_TUNING_ROUNDS = 64 };
 
@@ -28,8 +28,7 @@ typedef struct tl_tuning_case {
 } tl_tuning_case;
 
 typedef struct tl_tuner {
-    tl_worklist *worklist;
-    tl_worker_slot *slots;
+    tl_live_run run;
     tl_tuning_case *cases;
     size_t count;
     bool lacks_backend; /* One that was required could not start. */

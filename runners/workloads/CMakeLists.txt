@@ -20,7 +20,7 @@ workloads(cond FROM graphs/cond.c graphs/cond_layers.c graphs/cond_training.c)
 workloads(program FROM graphs/program.c graphs/program_case.c graphs/program_judge.c
   graphs/program_samples.c)
 workloads(collective FROM collective.c)
-workloads(command google_benchmark python)
+workloads(command google_benchmark python size)
 
 file(GLOB samples CONFIGURE_DEPENDS graphs/samples/*.json)
 tl_add_data(programs ${samples})

@@ -1,6 +1,7 @@
 /* `bisect`. */
 #include "runners/case/wire.h"
 #include "runners/cli/commands.h"
+#include "runners/cli/verdict.h"
 #include "runners/gate/search.h"
 #include <math.h>
 #include <string.h>
@@ -56,11 +57,11 @@ static int bisect(const tl_options *options) {
     tl_store *store = NULL;
     json_object *answer = NULL;
     tl_error err;
-    double budget;
+    tl_gate_settings settings;
     int status = TL_EXIT_GOOD;
-    const bool ok = tl_gate_begin(options, &budget, &err) &&
+    const bool ok = tl_gate_begin(options, &settings, &err) &&
                     tl_store_open(options->db, TL_STORE_WRITE, &store, &err) &&
-                    (answer = tl_search_history(options, budget, store, &status, &err)) &&
+                    (answer = tl_search_history(options, &settings, store, &status, &err)) &&
                     (!options->json || tl_json_write(answer, stdout, &err));
     if (ok && !options->json) print_answer(answer, status);
     json_object_put(answer);

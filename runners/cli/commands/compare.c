@@ -71,17 +71,19 @@ static int compare(const tl_options *options) {
     tl_run *runs[2] = {0};
     tl_run_side base, head;
     tl_compare_rules rules;
+    tl_verdict_rules verdict_rules;
     tl_comparison *comparison = NULL;
     tl_error err;
-    bool ok = read_rules(options, &rules, &err) && tl_verdict_check_options(options, &err) &&
+    bool ok = tl_verdict_begin(options, &verdict_rules, &err) &&
+              read_rules(options, &rules, &err) &&
               open_side(options, options->operands.at[0], &base, &runs[0], &err) &&
               open_side(options, options->operands.at[1], &head, &runs[1], &err) &&
               choose_backend(&base, &head, &err) && choose_backend(&head, &base, &err);
     for (const char *const *name = options->backends.at; ok && *name; name++)
         ok = has_backend(&base, *name, &err) && has_backend(&head, *name, &err);
     ok = ok && tl_compare_runs(&base, &head, &rules, &comparison, &err);
-    if (ok) tl_verdict_apply_options(comparison, options);
-    const int status = ok ? tl_verdict_show(comparison, options) : tl_complain(&err);
+    if (ok) tl_verdict_rules_apply(&verdict_rules, comparison);
+    const int status = ok ? tl_verdict_show(comparison, options) : tl_verdict_fail(options, &err);
     tl_comparison_free(comparison);
     tl_run_free(runs[0]);
     tl_run_free(runs[1]);

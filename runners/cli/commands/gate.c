@@ -23,17 +23,16 @@ static int gate(const tl_options *options) {
     tl_comparison *comparison = NULL;
     tl_store *store = NULL;
     tl_error err;
-    double budget;
-    const bool ok = tl_gate_begin(options, &budget, &err) &&
-                    tl_verdict_check_options(options, &err) &&
+    tl_gate_settings settings;
+    const bool ok = tl_gate_begin(options, &settings, &err) &&
                     tl_side_find(&base, "base", options->base, &err) &&
                     tl_side_find(&head, "head", options->head ? options->head : ".", &err) &&
                     tl_store_open(options->db, TL_STORE_WRITE, &store, &err) &&
                     load_sides(&base, &head, options, &err) &&
-                    tl_gate_run(&base, &head, options, budget, store, &comparison, &err);
+                    tl_gate_run(&base, &head, &settings, store, &comparison, &err);
     const int status =
         ok ? tl_complain_also(tl_verdict_show(comparison, options), &head.worklist.absence)
-           : tl_complain(&err);
+           : tl_verdict_fail(options, &err);
     tl_comparison_free(comparison);
     tl_store_close(store);
     tl_side_clear(&base);

@@ -68,8 +68,6 @@ static bool measure(tl_worklist *worklist, const tl_options *options, double bud
     int64_t run_id;
     tl_interrupt_catch();
     return tl_begin_run(store, &options->origin, (tl_run){.kind = "time"}, &run_id, err) &&
-           tl_store_put_backend(store, run_id, &(tl_run_backend){.name = tl_no_backend.name},
-                                err) &&
            tl_time_commands(worklist, options->rounds, budget, store, run_id, comparison, err) &&
            (tl_interrupted() || tl_store_finish_run(store, run_id, err)) &&
            tl_store_load_run(store, run_id, run, err);

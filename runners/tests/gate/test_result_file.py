@@ -37,7 +37,7 @@ def test_a_printed_rate_regresses_when_it_falls(trueline):
     suite = suite_of(trueline, 'echo "get (ops/s),put (ns/op),heap"; echo "$1,$1,5"', "-")
     answer = trueline.json("gate", suite, "--base", ".", "--head-set", "a=0.5", status=1)
     verdicts = {case["case"]: case["verdict"] for case in answer["cases"]}
-    assert verdicts == {"get (ops/s)": "slower", "put (ns/op)": "faster"}
+    assert verdicts == {"get (ops/s)": "slower", "put (ns/op)": "faster", "heap": "same"}
 
 
 def test_an_earlier_file_is_neither_believed_nor_harmed(trueline):

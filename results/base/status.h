@@ -1,6 +1,6 @@
 /* The exit statuses of the command. Of two that are not good, the lower one is reported. */
-#ifndef TL_HOST_STATUS_H
-#define TL_HOST_STATUS_H
+#ifndef TL_RESULTS_BASE_STATUS_H
+#define TL_RESULTS_BASE_STATUS_H
 
 enum {
     TL_EXIT_GOOD,

@@ -1,0 +1,78 @@
+#include "runners/measure/group.h"
+
+#include "runners/host/shuffle.h"
+#include "runners/measure/external_trial.h"
+#include "runners/process/cpus.h"
+#include "runners/process/interrupt.h"
+#include <assert.h>
+#include <math.h>
+#include <stdlib.h>
+
+static void hold_against_limit(tl_group_trial *t, const tl_worker *worker) {
+    tl_outcome *outcome = t->outcome;
+    tl_limits *limits = &t->run->limits;
+    const tl_suite_case *spec = outcome->c->record.spec;
+    if (tl_limits_find(limits, outcome->entry->spec, worker, spec, &outcome->limit, &t->no_limit))
+        t->no_limit.code = TL_OK;
+    const tl_samples *samples = &t->trial.samples;
+    double slowest = 0;
+    for (size_t i = 0; i < samples->hot_count; i++) slowest = fmax(slowest, samples->hot[i]);
+    if (!tl_limits_allow(limits, worker, spec, outcome->limit, slowest, &t->trial.why))
+        t->trial.status = TL_STATUS_FAILED;
+}
+
+static void run_worker(const tl_group *group, tl_group_trial *t) {
+    tl_worker_slot *slot = tl_live_run_slot(t->run, t->outcome);
+    tl_case_record *record = &t->outcome->c->record;
+    t->outcome->emulated = slot->emulated;
+    t->outcome->limit = (tl_limit){NAN, NAN};
+    if (!tl_slot_get_ready(slot, &t->run->input_cache, record, t->outcome->entry->spec, &t->trial))
+        return;
+    if (t->kernel) {
+        json_object *step = json_object_array_get_idx(record->prepared->steps, 0);
+        tl_json_set_text(tl_json_object(step, "attrs"), "kernel", t->kernel);
+    }
+    tl_trial_run(slot->worker, record, group->seconds, &t->trial);
+    if (group->needs_limits && t->trial.status == TL_STATUS_OK) hold_against_limit(t, slot->worker);
+    tl_input_cache_put_back(&t->run->input_cache, record, !group->frees_inputs);
+}
+
+static bool run_program(const tl_group *group, tl_group_trial *first, int cpu, tl_error *err) {
+    const tl_job job = {.seconds = group->seconds,
+                        .cpu = cpu,
+                        .is_one_process = group->is_one_process,
+                        .output = first->output};
+    tl_member_trial *members = calloc(group->width, sizeof *members);
+    if (!members) return tl_fail_memory(err);
+    for (size_t i = 0; i < group->width; i++)
+        members[i] = (tl_member_trial){&first[i].outcome->c->record, &first[i].trial};
+    tl_external_trials(members, group->width, job);
+    free(members);
+    return true;
+}
+
+static bool run_side(const tl_group *group, size_t side, int cpu, tl_error *err) {
+    tl_group_trial *first = tl_group_at(group, side, 0);
+    if (!first->outcome) return true;
+    if (tl_external(first->outcome->c->record.spec->workload))
+        return run_program(group, first, cpu, err);
+    assert(group->width == 1);
+    run_worker(group, first);
+    return true;
+}
+
+bool tl_group_run(tl_group *group, tl_error *err) {
+    if (group->alternation) {
+        tl_group_alternate(group);
+        return true;
+    }
+    size_t *order = calloc(group->sides, sizeof *order);
+    if (!order) return tl_fail_memory(err);
+    tl_shuffle_order(order, group->sides);
+    const int cpu = group->is_pinned ? tl_cpu_choose() : -1;
+    bool ok = true;
+    for (size_t i = 0; ok && i < group->sides && !tl_interrupted(); i++)
+        ok = run_side(group, order[i], cpu, err);
+    free(order);
+    return ok;
+}

@@ -1,0 +1,256 @@
+"""Writes what a function returned as a list of parts, for the gate to compare with base's.
+
+Each part is a line of JSON and then its bytes. It needs only the standard library of Python 3.8.
+"""
+
+from __future__ import annotations
+
+import array
+import collections.abc
+import decimal
+import enum
+import hashlib
+import itertools
+import json
+import math
+import sys
+import types
+from typing import Any, Iterable, Iterator, NamedTuple, Union
+
+EPSILON_OF_WIDTH = {2: 2.0**-10, 4: 2.0**-23}
+LONGEST_NAME = 200
+MOST_ITEMS_OF_ITERATOR = 1_000_000  # It may have no end.
+MOST_REPEATS = 100_000  # Visits to objects that were seen before.
+IMMUTABLE = (type(None), int, float, complex, str, bytes, tuple, frozenset, enum.Enum, type)
+NAMED_TYPES = (type, types.FunctionType, types.BuiltinFunctionType, types.MethodType)
+OPAQUE = "an object that does not show its state"
+
+
+class Part(NamedTuple):
+    form: str
+    data: bytes = b""
+    epsilon: float = 0  # Above zero if the data are doubles that rounding may move.
+
+
+class Child(NamedTuple):
+    suffix: str  # What follows its parent's name.
+    value: Any
+    private: bool = False
+
+
+Piece = Union[Part, Child]
+
+
+def text_part(form: str, text: str) -> Part:
+    return Part(form, text.encode(errors="surrogatepass"))
+
+
+def array_pieces(value: Any, epsilon: float = 0) -> Iterator[Piece]:
+    shape = list(value.shape)
+    if value.dtype.kind in "fc":
+        epsilon = epsilon or EPSILON_OF_WIDTH.get(value.real.itemsize, sys.float_info.epsilon)
+        kind, wide = ("complex", "=c16") if value.dtype.kind == "c" else ("real", "=f8")
+        yield Part(f"{kind}{shape}", value.astype(wide).tobytes(), epsilon)
+    elif value.dtype.kind in "biu" and shape:
+        yield Part(f"integer{shape}", value.astype("=i8").tobytes())
+    elif value.dtype.name == "bfloat16":
+        yield from array_pieces(value.astype("f4"), 2.0**-7)
+    else:
+        yield Child("", value.tolist())
+
+
+def tensor_part(value: Any, torch: Any) -> Part:
+    """Does without NumPy, which PyTorch does not require."""
+    value, shape = value.detach().cpu().to_dense(), list(value.shape)
+    if value.is_complex():
+        kind, numbers = "complex", torch.view_as_real(value.resolve_conj())
+    else:
+        kind, numbers = "real" if value.is_floating_point() else "integer", value
+    exact = kind == "integer"
+    data = array.array("q" if exact else "d", bytes(8 * numbers.numel()))
+    if data:
+        wide = torch.frombuffer(data, dtype=torch.int64 if exact else torch.float64)
+        wide.copy_(numbers.reshape(-1))
+    return Part(f"{kind}{shape}", data.tobytes(), 0 if exact else torch.finfo(value.dtype).eps)
+
+
+def sequence_pieces(items: Any) -> Iterator[Piece]:
+    kinds = set(map(type, items))
+    if float in kinds and kinds <= {int, float}:
+        yield Part(f"real[{len(items)}]", array.array("d", items).tobytes(), sys.float_info.epsilon)
+    elif kinds == {int} and min(items) >= -(2**63) and max(items) < 2**63:
+        yield Part(f"integer[{len(items)}]", array.array("q", items).tobytes())
+    else:
+        yield Part(f"a sequence of {len(items)}")
+        for index, item in enumerate(items):
+            yield Child(f"[{index}]", item)
+
+
+def label(key: Any) -> str:
+    """Names a key or a set's element alike on both sides, which an address would not."""
+    if isinstance(key, tuple):
+        return f"({', '.join(map(label, key))})"
+    if " at 0x" not in repr(key) or isinstance(key, (str, bytes)):
+        return repr(key)
+    state = [(name, part[:2]) for name, part, private in walk(key) if not private]
+    return f"<{hashlib.sha256(repr(state).encode()).hexdigest()[:8]}>"
+
+
+def decimal_text(value: decimal.Decimal) -> str:
+    """Spells equal numbers alike, without rounding them."""
+    digits = len(value.as_tuple().digits)
+    context = decimal.Context(digits + 1, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX, traps=[])
+    return str(value.normalize(context) if value else 0)
+
+
+def attribute_pieces(attributes: Iterable[tuple[Any, Any]]) -> Iterator[Piece]:
+    for name, value in sorted(attributes, key=lambda attribute: str(attribute[0])):
+        yield Child(f".{name}", value, private=str(name).startswith("_"))
+
+
+def attributes_of(value: Any) -> dict[str, Any]:
+    found = dict(getattr(value, "__dict__", {}))
+    for owner in type(value).__mro__:
+        if "__slots__" not in vars(owner):
+            continue
+        for name, slot in vars(owner).items():
+            if isinstance(slot, types.MemberDescriptorType) and hasattr(value, name):
+                found[name] = getattr(value, name)
+    return found
+
+
+def object_pieces(value: Any) -> Iterator[Piece]:
+    """An object is what pickle would keep of it, or else its attributes."""
+    try:
+        reduced = value.__reduce_ex__(2)
+    except Exception:
+        attributes = attributes_of(value)
+        yield Part("an object" if attributes else OPAQUE)
+        yield from attribute_pieces(attributes.items())
+        return
+    if isinstance(reduced, str):
+        yield text_part("a name", reduced)
+        return
+    _, arguments, state, items, pairs = (*reduced, None, None, None)[:5]
+    yield Part("an object")
+    # Its class is left out, since one that was renamed or moved still gives the same answer.
+    made_from = [argument for argument in arguments if argument is not type(value)]
+    if made_from:
+        yield Child(".<arguments>", made_from)
+    is_slotted = isinstance(state, tuple) and len(state) == 2 and attributes_of(value)
+    if is_slotted:
+        yield from attribute_pieces(attributes_of(value).items())
+    elif isinstance(state, dict):
+        yield from attribute_pieces(state.items())
+    elif state is not None:
+        yield Child(".<state>", state)
+    if items is not None:
+        yield Child(".<items>", list(items))
+    if pairs is not None:
+        yield Child(".<pairs>", dict(pairs))
+
+
+def scalar_part(value: Any) -> Part | None:
+    if value is None:
+        return Part("None")
+    if isinstance(value, float):
+        return Part("real[]", array.array("d", [value]).tobytes(), sys.float_info.epsilon)
+    if isinstance(value, complex):
+        data = array.array("d", [value.real, value.imag]).tobytes()
+        return Part("complex[]", data, sys.float_info.epsilon)
+    if isinstance(value, int):
+        return text_part("an integer", hex(value))
+    if isinstance(value, str):
+        return text_part("text", value)
+    if isinstance(value, (bytes, bytearray, memoryview)):
+        return Part("bytes", bytes(value))
+    if isinstance(value, decimal.Decimal):
+        return text_part("a decimal", decimal_text(value))
+    if isinstance(value, enum.Enum):
+        return text_part("a name", str(value.name))
+    if isinstance(value, (*NAMED_TYPES, types.ModuleType)):
+        return text_part("a name", value.__name__)
+    return None
+
+
+def pieces(value: Any) -> Iterator[Piece]:
+    torch, numpy = sys.modules.get("torch"), sys.modules.get("numpy")
+    if torch and isinstance(value, torch.Tensor):
+        yield tensor_part(value, torch)
+    elif numpy and hasattr(type(value), "__array__") and not isinstance(value, (str, bytes)):
+        on_host = value.get() if hasattr(value, "__cuda_array_interface__") else value
+        yield from array_pieces(numpy.asarray(on_host))
+    elif part := scalar_part(value):
+        yield part
+    elif isinstance(value, (list, tuple, array.array, collections.deque)):
+        yield from sequence_pieces(value)
+    elif isinstance(value, (set, frozenset)):
+        yield from sequence_pieces(sorted(value, key=label))
+    elif isinstance(value, collections.abc.Mapping):
+        labelled = [(label(key), item) for key, item in value.items()]
+        for key, item in sorted(labelled, key=lambda pair: pair[0]):
+            yield Child(f"[{key}]", item)
+    elif hasattr(type(value), "__dataclass_fields__"):
+        fields = value.__dataclass_fields__
+        yield from attribute_pieces((name, getattr(value, name, None)) for name in fields)
+    elif isinstance(value, collections.abc.MappingView):
+        yield from sequence_pieces(list(value))  # type: ignore[call-overload]
+    elif isinstance(value, collections.abc.Iterator) and not hasattr(value, "fileno"):
+        yield from sequence_pieces(list(itertools.islice(value, MOST_ITEMS_OF_ITERATOR)))
+    else:
+        yield from object_pieces(value)
+
+
+def shorten(name: str) -> str:
+    """Keeps the names in a long chain of objects from growing without end."""
+    if len(name) <= LONGEST_NAME:
+        return name
+    digest = hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()[:8]
+    return f"result<{digest}>{name[-LONGEST_NAME // 4 :]}"
+
+
+def walk(root: Any) -> Iterator[tuple[str, Part, bool]]:
+    """Gives each part with its name, and whether it lies in a private attribute."""
+    stack = [("result", False, root, pieces(root))]
+    ancestors = {id(root)}
+    # Objects that refer to one another have more paths than could ever be walked. A private path
+    # comes and goes with the code, so it must not be the only one by which an object is seen.
+    visited: dict[tuple[int, bool], Any] = {}
+    repeats = 0
+    while stack:
+        name, private, value, remaining = stack[-1]
+        piece = next(remaining, None)
+        if piece is None:
+            ancestors.discard(id(value))
+            stack.pop()
+            continue
+        if isinstance(piece, Part):
+            yield name, piece, private
+            continue
+        child, private = shorten(name + piece.suffix), private or piece.private
+        key = (id(piece.value), private)
+        is_repeat = key in visited and not isinstance(piece.value, IMMUTABLE)
+        repeats += is_repeat
+        if id(piece.value) in ancestors or (is_repeat and repeats > MOST_REPEATS):
+            yield child, Part("an object that was seen before"), private
+        else:
+            visited[key] = piece.value
+            ancestors.add(id(piece.value))
+            stack.append((child, private, piece.value, pieces(piece.value)))
+
+
+def save(value: Any, path: str) -> str:
+    """Returns a sentence on what could not be judged, or nothing."""
+    unjudged = ""
+    with open(path, "wb") as out:
+        for name, part, private in walk(value):
+            header: dict[str, Any] = {"name": name, "form": part.form, "bytes": len(part.data)}
+            if part.epsilon:
+                header["tolerance"] = math.sqrt(part.epsilon)
+            if private:
+                header["private"] = True
+            elif part.form == OPAQUE:
+                unjudged = unjudged or f"{name} was not judged: it is {OPAQUE}"
+            out.write(json.dumps(header).encode() + b"\n")
+            out.write(part.data)
+    return unjudged
