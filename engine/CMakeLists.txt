@@ -1,7 +1,7 @@
 add_library(trueline SHARED
   base/error.c base/map.c base/sized.c base/suggest.c base/typed.c
-  core/attr_specs.c core/attrs.c core/device.c core/dlpack.c core/dtype.c core/memory.c core/mx.c
-  core/stream.c core/tensor.c core/tensor_list.c core/version.c
+  core/attr_specs.c core/attrs.c core/builtin_backends.c core/device.c core/dlpack.c core/dtype.c
+  core/memory.c core/mx.c core/stream.c core/tensor.c core/tensor_list.c core/version.c
   memory/allocator.c memory/host_pages.c memory/pool.c memory/segment.c
   pointwise/builder.c pointwise/parse.c pointwise/registers.c pointwise/tokens.c
   team/board.c team/collective.c team/heap.c team/meet.c team/recorder.c

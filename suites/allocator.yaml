@@ -1,12 +1,11 @@
 name: allocator
 description: peak memory and fragmentation under growing buffers, in fixed and expandable segments
+vars:
+  python: "" # The interpreter that has PyTorch; if empty, TRUELINE_PYTHON.
 backends:
   - cpu
-  - {name: cuda, when: gpu}
-  - {name: hip, when: gpu}
-  - {name: level-zero, when: gpu}
-  - {name: opencl, when: gpu}
-  - {name: torch, device: auto}
+  - gpus
+  - {name: torch, python: "${python}", device: auto}
 defaults: {rounds: 3}
 cases:
   - workload: allocator

@@ -1,15 +1,14 @@
 name: attention
 description: fused attention and rope against scaled_dot_product_attention and compiled FlexAttention
+vars:
+  python: "" # The interpreter that has PyTorch; if empty, TRUELINE_PYTHON.
 backends:
   - cpu
-  - {name: torch, baseline: true}
-  - {name: torch-compile, type: torch, compile: true}
-  - {name: cuda, when: gpu}
-  - {name: torch-cuda, type: torch, device: cuda, when: gpu}
-  - {name: torch-cuda-compile, type: torch, device: cuda, compile: true, when: gpu}
-  - {name: hip, when: gpu}
-  - {name: level-zero, when: gpu}
-  - {name: opencl, when: gpu}
+  - {name: torch, python: "${python}", baseline: true}
+  - {name: torch-compile, type: torch, python: "${python}", compile: true}
+  - gpus
+  - {name: torch-cuda, type: torch, python: "${python}", device: cuda, when: gpu}
+  - {name: torch-cuda-compile, type: torch, python: "${python}", device: cuda, compile: true, when: gpu}
 defaults: {threads: 1, timeout: 300s}
 cases:
   - {workload: attention, mask: causal}
@@ -18,7 +17,7 @@ cases:
   - {workload: rope}
   # Each compiled case costs seconds, so the rest have only eager peers.
   - workload: attention
-    backends: &eager [cpu, torch, cuda, torch-cuda, hip, level-zero, opencl]
+    backends: &eager [cpu, torch, gpus, torch-cuda]
     matrix:
       mask: [none, causal, window]
       seq: [256, 512, 1024, 2048, 4096]
@@ -43,7 +42,7 @@ cases:
   - {workload: rope, backends: *eager, pairing: interleaved}
   - {workload: rope, backends: *eager, dtype: bf16}
   - workload: attention
-    backends: [cuda, hip, level-zero, opencl]
+    backends: [gpus]
     mask: causal
     seq: 2048
     dtype: bf16

@@ -1,16 +1,15 @@
 name: cond
 description: branches and loops, launched eagerly and replayed as graphs, beside PyTorch
+vars:
+  python: "" # The interpreter that has PyTorch; if empty, TRUELINE_PYTHON.
 backends:
   - cpu
-  - {name: cuda, when: gpu}
-  - {name: hip, when: gpu}
-  - {name: level-zero, when: gpu}
-  - {name: opencl, when: gpu}
+  - gpus
   # A Python `if`. PyTorch has no graphs on the CPU, so this is eager in both modes, and says so.
-  - {name: torch, baseline: true}
-  - {name: torch-cond, type: torch, options: {control: functional}}
+  - {name: torch, python: "${python}", baseline: true}
+  - {name: torch-cond, type: torch, python: "${python}", options: {control: functional}}
   # A Python `if` when eager, and otherwise a CUDA graph with torch.cond.
-  - {name: torch-gpu, type: torch, device: auto, when: gpu}
+  - {name: torch-gpu, type: torch, python: "${python}", device: auto, when: gpu}
 defaults: {rounds: 3}
 cases:
   - workload: cond

@@ -1,16 +1,16 @@
 name: conformance
 description: hard inputs on every back end; meant for 'trueline verify'
+vars:
+  python: "" # The interpreter that has PyTorch; if empty, TRUELINE_PYTHON.
 backends:
   - reference
   - cpu
   - {name: openblas, baseline: true}
-  - cuda
+  - {name: gpus, when: always}
   - cublas
   - cusolver
-  - hip
-  - level-zero
-  - opencl
   - name: torch
+    python: "${python}"
     known_wrong:
       - case: "eigh/*/input=nonfinite/*"
         reason: one matrix with NaN or Inf makes torch.linalg.eigh raise, and the rest of the batch is lost
@@ -116,7 +116,7 @@ cases:
   - {workload: tensor-op, rows: 37, op: max, dim: 0, dtype: bf16}
   # Whole programs: a branch, eigh, attention, and linear layers on MX weights.
   - workload: program
-    backends: [reference, cpu, cuda, hip, level-zero, opencl, torch]
+    backends: [reference, cpu, gpus, torch]
     sizes: 3
     tolerance: {relative_error: 1e-5}
     matrix:

@@ -1,16 +1,13 @@
 name: eigh-gpu
 description: eigh in batches that fill a GPU, beside cuSOLVER
 backends:
-  - {name: cuda, when: gpu}
+  - gpus
   - {name: cusolver, when: gpu, baseline: true}
   - {name: cusolver-loop, when: gpu}
-  - {name: hip, when: gpu}
-  - {name: level-zero, when: gpu}
-  - {name: opencl, when: gpu}
 defaults: {timeout: 120s, rounds: 3}
 cases:
   - workload: eigh
-    backends: [cuda, cusolver, hip, level-zero, opencl]
+    backends: [gpus, cusolver]
     matrix:
       dtype: [f32, f64]
       n: [4, 8, 16, 32, 64, 128]

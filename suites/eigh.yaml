@@ -1,14 +1,14 @@
 name: eigh
 description: batched eigh against n, in every dtype, beside OpenBLAS and PyTorch
+vars:
+  python: "" # The interpreter that has PyTorch; if empty, TRUELINE_PYTHON.
 backends:
   - cpu
   - {name: openblas, baseline: true}
-  - torch
+  - {name: torch, python: "${python}"}
   - opencl
-  - {name: cuda, when: gpu}
+  - gpus
   - {name: cusolver, when: gpu}
-  - {name: hip, when: gpu}
-  - {name: level-zero, when: gpu}
 defaults: {timeout: 120s}
 cases:
   - workload: eigh

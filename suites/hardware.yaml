@@ -1,16 +1,15 @@
 name: hardware
 description: a machine's character, from our kernels and from PyTorch on each vendor's own libraries
+vars:
+  python: "" # The interpreter that has PyTorch; if empty, TRUELINE_PYTHON.
 backends:
   - cpu
   - openblas
-  - {name: torch, baseline: true}
-  - {name: torch-gpu, type: torch, device: auto, when: gpu}
-  - {name: cuda, when: gpu}
+  - {name: torch, python: "${python}", baseline: true}
+  - {name: torch-gpu, type: torch, python: "${python}", device: auto, when: gpu}
+  - gpus
   - {name: cublas, when: gpu}
   - {name: cusolver, when: gpu}
-  - {name: hip, when: gpu}
-  - {name: level-zero, when: gpu}
-  - {name: opencl, when: gpu}
 # One thread compares cores. Give --threads to compare whole processors.
 defaults: {rounds: 5, timeout: 300s}
 cases:

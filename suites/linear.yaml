@@ -1,15 +1,14 @@
 name: linear
 description: matrix products from one token to a GPT-2 block, with weights from f32 down to MXFP4
+vars:
+  python: "" # The interpreter that has PyTorch; if empty, TRUELINE_PYTHON.
 backends:
   - cpu
   - openblas
-  - {name: torch, baseline: true}
-  - {name: cuda, when: gpu}
+  - {name: torch, python: "${python}", baseline: true}
+  - gpus
   - {name: cublas, when: gpu}
-  - {name: torch-cuda, type: torch, device: cuda, when: gpu}
-  - {name: hip, when: gpu}
-  - {name: level-zero, when: gpu}
-  - {name: opencl, when: gpu}
+  - {name: torch-cuda, type: torch, python: "${python}", device: cuda, when: gpu}
 defaults: {threads: 1}
 cases:
   - {workload: linear, m: 1, n: 64, k: 64, bias: true}
@@ -17,7 +16,7 @@ cases:
   - {workload: linear, m: 1, n: 8192, k: 4096, matrix: {weight: [f32, bf16, mxfp4]}}
   - {workload: linear, m: 1, n: 8192, k: 4096, weight: bf16, dtype: bf16}
   - workload: linear
-    backends: [cpu, cuda, hip, level-zero, opencl]
+    backends: [cpu, gpus]
     m: 1
     n: 8192
     k: 4096

@@ -1,14 +1,13 @@
 name: mx
 description: the MX codecs, linear on MX weights and round trips through files, beside PyTorch
+vars:
+  python: "" # The interpreter that has PyTorch; if empty, TRUELINE_PYTHON.
 backends:
   - cpu
-  - {name: torch, baseline: true}
-  - {name: torch-compile, type: torch, compile: true}
-  - {name: cuda, when: gpu}
-  - {name: hip, when: gpu}
-  - {name: level-zero, when: gpu}
-  - {name: opencl, when: gpu}
-  - {name: torch-cuda, type: torch, device: cuda, when: gpu}
+  - {name: torch, python: "${python}", baseline: true}
+  - {name: torch-compile, type: torch, python: "${python}", compile: true}
+  - gpus
+  - {name: torch-cuda, type: torch, python: "${python}", device: cuda, when: gpu}
 defaults: {threads: 1, rounds: 3, timeout: 300s}
 cases:
   # Speed, far beyond the caches.
@@ -22,7 +21,7 @@ cases:
     matrix: {format: *common}
   # The other formats, and the error of each format and rule.
   - workload: mx-quantize
-    backends: &eager [cpu, torch, cuda, hip, level-zero, opencl, torch-cuda]
+    backends: &eager [cpu, torch, gpus, torch-cuda]
     rows: 256
     matrix:
       format: &all [mxfp4, mxfp6_e2m3, mxfp6_e3m2, mxfp8_e4m3, mxfp8_e5m2, mxint8]
@@ -48,12 +47,12 @@ cases:
     container: pt2
     matrix: {format: *common}
   - workload: mx-roundtrip
-    backends: [torch, cuda, hip, level-zero, opencl, torch-cuda]
+    backends: [torch, gpus, torch-cuda]
     writer: cpu
     cols: 1000
     matrix: {format: [mxfp4, mxfp6_e3m2, mxfp8_e4m3], container: *containers}
   - workload: mx-roundtrip
-    backends: [cpu, cuda, hip, level-zero, opencl]
+    backends: [cpu, gpus]
     writer: torch
     cols: 1000
     matrix: {format: [mxfp4, mxfp6_e3m2, mxfp8_e4m3], container: *containers}

@@ -1,14 +1,13 @@
 name: optimizers
 description: fused optimizer steps beside unfused ones, and beside PyTorch's fused and foreach
-vars: {muon_size: 1048576}
+vars:
+  muon_size: 1048576
+  python: "" # The interpreter that has PyTorch; if empty, TRUELINE_PYTHON.
 backends:
   - cpu
-  - {name: torch, baseline: true}
-  - {name: torch-gpu, type: torch, device: auto, when: gpu}
-  - {name: cuda, when: gpu}
-  - {name: hip, when: gpu}
-  - {name: level-zero, when: gpu}
-  - {name: opencl, when: gpu}
+  - {name: torch, python: "${python}", baseline: true}
+  - {name: torch-gpu, type: torch, python: "${python}", device: auto, when: gpu}
+  - gpus
 defaults: {workload: optimizer, timeout: 300s, rounds: 3}
 x-lists:
   - &large {tensors: 8, size: 4194304, rounds: 2}

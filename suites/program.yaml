@@ -1,13 +1,12 @@
 name: program
 description: whole programs from .pt2 files, as graphs and eagerly, beside PyTorch's eager mode
+vars:
+  python: "" # The interpreter that has PyTorch; if empty, TRUELINE_PYTHON.
 backends:
   - cpu
-  - {name: torch, baseline: true}
-  - {name: cuda, when: gpu}
-  - {name: torch-cuda, type: torch, device: cuda, when: gpu}
-  - {name: hip, when: gpu}
-  - {name: level-zero, when: gpu}
-  - {name: opencl, when: gpu}
+  - {name: torch, python: "${python}", baseline: true}
+  - gpus
+  - {name: torch-cuda, type: torch, python: "${python}", device: cuda, when: gpu}
 defaults: {timeout: 120s, rounds: 5}
 cases:
   - workload: program
@@ -20,7 +19,7 @@ cases:
     tolerance: {relative_error: 1e-5}
   - workload: program
     mode: eager
-    backends: [cpu, cuda, hip, level-zero, opencl]
+    backends: [cpu, gpus]
     tolerance: {relative_error: 1e-5}
     matrix:
       file: [mlp-cond, gpt2-tiny, gpt2-block]

@@ -3,12 +3,9 @@ description: a first look at every operation, in under a minute
 backends:
   - cpu
   - {name: openblas, baseline: true}
-  - {name: cuda, when: gpu}
+  - gpus
   - {name: cublas, when: gpu}
   - {name: cusolver, when: gpu}
-  - {name: hip, when: gpu}
-  - {name: level-zero, when: gpu}
-  - {name: opencl, when: gpu}
 defaults: {rounds: 3}
 cases:
   - workload: eigh
@@ -31,7 +28,7 @@ cases:
   - {workload: mx-dequantize, rows: 256}
   - {workload: mx-roundtrip, rows: 256}
   - {workload: tensor-op, matrix: {op: [pointwise, softmax, layer_norm]}}
-  - {workload: program, backends: [cpu, cuda, hip, level-zero, opencl], matrix: {file: [mlp-cond, gpt2-tiny]}}
+  - {workload: program, backends: [cpu, gpus], matrix: {file: [mlp-cond, gpt2-tiny]}}
   - {workload: optimizer, algorithm: adamw, tensors: 100, matrix: {fused: [true, false]}}
   - {workload: optimizer, algorithm: muon, size: 16384}
   - {workload: cond, matrix: {body: [layers, chain], mode: [eager, graph]}}

@@ -1,6 +1,8 @@
 # What a GPT-2 small block does at 128 tokens, besides its matrix products.
 name: tensor-ops
-backends: [cpu, torch]
+vars:
+  python: "" # The interpreter that has PyTorch; if empty, TRUELINE_PYTHON.
+backends: [cpu, {name: torch, python: "${python}"}]
 defaults: {threads: 1}
 cases:
   - {workload: tensor-op, name: gelu, expr: gelu(a), cols: 3072}

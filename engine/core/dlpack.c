@@ -1,3 +1,4 @@
+#include "engine/core/builtin_backends.h"
 #include "engine/core/dlpack_abi.h"
 #include "engine/core/handles.h"
 #include <inttypes.h>
@@ -36,10 +37,8 @@ static int lanes_per_element(tl_dtype dtype) { return dtype == TL_F4X2 ? 2 : 1; 
 /* DLPack's type for a device's memory, or 0 if its allocations are not plain pointers. */
 static int32_t device_type_of(const tl_device *device) {
     if (!device || tl_device_is_host(device)) return TL_DL_CPU;
-    const char *name = device->backend->name;
-    if (strcmp(name, "cuda") == 0 || strcmp(name, "cusolver") == 0 || strcmp(name, "cublas") == 0)
-        return TL_DL_CUDA;
-    return strcmp(name, "hip") == 0 ? TL_DL_ROCM : 0;
+    const tl_builtin_backend *builtin = tl_builtin_backend_find(device->backend->name);
+    return builtin ? builtin->dlpack_device : 0;
 }
 
 static bool place(const tl_dl_tensor *from, tl_device *device, tl_tensor *view, tl_error *err) {

@@ -1,5 +1,6 @@
 /* Loading back ends. Modules stay loaded, since their kernels and threads may outlive any user. */
 #include "engine/base/suggest.h"
+#include "engine/core/builtin_backends.h"
 #include "engine/core/handles.h"
 #include "engine/ops/registry.h"
 #include <dlfcn.h>
@@ -10,10 +11,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char *const builtin_names[] = {"reference", "cpu",           "openblas", "cuda",
-                                            "cusolver",  "cusolver-loop", "hip",      "level-zero",
-                                            "opencl",    "cublas"};
-
 typedef struct module {
     void *handle;
     tl_backend table;
@@ -23,20 +20,15 @@ typedef struct module {
 static module *modules;
 static pthread_mutex_t modules_lock = PTHREAD_MUTEX_INITIALIZER;
 
-const char *tl_backend_name_at(size_t index) {
-    return index < TL_COUNT(builtin_names) ? builtin_names[index] : NULL;
-}
-
 static bool find_builtin(const char *name, char path[PATH_MAX], tl_error *err) {
-    tl_suggestion suggestion = {.typed = name};
-    bool known = false;
-    for (size_t i = 0; i < TL_COUNT(builtin_names); i++) {
-        known = known || strcmp(builtin_names[i], name) == 0;
-        tl_suggest_offer(&suggestion, builtin_names[i]);
+    if (!tl_builtin_backend_find(name)) {
+        tl_suggestion suggestion = {.typed = name};
+        for (size_t i = 0; tl_backend_name_at(i); i++)
+            tl_suggest_offer(&suggestion, tl_backend_name_at(i));
+        return tl_fail_unknown(&suggestion, "back end", err);
     }
-    if (!known) return tl_fail_unknown(&suggestion, "back end", err);
     Dl_info library = {0};
-    const char *slash = dladdr(builtin_names, &library) ? strrchr(library.dli_fname, '/') : NULL;
+    const char *slash = dladdr(&modules, &library) ? strrchr(library.dli_fname, '/') : NULL;
     snprintf(path, PATH_MAX, "%.*strueline/%s.so", slash ? (int)(slash + 1 - library.dli_fname) : 0,
              slash ? library.dli_fname : "", name);
     return access(path, F_OK) == 0 ||
@@ -46,28 +38,34 @@ static bool find_builtin(const char *name, char path[PATH_MAX], tl_error *err) {
 
 static bool all_or_none(int given, int total) { return given == 0 || given == total; }
 
-static bool check_table(const tl_backend *table, const char *path, tl_error *err) {
-    if (table->abi > TL_BACKEND_ABI)
-        return tl_fail(err, TL_E_VERSION, "upgrade Trueline, or rebuild the module against it",
-                       "%s needs back-end ABI %u; this release has %u", path, (unsigned)table->abi,
-                       TL_BACKEND_ABI);
+static bool has_graph_functions(const tl_graph_ops *graphs) {
+    return graphs->size && graphs->kind && graphs->create && graphs->replay && graphs->destroy;
+}
+
+/* Returns what a table must have and does not, or NULL. */
+static const char *find_lack(const tl_backend *table) {
     const int memory = !!table->allocate + !!table->release + !!table->upload + !!table->download;
     const int streams =
         !!table->stream_create + !!table->stream_destroy + !!table->stream_synchronize;
     const int events = !!table->event_create + !!table->event_destroy + !!table->event_record +
                        !!table->event_elapsed;
-    const tl_graph_ops *graphs = table->graphs;
-    const bool has_graphs = graphs && graphs->size && graphs->kind && graphs->create &&
-                            graphs->replay && graphs->destroy;
-    const char *lacking = !table->abi                      ? "size or abi"
-                          : !table->name                   ? "name"
-                          : !table->kernels                ? "kernels"
-                          : !all_or_none(memory, 4)        ? "some of the memory functions"
-                          : !all_or_none(streams, 3)       ? "some of the stream functions"
-                          : !all_or_none(events, 4)        ? "some of the event functions"
-                          : !table->hold != !table->resume ? "hold or resume"
-                          : graphs && !has_graphs          ? "some of the graph functions"
-                                                           : NULL;
+    if (!table->abi) return "size or abi";
+    if (!table->name) return "name";
+    if (!table->kernels) return "kernels";
+    if (!all_or_none(memory, 4)) return "some of the memory functions";
+    if (!all_or_none(streams, 3)) return "some of the stream functions";
+    if (!all_or_none(events, 4)) return "some of the event functions";
+    if (!table->hold != !table->resume) return "hold or resume";
+    if (table->graphs && !has_graph_functions(table->graphs)) return "some of the graph functions";
+    return NULL;
+}
+
+static bool check_table(const tl_backend *table, const char *path, tl_error *err) {
+    if (table->abi > TL_BACKEND_ABI)
+        return tl_fail(err, TL_E_VERSION, "upgrade Trueline, or rebuild the module against it",
+                       "%s needs back-end ABI %u; this release has %u", path, (unsigned)table->abi,
+                       TL_BACKEND_ABI);
+    const char *lacking = find_lack(table);
     return !lacking || tl_fail(err, TL_E_INPUT, "see <trueline/backend.h>",
                                "the back-end table of %s lacks %s", path, lacking);
 }

@@ -1,4 +1,5 @@
 #include "runners/host/machine.h"
+#include "engine/core/builtin_backends.h"
 #include "results/base/members.h"
 #include "runners/host/cgroup.h"
 #include "runners/host/progress.h"
@@ -83,14 +84,16 @@ static void describe_cpu(hwloc_topology_t topology, json_object *hardware) {
     }
 }
 
-enum { PCI_NVIDIA = 0x10de, PCI_AMD = 0x1002, PCI_INTEL = 0x8086 };
 enum { PCI_DISPLAY = 0x03, PCI_ACCELERATOR = 0x12, PCI_CLASS_SHIFT = 16 };
 
 /* Returns NULL for a device that is no GPU. */
 static const char *maker_of_gpu(long vendor, long kind) {
-    if (vendor == PCI_AMD && (kind == PCI_DISPLAY || kind == PCI_ACCELERATOR)) return "AMD";
-    if (vendor == PCI_NVIDIA && kind == PCI_DISPLAY) return "NVIDIA";
-    if (vendor == PCI_INTEL && kind == PCI_DISPLAY) return "Intel";
+    for (size_t i = 0; tl_builtin_backend_at(i); i++) {
+        const tl_builtin_backend *backend = tl_builtin_backend_at(i);
+        if (!backend->vendor || backend->pci_vendor != vendor) continue;
+        if (kind == PCI_DISPLAY || (kind == PCI_ACCELERATOR && backend->has_pci_accelerators))
+            return backend->vendor;
+    }
     return NULL;
 }
 

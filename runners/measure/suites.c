@@ -94,15 +94,18 @@ static size_t count_words(const char *const *words) {
 static bool load_one(const tl_suite_request *request, const char *name, tl_suites *suites,
                      tl_error *err) {
     char path[PATH_MAX], code_folder[PATH_MAX];
-    const tl_suite_options settings = {.code_root = request->place ? code_folder : NULL,
-                                       .set = request->set,
-                                       .set_count = count_words(request->set),
-                                       .ignore_undeclared = count_words(request->names) > 1,
-                                       .threads = request->threads,
-                                       .skip_cases = request->skip_cases,
-                                       .find_workload = tl_workload_find,
-                                       .load_workloads = tl_workloads_load};
+    tl_suite_options settings = {.code_root = request->place ? code_folder : NULL,
+                                 .set = request->set,
+                                 .set_count = count_words(request->set),
+                                 .ignore_undeclared = count_words(request->names) > 1,
+                                 .threads = request->threads,
+                                 .skip_cases = request->skip_cases,
+                                 .find_workload = tl_workload_find,
+                                 .load_workloads = tl_workloads_load};
     if (!locate(name, path, err)) return false;
+    /* A built-in suite has no code beside it, so a path in one of its variables is the user's. */
+    const bool is_builtin = strcmp(name, path) != 0;
+    if (is_builtin && !request->place) settings.code_root = ".";
     if (request->place && !request->place(request->context, path, code_folder, err)) return false;
     if (request->build && !build_first(path, settings, &suites->build_failed, err)) return false;
     if (!tl_suite_load(path, &settings, &suites->at[suites->count], err)) return false;

@@ -1,6 +1,7 @@
 /* A suite's back ends, and those that --backend names. */
 #include "reader.h"
 
+#include "engine/core/builtin_backends.h"
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 enum { MOST_DEVICE_DIGITS = 6, LONGEST_SHOWN = 100 };
 
 static const char *const no_words[] = {NULL};
+static const char EVERY_GPU[] = TL_EVERY_GPU;
 
 static tl_suite_backend blank_backend(const tl_suite *suite) {
     return (tl_suite_backend){.folder = suite->code_folder, .env = no_words, .options = "{}"};
@@ -118,7 +120,11 @@ const tl_suite_backend *tl_suite_backend_named(tl_suite *suite, const char *word
     if (!backend) return NULL;
     *backend = blank_backend(suite);
     backend->folder = tl_real_folder(suite->arena, ".", err);
-    return backend->folder && set_from_word(suite, backend, word, err) ? backend : NULL;
+    if (!backend->folder || !set_from_word(suite, backend, word, err)) return NULL;
+    /* torch:cuda is the suite's own torch, on another device. */
+    const tl_suite_backend *torch = find_listed(suite, "torch");
+    if (torch && backend->kind == TL_SUITE_TORCH) backend->python = torch->python;
+    return backend;
 }
 
 bool tl_read_env(tl_reader *r, const tl_entry *entry, void *field) {
@@ -162,12 +168,18 @@ static bool read_faults(tl_reader *r, const tl_entry *entry, void *target) {
                                &backend->known_wrong_count);
 }
 
+/* Empty text chooses none, so that a variable can leave the choice to TRUELINE_PYTHON. */
+static bool read_python(tl_reader *r, const tl_entry *entry, void *python) {
+    if (entry->value->kind == TL_NODE_TEXT && !entry->value->text[0]) return true;
+    return tl_read_program(r, entry, python);
+}
+
 const tl_key tl_backend_keys[] = {{"name", tl_read_name, offsetof(tl_suite_backend, name)},
                                   {"type", NULL, 0},
                                   {"plugin", NULL, 0},
                                   {"worker", tl_read_command, offsetof(tl_suite_backend, worker)},
                                   {"device", NULL, 0},
-                                  {"python", tl_read_program, offsetof(tl_suite_backend, python)},
+                                  {"python", read_python, offsetof(tl_suite_backend, python)},
                                   {"compile", tl_read_bool, offsetof(tl_suite_backend, compile)},
                                   {"env", tl_read_env, offsetof(tl_suite_backend, env)},
                                   {"options", tl_read_options, offsetof(tl_suite_backend, options)},
@@ -176,6 +188,14 @@ const tl_key tl_backend_keys[] = {{"name", tl_read_name, offsetof(tl_suite_backe
                                   {"when", read_when, offsetof(tl_suite_backend, when_gpu)},
                                   {"known_wrong", read_faults, 0},
                                   {0}};
+
+static bool is_every_gpu(const tl_suite_backend *backend) { return backend->module == EVERY_GPU; }
+
+static void stand_for_every_gpu(tl_suite_backend *backend) {
+    backend->kind = TL_SUITE_BUILT_IN;
+    backend->name = EVERY_GPU;
+    backend->module = EVERY_GPU;
+}
 
 static bool read_kind(tl_reader *r, const tl_node *map, tl_suite_backend *backend) {
     const tl_entry *type = tl_node_find(map, "type"), *plugin = tl_node_find(map, "plugin");
@@ -190,6 +210,11 @@ static bool read_kind(tl_reader *r, const tl_node *map, tl_suite_backend *backen
         return true;
     }
     const tl_entry *source = plugin ? plugin : type;
+    if (!source && tl_same_name(backend->name, EVERY_GPU)) {
+        stand_for_every_gpu(backend);
+        if (!tl_node_find(map, "when")) backend->when_gpu = true;
+        return true;
+    }
     if (!source) {
         source = tl_node_find(map, "name");
         backend->name = NULL; /* It is the type, and takes the type's spelling. */
@@ -224,6 +249,11 @@ static bool read_backend(tl_reader *r, const tl_entry *item, tl_suite_backend *b
     if (map->kind == TL_NODE_TEXT) {
         const char *word;
         if (!tl_read_name(r, item, &word)) return false;
+        if (tl_same_name(word, EVERY_GPU)) {
+            stand_for_every_gpu(backend);
+            backend->when_gpu = true;
+            return true;
+        }
         return set_from_word(r->suite, backend, word, r->err) ||
                tl_fail_located(r, map->line, item->key);
     }
@@ -238,28 +268,61 @@ static bool read_backend(tl_reader *r, const tl_entry *item, tl_suite_backend *b
            allow_key(r, map, "options", !backend->module, "a worker or torch");
 }
 
+static bool add_backend(tl_reader *r, const tl_entry *item, const tl_suite_backend *backend) {
+    tl_suite *suite = r->suite;
+    if (tl_map_find(r->backends, backend->name))
+        return tl_refuse(r, item->line, item->key, "give each a name of its own",
+                         "duplicate back end '%.100s'", backend->name);
+    for (size_t i = 0; backend->baseline && i < suite->backend_count; i++)
+        if (suite->backends[i].baseline)
+            return tl_refuse(r, item->line, "baseline", "keep one",
+                             "'%.100s' is the baseline already", suite->backends[i].name);
+    tl_suite_backend *added = &suite->backends[suite->backend_count];
+    *added = *backend;
+    suite->backend_count++;
+    return tl_map_put(r->backends, added->name, added, r->err);
+}
+
+/* One that has an item of its own among the `count` listed keeps that. */
+static bool add_every_gpu(tl_reader *r, const tl_entry *item, tl_suite_backend backend,
+                          const tl_suite_backend *listed, size_t count) {
+    for (size_t gpu = 0; tl_gpu_backend_name_at(gpu); gpu++) {
+        backend.name = tl_gpu_backend_name_at(gpu);
+        backend.module = backend.name;
+        size_t own = 0;
+        while (own < count && strcmp(listed[own].name, backend.name) != 0) own++;
+        if (own == count && !add_backend(r, item, &backend)) return false;
+    }
+    return true;
+}
+
+size_t tl_count_gpu_backends(void) {
+    size_t count = 0;
+    while (tl_gpu_backend_name_at(count)) count++;
+    return count;
+}
+
 bool tl_read_backends(tl_reader *r, const tl_entry *entry, void *target) {
     tl_suite *suite = target;
     tl_entry list = *entry;
     if (entry->value->kind == TL_NODE_TEXT && !tl_node_is_null(entry->value))
         list.value = tl_list_of_one(r, entry);
     if (!list.value || !tl_expect(r, &list, TL_NODE_LIST)) return false;
+    const size_t count = list.value->count;
+    tl_suite_backend *listed = tl_arena_array(r->scratch, count, sizeof *listed, r->err);
     suite->backends =
-        tl_arena_array(suite->arena, list.value->count, sizeof *suite->backends, r->err);
-    if (!suite->backends) return false;
-    const char *baseline = NULL;
-    for (; suite->backend_count < list.value->count; suite->backend_count++) {
-        const tl_entry item = tl_list_item(&list, suite->backend_count);
-        tl_suite_backend *backend = &suite->backends[suite->backend_count];
-        if (!read_backend(r, &item, backend)) return false;
-        if (tl_map_find(r->backends, backend->name))
-            return tl_refuse(r, item.line, item.key, "give each a name of its own",
-                             "duplicate back end '%.100s'", backend->name);
-        if (backend->baseline && baseline)
-            return tl_refuse(r, item.line, "baseline", "keep one",
-                             "'%.100s' is the baseline already", baseline);
-        if (backend->baseline) baseline = backend->name;
-        if (!tl_map_put(r->backends, backend->name, backend, r->err)) return false;
+        tl_arena_array(suite->arena, count + tl_count_gpu_backends(), sizeof *listed, r->err);
+    if (!listed || !suite->backends) return false;
+    for (size_t i = 0; i < count; i++) {
+        const tl_entry item = tl_list_item(&list, i);
+        if (!read_backend(r, &item, &listed[i])) return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const tl_entry item = tl_list_item(&list, i);
+        const bool added = is_every_gpu(&listed[i])
+                               ? add_every_gpu(r, &item, listed[i], listed, count)
+                               : add_backend(r, &item, &listed[i]);
+        if (!added) return false;
     }
     return true;
 }

@@ -144,6 +144,10 @@ extern const tl_key tl_backend_fault_keys[], tl_case_fault_keys[];
 const char *tl_real_folder(tl_arena *arena, const char *folder, tl_error *err);
 
 /* backends.c */
+/* In a list of back ends, this word stands for each that runs our kernels on a GPU. */
+#define TL_EVERY_GPU "gpus"
+size_t tl_count_gpu_backends(void);
+
 bool tl_read_backends(tl_reader *r, const tl_entry *entry, void *suite);
 bool tl_read_env(tl_reader *r, const tl_entry *entry, void *words);
 

@@ -1,6 +1,7 @@
 /* The keys that every case has, whatever its workload, and what the runner asks about them. */
 #include "reader.h"
 
+#include "engine/core/builtin_backends.h"
 #include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
@@ -105,12 +106,29 @@ static bool resolve_backend(tl_reader *r, const tl_entry *entry, const char **na
     return true;
 }
 
+static bool means_every_gpu(const tl_reader *r, const char *word) {
+    return tl_same_name(word, TL_EVERY_GPU) && !tl_map_find(r->backends, word);
+}
+
 static bool read_backend_names(tl_reader *r, const tl_entry *entry, void *field) {
-    const char **names;
-    if (!tl_read_words(r, entry, &names)) return false;
+    const char **words;
+    if (!tl_read_words(r, entry, &words)) return false;
+    size_t room = 1;
+    for (size_t i = 0; words[i]; i++)
+        room += means_every_gpu(r, words[i]) ? tl_count_gpu_backends() : 1;
+    const char **names = tl_arena_array(r->suite->arena, room, sizeof *names, r->err);
+    if (!names) return false;
     *(const char ***)field = names;
-    for (; *names; names++)
-        if (!resolve_backend(r, entry, names)) return false;
+    size_t count = 0;
+    for (; *words; words++) {
+        if (means_every_gpu(r, *words)) {
+            for (size_t gpu = 0; tl_gpu_backend_name_at(gpu); gpu++)
+                names[count++] = tl_gpu_backend_name_at(gpu);
+            continue;
+        }
+        if (!resolve_backend(r, entry, words)) return false;
+        names[count++] = *words;
+    }
     return true;
 }
 

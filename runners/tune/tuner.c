@@ -2,6 +2,7 @@
  * order. After the case's own rounds, those that are still close get as many again. */
 #include "runners/tune/tuner.h"
 
+#include "engine/core/builtin_backends.h"
 #include "runners/host/machine.h"
 #include "runners/host/progress.h"
 #include "runners/host/shuffle.h"
@@ -18,10 +19,8 @@ static const double MARGIN =
     1.01; /* What it takes to displace an earlier one: libraries come last. */
 
 static const char *candidates_of(const tl_suite_backend *backend) {
-    static const char *const gpus[] = {"cuda", "hip", "level-zero", "opencl"};
     if (backend->kind != TL_SUITE_BUILT_IN || !backend->module) return NULL;
-    for (size_t i = 0; i < TL_COUNT(gpus); i++)
-        if (strcmp(backend->module, gpus[i]) == 0) return TL_LINEAR_GPU_KERNELS;
+    if (tl_builtin_backend_find(backend->module)->runs_gpu_kernels) return TL_LINEAR_GPU_KERNELS;
     return strcmp(backend->module, "cpu") == 0 ? TL_LINEAR_CPU_KERNELS : NULL;
 }
 
@@ -83,7 +82,7 @@ static bool add_cases(tl_tuner *tuner, tl_error *err) {
         return tl_fail(err, TL_E_INPUT,
                        "OpenBLAS is a candidate of --backend cpu, and cuBLAS of --backend cuda",
                        "nothing to tune: it takes cases of linear with dtype f32 and no pinned "
-                       "kernel, on cpu, cuda, hip, level-zero or opencl");
+                       "kernel, on cpu or with our kernels on a GPU");
     return tuner->count > 0 || tl_fail(err, TL_E_ABSENT, "'trueline devices' says why",
                                        "nothing to tune: none of the back ends is there");
 }

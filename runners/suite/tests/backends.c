@@ -1,6 +1,7 @@
 #include "runners/suite/known_wrong.h"
 #include "support.h"
 
+#include <stdio.h>
 #include <sys/stat.h>
 
 SUITE_TESTS(backends);
@@ -132,4 +133,37 @@ Test(backends, a_known_fault_can_depend_on_a_version) {
                      trials[i].is_exact, "%zu", i);
         json_object_put(properties);
     }
+}
+
+static void expect_names(const tl_suite *s, const char *wanted) {
+    char names[256] = "";
+    for (size_t i = 0; i < s->backend_count; i++)
+        snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s%s", i ? " " : "",
+                 s->backends[i].name, s->backends[i].when_gpu ? "?" : "");
+    cr_expect_str_eq(names, wanted);
+}
+
+Test(backends, gpus_stands_for_each_vendor_that_has_no_item_of_its_own) {
+    expect_names(load("backends: [cpu, GPUs, torch]\n" ONE_CASE),
+                 "cpu cuda? hip? level-zero? opencl? torch");
+    expect_names(load("backends: [gpus, hip]\n" ONE_CASE), "cuda? level-zero? opencl? hip");
+    const tl_suite *s = load("backends: [{name: gpus, when: always, device: 1}]\n" ONE_CASE);
+    expect_names(s, "cuda hip level-zero opencl");
+    cr_expect_str_eq(s->backends[2].module, "level-zero");
+    cr_expect_eq(s->backends[2].device_index, 1);
+}
+
+Test(backends, a_case_can_keep_to_the_gpus) {
+    const tl_suite *s = load("backends: [cpu, cublas, 'cuda:1', hip]\n"
+                             "cases: [{workload: solve, backends: gpus}]\n");
+    for (size_t i = 0; i < s->backend_count; i++)
+        cr_expect_eq(tl_suite_case_runs_on(s->cases, &s->backends[i]), i >= 2);
+}
+
+Test(backends, a_back_end_that_a_suite_calls_gpus_is_only_that_one) {
+    const tl_suite *s = load("backends: [{name: gpus, type: cuda}, hip]\n"
+                             "cases: [{workload: solve, backends: gpus}]\n");
+    expect_names(s, "gpus hip");
+    cr_expect(tl_suite_case_runs_on(s->cases, &s->backends[0]));
+    cr_expect(!tl_suite_case_runs_on(s->cases, &s->backends[1]));
 }

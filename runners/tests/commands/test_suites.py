@@ -1,7 +1,11 @@
 """The built-in suites on the back ends that every machine has."""
 
+import re
+from pathlib import Path
+
 import pytest
 
+SUITES = sorted((Path(__file__).parents[3] / "suites").glob("*.yaml"))
 OUR_ERROR_LIMIT = 10
 
 
@@ -17,6 +21,9 @@ def test_quick_passes(trueline):
 def test_the_reference_and_the_peer_conform(trueline, backend):
     results = trueline.results("verify", "conformance", "--backend", backend)
     assert any(result["status"] == "ok" for result in results)
+    for result in results:
+        is_lacking = backend == "openblas" and result["workload"] != "eigh"
+        assert result["status"] == "ok" or (is_lacking and result["status"] == "skipped"), result
 
 
 @pytest.mark.parametrize("isa", ["baseline", "avx2", "avx512"])
@@ -29,3 +36,31 @@ def test_our_kernels_conform_with_room_to_spare(trueline, isa):
         assert result["status"] == "ok", result
         if result["workload"] == "eigh":
             assert max(result["numerics"].values()) < OUR_ERROR_LIMIT, result
+
+
+def test_no_suite_lists_the_gpu_vendors():
+    assert SUITES
+    for suite in SUITES:
+        assert not re.search(r"\b(hip|level-zero)\b", suite.read_text()), suite
+
+
+def interpreter_that_tells(folder):
+    """It has no PyTorch, and leaves a line in `started` each time that it runs."""
+    python = folder / "old/bin/python"
+    python.parent.mkdir(parents=True)
+    python.write_text(f"#!/bin/sh\necho >> '{folder}/started'\nexit 1\n")
+    python.chmod(0o755)
+    return folder / "started"
+
+
+@pytest.mark.parametrize(
+    "suite", [s for s in SUITES if "torch" in s.read_text()], ids=lambda s: s.stem
+)
+def test_the_variable_python_chooses_the_interpreter_of_every_torch(trueline, suite):
+    started = interpreter_that_tells(trueline.folder)
+    case = trueline.json("list", suite.stem)["cases"][0]["case"]
+    for name in [*re.findall(r"name: (torch[\w-]*)", suite.read_text()), "torch:cpu"]:
+        started.unlink(missing_ok=True)
+        chosen = ["--backend", name, "--filter", case, "--set", "python=old/bin/python"]
+        trueline("verify", suite.stem, *chosen, status=None)
+        assert started.exists(), name
