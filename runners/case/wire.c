@@ -1,5 +1,7 @@
 #include "runners/case/wire.h"
+#include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static const char *const role_names[] = {"input", "output", "in_place", "temporary"};
 
@@ -98,5 +100,20 @@ bool tl_wire_read_tensor(const json_object *object, tl_tensor *tensor, tl_role *
         tensor->shape[dim] = json_object_get_int64(json_object_array_get_idx(shape, dim));
         tensor->strides[dim] = json_object_get_int64(json_object_array_get_idx(strides, dim));
     }
+    return true;
+}
+
+const json_object *tl_wire_only_step(const json_object *request) {
+    const json_object *steps = tl_json_member(request, "steps");
+    return tl_json_length(steps) == 1 ? json_object_array_get_idx(steps, 0) : NULL;
+}
+
+bool tl_wire_map_arena(int fd, const json_object *request, void **arena, size_t *bytes,
+                       tl_error *err) {
+    *bytes = (size_t)tl_json_int(request, "arena_bytes");
+    void *mapped = mmap(NULL, *bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (mapped == MAP_FAILED)
+        return tl_fail(err, TL_E_MEMORY, "", "cannot map the tensors: %s", strerror(errno));
+    *arena = mapped;
     return true;
 }

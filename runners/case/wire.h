@@ -22,4 +22,11 @@ json_object *tl_wire_tensor(const char *name, tl_role role, const tl_tensor *ten
 bool tl_wire_read_tensor(const json_object *object, tl_tensor *tensor, tl_role *role,
                          tl_error *err);
 
+/* Returns the step of a `load` request that has exactly one, or NULL. */
+const json_object *tl_wire_only_step(const json_object *request);
+
+/* Maps the arena of a `load` request. The caller passes `*arena` and `*bytes` to munmap. */
+bool tl_wire_map_arena(int fd, const json_object *request, void **arena, size_t *bytes,
+                       tl_error *err);
+
 #endif

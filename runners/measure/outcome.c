@@ -7,11 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *tl_reason(const tl_error *err, char text[TL_REASON]) {
-    snprintf(text, TL_REASON, "%s%s%s", err->cause, err->remedy[0] ? "; " : "", err->remedy);
-    return text;
-}
-
 static void add_verdict(tl_outcome *outcome, const tl_verdict *verdict) {
     if (!outcome->first) {
         outcome->first = verdict;

@@ -3,6 +3,7 @@
 #define TL_MEASURE_OUTCOME_H
 
 #include "results/store/store.h"
+#include "runners/host/reason.h"
 #include "runners/measure/limits.h"
 #include "runners/measure/trial.h"
 #include "runners/measure/worklist.h"
@@ -42,9 +43,5 @@ tl_result tl_outcome_result(const tl_outcome *outcome);
 /* Commits it, with the rounds added since the last time. */
 bool tl_outcome_store(tl_outcome *outcome, tl_store *store, int64_t run_id, int64_t position,
                       tl_error *err);
-
-/* The cause and the remedy in one sentence. */
-enum { TL_REASON = sizeof(tl_error) + 2 };
-const char *tl_reason(const tl_error *err, char text[TL_REASON]);
 
 #endif

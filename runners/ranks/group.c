@@ -9,19 +9,18 @@
 
 enum { WATCH_MS = 20, RECORDS_BYTES = 4096 };
 
-static const json_object *only_step(const json_object *request) {
-    const json_object *steps = tl_json_member(request, "steps");
-    return tl_json_length(steps) == 1 ? json_object_array_get_idx(steps, 0) : NULL;
+static bool is_collective(const json_object *request) {
+    return strcmp(tl_json_string(tl_wire_only_step(request), "op"), "collective") == 0;
 }
 
-bool tl_rank_group_is_asked(const json_object *request) {
-    return strcmp(tl_json_string(only_step(request), "op"), "collective") == 0;
+static bool takes(const tl_server *server, const json_object *request) {
+    return !server->device || is_collective(request);
 }
 
 /* The step has one input and one output for each rank, all of one size. */
 static bool read_operands(const json_object *request, const char *key, int ranks, tl_tensor *first,
                           int64_t *offsets, tl_error *err) {
-    const json_object *names = tl_json_member(only_step(request), key);
+    const json_object *names = tl_json_member(tl_wire_only_step(request), key);
     const json_object *tensors = tl_json_member(request, "tensors");
     int rank = 0;
     for (size_t i = 0; tl_json_length(names) == (size_t)ranks && i < tl_json_length(tensors); i++) {
@@ -40,7 +39,7 @@ static bool read_operands(const json_object *request, const char *key, int ranks
 }
 
 static bool read_job(const json_object *request, tl_job_for_ranks *job, tl_error *err) {
-    const json_object *attrs = tl_json_object(only_step(request), "attrs");
+    const json_object *attrs = tl_json_object(tl_wire_only_step(request), "attrs");
     tl_tensor x, y;
     job->version = TL_JOB_VERSION;
     job->ranks = (int32_t)tl_json_int(attrs, "ranks");
@@ -98,7 +97,8 @@ static bool take_answer(tl_rank_group *group, int index, tl_rank_answer *all, tl
     tl_rank_answer one;
     if (!tl_link_transfer(group->processes[index].answers[0], &one, sizeof one, false))
         return tl_fail(err, TL_E_IO, "", "cannot read the answer of rank %d", index);
-    one.text[sizeof one.text - 1] = one.library[sizeof one.library - 1] = '\0';
+    one.text[sizeof one.text - 1] = '\0';
+    one.library[sizeof one.library - 1] = '\0';
     if (one.status == TL_ANSWER_SKIPPED) return tl_fail(err, TL_E_UNSUPPORTED, "", "%s", one.text);
     if (one.status != TL_ANSWER_OK)
         return check_processes(group, err) &&
@@ -152,17 +152,17 @@ static bool ask(tl_rank_group *group, void *message, size_t bytes, double timeou
     return false;
 }
 
-static bool load(tl_rank_group *group, const tl_rank_group_source *source,
-                 const json_object *request, json_object *reply, tl_error *err) {
-    if (!tl_rank_group_is_asked(request))
-        return tl_fail(err, TL_E_UNSUPPORTED, "", "%s runs only collectives", source->module);
+static bool start(tl_rank_group *group, const tl_server *server, const json_object *request,
+                  json_object *reply, tl_error *err) {
+    if (!is_collective(request))
+        return tl_fail(err, TL_E_UNSUPPORTED, "", "%s runs only collectives", server->module);
     tl_rank_answer answer;
     if (!read_job(request, &group->job, err)) return false;
-    if (!source->device && strcmp(group->job.algorithm, "auto") != 0)
+    if (!server->device && strcmp(group->job.algorithm, "auto") != 0)
         return tl_fail(err, TL_E_UNSUPPORTED, "", "the library chooses its own algorithm");
-    if ((source->device && !tl_team_check_device(source->device, group->job.ranks, err)) ||
+    if ((server->device && !tl_team_check_device(server->device, group->job.ranks, err)) ||
         !tl_team_create(group->job.ranks, &group->board, err) ||
-        !tl_rank_processes_start(group, source, err) ||
+        !tl_rank_processes_start(group, server, err) ||
         !ask(group, &group->job, sizeof group->job, fmax(group->timeout, TL_RANKS_START_SECONDS),
              &answer, reply, err))
         return false;
@@ -173,17 +173,18 @@ static bool load(tl_rank_group *group, const tl_rank_group_source *source,
     return true;
 }
 
-tl_rank_group *tl_rank_group_load(const tl_rank_group_source *source, const json_object *request,
-                                  json_object *reply, tl_error *err) {
+static bool load(const tl_server *server, const json_object *request, json_object *reply,
+                 void **state, tl_error *err) {
     const double timeout = json_object_get_double(tl_json_member(request, "timeout"));
     tl_rank_group *group = malloc(sizeof *group);
-    if (group) *group = (tl_rank_group){.board = -1, .timeout = timeout > 0 ? timeout : INFINITY};
-    if (group ? load(group, source, request, reply, err) : tl_fail_memory(err)) return group;
-    tl_rank_group_free(group);
-    return NULL;
+    if (!group) return tl_fail_memory(err);
+    *group = (tl_rank_group){.board = -1, .timeout = timeout > 0 ? timeout : INFINITY};
+    *state = group;
+    return start(group, server, request, reply, err);
 }
 
-void tl_rank_group_free(tl_rank_group *group) {
+static void unload(void *state) {
+    tl_rank_group *group = state;
     if (!group) return;
     tell(group, &(tl_rank_request){.what = TL_REQUEST_END}, sizeof(tl_rank_request));
     tl_rank_processes_end(group, true);
@@ -191,27 +192,35 @@ void tl_rank_group_free(tl_rank_group *group) {
     free(group);
 }
 
-bool tl_rank_group_answer(tl_rank_group *group, const json_object *request, json_object *reply,
-                          tl_error *err) {
-    const char *name = tl_json_string(request, "request");
-    tl_rank_request rank_request = {.what = strcmp(name, "run") == 0        ? TL_REQUEST_RUN
-                                            : strcmp(name, "upload") == 0   ? TL_REQUEST_UPLOAD
-                                            : strcmp(name, "download") == 0 ? TL_REQUEST_DOWNLOAD
-                                                                            : TL_REQUEST_END,
-                                    .calls = tl_json_int(request, "calls"),
-                                    .samples = tl_json_int(request, "samples")};
-    if (rank_request.what == TL_REQUEST_END || rank_request.samples > TL_JOB_SAMPLES ||
-        group->process_count == 0)
-        return tl_fail(err, TL_E_UNSUPPORTED, "", "unexpected request '%s'", name);
+static bool pass_on(tl_rank_group *group, tl_rank_request request, tl_rank_answer *answer,
+                    json_object *reply, tl_error *err) {
+    if (group->process_count == 0)
+        return tl_fail(err, TL_E_UNSUPPORTED, "", "the ranks have ended");
+    return ask(group, &request, sizeof request, group->timeout, answer, reply, err);
+}
+
+static bool copy(void *state, tl_direction direction, json_object *reply, tl_error *err) {
+    const tl_rank_request request = {.what = direction == TL_UPLOAD ? TL_REQUEST_UPLOAD
+                                                                    : TL_REQUEST_DOWNLOAD};
+    tl_rank_answer answer;
+    return pass_on(state, request, &answer, reply, err);
+}
+
+static bool run(void *state, const json_object *request, json_object *reply, tl_error *err) {
+    const tl_rank_request for_ranks = {.what = TL_REQUEST_RUN,
+                                       .calls = tl_json_int(request, "calls"),
+                                       .samples = tl_json_int(request, "samples")};
+    if (for_ranks.samples > TL_JOB_SAMPLES)
+        return tl_fail(err, TL_E_UNSUPPORTED, "", "ranks take at most %d samples", TL_JOB_SAMPLES);
     if (tl_json_bool(request, "cold"))
         return tl_fail(err, TL_E_UNSUPPORTED, "", "a collective has no cold samples");
     tl_rank_answer answer;
-    if (!ask(group, &rank_request, sizeof rank_request, group->timeout, &answer, reply, err))
-        return false;
-    if (rank_request.what != TL_REQUEST_RUN) return true;
+    if (!pass_on(state, for_ranks, &answer, reply, err)) return false;
     json_object *times = json_object_new_array();
-    for (int64_t i = 0; i < rank_request.samples; i++)
+    for (int64_t i = 0; i < for_ranks.samples; i++)
         json_object_array_add(times, json_object_new_double(answer.seconds[i]));
     json_object_object_add(reply, "seconds", times);
     return true;
 }
+
+const tl_executor tl_executor_ranks = {takes, load, copy, run, unload};

@@ -14,7 +14,7 @@ static const library *find_library(const char *name) {
     return NULL;
 }
 
-bool tl_rank_group_is_library(const char *module) { return find_library(module); }
+bool tl_is_rank_library(const char *module) { return find_library(module); }
 
 static bool is_runnable(const char *word) {
     if (strchr(word, '/')) return access(word, X_OK) == 0;
@@ -83,8 +83,8 @@ json_object *tl_launcher_command(const char *name, json_object *options, int ran
     return NULL;
 }
 
-bool tl_rank_group_greet(const char *name, json_object *options, json_object *reply,
-                         tl_error *err) {
+bool tl_rank_library_greet(const char *name, json_object *options, json_object *reply,
+                           tl_error *err) {
     json_object *words = tl_launcher_command(name, options, 1, err);
     if (!words) return false;
     json_object *device = json_object_new_object(), *properties = json_object_new_object();

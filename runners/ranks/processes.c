@@ -3,6 +3,7 @@
 #include "engine/core/handles.h"
 #include "runners/process/cpus.h"
 #include "runners/process/paths.h"
+#include <assert.h>
 #include <hwloc.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -10,11 +11,13 @@
 
 static const double END_SECONDS = 5;
 
-enum { LINK = 160 };
+enum { LINK = 160, LOOK_MICROSECONDS = 500, NOT_FOUND_STATUS = 127 };
 
 static tl_rank_process *add_process(tl_rank_group *group, int arena_fd, char link[LINK],
                                     tl_error *err) {
-    tl_rank_process *process = &group->processes[group->process_count++];
+    assert(group->process_count < TL_JOB_RANKS);
+    tl_rank_process *process = &group->processes[group->process_count];
+    group->process_count++;
     *process = (tl_rank_process){.requests = {-1, -1}, .answers = {-1, -1}};
     struct stat board;
     if (pipe2(process->requests, O_CLOEXEC) != 0 || pipe2(process->answers, O_CLOEXEC) != 0 ||
@@ -41,7 +44,7 @@ static bool start(tl_rank_process *process, const char *const *argv, bool is_lau
         if (is_launcher) setpgid(0, 0);
         prctl(PR_SET_PDEATHSIG, is_launcher ? SIGTERM : SIGKILL);
         if (getppid() == worker) execvp(argv[0], (char *const *)argv);
-        _exit(127);
+        _exit(NOT_FOUND_STATUS);
     }
     process->pid = pid;
     return true;
@@ -62,41 +65,43 @@ static void pin_ranks(const tl_rank_group *group) {
     hwloc_topology_destroy(topology);
 }
 
-static bool start_ranks(tl_rank_group *group, const tl_rank_group_source *source, tl_error *err) {
+static bool start_ranks(tl_rank_group *group, const tl_server *server, tl_error *err) {
     char device[16], number[16], link[LINK];
-    const char *const argv[] = {tl_path_self(), "rank", source->module, device, number, link, NULL};
-    snprintf(device, sizeof device, "%d", source->device->index);
+    const char *const argv[] = {tl_path_self(), "rank", server->module, device, number, link, NULL};
+    snprintf(device, sizeof device, "%d", server->device->index);
     for (int rank = 0; rank < group->job.ranks; rank++) {
         snprintf(number, sizeof number, "%d", rank);
-        tl_rank_process *process = add_process(group, source->arena_fd, link, err);
+        tl_rank_process *process = add_process(group, server->arena_fd, link, err);
         if (!process || !start(process, argv, false, err)) return false;
     }
-    if (tl_device_is_host(source->device)) pin_ranks(group);
+    if (tl_device_is_host(server->device)) pin_ranks(group);
     return true;
 }
 
-static bool start_launcher(tl_rank_group *group, const tl_rank_group_source *source,
-                           tl_error *err) {
+static bool start_launcher(tl_rank_group *group, const tl_server *server, tl_error *err) {
     char link[LINK];
     json_object *words =
-        tl_launcher_command(source->module, source->options, group->job.ranks, err);
+        tl_launcher_command(server->module, server->options, group->job.ranks, err);
+    if (!words) return false;
     const size_t count = tl_json_length(words);
     const char **argv = calloc(count + 2, sizeof *argv);
-    tl_rank_process *process = words && (argv || tl_fail_memory(err))
-                                   ? add_process(group, source->arena_fd, link, err)
-                                   : NULL;
-    for (size_t i = 0; process && i <= count; i++)
-        argv[i] = i < count ? json_object_get_string(json_object_array_get_idx(words, i)) : link;
-    const bool ok = process && start(process, argv, true, err);
+    bool ok = argv || tl_fail_memory(err);
+    if (ok) {
+        for (size_t i = 0; i < count; i++)
+            argv[i] = json_object_get_string(json_object_array_get_idx(words, i));
+        argv[count] = link;
+        tl_rank_process *process = add_process(group, server->arena_fd, link, err);
+        ok = process && start(process, argv, true, err);
+    }
     free(argv);
     json_object_put(words);
     return ok;
 }
 
-bool tl_rank_processes_start(tl_rank_group *group, const tl_rank_group_source *source,
-                             tl_error *err) {
-    group->is_launched = !source->device;
-    return (group->is_launched ? start_launcher : start_ranks)(group, source, err);
+bool tl_rank_processes_start(tl_rank_group *group, const tl_server *server, tl_error *err) {
+    group->is_launched = !server->device;
+    return group->is_launched ? start_launcher(group, server, err)
+                              : start_ranks(group, server, err);
 }
 
 bool tl_rank_process_has_ended(tl_rank_process *process) {
@@ -107,7 +112,8 @@ bool tl_rank_process_has_ended(tl_rank_process *process) {
 static void await_all(tl_rank_group *group) {
     const double deadline = tl_now() + END_SECONDS;
     for (int i = 0; i < group->process_count; i++)
-        while (!tl_rank_process_has_ended(&group->processes[i]) && tl_now() < deadline) usleep(500);
+        while (!tl_rank_process_has_ended(&group->processes[i]) && tl_now() < deadline)
+            usleep(LOOK_MICROSECONDS);
 }
 
 static bool has_lost_a_rank(const tl_rank_group *group) {

@@ -1,4 +1,4 @@
-/* A group's processes. */
+/* The processes of a case with several ranks. */
 #ifndef TL_RANKS_PROCESSES_H
 #define TL_RANKS_PROCESSES_H
 
@@ -12,23 +12,25 @@ typedef struct tl_rank_process {
     int requests[2], answers[2];
 } tl_rank_process;
 
-struct tl_rank_group {
+typedef struct tl_rank_group {
     tl_job_for_ranks job;
     double timeout;
     int board;
     bool is_launched;
     tl_rank_process processes[TL_JOB_RANKS];
     int process_count;
-};
+} tl_rank_group;
 
-bool tl_rank_processes_start(tl_rank_group *group, const tl_rank_group_source *source,
-                             tl_error *err);
+bool tl_rank_processes_start(tl_rank_group *group, const tl_server *server, tl_error *err);
+
+/* Reaps the process if it has ended, and tells whether it has. */
 bool tl_rank_process_has_ended(tl_rank_process *process);
 
-/* With `gently`, they have been told to end, and get some time for it. */
+/* Ends them all. With `gently`, they have been told to end, and get some time for it. */
 void tl_rank_processes_end(tl_rank_group *group, bool gently);
 
-/* launcher.c. The words that start a library's ranks, as a list of strings. NULL on failure. */
+/* Returns the words that start a library's ranks, as a list of strings that the caller owns. NULL
+ * on failure. */
 json_object *tl_launcher_command(const char *name, json_object *options, int ranks, tl_error *err);
 
 #endif

@@ -1,4 +1,4 @@
-/* What a group's worker and its ranks say to each other, over two pipes. A rank gets the job,
+/* What a worker and its ranks say to each other, over two pipes. A rank gets the job,
  * answers once it is ready, and then answers each request. Of a library's ranks only rank 0 is
  * spoken to. This header stands alone, since users build it with their own MPI or OpenSHMEM. */
 #ifndef TL_RANKS_PROTOCOL_H
@@ -66,9 +66,9 @@ static inline int tl_link_open(const char *link, int field) {
         board.st_ino != numbers[TL_LINK_INODE])
         return -1;
     snprintf(path, sizeof path, "/proc/%llu/fd/%llu", numbers[TL_LINK_PID], numbers[field]);
-    const int mode = field == TL_LINK_REQUESTS  ? O_RDONLY
-                     : field == TL_LINK_ANSWERS ? O_WRONLY
-                                                : O_RDWR;
+    int mode = O_RDWR;
+    if (field == TL_LINK_REQUESTS) mode = O_RDONLY;
+    if (field == TL_LINK_ANSWERS) mode = O_WRONLY;
     return open(path, mode | O_CLOEXEC);
 }
 

@@ -1,5 +1,7 @@
 /* One rank of a built-in back end or plug-in: `trueline rank MODULE DEVICE RANK LINK`. */
 #include "engine/base/clock.h"
+#include "runners/host/reason.h"
+#include "runners/host/status.h"
 #include "runners/ranks/group.h"
 #include "runners/ranks/protocol.h"
 #include <trueline/team.h>
@@ -55,9 +57,11 @@ static bool prepare(member *m, const char *link, tl_error *err) {
     const tl_team_spec spec = {sizeof spec, tl_link_open(link, TL_LINK_BOARD), m->rank,
                                .heap_bytes =
                                    m->job.call.bytes + m->job.y_bytes + 2 * TL_TEAM_ALIGNMENT};
-    if (!(m->arena = tl_link_map(arena, (size_t)m->job.arena_bytes)))
+    m->arena = tl_link_map(arena, (size_t)m->job.arena_bytes);
+    if (!m->arena)
         return tl_fail(err, TL_E_MEMORY, "", "cannot map the tensors: %s", strerror(errno));
-    if (!(m->logs = tl_link_map(spec.fd, TL_JOB_RANKS * sizeof *m->logs)))
+    m->logs = tl_link_map(spec.fd, TL_JOB_RANKS * sizeof *m->logs);
+    if (!m->logs)
         return tl_fail(err, TL_E_MEMORY, "", "cannot map the records: %s", strerror(errno));
     return tl_team_join(m->device, &spec, &m->team, err) &&
            allocate(m, &m->x, m->job.call.bytes, err) && allocate(m, &m->y, m->job.y_bytes, err) &&
@@ -88,22 +92,23 @@ static bool run(member *m, const tl_rank_request *request, double *seconds, tl_e
 }
 
 static bool obey(member *m, const tl_rank_request *request, tl_rank_answer *answer, tl_error *err) {
+    if (request->what == TL_REQUEST_RUN) return run(m, request, answer->seconds, err);
     const bool upload = request->what == TL_REQUEST_UPLOAD;
-    return request->what == TL_REQUEST_RUN ? run(m, request, answer->seconds, err)
-                                           : copy(m, &m->x, m->job.x_at[m->rank], upload, err) &&
-                                                 copy(m, &m->y, m->job.y_at[m->rank], upload, err);
+    return copy(m, &m->x, m->job.x_at[m->rank], upload, err) &&
+           copy(m, &m->y, m->job.y_at[m->rank], upload, err);
 }
 
 static bool send_answer(int fd, const member *m, bool ok, tl_rank_answer *answer,
                         const tl_error *err) {
-    answer->status = ok                              ? TL_ANSWER_OK
-                     : err->code == TL_E_UNSUPPORTED ? TL_ANSWER_SKIPPED
-                                                     : TL_ANSWER_FAILED;
-    if (ok)
+    if (ok) {
+        answer->status = TL_ANSWER_OK;
         snprintf(answer->text, sizeof answer->text, "%s", tl_plan_kernel(m->plan));
-    else
-        snprintf(answer->text, sizeof answer->text, "%.760s%s%s", err->cause,
-                 err->remedy[0] ? "; " : "", err->remedy);
+    } else {
+        char reason[TL_REASON];
+        answer->status = err->code == TL_E_UNSUPPORTED ? TL_ANSWER_SKIPPED : TL_ANSWER_FAILED;
+        snprintf(answer->text, sizeof answer->text, "%.*s", (int)sizeof answer->text - 1,
+                 tl_reason(err, reason));
+    }
     fflush(stdout);
     /* A rank that hangs outside the collectives falls behind those that answer. */
     if (m->logs) tl_flight_count(&m->logs[m->rank].steps);
@@ -119,7 +124,7 @@ int tl_rank_serve(char *const arguments[4]) {
         fputs("trueline: 'rank' is for a worker to start; see "
               "docs/reference/workloads/collectives.md\n",
               stderr);
-        return 2;
+        return TL_EXIT_USAGE;
     }
     tl_error err;
     tl_rank_request request;
@@ -134,5 +139,5 @@ int tl_rank_serve(char *const arguments[4]) {
     tl_team_leave(m.team);
     tl_stream_destroy(m.stream);
     tl_device_close(m.device);
-    return 0;
+    return TL_EXIT_GOOD;
 }

@@ -12,13 +12,8 @@ struct tl_exported {
     char kernel[160];
 };
 
-static const json_object *only_step(const json_object *request) {
-    const json_object *steps = tl_json_member(request, "steps");
-    return tl_json_length(steps) == 1 ? json_object_array_get_idx(steps, 0) : NULL;
-}
-
 bool tl_exported_is_asked(const json_object *request) {
-    return strcmp(tl_json_string(only_step(request), "op"), "program") == 0;
+    return strcmp(tl_json_string(tl_wire_only_step(request), "op"), "program") == 0;
 }
 
 static bool read_tensors(tl_exported *e, void *arena, const json_object *tensors, tl_error *err) {
@@ -58,10 +53,13 @@ static bool bind(tl_exported *e, tl_device *device, tl_stream *stream, const jso
 
 tl_exported *tl_exported_load(tl_device *device, tl_stream *stream, void *arena,
                               const json_object *request, tl_error *err) {
-    const json_object *attrs = tl_json_object(only_step(request), "attrs");
+    const json_object *attrs = tl_json_object(tl_wire_only_step(request), "attrs");
     tl_exported *e = calloc(1, sizeof *e);
-    if ((e || tl_fail_memory(err)) &&
-        tl_model_load(tl_json_string(attrs, "file"), &e->model, err) &&
+    if (!e) {
+        (void)tl_fail_memory(err);
+        return NULL;
+    }
+    if (tl_model_load(tl_json_string(attrs, "file"), &e->model, err) &&
         read_tensors(e, arena, tl_json_member(request, "tensors"), err) &&
         bind(e, device, stream, attrs, err))
         return e;

@@ -3,7 +3,6 @@
 #include "results/stats/stats.h"
 #include "runners/server/file_steps.h"
 #include "runners/server/loaded_case.h"
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,14 +15,15 @@ typedef struct stage {
     const tl_file_step *file_step; /* or this. */
 } stage;
 
-struct tl_staged {
+typedef struct tl_staged {
     void *arena;
     size_t arena_bytes, count;
     stage stages[];
-};
+} tl_staged;
 
-bool tl_staged_is_asked(const json_object *load_request) {
-    const json_object *steps = tl_json_member(load_request, "steps");
+static bool takes(const tl_server *server, const json_object *request) {
+    (void)server;
+    const json_object *steps = tl_json_member(request, "steps");
     return tl_json_length(steps) && tl_json_member(json_object_array_get_idx(steps, 0), "stage");
 }
 
@@ -50,20 +50,22 @@ static json_object *request_for(json_object *step, const json_object *whole) {
     return request;
 }
 
-static bool load(tl_staged *staged, tl_device *device, int arena_fd, const json_object *request,
-                 json_object *reply, tl_error *err) {
-    staged->arena_bytes = (size_t)tl_json_int(request, "arena_bytes");
-    void *arena = mmap(NULL, staged->arena_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, arena_fd, 0);
-    if (arena == MAP_FAILED)
-        return tl_fail(err, TL_E_MEMORY, "", "cannot map the tensors: %s", strerror(errno));
-    staged->arena = arena;
+static bool load(const tl_server *server, const json_object *request, json_object *reply,
+                 void **state, tl_error *err) {
+    const size_t count = tl_json_length(tl_json_member(request, "steps"));
+    tl_staged *staged = calloc(1, sizeof *staged + count * sizeof(stage));
+    if (!staged) return tl_fail_memory(err);
+    staged->count = count;
+    *state = staged;
+    if (!tl_wire_map_arena(server->arena_fd, request, &staged->arena, &staged->arena_bytes, err))
+        return false;
     char kernel[256] = "";
     for (size_t i = 0; i < staged->count; i++) {
         stage *s = &staged->stages[i];
         json_object *step = json_object_array_get_idx(tl_json_member(request, "steps"), i);
         const char *op = tl_json_string(step, "op");
         *s = (stage){request_for(step, request), step, .file_step = tl_file_step_find(op)};
-        if (!s->file_step && !(s->loaded = tl_loaded_case_load(device, arena_fd, s->request, err)))
+        if (!s->file_step && !tl_loaded_case_load(server, s->request, &s->loaded, err))
             return false;
         const size_t used = strlen(kernel);
         snprintf(kernel + used, sizeof kernel - used, "%s%s", used ? "+" : "",
@@ -73,18 +75,8 @@ static bool load(tl_staged *staged, tl_device *device, int arena_fd, const json_
     return true;
 }
 
-tl_staged *tl_staged_load(tl_device *device, int arena_fd, const json_object *request,
-                          json_object *reply, tl_error *err) {
-    const size_t count = tl_json_length(tl_json_member(request, "steps"));
-    tl_staged *staged = calloc(1, sizeof *staged + count * sizeof(stage));
-    if (staged) staged->count = count;
-    if (staged ? load(staged, device, arena_fd, request, reply, err) : tl_fail_memory(err))
-        return staged;
-    tl_staged_free(staged);
-    return NULL;
-}
-
-void tl_staged_free(tl_staged *staged) {
+static void unload(void *state) {
+    tl_staged *staged = state;
     if (!staged) return;
     for (size_t i = 0; i < staged->count; i++) {
         tl_loaded_case_free(staged->stages[i].loaded);
@@ -113,16 +105,19 @@ static bool time_file_step(const tl_staged *staged, const stage *s, double *seco
     return ok;
 }
 
+static bool time_stage(const tl_staged *staged, const stage *s, double *seconds, tl_error *err) {
+    if (s->file_step) return time_file_step(staged, s, seconds, err);
+    return tl_loaded_case_copy(s->loaded, TL_UPLOAD, err) &&
+           tl_loaded_case_time(s->loaded, 1, false, seconds, err) &&
+           tl_loaded_case_copy(s->loaded, TL_DOWNLOAD, err);
+}
+
 /* Adds each stage's time to its place in `seconds`, which are `stride` apart. */
 static bool call(const tl_staged *staged, double *seconds, size_t stride, tl_error *err) {
     for (size_t i = 0; i < staged->count; i++) {
         const stage *s = &staged->stages[i];
         double taken;
-        if (s->file_step ? !time_file_step(staged, s, &taken, err)
-                         : !tl_loaded_case_upload(s->loaded, err) ||
-                               !tl_loaded_case_time(s->loaded, 1, false, &taken, err) ||
-                               !tl_loaded_case_download(s->loaded, err))
-            return false;
+        if (!time_stage(staged, s, &taken, err)) return false;
         seconds[i * stride] += taken;
     }
     return true;
@@ -146,11 +141,15 @@ static void report(const tl_staged *staged, double *seconds, size_t samples, int
     json_object_object_add(reply, "metrics", metrics);
 }
 
-bool tl_staged_answer(tl_staged *staged, const json_object *request, json_object *reply,
-                      tl_error *err) {
-    const char *name = tl_json_string(request, "request");
-    if (strcmp(name, "upload") == 0 || strcmp(name, "download") == 0) return true;
-    if (strcmp(name, "run") != 0 || tl_json_bool(request, "cold"))
+/* Each stage copies its own tensors when it runs. */
+static bool copy(void *state, tl_direction direction, json_object *reply, tl_error *err) {
+    (void)state, (void)direction, (void)reply, (void)err;
+    return true;
+}
+
+static bool run(void *state, const json_object *request, json_object *reply, tl_error *err) {
+    const tl_staged *staged = state;
+    if (tl_json_bool(request, "cold"))
         return tl_fail(err, TL_E_UNSUPPORTED, "", "a case in stages has only hot runs");
     const int64_t calls = tl_json_int(request, "calls");
     const size_t samples = (size_t)tl_json_int(request, "samples");
@@ -162,3 +161,5 @@ bool tl_staged_answer(tl_staged *staged, const json_object *request, json_object
     free(seconds);
     return ok;
 }
+
+const tl_executor tl_executor_staged = {takes, load, copy, run, unload};

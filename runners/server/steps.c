@@ -13,9 +13,9 @@ static bool find_operands(const tl_planner *planner, const json_object *owner, c
     if (!found) return tl_fail_memory(err);
     for (size_t i = 0; i < operands->count; i++) {
         const char *name = json_object_get_string(json_object_array_get_idx(names, i));
-        if (!name || !tl_json_member(planner->index_by_name, name))
+        found[i] = name ? tl_map_find(&planner->by_name, name) : NULL;
+        if (!found[i])
             return tl_fail(err, TL_E_INPUT, "correct the workload", "a step uses no known tensor");
-        found[i] = &planner->tensors[tl_json_int(planner->index_by_name, name)];
     }
     return true;
 }

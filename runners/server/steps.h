@@ -2,15 +2,16 @@
 #ifndef TL_SERVER_STEPS_H
 #define TL_SERVER_STEPS_H
 
+#include "engine/base/map.h"
 #include "runners/case/wire.h"
 #include <trueline/graph.h>
 
 typedef struct tl_planner {
     tl_device *device;
     tl_tensor *tensors;
-    json_object *index_by_name;
+    tl_map by_name; /* It points into `tensors`. */
 
-    /* Of all that has been planned, within blocks too. */
+    /* These cover all that has been planned, within blocks too. */
     size_t operations;
     bool waits_for_device;
     char kernel[256];

@@ -6,10 +6,10 @@
 #include "rank.h"
 #include <shmem.h>
 
-/* Calls that follow each other without a barrier must take turns with their work arrays. */
+/* Calls that follow each other without a barrier must alternate between two work arrays. */
 static long *syncs[2];
 static void *works[2];
-static int turn;
+static int current;
 
 /* In the heap, since a put to static data may wait for its target to call the library. */
 static struct {
@@ -73,13 +73,14 @@ static bool prepare(tl_rank_answer *answer) {
 
 static void collective(void *y, const void *x, int64_t elements) {
     const size_t words = (size_t)(elements * job.element_bytes / 4);
-    long *sync = syncs[turn = !turn];
+    current = !current;
+    long *sync = syncs[current];
     switch (job.call.kind) {
     case TL_ALL_REDUCE:
         if (job.element_bytes == 8)
-            shmem_double_sum_to_all(y, x, (int)elements, 0, 0, ranks, works[turn], sync);
+            shmem_double_sum_to_all(y, x, (int)elements, 0, 0, ranks, works[current], sync);
         else
-            shmem_float_sum_to_all(y, x, (int)elements, 0, 0, ranks, works[turn], sync);
+            shmem_float_sum_to_all(y, x, (int)elements, 0, 0, ranks, works[current], sync);
         break;
     case TL_ALL_GATHER: shmem_fcollect32(y, x, words, 0, 0, ranks, sync); break;
     case TL_ALL_TO_ALL: shmem_alltoall32(y, x, words / (size_t)ranks, 0, 0, ranks, sync); break;
