@@ -1,10 +1,17 @@
 target_sources(command PRIVATE
   cgroup.c
   hash.c
+  json_memory.c
   machine.c
   progress.c
   quote.c
   shuffle.c
 )
 
-tl_add_test(host LIBRARIES m SOURCES cgroup.c tests/cgroup.c)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS json_memory.c)
+file(READ json_memory.c source)
+string(REGEX MATCHALL "json_object_[a-z0-9_]+" wrapped "${source}")
+list(TRANSFORM wrapped PREPEND "LINKER:--wrap=")
+target_link_options(command PRIVATE ${wrapped})
+
+tl_add_test(host LIBRARIES m PkgConfig::XXHASH SOURCES cgroup.c hash.c tests/cgroup.c tests/hash.c)

@@ -94,7 +94,10 @@ static void take_measurement(const tl_job *job, const tl_measurement *measuremen
         trial->samples = measurement->samples;
     }
     const tl_usage *usage = &measurement->usage;
-    if (job->output) tl_hash_add_file(&trial->output, job->output);
+    if (job->output && !tl_hash_add_output(&trial->output, job->output, &trial->why)) {
+        fail_trial(trial);
+        return;
+    }
     if (usage->wall > 0) add_usage(trial->metrics, usage);
     trial->samples.calls = measurement->samples.calls;
     trial->value = measurement->value;

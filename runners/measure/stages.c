@@ -73,8 +73,8 @@ bool tl_stages_begin(const tl_case_record *record, bool timed, json_object **met
            tl_fail_within(err, "the writer, %s", c->prelude_backend);
 }
 
-void tl_stages_add_file(const tl_case *c, tl_hash *output) {
-    if (c->file) tl_hash_add_file(output, c->file);
+bool tl_stages_add_file(const tl_case *c, tl_hash *output, tl_error *err) {
+    return !c->file || tl_hash_add_output(output, c->file, err);
 }
 
 void tl_stages_end(const tl_case *c) {

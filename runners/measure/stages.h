@@ -5,10 +5,14 @@
 
 #include "runners/case/record.h"
 
-/* Runs the prelude, and gives the metrics of its stages, or NULL. */
+/* Runs the prelude. The caller owns the metrics of its stages, which may be NULL. */
 bool tl_stages_begin(const tl_case_record *record, bool timed, json_object **metrics,
                      tl_error *err);
-void tl_stages_add_file(const tl_case *c, tl_hash *output);
+
+/* Adds the file to the hash of the outputs. */
+bool tl_stages_add_file(const tl_case *c, tl_hash *output, tl_error *err);
+
+/* Removes the file. */
 void tl_stages_end(const tl_case *c);
 
 /* The preludes' workers serve many cases, until this ends them. */

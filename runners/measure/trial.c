@@ -19,7 +19,7 @@ static bool check(tl_shared_case *shared, tl_case_record *record, const tl_verdi
         return fail_as_wrong(trial);
     }
     tl_hash output = tl_shared_case_output_hash(shared);
-    tl_stages_add_file(shared->c, &output);
+    if (!tl_stages_add_file(shared->c, &output, why)) return false;
     if (!(*verdict = tl_record_recall(record, output, shared->worker->backend)))
         *verdict = tl_series_judge(shared, record, output, why);
     if (!*verdict || !(*verdict)->wrong) return *verdict;

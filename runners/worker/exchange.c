@@ -9,7 +9,13 @@
 #include <string.h>
 #include <sys/socket.h>
 
-enum { MAX_REPLY = 16 << 20, CHECK_ALIVE_MS = 100 };
+enum {
+    MAX_REPLY = 16 << 20,
+    FIRST_CAPACITY = 4096,
+    SHOWN_BYTES = 120,
+    CHECK_ALIVE_MS = 100,
+    EXIT_SECONDS = 2
+};
 
 typedef struct exchange {
     tl_worker *worker;
@@ -32,7 +38,7 @@ static void add_last_output(tl_worker *worker, tl_error *err) {
 
 static bool fail_as_gone(const exchange *x, tl_error *err) {
     char end[128] = "closed its channel";
-    if (tl_process_end(&x->worker->process, 2))
+    if (tl_process_end(&x->worker->process, EXIT_SECONDS))
         tl_process_describe_end(&x->worker->process, end, sizeof end);
     return tl_fail(err, TL_E_DEVICE, "", "the worker %s during '%s'", end, x->name);
 }
@@ -47,7 +53,9 @@ static bool wait_for_channel(const exchange *x, short event, tl_error *err) {
     tl_process *process = &x->worker->process;
     for (;;) {
         struct pollfd fds[] = {{x->worker->channel, event, 0}, {process->output, POLLIN, 0}};
-        if (poll(fds, TL_COUNT(fds), CHECK_ALIVE_MS) < 0 && !tl_interrupted()) continue;
+        if (poll(fds, TL_COUNT(fds), CHECK_ALIVE_MS) < 0 && errno != EINTR)
+            return tl_fail(err, TL_E_DEVICE, "", "cannot wait for the worker's answer to '%s': %s",
+                           x->name, strerror(errno));
         if (fds[1].revents) tl_process_drain(process);
         if (tl_interrupted()) return tl_fail(err, TL_E_DEVICE, "", "interrupted");
         if (fds[0].revents) return true;
@@ -84,7 +92,7 @@ static bool send_line(const exchange *x, const char *text, tl_error *err) {
 static bool fail_as_nonsense(const exchange *x, const char *what, tl_error *err) {
     return tl_fail(err, TL_E_DEVICE, "see docs/reference/workers.md",
                    "the worker broke the protocol: its reply to '%s' %s: %.*s", x->name, what,
-                   (int)strnlen(x->worker->line, 120), x->worker->line);
+                   (int)strnlen(x->worker->line, SHOWN_BYTES), x->worker->line);
 }
 
 static bool receive_line(const exchange *x, tl_error *err) {
@@ -92,10 +100,11 @@ static bool receive_line(const exchange *x, tl_error *err) {
     for (size_t length = 0;;) {
         if (length + 1 >= worker->line_capacity) {
             if (length >= MAX_REPLY) return fail_as_nonsense(x, "has no end", err);
-            char *grown = realloc(worker->line, 2 * length + 4096);
+            const size_t capacity = 2 * length + FIRST_CAPACITY;
+            char *grown = realloc(worker->line, capacity);
             if (!grown) return tl_fail_memory(err);
             worker->line = grown;
-            worker->line_capacity = 2 * length + 4096;
+            worker->line_capacity = capacity;
         }
         if (!wait_for_channel(x, POLLIN, err)) return false;
         char *next = worker->line + length;
