@@ -22,7 +22,7 @@ static void add_block(json_object *step, json_object *steps) {
 }
 
 static bool begin(tl_case *c, const tl_op *op, tl_error *err) {
-    if (!c->open && !(c->open = json_object_new_array())) return tl_fail_memory(err);
+    if (!c->open) c->open = json_object_new_array();
     if (!tl_case_step(c, op, err)) return false;
     json_object *step = last_of(tl_case_open_steps(c));
     add_block(step, json_object_new_array());

@@ -77,8 +77,11 @@ tl_verdict *tl_record_new_verdict(const tl_case_record *record, tl_hash output, 
 const tl_verdict *tl_record_keep_verdict(tl_case_record *record, tl_verdict *verdict, bool judged,
                                          tl_error *err) {
     tl_stop_own_threads();
-    if (judged && (!verdict->out_of_memory || tl_fail_memory(err)))
-        return record->verdicts = verdict;
+    if (judged && !verdict->out_of_memory) {
+        record->verdicts = verdict;
+        return verdict;
+    }
+    if (judged) (void)tl_fail_memory(err);
     tl_verdict_free(verdict);
     tl_error_prefix(err, "cannot judge the result");
     return NULL;

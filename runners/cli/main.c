@@ -40,8 +40,7 @@ int tl_complain(const tl_error *err) {
 }
 
 int tl_complain_also(int status, const tl_error *err) {
-    const int other = err->code ? tl_complain(err) : status;
-    return status == TL_EXIT_GOOD || other < status ? other : status;
+    return err->code ? tl_worse_status(status, tl_complain(err)) : status;
 }
 
 void tl_print_line(const char *format, ...) {
@@ -115,9 +114,13 @@ static int run_command(const tl_command *command, char **argv) {
     const bool ready = tl_options_parse(argv, command->name, &options, &err) &&
                        check_operands(command, &options, &err) &&
                        tl_outputs_check_shared(&options, &err) && tl_guardian_start(&err);
-    const int status = !ready         ? tl_complain(&err)
-                       : options.help ? print_command_help(command)
-                                      : command->run(&options);
+    int status;
+    if (!ready)
+        status = tl_complain(&err);
+    else if (options.help)
+        status = print_command_help(command);
+    else
+        status = command->run(&options);
     tl_options_clear(&options);
     tl_guardian_dismiss();
     tl_interrupt_deliver();

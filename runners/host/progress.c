@@ -9,14 +9,20 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+enum { USUAL_WIDTH = 80, MOST_SECONDS_SHOWN = 90 };
 static const double LOG_INTERVAL = 10;
 static const double WEIGHT_OF_LAST_PHASE = 5; /* In steps. */
+
+/* U+0080 to U+009F in UTF-8. */
+static bool is_high_control(const unsigned char *at) {
+    return at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
+}
 
 void tl_make_printable(char *text) {
     tl_mask(text);
     for (unsigned char *at = (unsigned char *)text; *at; at++) {
-        if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
-            at[0] = at[1] = '?';
+        if (is_high_control(at))
+            memset(at, '?', 2);
         else if (*at < ' ' || *at == 0x7f)
             *at = '?';
     }
@@ -43,7 +49,8 @@ void tl_progress_begin_phase(tl_progress *progress, const char *format, ...) {
 
 static int terminal_width(void) {
     struct winsize size;
-    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1 ? size.ws_col : 80;
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1 ? size.ws_col
+                                                                           : USUAL_WIDTH;
 }
 
 void tl_progress_step(tl_progress *progress, size_t remaining, const char *case_name,
@@ -55,7 +62,8 @@ void tl_progress_step(tl_progress *progress, size_t remaining, const char *case_
     char estimate[48] = "", line[512];
     if (left > 0)
         snprintf(estimate, sizeof estimate, ", about %.0f %s left",
-                 left < 90 ? left + 0.5 : left / 60, left < 90 ? "s" : "min");
+                 left < MOST_SECONDS_SHOWN ? left + 0.5 : left / 60,
+                 left < MOST_SECONDS_SHOWN ? "s" : "min");
     snprintf(line, sizeof line, "%s, %zu to go%s: %s on %s", progress->phase, remaining, estimate,
              case_name, backend);
     tl_make_printable(line);

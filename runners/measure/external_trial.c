@@ -30,7 +30,10 @@ bool tl_external_expand(tl_suite *suite, tl_error *err) {
     for (size_t i = 0; ok && i < suite->case_count; i++) {
         tl_suite_case *c = &suite->cases[i];
         if (!tl_has_members(c)) continue;
-        ok = !tl_result_file(c) || (c->reported = tl_reported_new(suite, err));
+        if (tl_result_file(c)) {
+            c->reported = tl_reported_new(suite, err);
+            ok = c->reported != NULL;
+        }
         if (!ok) break;
         json_object *members = json_object_new_array();
         if (list_members(c, members, &why))

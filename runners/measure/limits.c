@@ -11,6 +11,9 @@ static const double SMALLEST_SET = 0x1p14, LARGEST_SET = 0x1p30;
 static const double IMPOSSIBLE_FACTOR = 10; /* Times the measured bandwidth. */
 static const double LEAST_BANDWIDTH = 1e9;  /* Any host has this much, without a probe. */
 
+enum { MOST_MEASUREMENTS = 3 }; /* Of one probe, each in another round. */
+enum { FMA_SIZE_ON_GPU = 1 << 22, FMA_SIZE_FOR_EACH_THREAD = 1 << 14 };
+
 typedef struct probe {
     const char *kind, *dtype;
     int64_t size;
@@ -57,7 +60,8 @@ static source *find_source(tl_limits *limits, const char *name, const tl_suite_b
                            .module = added->module,
                            .device_index = *colon ? (int)strtol(colon + 1, NULL, 10) : 0,
                            .env = env};
-    return limits->sources = added;
+    limits->sources = added;
+    return added;
 }
 
 static bool describe_probe(probe what, tl_suite_case *c, tl_error *err) {
@@ -84,8 +88,8 @@ static bool time_probe(source *from, tl_case_record *record, rate *into, tl_erro
 }
 
 static bool measure(source *from, rate *into, tl_error *err) {
-    if (!from->worker && !(from->worker = tl_worker_start(&from->backend, PROBE_TIMEOUT, err)))
-        return false;
+    if (!from->worker) from->worker = tl_worker_start(&from->backend, PROBE_TIMEOUT, err);
+    if (!from->worker) return false;
     tl_suite_case c;
     tl_case_record record = {.spec = &c};
     const bool ok = describe_probe(into->what, &c, err) && tl_record_prepare(&record, err) &&
@@ -105,11 +109,12 @@ static bool find_rate(source *from, probe what, double *best, tl_error *err) {
     rate *found = from->rates;
     while (found && !is_same(found->what, what)) found = found->next;
     if (!found) {
-        if (!(found = malloc(sizeof *found))) return tl_fail_memory(err);
+        found = malloc(sizeof *found);
+        if (!found) return tl_fail_memory(err);
         *found = (rate){.what = what, .best = NAN, .next = from->rates};
         from->rates = found;
     }
-    if (!found->is_current && found->times_measured < 3 && !from->is_broken) {
+    if (!found->is_current && found->times_measured < MOST_MEASUREMENTS && !from->is_broken) {
         from->is_broken =
             !measure(from, found, &from->why_broken) && from->why_broken.code != TL_E_UNSUPPORTED;
         found->is_current = true;
@@ -127,7 +132,8 @@ static bool find_bandwidth(source *from, const tl_cost *cost, int threads, doubl
     const tl_traffic traffic = cost->traffic < TL_COUNT(kinds) ? cost->traffic : TL_TRAFFIC_COPY;
     /* Rounded down, since a smaller working set is never slower to reach. */
     const double set = exp2(floor(log2(fmin(fmax(cost->tensors, SMALLEST_SET), LARGEST_SET))));
-    probe what = {kinds[traffic], "f32", (int64_t)set / (traffic == TL_TRAFFIC_COPY ? 8 : 4), 1};
+    const int64_t arrays = traffic == TL_TRAFFIC_COPY ? 2 : 1;
+    probe what = {kinds[traffic], "f32", (int64_t)set / (arrays * (int64_t)sizeof(float)), 1};
     if (!find_rate(from, what, bandwidth, err)) /* For a small set, one thread is fastest. */
         return false;
     what.threads = threads;
@@ -143,8 +149,9 @@ bool tl_limits_find(tl_limits *limits, const tl_suite_backend *backend, const tl
     source *from = find_source(limits, name, backend, tl_json_bool(device, "is_gpu"));
     if (!from) return tl_fail_memory(err);
     const int threads = strcmp(name, "cpu") == 0 ? c->settings.threads : 1;
-    const probe arithmetic = {"fma", c->cost.precision == TL_F64 ? "f64" : "f32",
-                              from->is_gpu ? 1 << 22 : (int64_t)threads << 14, threads};
+    const probe arithmetic = {
+        "fma", c->cost.precision == TL_F64 ? "f64" : "f32",
+        from->is_gpu ? FMA_SIZE_ON_GPU : (int64_t)threads * FMA_SIZE_FOR_EACH_THREAD, threads};
     /* Units for narrower products outrun the f32 peak, so it is no limit to them. */
     const bool has_peak =
         c->cost.flops > 0 && c->cost.precision != TL_BF16 && c->cost.precision != TL_F16;

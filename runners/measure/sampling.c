@@ -1,13 +1,19 @@
 #include "runners/measure/sampling.h"
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
 static const double SAMPLE_SECONDS = 2e-3; /* Long against any clock's resolution. */
 static const double LONG_SECONDS = 0.5;    /* Long against any pause of a busy machine. */
 static const double REPLY_SECONDS = 2e-3;  /* What a request may cost beyond its work. */
+static const double SLOW_REPLY_SECONDS = 0.1, SHORTEST_SAMPLE_SECONDS = 2.5e-4;
+static const double LEAST_DEVICE_SHARE = 0.01, LEAST_HOST_SHARE = 0.7;
 static const int64_t MOST_CALLS = 100000000;
 
 enum { FEWEST_SAMPLES = 3, MOST_PLANNED_SAMPLES = 20, ATTEMPTS = 6 };
+enum { MOST_GROWTH = 16, RETRY_GROWTH = 4 }; /* Of the calls in a sample, and of the samples. */
+enum { CONVINCING = 3 };    /* So many slow replies are more than a pause of the machine. */
+enum { TIMEOUT_PARTS = 3 }; /* A request is planned to take one of them. */
 
 /* Raises `*calls` until a sample is long enough, and gives the time that one then takes. */
 static bool calibrate(tl_shared_case *shared, int64_t *calls, double *duration, tl_error *err) {
@@ -15,15 +21,15 @@ static bool calibrate(tl_shared_case *shared, int64_t *calls, double *duration, 
         double seconds, elapsed;
         if (!tl_shared_case_run(shared, *calls, 1, false, &seconds, &elapsed, err)) return false;
         /* Our own clock ends the search too, since the worker's may be wrong. */
-        slow_replies = elapsed > LONG_SECONDS / 5 ? slow_replies + 1 : 0;
+        slow_replies = elapsed > SLOW_REPLY_SECONDS ? slow_replies + 1 : 0;
         *duration = slow_replies ? elapsed : seconds;
-        if (seconds >= SAMPLE_SECONDS / 2 || slow_replies == 3) return true;
+        if (seconds >= SAMPLE_SECONDS / 2 || slow_replies == CONVINCING) return true;
         if (*calls > MOST_CALLS)
             return tl_fail(err, TL_E_DEVICE, "run the steps 'calls' times in each sample",
                            "the worker reported an impossible time: %.3g s for %lld calls", seconds,
                            (long long)*calls);
         if (!slow_replies)
-            *calls = (int64_t)ceil((double)*calls * fmin(SAMPLE_SECONDS / seconds, 16));
+            *calls = (int64_t)ceil((double)*calls * fmin(SAMPLE_SECONDS / seconds, MOST_GROWTH));
     }
 }
 
@@ -34,7 +40,7 @@ static double least_share_of_our_clock(const tl_worker *worker) {
     if (tl_json_bool(device, "emulated")) return 0;
     const bool has_own_clock =
         tl_json_bool(device, "is_gpu") || (limits_from[0] && strcmp(limits_from, "cpu") != 0);
-    return has_own_clock ? 0.01 : 0.7;
+    return has_own_clock ? LEAST_DEVICE_SHARE : LEAST_HOST_SHARE;
 }
 
 static size_t count_for(double budget, double duration, size_t most) {
@@ -45,9 +51,10 @@ static size_t count_for(double budget, double duration, size_t most) {
 /* A pause of the machine looks like a worker that reports too little, so a mismatch is tried again
  * with more samples until a pause cannot explain it. */
 static bool sample_hot(tl_shared_case *shared, size_t count, tl_samples *samples, tl_error *err) {
+    assert(count > 0 && count <= TL_MAX_HOT_SAMPLES);
     const double share = least_share_of_our_clock(shared->worker);
     double total = 0, elapsed = 0;
-    for (int attempt = 0, long_ones = 0; attempt < ATTEMPTS && long_ones < 3; attempt++) {
+    for (int attempt = 0, long_ones = 0; attempt < ATTEMPTS && long_ones < CONVINCING; attempt++) {
         if (!tl_shared_case_run(shared, samples->calls, count, false, samples->hot, &elapsed, err))
             return false;
         samples->hot_count = count;
@@ -62,7 +69,8 @@ static bool sample_hot(tl_shared_case *shared, size_t count, tl_samples *samples
         if (elapsed > LONG_SECONDS)
             long_ones++;
         else
-            count = count * 4 < TL_MAX_HOT_SAMPLES ? count * 4 : TL_MAX_HOT_SAMPLES;
+            count = count * RETRY_GROWTH < TL_MAX_HOT_SAMPLES ? count * RETRY_GROWTH
+                                                              : TL_MAX_HOT_SAMPLES;
     }
     return tl_fail(err, TL_E_DEVICE, "time all of the work, in seconds",
                    "the worker reported an impossible time: %.3g s for work that took %.3g s by "
@@ -82,16 +90,18 @@ static bool sample_cold(tl_shared_case *shared, double budget, tl_samples *sampl
 
 bool tl_sample(tl_shared_case *shared, double budget, tl_samples *samples, tl_error *err) {
     samples->calls = 1;
-    samples->hot_count = samples->cold_count = 0;
+    samples->hot_count = 0;
+    samples->cold_count = 0;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         double duration;
         if (!calibrate(shared, &samples->calls, &duration, err)) return false;
         /* One request takes all the samples, and must end well within the timeout. */
-        const double most = fmin(fmax(shared->timeout / 3 / duration, 1), MOST_PLANNED_SAMPLES);
+        const double most =
+            fmin(fmax(shared->timeout / TIMEOUT_PARTS / duration, 1), MOST_PLANNED_SAMPLES);
         if (!sample_hot(shared, count_for(budget, duration, (size_t)most), samples, err))
             return false;
         /* Far shorter samples than planned mean that a pause misled the calibration. */
-        if (samples->hot[samples->hot_count - 1] * (double)samples->calls > SAMPLE_SECONDS / 8)
+        if (samples->hot[samples->hot_count - 1] * (double)samples->calls > SHORTEST_SAMPLE_SECONDS)
             break;
     }
     return sample_cold(shared, budget, samples, err);

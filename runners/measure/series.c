@@ -2,6 +2,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { TIMEOUT_PARTS = 10 };
+
 typedef struct series {
     tl_shared_case *shared;
     const tl_workload *workload;
@@ -27,7 +29,8 @@ static bool judge(const series *s, tl_judge *how, tl_error *err) {
 }
 
 static bool save_inputs(series *s, tl_error *err) {
-    if (!(s->spare = tl_tensor_list_new())) return tl_fail_memory(err);
+    s->spare = tl_tensor_list_new();
+    if (!s->spare) return tl_fail_memory(err);
     for (size_t i = 0; i < tl_tensor_list_count(s->c->inputs); i++) {
         const tl_tensor *input = tl_tensor_list_at(s->c->inputs, i);
         const tl_tensor *copy =
@@ -99,7 +102,8 @@ static bool drift(series *s, tl_error *err) {
     bool ok = tl_shared_case_reset(s->shared, err);
     for (int64_t left = s->c->drift_calls; ok && left > 0;) {
         /* Each request must end well within the timeout. */
-        const double fitting = s->call_seconds > 0 ? s->shared->timeout / 10 / s->call_seconds : 1;
+        const double fitting =
+            s->call_seconds > 0 ? s->shared->timeout / TIMEOUT_PARTS / s->call_seconds : 1;
         const int64_t calls = (int64_t)fmin(fmax(fitting, 1), (double)left);
         ok = run(s, calls, err);
         left -= calls;

@@ -7,45 +7,56 @@
 enum { PRELUDE_SAMPLES = 3 };
 
 /* A back end that runs preludes. */
-typedef struct helper {
+typedef struct writer {
     const tl_suite *suite;
     tl_suite *owner; /* Of `backend`, unless the suite lists it. */
     const tl_suite_backend *backend;
     tl_worker *worker;
     tl_error absent; /* Why it is not worth starting again. */
-    struct helper *next;
-} helper;
+    struct writer *next;
+} writer;
 
-static helper *helpers;
+static writer *writers;
 
-static helper *find_helper(const tl_suite *suite, const char *name, tl_error *err) {
-    for (helper *known = helpers; known; known = known->next)
-        if (known->suite == suite && strcmp(known->backend->name, name) == 0) return known;
-    helper made = {.suite = suite, .owner = tl_suite_new(), .next = helpers};
+static const tl_suite_backend *listed_backend(const tl_suite *suite, const char *name) {
     for (size_t i = 0; suite && i < suite->backend_count; i++)
-        if (strcmp(suite->backends[i].name, name) == 0) made.backend = &suite->backends[i];
-    helper *added = malloc(sizeof *added);
-    if (((added && made.owner) || tl_fail_memory(err)) &&
-        (made.backend || (made.backend = tl_suite_backend_named(made.owner, name, err)))) {
-        *added = made;
-        return helpers = added;
-    }
-    tl_suite_free(made.owner);
-    free(added);
+        if (strcmp(suite->backends[i].name, name) == 0) return &suite->backends[i];
     return NULL;
 }
 
-/* As for the case's own back end, one that is absent skips the case unless it is required. */
-static bool ensure_worker(helper *h, double timeout, tl_error *err) {
-    if (h->worker && tl_worker_is_alive(h->worker)) return true;
-    tl_worker_stop(h->worker);
-    *err = h->absent;
-    h->worker = h->absent.code ? NULL : tl_worker_start(h->backend, timeout, err);
-    if (!h->worker && err->code == TL_E_ABSENT) {
-        h->absent = *err;
-        if (!h->backend->required) err->code = TL_E_UNSUPPORTED;
+static writer *find_writer(const tl_suite *suite, const char *name, tl_error *err) {
+    for (writer *known = writers; known; known = known->next)
+        if (known->suite == suite && strcmp(known->backend->name, name) == 0) return known;
+    writer *added = malloc(sizeof *added);
+    tl_suite *owner = tl_suite_new();
+    const tl_suite_backend *backend = listed_backend(suite, name);
+    if (!added || !owner) {
+        backend = NULL;
+        (void)tl_fail_memory(err);
+    } else if (!backend) {
+        backend = tl_suite_backend_named(owner, name, err);
     }
-    return h->worker;
+    if (!backend) {
+        tl_suite_free(owner);
+        free(added);
+        return NULL;
+    }
+    *added = (writer){.suite = suite, .owner = owner, .backend = backend, .next = writers};
+    writers = added;
+    return added;
+}
+
+/* As for the case's own back end, one that is absent skips the case unless it is required. */
+static bool ensure_worker(writer *w, double timeout, tl_error *err) {
+    if (w->worker && tl_worker_is_alive(w->worker)) return true;
+    tl_worker_stop(w->worker);
+    *err = w->absent;
+    w->worker = w->absent.code ? NULL : tl_worker_start(w->backend, timeout, err);
+    if (!w->worker && err->code == TL_E_ABSENT) {
+        w->absent = *err;
+        if (!w->backend->required) err->code = TL_E_UNSUPPORTED;
+    }
+    return w->worker;
 }
 
 static bool run_prelude(tl_worker *worker, const tl_case_record *record, bool timed,
@@ -67,9 +78,9 @@ bool tl_stages_begin(const tl_case_record *record, bool timed, json_object **met
     *metrics = NULL;
     tl_stages_end(c);
     if (!c->prelude) return true;
-    helper *h = find_helper(record->suite, c->prelude_backend, err);
-    return (h && ensure_worker(h, record->spec->settings.timeout, err) &&
-            run_prelude(h->worker, record, timed, metrics, err)) ||
+    writer *w = find_writer(record->suite, c->prelude_backend, err);
+    return (w && ensure_worker(w, record->spec->settings.timeout, err) &&
+            run_prelude(w->worker, record, timed, metrics, err)) ||
            tl_fail_within(err, "the writer, %s", c->prelude_backend);
 }
 
@@ -82,9 +93,9 @@ void tl_stages_end(const tl_case *c) {
 }
 
 void tl_stages_dismiss_workers(void) {
-    while (helpers) {
-        helper *first = helpers;
-        helpers = first->next;
+    while (writers) {
+        writer *first = writers;
+        writers = first->next;
         tl_worker_stop(first->worker);
         tl_suite_free(first->owner);
         free(first);

@@ -20,8 +20,8 @@ static bool check(tl_shared_case *shared, tl_case_record *record, const tl_verdi
     }
     tl_hash output = tl_shared_case_output_hash(shared);
     if (!tl_stages_add_file(shared->c, &output, why)) return false;
-    if (!(*verdict = tl_record_recall(record, output, shared->worker->backend)))
-        *verdict = tl_series_judge(shared, record, output, why);
+    *verdict = tl_record_recall(record, output, shared->worker->backend);
+    if (!*verdict) *verdict = tl_series_judge(shared, record, output, why);
     if (!*verdict || !(*verdict)->wrong) return *verdict;
     const char *unwritten = tl_shared_case_unwritten(shared);
     if (unwritten)

@@ -3,7 +3,9 @@
 #include "runners/external/external.h"
 #include "runners/host/progress.h"
 #include "runners/measure/stages.h"
+#include "runners/suite/arena.h"
 #include "runners/suite/known_wrong.h"
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -56,18 +58,24 @@ bool tl_selection_has_case(const tl_selection *selection, const tl_suite_case *c
 static size_t count_backends(const tl_suite *suite, const tl_selection *selection) {
     size_t count = 0;
     while (selection->backends[count]) count++;
-    return count ? count : suite->backend_count ? suite->backend_count : 1;
+    if (count > 0) return count;
+    return suite->backend_count ? suite->backend_count : 1;
+}
+
+/* Those that the selection names, or else the suite's own, or else the CPU. NULL on failure. */
+static const tl_suite_backend *backend_at(tl_suite *suite, const tl_selection *selection,
+                                          size_t index, tl_error *err) {
+    if (selection->backends[0])
+        return tl_suite_backend_named(suite, selection->backends[index], err);
+    if (suite->backend_count > 0) return &suite->backends[index];
+    return tl_suite_backend_named(suite, "cpu", err);
 }
 
 static bool enter_all(tl_worklist *worklist, tl_suite *suite, const tl_selection *selection,
                       tl_worklist_entry *entries, size_t *count, tl_error *err) {
     const bool named = selection->backends[0];
     for (size_t i = 0; i < count_backends(suite, selection); i++) {
-        tl_worklist_entry next = {named ? tl_suite_backend_named(suite, selection->backends[i], err)
-                                  : suite->backend_count
-                                      ? &suite->backends[i]
-                                      : tl_suite_backend_named(suite, "cpu", err),
-                                  .backend_index = 0};
+        tl_worklist_entry next = {.spec = backend_at(suite, selection, i, err)};
         if (!next.spec || !enter(worklist, next.spec, named, &next.backend_index, err))
             return false;
         bool repeated = false;
@@ -78,7 +86,12 @@ static bool enter_all(tl_worklist *worklist, tl_suite *suite, const tl_selection
     return true;
 }
 
-static void line_case(tl_worklist *worklist, const tl_suite *suite, const tl_suite_case *c,
+static int rounds_of(const tl_suite_case *c, const tl_selection *selection) {
+    if (selection->rounds) return selection->rounds;
+    return c->settings.rounds ? c->settings.rounds : DEFAULT_ROUNDS;
+}
+
+static void list_case(tl_worklist *worklist, const tl_suite *suite, const tl_suite_case *c,
                       const tl_selection *selection, const tl_worklist_entry *entries,
                       size_t count) {
     tl_listed_case listed = {
@@ -86,9 +99,7 @@ static void line_case(tl_worklist *worklist, const tl_suite *suite, const tl_sui
         .record = {.spec = c,
                    .suite = suite,
                    .seed = c->settings.has_seed ? c->settings.seed : selection->seed},
-        .rounds = selection->rounds    ? selection->rounds
-                  : c->settings.rounds ? c->settings.rounds
-                                       : DEFAULT_ROUNDS,
+        .rounds = rounds_of(c, selection),
         .first_entry = worklist->entry_count};
     for (size_t i = 0; i < count; i++) {
         if (!tl_external(c->workload) && !tl_suite_case_runs_on(c, entries[i].spec)) continue;
@@ -111,22 +122,24 @@ static bool has_operations(const tl_suite *suite) {
     return false;
 }
 
-static bool line_suite(tl_worklist *worklist, tl_suite *suite, const tl_selection *selection,
+static bool list_suite(tl_worklist *worklist, tl_suite *suite, const tl_selection *selection,
                        tl_error *err) {
     tl_worklist_entry *entries = calloc(count_backends(suite, selection), sizeof *entries);
+    if (!entries) return tl_fail_memory(err);
     tl_worklist_entry none = {.spec = &tl_no_backend};
     size_t count = 0;
     /* Names from --backend are checked even if no case needs a back end. */
-    bool ok = entries ? (!has_operations(suite) && !selection->backends[0]) ||
-                            enter_all(worklist, suite, selection, entries, &count, err)
-                      : tl_fail_memory(err);
+    const bool needs_backends = has_operations(suite) || selection->backends[0];
+    bool ok = !needs_backends || enter_all(worklist, suite, selection, entries, &count, err);
     for (const tl_suite_case *c = suite->cases; ok && c < suite->cases + suite->case_count; c++) {
         /* A program whose members are unknown might have had one that the filters want. */
         if (!c->unexpanded && !tl_selection_has_case(selection, c)) continue;
-        if (!tl_external(c->workload))
-            line_case(worklist, suite, c, selection, entries, count);
-        else if ((ok = enter(worklist, none.spec, false, &none.backend_index, err)))
-            line_case(worklist, suite, c, selection, &none, 1);
+        if (!tl_external(c->workload)) {
+            list_case(worklist, suite, c, selection, entries, count);
+            continue;
+        }
+        ok = enter(worklist, none.spec, false, &none.backend_index, err);
+        if (ok) list_case(worklist, suite, c, selection, &none, 1);
     }
     free(entries);
     return ok;
@@ -134,20 +147,20 @@ static bool line_suite(tl_worklist *worklist, tl_suite *suite, const tl_selectio
 
 /* Results are told apart by their suite's name and their case's. */
 static bool check_distinct(const tl_worklist *worklist, tl_error *err) {
-    json_object *suites = json_object_new_object();
+    tl_map seen = {0};
     bool ok = true;
-    for (const tl_listed_case *c = worklist->cases;
-         ok && c < worklist->cases + worklist->case_count; c++) {
-        const char *identity = c->record.spec->identity;
-        json_object *seen = tl_json_member(suites, c->suite->name);
-        if (!seen) json_object_object_add(suites, c->suite->name, seen = json_object_new_object());
-        ok = !tl_json_member(seen, identity) ||
-             tl_fail(err, TL_E_INPUT, "give each suite once, and a 'name' of its own",
-                     "%s: an earlier suite is also named '%s' and has the case '%s'",
-                     c->suite->path, c->suite->name, identity);
-        tl_json_set_bool(seen, identity, true);
+    for (size_t i = 0; ok && i < worklist->case_count; i++) {
+        const tl_suite *suite = worklist->cases[i].suite;
+        const char *identity = worklist->cases[i].record.spec->identity;
+        const char *key = tl_arena_print(suite->arena, err, "%s\n%s", suite->name, identity);
+        if (key && tl_map_find(&seen, key))
+            ok = tl_fail(err, TL_E_INPUT, "give each suite once, and a 'name' of its own",
+                         "%s: an earlier suite is also named '%s' and has the case '%s'",
+                         suite->path, suite->name, identity);
+        else
+            ok = key && tl_map_put(&seen, key, suite, err);
     }
-    json_object_put(suites);
+    tl_map_clear(&seen, NULL);
     return ok;
 }
 
@@ -176,7 +189,7 @@ bool tl_worklist_make(tl_suite *const *suites, size_t count, const tl_selection 
                               .entries = calloc(entries, sizeof *worklist->entries)};
     if (!worklist->backends || !worklist->cases || !worklist->entries) return tl_fail_memory(err);
     for (size_t i = 0; i < count; i++)
-        if (!line_suite(worklist, suites[i], selection, err)) return false;
+        if (!list_suite(worklist, suites[i], selection, err)) return false;
     if (count > 1 && !check_distinct(worklist, err)) return false;
     choose_baseline(worklist);
     return worklist->case_count > 0 ||
@@ -185,8 +198,10 @@ bool tl_worklist_make(tl_suite *const *suites, size_t count, const tl_selection 
 }
 
 void tl_worklist_keep_shard(tl_worklist *worklist, size_t first, size_t stride) {
+    assert(first < stride);
     const size_t count = worklist->case_count;
-    worklist->case_count = worklist->entry_count = 0;
+    worklist->case_count = 0;
+    worklist->entry_count = 0;
     for (size_t i = first; i < count; i += stride) {
         tl_listed_case kept = worklist->cases[i];
         memmove(worklist->entries + worklist->entry_count, worklist->entries + kept.first_entry,

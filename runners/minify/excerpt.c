@@ -13,10 +13,11 @@ static void gather(const tl_tensor *from, const tl_tensor *to, const int64_t *ke
     const int64_t size = (int64_t)tl_dtype_size(to->dtype), elements = tl_tensor_elements(to);
     for (int64_t element = 0; element < elements; element++) {
         int64_t source = 0, target = 0, rest = element;
-        for (int d = to->rank - 1; d >= 0; rest /= to->shape[d--]) {
+        for (int d = to->rank - 1; d >= 0; d--) {
             const int64_t i = rest % to->shape[d];
             source += from->strides[d] * (from->shape[d] == to->shape[d] ? i : kept[i]);
             target += to->strides[d] * i;
+            rest /= to->shape[d];
         }
         memcpy((char *)tl_tensor_address(to) + target * size,
                (const char *)tl_tensor_address(from) + source * size, (size_t)size);

@@ -27,14 +27,14 @@ static bool needs_suite(const tl_suite *suite, const tl_suite_backend *backend) 
     return false;
 }
 
-static void add_backend(FILE *out, const tl_suspect *suspect, const tl_options *options) {
+static void add_backend(FILE *out, const tl_suspect *suspect) {
     const tl_suite *suite = suspect->c->suite;
     add_word(out, "--backend=%s", suspect->backend->name);
     const int threads = suspect->c->record.spec->settings.threads;
     if (threads != 1) add_word(out, "--threads=%d", threads);
     if (!needs_suite(suite, suspect->backend)) return;
     add_word(out, "--suite=%s", suite->path);
-    for (const char *const *assignment = options->set.at; *assignment; assignment++)
+    for (const char *const *assignment = suspect->request->suites.set; *assignment; assignment++)
         if (tl_suite_declares(suite, *assignment)) add_word(out, "--set=%s", *assignment);
 }
 
@@ -72,13 +72,13 @@ static bool can_replay(const tl_case *c, const json_object *step) {
 }
 
 char *tl_replay_command(const tl_suspect *suspect, const tl_case *c, const char *path,
-                        const tl_options *options) {
+                        const char *trueline) {
     const json_object *step = json_object_array_get_idx(c->steps, 0);
     char *text = NULL;
     size_t length;
     FILE *out = can_replay(c, step) ? open_memstream(&text, &length) : NULL;
     if (!out) return NULL;
-    tl_write_quoted(options->argv[0], out);
+    tl_write_quoted(trueline, out);
     add_word(out, "apply");
     add_word(out, "%s", tl_json_string(step, "op"));
     add_word(out, "--in=%s", path);
@@ -87,7 +87,7 @@ char *tl_replay_command(const tl_suspect *suspect, const tl_case *c, const char 
              strcmp(ending, ".safetensors") == 0 ? ending : ".npz");
     json_object_object_foreach(tl_json_member(step, "attrs"), name, value)
         add_word(out, "%s=%s", name, json_object_get_string(value));
-    add_backend(out, suspect, options);
+    add_backend(out, suspect);
     fclose(out);
     return text;
 }

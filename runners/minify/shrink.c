@@ -1,6 +1,7 @@
 #include "runners/minify/shrink.h"
 #include "engine/base/clock.h"
 #include "runners/process/interrupt.h"
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,7 @@
 enum { SMALL = 40 };
 
 const char *tl_shrink_axis(const tl_suite_case *c, size_t index) {
+    assert(index < TL_SHRINK_AXES);
     const char *batch = tl_attrs_find(c->params, "batch") ? "batch" : "tensors";
     const char *name = index == 0 ? batch : c->workload->axis;
     if (index > 0 && (!name || strcmp(name, batch) == 0)) return NULL;
@@ -81,9 +83,10 @@ static void examine(tl_shrinking *s, tl_specimen *specimen) {
     for (bool fresh = false; !fresh;) {
         fresh = !s->worker;
         specimen->status = TL_STATUS_SKIPPED;
-        if (fresh && !(s->worker = tl_worker_start(s->backend, specimen->spec.settings.timeout,
-                                                   &specimen->why)))
-            return;
+        if (fresh)
+            s->worker =
+                tl_worker_start(s->backend, specimen->spec.settings.timeout, &specimen->why);
+        if (!s->worker) return;
         tl_trial trial;
         tl_trial_run(s->worker, &specimen->record, 0, &trial);
         json_object_put(trial.metrics);
@@ -139,8 +142,8 @@ static bool shrink_along(tl_shrinking *s, const char *axis) {
 }
 
 bool tl_shrink(tl_shrinking *s, const tl_case_record *record, tl_error *err) {
-    if (!(s->smallest = new_specimen(record, err)) || !tl_record_prepare(&s->smallest->record, err))
-        return false;
+    s->smallest = new_specimen(record, err);
+    if (!s->smallest || !tl_record_prepare(&s->smallest->record, err)) return false;
     examine(s, s->smallest);
     if (!is_faulty(s->smallest->status))
         return tl_fail(err, TL_E_DEVICE, "look for a race, or for state that outlives a call",

@@ -1,4 +1,5 @@
 #include "runners/minify/suspect.h"
+#include "engine/base/typed.h"
 #include "results/export/export.h"
 #include "runners/external/external.h"
 #include "runners/host/machine.h"
@@ -12,37 +13,41 @@
 static const char AS_IN_THE_RUN[] =
     "give the suite, --backend, --set and --threads that the run had";
 
-static bool is_listed(const tl_words *words, const char *text, bool as_patterns) {
-    for (const char *const *word = words->at; *word; word++)
-        if (as_patterns ? tl_pattern_matches(*word, text) : strcmp(*word, text) == 0) return true;
-    return !words->count;
+static bool is_listed(const char *const *words, const char *text,
+                      bool (*matches)(const char *word, const char *text)) {
+    for (const char *const *word = words; *word; word++)
+        if (matches(*word, text)) return true;
+    return !words[0];
 }
 
-static bool find_stored(const tl_options *options, tl_suspect *s, tl_error *err) {
-    if (!tl_run_open(options->db, options->run, NULL, &s->run, err)) return false;
+static bool find_stored(tl_suspect *s, tl_error *err) {
+    const tl_selection *wanted = &s->request->selection;
+    if (!tl_run_open(s->request->db, s->request->run, NULL, &s->run, err)) return false;
     for (const tl_result *r = s->run->results; r < s->run->results + s->run->result_count; r++) {
         const bool faulty = r->status == TL_STATUS_WRONG || r->status == TL_STATUS_FAILED;
         if (faulty && strcmp(r->backend, tl_no_backend.name) != 0 &&
-            (options->filters.count || !r->known_wrong[0]) &&
-            is_listed(&options->filters, r->case_name, true) &&
-            is_listed(&options->backends, r->backend, false))
-            return (s->stored = r);
+            (wanted->filters[0] || !r->known_wrong[0]) &&
+            is_listed(wanted->filters, r->case_name, tl_pattern_matches) &&
+            is_listed(wanted->backends, r->backend, tl_same_name)) {
+            s->stored = r;
+            return true;
+        }
     }
     return tl_fail(err, TL_E_INPUT, "name another run, or other filters",
-                   "%s has no such operation that was wrong or failed", options->run);
+                   "%s has no such operation that was wrong or failed", s->request->run);
 }
 
 /* A run may come from anyone's file, so it chooses nothing that lies outside this installation. */
 static bool is_built_in_name(const char *name) { return !strpbrk(name, "./"); }
 
-static bool line_up(const tl_options *options, tl_suspect *s, tl_error *err) {
+static bool make_worklist(tl_suspect *s, tl_error *err) {
     char name[PATH_MAX], path[PATH_MAX];
     const char *usual[] = {"quick", NULL}, *backends[] = {NULL, NULL};
-    tl_selection selection = {options->backends.at, options->filters.at, .seed = options->seed};
+    tl_selection selection = s->request->selection;
     if (s->stored) {
         snprintf(name, sizeof name, "suites/%s.yaml", s->stored->suite);
         usual[0] = tl_path_shared(name, path);
-        if (!options->operands.count &&
+        if (!s->request->names_suites &&
             (!is_built_in_name(s->stored->suite) || access(path, R_OK) != 0))
             return tl_fail(err, TL_E_INPUT, AS_IN_THE_RUN, "the suite '%s' is not built in",
                            s->stored->suite);
@@ -52,16 +57,15 @@ static bool line_up(const tl_options *options, tl_suspect *s, tl_error *err) {
         }
         selection.seed = s->run->seed;
     }
-    tl_suite_request request = tl_options_suites(options);
-    if (!options->operands.count) request.names = usual;
+    tl_suite_request request = s->request->suites;
+    if (!s->request->names_suites) request.names = usual;
     return tl_suites_load(&request, &s->suites, err) &&
            tl_worklist_make(s->suites.at, s->suites.count, &selection, &s->worklist, err);
 }
 
-static bool is_wanted(const tl_suspect *s, const tl_options *options, const tl_suite_case *c,
-                      const tl_worklist_entry *entry) {
+static bool is_wanted(const tl_suspect *s, const tl_suite_case *c, const tl_worklist_entry *entry) {
     if (tl_external(c->workload)) return false;
-    if (!s->stored) return options->filters.count || !entry->known_wrong;
+    if (!s->stored) return s->request->selection.filters[0] || !entry->known_wrong;
     return strcmp(c->identity, s->stored->case_name) == 0 &&
            strcmp(entry->spec->name, s->stored->backend) == 0;
 }
@@ -92,8 +96,7 @@ static bool check(tl_suspect *s, tl_worker_slot *slot, tl_listed_case *c,
     return true;
 }
 
-static bool check_backend(const tl_options *options, tl_suspect *s, size_t backend_index,
-                          tl_error *err) {
+static bool check_backend(tl_suspect *s, size_t backend_index, tl_error *err) {
     tl_worklist *worklist = &s->worklist;
     tl_progress progress = {0};
     tl_worker_slot slot = {0};
@@ -104,7 +107,7 @@ static bool check_backend(const tl_options *options, tl_suspect *s, size_t backe
         for (size_t p = c->first_entry; p < c->first_entry + c->entry_count; p++) {
             const tl_suite_backend *backend = worklist->entries[p].spec;
             if (worklist->entries[p].backend_index != backend_index ||
-                !is_wanted(s, options, c->record.spec, &worklist->entries[p]))
+                !is_wanted(s, c->record.spec, &worklist->entries[p]))
                 continue;
             if (!introduced) tl_slot_introduce(&slot, worklist, backend_index);
             introduced = true;
@@ -123,11 +126,11 @@ static bool check_backend(const tl_options *options, tl_suspect *s, size_t backe
     return ok;
 }
 
-bool tl_suspect_find(const tl_options *options, tl_suspect *s, tl_error *err) {
-    *s = (tl_suspect){0};
-    if ((options->run && !find_stored(options, s, err)) || !line_up(options, s, err)) return false;
+bool tl_suspect_find(const tl_suspect_request *request, tl_suspect *s, tl_error *err) {
+    *s = (tl_suspect){.request = request};
+    if ((s->request->run && !find_stored(s, err)) || !make_worklist(s, err)) return false;
     for (size_t i = 0; !s->c && i < s->worklist.backend_count; i++)
-        if (!check_backend(options, s, i, err)) return false;
+        if (!check_backend(s, i, err)) return false;
     if (s->stored && !s->checked)
         return tl_fail(err, TL_E_INPUT, AS_IN_THE_RUN, "cannot rebuild %s on %s",
                        s->stored->case_name, s->stored->backend);

@@ -3,10 +3,20 @@
 #define TL_MINIFY_SUSPECT_H
 
 #include "results/records/records.h"
-#include "runners/cli/requests.h"
+#include "runners/measure/suites.h"
 #include "runners/measure/worklist.h"
 
+/* Where to look for a fault. */
+typedef struct tl_suspect_request {
+    tl_suite_request suites;
+    bool names_suites; /* The user chose them, so a stored run's own suite is not wanted. */
+    tl_selection selection;
+    const char *db;
+    const char *run; /* A stored run whose fault is to be rebuilt, or NULL. */
+} tl_suspect_request;
+
 typedef struct tl_suspect {
+    const tl_suspect_request *request;
     tl_listed_case *c; /* NULL if no case shows a fault. */
     const tl_suite_backend *backend;
     size_t checked;
@@ -14,16 +24,18 @@ typedef struct tl_suspect {
     tl_suites suites;
     tl_worklist worklist;
     tl_run *run;
-    const tl_result *stored; /* With --run: the fault to rebuild. */
+    const tl_result *stored; /* The fault to rebuild, if a run was named. */
 } tl_suspect;
 
-/* The first case of the command line's suites that is wrong or fails. Clear it even on failure. */
-bool tl_suspect_find(const tl_options *options, tl_suspect *suspect, tl_error *err);
+/* Finds the first case that is wrong or fails. The suspect borrows the request, and the caller
+ * clears it even on failure. */
+bool tl_suspect_find(const tl_suspect_request *request, tl_suspect *suspect, tl_error *err);
 void tl_suspect_clear(tl_suspect *suspect);
 
-/* The `apply` command that runs a prepared case of the suspect's on the inputs in `path`, for the
- * caller to free. NULL if `apply` cannot run such a case. */
+/* Returns the command line, from the word `trueline` on, with which `apply` runs a prepared case of
+ * the suspect's on the inputs in `path`. The caller frees it. NULL if `apply` cannot run such a
+ * case. */
 char *tl_replay_command(const tl_suspect *suspect, const tl_case *c, const char *path,
-                        const tl_options *options);
+                        const char *trueline);
 
 #endif

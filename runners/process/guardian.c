@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_GROUPS = 4096 };
+enum { MAX_GROUPS = 4096, DYING_MICROSECONDS = 100000 };
 
 static int lifeline = -1;
 static pid_t guardian;
@@ -32,7 +32,7 @@ static _Noreturn void guard(int fd) {
             if (groups[i] == -group) groups[i] = groups[--count];
     }
     for (size_t i = 0; i < count; i++) kill(-groups[i], SIGKILL);
-    if (count > 0) usleep(100000); /* Until they have stopped writing. */
+    if (count > 0) usleep(DYING_MICROSECONDS); /* Until they have stopped writing. */
     tl_scratch_remove();
     _exit(0);
 }
@@ -48,7 +48,9 @@ bool tl_guardian_start(tl_error *err) {
     if (lifeline >= 0) return true;
     tl_scratch_choose();
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0 || (guardian = fork()) < 0)
+    const bool is_connected = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0;
+    guardian = is_connected ? fork() : -1;
+    if (guardian < 0)
         return tl_fail(err, TL_E_IO, "raise the limits on processes and open files",
                        "cannot start a process: %s", strerror(errno));
     if (guardian == 0) {

@@ -1,4 +1,5 @@
 #include "runners/process/scratch.h"
+#include <assert.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -24,6 +25,7 @@ void tl_scratch_choose(void) {
 
 bool tl_scratch_path(const char *name, char path[PATH_MAX], tl_error *err) {
     static bool made;
+    assert(folder[0]); /* The guardian has chosen it. */
     if (!made && mkdir(folder, 0700) != 0)
         return tl_fail(err, TL_E_IO, "set TMPDIR to a folder that you may write to",
                        "cannot make the temporary folder %s: %s", folder, strerror(errno));
@@ -38,10 +40,12 @@ static void remove_within(int parent, const char *name) {
     fchmodat(parent, name, 0700, 0);
     const int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     DIR *entries = fd < 0 ? NULL : fdopendir(fd);
-    for (const struct dirent *entry; entries && (entry = readdir(entries));)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            remove_within(fd, entry->d_name);
-    if (entries) closedir(entries);
+    if (entries) {
+        for (const struct dirent *entry = readdir(entries); entry; entry = readdir(entries))
+            if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+                remove_within(fd, entry->d_name);
+        closedir(entries);
+    }
     unlinkat(parent, name, AT_REMOVEDIR);
 }
 

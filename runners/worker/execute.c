@@ -2,9 +2,11 @@
 #include "runners/worker/shared_case.h"
 #include <string.h>
 
+static const double START_SECONDS = 60;
+
 bool tl_case_execute(const tl_case *c, const tl_suite_backend *backend, int threads, double timeout,
                      char kernel[256], tl_error *err) {
-    tl_worker *worker = tl_worker_start(backend, 60, err);
+    tl_worker *worker = tl_worker_start(backend, START_SECONDS, err);
     if (!worker) return tl_fail_within(err, "%s", backend->name);
     tl_shared_case shared;
     double seconds, elapsed;

@@ -2,6 +2,7 @@
 #include "engine/base/clock.h"
 #include "runners/host/shuffle.h"
 #include "runners/ranks/group.h"
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -11,6 +12,10 @@
 #include <unistd.h>
 
 enum { LINE = 64, PAGE = 4096, POISON = 0xff, GUARD = 0xfe };
+enum { LARGE = 16 * PAGE, NARROW_GAP_LINES = 2 };
+
+/* A device's clock is coarser than ours, and runs at its own rate. */
+static const double CLOCK_RATE_MARGIN = 1.05, CLOCK_TICK_SECONDS = 1e-4;
 
 typedef struct tl_placed {
     const char *name;
@@ -19,13 +24,15 @@ typedef struct tl_placed {
 } placed;
 
 static void place(tl_shared_case *shared, const char *name) {
-    placed *next = &shared->placed[shared->count++];
+    placed *next = &shared->placed[shared->count];
+    shared->count++;
     *next = (placed){.name = name,
                      .input = tl_tensor_list_find(shared->c->inputs, name),
                      .output = tl_tensor_list_find(shared->c->outputs, name)};
     next->bytes = (size_t)tl_tensor_span(next->input ? next->input : next->output);
     /* Wide gaps between many small tensors would enlarge the working set. */
-    const size_t widest = shared->count == 1 || next->bytes > 16 * PAGE ? PAGE / LINE : 2;
+    const size_t widest =
+        shared->count == 1 || next->bytes > LARGE ? PAGE / LINE : NARROW_GAP_LINES;
     next->offset = shared->arena_bytes + LINE * (1 + tl_shuffle_below(widest));
     shared->arena_bytes = next->offset + (next->bytes + LINE - 1) / LINE * LINE;
 }
@@ -56,6 +63,7 @@ static bool lay_out(tl_shared_case *shared, tl_error *err) {
 
 /* The guard bytes before tensor `index`; those after the last have the index `count`. */
 static char *find_guard(const tl_shared_case *shared, size_t index, size_t *bytes) {
+    assert(index <= shared->count);
     const placed *all = shared->placed;
     const size_t start = index ? all[index - 1].offset + all[index - 1].bytes : 0;
     *bytes = (index < shared->count ? all[index].offset : shared->arena_bytes) - start;
@@ -90,15 +98,17 @@ static bool tell(tl_shared_case *shared, const char *request, tl_error *err) {
     return ok;
 }
 
+static tl_role role_of(const placed *p) {
+    if (!p->output) return TL_ROLE_INPUT;
+    return p->input ? TL_ROLE_IN_PLACE : TL_ROLE_OUTPUT;
+}
+
 static json_object *make_load(const tl_shared_case *shared, int threads) {
     json_object *request = tl_worker_request("load"), *tensors = json_object_new_array();
     for (const placed *p = shared->placed; p < shared->placed + shared->count; p++) {
         tl_tensor view = *(p->input ? p->input : p->output);
         view.offset = (int64_t)p->offset;
-        const tl_role role = !p->output ? TL_ROLE_INPUT
-                             : p->input ? TL_ROLE_IN_PLACE
-                                        : TL_ROLE_OUTPUT;
-        json_object_array_add(tensors, tl_wire_tensor(p->name, role, &view));
+        json_object_array_add(tensors, tl_wire_tensor(p->name, role_of(p), &view));
     }
     const tl_tensor_list *temporaries = shared->c->temporaries;
     for (size_t i = 0; i < tl_tensor_list_count(temporaries); i++)
@@ -162,13 +172,13 @@ static bool read_times(json_object *times, size_t samples, double *seconds, doub
         json_object *time = json_object_array_get_idx(times, i);
         const bool is_number =
             json_object_is_type(time, json_type_double) || json_object_is_type(time, json_type_int);
-        total += seconds[i] = is_number ? json_object_get_double(time) : NAN;
+        seconds[i] = is_number ? json_object_get_double(time) : NAN;
+        total += seconds[i];
         if (!isfinite(seconds[i]) || seconds[i] < 0)
             return tl_fail(err, TL_E_DEVICE, "report each sample in seconds",
                            "the worker reported an impossible time: %.40s", tl_json_line(time));
     }
-    /* The margin is for a device's clock, which is coarser than ours and runs at its own rate. */
-    return total <= 1.05 * elapsed + 1e-4 ||
+    return total <= CLOCK_RATE_MARGIN * elapsed + CLOCK_TICK_SECONDS ||
            tl_fail(err, TL_E_DEVICE, "report each sample in seconds",
                    "the worker reported an impossible time: %.3g s for work that ended in %.3g s",
                    total, elapsed);
@@ -176,6 +186,7 @@ static bool read_times(json_object *times, size_t samples, double *seconds, doub
 
 bool tl_shared_case_run(tl_shared_case *shared, int64_t calls, size_t samples, bool cold,
                         double *seconds, double *elapsed, tl_error *err) {
+    assert(calls > 0 && samples > 0);
     json_object *request = tl_worker_request("run");
     tl_json_set_int(request, "calls", calls);
     tl_json_set_int(request, "samples", (int64_t)samples);

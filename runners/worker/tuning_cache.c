@@ -30,19 +30,27 @@ static bool write_lines(const char *path, const char *lines, tl_error *err) {
     return false;
 }
 
+/* Leaves `copy` as it is if there is no cache, or nothing in it. */
+static bool copy_cache(char copy[PATH_MAX], tl_error *err) {
+    char path[TL_TUNING_PATH], *lines = NULL;
+    if (!tl_tuning_path(path)) return true;
+    bool ok = tl_tuning_read(path, &lines, err);
+    if (ok && *lines)
+        ok = tl_scratch_path("tuning.tsv", copy, err) && write_lines(copy, lines, err);
+    free(lines);
+    return ok;
+}
+
 const char *tl_cache_for_workers(void) {
     static char assignment[PATH_MAX + sizeof TL_TUNING_VARIABLE + 1];
     if (*assignment) return assignment;
-    char path[TL_TUNING_PATH], copy[PATH_MAX] = "off", *lines = NULL;
+    char copy[PATH_MAX] = "off";
     tl_error err;
-    if (tl_tuning_path(path) && !(tl_tuning_read(path, &lines, &err) &&
-                                  (!*lines || (tl_scratch_path("tuning.tsv", copy, &err) &&
-                                               write_lines(copy, lines, &err))))) {
+    if (!copy_cache(copy, &err)) {
         tl_progress_say(&(tl_progress){0}, "%s, so linear uses its default kernels; %s", err.cause,
                         err.remedy);
         snprintf(copy, sizeof copy, "off");
     }
-    free(lines);
     snprintf(assignment, sizeof assignment, TL_TUNING_VARIABLE "=%s", copy);
     return assignment;
 }

@@ -29,9 +29,10 @@ static bool start_process(tl_worker *worker, const tl_suite_backend *backend, in
     const char *const ours[] = {"TRUELINE_CHANNEL_FD=3", "TRUELINE_ARENA_FD=4", NULL};
     const char *const tuning[] = {tl_cache_for_workers(), NULL};
     const bool is_worker = backend->kind == TL_SUITE_WORKER;
-    const tl_process_spec spec = {.argv = is_worker                         ? backend->worker
-                                          : backend->kind == TL_SUITE_TORCH ? torch
-                                                                            : engine,
+    const char *const *argv = engine;
+    if (is_worker) argv = backend->worker;
+    if (backend->kind == TL_SUITE_TORCH) argv = torch;
+    const tl_process_spec spec = {.argv = argv,
                                   .folder = is_worker || backend->library ? backend->folder : NULL,
                                   .env = {tuning, backend->env, ours},
                                   .vary_layout = true,
@@ -72,7 +73,7 @@ static bool greet(tl_worker *worker, const tl_suite_backend *backend, double tim
         backend->kind == TL_SUITE_TORCH ? LEAST_TORCH_START_SECONDS : LEAST_START_SECONDS;
     worker->hello = tl_worker_ask(worker, make_hello(backend), fmax(timeout, least), err);
     if (!worker->hello) {
-        err->code = err->code == TL_E_UNSUPPORTED ? TL_E_ABSENT : err->code;
+        if (err->code == TL_E_UNSUPPORTED) err->code = TL_E_ABSENT;
         return false;
     }
     const int64_t protocol = tl_json_int(worker->hello, "protocol");

@@ -22,7 +22,8 @@ static bool open_side(const tl_options *options, const char *word, tl_run_side *
         side->backend = word + (colon - name) + 1;
     }
     free(name);
-    return (side->run = *run);
+    side->run = *run;
+    return *run != NULL;
 }
 
 static bool has_backend(const tl_run_side *side, const char *name, tl_error *err) {

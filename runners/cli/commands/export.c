@@ -15,7 +15,8 @@ static int export_run(const tl_options *options) {
     if (!tl_run_open(options->db, options->operands.count ? options->operands.at[0] : "latest",
                      NULL, &run, &err))
         return tl_complain(&err);
-    const bool written = (as_csv ? tl_run_write_csv : tl_run_write_json)(run, stdout, &err);
+    const bool written =
+        as_csv ? tl_run_write_csv(run, stdout, &err) : tl_run_write_json(run, stdout, &err);
     tl_run_free(run);
     return written ? TL_EXIT_GOOD : tl_complain(&err);
 }

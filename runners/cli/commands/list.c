@@ -58,8 +58,8 @@ static void list_parameter(const tl_options *options, const tl_attr_spec *spec, 
 }
 
 static void list_workloads(const tl_options *options, json_object *list) {
-    const tl_workload *workload;
-    for (size_t i = 0; (workload = tl_workload_at(i)); i++) {
+    for (size_t i = 0; tl_workload_at(i); i++) {
+        const tl_workload *workload = tl_workload_at(i);
         json_object *item = add_named(list, "name", workload->name);
         tl_json_set_text(item, "summary", workload->summary);
         if (!options->json)

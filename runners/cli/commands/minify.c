@@ -2,8 +2,9 @@
 #include "engine/base/clock.h"
 #include "runners/cli/commands.h"
 #include "runners/cli/outputs.h"
+#include "runners/cli/requests.h"
 #include "runners/host/progress.h"
-#include "runners/measure/outcome.h"
+#include "runners/host/reason.h"
 #include "runners/minify/shrink.h"
 #include "runners/minify/suspect.h"
 #include "runners/process/interrupt.h"
@@ -83,7 +84,7 @@ static int shrink_and_show(const tl_suspect *suspect, double budget, const tl_op
          tl_tensor_file_write(path, inputs, &err);
     if (ok) {
         char *command =
-            tl_replay_command(suspect, shrinking.smallest->record.prepared, path, options);
+            tl_replay_command(suspect, shrinking.smallest->record.prepared, path, options->argv[0]);
         json_object *answer = describe(suspect, &shrinking, path, command);
         if (options->json)
             ok = tl_json_write(answer, stdout, &err);
@@ -92,9 +93,11 @@ static int shrink_and_show(const tl_suspect *suspect, double budget, const tl_op
         json_object_put(answer);
         free(command);
     }
-    const int status = !ok                                             ? tl_complain(&err)
-                       : shrinking.smallest->status == TL_STATUS_WRONG ? TL_EXIT_WRONG
-                                                                       : TL_EXIT_UNMEASURED;
+    int status = TL_EXIT_UNMEASURED;
+    if (!ok)
+        status = tl_complain(&err);
+    else if (shrinking.smallest->status == TL_STATUS_WRONG)
+        status = TL_EXIT_WRONG;
     tl_shrinking_clear(&shrinking);
     return status;
 }
@@ -109,16 +112,25 @@ static int show_no_fault(const tl_suspect *suspect, bool as_json) {
 }
 
 static int minify(const tl_options *options) {
+    const tl_suspect_request request = {.suites = tl_options_suites(options),
+                                        .names_suites = options->operands.count > 0,
+                                        .selection = tl_options_selection(options),
+                                        .db = options->db,
+                                        .run = options->run};
     tl_suspect suspect = {0};
     tl_error err;
     const double budget = options->budget > 0 ? options->budget : USUAL_BUDGET;
     tl_interrupt_catch();
     const bool ok = (!options->out || tl_tensor_file_check_name(options->out, 1, &err)) &&
                     tl_output_check(options, TL_OUTPUT_TENSORS, options->out, &err) &&
-                    tl_suspect_find(options, &suspect, &err);
-    const int status = !ok         ? tl_complain(&err)
-                       : suspect.c ? shrink_and_show(&suspect, budget, options)
-                                   : show_no_fault(&suspect, options->json);
+                    tl_suspect_find(&request, &suspect, &err);
+    int status;
+    if (!ok)
+        status = tl_complain(&err);
+    else if (suspect.c)
+        status = shrink_and_show(&suspect, budget, options);
+    else
+        status = show_no_fault(&suspect, options->json);
     tl_suspect_clear(&suspect);
     return status;
 }

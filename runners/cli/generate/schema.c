@@ -16,13 +16,18 @@ static json_object *add_object(json_object *object, const char *key) {
 }
 
 /* Any value may also be a variable, and a number may have a unit. */
+static const char *outline_of(const tl_attr_spec *spec) {
+    if (spec->kind == TL_ATTR_BOOL) return "{\"anyOf\": [{\"$ref\": \"#/definitions/flag\"}]}";
+    if (spec->kind != TL_ATTR_TEXT)
+        return "{\"anyOf\": [{\"type\": \"number\"}, {\"type\": \"string\", \"pattern\": "
+               "\"[0-9]|\\\\$\\\\{\"}]}";
+    if (spec->choices && !spec->or_path)
+        return "{\"anyOf\": [{\"$ref\": \"#/definitions/variable\"}]}";
+    return "{\"anyOf\": [{}]}";
+}
+
 static json_object *describe(const tl_attr_spec *spec) {
-    json_object *schema = json_tokener_parse(
-        spec->kind == TL_ATTR_BOOL        ? "{\"anyOf\": [{\"$ref\": \"#/definitions/flag\"}]}"
-        : spec->kind != TL_ATTR_TEXT      ? "{\"anyOf\": [{\"type\": \"number\"}, {\"type\": "
-                                            "\"string\", \"pattern\": \"[0-9]|\\\\$\\\\{\"}]}"
-        : spec->choices && !spec->or_path ? "{\"anyOf\": [{\"$ref\": \"#/definitions/variable\"}]}"
-                                          : "{\"anyOf\": [{}]}");
+    json_object *schema = json_tokener_parse(outline_of(spec));
     char text[512];
     const bool has_default = spec->initial && *spec->initial;
     snprintf(text, sizeof text, "%s%s%s", spec->help, has_default ? "; default " : "",
@@ -32,8 +37,10 @@ static json_object *describe(const tl_attr_spec *spec) {
     json_object *choice = json_object_new_object(),
                 *words = add_member(choice, "enum", json_object_new_array());
     json_object_array_add(tl_json_member(schema, "anyOf"), choice);
-    for (const char *at = spec->choices; *(at += strspn(at, " ")); at += strcspn(at, " ")) {
-        snprintf(text, sizeof text, "%.*s", (int)strcspn(at, " "), at);
+    for (const char *at = spec->choices; *at; at += strspn(at, " ")) {
+        const size_t length = strcspn(at, " ");
+        snprintf(text, sizeof text, "%.*s", (int)length, at);
+        at += length;
         json_object_array_add(words, json_object_new_string(text));
         /* To an editor, a bare true or 4 is not text. */
         json_object *bare = json_tokener_parse(text);
