@@ -34,14 +34,17 @@ struct tl_case {
 typedef tl_tensor *tl_case_adder(tl_case *c, const char *name, const tl_tensor *like,
                                  tl_error *err);
 
+/* Returns an empty case that borrows `params`, or NULL on failure. The caller frees it. */
 tl_case *tl_case_new(const tl_attrs *params, uint64_t seed, tl_error *err);
-void tl_case_free(tl_case *c); /* Takes NULL. */
+void tl_case_free(tl_case *c); /* It takes NULL. */
+
 tl_hash tl_case_input_hash(const tl_case *c);
 
 /* tl_case_step, for an operation whose attributes need no completing. */
 bool tl_case_add_step(tl_case *c, const tl_op *op, tl_error *err);
 
-json_object *tl_case_open_steps(const tl_case *c); /* The list that the next step joins. */
+/* Returns the list that the next step joins. The case owns it. */
+json_object *tl_case_open_steps(const tl_case *c);
 
 /* Sets `key` of `owner` to the operands' names. */
 bool tl_case_name_operands(tl_case *c, json_object *owner, const char *key, tl_operands operands,

@@ -28,26 +28,34 @@ typedef struct tl_case_record {
     const tl_suite *suite; /* Names further back ends; may be NULL. */
 } tl_case_record;
 
-bool tl_record_prepare(tl_case_record *record, tl_error *err); /* If it is not prepared already. */
-void tl_record_release(tl_case_record *record);                /* Frees the tensors only. */
+/* Has the workload set the case up, unless it is prepared already. It fails if the inputs differ
+ * from those of an earlier time. */
+bool tl_record_prepare(tl_case_record *record, tl_error *err);
+
+/* The first frees the tensors alone, and the second the verdicts too. */
+void tl_record_release(tl_case_record *record);
 void tl_record_clear(tl_case_record *record);
 
-/* The verdict on a first call's output, or NULL. One that rests on later calls too holds only for
- * the back end that made them. */
+/* Returns the verdict on a first call's output, or NULL. One that rests on later calls too holds
+ * only for the back end that made them. */
 const tl_verdict *tl_record_recall(const tl_case_record *record, tl_hash first,
                                    const tl_suite_backend *backend);
 
 typedef bool tl_judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict,
                       tl_error *err);
 
-/* The steps around any judge. The second frees a verdict that was not reached, and gives NULL. */
+/* Every judge runs between these two. The second gives the verdict to the record; if it was not
+ * reached, it frees it and returns NULL. */
 tl_verdict *tl_record_new_verdict(const tl_case_record *record, tl_hash output, tl_error *err);
 const tl_verdict *tl_record_keep_verdict(tl_case_record *record, tl_verdict *verdict, bool judged,
                                          tl_error *err);
 void tl_verdict_note(tl_verdict *verdict, const char *format, ...) TL_PRINTF(2, 3);
-void tl_verdict_free(tl_verdict *verdict); /* One that is not kept. */
 
-/* Idle OpenMP threads spin for a while, and would take a core from the worker. */
+/* Frees a verdict that no record has kept. */
+void tl_verdict_free(tl_verdict *verdict);
+
+/* Puts the harness's OpenMP threads to sleep. Idle ones spin for a while, and would take a core
+ * from the worker. */
 void tl_stop_own_threads(void);
 
 #endif

@@ -15,9 +15,10 @@ typedef struct tl_command {
 extern const tl_command tl_command_devices, tl_command_list, tl_command_run, tl_command_verify,
     tl_command_apply, tl_command_export, tl_command_report, tl_command_gate, tl_command_compare,
     tl_command_minify, tl_command_convert, tl_command_inspect, tl_command_bisect, tl_command_time,
-    tl_command_history, tl_command_generate, tl_command_collect, tl_command_tune;
+    tl_command_history, tl_command_generate, tl_command_collect, tl_command_tune, tl_command_import;
 
-const tl_command *tl_command_at(size_t index); /* NULL past the last. */
+/* Gives the commands one by one, and NULL past the last. */
+const tl_command *tl_command_at(size_t index);
 
 #define TL_ABOUT                                                                                   \
     "Trueline checks numerical code against a reference, times it beside the machine's\n"          \
@@ -26,12 +27,10 @@ const tl_command *tl_command_at(size_t index); /* NULL past the last. */
     "0 good, 1 a regression or a wrong result, 2 bad usage or input,\n"                            \
     "3 could not measure, 4 inconclusive.\n"
 
-extern const tl_command tl_command_import;
-
 /* Prints the error, and returns the exit status that it calls for. */
 int tl_complain(const tl_error *err);
 
-/* `status`, unless `err` holds an error, which is printed and has a lower status. */
+/* Prints the error in `err`, if it holds one, and returns the worse of its status and `status`. */
 int tl_complain_also(int status, const tl_error *err);
 
 /* Prints to standard output with control characters replaced, and ends the line. */

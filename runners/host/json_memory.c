@@ -4,7 +4,7 @@
  * a message or a record without a word. The linker sends the command's calls of the functions below
  * through this file, which spares each caller the check. Ending is safe at any moment: what is
  * finished is in the store, and the guardian removes the rest. */
-#include "runners/host/status.h"
+#include "results/base/status.h"
 #include <json-c/json.h>
 #include <stdio.h>
 #include <unistd.h>

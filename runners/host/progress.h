@@ -13,15 +13,18 @@ typedef struct tl_progress {
     double seconds_per_step; /* In the phase before. */
 } tl_progress;
 
-/* Start as {0}. Steps of one phase, such as a round, are expected to take alike. */
+/* Begins a phase; `progress` starts as {0}. Steps of one phase, such as a round, are expected to
+ * take alike. */
 void tl_progress_begin_phase(tl_progress *progress, const char *format, ...) TL_PRINTF(2, 3);
 
 /* Announces a step. `remaining` counts it and all later ones, in every phase. */
 void tl_progress_step(tl_progress *progress, size_t remaining, const char *case_name,
                       const char *backend);
 
-void tl_progress_say(tl_progress *progress, const char *format, ...)
-    TL_PRINTF(2, 3); /* It stays. */
+/* Prints a line that stays. */
+void tl_progress_say(tl_progress *progress, const char *format, ...) TL_PRINTF(2, 3);
+
+/* Wipes the line that is redrawn. */
 void tl_progress_end(tl_progress *progress);
 
 /* Says whether standard output or standard error is a pipe that nobody reads any more. */

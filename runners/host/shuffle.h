@@ -4,7 +4,10 @@
 
 #include <stddef.h>
 
+/* Returns a number from 0 up to `bound`, which must be positive, less one. */
 size_t tl_shuffle_below(size_t bound);
-void tl_shuffle_order(size_t *order, size_t count); /* A permutation of 0 .. count - 1. */
+
+/* Fills `order` with a permutation of 0 to count - 1. */
+void tl_shuffle_order(size_t *order, size_t count);
 
 #endif

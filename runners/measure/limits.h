@@ -12,8 +12,8 @@ typedef struct tl_limit {
     double bandwidth, peak; /* Per second; NaN where unknown. */
 } tl_limit;
 
-/* The limits that hold for a case on a worker of `backend`. A device that names no probes has none.
- * On failure the limit is NaN. */
+/* Finds the limits that hold for a case on a worker of `backend`. A device that names no probes has
+ * none. On failure the limit is NaN. */
 bool tl_limits_find(tl_limits *limits, const tl_suite_backend *backend, const tl_worker *worker,
                     const tl_suite_case *c, tl_limit *limit, tl_error *err);
 

@@ -22,6 +22,8 @@ typedef struct tl_input_cache {
 
 /* Starts a back end's first worker, to learn whether it is there and what it runs on. */
 void tl_slot_introduce(tl_worker_slot *slot, tl_worklist *worklist, size_t index);
+
+/* Stores what the first worker said, or why there was none. */
 bool tl_slot_store(const tl_worker_slot *slot, const tl_listed_backend *listed, tl_store *store,
                    int64_t run_id, tl_error *err);
 
@@ -29,6 +31,7 @@ bool tl_slot_store(const tl_worker_slot *slot, const tl_listed_backend *listed, 
 bool tl_slot_get_ready(tl_worker_slot *slot, tl_input_cache *input_cache, tl_case_record *record,
                        const tl_suite_backend *backend, tl_trial *trial);
 
+/* Ends the current worker, so that the next trial starts a fresh one. */
 void tl_slot_dismiss_worker(tl_worker_slot *slot);
 void tl_slot_clear(tl_worker_slot *slot);
 

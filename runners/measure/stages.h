@@ -15,7 +15,7 @@ bool tl_stages_add_file(const tl_case *c, tl_hash *output, tl_error *err);
 /* Removes the file. */
 void tl_stages_end(const tl_case *c);
 
-/* The preludes' workers serve many cases, until this ends them. */
+/* Ends the preludes' workers, which serve many cases until then. */
 void tl_stages_dismiss_workers(void);
 
 #endif

@@ -12,7 +12,7 @@ typedef struct tl_selection {
     uint64_t seed;
 } tl_selection;
 
-/* Stands in where a case is a program, and has no back end. */
+/* This stands in for the back end of a case that is a user's program. */
 extern const tl_suite_backend tl_no_backend;
 
 typedef struct tl_listed_backend {
@@ -43,10 +43,13 @@ typedef struct tl_worklist {
     tl_error absence; /* Of a required back end that has no case whose failure would show it. */
 } tl_worklist;
 
+/* Lists what the selection chooses from the suites, which must outlive the list. TL_E_ABSENT means
+ * that nothing is chosen. The caller clears the list even on failure. */
 bool tl_worklist_make(tl_suite *const *suites, size_t count, const tl_selection *selection,
                       tl_worklist *worklist, tl_error *err);
-void tl_worklist_keep_shard(tl_worklist *worklist, size_t first,
-                            size_t stride); /* It may be empty. */
+
+/* Keeps every `stride`th case from `first` on, which may leave none. */
+void tl_worklist_keep_shard(tl_worklist *worklist, size_t first, size_t stride);
 
 /* Settles which faults are expected of a back end, given the properties that its worker reported.
  */

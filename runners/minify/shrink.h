@@ -26,11 +26,11 @@ typedef struct tl_shrinking {
     tl_worker *worker; /* Has shown no fault so far. */
 } tl_shrinking;
 
-/* The integer parameters that are shrunk, in order. NULL where the workload has none. */
+/* Names the integer parameters that are shrunk, in order, or gives NULL where there is none. */
 const char *tl_shrink_axis(const tl_suite_case *c, size_t index);
 
-/* `record` has shown a fault. Fails if that does not recur in a fresh process. Clear the shrinking
- * either way. */
+/* Shrinks a case that has shown a fault. It fails if that does not recur in a fresh process. Clear
+ * the shrinking either way. */
 bool tl_shrink(tl_shrinking *shrinking, const tl_case_record *record, tl_error *err);
 void tl_shrinking_clear(tl_shrinking *shrinking);
 

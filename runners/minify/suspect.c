@@ -112,7 +112,7 @@ static bool check_backend(tl_suspect *s, size_t backend_index, tl_error *err) {
             if (!introduced) tl_slot_introduce(&slot, worklist, backend_index);
             introduced = true;
             /* Its version may have made the fault a known one. */
-            if (!is_wanted(s, options, c->record.spec, &worklist->entries[p])) continue;
+            if (!is_wanted(s, c->record.spec, &worklist->entries[p])) continue;
             tl_progress_step(&progress, worklist->case_count - i, c->record.spec->identity,
                              backend->name);
             ok = check(s, &slot, c, backend, err);

@@ -11,8 +11,9 @@ typedef struct tl_question {
     double patience;       /* Seconds for which it may go on after an interruption. */
 } tl_question;
 
-/* Its standard output without the last line break, and with two NULs after it, for the caller to
- * free; or NULL, with its complaint in `err`. */
+/* Runs the tool and returns its standard output, without the last line break and with two NULs
+ * after it. The caller frees it. If the tool fails, this returns NULL with its complaint in `err`.
+ */
 char *tl_process_answer(const tl_question *question, tl_error *err);
 
 #endif

@@ -4,7 +4,8 @@
 
 #include <sys/types.h>
 
-/* The one that we are on, which the scheduler has just found free and we are about to leave. */
+/* Returns the CPU that we are on, which the scheduler has just found free and we are about to
+ * leave. */
 int tl_cpu_choose(void);
 
 /* Pins a thread; -1 gives it our own CPUs again. */

@@ -6,9 +6,13 @@
 #include <sys/types.h>
 #include <trueline/error.h>
 
-/* Does nothing if it runs already. It is a fork, so start it while memory is small. */
+/* Starts the guardian, unless it runs already. It is a fork, so start it while memory is small. */
 bool tl_guardian_start(tl_error *err);
-void tl_guardian_dismiss(void); /* Waits for it to finish. It is also called at exit. */
+
+/* Lets it clean up, and waits for that. This is also called at exit. */
+void tl_guardian_dismiss(void);
+
+/* These add a process group to those that it will kill, and take one out again. */
 void tl_guardian_watch(pid_t group);
 void tl_guardian_forget(pid_t group);
 

@@ -4,7 +4,8 @@
 
 #include <limits.h>
 
-const char *tl_path_self(void); /* The trueline command. */
+/* Returns the path of the trueline command. */
+const char *tl_path_self(void);
 
 /* These write the path of `name` under the prefix, or under share/trueline, and return `path`. */
 const char *tl_path_installed(const char *name, char path[PATH_MAX]);

@@ -5,10 +5,14 @@
 #include <limits.h>
 #include <trueline/error.h>
 
-void tl_scratch_choose(void); /* Only names it: it is made when first needed. */
+/* Names the folder. It is made when first needed. */
+void tl_scratch_choose(void);
+
+/* Writes the path of `name` in the folder, and makes the folder if it is not there yet. */
 bool tl_scratch_path(const char *name, char path[PATH_MAX], tl_error *err);
 void tl_scratch_remove(void);
 
-void tl_remove_tree(const char *path); /* Follows no links. */
+/* Removes a file, or a folder with all that is in it. It follows no links. */
+void tl_remove_tree(const char *path);
 
 #endif

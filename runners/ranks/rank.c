@@ -1,7 +1,7 @@
 /* One rank of a built-in back end or plug-in: `trueline rank MODULE DEVICE RANK LINK`. */
 #include "engine/base/clock.h"
+#include "results/base/status.h"
 #include "runners/host/reason.h"
-#include "runners/host/status.h"
 #include "runners/ranks/group.h"
 #include "runners/ranks/protocol.h"
 #include <trueline/team.h>

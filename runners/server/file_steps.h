@@ -11,7 +11,8 @@ typedef struct tl_file_step {
     bool (*run)(const json_object *attrs, const tl_tensor *tensors, tl_error *err);
 } tl_file_step;
 
-const tl_file_step *tl_file_step_find(const char *op); /* Or NULL. */
+/* Returns NULL if `op` is no such step. */
+const tl_file_step *tl_file_step_find(const char *op);
 
 /* Copies the MX tensor `name` of a file into blocks and scales, whose shapes it must have. */
 bool tl_mx_file_load(const char *path, const char *name, const tl_tensor packed[2], tl_error *err);

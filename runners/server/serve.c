@@ -1,7 +1,7 @@
 /* The worker for built-in back ends and plug-ins: it answers the protocol with the engine. */
 #include "runners/server/serve.h"
+#include "results/base/status.h"
 #include "runners/host/reason.h"
-#include "runners/host/status.h"
 #include "runners/ranks/group.h"
 #include "runners/server/plain.h"
 #include "runners/server/staged.h"

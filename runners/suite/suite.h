@@ -147,24 +147,32 @@ typedef struct tl_suite_options {
     bool (*load_workloads)(const char *path, tl_error *err); /* NULL: `workloads` is refused. */
 } tl_suite_options;
 
+/* Reads and checks a suite, which the caller frees. On failure `*suite` is NULL. */
 bool tl_suite_load(const char *path, const tl_suite_options *options, tl_suite **suite,
                    tl_error *err);
-tl_suite *tl_suite_new(void); /* An empty one, to own back ends. NULL when out of memory. */
+
+/* Returns an empty suite, to own back ends, or NULL when out of memory. */
+tl_suite *tl_suite_new(void);
 void tl_suite_free(tl_suite *suite);
-bool tl_suite_declares(const tl_suite *suite, const char *assignment); /* "NAME" or "NAME=VALUE" */
+
+/* Tells whether the suite has the variable of "NAME" or "NAME=VALUE". */
+bool tl_suite_declares(const tl_suite *suite, const char *assignment);
 
 /* Replaces case i by one case for each name in the JSON array `members[i]`, unless that is null. A
  * member's identity is its name, after the case's `name` and a slash if it has one. In place of a
  * name there may be an array of it and the member's former name. */
 bool tl_suite_split(tl_suite *suite, json_object *members, tl_error *err);
+
+/* Records why a case's members are unknown, so that it fails in that way when it is run. */
 bool tl_suite_leave_whole(tl_suite *suite, tl_suite_case *c, const tl_error *why, tl_error *err);
 
-/* The suite's back end of that name; or else one made from a built-in name ("cuda:1"), "torch",
- * "torch:DEVICE" or a plug-in's path, which the suite then owns but does not list. NULL on failure.
+/* Returns the suite's back end of that name, or else one made from a built-in name ("cuda:1"),
+ * "torch", "torch:DEVICE" or a plug-in's path, which the suite then owns but does not list. NULL on
+ * failure.
  */
 const tl_suite_backend *tl_suite_backend_named(tl_suite *suite, const char *word, tl_error *err);
 
-/* Whether a glob matches all of `text`, or plain text occurs in it. */
+/* Tells whether a glob matches all of `text`, or plain text occurs in it. */
 bool tl_pattern_matches(const char *pattern, const char *text);
 
 bool tl_suite_case_runs_on(const tl_suite_case *c, const tl_suite_backend *backend);
@@ -172,13 +180,14 @@ bool tl_suite_case_runs_on(const tl_suite_case *c, const tl_suite_backend *backe
 /* Returns the first entry of the case's `thresholds` that names the figure, or NULL. */
 const tl_figure_threshold *tl_suite_case_threshold(const tl_suite_case *c, const char *figure);
 
-/* The case's limit for an error figure; `usual` is the workload's. */
+/* Returns the case's limit for an error figure; `usual` is the workload's. */
 double tl_suite_case_tolerance(const tl_suite_case *c, const char *figure, double usual);
 
-/* A new flat object: every parameter, with paths as written, `threads` and any `formerly`. */
+/* Returns a flat object of every parameter, with paths as written, `threads` and any `formerly`.
+ * The caller owns it. */
 json_object *tl_suite_case_stored_params(const tl_suite_case *c);
 
-/* "60s", "500ms", "5m", "1h30m" or bare seconds; and "3%" as 0.03. */
+/* The first reads "60s", "500ms", "1h30m" or bare seconds. The second reads "3%" as 0.03. */
 bool tl_parse_duration(const char *text, double *seconds, tl_error *err);
 bool tl_parse_percent(const char *text, double *fraction, tl_error *err);
 

@@ -32,12 +32,14 @@ bool tl_shared_case_reset(tl_shared_case *shared, tl_error *err);
 bool tl_shared_case_run(tl_shared_case *shared, int64_t calls, size_t samples, bool cold,
                         double *seconds, double *elapsed, tl_error *err);
 
+/* Has the worker copy its inputs and outputs back to the arena. */
 bool tl_shared_case_download(tl_shared_case *shared, tl_error *err);
 
-/* Of what was last downloaded. */
+/* These three look at what was last downloaded. They hash the outputs, copy them into the case's
+ * own, and return the name of one that was never written, or NULL. */
 tl_hash tl_shared_case_output_hash(const tl_shared_case *shared);
-void tl_shared_case_copy_outputs(const tl_shared_case *shared);     /* Into the case's own. */
-const char *tl_shared_case_unwritten(const tl_shared_case *shared); /* An output's name, or NULL. */
+void tl_shared_case_copy_outputs(const tl_shared_case *shared);
+const char *tl_shared_case_unwritten(const tl_shared_case *shared);
 
 /* Fails if the back end changed an input or wrote next to a tensor. */
 bool tl_shared_case_is_intact(const tl_shared_case *shared, tl_error *err);

@@ -4,9 +4,9 @@
 
 #include "engine/products/tuning.h"
 
-/* "TRUELINE_TUNING=..." for a worker. It names a copy made at the first call, so that all workers
- * of one command, and so both sides of a gate, see the same choices whatever happens to the cache
- * meanwhile. A cache that cannot be used is reported once. */
+/* Returns "TRUELINE_TUNING=..." for a worker. It names a copy made at the first call, so that all
+ * workers of one command, and so both sides of a gate, see the same choices whatever happens to the
+ * cache meanwhile. A cache that cannot be used is reported once. */
 const char *tl_cache_for_workers(void);
 
 /* Finds the cache and makes its folder. A damaged one is moved aside, which `*was_damaged` says. */

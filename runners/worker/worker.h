@@ -17,10 +17,11 @@ typedef struct tl_worker {
     size_t line_capacity;
 } tl_worker;
 
-/* Starts and greets a worker, which is then paused. TL_E_ABSENT: the back end is not there.
- * `timeout` is the case's; starting is given longer if that is short. */
+/* Starts and greets a worker, which is then paused. The caller stops it. On failure this returns
+ * NULL, with TL_E_ABSENT if the back end is not there. `timeout` is the case's; starting is given
+ * longer if that is short. */
 tl_worker *tl_worker_start(const tl_suite_backend *backend, double timeout, tl_error *err);
-void tl_worker_stop(tl_worker *worker); /* Takes NULL. */
+void tl_worker_stop(tl_worker *worker); /* It takes NULL. */
 
 static inline bool tl_worker_is_alive(const tl_worker *worker) { return worker->process.pid != 0; }
 
@@ -28,10 +29,12 @@ static inline json_object *tl_worker_device(const tl_worker *worker) {
     return tl_json_object(worker->hello, "device");
 }
 
-json_object *tl_worker_request(const char *name); /* A new message. */
+/* Returns a new request, to be filled and given to tl_worker_ask. */
+json_object *tl_worker_request(const char *name);
 
-/* Sends `request`, which it takes over, and returns a reply whose status is "ok". Otherwise NULL:
- * TL_E_UNSUPPORTED if the worker skipped it, and after any other error the worker has ended. */
+/* Sends `request`, which it takes over, and returns a reply whose status is "ok". The caller
+ * owns the reply. Otherwise this returns NULL: the error is TL_E_UNSUPPORTED if the worker skipped
+ * the request, and after any other the worker has ended. */
 json_object *tl_worker_ask(tl_worker *worker, json_object *request, double timeout, tl_error *err);
 
 #endif

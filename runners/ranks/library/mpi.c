@@ -51,7 +51,9 @@ static bool prepare(tl_rank_answer *answer) {
     MPI_Get_library_version(version, &(int){0});
     snprintf(answer->library, sizeof answer->library, "%.*s", (int)strcspn(version, ",\n"),
              version);
-    type = job.element_bytes == 8 ? MPI_DOUBLE : job.element_bytes == 4 ? MPI_FLOAT : MPI_UINT16_T;
+    type = MPI_UINT16_T;
+    if (job.element_bytes == sizeof(double)) type = MPI_DOUBLE;
+    if (job.element_bytes == sizeof(float)) type = MPI_FLOAT;
     if (job.element_bytes == 2 &&
         (job.call.kind == TL_ALL_REDUCE || job.call.kind == TL_REDUCE_SCATTER)) {
         snprintf(answer->text, sizeof answer->text, "MPI has no sum of %s", job.dtype);

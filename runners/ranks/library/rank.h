@@ -152,7 +152,9 @@ static void serve(int argc, char **argv) {
     p.y = must_allocate(job.y_bytes);
     p.seconds = must_allocate(sizeof p.answer.seconds);
     p.answer.status = prepare(&p.answer) ? TL_ANSWER_OK : TL_ANSWER_SKIPPED;
-    for (tl_rank_request request; (request = answer_and_await(&p)).what != TL_REQUEST_END;) {
+    for (;;) {
+        const tl_rank_request request = answer_and_await(&p);
+        if (request.what == TL_REQUEST_END) break;
         if (request.what == TL_REQUEST_RUN)
             run(&p, &request);
         else
