@@ -2,8 +2,8 @@
  * budget, since a wrong result must not get through for want of time. This also warms the caches,
  * and shows how a program may be timed. */
 #include "runners/gate/state.h"
-#include "runners/measure/external_trial.h"
 #include "runners/process/scratch.h"
+#include "runners/trial/external_trial.h"
 #include <string.h>
 
 typedef struct checking {

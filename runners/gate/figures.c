@@ -1,7 +1,7 @@
 /* Which figures of a trial, other than its time, the gate judges, and by what threshold. */
 #include "results/import/meaning.h"
 #include "runners/gate/state.h"
-#include "runners/measure/external_trial.h"
+#include "runners/trial/external_trial.h"
 #include <math.h>
 #include <string.h>
 

@@ -1,19 +1,12 @@
 target_sources(command PRIVATE
   begin_run.c
-  caution.c
-  external_trial.c
   group.c
-  limits.c
   live_run.c
   loop.c
   outcome.c
   rounds.c
-  sampling.c
-  series.c
   slot.c
-  stages.c
   suites.c
-  trial.c
   worker_pair.c
   worklist.c
 )

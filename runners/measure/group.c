@@ -1,9 +1,9 @@
 #include "runners/measure/group.h"
 
 #include "runners/host/shuffle.h"
-#include "runners/measure/external_trial.h"
 #include "runners/process/cpus.h"
 #include "runners/process/interrupt.h"
+#include "runners/trial/external_trial.h"
 #include <assert.h>
 #include <math.h>
 #include <stdlib.h>

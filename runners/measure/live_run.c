@@ -1,7 +1,7 @@
 #include "runners/measure/live_run.h"
 
-#include "runners/measure/stages.h"
 #include "runners/process/interrupt.h"
+#include "runners/trial/stages.h"
 #include <assert.h>
 #include <stdlib.h>
 

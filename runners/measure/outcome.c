@@ -1,7 +1,7 @@
 #include "runners/measure/outcome.h"
 #include "results/base/array.h"
 #include "results/records/comparison.h"
-#include "runners/measure/caution.h"
+#include "runners/trial/caution.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -4,9 +4,9 @@
 
 #include "results/store/store.h"
 #include "runners/host/reason.h"
-#include "runners/measure/limits.h"
-#include "runners/measure/trial.h"
 #include "runners/measure/worklist.h"
+#include "runners/trial/limits.h"
+#include "runners/trial/trial.h"
 
 #define TL_NO_REFERENCE "it has no reference, so nothing says that its result is right"
 

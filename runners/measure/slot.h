@@ -3,8 +3,8 @@
 #define TL_MEASURE_SLOT_H
 
 #include "results/store/store.h"
-#include "runners/measure/trial.h"
 #include "runners/measure/worklist.h"
+#include "runners/trial/trial.h"
 
 typedef struct tl_worker_slot {
     tl_worker *worker;

@@ -2,10 +2,10 @@
 #include "engine/base/suggest.h"
 #include "engine/base/typed.h"
 #include "runners/host/progress.h"
-#include "runners/measure/external_trial.h"
 #include "runners/process/interrupt.h"
 #include "runners/process/paths.h"
 #include "runners/process/process.h"
+#include "runners/trial/external_trial.h"
 #include "runners/workloads/registry.h"
 #include <math.h>
 #include <stdlib.h>

@@ -2,9 +2,9 @@
 #include "results/records/records.h"
 #include "runners/external/external.h"
 #include "runners/host/progress.h"
-#include "runners/measure/stages.h"
 #include "runners/suite/arena.h"
 #include "runners/suite/known_wrong.h"
+#include "runners/trial/stages.h"
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #ifndef TL_MINIFY_SHRINK_H
 #define TL_MINIFY_SHRINK_H
 
-#include "runners/measure/trial.h"
+#include "runners/trial/trial.h"
 
 enum { TL_SHRINK_AXES = 2 };
 

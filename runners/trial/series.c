@@ -1,4 +1,4 @@
-#include "runners/measure/series.h"
+#include "runners/trial/series.h"
 #include <math.h>
 #include <string.h>
 

@@ -1,7 +1,7 @@
-#include "runners/measure/trial.h"
-#include "runners/measure/caution.h"
-#include "runners/measure/series.h"
-#include "runners/measure/stages.h"
+#include "runners/trial/trial.h"
+#include "runners/trial/caution.h"
+#include "runners/trial/series.h"
+#include "runners/trial/stages.h"
 #include <math.h>
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* A trial's part in a case in stages, which case/staging.h describes. Each function does nothing
  * for a case that has no file. */
-#ifndef TL_MEASURE_STAGES_H
-#define TL_MEASURE_STAGES_H
+#ifndef TL_TRIAL_STAGES_H
+#define TL_TRIAL_STAGES_H
 
 #include "runners/case/record.h"
 

@@ -1,6 +1,6 @@
 /* Circumstances that make a right result's time misleading. */
-#ifndef TL_MEASURE_CAUTION_H
-#define TL_MEASURE_CAUTION_H
+#ifndef TL_TRIAL_CAUTION_H
+#define TL_TRIAL_CAUTION_H
 
 #include <json-c/json.h>
 

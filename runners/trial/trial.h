@@ -1,10 +1,10 @@
 /* One case on one worker: checked, timed, and checked again. */
-#ifndef TL_MEASURE_TRIAL_H
-#define TL_MEASURE_TRIAL_H
+#ifndef TL_TRIAL_TRIAL_H
+#define TL_TRIAL_TRIAL_H
 
 #include "results/compare/evidence.h"
 #include "runners/case/record.h"
-#include "runners/measure/sampling.h"
+#include "runners/trial/sampling.h"
 
 typedef struct tl_trial {
     tl_status status;

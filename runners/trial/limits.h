@@ -1,6 +1,6 @@
 /* A device's limits, measured with the probe workload when a case first needs them. */
-#ifndef TL_MEASURE_LIMITS_H
-#define TL_MEASURE_LIMITS_H
+#ifndef TL_TRIAL_LIMITS_H
+#define TL_TRIAL_LIMITS_H
 
 #include "runners/worker/worker.h"
 

@@ -1,6 +1,6 @@
 /* Timing a loaded case, with the worker's times checked against the harness's own clock. */
-#ifndef TL_MEASURE_SAMPLING_H
-#define TL_MEASURE_SAMPLING_H
+#ifndef TL_TRIAL_SAMPLING_H
+#define TL_TRIAL_SAMPLING_H
 
 #include "runners/case/samples.h"
 #include "runners/worker/shared_case.h"

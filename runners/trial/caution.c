@@ -1,4 +1,4 @@
-#include "runners/measure/caution.h"
+#include "runners/trial/caution.h"
 
 #include "results/base/json.h"
 #include "results/base/members.h"

@@ -1,4 +1,4 @@
-#include "runners/measure/sampling.h"
+#include "runners/trial/sampling.h"
 #include <assert.h>
 #include <math.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* The harness's side of external workloads. */
-#ifndef TL_MEASURE_EXTERNAL_TRIAL_H
-#define TL_MEASURE_EXTERNAL_TRIAL_H
+#ifndef TL_TRIAL_EXTERNAL_TRIAL_H
+#define TL_TRIAL_EXTERNAL_TRIAL_H
 
 #include "runners/external/external.h"
-#include "runners/measure/trial.h"
+#include "runners/trial/trial.h"
 
 /* Replaces each case that has members by one case for each. */
 bool tl_external_expand(tl_suite *suite, tl_error *err);

@@ -1,4 +1,4 @@
-#include "runners/measure/external_trial.h"
+#include "runners/trial/external_trial.h"
 #include "runners/external/reported.h"
 #include "runners/process/scratch.h"
 #include <math.h>

@@ -1,5 +1,5 @@
-#include "runners/measure/limits.h"
-#include "runners/measure/trial.h"
+#include "runners/trial/limits.h"
+#include "runners/trial/trial.h"
 #include "runners/workloads/registry.h"
 #include <math.h>
 #include <stdio.h>

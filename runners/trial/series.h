@@ -1,6 +1,6 @@
 /* Judging a case over a series of calls, each from the state that the back end itself left. */
-#ifndef TL_MEASURE_SERIES_H
-#define TL_MEASURE_SERIES_H
+#ifndef TL_TRIAL_SERIES_H
+#define TL_TRIAL_SERIES_H
 
 #include "runners/case/record.h"
 #include "runners/worker/shared_case.h"

@@ -1,4 +1,4 @@
-#include "runners/measure/stages.h"
+#include "runners/trial/stages.h"
 #include "runners/worker/shared_case.h"
 #include <stdlib.h>
 #include <string.h>
