@@ -169,6 +169,7 @@ cases:
     matrix:
       include:
         - {tensors: 3, shapes: ragged}
+        - {rows: 12, adjust_lr_fn: spectral_unclamped}
         - {rows: 40, dtype: bf16, weight_decay: 2, adjust_lr_fn: match_rms_adamw, step: 5}
         - {rows: 12, dtype: f64, nesterov: false, ns_steps: 4, amp: true, grad_layout: transposed}
   - workload: optimizer

@@ -81,8 +81,8 @@ void tl_solve_muon(const tl_optimizer *o, const tl_tensor *param, tl_reference_m
     }
     const int64_t shorter = tall ? columns : rows, longer = tall ? rows : columns;
     orthogonalise(o, work, shorter, longer, work + count, threads);
-    const double stretch =
-        o->match_rms_adamw ? 0.2 * sqrt((double)longer) : sqrt((double)longer / (double)columns);
+    const double ratio = (double)(o->spectral_unclamped ? rows : longer) / (double)columns;
+    const double stretch = o->match_rms_adamw ? 0.2 * sqrt((double)longer) : sqrt(ratio);
     for (int64_t i = 0; i < count; i++) {
         double *p = &elements[i].slots[TL_SLOT_PARAM];
         *p = *p * (1 - now.lr * o->weight_decay) -

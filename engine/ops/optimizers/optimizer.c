@@ -26,7 +26,7 @@ static const tl_attr_spec sgd_attrs[] = {LR("0.001"),
                                          NUMBER("momentum", "0", "momentum factor"),
                                          {"dampening", TL_ATTR_FLOAT, "0",
                                           "share of a gradient that the momentum leaves out",
-                                          .min = -1e30, .max = 1e30},
+                                          .min = 0, .max = 1},
                                          WEIGHT_DECAY("0"),
                                          FLAG("nesterov", "false", "Nesterov momentum"),
                                          COMMON,
@@ -51,7 +51,7 @@ static const tl_attr_spec muon_attrs[] = {
     EPS("1e-7"),
     {"ns_steps", TL_ATTR_INT, "5", "Newton-Schulz iterations", .min = 0, .max = 99},
     {"adjust_lr_fn", TL_ATTR_TEXT, "original", "how the shape changes the learning rate",
-     .choices = "original match_rms_adamw none"},
+     .choices = "original match_rms_adamw spectral_unclamped none"},
     FLAG("fused", "true", "has no effect: Muon has one path"),
     {0}};
 
@@ -97,23 +97,25 @@ static tl_algorithm algorithm_of(const char *name) {
 bool tl_optimizer_read_attrs(const char *name, const tl_attrs *attrs, tl_optimizer *o,
                              tl_error *err) {
     const tl_algorithm algorithm = algorithm_of(name);
-    *o = (tl_optimizer){.algorithm = algorithm,
-                        .lr = tl_attrs_float(attrs, "lr"),
-                        .weight_decay = tl_attrs_float(attrs, "weight_decay"),
-                        .eps = tl_attrs_float(attrs, "eps"),
-                        .momentum = tl_attrs_float(attrs, "momentum"),
-                        .dampening = tl_attrs_float(attrs, "dampening"),
-                        .lr_decay = tl_attrs_float(attrs, "lr_decay"),
-                        .initial_sum = tl_attrs_float(attrs, "initial_accumulator_value"),
-                        .fused = tl_attrs_bool(attrs, "fused"),
-                        .decoupled = strcmp(name, "adamw") == 0 || algorithm == TL_MUON ||
-                                     tl_attrs_bool(attrs, "decoupled_weight_decay"),
-                        .amsgrad = tl_attrs_bool(attrs, "amsgrad"),
-                        .maximize = tl_attrs_bool(attrs, "maximize"),
-                        .nesterov = tl_attrs_bool(attrs, "nesterov"),
-                        .ns_steps = (int)tl_attrs_int(attrs, "ns_steps"),
-                        .match_rms_adamw =
-                            strcmp(tl_attrs_text(attrs, "adjust_lr_fn"), "match_rms_adamw") == 0};
+    *o = (tl_optimizer){
+        .algorithm = algorithm,
+        .lr = tl_attrs_float(attrs, "lr"),
+        .weight_decay = tl_attrs_float(attrs, "weight_decay"),
+        .eps = tl_attrs_float(attrs, "eps"),
+        .momentum = tl_attrs_float(attrs, "momentum"),
+        .dampening = tl_attrs_float(attrs, "dampening"),
+        .lr_decay = tl_attrs_float(attrs, "lr_decay"),
+        .initial_sum = tl_attrs_float(attrs, "initial_accumulator_value"),
+        .fused = tl_attrs_bool(attrs, "fused"),
+        .decoupled = strcmp(name, "adamw") == 0 || algorithm == TL_MUON ||
+                     tl_attrs_bool(attrs, "decoupled_weight_decay"),
+        .amsgrad = tl_attrs_bool(attrs, "amsgrad"),
+        .maximize = tl_attrs_bool(attrs, "maximize"),
+        .nesterov = tl_attrs_bool(attrs, "nesterov"),
+        .ns_steps = (int)tl_attrs_int(attrs, "ns_steps"),
+        .match_rms_adamw = strcmp(tl_attrs_text(attrs, "adjust_lr_fn"), "match_rms_adamw") == 0,
+        .spectral_unclamped =
+            strcmp(tl_attrs_text(attrs, "adjust_lr_fn"), "spectral_unclamped") == 0};
     if (algorithm == TL_ADAM) return read_betas(attrs, o, err);
     if (algorithm == TL_MUON)
         return read_numbers(attrs, "ns_coefficients", o->ns_coefficients, 3, err);

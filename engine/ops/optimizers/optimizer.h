@@ -14,7 +14,7 @@ typedef struct tl_optimizer {
     bool fused, decoupled, amsgrad, maximize, nesterov;
     double ns_coefficients[3];
     int ns_steps;
-    bool match_rms_adamw;
+    bool match_rms_adamw, spectral_unclamped;
 
     /* Set by tl_optimizer_read alone. Each list has `count` tensors, or is NULL. */
     size_t count;

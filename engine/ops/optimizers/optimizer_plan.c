@@ -32,7 +32,8 @@ int tl_optimizer_stages(const tl_optimizer *o, double hyper[TL_HYPERS]) {
 
 double tl_muon_stretch(const tl_optimizer *o, const tl_tensor *param) {
     const double rows = (double)param->shape[0], columns = (double)param->shape[1];
-    return o->match_rms_adamw ? 0.2 * sqrt(fmax(rows, columns)) : sqrt(fmax(1, rows / columns));
+    if (o->match_rms_adamw) return 0.2 * sqrt(fmax(rows, columns));
+    return sqrt(o->spectral_unclamped ? rows / columns : fmax(1, rows / columns));
 }
 
 static int by_stride(const void *left, const void *right) {

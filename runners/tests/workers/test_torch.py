@@ -59,6 +59,12 @@ def test_it_conforms_but_for_its_known_faults(trueline):
         if result["workload"] in ("allocator", "collective"):
             assert result["status"] == "skipped" and "PyTorch" in result["reason"], result
             continue
+        if (
+            result["params"].get("adjust_lr_fn") == "spectral_unclamped"
+            and result["status"] != "ok"
+        ):
+            assert result["status"] == "skipped" and "has no spectral" in result["reason"], result
+            continue
         excused = any(each.items() <= result["params"].items() for each in fragile)
         allowed = ("ok", "wrong") if excused or result["known_wrong"] else ("ok",)
         assert result["status"] in allowed, result

@@ -55,6 +55,23 @@ def test_apply_is_pytorchs_plain_optimizer(trueline, tmp_path):
                     assert error <= limit * change, (op, options, backend, step, name)
 
 
+@pytest.mark.parametrize("backend", ["reference", "cpu"])
+def test_muons_unclamped_step_is_shorter_by_the_root_of_the_aspect(trueline, backend):
+    tensors = {"param.w": np.zeros((2, 8), "f4"), "grad.w": np.eye(2, 8, dtype="f4")}
+    usual, unclamped = (
+        apply(trueline, "muon", tensors, f"adjust_lr_fn={name}", "--backend", backend)["param.w"]
+        for name in ("original", "spectral_unclamped")
+    )
+    assert usual.any()
+    np.testing.assert_allclose(unclamped, usual / 2, rtol=1e-6)
+
+
+@pytest.mark.parametrize("dampening", [-0.5, 1.5])
+def test_dampening_is_a_share(trueline, dampening):
+    said = apply(trueline, "sgd", ONES, f"dampening={dampening}", status=2).stderr
+    assert "dampening" in said
+
+
 def test_a_skipped_first_step_leaves_sgd_without_a_buffer(trueline):
     words = ["lr=0.1", "momentum=0.9", "dampening=0.5"]
     skipped = apply(trueline, "sgd", {**ONES, "found_inf": np.float32(1), "grad_scale": 0}, *words)

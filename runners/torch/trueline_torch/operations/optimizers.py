@@ -192,6 +192,12 @@ class Muon(Optimizer):
 
     def choose_path(self) -> dict[str, Any]:
         adjust = self.attrs["adjust_lr_fn"]
+        if adjust != "none":
+            # The function takes a name that it does not know for no adjustment; the class checks.
+            try:
+                torch.optim.Muon([torch.zeros(1, 1)], adjust_lr_fn=adjust)
+            except ValueError as error:
+                raise Skipped(f"PyTorch {torch.__version__}'s Muon has no {adjust}") from error
         return {
             **self.take("weight_decay", "momentum", "nesterov", "ns_steps", "eps"),
             "ns_coefficients": tuple(numbers_in(self.attrs["ns_coefficients"])),
