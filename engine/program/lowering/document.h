@@ -47,7 +47,8 @@ struct tl_model {
     size_t input_count, output_count;
     tl_map unsupported;
     bool has_state;
-    bool shows_layout; /* In-place operators or as_strided can tell a view from a copy. */
+    bool
+        shows_layout; /* It has an operator, such as as_strided, whose result depends on strides. */
     tl_pt2_mx_weight *mx_weights;
     size_t mx_count;
 };

@@ -40,7 +40,9 @@ static bool survey_node(const json_object *node, void *context) {
     const tl_operator *op = tl_operator_find(node).op;
     const bool in_place = tl_operator_is_in_place(node);
     s->model->has_state |= in_place;
-    s->model->shows_layout |= in_place || (op && op->lower == tl_lower_as_strided);
+    s->model->shows_layout |=
+        in_place || (op && op->lower == tl_lower_as_strided) ||
+        (op && op->lower == tl_lower_nearest && tl_nearest_shows_layout(node));
     return op || tl_map_slot(&s->model->unsupported, name, s->err);
 }
 

@@ -92,8 +92,7 @@ static bool describe_lowered(const tl_recipe *recipe, tl_tensor *outputs, tl_mod
 bool tl_model_describe(tl_model *model, tl_operands inputs, tl_tensor *outputs,
                        tl_model_outline *outline, tl_error *err) {
     tl_model_outline made = {sizeof made, .weight_bytes = weight_bytes(model), .narrowest = TL_F32};
-    if (outline->size >= offsetof(tl_model_outline, has_free_signs) + sizeof(bool *))
-        made.has_free_signs = outline->has_free_signs;
+    made.has_free_signs = outline->has_free_signs;
     if (made.has_free_signs) memset(made.has_free_signs, 0, model->output_count * sizeof(bool));
     tl_recipe *recipe = NULL;
     bool ok = tl_recipe_make(model, inputs, &recipe, err);

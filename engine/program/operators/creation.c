@@ -36,13 +36,25 @@ static tl_value progression(tl_lowering *l, const char *formula, const tl_value 
     return tl_value_of(tl_ir_formula(l, (tl_formula){formula, values, common, .out = out}));
 }
 
+/* For i64, older releases of PyTorch cut the bounds and the step to whole numbers before they
+ * count. The recorded length tells which kind exported the program. */
+static double arange_length(tl_lowering *l, const tl_call_site *n, tl_dtype dtype) {
+    const double start = tl_arg_real(l, n, 0), end = tl_arg_real(l, n, 1),
+                 step = tl_arg_real(l, n, 2);
+    const double exact = ceil((end - start) / step),
+                 cut = ceil((trunc(end) - trunc(start)) / trunc(step));
+    tl_tensor recorded;
+    const bool was_cut = dtype == TL_I64 && cut != exact &&
+                         tl_sizes_recorded(n->graph, n->result, &l->symbols, &recorded) &&
+                         (double)tl_tensor_elements(&recorded) == cut;
+    return was_cut ? cut : exact;
+}
+
 tl_value tl_lower_arange(tl_lowering *l, const tl_call_site *n) {
-    const double length = tl_arg_real(l, n, 1) - tl_arg_real(l, n, 0);
     const tl_dtype natural = tl_is_floating(tl_ir_promote(l, n->args, 3)) ? TL_F32 : TL_I64;
     const tl_dtype dtype = tl_arg_dtype(l, n, 3, natural);
     return progression(l, tl_is_floating(dtype) ? "$0 + #1index" : "i64($0) + i64($1) * index",
-                       (tl_value[]){n->args[0], n->args[2]}, ceil(length / tl_arg_real(l, n, 2)),
-                       dtype);
+                       (tl_value[]){n->args[0], n->args[2]}, arange_length(l, n, dtype), dtype);
 }
 
 /* The second half counts back from the end, so that both ends are exact. */

@@ -27,6 +27,8 @@ struct tl_call_site {
     size_t count, promoted;
     size_t results;        /* How many values the graph expects. */
     int64_t memory_format; /* The schema's number, or 0. */
+    const json_object *graph;
+    const char *result; /* The graph's name for the first. */
 };
 
 enum { TL_CONTIGUOUS_FORMAT = 1, TL_CHANNELS_LAST = 2, TL_CHANNELS_LAST_3D = 3 };
@@ -40,6 +42,9 @@ const tl_operator *tl_operator_at(size_t index); /* NULL past the last. */
 tl_form tl_operator_find(const json_object *node);
 const char *tl_operator_name(const json_object *node); /* "aten.add.Tensor" */
 bool tl_operator_is_in_place(const json_object *node);
+
+/* Says whether the values of this nearest interpolation can depend on its input's strides. */
+bool tl_nearest_shows_layout(const json_object *node);
 
 /* Reads a node's arguments. */
 tl_call_site tl_call_site_read(tl_lowering *l, const tl_operator *op, const json_object *node);
@@ -68,7 +73,7 @@ typedef struct tl_formula {
     const tl_value *values;
     tl_dtype common, result;
     tl_view out;
-    bool rounds_numbers; /* To a 16-bit `common`, as comparisons do. */
+    bool rounds_numbers; /* To a 16-bit `common`, as comparisons and sums do. */
 } tl_formula;
 tl_view tl_ir_formula(tl_lowering *l, tl_formula formula);
 
@@ -81,10 +86,11 @@ tl_view tl_ir_slice(tl_lowering *l, tl_view x, const tl_call_site *n, size_t fir
 tl_view tl_ir_widen(tl_lowering *l, tl_view x); /* 16-bit floats become f32. */
 
 /* pointwise.c */
-tl_lower tl_lower_promoted, tl_lower_floating, tl_lower_comparison, tl_lower_bitwise,
-    tl_lower_invert, tl_lower_divide, tl_lower_power, tl_lower_clamp, tl_lower_gelu, tl_lower_where,
-    tl_lower_nan_to_num, tl_lower_convert, tl_lower_clone, tl_lower_contiguous, tl_lower_copy,
-    tl_lower_dropout, tl_lower_glu, tl_lower_angle, tl_lower_square, tl_lower_prelu, tl_lower_logit;
+tl_lower tl_lower_promoted, tl_lower_floating, tl_lower_rounding, tl_lower_xlogy, tl_lower_ldexp,
+    tl_lower_comparison, tl_lower_bitwise, tl_lower_invert, tl_lower_divide, tl_lower_power,
+    tl_lower_clamp, tl_lower_gelu, tl_lower_where, tl_lower_nan_to_num, tl_lower_convert,
+    tl_lower_clone, tl_lower_contiguous, tl_lower_copy, tl_lower_dropout, tl_lower_glu,
+    tl_lower_angle, tl_lower_square, tl_lower_prelu, tl_lower_logit;
 /* shapes.c */
 tl_lower tl_lower_same, tl_lower_reshape, tl_lower_reinterpret, tl_lower_flatten,
     tl_lower_unflatten, tl_lower_squeeze, tl_lower_unsqueeze, tl_lower_transpose, tl_lower_reverse,
@@ -102,11 +108,11 @@ tl_lower tl_lower_cat, tl_lower_stack, tl_lower_repeat, tl_lower_repeat_interlea
 tl_lower tl_lower_full, tl_lower_new_full, tl_lower_full_like, tl_lower_scalar_tensor,
     tl_lower_arange, tl_lower_linspace, tl_lower_eye;
 /* reductions.c */
-tl_lower tl_lower_reduce, tl_lower_extreme, tl_lower_spread, tl_lower_spread_and_mean,
-    tl_lower_logsumexp, tl_lower_norm, tl_lower_cumsum, tl_lower_softmax, tl_lower_layer_norm,
-    tl_lower_batch_norm, tl_lower_group_norm, tl_lower_both_extremes, tl_lower_count,
-    tl_lower_nansum, tl_lower_trace, tl_lower_cosine, tl_lower_loss, tl_lower_class_loss,
-    tl_lower_instance_norm, tl_lower_weight_norm;
+tl_lower tl_lower_reduce, tl_lower_any_or_all, tl_lower_extreme, tl_lower_spread,
+    tl_lower_spread_and_mean, tl_lower_logsumexp, tl_lower_norm, tl_lower_cumsum, tl_lower_softmax,
+    tl_lower_layer_norm, tl_lower_batch_norm, tl_lower_group_norm, tl_lower_both_extremes,
+    tl_lower_count, tl_lower_nansum, tl_lower_trace, tl_lower_cosine, tl_lower_loss,
+    tl_lower_class_loss, tl_lower_instance_norm, tl_lower_weight_norm;
 /* products.c, einsum.c and attention.c */
 tl_lower tl_lower_linear, tl_lower_matmul, tl_lower_addmm, tl_lower_outer, tl_lower_eigh,
     tl_lower_einsum, tl_lower_attention;

@@ -54,9 +54,13 @@ static tl_value promoted(tl_lowering *l, const tl_call_site *n, const char *text
     return compute_as(l, n, text, common_dtype(l, n));
 }
 
-static tl_value floating(tl_lowering *l, const tl_call_site *n, const char *text) {
+static tl_dtype floating_dtype(tl_lowering *l, const tl_call_site *n) {
     const tl_dtype dtype = common_dtype(l, n);
-    return compute_as(l, n, text, tl_is_floating(dtype) ? dtype : TL_F32);
+    return tl_is_floating(dtype) ? dtype : TL_F32;
+}
+
+static tl_value floating(tl_lowering *l, const tl_call_site *n, const char *text) {
+    return compute_as(l, n, text, floating_dtype(l, n));
 }
 
 tl_value tl_lower_promoted(tl_lowering *l, const tl_call_site *n) {
@@ -68,6 +72,36 @@ tl_value tl_lower_promoted(tl_lowering *l, const tl_call_site *n) {
 
 tl_value tl_lower_floating(tl_lowering *l, const tl_call_site *n) {
     return floating(l, n, n->detail);
+}
+
+/* On the CPU, PyTorch rounds a number to a 16-bit tensor's dtype, but not to multiply or divide. */
+static tl_value with_rounded_numbers(tl_lowering *l, const tl_call_site *n, const char *text,
+                                     tl_dtype dtype) {
+    return tl_value_of(
+        tl_ir_formula(l, (tl_formula){text, n->args, dtype, dtype, .rounds_numbers = true}));
+}
+
+tl_value tl_lower_rounding(tl_lowering *l, const tl_call_site *n) {
+    return with_rounded_numbers(l, n, n->detail, common_dtype(l, n));
+}
+
+tl_value tl_lower_xlogy(tl_lowering *l, const tl_call_site *n) {
+    return with_rounded_numbers(l, n, "where($0 == 0 and not isnan($1), 0, $0 * log($1))",
+                                floating_dtype(l, n));
+}
+
+/* A whole exponent is applied in thirds, each of which is in range wherever the result can be. */
+tl_value tl_lower_ldexp(tl_lowering *l, const tl_call_site *n) {
+    enum { F32_REACH = 300, F64_REACH = 2200 }; /* More than the dtype's binades. */
+    tl_view x = tl_arg_tensor(l, n, 0), exponent = tl_arg_tensor(l, n, 1);
+    if (!tl_is_floating(x->dtype) || tl_is_floating(exponent->dtype))
+        return floating(l, n, "$0 * exp2($1)");
+    tl_view wide = tl_ir_widen(l, x);
+    const int reach = x->dtype == TL_F64 ? F64_REACH : F32_REACH;
+    const char *text = tl_ir_text(
+        l, "e = clamp(%s(b), -%d, %d); t = trunc(e / 3); p = exp2(t); a * p * p * exp2(e - 2 * t)",
+        tl_dtype_name(wide->dtype), reach, reach);
+    return tl_value_of(tl_ir_compute(l, x->dtype, text, TL_VIEWS(wide, exponent)));
 }
 
 tl_value tl_lower_comparison(tl_lowering *l, const tl_call_site *n) {
@@ -104,7 +138,7 @@ tl_value tl_lower_power(tl_lowering *l, const tl_call_site *n) {
                    {-0.5, "rsqrt($0)"}, {-1, "1 / $0"},      {-2, "1 / ($0 * $0)"}};
     for (size_t i = 0; i < TL_COUNT(special) && tl_value_is_number(&n->args[1]); i++)
         if (n->args[1].real == special[i].exponent) return promoted(l, n, special[i].text);
-    return promoted(l, n, "pow($0, $1)");
+    return with_rounded_numbers(l, n, "pow($0, $1)", common_dtype(l, n));
 }
 
 tl_value tl_lower_square(tl_lowering *l, const tl_call_site *n) {

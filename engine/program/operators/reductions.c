@@ -23,8 +23,16 @@ static tl_view converted_input(tl_lowering *l, const tl_call_site *n, size_t ind
 
 tl_value tl_lower_reduce(tl_lowering *l, const tl_call_site *n) {
     tl_view x = converted_input(l, n, 3), y = reduce(l, n, n->detail, x);
-    const bool keeps_bytes = x->dtype == TL_U8 && y->dtype == TL_BOOL; /* As any and all do. */
-    return tl_value_of(tl_arg_given(n, 3) || keeps_bytes ? tl_ir_cast(l, y, x->dtype) : y);
+    return tl_value_of(tl_arg_given(n, 3) ? tl_ir_cast(l, y, x->dtype) : y);
+}
+
+/* Unlike other reductions, these take an empty list for no dimension, and keep u8. */
+tl_value tl_lower_any_or_all(tl_lowering *l, const tl_call_site *n) {
+    tl_view x = tl_arg_tensor(l, n, 0);
+    const bool reduces = n->args[1].kind != TL_VALUE_LIST || n->args[1].count > 0;
+    tl_view y =
+        reduces ? reduce(l, n, n->detail, x) : tl_ir_compute(l, TL_BOOL, "a != 0", TL_VIEWS(x));
+    return tl_value_of(x->dtype == TL_U8 ? tl_ir_cast(l, y, TL_U8) : y);
 }
 
 tl_value tl_lower_extreme(tl_lowering *l, const tl_call_site *n) {
@@ -51,6 +59,8 @@ tl_value tl_lower_logsumexp(tl_lowering *l, const tl_call_site *n) {
     tl_view given = tl_arg_tensor(l, n, 0);
     const tl_dtype result = tl_is_floating(given->dtype) ? given->dtype : TL_F32;
     tl_view x = tl_ir_cast(l, given, result == TL_F64 ? TL_F64 : TL_F32);
+    if (tl_tensor_elements(x) == 0)
+        return tl_value_of(tl_ir_compute(l, result, "log(a)", TL_VIEWS(reduce(l, n, "sum", x))));
     tl_view largest = tl_ir_reduce(l, "max", x, dims_of(l, n), true);
     tl_view shift = tl_ir_compute(l, x->dtype, "where(isinf(a), 0, a)", TL_VIEWS(largest));
     tl_view sum = reduce(l, n, "sum", tl_ir_compute(l, x->dtype, "exp(a - b)", TL_VIEWS(x, shift)));

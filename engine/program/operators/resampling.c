@@ -36,11 +36,42 @@ static tl_view samples(tl_lowering *l, tl_view x, int dim, tl_view places, int s
                         "negative=false");
 }
 
+static bool is_channels_last(tl_lowering *l, tl_view x) {
+    tl_sizes order = {{0}, 1};
+    for (int dim = 2; dim < x->rank; dim++) tl_sizes_append(l, &order, dim);
+    tl_sizes_append(l, &order, 1);
+    return tl_tensor_is_contiguous(tl_ir_permute(l, x, order));
+}
+
+/* PyTorch's CPU has a kernel of its own for small images, and for many channels that come last. It
+ * ignores a factor that leaves a size the same or doubled, and finds places in f32. */
+static bool has_shortcuts(tl_lowering *l, const tl_call_site *n, tl_view x) {
+    enum { FEW_CHANNELS = 3, SMALL_IMAGE = 128 /* Its height and width together. */ };
+    if (x->rank < 4) return false;
+    if (x->shape[1] > FEW_CHANNELS && is_channels_last(l, x)) return true;
+    return x->rank == 4 && read_axis(l, n, 2).count + read_axis(l, n, 3).count <= SMALL_IMAGE;
+}
+
+bool tl_nearest_shows_layout(const json_object *node) {
+    const json_object *inputs = tl_json_member(node, "inputs");
+    for (size_t i = 0; i < tl_json_length(inputs); i++) {
+        const json_object *factors =
+            tl_json_at(tl_json_item(inputs, i), "arg.as_floats", json_type_array);
+        for (size_t k = 0; k < tl_json_length(factors); k++)
+            if (fmod(tl_json_number(tl_json_item(factors, k)), 1) != 0) return true;
+    }
+    return false;
+}
+
 tl_value tl_lower_nearest(tl_lowering *l, const tl_call_site *n) {
     tl_view x = tl_arg_tensor(l, n, INPUT);
+    const bool takes_shortcuts = has_shortcuts(l, n, x);
+    const tl_dtype dtype = x->dtype == TL_F64 && !takes_shortcuts ? TL_F64 : TL_F32;
     for (int dim = tl_ir_dim(l, 2, x->rank); dim < x->rank; dim++) {
-        const tl_dtype dtype = x->dtype == TL_F64 ? TL_F64 : TL_F32;
-        x = samples(l, x, dim, positions(l, read_axis(l, n, dim), dtype, n->detail), 0);
+        axis a = read_axis(l, n, dim);
+        if (takes_shortcuts && a.count == x->shape[dim]) a.step = 1;
+        if (takes_shortcuts && a.count == 2 * x->shape[dim]) a.step = 0.5;
+        x = samples(l, x, dim, positions(l, a, dtype, n->detail), 0);
     }
     return tl_value_of(x);
 }

@@ -11,6 +11,7 @@
 #define NEW_FILL(value) "self size fill_value=" value " dtype=None"
 #define FILL_LIKE(value) "self fill_value|value=" value " dtype=None"
 #define LN2 "0.6931471805599453"
+#define HALF_EXP "r = exp(abs($0) / 2); big = r / 2 * r; " /* Finite for longer than exp is. */
 #define FILTER "input weight bias=None stride=1 padding=0 dilation=1 groups=1 output_padding=0 "
 #define POOL "self kernel_size stride=None padding=0 dilation=1 ceil_mode=False"
 #define AVERAGE POOL " count_include_pad=True divisor_override=None"
@@ -22,14 +23,14 @@
 
 static const tl_operator operators[] = {
     /* Pointwise */
-    {"add", TWO " * alpha=1", tl_lower_promoted, "$0 + #2$1"},
-    {"sub subtract", TWO " * alpha=1", tl_lower_promoted, "$0 - #2$1"},
-    {"rsub", TWO " * alpha=1", tl_lower_promoted, "$1 - #2$0"},
+    {"add", TWO " * alpha=1", tl_lower_rounding, "$0 + #2$1"},
+    {"sub subtract", TWO " * alpha=1", tl_lower_rounding, "$0 - #2$1"},
+    {"rsub", TWO " * alpha=1", tl_lower_rounding, "$1 - #2$0"},
     {"mul multiply", TWO, tl_lower_promoted, "$0 * $1"},
     {"div divide true_divide", TWO " * rounding_mode=None", tl_lower_divide, NULL},
     {"floor_divide", TWO, tl_lower_promoted, "$0 // $1"},
-    {"remainder", TWO, tl_lower_promoted, "$0 % $1"},
-    {"fmod", TWO, tl_lower_promoted, "fmod($0, $1)"},
+    {"remainder", TWO, tl_lower_rounding, "$0 % $1"},
+    {"fmod", TWO, tl_lower_rounding, "fmod($0, $1)"},
     {"pow", "self exponent", tl_lower_power, NULL},
     {"maximum max.other", TWO, tl_lower_promoted, "max($0, $1)"},
     {"minimum min.other", TWO, tl_lower_promoted, "min($0, $1)"},
@@ -37,7 +38,7 @@ static const tl_operator operators[] = {
     {"fmin", TWO, tl_lower_promoted, "where(isnan($0) or $1 < $0, $1, $0)"},
     {"logaddexp", TWO, tl_lower_floating,
      "max($0, $1) + log1p(exp(where($0 == $1, 0, -abs($0 - $1))))"},
-    {"xlogy", TWO, tl_lower_floating, "where($0 == 0 and not isnan($1), 0, $0 * log($1))"},
+    {"xlogy", TWO, tl_lower_xlogy, NULL},
     {"addcmul", "self tensor1 tensor2 * value=1", tl_lower_promoted, "$0 + #3$1 * $2"},
     {"addcdiv", "self tensor1 tensor2 * value=1", tl_lower_floating, "$0 + #3$1 / $2"},
     {"lerp", "self end weight", tl_lower_floating,
@@ -58,7 +59,7 @@ static const tl_operator operators[] = {
     {"exp", ONE, tl_lower_floating, "exp($0)"},
     {"exp2", ONE, tl_lower_floating, "exp2($0)"},
     {"expm1", ONE, tl_lower_floating, "expm1($0)"},
-    {"ldexp", TWO, tl_lower_floating, "$0 * exp2($1)"},
+    {"ldexp", TWO, tl_lower_ldexp, NULL},
     {"log", ONE, tl_lower_floating, "log($0)"},
     {"log2", ONE, tl_lower_floating, "log2($0)"},
     {"log10", ONE, tl_lower_floating, "log10($0)"},
@@ -77,8 +78,9 @@ static const tl_operator operators[] = {
     {"rad2deg", ONE, tl_lower_floating, "$0 * 57.29577951308232"},
     {"sinc special_sinc", ONE, tl_lower_floating,
      "t = $0 * 3.141592653589793; where(t == 0, 1, sin(t) / t)"},
-    {"sinh", ONE, tl_lower_floating, "(expm1($0) - expm1(-$0)) / 2"},
-    {"cosh", ONE, tl_lower_floating, "(exp($0) + exp(-$0)) / 2"},
+    {"sinh", ONE, tl_lower_floating,
+     HALF_EXP "where(abs($0) > 40, sign($0) * big, (expm1($0) - expm1(-$0)) / 2)"},
+    {"cosh", ONE, tl_lower_floating, HALF_EXP "where(abs($0) > 40, big, (exp($0) + exp(-$0)) / 2)"},
     {"tanh", ONE, tl_lower_floating, "tanh($0)"},
     {"atanh arctanh", ONE, tl_lower_floating, "(log1p($0) - log1p(-$0)) / 2"},
     {"asinh arcsinh", ONE, tl_lower_floating,
@@ -222,8 +224,8 @@ static const tl_operator operators[] = {
     {"amin min.default", REDUCTION, tl_lower_reduce, "min"},
     {"argmax", REDUCTION, tl_lower_reduce, "argmax"},
     {"argmin", REDUCTION, tl_lower_reduce, "argmin"},
-    {"any", REDUCTION, tl_lower_reduce, "any"},
-    {"all", REDUCTION, tl_lower_reduce, "all"},
+    {"any", REDUCTION, tl_lower_any_or_all, "any"},
+    {"all", REDUCTION, tl_lower_any_or_all, "all"},
     {"max.dim", REDUCTION, tl_lower_extreme, "argmax"},
     {"min.dim", REDUCTION, tl_lower_extreme, "argmin"},
     {"aminmax", REDUCTION, tl_lower_both_extremes, NULL},

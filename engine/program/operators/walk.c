@@ -121,6 +121,8 @@ static void lower_node(tl_lowering *l, const json_object *graph, const json_obje
     const tl_form form = tl_operator_find(node);
     if (!form.op) tl_ir_lack(l, "this operator");
     tl_call_site site = tl_call_site_read(l, form.op, node);
+    site.graph = graph;
+    site.result = output_name(node, 0);
     site.results = tl_json_length(output_list(node));
     const size_t first_new_storage = l->recipe->storage_count;
     tl_value result = form.op->lower(l, &site);

@@ -121,7 +121,29 @@ T.rnn_tanh_cell(y, y[:, :4], x[0], p[0, :, :4]); F.huber_loss(x, p); F.smooth_l1
 F.cross_entropy(x, i[:3] % 4, p[0, :, 0], ignore_index=1); F.nll_loss(y, j[:4].long(), reduce=False)
 """
 
+# Near overflow, and where PyTorch's own rules have exceptions.
+EDGES = """
+m.any(dim=()); u.all(dim=()); y.any(dim=(), keepdim=True); x[:, :0].logsumexp(1)
+T.ldexp(y * 1e-30, i * 0 + 150); T.ldexp(y * 0, i * 30); T.ldexp(y * 1e30, i - 200) * 1e30
+T.ldexp(n, i * 99); T.ldexp(d * 1e-300, i + 1500); T.ldexp(g / 1000, j + 18)
+T.ldexp(i, j); T.ldexp(y, y)
+(y[0, :3] * 0 + 89).cosh(); (y[0, :3] * 0 - 89).sinh(); n.sinh(); n.cosh(); (d * 99).sinh()
+T.arange(0, 2.4, dtype=T.int64); T.arange(0.5, 4, 1.5, dtype=T.int64)
+T.arange(0, 2.4, dtype=T.int32)
+g * 0 - 60000 + 70000; (h * 0 + 1 - 1.003) * 999; (1.003 - (h * 0 + 1)) * 999; (h * 0 + 1) % 1.003
+T.fmod(h * 0 + 1, 1.003); (h * 0 + 2) ** 60.1; 1.003 ** (h * 0 + 200); T.xlogy(h * 999, 1.003)
+(g * 0 + 0.5) * 70000; (g * 0 + 60000) / 70000
+F.interpolate(x[None], scale_factor=1.1); F.interpolate(x[None], scale_factor=(2.1, 1.5))
+F.interpolate(x, scale_factor=1.1); F.interpolate(x[None, None], scale_factor=2.1)
+F.interpolate(y.repeat(16, 11)[None, None, :, :64], scale_factor=1.01)
+F.interpolate(y.repeat(16, 11)[None, None, :, :65], scale_factor=1.01)
+F.interpolate((x.repeat(22, 17, 1) + 1).permute(2, 0, 1)[None], scale_factor=1.01)
+F.interpolate(x.repeat(2, 17, 11)[None], scale_factor=1.01)
+F.interpolate(x.repeat(2, 1, 1, 1).permute(3, 0, 1, 2)[None], scale_factor=2.1)
+"""
+
 TABLES = {
+    "edges": EDGES,
     "pointwise": POINTWISE,
     "promotion": PROMOTION,
     "shapes": SHAPES,
