@@ -81,8 +81,8 @@ static bool replace_input(rewriting *r, tl_convert_job *job, const tl_pt2_bindin
     if (!tl_json_expand(json_object_object_get(r->values, value), &meta, r->err)) return false;
     r->editor.device = tl_json_at(meta, "device", json_type_object);
     if (run) forget_value(r->values, value);
-    const bool ok = tl_pt2_add_weight(&r->editor, &job->to, binding->role, job->to.name,
-                                      run ? run->value : value, &wanted);
+    const bool ok = tl_pt2_add_weight(&r->editor, &job->to, tl_pt2_weight_role(binding),
+                                      job->to.name, run ? run->value : value, &wanted);
     json_object_put(meta);
     return ok;
 }

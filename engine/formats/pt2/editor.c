@@ -7,6 +7,9 @@
 /* torch.export.unflatten needs every node to have a module. */
 #define IN_ROOT_MODULE "\"metadata\":{\"nn_module_stack\":\"L__self__,,torch.nn.Module\"}"
 
+/* The graph's name for the blocks of a parameter that are stored as a buffer starts so. */
+#define PARAMETER_BLOCKS "b_mx_parameter"
+
 static json_object *part_of(const tl_pt2_editor *e, const char *path) {
     return tl_json_at(e->model->program, path, json_type_object);
 }
@@ -101,7 +104,12 @@ static void print_spec(tl_string_buffer *text, tl_pt2_role role, const char *nam
     print_between(text, ":", name, "}}");
 }
 
-static bool bind(tl_pt2_editor *e, tl_pt2_role role, bool is_table, const char *name,
+static tl_pt2_group group_of(tl_pt2_role role) {
+    if (role == TL_PT2_PARAMETER) return TL_PT2_GROUP_PARAMETERS;
+    return role == TL_PT2_CONSTANT ? TL_PT2_GROUP_REST : TL_PT2_GROUP_BUFFERS;
+}
+
+static bool bind(tl_pt2_editor *e, tl_pt2_role role, tl_pt2_group group, const char *name,
                  const char *value, const tl_tensor *layout, const tl_part *part) {
     const int kind = tl_pt2_roles[role].kind;
     json_object *config = tl_json_at(e->model->configs[kind], "config", json_type_object);
@@ -116,11 +124,10 @@ static bool bind(tl_pt2_editor *e, tl_pt2_role role, bool is_table, const char *
     tl_string_add(&text, "}");
     if (!set(e, config, name, verbatim(e, &text))) return false;
     print_between(&text, "{\"as_tensor\":{\"name\":", value, "}}");
-    if (!append(e, is_table ? e->table_inputs : e->inputs, verbatim(e, &text))) return false;
-    if (!is_table && role != TL_PT2_CONSTANT) e->tables_at = json_object_array_length(e->inputs);
+    if (!append(e, e->inputs[group], verbatim(e, &text))) return false;
+    e->has_stored_input = true;
     print_spec(&text, role, name, value);
-    return append(e, is_table ? e->table_specs : e->specs, verbatim(e, &text)) &&
-           declare(e, value, layout);
+    return append(e, e->specs[group], verbatim(e, &text)) && declare(e, value, layout);
 }
 
 /* A table is a buffer, so that it moves with the module. */
@@ -134,9 +141,9 @@ static const char *draw_table(tl_pt2_pen *pen, int which, size_t argument) {
     snprintf(stem, sizeof stem, TL_PT2_TABLE_PREFIX "%s", table.name);
     const char *name = fresh_name(e, stem);
     tl_part *part = name ? add_payload(e, TL_PT2_CONSTANTS, tl_tensor_span(&table.layout)) : NULL;
-    const bool ok = part &&
-                    tl_output_append(e->target->output, part, table.values, part->size, e->err) &&
-                    bind(e, TL_PT2_TRANSIENT_BUFFER, true, name, name, &table.layout, part);
+    const bool ok =
+        part && tl_output_append(e->target->output, part, table.values, part->size, e->err) &&
+        bind(e, TL_PT2_TRANSIENT_BUFFER, TL_PT2_GROUP_TABLES, name, name, &table.layout, part);
     return e->tables[which] = ok ? name : NULL;
 }
 
@@ -158,28 +165,42 @@ static const char *draw_node(tl_pt2_pen *pen, const char *operator_name,
     return append(e, e->nodes, verbatim(e, &text)) && declare(e, name, result) ? name : NULL;
 }
 
-static bool add_stored(tl_pt2_editor *e, tl_pt2_role role, tl_entry *entry, tl_dtype dtype,
+/* Older releases of PyTorch lack f8_e8m0, and 2.9 cannot load a parameter of integers. */
+static bool is_for_older_pytorch(const tl_pt2_editor *e) {
+    return tl_json_int(tl_json_object(e->model->program, "schema_version"), "minor") <
+           TL_PT2_MINOR_WITH_E8M0;
+}
+
+static tl_pt2_role role_that_loads(const tl_pt2_editor *e, tl_pt2_role role, tl_dtype dtype) {
+    const bool is_integer = dtype >= TL_I8 && dtype <= TL_BOOL;
+    return role == TL_PT2_PARAMETER && is_integer && is_for_older_pytorch(e) ? TL_PT2_BUFFER : role;
+}
+
+tl_pt2_role tl_pt2_weight_role(const tl_pt2_binding *binding) {
+    const bool was_parameter =
+        binding->role == TL_PT2_BUFFER &&
+        strncmp(binding->value, PARAMETER_BLOCKS, strlen(PARAMETER_BLOCKS)) == 0;
+    return was_parameter ? TL_PT2_PARAMETER : binding->role;
+}
+
+static bool add_stored(tl_pt2_editor *e, tl_pt2_role wanted, tl_entry *entry, tl_dtype dtype,
                        const char *stem, const char *ending, const char *value) {
+    const tl_pt2_role role = role_that_loads(e, wanted, dtype);
     tl_tensor layout;
-    char *name = tl_name_join(stem, ending, e->err);
-    const bool ok = name && tl_tensor_init(&layout, dtype, entry->rank, entry->geometry, e->err) &&
-                    (entry->part || (entry->part = add_payload(e, tl_pt2_roles[role].kind,
-                                                               tl_entry_bytes(entry)))) &&
-                    bind(e, role, false, name, value, &layout, entry->part);
+    if (!tl_tensor_init(&layout, dtype, entry->rank, entry->geometry, e->err)) return false;
+    if (!entry->part) entry->part = add_payload(e, tl_pt2_roles[role].kind, tl_entry_bytes(entry));
+    char *name = entry->part ? tl_name_join(stem, ending, e->err) : NULL;
+    const bool ok = name && bind(e, role, group_of(role), name, value, &layout, entry->part);
     free(name);
     return ok;
 }
 
-/* The result must load in the PyTorch that wrote the model. */
-static tl_dtype scale_dtype_of(const tl_pt2_model *model) {
-    const int64_t minor = tl_json_int(tl_json_object(model->program, "schema_version"), "minor");
-    return minor >= TL_PT2_MINOR_WITH_E8M0 ? TL_F8_E8M0 : TL_U8;
-}
-
 static bool add_mx(tl_pt2_editor *e, const tl_item *item, tl_pt2_role role, const char *name,
                    const tl_tensor *wanted) {
-    const tl_dtype scale_dtype = scale_dtype_of(e->model);
-    const char *blocks = fresh_name(e, "p_mx_blocks"), *scales = fresh_name(e, "p_mx_scales");
+    const tl_dtype scale_dtype = is_for_older_pytorch(e) ? TL_U8 : TL_F8_E8M0;
+    const char *blocks =
+        fresh_name(e, role_that_loads(e, role, TL_U8) == role ? "p_mx_blocks" : PARAMETER_BLOCKS);
+    const char *scales = fresh_name(e, "p_mx_scales");
     return blocks && scales && add_stored(e, role, item->data, TL_U8, name, ".blocks", blocks) &&
            add_stored(e, role, item->scales, scale_dtype, name, ".scales", scales) &&
            tl_pt2_draw_decoding(&e->pen, item, blocks, scales, scale_dtype, wanted);
@@ -197,12 +218,11 @@ bool tl_pt2_add_weight(tl_pt2_editor *e, const tl_item *item, tl_pt2_role role, 
 bool tl_pt2_keep_input(tl_pt2_editor *e, json_object *input, json_object *spec,
                        const tl_pt2_binding *binding) {
     if (!input || !spec) return tl_fail_damaged(e->err, "an input of its graph is null");
-    if (!append(e, e->inputs, json_object_get(input)) ||
-        !append(e, e->specs, json_object_get(spec)))
-        return false;
-    if (binding->tensor && binding->role != TL_PT2_CONSTANT)
-        e->tables_at = json_object_array_length(e->inputs);
-    return true;
+    tl_pt2_group group = e->has_stored_input ? TL_PT2_GROUP_REST : TL_PT2_GROUP_LEADING;
+    if (binding->tensor) group = group_of(binding->role);
+    e->has_stored_input |= binding->tensor != NULL;
+    return append(e, e->inputs[group], json_object_get(input)) &&
+           append(e, e->specs[group], json_object_get(spec));
 }
 
 bool tl_pt2_keep_node(tl_pt2_editor *e, json_object *node) {
@@ -212,39 +232,33 @@ bool tl_pt2_keep_node(tl_pt2_editor *e, json_object *node) {
 
 bool tl_pt2_editor_begin(tl_pt2_editor *e, tl_pt2_target *target, tl_pt2_model *model,
                          tl_error *err) {
-    *e = (tl_pt2_editor){{draw_node, draw_table},
-                         target,
-                         model,
-                         json_object_new_array(),
-                         json_object_new_array(),
-                         json_object_new_array(),
-                         json_object_new_array(),
-                         json_object_new_array(),
-                         .err = err};
-    if (!e->inputs || !e->specs || !e->nodes || !e->table_inputs || !e->table_specs)
-        return tl_fail_memory(err);
+    *e = (tl_pt2_editor){
+        {draw_node, draw_table}, target, model, .nodes = json_object_new_array(), .err = err};
+    if (!e->nodes) return tl_fail_memory(err);
+    for (int group = 0; group < TL_PT2_GROUPS; group++) {
+        e->inputs[group] = json_object_new_array();
+        e->specs[group] = json_object_new_array();
+        if (!e->inputs[group] || !e->specs[group]) return tl_fail_memory(err);
+    }
     return tensor_values(e) || tl_fail_damaged(err, "its graph has no tensor_values");
 }
 
 void tl_pt2_editor_clear(tl_pt2_editor *e) {
-    json_object *lists[] = {e->inputs, e->specs, e->nodes, e->table_inputs, e->table_specs};
-    for (size_t i = 0; i < TL_COUNT(lists); i++) json_object_put(lists[i]);
+    for (int group = 0; group < TL_PT2_GROUPS; group++) {
+        json_object_put(e->inputs[group]);
+        json_object_put(e->specs[group]);
+    }
+    json_object_put(e->nodes);
     tl_map_clear(&e->fresh_names, NULL);
 }
 
-/* PyTorch expects parameters, then buffers, then the rest. */
-static bool set_spliced(tl_pt2_editor *e, const char *path, const char *key, json_object *list,
-                        json_object *tables) {
+static bool set_joined(tl_pt2_editor *e, const char *path, const char *key,
+                       json_object *const lists[TL_PT2_GROUPS]) {
     json_object *all = json_object_new_array();
     bool ok = (all || tl_fail_memory(e->err)) && set(e, part_of(e, path), key, all);
-    const size_t added = tl_json_length(tables);
-    for (size_t i = 0; ok && i < tl_json_length(list) + added; i++) {
-        json_object *next = i < e->tables_at ? json_object_array_get_idx(list, i)
-                            : i < e->tables_at + added
-                                ? json_object_array_get_idx(tables, i - e->tables_at)
-                                : json_object_array_get_idx(list, i - added);
-        ok = append(e, all, json_object_get(next));
-    }
+    for (int group = 0; group < TL_PT2_GROUPS; group++)
+        for (size_t i = 0; ok && i < tl_json_length(lists[group]); i++)
+            ok = append(e, all, json_object_get(tl_json_item(lists[group], i)));
     return ok;
 }
 
@@ -305,8 +319,8 @@ static bool put_json(tl_pt2_editor *e, const char *folder, const char *ending, j
 
 bool tl_pt2_editor_write(tl_pt2_editor *e, const tl_map *metadata) {
     const tl_pt2_model *model = e->model;
-    bool ok = set_spliced(e, "graph_module.graph", "inputs", e->inputs, e->table_inputs) &&
-              set_spliced(e, "graph_module.signature", "input_specs", e->specs, e->table_specs) &&
+    bool ok = set_joined(e, "graph_module.graph", "inputs", e->inputs) &&
+              set_joined(e, "graph_module.signature", "input_specs", e->specs) &&
               set(e, part_of(e, "graph_module.graph"), "nodes", json_object_get(e->nodes)) &&
               set_custom(e, metadata) && put_json(e, "models/", ".json", model->program);
     for (int kind = 0; ok && kind < TL_PT2_KINDS; kind++)

@@ -15,9 +15,9 @@
  *   X       = slice.Tensor(X, -1, 0, length)        These two if the length is not 32 B.
  *   X       = clone(X, memory_format=contiguous)
  *
- * PyTorch before 2.12 cannot load f8_e8m0. Unless the archive comes from a later one, X.scales is
- * u8, and `factors` is embedding(table, _to_copy(X.scales, dtype=int64)), with a table of f32 [256,
- * 1].
+ * PyTorch before 2.12 cannot load f8_e8m0. Unless the archive has the schema of 2.13 or later,
+ * X.scales is u8, and `factors` is embedding(table, _to_copy(X.scales, dtype=int64)), with a table
+ * of f32 [256, 1]. Blocks and scales are then buffers, even if X was a parameter.
  *
  * That gives row-major f32. Where the weight had another dtype or order of dimensions, ordinary
  * nodes (_to_copy; permute, clone, permute) follow and restore it. */

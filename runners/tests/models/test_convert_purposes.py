@@ -162,10 +162,19 @@ def test_a_block_that_is_nan_already_is_counted(trueline):
     assert (rows["w"]["format"], rows["w"]["nan_blocks"]) == ("mxint8", 1)
 
 
-@pytest.mark.parametrize(("minor", "last_dtype"), [(14, 7), (17, 7), (20, 33)])
-def test_a_program_gets_no_dtype_that_its_pytorch_lacks(trueline, tmp_path, minor, last_dtype):
-    """PyTorch 2.9 writes the schema 8.14 and 2.11 writes 8.17; their dtypes end at 32."""
-    save(tmp_path / "a", {"w": FLOATS * 3})
+def read_module(path):
+    """The kind of each input, and the highest number of a dtype."""
+    with zipfile.ZipFile(path) as archive:
+        module = json.loads(archive.read("model/models/model.json"))["graph_module"]
+    roles = [next(iter(spec)) for spec in module["signature"]["input_specs"]]
+    return roles, max(value["dtype"] for value in module["graph"]["tensor_values"].values())
+
+
+@pytest.mark.parametrize("minor", [14, 17, 20])
+def test_a_program_gets_only_what_its_pytorch_loads(trueline, tmp_path, minor):
+    """PyTorch 2.9 writes the schema 8.14, and cannot load a parameter of integers. Its dtypes end
+    at 32, as do those of 2.11, which writes 8.17."""
+    save(tmp_path / "a", {"w": FLOATS * 3, "ids": BYTES, "bias": FLOATS[0]})
     trueline("convert", "a", "a.pt2")
     with zipfile.ZipFile(tmp_path / "a.pt2") as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
@@ -173,10 +182,10 @@ def test_a_program_gets_no_dtype_that_its_pytorch_lacks(trueline, tmp_path, mino
     program["schema_version"]["minor"] = minor
     zipped(tmp_path / "a.pt2", members | {"model/models/model.json": json.dumps(program)})
     trueline("convert", "a.pt2", "b.pt2", "--mx", "mxfp4")
-    with zipfile.ZipFile(tmp_path / "b.pt2") as archive:
-        graph = json.loads(archive.read("model/models/model.json"))["graph_module"]["graph"]
-    assert max(value["dtype"] for value in graph["tensor_values"].values()) == last_dtype
+    older = (["parameter"] + ["buffer"] * 5, 7)
+    newer = (["parameter"] * 3 + ["buffer"] * 2, 33)
+    assert read_module(tmp_path / "b.pt2") == (newer if minor == 20 else older)
+    trueline("apply", "b.pt2", "--out", "out.npz")
+    assert np.load(tmp_path / "out.npz")["out.0"].tolist() == (FLOATS * 3).tolist()
     trueline("convert", "b.pt2", "c.pt2", "--dequantize")
-    assert [row["format"] for row in trueline.json("inspect", "c.pt2")["tensors"]] == ["f32"]
-    trueline("apply", "b.pt2", "--out", "w.npy")
-    assert np.load(tmp_path / "w.npy").tolist() == (FLOATS * 3).tolist()
+    assert read_module(tmp_path / "c.pt2")[0] == ["parameter", "parameter", "buffer"]
