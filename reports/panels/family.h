@@ -27,17 +27,19 @@ tl_plot *tl_add_plot(const tl_family *family, tl_quantity quantity, double refer
 bool tl_add_point(tl_plot *plot, const tl_entry *entry, double at, tl_interval value);
 bool tl_add_guide(tl_plot *plot, tl_guide guide);
 
-/* The number of the row with this name, which is added if it is new. NaN if memory ran out. */
+/* Returns the number of the row with this name, which is added if it is new. It returns NaN if
+ * memory ran out. */
 double tl_row_for(tl_plot *plot, const char *name);
 
-/* A copy that lasts as long as the panels; equal texts share one. NULL if memory ran out. */
+/* Returns a copy that lasts as long as the panels, or NULL if memory ran out. Equal texts share
+ * one. */
 const char *tl_panels_keep(tl_panels *panels, const char *text);
 
 double tl_param_number(const tl_entry *entry, const char *name);
 const char *tl_param_text(const tl_entry *entry, const char *name); /* "" if it has none. */
 
-/* "a=1, b=2" for the parameters that vary, or else for those that do not, except two that may be
- * NULL. The caller frees it. */
+/* Returns "a=1, b=2" for the parameters that vary, or else for those that do not, except two that
+ * may be NULL. The caller frees it. */
 char *tl_describe(const tl_family *family, const tl_entry *entry, bool varying, const char *except,
                   const char *also_except);
 

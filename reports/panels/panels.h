@@ -12,7 +12,7 @@ typedef enum tl_topic {
     TL_TOPIC_INSIGHT
 } tl_topic;
 
-/* Plots that share a heading. */
+/* A panel holds plots that share a heading. */
 typedef struct tl_panel {
     char *title;    /* The workload, and what sets this panel apart from its others. */
     char *subtitle; /* What all the workload's cases have in common. */
@@ -21,7 +21,8 @@ typedef struct tl_panel {
     const tl_result *first; /* Of a section. */
 } tl_panel;
 
-/* A further series of a back end. Their numbers follow those of the run's back ends. */
+/* A variant is a further series of a back end. Their numbers follow those of the run's back ends.
+ */
 typedef struct tl_variant {
     const char *name;
     size_t backend, number; /* The number is from 1. */
@@ -38,7 +39,7 @@ typedef struct tl_panels {
     json_object *texts;
 } tl_panels;
 
-/* Free the panels even after a failure. */
+/* Chooses a run's plots. The caller frees the panels even after a failure. */
 bool tl_panels_make(const tl_cases *cases, tl_panels *panels, tl_error *err);
 bool tl_add_insights(const tl_cases *cases, tl_panels *panels); /* False if memory ran out. */
 void tl_panels_free(tl_panels *panels);

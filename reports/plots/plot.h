@@ -6,7 +6,8 @@
 #include "reports/text/format.h"
 #include <stdio.h>
 
-/* A back end's look. style.css has a class for each colour and for each shape. */
+/* A back end's look is a colour and a shape. style.css has a class for each colour and for each
+ * shape. */
 enum { TL_COLOURS = 7, TL_SHAPES = 5 };
 
 typedef enum tl_quantity {
@@ -32,7 +33,7 @@ typedef struct tl_point {
     const tl_result *result; /* For its tooltip; NULL in strips and timelines. */
 } tl_point;
 
-/* A straight line under the points. */
+/* A guide is a straight line under the points. */
 typedef struct tl_guide {
     double from_at, from_value, to_at, to_value;
 } tl_guide;
@@ -81,14 +82,14 @@ static inline size_t tl_elements_per_series(const tl_plot *plot) {
     return plot->form == TL_CURVES ? 3 : 1;
 }
 
-/* What each series is called, and the number of its colour and shape. */
+/* This says what a series is called, and the number of its colour and shape. */
 typedef struct tl_series_look {
     const char *name;
     size_t look;
     size_t dashes; /* 0: a solid line. */
 } tl_series_look;
 
-/* A plot that stands alone in the files STEM.gp, STEM.dat and STEM.FORMAT. */
+/* Such a plot stands alone in the files STEM.gp, STEM.dat and STEM.FORMAT. */
 typedef struct tl_plot_file {
     const char *stem, *format, *heading;
     FILE *data;

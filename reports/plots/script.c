@@ -25,14 +25,14 @@ typedef struct canvas {
 } canvas;
 
 /* gnuplot looks for commands, macros and the string's end before it reads octal escapes. An escape
- * that begins with 0 takes four digits. Its svg terminal copies "&#x...;" and ">" as they are, and
- * reads "\U+" as a character's code, so there these go as references. A tick's text is a format. */
+ * that begins with 0 takes four digits. Its svg terminal copies "&#x...;" and ">" as they are, so
+ * there these go as references. A tick's text is a format. */
 static void put_character(const canvas *c, FILE *out, const char *start, size_t size, uint32_t code,
                           bool is_format) {
     const bool is_svg = c->file && strcmp(c->file->format, "svg") == 0;
     if (code == TL_REPLACEMENT || tl_is_outside_xml(code) || tl_is_control(code))
         fputc('?', out);
-    else if (is_svg && strchr("&>\\", *start))
+    else if (is_svg && strchr("&>", *start))
         fprintf(out, "&\\0043x%x\\0073", code);
     else if (strchr("\"'`\\@#;$", *start))
         fprintf(out, "\\%04o", code);
@@ -292,8 +292,9 @@ static void put_data(const canvas *c) {
     for (size_t i = 0; i < plot->point_count; i++) {
         if (begins_series(plot, i)) {
             fputs(i ? "\n\n# " : "# ", out);
+            fputc('"', out);
             if (c->file) put_comment(out, c->looks[plot->points[i].series].name);
-            fputc('\n', out);
+            fputs("\"\n", out);
             seen++;
         }
         /* On a row, series are nudged apart so that equal values do not hide each other. */

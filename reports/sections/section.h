@@ -6,7 +6,8 @@
 #include "reports/plots/plot.h"
 #include "reports/text/tables.h"
 
-/* Something to say of a result. With none of the last three, it is the time of a call. */
+/* A measure is something to say of a result. With none of the last three, it is the time of a call.
+ */
 typedef struct tl_measure {
     const char *name;
     tl_quantity quantity;
@@ -18,7 +19,8 @@ typedef struct tl_measure {
 extern const tl_measure tl_measure_time, tl_measure_gigaflops, tl_measure_gigabytes,
     tl_measure_kernel;
 
-/* A plot for each set of cases that differ only in `along` and `apart`, all on one scale. */
+/* A chart has a plot for each set of cases that differ only in `along` and `apart`, all on one
+ * scale. */
 typedef struct tl_chart {
     const tl_measure *measure;
     const char *along[3]; /* Parameters. Each of their values has a row, unless it is a curve. */
@@ -40,7 +42,8 @@ extern const tl_section tl_section_allocator, tl_section_attention, tl_section_c
 
 const tl_section *tl_section_of(const char *workload); /* NULL if it has none. */
 
-/* NaN if the result is not right, or lacks it. An emulator has figures, but no times or rates. */
+/* Returns the measure of a result, or NaN if the result is not right or lacks it. An emulator has
+ * figures, but no times or rates. */
 tl_interval tl_measure_value(const tl_measure *measure, const tl_result *result);
 tl_cell tl_measure_cell(const tl_measure *measure, const tl_result *result);
 

@@ -30,7 +30,7 @@ typedef struct tl_findings {
 bool tl_findings_make(const tl_cases *cases, tl_findings *findings, tl_error *err);
 void tl_findings_free(tl_findings *findings);
 
-/* How many mentions belong to the finding that starts at `start`. */
+/* Returns how many mentions belong to the finding that starts at `start`. */
 size_t tl_finding_size(const tl_findings *findings, size_t start);
 
 const char *tl_finding_title(tl_finding_kind kind);

@@ -88,8 +88,12 @@ static bool copy_elements(json_object *from, json_object *to) {
 /* The caller releases `*copy` even after a failure. */
 static bool valid_copy(json_object *value, json_object **copy) {
     switch (json_object_get_type(value)) {
-    case json_type_object: return (*copy = json_object_new_object()) && copy_members(value, *copy);
-    case json_type_array: return (*copy = json_object_new_array()) && copy_elements(value, *copy);
+    case json_type_object:
+        *copy = json_object_new_object();
+        return *copy && copy_members(value, *copy);
+    case json_type_array:
+        *copy = json_object_new_array();
+        return *copy && copy_elements(value, *copy);
     case json_type_string: {
         char *text = tl_utf8_copy(json_object_get_string(value));
         *copy = text ? json_object_new_string(text) : NULL;
@@ -101,7 +105,8 @@ static bool valid_copy(json_object *value, json_object **copy) {
         char text[32];
         if (!isfinite(number)) return true;
         tl_number_text(number, text);
-        return (*copy = json_object_new_double_s(number, text));
+        *copy = json_object_new_double_s(number, text);
+        return *copy;
     }
     default: *copy = json_object_get(value); return true;
     }

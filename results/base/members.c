@@ -5,7 +5,8 @@
 json_object *tl_json_member_for(json_object *object, const char *key, json_object *(*make)(void)) {
     json_object *member = object && key ? tl_json_member(object, key) : NULL;
     if (member || !object || !key) return member;
-    return (member = make()) && !json_object_object_add(object, key, member) ? member : NULL;
+    member = make();
+    return member && !json_object_object_add(object, key, member) ? member : NULL;
 }
 
 void tl_json_set_text(json_object *object, const char *key, const char *value) {

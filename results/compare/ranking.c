@@ -2,6 +2,12 @@
 
 #include "results/base/array.h"
 #include "results/base/json.h"
+#include "results/base/text.h"
+
+enum { LONGEST_WHOLE_NAME = 24 };
+
+/* How strongly a back end claims to be the baseline. The claims add up. */
+enum { CLAIM_OF_ITS_RUN = 1, CLAIM_BY_PART_OF_NAME = 2, CLAIM_BY_WHOLE_NAME = 4 };
 
 static bool is_timing(const tl_run *run) {
     return strcmp(run->kind, "verify") != 0 && !tl_run_is_gate(run);
@@ -16,7 +22,7 @@ static size_t place_for(tl_ranking *s, const tl_run *run, bool apart) {
     return place ? s->place_count - 1 : SIZE_MAX;
 }
 
-static size_t contender_for(tl_ranking *s, size_t place, const tl_run_backend *backend) {
+static size_t merged_backend_for(tl_ranking *s, size_t place, const tl_run_backend *backend) {
     tl_run *merged = &s->merged;
     size_t count = merged->backend_count;
     if (place == SIZE_MAX) return SIZE_MAX;
@@ -38,18 +44,18 @@ static bool merge_run(tl_ranking *s, const tl_run *run, bool apart, json_object 
         if (r->status == TL_STATUS_SKIPPED || r->emulated || strcmp(r->suite, s->suite) != 0 ||
             backend == run->backend_count || (r->status == TL_STATUS_OK && !tl_result_is_ranked(r)))
             continue;
-        const size_t contender =
-            contender_for(s, place_for(s, run, apart), &run->backends[backend]);
-        if (contender == SIZE_MAX) return false;
+        const size_t index =
+            merged_backend_for(s, place_for(s, run, apart), &run->backends[backend]);
+        if (index == SIZE_MAX) return false;
         char number[24];
-        snprintf(number, sizeof number, "%zu", contender);
+        snprintf(number, sizeof number, "%zu", index);
         if (!tl_first_sight(seen, (const char *[]){number, r->case_name, NULL})) continue;
         s->shared_cases += !tl_first_sight(seen, (const char *[]){"one", r->case_name, NULL}) &&
                            tl_first_sight(seen, (const char *[]){"two", r->case_name, NULL});
         tl_result *copy = tl_append(&s->merged.results, &s->merged.result_count, sizeof *copy);
         if (!copy) return false;
         *copy = *r;
-        copy->backend = s->merged.backends[contender].name;
+        copy->backend = s->merged.backends[index].name;
     }
     return true;
 }
@@ -58,7 +64,8 @@ static bool merge_run(tl_ranking *s, const tl_run *run, bool apart, json_object 
 static int short_length(const char *machine) {
     const size_t whole = strlen(machine), to_comma = strcspn(machine, ",");
     const char *bracket = memmem(machine, to_comma, " (", 2);
-    return (int)(whole <= 24 ? whole : bracket ? (size_t)(bracket - machine) : to_comma);
+    if (whole <= LONGEST_WHOLE_NAME) return (int)whole;
+    return (int)(bracket ? (size_t)(bracket - machine) : to_comma);
 }
 
 static const char *machine_of(const tl_place *place) {
@@ -74,20 +81,20 @@ static bool name_place(const tl_ranking *s, tl_place *place) {
         shared |= other != place && short_length(machine_of(other)) == length &&
                   !strncmp(machine_of(other), machine, (size_t)length);
     const size_t number = (size_t)(place - s->places) + 1;
-    if (!shared) return (place->name = strndup(machine, (size_t)length));
-    if (asprintf(&place->name, "%.*s #%zu%s%s", length, machine, number, *run->label ? " " : "",
-                 run->label) < 0)
-        place->name = NULL;
+    if (shared)
+        place->name = tl_text_of("%.*s #%zu%s%s", length, machine, number, *run->label ? " " : "",
+                                 run->label);
+    else
+        place->name = strndup(machine, (size_t)length);
     return place->name;
 }
 
-static bool name_contender(tl_ranking *s, size_t index) {
+static bool name_backend(tl_ranking *s, size_t index) {
     tl_run_backend *backend = &s->merged.backends[index];
     const bool is_program = strcmp(backend->name, TL_NO_BACKEND) == 0;
-    char *name;
-    if (asprintf(&name, "%s%s%s", is_program ? "" : backend->name, is_program ? "" : " on ",
-                 s->places[s->place_of[index]].name) < 0)
-        return false;
+    const char *place = s->places[s->place_of[index]].name;
+    char *name = is_program ? strdup(place) : tl_text_of("%s on %s", backend->name, place);
+    if (!name) return false;
     for (size_t i = 0; i < s->merged.result_count; i++)
         if (s->merged.results[i].backend == backend->name) s->merged.results[i].backend = name;
     free((char *)backend->name);
@@ -103,13 +110,15 @@ static bool choose_baseline(tl_ranking *s, const char *wanted) {
         const tl_run_backend *backend = &s->merged.backends[i];
         const bool named = wanted && (strstr(backend->name, wanted) ||
                                       strstr(s->places[s->place_of[i]].run->machine, wanted));
-        const int claim =
-            (wanted && !strcmp(backend->name, wanted)) * 4 + named * 2 + backend->baseline;
-        if (claim > best) best = claim, chosen = i;
+        const int claim = (wanted && !strcmp(backend->name, wanted)) * CLAIM_BY_WHOLE_NAME +
+                          named * CLAIM_BY_PART_OF_NAME + backend->baseline * CLAIM_OF_ITS_RUN;
+        if (claim <= best) continue;
+        best = claim;
+        chosen = i;
     }
     for (size_t i = 0; i < s->merged.backend_count; i++)
         s->merged.backends[i].baseline = i == chosen;
-    return best > 1;
+    return best > CLAIM_OF_ITS_RUN;
 }
 
 static bool merge(tl_ranking *s, tl_run *const *runs, size_t count, bool apart) {
@@ -120,7 +129,7 @@ static bool merge(tl_ranking *s, tl_run *const *runs, size_t count, bool apart) 
     json_object_put(seen);
     for (size_t i = 0; ok && i < s->place_count; i++) ok = name_place(s, &s->places[i]);
     for (size_t i = 0; ok && s->place_count > 1 && i < s->merged.backend_count; i++)
-        ok = name_contender(s, i);
+        ok = name_backend(s, i);
     return ok;
 }
 
@@ -140,8 +149,11 @@ static bool merge_each_suite(tl_run *const *runs, size_t run_count, bool apart, 
         for (size_t k = 0; ok && k < runs[i]->result_count; k++) {
             tl_ranking made = {.suite = runs[i]->results[k].suite}, *kept = NULL;
             if (!tl_first_sight(suites, (const char *[]){made.suite, NULL})) continue;
-            ok = merge(&made, runs, run_count, apart) &&
-                 (!made.shared_cases || (kept = tl_append(all, count, sizeof *kept)));
+            ok = merge(&made, runs, run_count, apart);
+            if (ok && made.shared_cases) {
+                kept = tl_append(all, count, sizeof *kept);
+                ok = kept != NULL;
+            }
             if (kept)
                 *kept = made;
             else
@@ -174,10 +186,10 @@ void tl_rankings_free(tl_ranking *all, size_t count) {
     free(all);
 }
 
-tl_interval tl_ranking_speed(const tl_ranking *s, size_t contender, size_t *cases) {
+tl_interval tl_ranking_speed(const tl_ranking *s, size_t backend, size_t *cases) {
     tl_ratio_mean mean = {0};
     for (const tl_entry *e = s->cases.entries; e < s->cases.entries + s->cases.count; e++)
-        if (e->backend == contender) tl_ratio_mean_add(&mean, e->speedup);
+        if (e->backend == backend) tl_ratio_mean_add(&mean, e->speedup);
     *cases = mean.count;
     return tl_ratio_mean_value(&mean);
 }

@@ -1,4 +1,5 @@
 /* Ranking pieces of hardware, each by the best that any back end did on it. */
+#include "results/base/array.h"
 #include "results/base/json.h"
 #include "results/compare/ranking.h"
 #include <stdlib.h>
@@ -10,18 +11,18 @@ typedef struct score {
     tl_geomean allowed, fraction;
 } score;
 
-typedef struct ranking {
+typedef struct scoring {
     tl_ranking *s;
-    size_t *device_of, *wins; /* For each contender; SIZE_MAX if it has no time. */
+    size_t *device_of, *wins; /* For each back end; SIZE_MAX if it has no time. */
     score *scores;
-} ranking;
+} scoring;
 
 /* Programs name no device. Beside back ends, they would leave no case that all devices have. */
-static bool is_program(const tl_ranking *s, size_t contender) {
-    return !*s->merged.backends[contender].device;
+static bool is_program(const tl_ranking *s, size_t backend) {
+    return !*s->merged.backends[backend].device;
 }
 
-static void list_devices(const ranking *r) {
+static void list_devices(const scoring *r) {
     tl_ranking *s = r->s;
     bool only_programs = true;
     for (size_t i = 0; i < s->merged.backend_count; i++) only_programs &= is_program(s, i);
@@ -40,11 +41,11 @@ static void list_devices(const ranking *r) {
     }
 }
 
-static bool counts(const ranking *r, const tl_entry *entry) {
+static bool counts(const scoring *r, const tl_entry *entry) {
     return tl_result_is_ranked(entry->result) && r->device_of[entry->backend] != SIZE_MAX;
 }
 
-static void score_case(const ranking *r, const tl_entry *entries, size_t count, size_t baseline) {
+static void score_case(const scoring *r, const tl_entry *entries, size_t count, size_t baseline) {
     tl_ranking *s = r->s;
     for (size_t i = 0; i < s->device_count; i++) r->scores[i].best = NULL;
     for (const tl_entry *e = entries; e < entries + count; e++) {
@@ -73,10 +74,10 @@ static void score_case(const ranking *r, const tl_entry *entries, size_t count, 
 
 static int fastest_first(const void *left, const void *right) {
     const tl_ranked_device *a = left, *b = right;
-    return (a->speed.median < b->speed.median) - (a->speed.median > b->speed.median);
+    return TL_ORDER(b->speed.median, a->speed.median);
 }
 
-static void rank(const ranking *r) {
+static void rank(const scoring *r) {
     tl_ranking *s = r->s;
     const tl_entry *entries = s->cases.entries;
     list_devices(r);
@@ -103,7 +104,7 @@ bool tl_ranking_rank_devices(tl_ranking *s) {
     const size_t most = s->merged.backend_count;
     s->device_count = 0;
     s->devices = calloc(most, sizeof *s->devices);
-    const ranking r = {s, calloc(most, sizeof(size_t)), calloc(most, sizeof(size_t)),
+    const scoring r = {s, calloc(most, sizeof(size_t)), calloc(most, sizeof(size_t)),
                        calloc(most, sizeof(score))};
     const bool ok = r.device_of && r.wins && r.scores && s->devices;
     if (ok) rank(&r);

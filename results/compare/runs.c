@@ -15,19 +15,19 @@ static const double DRIFT_WORTH_A_NOTE = 0.02;
 
 enum { BASE, HEAD, SIDES };
 
-typedef struct pair {
+typedef struct matched_case {
     const tl_result *results[SIDES]; /* NULL where a side lacks the case. */
     tl_summary time[SIDES];
-} pair;
+} matched_case;
 
-typedef struct contest {
+typedef struct comparing {
     const tl_run_side *sides[SIDES];
     const tl_compare_rules *rules;
     bool by_suite, unlike_backends;
-    pair *pairs;
+    matched_case *cases;
     size_t count;
     double risk, usual_variance;
-} contest;
+} comparing;
 
 static bool has_several_suites(const tl_run *run) {
     for (size_t i = 1; i < run->result_count; i++)
@@ -35,47 +35,41 @@ static bool has_several_suites(const tl_run *run) {
     return false;
 }
 
-static bool takes_part(const contest *c, int side, const tl_result *result) {
+static bool takes_part(const comparing *c, int side, const tl_result *result) {
     const char *backend = c->sides[side]->backend;
     return !backend || strcmp(backend, result->backend) == 0;
 }
 
 /* NULL if memory ran out. */
-static char *key_of(const contest *c, const tl_result *result, const char *name) {
+static char *key_of(const comparing *c, const tl_result *result, const char *name) {
     const char *suite = c->by_suite ? result->suite : "";
     const char *backend = c->unlike_backends ? "" : result->backend;
-    char *key;
-    return asprintf(&key, "%zu %zu %s%s%s", strlen(suite), strlen(backend), suite, backend, name) <
-                   0
-               ? NULL
-               : key;
+    return tl_text_of("%zu %zu %s%s%s", strlen(suite), strlen(backend), suite, backend, name);
 }
 
-/* `places` maps a case's key to its pair. */
-static bool add_result(contest *c, json_object *places, int side, const tl_result *result) {
+/* `places` maps a case's key to its place. */
+static bool add_result(comparing *c, json_object *places, int side, const tl_result *result) {
     char *key = key_of(c, result, result->case_name);
     if (!key) return false;
     json_object *known = tl_json_member(places, key);
     size_t place = known ? (size_t)json_object_get_int64(known) : c->count;
-    if (c->pairs[place].results[side]) place = c->count;
+    if (c->cases[place].results[side]) place = c->count;
     const bool ok = place < c->count ||
                     json_object_object_add(places, key, json_object_new_uint64(c->count++)) == 0;
-    c->pairs[place].results[side] = result;
+    c->cases[place].results[side] = result;
     free(key);
     return ok;
 }
 
 /* A result that is alone takes the other side's lone result of one of its old names. */
-static bool join_renamed(contest *c, json_object *places, pair *p, int side) {
+static bool join_renamed(comparing *c, json_object *places, matched_case *p, int side) {
     const tl_result *result = p->results[side];
-    const char *old;
-    for (size_t i = 0; result && !p->results[!side] && (old = tl_former_name(result->params, i));
-         i++) {
-        char *key = key_of(c, result, old);
+    for (size_t i = 0; result && !p->results[!side] && tl_former_name(result->params, i); i++) {
+        char *key = key_of(c, result, tl_former_name(result->params, i));
         if (!key) return false;
         json_object *known = tl_json_member(places, key);
         free(key);
-        pair *other = known ? &c->pairs[json_object_get_int64(known)] : p;
+        matched_case *other = known ? &c->cases[json_object_get_int64(known)] : p;
         if (other->results[side]) continue;
         p->results[!side] = other->results[!side];
         other->results[!side] = NULL;
@@ -84,27 +78,27 @@ static bool join_renamed(contest *c, json_object *places, pair *p, int side) {
 }
 
 /* Filters choose a renamed case by either name. */
-static void drop_unselected(contest *c) {
-    for (pair *p = c->pairs; c->rules->selects && p < c->pairs + c->count; p++) {
+static void drop_unselected(comparing *c) {
+    for (matched_case *p = c->cases; c->rules->selects && p < c->cases + c->count; p++) {
         bool selected = false;
         for (int side = 0; side < SIDES; side++)
             selected |= p->results[side] && c->rules->selects(p->results[side], c->rules->context);
-        if (!selected) *p = (pair){0};
+        if (!selected) *p = (matched_case){0};
     }
 }
 
-static bool pair_up(contest *c) {
-    c->pairs = calloc(c->sides[BASE]->run->result_count + c->sides[HEAD]->run->result_count + 1,
-                      sizeof *c->pairs);
+static bool match_cases(comparing *c) {
+    c->cases = calloc(c->sides[BASE]->run->result_count + c->sides[HEAD]->run->result_count + 1,
+                      sizeof *c->cases);
     json_object *places = json_object_new_object();
-    bool ok = c->pairs && places;
+    bool ok = c->cases && places;
     for (int side = 0; side < SIDES; side++) {
         const tl_run *run = c->sides[side]->run;
         for (size_t i = 0; ok && i < run->result_count; i++)
             ok = !takes_part(c, side, &run->results[i]) ||
                  add_result(c, places, side, &run->results[i]);
     }
-    for (pair *p = c->pairs; ok && p < c->pairs + c->count; p++)
+    for (matched_case *p = c->cases; ok && p < c->cases + c->count; p++)
         ok = join_renamed(c, places, p, BASE) && join_renamed(c, places, p, HEAD);
     if (ok) drop_unselected(c);
     json_object_put(places);
@@ -125,7 +119,7 @@ static bool summarise(const tl_result *result, bool of_memory, tl_summary *summa
     double *values = calloc(count + most_samples, sizeof *values);
     if (!values) return false;
     for (size_t i = 0; i < count; i++)
-        values[i] = of_memory ? tl_json_real(result->rounds[i].metrics, "peak_bytes")
+        values[i] = of_memory ? tl_json_real(result->rounds[i].metrics, TL_METRIC_PEAK_BYTES)
                               : time_of(&result->rounds[i], values + count);
     *summary = tl_summarise(values, count);
     free(values);
@@ -134,11 +128,11 @@ static bool summarise(const tl_result *result, bool of_memory, tl_summary *summa
 
 /* Among many cases, some have a few rounds that agree by luck. So none counts as steadier than the
  * median case. */
-static bool summarise_times(contest *c) {
+static bool summarise_times(comparing *c) {
     double *variances = calloc(c->count + 1, sizeof *variances);
     size_t tested = 0;
     bool ok = variances;
-    for (pair *p = c->pairs; ok && p < c->pairs + c->count; p++) {
+    for (matched_case *p = c->cases; ok && p < c->cases + c->count; p++) {
         ok = summarise(p->results[BASE], false, &p->time[BASE]) &&
              summarise(p->results[HEAD], false, &p->time[HEAD]);
         const double variance = (p->time[BASE].variance + p->time[HEAD].variance) / 2;
@@ -151,7 +145,7 @@ static bool summarise_times(contest *c) {
     return ok;
 }
 
-static void explain_doubt(const pair *p, tl_change *change) {
+static void explain_doubt(const matched_case *p, tl_change *change) {
     const int fewer = p->time[HEAD].count < p->time[BASE].count ? HEAD : BASE;
     const char *role = fewer == BASE ? "base" : "head";
     if (p->results[BASE]->emulated || p->results[HEAD]->emulated)
@@ -164,7 +158,7 @@ static void explain_doubt(const pair *p, tl_change *change) {
         tl_text_set(&change->reason, "%s has one round, which says nothing about its noise", role);
 }
 
-static void judge_time(const contest *c, const pair *p, tl_change *change) {
+static void judge_time(const comparing *c, const matched_case *p, tl_change *change) {
     change->ratio = tl_unpaired_ratio(p->time[BASE], p->time[HEAD], c->usual_variance, c->risk);
     change->verdict = tl_finding_of_ratio(change->ratio, change->threshold);
     change->base_seconds = exp(p->time[BASE].centre);
@@ -178,7 +172,7 @@ static void judge_time(const contest *c, const pair *p, tl_change *change) {
                         side == BASE ? "base" : "head", 100 * expm1(p->time[side].drift));
 }
 
-static bool judge_memory(const contest *c, const pair *p, tl_change *change) {
+static bool judge_memory(const comparing *c, const matched_case *p, tl_change *change) {
     tl_summary base, head;
     if (!summarise(p->results[BASE], true, &base) || !summarise(p->results[HEAD], true, &head))
         return false;
@@ -200,7 +194,7 @@ static bool has_case(const tl_result *result) {
 }
 
 /* Unlike back ends round differently, and neither is a regression from the other for that. */
-static bool judge_results(const contest *c, const tl_result *base, const tl_result *head,
+static bool judge_results(const comparing *c, const tl_result *base, const tl_result *head,
                           tl_change *change) {
     if (!c->unlike_backends || !head) return tl_change_judge_results(change, base, head);
     tl_result plain = *head;
@@ -209,7 +203,7 @@ static bool judge_results(const contest *c, const tl_result *base, const tl_resu
     return tl_change_judge_results(change, base, &plain);
 }
 
-static bool judge_pair(const contest *c, const pair *p, tl_comparison *comparison) {
+static bool judge_case(const comparing *c, const matched_case *p, tl_comparison *comparison) {
     const tl_result *base = p->results[BASE], *head = p->results[HEAD], *named = head ? head : base;
     if (!has_case(base) && !has_case(head)) return true;
     tl_change *change =
@@ -236,8 +230,8 @@ static void describe_side(const tl_run_side *side, tl_side *record) {
     record->run = side->run->id;
 }
 
-static bool advise(const contest *c, tl_comparison *comparison) {
-    for (const pair *p = c->pairs; p < c->pairs + c->count; p++)
+static bool advise(const comparing *c, tl_comparison *comparison) {
+    for (const matched_case *p = c->cases; p < c->cases + c->count; p++)
         for (int side = 0; side < SIDES; side++)
             if (tl_is_one_process(p->results[side]) && p->time[side].count > 1)
                 return tl_comparison_warn(comparison,
@@ -254,16 +248,16 @@ static bool advise(const contest *c, tl_comparison *comparison) {
 
 bool tl_compare_runs(const tl_run_side *base, const tl_run_side *head,
                      const tl_compare_rules *rules, tl_comparison **comparison, tl_error *err) {
-    contest c = {{base, head},
-                 rules,
-                 .by_suite = has_several_suites(base->run) || has_several_suites(head->run),
-                 .unlike_backends = base->backend && strcmp(base->backend, head->backend) != 0};
+    comparing c = {{base, head},
+                   rules,
+                   .by_suite = has_several_suites(base->run) || has_several_suites(head->run),
+                   .unlike_backends = base->backend && strcmp(base->backend, head->backend) != 0};
     *comparison = tl_comparison_new();
-    bool ok = *comparison && tl_warn_of_circumstances(base, head, *comparison) && pair_up(&c) &&
+    bool ok = *comparison && tl_warn_of_circumstances(base, head, *comparison) && match_cases(&c) &&
               summarise_times(&c);
-    for (size_t i = 0; ok && i < c.count; i++) ok = judge_pair(&c, &c.pairs[i], *comparison);
+    for (size_t i = 0; ok && i < c.count; i++) ok = judge_case(&c, &c.cases[i], *comparison);
     ok = ok && advise(&c, *comparison);
-    free(c.pairs);
+    free(c.cases);
     if (!ok) return tl_fail_memory(err);
     describe_side(base, &(*comparison)->base);
     describe_side(head, &(*comparison)->head);

@@ -16,11 +16,12 @@ typedef struct tl_compare_rules {
     const void *context;
 } tl_compare_rules;
 
-/* Free the comparison even on failure. */
+/* Compares two runs. The caller frees the comparison even on failure. */
 bool tl_compare_runs(const tl_run_side *base, const tl_run_side *head,
                      const tl_compare_rules *rules, tl_comparison **comparison, tl_error *err);
 
-/* Warns of all but the code that could make their times differ. False if memory ran out. */
+/* Warns of all but the code that could make their times differ. It returns false if memory ran out.
+ */
 bool tl_warn_of_circumstances(const tl_run_side *base, const tl_run_side *head,
                               tl_comparison *comparison);
 

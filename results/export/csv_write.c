@@ -55,7 +55,8 @@ typedef struct spread {
 } spread;
 
 static bool collect_keys(const tl_run *run, spread *columns) {
-    if (!(columns->keys = json_object_new_object())) return false;
+    columns->keys = json_object_new_object();
+    if (!columns->keys) return false;
     for (size_t i = 0; i < run->result_count; i++) {
         json_object *object = TL_MEMBER(json_object *, &run->results[i], columns->offset);
         json_object_object_foreach(object, key, value) {

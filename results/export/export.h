@@ -9,8 +9,8 @@
 #define TL_EXPORT_FORMAT "trueline-run"
 #define TL_EXPORT_VERSION 1 /* Raised only if a key changes its meaning. */
 
-/* Of a loaded run. JSON holds all of it, raw samples included; CSV has a row for each result. Both
- * flush `out` and report a failed write. */
+/* These write a loaded run. JSON holds all of it, raw samples included; CSV has a row for each
+ * result. Both flush `out` and report a failed write. */
 bool tl_run_write_json(const tl_run *run, FILE *out, tl_error *err);
 bool tl_run_write_csv(const tl_run *run, FILE *out, tl_error *err);
 json_object *tl_run_json(const tl_run *run, tl_error *err); /* New; NULL on failure. */

@@ -29,15 +29,19 @@ static const tl_result *result_at(const tl_run *run, json_object *list, size_t i
 
 /* Its back end, and the arrangements in which it differs from the first. */
 static json_object *name_of(const tl_result *result, const tl_result *first) {
-    char name[512];
-    snprintf(name, sizeof name, "%s", result->backend);
+    char *name = NULL;
+    size_t size;
+    FILE *out = open_memstream(&name, &size);
+    if (!out) return NULL;
+    fputs(result->backend, out);
     for (size_t i = 0; i < TL_COUNT(arrangements); i++) {
         json_object *own = tl_json_member(result->params, arrangements[i]);
         if (own && !json_object_equal(own, tl_json_member(first->params, arrangements[i])))
-            snprintf(name + strlen(name), sizeof name - strlen(name), " %s=%s", arrangements[i],
-                     json_object_get_string(own));
+            fprintf(out, " %s=%s", arrangements[i], json_object_get_string(own));
     }
-    return json_object_new_string(name);
+    json_object *text = fclose(out) == 0 ? json_object_new_string(name) : NULL;
+    free(name);
+    return text;
 }
 
 static bool count_computation(json_object *answer, const tl_run *run, json_object *list) {
@@ -53,11 +57,10 @@ static bool count_computation(json_object *answer, const tl_run *run, json_objec
               !json_object_array_add(groups, json_object_get(group))) &&
              !json_object_array_add(group, name_of(result, first));
     }
+    json_object *ways =
+        ok ? tl_json_member_for(answer, first->workload, json_object_new_object) : NULL;
     json_object *way =
-        !ok ? NULL
-            : tl_json_member_for(
-                  tl_json_member_for(answer, first->workload, json_object_new_object),
-                  json_object_get_string(groups), json_object_new_object);
+        tl_json_member_for(ways, json_object_get_string(groups), json_object_new_object);
     json_object *cases = tl_json_member_for(way, "cases", json_object_new_array);
     ok = cases && !json_object_array_add(cases, json_object_new_string(first->case_name)) &&
          !json_object_object_add(way, "groups", json_object_get(groups));

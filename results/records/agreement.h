@@ -9,7 +9,7 @@
  *
  * The answer is JSON for the caller to release: each workload, to each way in which a computation's
  * results fell into groups of equal bits, to {"cases": [CASE...], "groups": [[NAME...]...]}.
- * NULL if memory ran out. */
+ * It is NULL if memory ran out. */
 json_object *tl_run_agreement(const tl_run *run);
 
 #endif

@@ -1,5 +1,6 @@
 #include "results/records/cases.h"
 
+#include "results/base/array.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,18 +15,16 @@ static int compare_cases(const tl_result *a, const tl_result *b) {
     return order ? order : strcmp(a->suite, b->suite);
 }
 
-static int compare_positions(const tl_result *a, const tl_result *b) { return (a > b) - (a < b); }
-
 static int by_case(const void *left, const void *right) {
     const tl_entry *a = left, *b = right;
     const int order = compare_cases(a->result, b->result);
-    return order ? order : compare_positions(a->result, b->result);
+    return order ? order : TL_ORDER(a->result, b->result);
 }
 
 static int by_first_position(const void *left, const void *right) {
     const tl_entry *a = left, *b = right;
-    const int order = compare_positions(a->first, b->first);
-    return order ? order : compare_positions(a->result, b->result);
+    const int order = TL_ORDER(a->first, b->first);
+    return order ? order : TL_ORDER(a->result, b->result);
 }
 
 static void mark_fastest(tl_entry *entries, size_t count) {
@@ -56,7 +55,12 @@ static void compare_within_case(const tl_cases *cases, tl_entry *entries, size_t
 static void count_entry(tl_tally *tally, const tl_entry *entry) {
     const tl_result *result = entry->result;
     switch (result->status) {
-    case TL_STATUS_WRONG: ++*(*result->known_wrong ? &tally->known : &tally->wrong); return;
+    case TL_STATUS_WRONG:
+        if (*result->known_wrong)
+            tally->known++;
+        else
+            tally->wrong++;
+        return;
     case TL_STATUS_FAILED: tally->failed++; return;
     case TL_STATUS_SKIPPED: tally->skipped++; return;
     case TL_STATUS_OK: tally->ok++;

@@ -5,7 +5,7 @@
 #include "results/records/figures.h"
 #include <trueline/error.h>
 
-/* A result with what the other back ends' results say about it. */
+/* An entry is a result with what the other back ends' results say about it. */
 typedef struct tl_entry {
     const tl_result *result;
     const tl_result *first; /* The first of the same suite and case. */
@@ -14,7 +14,7 @@ typedef struct tl_entry {
     bool fastest;           /* Among two or more, and clear of every other's interval. */
 } tl_entry;
 
-/* One back end's share of a run. */
+/* A tally is one back end's share of a run. */
 typedef struct tl_tally {
     size_t ok, wrong, known, failed, skipped; /* `known` are wrong as the suite expected. */
     size_t fastest;
@@ -37,10 +37,10 @@ typedef struct tl_cases {
 bool tl_cases_make(const tl_run *run, tl_cases *cases, tl_error *err);
 void tl_cases_free(tl_cases *cases);
 
-/* run->backend_count if there is no such back end. */
+/* Returns a back end's place in the run, or run->backend_count if there is no such back end. */
 size_t tl_run_find_backend(const tl_run *run, const char *name);
 
-/* 1 if a result is wrong and no known fault; else 3 if one failed or none ran; else 0. */
+/* Returns 1 if a result is wrong and no known fault; else 3 if one failed or none ran; else 0. */
 int tl_run_exit_status(const tl_run *run);
 
 #endif

@@ -37,7 +37,7 @@ extern const tl_field tl_run_fields[], tl_backend_fields[], tl_result_fields[], 
 
 #define TL_MEMBER(type, record, at) (*(type *)((char *)(record) + (at)))
 
-/* One member as new JSON. NULL if memory ran out. */
+/* Returns one member as new JSON, or NULL if memory ran out. */
 json_object *tl_field_get(const tl_field *field, const void *record);
 
 /* Sets one member of a zeroed record. Takes NULL for "unknown", and refuses the wrong type. */

@@ -4,28 +4,29 @@
 
 #include "results/records/records.h"
 
-/* The median of one of its rounds' metrics; NaN if none has it. */
+/* Returns the median of one of its rounds' metrics, or NaN if none has it. */
 double tl_result_metric(const tl_result *result, const char *name);
 
-/* Whether a result has a time that says something about hardware: ok, timed and not emulated. */
+/* Says whether a result has a time that says something about hardware: ok, timed and not emulated.
+ */
 bool tl_result_is_ranked(const tl_result *result);
 
 bool tl_result_is_metric(const tl_result *result); /* See TL_METRIC_WORKLOAD. */
 
-/* What a result's `limit_fraction` should be, given its other members. */
+/* Returns what a result's `limit_fraction` should be, given its other members. */
 double tl_limit_fraction(const tl_result *result);
 
-/* How many times faster `result` is than `baseline`. NaN unless both are ranked; either may be
- * NULL. */
+/* Returns how many times faster `result` is than `baseline`. It is NaN unless both are ranked;
+ * either may be NULL. */
 tl_interval tl_speedup(const tl_result *result, const tl_result *baseline);
 
-/* One error figure of a result. The tolerance is NaN where there is none. */
+/* This is one error figure of a result. The tolerance is NaN where there is none. */
 typedef struct tl_figure {
     const char *name; /* NULL if the result has no figures. */
     double value, tolerance;
 } tl_figure;
 
-/* Whether `a` uses more of its tolerance than `b`. NaN is worst of all, and a figure without a
+/* Says whether `a` uses more of its tolerance than `b`. NaN is worst of all, and a figure without a
  * tolerance comes after all that have one. */
 bool tl_figure_is_worse(tl_figure a, tl_figure b);
 tl_figure tl_worst_figure(const tl_result *result);

@@ -12,8 +12,8 @@
 
 #define TL_NO_BACKEND "none" /* Stands for the back end of a case that is a program. */
 
-/* The workload of a result whose value is `numerics.value` instead of a time. Its parameters are
- * `unit` and `better`, which is "lower" or "higher". */
+/* This is the workload of a result whose value is `numerics.value` instead of a time. Its
+ * parameters are `unit` and `better`, which is "lower" or "higher". */
 #define TL_METRIC_WORKLOAD "metric"
 
 typedef enum tl_status {
@@ -25,7 +25,7 @@ typedef enum tl_status {
 
 const char *tl_status_name(tl_status status);
 
-/* What one fresh process measured for one case. Times are seconds for one call. */
+/* A round is what one fresh process measured for one case. Times are seconds for one call. */
 typedef struct tl_round {
     int index;
     int64_t calls; /* Calls averaged in each hot sample. */
@@ -42,7 +42,7 @@ typedef struct tl_round {
 #define TL_SUMMARY_SPREAD "summary.spread"
 #define TL_SUMMARY_COUNT "summary.count"
 
-/* One case on one back end. */
+/* A result is that of one case on one back end. */
 typedef struct tl_result {
     const char *suite;
     const char *case_name;
@@ -75,7 +75,7 @@ typedef struct tl_result {
     double limit_fraction; /* max(bytes / bandwidth, flops / peak) over the median time. */
 } tl_result;
 
-/* A back end as one run used it. */
+/* This describes a back end as one run used it. */
 typedef struct tl_run_backend {
     const char *name;
     const char *device;
@@ -112,8 +112,8 @@ typedef struct tl_run {
 bool tl_run_is_gate(const tl_run *run); /* One side of one. */
 void tl_run_free(tl_run *run);          /* Of a loaded run. */
 
-/* With a rank after it, the metric that holds the rank's last collectives. A failed result keeps
- * the round that has these, without samples. */
+/* With a rank after it, this is the metric that holds the rank's last collectives. A failed result
+ * keeps the round that has these, without samples. */
 #define TL_FLIGHT_METRIC "flight_rank_"
 bool tl_result_has_only_flight_records(const tl_result *result);
 

@@ -23,8 +23,9 @@ bool tl_renames_add(json_object *renames, const char *suite, const char *old, co
         tl_json_member_for(renames, suite, json_object_new_object), old, json_object_new_object);
     json_object *last = tl_json_member(names, name);
     if (last) return when <= json_object_get_uint64(last) || json_object_set_uint64(last, when);
-    return names && (last = json_object_new_uint64(when)) &&
-           !json_object_object_add(names, name, last);
+    if (!names) return false;
+    last = json_object_new_uint64(when);
+    return last && !json_object_object_add(names, name, last);
 }
 
 const char *tl_renames_follow(json_object *renames, const char *suite, const char *name,
@@ -35,16 +36,19 @@ const char *tl_renames_follow(json_object *renames, const char *suite, const cha
     size_t soonest = SIZE_MAX;
     json_object_object_foreach(names, newer, last) {
         const size_t said = json_object_get_uint64(last);
-        if (said > when && said < soonest) soonest = said, next = newer;
+        if (said <= when || said >= soonest) continue;
+        soonest = said;
+        next = newer;
     }
     return next ? tl_renames_follow(renames, suite, next, soonest) : name;
 }
 
 static bool note_renames(json_object *renames, const tl_run *run, size_t when) {
-    const char *old;
     for (const tl_result *r = run->results; r < run->results + run->result_count; r++)
-        for (size_t i = 0; (old = tl_former_name(r->params, i)); i++)
-            if (!tl_renames_add(renames, r->suite, old, r->case_name, when)) return false;
+        for (size_t i = 0; tl_former_name(r->params, i); i++)
+            if (!tl_renames_add(renames, r->suite, tl_former_name(r->params, i), r->case_name,
+                                when))
+                return false;
     return true;
 }
 
@@ -71,8 +75,9 @@ bool tl_rename_runs(tl_run *const *runs, size_t count, tl_renamed_runs *renamed)
         ok = note_renames(renamed->renames, runs[i], count - i);
     for (size_t i = 0; ok && i < count; i++) {
         const size_t bytes = runs[i]->result_count * sizeof(tl_result);
-        tl_run *copy = renamed->runs[renamed->count++] = malloc(sizeof *copy + bytes);
+        tl_run *copy = malloc(sizeof *copy + bytes);
         if (!copy) return false;
+        renamed->runs[renamed->count++] = copy;
         *copy = *runs[i];
         if (bytes) copy->results = memcpy(copy + 1, runs[i]->results, bytes);
         ok = !json_object_object_length(renamed->renames) || rename_results(renamed->renames, copy);

@@ -46,8 +46,8 @@ typedef struct tl_geomean {
 void tl_geomean_add(tl_geomean *mean, double value);
 double tl_geomean_value(const tl_geomean *mean);
 
-/* The geometric mean of ratios, and of their bounds. Cases share their processes, so their errors
- * are not taken to cancel. Start as {0}. */
+/* This is the geometric mean of ratios, and of their bounds. Cases share their processes, so their
+ * errors are not taken to cancel. It starts as {0}. */
 typedef struct tl_ratio_mean {
     size_t count;
     tl_interval log_sums;

@@ -37,7 +37,7 @@ bool tl_merger_begin(tl_store *store, tl_merger **merger, tl_error *err) {
     bool ok = tl_sql_exec(store, "BEGIN IMMEDIATE", err) &&
               tl_sql_prepare(store,
                              "SELECT id, complete, CASE WHEN NOT complete THEN " TL_PARTS_SQL
-                             " END FROM runs WHERE uuid = ?",
+                             " END FROM runs t WHERE uuid = ?",
                              0, &made->find, err);
     for (int i = 0; ok && i < TL_RUN_TABLES; i++) ok = prepare_insertion(made, i, err);
     if (ok)

@@ -30,7 +30,7 @@ static const struct table {
 };
 
 #define GATE_KEYS                                                                                  \
-    "SELECT b.gate_id AS id, (SELECT uuid FROM runs WHERE id = b.run_id) || ' ' || "               \
+    "b.gate_id AS id, (SELECT uuid FROM runs WHERE id = b.run_id) || ' ' || "                      \
     "(SELECT uuid FROM runs WHERE id = h.run_id) FROM gate_sides b JOIN gate_sides h "             \
     "ON h.gate_id = b.gate_id AND h.is_head AND NOT b.is_head ORDER BY b.gate_id"
 
@@ -98,14 +98,16 @@ static bool copy_column(sqlite3_stmt *read, int column, sqlite3_stmt *write) {
     return masked && sqlite3_bind_text(write, column + 1, masked, -1, free) != SQLITE_NOMEM;
 }
 
-/* Copies the rows of `old_parent`, and theirs in turn. */
+/* Copies the rows of `old_parent`, and theirs. */
 static bool copy_rows(copier *c, int table, int64_t old_parent, int64_t parent, tl_error *err) {
     sqlite3_stmt *read = c->read[table], *write = c->write[table];
     sqlite3_bind_int64(read, 1, old_parent);
     sqlite3_bind_int64(write, 1, parent);
     int code = SQLITE_DONE;
     bool ok = true;
-    while (ok && (code = sqlite3_step(read)) == SQLITE_ROW) {
+    while (ok) {
+        code = sqlite3_step(read);
+        if (code != SQLITE_ROW) break;
         learn_secrets(read);
         for (int i = 1; ok && i < sqlite3_column_count(read); i++)
             ok = copy_column(read, i, write) || tl_fail_memory(err);
@@ -121,12 +123,13 @@ static bool copy_rows(copier *c, int table, int64_t old_parent, int64_t parent, 
     return ok;
 }
 
-static bool copy_run(copier *c, sqlite3_stmt *row, tl_error *err) {
+static bool copy_run(tl_store *from, sqlite3_stmt *row, void *target, tl_error *err) {
+    copier *c = target;
     const int last = sqlite3_column_count(row) - 1;
     const int64_t old_id = sqlite3_column_int64(row, last);
     tl_run stored = {0};
     int64_t id = 0;
-    bool ok = tl_sql_read_record(c->from, row, tl_run_fields, &stored, err);
+    bool ok = tl_sql_read_record(from, row, tl_run_fields, &stored, err);
     tl_run run = stored;
     if (ok && c->missing) tl_run_supply(&run, c->missing);
     ok = ok &&
@@ -136,48 +139,37 @@ static bool copy_run(copier *c, sqlite3_stmt *row, tl_error *err) {
                           copy_rows(c, RESULTS, old_id, id, err)));
 }
 
-static bool note_gate(copier *c, sqlite3_stmt *row, tl_error *err) {
+static bool note_gate(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err) {
+    (void)store;
+    copier *c = target;
     const char *key = (const char *)sqlite3_column_text(row, 1);
     return !key || json_object_object_add(c->known_gates, key, NULL) == 0 || tl_fail_memory(err);
 }
 
-static bool copy_gate(copier *c, sqlite3_stmt *row, tl_error *err) {
+static bool copy_gate(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err) {
+    (void)store;
+    copier *c = target;
     const char *key = (const char *)sqlite3_column_text(row, 1);
     if (!key || json_object_object_get_ex(c->known_gates, key, NULL)) return true;
     c->merged->gates++;
     return copy_rows(c, GATES, sqlite3_column_int64(row, 0), 0, err);
 }
 
-static bool for_each_row(copier *c, tl_store *store, const char *sql,
-                         bool (*visit)(copier *, sqlite3_stmt *, tl_error *), tl_error *err) {
-    sqlite3_stmt *row;
-    if (!tl_sql_prepare(store, sql, 0, &row, err)) return false;
-    int code;
-    while ((code = sqlite3_step(row)) == SQLITE_ROW && visit(c, row, err)) continue;
-    if (code != SQLITE_ROW && code != SQLITE_DONE) tl_sql_error(store, err);
-    sqlite3_finalize(row);
-    return code == SQLITE_DONE;
-}
-
 static bool copy_all(copier *c, tl_error *err) {
-    sqlite3_str *sql = sqlite3_str_new(NULL);
-    sqlite3_str_appendall(sql, "SELECT ");
-    tl_sql_append_columns(sql, "%s, ", tl_run_fields);
-    sqlite3_str_appendall(sql, "CASE WHEN NOT complete THEN " TL_PARTS_SQL
-                               " END, id FROM runs ORDER BY id");
-    char *runs = sqlite3_str_finish(sql);
+    static const char runs[] =
+        "CASE WHEN NOT complete THEN " TL_PARTS_SQL " END, id FROM runs t ORDER BY id";
     c->known_gates = json_object_new_object();
-    bool ok = (runs && c->known_gates) || tl_fail_memory(err);
+    bool ok = c->known_gates || tl_fail_memory(err);
     for (int i = 0; ok && i < TABLES; i++) ok = prepare_table(c, i, err);
-    ok = ok && for_each_row(c, c->from, runs, copy_run, err) &&
-         for_each_row(c, c->merger->store, GATE_KEYS, note_gate, err) &&
-         for_each_row(c, c->from, GATE_KEYS, copy_gate, err);
+    ok = ok && tl_sql_read_rows(c->from, tl_run_fields, runs, 0, copy_run, c, err) &&
+         tl_sql_read_rows(c->merger->store, NULL, GATE_KEYS, 0, note_gate, c, err) &&
+         tl_sql_read_rows(c->from, NULL, GATE_KEYS, 0, copy_gate, c, err);
     for (int i = 0; i < TABLES; i++) {
         sqlite3_finalize(c->read[i]);
         sqlite3_finalize(c->write[i]);
     }
     json_object_put(c->known_gates);
-    sqlite3_free(runs);
+
     return ok;
 }
 

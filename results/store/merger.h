@@ -13,10 +13,10 @@ struct tl_merger {
     int64_t latest; /* What tl_merger_now last gave, in seconds since 1970; or 0. */
 };
 
-/* How far the row `runs` had come: its results, and the rounds of those that are ok. */
+/* This counts how far the run `t` had come: its results, and the rounds of those that are ok. */
 #define TL_PARTS_SQL                                                                               \
     "(SELECT count(*) + total((SELECT count(*) FROM rounds WHERE result_id = results.id "          \
-    "AND status = 'ok')) FROM results WHERE run_id = runs.id)"
+    "AND status = 'ok')) FROM results WHERE run_id = t.id)"
 
 /* Stores `run` without its back ends and results, unless the store knows as much of it already.
  * `*id` is then 0. */

@@ -43,8 +43,8 @@ bool tl_sql_prepare(tl_store *store, const char *sql, int64_t id, sqlite3_stmt *
 }
 
 bool tl_sql_finish(tl_store *store, sqlite3_stmt *statement, int64_t *value, tl_error *err) {
-    int code;
-    while ((code = sqlite3_step(statement)) == SQLITE_ROW)
+    int code = sqlite3_step(statement);
+    for (; code == SQLITE_ROW; code = sqlite3_step(statement))
         if (value) *value = sqlite3_column_int64(statement, 0);
     const bool ok = code == SQLITE_DONE || tl_sql_fail(store, err);
     sqlite3_finalize(statement);
@@ -89,8 +89,8 @@ bool tl_sql_read_rows(tl_store *store, const tl_field *fields, const char *rest,
     sqlite3_str_appendall(sql, rest);
     sqlite3_stmt *row;
     if (!tl_sql_prepare_built(store, sql, id, &row, err)) return false;
-    int code;
-    while ((code = sqlite3_step(row)) == SQLITE_ROW && read(store, row, target, err)) continue;
+    int code = sqlite3_step(row);
+    while (code == SQLITE_ROW && read(store, row, target, err)) code = sqlite3_step(row);
     if (code != SQLITE_ROW && code != SQLITE_DONE) tl_sql_error(store, err);
     sqlite3_finalize(row);
     return code == SQLITE_DONE;

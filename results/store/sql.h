@@ -26,7 +26,7 @@ bool tl_sql_prepare(tl_store *store, const char *sql, int64_t id, sqlite3_stmt *
  * last row, and stays as it is if there are no rows. */
 bool tl_sql_finish(tl_store *store, sqlite3_stmt *statement, int64_t *value, tl_error *err);
 
-/* Both of the above, with `text`, unless NULL, as the second parameter. */
+/* Does both of the above, with `text`, unless NULL, as the second parameter. */
 bool tl_sql_run(tl_store *store, const char *sql, int64_t id, const char *text, int64_t *value,
                 tl_error *err);
 
