@@ -14,7 +14,7 @@ if(TRUELINE_SANITIZE)
 endif()
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/engine/include)
 
-set(TL_COMMON_KERNELS ${PROJECT_SOURCE_DIR}/engine/backends/common)
+set(TL_BACKENDS_COMMON ${PROJECT_SOURCE_DIR}/engine/backends/common)
 set(TL_LIB_DIR ${PROJECT_BINARY_DIR}/lib)
 set(TL_SHARE_DIR ${PROJECT_BINARY_DIR}/share/trueline)
 

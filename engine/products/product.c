@@ -95,24 +95,6 @@ tl_product tl_product_of_op(const tl_op *op) {
     return p;
 }
 
-static tl_product_matrix transposed(const tl_product_matrix *matrix) {
-    tl_product_matrix turned = *matrix;
-    turned.row = matrix->column;
-    turned.column = matrix->row;
-    return turned;
-}
-
-tl_product tl_product_transposed(const tl_product *product) {
-    tl_product turned = *product;
-    turned.m = product->n;
-    turned.n = product->m;
-    turned.a = transposed(&product->b);
-    turned.b = transposed(&product->a);
-    turned.c = transposed(&product->c);
-    turned.addend = transposed(&product->addend);
-    return turned;
-}
-
 int64_t tl_product_count(const tl_product *product) {
     int64_t count = product->m > 0 && product->n > 0;
     for (int dim = 0; dim < product->batch_rank; dim++) count *= product->batch_shape[dim];

@@ -42,9 +42,6 @@ void tl_product_add(tl_product *product, double alpha, double beta, const tl_ten
 
 tl_product tl_product_of_op(const tl_op *op); /* A valid linear or matmul. */
 
-/* The same work, with c transposed and a and b changing places. Not for MX. */
-tl_product tl_product_transposed(const tl_product *product);
-
 int64_t tl_product_count(const tl_product *product); /* Products in the batch; 0 if c is empty. */
 
 /* Bytes from a matrix's `data` to the first element of item `index` of the batch. */

@@ -22,7 +22,7 @@ bool tl_tuning_path(char path[TL_TUNING_PATH]) {
     return length > 0 && length < TL_TUNING_PATH;
 }
 
-/* FNV-1a */
+/* The format of the cache prescribes 64-bit FNV-1a, which none of our libraries has. */
 void tl_tuning_checksum_line(const char *lines, size_t length, char line[TL_TUNING_NAME]) {
     uint64_t hash = 0xCBF29CE484222325u;
     for (size_t i = 0; i < length; i++) hash = (hash ^ (uint8_t)lines[i]) * 0x100000001B3u;

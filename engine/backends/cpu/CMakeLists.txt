@@ -47,7 +47,7 @@ endfunction()
 function(tl_cpu_module module)
   set(here ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
   target_sources(${module} PRIVATE ${here}/backend.c ${here}/graph.c ${here}/isa.c ${here}/team/team.c
-    ${TL_COMMON_KERNELS}/openblas_core.c)
+    ${TL_BACKENDS_COMMON}/openblas_core.c)
   target_link_libraries(${module} PRIVATE
     trueline products OpenMP::OpenMP_C Threads::Threads m ${CMAKE_DL_LIBS})
   tl_cpu_variants(${module} team f32)
@@ -61,7 +61,7 @@ function(tl_cpu_module module)
   kernels(reduce cumsum softmax layer_norm IN rows FROM integers.c rows.c VARIANTS f32 f64)
   kernels(attention rope IN attention FROM attention.c functions.c VARIANTS f32)
   kernels(probe_read probe_copy probe_update probe_fma IN probes FROM probes.c VARIANTS f32 f64)
-  tl_table_add(${module} tl_common probe_growth FROM ${TL_COMMON_KERNELS}/growth.c)
+  tl_table_add(${module} tl probe_growth) # See engine/plan/growth.h.
 endfunction()
 
 add_compile_definitions(TL_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")

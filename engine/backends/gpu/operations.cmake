@@ -61,4 +61,4 @@ tl_gpu_unit(probe_memory probe_memory.cl)
 tl_gpu_unit(probe_fma_f32 probe_fma.cl TL_REAL_BITS=32)
 tl_gpu_unit(probe_fma_f64 probe_fma.cl TL_REAL_BITS=64)
 
-tl_table_add(gpu-layer tl_common probe_growth FROM ${TL_COMMON_KERNELS}/growth.c)
+tl_table_add(gpu-layer tl probe_growth) # See engine/plan/growth.h.

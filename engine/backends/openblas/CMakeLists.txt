@@ -14,4 +14,4 @@ tl_table_add(backend-openblas tl_openblas linear matmul FROM linear.c)
 target_link_libraries(backend-openblas PRIVATE
   products PkgConfig::OPENBLAS PkgConfig::LAPACKE OpenMP::OpenMP_C)
 target_compile_options(backend-openblas PRIVATE -O3)
-target_sources(backend-openblas PRIVATE ${TL_COMMON_KERNELS}/openblas_core.c)
+target_sources(backend-openblas PRIVATE ${TL_BACKENDS_COMMON}/openblas_core.c)

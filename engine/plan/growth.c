@@ -1,5 +1,5 @@
-/* The kernel of probe_growth, for any back end that has probe_copy.
- * Each launch begins with an empty pool, so its time includes getting memory from the device. */
+/* Each launch begins with an empty pool, so its time includes getting memory from the device. */
+#include "engine/plan/growth.h"
 #include "engine/core/handles.h"
 #include <stdlib.h>
 #include <string.h>
@@ -98,4 +98,4 @@ static bool launch(const tl_call *call, tl_error *err) {
     return ok;
 }
 
-const tl_kernel tl_common_probe_growth = {sizeof(tl_kernel), "probe_growth", prepare, launch, NULL};
+const tl_kernel tl_probe_growth = {sizeof(tl_kernel), "probe_growth", prepare, launch, NULL};
