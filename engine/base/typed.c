@@ -21,6 +21,8 @@ static const char *next_letter(const char *at) {
 }
 
 int tl_compare_names(const char *a, const char *b) {
+    a += strspn(a, " ");
+    b += strspn(b, " ");
     while (*a && lower(*a) == lower(*b)) {
         a = next_letter(a);
         b = next_letter(b);
@@ -30,7 +32,7 @@ int tl_compare_names(const char *a, const char *b) {
 
 void tl_fold_name(char *name) {
     char *end = name;
-    for (const char *at = name; *at; at = next_letter(at)) {
+    for (const char *at = name + strspn(name, " "); *at; at = next_letter(at)) {
         *end = (char)lower(*at);
         end++;
     }

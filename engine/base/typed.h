@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Orders names as strcmp does, but ignores letter case, and any '-', '_' or space after the first
+/* Orders names as strcmp does, but ignores letter case, spaces, and any '-' or '_' after the first
  * character: "All-Reduce", "allreduce" and "all_reduce" are one name. */
 int tl_compare_names(const char *a, const char *b);
 

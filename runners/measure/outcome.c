@@ -83,7 +83,10 @@ bool tl_outcome_add(tl_outcome *outcome, tl_trial *trial, const char *limit_note
     tl_text_set(&outcome->kernel, "%s", trial->kernel);
     write_note(outcome, trial, limit_note);
     const bool has_records = tl_json_member(trial->metrics, TL_FLIGHT_METRIC "0");
-    if (has_records) trial->samples.hot_count = trial->samples.cold_count = 0;
+    if (has_records) {
+        trial->samples.hot_count = 0;
+        trial->samples.cold_count = 0;
+    }
     const bool ok = (trial->status != TL_STATUS_OK && !has_records) || add_round(outcome, trial);
     outcome->trial_count++;
     json_object_put(trial->metrics);

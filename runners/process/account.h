@@ -11,10 +11,10 @@
 #include <unistd.h>
 
 typedef struct tl_account {
-    double running, queued, turns;
+    double running, queued, timeslices;
 } tl_account;
 
-/* Of a process's main thread. All is NaN if the kernel keeps no account. */
+/* Reads the account of a process's main thread. All is NaN if the kernel keeps no account. */
 static inline tl_account tl_account_read(pid_t pid) {
     char text[96];
     snprintf(text, sizeof text, "/proc/%d/schedstat", (int)pid);
@@ -34,11 +34,14 @@ static inline double tl_cpu_time(clockid_t clock) {
     return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
 }
 
-/* The part of `wall` that is the machine's doing. NaN unless the main thread did the work, since a
- * program's own threads may compete for a CPU. */
+static const double TL_SERIAL_SHARE = 0.95; /* Of the CPU time, in the main thread. */
+
+/* Returns the part of `wall` that is the machine's doing. NaN unless the main thread did the work,
+ * since a program's own threads may compete for a CPU. */
 static inline double tl_account_excuse(double queued, double wall, double cpu, double main_cpu) {
     const double idle = wall - cpu, excused = queued < idle ? queued : idle;
-    return isnan(queued) || !(main_cpu >= 0.95 * cpu) ? NAN : excused > 0 ? excused : 0;
+    if (isnan(queued) || !(main_cpu >= TL_SERIAL_SHARE * cpu)) return NAN;
+    return excused > 0 ? excused : 0;
 }
 
 #endif

@@ -3,6 +3,7 @@
 #include "results/secrets/secrets.h"
 #include "runners/process/guardian.h"
 #include "runners/process/interrupt.h"
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -14,6 +15,9 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum { MOST_PADDING = 4096, CHECK_ALIVE_MS = 100, ASK_SECONDS = 30 };
+static const char RESET_PEAK[] = "5"; /* See clear_refs in proc(5). */
 
 static size_t count_words(const char *const *words) {
     size_t count = 0;
@@ -28,7 +32,8 @@ static void apply_change(const char **env, size_t *count, const char *change) {
         if (strncmp(env[i], change, name_length) != 0 || env[i][name_length] != '=')
             env[kept++] = env[i];
     if (change[name_length]) env[kept++] = change;
-    env[ *count = kept] = NULL;
+    env[kept] = NULL;
+    *count = kept;
 }
 
 static const char **make_environment(const tl_process_spec *spec) {
@@ -42,9 +47,9 @@ static const char **make_environment(const tl_process_spec *spec) {
         for (const char *const *change = spec->env[list]; change && *change; change++)
             apply_change(env, &count, *change);
     if (spec->vary_layout) {
-        static char padding[4200];
-        snprintf(padding, sizeof padding, "TRUELINE_PADDING=%*s", (int)fmod(tl_now() * 1e9, 4096),
-                 "");
+        static char padding[sizeof "TRUELINE_PADDING=" + MOST_PADDING];
+        snprintf(padding, sizeof padding, "TRUELINE_PADDING=%*s",
+                 (int)fmod(tl_now() * 1e9, MOST_PADDING), "");
         apply_change(env, &count, padding);
     }
     return env;
@@ -103,7 +108,7 @@ static void tell_kernel(pid_t pid, const char *name, const char *value) {
 }
 
 void tl_process_forget_peak(const tl_process *process) {
-    tell_kernel(process->pid, "clear_refs", "5");
+    tell_kernel(process->pid, "clear_refs", RESET_PEAK);
 }
 
 double tl_process_peak(const tl_process *process) {
@@ -117,6 +122,7 @@ double tl_process_peak(const tl_process *process) {
 }
 
 bool tl_process_start(const tl_process_spec *spec, tl_process *process, tl_error *err) {
+    assert(spec->argv[0] && spec->shared_count <= TL_PROCESS_MAX_SHARED);
     *process = (tl_process){.output = -1};
     if (!tl_guardian_start(err)) return false;
     int ends[2];
@@ -233,10 +239,11 @@ bool tl_process_end(tl_process *process, double grace) {
     if (process->pid == 0) return true;
     tl_process_resume(process);
     const double deadline = tl_now() + grace;
-    bool exited;
-    while (!(exited = tl_process_has_exited(process)) && tl_now() < deadline) {
+    bool exited = tl_process_has_exited(process);
+    while (!exited && tl_now() < deadline) {
         poll(&(struct pollfd){process->output, POLLIN, 0}, 1, 1);
         tl_process_drain(process);
+        exited = tl_process_has_exited(process);
     }
     signal_group(process, SIGKILL);
     kill(process->pid, SIGKILL); /* It may have left its group. */
@@ -266,7 +273,7 @@ const char *tl_process_describe_end(const tl_process *process, char *text, size_
 bool tl_process_ask(const char *const *argv, char *text, size_t capacity) {
     tl_process process;
     if (!tl_process_start(&(tl_process_spec){.argv = argv}, &process, &(tl_error){0})) return false;
-    const bool exited = tl_process_end(&process, 30);
+    const bool exited = tl_process_end(&process, ASK_SECONDS);
     tl_process_take_output(&process, text, capacity);
     return exited && process.status == 0;
 }

@@ -29,7 +29,7 @@ typedef struct tl_process {
     bool tail_is_cut;
 } tl_process;
 
-/* TL_E_ABSENT if there is no such program. */
+/* Starts a process, which the caller must end. TL_E_ABSENT means that there is no such program. */
 bool tl_process_start(const tl_process_spec *spec, tl_process *process, tl_error *err);
 
 void tl_process_drain(tl_process *process); /* Moves waiting output to the tail. */
@@ -48,7 +48,7 @@ bool tl_process_has_exited(const tl_process *process);
 void tl_process_pause(const tl_process *process); /* So that its threads cannot disturb a timing. */
 void tl_process_resume(const tl_process *process);
 
-/* The most bytes that it has had in memory since the first of these; 0 if that is unknown. */
+/* The second returns the most bytes that it has had in memory since the first, or 0 if unknown. */
 void tl_process_forget_peak(const tl_process *process);
 double tl_process_peak(const tl_process *process);
 
@@ -56,10 +56,10 @@ double tl_process_peak(const tl_process *process);
  * exited by itself. */
 bool tl_process_end(tl_process *process, double grace);
 
-/* Such as "exited with status 2" or "was killed by SIGSEGV (Segmentation fault)". */
+/* Writes words such as "exited with status 2" or "crashed with SIGSEGV", and returns `text`. */
 const char *tl_process_describe_end(const tl_process *process, char *text, size_t capacity);
 
-/* The output of a program that is expected to answer at once; false if it does not exit with 0. */
+/* Gets the output of a program that answers at once. It returns false unless that exits with 0. */
 bool tl_process_ask(const char *const *argv, char *text, size_t capacity);
 
 #endif

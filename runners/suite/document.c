@@ -34,9 +34,13 @@ static const char *remedy_for_line(const document *d, size_t lines_before) {
     const char *line = (const char *)d->bytes;
     for (; lines_before > 0 && strchr(line, '\n'); lines_before--) line = strchr(line, '\n') + 1;
     if (strncmp(line, "```", 3) == 0) return "remove the Markdown fence";
+    if (strncmp(line + strspn(line, " "), "//", 2) == 0) return "start a comment with #, not //";
     if (line[strspn(line, " ")] == '\t') return "indent with spaces, not tabs";
     if (memmem(line, strcspn(line, "\n"), "\xC2\xA0", 2))
         return "replace the no-break space (U+00A0) with a plain one";
+    if (memmem(line, strcspn(line, "\n"), "\\ud", 3) ||
+        memmem(line, strcspn(line, "\n"), "\\uD", 3))
+        return "YAML has no surrogate pairs: write the character itself, or name the file .json";
     return NULL;
 }
 
@@ -252,11 +256,45 @@ static bool read_file(const char *path, unsigned char *bytes, size_t *size, tl_e
     return true;
 }
 
+static bool read_code_unit(const char *escape, unsigned long first, unsigned long *offset) {
+    enum { DIGITS = 4, SURROGATES = 0x400 };
+    char digits[DIGITS + 1] = "";
+    if (strncmp(escape, "\\u", 2) != 0 || strspn(escape + 2, "0123456789abcdefABCDEF") < DIGITS)
+        return false;
+    memcpy(digits, escape + 2, DIGITS);
+    *offset = strtoul(digits, NULL, 16) - first;
+    return *offset < SURROGATES;
+}
+
+/* JSON escapes a character beyond U+FFFF as a pair of surrogates, and YAML as one longer number.
+ * That is the one thing in a JSON file which libyaml refuses. Returns the text's new size. */
+static size_t join_surrogates(char *text, size_t size) {
+    enum { HIGH = 0xd800, LOW = 0xdc00, BEYOND = 0x10000, LOW_BITS = 10, ESCAPE = 6 };
+    size_t kept = 0;
+    for (size_t at = 0; at < size;) {
+        unsigned long high, low;
+        if (read_code_unit(text + at, HIGH, &high) &&
+            read_code_unit(text + at + ESCAPE, LOW, &low)) {
+            kept += (size_t)snprintf(text + kept, 2 * ESCAPE, "\\U%08x",
+                                     (unsigned)(BEYOND + (high << LOW_BITS) + low));
+            at += 2 * ESCAPE;
+            continue;
+        }
+        const size_t length = text[at] == '\\' && at + 1 < size ? 2 : 1;
+        memmove(text + kept, text + at, length);
+        kept += length;
+        at += length;
+    }
+    text[kept] = '\0';
+    return kept;
+}
+
 const tl_node *tl_read_document(tl_reader *r) {
     unsigned char *bytes = tl_arena_array(r->scratch, TL_MAX_SUITE_BYTES + 1, 1, r->err);
     const tl_node *root = NULL;
     size_t size = 0;
-    const bool ok =
-        bytes && read_file(r->suite->path, bytes, &size, r->err) && parse(r, bytes, size, &root);
-    return ok ? root : NULL;
+    if (!bytes || !read_file(r->suite->path, bytes, &size, r->err)) return NULL;
+    const char *ending = strrchr(r->suite->path, '.');
+    if (ending && tl_same_name(ending, ".json")) size = join_surrogates((char *)bytes, size);
+    return parse(r, bytes, size, &root) ? root : NULL;
 }

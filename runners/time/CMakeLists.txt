@@ -1,3 +1,4 @@
 target_sources(command PRIVATE
+  commands.c
   timing.c
 )

@@ -16,9 +16,9 @@ static bool give_scratch(tl_job *job, char path[PATH_MAX], tl_error *err) {
 static bool list_members(const tl_suite_case *c, json_object *members, tl_error *err) {
     char scratch[PATH_MAX];
     tl_job job = {.c = c, .cpu = -1};
-    const bool ok =
-        give_scratch(&job, scratch, err) &&
-        (c->reported ? tl_reported_expand : tl_external(c->workload)->expand)(&job, members, err);
+    if (!give_scratch(&job, scratch, err)) return false;
+    const bool ok = c->reported ? tl_reported_expand(&job, members, err)
+                                : tl_external(c->workload)->expand(&job, members, err);
     return ok && (tl_json_length(members) > 0 ||
                   tl_fail(err, TL_E_ABSENT, "", "'%s' has no cases", c->run[0]));
 }

@@ -1,3 +1,4 @@
 target_sources(command PRIVATE
+  choices.c
   tuner.c
 )

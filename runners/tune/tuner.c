@@ -1,4 +1,4 @@
-/* Each round starts new workers, and a case's candidates take their turns back to back in random
+/* Each round starts new workers, and a case's candidates run back to back in random
  * order. After the case's own rounds, those that are still close get as many again. */
 #include "runners/tune/tuner.h"
 
@@ -15,8 +15,8 @@
 
 static const double TRIAL_SECONDS = 0.02;
 static const double CLOSE = 1.2, HOPELESS = 2; /* Ratios to the best. */
-static const double MARGIN =
-    1.01; /* What it takes to displace an earlier one: libraries come last. */
+/* A candidate must be faster by this ratio to displace an earlier one. Libraries come last. */
+static const double MARGIN = 1.01;
 
 static const char *candidates_of(const tl_suite_backend *backend) {
     if (backend->kind != TL_SUITE_BUILT_IN || !backend->module) return NULL;

@@ -34,9 +34,15 @@ typedef struct tl_tuner {
     bool lacks_backend; /* One that was required could not start. */
 } tl_tuner;
 
-/* Takes the worklist's cases of linear that pin no kernel, on the back ends that have candidates.
+/* Tunes the worklist's cases of linear that pin no kernel, on the back ends that have candidates.
  * Clear the tuner even on failure. */
 bool tl_tuner_run(tl_tuner *tuner, tl_worklist *worklist, tl_error *err);
 void tl_tuner_clear(tl_tuner *tuner);
+
+/* Merges the choices into the tuning cache at `path`. */
+bool tl_tuner_save_choices(const tl_tuner *tuner, const char *path, tl_error *err);
+
+/* Returns TL_EXIT_GOOD only if something was chosen, and no candidate was wrong or failed. */
+int tl_tuner_exit_status(const tl_tuner *tuner);
 
 #endif

@@ -4,18 +4,6 @@
 #include "runners/process/interrupt.h"
 #include "runners/tune/tuner.h"
 #include "runners/worker/tuning_cache.h"
-#include <stdlib.h>
-
-static bool save_choices(const tl_tuner *tuner, const char *path, tl_error *err) {
-    char *lines = calloc(tuner->count, TL_TUNING_KEY + TL_TUNING_NAME + 1), *end = lines;
-    if (!lines) return tl_fail_memory(err);
-    for (const tl_tuning_case *tuned = tuner->cases; tuned < tuner->cases + tuner->count; tuned++)
-        if (tuned->choice && !tl_tuning_line(lines, tuned->key))
-            end += sprintf(end, "%s%s\n", tuned->key, tuned->choice->name);
-    const bool ok = tl_cache_merge(path, lines, err);
-    free(lines);
-    return ok;
-}
 
 static json_object *candidate_json(const tl_candidate *candidate) {
     json_object *object = json_object_new_object();
@@ -71,18 +59,6 @@ static void show_text(const tl_tuner *tuner, const char *path) {
     tl_print_line("The choices are in %s", path);
 }
 
-static int exit_status(const tl_tuner *tuner) {
-    bool unmeasured = tuner->lacks_backend, chose_any = false;
-    for (const tl_tuning_case *tuned = tuner->cases; tuned < tuner->cases + tuner->count; tuned++) {
-        chose_any |= tuned->choice != NULL;
-        for (size_t i = 0; i < tuned->count; i++) {
-            if (tuned->candidates[i].status == TL_STATUS_WRONG) return TL_EXIT_WRONG;
-            unmeasured |= tuned->candidates[i].status == TL_STATUS_FAILED;
-        }
-    }
-    return unmeasured || !chose_any ? TL_EXIT_UNMEASURED : TL_EXIT_GOOD;
-}
-
 static int tune(const tl_options *options) {
     const char *const usual[] = {"linear", NULL};
     const tl_selection selection = tl_options_selection(options);
@@ -101,8 +77,8 @@ static int tune(const tl_options *options) {
     ok = ok && tl_tuner_run(&tuner, &worklist, &err);
     if (ok && !options->json) show_text(&tuner, path);
     ok = ok && (!options->json || show_json(&tuner, path, rebuilt, &err)) &&
-         save_choices(&tuner, path, &err);
-    const int status = ok ? exit_status(&tuner) : tl_complain(&err);
+         tl_tuner_save_choices(&tuner, path, &err);
+    const int status = ok ? tl_tuner_exit_status(&tuner) : tl_complain(&err);
     tl_tuner_clear(&tuner);
     tl_worklist_clear(&worklist);
     tl_suites_clear(&suites);

@@ -20,6 +20,8 @@ static const struct {
     {"```yaml\n" CASE "```", "s.yaml:1: invalid YAML", "Markdown fence"},
     {"name:\xC2\xA0x\n" CASE, "invalid YAML", "no-break space"},
     {CASE "  matrix: {n: [${n}]}", "s.yaml:3: invalid YAML", "quote"},
+    {"// note\n" CASE, "invalid YAML", "with #"},
+    {CASE "  name: \"\\ud83d\\ude00\"", "s.yaml:3: invalid YAML", ".json"},
     {CASE "---\n" CASE, "s.yaml:3: a second YAML document", "file"},
     {CASE "bakends: [cpu]", "s.yaml:3: unknown key 'bakends'", "'backends'"},
     {CASE "  n: 1\n  n: 2", "s.yaml:4: duplicate key 'n', also on line 3", ""},

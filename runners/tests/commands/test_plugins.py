@@ -186,3 +186,11 @@ def test_the_headers_serve_cpp_too(prefix):
     sources = [headers / name for name in ("trueline.h", "backend.h", "workload.h")]
     done = run("c++", "-Wall", "-fsyntax-only", f"-I{headers.parent}", "-xc++", *sources)
     assert done.stderr == ""
+
+
+def test_a_workload_plug_in_serves_only_the_suites_that_list_it(trueline, build):
+    library = build(ROOT / "runners/tests/flow_workload.c", old='"flow"', new='"eigh"')
+    own = trueline.suite(["cpu"], [{"workload": "eigh"}], "own.yaml", workloads=[library])
+    other = trueline.suite(["cpu"], [EIGH], "other.yaml")
+    results = trueline.results("verify", own, other)
+    assert [("n" in r["params"], r["status"]) for r in results] == [(False, "ok"), (True, "ok")]

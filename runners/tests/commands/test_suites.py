@@ -17,10 +17,23 @@ def test_quick_passes(trueline):
         assert result["status"] == "ok" or (is_lacking and result["status"] == "skipped"), result
 
 
-@pytest.mark.parametrize("backend", ["reference", "openblas"])
-def test_the_reference_and_the_peer_conform(trueline, backend):
-    results = trueline.results("verify", "conformance", "--backend", backend)
-    assert any(result["status"] == "ok" for result in results)
+def test_the_reference_runs_every_conformance_case(trueline):
+    results = trueline.results("verify", "conformance", "--backend", "reference")
+    listed = trueline.json("list", "conformance")["cases"]
+    assert {r["case"]: r["status"] for r in results} == {case["case"]: "ok" for case in listed}
+
+
+def test_openblas_conforms_in_all_that_it_has(trueline):
+    """It shares no code with the judges, so this holds them to an independent library."""
+    results = trueline.results("verify", "conformance", "--backend", "openblas")
+    has = [
+        result
+        for result in results
+        if result["workload"] == "eigh"
+        or (result["workload"] == "linear" and result["params"]["weight"] in ("f32", "f64"))
+    ]
+    assert {result["workload"] for result in has} == {"eigh", "linear"}
+    assert [result for result in has if result["status"] != "ok"] == []
     for result in results:
         is_lacking = backend == "openblas" and result["workload"] != "eigh"
         assert result["status"] == "ok" or (is_lacking and result["status"] == "skipped"), result
