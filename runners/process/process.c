@@ -218,9 +218,10 @@ bool tl_process_wait(tl_process *process, int fd, double timeout) {
     while (!tl_process_has_exited(process)) {
         if (tl_interrupted() || tl_now() > deadline) return false;
         struct pollfd fds[] = {{fd, POLLIN, 0}, {process->output, POLLIN, 0}};
-        /* Once its output has ended, so will it. */
-        poll(fds, TL_COUNT(fds),
-             fd < 0 && process->output < 0 ? 1 : (int)fmin(ceil(1e3 * (deadline - tl_now())), 100));
+        /* To poll, a time below zero would mean for ever. */
+        const double left_ms = fmax(ceil(1e3 * (deadline - tl_now())), 0);
+        const bool is_ending = fd < 0 && process->output < 0; /* Its output has ended. */
+        poll(fds, TL_COUNT(fds), is_ending ? 1 : (int)fmin(left_ms, CHECK_ALIVE_MS));
         if (fds[1].revents) tl_process_drain(process);
         if (fds[0].revents) break;
     }

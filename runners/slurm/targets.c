@@ -1,19 +1,20 @@
 #include "runners/slurm/targets.h"
 
 #include "engine/base/suggest.h"
+#include "engine/base/typed.h"
 #include <stdlib.h>
 #include <string.h>
 
 static bool is_chosen(const char *const *names, const char *name) {
     for (size_t i = 0; names[i]; i++)
-        if (strcmp(names[i], name) == 0) return true;
+        if (tl_same_name(names[i], name)) return true;
     return !names[0];
 }
 
 static bool check_name(const char *name, const tl_suite *owner, tl_error *err) {
     tl_suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < owner->target_count; i++) {
-        if (strcmp(owner->targets[i].name, name) == 0) return true;
+        if (tl_same_name(name, owner->targets[i].name)) return true;
         tl_suggest_offer(&suggestion, owner->targets[i].name);
     }
     return tl_fail_unknown(&suggestion, "target", err);

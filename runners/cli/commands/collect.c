@@ -1,3 +1,4 @@
+#include "engine/base/typed.h"
 #include "runners/case/wire.h"
 #include "runners/cli/commands.h"
 #include "runners/cli/slurm.h"
@@ -6,10 +7,10 @@
 #include <string.h>
 
 static bool rerun(tl_batch *batch, const char *which, tl_error *err) {
-    char *end;
-    const size_t number = strtoul(which, &end, 10);
-    const bool all = strcmp(which, "lost") == 0;
-    if (!all && (*end || number < 1 || number > batch->count))
+    uint64_t typed;
+    const size_t number = tl_parse_unsigned(which, &typed) ? typed : 0;
+    const bool all = tl_same_name(which, "lost");
+    if (!all && (number < 1 || number > batch->count))
         return tl_fail(err, TL_E_INPUT, "give a task's number, or 'lost'",
                        "the batch has tasks 1 to %zu, and no '%s'", batch->count, which);
     if (!all && batch->tasks[number - 1].state != TL_TASK_LOST)

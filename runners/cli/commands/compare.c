@@ -1,4 +1,5 @@
 /* `compare`. */
+#include "engine/base/typed.h"
 #include "results/compare/runs.h"
 #include "results/export/export.h"
 #include "results/records/cases.h"
@@ -26,9 +27,17 @@ static bool open_side(const tl_options *options, const char *word, tl_run_side *
     return *run != NULL;
 }
 
+/* Returns a back end's name as the run spells it, or as it was typed if the run has no such one. */
+static const char *spelled_as_in(const tl_run *run, const char *typed) {
+    if (tl_run_find_backend(run, typed) < run->backend_count) return typed;
+    for (size_t i = 0; i < run->backend_count; i++)
+        if (tl_same_name(typed, run->backends[i].name)) return run->backends[i].name;
+    return typed;
+}
+
 static bool has_backend(const tl_run_side *side, const char *name, tl_error *err) {
     const tl_run *run = side->run;
-    const size_t index = tl_run_find_backend(run, name);
+    const size_t index = tl_run_find_backend(run, spelled_as_in(run, name));
     if (index < run->backend_count)
         return !*run->backends[index].absent ||
                tl_fail(err, TL_E_ABSENT, "", "%s was absent from %s: %s", name, side->name,
@@ -45,7 +54,9 @@ static bool has_backend(const tl_run_side *side, const char *name, tl_error *err
 static bool choose_backend(tl_run_side *side, const tl_run_side *other, tl_error *err) {
     if (!side->backend && other->backend)
         side->backend = side->run->backend_count == 1 ? side->run->backends->name : other->backend;
-    return !side->backend || has_backend(side, side->backend, err);
+    if (!side->backend) return true;
+    side->backend = spelled_as_in(side->run, side->backend);
+    return has_backend(side, side->backend, err);
 }
 
 static bool is_selected(const tl_result *result, const void *context) {
@@ -54,7 +65,7 @@ static bool is_selected(const tl_result *result, const void *context) {
     for (const char *const *filter = options->filters.at; *filter; filter++)
         by_name = by_name || tl_pattern_matches(*filter, result->case_name);
     for (const char *const *backend = options->backends.at; *backend; backend++)
-        by_backend = by_backend || strcmp(*backend, result->backend) == 0;
+        by_backend = by_backend || tl_same_name(*backend, result->backend);
     return by_name && by_backend;
 }
 

@@ -1,4 +1,5 @@
 #include "runners/cli/commands/history.h"
+#include "engine/base/typed.h"
 #include "reports/history/history.h"
 #include "runners/cli/commands.h"
 #include "runners/sides/git.h"
@@ -7,7 +8,8 @@
 
 static bool any_matches(const tl_words *patterns, const char *text, bool exactly) {
     for (size_t i = 0; i < patterns->count; i++)
-        if (exactly ? !strcmp(patterns->at[i], text) : tl_pattern_matches(patterns->at[i], text))
+        if (exactly ? tl_same_name(patterns->at[i], text)
+                    : tl_pattern_matches(patterns->at[i], text))
             return true;
     return !patterns->count;
 }

@@ -101,8 +101,8 @@ static void print_counts(json_object *file) {
 
 static bool read_options(const tl_options *options, char *decimal, tl_error *err) {
     const char *mark = options->decimal ? options->decimal : "";
-    if (!strcasecmp(mark, "point") || !strcmp(mark, ".")) *decimal = '.';
-    if (!strcasecmp(mark, "comma") || !strcmp(mark, ",")) *decimal = ',';
+    if (!strcmp(mark, "point") || !strcmp(mark, ".")) *decimal = '.';
+    if (!strcmp(mark, "comma") || !strcmp(mark, ",")) *decimal = ',';
     if (*mark && !*decimal)
         return tl_fail(err, TL_E_INPUT, "use point or comma", "unknown decimal mark '%s'", mark);
     return options->operands.count ||

@@ -6,7 +6,7 @@
 #include "runners/cli/outputs.h"
 #include <limits.h>
 #include <stdlib.h>
-#include <strings.h>
+#include <string.h>
 #include <unistd.h>
 
 typedef struct material {
@@ -19,7 +19,8 @@ typedef struct material {
 } material;
 
 static bool load_named(const tl_options *options, material *m, tl_error *err) {
-    if (!(m->runs = calloc(options->operands.count, sizeof(tl_run *)))) return tl_fail_memory(err);
+    m->runs = calloc(options->operands.count, sizeof(tl_run *));
+    if (!m->runs) return tl_fail_memory(err);
     for (const char *const *name = options->operands.at; *name; name++, m->count++)
         if (!tl_run_open(options->db, *name, options->encoding, &m->runs[m->count], err))
             return false;
@@ -37,7 +38,8 @@ static bool load_current(const tl_options *options, material *m, tl_error *err) 
     if (ok && count == 0)
         ok = tl_fail(err, TL_E_INPUT, "make one with 'trueline run'", "%s holds no runs",
                      options->db);
-    ok = ok && ((m->runs = calloc(count, sizeof(tl_run *))) || tl_fail_memory(err));
+    if (ok) m->runs = calloc(count, sizeof(tl_run *));
+    ok = ok && (m->runs || tl_fail_memory(err));
     while (ok && m->count < count) {
         ok = tl_store_load_run(m->store, ids[m->count], &m->runs[m->count], err);
         m->count += ok;
@@ -48,7 +50,8 @@ static bool load_current(const tl_options *options, material *m, tl_error *err) 
 }
 
 static bool load_gates(material *m, tl_error *err) {
-    if (!(m->gates = calloc(m->count + 1, sizeof(tl_comparison *)))) return tl_fail_memory(err);
+    m->gates = calloc(m->count + 1, sizeof(tl_comparison *));
+    if (!m->gates) return tl_fail_memory(err);
     for (size_t i = 0; m->store && i < m->count; i++) {
         const bool ok = tl_store_load_gate(m->store, m->runs[i], &m->gates[m->gate_count], err);
         m->gate_count += m->gates[m->gate_count] != NULL;
@@ -61,7 +64,8 @@ static bool load(const tl_options *options, material *m, tl_error *err) {
     tl_history_rules rules;
     const bool named = options->operands.count;
     return tl_history_rules_from(options, &rules, err) &&
-           (named ? load_named : load_current)(options, m, err) && load_gates(m, err) &&
+           (named ? load_named(options, m, err) : load_current(options, m, err)) &&
+           load_gates(m, err) &&
            (named ? tl_history_of_runs(m->runs, m->count, &rules, &m->history, err)
                   : tl_history_of_store(m->store, &rules, &m->history, err));
 }
@@ -78,7 +82,7 @@ static void clear(material *m) {
 static bool read_plot_format(const char *typed, const char **format, tl_error *err) {
     static const char *const formats[] = {"svg", "png", "pdf"};
     for (size_t i = 0; typed && i < TL_COUNT(formats); i++)
-        if (strcasecmp(typed, formats[i]) == 0) *format = formats[i];
+        if (strcmp(typed, formats[i]) == 0) *format = formats[i];
     return !typed || *format ||
            tl_fail(err, TL_E_INPUT, "give svg, png or pdf", "'%s' is not a format for --plots",
                    typed);

@@ -64,3 +64,15 @@ def test_the_schema_takes_the_built_in_suites_and_finds_a_bad_parameter(trueline
         with pytest.raises(jsonschema.ValidationError):
             jsonschema.validate({"cases": [{"workload": "eigh", **case}]}, schema)
     assert "bash" in trueline("generate", "bsh", status=2).stderr
+
+
+def test_each_flag_is_shown_by_the_commands_that_its_row_names(trueline):
+    table = (trueline.root / "runners/cli/flags.h").read_text()
+    rows = re.findall(
+        r'^(?:FLAG|ALIAS)\(\w+, \w+,\s+"([^"]+)",\s+(?:NULL|"[^"]*"),((?:\s+"[^"]*")+)', table, re.M
+    )
+    assert len(rows) == len(re.findall(r"^(?:FLAG|ALIAS)\(", table, re.M))
+    takers = {(flag, command) for flag, text in rows for command in text.replace('"', " ").split()}
+    commands = {command for _, command in takers}
+    helps = {command: trueline(command, "--help").stdout for command in commands}
+    assert [pair for pair in takers if f"\n  --{pair[0]} " not in helps[pair[1]]] == []

@@ -44,3 +44,15 @@ def test_a_json_suite_may_escape_any_character(trueline):
     suite = {"cases": [{"workload": "eigh", "name": name}]}
     (trueline.folder / "s.json").write_text(json.dumps(suite))
     assert [case["case"] for case in trueline.json("list", "s.json")["cases"]] == [name]
+
+
+def test_a_stored_back_end(trueline):
+    suite = trueline.suite(["cpu", "reference"], [{"workload": "eigh", "n": 2}])
+    trueline("run", suite, "--rounds", 1)
+    for exact in (
+        ["compare", "latest:reference", "latest:cpu"],
+        ["history", "--all", "--backend", "cpu"],
+    ):
+        typed = [word.replace("cpu", "CPU") for word in exact]
+        expected, done = trueline(*exact, status=None), trueline(*typed, status=None)
+        assert "eigh/n=2" in done.stdout and done.returncode == expected.returncode
