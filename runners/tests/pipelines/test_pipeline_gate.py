@@ -151,3 +151,10 @@ def test_a_checkout_of_another_user_is_gated_as_in_a_container(pipeline, origin,
     subprocess.run(["chown", "-R", "1001", tmp_path / "clone"], check=True)
     settings = {"GITHUB_WORKSPACE": tmp_path / "clone", "GIT_CONFIG_NOSYSTEM": "1"}
     assert "Fail: 1 failed" in pipeline(1, GIT_CONFIG_GLOBAL=os.devnull, **settings).stdout
+
+
+def test_a_slowdown_too_large_for_the_budget_is_not_green(pipeline, github, tmp_path):
+    pipeline(0, branch="main", GATE_COMMAND=stand_in(tmp_path, ""))
+    (tmp_path / "clone/work.sh").write_text("exec sleep 0.4\n")
+    pipeline(1, GATE_ARGUMENTS="--budget=1s", **github)
+    assert "Pass" not in github["GITHUB_STEP_SUMMARY"].read_text()
