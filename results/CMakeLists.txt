@@ -9,6 +9,9 @@ endif()
 add_library(secrets STATIC secrets/labelled.c secrets/learned.c secrets/names.c secrets/secrets.c)
 target_link_libraries(secrets PUBLIC PkgConfig::JSON_C)
 
+# A new format needs only its file and its row in import/formats.h.
+file(GLOB_RECURSE importers CONFIGURE_DEPENDS import/*.c)
+
 add_library(results STATIC
   base/json.c base/members.c base/text.c base/text_file.c
   stats/stats.c
@@ -17,10 +20,7 @@ add_library(results STATIC
   store/load.c store/merge.c store/merge_store.c store/sql.c store/sql_bind.c store/store.c
   store/write.c
   export/csv_write.c export/json_read.c export/json_write.c export/run_open.c
-  import/benchmarks.c import/deliver.c import/google.c import/google_csv.c import/hyperfine.c
-  import/import.c import/meaning.c import/names.c import/nvbench.c import/pytest.c import/table.c
-  import/sheet/dates.c import/sheet/numbers.c import/sheet/sheet.c import/sheet/units.c
-  import/sheet/values.c
+  ${importers}
   compare/circumstances.c compare/imported.c compare/ranking.c compare/ranking_devices.c
   compare/runs.c compare/sequence.c compare/evidence.c compare/few_pairs.c
   compare/gated_figure.c compare/mean.c compare/unpaired.c

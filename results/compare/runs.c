@@ -4,6 +4,7 @@
 #include "results/compare/imported.h"
 #include "results/compare/unpaired.h"
 #include "results/import/import.h"
+#include "results/import/names.h"
 #include "results/records/renames.h"
 #include "results/stats/stats.h"
 #include <stdlib.h>
@@ -49,7 +50,9 @@ static char *key_of(const comparing *c, const tl_result *result, const char *nam
 
 /* `places` maps a case's key to its place. */
 static bool add_result(comparing *c, json_object *places, int side, const tl_result *result) {
-    char *key = key_of(c, result, result->case_name);
+    char *name = tl_present_name(result->workload, result->case_name, result->params);
+    char *key = name ? key_of(c, result, name) : NULL;
+    free(name);
     if (!key) return false;
     json_object *known = tl_json_member(places, key);
     size_t place = known ? (size_t)json_object_get_int64(known) : c->count;

@@ -86,7 +86,7 @@ void tl_benchmarks_date(tl_benchmarks *all, const char *date, const tl_import *i
     const bool by_day = tl_read_date(date, true, &day_first);
     const bool by_month = tl_read_date(date, false, &month_first);
     if (by_day != by_month || (by_day && day_first == month_first))
-        tl_write_date(by_day ? day_first : month_first, all->started);
+        tl_date_text(by_day ? day_first : month_first, all->started);
     else if (*date)
         tl_import_note(import, "its date '%.60s' is unclear, so the run is dated now", date);
 }

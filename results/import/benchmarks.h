@@ -36,7 +36,7 @@ typedef struct tl_benchmarks {
     json_object *first_names; /* How often each was used. */
     const char *commit, *machine;
     bool dirty;
-    char started[32];
+    char started[TL_DATE];
     json_object *hardware, *environment;
 } tl_benchmarks;
 

@@ -52,13 +52,7 @@ static void make_uuid(const tl_benchmarks *all, const tl_run *run, double repeat
 
 static bool typical_value(const tl_benchmark *benchmark, double *value) {
     *value = benchmark->count ? benchmark->samples[0] : benchmark->summary;
-    if (benchmark->count < 2) return true;
-    double *copy = calloc(benchmark->count, sizeof *copy);
-    if (!copy) return false;
-    memcpy(copy, benchmark->samples, benchmark->count * sizeof *copy);
-    *value = tl_median(copy, benchmark->count);
-    free(copy);
-    return true;
+    return benchmark->count < 2 || tl_median_of_copy(benchmark->samples, benchmark->count, value);
 }
 
 /* Returns a flat object's copy, which is NULL if that is, or if memory ran out. */

@@ -9,12 +9,20 @@
 #define TL_IMPORT_SUITE "imported"
 #define TL_CSV_WORKLOAD "csv" /* The workload of a time that is a plain CSV's cell. */
 
+/* What becomes of stored rows that a table has other values for. */
+typedef enum tl_earlier_rows {
+    TL_EARLIER_AS_FOUND, /* They are replaced if the table is plainly a later edition. */
+    TL_EARLIER_REPLACED,
+    TL_EARLIER_KEPT
+} tl_earlier_rows;
+
 /* What the user says about a plain CSV. Each list is NULL, or globs that end with NULL. */
 typedef struct tl_table_hints {
     const char *const *higher, *const *lower; /* Series in which that way is better. */
     const char *const *keys;                  /* Columns that tell benchmarks apart. */
     const char *const *ignored;               /* Columns to leave out. */
     char decimal;                             /* '.' or ',', or 0 to find it out. */
+    tl_earlier_rows earlier;
 } tl_table_hints;
 
 typedef struct tl_import {

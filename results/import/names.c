@@ -2,7 +2,6 @@
 
 #include "results/base/members.h"
 #include "results/records/renames.h"
-#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,7 +40,7 @@ static size_t unnumbered_length(const char *name) {
 }
 
 char *tl_present_name(const char *workload, const char *stored_name, json_object *params) {
-    assert(tl_may_have_earlier_name(workload));
+    if (!tl_may_have_earlier_name(workload)) return strdup(stored_name);
     if (strcmp(workload, TL_PYTEST_WORKLOAD) == 0) {
         const char *test = tl_json_string(params, "test");
         return strdup(*test ? test : stored_name);

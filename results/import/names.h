@@ -16,7 +16,7 @@ char *tl_name_with_parameters(const char *command, json_object *params);
  * parameters from which today's follow. Returns whether `workload` has such names. */
 bool tl_may_have_earlier_name(const char *workload);
 
-/* Returns today's name for a stored result of such a workload, which may be the one that it has.
+/* Returns today's name for a stored result, which may be the one that it has.
  * The caller frees it. It is NULL if memory ran out. */
 char *tl_present_name(const char *workload, const char *stored_name, json_object *params);
 

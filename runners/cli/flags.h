@@ -45,7 +45,14 @@ FLAG(TEXT, label, "label", "TEXT", "run verify gate time import",
 FLAG(TEXT, commit, "commit", "ID", "import",
      .help = "the commit at which the results were measured")
 FLAG(WORDS, higher, "higher", "GLOB", "import",
-     .help = "CSV columns in which higher is better; may be repeated")
+     .help = "a CSV's columns or benchmarks in which higher is better; may be repeated")
+FLAG(WORDS, lower, "lower", "GLOB", "import", .help = "the same, where lower is better")
+FLAG(WORDS, keys, "key", "GLOB", "import",
+     .help = "a CSV's columns that tell its benchmarks apart; may be repeated")
+FLAG(WORDS, ignored, "ignore", "GLOB", "import",
+     .help = "a CSV's columns to leave out; may be repeated")
+FLAG(TEXT, earlier, "earlier", "replace|keep", "import",
+     .help = "what becomes of stored rows for which a CSV has other values")
 FLAG(TEXT, encoding, "encoding", "NAME", "import compare report",
      .help = "that of files without a byte order mark, such as windows-1252 (default UTF-8)")
 FLAG(TEXT, decimal, "decimal", "point|comma", "import",

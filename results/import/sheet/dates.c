@@ -112,9 +112,3 @@ bool tl_read_clock(const char *text, int64_t *seconds) {
     *seconds = given.tm_hour * HOUR + given.tm_min * MINUTE + given.tm_sec - given.tm_gmtoff;
     return true;
 }
-
-void tl_write_date(int64_t seconds, char text[static 32]) {
-    const time_t moment = seconds;
-    struct tm utc;
-    strftime(text, 32, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&moment, &utc));
-}

@@ -25,9 +25,6 @@ bool tl_read_date(const char *text, bool day_first, int64_t *seconds);
 /* Reads a time of day as seconds since midnight in UTC. */
 bool tl_read_clock(const char *text, int64_t *seconds);
 
-/* Writes the moment as a run's `started`. */
-void tl_write_date(int64_t seconds, char text[static 32]);
-
 /* Returns how many of a unit, such as "ms", make a second, or 0 if it is no unit of time. */
 double tl_per_second(const char *unit);
 

@@ -75,7 +75,9 @@ def test_a_spreadsheets_file_gives_the_clean_result(trueline, style, encoding):
         ("commit,a\n,1\n", "--commit"),
         ("commit,a\n", "no rows"),
         ("commit,author\nx,someone\n", "no column"),
-        ("commit,Benchmark,ms\nx,a,1\nx,b,200\n", "line 3, column 'Benchmark': this CSV has a row"),
+        ("commit,Benchmark,ms\nx,a,1\nx,,200\n", "line 3, column 'Benchmark': the cell is empty"),
+        ("commit,size,ms\nx,8,1\n", "column 'size': it may be a parameter or a result"),
+        ("commit,n,ms\nx,981,1\ny,977,1\n", "column 'n': it looks like a parameter"),
         (
             "commit,date,time,a\nx,2024-01-02,13:00,1\ny,2024-01-02,noon,1\n",
             "line 3, column 'time'",
@@ -159,3 +161,56 @@ def test_history_shows_a_large_count_whole(trueline):
 def test_google_benchmarks_csv_after_a_spreadsheet(trueline):
     text = "Running ./b;;;\nName;Iterations;Real_Time;Time_Unit\na;10;1,5;ms\n"
     assert imported(trueline, write(trueline, text))["a"]["seconds"]["median"] == 1.5e-3
+
+
+@pytest.mark.parametrize("heading", ["sha", "Git Commit", "git_commit", "commit-id", "revision"])
+def test_a_commit_has_other_headings(trueline, heading):
+    trueline("import", write(trueline, f"{heading},a (ms)\nabc,1\n"))
+    assert query(trueline, "SELECT commit_id FROM runs") == [("abc",)]
+
+
+def test_one_stray_byte_is_refused_and_nothing_is_guessed(trueline):
+    (trueline.folder / "c.csv").write_bytes(b"commit,parse (\xc2\xb5s),note\nx,1,ok\ny,2,caf\xe9\n")
+    said = trueline("import", "c.csv", status=2).stderr
+    assert "line 3 is not UTF-8" in said and "--encoding" in said
+    assert "unknown encoding" in trueline("import", "c.csv", "--encoding", "x", status=2).stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "latin-1"])
+def test_import_compare_and_report_decode_alike(trueline, encoding):
+    trueline("import", write(trueline, "commit,größe (ms)\nx,1\n"))
+    (trueline.folder / "run.json").write_bytes(trueline("export").stdout.encode(encoding))
+    option = ["--encoding", "latin1"]  # A byte order mark overrides it.
+    (case,) = trueline.json("compare", 1, "run.json", *option)["cases"]
+    assert (case["case"], case["verdict"]) == ("größe (ms)", "same")
+    trueline("report", "run.json", *option)
+    assert "größe" in (trueline.folder / "report/index.html").read_text()
+    assert list(imported(trueline, "run.json", "--db", "other.db", *option)) == ["größe (ms)"]
+
+
+@pytest.mark.parametrize(
+    "times", [(45070, 45077, 41140), (12, 13, 12), (1500000123, 1400000456, 1450000789)]
+)
+def test_durations_under_time_are_never_dates(trueline, times):
+    rows = "".join(f"c{i},{time},5\n" for i, time in enumerate(times))
+    said = trueline("import", write(trueline, "commit,time,mem (MB)\n" + rows), status=2).stderr
+    assert "may be durations or dates" in said and "'time (s)'" in said
+
+
+def test_beside_a_date_numbers_under_time_are_results(trueline):
+    results = imported(trueline, write(trueline, "commit,date,time\nx,2025-01-05,45070\n"))
+    assert results["time"]["numerics"] == {"value": 45070}
+    assert query(trueline, "SELECT started FROM runs") == [("2025-01-05T00:00:00Z",)]
+
+
+def test_a_fall_is_a_gain_only_where_lower_is_known_to_be_better(trueline):
+    write(trueline, "commit,accuracy,allocations,quality\nx,0.95,10,10\ny,0.5,5,5\n")
+
+    def verdicts(*options):
+        trueline("import", "file", *options)
+        return [case["verdict"] for case in trueline.json("compare", 1, 2, status=1)["cases"]]
+
+    assert verdicts() == ["slower", "faster", "inconclusive"]
+    assert verdicts("--higher", "quality") == ["slower", "faster", "slower"]
+    assert verdicts("--lower", "quality") == ["slower", "faster", "faster"]
+    assert query(trueline, "SELECT count(*) FROM runs") == [(2,)]
