@@ -258,11 +258,11 @@ bool tl_comparison_check_overlap(const tl_comparison *comparison, tl_error *err)
     size_t added = 0, removed = 0;
     for (size_t i = 0; i < comparison->change_count; i++) {
         const tl_change *change = &comparison->changes[i];
-        added += change->verdict == TL_FINDING_ADDED && !change->fixed;
+        added += change->verdict == TL_FINDING_ADDED && !change->fixed && !change->unproven;
         removed += change->verdict == TL_FINDING_REMOVED || change->missing;
     }
     const char *reason = comparison->change_count ? comparison->changes->reason : "";
-    return added + removed < comparison->change_count ||
+    return added + removed < comparison->change_count || comparison->is_all_new ||
            tl_fail(err, TL_E_INPUT, "a case needs the same name and back end on both sides",
                    "no case in common: %zu on base alone, %zu on head alone%s%s", removed, added,
                    reason[0] ? "; the first is " : "", reason);

@@ -101,6 +101,7 @@ bool tl_undecided_find(const char *name, tl_undecided *undecided);
 typedef struct tl_comparison {
     tl_side base, head;
     bool interleaved;
+    bool is_all_new;        /* Base is known to be older than every case, so none is in common. */
     tl_undecided undecided; /* What --inconclusive asks for. */
     double seconds, budget; /* Spent on measuring, and allowed. */
     tl_change *changes;

@@ -7,7 +7,7 @@
  * those that take the flag. The optional members are those of tl_flag. An ALIAS is a second name
  * for another row's field. This file is included once for each use, so it has no guard. */
 FLAG(TEXT, base, "base", "SIDE", "gate bisect",
-     .help = "the old code: a directory or a git revision")
+     .help = "the old code: a directory, a revision, or a branch's merge base")
 FLAG(TEXT, head, "head", "SIDE", "gate bisect", .help = "the new code (default .)")
 ALIAS(TEXT, base, "good", "REVISION", "bisect", .help = "the same as --base")
 ALIAS(TEXT, head, "bad", "REVISION", "bisect", .help = "the same as --head")

@@ -2,7 +2,6 @@
 #include "reports/comparison/comparison.h"
 #include "results/base/json.h"
 #include "runners/cli/commands.h"
-#include "runners/cli/requests.h"
 #include "runners/measure/outcome.h"
 #include "runners/process/interrupt.h"
 #include <errno.h>
@@ -86,8 +85,7 @@ bool tl_gate_begin(const tl_options *options, tl_gate_settings *settings, tl_err
     tl_interrupt_catch();
     *settings = (tl_gate_settings){.budget = options->budget > 0 ? options->budget : USUAL_BUDGET,
                                    .least_pairs = options->rounds,
-                                   .origin = options->origin,
-                                   .selection = tl_options_selection(options)};
+                                   .origin = options->origin};
     if (!tl_verdict_begin(options, &settings->rules, err)) return false;
     if (options->operands.count && options->base) return true;
     char example[96];
@@ -110,17 +108,23 @@ static bool print(const tl_comparison *comparison, bool as_json, tl_error *err) 
     return tl_flush(stdout, err);
 }
 
+/* Makes the comparison one that was stopped, in its files too. Returns the error's exit status. */
+static int stop_for(const tl_error *err, tl_comparison *comparison, const tl_options *options) {
+    if (!comparison->stopped[0])
+        tl_text_set(&comparison->stopped, "Its result was not shown: %s.", err->cause);
+    write_files(options->junit, options->markdown, comparison, &(tl_error){0});
+    return tl_complain(err);
+}
+
 int tl_verdict_show(tl_comparison *comparison, const tl_options *options) {
     tl_error err;
     /* Without a case in common there is no verdict, and nothing may look like a pass. */
     if (!comparison->stopped[0] && !tl_comparison_check_overlap(comparison, &err))
         return tl_verdict_fail(options, &err);
-    if (!print(comparison, options->json, &err)) {
-        tl_complain(&err);
-        if (!comparison->stopped[0])
-            tl_text_set(&comparison->stopped, "Its result was not shown: %s.", err.cause);
-    }
-    const int status = tl_comparison_exit_status(comparison);
-    if (write_files(options->junit, options->markdown, comparison, &err)) return status;
-    return tl_worse_status(status, tl_complain(&err));
+    /* The files come first, so that nothing is shown as a pass if they cannot be written. */
+    int status = TL_EXIT_GOOD;
+    if (!write_files(options->junit, options->markdown, comparison, &err))
+        status = stop_for(&err, comparison, options);
+    if (!print(comparison, options->json, &err)) stop_for(&err, comparison, options);
+    return tl_worse_status(tl_comparison_exit_status(comparison), status);
 }

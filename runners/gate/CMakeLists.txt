@@ -1,7 +1,6 @@
 target_sources(command PRIVATE
+  bisect.c
   check.c
-  code_hash.c
-  dropped.c
   figures.c
   findings.c
   gate.c
@@ -10,5 +9,4 @@ target_sources(command PRIVATE
   own_folder.c
   rules.c
   schedule.c
-  search.c
 )

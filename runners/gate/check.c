@@ -114,11 +114,11 @@ static bool judge(void *context, tl_group *group, tl_error *err) {
 
 static bool note_checked(void *context, const tl_group *group, tl_error *err) {
     (void)group;
-    (void)err;
     checking *k = context;
     k->current->is_checked = true;
-    tl_gate_update_need(k->gate, k->current);
-    return true;
+    tl_gate *gate = k->gate;
+    tl_gate_update_need(gate, k->current);
+    return tl_sides_review(gate->sides[TL_BASE], gate->sides[TL_HEAD], &gate->starts_over, err);
 }
 
 bool tl_gate_check(tl_gate *gate, tl_error *err) {

@@ -29,14 +29,19 @@ static bool count_memory(tl_gate_case *c, const tl_trial *base, const tl_trial *
                  tl_json_real(head->metrics, TL_METRIC_PEAK_BYTES), err);
 }
 
+static double threshold_of_value(const tl_suite_case *spec, const char *name) {
+    const tl_figure_threshold *named = tl_suite_case_threshold(spec, name);
+    const double own = named ? named->fraction : spec->settings.threshold;
+    return spec->as_on_base ? fmin(own, threshold_of_value(spec->as_on_base, name)) : own;
+}
+
 static bool count_value(tl_gate_case *c, const tl_trial *base, const tl_trial *head,
                         tl_error *err) {
     const tl_suite_case *spec = tl_gate_case_spec(c);
-    const tl_figure_threshold *named = tl_suite_case_threshold(spec, spec->member);
     const tl_figure_kind kind = {.name = spec->member,
                                  .unit = head->value.unit,
                                  .higher_is_better = head->value.higher_is_better,
-                                 .threshold = named ? named->fraction : spec->settings.threshold,
+                                 .threshold = threshold_of_value(spec, spec->member),
                                  .is_exact = tl_external(spec->workload)->is_exact,
                                  .is_the_case = true};
     return count(c, &kind, base->value.number, head->value.number, err);
@@ -63,6 +68,16 @@ static bool find_kind(const tl_suite_case *spec, const char *key, tl_figure_kind
     return true;
 }
 
+/* A figure that base's copy of the suite judges keeps its direction and the stricter threshold. */
+static bool find_bound_kind(const tl_suite_case *spec, const char *key, tl_figure_kind *kind) {
+    tl_figure_kind on_base;
+    const bool is_judged = find_kind(spec, key, kind);
+    if (!spec->as_on_base || !find_kind(spec->as_on_base, key, &on_base)) return is_judged;
+    if (is_judged) on_base.threshold = fmin(on_base.threshold, kind->threshold);
+    *kind = on_base;
+    return true;
+}
+
 /* A counter may be a total over however many calls the process chose to make, and no file says so.
  * It is one if, since the first run, it has moved less for each call than in all. */
 static bool is_total(const tl_gate_case *c, const char *key, const tl_trial *const now[TL_SIDES]) {
@@ -83,7 +98,7 @@ static bool count_reported(tl_gate_case *c, const char *key, const tl_trial *bas
     tl_figure_kind kind;
     double before = tl_json_real(base->metrics, key), after = tl_json_real(head->metrics, key);
     if (!isfinite(before) || tl_is_process_metric(key) ||
-        !find_kind(tl_gate_case_spec(c), key, &kind))
+        !find_bound_kind(tl_gate_case_spec(c), key, &kind))
         return true;
     if (!isfinite(after) && c->pairs == 1)
         tl_text_add(&c->note, "head no longer reports %s, so it was not judged", kind.name);

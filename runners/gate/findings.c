@@ -17,8 +17,7 @@ static const tl_result *view(const tl_gate_case *c, int side, tl_result *result)
     if (!outcome) return NULL;
     *result = tl_outcome_result(outcome);
     if (side == TL_HEAD && is_missing(c)) result->status = TL_STATUS_FAILED;
-    if (side == TL_BASE && outcome->absent && outcome->entry->spec == &tl_no_backend &&
-        !(other && other->absent))
+    if (side == TL_BASE && outcome->absent && !(other && other->absent))
         result->status = TL_STATUS_SKIPPED;
     /* A loose tolerance of the case's must not hide growth. */
     if (outcome->first) result->tolerances = outcome->first->usual_tolerances;

@@ -15,7 +15,7 @@ static void describe_side(const tl_gate *gate, int index, tl_side *record) {
     tl_text_set(&record->code_hash, "%s", side->code.hex);
     record->dirty = side->dirty;
     record->run = gate->runs[index].run_id;
-    for (const char *const *assignment = side->set.at; *assignment; assignment++) {
+    for (const char *const *assignment = side->request.suites.set; *assignment; assignment++) {
         const char *equals = strchrnul(*assignment, '=');
         char name[256];
         snprintf(name, sizeof name, "%.*s", (int)(equals - *assignment), *assignment);
@@ -88,14 +88,6 @@ static bool store_verdict(const tl_gate *gate, const tl_comparison *comparison, 
     return tl_store_put_gate(store, comparison, err);
 }
 
-static bool add_warnings(const tl_gate *gate, tl_comparison *comparison, tl_error *err) {
-    return strcmp(gate->sides[TL_BASE]->code.hex, gate->sides[TL_HEAD]->code.hex) != 0 ||
-           tl_comparison_warn(comparison,
-                              "both sides have the same code hash: the files that the "
-                              "suite names are identical, though what they load may differ") ||
-           tl_fail_memory(err);
-}
-
 static bool conclude(tl_gate *gate, tl_store *store, tl_comparison **made, tl_error *err) {
     if (!compare(gate, true, made, err)) return false;
     tl_comparison *comparison = *made;
@@ -104,8 +96,7 @@ static bool conclude(tl_gate *gate, tl_store *store, tl_comparison **made, tl_er
                        "nothing ran on either side: %s",
                        gate->count ? tl_gate_case_either(gate->cases)->reason
                                    : "no case matches the filters and back ends");
-    if (!add_warnings(gate, comparison, err) ||
-        !tl_list_dropped_cases(gate->sides[TL_BASE], &gate->settings->selection, comparison, err))
+    if (!tl_sides_conclude(gate->sides[TL_BASE], gate->sides[TL_HEAD], comparison, err))
         return false;
     tl_verdict_rules_apply(&gate->settings->rules, comparison);
 
@@ -131,18 +122,29 @@ static void clear(tl_gate *gate) {
     for (int side = 0; side < TL_SIDES; side++) tl_live_run_clear(&gate->runs[side]);
 }
 
+static bool check(tl_gate *gate, tl_error *err) {
+    tl_gate_side *base = gate->sides[TL_BASE], *head = gate->sides[TL_HEAD];
+    const double memory = tl_machine_memory() / TL_SIDES;
+    return tl_sides_begin_checks(base, head, err) &&
+           tl_sides_review(base, head, &gate->starts_over, err) &&
+           tl_live_run_init(&gate->runs[TL_BASE], &base->worklist, memory, err) &&
+           tl_live_run_init(&gate->runs[TL_HEAD], &head->worklist, memory, err) &&
+           tl_gate_match_cases(gate, err) && tl_gate_check(gate, err) &&
+           tl_sides_end_checks(base, head, err);
+}
+
 bool tl_gate_run(tl_gate_side *base, tl_gate_side *head, const tl_gate_settings *settings,
                  tl_store *store, tl_comparison **comparison, tl_error *err) {
-    tl_gate gate = {.settings = settings, .sides = {base, head}, .start = tl_now()};
-    const double memory = tl_machine_memory() / TL_SIDES;
     *comparison = NULL;
-    bool ok = tl_live_run_init(&gate.runs[TL_BASE], &base->worklist, memory, err) &&
-              tl_live_run_init(&gate.runs[TL_HEAD], &head->worklist, memory, err) &&
-              tl_gate_match_cases(&gate, err) && tl_gate_check(&gate, err);
-    if (ok) {
-        measure(&gate, store);
-        ok = conclude(&gate, store, comparison, err);
+    for (;;) {
+        tl_gate gate = {.settings = settings, .sides = {base, head}, .start = tl_now()};
+        bool ok = check(&gate, err);
+        if (ok) {
+            measure(&gate, store);
+            ok = conclude(&gate, store, comparison, err);
+        }
+        clear(&gate);
+        if (!gate.starts_over) return ok;
+        if (!tl_sides_start_over(base, head, err)) return false;
     }
-    clear(&gate);
-    return ok;
 }

@@ -4,14 +4,13 @@
 
 #include "runners/gate/rules.h"
 #include "runners/measure/begin_run.h"
-#include "runners/sides/side.h"
+#include "runners/sides/sides.h"
 
 typedef struct tl_gate_settings {
     double budget;   /* Seconds. */
     int least_pairs; /* 0: as each case says. */
     tl_verdict_rules rules;
     tl_run_origin origin; /* Its label goes to head's run, and with "-base" to base's. */
-    tl_selection selection;
 } tl_gate_settings;
 
 /* Compares two loaded sides, and stores the comparison and a run for each side. If an interruption,

@@ -17,7 +17,8 @@ static void accept_matches(tl_comparison *comparison, const char *pattern) {
     if (!matched) tl_comparison_warn(comparison, "--accept %s matches no case", pattern);
 }
 
-/* A base that cannot run, say for want of a file that git lacks, would let every change pass. */
+/* A base that cannot run, say for want of a file that git lacks, would let every change pass. A
+ * gate has settled this already, by running head as base was run; stored runs cannot. */
 static void distrust_failed_base(tl_comparison *comparison) {
     size_t failed = 0, compared = 0;
     for (size_t i = 0; i < comparison->change_count; i++) {

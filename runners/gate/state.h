@@ -46,6 +46,7 @@ typedef struct tl_gate {
     size_t shared_count; /* Of the cases that both sides have; at least 1. */
     double start;
     const char *stopped; /* Why it cannot finish, or NULL. It is on the heap. */
+    bool starts_over;    /* The checks failed, but the sides have been changed to mend that. */
     tl_progress progress;
 } tl_gate;
 
@@ -86,9 +87,5 @@ bool tl_gate_measure(tl_gate *gate, bool (*save)(tl_gate *gate, tl_error *err), 
 /* findings.c: adds a change for each case, as things stand. Unless `is_final`, the rules for few
  * pairs are left out, since they allow only one look. */
 bool tl_gate_judge(const tl_gate *gate, bool is_final, tl_comparison *comparison, tl_error *err);
-
-/* dropped.c */
-bool tl_list_dropped_cases(const tl_gate_side *base, const tl_selection *selection,
-                           tl_comparison *comparison, tl_error *err);
 
 #endif

@@ -28,7 +28,8 @@ void tl_slot_introduce(tl_worker_slot *s, tl_worklist *worklist, size_t index) {
     s->emulated = tl_json_bool(device, "emulated");
     tl_worklist_note_properties(worklist, index, tl_json_object(s->hello, "properties"));
     if (!s->worker) {
-        const bool may_miss = s->why_out.code == TL_E_ABSENT && !listed->required;
+        const bool may_miss = s->why_out.code == TL_E_ABSENT && !listed->required &&
+                              !tl_backend_file_is_missing(listed->spec, &s->why_out);
         s->out = may_miss ? TL_STATUS_SKIPPED : TL_STATUS_FAILED;
     } else if (listed->only_if_gpu && (s->emulated || !tl_json_bool(device, "is_gpu"))) {
         s->out = listed->required ? TL_STATUS_FAILED : TL_STATUS_SKIPPED;

@@ -46,7 +46,8 @@ static bool locate(const char *name, char path[PATH_MAX], tl_error *err) {
     return found || tl_fail_unknown(&suggestion, "suite", err);
 }
 
-static bool run_build_step(const tl_suite *suite, const char *const *step, tl_error *err) {
+static bool run_build_step(const tl_suite *suite, const char *const *step, FILE *log,
+                           tl_error *err) {
     tl_progress_say(&(tl_progress){0}, "building %s: %s", suite->name, step[0]);
     tl_process process;
     if (!tl_process_start(&(tl_process_spec){.argv = step, .folder = suite->code_folder}, &process,
@@ -54,7 +55,7 @@ static bool run_build_step(const tl_suite *suite, const char *const *step, tl_er
         return false;
     tl_process_wait(&process, -1, INFINITY);
     if (tl_process_end(&process, 0) && process.status == 0) return true;
-    tl_process_print_output(&process, stderr);
+    tl_process_print_output(&process, log);
     char end[128];
     return tl_fail(err, TL_E_DEVICE,
                    "correct the code or the suite's 'build'; the end of its output stands above",
@@ -62,21 +63,21 @@ static bool run_build_step(const tl_suite *suite, const char *const *step, tl_er
                    tl_process_describe_end(&process, end, sizeof end));
 }
 
-bool tl_suite_build(const tl_suite *suite, tl_error *err) {
+bool tl_suite_build(const tl_suite *suite, FILE *log, tl_error *err) {
     for (size_t i = 0; i < suite->build_count; i++)
-        if (!run_build_step(suite, suite->build[i], err))
+        if (!run_build_step(suite, suite->build[i], log, err))
             return tl_fail_within(err, "%s", suite->path);
     return true;
 }
 
 /* The cases are read only afterwards, since a build may make their workloads or input files. */
-static bool build_first(const char *path, tl_suite_options settings, bool *failed, tl_error *err) {
+static bool build_first(const char *path, tl_suite_options settings, tl_error *err) {
     tl_suite *outline;
     settings.skip_cases = true;
     if (!tl_suite_load(path, &settings, &outline, err)) return false;
-    *failed = !tl_suite_build(outline, err);
+    const bool built = tl_suite_build(outline, stderr, err);
     tl_suite_free(outline);
-    return !*failed;
+    return built;
 }
 
 bool tl_suites_declare(const tl_suites *suites, const char *assignment) {
@@ -107,10 +108,10 @@ static bool load_one(const tl_suite_request *request, const char *name, tl_suite
     const bool is_builtin = strcmp(name, path) != 0;
     if (is_builtin && !request->place) settings.code_root = ".";
     if (request->place && !request->place(request->context, path, code_folder, err)) return false;
-    if (request->build && !build_first(path, settings, &suites->build_failed, err)) return false;
+    if (request->build && !build_first(path, settings, err)) return false;
     if (!tl_suite_load(path, &settings, &suites->at[suites->count], err)) return false;
-    suites->count++;
-    return true;
+    tl_suite *suite = suites->at[suites->count++];
+    return !request->adjust || request->adjust(request->context, suite, err);
 }
 
 bool tl_suites_load(const tl_suite_request *request, tl_suites *suites, tl_error *err) {

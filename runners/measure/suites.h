@@ -5,6 +5,7 @@
 #include "runners/suite/suite.h"
 #include <glob.h>
 #include <limits.h>
+#include <stdio.h>
 
 /* Gives the folder at which the paths to code in the file `suite` start. */
 typedef bool tl_place_code(const void *context, const char *suite, char folder[PATH_MAX],
@@ -18,13 +19,14 @@ typedef struct tl_suite_request {
     bool build;               /* The build steps run before the cases are read. */
     bool skip_cases;          /* Only the back ends and targets are wanted. */
     tl_place_code *place;     /* If NULL, paths to code start at each suite's own folder. */
-    const void *context;      /* For `place`. */
+    /* Unless NULL, it may change a suite before its programs list their members. */
+    bool (*adjust)(const void *context, tl_suite *suite, tl_error *err);
+    const void *context; /* For `place` and `adjust`. */
 } tl_suite_request;
 
 typedef struct tl_suites {
     tl_suite **at;
     size_t count;
-    bool build_failed;
 } tl_suites;
 
 /* Loads the suites, with one case for each member of a program that has several. The caller clears
@@ -38,7 +40,7 @@ bool tl_suites_declare(const tl_suites *suites, const char *assignment);
 /* Lists the files of the built-in suites. The caller passes `paths` to globfree. */
 void tl_suites_find_builtin(glob_t *paths);
 
-/* Runs the suite's build steps. One that fails has its output shown. */
-bool tl_suite_build(const tl_suite *suite, tl_error *err);
+/* Runs the suite's build steps. The end of the output of one that fails goes to `log`. */
+bool tl_suite_build(const tl_suite *suite, FILE *log, tl_error *err);
 
 #endif

@@ -7,4 +7,5 @@ target_sources(command PRIVATE
   process.c
   scratch.c
   tree.c
+  watch.c
 )

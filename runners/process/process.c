@@ -3,6 +3,7 @@
 #include "results/secrets/secrets.h"
 #include "runners/process/guardian.h"
 #include "runners/process/interrupt.h"
+#include "runners/process/watch.h"
 #include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -73,12 +74,20 @@ static void add_descriptors(posix_spawn_file_actions_t *actions, const tl_proces
     }
 }
 
-static int spawn(const tl_process_spec *spec, int output, pid_t *pid) {
+typedef struct child {
+    const tl_process_spec *spec;
+    int output;
+    pid_t pid;
+} child;
+
+static int spawn(void *context) {
+    child *c = context;
+    const tl_process_spec *spec = c->spec;
     const char **env = make_environment(spec);
     if (!env) return ENOMEM;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    add_descriptors(&actions, spec, output);
+    add_descriptors(&actions, spec, c->output);
     if (spec->folder) posix_spawn_file_actions_addchdir_np(&actions, spec->folder);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
@@ -86,7 +95,7 @@ static int spawn(const tl_process_spec *spec, int output, pid_t *pid) {
     sigfillset(&all);
     posix_spawnattr_setsigdefault(&attributes, &all);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
-    const int code = posix_spawnp(pid, spec->argv[0], &actions, &attributes,
+    const int code = posix_spawnp(&c->pid, spec->argv[0], &actions, &attributes,
                                   (char *const *)spec->argv, (char *const *)env);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
@@ -129,8 +138,9 @@ bool tl_process_start(const tl_process_spec *spec, tl_process *process, tl_error
     if (pipe2(ends, O_CLOEXEC) != 0)
         return tl_fail(err, TL_E_IO, "raise the limit on open files", "cannot make a pipe: %s",
                        strerror(errno));
-    pid_t pid = 0;
-    const int code = spawn(spec, ends[1], &pid);
+    child started = {spec, ends[1], 0};
+    const int code = tl_watch_spawn(spec->watch, spawn, &started);
+    const pid_t pid = started.pid;
     close(ends[1]);
     if (code != 0) {
         close(ends[0]);

@@ -18,6 +18,7 @@ typedef struct tl_process_spec {
     int answer;       /* Above 0: the descriptor that takes its standard output alone. */
     int shared[TL_PROCESS_MAX_SHARED]; /* Become descriptors 3, 4, ... */
     size_t shared_count;
+    struct tl_watch *watch; /* Unless NULL, it notes the files that the process opens. */
 } tl_process_spec;
 
 typedef struct tl_process {

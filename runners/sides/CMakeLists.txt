@@ -1,4 +1,19 @@
 target_sources(command PRIVATE
+  binding.c
+  build.c
+  checkout.c
+  code_hash.c
+  conclusion.c
+  environment.c
+  files.c
   git.c
+  harness.c
+  loaded.c
+  own_code.c
+  python_package.c
+  retired.c
+  revisions.c
   side.c
+  sides.c
+  unmeasured.c
 )

@@ -3,38 +3,42 @@
 #include "runners/host/progress.h"
 #include "runners/process/paths.h"
 #include "runners/process/scratch.h"
+#include "runners/sides/binding.h"
+#include "runners/sides/build.h"
+#include "runners/sides/checkout.h"
+#include "runners/sides/environment.h"
+#include "runners/sides/files.h"
+#include <assert.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-/* What follows `folder` in `path`: "" or "/...". NULL if the path lies elsewhere. */
-static const char *within(const char *folder, const char *path) {
-    const size_t length = strlen(folder);
-    return length && strncmp(folder, path, length) == 0 && (!path[length] || path[length] == '/')
-               ? path + length
-               : NULL;
+bool tl_side_of_commit(tl_gate_side *side, const char *commit, const char *top, const char *here,
+                       tl_error *err) {
+    /* Paths of one length, since a program's own path is part of its memory layout. */
+    static int trees;
+    char folder[32];
+    snprintf(folder, sizeof folder, "tree%04d", ++trees);
+    if (!tl_scratch_path(folder, side->tree, err)) return false;
+    const char *below = tl_path_within(top, here);
+    snprintf(side->commit, sizeof side->commit, "%s", commit);
+    tl_path_print(side->top, "%s", top);
+    tl_path_print(side->root, "%s%s", side->tree, below ? below : "");
+    return side->root[0] || tl_fail(err, TL_E_INPUT, "set TMPDIR to a shorter one",
+                                    "a path in %s is too long", side->tree);
 }
 
-static bool join(char path[PATH_MAX], const char *start, const char *rest, tl_error *err) {
-    return snprintf(path, PATH_MAX, "%s%s", start, rest) < PATH_MAX ||
-           tl_fail(err, TL_E_INPUT, "set TMPDIR to a shorter one", "a path in %s is too long",
-                   start);
+static void name_side(tl_gate_side *side, const char *role, const char *name) {
+    side->role = role;
+    snprintf(side->name, sizeof side->name, "%s", name);
 }
 
 bool tl_side_find_revision(tl_gate_side *side, const char *role, const char *name, tl_error *err) {
-    /* Paths of one length, since a program's own path is part of its memory layout. */
-    static int trees;
-    char folder[32], here[PATH_MAX];
-    snprintf(folder, sizeof folder, "tree%04d", ++trees);
-    side->role = role;
-    side->name = name;
-    if (!tl_git_resolve(name, side->commit, err) || !tl_git_top(".", side->top, err) ||
-        !tl_scratch_path(folder, side->tree, err))
-        return false;
-    const char *below = realpath(".", here) ? within(side->top, here) : NULL;
-    return join(side->root, side->tree, below ? below : "", err);
+    char commit[TL_COMMIT], top[PATH_MAX], here[PATH_MAX];
+    name_side(side, role, name);
+    return tl_git_resolve(name, commit, err) && tl_git_top(".", top, err) &&
+           tl_side_of_commit(side, commit, top, realpath(".", here) ? here : top, err);
 }
 
 bool tl_side_find(tl_gate_side *side, const char *role, const char *name, tl_error *err) {
@@ -45,113 +49,152 @@ bool tl_side_find(tl_gate_side *side, const char *role, const char *name, tl_err
         return tl_fail(err, TL_E_INPUT,
                        "write ./NAME for the directory, or NAME^0 for the revision",
                        "'%s' is both a directory and a revision", name);
-    side->role = role;
-    side->name = name;
+    name_side(side, role, name);
     tl_folder_commit(side->root, side->commit, &side->dirty);
+    if (side->commit[0]) tl_git_top(side->root, side->top, &(tl_error){0});
     return true;
 }
 
-typedef struct placing {
-    const tl_gate_side *side, *other;
-} placing;
-
-/* Where `folder` lies within a side that is a directory; the innermost if both hold it. */
-static const char *within_a_directory(const placing *p, const char *folder) {
-    const char *own = p->side->tree[0] ? NULL : within(p->side->root, folder);
-    const char *others = p->other->tree[0] ? NULL : within(p->other->root, folder);
-    return own && others ? (own > others ? own : others) : own ? own : others;
-}
-
-static bool find_counterpart(const placing *p, const char *folder, char path[PATH_MAX],
-                             tl_error *err) {
-    const tl_gate_side *side = p->side;
-    const char *top = side->tree[0] ? side->top : p->other->top;
-    const char *in_repository = within(top, folder), *in_directory = within_a_directory(p, folder);
-    char own_top[PATH_MAX];
-    if (in_repository && side->tree[0]) return join(path, side->tree, in_repository, err);
-    if (in_directory) return join(path, side->root, in_directory, err);
-    if (!in_repository) return join(path, side->root, "", err);
-    const bool is_checkout = within(top, side->root) && tl_git_top(side->root, own_top, err);
-    return join(path, is_checkout ? own_top : side->root, in_repository, err);
-}
-
-/* An older revision may lack the suite's folder, from which paths such as ../build start. */
-static void make_folders(char *path, size_t existing) {
-    for (char *at = path + existing; (at = strchr(at + 1, '/')); *at = '/') {
-        *at = '\0';
-        mkdir(path, 0777);
+/* Returns where `folder` lies within a side that is a directory; the innermost if both hold it. */
+static const char *within_a_directory(const tl_gate_side *side, const char *folder) {
+    const char *innermost = NULL;
+    const tl_gate_side *const both[] = {side, side->other};
+    for (size_t i = 0; i < TL_COUNT(both); i++) {
+        const char *rest = tl_path_within(both[i]->root, folder);
+        if (rest && !tl_side_is_revision(both[i]) && (!innermost || rest > innermost))
+            innermost = rest;
     }
-    mkdir(path, 0777);
+    return innermost;
 }
 
-static bool place_code(const void *context, const char *suite, char path[PATH_MAX], tl_error *err) {
-    const placing *p = context;
-    char written[PATH_MAX], folder[PATH_MAX], builtin[PATH_MAX];
-    snprintf(written, sizeof written, "%s", suite);
-    if (!realpath(dirname(written), folder) || within(tl_path_shared("suites", builtin), folder))
-        folder[0] = '\0';
-    if (!find_counterpart(p, folder, path, err)) return false;
-    if (p->side->tree[0] && strcmp(path, p->side->tree) != 0)
-        make_folders(path, strlen(p->side->tree));
+static void find_counterpart(const tl_gate_side *side, const char *folder, char path[PATH_MAX]) {
+    const tl_gate_side *revision = tl_side_is_revision(side) ? side : side->other;
+    const char *in_repository =
+        tl_side_is_revision(revision) ? tl_path_within(revision->top, folder) : NULL;
+    const char *in_directory = within_a_directory(side, folder);
+    if (in_repository && (side == revision || !in_directory))
+        tl_path_print(path, "%s%s", side->whole, in_repository);
+    else
+        tl_path_print(path, "%s%s", side->root, in_directory ? in_directory : "");
+}
+
+void tl_side_place(const tl_gate_side *side, const char *suite, char folder[PATH_MAX]) {
+    char written[PATH_MAX], real[PATH_MAX], builtin[PATH_MAX];
+    if (side->stands_for) {
+        tl_side_place(side->stands_for, suite, real);
+        const char *below = tl_path_within(side->top, real);
+        tl_path_print(folder, "%s%s", side->tree, below ? below : "");
+        return;
+    }
+    if (!realpath(dirname(tl_path_print(written, "%s", suite)), real) ||
+        tl_path_within(tl_path_shared("suites", builtin), real))
+        real[0] = '\0';
+    find_counterpart(side, real, folder);
+}
+
+static bool place_code(const void *context, const char *suite, char folder[PATH_MAX],
+                       tl_error *err) {
+    (void)err;
+    const tl_gate_side *side = context;
+    tl_side_place(side, suite, folder);
+    /* An older revision may lack the suite's folder, from which paths such as ../build start. */
+    if (tl_side_is_revision(side)) tl_folder_make(folder);
     return true;
 }
 
-static bool gather_variables(tl_gate_side *side, const tl_words *shared, const tl_words *own,
-                             tl_error *err) {
-    side->set.at = calloc(shared->count + own->count + 1, sizeof *side->set.at);
-    if (!side->set.at) return tl_fail_memory(err);
-    for (size_t i = 0; i < shared->count; i++) side->set.at[side->set.count++] = shared->at[i];
-    for (size_t i = 0; i < own->count; i++) side->set.at[side->set.count++] = own->at[i];
-    return true;
+/* A directory that faces a revision is a checkout, of which its root may be only a part. */
+static const char *find_whole(const tl_gate_side *side) {
+    if (tl_side_is_revision(side)) return side->tree;
+    const bool is_checkout = tl_side_is_revision(side->other) && side->top[0] &&
+                             tl_path_within(side->other->top, side->root);
+    return is_checkout ? side->top : side->root;
 }
 
-static bool check_out(const tl_gate_side *side, tl_error *err) {
-    if (!side->tree[0]) return true;
-    tl_progress_say(&(tl_progress){0}, "%s: checking out %.12s", side->role, side->commit);
-    return tl_git_check_out(side->top, side->commit, side->tree, err);
+bool tl_side_check_out(tl_gate_side *side, const tl_gate_side *other,
+                       const tl_side_request *request, tl_error *err) {
+    assert(side->root[0] && other);
+    side->other = other;
+    side->request = *request;
+    side->request.suites = (tl_suite_request){.names = request->suites.names,
+                                              .set = request->suites.set,
+                                              .threads = request->suites.threads,
+                                              .place = place_code,
+                                              .context = side};
+    tl_path_print(side->whole, "%s", find_whole(side));
+    if (tl_side_is_revision(side)) {
+        tl_progress_say(&(tl_progress){0}, "%s: checking out %.12s", side->role, side->commit);
+        if (!tl_check_out(side->top, side->commit, side->tree, err)) return false;
+    }
+    if (side->stands_for && !tl_check_out_changes(side->top, side->tree, err)) return false;
+    tl_suite_request outline = side->request.suites;
+    outline.skip_cases = true;
+    return tl_suites_load(&outline, &side->outlines, err);
 }
 
-bool tl_side_line_up(tl_gate_side *side, const tl_options *options, tl_error *err) {
-    const tl_selection selection = {options->backends.at, options->filters.at, options->rounds,
-                                    options->seed};
+static void clear_worklist(tl_gate_side *side) {
     tl_worklist_clear(&side->worklist);
+    side->worklist = (tl_worklist){0};
+}
+
+bool tl_side_list_cases(tl_gate_side *side, tl_error *err) {
+    clear_worklist(side);
     /* Having no case at all is for the comparison to report. */
-    if (!tl_worklist_make(side->suites.at, side->suites.count, &selection, &side->worklist, err) &&
-        err->code != TL_E_ABSENT)
-        return false;
-    side->code = tl_side_hash_code(side, true);
-    return true;
+    return tl_worklist_make(side->suites.at, side->suites.count, &side->request.selection,
+                            &side->worklist, err) ||
+           err->code == TL_E_ABSENT;
 }
 
-static bool load(tl_gate_side *side, const tl_gate_side *other, const tl_options *options,
-                 tl_error *err) {
-    const placing context = {side, other};
-    const tl_suite_request request = {.names = options->operands.at,
-                                      .set = side->set.at,
-                                      .threads = options->threads,
-                                      .build = true,
-                                      .place = place_code,
-                                      .context = &context};
-    if (!tl_suites_load(&request, &side->suites, err)) {
-        side->unbuildable = side->suites.build_failed;
-        if (side->unbuildable) err->code = TL_E_INPUT;
-        return false;
+static void clear_suites(tl_gate_side *side) {
+    clear_worklist(side);
+    tl_binding_free(side->binding);
+    side->binding = NULL;
+    tl_suites_clear(&side->suites);
+    side->suites = (tl_suites){0};
+}
+
+static bool adjust_suite(const void *context, tl_suite *suite, tl_error *err) {
+    const tl_gate_side *side = context;
+    return (!side->binding || tl_binding_tighten(side->binding, suite, err)) &&
+           tl_side_set_environment(side, suite, err);
+}
+
+bool tl_side_read_suites(tl_gate_side *side, tl_error *err) {
+    clear_suites(side);
+    if (side->loaded) tl_loaded_forget(side->loaded);
+    if (side->bound_by) {
+        side->binding = tl_binding_new(side, err);
+        if (!side->binding) return false;
     }
-    return tl_side_line_up(side, options, err);
+    tl_suite_request request = side->request.suites;
+    request.adjust = adjust_suite;
+    if (!tl_suites_load(&request, &side->suites, err)) {
+        /* The suite may need a workload plug-in that is part of the new benchmark. */
+        if (!side->lacks_benchmark) return false;
+        clear_suites(side);
+    }
+    return (!side->binding || tl_binding_restore_cases(side->binding, err)) &&
+           tl_side_list_cases(side, err);
 }
 
-bool tl_side_load(tl_gate_side *side, const tl_gate_side *other, const tl_options *options,
-                  const tl_words *own_set, tl_error *err) {
-    if (!gather_variables(side, &options->set, own_set, err) || !check_out(side, err) ||
-        !load(side, other, options, err))
-        return tl_fail_within(err, "%s (%s)", side->role, side->name);
-    return true;
+bool tl_side_blame(const tl_gate_side *side, tl_error *err) {
+    return tl_fail_within(err, "%s (%s)", side->role, side->name);
+}
+
+bool tl_side_load(tl_gate_side *side, const tl_gate_side *other, const tl_side_request *request,
+                  tl_error *err) {
+    if (tl_side_check_out(side, other, request, err) && tl_side_build(side, err) &&
+        tl_side_read_suites(side, err))
+        return true;
+    return tl_side_blame(side, err);
 }
 
 void tl_side_clear(tl_gate_side *side) {
-    tl_worklist_clear(&side->worklist);
-    tl_suites_clear(&side->suites);
-    free(side->set.at);
-    if (side->tree[0]) tl_remove_tree(side->tree);
+    clear_suites(side);
+    tl_suites_clear(&side->outlines);
+    tl_loaded_free(side->loaded);
+    json_object_put(side->built);
+    json_object_put(side->replaced);
+    json_object_put(side->folders);
+    if (tl_side_is_revision(side)) tl_remove_tree(side->tree);
     *side = (tl_gate_side){0};
 }

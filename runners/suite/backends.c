@@ -14,7 +14,8 @@ static const char *const no_words[] = {NULL};
 static const char EVERY_GPU[] = TL_EVERY_GPU;
 
 static tl_suite_backend blank_backend(const tl_suite *suite) {
-    return (tl_suite_backend){.folder = suite->code_folder, .env = no_words, .options = "{}"};
+    return (tl_suite_backend){
+        .folder = suite->code_folder, .env = no_words, .options = "{}", .watch = suite->watch};
 }
 
 static bool looks_like_path(const char *word) {

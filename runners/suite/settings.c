@@ -201,11 +201,16 @@ const tl_figure_threshold *tl_suite_case_threshold(const tl_suite_case *c, const
     return NULL;
 }
 
-double tl_suite_case_tolerance(const tl_suite_case *c, const char *figure, double usual) {
+static double own_tolerance(const tl_suite_case *c, const char *figure, double usual) {
     for (size_t i = 0; i < c->settings.tolerance_count; i++) {
         const tl_tolerance *tolerance = &c->settings.tolerances[i];
         if (tolerance->figure ? tl_same_name(tolerance->figure, figure) : isfinite(usual))
             return tolerance->limit;
     }
     return usual;
+}
+
+double tl_suite_case_tolerance(const tl_suite_case *c, const char *figure, double usual) {
+    const double own = own_tolerance(c, figure, usual);
+    return c->as_on_base ? fmin(own, own_tolerance(c->as_on_base, figure, usual)) : own;
 }

@@ -49,10 +49,16 @@ static bool read_workloads(tl_reader *r, const tl_entry *entry, void *field) {
     return true;
 }
 
+static bool read_harness(tl_reader *r, const tl_entry *entry, void *globs) {
+    if (entry->value->kind == TL_NODE_LIST && entry->value->count == 0) return true;
+    return tl_read_words(r, entry, globs);
+}
+
 const tl_key tl_suite_keys[] = {{"name", tl_read_name, offsetof(tl_suite, name)},
                                 {"description", tl_read_text, offsetof(tl_suite, description)},
                                 {"vars", NULL, 0},
                                 {"build", read_build, 0},
+                                {"harness", read_harness, offsetof(tl_suite, harness)},
                                 {"workloads", read_workloads, offsetof(tl_suite, workload_plugins)},
                                 {"backends", tl_read_backends, 0},
                                 {"targets", tl_read_targets, 0},

@@ -43,6 +43,11 @@ typedef struct tl_suite_backend {
     bool when_gpu; /* Used only if its device is a real GPU. */
     const tl_known_wrong *known_wrong;
     size_t known_wrong_count;
+
+    /* A gate sets these. */
+    struct tl_watch *watch; /* It notes the files that its workers load. */
+    bool was_on_base;       /* Base's copy of the suite has it, */
+    bool is_retired;        /* and head's does not. */
 } tl_suite_backend;
 
 typedef struct tl_tolerance {
@@ -97,6 +102,11 @@ typedef struct tl_suite_case {
     struct tl_reported *reported;            /* Shared by the members of a result file, or NULL. */
 
     int line;
+
+    /* A gate sets these. */
+    struct tl_watch *watch;                 /* It notes the files that its untimed runs load. */
+    const struct tl_suite_case *as_on_base; /* Its limits hold too. It may be NULL. */
+    bool is_loosened, is_retired;           /* By head's copy of the suite. */
 } tl_suite_case;
 
 enum { TL_MOST_SHARDS = 1000 };
@@ -123,6 +133,7 @@ typedef struct tl_suite {
     const char *const *const *build;
     size_t build_count;
     const char *const *workload_plugins; /* Absolute paths. */
+    const char *const *harness;          /* Globs as written, or NULL. */
     tl_suite_backend *backends;          /* None if the file names none. */
     size_t backend_count;
     tl_suite_target *targets;
@@ -130,6 +141,7 @@ typedef struct tl_suite {
     tl_suite_case *cases;
     size_t case_count;
     struct tl_arena *arena;
+    struct tl_watch *watch; /* A gate sets it, for the back ends that the suite does not list. */
 } tl_suite;
 
 typedef struct tl_suite_options {

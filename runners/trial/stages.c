@@ -54,7 +54,8 @@ static bool ensure_worker(writer *w, double timeout, tl_error *err) {
     w->worker = w->absent.code ? NULL : tl_worker_start(w->backend, timeout, err);
     if (!w->worker && err->code == TL_E_ABSENT) {
         w->absent = *err;
-        if (!w->backend->required) err->code = TL_E_UNSUPPORTED;
+        if (!w->backend->required && !tl_backend_file_is_missing(w->backend, err))
+            err->code = TL_E_UNSUPPORTED;
     }
     return w->worker;
 }

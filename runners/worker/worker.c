@@ -37,7 +37,8 @@ static bool start_process(tl_worker *worker, const tl_suite_backend *backend, in
                                   .env = {tuning, backend->env, ours},
                                   .vary_layout = true,
                                   .shared = {channel, worker->arena_fd},
-                                  .shared_count = 2};
+                                  .shared_count = 2,
+                                  .watch = backend->watch};
     return tl_process_start(&spec, &worker->process, err);
 }
 
@@ -96,6 +97,28 @@ tl_worker *tl_worker_start(const tl_suite_backend *backend, double timeout, tl_e
         return worker;
     tl_worker_stop(worker);
     return NULL;
+}
+
+static bool is_in_search_path(const char *name) {
+    for (const char *at = getenv("PATH"); at && *at; at += *at == ':') {
+        char path[PATH_MAX];
+        const int length = (int)strcspn(at, ":");
+        snprintf(path, sizeof path, "%.*s/%s", length, at, name);
+        if (access(path, X_OK) == 0) return true;
+        at += length;
+    }
+    return false;
+}
+
+bool tl_backend_file_is_missing(const tl_suite_backend *backend, const tl_error *why) {
+    /* One for a GPU may well lack its vendor's libraries. */
+    const bool lacks_library =
+        !backend->when_gpu && strstr(why->cause, "cannot open shared object");
+    if (backend->kind == TL_SUITE_PLUGIN)
+        return lacks_library || access(backend->module, F_OK) != 0;
+    if (backend->kind != TL_SUITE_WORKER) return false;
+    const char *program = backend->worker[0];
+    return strchr(program, '/') ? access(program, F_OK) != 0 : !is_in_search_path(program);
 }
 
 void tl_worker_stop(tl_worker *worker) {

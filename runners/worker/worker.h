@@ -23,6 +23,10 @@ typedef struct tl_worker {
 tl_worker *tl_worker_start(const tl_suite_backend *backend, double timeout, tl_error *err);
 void tl_worker_stop(tl_worker *worker); /* It takes NULL. */
 
+/* Tells whether a suite's own plug-in or worker was absent for want of its file. That is a fault of
+ * the build, unlike a back end that starts and finds no device. */
+bool tl_backend_file_is_missing(const tl_suite_backend *backend, const tl_error *why);
+
 static inline bool tl_worker_is_alive(const tl_worker *worker) { return worker->process.pid != 0; }
 
 static inline json_object *tl_worker_device(const tl_worker *worker) {

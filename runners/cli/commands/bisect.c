@@ -1,8 +1,9 @@
 /* `bisect`. */
-#include "runners/case/wire.h"
+#include "runners/gate/bisect.h"
+#include "results/base/json.h"
 #include "runners/cli/commands.h"
+#include "runners/cli/requests.h"
 #include "runners/cli/verdict.h"
-#include "runners/gate/search.h"
 #include <math.h>
 #include <string.h>
 
@@ -54,15 +55,17 @@ static void print_answer(const json_object *answer, int status) {
 }
 
 static int bisect(const tl_options *options) {
-    tl_store *store = NULL;
-    json_object *answer = NULL;
-    tl_error err;
+    const tl_side_names ends = {options->base, options->head, .only_revisions = true};
+    const tl_side_request request = {tl_options_suites(options), tl_options_selection(options)};
     tl_gate_settings settings;
+    tl_store *store;
+    tl_error err;
+    if (!tl_gate_begin(options, &settings, &err) ||
+        !tl_store_open(options->db, TL_STORE_WRITE, &store, &err))
+        return tl_complain(&err);
     int status = TL_EXIT_GOOD;
-    const bool ok = tl_gate_begin(options, &settings, &err) &&
-                    tl_store_open(options->db, TL_STORE_WRITE, &store, &err) &&
-                    (answer = tl_search_history(options, &settings, store, &status, &err)) &&
-                    (!options->json || tl_json_write(answer, stdout, &err));
+    json_object *answer = tl_bisect(&ends, &request, &settings, store, &status, &err);
+    const bool ok = answer && (!options->json || tl_json_write(answer, stdout, &err));
     if (ok && !options->json) print_answer(answer, status);
     json_object_put(answer);
     tl_store_close(store);
@@ -77,7 +80,8 @@ const tl_command tl_command_bisect = {
     .details =
         "GOOD and BAD are git revisions; BAD defaults to HEAD. Each commit that is tried is\n"
         "gated against GOOD, with --budget (default 5m) for each. Commits that do not build\n"
-        "are stepped over. The exit status is that of the gate between GOOD and BAD.\n\n"
+        "are stepped over. The exit status is that of the gate between GOOD and BAD.\n"
+        "Files that the suite names under 'harness' come from BAD in every commit.\n\n"
         "Example:\n"
         "  trueline bisect bench.yaml --base v1.2 --filter sort\n",
     .run = bisect};

@@ -1,42 +1,54 @@
 /* `gate`. */
 #include "runners/gate/gate.h"
 #include "runners/cli/commands.h"
+#include "runners/cli/requests.h"
 #include "runners/cli/verdict.h"
-#include <string.h>
+#include "runners/sides/revisions.h"
+#include <stdlib.h>
 
-/* Two sides in one directory may build into the same files, which would compare head with itself.
- */
-static bool load_sides(tl_gate_side *base, tl_gate_side *head, const tl_options *options,
-                       tl_error *err) {
-    if (!tl_side_load(base, head, options, &options->base_set, err)) return false;
-    const bool share = strcmp(base->root, head->root) == 0;
-    const tl_hash built = share ? tl_side_hash_code(base, false) : (tl_hash){0};
-    if (!tl_side_load(head, base, options, &options->head_set, err)) return false;
-    return !share || strcmp(built.hex, tl_side_hash_code(base, false).hex) == 0 ||
-           tl_fail(err, TL_E_INPUT,
-                   "put the variable in the name of what is built, or give two directories",
-                   "head's build overwrote base's code in %s", base->root);
+/* Asks for the suites with --set and then a side's own variables. The caller frees their list,
+ * which is NULL if memory ran out. */
+static tl_side_request request_with(const tl_options *options, const tl_words *own) {
+    const tl_words *shared = &options->set;
+    const char **set = calloc(shared->count + own->count + 1, sizeof *set);
+    for (size_t i = 0; set && i < shared->count + own->count; i++)
+        set[i] = i < shared->count ? shared->at[i] : own->at[i - shared->count];
+    tl_side_request request = {tl_options_suites(options), tl_options_selection(options)};
+    request.suites.set = set;
+    return request;
 }
 
-static int gate(const tl_options *options) {
+static int compare(const tl_options *options, const tl_side_request *base_request,
+                   const tl_side_request *head_request) {
+    const tl_side_names names = {.base = options->base, .head = options->head};
     tl_gate_side base = {0}, head = {0};
+    base.harness_from = head.harness_from = &head;
+    base.bound_by = head.bound_by = &base;
     tl_comparison *comparison = NULL;
     tl_store *store = NULL;
-    tl_error err;
     tl_gate_settings settings;
+    tl_error err;
     const bool ok = tl_gate_begin(options, &settings, &err) &&
-                    tl_side_find(&base, "base", options->base, &err) &&
-                    tl_side_find(&head, "head", options->head ? options->head : ".", &err) &&
+                    tl_sides_find(&names, &base, &head, &err) &&
                     tl_store_open(options->db, TL_STORE_WRITE, &store, &err) &&
-                    load_sides(&base, &head, options, &err) &&
+                    tl_sides_load(&base, base_request, &head, head_request, &err) &&
                     tl_gate_run(&base, &head, &settings, store, &comparison, &err);
-    const int status =
-        ok ? tl_complain_also(tl_verdict_show(comparison, options), &head.worklist.absence)
-           : tl_verdict_fail(options, &err);
+    const int status = ok ? tl_verdict_show(comparison, options) : tl_verdict_fail(options, &err);
     tl_comparison_free(comparison);
     tl_store_close(store);
     tl_side_clear(&base);
     tl_side_clear(&head);
+    return status;
+}
+
+static int gate(const tl_options *options) {
+    const tl_side_request base = request_with(options, &options->base_set);
+    const tl_side_request head = request_with(options, &options->head_set);
+    tl_error err;
+    const bool has_memory = (base.suites.set && head.suites.set) || tl_fail_memory(&err);
+    const int status = has_memory ? compare(options, &base, &head) : tl_complain(&err);
+    free((void *)base.suites.set);
+    free((void *)head.suites.set);
     return status;
 }
 
@@ -47,8 +59,10 @@ const tl_command tl_command_gate = {
     .most_operands = SIZE_MAX,
     .details =
         "SIDE is a directory, which is built in place, or a git revision, which is built in a\n"
-        "temporary working tree. The gate stops when every case is decided or the budget\n"
-        "(default 5m) is spent; --rounds is the least number of pairs.\n\n"
+        "temporary working tree. A branch as base stands for its merge base with head; write\n"
+        "BRANCH.. for its tip. A...B and A..B name both sides in those two ways. The gate stops\n"
+        "when every case is decided or the budget (default 5m) is spent; --rounds is the least\n"
+        "number of pairs.\n\n"
         "Examples:\n"
         "  trueline gate bench.yaml --base main\n"
         "  trueline gate bench.yaml --base v1.2 --head v1.3 --budget 1m --json\n"

@@ -81,7 +81,7 @@ def test_too_small_a_budget_is_inconclusive(trueline, choice, status):
         ("true", "kill -SEGV $$", "failed", 1, "on head alone"),
         ("true", "test ! -e ran && touch ran", "failed", 1, "on head alone"),
         ("false", "false", "failed", 3, "on both sides"),
-        ("false", "true", "added", 3, "fixed"),
+        ("false", "true", "added", 3, "nothing shows that head"),
         ("echo a; echo 1", "echo a; echo 2", "wrong", 1, "line 2 of its output is '2', but base's"),
         ("echo a", "true", "wrong", 1, "line 1"),
     ],
@@ -120,7 +120,9 @@ def test_eight_cases_against_one_and_then_against_none(trueline):
 
     write_suite(trueline.folder / "base/s.yaml", [{"name": n, "run": ["true"]} for n in "abcdefgh"])
     answer = json.loads(attempt("a", 0).stdout)
-    assert list(verdicts(answer).values()) == ["inconclusive", *["removed"] * 7]
+    assert list(verdicts(answer).values()) == ["inconclusive"] * 8
+    assert [case["case"] for case in answer["cases"] if case["retired"]] == list("bcdefgh")
+    (trueline.folder / "base/s.yaml").unlink()
     gate(trueline, {"old": ("true", None), "new": (None, "true"), "both": ("true",) * 2}, status=1)
     (trueline.folder / "head" / "both").unlink()
     assert "no case in common" in trueline("gate", "s.yaml", *SIDES, status=2).stderr
@@ -148,10 +150,10 @@ def test_a_base_on_which_nothing_runs_proves_nothing(trueline):
     scripts = {"a": ("cat untracked", SLOW)}
     answer = gate(trueline, scripts, status=3)
     assert answer["verdict"] == "fail"
-    assert "nothing was compared" in answer["warnings"][0]
+    assert "Base could not be measured in 1 case" in answer["remarks"][0]
     gate(trueline, scripts, "--accept", "a")
-    answer = gate(trueline, {**scripts, "b": ("true", "true")}, *NO_TIME)
-    assert "was not compared" in answer["warnings"][0]
+    answer = gate(trueline, {**scripts, "b": ("true", "true")}, *NO_TIME, status=3)
+    assert [case["case"] for case in answer["cases"] if case["unproven"]] == ["a"]
 
 
 def test_each_side_has_its_own_variables(trueline):
@@ -232,8 +234,11 @@ def test_a_workers_peak_memory(trueline):
 
 
 def test_a_back_end_that_both_sides_lack(trueline):
+    refusal = """read -r _ <&3; echo '{"status": "skipped", "reason": "no device"}' >&3"""
+    write_script(trueline.folder / "deviceless", refusal)
+
     def attempt(status, **keys):
-        backends = [{"name": "mine", "worker": ["./absent"], **keys}, "reference"]
+        backends = [{"name": "mine", "worker": ["./deviceless"], **keys}, "reference"]
         suite = trueline.suite(backends, [{"workload": "eigh", "n": 2, "batch": 1}])
         return trueline.json("gate", suite, "--base", ".", *NO_TIME, status=status)
 

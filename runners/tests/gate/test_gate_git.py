@@ -47,10 +47,11 @@ def test_head_is_the_working_tree_and_paths_start_at_the_suites_counterpart(
     assert (answer["base"]["dirty"], answer["head"]["dirty"]) == (False, True)
 
 
-def test_a_case_that_left_the_suite_is_listed(trueline, repository):
-    cases = [{"name": name, "run": ["true"]} for name in "ab"]
+def test_a_case_that_left_the_suite_with_its_program_is_listed(trueline, repository):
+    cases = [{"name": "a", "run": ["true"]}, {"name": "b", "run": ["./source"]}]
     write_suite(repository.folder / "bench.yaml", cases)
-    repository.commit()
+    repository.commit("true")
+    (repository.folder / "source").unlink()
     write_suite(repository.folder / "bench.yaml", cases[:1])
     answer = trueline.json("gate", "bench.yaml", "--base", "HEAD", *NO_TIME)
     assert verdicts(answer) == {"a": "inconclusive", "b": "removed"}

@@ -1,6 +1,5 @@
-#include "runners/gate/search.h"
-#include "runners/case/wire.h"
-#include "runners/cli/commands.h"
+#include "runners/gate/bisect.h"
+#include "results/base/members.h"
 #include "runners/host/progress.h"
 #include "runners/process/interrupt.h"
 #include <stdlib.h>
@@ -9,18 +8,15 @@
 typedef enum mark { GOOD, BAD, SKIPPED } mark;
 
 typedef struct search {
-    tl_options options; /* Its filters become the cases that regressed. */
     const tl_gate_settings *settings;
     tl_store *store;
     tl_error *err;
-    tl_gate_side base;
+    tl_gate_side base, head;
     tl_comparison *ends; /* Base against head. */
     char bad[TL_COMMIT]; /* The earliest known. */
     json_object *good, *skipped, *steps;
     json_object *candidates; /* The commits that could be the first bad one, best to try first. */
 } search;
-
-static const tl_words no_words;
 
 static bool regressed(const tl_change *change) {
     return tl_change_exit_status(change) == TL_EXIT_WRONG;
@@ -55,18 +51,20 @@ static mark classify(const search *s, const tl_comparison *comparison, json_obje
                        now->verdict == TL_FINDING_REMOVED;
         }
     }
-    return bad ? BAD : unknown ? SKIPPED : GOOD;
+    if (bad) return BAD;
+    return unknown ? SKIPPED : GOOD;
 }
 
-static bool open_commit(search *s, tl_gate_side *side, const char *role, const char *name) {
-    return tl_side_find_revision(side, role, name, s->err) &&
-           tl_side_load(side, side, &s->options, &no_words, s->err);
+static bool open_commit(search *s, tl_gate_side *side, const char *commit) {
+    return tl_side_find_revision(side, "commit", commit, s->err) &&
+           tl_sides_load_another(side, &s->base, s->err);
 }
 
+/* A gate that was stopped says nothing of its commit, and the next would fare no better. */
 static bool compare(search *s, tl_gate_side *base, tl_gate_side *head, tl_comparison **comparison) {
     if (!tl_gate_run(base, head, s->settings, s->store, comparison, s->err)) return false;
-    const char *stopped = (*comparison)->stopped;
-    return !stopped[0] || tl_fail(s->err, TL_E_DEVICE, "", "%s", stopped);
+    return !(*comparison)->stopped[0] ||
+           tl_fail(s->err, TL_E_DEVICE, "", "%s", (*comparison)->stopped);
 }
 
 static void note_step(search *s, const char *commit, mark result, const char *why) {
@@ -87,7 +85,7 @@ static void note_step(search *s, const char *commit, mark result, const char *wh
 static bool try_commit(search *s, const char *commit) {
     tl_gate_side side = {0};
     tl_comparison *comparison = NULL;
-    const bool loaded = open_commit(s, &side, "commit", commit);
+    const bool loaded = open_commit(s, &side, commit);
     const bool ok = !tl_interrupted() && (!loaded || compare(s, &s->base, &side, &comparison));
     if (ok && loaded) {
         const mark result = classify(s, comparison, NULL);
@@ -103,19 +101,23 @@ static bool try_commit(search *s, const char *commit) {
 
 /* Git ranks them by how evenly they split the rest, across merges too. */
 static bool list_candidates(search *s) {
-    const char **words = calloc((size_t)json_object_object_length(s->good) + 5, sizeof *words);
-    if (!words) return tl_fail_memory(s->err);
     const char *const start[] = {"rev-list", "--bisect-all", s->bad, "--not"};
+    const size_t count = TL_COUNT(start) + (size_t)json_object_object_length(s->good);
+    const char **words = calloc(count + 1, sizeof *words);
+    if (!words) return tl_fail_memory(s->err);
     const char **next = mempcpy(words, start, sizeof start);
     json_object_iter good;
     json_object_object_foreachC(s->good, good) *next++ = good.key;
-    char *lines = tl_git_with(s->err, ".", words), *rest = lines, commit[TL_COMMIT];
+    char *lines = tl_git_with(s->err, ".", NULL, words);
     free(words);
     if (!lines) return false;
     json_object_put(s->candidates);
     s->candidates = json_object_new_object();
-    for (const char *line; (line = strsep(&rest, "\n"));)
+    for (char *rest = lines; rest;) {
+        char commit[TL_COMMIT];
+        const char *line = strsep(&rest, "\n");
         if (sscanf(line, "%79s", commit) == 1) tl_json_set_bool(s->candidates, commit, true);
+    }
     free(lines);
     return true;
 }
@@ -157,9 +159,8 @@ static bool confirm(search *s, json_object *answer) {
     tl_gate_side before = {0}, after = {0}, *base = &before;
     tl_comparison *comparison = NULL;
     tl_progress_say(&(tl_progress){0}, "confirming %.12s against %.12s", s->bad, previous);
-    if (!open_commit(s, &before, "commit", previous)) base = &s->base;
-    const bool ok =
-        open_commit(s, &after, "commit", s->bad) && compare(s, base, &after, &comparison);
+    if (!open_commit(s, &before, previous)) base = &s->base;
+    const bool ok = open_commit(s, &after, s->bad) && compare(s, base, &after, &comparison);
     if (ok) {
         tl_json_set_text(answer, "previous", base->commit);
         tl_json_set_bool(answer, "confirmed",
@@ -180,51 +181,57 @@ static void describe_find(const search *s, json_object *answer) {
     json_object_iter each;
     json_object_object_foreachC(s->candidates, each) json_object_array_add(
         tl_json_member(answer, "candidates"), json_object_new_string(each.key));
+    const char *verdict = json_object_object_length(s->candidates) > 1 ? "range" : "found";
     tl_json_set_text(answer, "verdict",
-                     !tl_json_bool(answer, "confirmed")             ? "unconfirmed"
-                     : json_object_object_length(s->candidates) > 1 ? "range"
-                                                                    : "found");
+                     tl_json_bool(answer, "confirmed") ? verdict : "unconfirmed");
 }
 
+/* Only the cases that regressed are measured from here on. */
 static bool search_and_confirm(search *s, json_object *answer) {
     const char **names = calloc(s->ends->change_count + 1, sizeof *names);
     if (!names) return tl_fail_memory(s->err);
-    s->options.filters = (tl_words){names, 0};
+    size_t count = 0;
     for (size_t i = 0; i < s->ends->change_count; i++)
-        if (regressed(&s->ends->changes[i]))
-            names[s->options.filters.count++] = s->ends->changes[i].case_name;
+        if (regressed(&s->ends->changes[i])) names[count++] = s->ends->changes[i].case_name;
+    s->base.request.selection.filters = names;
     tl_json_set_bool(s->good, s->base.commit, true);
-    const bool ok =
-        tl_side_line_up(&s->base, &s->options, s->err) && narrow(s) && confirm(s, answer);
+    const bool ok = tl_side_list_cases(&s->base, s->err) && narrow(s) && confirm(s, answer);
     if (ok) describe_find(s, answer);
     free(names);
     return ok;
 }
 
-static bool check_order(const search *s, const tl_gate_side *head) {
+static bool check_order(const search *s) {
     char *newer =
-        tl_git(s->err, ".", "rev-list", "-1", head->commit, "--not", s->base.commit, NULL);
-    const bool ok =
-        newer &&
-        (newer[0] || tl_fail(s->err, TL_E_INPUT, "give the older, good commit as --base",
-                             "'%s' has no commit that '%s' lacks", head->name, s->base.name));
+        tl_git(s->err, ".", "rev-list", "-1", s->head.commit, "--not", s->base.commit, NULL);
+    if (!newer) return false;
+    const bool is_newer = newer[0] != '\0';
     free(newer);
-    return ok;
+    return is_newer || tl_fail(s->err, TL_E_INPUT, "give the older, good commit as base",
+                               "'%s' has no commit that '%s' lacks", s->head.name, s->base.name);
+}
+
+static bool load_ends(search *s, const tl_side_names *ends, const tl_side_request *request) {
+    if (!tl_sides_find(ends, &s->base, &s->head, s->err) || !check_order(s)) return false;
+    memcpy(s->bad, s->head.commit, sizeof s->bad);
+    /* When head is the checkout's own commit, its benchmark counts as it stands there. */
+    const bool is_here = strcmp(s->head.name, "HEAD") == 0;
+    s->base.harness_from = s->head.harness_from = is_here ? NULL : &s->head;
+    if (tl_sides_load(&s->base, request, &s->head, request, s->err)) return true;
+    if (s->base.unbuildable && s->err->code == TL_E_INPUT)
+        return tl_fail(s->err, TL_E_INPUT,
+                       "the end of its output stands above; if the benchmark is newer than base, "
+                       "name its files under 'harness'",
+                       "%s", s->err->cause);
+    return false;
 }
 
 static bool gate_ends(search *s) {
-    const char *typed =
-        s->options.head && strcmp(s->options.head, ".") != 0 ? s->options.head : "HEAD";
-    tl_gate_side head = {0};
-    const bool ok = tl_side_find_revision(&s->base, "base", s->options.base, s->err) &&
-                    tl_side_find_revision(&head, "head", typed, s->err) && check_order(s, &head) &&
-                    tl_side_load(&s->base, &head, &s->options, &no_words, s->err) &&
-                    tl_side_load(&head, &s->base, &s->options, &no_words, s->err) &&
-                    compare(s, &s->base, &head, &s->ends) &&
-                    tl_comparison_check_overlap(s->ends, s->err);
-    memcpy(s->bad, head.commit, sizeof s->bad);
-    tl_side_clear(&head);
-    return ok;
+    if (!compare(s, &s->base, &s->head, &s->ends)) return false;
+    if (s->ends->is_all_new)
+        return tl_fail(s->err, TL_E_INPUT, "name the benchmark's files under 'harness'",
+                       "'%s' has none of the benchmarks, so it cannot be compared", s->base.name);
+    return tl_comparison_check_overlap(s->ends, s->err);
 }
 
 static json_object *new_answer(json_object *steps) {
@@ -238,17 +245,17 @@ static json_object *new_answer(json_object *steps) {
     return answer;
 }
 
-json_object *tl_search_history(const tl_options *options, const tl_gate_settings *settings,
-                               tl_store *store, int *status, tl_error *err) {
-    search s = {.options = *options,
-                .settings = settings,
+json_object *tl_bisect(const tl_side_names *ends, const tl_side_request *request,
+                       const tl_gate_settings *settings, tl_store *store, int *status,
+                       tl_error *err) {
+    search s = {.settings = settings,
                 .store = store,
                 .err = err,
                 .good = json_object_new_object(),
                 .skipped = json_object_new_object(),
                 .steps = json_object_new_array()};
     json_object *answer = new_answer(s.steps);
-    bool ok = gate_ends(&s);
+    bool ok = load_ends(&s, ends, request) && gate_ends(&s);
     if (ok) *status = tl_comparison_exit_status(s.ends);
     if (ok && *status == TL_EXIT_WRONG) {
         ok = search_and_confirm(&s, answer);
@@ -260,6 +267,7 @@ json_object *tl_search_history(const tl_options *options, const tl_gate_settings
                                       tl_change_json(&s.ends->changes[i]));
     }
     tl_side_clear(&s.base);
+    tl_side_clear(&s.head);
     tl_comparison_free(s.ends);
     json_object_put(s.good);
     json_object_put(s.skipped);

@@ -1,0 +1,142 @@
+#include "runners/sides/build.h"
+#include "results/base/members.h"
+#include "runners/host/progress.h"
+#include "runners/process/interrupt.h"
+#include "runners/sides/binding.h"
+#include "runners/sides/files.h"
+#include "runners/sides/harness.h"
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_in_name(char letter) {
+    return isalnum((unsigned char)letter) || letter == '_' || letter == '-';
+}
+
+static bool has_word(const char *text, const char *word) {
+    for (const char *at = strstr(text, word); at; at = strstr(at + 1, word))
+        if ((at == text || !is_in_name(at[-1])) && !is_in_name(at[strlen(word)])) return true;
+    return false;
+}
+
+/* Returns the files that head has and base's commit lacks, each followed by a NUL. */
+static char *list_new_files(const tl_gate_side *base, bool untracked) {
+    const tl_gate_side *head = base->other;
+    tl_error ignored;
+    if (untracked)
+        return tl_git(&ignored, head->whole, "ls-files", "--others", "--exclude-standard", "-z",
+                      NULL);
+    return tl_git(&ignored, head->whole, "diff-index", "--name-only", "--diff-filter=A", "-z",
+                  base->commit, "--", NULL);
+}
+
+/* Tells whether a line of complaint names the file, or a folder above it that base lacks too. */
+static bool names_new_file(const tl_gate_side *base, const char *line, const char *file) {
+    char path[PATH_MAX];
+    tl_path_print(path, "/%s", file);
+    for (; path[0] && !tl_folder_has(base->tree, path); tl_path_go_up(path))
+        if (has_word(line, basename(path))) return true;
+    return false;
+}
+
+static bool has_any(const char *line, const char *const *phrases) {
+    for (; *phrases; phrases++)
+        if (strcasestr(line, *phrases)) return true;
+    return false;
+}
+
+/* Tells whether a step failed for want of a target or of a file that head adds, rather than because
+ * base's own code is broken. */
+static bool wants_something_new(const tl_gate_side *base, char *complaint) {
+    /* As make, ninja, meson, cargo, npm and bazel put it. */
+    static const char *const no_target[] = {
+        "unknown target",    "Can't invoke target", "no bench target", "no bin target",
+        "no example target", "Missing script",      "no such target",  NULL};
+    static const char *const no_file[] = {"no such file",    "not found",
+                                          "does not exist",  "cannot open",
+                                          "cannot find",     "No rule to make target",
+                                          "no such package", NULL};
+    char *const lists[] = {list_new_files(base, false), list_new_files(base, true)};
+    bool wants = false;
+    while (complaint && !wants) {
+        const char *line = strsep(&complaint, "\n");
+        /* Make adds "needed by" when it lacks an input, and not the target that it was given. */
+        wants = has_any(line, no_target) ||
+                (strstr(line, "No rule to make target") && !strstr(line, "needed by"));
+        for (size_t i = 0; has_any(line, no_file) && i < TL_COUNT(lists); i++)
+            for (const char *file = lists[i]; file && *file; file += strlen(file) + 1)
+                wants = wants || names_new_file(base, line, file);
+    }
+    for (size_t i = 0; i < TL_COUNT(lists); i++) free(lists[i]);
+    return wants;
+}
+
+static bool is_new_to(const tl_gate_side *side, const char *printed, const tl_error *failure) {
+    if (side->bound_by != side || !tl_side_is_revision(side) || tl_interrupted()) return false;
+    char *complaint;
+    if (asprintf(&complaint, "%s\n%s", printed, failure->cause) < 0) return false;
+    const bool is_new = wants_something_new(side, complaint);
+    free(complaint);
+    return is_new;
+}
+
+/* The cases that base already had must still be compared, so it is built as its own suite says. */
+static bool build_as_before(tl_gate_side *side, const tl_suite *suite, tl_error *err) {
+    tl_progress_say(&(tl_progress){0}, "%s lacks something that the build of %s needs", side->role,
+                    suite->name);
+    side->lacks_benchmark = true;
+    tl_suite *own = NULL;
+    const bool ok = tl_load_base_copy(side, suite, true, &own, err) &&
+                    (!own || tl_suite_build(own, stderr, err));
+    tl_suite_free(own);
+    return ok;
+}
+
+static bool build_suite(tl_gate_side *side, const tl_suite *suite, tl_error *err) {
+    char *printed = NULL;
+    size_t length;
+    FILE *log = open_memstream(&printed, &length);
+    if (!log) return tl_fail_memory(err);
+    bool ok = tl_suite_build(suite, log, err);
+    if (fclose(log) != 0) return tl_fail_memory(err);
+    if (!ok && is_new_to(side, printed, err))
+        ok = build_as_before(side, suite, err);
+    else
+        fputs(printed, stderr);
+    free(printed);
+    return ok;
+}
+
+bool tl_side_build(tl_gate_side *side, tl_error *err) {
+    if (!tl_harness_install(side, err)) return false;
+    for (size_t i = 0; i < side->outlines.count; i++) {
+        const tl_suite *suite = side->outlines.at[i];
+        if (suite->build_count == 0) continue;
+        if (side->build_start == 0) side->build_start = tl_file_time_now();
+        side->unbuildable = !build_suite(side, suite, err);
+        side->build_end = tl_file_time_now();
+        if (side->unbuildable) {
+            err->code = TL_E_INPUT;
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool are_same_words(const char *const *one, const char *const *other) {
+    while (*one && *other && strcmp(*one, *other) == 0) {
+        one++;
+        other++;
+    }
+    return !*one && !*other;
+}
+
+bool tl_sides_build_alike(const tl_gate_side *one, const tl_gate_side *other) {
+    for (size_t i = 0; i < one->outlines.count; i++) {
+        const tl_suite *first = one->outlines.at[i], *second = other->outlines.at[i];
+        if (first->build_count != second->build_count) return false;
+        for (size_t step = 0; step < first->build_count; step++)
+            if (!are_same_words(first->build[step], second->build[step])) return false;
+    }
+    return true;
+}

@@ -1,0 +1,15 @@
+/* Temporary working trees. */
+#ifndef TL_SIDES_CHECKOUT_H
+#define TL_SIDES_CHECKOUT_H
+
+#include <trueline/error.h>
+
+/* Makes `target` a working tree of `commit`, with its submodules. It is a repository of its own
+ * that borrows the objects of the one at `top`, so removing the folder leaves no trace. */
+bool tl_check_out(const char *top, const char *commit, const char *target, tl_error *err);
+
+/* Brings a working tree of the last commit at `top` up to what the next commit there would hold:
+ * the changes to tracked files, and new source files that git does not ignore. */
+bool tl_check_out_changes(const char *top, const char *target, tl_error *err);
+
+#endif

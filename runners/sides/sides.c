@@ -1,0 +1,94 @@
+#include "runners/sides/sides.h"
+#include "runners/host/progress.h"
+#include "runners/sides/binding.h"
+#include "runners/sides/build.h"
+#include "runners/sides/code_hash.h"
+#include "runners/sides/own_code.h"
+#include "runners/sides/unmeasured.h"
+#include <assert.h>
+#include <string.h>
+
+static bool watch(tl_gate_side *side, tl_error *err) {
+    side->loaded = tl_loaded_new(err);
+    return side->loaded != NULL;
+}
+
+static bool build_both(tl_gate_side *base, tl_gate_side *head, tl_error *err) {
+    tl_error base_failure;
+    const bool has_base = tl_side_build(base, &base_failure) || tl_side_blame(base, &base_failure);
+    if (!has_base && !(base->unbuildable && tl_side_is_revision(base))) {
+        *err = base_failure;
+        return false;
+    }
+    if (strcmp(base->whole, head->whole) == 0 && !tl_sides_build_alike(base, head))
+        tl_own_code_remember_build(base);
+    /* Only if head builds can base's failure be put down to its temporary tree. */
+    const bool has_head = tl_side_build(head, err) || tl_side_blame(head, err);
+    if (has_base || !has_head) return has_head;
+    *err = base_failure;
+    tl_explain_unbuildable(base, head, err);
+    return false;
+}
+
+bool tl_sides_start_over(tl_gate_side *base, tl_gate_side *head, tl_error *err) {
+    return (tl_side_read_suites(base, err) || tl_side_blame(base, err)) &&
+           (tl_side_read_suites(head, err) || tl_side_blame(head, err));
+}
+
+bool tl_sides_load(tl_gate_side *base, const tl_side_request *base_request, tl_gate_side *head,
+                   const tl_side_request *head_request, tl_error *err) {
+    if (!tl_side_check_out(base, head, base_request, err)) return tl_side_blame(base, err);
+    if (!tl_side_check_out(head, base, head_request, err)) return tl_side_blame(head, err);
+    return build_both(base, head, err) && watch(base, err) && watch(head, err) &&
+           tl_sides_start_over(base, head, err);
+}
+
+bool tl_sides_load_another(tl_gate_side *side, const tl_gate_side *base, tl_error *err) {
+    side->harness_from = base->harness_from;
+    return watch(side, err) && tl_side_load(side, base, &base->request, err);
+}
+
+static void switch_watches(tl_gate_side *base, tl_gate_side *head, bool on) {
+    tl_watch_switch(base->loaded->watch, on && !base->loaded->needs_privilege);
+    tl_watch_switch(head->loaded->watch, on && !head->loaded->needs_privilege);
+}
+
+bool tl_sides_begin_checks(tl_gate_side *base, tl_gate_side *head, tl_error *err) {
+    assert(base->loaded && head->loaded);
+    base->other = head;
+    head->other = base;
+    base->loaded->reviewed = head->loaded->reviewed = 0;
+    switch_watches(base, head, true);
+    return tl_side_note_named_files(base, err) && tl_side_note_named_files(head, err);
+}
+
+/* Returns false as tl_sides_review does, if a program has just turned out to need privilege. */
+static bool update(tl_gate_side *base, tl_gate_side *head, bool *start_over, tl_error *err) {
+    const bool knew = base->loaded->needs_privilege && head->loaded->needs_privilege;
+    if (!tl_loaded_update(base->loaded, err) || !tl_loaded_update(head->loaded, err)) return false;
+    *start_over = !knew && (base->loaded->needs_privilege || head->loaded->needs_privilege);
+    if (!*start_over) return true;
+    base->loaded->needs_privilege = head->loaded->needs_privilege = true;
+    switch_watches(base, head, false);
+    return false;
+}
+
+bool tl_sides_review(tl_gate_side *base, tl_gate_side *head, bool *start_over, tl_error *err) {
+    *start_over = false;
+    if (!update(base, head, start_over, err)) return false;
+    if (tl_own_code_review(base, head, start_over, err)) {
+        if (*start_over)
+            tl_progress_say(&(tl_progress){0},
+                            "the sides shared some code; starting over with each side's own");
+        return !*start_over;
+    }
+    /* The change that mends a case's set-up must not be refused for the case as it was. */
+    *start_over = !head->leaves_retired && tl_side_runs_retired(head);
+    base->leaves_retired = head->leaves_retired = true;
+    return false;
+}
+
+bool tl_sides_end_checks(tl_gate_side *base, tl_gate_side *head, tl_error *err) {
+    switch_watches(base, head, false);
+    return tl_side_hash_code(base, err) && tl_side_hash_code(head, err);
+}

@@ -1,0 +1,184 @@
+#include "runners/sides/unmeasured.h"
+#include "runners/host/machine.h"
+#include "runners/measure/slot.h"
+#include "runners/process/interrupt.h"
+#include "runners/process/scratch.h"
+#include "runners/sides/environment.h"
+#include "runners/sides/files.h"
+#include "runners/trial/external_trial.h"
+#include <math.h>
+#include <string.h>
+#include <sys/statvfs.h>
+
+static const char UNTRACKED_REMEDY[] =
+    "a temporary tree holds only what git tracks: commit the missing file, make it in 'build', or "
+    "name it under 'harness'";
+static const char NOEXEC_REMEDY[] =
+    "TMPDIR is mounted noexec: set it to a folder in which programs may run";
+
+static const char *remedy_for(const tl_gate_side *base) {
+    struct statvfs status;
+    const bool is_noexec = tl_side_is_revision(base) && statvfs(base->tree, &status) == 0 &&
+                           (status.f_flag & ST_NOEXEC);
+    return is_noexec ? NOEXEC_REMEDY : UNTRACKED_REMEDY;
+}
+
+/* Builds a temporary tree of head, with the changes that are not committed yet. */
+static bool load_copy(tl_gate_side *copy, const tl_gate_side *head, tl_error *err) {
+    *copy = (tl_gate_side){.role = "head in a temporary tree", .stands_for = head};
+    snprintf(copy->name, sizeof copy->name, "%.12s", head->commit);
+    copy->harness_from = head;
+    if (!tl_side_of_commit(copy, head->commit, head->top, head->root, err)) return false;
+    tl_side_search_like(copy, head);
+    return tl_side_load(copy, head, &head->request, err);
+}
+
+void tl_explain_unbuildable(const tl_gate_side *base, const tl_gate_side *head, tl_error *err) {
+    if (!tl_side_is_revision(base) || tl_interrupted()) return;
+    const char *remedy = remedy_for(base);
+    bool is_set_up = remedy == NOEXEC_REMEDY;
+    if (!is_set_up && !tl_side_is_revision(head) && head->top[0]) {
+        tl_gate_side copy;
+        is_set_up = !load_copy(&copy, head, &(tl_error){0}) && copy.unbuildable;
+        tl_side_clear(&copy);
+    }
+    if (is_set_up)
+        tl_error_set(err, TL_E_DEVICE, remedy,
+                     "%s; head builds in its own folder, but not in a temporary tree", err->cause);
+}
+
+bool tl_side_find_change(const tl_gate_side *side, const tl_change *change, tl_listed_case **found,
+                         const tl_worklist_entry **entry) {
+    const tl_worklist *worklist = &side->worklist;
+    for (tl_listed_case *c = worklist->cases; c < worklist->cases + worklist->case_count; c++) {
+        if (strcmp(c->record.spec->identity, change->case_name) != 0 ||
+            strcmp(c->suite->name, change->suite) != 0)
+            continue;
+        *found = c;
+        for (size_t i = 0; i < c->entry_count; i++) {
+            *entry = &worklist->entries[c->first_entry + i];
+            if (strcmp((*entry)->spec->name, change->backend) == 0) return true;
+        }
+    }
+    return false;
+}
+
+static void try_on_worker(tl_worklist *worklist, tl_listed_case *c, const tl_worklist_entry *entry,
+                          tl_trial *trial) {
+    tl_worker_slot slot = {0};
+    tl_input_cache inputs = {worklist, tl_machine_memory(), 0};
+    tl_slot_introduce(&slot, worklist, entry->backend_index);
+    if (tl_slot_get_ready(&slot, &inputs, &c->record, entry->spec, trial))
+        tl_trial_run(slot.worker, &c->record, 0, trial);
+    tl_record_release(&c->record);
+    tl_slot_clear(&slot);
+}
+
+/* Runs a change's case once on a side, untimed, and tells whether it gave a result. */
+static bool can_run(tl_gate_side *side, const tl_change *change, tl_error *why) {
+    tl_listed_case *c;
+    const tl_worklist_entry *entry;
+    if (!tl_side_find_change(side, change, &c, &entry))
+        return tl_fail(why, TL_E_ABSENT, "", "its program is missing, fails or does not list it");
+    tl_trial trial;
+    char output[PATH_MAX];
+    if (!tl_scratch_path("output0", output, why)) return false;
+    if (tl_external(c->record.spec->workload))
+        tl_external_trial(&c->record, (tl_job){.cpu = -1, .output = output}, &trial);
+    else
+        try_on_worker(&side->worklist, c, entry, &trial);
+    json_object_put(trial.metrics);
+    *why = trial.why;
+    return trial.status == TL_STATUS_OK || trial.status == TL_STATUS_WRONG;
+}
+
+typedef struct inquiry {
+    tl_gate_side *base;
+    const tl_gate_side *head;
+    tl_gate_side copy; /* Of head. It is made when it is first needed. */
+    bool is_made, is_loaded;
+    tl_error why_unloaded;
+    size_t unproven, set_up_faults;
+} inquiry;
+
+static bool runs_in_a_temporary_tree(inquiry *q, const tl_change *change, tl_error *why) {
+    if (tl_side_is_revision(q->head)) return true;
+    if (!q->is_made) q->is_loaded = load_copy(&q->copy, q->head, &q->why_unloaded);
+    q->is_made = true;
+    *why = q->why_unloaded;
+    return q->is_loaded && can_run(&q->copy, change, why);
+}
+
+/* Returns base's case of the same program as a change's, if base could not list its members. */
+static const tl_suite_case *find_unlisted(const inquiry *q, const tl_change *change) {
+    tl_listed_case *member;
+    const tl_worklist_entry *entry;
+    if (!tl_side_find_change(q->head, change, &member, &entry)) return NULL;
+    const tl_worklist *worklist = &q->base->worklist;
+    for (size_t i = 0; i < worklist->case_count; i++) {
+        const tl_suite_case *c = worklist->cases[i].record.spec;
+        if (c->unexpanded && c->line == member->record.spec->line &&
+            strcmp(c->file, member->record.spec->file) == 0)
+            return c;
+    }
+    return NULL;
+}
+
+static void leave_unproven(inquiry *q, tl_change *change, const char *doubt) {
+    static const char claim[] = "fixed; ";
+    const bool claims = strncmp(change->reason, claim, strlen(claim)) == 0;
+    tl_text_set(&change->reason, "%s; %s", change->reason + (claims ? strlen(claim) : 0), doubt);
+    change->unproven = true;
+    change->fixed = false;
+    q->unproven++;
+}
+
+static void judge_added(inquiry *q, tl_change *change) {
+    const tl_suite_case *unlisted = find_unlisted(q, change);
+    const bool ran_and_failed = unlisted && unlisted->unexpanded->code != TL_E_ABSENT;
+    if (unlisted)
+        tl_text_set(&change->reason, "%s on base: %s", ran_and_failed ? "fixed; failed" : "not",
+                    unlisted->unexpanded->cause);
+    change->fixed |= ran_and_failed;
+    const bool has_failed = change->base_failed || ran_and_failed;
+    change->base_failed = false;
+    /* A wrong result is the code's own doing, and a directory has the programs that it was given.
+     */
+    if (!has_failed && (change->fixed || !tl_side_is_revision(q->base))) return;
+    tl_error why;
+    const bool can_copy = tl_side_is_revision(q->head) ||
+                          (q->head->top[0] && strcmp(q->base->whole, q->head->whole) != 0);
+    if (has_failed && can_run(q->base, change, &why)) {
+        leave_unproven(q, change, "base does run it untimed, so head has mended no plain failure");
+    } else if (!can_copy) {
+        leave_unproven(q, change, "nothing shows that head's code is what mends it");
+    } else if (!runs_in_a_temporary_tree(q, change, &why)) {
+        char doubt[sizeof why.cause + 64];
+        snprintf(doubt, sizeof doubt, "head cannot run it in a temporary tree either: %s",
+                 why.cause);
+        leave_unproven(q, change, doubt);
+        q->set_up_faults++;
+    }
+}
+
+bool tl_judge_unmeasured(tl_gate_side *base, const tl_gate_side *head, tl_comparison *comparison,
+                         tl_error *err) {
+    inquiry q = {.base = base, .head = head};
+    for (size_t i = 0; i < comparison->change_count && !tl_interrupted(); i++)
+        if (comparison->changes[i].verdict == TL_FINDING_ADDED)
+            judge_added(&q, &comparison->changes[i]);
+    tl_side_clear(&q.copy);
+    if (q.unproven == 0) return true;
+    const char *cases = q.unproven == 1 ? "case" : "cases";
+    const bool ok =
+        q.set_up_faults
+            ? tl_comparison_remark(comparison,
+                                   "Base could not be measured in %zu %s, through a fault of the "
+                                   "set-up: %s.",
+                                   q.unproven, cases, remedy_for(base))
+            : tl_comparison_remark(comparison,
+                                   "Base could not be measured in %zu %s. If head is the fix, "
+                                   "accept them with --accept.",
+                                   q.unproven, cases);
+    return ok || tl_fail_memory(err);
+}
