@@ -1,3 +1,4 @@
+/* What `history` prints. */
 #include "reports/history/history.h"
 #include "reports/text/console.h"
 #include "results/base/json.h"
@@ -21,42 +22,64 @@ static void put_name(tl_console *console, const tl_series *series) {
     tl_console_end_line(console);
 }
 
+static bool put_notes(tl_console *console, const tl_series *series, const tl_change_point *change) {
+    char *notes = tl_change_point_notes(series, change);
+    if (!notes) return false;
+    if (*notes) {
+        tl_console_wrap(console, TL_DIM, 4, notes);
+        tl_console_end_line(console);
+    }
+    free(notes);
+    return true;
+}
+
 static bool put_changes(tl_console *console, const tl_series *series, tl_error *err) {
     tl_table table;
     if (!tl_table_of_change_points(series, &table, err)) return false;
     const tl_layout layout = tl_console_measure(console, &table, 2);
     tl_console_put_row(console, &layout, &table.headings);
-    for (size_t i = 0; i < table.count; i++) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < table.count; i++) {
         tl_console_put_row(console, &layout, &table.rows[i]);
-        if (!series->changes[i].environment) continue;
-        tl_console_wrap(console, TL_DIM, 4, series->changes[i].environment);
-        tl_console_end_line(console);
+        ok = put_notes(console, series, &series->changes[i]);
     }
     tl_console_end_line(console);
     tl_table_free(&table);
-    return true;
+    return ok || tl_fail_memory(err);
+}
+
+static void put_sentence(tl_console *console, tl_style style, const char *text) {
+    if (console->column) console->owed = 1;
+    tl_console_wrap(console, style, 0, text);
 }
 
 static void put_totals(tl_console *console, const tl_history *history) {
-    size_t changed = 0, worse = 0, too_short = 0;
-    for (const tl_series *s = history->series; s < history->series + history->series_count; s++) {
-        changed += s->change_count > 0;
-        worse += tl_worst_change_point(s) != NULL;
-        too_short += s->count < 2 * (size_t)TL_SHORTEST_LEVEL;
-    }
-    tl_console_wrap(console, TL_PLAIN, 0,
-                    tl_phrase_of("%zu of %zu series changed, and %zu ended worse.", changed,
-                                 history->series_count, worse)
-                        .text);
+    const tl_history_totals totals = tl_history_total(history);
+    const size_t too_short = history->series_count - totals.judged;
+    put_sentence(console, TL_PLAIN,
+                 tl_phrase_of("%zu of %zu series changed, and %zu ended worse.", totals.changed,
+                              history->series_count, totals.worse)
+                     .text);
+    if (totals.unconfirmed)
+        put_sentence(
+            console, TL_WARNING,
+            tl_phrase_of("%zu jumped at the newest commits, which later ones must confirm.",
+                         totals.unconfirmed)
+                .text);
     if (too_short)
-        tl_console_wrap(console, TL_WARNING, 0,
-                        tl_phrase_of(" %zu cannot be judged, with fewer than %d commits measured.",
-                                     too_short, 2 * TL_SHORTEST_LEVEL)
-                            .text);
-    tl_console_wrap(console, TL_DIM, 0,
-                    history->ordered_by_git
-                        ? " Commits are in this repository's order."
-                        : " Commits are in the order in which they were first measured.");
+        put_sentence(console, TL_WARNING,
+                     tl_phrase_of("%zu cannot be judged, with fewer than %d commits measured.",
+                                  too_short, TL_FEWEST_JUDGED)
+                         .text);
+    if (totals.disturbed) {
+        put_sentence(console, TL_WARNING,
+                     tl_phrase_of("The machine was slow for %s, left out here;",
+                                  tl_format_count(totals.disturbed, "point").text)
+                         .text);
+        put_sentence(console, TL_WARNING,
+                     "'trueline run SUITE --commits COMMIT' measures a commit again.");
+    }
+    put_sentence(console, TL_DIM, tl_history_order_words(history));
     tl_console_end_line(console);
 }
 

@@ -5,7 +5,9 @@
 #include "reports/plots/scale.h"
 #include "results/base/array.h"
 
-enum { MOST_PLOTS = 24, MOST_BUCKETS = 250, MOST_CHANGES_OF_ONE = 12 };
+enum { MOST_PLOTS = 24, MOST_BUCKETS = 250, MOST_CHANGES_OF_ONE = 12, SHOWN_OF_A_COMMIT = 8 };
+enum { FEWEST_CLIPPED = 20 };      /* A shorter series shows its outliers where they are. */
+enum { JUDGED, DISTURBED, LOOKS }; /* The series of a plot. */
 
 void tl_page_put_series_name(tl_page *page, const tl_series *series) {
     tl_html(page->out, "<code>%s</code>", series->case_name);
@@ -14,77 +16,110 @@ void tl_page_put_series_name(tl_page *page, const tl_series *series) {
 
 /* The levels with room for their noise, so that outliers sit at the edge. */
 static tl_range range_of(const tl_series *series) {
+    if (series->count - series->disturbed_count < FEWEST_CLIPPED)
+        return (tl_range){-INFINITY, INFINITY};
     tl_range shown = {INFINITY, -INFINITY};
-    const tl_reading *r = series->readings;
-    for (size_t i = 0; i + 2 < series->count; i++) {
-        double three[] = {r[i].value, r[i + 1].value, r[i + 2].value};
-        tl_widen(&shown, tl_median(three, 3));
+    double latest[TL_SHORTEST_LEVEL];
+    for (size_t i = 0, seen = 0; i < series->count; i++) {
+        if (series->readings[i].disturbed) continue;
+        latest[seen++ % TL_SHORTEST_LEVEL] = series->readings[i].value;
+        double median;
+        if (seen >= TL_SHORTEST_LEVEL && tl_median_of_copy(latest, TL_SHORTEST_LEVEL, &median))
+            tl_widen(&shown, median);
     }
+    const tl_change_point *jump = tl_series_unconfirmed(series);
+    if (jump) tl_widen(&shown, jump->shift.after);
     const double room = fmax(shown.high - shown.low, fabs(shown.high) / 10) / 2;
-    return series->count < 20 ? (tl_range){-INFINITY, INFINITY}
-                              : (tl_range){shown.low - room, shown.high + room};
+    return (tl_range){shown.low - room, shown.high + room};
 }
 
-/* A long series keeps the least and the most of each stretch. */
+static bool add_reading(tl_plot *plot, const tl_series *series, const tl_reading *reading,
+                        tl_range shown) {
+    const tl_entry entry = {.backend = reading->disturbed ? DISTURBED : JUDGED};
+    return tl_add_point(plot, &entry, (double)(reading - series->readings),
+                        (tl_interval){tl_clamp(reading->value, shown), NAN, NAN});
+}
+
+/* Of the readings from `begin` to `end`, a plot keeps the least, the most and a disturbed one. */
+static bool add_bucket(tl_plot *plot, const tl_series *series, size_t begin, size_t end,
+                       tl_range shown) {
+    const tl_reading *least = NULL, *most = NULL, *disturbed = NULL;
+    for (const tl_reading *r = series->readings + begin; r < series->readings + end; r++) {
+        if (r->disturbed) {
+            disturbed = r;
+            continue;
+        }
+        if (!least || r->value < least->value) least = r;
+        if (!most || r->value > most->value) most = r;
+    }
+    if (disturbed && !add_reading(plot, series, disturbed, shown)) return false;
+    if (least && !add_reading(plot, series, least, shown)) return false;
+    return most == least || add_reading(plot, series, most, shown);
+}
+
 static bool add_line(tl_plot *plot, const tl_series *series) {
     const tl_range shown = range_of(series);
     const size_t width = (series->count + MOST_BUCKETS - 1) / MOST_BUCKETS;
-    for (size_t start = 0; start < series->count; start += width) {
-        size_t ends[] = {start, start};
-        for (size_t i = start; i < start + width && i < series->count; i++) {
-            if (series->readings[i].value < series->readings[ends[0]].value) ends[0] = i;
-            if (series->readings[i].value > series->readings[ends[1]].value) ends[1] = i;
-        }
-        for (size_t k = ends[0] == ends[1]; k < 2; k++)
-            if (!tl_add_point(
-                    plot, &(tl_entry){0}, (double)ends[k],
-                    (tl_interval){tl_clamp(series->readings[ends[k]].value, shown), NAN, NAN}))
-                return false;
+    for (size_t begin = 0; begin < series->count; begin += width) {
+        const size_t end = begin + width < series->count ? begin + width : series->count;
+        if (!add_bucket(plot, series, begin, end, shown)) return false;
     }
     return true;
 }
 
 static bool add_mark(tl_plot *plot, const tl_series *series, size_t index) {
+    const tl_source *source = series->readings[index].source;
+    const tl_phrase name = tl_format_source(source);
     tl_mark *mark = tl_append(&plot->marks, &plot->mark_count, sizeof *mark);
-    if (mark)
-        *mark = (tl_mark){
-            .at = (double)index,
-            .name = tl_phrase_of("%.8s", tl_format_source(series->readings[index].source).text)};
-    if (mark && !*series->readings[index].source->commit)
-        mark->name = tl_format_source(series->readings[index].source);
-    return mark;
+    if (!mark) return false;
+    *mark =
+        (tl_mark){.at = (double)index,
+                  .name = *source->commit ? tl_phrase_start(name.text, SHOWN_OF_A_COMMIT) : name};
+    return true;
 }
 
+/* Only confirmed changes have levels. */
 static bool add_levels(tl_plot *plot, const tl_series *series) {
+    const size_t count = tl_series_count_confirmed(series);
+    const tl_change_point *jump = tl_series_unconfirmed(series);
     double from = 0;
-    for (size_t i = 0; i < series->change_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const tl_shift *shift = &series->changes[i].shift;
-        const double begin = (double)shift->first - 0.5, end = (double)shift->last - 0.5;
+        const double begin = (double)series->changes[i].previous + 0.5,
+                     end = (double)shift->last - 0.5;
         if (!tl_add_guide(plot, (tl_guide){from, shift->before, begin, shift->before}) ||
-            !tl_add_guide(plot, (tl_guide){begin, shift->before, end, shift->after}) ||
-            !add_mark(plot, series, shift->first) ||
-            (i + 1 == series->change_count &&
-             !tl_add_guide(plot,
-                           (tl_guide){end, shift->after, (double)series->count - 1, shift->after})))
+            !tl_add_guide(plot, (tl_guide){begin, shift->before, end, shift->after}))
             return false;
         from = end;
     }
-    return add_mark(plot, series, series->count - 1) && add_mark(plot, series, 0);
+    if (!count) return true;
+    const double level = series->changes[count - 1].shift.after;
+    const size_t last = jump ? jump->previous : series->count - 1;
+    return tl_add_guide(plot, (tl_guide){from, level, (double)last, level});
+}
+
+static bool add_marks(tl_plot *plot, const tl_series *series) {
+    for (size_t i = 0; i < series->change_count; i++)
+        if (!add_mark(plot, series, series->changes[i].shift.first)) return false;
+    const tl_change_point *jump = tl_series_unconfirmed(series);
+    const bool last_is_marked = jump && jump->shift.first == series->count - 1;
+    return (last_is_marked || add_mark(plot, series, series->count - 1)) &&
+           add_mark(plot, series, 0);
 }
 
 static bool make_plot(tl_plot *plot, const tl_series *series) {
+    const bool is_program = strcmp(series->backend, TL_NO_BACKEND) == 0;
+    const bool has_unit = series->unit && *series->unit;
     *plot = (tl_plot){.form = TL_TIMELINE,
                       .quantity = series->unit ? TL_NUMBER : TL_TIME,
                       .linear = true,
                       .axis = "commit",
                       .reference = NAN};
-    const bool is_program = strcmp(series->backend, TL_NO_BACKEND) == 0,
-               has_unit = series->unit && *series->unit;
-    if (asprintf(&plot->title, "%s%s%s%s%s", series->case_name, is_program ? "" : " on ",
-                 is_program ? "" : series->backend, has_unit ? ", in " : "",
-                 has_unit ? series->unit : "") < 0)
-        plot->title = NULL;
-    return plot->title && add_line(plot, series) && add_levels(plot, series);
+    plot->title = tl_text_of("%s%s%s%s%s", series->case_name, is_program ? "" : " on ",
+                             is_program ? "" : series->backend, has_unit ? ", in " : "",
+                             has_unit ? series->unit : "");
+    return plot->title && add_line(plot, series) && add_levels(plot, series) &&
+           add_marks(plot, series);
 }
 
 static bool put_plots(tl_page *page, tl_error *err) {
@@ -97,12 +132,13 @@ static bool put_plots(tl_page *page, tl_error *err) {
         of[count] = page->series[i];
         ok = make_plot(&plots[count++], page->series[i]) || tl_fail_memory(err);
     }
-    tl_series_look look = {.name = ""};
-    if (ok && tl_page_draw(page, plots, count, &look)) {
+    tl_series_look looks[LOOKS] = {
+        [JUDGED] = {.name = ""}, [DISTURBED] = {.name = "on a slow machine", .look = 1}};
+    if (ok && tl_page_draw(page, plots, count, looks)) {
         fputs("<div class=\"panel\"><div class=\"plots\">\n", page->out);
         for (size_t i = 0; ok && i < count; i++) {
-            look.name = of[i]->machine;
-            ok = tl_page_put_figure(page, &plots[i], &look, "History", err);
+            looks[JUDGED].name = of[i]->machine;
+            ok = tl_page_put_figure(page, &plots[i], looks, "History", err);
         }
         fputs("</div></div>\n", page->out);
     }
@@ -110,13 +146,33 @@ static bool put_plots(tl_page *page, tl_error *err) {
     return ok;
 }
 
-static bool put_changes(tl_page *page, size_t index, tl_error *err) {
+static bool put_notes(FILE *out, const tl_series *series, const tl_change_point *change) {
+    char *notes = tl_change_point_notes(series, change);
+    if (!notes) return false;
+    if (*notes)
+        tl_html(out,
+                "<tr class=\"follows\"><td></td><td colspan=\"7\" class=\"wrap lines "
+                "dim\">%s</td></tr>\n",
+                notes);
+    free(notes);
+    return true;
+}
+
+static bool knows_subjects(const tl_history *history) {
+    for (size_t i = 0; i < history->source_count; i++)
+        if (*history->sources[i]->subject) return true;
+    return false;
+}
+
+static bool put_changes(tl_page *page, size_t index, bool with_subjects, tl_error *err) {
     const tl_series *series = page->series[index];
     tl_table table;
     if (!tl_table_of_change_points(series, &table, err)) return false;
+    table.used[TL_CHANGE_POINT_SUBJECT] = with_subjects; /* All series share one table. */
     if (index == 0) tl_page_begin_table(page->out, &table, "series");
     const size_t first = table.count > MOST_CHANGES_OF_ONE ? table.count - MOST_CHANGES_OF_ONE : 0;
-    for (size_t i = first; i < table.count; i++) {
+    bool ok = true;
+    for (size_t i = first; ok && i < table.count; i++) {
         tl_html(page->out,
                 i == first ? "<tr class=\"case\" id=\"series-%zu\"><th scope=\"row\">"
                            : "<tr class=\"again\"><th scope=\"row\">",
@@ -127,14 +183,27 @@ static bool put_changes(tl_page *page, size_t index, tl_error *err) {
             tl_html(page->out, " <small>(%zu earlier changes not shown)</small>", first);
         fputs("</th>", page->out);
         tl_page_put_cells(page->out, &table, &table.rows[i]);
-        if (series->changes[i].environment)
-            tl_html(page->out,
-                    "<tr class=\"follows\"><td></td><td colspan=\"6\" class=\"wrap "
-                    "dim\">%s</td></tr>\n",
-                    series->changes[i].environment);
+        ok = put_notes(page->out, series, &series->changes[i]);
     }
     tl_table_free(&table);
-    return true;
+    return ok || tl_fail_memory(err);
+}
+
+static void put_introduction(FILE *out, const tl_history *history) {
+    const tl_history_totals totals = tl_history_total(history);
+    tl_html(out, "<p class=\"dim\">%zu of %zu series changed.", totals.changed,
+            history->series_count);
+    if (totals.unconfirmed)
+        tl_html(out, " %zu jumped at the newest commits, which later ones must confirm.",
+                totals.unconfirmed);
+    tl_html(out,
+            " Those that ended worst come first; up to %zu are listed and %zu drawn, and "
+            "<code>trueline history</code> has all. %s Straight lines are the levels found, and "
+            "far outliers sit at the edge.",
+            (size_t)TL_SERIES_IN_VIEW, (size_t)MOST_PLOTS, tl_history_order_words(history));
+    if (totals.disturbed)
+        fputs(" Loose dots were measured on a slow machine, and are not judged.", out);
+    fputs("</p>\n", out);
 }
 
 bool tl_page_put_history(tl_page *page, tl_error *err) {
@@ -144,19 +213,13 @@ bool tl_page_put_history(tl_page *page, tl_error *err) {
         long_enough += page->series[i]->count >= TL_SHORTEST_LEVEL;
     }
     if (!long_enough) return true;
-    tl_html(
-        page->out,
-        "<details class=\"part\" open><summary><h2>History</h2></summary>\n<div id=\"history\">\n"
-        "<p class=\"dim\">%zu of %zu series changed. Those that ended worst come first; up to %zu "
-        "are "
-        "listed and %zu drawn, and <code>trueline history</code> has all. Commits are in %s. "
-        "Straight "
-        "lines are the levels found, and far outliers sit at the edge.</p>\n",
-        changed, page->series_count, (size_t)TL_SERIES_IN_VIEW, (size_t)MOST_PLOTS,
-        page->report->history->ordered_by_git ? "the repository's order"
-                                              : "the order in which they were first measured");
+    fputs(
+        "<details class=\"part\" open><summary><h2>History</h2></summary>\n<div id=\"history\">\n",
+        page->out);
+    put_introduction(page->out, page->report->history);
+    const bool with_subjects = knows_subjects(page->report->history);
     for (size_t i = 0; i < changed && i < TL_SERIES_IN_VIEW; i++)
-        if (!put_changes(page, i, err)) return false;
+        if (!put_changes(page, i, with_subjects, err)) return false;
     if (changed) tl_page_end_table(page->out);
     if (!put_plots(page, err)) return false;
     fputs("</div></details>\n", page->out);

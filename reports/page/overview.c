@@ -17,10 +17,10 @@ typedef struct census {
 
 static void count_result(census *c, size_t place, const tl_result *result) {
     const bool known = result->status == TL_STATUS_WRONG && *result->known_wrong;
-    ++*(result->status == TL_STATUS_OK      ? &c->right
-        : known                             ? &c->known
-        : result->status == TL_STATUS_WRONG ? &c->wrong
-                                            : &c->failed);
+    c->right += result->status == TL_STATUS_OK;
+    c->known += known;
+    c->wrong += result->status == TL_STATUS_WRONG && !known;
+    c->failed += result->status == TL_STATUS_FAILED;
     if (result->status == TL_STATUS_OK || known || c->listed == MOST_LINES) return;
     c->problems[c->listed].place = place;
     c->problems[c->listed++].result = result;
@@ -58,19 +58,24 @@ static void put_machine(const tl_page *page, const char *machine) {
         tl_html(page->out, " <span class=\"dim\">(%s)</span>", machine);
 }
 
+static tl_style census_style(const census *c) {
+    if (c->wrong || c->failed) return TL_BAD;
+    return c->right ? TL_GOOD : TL_WARNING;
+}
+
+static tl_phrase count_faults(const census *c) {
+    if (!c->failed) return tl_phrase_of("%zu wrong", c->wrong);
+    if (!c->wrong) return tl_phrase_of("%zu failed", c->failed);
+    return tl_phrase_of("%zu wrong and %zu failed", c->wrong, c->failed);
+}
+
 static void put_wrong(tl_page *page, const census *c) {
     FILE *out = page->out;
     const size_t bad = c->wrong + c->failed;
     tl_html(out, "<section class=\"%s\"><h2>What is wrong</h2><p>",
-            bad        ? "bad"
-            : c->right ? "good"
-                       : "warning");
+            tl_style_class(census_style(c)));
     if (bad)
-        tl_html(out, "<b>%s</b> of %s.",
-                (c->wrong && c->failed
-                     ? tl_phrase_of("%zu wrong and %zu failed", c->wrong, c->failed)
-                     : tl_phrase_of("%zu %s", bad, c->wrong ? "wrong" : "failed"))
-                    .text,
+        tl_html(out, "<b>%s</b> of %s.", count_faults(c).text,
                 tl_format_count(bad + c->right + c->known, "current result").text);
     else if (c->right)
         tl_html(out, "<b>Nothing</b>, in %s.", tl_format_count(c->right, "current result").text);
@@ -93,10 +98,12 @@ static void put_wrong(tl_page *page, const census *c) {
     fputs("</ul></section>\n", out);
 }
 
-static size_t newest_gate(const tl_page *page, const tl_comparison **gate) {
-    for (size_t place = 0; place < page->report->run_count; place++)
-        if ((*gate = tl_page_gate_of(page, page->runs[place]))) return place;
-    return 0;
+static const tl_comparison *newest_gate(const tl_page *page, size_t *place) {
+    for (*place = 0; *place < page->report->run_count; ++*place) {
+        const tl_comparison *gate = tl_page_gate_of(page, page->runs[*place]);
+        if (gate) return gate;
+    }
+    return NULL;
 }
 
 static void put_gate(tl_page *page, const tl_comparison *gate, size_t place) {
@@ -105,9 +112,9 @@ static void put_gate(tl_page *page, const tl_comparison *gate, size_t place) {
     tl_page_put_run_link(page, place);
     tl_html(out, ". <b>%s.</b></p><ul>", tl_comparison_headline(gate).text);
     const tl_change *change = NULL;
-    for (size_t i = 0; i < MOST_LINES && (change = tl_next_change(gate, change)) &&
-                       tl_change_weight(change) == TL_WEIGHT_REGRESSION;
-         i++) {
+    for (size_t i = 0; i < MOST_LINES; i++) {
+        change = tl_next_change(gate, change);
+        if (!change || tl_change_weight(change) != TL_WEIGHT_REGRESSION) break;
         const tl_row row = tl_change_row(change);
         const char *backend = tl_cell_text(&row.cells[TL_CHANGE_BACKEND]);
         tl_html(out, "<li><code>%s</code>%s%s: %s %s</li>", change->case_name,
@@ -117,46 +124,68 @@ static void put_gate(tl_page *page, const tl_comparison *gate, size_t place) {
     fputs("</ul>", out);
 }
 
-static void put_regression(tl_page *page, size_t index) {
+static const char *preposition_for(const tl_change_point *change) {
+    if (change->shift.first != change->shift.last) return "gradually from";
+    return change->shift.first > change->previous + 2 ? "somewhere from" : "at";
+}
+
+static void put_regression(tl_page *page, size_t index, const tl_change_point *change) {
     const tl_series *series = page->series[index];
-    const tl_change_point *change = tl_worst_change_point(series);
+    const char *subject = tl_change_point_subject(series, change);
     fputs("<li>", page->out);
     tl_page_put_series_name(page, series);
     put_machine(page, series->machine);
-    tl_html(page->out, " became <a href=\"#series-%zu\">%s</a> %s <code>%s</code>%s</li>", index,
-            tl_format_change_point(series, change).text,
-            change->shift.first == change->shift.last ? "at" : "gradually from",
-            tl_format_source(series->readings[change->shift.first].source).text,
-            change->environment ? ", as its environment changed" : "");
+    tl_html(page->out, " became <a href=\"#series-%zu\">%s</a> %s <code>%s</code>", index,
+            tl_format_change_point(series, change).text, preposition_for(change),
+            tl_format_whereabouts(series, change).text);
+    if (*subject) tl_html(page->out, " <span class=\"dim\">(%s)</span>", subject);
+    if (change->environment) fputs(", as its environment changed", page->out);
+    fputs(change->confirmed ? "</li>" : ", unconfirmed</li>", page->out);
+}
+
+static void put_regressions(tl_page *page) {
+    size_t lines = 0;
+    fputs("<ul>", page->out);
+    for (size_t i = 0; i < page->series_count && i < TL_SERIES_IN_VIEW; i++) {
+        const tl_change_point *const changes[] = {tl_worst_change_point(page->series[i]),
+                                                  tl_unconfirmed_regression(page->series[i])};
+        for (size_t k = 0; k < TL_COUNT(changes) && lines < MOST_LINES; k++) {
+            if (!changes[k]) continue;
+            put_regression(page, i, changes[k]);
+            lines++;
+        }
+    }
+    fputs("</ul>", page->out);
+}
+
+static tl_style regression_style(const tl_history_totals *totals, const tl_comparison *gate) {
+    const char *verdict = gate ? tl_comparison_verdict(gate) : "";
+    if (totals->worse || strcmp(verdict, "fail") == 0) return TL_BAD;
+    if (totals->unconfirmed_worse || (gate && strcmp(verdict, "pass") != 0)) return TL_WARNING;
+    return totals->judged || gate ? TL_GOOD : TL_PLAIN;
 }
 
 static void put_regressed(tl_page *page) {
     FILE *out = page->out;
-    size_t worse = 0, judged = 0;
-    for (size_t i = 0; i < page->series_count; i++) {
-        worse += tl_worst_change_point(page->series[i]) != NULL;
-        judged += page->series[i]->count >= 2 * (size_t)TL_SHORTEST_LEVEL;
-    }
-    const tl_comparison *gate = NULL;
-    const size_t place = newest_gate(page, &gate);
-    const char *verdict = gate ? tl_comparison_verdict(gate) : "";
+    const tl_history_totals totals = tl_history_total(page->report->history);
+    size_t place;
+    const tl_comparison *gate = newest_gate(page, &place);
     tl_html(out, "<section class=\"%s\"><h2>What regressed</h2>",
-            worse || !strcmp(verdict, "fail")  ? "bad"
-            : !strcmp(verdict, "inconclusive") ? "warning"
-            : judged || gate                   ? "good"
-                                               : "");
+            tl_style_class(regression_style(&totals, gate)));
     if (gate) put_gate(page, gate, place);
-    if (worse)
-        tl_html(out, "<p><b>%zu of %zu series</b> ended worse than they once were.</p>", worse,
-                judged);
-    else if (judged)
-        tl_html(out, "<p><b>Nothing</b>, in the history of %zu series.</p>", judged);
+    if (totals.worse)
+        tl_html(out, "<p><b>%zu of %zu series</b> ended worse than they once were.</p>",
+                totals.worse, totals.judged);
+    else if (totals.unconfirmed_worse)
+        tl_html(out, "<p><b>Perhaps %zu series</b>, at the newest commits.</p>",
+                totals.unconfirmed_worse);
+    else if (totals.judged)
+        tl_html(out, "<p><b>Nothing</b>, in the history of %zu series.</p>", totals.judged);
     else if (!gate)
         tl_html(out, "<p>Not known yet. That takes a gate, or results of %zu commits.</p>",
-                2 * (size_t)TL_SHORTEST_LEVEL);
-    fputs("<ul>", out);
-    for (size_t i = 0; i < worse && i < MOST_LINES; i++) put_regression(page, i);
-    fputs("</ul></section>\n", out);
+                (size_t)TL_FEWEST_JUDGED);
+    put_regressions(page);
+    fputs("</section>\n", out);
 }
 
 static void put_fastest_device(FILE *out, const tl_ranking *s) {
@@ -172,7 +201,7 @@ static void put_fastest_device(FILE *out, const tl_ranking *s) {
                 (second->portable_only ? second : first)->device);
 }
 
-static void put_fastest_contender(FILE *out, const tl_ranking *s) {
+static void put_fastest_backend(FILE *out, const tl_ranking *s) {
     const tl_tally *tallies = s->cases.tallies;
     size_t best = 0, cases;
     for (size_t i = 0; i < s->merged.backend_count; i++)
@@ -197,8 +226,10 @@ static void put_fastest(tl_page *page) {
     for (size_t i = 0; i < page->ranking_count && i < MOST_LINES; i++) {
         const tl_ranking *s = &page->rankings[i];
         tl_html(out, "<p>In <a href=\"#standings-%zu\">%s</a>, ", i, s->suite);
-        (s->device_count > 1 && s->common_cases ? put_fastest_device : put_fastest_contender)(out,
-                                                                                              s);
+        if (s->device_count > 1 && s->common_cases)
+            put_fastest_device(out, s);
+        else
+            put_fastest_backend(out, s);
         fputs("</p>", out);
     }
     fputs("</section>\n", out);

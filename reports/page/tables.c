@@ -37,12 +37,19 @@ const char *tl_style_class(tl_style style) {
     return classes[style];
 }
 
+static const char *class_of_alignment(char alignment) {
+    switch (alignment) {
+    case 'r': return "right ";
+    case '+': return "close ";
+    case 'w': return "wrap ";
+    default: return "";
+    }
+}
+
 static void put_row(FILE *out, const tl_table *table, const tl_row *row, const char *tag) {
     for (size_t i = 0; table->alignment[i]; i++) {
         if (!table->used[i]) continue;
-        const char *side = table->alignment[i] == 'r'   ? "right "
-                           : table->alignment[i] == '+' ? "close "
-                                                        : "";
+        const char *side = class_of_alignment(table->alignment[i]);
         const char *style = tl_style_class(row->cells[i].style);
         tl_html(out, "<%s", tag);
         if (*side || *style) tl_html(out, " class=\"%s%s\"", side, style);
@@ -119,10 +126,9 @@ void tl_page_put_record(tl_page *page, const tl_run *run) {
     put_fact(out, "started", run->started);
     put_fact(out, "Trueline", run->version);
     put_fact(out, "commit", run->commit);
-    put_fact(out, "changes",
-             !*run->commit ? ""
-             : run->dirty  ? "some not committed"
-                           : "all committed");
+    put_fact(out, "subject", run->commit_subject);
+    put_fact(out, "committed", run->commit_date);
+    if (*run->commit) put_fact(out, "changes", run->dirty ? "some not committed" : "all committed");
     put_fact(out, "seed", tl_phrase_of("%" PRIu64, run->seed).text);
     put_fact(out, "UUID", run->uuid);
     end_card(out, NULL);

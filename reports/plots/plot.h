@@ -23,7 +23,7 @@ typedef enum tl_form {
     TL_CURVES,   /* Along a logarithmic axis or, if the plot has rows, dots on each. */
     TL_SCATTER,  /* Dots, with an axis of round numbers. */
     TL_STRIPS,   /* Many small dots on each row. */
-    TL_TIMELINE, /* One line through places 0, 1, 2, ... */
+    TL_TIMELINE, /* Series 0 is a line through places 0, 1, 2, ..., and any other is dots. */
 } tl_form;
 
 typedef struct tl_point {

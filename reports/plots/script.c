@@ -334,8 +334,8 @@ static void put_elements(const canvas *c) {
         const tl_phrase points = tl_phrase_of("1:2 with points pointtype %d pointsize %g",
                                               point_types[series->look % TL_SHAPES],
                                               plot->form == TL_STRIPS ? 0.35 : 0.8);
-        put_element(c, block++, series, true,
-                    plot->form == TL_TIMELINE ? "1:2 with lines" : points.text);
+        const bool is_line = plot->form == TL_TIMELINE && plot->points[i].series == 0;
+        put_element(c, block++, series, true, is_line ? "1:2 with lines" : points.text);
     }
     fputs(c->file ? "\nunset output\n" : "\n", c->script);
 }

@@ -22,7 +22,9 @@ typedef struct tl_row {
 
 typedef struct tl_table {
     tl_row headings;
-    const char *alignment; /* For each column: 'l' or 'r'; '+' is left, close to the one before. */
+    /* Each column is 'l' or 'r'; or '+', which is left and close to the one before; or 'w', which
+     * is left and may wrap. */
+    const char *alignment;
     bool used[TL_MOST_COLUMNS]; /* Whether any row has text in that column. */
     tl_row *rows;
     size_t count;

@@ -2,75 +2,206 @@
 #include "results/history/gather.h"
 
 #include "results/base/json.h"
-#include <math.h>
+#include "results/history/machine.h"
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char *setting_at(const tl_series *series, size_t index, const char *key) {
-    json_object *value = tl_json_member(series->readings[index].source->setting, key);
+/* A value beside a step is an outlier if it is beyond both levels by the step's size, and by this
+ * share of its level. */
+static const double OUTLYING_SHARE = 0.1;
+
+/* The readings that are judged. Indices in this file count only those. */
+typedef struct judged {
+    tl_series *series;
+    double *values;
+    size_t *places; /* Of each among all the readings. */
+    size_t count;
+} judged;
+
+static const tl_reading *reading_at(const judged *j, size_t index) {
+    assert(index < j->count);
+    return &j->series->readings[j->places[index]];
+}
+
+static const char *setting_at(const judged *j, size_t index, const char *key) {
+    json_object *value = tl_json_member(reading_at(j, index)->source->setting, key);
     return value ? json_object_get_string(value) : "none";
 }
 
-/* Whether `key` changes at `index` and stays so. One that varies from run to run explains nothing.
- */
-static bool changes_for_good(const tl_series *series, size_t index, const char *key) {
-    const char *old = setting_at(series, index - 1, key), *new = setting_at(series, index, key);
-    bool stays = strcmp(old, new) != 0;
-    for (size_t away = 1; stays && away < TL_SHORTEST_LEVEL; away++)
-        stays = (index + away >= series->count ||
-                 strcmp(setting_at(series, index + away, key), old) != 0) &&
-                (index <= away || strcmp(setting_at(series, index - 1 - away, key), new) != 0);
-    return stays;
+/* A setting that varies from run to run explains nothing. */
+static bool changes_for_good(const judged *j, size_t previous, size_t first, const char *key) {
+    const char *old = setting_at(j, previous, key), *new = setting_at(j, first, key);
+    for (size_t away = 0; away < TL_SHORTEST_LEVEL; away++) {
+        if (first + away < j->count && strcmp(setting_at(j, first + away, key), old) == 0)
+            return false;
+        if (previous >= away && strcmp(setting_at(j, previous - away, key), new) == 0) return false;
+    }
+    return true;
 }
 
-static const char *describe_setting_change(const tl_series *series, size_t index) {
-    json_object *const sides[] = {series->readings[index].source->setting,
-                                  series->readings[index - 1].source->setting};
+static void add_if_changed(const judged *j, size_t previous, size_t first, const char *key,
+                           const char **text) {
+    if (changes_for_good(j, previous, first, key))
+        tl_text_add(text, "%s (%s, then %s)", key, setting_at(j, previous, key),
+                    setting_at(j, first, key));
+}
+
+/* Returns NULL if nothing changed. */
+static const char *describe_settings(const judged *j, size_t previous, size_t first) {
+    json_object *old = reading_at(j, previous)->source->setting;
+    json_object *new = reading_at(j, first)->source->setting;
     const char *text = NULL;
-    for (size_t side = 0; side < 2 && sides[0] != sides[1]; side++) {
-        json_object_object_foreach(sides[side], key, value) {
-            if (value && (side == 0 || !tl_json_member(sides[0], key)) &&
-                changes_for_good(series, index, key))
-                tl_text_add(&text, "%s (%s, then %s)", key, setting_at(series, index - 1, key),
-                            setting_at(series, index, key));
-        }
+    if (old == new) return NULL;
+    json_object_iter member;
+    json_object_object_foreachC(new, member) add_if_changed(j, previous, first, member.key, &text);
+    json_object_object_foreachC(old, member) {
+        if (!tl_json_member(new, member.key)) add_if_changed(j, previous, first, member.key, &text);
     }
     return text;
 }
 
-static tl_change_point explain(const tl_series *series, tl_shift shift) {
-    const tl_source *before = series->readings[shift.first - 1].source,
-                    *after = series->readings[shift.last].source;
-    const double ratio = shift.after / shift.before;
-    return (tl_change_point){.shift = shift,
-                             .ratio = ratio > 0 && isfinite(ratio) ? ratio : NAN,
-                             .environment = shift.first == shift.last
-                                                ? describe_setting_change(series, shift.first)
-                                                : NULL,
-                             .code_changed = !*after->commit || before->dirty || after->dirty ||
-                                             strcmp(before->commit, after->commit) != 0,
-                             .worse = (shift.after < shift.before) == series->higher_is_better};
+static bool is_outlier(const judged *j, size_t index, tl_shift shift) {
+    const double low = fmin(shift.before, shift.after), high = fmax(shift.before, shift.after);
+    const double margin = fmax(high - low, OUTLYING_SHARE * fabs(high));
+    return j->values[index] > high + margin || j->values[index] < low - margin;
 }
 
-bool tl_series_find_change_points(tl_series *series, double threshold, tl_error *err) {
-    double *values = calloc(series->count + 1, sizeof *values);
-    if (!values) return tl_fail_memory(err);
-    for (size_t i = 0; i < series->count; i++) values[i] = series->readings[i].value;
+/* An outlier beside a step belongs to neither level, so it cannot say where the step is. */
+static void step_over_outliers(const judged *j, size_t *previous, tl_shift *shift) {
+    if (*previous > 0 && is_outlier(j, *previous, *shift)) --*previous;
+    if (shift->first + 1 < j->count && is_outlier(j, shift->first, *shift)) shift->first++;
+    shift->last = shift->first;
+}
+
+static bool may_differ_in_code(const tl_source *before, const tl_source *after) {
+    return !*after->commit || before->dirty || after->dirty ||
+           strcmp(before->commit, after->commit) != 0;
+}
+
+static tl_cause cause_of(const tl_change_point *change) {
+    if (change->environment) return TL_CAUSE_ENVIRONMENT;
+    if (tl_probe_explains(change->probe_ratio, change->ratio)) return TL_CAUSE_MACHINE;
+    return change->code_changed ? TL_CAUSE_CODE : TL_CAUSE_UNKNOWN;
+}
+
+/* The levels around the shift begin at `begin` and end before `end`. */
+static tl_change_point explain(const judged *j, size_t begin, tl_shift shift, size_t end,
+                               bool confirmed) {
+    assert(shift.first > 0 && begin < end);
+    const bool is_step = shift.first == shift.last;
+    size_t previous = shift.first - 1;
+    if (is_step && confirmed) step_over_outliers(j, &previous, &shift);
+    const tl_reading *before = reading_at(j, previous), *after = reading_at(j, shift.last);
+    const double ratio = shift.after / shift.before;
+    tl_change_point change = {
+        .shift = {j->places[shift.first], j->places[shift.last], shift.before, shift.after},
+        .previous = j->places[previous],
+        .ratio = ratio > 0 && isfinite(ratio) ? ratio : NAN,
+        .environment = is_step ? describe_settings(j, previous, shift.first) : NULL,
+        .code_changed = may_differ_in_code(before->source, after->source),
+        .worse =
+            j->series->better != (shift.after > shift.before ? TL_BETTER_HIGHER : TL_BETTER_LOWER),
+        .confirmed = confirmed};
+    /* Times that were stored without a probe still hold their wait for a CPU. */
+    if (is_step && !change.worse && isnan(before->probe) && !isnan(after->probe))
+        tl_text_add(&change.environment, "the wait for a CPU (counted, then taken off)");
+    change.probe_ratio =
+        tl_probe_ratio(j->series, j->places[begin], &change, j->places[end - 1] + 1);
+    change.cause = cause_of(&change);
+    return change;
+}
+
+static void add_change(const judged *j, double threshold, size_t begin, tl_shift shift, size_t end,
+                       bool confirmed) {
+    if (fabs(shift.after - shift.before) < threshold * fabs(shift.before)) return;
+    j->series->changes[j->series->change_count++] = explain(j, begin, shift, end, confirmed);
+}
+
+static bool add_changes(const judged *j, const tl_shift *shifts, size_t count, double threshold) {
+    j->series->changes = calloc(count + 1, sizeof *j->series->changes);
+    if (!j->series->changes) return false;
+    tl_shift jump;
+    const bool jumps =
+        tl_find_jump(j->values, j->count, count ? shifts[count - 1].first : 0, &jump);
+    const size_t last_end = jumps ? jump.first : j->count;
+    size_t begin = 0;
+    for (size_t i = 0; i < count; i++) {
+        const size_t end = i + 1 < count ? shifts[i + 1].first : last_end;
+        add_change(j, threshold, begin, shifts[i], end, true);
+        begin = shifts[i].first;
+    }
+    if (jumps) add_change(j, threshold, begin, jump, j->count, false);
+    return true;
+}
+
+static bool find_changes(judged *j, double threshold, tl_error *err) {
+    tl_series *series = j->series;
+    tl_series_drop_changes(series);
+    j->count = 0;
+    for (size_t i = 0; i < series->count; i++) {
+        if (series->readings[i].disturbed) continue;
+        j->values[j->count] = series->readings[i].value;
+        j->places[j->count] = i;
+        j->count++;
+    }
+    series->disturbed_count = series->count - j->count;
     tl_shift *shifts;
     size_t count;
-    const bool ok = tl_find_shifts(values, series->count, &shifts, &count, err) &&
-                    (!count || (series->changes = calloc(count, sizeof *series->changes)) ||
-                     tl_fail_memory(err));
-    for (size_t i = 0; ok && i < count; i++)
-        if (fabs(shifts[i].after - shifts[i].before) >= threshold * fabs(shifts[i].before))
-            series->changes[series->change_count++] = explain(series, shifts[i]);
+    if (!tl_find_shifts(j->values, j->count, &shifts, &count, err)) return false;
+    const bool added = add_changes(j, shifts, count, threshold);
     free(shifts);
-    free(values);
+    return added || tl_fail_memory(err);
+}
+
+bool tl_series_find_changes(tl_series *series, double threshold, tl_error *err) {
+    judged j = {.series = series,
+                .values = calloc(series->count + 1, sizeof *j.values),
+                .places = calloc(series->count + 1, sizeof *j.places)};
+    bool ok = (j.values && j.places && tl_mark_short_spells(series)) || tl_fail_memory(err);
+    if (ok) ok = find_changes(&j, threshold, err);
+    /* A change in the code may hide at either end of a long spell. */
+    if (ok && tl_mark_long_spells(series)) ok = find_changes(&j, threshold, err);
+    free(j.values);
+    free(j.places);
     return ok;
 }
 
+void tl_series_drop_changes(tl_series *series) {
+    for (size_t i = 0; i < series->change_count; i++) free((char *)series->changes[i].environment);
+    free(series->changes);
+    series->changes = NULL;
+    series->change_count = 0;
+}
+
+bool tl_series_is_judged(const tl_series *series) {
+    return series->count - series->disturbed_count >= TL_FEWEST_JUDGED;
+}
+
+const tl_change_point *tl_series_unconfirmed(const tl_series *series) {
+    if (!series->change_count) return NULL;
+    const tl_change_point *last = &series->changes[series->change_count - 1];
+    return last->confirmed ? NULL : last;
+}
+
+size_t tl_series_count_confirmed(const tl_series *series) {
+    return series->change_count - (tl_series_unconfirmed(series) != NULL);
+}
+
 bool tl_change_point_stands(const tl_series *series, const tl_change_point *change) {
-    const double lost =
-        series->changes[series->change_count - 1].shift.after - change->shift.before;
-    return change->worse && lost / (change->shift.after - change->shift.before) > 0.5;
+    if (!change->worse || !change->confirmed || change->cause == TL_CAUSE_MACHINE) return false;
+    const tl_change_point *last = &series->changes[tl_series_count_confirmed(series) - 1];
+    double level = last->shift.after;
+    for (const tl_change_point *later = change; later <= last; later++)
+        if (later->cause == TL_CAUSE_MACHINE) level /= later->ratio;
+    const tl_shift *shift = &change->shift;
+    return (level - shift->before) / (shift->after - shift->before) > 0.5;
+}
+
+const char *tl_cause_name(tl_cause cause) {
+    static const char *const names[] = {[TL_CAUSE_CODE] = "code",
+                                        [TL_CAUSE_ENVIRONMENT] = "environment",
+                                        [TL_CAUSE_MACHINE] = "machine",
+                                        [TL_CAUSE_UNKNOWN] = "unknown"};
+    return names[cause];
 }

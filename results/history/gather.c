@@ -4,6 +4,7 @@
 #include "results/base/json.h"
 #include "results/records/renames.h"
 #include "results/secrets/secrets.h"
+#include <float.h>
 #include <math.h>
 
 static bool read_renames(tl_gathering *g, tl_error *err) {
@@ -25,15 +26,16 @@ static bool read_renames(tl_gathering *g, tl_error *err) {
 bool tl_gathering_begin(tl_gathering *g, const tl_history_rules *rules, tl_history *history,
                         tl_error *err) {
     *history = (tl_history){0};
-    *g = (tl_gathering){history,
-                        rules,
-                        json_object_new_object(),
-                        json_object_new_object(),
-                        json_object_new_object(),
-                        json_object_new_object(),
+    *g = (tl_gathering){.history = history,
+                        .rules = rules,
+                        .renamed = json_object_new_object(),
+                        .used = json_object_new_object(),
+                        .stated = json_object_new_object(),
+                        .settings = json_object_new_object(),
                         .places = json_object_new_object()};
-    return g->renamed && g->used && g->stated && g->settings && g->places ? read_renames(g, err)
-                                                                          : tl_fail_memory(err);
+    if (!g->renamed || !g->used || !g->stated || !g->settings || !g->places)
+        return tl_fail_memory(err);
+    return read_renames(g, err);
 }
 
 static void add_members(json_object *setting, json_object *from) {
@@ -71,48 +73,35 @@ const tl_source *tl_gather_source(tl_gathering *g, const tl_run *run, const tl_r
         free(source);
         return NULL;
     }
-    *source = (tl_source){run->id,
-                          strdup(run->started),
-                          strdup(run->commit),
-                          strdup(run->machine),
-                          strdup(backend->name),
-                          run->dirty,
-                          known_setting ? json_object_get(known_setting)
-                                        : shared_setting(g, run, backend),
+    json_object *setting =
+        known_setting ? json_object_get(known_setting) : shared_setting(g, run, backend);
+    *source = (tl_source){.run = run->id,
+                          .started = strdup(run->started),
+                          .machine = strdup(run->machine),
+                          .backend = strdup(backend->name),
+                          .commit = strdup(run->commit),
+                          .subject = strdup(run->commit_subject ? run->commit_subject : ""),
+                          .date = strdup(run->commit_date ? run->commit_date : ""),
+                          .dirty = run->dirty,
+                          .setting = setting,
                           .order = history->source_count};
     *slot = source;
-    return source->started && source->commit && source->machine && source->backend &&
-                   source->setting
-               ? source
-               : NULL;
+    const bool whole = source->started && source->machine && source->backend && source->commit &&
+                       source->subject && source->date && source->setting;
+    return whole ? source : NULL;
 }
 
 static const char *newest_name(const tl_gathering *g, const char *name) {
-    json_object *newer;
-    for (int left = json_object_object_length(g->renamed);
-         left > 0 && (newer = tl_json_member(g->renamed, name)); left--) {
+    for (int left = json_object_object_length(g->renamed); left > 0; left--) {
+        json_object *newer = tl_json_member(g->renamed, name);
+        if (!newer) break;
         json_object_object_add(g->used, name, NULL);
         name = json_object_get_string(newer);
     }
     return name;
 }
 
-static const char *key_of(tl_gathering *g, const tl_series *series) {
-    const char *const parts[] = {series->machine, series->backend, series->suite, series->case_name,
-                                 series->unit ? series->unit : "\n"};
-    size_t size = 1;
-    for (size_t i = 0; i < TL_COUNT(parts); i++) size += strlen(parts[i]) + 1;
-    if (size > g->key_room) {
-        free(g->key);
-        g->key_room = (g->key = malloc(2 * size)) ? 2 * size : 0;
-        if (!g->key) return NULL;
-    }
-    char *end = g->key;
-    for (size_t i = 0; i < TL_COUNT(parts); i++) end = stpcpy(stpcpy(end, parts[i]), "\xff");
-    return g->key;
-}
-
-/* The series' index. `like` only borrows its texts. */
+/* Returns the series' index. `like` only borrows its texts. */
 static json_object *add_series(tl_gathering *g, const char *key, tl_series like) {
     tl_history *history = g->history;
     json_object *place = json_object_new_int64((int64_t)history->series_count);
@@ -131,9 +120,11 @@ static json_object *find_or_add_series(tl_gathering *g, tl_series like) {
     like.case_name = strdup(like.case_name);
     if (!like.case_name) return NULL;
     tl_mask(like.case_name);
-    const char *key = key_of(g, &like);
+    char *key = tl_text_of("%s\xff%s\xff%s\xff%s\xff%s", like.machine, like.backend, like.suite,
+                           like.case_name, like.unit ? like.unit : "\n");
     json_object *place = key ? tl_json_member(g->places, key) : NULL;
     if (key && !place) place = add_series(g, key, like);
+    free(key);
     free(like.case_name);
     return place;
 }
@@ -152,6 +143,10 @@ static bool add_reading(tl_gathering *g, const tl_series *like, tl_reading readi
         g->next = (size_t)json_object_get_int64(place);
     }
     tl_series *series = &g->history->series[g->next++];
+    if (reading.source->order >= series->newest_order) {
+        series->newest_order = reading.source->order;
+        series->better = like->better;
+    }
     tl_reading *slot = tl_append(&series->readings, &series->count, sizeof *slot);
     if (slot) *slot = reading;
     return slot;
@@ -164,19 +159,23 @@ bool tl_gather_reading(tl_gathering *g, const tl_source *source, tl_raw_reading 
                             source->backend,
                             source->machine,
                             (char *)raw.unit,
-                            .higher_is_better = raw.better && strcmp(raw.better, "higher") == 0};
-    const char *old;
-    for (size_t i = 0; raw.params && (old = tl_former_name(raw.params, i)); i++)
-        if (!tl_renames_add(g->stated, like.suite, newest_name(g, old), like.case_name,
-                            source->order))
+                            .better = raw.better ? tl_better_named(raw.better) : TL_BETTER_LOWER};
+    for (size_t i = 0; raw.params && tl_former_name(raw.params, i); i++) {
+        const char *old = newest_name(g, tl_former_name(raw.params, i));
+        if (!tl_renames_add(g->stated, like.suite, old, like.case_name, source->order))
             return false;
-    return !isfinite(raw.value) || add_reading(g, &like, (tl_reading){raw.value, source});
+    }
+    const bool has_probe = raw.probe >= FLT_MIN && raw.probe <= FLT_MAX && raw.value > 0;
+    const tl_reading reading = {
+        .value = raw.value, .source = source, .probe = has_probe ? (float)raw.probe : NAN};
+    return !isfinite(raw.value) || add_reading(g, &like, reading);
 }
 
 static bool hand_over(tl_gathering *g, const tl_series *old) {
     tl_series like = *old;
     like.readings = NULL;
     like.count = 0;
+    like.newest_order = 0;
     for (const tl_reading *r = old->readings; r < old->readings + old->count; r++) {
         like.case_name =
             (char *)tl_renames_follow(g->stated, old->suite, old->case_name, r->source->order);
@@ -207,8 +206,8 @@ static bool join_renamed(tl_gathering *g) {
 }
 
 static void free_series(tl_series *s) {
-    for (size_t i = 0; i < s->change_count; i++) free((char *)s->changes[i].environment);
-    void *owned[] = {s->suite, s->case_name, s->unit, s->readings, s->changes};
+    tl_series_drop_changes(s);
+    void *owned[] = {s->suite, s->case_name, s->unit, s->readings};
     for (size_t i = 0; i < TL_COUNT(owned); i++) free(owned[i]);
 }
 
@@ -240,13 +239,13 @@ bool tl_gathering_end(tl_gathering *g, bool ok_so_far, tl_error *err) {
     if (ok) drop_unwanted(history, g->rules);
     for (size_t i = 0; ok && i < history->series_count; i++)
         ok = (tl_series_put_in_order(&history->series[i]) || tl_fail_memory(err)) &&
-             tl_series_find_change_points(&history->series[i], g->rules->threshold, err);
+             tl_series_find_changes(&history->series[i], g->rules->threshold, err);
     json_object_put(g->renamed);
     json_object_put(g->used);
     json_object_put(g->stated);
     json_object_put(g->settings);
     json_object_put(g->places);
-    free(g->key);
+
     return ok;
 }
 
@@ -255,7 +254,8 @@ void tl_history_free(tl_history *history) {
     for (size_t k = 0; k < history->source_count; k++) {
         tl_source *source = history->sources[k];
         json_object_put(source->setting);
-        void *owned[] = {source->started, source->commit, source->machine, source->backend, source};
+        void *owned[] = {source->started, source->machine, source->backend, source->commit,
+                         source->subject, source->date,    source};
         for (size_t i = 0; i < TL_COUNT(owned); i++) free(owned[i]);
     }
     free(history->series);

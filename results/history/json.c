@@ -4,24 +4,18 @@
 #include "results/base/json.h"
 #include <stdlib.h>
 
-static void set_text(json_object *object, const char *key, const char *text) {
-    json_object_object_add(object, key, text ? json_object_new_string(text) : NULL);
-}
-
-static void set_number(json_object *object, const char *key, double value) {
-    json_object_object_add(object, key, json_object_new_double(value));
-}
-
-static void set_count(json_object *object, const char *key, int64_t value) {
-    json_object_object_add(object, key, json_object_new_int64(value));
+static void set_known_text(json_object *object, const char *key, const char *text) {
+    tl_json_set_text(object, key, *text ? text : NULL);
 }
 
 static json_object *new_reading(const tl_reading *reading) {
     json_object *object = json_object_new_object();
     if (!object) return NULL;
-    set_text(object, "commit", reading->source->commit);
-    set_count(object, "run", reading->source->run);
-    set_text(object, "started", reading->source->started);
+    tl_json_set_text(object, "commit", reading->source->commit);
+    set_known_text(object, "subject", reading->source->subject);
+    set_known_text(object, "date", reading->source->date);
+    tl_json_set_int(object, "run", reading->source->run);
+    tl_json_set_text(object, "started", reading->source->started);
     return object;
 }
 
@@ -30,26 +24,37 @@ static json_object *change_json(const tl_series *series, size_t index) {
     const tl_shift *shift = &change->shift;
     json_object *object = new_reading(&series->readings[shift->first]);
     if (!object) return NULL;
-    set_number(object, "ratio", change->ratio);
-    set_text(object, "kind", shift->first == shift->last ? "step" : "drift");
-    set_text(object, "direction", change->worse ? "worse" : "better");
-    set_text(object, "cause",
-             change->environment    ? "environment"
-             : change->code_changed ? "code"
-                                    : "unknown");
-    set_text(object, "environment", change->environment);
-    set_text(object, "previous_commit", series->readings[shift->first - 1].source->commit);
-    set_text(object, "last_commit", series->readings[shift->last].source->commit);
-    set_count(object, "index", (int64_t)shift->first);
-    set_number(object, "before", shift->before);
-    set_number(object, "after", shift->after);
+    tl_json_set_real(object, "ratio", change->ratio);
+    tl_json_set_text(object, "kind", shift->first == shift->last ? "step" : "drift");
+    tl_json_set_text(object, "direction", change->worse ? "worse" : "better");
+    tl_json_set_text(object, "cause", tl_cause_name(change->cause));
+    tl_json_set_text(object, "environment", change->environment);
+    tl_json_set_real(object, "probe_ratio", change->probe_ratio);
+    tl_json_set_text(object, "previous_commit", series->readings[change->previous].source->commit);
+    tl_json_set_text(object, "last_commit", series->readings[shift->last].source->commit);
+    tl_json_set_int(object, "index", (int64_t)shift->first);
+    tl_json_set_real(object, "before", shift->before);
+    tl_json_set_real(object, "after", shift->after);
     return object;
 }
 
 static json_object *value_json(const tl_series *series, size_t index) {
-    json_object *object = new_reading(&series->readings[index]);
-    if (object) set_number(object, "value", series->readings[index].value);
+    const tl_reading *reading = &series->readings[index];
+    json_object *object = new_reading(reading);
+    if (!object) return NULL;
+    tl_json_set_real(object, "value", reading->value);
+    tl_json_set_real(object, "probe", reading->probe);
+    tl_json_set_bool(object, "disturbed", reading->disturbed);
     return object;
+}
+
+static bool set_unconfirmed(json_object *object, const tl_series *series) {
+    json_object *change = NULL;
+    if (tl_series_unconfirmed(series)) {
+        change = change_json(series, series->change_count - 1);
+        if (!change) return false;
+    }
+    return json_object_object_add(object, "unconfirmed", change) == 0;
 }
 
 static bool set_list(json_object *object, const char *key, const tl_series *series, size_t count,
@@ -66,15 +71,18 @@ static bool set_list(json_object *object, const char *key, const tl_series *seri
 static char *series_text(const tl_series *series, bool with_values) {
     json_object *object = json_object_new_object();
     if (!object) return NULL;
-    set_text(object, "case", series->case_name);
-    set_text(object, "suite", series->suite);
-    set_text(object, "backend", series->backend);
-    set_text(object, "machine", series->machine);
-    set_text(object, "unit", series->unit ? series->unit : "s");
-    set_text(object, "better", series->higher_is_better ? "higher" : "lower");
-    set_count(object, "points", (int64_t)series->count);
-    const bool ok = set_list(object, "changes", series, series->change_count, change_json) &&
-                    (!with_values || set_list(object, "values", series, series->count, value_json));
+    tl_json_set_text(object, "case", series->case_name);
+    tl_json_set_text(object, "suite", series->suite);
+    tl_json_set_text(object, "backend", series->backend);
+    tl_json_set_text(object, "machine", series->machine);
+    tl_json_set_text(object, "unit", series->unit ? series->unit : "s");
+    tl_json_set_text(object, "better", tl_better_name(series->better));
+    tl_json_set_int(object, "points", (int64_t)series->count);
+    tl_json_set_int(object, "disturbed", (int64_t)series->disturbed_count);
+    const bool ok =
+        set_list(object, "changes", series, tl_series_count_confirmed(series), change_json) &&
+        set_unconfirmed(object, series) &&
+        (!with_values || set_list(object, "values", series, series->count, value_json));
     char *text = ok ? tl_json_text(object) : NULL;
     json_object_put(object);
     return text;

@@ -1,8 +1,10 @@
-/* Commit order: as git knows it, and otherwise by when each commit was first measured. */
+/* Commits take the order that git knows. Those that it does not know go by their stored dates, or
+ * else by when they were first measured. */
 #include "results/history/gather.h"
 
+#include "results/base/array.h"
 #include "results/base/json.h"
-#include "results/stats/stats.h"
+#include "results/history/machine.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,15 +13,18 @@ enum { SHORTEST_HASH = 7 };
 typedef struct commit {
     const char *name;
     size_t rank;
-    size_t in_git; /* Its line in git's list, from 1; 0 if it has none. */
+    const char *in_git; /* Its line in git's list, or NULL. */
 } commit;
 
-static int compare_sizes(size_t a, size_t b) { return (a > b) - (a < b); }
+static const char *time_of(const tl_source *source) {
+    return *source->date ? source->date : source->started;
+}
 
 static int by_time(const void *left, const void *right) {
     const tl_source *a = *(tl_source *const *)left, *b = *(tl_source *const *)right;
-    const int order = strcmp(a->started, b->started);
-    return order ? order : compare_sizes(a->order, b->order);
+    int order = strcmp(time_of(a), time_of(b));
+    if (!order) order = strcmp(a->started, b->started);
+    return order ? order : TL_ORDER(a->order, b->order);
 }
 
 static int by_name(const void *left, const void *right) {
@@ -28,8 +33,7 @@ static int by_name(const void *left, const void *right) {
 
 static int by_git(const void *left, const void *right) {
     const commit *a = *(commit *const *)left, *b = *(commit *const *)right;
-    return a->in_git != b->in_git ? compare_sizes(a->in_git, b->in_git)
-                                  : compare_sizes(a->rank, b->rank);
+    return a->in_git != b->in_git ? TL_ORDER(a->in_git, b->in_git) : TL_ORDER(a->rank, b->rank);
 }
 
 static bool is_hash(const char *name) {
@@ -39,7 +43,7 @@ static bool is_hash(const char *name) {
 
 /* `hashes` are sorted by name, and may be abbreviated. */
 static void find_in_git(commit **hashes, size_t count, const char *list) {
-    for (size_t line = 1; *list; line++) {
+    while (*list) {
         const size_t length = strcspn(list, "\n");
         size_t low = 0;
         for (size_t high = count; low < high;) {
@@ -51,31 +55,40 @@ static void find_in_git(commit **hashes, size_t count, const char *list) {
         }
         for (; low < count && !strncmp(hashes[low]->name, list, SHORTEST_HASH); low++)
             if (!strncmp(hashes[low]->name, list, strlen(hashes[low]->name)))
-                hashes[low]->in_git = line;
+                hashes[low]->in_git = list;
         list += length + (list[length] != '\0');
     }
 }
 
-/* The commits that git knows change places among themselves. */
-static bool follow_git(commit *commits, size_t count, const tl_history_rules *rules,
+/* The commits that git knows change places among themselves. `*list` is for the caller to free. */
+static bool follow_git(commit *commits, size_t count, const tl_history_rules *rules, char **list,
                        bool *followed) {
     commit **hashes = calloc(count + 1, sizeof(commit *));
     if (!hashes) return false;
     size_t hash_count = 0, known = 0;
     for (size_t i = 0; i < count; i++)
         if (is_hash(commits[i].name)) hashes[hash_count++] = &commits[i];
-    char *list = hash_count > 1 && rules->list_commits ? rules->list_commits() : NULL;
+    if (hash_count > 1 && rules->list_commits) *list = rules->list_commits();
     qsort(hashes, hash_count, sizeof(commit *), by_name);
-    if (list) find_in_git(hashes, hash_count, list);
+    if (*list) find_in_git(hashes, hash_count, *list);
     for (size_t i = 0; i < hash_count; i++)
         if (hashes[i]->in_git) hashes[known++] = hashes[i];
     qsort(hashes, known, sizeof(commit *), by_git);
     for (size_t i = 0, next = 0; i < count && next < known; i++)
         if (commits[i].in_git) hashes[next++]->rank = i;
     *followed = known > 1;
-    free(list);
     free(hashes);
     return true;
+}
+
+/* Imports, and runs that were stored without them, get their subject and date from git's line. */
+static void describe_commit(tl_source *source, const char *line) {
+    if (!line || *source->date) return;
+    char *rest, date[TL_DATE];
+    tl_date_text(strtoll(line + strcspn(line, " \n"), &rest, 10), date);
+    const char *subject = rest + (*rest == ' ');
+    tl_text_set((const char **)&source->date, "%s", date);
+    tl_text_set((const char **)&source->subject, "%.*s", (int)strcspn(subject, "\n"), subject);
 }
 
 /* Sets each source's `order` to the index of its commit. A run without one is its own. */
@@ -87,8 +100,9 @@ static bool list_commits(const tl_history *history, commit *commits, size_t *cou
         json_object *index = *source->commit ? tl_json_member(seen, source->commit) : NULL;
         source->order = index ? (size_t)json_object_get_int64(index) : *count;
         if (index) continue;
-        commits[*count] = (commit){source->commit, *count, 0};
-        index = json_object_new_int64((int64_t)(*count)++);
+        commits[*count] = (commit){.name = source->commit, .rank = *count};
+        index = json_object_new_int64((int64_t)*count);
+        ++*count;
         ok = index && !json_object_object_add(seen, source->commit, index);
     }
     json_object_put(seen);
@@ -96,8 +110,8 @@ static bool list_commits(const tl_history *history, commit *commits, size_t *cou
 }
 
 static int by_order(const void *left, const void *right) {
-    return compare_sizes(((const tl_reading *)left)->source->order,
-                         ((const tl_reading *)right)->source->order);
+    return TL_ORDER(((const tl_reading *)left)->source->order,
+                    ((const tl_reading *)right)->source->order);
 }
 
 static bool is_repeat(const tl_source *a, const tl_source *b) {
@@ -105,24 +119,41 @@ static bool is_repeat(const tl_source *a, const tl_source *b) {
            a->setting == b->setting;
 }
 
+/* Measuring a commit again on a quiet machine replaces what a busy one gave. */
+static tl_reading join_repeats(const tl_reading *repeats, size_t count, double *scratch) {
+    double *values = scratch, *probes = scratch + count;
+    float fastest = NAN;
+    for (size_t i = 0; i < count; i++) fastest = fminf(fastest, repeats[i].probe);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!isnan(fastest) && !(logf(repeats[i].probe / fastest) <= TL_PROBE_TOLERANCE)) continue;
+        values[kept] = repeats[i].value;
+        probes[kept] = repeats[i].probe;
+        kept++;
+    }
+    return (tl_reading){.value = tl_median(values, kept),
+                        .source = repeats->source,
+                        .probe = (float)tl_median(probes, kept)};
+}
+
 bool tl_series_put_in_order(tl_series *series) {
     tl_reading *readings = series->readings;
-    double *values = calloc(series->count + 1, sizeof *values);
-    if (!values) return false;
+    double *scratch = calloc(2 * series->count + 1, sizeof *scratch);
+    if (!scratch) return false;
     size_t sorted = 1, kept = 0;
     while (sorted < series->count && by_order(&readings[sorted - 1], &readings[sorted]) <= 0)
         sorted++;
     if (sorted < series->count) qsort(readings, series->count, sizeof *readings, by_order);
-    for (size_t start = 0, end = 0; start < series->count; start = end) {
-        for (; end < series->count &&
-               (end == start || is_repeat(readings[start].source, readings[end].source));
-             end++)
-            values[end - start] = readings[end].value;
-        readings[kept++] = (tl_reading){
-            end - start > 1 ? tl_median(values, end - start) : values[0], readings[start].source};
+    for (size_t start = 0, end; start < series->count; start = end) {
+        end = start + 1;
+        while (end < series->count && is_repeat(readings[start].source, readings[end].source))
+            end++;
+        const size_t count = end - start;
+        readings[kept++] =
+            count > 1 ? join_repeats(readings + start, count, scratch) : readings[start];
     }
     series->count = kept;
-    free(values);
+    free(scratch);
     return true;
 }
 
@@ -131,14 +162,18 @@ bool tl_history_order_sources(tl_history *history, const tl_history_rules *rules
     if (!total) return true;
     qsort(history->sources, total, sizeof(tl_source *), by_time);
     commit *commits = calloc(total, sizeof *commits);
+    char *list = NULL;
     size_t count = 0;
-    bool ok = commits && list_commits(history, commits, &count) &&
-              follow_git(commits, count, rules, &history->ordered_by_git);
+    const bool ok = commits && list_commits(history, commits, &count) &&
+                    follow_git(commits, count, rules, &list, &history->ordered_by_git);
     for (size_t i = 0; ok && i < total; i++) {
         tl_source *source = history->sources[i];
-        source->commit_rank = commits[source->order].rank;
-        source->order = source->commit_rank * total + i;
+        const commit *own = &commits[source->order];
+        describe_commit(source, own->in_git);
+        source->commit_rank = own->rank;
+        source->order = own->rank * total + i;
     }
+    free(list);
     free(commits);
     return ok;
 }

@@ -7,6 +7,23 @@
 #include <stdlib.h>
 
 enum { SMALLEST_WINDOW = 12, PROPOSING_GAIN = 8, SHORTEST_DRIFT = 10, RAMP_ADVANTAGE = 8 };
+enum { MOST_RAMP_PASSES = 4, INFLATION_PASSES = 2 };
+
+/* A stretch with this many times the series' noise is noisy, and its variance is taken to be this
+ * many times what its gaps show. */
+static const double NOISY = 1.7, VARIANCE_WHERE_NOISY = 1.5;
+/* The mean of a few points has the long tail of real timings. A cut of this weight must show twice
+ * as much. */
+static const double DOUBTED_WEIGHT = 4;
+/* A cut that moves the median by less than this share of the mean's move is a cluster of outliers.
+ */
+static const double LEAST_MEDIAN_SHARE = 0.4;
+/* More cuts than this are a curve if less than this share of their rise comes at the cuts. */
+static const double MOST_STEPS = 5, MOST_RISE_AT_CUTS = 0.4;
+static const double MOST_CORRELATION = 0.6; /* Between neighbours. */
+/* A change must pass the largest z-score that noise gives by this margin. A series of this few
+ * points must show twice as much, since its noise is poorly known. */
+static const double SCORE_MARGIN = 0.8, FEW_POINTS = 12;
 
 typedef struct finder {
     tl_signal signal;
@@ -27,14 +44,17 @@ static double cut_weight(size_t begin, size_t cut, size_t end) {
 static size_t best_cut(const tl_signal *s, size_t begin, size_t end, double *gain) {
     const double mean = tl_signal_mean(s, begin, end);
     const double count = (double)(end - begin);
-    double square = -1, weight = count,
-           left = TL_SHORTEST_LEVEL; /* A fraction, to save dividing. */
+    double square = -1, weight = count; /* The best gain is kept as a fraction, to save dividing. */
+    double left = TL_SHORTEST_LEVEL;
     size_t best = 0;
     for (size_t cut = begin + TL_SHORTEST_LEVEL; cut + TL_SHORTEST_LEVEL <= end; cut++) {
         const double excess = s->sums[cut] - s->sums[begin] - mean * left,
                      own_weight = left * (count - left);
-        if (excess * excess * weight > square * own_weight)
-            square = excess * excess, weight = own_weight, best = cut;
+        if (excess * excess * weight > square * own_weight) {
+            square = excess * excess;
+            weight = own_weight;
+            best = cut;
+        }
         left++;
     }
     *gain = square * count / weight;
@@ -65,8 +85,8 @@ static double local_variance(const tl_signal *s, size_t begin, size_t end) {
  * outliers and smoothed, so their scatter tells too little. */
 static double variance_of_mean(const tl_signal *s, size_t begin, size_t end) {
     const double noise = tl_signal_noise_near(s, begin, end);
-    return fmax(local_variance(s, begin, end), noise > 1.7 ? 1.5 * noise * noise : 0) /
-           (double)(end - begin);
+    const double least = noise > NOISY ? VARIANCE_WHERE_NOISY * noise * noise : 0;
+    return fmax(local_variance(s, begin, end), least) / (double)(end - begin);
 }
 
 /* Moves a cut to its best place between its neighbours, and gives its squared z-score there. */
@@ -80,13 +100,11 @@ static double settle_cut(const finder *f, size_t i) {
     const double variance = local_variance(s, begin, cut) / (double)(cut - begin) +
                             local_variance(s, cut, end) / (double)(end - cut);
     const double of_means = tl_signal_mean(s, cut, end) - tl_signal_mean(s, begin, cut);
-    /* The mean of a few points has the long tail of real timings, and must show more. */
-    const double doubt = 1 + 4 / cut_weight(begin, cut, end);
+    const double doubt = 1 + DOUBTED_WEIGHT / cut_weight(begin, cut, end);
     const double strength = of_means * of_means / (variance * f->inflation * doubt);
     if (strength < f->needed) return strength;
-    /* What moves the mean but not the median is a cluster of outliers. */
     const double of_medians = tl_signal_median(s, cut, end) - tl_signal_median(s, begin, cut);
-    if (!(of_medians / of_means > 0.4)) return f->needed / 2;
+    if (!(of_medians / of_means > LEAST_MEDIAN_SHARE)) return f->needed / 2;
     return strength * variance / (variance_of_mean(s, begin, cut) + variance_of_mean(s, cut, end));
 }
 
@@ -94,7 +112,8 @@ static void drop_weak_cuts(finder *f) {
     for (size_t before = 0; before != f->cut_count;) {
         before = f->cut_count;
         double *strengths = f->strengths;
-        strengths[0] = strengths[before - 1] = INFINITY;
+        strengths[0] = INFINITY;
+        strengths[before - 1] = INFINITY;
         for (size_t i = 1; i + 1 < before; i++) strengths[i] = settle_cut(f, i);
         f->cut_count = 1;
         for (size_t i = 1; i < before; i++) {
@@ -116,7 +135,8 @@ static double measure_inflation(const finder *f) {
         for (size_t i = f->cuts[k - 1] + 1; i < f->cuts[k]; i++)
             products += (s->at[i] - mean) * (s->at[i - 1] - mean);
     }
-    const double correlation = fmin(0.6, fmax(0, products / squares - 1 / sqrt((double)s->count)));
+    const double correlation =
+        fmin(MOST_CORRELATION, fmax(0, products / squares - 1 / sqrt((double)s->count)));
     return (1 + correlation) / (1 - correlation);
 }
 
@@ -151,7 +171,7 @@ static ramp best_ramp(const tl_signal *s, size_t begin, size_t end) {
     const double mean = tl_signal_mean(s, begin, end), scatter = tl_signal_scatter(s, begin, end);
     fitting f = {s,    end,     (double)(end - begin),
                  mean, scatter, {begin, end - 1, mean, mean, scatter}};
-    for (int pass = 0; pass < 4; pass++) {
+    for (int pass = 0; pass < MOST_RAMP_PASSES; pass++) {
         const size_t last_to = f.best.to;
         for (size_t from = begin; from < last_to; from++) try_ramp(&f, from, last_to);
         for (size_t to = f.best.from + 1; to < end; to++) try_ramp(&f, f.best.from, to);
@@ -177,7 +197,7 @@ static bool is_curve(const finder *f, size_t first, size_t after_last) {
         rise += rise_at(f, i);
         at_cuts += f->signal.at[f->cuts[i]] - f->signal.at[f->cuts[i] - 1];
     }
-    return after_last - first > 5 && at_cuts / rise < 0.4;
+    return (double)(after_last - first) > MOST_STEPS && at_cuts / rise < MOST_RISE_AT_CUTS;
 }
 
 static bool add_drift(finder *f, size_t first, size_t after_last) {
@@ -216,14 +236,15 @@ static void explain_cuts(finder *f, size_t first, size_t after_last, int depth) 
 
 static void find(finder *f) {
     const double count = (double)f->signal.count;
-    /* The largest score that noise gives grows like the first term. The factor allows for a noise
-     * that was estimated from few points. */
-    const double score = sqrt(2 * log(count)) + 0.8;
-    f->needed = score * score * (1 + 12 / count);
+    const double score = sqrt(2 * log(count)) + SCORE_MARGIN;
+    f->needed = score * score * (1 + FEW_POINTS / count);
+    /* A replaced outlier only repeats its neighbours, yet it counts as a point and lowers the
+     * scatter. */
+    f->needed /= pow(1 - f->signal.outlier_share, 2);
     f->inflation = 1;
     propose_cuts(f);
     drop_weak_cuts(f);
-    for (int pass = 0; pass < 2 && f->cut_count > 2; pass++) {
+    for (int pass = 0; pass < INFLATION_PASSES && f->cut_count > 2; pass++) {
         f->inflation = measure_inflation(f);
         drop_weak_cuts(f);
     }
@@ -237,7 +258,7 @@ bool tl_find_shifts(const double *values, size_t count, tl_shift **shifts, size_
                     tl_error *err) {
     *shifts = NULL;
     *shift_count = 0;
-    if (count < 2 * (size_t)TL_SHORTEST_LEVEL) return true;
+    if (count < TL_FEWEST_JUDGED) return true;
     finder f = {.cuts = calloc(count + 1, sizeof *f.cuts),
                 .strengths = calloc(count + 1, sizeof *f.strengths),
                 .shifts = malloc(count / 2 * sizeof *f.shifts)};
@@ -246,8 +267,10 @@ bool tl_find_shifts(const double *values, size_t count, tl_shift **shifts, size_
     tl_signal_free(&f.signal);
     free(f.cuts);
     free(f.strengths);
+    *shifts = f.shifts;
     *shift_count = f.shift_count;
-    if (f.shift_count) *shifts = realloc(f.shifts, f.shift_count * sizeof *f.shifts);
-    if (!*shifts) free(f.shifts);
-    return (ok && (*shifts || !f.shift_count)) || tl_fail_memory(err);
+    if (ok) return true;
+    free(f.shifts);
+    *shifts = NULL;
+    return tl_fail_memory(err);
 }

@@ -1,36 +1,26 @@
 #include "results/history/signal.h"
 
-#include <math.h>
+#include "results/history/shifts.h"
+#include "results/stats/stats.h"
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { WINDOW = 5, OUTLIER_NOISES = 3, CLEANING_PASSES = 2 };
+enum { WINDOW = 5, OUTLIER_NOISES = 3 };
 
-/* Quickselect. It reorders the values. */
-static double nth_smallest(double *values, size_t count, size_t n) {
-    ptrdiff_t low = 0, high = (ptrdiff_t)count - 1;
-    while (low < high) {
-        const double pivot = values[n];
-        ptrdiff_t i = low, j = high;
-        while (i <= j) {
-            while (values[i] < pivot) i++;
-            while (values[j] > pivot) j--;
-            if (i > j) break;
-            const double kept = values[i];
-            values[i++] = values[j];
-            values[j--] = kept;
-        }
-        if (j < (ptrdiff_t)n) low = i;
-        if ((ptrdiff_t)n < i) high = j;
-    }
-    return values[n];
-}
+/* Gaps above three times their upper quartile, or 3.45 standard deviations, are not noise. */
+static const double USUAL_GAP_IN_QUARTILES = 3;
+/* A coarse clock hides up to this share of a tick in noise; so many changes would mean a whole
+ * tick. */
+static const double NOISE_OF_A_TICK = 0.4, CHANGES_OF_A_NOISY_CLOCK = 10;
+static const double LEAST_NOISE = 1e-4; /* As a share of the largest gap. */
+/* A series may expect this many bursts of outliers that are taken for a level. */
+static const double TOLERATED_BURSTS = 0.005;
 
 double tl_signal_median(const tl_signal *signal, size_t begin, size_t end) {
     const size_t count = end - begin;
     memcpy(signal->scratch, signal->at + begin, count * sizeof *signal->at);
-    const double upper = nth_smallest(signal->scratch, count, count / 2);
-    return count % 2 ? upper : (upper + nth_smallest(signal->scratch, count, count / 2 - 1)) / 2;
+    return tl_median(signal->scratch, count);
 }
 
 double tl_signal_noise_near(const tl_signal *signal, size_t begin, size_t end) {
@@ -41,8 +31,8 @@ double tl_signal_noise_near(const tl_signal *signal, size_t begin, size_t end) {
     const size_t margin = (count - own) / 2, centred = begin > margin ? begin - margin : 0;
     const size_t first = centred + count > all ? all - count : centred;
     memcpy(signal->scratch, signal->gaps + first, count * sizeof *signal->gaps);
-    /* The median gap between normal variables is 0.954 standard deviations. */
-    return nth_smallest(signal->scratch, count, count / 2) / 0.954 / signal->noise;
+
+    return tl_select(signal->scratch, count, count / 2) / TL_MEDIAN_GAP / signal->noise;
 }
 
 /* From the differences of neighbours, which steps and drift hardly touch. */
@@ -50,18 +40,25 @@ static double estimate_noise(const tl_signal *s) {
     const size_t count = s->count - 1;
     double smallest = INFINITY, largest = 0, squares = 0, kept = 0, unequal = 0;
     for (size_t i = 0; i < count; i++) {
-        const double gap = s->gaps[i] = s->scratch[i] = fabs(s->at[i + 1] - s->at[i]);
-        if (gap > 0) smallest = fmin(smallest, gap), unequal++;
+        const double gap = fabs(s->at[i + 1] - s->at[i]);
+        s->gaps[i] = gap;
+        if (gap == 0) continue;
+        smallest = fmin(smallest, gap);
         largest = fmax(largest, gap);
+        unequal++;
     }
     if (!unequal) return 1;
-    /* Three times the upper quartile of a normal variable's size is 3.45 standard deviations. */
-    const double usual = 3 * nth_smallest(s->scratch, count, (count - 1) * 3 / 4);
-    for (size_t i = 0; i < count; i++)
-        if (s->scratch[i] <= usual) squares += pow(s->scratch[i] / largest, 2), kept++;
-    /* A coarse clock hides the noise, but the more often it ticks over, the more there is. */
-    const double of_rounding = smallest * fmin(0.4, unequal * unequal / 100);
-    return fmax(fmax(largest * sqrt(squares / kept / 2), of_rounding), largest * 1e-4);
+    memcpy(s->scratch, s->gaps, count * sizeof *s->gaps);
+    const double usual = USUAL_GAP_IN_QUARTILES * tl_select(s->scratch, count, (count - 1) * 3 / 4);
+    for (size_t i = 0; i < count; i++) {
+        if (s->gaps[i] > usual) continue;
+        squares += pow(s->gaps[i] / largest, 2);
+        kept++;
+    }
+    /* The more often a coarse clock ticks over, the more noise it hides. */
+    const double of_rounding =
+        smallest * fmin(NOISE_OF_A_TICK, pow(unequal / CHANGES_OF_A_NOISY_CLOCK, 2));
+    return fmax(fmax(largest * sqrt(squares / kept / 2), of_rounding), largest * LEAST_NOISE);
 }
 
 static double lesser(double a, double b) { return a < b ? a : b; }
@@ -74,34 +71,95 @@ static double median_of_five(const double *v) {
     return greater(lesser(a, b), lesser(greater(a, b), v[4]));
 }
 
-static void remove_outliers(const tl_signal *s) {
-    double *medians = s->sums;
-    for (size_t i = 0; i < s->count; i++) {
-        const size_t centred = i < WINDOW / 2 ? 0 : i - WINDOW / 2;
-        const size_t begin = centred + WINDOW > s->count ? s->count - WINDOW : centred;
-        medians[i] = median_of_five(s->at + begin);
-    }
+/* The start of the window of that width which is centred on a point, or as near as the ends allow.
+ */
+static size_t window_around(const tl_signal *s, size_t point, size_t width) {
+    const size_t centred = point < width / 2 ? 0 : point - width / 2;
+    return centred + width > s->count ? s->count - width : centred;
+}
+
+static bool is_far(const tl_signal *s, double value, double level) {
+    return fabs(value - level) > OUTLIER_NOISES * s->noise;
+}
+
+static void find_medians_of_five(const tl_signal *s, double *medians) {
     for (size_t i = 0; i < s->count; i++)
-        if (fabs(s->at[i] - medians[i]) > OUTLIER_NOISES * s->noise) s->at[i] = medians[i];
+        medians[i] = median_of_five(s->at + window_around(s, i, WINDOW));
+}
+
+static void replace_outliers(const tl_signal *s, const double *medians) {
+    for (size_t i = 0; i < s->count; i++)
+        if (is_far(s, s->at[i], medians[i])) s->at[i] = medians[i];
+}
+
+/* The share of the points that are lone outliers, on the side that has more. One says nothing. */
+static double outlier_share(const tl_signal *s, const double *medians) {
+    size_t above = 0, below = 0;
+    for (size_t i = 0; i < s->count; i++) {
+        if (!is_far(s, s->at[i], medians[i])) continue;
+        above += s->at[i] > medians[i];
+        below += s->at[i] < medians[i];
+    }
+    return fmax(0, (double)(above > below ? above : below) - 1) / (double)s->count;
+}
+
+/* The narrowest window in which outliers are unlikely ever to be the majority. */
+static size_t window_for(const tl_signal *s, double share) {
+    size_t burst = WINDOW / 2;
+    for (; burst < TL_LONGEST_BURST && 2 * burst + 3 <= s->count; burst++) {
+        /* A burst begins with an outlier, and has `burst` more among the next 2 * burst points. */
+        double expected = (double)s->count * share;
+        for (size_t i = 1; i <= burst; i++) expected *= share * (double)(burst + i) / (double)i;
+        if (expected <= TOLERATED_BURSTS) break;
+    }
+    return 2 * burst + 1;
+}
+
+static void find_wide_medians(const tl_signal *s, size_t width, double *medians) {
+    for (size_t i = 0; i < s->count; i++) {
+        const size_t begin = window_around(s, i, width), last = begin + width - 1;
+        const bool is_plain = begin < i && i < last && !is_far(s, s->at[i], s->at[begin]) &&
+                              !is_far(s, s->at[i], s->at[last]);
+        if (!is_plain) medians[i] = tl_signal_median(s, begin, begin + width);
+    }
+}
+
+/* Where outliers are common, chance puts several in a row, and only a wider window sees past them.
+ */
+static void remove_outliers(tl_signal *s, double *medians) {
+    find_medians_of_five(s, medians);
+    s->outlier_share = outlier_share(s, medians);
+    const size_t width = window_for(s, s->outlier_share);
+    if (width > WINDOW) find_wide_medians(s, width, medians);
+    replace_outliers(s, medians);
+    find_medians_of_five(s, medians);
+    replace_outliers(s, medians);
 }
 
 bool tl_signal_make(const double *values, size_t count, tl_signal *signal) {
+    enum { ARRAYS = 6 };
+    assert(count >= WINDOW);
     const size_t room = count + 1;
-    double *all = calloc(6 * room, sizeof *all);
+    double *all = calloc(ARRAYS * room, sizeof *all);
     if (!all) return false;
-    tl_signal s = {count,          all,
-                   all + room,     all + 2 * room,
-                   all + 3 * room, all + 4 * room,
-                   all + 5 * room, .is_logarithmic = true};
+    tl_signal s = {.count = count,
+                   .at = all,
+                   .sums = all + room,
+                   .squares = all + 2 * room,
+                   .moments = all + 3 * room,
+                   .gaps = all + 4 * room,
+                   .scratch = all + 5 * room,
+                   .is_logarithmic = true};
     for (size_t i = 0; i < count; i++) s.is_logarithmic &= values[i] > 0;
     /* Quartered, no difference of two values overflows. */
     for (size_t i = 0; i < count; i++) s.at[i] = s.is_logarithmic ? log(values[i]) : values[i] / 4;
     s.noise = estimate_noise(&s);
-    for (int pass = 0; pass < CLEANING_PASSES; pass++) remove_outliers(&s);
+    remove_outliers(&s, s.sums); /* The sums are not yet in use. */
     s.origin = tl_signal_median(&s, 0, count);
     s.sums[0] = 0;
     for (size_t i = 0; i < count; i++) {
-        const double y = s.at[i] = (s.at[i] - s.origin) / s.noise;
+        const double y = (s.at[i] - s.origin) / s.noise;
+        s.at[i] = y;
         s.sums[i + 1] = s.sums[i] + y;
         s.squares[i + 1] = s.squares[i] + y * y;
         s.moments[i + 1] = s.moments[i] + (double)i * y;

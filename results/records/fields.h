@@ -49,6 +49,10 @@ void tl_fields_mask(const tl_field *fields, void *record);
 
 void tl_fields_free(const tl_field *fields, void *record); /* What its members point to. */
 
+/* Makes unknown the times that follow from a result's rounds, and any other that it lacks or has
+ * not earned. */
+void tl_result_forget_times(tl_result *result);
+
 /* Takes away the rounds and times of a result that is not ok. */
 void tl_result_drop_unearned_times(tl_result *result);
 

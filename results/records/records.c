@@ -28,6 +28,8 @@ const tl_field tl_run_fields[] = {
     TL_FIELD(tl_run, command, TEXT),
     TL_FIELD(tl_run, version, TEXT),
     TL_NAMED(tl_run, commit, TEXT, "commit", "commit_id"),
+    TL_FIELD(tl_run, commit_subject, TEXT),
+    TL_FIELD(tl_run, commit_date, TEXT),
     TL_FIELD(tl_run, dirty, FLAG),
     TL_FIELD(tl_run, seed, UINT64),
     TL_FIELD(tl_run, machine, TEXT),
@@ -65,6 +67,8 @@ const tl_field tl_result_fields[] = {
     BOUND(cold_seconds, low, "cold_low"),
     BOUND(cold_seconds, high, "cold_high"),
     TL_FIELD(tl_result, limit_fraction, NUMBER),
+    TL_FIELD(tl_result, unqueued, NUMBER),
+    TL_FIELD(tl_result, probe, NUMBER),
     TL_FIELD(tl_result, numerics, OBJECT),
     TL_FIELD(tl_result, tolerances, OBJECT),
     TL_FIELD(tl_result, axis, TEXT),
@@ -238,11 +242,19 @@ bool tl_result_has_only_flight_records(const tl_result *result) {
            !tl_json_member(round->metrics, TL_SUMMARY_SECONDS);
 }
 
+void tl_result_forget_times(tl_result *result) {
+    const bool ok = result->status == TL_STATUS_OK;
+    result->seconds = TL_NO_INTERVAL;
+    result->cold_seconds = TL_NO_INTERVAL;
+    result->limit_fraction = NAN;
+    if (!ok || !(result->unqueued > 0)) result->unqueued = NAN;
+    if (!ok || !(result->probe > 0)) result->probe = NAN;
+}
+
 void tl_result_drop_unearned_times(tl_result *result) {
     if (result->status == TL_STATUS_OK) return;
     if (!tl_result_has_only_flight_records(result)) free_rounds(result);
-    result->seconds = result->cold_seconds = TL_NO_INTERVAL;
-    result->limit_fraction = NAN;
+    tl_result_forget_times(result);
 }
 
 bool tl_run_is_gate(const tl_run *run) { return strncmp(run->kind, "gate-", strlen("gate-")) == 0; }

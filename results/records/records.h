@@ -67,6 +67,10 @@ typedef struct tl_result {
     double bytes, flops;    /* Of one call. */
     double bandwidth, peak; /* Measured, per second, at this thread count and working set. */
 
+    /* History judges by these. Each is unknown unless it is above 0. */
+    double unqueued; /* The median time without the wait for a CPU. */
+    double probe;    /* The median time of the machine's fixed probe beside the rounds. */
+
     /* Filled on loading. Only a result that is ok has times. */
     tl_round *rounds;
     size_t round_count;
@@ -96,6 +100,8 @@ typedef struct tl_run {
     const char *command; /* Quoted for a shell. */
     const char *version;
     const char *commit; /* Of the working directory, or "". */
+    const char *commit_subject;
+    const char *commit_date; /* UTC, ISO 8601, or "". */
     bool dirty;
     uint64_t seed;
     const char *machine;      /* Its hardware in words, unless the user named it. */

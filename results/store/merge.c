@@ -117,6 +117,7 @@ static bool summarise(tl_result *result, double *medians) {
             return false;
         if (!round->hot_count) medians[i] = tl_json_real(round->metrics, TL_SUMMARY_SECONDS);
     }
+    tl_result_forget_times(result);
     double *scratch = memcpy(medians + 2 * count, medians, 2 * count * sizeof *medians);
     result->seconds = tl_across_rounds(scratch, count);
     result->cold_seconds = tl_across_rounds(scratch + count, count);

@@ -185,8 +185,7 @@ static bool put_result(tl_store *store, int64_t run_id, int64_t position, tl_res
                        store->path, backend);
     if (fault && result.status != TL_STATUS_WRONG && result.status != TL_STATUS_FAILED) return true;
 
-    result.seconds = result.cold_seconds = TL_NO_INTERVAL;
-    result.limit_fraction = NAN;
+    tl_result_forget_times(&result);
     if (!write_result(store, run_id, position, backend_id, &result, &result_id, err)) return false;
     for (size_t i = 0; i < count; i++)
         if (!insert_round(store, result_id, &rounds[i], err)) return false;

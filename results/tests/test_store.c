@@ -192,6 +192,13 @@ Test(store, a_truncated_store_is_reported) {
     check_refused_untouched("t.db", TL_E_INPUT, "malformed");
 }
 
+static void take_unknown(json_object *object, const char *key) {
+    json_object *value;
+    cr_assert(json_object_object_get_ex(object, key, &value));
+    cr_assert(!value || !*json_object_get_string(value), "%s", key);
+    json_object_object_del(object, key);
+}
+
 Test(store, version_1_opens_whole) {
     query("v1.db", text_of("BEGIN; %s COMMIT",
                            read_file(TL_SOURCE_DIR "/results/tests/store-v1.sql", NULL)));
@@ -199,8 +206,16 @@ Test(store, version_1_opens_whole) {
     MUST(tl_run_write_json(open_run("v1.db", "first"), out, &error));
     fclose(out);
     const char *expected = TL_SOURCE_DIR "/results/tests/export-v1.json";
-    cr_assert(json_object_equal(json_of(read_file("run.json", NULL)),
-                                json_of(read_file(expected, NULL))));
+    json_object *written = json_of(read_file("run.json", NULL));
+    /* What version 1 did not have is unknown. */
+    take_unknown(written, "commit_subject");
+    take_unknown(written, "commit_date");
+    json_object *results = tl_json_member(written, "results");
+    for (size_t i = 0; i < tl_json_length(results); i++) {
+        take_unknown(json_object_array_get_idx(results, i), "unqueued");
+        take_unknown(json_object_array_get_idx(results, i), "probe");
+    }
+    cr_assert(json_object_equal(written, json_of(read_file(expected, NULL))));
     cr_assert_eq(open_run("v1.db", expected)->results->rounds->calls, 16000000000);
     cr_assert_not(open_run("v1.db", "latest")->complete);
     write_pair("v1.db", "later");

@@ -3,6 +3,7 @@ target_sources(command PRIVATE
   group.c
   live_run.c
   loop.c
+  machine_probe.c
   outcome.c
   rounds.c
   slot.c

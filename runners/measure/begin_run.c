@@ -1,6 +1,23 @@
 #include "runners/measure/begin_run.h"
 #include "runners/host/machine.h"
+#include "runners/process/process.h"
+#include <stdlib.h>
 #include <trueline/trueline.h>
+
+enum { LONGEST_ANSWER = 512 };
+
+/* Git's answer is "SECONDS SUBJECT". Both stay "" for a commit that it does not have here. */
+static void describe_commit(tl_run *run, char answer[static LONGEST_ANSWER],
+                            char date[static TL_DATE]) {
+    const char *const show[] = {
+        "git",       "show", "--no-patch", "--no-show-signature", "--format=%ct %s",
+        run->commit, "--",   NULL};
+    if (!run->commit[0] || !tl_process_ask(show, answer, LONGEST_ANSWER)) return;
+    char *rest;
+    tl_date_text(strtoll(answer, &rest, 10), date);
+    run->commit_date = date;
+    run->commit_subject = rest + (*rest == ' ');
+}
 
 bool tl_begin_run(tl_store *store, const tl_run_origin *origin, tl_run run, int64_t *run_id,
                   tl_error *err) {
@@ -10,6 +27,8 @@ bool tl_begin_run(tl_store *store, const tl_run_origin *origin, tl_run run, int6
         tl_folder_commit(".", commit, &run.dirty);
         run.commit = commit;
     }
+    char answer[LONGEST_ANSWER], date[TL_DATE];
+    describe_commit(&run, answer, date);
     run.command = origin->command;
     run.version = tl_version();
     run.seed = origin->seed;

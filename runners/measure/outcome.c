@@ -55,7 +55,9 @@ static bool add_round(tl_outcome *outcome, const tl_trial *trial) {
                         .cold = copy_samples(samples->cold, samples->cold_count),
                         .cold_count = samples->cold_count,
                         .metrics = json_object_get(trial->metrics)};
-    return round->hot && round->cold;
+    if (!round->hot || !round->cold) return false;
+    return !outcome->probe ||
+           tl_machine_share_add(&outcome->machine, outcome->probe, samples, trial->queued);
 }
 
 /* Such a result is stored as an imported metric is, so that history and reports know it. */
@@ -119,7 +121,9 @@ tl_result tl_outcome_result(const tl_outcome *outcome) {
                        .bytes = spec->cost.bytes,
                        .flops = spec->cost.flops,
                        .bandwidth = outcome->limit.bandwidth,
-                       .peak = outcome->limit.peak};
+                       .peak = outcome->limit.peak,
+                       .unqueued = tl_machine_share_unqueued(&outcome->machine),
+                       .probe = tl_machine_share_probe(&outcome->machine)};
 }
 
 static void drop_rounds(tl_outcome *outcome) {
@@ -168,6 +172,7 @@ void tl_outcomes_free(tl_outcome *outcomes, const tl_worklist *worklist) {
         const char *texts[] = {outcome->reason, outcome->kernel, outcome->printed, outcome->note};
         for (size_t k = 0; k < TL_COUNT(texts); k++) free((char *)texts[k]);
         json_object_put(outcome->numerics);
+        tl_machine_share_clear(&outcome->machine);
         free(outcome->values);
         drop_rounds(outcome);
     }

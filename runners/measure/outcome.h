@@ -4,6 +4,7 @@
 
 #include "results/store/store.h"
 #include "runners/host/reason.h"
+#include "runners/measure/machine_probe.h"
 #include "runners/measure/worklist.h"
 #include "runners/trial/limits.h"
 #include "runners/trial/trial.h"
@@ -24,6 +25,8 @@ typedef struct tl_outcome {
     tl_value value;        /* Of a case that has no time: its latest. */
     double *values;        /* One for each trial. */
     tl_limit limit;
+    tl_machine_probe *probe; /* If it is not NULL, each round notes the machine's share. */
+    tl_machine_share machine;
     tl_round *rounds; /* Those not stored yet. */
     size_t round_count;
     int trial_count;

@@ -19,6 +19,7 @@ typedef struct rounds {
     size_t *case_order, *entry_order;
     size_t *queue; /* The positions of this round's entries, in the order in which they run. */
     size_t queued, taken;
+    tl_machine_probe probe;
     tl_progress progress;
     size_t trials_left;
     char output[PATH_MAX];
@@ -75,6 +76,7 @@ static bool choose(void *context, tl_group *group) {
         r->taken < r->queued && r->run.outcomes[r->queue[r->taken]].c == outcome->c;
     group->seconds = r->timed ? TRIAL_SECONDS : 0;
     group->needs_limits = r->timed;
+    outcome->probe = &r->probe;
     group->frees_inputs = !case_goes_on && r->round == rounds_of(r, outcome->c);
     tl_group_trial *t = tl_group_put(group, 0, 0, &r->run, outcome);
     /* A program's first output is kept for its hash alone. */

@@ -1,4 +1,4 @@
-"""Stores with made-up results, written as the released schema describes them."""
+"""Stores with made-up results, by default as the released schema describes them."""
 
 import json
 import sqlite3
@@ -7,7 +7,7 @@ from contextlib import closing
 from datetime import datetime, timedelta
 from pathlib import Path
 
-SCHEMA = Path(__file__).resolve().parents[2] / "results/store/schema/1.sql"
+SCHEMA = Path(__file__).resolve().parents[2] / "results/store/schema"
 BLANK_RESULT = {
     **dict.fromkeys(["axis", "item", "kernel", "reason", "known_wrong", "note"], ""),
     **dict.fromkeys(["input_hash", "output_hash"], ""),
@@ -20,10 +20,13 @@ BLANK_RESULT = {
 
 
 class Store:
-    def __init__(self, folder):
+    def __init__(self, folder, version=1):
         self.db = sqlite3.connect(folder / "trueline.db")
-        self.db.executescript(SCHEMA.read_text())
-        self.db.executescript("PRAGMA application_id = 0x54724c6e; PRAGMA user_version = 1")
+        for step in range(1, version + 1):
+            self.db.executescript((SCHEMA / f"{step}.sql").read_text())
+        self.db.executescript(
+            f"PRAGMA application_id = 0x54724c6e; PRAGMA user_version = {version}"
+        )
         self.now = datetime(2025, 1, 1)
 
     def __enter__(self):

@@ -95,6 +95,8 @@ void tl_trial_run(tl_worker *worker, tl_case_record *record, double budget, tl_t
     if (ok && budget > 0) {
         note_growth(worker, before, trial);
         ok = tl_sample(&trial->shared, budget, &trial->samples, &trial->why);
+        const double calls = (double)trial->samples.calls * (double)trial->samples.hot_count;
+        trial->queued = trial->shared.queued / calls;
     }
     tl_trial_end(record, ok, trial);
 }

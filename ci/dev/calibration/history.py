@@ -57,8 +57,19 @@ def detector_time(series: dict[str, list[float]], folder: Path) -> float:
     """Of tl_find_shifts, built as in a release and called from Python on the same lists."""
     library = folder / "detector.so"
     if not library.exists():
-        sources = [ROOT / f"results/history/{name}.c" for name in ("change_points", "signal")]
-        flags = ["-std=c17", "-O2", "-shared", "-fPIC", f"-I{ROOT}", f"-I{ROOT}/engine/include"]
+        sources = [
+            ROOT / f"results/{name}.c"
+            for name in ("history/shifts", "history/signal", "stats/stats")
+        ]
+        flags = [
+            "-std=c17",
+            "-D_GNU_SOURCE",
+            "-O2",
+            "-shared",
+            "-fPIC",
+            f"-I{ROOT}",
+            f"-I{ROOT}/engine/include",
+        ]
         engine = [f"-L{ROOT}/build/lib", f"-Wl,-rpath,{ROOT}/build/lib", "-ltrueline", "-lm"]
         compiler = os.environ.get("CC", "cc")
         subprocess.run([compiler, *flags, "-o", library, *sources, *engine], check=True)

@@ -23,7 +23,8 @@ static bool is_selected(const tl_series *series, const void *context) {
 
 /* Outside a repository there are none, and the output says which order was used. */
 static char *list_commits(void) {
-    return tl_git(&(tl_error){0}, ".", "rev-list", "--all", "--date-order", "--reverse", NULL);
+    return tl_git(&(tl_error){0}, ".", "log", "--all", "--date-order", "--reverse",
+                  "--no-show-signature", "--format=%H %ct %s", NULL);
 }
 
 bool tl_history_rules_from(const tl_options *options, tl_history_rules *rules, tl_error *err) {
@@ -61,10 +62,12 @@ const tl_command tl_command_history = {
     .name = "history",
     .usage = "",
     .summary = "finds the commits at which stored results changed",
-    .details = "A series is one case on one back end and machine. Steps and gradual drift are\n"
-               "reported, and lone outliers are not. In a git repository, commits take its order.\n"
-               "Here --backend and --machine choose among those in the store.\n\n"
-               "Examples:\n"
-               "  trueline history --threshold 3%\n"
-               "  trueline history --rename 'sort-small -> sort-1000' --json\n",
+    .details =
+        "A series is one case on one back end and machine. Steps and gradual drift are\n"
+        "reported, and outliers are not; a jump at the newest commits is unconfirmed. Times\n"
+        "that a slow machine raised are left out. In a git repository, commits take its order.\n"
+        "Here --backend and --machine choose among those in the store.\n\n"
+        "Examples:\n"
+        "  trueline history --threshold 3%\n"
+        "  trueline history --rename 'sort-small -> sort-1000' --json\n",
     .run = history};

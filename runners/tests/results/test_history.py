@@ -4,6 +4,8 @@ import csv
 import json
 import math
 import random
+import re
+import time
 
 import pytest
 from projects import Repository
@@ -71,6 +73,45 @@ def test_noise_with_outliers_is_rarely_a_change(trueline):
     assert sum(map(bool, changes_of(trueline, columns).values())) <= 4
 
 
+@pytest.mark.parametrize("share", [0.03, 0.06, 0.12])
+def test_chance_bursts_of_outliers_are_no_change(trueline, share):
+    rng = random.Random(4)
+
+    def spiked(levels):
+        return [level * (rng.uniform(1.4, 2.4) if rng.random() < share else 1) for level in levels]
+
+    columns = {str(seed): noisy(spiked([1] * 1000), seed) for seed in range(10)}
+    columns["step"] = noisy(spiked([1] * 500 + [1.13] * 20 + [1] * 480))
+    found = changes_of(trueline, columns, "--threshold", "3%")  # A burst is ten times that.
+    assert [name for name in found if found[name]] == ["step"]
+    assert [change["index"] for change in found["step"]] == pytest.approx([500, 520], abs=2)
+
+
+def test_a_large_jump_at_the_newest_points_shows_at_once(trueline):
+    columns = {
+        "one": noisy([1] * 19 + [1.3]),
+        "two": noisy([1] * 18 + [10] * 2),
+        "young": noisy([1] * 3 + [0.5]),
+        "after a step": noisy([1] * 10 + [2] * 9 + [4]),
+        "small": noisy([1] * 19 + [1.05]),
+        "within noise": noisy([1] * 19, spread=0.2) + [1.3],
+        "gone again": noisy([1] * 18 + [10, 1]),
+        "as so often": noisy([1, 1, 1, 1, 3] * 4),
+    }
+    assert [name for name, own in changes_of(trueline, columns).items() if own] == ["after a step"]
+    jumps = {s["case"]: s["unconfirmed"] for s in trueline.json("history")["series"]}
+    assert {name: (j["commit"], j["ratio"]) for name, j in jumps.items() if j} == {
+        "one": ("c19", pytest.approx(1.3, rel=0.04)),
+        "two": ("c18", pytest.approx(10, rel=0.04)),
+        "young": ("c3", pytest.approx(0.5, rel=0.04)),
+        "after a step": ("c19", pytest.approx(2, rel=0.04)),
+    }
+    text = trueline("history").stdout
+    assert text.startswith("bench: two") and text.count("unconfirmed") == 4
+    trueline("report")
+    assert ", unconfirmed</li>" in (trueline.folder / "report/index.html").read_text()
+
+
 def test_a_machine_that_grows_noisy_is_no_change(trueline):
     columns = {str(i): noisy([1] * 70, i) + noisy([1] * 20, 100 + i, 0.1) for i in range(20)}
     columns["step"] = noisy([1] * 70) + noisy([1.5] * 20, spread=0.1)
@@ -107,12 +148,19 @@ def test_environment_is_told_from_code(trueline, same_commit):
 
 def test_commits_take_the_repository_s_order(trueline):
     repository = Repository(trueline.folder)
-    hashes = [repository.commit() for _ in range(12)]
+    hashes = [repository.commit(subject=f"Step <{i}>") for i in range(12)]
     with Store(trueline.folder) as store:
         for i in random.Random(1).sample(range(12), 12):
             store.run({"cpu": {"a": 1 if i < 7 else 2}}, commit=hashes[i][: 8 if i % 2 else 40])
     answer = trueline.json("history")
     assert answer["order"] == "git" and commits(answer["series"][0]["changes"]) == [hashes[7][:8]]
+    (change,) = answer["series"][0]["changes"]
+    committed = int(repository.git("show", "--no-patch", "--format=%ct", hashes[7]))
+    assert change["date"] == time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(committed))
+    assert change["subject"] == "Step <7>"
+    assert re.search(f"{change['date'][:10]} .* Step <7>", trueline("history").stdout)
+    trueline("report")
+    assert "Step &#60;7&#62;" in (trueline.folder / "report/index.html").read_text()
 
 
 def test_machines_stay_apart_and_a_renamed_case_joins_its_past(trueline):
@@ -146,6 +194,18 @@ def test_metrics_keep_their_direction_and_sign(trueline):
         "signed": ("worse", None),
     }
     trueline("report")
+
+
+def test_the_newest_result_says_which_way_is_better(trueline):
+    def metric(value, better):
+        return {"workload": "metric", "params": {"better": better}, "numerics": {"value": value}}
+
+    columns = {
+        "corrected": [metric(8, "lower")] * 9 + [metric(4, "higher")] * 9,
+        "unknown": [metric(value, "unknown") for value in [8] * 6 + [4] * 6 + [6] * 6],
+    }
+    found = changes_of(trueline, columns)
+    assert [c["direction"] for name in columns for c in found[name]] == ["worse"] * 3
 
 
 def test_real_series(trueline):
