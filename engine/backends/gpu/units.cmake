@@ -1,4 +1,5 @@
-# Declaring units of kernels, and putting their images into a module.
+# Declaring units, and putting their images into a module. A unit is one file of kernels with one
+# set of macros, compiled as a whole; an image is what that gives for one target.
 
 set(TL_GPU_DIR ${CMAKE_CURRENT_LIST_DIR})
 set(TL_GPU_SOURCE_DIR ${CMAKE_CURRENT_BINARY_DIR}/sources)

@@ -9,7 +9,7 @@ enum { SMALLEST_SUBGROUP = 8, LARGEST_SUBGROUP = 32 };
 
 /* The workspace holds this many matrices for each compute unit, within this many bytes; but one
  * matrix at least. */
-enum { WORKSPACES_PER_UNIT = 8, WORKSPACE_BYTES = 1 << 30 };
+enum { WORKSPACES_PER_COMPUTE_UNIT = 8, WORKSPACE_BYTES = 1 << 30 };
 
 typedef struct plan {
     tl_gpu_launch launch; /* But for its groups and arguments. */
@@ -48,7 +48,8 @@ static bool choose_block(tl_call *call, plan *p, tl_dtype dtype, tl_error *err) 
         return true;
     }
     const int64_t fitting = tl_gpu_min(WORKSPACE_BYTES, gpu->limits.allocation) / arena;
-    const int64_t useful = tl_gpu_min(p->count, gpu->limits.compute_units * WORKSPACES_PER_UNIT);
+    const int64_t useful =
+        tl_gpu_min(p->count, gpu->limits.compute_units * WORKSPACES_PER_COMPUTE_UNIT);
     p->most_groups = tl_gpu_min(tl_gpu_min(fitting ? fitting : 1, useful), p->most_groups);
     return tl_gpu_allocate(gpu, p->most_groups * arena, &p->workspace, err) ||
            tl_fail_within(err, "eigh's workspace");

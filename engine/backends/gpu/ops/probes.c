@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* Enough groups of probe_read to fill a compute unit, and few enough to add up at once. */
-enum { READ_GROUPS_PER_UNIT = 8 };
+enum { READ_GROUPS_PER_COMPUTE_UNIT = 8 };
 
 typedef struct probe {
     void *function;
@@ -39,7 +39,8 @@ static bool prepare_read(tl_call *call, tl_error *err) {
     if (!prepare_memory(call, err)) return false;
     const tl_gpu *gpu = call->context;
     probe *state = call->state;
-    state->groups = tl_gpu_min(state->groups, gpu->limits.compute_units * READ_GROUPS_PER_UNIT);
+    state->groups =
+        tl_gpu_min(state->groups, gpu->limits.compute_units * READ_GROUPS_PER_COMPUTE_UNIT);
     return state->groups == 1 ||
            tl_gpu_allocate(call->context, state->groups * (int64_t)sizeof(float), &state->sums,
                            err);

@@ -5,7 +5,7 @@
 #include "engine/backends/gpu/kernels/products/product_layout.h"
 #include <stdio.h>
 
-enum { FEW_ROWS = 8, GROUPS_PER_UNIT = 2, LEAST_SPLIT_DEPTH = 128, MOST_SPLITS = 32 };
+enum { FEW_ROWS = 8, GROUPS_PER_COMPUTE_UNIT = 2, LEAST_SPLIT_DEPTH = 128, MOST_SPLITS = 32 };
 
 static tl_product_lines lines_of(const tl_product_matrix *matrix, bool columns) {
     const int64_t size = (int64_t)tl_dtype_size(matrix->dtype);
@@ -57,7 +57,8 @@ static const char *usual_method(const tl_gpu *gpu, const tl_product *p) {
 static bool split_sums(tl_gpu *gpu, tl_gpu_product *plan, tl_product_layout *layout,
                        tl_error *err) {
     const bool is_f64 = plan->product.c.dtype == TL_F64;
-    const int64_t room = gpu->limits.compute_units * GROUPS_PER_UNIT / plan->multiply.groups;
+    const int64_t room =
+        gpu->limits.compute_units * GROUPS_PER_COMPUTE_UNIT / plan->multiply.groups;
     const int64_t splits = tl_gpu_min(tl_gpu_min(room, MOST_SPLITS), layout->k / LEAST_SPLIT_DEPTH);
     if (splits < 2) return true;
     layout->split_depth = tl_gpu_divide_up(layout->k, splits * TL_MX_BLOCK) * TL_MX_BLOCK;

@@ -11,7 +11,7 @@
 
 _Static_assert(TL_TABLE_OPERANDS == TL_WALK_OPERANDS, "a table holds a walk");
 
-enum { GROUP = TL_TENSOR_GROUP, GROUPS_PER_UNIT = 16, ELEMENTS_FOR_A_LANE = 8 };
+enum { GROUP = TL_TENSOR_GROUP, GROUPS_PER_COMPUTE_UNIT = 16, ELEMENTS_FOR_A_LANE = 8 };
 
 typedef struct job {
     void *function, *reset, *table, *partials;
@@ -161,8 +161,9 @@ static void share_rows(const tl_gpu *gpu, const tl_rows *rows, tl_rows_table *ta
     table->lane_step = is_across ? GROUP / table->lanes : 1;
     table->parts = 1;
     if (rows->job >= TL_JOB_VAR || rows->count == 0) return;
-    const int64_t to_fill = tl_gpu_divide_up(
-        (int64_t)gpu->limits.compute_units * GROUPS_PER_UNIT * GROUP, rows->count * table->lanes);
+    const int64_t to_fill =
+        tl_gpu_divide_up((int64_t)gpu->limits.compute_units * GROUPS_PER_COMPUTE_UNIT * GROUP,
+                         rows->count * table->lanes);
     const int64_t parts = tl_gpu_min(to_fill, rows->length / (table->lanes * ELEMENTS_FOR_A_LANE));
     if (parts >= 4) table->parts = parts;
 }

@@ -32,7 +32,7 @@ typedef enum sim_status {
     SIM_STATUS_COUNT
 } sim_status;
 
-enum { SIM_DEVICES = 2, SIM_UNITS = 2, SIM_GROUP_SIZE = 1024, SIM_CACHE = 1 << 20 };
+enum { SIM_DEVICES = 2, SIM_COMPUTE_UNITS = 2, SIM_GROUP_SIZE = 1024, SIM_CACHE = 1 << 20 };
 #define SIM_MEMORY ((size_t)2 << 30)
 
 /* Device 1 is the slower one, and is throttled by its power cap and its temperature. */
@@ -186,7 +186,7 @@ bool sim_spirv_signature(const void *spirv, size_t size, const char *name,
                          sim_signature *signature);
 
 sim_program *sim_program_build(const void *spirv, size_t size);
-const sim_kernel *sim_program_kernel(sim_program *unit, const char *name); /* Or NULL. */
+const sim_kernel *sim_program_kernel(sim_program *program, const char *name); /* Or NULL. */
 
 typedef struct sim_launch {
     const sim_kernel *kernel;

@@ -75,7 +75,7 @@ static sim_status tell(int *to, int value, CUdevice device) {
 static int attribute(CUdevice_attribute which, CUdevice device) {
     const int capability = (int)strtol(sim_architecture(device) + 3, NULL, 10);
     switch (which) {
-    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return SIM_UNITS;
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return SIM_COMPUTE_UNITS;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return SIM_GROUP_SIZE;
     case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X: return (int)sim_this_vendor.max_groups;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return shared_memory(device);

@@ -62,7 +62,7 @@ static sim_status describe(hipDeviceProp_t *to, int device) {
     *to = (hipDeviceProp_t){.totalGlobalMem = SIM_MEMORY,
                             .sharedMemPerBlock = sim_this_vendor.local_bytes,
                             .maxThreadsPerBlock = SIM_GROUP_SIZE,
-                            .multiProcessorCount = SIM_UNITS,
+                            .multiProcessorCount = SIM_COMPUTE_UNITS,
                             .l2CacheSize = SIM_CACHE};
     const char *architecture = sim_architecture(device);
     SIM_TRY(sim_text(to->name, sizeof to->name, TL_TEST_DEVICE_MARK " (%s)", architecture));

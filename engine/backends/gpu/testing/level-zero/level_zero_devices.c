@@ -78,7 +78,7 @@ static ze_result_t sim_zeDeviceGetProperties(ze_device_handle_t device,
     *to = (ze_device_properties_t){.stype = to->stype,
                                    .type = ZE_DEVICE_TYPE_GPU,
                                    .maxMemAllocSize = SIM_USUAL_ALLOCATION,
-                                   .numSubslicesPerSlice = SIM_UNITS,
+                                   .numSubslicesPerSlice = SIM_COMPUTE_UNITS,
                                    .numSlices = 1,
                                    .timerResolution = as_rate ? SIM_TICKS_PER_SECOND
                                                               : 1000000000 / SIM_TICKS_PER_SECOND,

@@ -5,7 +5,7 @@
 
 struct _ze_module_handle_t {
     sim_object object;
-    sim_program *unit;
+    sim_program *program;
     bool has_wide_offsets;
 };
 
@@ -42,7 +42,7 @@ static sim_status build(ze_context_handle_t context, ze_device_handle_t device,
     }
     if (error) return SIM_BAD_IMAGE;
     ze_module_handle_t module = *made = sim_new(SIM_MODULE, &context->context, sizeof *module);
-    module->unit = sim_program_build(source->pInputModule, source->inputSize);
+    module->program = sim_program_build(source->pInputModule, source->inputSize);
     module->has_wide_offsets =
         source->pBuildFlags &&
         strstr(source->pBuildFlags, "-ze-opt-greater-than-4GB-buffer-required");
@@ -65,7 +65,7 @@ static ze_result_t sim_zeModuleBuildLogGetString(ze_module_build_log_handle_t lo
 static sim_status find_kernel(ze_module_handle_t module, const char *name,
                               ze_kernel_handle_t *made) {
     SIM_TRY(sim_check(module, SIM_MODULE, NULL));
-    const sim_kernel *found = sim_program_kernel(module->unit, name);
+    const sim_kernel *found = sim_program_kernel(module->program, name);
     if (!found) return SIM_NOT_FOUND;
     ze_kernel_handle_t kernel = *made =
         sim_new(SIM_FUNCTION, module->object.context, sizeof *kernel);

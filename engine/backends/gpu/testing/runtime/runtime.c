@@ -12,7 +12,7 @@ typedef struct event {
 typedef struct module {
     sim_object object;
     const tl_gpu_image *image;
-    sim_program *unit;
+    sim_program *program;
 } module;
 
 static sim_status give(void *handle, const void *value) {
@@ -161,7 +161,7 @@ static sim_status load(const tl_gpu_image *image, const tl_gpu_image *spirv, voi
     SIM_TRY(sim_image_check(image, sim_architecture(context->device)));
     module *loaded = sim_new(SIM_MODULE, context, sizeof *loaded);
     loaded->image = image;
-    loaded->unit = sim_program_build(spirv->begin, (size_t)(spirv->end - spirv->begin));
+    loaded->program = sim_program_build(spirv->begin, (size_t)(spirv->end - spirv->begin));
     return give(handle, loaded);
 }
 
@@ -190,7 +190,7 @@ sim_status sim_module_function(void *handle, const char *name, void *function) {
     if (!sim_image_kernel(owner->image, sim_architecture(owner->object.context->device), name,
                           &facts))
         return SIM_NOT_FOUND;
-    const sim_kernel *kernel = sim_program_kernel(owner->unit, name);
+    const sim_kernel *kernel = sim_program_kernel(owner->program, name);
     if (!kernel || !signatures_agree(&facts, &kernel->signature))
         sim_die("%s has other parameters in its image than in its SPIR-V", name);
     if (facts.fixed_local_bytes > sim_this_vendor.local_bytes)
