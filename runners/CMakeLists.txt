@@ -44,6 +44,10 @@ if(TRUELINE_TESTS)
   target_link_libraries(test-faulty-backend PRIVATE trueline)
   set_target_properties(test-faulty-backend PROPERTIES
     PREFIX "" OUTPUT_NAME faulty LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_library(test-own-definition MODULE tests/workloads/own_definition.c)
+  target_link_libraries(test-own-definition PRIVATE trueline)
+  set_target_properties(test-own-definition PROPERTIES
+    PREFIX "" OUTPUT_NAME own-definition LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_library(test-flow-workload MODULE tests/flow_workload.c)
   target_include_directories(test-flow-workload PRIVATE include)
   target_link_libraries(test-flow-workload PRIVATE trueline)
