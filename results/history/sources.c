@@ -2,6 +2,7 @@
  * JSON for each row would take most of the time, so what repeats is parsed once. */
 #include "results/base/json.h"
 #include "results/history/gather.h"
+#include "results/import/names.h"
 #include "results/records/cases.h"
 #include "results/records/renames.h"
 #include "results/secrets/secrets.h"
@@ -32,12 +33,12 @@ static const char source_rows[] =
     "FROM backends b JOIN runs ON runs.id = b.run_id WHERE kind NOT GLOB 'gate-*' ORDER BY b.id";
 
 /* An aggregate gets rows sooner than a caller does, and a small cache touches fewer pages. */
-enum { SOURCE_ID, SUITE, CASE, VALUE, PARAMS, PROBE, READING_COLUMNS };
+enum { SOURCE_ID, SUITE, CASE, VALUE, PARAMS, PROBE, WORKLOAD, READING_COLUMNS };
 static const char reading_rows[] = "PRAGMA cache_size = 16;"
                                    "SELECT gather(backend_id, suite, case_name,"
                                    " CASE workload WHEN '" TL_METRIC_WORKLOAD
                                    "' THEN numerics ELSE iif(unqueued > 0, unqueued, median) END,"
-                                   " params, probe) "
+                                   " params, probe, workload) "
                                    "FROM results WHERE status = 'ok' AND NOT emulated;"
                                    "PRAGMA cache_size = -2000";
 
@@ -130,6 +131,17 @@ static const char *text_of(sqlite3_value *value) {
     return text ? text : "";
 }
 
+/* Gathers a reading under the name that its case has today. */
+static bool gather_as_named_now(tl_gathering *g, const tl_source *source, tl_raw_reading reading,
+                                const char *workload, json_object *params) {
+    if (!tl_may_have_earlier_name(workload)) return tl_gather_reading(g, source, reading);
+    char *name = tl_present_name(workload, reading.case_name, params);
+    reading.case_name = name;
+    const bool ok = name && tl_gather_reading(g, source, reading);
+    free(name);
+    return ok;
+}
+
 static void gather_row(sqlite3_context *context, int count, sqlite3_value **row) {
     (void)count;
     scan *s = sqlite3_user_data(context);
@@ -151,7 +163,13 @@ static void gather_row(sqlite3_context *context, int count, sqlite3_value **row)
     reading.case_name = text_of(row[CASE]);
     reading.value =
         type == SQLITE_TEXT ? read_value(text_of(row[VALUE])) : sqlite3_value_double(row[VALUE]);
-    if (!tl_gather_reading(&s->gathering, s->source->source, reading))
+    const char *workload = text_of(row[WORKLOAD]);
+    json_object *parsed = NULL;
+    if (tl_may_have_earlier_name(workload)) {
+        read_params(s, params);
+        parsed = tl_json_member(s->parsed, params);
+    }
+    if (!gather_as_named_now(&s->gathering, s->source->source, reading, workload, parsed))
         sqlite3_result_error_nomem(context);
 }
 
@@ -207,7 +225,7 @@ static bool gather_results(tl_gathering *g, loaded_source from) {
         const tl_result *r = &from.run->results[i];
         if (r->status == TL_STATUS_OK && !r->emulated &&
             !strcmp(r->backend, from.source->backend) &&
-            !tl_gather_reading(g, from.source, reading_of(r)))
+            !gather_as_named_now(g, from.source, reading_of(r), r->workload, r->params))
             return false;
     }
     return true;

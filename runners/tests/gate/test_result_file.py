@@ -60,3 +60,15 @@ def test_an_earlier_file_is_neither_believed_nor_harmed(trueline):
 def test_a_program_that_goes_wrong_fails_its_cases(trueline, program, reason):
     results = trueline.results("run", suite_of(trueline, program), status=3)
     assert all(r["status"] == "failed" and reason in r["reason"] for r in results)
+
+
+def test_a_new_namesake_does_not_hide_a_slower_test(trueline):
+    program = """
+    entry() { printf '{"name": "t", "fullname": "%s.py::t", "stats": {"data": [%s]}}' "$1" "$2"; }
+    [ "$1" = 1 ] || other="$(entry new 9),"
+    echo "{\\"benchmarks\\": [$other $(entry old "$1")]}"
+    """
+    suite = suite_of(trueline, program, "-")
+    answer = trueline.json("gate", suite, "--base", ".", "--head-set", "a=2", status=1)
+    verdicts = {case["case"]: case["verdict"] for case in answer["cases"]}
+    assert verdicts == {"old.py::t": "slower", "new.py::t": "added"}

@@ -2,11 +2,13 @@
 
 import json
 import struct
+from pathlib import Path
 
 import pytest
 from conftest import ROOT
 from stores import query
 
+FILES = Path(__file__).parent / "files"
 DATA = ROOT.parent / "shared/data/results"
 
 
@@ -144,6 +146,74 @@ def test_hyperfine_runs_are_rounds_and_failures_have_no_time(trueline):
     assert runs == [("c1", ""), ("c2", "m")]
 
 
+@pytest.mark.parametrize("version", ["1.20", "2.0"])
+def test_hyperfines_versions_give_the_same_cases(trueline, version):
+    """Both wrote their files for: -r 3 -L n 1,2 -L j 4 -n 'nap {n}' 'sleep 0.0{n}'."""
+    path = FILES / f"hyperfine-{version}.json"
+    own = [
+        r["summary"]["time_wall_clock"]["median"] if "summary" in r else r["median"]
+        for r in json.loads(path.read_text())["results"]
+    ]
+    results = imported(trueline, path)
+    assert medians(results) == {"nap 1 (j=4)": own[0], "nap 2 (j=4)": own[1]}
+    rounds = results["nap 1 (j=4)"]["rounds"]
+    assert [r["metrics"]["counter.peak_resident_bytes"] > 1e5 for r in rounds] == [True] * 3
+
+
+def test_hyperfines_table_is_refused(trueline):
+    said = trueline("import", FILES / "hyperfine-2.0.csv", "--commit", "x", status=2).stderr
+    assert "import the JSON" in said
+
+
+def test_hyperfine_1_blames_no_command_for_an_earlier_ones_memory(trueline):
+    rows = [
+        {"command": c, "times": [1], "memory_usage_byte": [m]} for c, m in zip("abc", [7, 7, 9])
+    ]
+    results = imported(trueline, write(trueline, {"results": rows}))
+    found = [r["rounds"][0]["metrics"].get("counter.peak_resident_bytes") for r in results.values()]
+    assert found == [7, None, 9]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"results": [{"command": name, "times": [1]} for name in "aab"]},
+        google(*[row(name, 1000, family_index=i) for i, name in enumerate("aab")]),
+    ],
+)
+def test_namesakes_are_not_numbered(trueline, content):
+    results = imported(trueline, write(trueline, content))
+    assert medians(results) == {"b": 1}
+    assert "a name of its own" in results["a"]["reason"]
+
+
+def test_an_aggregate_without_its_suffix_keeps_its_name(trueline):
+    rows = [row("hashing", 1, run_type="aggregate", aggregate_name="max")]
+    rows += [row("sort_all", 1, run_type="aggregate"), row("f_mean", 2), row("f_median", 3)]
+    assert list(imported(trueline, write(trueline, google(*rows)))) == [r["name"] for r in rows]
+
+
+def test_counters_are_the_median_of_the_repetitions(trueline):
+    rows = [row("a", 1, skipped=n, total_allocated_bytes=160 * n) for n in (3, 9, 1)]
+    text = "no GPU, using the CPU\n" + json.dumps(google(*rows), sort_keys=True)
+    assert "the JSON begins in line 2" in trueline("import", write(trueline, text)).stderr
+    assert imported(trueline, "file")["a"]["rounds"][0]["metrics"] == {
+        "counter.skipped": 3,
+        "counter.total_allocated_bytes": 480,
+        "counter.allocated_bytes_per_iter": 30,
+    }
+
+
+def test_a_skipped_row_of_google_benchmarks_csv(trueline):
+    text = "name,iterations,real_time,time_unit,error_occurred,error_message\n"
+    results = imported(trueline, write(trueline, text + 'a,9,5,s,,\nb,,,,false,"no device"\n'))
+    assert medians(results) == {"a": 5}
+    assert (results["b"]["status"], results["b"]["reason"]) == (
+        "skipped",
+        "it skipped itself: no device",
+    )
+
+
 def test_pytest_benchmark(trueline):
     entries = [
         {"name": "t", "fullname": "a.py::t", "stats": {"data": [1, 2, 6], "rounds": 3}},
@@ -183,6 +253,11 @@ def test_nvbench_with_and_without_side_files(trueline):
         ('{\n"benchmarks": [\n{"name": "a",', "line 3: the JSON is cut short"),
         ('{"benchmarks": []}\n{}', "line 2 follows"),
         ('{"a":' * 70, "limit of 64"),
+        ('{"results": [\n  {"command": "a"},\n]}', "line 3 is not JSON at column 1: a comma"),
+        ("{\n 'results': []}", "line 2 is not JSON at column 2: a text needs double quotes"),
+        ('{"results": [ // none\n]}', "column 15: JSON has no comments"),
+        ('starting\n{"results": [1 2]}', "line 2 is not JSON at column 16"),
+        ({"schema_version": 3, "results": [{"command": "a"}]}, "version 3 of hyperfine's"),
         ({"other": 1}, "no known format"),
         (google(row("a", 1), row("b", "fast")), "benchmarks[1]: 'real_time'"),
         (google(row("a", 1, time_unit="weeks")), "'weeks' is no unit"),

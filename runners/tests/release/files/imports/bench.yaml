@@ -1,0 +1,1 @@
+cases: [{workload: command, name: tests, run: [cat, pytest.json], results: "-"}]
