@@ -9,7 +9,7 @@ set(private_headers
   team/collective.h
   ops/*.h
   plan/growth.h
-  formats/convert/convert.h formats/io/string_buffer.h formats/json/*.h formats/pt2/archive.h
+  formats/convert/convert.h formats/files/open.h formats/io/string_buffer.h formats/json/*.h formats/pt2/archive.h
   formats/tensors/catalog.h formats/tensors/items.h formats/tensors/output.h formats/zip/archive.h)
 if(TRUELINE_TESTS OR TRUELINE_FUZZ)
   list(APPEND private_headers core/handles.h formats/io/spill_file.h formats/pt2/mx_weights.h

@@ -6,7 +6,7 @@ target_sources(trueline PRIVATE
   tensors/npz.c tensors/output.c tensors/safetensors.c
   pt2/archive.c pt2/decoding.c pt2/editor.c pt2/from_tensors.c pt2/graph.c pt2/mx_weights.c
   pt2/roles.c pt2/scan.c
-  files/open.c files/tensor_file.c
+  files/open.c files/pt2_file.c files/tensor_file.c
   convert/archive.c convert/convert.c convert/keep.c convert/names.c convert/plan.c convert/run.c
   convert/scales.c convert/survey.c convert/tiles.c)
 

@@ -1,5 +1,5 @@
 /* `apply` for an exported program. */
-#include "engine/formats/tensors/catalog.h"
+#include "engine/formats/files/open.h"
 #include "runners/apply/load.h"
 #include "runners/apply/unused.h"
 #include "runners/host/progress.h"

@@ -1,5 +1,6 @@
 #include "harness.h"
 #include "engine/formats/convert/convert.h"
+#include "engine/formats/files/open.h"
 
 #include <json-c/json.h>
 #include <stdlib.h>

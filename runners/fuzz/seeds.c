@@ -1,5 +1,5 @@
 /* Writes the fuzzers' first inputs into the folders tensor_file, pt2 and suite. */
-#include "engine/formats/tensors/catalog.h"
+#include "engine/formats/files/open.h"
 #include "harness.h"
 
 #include <stdlib.h>

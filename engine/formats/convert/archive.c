@@ -109,8 +109,8 @@ static bool rewrite_graph(rewriting *r) {
         tl_json_length(r->inputs) != tl_json_length(r->specs))
         return tl_fail_damaged(r->err,
                                "its graph has no nodes, or its inputs do not match its signature");
-    if (!(r->node_goes = calloc(tl_json_length(r->nodes) + 1, sizeof(bool))))
-        return tl_fail_memory(r->err);
+    r->node_goes = calloc(tl_json_length(r->nodes) + 1, sizeof(bool));
+    if (!r->node_goes) return tl_fail_memory(r->err);
     bool ok = note_changes(r);
     for (size_t i = 0; ok && i < tl_json_length(r->specs); i++) ok = rewrite_input(r, i);
     for (size_t i = 0; ok && i < tl_json_length(r->nodes); i++)

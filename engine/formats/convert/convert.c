@@ -1,4 +1,5 @@
 #include "engine/formats/convert/tiles.h"
+#include "engine/formats/files/open.h"
 #include "engine/formats/pt2/archive.h"
 
 #include <math.h>

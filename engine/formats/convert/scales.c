@@ -101,9 +101,8 @@ static bool find_weight(const pairing *p, const char *name, tl_convert_job **wei
 
 static bool pair_scale(pairing *p, tl_convert_job *job) {
     tl_convert_job *weight;
-    if (job->from.scales) return true;
     if (!find_weight(p, job->from.name, &weight)) return false;
-    if (weight && !weight->scale) {
+    if (weight && !weight->scale && !job->from.scales) {
         job->scaled = weight;
         if (weight->from.scales || tl_is_wide_float(weight->from.data->dtype)) return true;
         weight->scale = job;
@@ -161,7 +160,8 @@ static bool check_stray(const pairing *p, tl_convert_job *job) {
     tl_convert_job *codes;
     if (!look_up(p, &p->code_owners, name, tl_name_module_length(name), "", &codes)) return false;
     if (codes && codes->note && !job->note) job->note = "its weight is kept";
-    const bool is_half =
+ if (job->from.scales) return true;
+ const bool is_half =
         tl_name_ends_with(name, "weight_scale") || tl_name_ends_with(name, "_scale_inv") ||
         tl_name_ends_with(name, "scale_weight") ||
         (tl_name_ends_with(name, "scales") && (dtype == TL_U8 || dtype == TL_F8_E8M0));
@@ -170,7 +170,7 @@ static bool check_stray(const pairing *p, tl_convert_job *job) {
 }
 
 static bool is_stray(const tl_convert_job *job) {
-    return !job->from.scales && !job->scaled && tl_name_is_decoder(job->from.name);
+    return !job->scaled && tl_name_is_decoder(job->from.name);
 }
 
 bool tl_convert_find_scales(tl_converter *c, tl_convert_batch *batch) {

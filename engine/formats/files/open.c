@@ -1,6 +1,6 @@
 /* Choosing a format: by content for reading, and by name for writing. */
+#include "engine/formats/files/open.h"
 #include "engine/formats/pt2/archive.h"
-#include "engine/formats/tensors/format.h"
 
 #include <errno.h>
 #include <fcntl.h>

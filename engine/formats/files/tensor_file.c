@@ -1,6 +1,6 @@
 /* Tensor files to and from lists of tensors in memory. */
 #include "engine/base/suggest.h"
-#include "engine/formats/tensors/format.h"
+#include "engine/formats/files/open.h"
 
 #include <stdlib.h>
 #include <trueline/device.h>
@@ -18,10 +18,10 @@ static bool load_all(tl_catalog *catalog, tl_tensor_list *list, tl_error *err) {
                                          err))
             return false;
     if (catalog->parsed.data) {
-        tl_tensor nothing, *added;
-        if (!tl_tensor_init(&nothing, TL_U8, 0, NULL, err) ||
-            !(added = tl_tensor_list_add(list, "", &nothing, NULL, err)))
-            return false;
+        tl_tensor nothing;
+        if (!tl_tensor_init(&nothing, TL_U8, 0, NULL, err)) return false;
+        tl_tensor *added = tl_tensor_list_add(list, "", &nothing, NULL, err);
+        if (!added) return false;
         tl_tensor_free(added);
         *added = catalog->parsed; /* The list takes over its memory. */
         catalog->parsed.data = NULL;

@@ -25,7 +25,7 @@ struct tl_storage {
 void tl_blame_member(const tl_storage *member, tl_error *err);
 #define tl_fail_in_member(member, err) (tl_blame_member(member, err), tl_false())
 
-/* All of the bytes, or a failure. */
+/* These move all of the bytes, or fail. */
 bool tl_read_at(int descriptor, int64_t offset, int64_t bytes, void *to, tl_error *err);
 bool tl_write_at(int descriptor, int64_t offset, int64_t bytes, const void *from, tl_error *err);
 
@@ -33,7 +33,8 @@ bool tl_write_at(int descriptor, int64_t offset, int64_t bytes, const void *from
 void tl_write_error(tl_error *err);
 #define tl_fail_write(err) (tl_write_error(err), tl_false())
 
-/* A nameless file under TMPDIR, or -1. A failure to make or write one is reported from errno. */
+/* Opens a nameless file under TMPDIR, or gives -1. A failure to make or write one is reported from
+ * errno. */
 int tl_scratch_open(void);
 void tl_scratch_error(tl_error *err);
 #define tl_fail_scratch(err) (tl_scratch_error(err), tl_false())

@@ -94,46 +94,6 @@ void tl_pt2_free(tl_pt2 *archive) {
     free(archive);
 }
 
-/* The library's callers get whole trees. */
-static bool unfold_graphs(const tl_pt2 *archive, tl_error *err) {
-    for (size_t i = 0; i < archive->models.count; i++) {
-        tl_pt2_model *model = tl_pt2_model_at(archive, i);
-        char *text = tl_pt2_read_text(model->program_member, err);
-        json_object *whole = NULL;
-        const bool ok =
-            text && tl_json_parse_bounded(text, (size_t)model->program_member->size, &whole, err);
-        free(text);
-        if (!ok) return tl_fail_in_member(model->program_member, err);
-        json_object_put(model->program);
-        model->program = whole;
-    }
-    return true;
-}
-
-bool tl_pt2_open(const char *path, tl_pt2 **archive, tl_error *err) {
-    *archive = NULL;
-    tl_catalog *catalog = malloc(sizeof *catalog);
-    if (!catalog) return tl_fail_memory(err);
-    if (tl_catalog_open(catalog, path, true, err) &&
-        (catalog->pt2 || tl_fail(err, TL_E_INPUT, "save the program with torch.export.save",
-                                 "it is not a .pt2 archive")) &&
-        unfold_graphs(catalog->pt2, err) &&
-        ((catalog->pt2->path = strdup(path)) || tl_fail_memory(err))) {
-        *archive = catalog->pt2;
-        return true;
-    }
-    tl_catalog_close(catalog);
-    free(catalog);
-    return tl_fail_within(err, "%s", path);
-}
-
-void tl_pt2_close(tl_pt2 *archive) {
-    if (!archive) return;
-    tl_catalog *catalog = archive->catalog;
-    tl_catalog_close(catalog);
-    free(catalog);
-}
-
 size_t tl_pt2_model_count(const tl_pt2 *archive) { return archive->models.count; }
 
 tl_pt2_model *tl_pt2_model_at(const tl_pt2 *archive, size_t index) {
@@ -181,8 +141,10 @@ static bool load_storage(tl_storage *storage, tl_error *err) {
         return tl_fail_memory(err);
     tl_prefer_large_pages(memory, storage->size);
     if (storage->read(storage, 0, storage->size, memory, err) &&
-        storage->finish(storage, true, err))
-        return (storage->loaded = memory);
+        storage->finish(storage, true, err)) {
+        storage->loaded = memory;
+        return true;
+    }
     free(memory);
     return false;
 }
@@ -190,8 +152,10 @@ static bool load_storage(tl_storage *storage, tl_error *err) {
 bool tl_pt2_tensor_load(tl_pt2_model *model, const char *name, tl_tensor *tensor, tl_error *err) {
     const tl_entry *entry = tl_map_find(&model->set.entries, name);
     if (tl_pt2_tensor_describe(model, name, tensor, err) &&
-        (entry->storage->loaded || load_storage(entry->storage, err)))
-        return (tensor->data = entry->storage->loaded);
+        (entry->storage->loaded || load_storage(entry->storage, err))) {
+        tensor->data = entry->storage->loaded;
+        return true;
+    }
     if (model->archive->path) tl_error_prefix(err, "%s", model->archive->path);
     return false;
 }

@@ -67,7 +67,7 @@ struct tl_pt2 {
 void tl_pt2_free(tl_pt2 *archive);
 void tl_pt2_model_free(tl_pt2_model *model);
 
-/* The member top/FOLDER NAME ENDING, or NULL. */
+/* Gives the member top/FOLDER NAME ENDING, or NULL. */
 tl_storage *tl_pt2_member(const tl_pt2 *archive, const char *folder, const char *name,
                           const char *ending);
 
@@ -99,7 +99,7 @@ size_t tl_pt2_uses(const tl_map *uses, const char *value);
 /* Maps the name of each tensor that cannot be stored in another form to the reason. */
 bool tl_pt2_find_fixed(tl_pt2_model *model, tl_map *reasons, tl_error *err);
 
-/* The format's `lay_out`. */
+/* This is the format's `lay_out`: it writes a program that returns the set's tensors. */
 bool tl_pt2_lay_out(tl_output *output, tl_tensor_set *set, tl_error *err);
 
 #endif

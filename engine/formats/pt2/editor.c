@@ -82,14 +82,13 @@ static void print_between(tl_string_buffer *text, const char *before, const char
 
 static tl_part *add_payload(tl_pt2_editor *e, int kind, int64_t bytes) {
     tl_pt2_target *target = e->target;
-    char name[64], *path;
+    char name[64];
     do {
         snprintf(name, sizeof name, "%s%s%zu", tl_pt2_kinds[kind].folder,
                  tl_pt2_kinds[kind].payload_prefix, target->payloads++);
     } while (target->source && tl_pt2_member(target->source, "", name, ""));
-    tl_part *part = (path = tl_name_join(target->top, name, e->err))
-                        ? tl_output_add(target->output, path, bytes, e->err)
-                        : NULL;
+    char *path = tl_name_join(target->top, name, e->err);
+    tl_part *part = path ? tl_output_add(target->output, path, bytes, e->err) : NULL;
     free(path);
     return part;
 }
@@ -144,7 +143,8 @@ static const char *draw_table(tl_pt2_pen *pen, int which, size_t argument) {
     const bool ok =
         part && tl_output_append(e->target->output, part, table.values, part->size, e->err) &&
         bind(e, TL_PT2_TRANSIENT_BUFFER, TL_PT2_GROUP_TABLES, name, name, &table.layout, part);
-    return e->tables[which] = ok ? name : NULL;
+    e->tables[which] = ok ? name : NULL;
+    return e->tables[which];
 }
 
 static const char *draw_node(tl_pt2_pen *pen, const char *operator_name,

@@ -64,7 +64,7 @@ static bool find_modules(const tl_map *items, tl_map *modules, tl_error *err) {
     for (size_t i = 0; i < items->count; i++) {
         char name[LONGEST_NAME + 1];
         snprintf(name, sizeof name, "%s", tl_map_key(items, i));
-        for (char *dot; (dot = strrchr(name, '.'));) {
+        for (char *dot = strrchr(name, '.'); dot; dot = strrchr(name, '.')) {
             *dot = '\0';
             if (!tl_map_put(modules, name, items, err)) return false;
         }
@@ -182,8 +182,10 @@ bool tl_pt2_lay_out(tl_output *output, tl_tensor_set *set, tl_error *err) {
     model->name = strdup("model");
     model->program = json_tokener_parse(skeleton);
     bool ok = model->name && model->program;
-    for (int kind = 0; kind < TL_PT2_KINDS; kind++)
-        ok = (model->configs[kind] = json_tokener_parse("{\"config\":{}}")) && ok;
+    for (int kind = 0; kind < TL_PT2_KINDS; kind++) {
+        model->configs[kind] = json_tokener_parse("{\"config\":{}}");
+        ok = ok && model->configs[kind];
+    }
     ok = (ok || tl_fail_memory(err)) && write_model(&target, model, set, err);
     for (size_t i = 0; ok && i < TL_COUNT(fixed_members); i++)
         ok = tl_pt2_put_member(&target, "", fixed_members[i][0], "", fixed_members[i][1], err);

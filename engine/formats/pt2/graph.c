@@ -27,8 +27,8 @@ static bool read_binding(json_object *spec, tl_pt2_binding *binding, tl_error *e
 bool tl_pt2_read_bindings(tl_pt2_model *model, tl_error *err) {
     json_object *specs =
         tl_json_at(model->program, "graph_module.signature.input_specs", json_type_array);
-    if (!(model->bindings = calloc(tl_json_length(specs) + 1, sizeof *model->bindings)))
-        return tl_fail_memory(err);
+    model->bindings = calloc(tl_json_length(specs) + 1, sizeof *model->bindings);
+    if (!model->bindings) return tl_fail_memory(err);
     model->binding_count = tl_json_length(specs);
     bool ok = true;
     for (size_t i = 0; ok && i < model->binding_count; i++) {
@@ -71,8 +71,11 @@ typedef struct counting {
 static bool count_use(void *context, const char *value) {
     const counting *c = context;
     void **slot = tl_map_slot(c->uses, value, c->err);
-    if (!slot || !(*slot || (*slot = calloc(1, sizeof(size_t))))) return tl_fail_memory(c->err);
-    return ++*(size_t *)*slot;
+    if (!slot) return false;
+    if (!*slot) *slot = calloc(1, sizeof(size_t));
+    if (!*slot) return tl_fail_memory(c->err);
+    ++*(size_t *)*slot;
+    return true;
 }
 
 bool tl_pt2_count_uses(json_object *json, tl_map *uses, tl_error *err) {

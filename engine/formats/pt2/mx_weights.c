@@ -128,9 +128,11 @@ bool tl_pt2_mx_weights(tl_pt2_model *model, tl_pt2_mx_weight **weights, size_t *
     matching m = {{match_node, match_table}, model, .err = err};
     *count = 0;
     *weights = NULL;
-    m.failed =
-        !index_model(&m) ||
-        !((*weights = calloc(m.item_of_blocks.count + 1, sizeof **weights)) || tl_fail_memory(err));
+    m.failed = !index_model(&m);
+    if (!m.failed) {
+        *weights = calloc(m.item_of_blocks.count + 1, sizeof **weights);
+        m.failed = !(*weights || tl_fail_memory(err));
+    }
     go_to(&m, 0);
     while (*weights && !m.failed && *count < m.item_of_blocks.count &&
            m.next < tl_json_length(m.nodes)) {

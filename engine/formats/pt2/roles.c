@@ -45,7 +45,9 @@ static bool is_among(const char *words, const char *name) {
 static bool note_origin(void *context, const char *value) {
     tracing *t = context;
     void **slot = tl_map_slot(&t->origins, value, t->err);
-    if (!slot || !(*slot || (*slot = malloc(sizeof(origin))))) return tl_fail_memory(t->err);
+    if (!slot) return false;
+    if (!*slot) *slot = malloc(sizeof(origin));
+    if (!*slot) return tl_fail_memory(t->err);
     *(origin *)*slot = t->next;
     return true;
 }
@@ -78,7 +80,8 @@ typedef struct calling {
 
 static bool count_operand(void *context, const char *value) {
     (void)value;
-    return ++((calling *)context)->operands_left;
+    ((calling *)context)->operands_left++;
+    return true;
 }
 
 static bool pass_operand(void *context, const char *value) {
@@ -144,8 +147,9 @@ static bool note_input(void *context, const char *value) {
 static bool trace(tracing *t, json_object *graph) {
     json_object *nodes = tl_json_at(graph, "nodes", json_type_array);
     bool ok = tl_pt2_walk(tl_json_at(graph, "inputs", json_type_array),
-                          &(tl_pt2_walker){note_input, NULL, t, t->err}) &&
-              ((t->uses = calloc(t->input_count + 1, 1)) || tl_fail_memory(t->err));
+                          &(tl_pt2_walker){note_input, NULL, t, t->err});
+    if (ok) t->uses = calloc(t->input_count + 1, 1);
+    ok = ok && (t->uses || tl_fail_memory(t->err));
     if (!ok) t->input_count = 0;
     for (size_t i = 0; ok && i < tl_json_length(nodes); i++) {
         json_object *node;

@@ -129,10 +129,11 @@ static bool scan_tensor(tl_pt2_model *model, int kind, const char *name, json_ob
         return tl_fail_damaged(err, "its storage '%.200s' is missing", payload ? payload : "");
     tl_tensor layout;
     int64_t end;
-    tl_entry *entry;
     if (!read_layout(tl_json_at(record, "tensor_meta", json_type_object), &layout, &end, err) ||
-        !fit_storage(storage, end, err) || !(entry = tl_set_add(&model->set, name, &layout, err)))
+        !fit_storage(storage, end, err))
         return false;
+    tl_entry *entry = tl_set_add(&model->set, name, &layout, err);
+    if (!entry) return false;
     entry->storage = storage;
     return true;
 }
@@ -149,9 +150,8 @@ static bool scan_config(tl_pt2_model *model, int kind, tl_error *err) {
     if (!member)
         return tl_fail_damaged(err, "%s%.200s%s is missing", names->folder, model->name,
                                names->config_ending);
-    if (!read_json(model->archive, model->config_members[kind] = member, &model->configs[kind],
-                   err))
-        return false;
+    model->config_members[kind] = member;
+    if (!read_json(model->archive, member, &model->configs[kind], err)) return false;
     json_object *records = tl_json_at(model->configs[kind], "config", json_type_object);
     if (!records) return tl_fail_damaged(err, "%.200s has no config", member->name);
     json_object_iter record;
@@ -203,13 +203,15 @@ static bool scan_model(tl_pt2 *archive, tl_storage *member, tl_error *err) {
         strcmp(member->name + length - ending, ".json") != 0)
         return true;
     void **slot = tl_map_slot(&archive->models, member->name, err);
-    tl_pt2_model *model = slot ? *slot = calloc(1, sizeof *model) : NULL;
-    if (!model || !(model->name = strndup(member->name + start, length - start - ending)))
-        return tl_fail_memory(err);
+    tl_pt2_model *model = slot ? calloc(1, sizeof *model) : NULL;
+    if (!model) return tl_fail_memory(err);
+    *slot = model;
+    model->name = strndup(member->name + start, length - start - ending);
+    if (!model->name) return tl_fail_memory(err);
+    model->program_member = member;
     model->archive = archive;
-    if (!read_json(archive, model->program_member = member, &model->program, err) ||
-        !check_program(model->program, err) || !read_custom(model, err) ||
-        !tl_pt2_read_bindings(model, err))
+    if (!read_json(archive, member, &model->program, err) || !check_program(model->program, err) ||
+        !read_custom(model, err) || !tl_pt2_read_bindings(model, err))
         return tl_fail_in_member(member, err);
     return scan_config(model, TL_PT2_WEIGHTS, err) && scan_config(model, TL_PT2_CONSTANTS, err);
 }
@@ -261,9 +263,11 @@ static bool list_tensors(const tl_pt2_model *model, tl_tensor_set *set, tl_error
 
 static bool scan(tl_catalog *catalog, tl_error *err) {
     const char *marker = find_marker(catalog->zip);
-    tl_pt2 *archive = catalog->pt2 = calloc(1, sizeof *archive);
-    if (!archive || !(archive->top = strndup(marker, strlen(marker) - strlen(MARKER))))
-        return tl_fail_memory(err);
+    tl_pt2 *archive = calloc(1, sizeof *archive);
+    if (!archive) return tl_fail_memory(err);
+    catalog->pt2 = archive;
+    archive->top = strndup(marker, strlen(marker) - strlen(MARKER));
+    if (!archive->top) return tl_fail_memory(err);
     archive->catalog = catalog;
     bool ok = check_word(archive, MARKER, "pt2", true, err) &&
               check_word(archive, "archive_version", "0", true, err) &&

@@ -8,7 +8,8 @@
 #include <stdio.h>
 #include <trueline/pt2.h>
 
-/* Far smaller than a tl_tensor, since a file may have hundreds of thousands. */
+/* A stored tensor. It is far smaller than a tl_tensor, since a file may have hundreds of thousands.
+ */
 typedef struct tl_entry {
     const char *name;
     tl_storage *storage; /* Where its elements are, unless they are in `memory`. */
@@ -26,8 +27,8 @@ typedef struct tl_tensor_set {
     tl_map metadata; /* Of text. */
 } tl_tensor_set;
 
-/* Takes the dtype, geometry, `data` and `offset` of `layout`. NULL on failure, a repeated name
- * included. */
+/* Adds an entry with the dtype, geometry, `data` and `offset` of `layout`. The set owns it. A
+ * failure, as for a repeated name, gives NULL. */
 tl_entry *tl_set_add(tl_tensor_set *set, const char *name, const tl_tensor *layout, tl_error *err);
 void tl_set_clear(tl_tensor_set *set);
 
@@ -54,10 +55,5 @@ typedef struct tl_catalog {
     tl_zip *zip;
     tl_pt2 *pt2;
 } tl_catalog;
-
-/* tl_catalog_close follows, whatever happens. Errors leave out the path. */
-bool tl_catalog_open(tl_catalog *catalog, const char *path, bool describe_only, tl_error *err);
-bool tl_catalog_verify(tl_catalog *catalog, tl_error *err); /* The checksums of what is unread. */
-void tl_catalog_close(tl_catalog *catalog);
 
 #endif

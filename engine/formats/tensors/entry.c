@@ -23,7 +23,8 @@ tl_entry *tl_set_add(tl_tensor_set *set, const char *name, const tl_tensor *layo
     *entry = (tl_entry){tl_map_key(&set->entries, set->entries.count - 1), .memory = layout->data,
                         .offset = layout->offset, .dtype = layout->dtype, .rank = layout->rank};
     memcpy(mempcpy(entry->geometry, layout->shape, sizes), layout->strides, sizes);
-    return *slot = entry;
+    *slot = entry;
+    return entry;
 }
 
 void tl_set_clear(tl_tensor_set *set) {
@@ -79,7 +80,8 @@ static bool gather(gathering *g, tl_tensor *to, tl_tensor *from) {
         return storage->read(storage, from->offset, span, tl_tensor_address(to), g->err);
     const int64_t wanted = tl_tensor_elements(from) * (int64_t)tl_dtype_size(from->dtype);
     if (span <= CHEAP_READ || (span <= WINDOW && span / MOST_WASTE <= wanted)) {
-        if (!g->window && !(g->window = malloc(WINDOW))) return tl_fail_memory(g->err);
+        if (!g->window) g->window = malloc(WINDOW);
+        if (!g->window) return tl_fail_memory(g->err);
         tl_tensor read = *from;
         read.data = g->window;
         read.offset = 0;
@@ -88,11 +90,14 @@ static bool gather(gathering *g, tl_tensor *to, tl_tensor *from) {
     }
     const int dim = widest_dim(from);
     const int64_t size = from->shape[dim], half = size / 2;
-    narrow(to, dim, 0, half), narrow(from, dim, 0, half);
+    narrow(to, dim, 0, half);
+    narrow(from, dim, 0, half);
     if (!gather(g, to, from)) return false;
-    narrow(to, dim, half, size - half), narrow(from, dim, half, size - half);
+    narrow(to, dim, half, size - half);
+    narrow(from, dim, half, size - half);
     const bool ok = gather(g, to, from);
-    narrow(to, dim, -half, size), narrow(from, dim, -half, size);
+    narrow(to, dim, -half, size);
+    narrow(from, dim, -half, size);
     return ok;
 }
 

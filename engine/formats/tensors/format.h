@@ -19,7 +19,4 @@ typedef struct tl_format {
 extern const tl_format tl_format_matrix_market, tl_format_npy, tl_format_npz, tl_format_pt2,
     tl_format_safetensors;
 
-/* The format that the name's ending gives, if it can hold `count` tensors. Errors name the path. */
-const tl_format *tl_format_for_writing(const char *path, size_t count, tl_error *err);
-
 #endif

@@ -72,9 +72,8 @@ static bool read_shape(tl_item *item, const char *text, tl_error *err) {
 }
 
 static tl_mx_format guess_format(const tl_entry *blocks) {
-    return blocks->dtype == TL_F8_E4M3   ? TL_MXFP8_E4M3
-           : blocks->dtype == TL_F8_E5M2 ? TL_MXFP8_E5M2
-                                         : TL_MXFP4;
+    if (blocks->dtype == TL_F8_E4M3) return TL_MXFP8_E4M3;
+    return blocks->dtype == TL_F8_E5M2 ? TL_MXFP8_E5M2 : TL_MXFP4;
 }
 
 /* `name` is that of the blocks, and is cut to the tensor's own if they are MX. */
@@ -109,7 +108,8 @@ static bool add_item(tl_map *items, const char *name, const tl_item *item, tl_er
     if (*slot)
         return tl_fail(err, TL_E_INPUT, "rename one of them",
                        "there are two tensors named '%.200s', counting those stored as MX", name);
-    tl_item *copy = *slot = malloc(sizeof *copy);
+    tl_item *copy = malloc(sizeof *copy);
+    *slot = copy;
     if (!copy) return tl_fail_memory(err);
     *copy = *item;
     copy->name = tl_map_key(items, items->count - 1);

@@ -26,10 +26,10 @@ const char *tl_item_type(const tl_item *item); /* "bf16", "mxfp4", ... */
 /* Records, under `name`, the format and shape of an MX tensor. */
 bool tl_item_describe(const tl_item *item, const char *name, tl_map *metadata, tl_error *err);
 
-/* The MX tensor that a metadata key such as "X.shape" describes, or NULL. */
+/* Gives the MX tensor that a metadata key such as "X.shape" describes, or NULL. */
 const tl_item *tl_item_of_key(const tl_map *items, const char *key);
 
-/* `stem` and `ending` joined, for the caller to free. NULL on failure. */
+/* Joins `stem` and `ending`, for the caller to free. A failure gives NULL. */
 char *tl_name_join(const char *stem, const char *ending, tl_error *err);
 
 #endif

@@ -53,7 +53,10 @@ static bool read_line(parser *p, bool banner) {
                           c ? "the line is too long" : "it holds binary data");
         p->text[length++] = c == '%' ? ' ' : (char)c;
     }
-    if (c == '\r' && (c = getc_unlocked(p->file)) != '\n') ungetc(c, p->file);
+    if (c == '\r') {
+        c = getc_unlocked(p->file);
+        if (c != '\n') ungetc(c, p->file);
+    }
     p->text[length] = '\0';
     return !ferror(p->file) || tl_fail(p->err, TL_E_IO, "", "cannot read it: %s", strerror(errno));
 }

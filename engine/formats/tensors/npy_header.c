@@ -55,12 +55,18 @@ static bool take_shape(header *h) {
 static bool take_entry(header *h) {
     char key[16];
     if (!take_string(h, key, sizeof key) || !take(h, ":")) return false;
-    if (strcmp(key, "descr") == 0 && !h->has_descr)
-        return h->has_descr = take_string(h, h->descr, sizeof h->descr);
-    if (strcmp(key, "shape") == 0 && !h->has_shape) return h->has_shape = take_shape(h);
+    if (strcmp(key, "descr") == 0 && !h->has_descr) {
+        h->has_descr = take_string(h, h->descr, sizeof h->descr);
+        return h->has_descr;
+    }
+    if (strcmp(key, "shape") == 0 && !h->has_shape) {
+        h->has_shape = take_shape(h);
+        return h->has_shape;
+    }
     if (strcmp(key, "fortran_order") != 0 || h->has_order) return false;
     h->fortran_order = take(h, "True");
-    return h->has_order = h->fortran_order || take(h, "False");
+    h->has_order = h->fortran_order || take(h, "False");
+    return h->has_order;
 }
 
 static bool take_dictionary(header *h) {

@@ -38,7 +38,8 @@ bool tl_output_open(tl_output *output, const char *path, tl_error *err) {
     snprintf(output->target, sizeof output->target, "%s", path);
     if (output->replaces && (access(path, W_OK) != 0 || !realpath(path, output->target)))
         return tl_fail_write(err);
-    if ((output->descriptor = create_beside(output->target, output->temporary)) < 0) {
+    output->descriptor = create_beside(output->target, output->temporary);
+    if (output->descriptor < 0) {
         output->temporary[0] = '\0';
         return tl_fail_write(err);
     }
@@ -64,8 +65,12 @@ tl_part *tl_output_add(tl_output *output, const char *member, int64_t size, tl_e
     part->size = size;
     part->start = member ? tl_zip_data_start(part) : output->end;
     output->end = part->start + size;
-    *(output->last ? &output->last->next : &output->first) = part;
-    return output->last = part;
+    if (output->last)
+        output->last->next = part;
+    else
+        output->first = part;
+    output->last = part;
+    return part;
 }
 
 bool tl_output_append(tl_output *output, tl_part *part, const void *data, int64_t bytes,

@@ -170,10 +170,10 @@ static bool place_entries(tl_output *output, tl_tensor_set *set, tl_error *err) 
     for (size_t width = 8; width >= 1; width /= 2) {
         for (size_t i = 0; i < set->entries.count; i++) {
             tl_entry *entry = tl_map_at(&set->entries, i);
-            if (!check_entry(entry, err) ||
-                (tl_dtype_size(entry->dtype) == width &&
-                 !(entry->part = tl_output_add(output, NULL, tl_entry_bytes(entry), err))))
-                return false;
+            if (!check_entry(entry, err)) return false;
+            if (tl_dtype_size(entry->dtype) != width) continue;
+            entry->part = tl_output_add(output, NULL, tl_entry_bytes(entry), err);
+            if (!entry->part) return false;
         }
     }
     return true;

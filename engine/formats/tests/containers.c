@@ -171,6 +171,7 @@ Test(containers, only_the_exact_decoding_is_recognised) {
                   "%s", err.cause);
         cr_expect_null(tl_pt2_model_find(archive, "other", &err));
         tl_pt2_model *model = tl_pt2_model_find(archive, NULL, &err);
+        cr_expect_str_eq(tl_pt2_model_name(model), "model");
         json_object *nodes =
             tl_json_at(tl_pt2_graph(model), "graph_module.graph.nodes", json_type_array);
         cr_assert_eq(count_mx_weights(model, &weight), 1);

@@ -15,7 +15,7 @@ static inline bool tl_zip_is_packaging(const char *name) {
     return !name[0] || name[strlen(name) - 1] == '/' || strncmp(name, "__MACOSX/", 9) == 0;
 }
 
-/* The descriptor stays the caller's. */
+/* Reads the directory. The descriptor stays the caller's, who closes `*zip`. */
 bool tl_zip_open(int descriptor, int64_t size, tl_zip **zip, tl_error *err);
 void tl_zip_close(tl_zip *zip);
 
@@ -26,7 +26,7 @@ tl_storage *tl_zip_find(const tl_zip *zip, const char *name); /* Or NULL. */
 /* Fails unless a member of this name would be read back under it. */
 bool tl_zip_check_name(const char *member, tl_error *err);
 
-/* Where the bytes of a member start, given its header's place, name and size. */
+/* Gives where the bytes of a member start, given its header's place, name and size. */
 int64_t tl_zip_data_start(const tl_part *part);
 
 /* Writes the header of each member, and at `*end` the directory, past which it moves `*end`. */

@@ -73,7 +73,8 @@ static void close_stream(member *m) {
 }
 
 static bool pull(member *m, void *to, int64_t bytes, tl_error *err) {
-    if (!m->stream && !(m->stream = zip_fopen_index(m->zip->archive, m->index, 0)))
+    if (!m->stream) m->stream = zip_fopen_index(m->zip->archive, m->index, 0);
+    if (!m->stream)
         return tl_fail_damaged(err, "cannot open it (%s)", zip_strerror(m->zip->archive));
     for (int64_t done = 0, count; done < bytes; done += count, m->passed += count) {
         count = zip_fread(m->stream, (char *)to + done, (zip_uint64_t)least(bytes - done, INT_MAX));
@@ -96,13 +97,15 @@ static bool verify_inflated(member *m, tl_error *err) {
     if (!skip_to(m, m->storage.size, err)) return false;
     const zip_int64_t count = zip_fread(m->stream, m->zip->piece, 1);
     if (count < 0) return tl_fail_damaged(err, "it is damaged (%s)", zip_file_strerror(m->stream));
-    return (m->is_verified = count == 0) ||
+    m->is_verified = count == 0;
+    return m->is_verified ||
            tl_fail_damaged(
                err, "it is longer than the archive says: it inflates past its declared size");
 }
 
 static bool spill(member *m, tl_error *err) {
-    bool ok = (m->spill = tl_scratch_open()) >= 0;
+    m->spill = tl_scratch_open();
+    bool ok = m->spill >= 0;
     for (close_stream(m); ok && m->passed < m->storage.size;) {
         const int64_t offset = m->passed, bytes = least(m->storage.size - offset, PIECE);
         if (!pull(m, m->zip->piece, bytes, err)) return false;
@@ -171,7 +174,8 @@ static bool verify_stored(member *m, tl_error *err) {
         if (!read_stored(m, m->passed, least(m->storage.size - m->passed, PIECE), m->zip->piece,
                          err))
             return false;
-    return (m->is_verified = m->crc_so_far == m->crc) ||
+    m->is_verified = m->crc_so_far == m->crc;
+    return m->is_verified ||
            tl_fail_damaged(err, "it is damaged (CRC error: its checksum does not match)");
 }
 
@@ -224,7 +228,8 @@ static bool add_member(tl_zip *zip, const zip_stat_t *entry, tl_error *err) {
     void **slot = tl_map_slot(&zip->members, entry->name, err);
     if (!slot) return false;
     if (*slot) return tl_fail_damaged(err, "the archive has two members of this name");
-    member *m = *slot = malloc(sizeof *m);
+    member *m = malloc(sizeof *m);
+    *slot = m;
     if (!m) return tl_fail_memory(err);
     *m = (member){{(int64_t)entry->size, entry->name, NULL, read_member, finish_member, false},
                   zip,

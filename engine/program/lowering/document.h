@@ -53,9 +53,4 @@ struct tl_model {
     size_t mx_count;
 };
 
-/* Fails with TL_E_UNSUPPORTED and the names of the operators that the engine lacks, if any. */
-bool tl_model_check_operators(const tl_model *model, tl_error *err);
-
-bool tl_doc_has_in_place(const json_object *graph);
-
 #endif

@@ -19,7 +19,8 @@ typedef struct parser {
 bool tl_symbols_set(tl_symbols *symbols, const char *name, double value, tl_error *err) {
     void **slot = tl_map_slot(&symbols->values, name, err);
     if (!slot) return false;
-    if (!*slot && !(*slot = malloc(sizeof value))) return tl_fail_memory(err);
+    if (!*slot) *slot = malloc(sizeof value);
+    if (!*slot) return tl_fail_memory(err);
     *(double *)*slot = value;
     return true;
 }

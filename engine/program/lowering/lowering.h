@@ -115,14 +115,6 @@ tl_dtype tl_ir_promote(tl_lowering *l, const tl_value *values, size_t count);
 const char *tl_ir_literal(tl_lowering *l, const tl_value *number, tl_dtype dtype);
 tl_view tl_ir_as_tensor(tl_lowering *l, const tl_value *value); /* A number gets rank 0. */
 
-/* walk.c */
-
-/* Lowers a graph's nodes into the present block, and gives a list of its outputs. */
-tl_value tl_ir_graph(tl_lowering *l, const json_object *graph, const tl_value *inputs,
-                     size_t count);
-void tl_ir_free_scopes(tl_lowering *l);
-void tl_ir_overwrite(tl_lowering *l, tl_view target, tl_view value); /* Of another storage. */
-
 /* weights.c */
 
 tl_view tl_ir_weight(tl_lowering *l, const char *name);

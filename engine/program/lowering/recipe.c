@@ -17,7 +17,10 @@ void *tl_recipe_allocate(tl_recipe *recipe, size_t count, size_t size) {
 }
 
 tl_attrs *tl_recipe_keep_attrs(tl_recipe *recipe, tl_attrs *attrs) {
-    if (attrs && tl_recipe_allocate(recipe, 0, 1)) return recipe->owned->attrs = attrs;
+    if (attrs && tl_recipe_allocate(recipe, 0, 1)) {
+        recipe->owned->attrs = attrs;
+        return attrs;
+    }
     tl_attrs_free(attrs);
     return NULL;
 }

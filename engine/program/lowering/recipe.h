@@ -101,8 +101,6 @@ typedef struct tl_recipe {
 
 static inline tl_ir_storage *tl_storage_of(const tl_tensor *tensor) { return tensor->data; }
 
-/* Checks the inputs, lowers the graph, drops what is not needed and sets constant work apart. */
-bool tl_recipe_make(tl_model *model, tl_operands inputs, tl_recipe **recipe, tl_error *err);
 void tl_recipe_free(tl_recipe *recipe); /* Takes NULL. */
 
 /* These give NULL when out of memory. The memory is zeroed. */

@@ -120,7 +120,8 @@ static bool plan_step(tl_binding *b, const tl_step *step, tl_plan **plan, tl_err
 static bool plan_steps(tl_binding *b, const tl_steps *steps, plans *made, tl_error *err) {
     size_t count = 0;
     for (const tl_step *step = steps->first; step; step = step->next) count++;
-    if (!(made->at = calloc(count + 1, sizeof *made->at))) return tl_fail_memory(err);
+    made->at = calloc(count + 1, sizeof *made->at);
+    if (!made->at) return tl_fail_memory(err);
     for (const tl_step *step = steps->first; step; step = step->next)
         if (!plan_step(b, step, &made->at[made->count++], err)) return false;
     return true;

@@ -1,32 +1,9 @@
 /* Loading a model: its signature, and what its operators tell before any shape is known. */
+#include "engine/program/model/session.h"
 #include "engine/program/operators/operators.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-typedef bool node_visitor(const json_object *node, void *context);
-
-/* Every node, those of subgraphs too, until `visit` gives false. */
-static bool visit_nodes(const json_object *graph, node_visitor *visit, void *context) {
-    const json_object *nodes = tl_json_member(graph, "nodes");
-    for (size_t i = 0; i < tl_json_length(nodes); i++) {
-        const json_object *node = tl_json_item(nodes, i), *inputs = tl_json_member(node, "inputs");
-        if (!visit(node, context)) return false;
-        for (size_t k = 0; k < tl_json_length(inputs); k++) {
-            const json_object *inner =
-                tl_json_member(tl_json_member(tl_json_item(inputs, k), "arg"), "as_graph");
-            if (inner && !visit_nodes(tl_json_member(inner, "graph"), visit, context)) return false;
-        }
-    }
-    return true;
-}
-
-static bool is_pure(const json_object *node, void *context) {
-    (void)context;
-    return !tl_operator_is_in_place(node);
-}
-
-bool tl_doc_has_in_place(const json_object *graph) { return !visit_nodes(graph, is_pure, NULL); }
 
 typedef struct survey {
     tl_model *model;
@@ -93,17 +70,24 @@ static bool read_program(tl_model *model, tl_error *err) {
     if (!model->output_count)
         return tl_fail(err, TL_E_INPUT, "export a program that returns tensors",
                        "it has no output");
-    return read_inputs(model, err) && visit_nodes(model->graph, survey_node, &(survey){model, err});
+    return read_inputs(model, err) &&
+           tl_doc_visit_nodes(model->graph, survey_node, &(survey){model, err});
+}
+
+static bool load(tl_model *model, const char *path, tl_error *err) {
+    model->path = strdup(path);
+    if (!model->path) return tl_fail_memory(err);
+    if (!tl_pt2_open(path, &model->archive, err)) return false;
+    model->stored = tl_pt2_model_find(model->archive, NULL, err);
+    if (!model->stored) return false;
+    if (!read_program(model, err)) return tl_fail_within(err, "%s", path);
+    return tl_pt2_mx_weights(model->stored, &model->mx_weights, &model->mx_count, err);
 }
 
 bool tl_model_load(const char *path, tl_model **model, tl_error *err) {
     tl_model *made = calloc(1, sizeof *made);
     if (!made) return tl_fail_memory(err);
-    if (((made->path = strdup(path)) || tl_fail_memory(err)) &&
-        tl_pt2_open(path, &made->archive, err) &&
-        (made->stored = tl_pt2_model_find(made->archive, NULL, err)) &&
-        (read_program(made, err) || tl_fail_within(err, "%s", path)) &&
-        tl_pt2_mx_weights(made->stored, &made->mx_weights, &made->mx_count, err)) {
+    if (load(made, path, err)) {
         *model = made;
         return true;
     }

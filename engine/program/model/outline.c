@@ -1,7 +1,7 @@
 /* What a call gives and costs, found without running it. */
 #include "engine/core/handles.h"
-#include "engine/program/lowering/recipe.h"
 #include "engine/program/lowering/sizes.h"
+#include "engine/program/model/session.h"
 #include <math.h>
 #include <string.h>
 

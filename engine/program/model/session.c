@@ -22,7 +22,8 @@ static void free_binding(void *item) { tl_binding_destroy(item); }
 bool tl_session_create(tl_model *model, tl_device *device, tl_mode mode, tl_stance stance,
                        tl_session **session, tl_error *err) {
     if (!tl_model_check_operators(model, err)) return tl_fail_within(err, "%s", model->path);
-    if (!(*session = malloc(sizeof **session))) return tl_fail_memory(err);
+    *session = malloc(sizeof **session);
+    if (!*session) return tl_fail_memory(err);
     **session = (tl_session){model, device, mode, .stance = stance};
     return true;
 }
@@ -80,8 +81,8 @@ bool tl_session_place_weight(tl_session *session, tl_stream *stream, tl_ir_stora
     snprintf(key, sizeof key, "%p %" PRId64 " %d", tl_tensor_address(&stored), storage->bytes,
              storage->is_changed);
     void **slot = tl_map_slot(&session->weights, key, err);
-    if (!slot || (!*slot && !(*slot = new_weight(session, stream, &stored, storage, err))))
-        return false;
+    if (slot && !*slot) *slot = new_weight(session, stream, &stored, storage, err);
+    if (!slot || !*slot) return false;
     const weight *w = *slot;
     storage->data = w->placed.data;
     storage->offset = w->placed.offset;
@@ -113,7 +114,11 @@ static bool add_binding(tl_session *session, tl_stream *stream, tl_operands inpu
     tl_binding *made = tl_binding_create(session, stream, inputs, captures, err);
     tl_map_clear(&session->users, NULL);
     void **slot = made ? tl_map_slot(&session->bindings, key, err) : NULL;
-    if (slot) return (*slot = *binding = made);
+    if (slot) {
+        *slot = made;
+        *binding = made;
+        return true;
+    }
     tl_binding_destroy(made);
     return false;
 }
@@ -122,8 +127,8 @@ bool tl_session_bind(tl_session *session, tl_stream *stream, tl_operands inputs,
                      tl_binding **binding, tl_error *err) {
     char *key = name_shapes(inputs);
     if (!key) return tl_fail_memory(err);
-    const bool ok = (*binding = tl_map_find(&session->bindings, key)) ||
-                    add_binding(session, stream, inputs, key, binding, err);
+    *binding = tl_map_find(&session->bindings, key);
+    const bool ok = *binding || add_binding(session, stream, inputs, key, binding, err);
     free(key);
     return ok;
 }

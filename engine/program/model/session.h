@@ -1,8 +1,14 @@
-/* What stands behind sessions and bindings. */
+/* What stands behind models, sessions and bindings. */
 #ifndef TL_PROGRAM_MODEL_SESSION_H
 #define TL_PROGRAM_MODEL_SESSION_H
 
 #include "engine/program/lowering/recipe.h"
+
+/* Fails with TL_E_UNSUPPORTED and the names of the operators that the engine lacks, if any. */
+bool tl_model_check_operators(const tl_model *model, tl_error *err);
+
+/* Checks the inputs, lowers the graph, drops what is not needed and sets constant work apart. */
+bool tl_recipe_make(tl_model *model, tl_operands inputs, tl_recipe **recipe, tl_error *err);
 
 struct tl_session {
     tl_model *model;

@@ -1,5 +1,6 @@
 /* Making a recipe: the top graph's inputs and outputs, as the program's signature assigns them. */
-#include "engine/program/lowering/lowering.h"
+#include "engine/program/model/session.h"
+#include "engine/program/operators/operators.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -106,9 +107,11 @@ bool tl_recipe_make(tl_model *model, tl_operands inputs, tl_recipe **recipe, tl_
                     tl_fail_within(err, "%s", model->path);
     tl_ir_free_scopes(&l);
     tl_symbols_clear(&l.symbols);
-    if (ok)
-        tl_recipe_simplify(*recipe = l.recipe);
-    else
+    if (!ok) {
         tl_recipe_free(l.recipe);
-    return ok;
+        return false;
+    }
+    tl_recipe_simplify(l.recipe);
+    *recipe = l.recipe;
+    return true;
 }

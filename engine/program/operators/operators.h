@@ -46,6 +46,21 @@ bool tl_operator_is_in_place(const json_object *node);
 /* Says whether the values of this nearest interpolation can depend on its input's strides. */
 bool tl_nearest_shows_layout(const json_object *node);
 
+/* walk.c */
+
+/* Lowers a graph's nodes into the present block, and gives a list of its outputs. */
+tl_value tl_ir_graph(tl_lowering *l, const json_object *graph, const tl_value *inputs,
+                     size_t count);
+void tl_ir_free_scopes(tl_lowering *l);
+void tl_ir_overwrite(tl_lowering *l, tl_view target, tl_view value); /* Of another storage. */
+
+/* Visits every node, those of subgraphs too, until `visit` gives false. */
+typedef bool tl_node_visitor(const json_object *node, void *context);
+bool tl_doc_visit_nodes(const json_object *graph, tl_node_visitor *visit, void *context);
+bool tl_doc_has_in_place(const json_object *graph);
+
+/* arguments.c */
+
 /* Reads a node's arguments. */
 tl_call_site tl_call_site_read(tl_lowering *l, const tl_operator *op, const json_object *node);
 tl_value tl_ir_read(tl_lowering *l, const json_object *argument);

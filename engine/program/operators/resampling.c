@@ -19,9 +19,8 @@ static axis read_axis(tl_lowering *l, const tl_call_site *n, int dim) {
     const double old = (double)x->shape[dim];
     const double count = has_sizes ? (double)tl_value_to_int(l, item) : floor(old * item->real);
     if (!(count >= 1 && count < 0x1p31 && old >= 1)) tl_ir_refuse(l, "a size is out of range");
-    const double step = tl_arg_int(l, n, ALIGNS_CORNERS) ? (old - 1) / fmax(count - 1, 1)
-                        : has_sizes                      ? old / count
-                                                         : 1 / item->real;
+    double step = has_sizes ? old / count : 1 / item->real;
+    if (tl_arg_int(l, n, ALIGNS_CORNERS)) step = (old - 1) / fmax(count - 1, 1);
     return (axis){dim, (int64_t)count, step};
 }
 

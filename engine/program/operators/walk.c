@@ -167,3 +167,27 @@ tl_value tl_ir_graph(tl_lowering *l, const json_object *graph, const tl_value *i
     leave_scope(l);
     return (tl_value){TL_VALUE_LIST, .items = results, .count = tl_json_length(outputs)};
 }
+
+bool tl_doc_visit_nodes(const json_object *graph, tl_node_visitor *visit, void *context) {
+    const json_object *nodes = tl_json_member(graph, "nodes");
+    for (size_t i = 0; i < tl_json_length(nodes); i++) {
+        const json_object *node = tl_json_item(nodes, i), *inputs = tl_json_member(node, "inputs");
+        if (!visit(node, context)) return false;
+        for (size_t k = 0; k < tl_json_length(inputs); k++) {
+            const json_object *inner =
+                tl_json_member(tl_json_member(tl_json_item(inputs, k), "arg"), "as_graph");
+            if (inner && !tl_doc_visit_nodes(tl_json_member(inner, "graph"), visit, context))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool is_pure(const json_object *node, void *context) {
+    (void)context;
+    return !tl_operator_is_in_place(node);
+}
+
+bool tl_doc_has_in_place(const json_object *graph) {
+    return !tl_doc_visit_nodes(graph, is_pure, NULL);
+}

@@ -1,6 +1,6 @@
 /* `inspect`: the tensors, metadata and operators of a file, whose checksums it verifies. */
+#include "engine/formats/files/open.h"
 #include "engine/formats/pt2/archive.h"
-#include "engine/formats/tensors/format.h"
 #include "runners/cli/commands.h"
 #include "runners/cli/tensor_text.h"
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 #include "runners/workloads/graphs/program_case.h"
-#include "engine/formats/tensors/catalog.h"
+#include "engine/formats/files/open.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "runners/workloads/operations/mx_common.h"
 #include "engine/base/element.h"
-#include "engine/formats/tensors/catalog.h"
+#include "engine/formats/files/open.h"
 #include "engine/solvers/mx_codec.h"
 #include "runners/case/staging.h"
 #include "runners/workloads/params.h"
