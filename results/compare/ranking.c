@@ -1,5 +1,6 @@
 #include "results/compare/ranking.h"
 
+#include "engine/base/typed.h"
 #include "results/base/array.h"
 #include "results/base/json.h"
 #include "results/base/text.h"
@@ -108,9 +109,9 @@ static bool choose_baseline(tl_ranking *s, const char *wanted) {
     int best = 0;
     for (size_t i = 0; i < s->merged.backend_count; i++) {
         const tl_run_backend *backend = &s->merged.backends[i];
-        const bool named = wanted && (strstr(backend->name, wanted) ||
-                                      strstr(s->places[s->place_of[i]].run->machine, wanted));
-        const int claim = (wanted && !strcmp(backend->name, wanted)) * CLAIM_BY_WHOLE_NAME +
+        const bool named = wanted && (strcasestr(backend->name, wanted) ||
+                                      strcasestr(s->places[s->place_of[i]].run->machine, wanted));
+        const int claim = (wanted && tl_same_name(wanted, backend->name)) * CLAIM_BY_WHOLE_NAME +
                           named * CLAIM_BY_PART_OF_NAME + backend->baseline * CLAIM_OF_ITS_RUN;
         if (claim <= best) continue;
         best = claim;

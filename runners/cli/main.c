@@ -146,7 +146,7 @@ int main(int argc, char **argv) {
     }
     tl_secrets_learn_words((const char *const *)environ);
     tl_secrets_learn_words((const char *const *)argv);
-    tl_error err;
+    tl_error err = {0};
     const tl_command *command = find_command(argv[wants_help ? 2 : 1], &err);
     if (!command) return tl_complain(&err);
     return wants_help ? print_command_help(command) : run_command(command, argv);

@@ -173,11 +173,11 @@ static bool confirm(search *s, json_object *answer) {
 }
 
 static void describe_find(const search *s, json_object *answer) {
-    char *record = tl_git(&(tl_error){0}, ".", "show", "--no-patch", "--no-show-signature",
-                          "--format=%s", s->bad, NULL);
+    char *subject = tl_git(&(tl_error){0}, ".", "show", "--no-patch", "--no-show-signature",
+                           "--format=%s", s->bad, NULL);
     tl_json_set_text(answer, "commit", s->bad);
-    tl_json_set_text(answer, "subject", record ? record : "");
-    free(record);
+    tl_json_set_text(answer, "subject", subject ? subject : "");
+    free(subject);
     json_object_iter each;
     json_object_object_foreachC(s->candidates, each) json_object_array_add(
         tl_json_member(answer, "candidates"), json_object_new_string(each.key));

@@ -31,7 +31,7 @@ typedef struct tl_trial {
  * paused, or ended if the trial failed or it wrote where it must not. */
 void tl_trial_run(tl_worker *worker, tl_case_record *record, double budget, tl_trial *trial);
 
-/* The same in steps, so that two trials can take turns. The first loads and checks the case, and
+/* The same in steps, so that two trials can alternate. The first loads and checks the case, and
  * leaves the worker running. A failure of the caller's own between them goes in `trial->why`. */
 bool tl_trial_begin(tl_worker *worker, tl_case_record *record, bool timed, tl_trial *trial);
 void tl_trial_end(tl_case_record *record, bool ok_so_far, tl_trial *trial);
