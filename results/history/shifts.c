@@ -20,6 +20,7 @@ static const double DOUBTED_WEIGHT = 4;
 static const double LEAST_MEDIAN_SHARE = 0.4;
 /* More cuts than this are a curve if less than this share of their rise comes at the cuts. */
 static const double MOST_STEPS = 5, MOST_RISE_AT_CUTS = 0.4;
+static const double CLEAR_MISFIT = 4;       /* That of one value which is two noises off. */
 static const double MOST_CORRELATION = 0.6; /* Between neighbours. */
 /* A change must pass the largest z-score that noise gives by this margin. A series of this few
  * points must show twice as much, since its noise is poorly known. */
@@ -234,7 +235,28 @@ static void explain_cuts(finder *f, size_t first, size_t after_last, int depth) 
     explain_cuts(f, step + 1, after_last, depth + 1);
 }
 
-static void find(finder *f) {
+/* Outliers beside a step tip the medians that replaced them, which moves it. So the values as they
+ * were place it, if they clearly put it elsewhere. */
+static void place_step(const finder *f, const double *values, size_t index) {
+    tl_shift *step = &f->shifts[index];
+    size_t begin = index ? step[-1].last + 1 : 1;
+    size_t end = index + 1 < f->shift_count ? step[1].first : f->signal.count;
+    if (step->first > begin + TL_LONGEST_BURST) begin = step->first - TL_LONGEST_BURST;
+    if (step->first + TL_LONGEST_BURST < end) end = step->first + TL_LONGEST_BURST;
+    double misfit = 0, least = INFINITY;
+    for (size_t cut = begin; cut < end; cut++) {
+        const double claim = cut == step->last ? misfit - CLEAR_MISFIT : misfit;
+        if (claim <= least) {
+            least = claim;
+            step->first = cut;
+        }
+        misfit += tl_signal_misfit(&f->signal, values[cut], step->before) -
+                  tl_signal_misfit(&f->signal, values[cut], step->after);
+    }
+    step->last = step->first;
+}
+
+static void find(finder *f, const double *values) {
     const double count = (double)f->signal.count;
     const double score = sqrt(2 * log(count)) + SCORE_MARGIN;
     f->needed = score * score * (1 + FEW_POINTS / count);
@@ -252,6 +274,8 @@ static void find(finder *f) {
         while (end + 1 < f->cut_count && (rise_at(f, end) > 0) == (rise_at(f, first) > 0)) end++;
         explain_cuts(f, first, end, 0);
     }
+    for (size_t i = 0; i < f->shift_count; i++)
+        if (f->shifts[i].first == f->shifts[i].last) place_step(f, values, i);
 }
 
 bool tl_find_shifts(const double *values, size_t count, tl_shift **shifts, size_t *shift_count,
@@ -263,7 +287,7 @@ bool tl_find_shifts(const double *values, size_t count, tl_shift **shifts, size_
                 .strengths = calloc(count + 1, sizeof *f.strengths),
                 .shifts = malloc(count / 2 * sizeof *f.shifts)};
     const bool ok = f.cuts && f.strengths && f.shifts && tl_signal_make(values, count, &f.signal);
-    if (ok) find(&f);
+    if (ok) find(&f, values);
     tl_signal_free(&f.signal);
     free(f.cuts);
     free(f.strengths);

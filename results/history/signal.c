@@ -136,6 +136,16 @@ static void remove_outliers(tl_signal *s, double *medians) {
     replace_outliers(s, medians);
 }
 
+/* Quartered, no difference of two values overflows. */
+static double scaled(const tl_signal *s, double value) {
+    return s->is_logarithmic ? log(value) : value / 4;
+}
+
+double tl_signal_misfit(const tl_signal *signal, double value, double level) {
+    const double noises = fabs(scaled(signal, value) - scaled(signal, level)) / signal->noise;
+    return pow(fmin(noises, OUTLIER_NOISES), 2);
+}
+
 bool tl_signal_make(const double *values, size_t count, tl_signal *signal) {
     enum { ARRAYS = 6 };
     assert(count >= WINDOW);
@@ -151,8 +161,7 @@ bool tl_signal_make(const double *values, size_t count, tl_signal *signal) {
                    .scratch = all + 5 * room,
                    .is_logarithmic = true};
     for (size_t i = 0; i < count; i++) s.is_logarithmic &= values[i] > 0;
-    /* Quartered, no difference of two values overflows. */
-    for (size_t i = 0; i < count; i++) s.at[i] = s.is_logarithmic ? log(values[i]) : values[i] / 4;
+    for (size_t i = 0; i < count; i++) s.at[i] = scaled(&s, values[i]);
     s.noise = estimate_noise(&s);
     remove_outliers(&s, s.sums); /* The sums are not yet in use. */
     s.origin = tl_signal_median(&s, 0, count);
@@ -171,6 +180,6 @@ bool tl_signal_make(const double *values, size_t count, tl_signal *signal) {
 void tl_signal_free(tl_signal *signal) { free(signal->at); }
 
 double tl_signal_value(const tl_signal *signal, double level) {
-    const double scaled = signal->origin + level * signal->noise;
-    return signal->is_logarithmic ? exp(scaled) : scaled * 4;
+    const double place = signal->origin + level * signal->noise;
+    return signal->is_logarithmic ? exp(place) : place * 4;
 }

@@ -26,6 +26,11 @@ void tl_signal_free(tl_signal *signal);
 
 /* Returns a level on the series' own scale. */
 double tl_signal_value(const tl_signal *signal, double level);
+
+/* Returns the squared distance of a value from a level, both on the series' own scale, in units of
+ * the noise. All outliers count alike. */
+double tl_signal_misfit(const tl_signal *signal, double value, double level);
+
 double tl_signal_median(const tl_signal *signal, size_t begin, size_t end);
 
 /* Returns the noise in and around a stretch, in units of the series' own. */
