@@ -1,6 +1,7 @@
 target_sources(command PRIVATE
   binding.c
   build.c
+  cases.c
   checkout.c
   code_hash.c
   conclusion.c

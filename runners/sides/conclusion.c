@@ -3,6 +3,7 @@
 #include "results/records/fields.h"
 #include "runners/external/external.h"
 #include "runners/sides/binding.h"
+#include "runners/sides/cases.h"
 #include "runners/sides/files.h"
 #include "runners/sides/sides.h"
 #include "runners/sides/unmeasured.h"

@@ -287,7 +287,8 @@ static void review_file(review *r, int side, const tl_loaded_file *file) {
     if (is_truelines(file->path) || tl_harness_shares(s, file->path) ||
         tl_harness_shares(s, file->asked))
         return;
-    if (strcmp(s->whole, other->whole) == 0) {
+    if (s == other && was_written_by(s, file)) return;
+    if (s != other && strcmp(s->whole, other->whole) == 0) {
         if (side == BASE) review_in_one_directory(r, file);
         return;
     }

@@ -6,7 +6,7 @@
 
 /* Looks at what the sides have loaded so far. If a search path can lead them to their own code, it
  * is changed and `*redirected` is set: their suites must then be read and run again. If none can,
- * this fails with the recipe. */
+ * this fails with the recipe. A side that stands alone is both `base` and `head`. */
 bool tl_own_code_review(tl_gate_side *base, tl_gate_side *head, bool *redirected, tl_error *err);
 
 /* Remembers what a side has just built, in a directory in which the other is about to build. */

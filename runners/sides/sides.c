@@ -1,7 +1,9 @@
 #include "runners/sides/sides.h"
 #include "runners/host/progress.h"
+#include "runners/process/interrupt.h"
 #include "runners/sides/binding.h"
 #include "runners/sides/build.h"
+#include "runners/sides/cases.h"
 #include "runners/sides/code_hash.h"
 #include "runners/sides/own_code.h"
 #include "runners/sides/unmeasured.h"
@@ -91,4 +93,25 @@ bool tl_sides_review(tl_gate_side *base, tl_gate_side *head, bool *start_over, t
 bool tl_sides_end_checks(tl_gate_side *base, tl_gate_side *head, tl_error *err) {
     switch_watches(base, head, false);
     return tl_side_hash_code(base, err) && tl_side_hash_code(head, err);
+}
+
+static bool try_each_case(tl_gate_side *side, bool *start_over, tl_error *err) {
+    tl_worklist *worklist = &side->worklist;
+    if (!tl_sides_begin_checks(side, side, err)) return false;
+    for (tl_listed_case *c = worklist->cases; c < worklist->cases + worklist->case_count; c++) {
+        for (size_t i = 0; i < c->entry_count && !tl_interrupted(); i++)
+            tl_side_try(side, c, &worklist->entries[c->first_entry + i], &(tl_error){0});
+        if (!tl_sides_review(side, side, start_over, err)) return false;
+    }
+    switch_watches(side, side, false);
+    return true;
+}
+
+bool tl_side_load_own(tl_gate_side *side, const tl_side_request *request, tl_error *err) {
+    if (!watch(side, err) || !tl_side_load(side, side, request, err)) return false;
+    for (;;) {
+        bool start_over = false;
+        if (try_each_case(side, &start_over, err)) return true;
+        if (!start_over || !tl_side_read_suites(side, err)) return tl_side_blame(side, err);
+    }
 }

@@ -1,5 +1,5 @@
-/* The two sides of a gate together. A gate loads them, and then calls the other functions in their
- * order here. See docs/reference/sides.md. */
+/* The two sides of a gate together. A gate loads them, and then calls the functions from
+ * tl_sides_begin_checks on in their order here. See docs/reference/sides.md. */
 #ifndef TL_SIDES_SIDES_H
 #define TL_SIDES_SIDES_H
 
@@ -14,6 +14,10 @@ bool tl_sides_load(tl_gate_side *base, const tl_side_request *base_request, tl_g
 /* Loads one more side to compare with a base that is loaded. Its harness files come from the side
  * that base's came from. */
 bool tl_sides_load_another(tl_gate_side *side, const tl_gate_side *base, tl_error *err);
+
+/* Loads a side that is to be measured alone, and runs each case once to make sure of its own code
+ * in the same way. */
+bool tl_side_load_own(tl_gate_side *side, const tl_side_request *request, tl_error *err);
 
 /* Begins to note the files that the sides' untimed runs load. */
 bool tl_sides_begin_checks(tl_gate_side *base, tl_gate_side *head, tl_error *err);

@@ -16,8 +16,4 @@ bool tl_judge_unmeasured(tl_gate_side *base, const tl_gate_side *head, tl_compar
  * not build in a temporary tree either. */
 void tl_explain_unbuildable(const tl_gate_side *base, const tl_gate_side *head, tl_error *err);
 
-/* Finds a change's case and back end in a side's worklist. Returns false if it lacks them. */
-bool tl_side_find_change(const tl_gate_side *side, const tl_change *change, tl_listed_case **c,
-                         const tl_worklist_entry **entry);
-
 #endif

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from projects import Repository
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TRUELINE_BUILD_DIR", ROOT / "build")).resolve()
@@ -88,3 +89,15 @@ def pytest_runtest_setup(item):
     for mark in item.iter_markers("unsanitized"):
         if SANITIZED:
             pytest.skip(mark.args[0])
+
+
+@pytest.fixture
+def repository(trueline, tmp_path, monkeypatch):
+    """A git repository with a suite. The command runs in it, and must leave TMPDIR empty."""
+    (tmp_path / "temp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "temp"))
+    trueline.folder = tmp_path / "my project"
+    repository = Repository(trueline.folder)
+    repository.add_suite(same_output=True)
+    yield repository
+    assert list((tmp_path / "temp").iterdir()) == []

@@ -9,6 +9,9 @@ QUICK, SLOW = "exec sleep 0.002", "exec sleep 0.03"
 # Far above any noise, and far below the step from QUICK to SLOW.
 LENIENT = {"workload": "command", "threshold": "150%"}
 
+# A gate with these checks each case, and times next to nothing.
+NO_TIME = ("--budget", "1ms", "--inconclusive", "pass")
+
 GIT_ENV = {
     **dict.fromkeys(["GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"], "test"),
     **dict.fromkeys(["GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"], "test@example.com"),

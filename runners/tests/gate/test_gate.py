@@ -6,10 +6,9 @@ import sys
 from contextlib import closing
 
 import pytest
-from projects import QUICK, SLOW, verdicts, write_script, write_suite
+from projects import NO_TIME, QUICK, SLOW, verdicts, write_script, write_suite
 
 SIDES = ("--base", "base", "--head", "head")
-NO_TIME = ("--budget", "1ms", "--inconclusive", "pass")
 
 
 def gate(trueline, scripts, *options, status=0, **keys):

@@ -4,21 +4,7 @@ import signal
 import time
 
 import pytest
-from projects import QUICK, SLOW, Repository, verdicts, write_script, write_suite
-
-NO_TIME = ("--budget", "1ms", "--inconclusive", "pass")
-
-
-@pytest.fixture
-def repository(trueline, tmp_path, monkeypatch):
-    """The command runs in it, and must leave its temporary folder empty."""
-    (tmp_path / "temp").mkdir()
-    monkeypatch.setenv("TMPDIR", str(tmp_path / "temp"))
-    trueline.folder = tmp_path / "my project"
-    repository = Repository(trueline.folder)
-    repository.add_suite(same_output=True)
-    yield repository
-    assert list((tmp_path / "temp").iterdir()) == []
+from projects import NO_TIME, QUICK, SLOW, Repository, verdicts, write_script, write_suite
 
 
 def test_revisions_leave_the_checkout_as_it_was_even_from_a_hook(trueline, repository):
