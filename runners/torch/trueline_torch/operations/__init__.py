@@ -5,9 +5,9 @@ from __future__ import annotations
 import importlib
 import pkgutil
 
-from .base import OPERATIONS
+from .base import OPERATIONS, Operation
 
-__all__ = ["OPERATIONS"]
+__all__ = ["OPERATIONS", "Operation"]
 
 for module in pkgutil.iter_modules(__path__):
     importlib.import_module(f".{module.name}", __name__)
