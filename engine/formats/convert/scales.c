@@ -160,8 +160,8 @@ static bool check_stray(const pairing *p, tl_convert_job *job) {
     tl_convert_job *codes;
     if (!look_up(p, &p->code_owners, name, tl_name_module_length(name), "", &codes)) return false;
     if (codes && codes->note && !job->note) job->note = "its weight is kept";
- if (job->from.scales) return true;
- const bool is_half =
+    if (job->from.scales) return true;
+    const bool is_half =
         tl_name_ends_with(name, "weight_scale") || tl_name_ends_with(name, "_scale_inv") ||
         tl_name_ends_with(name, "scale_weight") ||
         (tl_name_ends_with(name, "scales") && (dtype == TL_U8 || dtype == TL_F8_E8M0));

@@ -88,7 +88,11 @@ NOT_DECODED = {
     "zero point": {"l.weight": fp8(4, 64)[0], **OWN_SCALE, "l.weight_zero_point": FLOATS},
     "two scales": {"l.weight": fp8(4, 64)[0], **OWN_SCALE, "l.weight_scale_inv": FLOATS},
     "unknown name": {"l.codes": fp8(4, 64)[0], "l.scales": BYTES[:, :2].copy().view(E8M0)},
-    "scale in MX": {"l.weight": fp8(4, 64)[0], "l.weight_scale.blocks": BYTES[:, None], "l.weight_scale.scales": BYTES[:, :1]},
+    "scale in MX": {
+        "l.weight": fp8(4, 64)[0],
+        "l.weight_scale.blocks": BYTES[:, None],
+        "l.weight_scale.scales": BYTES[:, :1],
+    },
     "fused layers": {"l.weight": fp8(6, 64)[0], "l.weight_scale": FLOATS[0, :3]},
     "odd blocks": {"l.weight": fp8(4, 96)[0], "l.weight_scale": FLOATS[:, :4]},
     "scale alone": {"l.weight_scale_inv": FLOATS},
