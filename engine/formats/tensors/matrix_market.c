@@ -126,8 +126,8 @@ static bool read_sizes(parser *p) {
                       p->rows, p->columns);
     if (p->layout == COORDINATE)
         return read_whole(p, 2, "number of entries", 0, INT64_MAX / 2, &p->entries);
-    p->entries = p->symmetry == GENERAL ? p->rows * p->columns
-                                        : p->rows * (p->rows + (p->symmetry == SKEW ? -1 : 1)) / 2;
+    const int64_t span = p->symmetry == SKEW ? p->rows - 1 : p->rows + 1;
+    p->entries = p->symmetry == GENERAL ? p->rows * p->columns : p->rows * span / 2;
     return true;
 }
 
@@ -177,7 +177,8 @@ static void add(const parser *p, int64_t row, int64_t column, double real, doubl
 
 static bool read_entry(parser *p, int64_t *row, int64_t *column) {
     const int indices = p->layout == COORDINATE ? 2 : 0;
-    const int values = p->field == PATTERN ? 0 : p->field == COMPLEX ? 2 : 1;
+    int values = p->field == COMPLEX ? 2 : 1;
+    if (p->field == PATTERN) values = 0;
     if (p->word_count != indices + values)
         return refuse(p, "check the banner, and that the file is not truncated",
                       "an entry has %d numbers here, but the banner means %d", p->word_count,

@@ -9,7 +9,8 @@ bool tl_is_floating(tl_dtype dtype) { return dtype < TL_I8 || dtype > TL_BOOL; }
 
 static category category_of(tl_dtype dtype) {
     if (dtype == TL_DTYPE_COUNT) return NOTHING;
-    return dtype == TL_BOOL ? BOOLEAN : tl_is_floating(dtype) ? FLOATING : INTEGRAL;
+    if (dtype == TL_BOOL) return BOOLEAN;
+    return tl_is_floating(dtype) ? FLOATING : INTEGRAL;
 }
 
 static tl_dtype promote_pair(tl_lowering *l, tl_dtype a, tl_dtype b) {
@@ -25,7 +26,8 @@ static tl_dtype promote_pair(tl_lowering *l, tl_dtype a, tl_dtype b) {
 
 static tl_dtype dtype_of_number(const tl_value *value) {
     if (value->tensor) return value->tensor->dtype;
-    return value->kind == TL_VALUE_BOOL ? TL_BOOL : value->kind == TL_VALUE_INT ? TL_I64 : TL_F64;
+    if (value->kind == TL_VALUE_BOOL) return TL_BOOL;
+    return value->kind == TL_VALUE_INT ? TL_I64 : TL_F64;
 }
 
 /* Tensors with dimensions count first, then those without, then numbers; a later group matters only

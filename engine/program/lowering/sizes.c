@@ -41,7 +41,8 @@ static bool dtype_of(const json_object *graph, const json_object *argument, tl_d
     json_object *value;
     const char *kind = tl_doc_kind(argument, &value);
     if (strcmp(kind, "as_tensor") == 0) return recorded_dtype(record_of(graph, argument), dtype);
-    *dtype = strstr(kind, "_int") ? TL_I64 : strstr(kind, "_bool") ? TL_BOOL : TL_F64;
+    *dtype = strstr(kind, "_int") ? TL_I64 : TL_F64;
+    if (strstr(kind, "_bool")) *dtype = TL_BOOL;
     return *dtype != TL_F64 || strstr(kind, "_float");
 }
 

@@ -1,6 +1,7 @@
 /* Views, which cost a launch nothing. Each stays within the tensor that it is made from. */
 #include "engine/program/lowering/lowering.h"
 #include <inttypes.h>
+#include <stdlib.h>
 
 tl_sizes tl_ir_shape(tl_view x) {
     tl_sizes shape = {.count = x->rank};
@@ -184,7 +185,7 @@ tl_view tl_ir_diagonal(tl_lowering *l, tl_view x, int64_t offset, int dim_a, int
     if (dim_a == dim_b) tl_ir_refuse(l, "a diagonal needs two different dimensions");
     const int moved = offset < 0 ? dim_a : dim_b;
     const int64_t size = x->shape[moved];
-    const int64_t skipped = offset < -size || offset > size ? size : offset < 0 ? -offset : offset;
+    const int64_t skipped = offset < -size || offset > size ? size : llabs(offset);
     x = tl_ir_narrow(l, x, moved, skipped, size - skipped);
     tl_tensor *made = tl_ir_alias(l, x);
     made->rank = 0;

@@ -101,7 +101,8 @@ static tl_view fused(tl_lowering *l, const tl_call_site *n, tl_view query, tl_vi
     tl_view out = step->outputs.at[0];
     /* What a mask hides need not be computed, so only the least work counts. */
     const double queries = (double)out->shape[2], keys = (double)inputs[KEY]->shape[2];
-    const double seen = mask ? 0 : is_causal ? fmin(queries, keys) / 2 : keys;
+    const double unmasked = is_causal ? fmin(queries, keys) / 2 : keys;
+    const double seen = mask ? 0 : unmasked;
     step->flops = 2 * (double)tl_tensor_batch_count(out, 3) * seen *
                   (double)(inputs[KEY]->shape[3] + out->shape[3]);
     for (int dim = query->rank > 2 || key->rank > 2 || value->rank > 2 ? 1 : 2; dim < 4; dim++)

@@ -32,7 +32,8 @@ static tl_value progression(tl_lowering *l, const char *formula, const tl_value 
     if (!(count >= 0 && count < 0x1p53)) tl_ir_refuse(l, "its range has no valid length");
     const bool is_whole = !tl_is_floating(tl_ir_promote(l, values, 2));
     tl_view out = tl_ir_new(l, dtype, (tl_sizes){{(int64_t)count}, 1});
-    const tl_dtype common = is_whole ? TL_I64 : dtype == TL_F64 ? TL_F64 : TL_F32;
+    const tl_dtype real = dtype == TL_F64 ? TL_F64 : TL_F32;
+    const tl_dtype common = is_whole ? TL_I64 : real;
     return tl_value_of(tl_ir_formula(l, (tl_formula){formula, values, common, .out = out}));
 }
 

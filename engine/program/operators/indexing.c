@@ -235,9 +235,8 @@ tl_value tl_lower_topk(tl_lowering *l, const tl_call_site *n) {
     const bool largest = tl_arg_int(l, n, 3);
     const char *along = tl_ir_text(l, "%d", dim);
     const char *worst = !tl_is_floating(x->dtype) ? "-0x7FFFFFFFFFFFFFFF - 1" : "-inf";
-    const char *key = largest                     ? "a"
-                      : !tl_is_floating(x->dtype) ? "~i64(a)"
-                                                  : "where(isnan(a), -inf, -a)";
+    const char *reversed = tl_is_floating(x->dtype) ? "where(isnan(a), -inf, -a)" : "~i64(a)";
+    const char *key = largest ? "a" : reversed;
     tl_view keys = tl_ir_compute(l, tl_is_floating(x->dtype) ? x->dtype : TL_I64, key, TL_VIEWS(x));
     /* Ties go to the least rank. One that is taken gets the greatest, and the worst key. */
     tl_view ranks = tl_ir_compute(

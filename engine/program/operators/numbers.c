@@ -14,9 +14,8 @@ tl_value tl_lower_size(tl_lowering *l, const tl_call_site *n) {
 tl_value tl_lower_item(tl_lowering *l, const tl_call_site *n) {
     tl_view x = tl_arg_tensor(l, n, 0);
     if (tl_tensor_elements(x) != 1) tl_ir_refuse(l, "%s is not one value", tl_ir_format(l, x));
-    const tl_dtype dtype = tl_is_floating(x->dtype) ? TL_F64
-                           : x->dtype == TL_BOOL    ? TL_BOOL
-                                                    : TL_I64;
+    tl_dtype dtype = tl_is_floating(x->dtype) ? TL_F64 : TL_I64;
+    if (x->dtype == TL_BOOL) dtype = TL_BOOL;
     x = tl_ir_reshape(l, x, (tl_sizes){0});
     return (tl_value){TL_VALUE_ITEM, .tensor = tl_ir_compute(l, dtype, "a", TL_VIEWS(x))};
 }

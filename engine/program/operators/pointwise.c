@@ -193,10 +193,9 @@ tl_value tl_lower_where(tl_lowering *l, const tl_call_site *n) {
 tl_value tl_lower_nan_to_num(tl_lowering *l, const tl_call_site *n) {
     tl_view x = tl_arg_tensor(l, n, 0);
     if (!tl_is_floating(x->dtype)) return tl_value_of(tl_ir_clone(l, x));
-    const double largest = x->dtype == TL_F64    ? DBL_MAX
-                           : x->dtype == TL_F16  ? 65504
-                           : x->dtype == TL_BF16 ? 0x1.fep127
-                                                 : FLT_MAX;
+    double largest = x->dtype == TL_F64 ? DBL_MAX : FLT_MAX;
+    if (x->dtype == TL_F16) largest = 0x1.ffcp15;
+    if (x->dtype == TL_BF16) largest = 0x1.fep127;
     tl_value values[] = {n->args[0], tl_value_int(0), tl_value_real(largest),
                          tl_value_real(-largest)};
     for (size_t i = 1; i < TL_COUNT(values); i++)

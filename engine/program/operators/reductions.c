@@ -76,15 +76,18 @@ tl_value tl_lower_norm(tl_lowering *l, const tl_call_site *n) {
         tl_ir_lack(l, "norms of matrices, other than the default");
     const double p = tl_arg_given(n, 4) ? tl_arg_real(l, n, 4) : 2;
     const tl_dtype wide = x->dtype == TL_F64 ? TL_F64 : TL_F32;
-    const bool is_plain = isinf(p) || p == 0 || p == 1;
-    const char *term = p == 0     ? "$0 != 0"
-                       : is_plain ? "abs($0)"
-                       : p == 2   ? "$0 * $0"
-                                  : "pow(abs($0), $1)";
-    const char *root = is_plain ? "$0" : p == 2 ? "sqrt($0)" : "pow($0, 1 / $1)";
+    const char *term = "pow(abs($0), $1)", *op = "sum", *root = "pow($0, 1 / $1)";
+    if (p == 2) {
+        term = "$0 * $0";
+        root = "sqrt($0)";
+    } else if (isinf(p) || p == 0 || p == 1) {
+        term = p == 0 ? "$0 != 0" : "abs($0)";
+        root = "$0";
+    }
+    if (isinf(p)) op = p > 0 ? "max" : "min";
     tl_value values[] = {tl_value_of(x), tl_value_real(p)};
     tl_view terms = tl_ir_formula(l, (tl_formula){term, values, wide, .result = wide});
-    values[0] = tl_value_of(reduce(l, n, !isinf(p) ? "sum" : p > 0 ? "max" : "min", terms));
+    values[0] = tl_value_of(reduce(l, n, op, terms));
     return tl_value_of(tl_ir_formula(l, (tl_formula){root, values, wide, .result = x->dtype}));
 }
 
@@ -132,9 +135,8 @@ tl_value tl_lower_layer_norm(tl_lowering *l, const tl_call_site *n) {
                      tl_ir_list(l, shape.at, shape.count));
     if (bias && !weight) weight = tl_ir_compute(l, bias->dtype, "1", TL_VIEWS(bias));
     if (weight && weight->dtype != x->dtype) x = tl_ir_cast(l, x, weight->dtype);
-    const double eps = tl_arg_given(n, 4)   ? tl_arg_real(l, n, 4)
-                       : x->dtype == TL_F64 ? DBL_EPSILON
-                                            : FLT_EPSILON;
+    const double usual_eps = x->dtype == TL_F64 ? DBL_EPSILON : FLT_EPSILON;
+    const double eps = tl_arg_given(n, 4) ? tl_arg_real(l, n, 4) : usual_eps;
     tl_view inputs[] = {x, weight, bias};
     const tl_step *step =
         tl_ir_operation(l, "layer_norm", (tl_views){inputs, 1u + !!weight + !!bias},

@@ -107,7 +107,8 @@ tl_value tl_lower_expand(tl_lowering *l, const tl_call_site *n) {
 static int64_t slice_bound(tl_lowering *l, const tl_call_site *n, size_t index, int64_t otherwise,
                            int64_t size) {
     const int64_t bound = tl_arg_given(n, index) ? tl_arg_int(l, n, index) : otherwise;
-    return bound < -size ? 0 : bound < 0 ? bound + size : bound > size ? size : bound;
+    if (bound < 0) return bound < -size ? 0 : bound + size;
+    return bound > size ? size : bound;
 }
 
 /* The arguments from `first_arg` on are dim, start, end and step. */
