@@ -65,8 +65,8 @@ static void put_exact_filter(FILE *out, const char *name) {
 }
 
 static void put_command(FILE *out, const tl_run *run, const tl_result *result) {
-    const bool takes_filter =
-        !strcmp(run->kind, "run") || !strcmp(run->kind, "verify") || tl_run_is_gate(run);
+    const bool takes_filter = !strcmp(run->kind, "run") || !strcmp(run->kind, "verify") ||
+                              !strcmp(run->kind, TL_BACKFILL_KIND) || tl_run_is_gate(run);
     if (!*run->command) return;
     fputs("<pre>", out);
     size_t written = 0;

@@ -135,7 +135,7 @@ static bool put_page(tl_page *page, tl_error *err) {
 
 static int newest_first(const void *left, const void *right) {
     const tl_run *a = *(const tl_run *const *)left, *b = *(const tl_run *const *)right;
-    const int order = strcmp(b->started, a->started);
+    const int order = strcmp(tl_run_moment(b), tl_run_moment(a));
     return order ? order : TL_ORDER(b->id, a->id);
 }
 

@@ -98,7 +98,7 @@ Test(terminal, marks_emulated_and_cold_times) {
     add_result(&w, emulated, 1e-3, 1);
     const tl_round round = {
         .hot = (double[]){2e-3}, .hot_count = 1, .cold = (double[]){7e-3}, .cold_count = 1};
-    MUST(tl_store_put_result(w.store, w.run, 1, &real, &round, &error));
+    MUST(put_result(w.store, w.run, 1, &real, &round, &error));
     finish_run(&w);
     const char *text = squeezed(printed());
     HAS(text, " cpu 1.00 ms 1.00 ms emulated 1.50");

@@ -1,6 +1,7 @@
 #include "results/records/cases.h"
 
 #include "results/base/array.h"
+#include "results/base/status.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -112,10 +113,15 @@ void tl_cases_free(tl_cases *cases) {
     *cases = (tl_cases){0};
 }
 
-int tl_run_exit_status(const tl_run *run) {
+tl_tally tl_run_tally(const tl_run *run) {
     tl_tally tally = {0};
     for (size_t i = 0; i < run->result_count; i++)
         count_entry(&tally, &(tl_entry){.result = &run->results[i]});
-    if (tally.wrong) return 1;
-    return tally.failed || !(tally.ok + tally.known) ? 3 : 0;
+    return tally;
+}
+
+int tl_run_exit_status(const tl_run *run) {
+    const tl_tally tally = tl_run_tally(run);
+    if (tally.wrong) return TL_EXIT_WRONG;
+    return tally.failed || !(tally.ok + tally.known) ? TL_EXIT_UNMEASURED : TL_EXIT_GOOD;
 }

@@ -40,6 +40,9 @@ void tl_cases_free(tl_cases *cases);
 /* Returns a back end's place in the run, or run->backend_count if there is no such back end. */
 size_t tl_run_find_backend(const tl_run *run, const char *name);
 
+/* Counts a run's results by their status. */
+tl_tally tl_run_tally(const tl_run *run);
+
 /* Returns 1 if a result is wrong and no known fault; else 3 if one failed or none ran; else 0. */
 int tl_run_exit_status(const tl_run *run);
 

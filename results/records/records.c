@@ -257,6 +257,10 @@ void tl_result_drop_unearned_times(tl_result *result) {
     tl_result_forget_times(result);
 }
 
+const char *tl_run_moment(const tl_run *run) {
+    return strcmp(run->kind, TL_BACKFILL_KIND) == 0 ? run->commit_date : run->started;
+}
+
 bool tl_run_is_gate(const tl_run *run) { return strncmp(run->kind, "gate-", strlen("gate-")) == 0; }
 
 void tl_run_free(tl_run *run) {

@@ -115,6 +115,13 @@ typedef struct tl_run {
     size_t result_count;
 } tl_run;
 
+/* This is the kind of a run that `run --commits` made of a past commit. */
+#define TL_BACKFILL_KIND "backfill"
+
+/* Returns the time by which a run is newer or older than others: its start or, if it was filled in
+ * later, its commit's date. */
+const char *tl_run_moment(const tl_run *run);
+
 bool tl_run_is_gate(const tl_run *run); /* One side of one. */
 void tl_run_free(tl_run *run);          /* Of a loaded run. */
 

@@ -3,6 +3,7 @@
 #include "results/base/members.h"
 #include "results/secrets/secrets.h"
 
+#include "results/base/json.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,7 +69,8 @@ static bool read_result(tl_store *store, sqlite3_stmt *row, void *target, tl_err
     tl_run *run = target;
     tl_result *result = tl_append(&run->results, &run->result_count, sizeof *result);
     const char *backend = (const char *)sqlite3_column_text(row, sqlite3_column_count(row) - 2);
-    if (!result || !backend || !(result->backend = strdup(backend))) return tl_fail_memory(err);
+    if (result && backend) result->backend = strdup(backend);
+    if (!result || !result->backend) return tl_fail_memory(err);
     tl_mask((char *)result->backend);
     if (!tl_sql_read_record(store, row, tl_result_fields, result, err)) return false;
     const char *rounds = result->status == TL_STATUS_OK
@@ -134,18 +136,46 @@ bool tl_store_list_runs(tl_store *store, int64_t **ids, size_t *count, tl_error 
     return list_ids(store, "id FROM runs ORDER BY id", 0, ids, count, err);
 }
 
+#define NEWEST_FIRST "iif(kind = '" TL_BACKFILL_KIND "', commit_date, started) DESC, id DESC"
+
 bool tl_store_list_current_runs(tl_store *store, int newest, int64_t **ids, size_t *count,
                                 tl_error *err) {
     static const char rows[] =
-        "id FROM runs WHERE id IN (SELECT id FROM runs ORDER BY started DESC, id DESC LIMIT ?1)"
+        "id FROM runs WHERE id IN (SELECT id FROM runs ORDER BY " NEWEST_FIRST " LIMIT ?1)"
         " OR id IN (SELECT id FROM ("
-        "  SELECT id, row_number() OVER (PARTITION BY machine, suite, kind = 'verify', kind GLOB "
-        "'gate-*'"
-        "                                ORDER BY started DESC, id DESC) AS age"
+        "  SELECT id, row_number() OVER ("
+        "   PARTITION BY machine, suite, kind = 'verify', kind GLOB 'gate-*'"
+        "   ORDER BY " NEWEST_FIRST ") AS age"
         "  FROM (SELECT DISTINCT run_id, suite FROM results) JOIN runs ON id = run_id"
         "  WHERE kind <> 'gate-base') WHERE age = 1)"
-        " ORDER BY started DESC, id DESC LIMIT 6 * ?1";
+        " ORDER BY " NEWEST_FIRST " LIMIT 6 * ?1";
     return list_ids(store, rows, newest, ids, count, err);
+}
+
+bool tl_store_has_results(tl_store *store, const char *commit, const char *machine,
+                          json_object *wanted, bool *has, tl_error *err) {
+    static const char count_missing[] =
+        "SELECT count(*) FROM ("
+        " SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]'),"
+        "  json_extract(value, '$[2]') FROM json_each(?1)"
+        " EXCEPT SELECT suite, case_name, b.name"
+        "  FROM runs JOIN backends b ON b.run_id = runs.id JOIN results ON backend_id = b.id"
+        "  WHERE commit_id = ?2 AND machine = ?3 AND complete AND NOT dirty"
+        "  AND kind IN ('run', '" TL_BACKFILL_KIND "'))";
+    sqlite3_stmt *statement;
+    if (!tl_sql_prepare(store, count_missing, 0, &statement, err)) return false;
+    char *list = tl_json_text(wanted);
+    if (!list) {
+        sqlite3_finalize(statement);
+        return tl_fail_memory(err);
+    }
+    sqlite3_bind_text(statement, 1, list, -1, free);
+    sqlite3_bind_text(statement, 2, commit, -1, SQLITE_STATIC);
+    sqlite3_bind_text(statement, 3, machine, -1, SQLITE_STATIC);
+    int64_t missing = 0;
+    const bool ok = tl_sql_finish(store, statement, &missing, err);
+    *has = ok && !missing;
+    return ok;
 }
 
 static bool read_sentences(const char *json, bool (*add)(tl_comparison *, const char *, ...),
@@ -200,7 +230,8 @@ bool tl_store_load_gate(tl_store *store, const tl_run *head, tl_comparison **gat
                     1, head->uuid, &id, err))
         return false;
     if (!id) return true;
-    if (!(*gate = tl_comparison_new())) return tl_fail_memory(err);
+    *gate = tl_comparison_new();
+    if (!*gate) return tl_fail_memory(err);
     (*gate)->interleaved = true;
     return tl_sql_read_rows(store, tl_change_fields,
                             "0 FROM gate_cases t WHERE gate_id = ? ORDER BY rowid", id, read_change,

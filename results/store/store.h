@@ -29,12 +29,8 @@ bool tl_store_put_backend(tl_store *store, int64_t run_id, const tl_run_backend 
                           tl_error *err);
 
 /* Adds the result at `position` in the run, or replaces what is there while keeping its rounds, and
- * appends `round` unless that is NULL. Its back end must have been put. Each round's index is
+ * appends `rounds`. Its back end must have been put. Each round's index is
  * used once. A result that was wrong or failed is not replaced by one that is ok or skipped. */
-bool tl_store_put_result(tl_store *store, int64_t run_id, int64_t position, const tl_result *result,
-                         const tl_round *round, tl_error *err);
-
-/* The same with any number of rounds. */
 bool tl_store_put_rounds(tl_store *store, int64_t run_id, int64_t position, const tl_result *result,
                          const tl_round *rounds, size_t count, tl_error *err);
 
@@ -44,15 +40,21 @@ bool tl_store_put_gate(tl_store *store, const tl_comparison *comparison, tl_erro
 
 bool tl_store_load_run(tl_store *store, int64_t run_id, tl_run **run, tl_error *err);
 
-/* Every run's id, oldest first. The caller frees `*ids`. */
+/* Lists every run's id, oldest first. The caller frees `*ids`. */
 bool tl_store_list_runs(tl_store *store, int64_t **ids, size_t *count, tl_error *err);
 
-/* The `newest` runs, and the newest of each suite on each machine: newest first, and at most six
- * times that many. */
+/* Lists the `newest` runs by tl_run_moment, and the newest of each suite on each machine. They come
+ * newest first, and are at most six times that many. The caller frees `*ids`. */
 bool tl_store_list_current_runs(tl_store *store, int newest, int64_t **ids, size_t *count,
                                 tl_error *err);
 
-/* The gate whose head side is this run, or NULL. Free it even after a failure. */
+/* Says whether finished, timed runs of a commit on a machine, without changes to it, hold a result
+ * for each [suite, case, back end] of the array `wanted`. */
+bool tl_store_has_results(tl_store *store, const char *commit, const char *machine,
+                          json_object *wanted, bool *has, tl_error *err);
+
+/* Loads the gate whose head side is this run, or gives NULL. The caller frees it even after a
+ * failure. */
 bool tl_store_load_gate(tl_store *store, const tl_run *head, tl_comparison **gate, tl_error *err);
 
 #endif

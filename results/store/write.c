@@ -127,24 +127,28 @@ static bool insert_round(tl_store *store, int64_t result_id, const tl_round *rou
     return tl_fail_memory(err);
 }
 
-static bool summarise(tl_store *store, int64_t result_id, const char *column, tl_interval *interval,
+typedef struct medians {
+    double *at;
+    size_t count;
+} medians;
+
+static bool read_median(tl_store *store, sqlite3_stmt *row, void *target, tl_error *err) {
+    (void)store;
+    medians *all = target;
+    double *next = tl_append(&all->at, &all->count, sizeof *next);
+    if (!next) return tl_fail_memory(err);
+    *next = sqlite3_column_double(row, 0);
+    return true;
+}
+
+#define MEDIANS(column) column " FROM rounds WHERE result_id = ? AND " column " NOT NULL"
+
+static bool summarise(tl_store *store, int64_t result_id, const char *rows, tl_interval *interval,
                       tl_error *err) {
-    sqlite3_str *sql = sqlite3_str_new(store->db);
-    sqlite3_str_appendf(sql, "SELECT %s FROM rounds WHERE result_id = ? AND %s NOT NULL", column,
-                        column);
-    sqlite3_stmt *statement;
-    if (!tl_sql_prepare_built(store, sql, result_id, &statement, err)) return false;
-    double *medians = NULL, *next;
-    size_t count = 0;
-    int code;
-    while ((code = sqlite3_step(statement)) == SQLITE_ROW &&
-           (next = tl_append(&medians, &count, sizeof *medians)))
-        *next = sqlite3_column_double(statement, 0);
-    const bool ok =
-        code == SQLITE_DONE || (code == SQLITE_ROW ? tl_fail_memory(err) : tl_sql_fail(store, err));
-    *interval = tl_across_rounds(medians, count);
-    sqlite3_finalize(statement);
-    free(medians);
+    medians all = {0};
+    const bool ok = tl_sql_read_rows(store, NULL, rows, result_id, read_median, &all, err);
+    *interval = tl_across_rounds(all.at, all.count);
+    free(all.at);
     return ok;
 }
 
@@ -190,8 +194,8 @@ static bool put_result(tl_store *store, int64_t run_id, int64_t position, tl_res
     for (size_t i = 0; i < count; i++)
         if (!insert_round(store, result_id, &rounds[i], err)) return false;
     if (result.status != TL_STATUS_OK) return true;
-    if (!summarise(store, result_id, "hot_median", &result.seconds, err) ||
-        !summarise(store, result_id, "cold_median", &result.cold_seconds, err))
+    if (!summarise(store, result_id, MEDIANS("hot_median"), &result.seconds, err) ||
+        !summarise(store, result_id, MEDIANS("cold_median"), &result.cold_seconds, err))
         return false;
     result.limit_fraction = tl_limit_fraction(&result);
     return write_result(store, run_id, position, backend_id, &result, NULL, err);
@@ -202,11 +206,6 @@ bool tl_store_put_rounds(tl_store *store, int64_t run_id, int64_t position, cons
     return tl_store_begin_writes(store, err) &&
            tl_store_end_writes(
                store, put_result(store, run_id, position, *result, rounds, count, err), err);
-}
-
-bool tl_store_put_result(tl_store *store, int64_t run_id, int64_t position, const tl_result *result,
-                         const tl_round *round, tl_error *err) {
-    return tl_store_put_rounds(store, run_id, position, result, round, round != NULL, err);
 }
 
 static void bind_sentences(sqlite3_stmt *statement, int index, const char *const *sentences,

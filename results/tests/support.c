@@ -162,13 +162,13 @@ tl_result eigh_result(const char *backend, int n, int batch, const char *dtype) 
 }
 
 void add_result(writer *w, tl_result result, double seconds, int rounds) {
-    if (!rounds) MUST(tl_store_put_result(w->store, w->run, w->next, &result, NULL, &error));
+    if (!rounds) MUST(put_result(w->store, w->run, w->next, &result, NULL, &error));
     for (int i = 0; i < rounds; i++) {
         const int percent = i % 2 ? (i + 1) / 2 : -i / 2;
         const double median = seconds * (1 + 0.01 * percent);
         double hot[] = {9 * median, median, 0.9 * median};
         const tl_round round = {.index = i, .calls = 4, .hot = hot, .hot_count = TL_COUNT(hot)};
-        MUST(tl_store_put_result(w->store, w->run, w->next, &result, &round, &error));
+        MUST(put_result(w->store, w->run, w->next, &result, &round, &error));
     }
     w->next++;
 }
@@ -182,4 +182,9 @@ tl_run *open_run(const char *path, const char *name) {
     tl_run *run;
     MUST(tl_run_open(path, name, NULL, &run, &error));
     return keep()->run = run;
+}
+
+bool put_result(tl_store *store, int64_t run_id, int64_t position, const tl_result *result,
+                const tl_round *round, tl_error *err) {
+    return tl_store_put_rounds(store, run_id, position, result, round, round != NULL, err);
 }

@@ -61,4 +61,8 @@ tl_run *open_run(const char *path, const char *name);
 /* Markup, quotes, commands, control characters and invalid UTF-8. */
 #define AWKWARD "=<b>\"a\",'b'&`touch ran`@x_{y}^\\ %s;\n\033[2J\xff\xc3\xa9"
 
+/* Stores a result with one round, or with none if `round` is NULL. */
+bool put_result(tl_store *store, int64_t run_id, int64_t position, const tl_result *result,
+                const tl_round *round, tl_error *err);
+
 #endif

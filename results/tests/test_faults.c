@@ -15,7 +15,7 @@ static bool put_one(const writer *w, int64_t position) {
     for (size_t i = 0; i < TL_COUNT(samples); i++) samples[i] = 0.001234567;
     const tl_result result = {.case_name = "case", .backend = "cpu"};
     const tl_round round = {.hot = samples, .hot_count = TL_COUNT(samples)};
-    return tl_store_put_result(w->store, w->run, position, &result, &round, &error);
+    return put_result(w->store, w->run, position, &result, &round, &error);
 }
 
 static size_t count_whole_results(const char *name) {

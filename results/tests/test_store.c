@@ -56,10 +56,9 @@ Test(store, a_fault_in_a_later_round_takes_the_time_away_for_good) {
         tl_result good = eigh_result("cpu", 3, 1, "f32"), bad = good;
         bad.status = faults[i];
         add_result(&w, good, 1e-3, 2);
-        MUST(tl_store_put_result(w.store, w.run, 0, &bad, NULL, &error));
-        MUST(tl_store_put_result(w.store, w.run, 0, &good,
-                                 &(tl_round){.index = 3, .hot = (double[]){1}, .hot_count = 1},
-                                 &error));
+        MUST(put_result(w.store, w.run, 0, &bad, NULL, &error));
+        MUST(put_result(w.store, w.run, 0, &good,
+                        &(tl_round){.index = 3, .hot = (double[]){1}, .hot_count = 1}, &error));
         finish_run(&w);
         const tl_result *result = open_run("t.db", "latest")->results;
         cr_assert(result->status == faults[i] && result->round_count == 0);
@@ -91,8 +90,8 @@ Test(store, a_refused_put_changes_nothing) {
     tl_result result = eigh_result("cpu", 3, 1, "f32"),
               stranger = eigh_result("nobody", 3, 1, "f32");
     add_result(&w, result, 1e-3, 1);
-    REFUSED(tl_store_put_result(w.store, w.run, 1, &stranger, NULL, &error), TL_E_INPUT, "nobody");
-    cr_assert_not(tl_store_put_result(w.store, w.run, 0, &result, &(tl_round){.index = 0}, &error));
+    REFUSED(put_result(w.store, w.run, 1, &stranger, NULL, &error), TL_E_INPUT, "nobody");
+    cr_assert_not(put_result(w.store, w.run, 0, &result, &(tl_round){.index = 0}, &error));
     REFUSED(tl_store_finish_run(w.store, 99, &error), TL_E_INPUT, "no run 99");
     finish_run(&w);
     cr_assert_str_eq(query("t.db", "SELECT median, rounds FROM timings"), "0.001|1");

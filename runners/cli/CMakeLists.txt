@@ -1,4 +1,5 @@
 target_sources(command PRIVATE
+  backfill.c
   commands/apply.c
   commands/bisect.c
   commands/collect.c

@@ -59,6 +59,8 @@ FLAG(TEXT, decimal, "decimal", "point|comma", "import",
      .help = "a CSV's decimal mark, where it is ambiguous")
 FLAG(TEXT, machine, "machine", "NAME", "run verify gate bisect time history import",
      .help = "names the machine (default: its hardware)", .is_local = true)
+FLAG(TEXT, commits, "commits", "A..B", "run",
+     .help = "builds and measures the commits after A up to B, for the history", .is_local = true)
 FLAG(TEXT, shard, "shard", "I/N", "run verify", .help = "only every Nth case, from the Ith on",
      .is_local = true)
 FLAG(SWITCH, slurm, "slurm", NULL, "run verify",

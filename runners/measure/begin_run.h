@@ -12,6 +12,10 @@ typedef struct tl_run_origin {
     uint64_t seed;
 } tl_run_origin;
 
+/* Gives the name under which this machine's runs are stored. */
+enum { TL_MACHINE_NAME = 1280 };
+void tl_run_origin_machine(const tl_run_origin *origin, char name[static TL_MACHINE_NAME]);
+
 /* Completes `run` with its origin and the machine, and stores it. It must have its kind. Its label
  * defaults to the origin's, and its commit to the working directory's. */
 bool tl_begin_run(tl_store *store, const tl_run_origin *origin, tl_run run, int64_t *run_id,

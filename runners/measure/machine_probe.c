@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 /* The table outgrows a core's own caches, and the whole lasts several of the scheduler's slices. */
-enum { TABLE_WORDS = 1 << 20, WORDS_IN_A_LINE = 8, PASSES = 8, MIXINGS = 3 << 20 };
+enum { TABLE_WORDS = 1 << 20, WORDS_IN_A_LINE = 8, PASSES = 24, MIXINGS = 8 << 20 };
 
 /* A reading serves for this many times as long as it took. */
 static const double LIFETIME = 30;

@@ -2,6 +2,7 @@
 #include "reports/terminal/run.h"
 #include "results/export/export.h"
 #include "results/records/cases.h"
+#include "runners/cli/backfill.h"
 #include "runners/cli/commands.h"
 #include "runners/cli/requests.h"
 #include "runners/cli/slurm.h"
@@ -70,6 +71,7 @@ static int measure(const tl_options *options, bool timed) {
     if (!check_slurm_options(options, &err) ||
         !read_shard(options->shard ? options->shard : "1/1", &shard, &shards, &err))
         return tl_complain(&err);
+    if (options->commits) return tl_run_commits(options);
     if (options->slurm) return tl_slurm_run(options, timed ? "run" : "verify");
     tl_suites suites;
     tl_worklist worklist = {0};
@@ -99,6 +101,7 @@ const tl_command tl_command_run = {
                "  trueline run\n"
                "  trueline run eigh --backend cpu --backend openblas --filter '*/n=32'\n"
                "  trueline run bench.yaml --set python=.venv/bin/python --label nightly --json\n"
+               "  trueline run bench.yaml --commits v1.0..main\n"
                "  trueline run hardware --slurm --targets cluster.yaml\n",
     .run = run};
 

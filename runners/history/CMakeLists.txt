@@ -1,0 +1,3 @@
+target_sources(command PRIVATE
+  backfill.c
+)
