@@ -12,24 +12,40 @@ import math
 import multiprocessing
 import os
 import random
+import re
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import scenarios
+from tables import Record, print_tables
+
 HERE = Path(__file__).resolve().parent
 KINDS = ["compute", "cache", "memory", "branchy", "allocating"]
 SLOWDOWN = 0.05
-WIDE_SECONDS = 0.010
+SLIGHT_SECONDS, SLIGHT_WORK, SLIGHT_CASES = 0.02, 0.01, 8
+FEW_PAIRS_SECONDS = 0.1
 REPETITIONS = 20
 
-Record = dict[str, Any]
+# Each trial's usual count, and its help. Every second gate of each runs beside the bursty load.
+TRIALS = {
+    "same": (50, "gates on five unchanged programs"),
+    "single": (100, "gates on one of them"),
+    "stalling": (50, "gates on unchanged code of which one run in eight is nine times slower"),
+    "few": (100, "gates on unchanged code that get 3 to 6 pairs, some with such stalls"),
+    "slowed": (20, "gates with one of five cases 5%% slower"),
+    "slight": (20, "gates with 1%% more work in one of eight 20 ms programs"),
+    "many": (2, "gates on 240 unchanged Google Benchmarks"),
+    "many-slowed": (4, "gates with one of those 20%% slower"),
+    "scenario": (10, "gates on each regression of scenarios.py"),
+}
 
 
 def burst(parent: int) -> None:
@@ -66,6 +82,24 @@ def mann_whitney(base: list[float], head: list[float]) -> float:
     return math.erfc(max(abs(wins - pairs / 2) - 0.5, 0) / deviation / math.sqrt(2))
 
 
+def run_gate(trueline: str, folder: Path, arguments: list[str]) -> Record:
+    """Judges undecided cases as the pipeline templates do."""
+    (folder / "trueline.db").unlink(missing_ok=True)
+    command = [trueline, "gate", *arguments, "--json", "--inconclusive", "lean"]
+    start = time.monotonic()
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    cases = json.loads(done.stdout)["cases"] if done.stdout else []
+    named = re.findall(r"^slower, after (\d+) s: (.*)$", done.stderr, re.MULTILINE)
+    keys = ("verdict", "ratio", "mean_ratio", "pairs", "spread", "base_seconds", "leans_slower")
+    return {
+        "status": done.returncode,
+        "seconds": time.monotonic() - start,
+        "slower": [case["case"] for case in cases if case["verdict"] == "slower"],
+        "named": {name: int(seconds) for seconds, name in named},
+        "cases": {case["case"]: {key: case[key] for key in keys} for case in cases},
+    }
+
+
 class Bench:
     """Two directories with the same program, whose amounts of work can be set apart."""
 
@@ -73,42 +107,25 @@ class Bench:
         self.trueline, self.folder, self.budget = trueline, folder, budget
         for side in ("base", "head"):
             (folder / side).mkdir()
-        program = folder / "base" / "programs"
-        compiler = os.environ.get("CC", "cc")
-        subprocess.run([compiler, "-O2", "-o", program, HERE / "programs.c", "-lm"], check=True)
-        shutil.copy(program, folder / "head")
+        self.build(os.environ.get("CC", "cc"), "programs.c", "-lm")
 
-    def set_extra(self, base: dict[str, float], head: dict[str, float]) -> None:
-        for side, extra in (("base", base), ("head", head)):
-            for kind in KINDS:
-                (self.folder / side / f"extra.{kind}").write_text(f"{extra.get(kind, 0):.6f}\n")
+    def build(self, compiler: str, source: str, *libraries: str) -> None:
+        program = self.folder / "base" / Path(source).stem
+        if not program.exists():
+            subprocess.run([compiler, "-O2", "-o", program, HERE / source, *libraries], check=True)
+            shutil.copy(program, self.folder / "head")
 
-    def gate(self, budget: str, *options: str, copies: int = 1) -> Record:
-        cases = [
-            {"name": kind + "'" * copy, "run": ["./programs", kind]}
-            for kind in KINDS
-            for copy in range(copies)
-        ]
-        suite = {"defaults": {"workload": "command"}, "cases": cases}
-        (self.folder / "suite.yaml").write_text(json.dumps(suite))
-        (self.folder / "trueline.db").unlink(missing_ok=True)
-        sides = ["--base", "base", "--head", "head", "--budget", budget, "--json", *options]
-        done = subprocess.run(
-            [self.trueline, "gate", "suite.yaml", *sides],
-            cwd=self.folder,
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        if done.returncode not in (0, 1, 4):
-            sys.exit(f"the gate exited with status {done.returncode}:\n{done.stderr}")
-        answer = json.loads(done.stdout)
-        keys = ("verdict", "ratio", "pairs", "spread", "base_seconds", "budget_needed")
-        return {
-            "verdict": answer["verdict"],
-            "seconds": answer["seconds"],
-            "cases": {case["case"]: {key: case[key] for key in keys} for case in answer["cases"]},
-        }
+    def write(self, name: str, base: object, head: object) -> None:
+        (self.folder / "base" / name).write_text(f"{base}\n")
+        (self.folder / "head" / name).write_text(f"{head}\n")
+
+    def set_extra(self, name: str, base: float, head: float) -> None:
+        self.write(f"extra.{name}", f"{base:.6f}", f"{head:.6f}")
+
+    def gate(self, names: list[str], *options: str, **keys: Any) -> Record:
+        cases = [{"name": name, "run": ["./programs", name], **keys} for name in names]
+        scenarios.write_suite(self.folder, *cases)
+        return run_gate(self.trueline, self.folder, [*scenarios.DIRECTORIES, *options])
 
     def repetitions(self, side: str, kind: str) -> list[float]:
         command = ["./programs", kind, str(REPETITIONS + 1)]
@@ -129,93 +146,99 @@ class Bench:
     def measure_slopes(self) -> Record:
         """Part of a program's time is its start, so 5% more work is not 5% more time."""
         extra = 0.25
-        self.set_extra({}, dict.fromkeys(KINDS, extra))
-        cases = self.gate(self.budget, "--rounds", "200")["cases"]
+        for kind in KINDS:
+            self.set_extra(kind, 0, extra)
+        cases = self.gate(KINDS, "--rounds", "200")["cases"]
         return {
             "slope": {kind: (cases[kind]["ratio"] - 1) / extra for kind in KINDS},
             "time": {kind: cases[kind]["base_seconds"] for kind in KINDS},
         }
 
+    def five_programs(self, slowed: str | None, scale: Record) -> Record:
+        for kind in KINDS:
+            self.set_extra(kind, 0, SLOWDOWN / scale["slope"][kind] if kind == slowed else 0)
+        outcome = self.gate(KINDS, "--budget", self.budget)
+        return {**outcome, "slowed": slowed, "peer": self.peer_alarms()}
+
+    def single(self, kind: str) -> Record:
+        self.set_extra(kind, 0, 0)
+        return self.gate([kind], "--budget", self.budget)
+
+    def stalling(self, *options: str) -> Record:
+        self.write("stall", "8 9", "8 9")
+        return self.gate(["stalling"], *options)
+
+    def few_pairs(self, index: int, scale: Record) -> Record:
+        """Tries budgets until one gives 3 to 6 pairs. Its choice does not look at the verdict."""
+        kind = [*KINDS, "stalling"][index // 2 % (len(KINDS) + 1)]
+        budget = 2 * (3.5 + index // 12 % 4) * (0.02 if kind == "stalling" else FEW_PAIRS_SECONDS)
+        while True:
+            options = ("--budget", f"{budget:.3f}s")
+            if kind == "stalling":
+                outcome = self.stalling(*options)
+            else:
+                extra = extra_for(kind, FEW_PAIRS_SECONDS, scale)
+                self.set_extra(kind, extra, extra)
+                outcome = self.gate([kind], *options)
+            pairs = outcome["cases"][kind]["pairs"]
+            if 3 <= pairs <= 6:
+                return outcome
+            budget *= 1.4 if pairs < 3 else 0.75
+
+    def slight(self, index: int, scale: Record) -> Record:
+        kinds = ["compute", "cache", "branchy", "allocating"]
+        names = [f"{kinds[i % len(kinds)]}.{i}" for i in range(SLIGHT_CASES)]
+        slowed = names[index // 2 % SLIGHT_CASES]
+        for name in names:
+            work = 1 + extra_for(name.partition(".")[0], SLIGHT_SECONDS, scale)
+            self.set_extra(name, work - 1, work * (1 + SLIGHT_WORK * (name == slowed)) - 1)
+        return {**self.gate(names, "--budget", "60s", threshold="0.5%"), "slowed": slowed}
+
+    def many(self, slowed: int | None) -> Record:
+        self.build(os.environ.get("CXX", "c++"), "many_benchmarks.cc", "-lbenchmark", "-pthread")
+        self.write("slowed", "-01", "-01" if slowed is None else f"{slowed:03}")
+        case = {"workload": "google-benchmark", "run": ["./many_benchmarks"]}
+        scenarios.write_suite(self.folder, case)
+        options = [] if slowed is None else ["--budget", "30s"]
+        outcome = run_gate(self.trueline, self.folder, [*scenarios.DIRECTORIES, *options])
+        name = next((name for name in outcome["cases"] if name.endswith(f"/{slowed}")), None)
+        return {**outcome, "slowed": name}
+
+    def scenario(self, title: str) -> Record:
+        folder = self.folder / "scenario"
+        programs = self.folder / "base" / "programs"
+        arguments = scenarios.set_up(scenarios.SCENARIOS[title], folder, programs)
+        return {**run_gate(self.trueline, folder, arguments), "title": title}
+
     def trial(self, name: str, index: int, scale: Record) -> Record:
-        if name == "wide":
-            extra = {k: (WIDE_SECONDS / scale["time"][k] - 1) / scale["slope"][k] for k in KINDS}
-            self.set_extra(extra, extra)
-            return self.gate("60s", copies=4)
-        slowed = KINDS[index // 2 % len(KINDS)] if name == "slowed" else None
-        self.set_extra({}, {slowed: SLOWDOWN / scale["slope"][slowed]} if slowed else {})
+        kind = KINDS[index // 2 % len(KINDS)]
+        titles = list(scenarios.SCENARIOS)
+        trials: dict[str, Callable[[], Record]] = {
+            "same": lambda: self.five_programs(None, scale),
+            "single": lambda: self.single(kind),
+            "stalling": lambda: self.stalling("--budget", self.budget),
+            "few": lambda: self.few_pairs(index, scale),
+            "slowed": lambda: self.five_programs(kind, scale),
+            "slight": lambda: self.slight(index, scale),
+            "many": lambda: self.many(None),
+            "many-slowed": lambda: self.many((101 + 61 * index) % 240),
+            "scenario": lambda: self.scenario(titles[index // 2 % len(titles)]),
+        }
         loaded = index % 2 == 1
         with background_load(loaded):
-            outcome = self.gate(self.budget)
-            return {**outcome, "slowed": slowed, "loaded": loaded, "peer": self.peer_alarms()}
+            return {**trials[name](), "loaded": loaded}
 
 
-def slower_cases(record: Record) -> list[str]:
-    return [name for name, case in record["cases"].items() if case["verdict"] == "slower"]
-
-
-def print_row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |")
-
-
-def print_counts(title: str, records: list[Record]) -> None:
-    verdicts = [record["verdict"] for record in records]
-    failed, alarms = str(verdicts.count("fail")), str(sum(bool(r["peer"]) for r in records))
-    if records[0]["slowed"]:
-        failed += f" ({sum(slower_cases(r) == [r['slowed']] for r in records)} name it alone)"
-        alarms += f" ({sum(r['peer'] == [r['slowed']] for r in records)} name it alone)"
-    seconds = [record["seconds"] for record in records]
-    print_row(
-        title,
-        len(records),
-        failed,
-        verdicts.count("inconclusive"),
-        verdicts.count("pass"),
-        f"{statistics.median(seconds):.1f} s, {max(seconds):.1f} s",
-        alarms,
-    )
-
-
-def median_of(records: list[Record], kind: str, key: str) -> float:
-    values = [r["cases"][kind][key] for r in records if r["cases"][kind][key] is not None]
-    return float(statistics.median(values)) if values else math.nan
-
-
-def print_cases(same: list[Record], slowed: list[Record]) -> None:
-    quiet, loaded = ([r for r in same if r["loaded"] == load] for load in (False, True))
-    print("\n| Case | Time | Spread, quiet | Spread, loaded | Pairs | Ratio when slowed |")
-    print_row(*["---"] * 6)
-    for kind in KINDS:
-        print_row(
-            kind,
-            f"{1e3 * median_of(quiet, kind, 'base_seconds'):.1f} ms",
-            f"{median_of(quiet, kind, 'spread'):.1%}",
-            f"{median_of(loaded, kind, 'spread'):.1%}",
-            f"{median_of(same, kind, 'pairs'):.0f}",
-            f"{median_of([r for r in slowed if r['slowed'] == kind], kind, 'ratio'):.3f}",
-        )
-
-
-def print_tables(records: list[Record]) -> None:
-    same, slowed, wide = (
-        [r for r in records if r["trial"] == n] for n in ("same", "slowed", "wide")
-    )
-    print("| Trial | Gates | Fail | Inconclusive | Pass | Median, longest | Peer's rule fails |")
-    print_row(*["---"] * 7)
-    for title, group in (("Same code", same), ("One case 5% slower", slowed)):
-        for state, load in (("quiet", False), ("loaded", True)):
-            if chosen := [record for record in group if record["loaded"] == load]:
-                print_counts(f"{title}, {state}", chosen)
-    print_cases(same, slowed)
-    for record in wide:
-        print(f"\n20 unchanged cases of 10 ms: {record['verdict']} in {record['seconds']:.1f} s.")
-    needs = [c["budget_needed"] or 0 for r in same + slowed + wide for c in r["cases"].values()]
-    if any(needs):
-        print(f"\nThe largest budget that an inconclusive case asked for: {max(needs):.0f} s.")
+def extra_for(kind: str, seconds: float, scale: Record) -> float:
+    """Returns the fraction of further work with which a program takes that long."""
+    return float((seconds / scale["time"][kind] - 1) / scale["slope"][kind])
 
 
 def plan(arguments: argparse.Namespace) -> list[tuple[str, int]]:
     """The trials are mixed, so that a calibration that is cut short has some of each."""
-    counts = {"wide": arguments.wide, "same": arguments.same, "slowed": arguments.slowed}
+    counts = {name: vars(arguments)[name] for name in arguments.only or TRIALS}
+    if "scenario" in counts:
+        counts["scenario"] *= len(scenarios.SCENARIOS)
     trials = [(name, index) for name, count in counts.items() for index in range(count)]
     return sorted(trials, key=lambda trial: trial[1] / counts[trial[0]])
 
@@ -233,17 +256,17 @@ def calibrate(arguments: argparse.Namespace, bench: Bench, records: list[Record]
         if (name, index) not in done:
             outcome = bench.trial(name, index, records[0])
             keep({"trial": name, "index": index, **outcome})
-            print(f"{name} {index + 1}: {outcome['verdict']}", file=sys.stderr)
+            print(f"{name} {index + 1}: status {outcome['status']}", file=sys.stderr)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     built = HERE.parents[1] / "build" / "trueline"
     parser.add_argument("--trueline", default=str(built) if built.exists() else "trueline")
-    parser.add_argument("--same", type=int, default=100, help="gates on unchanged code")
-    parser.add_argument("--slowed", type=int, default=40, help="gates with one case 5%% slower")
-    parser.add_argument("--wide", type=int, default=1, help="gates of 20 cases of 10 ms")
-    parser.add_argument("--budget", default="30s", help="of each gate of five cases")
+    for name, (count, meaning) in TRIALS.items():
+        parser.add_argument(f"--{name}", dest=name, type=int, default=count, help=meaning)
+    parser.add_argument("--only", nargs="+", choices=TRIALS, help="leaves the other trials out")
+    parser.add_argument("--budget", default="30s", help="of each gate on the five programs")
     parser.add_argument("--log", type=Path, default=Path("calibration.jsonl"))
     parser.add_argument("--table", action="store_true", help="only print what the log holds")
     arguments = parser.parse_args()

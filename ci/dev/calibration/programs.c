@@ -1,12 +1,17 @@
 /* `programs KIND` does a few milliseconds of one kind of work, and prints a checksum.
  * `programs KIND N` repeats it N times in one process, and prints the seconds of each.
- * A file `extra.KIND` in the working directory holds a fraction of further work. */
+ * A file `extra.KIND` in the working directory holds a fraction of further work; `KIND.ANY` is that
+ * kind with a file of its own.
+ * `programs stalling` sleeps for 10 ms. A file `stall` holds N and F, and at random one run in N
+ * sleeps F times as long. */
 #include <math.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 static uint32_t next_random(void) {
     static uint32_t state = 1;
@@ -97,6 +102,18 @@ static double allocating(size_t blocks) {
     return bytes;
 }
 
+static int sleep_or_stall(void) {
+    char text[64], *rest;
+    unsigned draw;
+    FILE *file = fopen("stall", "r");
+    if (!file) return 2;
+    const bool is_read = fgets(text, sizeof text, file) != NULL;
+    fclose(file);
+    if (!is_read || getentropy(&draw, sizeof draw) != 0) return 2;
+    const unsigned long one_in = strtoul(text, &rest, 10), factor = strtoul(rest, NULL, 10);
+    return usleep(10000 * (one_in && draw % one_in == 0 ? factor : 1));
+}
+
 static double read_extra(const char *kind) {
     char text[64];
     snprintf(text, sizeof text, "extra.%s", kind);
@@ -130,8 +147,9 @@ int main(int argc, char **argv) {
                  {"memory", memory, 262144},
                  {"branchy", branchy, 200},
                  {"allocating", allocating, 20000}};
+    if (argc >= 2 && strcmp(argv[1], "stalling") == 0) return sleep_or_stall();
     for (size_t i = 0; argc >= 2 && i < sizeof kinds / sizeof *kinds; i++) {
-        if (strcmp(argv[1], kinds[i].name) != 0) continue;
+        if (strncmp(argv[1], kinds[i].name, strlen(kinds[i].name)) != 0) continue;
         const size_t amount = (size_t)(kinds[i].amount * (1 + read_extra(argv[1])));
         if (argc > 2)
             repeat(kinds[i].work, amount, strtol(argv[2], NULL, 10));

@@ -26,6 +26,10 @@ int main(int argc, char **argv) {
     add("f<a*, (b|c)[2]>{1}+?^$\\", 4)->Unit(benchmark::kSecond);
     add("aggregates", 5e-3)->Repetitions(3)->ReportAggregatesOnly();
     add("complexity", 6e-3)->Arg(8)->Complexity(benchmark::oN);
+    if (getenv("MANY"))
+        for (int i = 0; i < 40; i++)
+            add(("many." + std::to_string(i)).c_str(),
+                1e-3 * (i == 17 && slowdown ? atof(slowdown) : 1));
     add("twice", 1e-3);
     add("twice", 2e-3);
     benchmark::RegisterBenchmark("error", [](benchmark::State &s) { s.SkipWithError("no disk"); });

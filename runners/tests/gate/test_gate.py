@@ -254,7 +254,8 @@ def test_the_calibration_goes_on_from_its_log(trueline, monkeypatch, capsys):
     log = trueline.folder / "calibration.jsonl"
     ones = dict.fromkeys(calibrate.KINDS, 1)
     log.write_text(json.dumps({"trial": "scale", "index": 0, "slope": ones, "time": ones}) + "\n")
-    options = f"--trueline {trueline.path} --log {log} --budget 100ms --wide 0 --same 1 --slowed"
+    options = f"--trueline {trueline.path} --log {log} --budget 100ms --only same slowed --same 1"
+    options += " --slowed"
     for slowed in (0, 1):
         monkeypatch.setattr(sys, "argv", ["calibrate", *options.split(), str(slowed)])
         calibrate.main()

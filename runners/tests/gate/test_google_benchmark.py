@@ -56,6 +56,17 @@ def test_a_gate_names_the_slower_benchmark_within_the_cases_own_filter(trueline,
     }
 
 
+def test_many_benchmarks_share_processes_and_keep_their_own_verdicts(trueline, program):
+    run = ["sh", "-c", f'echo >> log; exec {program} "$@"', "sh", "--benchmark_filter=many|error"]
+    keys = {"env": {"SLOWDOWN": "${slowdown}", "MANY": 1}, "threshold": "50%"}
+    options = ("--base", ".", "--head-set", "slowdown=2")
+    cases = trueline.json("gate", suite_of(trueline, *run, **keys), *options, status=1)["cases"]
+    others = {c["case"]: c["verdict"] for c in cases if c["verdict"] != "same"}
+    assert others == {"many.17/manual_time": "slower", "error": "failed"}
+    processes = (trueline.folder / "log").stat().st_size
+    assert processes < sum(c["pairs"] for c in cases)
+
+
 def test_a_skip_as_releases_since_1_8_write_it(trueline):
     row = {"name": "gpu", "skipped": True, "skip_message": "no GPU", "real_time": 0}
     (trueline.folder / "row.json").write_text(json.dumps({"benchmarks": [row]}))

@@ -125,3 +125,50 @@ def test_two_interpreters_meet_in_one_unnamed_case(trueline):
     answer = trueline.json(*gate, "python=new/bin/python", status=1)
     assert [c["verdict"] for c in answer["cases"]] == ["wrong"]
     assert "gone/bin/python" in trueline(*gate, "python=gone/bin/python", status=2).stderr
+
+
+CLASSES = """
+import collections, datetime, decimal, enum, fractions, threading, types
+class Plain:
+    def __init__(self, **attributes): vars(self).update(attributes)
+class Slotted:
+    __slots__ = ("x",)
+    def __init__(self, x): self.x = x
+Colour = enum.Enum("Colour", "RED BLUE")
+def ring(last):
+    nodes = [Plain(value=0) for _ in range(3000)]
+    for index, node in enumerate(nodes): node.next = nodes[index - 1]
+    nodes[1].value = last
+    return nodes[0]
+def f(name): return eval(TEXTS[name])
+"""
+
+# What base and head return, whether head is wrong, and part of what is said of it.
+OBJECTS = {
+    "plain": ("Plain(x=1)", "Plain(x=2)", True, "result.x differs"),
+    "slots": ("Slotted([1.0])", "Slotted([2.0])", True, "result.x holds 2"),
+    "private": ("Plain(n=1, _data=[1])", "Plain(n=1, _data=[1, 2])", True, "result._data"),
+    "decimal": ("decimal.Decimal('0.1')", "decimal.Decimal('0.2')", True, "result differs"),
+    "fraction": ("fractions.Fraction(1, 3)", "fractions.Fraction(2, 3)", True, "differs"),
+    "deque": ("collections.deque([1])", "collections.deque([2])", True, "result differs"),
+    "date": ("datetime.date(2020, 1, 1)", "datetime.date(2020, 1, 2)", True, "differs"),
+    "enum": ("Colour.RED", "Colour.BLUE", True, "result differs"),
+    "namespace": ("types.SimpleNamespace(x=1)", "types.SimpleNamespace(x=2)", True, "result.x"),
+    "lazy": ("[map(abs, [1])]", "[map(abs, [2])]", True, "result[0] differs"),
+    "ring": ("ring(1)", "ring(2)", True, "next.value differs"),
+    "equal": ("decimal.Decimal('1.50'), {Plain(x=1)}", "decimal.Decimal(1.5), {Plain(x=1)}", 0, ""),
+    "new-cache": ("Plain(x=1)", "Plain(x=1, _cache={1: 2})", False, ""),
+    "redesign": ("Plain(x=1, _a=[1])", "Plain(x=1, _b=[1])", False, "result._a was not judged"),
+    "opaque": ("[threading.Lock()]", "[threading.Lock()]", False, "result[0] was not judged"),
+}
+
+
+def test_objects_of_any_class_are_judged(trueline):
+    for index, side in enumerate(["base", "head"]):
+        texts = {name: row[index] for name, row in OBJECTS.items()}
+        write_side(trueline.folder / side, f"TEXTS = {texts}\n{CLASSES}")
+    judged = check_sides(trueline, [case(name, ["bench.py:f", name]) for name in OBJECTS], status=1)
+    for name, (_, _, is_wrong, said) in OBJECTS.items():
+        found = judged[name]
+        assert found["verdict"] == ("wrong" if is_wrong else "inconclusive"), found
+        assert said in found["reason"] + found["note"], found
