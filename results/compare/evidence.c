@@ -13,10 +13,14 @@ static const double FALSE_LEANING = 0.002;
 
 static const double MISSED_STALL_CHANCE = 0.05;
 static const double PAIRS_FOR_A_DOUBT = 3; /* As a multiple of those so far. */
-static const double COLD_SECONDS = 0.5;
 
-/* A ratio of means or of first runs is noisy. Below the first, a mean needs the second too. */
+/* What a busy machine, and what cold caches, may add to a first run. */
+static const double JITTER_SECONDS = 0.05, COLD_SECONDS = 0.5;
+
+/* A ratio of means or of first runs is noisy. To be suspect it must be large, and a mean that is
+ * large for good has some evidence to show after so many pairs. */
 static const double SUSPICIOUS = 1.5, SOME_EVIDENCE = 2;
+enum { PAIRS_TO_SHOW = 48 };
 
 bool tl_evidence_add_times(tl_evidence *e, tl_process_time base, tl_process_time head,
                            bool is_long) {
@@ -109,9 +113,10 @@ static double time_suspicion(const tl_evidence *e) {
     if (tl_evidence_is_slower(e)) return 0;
     double worst = tl_sequence_ratio(&e->typical, e->risk).median;
     const tl_mean *mean = telling_mean(e);
-    if (tl_mean_ratio(mean) >= SUSPICIOUS || tl_mean_evidence(mean) > SOME_EVIDENCE)
+    const bool is_large = tl_mean_ratio(mean) >= SUSPICIOUS && mean->count < PAIRS_TO_SHOW;
+    if (is_large || tl_mean_evidence(mean) > SOME_EVIDENCE)
         worst = fmax(worst, tl_mean_ratio(mean));
-    if (!e->typical.count && e->head_check >= SUSPICIOUS * e->base_check)
+    if (!e->typical.count && e->head_check >= SUSPICIOUS * e->base_check + JITTER_SECONDS)
         worst = e->head_check / e->base_check;
     return fmax(log(worst) - log1p(e->threshold), 0);
 }

@@ -50,8 +50,8 @@ bool tl_gated_figure_add(tl_gated_figure *figure, double base, double head) {
 }
 
 static tl_interval worsening_of(const tl_gated_figure *figure, double risk) {
-    tl_interval ratio = tl_sequence_ratio(&figure->worsening, SEQUENCE_SHARE * risk);
-    if (figure->kind.is_exact) ratio.low = ratio.high = ratio.median;
+    const tl_interval ratio = tl_sequence_ratio(&figure->worsening, SEQUENCE_SHARE * risk);
+    if (figure->kind.is_exact) return (tl_interval){ratio.median, ratio.median, ratio.median};
     return ratio;
 }
 

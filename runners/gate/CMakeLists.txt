@@ -7,6 +7,7 @@ target_sources(command PRIVATE
   matching.c
   needs.c
   own_folder.c
+  placement.c
   rules.c
   schedule.c
 )

@@ -1,6 +1,7 @@
 /* The gate's second policy: it spends the budget on pairs. Each round visits the cases of one need,
  * and the more urgent needs get the larger share of the time. */
 #include "engine/base/clock.h"
+#include "runners/gate/placement.h"
 #include "runners/gate/state.h"
 #include "runners/host/shuffle.h"
 #include <math.h>
@@ -11,6 +12,10 @@ static const double SHARES[TL_NEED_NONE] = {
     [TL_NEED_SUSPECT] = 4, [TL_NEED_UNDECIDED] = 2, [TL_NEED_WATCHING] = 1};
 
 static const double LEAST_VISIT_SECONDS = 0.05;
+/* A suspect's visit goes on while it has lost all but one in so many of its pairs. */
+enum { FEW_OF_PAIRS = 8 };
+static const double BUDGET_FOR_A_SUSPECT = 0.2;
+
 static const double REPORT_SECONDS = 5; /* Between lines of progress, and between saves. */
 
 /* A process that cases share stays short, so that its two sides still run close together. */
@@ -22,6 +27,7 @@ typedef struct schedule {
     bool (*save)(tl_gate *gate, tl_error *err);
     double spent[TL_NEED_NONE];
     double last_report;
+    tl_placement placement;
 
     tl_need round_need;
     size_t *order;
@@ -84,7 +90,9 @@ static bool begin_round(void *context) {
     tl_gate *gate = s->gate;
     s->round_need = most_owed(s);
     if (s->round_need == TL_NEED_NONE || !may_go_on(s)) return false;
-    s->queued = s->taken = s->chosen_count = 0;
+    s->queued = 0;
+    s->taken = 0;
+    s->chosen_count = 0;
     tl_shuffle_order(s->order, gate->count);
     for (size_t i = 0; i < gate->count; i++) {
         tl_gate_case *c = &gate->cases[s->order[i]];
@@ -135,12 +143,21 @@ static void add_members_of_file(schedule *s) {
         if (s->queue[i] && tl_gate_case_spec(s->queue[i])->reported == file) s->queue[i] = NULL;
 }
 
+/* Noise does not keep this up for long, and what does keep it up is soon decided. */
+static bool lost_most_pairs(const tl_gate_case *c) {
+    const tl_sequence *pairs = &c->evidence.typical;
+    return pairs->count && pairs->ratios[pairs->count / FEW_OF_PAIRS] > 1 + c->evidence.threshold;
+}
+
 /* A worker is one fresh process for the whole round, so it gives each case only one pair. */
 static bool visit_goes_on(const schedule *s) {
     if (s->chosen_count != 1) return false;
     const tl_gate_case *c = s->chosen[0];
-    return is_program(c) && !tl_gate_shares_processes(c) && c->need == s->round_need &&
-           tl_now() - s->visit_start < s->visit_seconds;
+    if (!is_program(c) || c->need != s->round_need) return false;
+    const double seconds = tl_now() - s->visit_start;
+    if (c->need == TL_NEED_SUSPECT && lost_most_pairs(c))
+        return seconds < BUDGET_FOR_A_SUSPECT * s->gate->settings->budget;
+    return !tl_gate_shares_processes(c) && seconds < s->visit_seconds;
 }
 
 static bool begin_visit(schedule *s) {
@@ -159,7 +176,9 @@ static bool begin_visit(schedule *s) {
 
 static bool choose(void *context, tl_group *group) {
     schedule *s = context;
-    if (!may_go_on(s) || !(visit_goes_on(s) || begin_visit(s))) return false;
+    if (!may_go_on(s)) return false;
+    if (!visit_goes_on(s) && !begin_visit(s)) return false;
+    tl_placement_renew(&s->placement);
     tl_gate_case *first = s->chosen[0];
     const double longer = long_seconds(s, first);
     s->is_long = longer > 0;
@@ -251,7 +270,12 @@ bool tl_gate_measure(tl_gate *gate, bool (*save)(tl_gate *gate, tl_error *err), 
                               .choose = choose,
                               .judge = judge,
                               .after_storing = after_storing};
-    const bool ok = s.order && s.queue && s.chosen ? tl_loop(&policy, err) : tl_fail_memory(err);
+    const bool allocated = (s.order && s.queue && s.chosen) || tl_fail_memory(err);
+    const bool ok =
+        allocated &&
+        tl_placement_init(&s.placement, gate->sides[TL_BASE], gate->sides[TL_HEAD], err) &&
+        tl_loop(&policy, err);
+    tl_placement_clear(&s.placement);
     free(s.order);
     free(s.queue);
     free(s.chosen);

@@ -59,7 +59,8 @@ static bool begin_round(void *context) {
         tl_progress_begin_phase(&r->progress, "round %d of %d", r->round, r->round_count);
     else
         tl_progress_begin_phase(&r->progress, "verifying");
-    r->queued = r->taken = 0;
+    r->queued = 0;
+    r->taken = 0;
     tl_shuffle_order(r->case_order, worklist->case_count);
     for (size_t i = 0; i < worklist->case_count; i++) {
         const tl_listed_case *c = &worklist->cases[r->case_order[i]];

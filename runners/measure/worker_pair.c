@@ -55,7 +55,8 @@ static double calibrate(side *s, int64_t *calls) {
     tl_process_pause(process_of(s));
     *calls = samples->calls;
     const double seconds = tl_undisturbed_time(samples->hot, samples->hot_count) * (double)*calls;
-    samples->hot_count = samples->cold_count = 0;
+    samples->hot_count = 0;
+    samples->cold_count = 0;
     return seconds;
 }
 
@@ -106,8 +107,10 @@ static void count_calls(tl_alternation *alternation, side s[TL_SIDES], int first
     if (s[TL_BASE].ok && s[TL_HEAD].ok && FAR_FASTER * head < base)
         check_possible(&s[TL_HEAD], head);
     const int64_t fewer = calls[TL_BASE] < calls[TL_HEAD] ? calls[TL_BASE] : calls[TL_HEAD];
-    if (calls[TL_BASE] + calls[TL_HEAD] < FAR_FASTER * fewer)
-        calls[TL_BASE] = calls[TL_HEAD] = fewer;
+    if (calls[TL_BASE] + calls[TL_HEAD] < FAR_FASTER * fewer) {
+        calls[TL_BASE] = fewer;
+        calls[TL_HEAD] = fewer;
+    }
     alternation->sample_seconds = fmax(sample[TL_BASE], sample[TL_HEAD]);
 }
 

@@ -122,7 +122,7 @@ def attributes_of(value: Any) -> dict[str, Any]:
 def object_pieces(value: Any) -> Iterator[Piece]:
     """An object is what pickle would keep of it, or else its attributes."""
     try:
-        reduced = value.__reduce_ex__(2)
+        reduced: Any = value.__reduce_ex__(2)
     except Exception:
         attributes = attributes_of(value)
         yield Part("an object" if attributes else OPAQUE)
@@ -131,14 +131,14 @@ def object_pieces(value: Any) -> Iterator[Piece]:
     if isinstance(reduced, str):
         yield text_part("a name", reduced)
         return
-    _, arguments, state, items, pairs = (*reduced, None, None, None)[:5]
+    arguments = reduced[1]
+    state, items, pairs = (*reduced[2:], None, None, None)[:3]
     yield Part("an object")
     # Its class is left out, since one that was renamed or moved still gives the same answer.
     made_from = [argument for argument in arguments if argument is not type(value)]
     if made_from:
         yield Child(".<arguments>", made_from)
-    is_slotted = isinstance(state, tuple) and len(state) == 2 and attributes_of(value)
-    if is_slotted:
+    if isinstance(state, tuple) and len(state) == 2 and attributes_of(value):  # It has slots.
         yield from attribute_pieces(attributes_of(value).items())
     elif isinstance(state, dict):
         yield from attribute_pieces(state.items())

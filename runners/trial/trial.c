@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+static const double FAR_FEWER_CALLS = 4;
+
 static bool fail_as_wrong(tl_trial *trial) {
     trial->status = TL_STATUS_WRONG;
     return false;
@@ -122,12 +124,24 @@ static tl_process_time time_of(const tl_trial *trial, bool is_excused) {
         .typical = is_excused && trial->queued > 0 ? fmin(typical, mean) : typical, .mean = mean};
 }
 
+/* A program that counts its calls by its own clock makes far too few if a pause falls into its
+ * counting, and that pause would then weigh as if it had struck every call. It is spread over the
+ * calls that the other side shows to be due. */
+static double spread_pause(tl_process_time own, double calls, tl_process_time other,
+                           double other_calls) {
+    const double due = other_calls * fmin(other.typical / own.typical, 1);
+    if (FAR_FEWER_CALLS * calls >= due) return own.mean;
+    return own.typical + (own.mean - own.typical) * calls / due;
+}
+
 bool tl_trial_count_pair(const tl_trial *base, const tl_trial *head, bool is_long,
                          tl_evidence *evidence, tl_error *err) {
     if (!base->samples.hot_count || !head->samples.hot_count) return true;
     const bool is_excused = !isnan(base->queued + head->queued);
-    const tl_process_time before = time_of(base, is_excused), after = time_of(head, is_excused);
+    tl_process_time before = time_of(base, is_excused), after = time_of(head, is_excused);
     if (!(before.mean > 0 && after.mean > 0)) return true;
+    before.mean = spread_pause(before, count_calls(base), after, count_calls(head));
+    after.mean = spread_pause(after, count_calls(head), before, count_calls(base));
     evidence->most_calls = (int64_t)fmax((double)evidence->most_calls, count_calls(head));
     return tl_evidence_add_times(evidence, before, after, is_long) || tl_fail_memory(err);
 }

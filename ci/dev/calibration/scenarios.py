@@ -166,7 +166,8 @@ def larger_file(folder: Path) -> list[str]:
 def wrong_object(folder: Path) -> list[str]:
     source = (
         "import decimal\nclass Result: pass\n"
-        "def work():\n    result = Result()\n    result.x = decimal.Decimal({})\n    return result\n"
+        "def work():\n    result = Result()\n"
+        "    result.x = decimal.Decimal({})\n    return result\n"
     ).format
     write(folder / "base/bench.py", source(1))
     write(folder / "head/bench.py", source(2))
