@@ -67,7 +67,7 @@ static tl_interval measure(shape kind, size_t rounds, double truth, tl_random *r
 }
 
 /* 94.3% is three standard errors below 95%. Two or three rounds of a lopsided distribution fall
- * short of it, as docs/reference/store.md says. `--verbose` shows the figures. */
+ * short of it, as docs/reference/figures.md says. `--verbose` shows the figures. */
 Test(stats, intervals_cover_the_truth) {
     enum { TRIALS = 10000 };
     static const char *const names[] = {"normal", "heavy tails", "skewed", "two modes"};
