@@ -119,6 +119,16 @@ def test_quantizing(tmp_path):
     follow(guide("quantizing"), tmp_path)
 
 
+def test_the_example_of_a_new_operation_compiles():
+    page = (ROOT / "docs" / "internals" / "adding.md").read_text()
+    sources = [block for _, language, block in BLOCK.findall(page) if language == "c"]
+    includes = [f"-I{ROOT / folder}" for folder in (".", "engine/include", "runners/include")]
+    assert len(sources) == 3
+    for source in sources:
+        compiler = ["cc", "-fsyntax-only", "-Wall", "-Werror", *includes, "-xc", "-"]
+        subprocess.run(compiler, input=source, text=True, check=True)
+
+
 @pytest.mark.parametrize(
     "session",
     [
