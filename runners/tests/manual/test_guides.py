@@ -51,7 +51,8 @@ def missing_lines(shown, output):
     """Ignores where lines end, since messages are wrapped after their numbers are filled in."""
     output = stable_part(output)
     patterns = {
-        line: ".*".join(re.escape(stable_part(part)) for part in line.split("...")) for line in shown
+        line: ".*".join(re.escape(stable_part(part)) for part in line.split("..."))
+        for line in shown
     }
     return [line for line, pattern in patterns.items() if not re.search(pattern, output)]
 

@@ -61,5 +61,7 @@ def test_pages_that_the_code_names_exist():
         )
     ]
     assert named
-    broken = [f"{file}: {path}" for file, path, anchor in named if not resolves(ROOT / path, anchor)]
+    broken = [
+        f"{file}: {path}" for file, path, anchor in named if not resolves(ROOT / path, anchor)
+    ]
     assert not broken, "\n".join(broken)
