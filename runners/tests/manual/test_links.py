@@ -43,8 +43,8 @@ def test_every_page_is_linked_from_another():
 
 
 def test_source_files_that_the_manual_names_exist():
-    """Words in capitals, as in `engine/ops/NAME.c`, stand for files that the reader will add."""
-    pattern = rf"`((?:{'|'.join(SOURCE_FOLDERS)})/[a-z0-9_./-]*)`"
+    """Leaves out files that the reader is to write: those above a block, or with NAME in them."""
+    pattern = rf"`((?:{'|'.join(SOURCE_FOLDERS)})/[a-z0-9_./-]*)`(?!:\n)"
     named = [(page, path) for page in PAGES for path in re.findall(pattern, prose_of(page))]
     assert named
     assert [f"{page.name}: {path}" for page, path in named if not (ROOT / path).exists()] == []
