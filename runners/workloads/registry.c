@@ -73,9 +73,12 @@ static bool add_plugin(const tl_workload *const *tables, const char *path, tl_er
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
         ok = copy_table(tables[i], path, &p->workloads[i], err);
-    ok = ok && tl_map_put(&plugins, path, p, err);
-    if (!ok) free(p);
-    return ok;
+    void **slot = ok ? tl_map_slot(&plugins, path, err) : NULL;
+    if (slot)
+        *slot = p;
+    else
+        free(p);
+    return slot;
 }
 
 bool tl_workloads_load(const char *path, tl_error *err) {
