@@ -1,4 +1,5 @@
 #include "runners/case/wire.h"
+#include "results/records/metrics.h"
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -52,15 +53,15 @@ tl_attrs *tl_wire_read_attrs(json_object *object, tl_error *err) {
 void tl_wire_graph_metrics(const tl_graph_info *info, int64_t captures, json_object *metrics) {
     tl_json_set_text(metrics, "graph", info->kind);
     tl_json_set_int(metrics, "captures", captures);
-    tl_json_set_real(metrics, "capture_seconds", info->capture_seconds);
-    tl_json_set_int(metrics, "graph_breaks", info->breaks);
-    if (info->breaks > 0) tl_json_set_text(metrics, "first_break", info->first_break);
+    tl_json_set_real(metrics, TL_METRIC_CAPTURE_SECONDS, info->capture_seconds);
+    tl_json_set_int(metrics, TL_METRIC_GRAPH_BREAKS, info->breaks);
+    if (info->breaks > 0) tl_json_set_text(metrics, TL_METRIC_FIRST_BREAK, info->first_break);
     tl_json_set_int(metrics, "graph_operations", info->operations);
-    tl_json_set_int(metrics, "graph_kernels", info->kernels);
+    tl_json_set_int(metrics, TL_METRIC_GRAPH_KERNELS, info->kernels);
     tl_json_set_int(metrics, "temporary_bytes", info->temporary_bytes);
-    tl_json_set_int(metrics, "buffer_bytes", info->buffer_bytes);
-    tl_json_set_int(metrics, "peak_bytes", info->peak_bytes);
-    tl_json_set_real(metrics, "fragmentation", info->fragmentation);
+    tl_json_set_int(metrics, TL_METRIC_BUFFER_BYTES, info->buffer_bytes);
+    tl_json_set_int(metrics, TL_METRIC_POOL_PEAK_BYTES, info->peak_bytes);
+    tl_json_set_real(metrics, TL_METRIC_FRAGMENTATION, info->fragmentation);
 }
 
 static json_object *list_sizes(const int64_t *sizes, int count) {

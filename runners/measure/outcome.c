@@ -24,7 +24,8 @@ static void add_verdict(tl_outcome *outcome, const tl_verdict *verdict) {
 }
 
 static void write_note(tl_outcome *outcome, const tl_trial *trial, const char *limit_note) {
-    const char *throttled = tl_json_string(trial->metrics, "throttled"), **note = &outcome->note;
+    const char *throttled = tl_json_string(trial->metrics, TL_METRIC_THROTTLED),
+               **note = &outcome->note;
     tl_text_set(note, "%s",
                 outcome->entry->spec == &tl_no_backend && !trial->value.is_set ? TL_NO_REFERENCE
                                                                                : "");

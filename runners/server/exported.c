@@ -1,4 +1,5 @@
 #include "runners/server/exported.h"
+#include "results/records/metrics.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -85,15 +86,15 @@ void tl_exported_add_metrics(const tl_exported *exported, json_object *metrics) 
     if (info->graph) tl_wire_graph_metrics(info->graph, 1, metrics);
     /* The binding reuses its memory itself, and marks nothing as the graph's. */
     json_object_object_del(metrics, "temporary_bytes");
-    json_object_object_del(metrics, "buffer_bytes");
+    json_object_object_del(metrics, TL_METRIC_BUFFER_BYTES);
     tl_json_set_real(metrics, "bind_seconds", info->bind_seconds);
     tl_json_set_int(metrics, "operations", info->operations);
     tl_json_set_int(metrics, "constant_operations", info->constant_operations);
     tl_json_set_int(metrics, "packed_products", info->packed_products);
     tl_json_set_int(metrics, "tensor_bytes", info->tensor_bytes);
-    tl_json_set_int(metrics, "peak_bytes", info->peak_bytes);
+    tl_json_set_int(metrics, TL_METRIC_POOL_PEAK_BYTES, info->peak_bytes);
     tl_json_set_int(metrics, "weight_bytes", info->weight_bytes);
-    tl_json_set_real(metrics, "fragmentation", info->fragmentation);
+    tl_json_set_real(metrics, TL_METRIC_FRAGMENTATION, info->fragmentation);
 }
 
 bool tl_exported_copy(tl_exported *exported, tl_stream *stream, bool upload, tl_error *err) {

@@ -1,4 +1,5 @@
 #include "runners/server/plain.h"
+#include "results/records/metrics.h"
 #include "runners/process/account.h"
 #include "runners/server/loaded_case.h"
 
@@ -29,7 +30,7 @@ static json_object *read_clocks(tl_device *device) {
     json_object *metrics = json_object_new_object();
     if (clocks.core_mhz > 0) tl_json_set_real(metrics, "core_mhz", clocks.core_mhz);
     if (clocks.memory_mhz > 0) tl_json_set_real(metrics, "memory_mhz", clocks.memory_mhz);
-    if (clocks.throttled[0]) tl_json_set_text(metrics, "throttled", clocks.throttled);
+    if (clocks.throttled[0]) tl_json_set_text(metrics, TL_METRIC_THROTTLED, clocks.throttled);
     return metrics;
 }
 

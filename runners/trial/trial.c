@@ -87,7 +87,7 @@ static void note_growth(const tl_worker *worker, double before, tl_trial *trial)
     const double growth = tl_process_peak(&worker->process) - before;
     if (before > 0 && growth >= 0 && !trial->shared.c->has_ranks &&
         !tl_json_bool(tl_worker_device(worker), "is_gpu"))
-        tl_json_set_int(trial->shared.metrics, "resident_growth_bytes", (int64_t)growth);
+        tl_json_set_int(trial->shared.metrics, TL_METRIC_RESIDENT_GROWTH_BYTES, (int64_t)growth);
 }
 
 void tl_trial_run(tl_worker *worker, tl_case_record *record, double budget, tl_trial *trial) {

@@ -1,6 +1,7 @@
 /* The allocator workload: buffers that grow, and how much memory an allocator holds for them. */
 #include "engine/base/random.h"
 #include "engine/ops/growth.h"
+#include "results/records/metrics.h"
 #include "runners/workloads/params.h"
 #include "runners/workloads/step.h"
 #include <float.h>
@@ -71,9 +72,9 @@ static void judge_peaks(const tl_attrs *given, const int64_t *peaks, tl_verdict 
     if (limit > 0 && reserved > limit)
         tl_verdict_wrong(verdict, "it reserved %.0f bytes, past the limit of %.0f", reserved,
                          limit);
-    tl_verdict_measure(verdict, "peak_allocated", allocated, INFINITY, NULL);
-    tl_verdict_measure(verdict, "peak_reserved", reserved, INFINITY, NULL);
-    tl_verdict_measure(verdict, "fragmentation", 1 - allocated / reserved, INFINITY, NULL);
+    tl_verdict_measure(verdict, TL_FIGURE_PEAK_ALLOCATED, allocated, INFINITY, NULL);
+    tl_verdict_measure(verdict, TL_FIGURE_PEAK_RESERVED, reserved, INFINITY, NULL);
+    tl_verdict_measure(verdict, TL_METRIC_FRAGMENTATION, 1 - allocated / reserved, INFINITY, NULL);
 }
 
 static bool judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict, tl_error *err) {

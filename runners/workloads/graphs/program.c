@@ -2,6 +2,7 @@
  * docs/reference/workloads/exported-programs.md. */
 #include "engine/base/element.h"
 #include "engine/base/random.h"
+#include "results/records/metrics.h"
 #include "runners/case/record.h"
 #include "runners/worker/execute.h"
 #include "runners/workloads/graphs/program_case.h"
@@ -171,7 +172,7 @@ static bool judge_against_reference(tl_case *c, const tl_program_call *call,
                                     const tl_tensor_list *outputs, tl_verdict *verdict,
                                     tl_error *err) {
     if (call->outline.unsupported.code) {
-        tl_verdict_measure(verdict, "unverified", 1, INFINITY, NULL);
+        tl_verdict_measure(verdict, TL_FIGURE_UNVERIFIED, 1, INFINITY, NULL);
         tl_verdict_note(verdict, "unverified: %s", call->outline.unsupported.cause);
         return true;
     }

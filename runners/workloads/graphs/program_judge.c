@@ -1,5 +1,6 @@
 #include "runners/workloads/graphs/program_judge.h"
 #include "engine/base/element.h"
+#include "results/records/metrics.h"
 #include "runners/case/record.h"
 #include <complex.h>
 #include <string.h>
@@ -143,7 +144,7 @@ void tl_program_measure(const tl_program_call *call, const tl_tensor_list *outpu
                 verdict,
                 "%s comes from eigenvectors, so it is judged up to the sign of each vector", name);
         const errors found = compare(given, wanted, is_free);
-        tl_verdict_measure(verdict, "relative_error", found.relative, limit, name);
+        tl_verdict_measure(verdict, TL_FIGURE_RELATIVE_ERROR, found.relative, limit, name);
         tl_verdict_measure(verdict, "max_error", found.largest, 10 * limit, name);
     }
 }
@@ -184,11 +185,11 @@ void tl_program_measure_against(const tl_program_call *call, const tl_tensor_lis
         const tl_tensor *wanted = tl_tensor_list_at(original, i);
         const tl_tensor *given = tl_tensor_list_find(outputs, name);
         const errors found = compare(given, wanted, has_free_signs(call, name));
-        tl_verdict_measure(verdict, "against_error", found.relative, INFINITY, name);
+        tl_verdict_measure(verdict, TL_FIGURE_AGAINST_ERROR, found.relative, INFINITY, name);
         tl_verdict_measure(verdict, "against_max_error", found.largest, INFINITY, name);
         if (!is_first) continue;
         const double agreement = top1_agreement(given, wanted);
-        tl_verdict_measure(verdict, "top1_agreement", agreement, INFINITY, name);
+        tl_verdict_measure(verdict, TL_FIGURE_TOP1_AGREEMENT, agreement, INFINITY, name);
         tl_verdict_measure(verdict, "top1_disagreement", 1 - agreement, INFINITY, name);
         tl_verdict_note(
             verdict,

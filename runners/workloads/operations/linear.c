@@ -3,6 +3,7 @@
 #include "runners/workloads/operations/linear.h"
 
 #include "engine/checks/linear.h"
+#include "results/records/metrics.h"
 #include "runners/workloads/params.h"
 #include <inttypes.h>
 #include <math.h>
@@ -128,7 +129,7 @@ static bool judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict
              n ? errors.worst_at % n : 0);
     tl_verdict_measure(verdict, "error", errors.worst,
                        tl_linear_limit(k, tl_param_is(params, "precision", "tf32")), where);
-    tl_verdict_measure(verdict, "relative_error", errors.relative, INFINITY, NULL);
+    tl_verdict_measure(verdict, TL_FIGURE_RELATIVE_ERROR, errors.relative, INFINITY, NULL);
     return true;
 }
 

@@ -2,6 +2,7 @@
 #include "engine/base/element.h"
 #include "engine/formats/files/open.h"
 #include "engine/solvers/mx_codec.h"
+#include "results/records/metrics.h"
 #include "runners/case/staging.h"
 #include "runners/workloads/params.h"
 #include "runners/workloads/step.h"
@@ -203,9 +204,9 @@ void tl_mx_case_measure(const tl_case *c, int64_t differences, tl_verdict *verdi
     const tl_mx_errors errors = tl_mx_measure(x, tl_case_find(c, "expected.y"));
     const int block_bits = 8 * (tl_mx_format_info(format_of(tl_case_params(c)))->block_bytes + 1);
     if (isfinite(errors.sqnr_db))
-        tl_verdict_measure(verdict, "sqnr_db", errors.sqnr_db, INFINITY, NULL);
-    tl_verdict_measure(verdict, "worst_error", errors.worst, INFINITY, NULL);
-    tl_verdict_measure(verdict, "bits_per_weight",
+        tl_verdict_measure(verdict, TL_FIGURE_SQNR_DB, errors.sqnr_db, INFINITY, NULL);
+    tl_verdict_measure(verdict, TL_FIGURE_WORST_ERROR, errors.worst, INFINITY, NULL);
+    tl_verdict_measure(verdict, TL_FIGURE_BITS_PER_WEIGHT,
                        (double)(block_bits * tl_mx_block_count(x->shape[1])) / (double)x->shape[1],
                        INFINITY, NULL);
 }

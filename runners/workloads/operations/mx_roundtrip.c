@@ -1,5 +1,6 @@
 /* The workload mx-roundtrip: quantize, save, load and dequantize. See
  * docs/reference/workloads/mx.md. */
+#include "results/records/metrics.h"
 #include "runners/case/staging.h"
 #include "runners/server/file_steps.h"
 #include "runners/workloads/operations/mx_common.h"
@@ -72,7 +73,7 @@ static bool judge_file(tl_case *c, int64_t *differences, tl_verdict *verdict, tl
         tl_verdict_wrong(verdict, "no file was saved");
         return true;
     }
-    tl_verdict_measure(verdict, "file_bytes", (double)file.st_size, INFINITY, NULL);
+    tl_verdict_measure(verdict, TL_FIGURE_FILE_BYTES, (double)file.st_size, INFINITY, NULL);
     if (!tl_mx_file_load(c->file, TENSOR_NAME, (tl_tensor[]){*packed[0], *packed[1]}, &why)) {
         tl_verdict_wrong(verdict, "the saved file cannot be read: %s", why.cause);
         return true;

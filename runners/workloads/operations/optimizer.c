@@ -1,6 +1,7 @@
 /* The optimizer workload: one call is one step on a list of tensors. See
  * docs/reference/workloads/optimizers.md. */
 #include "engine/checks/optimizer.h"
+#include "results/records/metrics.h"
 #include "runners/workloads/operations/optimizer_operands.h"
 #include "runners/workloads/params.h"
 
@@ -307,7 +308,7 @@ static bool drift(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict
     double value;
     const bool ok = bind_step(&before, c, NULL, err) && bind_step(&after, c, outputs, err) &&
                     tl_optimizer_drift(&before.o, &after.o, DRIFT_STEPS, &value, err);
-    if (ok) tl_verdict_measure(verdict, "drift", value, INFINITY, NULL);
+    if (ok) tl_verdict_measure(verdict, TL_FIGURE_DRIFT, value, INFINITY, NULL);
     tl_optimizer_step_clear(&after);
     tl_optimizer_step_clear(&before);
     return ok;
