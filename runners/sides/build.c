@@ -107,6 +107,27 @@ static bool build_suite(tl_gate_side *side, const tl_suite *suite, tl_error *err
     return ok;
 }
 
+/* `pip install -e .` often writes the package's version into a module that git ignores, without
+ * which the package cannot be imported. It does no work, so a tree that has built none takes the
+ * checkout's. */
+static bool supply_version_modules(const tl_gate_side *side, tl_error *err) {
+    char *paths = tl_git(err, side->top, "ls-files", "--others", "--ignored", "--exclude-standard",
+                         "--directory", "-z", "--", "*/_version.py", "*/version.py",
+                         "*/__version__.py", NULL);
+    bool ok = paths != NULL;
+    for (const char *path = paths; ok && *path; path += strlen(path) + 1) {
+        char from[PATH_MAX], to[PATH_MAX], package[PATH_MAX];
+        tl_path_print(from, "%s/%s", side->top, path);
+        tl_path_print(to, "%s/%s", side->tree, path);
+        tl_path_go_up(tl_path_print(package, "%s", to));
+        if (tl_path_has_ending(path, "py") && tl_folder_has(package, "__init__.py") &&
+            !tl_folder_has(side->tree, path))
+            ok = tl_file_copy(from, to, err);
+    }
+    free(paths);
+    return ok;
+}
+
 bool tl_side_build(tl_gate_side *side, tl_error *err) {
     if (!tl_harness_install(side, err)) return false;
     for (size_t i = 0; i < side->outlines.count; i++) {
@@ -120,7 +141,7 @@ bool tl_side_build(tl_gate_side *side, tl_error *err) {
             return false;
         }
     }
-    return true;
+    return !tl_side_is_revision(side) || supply_version_modules(side, err);
 }
 
 static bool are_same_words(const char *const *one, const char *const *other) {

@@ -11,9 +11,8 @@
 
 enum { MOST_NAMES = 5, MOST_EDITS = 12 };
 
-/* Adds a remark of `start`, the first few keys of `names`, and `end`. */
-static bool remark_on(tl_comparison *comparison, const char *start, json_object *names,
-                      const char *end) {
+/* Adds a remark of `start` and the first few keys of `names`. */
+static bool remark_on(tl_comparison *comparison, const char *start, json_object *names) {
     char list[2048] = "";
     size_t length = 0;
     int count = 0;
@@ -26,7 +25,7 @@ static bool remark_on(tl_comparison *comparison, const char *start, json_object 
     }
     if (count > MOST_NAMES)
         snprintf(list + length, sizeof list - length, " and %d more", count - MOST_NAMES);
-    return tl_comparison_remark(comparison, "%s %s%s", start, list, end);
+    return tl_comparison_remark(comparison, "%s %s.", start, list);
 }
 
 static bool remark_on_edits(const tl_gate_side *head, tl_comparison *comparison) {
@@ -35,7 +34,7 @@ static bool remark_on_edits(const tl_gate_side *head, tl_comparison *comparison)
     json_object_iter edit;
     json_object_object_foreachC(head->binding->edits, edit) {
         count++;
-        if (count <= MOST_EDITS && !remark_on(comparison, edit.key, edit.val, ".")) return false;
+        if (count <= MOST_EDITS && !remark_on(comparison, edit.key, edit.val)) return false;
     }
     return count <= MOST_EDITS ||
            tl_comparison_remark(comparison, "The suite has %d more such edits.",
@@ -51,14 +50,14 @@ static bool remark_on_search_paths(const tl_gate_side *base, tl_comparison *comp
         for (size_t i = 0; i < tl_json_length(variable.val); i++) {
             const char *folder = json_object_get_string(json_object_array_get_idx(variable.val, i));
             const char *below = tl_path_within(base->whole, folder);
-            tl_json_set_bool(folders, below && below[0] ? below + 1 : "top folder", true);
+            tl_json_set_bool(folders, below && below[0] ? below + 1 : "at the top", true);
         }
-        char end[96];
-        snprintf(end, sizeof end, " first in %s.", variable.key);
-        ok = ok &&
-             remark_on(comparison,
-                       "Both sides would have loaded one copy of the code, so each has its own",
-                       folders, end);
+        char start[160];
+        snprintf(start, sizeof start,
+                 "Both sides would have loaded one copy of the code, so %s starts with each side's "
+                 "own folder",
+                 variable.key);
+        ok = ok && remark_on(comparison, start, folders);
         json_object_put(folders);
     }
     return ok;
@@ -153,7 +152,7 @@ bool tl_sides_conclude(tl_gate_side *base, tl_gate_side *head, tl_comparison *co
     const bool ok = note_if_all_new(base, comparison) && remark_on_edits(head, comparison) &&
                     (!base->replaced ||
                      remark_on(comparison, "Base ran with head's harness in place of its own",
-                               base->replaced, ".")) &&
+                               base->replaced)) &&
                     remark_on_search_paths(base, comparison) &&
                     say_what_was_loaded(base, head, comparison);
     return ok || tl_fail_memory(err);

@@ -47,8 +47,8 @@ static const char *source_of(const char *path, char source[PATH_MAX]) {
 }
 
 static bool is_the_kernels(const char *path) {
-    return tl_path_within("/proc", path) || tl_path_within("/sys", path) ||
-           tl_path_within("/dev", path);
+    if (tl_path_within("/dev", path)) return !tl_path_within("/dev/shm", path);
+    return tl_path_within("/proc", path) || tl_path_within("/sys", path);
 }
 
 static tl_loaded_file *add_file(tl_loaded *loaded, const char *path, const char *asked,

@@ -62,7 +62,7 @@ static bool restore(tl_binding *binding, const tl_bound_suite *bound, const tl_s
     const bool is_left = binding->side->leaves_retired;
     tl_binding_note(binding, old->identity, "The suite %s%s",
                     is_redefined ? "redefines" : "retires",
-                    is_left ? ", and the gate cannot measure as base has it," : "");
+                    is_left ? " these cases, which cannot be measured as base has them:" : "");
     if (is_left) return true;
     tl_suite_case *c = &suite->cases[suite->case_count++];
     *c = *old;

@@ -13,6 +13,8 @@ import pytest
 
 SMALL = [{"workload": "eigh", "batch": 5, "matrix": {"n": [2, 6]}}]
 MISSING = {"name": "missing", "worker": ["./no-such-program"]}
+REFUSAL = """read -r _ <&3; echo '{"status": "skipped", "reason": "no-such-program"}' >&3"""
+ABSENT = {"name": "missing", "worker": ["sh", "-c", REFUSAL]}
 
 
 def test_every_command_has_help_with_examples(trueline):
@@ -93,10 +95,11 @@ def test_the_seed_decides_the_inputs(trueline):
 @pytest.mark.parametrize(
     ("backends", "args", "status", "result"),
     [
-        (["cpu", MISSING], [], 0, "skipped"),
-        ([MISSING], [], 3, "skipped"),
-        (["cpu", {**MISSING, "required": True}], [], 3, "failed"),
-        (["cpu", MISSING], ["--backend", "cpu", "--backend", "missing"], 3, "failed"),
+        (["cpu", ABSENT], [], 0, "skipped"),
+        ([ABSENT], [], 3, "skipped"),
+        (["cpu", MISSING], [], 3, "failed"),
+        (["cpu", {**ABSENT, "required": True}], [], 3, "failed"),
+        (["cpu", ABSENT], ["--backend", "cpu", "--backend", "missing"], 3, "failed"),
     ],
 )
 def test_an_absent_back_end(trueline, backends, args, status, result):

@@ -51,7 +51,7 @@ def write_package(folder, value):
 
 @pytest.fixture
 def environment(repository):
-    (repository.folder / ".gitignore").write_text(".venv\n__pycache__\n*.so\n")
+    (repository.folder / ".gitignore").write_text(".venv\n__pycache__\n*.so\n_version.py\n")
     return Environment(repository.folder / ".venv")
 
 
@@ -97,7 +97,18 @@ def test_a_program_that_writes_a_result_file(trueline, repository, environment):
     change_package(repository, environment, "pth", {**case, "results": "-"})
     answer = gate(trueline, 1)
     assert answer["cases"][0]["ratio"] == pytest.approx(10)
-    assert "src first in PYTHONPATH" in answer["remarks"][0]
+    assert "PYTHONPATH starts with each side's own folder src" in answer["remarks"][0]
+
+
+def test_a_package_whose_version_was_written_when_it_was_installed(
+    trueline, repository, environment
+):
+    change_package(repository, environment, "pth", FUNCTION)
+    package = repository.folder / "src/pkg"
+    (package / "__init__.py").write_text("from . import _version\nfrom .core import f\n")
+    repository.git("commit", "-qm", "Show the version", "src/pkg/__init__.py")
+    (package / "_version.py").write_text("version = '1.0'\n")
+    assert gate(trueline, 1)["cases"][0]["verdict"] == "wrong"
 
 
 def test_a_namespace_package(trueline, repository, environment):
@@ -199,7 +210,7 @@ def test_the_change_that_mends_such_a_suite_is_not_refused(trueline, repository,
     change_library(repository, [["cc", "main.c", "f.c", "-o", f"{prefix}/x"]], f"{prefix}/x")
     build = [["cc", "main.c", "f.c", "-o", "x"], ["cp", "x", str(prefix)]]
     write_suite(repository.folder / "bench.yaml", [{"name": "a", "run": ["./x"]}], build=build)
-    assert "cannot measure as base has it, a" in str(gate(trueline, 1)["remarks"])
+    assert "as base has them: a" in str(gate(trueline, 1)["remarks"])
 
 
 def test_a_program_installed_by_hand_is_refused(trueline, repository, prefix):
