@@ -17,8 +17,15 @@ from projects import GIT_ENV
 from worker_client import PYTHON, needs
 
 BLOCK = re.compile(r"([^\n]*)\n\n```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+# What differs from run to run, or from machine to machine.
 VARIABLE = re.compile(
-    r"\b[0-9a-f]{7,40}\b|[-+]?\d[\d.,]*(e[-+]?\d+)?( ?([num]?s|[KMG]iB|B|x|%)(?!\w))?"
+    r"""\[[^]]*\d[^]]*\]                                           # An interval
+      | \b[0-9a-f]{7,40}\b                                        # A hash
+      | [-+<]?\d[\d.,]*(e[-+]?\d+)?(\ ?([num]?s|[KMG]iB|B|x)\b|%)?  # A number and its unit
+      | _(baseline|avx2|avx512|neon)\b                            # An instruction set
+      | \b(residual|orthogonality|eigenvalues)\b                  # The largest of eigh's errors
+    """,
+    re.VERBOSE,
 )
 
 
@@ -43,7 +50,6 @@ def commands_in(block):
 
 
 def stable_part(text):
-    text = re.sub(r"_(baseline|avx2|avx512|neon)\b", "_ISA", text)
     return " ".join(VARIABLE.sub("#", text).split())
 
 
