@@ -10,7 +10,7 @@ build_packages=(
 )
 # shellcheck disable=SC2034 # For the scripts that source this.
 test_packages=(
-    cmark-gfm git libbenchmark-dev libcriterion-dev libdlpack-dev pocl-opencl-icd
+    cmark-gfm git libbenchmark-dev libcriterion-dev libdlpack-dev pocl-opencl-icd sqlite3
     libopenmpi-dev openmpi-bin python3-numpy python3-pytest python3-pytest-xdist python3-scipy
 )
 # One version, since others format differently.
