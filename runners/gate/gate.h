@@ -4,7 +4,7 @@
 
 #include "runners/gate/rules.h"
 #include "runners/measure/begin_run.h"
-#include "runners/sides/sides.h"
+#include "runners/sides/pair/sides.h"
 
 typedef struct tl_gate_settings {
     double budget;   /* Seconds. */

@@ -7,7 +7,7 @@
 #include "results/records/cases.h"
 #include "runners/measure/rounds.h"
 #include "runners/process/interrupt.h"
-#include "runners/sides/sides.h"
+#include "runners/sides/pair/sides.h"
 #include <stdlib.h>
 #include <string.h>
 

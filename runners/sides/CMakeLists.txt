@@ -1,20 +1,20 @@
 target_sources(command PRIVATE
   binding.c
   build.c
-  cases.c
-  checkout.c
-  code_hash.c
-  conclusion.c
   environment.c
-  files.c
-  git.c
   harness.c
   loaded.c
-  own_code.c
-  python_package.c
+  pair/cases.c
+  pair/code_hash.c
+  pair/conclusion.c
+  pair/own_code.c
+  pair/python_package.c
+  pair/sides.c
+  pair/unmeasured.c
   retired.c
   revisions.c
   side.c
-  sides.c
-  unmeasured.c
+  trees/checkout.c
+  trees/files.c
+  trees/git.c
 )

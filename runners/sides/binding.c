@@ -3,7 +3,7 @@
 #include "results/base/members.h"
 #include "results/import/meaning.h"
 #include "runners/external/external.h"
-#include "runners/sides/files.h"
+#include "runners/sides/trees/files.h"
 #include "runners/suite/arena.h"
 #include "runners/suite/known_wrong.h"
 #include "runners/workloads/registry.h"

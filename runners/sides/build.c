@@ -3,8 +3,8 @@
 #include "runners/host/progress.h"
 #include "runners/process/interrupt.h"
 #include "runners/sides/binding.h"
-#include "runners/sides/files.h"
 #include "runners/sides/harness.h"
+#include "runners/sides/trees/files.h"
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "runners/sides/harness.h"
 #include "results/base/members.h"
-#include "runners/sides/files.h"
+#include "runners/sides/trees/files.h"
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 #include "runners/sides/loaded.h"
-#include "runners/sides/files.h"
+#include "runners/sides/trees/files.h"
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>

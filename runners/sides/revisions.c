@@ -1,5 +1,5 @@
 #include "runners/sides/revisions.h"
-#include "runners/sides/files.h"
+#include "runners/sides/trees/files.h"
 #include <string.h>
 #include <unistd.h>
 

@@ -5,9 +5,9 @@
 #include "runners/process/scratch.h"
 #include "runners/sides/binding.h"
 #include "runners/sides/build.h"
-#include "runners/sides/checkout.h"
 #include "runners/sides/environment.h"
-#include "runners/sides/files.h"
+#include "runners/sides/trees/checkout.h"
+#include "runners/sides/trees/files.h"
 #include <assert.h>
 #include <libgen.h>
 #include <stdlib.h>

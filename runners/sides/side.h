@@ -5,8 +5,8 @@
 
 #include "runners/measure/suites.h"
 #include "runners/measure/worklist.h"
-#include "runners/sides/git.h"
 #include "runners/sides/loaded.h"
+#include "runners/sides/trees/git.h"
 
 /* What to load on a side. It is borrowed for as long as the side lives. */
 typedef struct tl_side_request {

@@ -2,7 +2,7 @@
 #include "engine/base/typed.h"
 #include "reports/history/history.h"
 #include "runners/cli/commands.h"
-#include "runners/sides/git.h"
+#include "runners/sides/trees/git.h"
 #include "runners/suite/suite.h"
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* One case of a side, outside any gate or run. */
-#ifndef TL_SIDES_CASES_H
-#define TL_SIDES_CASES_H
+#ifndef TL_SIDES_PAIR_CASES_H
+#define TL_SIDES_PAIR_CASES_H
 
 #include "results/records/comparison.h"
 #include "runners/sides/side.h"

@@ -1,4 +1,4 @@
-#include "runners/sides/cases.h"
+#include "runners/sides/pair/cases.h"
 #include "runners/host/machine.h"
 #include "runners/measure/slot.h"
 #include "runners/process/scratch.h"

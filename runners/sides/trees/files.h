@@ -1,6 +1,6 @@
 /* Paths, and what can be told of a file from its name and its first bytes. */
-#ifndef TL_SIDES_FILES_H
-#define TL_SIDES_FILES_H
+#ifndef TL_SIDES_TREES_FILES_H
+#define TL_SIDES_TREES_FILES_H
 
 #include <json-c/json.h>
 #include <limits.h>

@@ -1,6 +1,6 @@
 /* Temporary working trees. */
-#ifndef TL_SIDES_CHECKOUT_H
-#define TL_SIDES_CHECKOUT_H
+#ifndef TL_SIDES_TREES_CHECKOUT_H
+#define TL_SIDES_TREES_CHECKOUT_H
 
 #include <trueline/error.h>
 

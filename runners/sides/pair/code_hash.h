@@ -1,6 +1,6 @@
 /* The hash that tells whether two sides ran the same code. */
-#ifndef TL_SIDES_CODE_HASH_H
-#define TL_SIDES_CODE_HASH_H
+#ifndef TL_SIDES_PAIR_CODE_HASH_H
+#define TL_SIDES_PAIR_CODE_HASH_H
 
 #include "runners/sides/side.h"
 

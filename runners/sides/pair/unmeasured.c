@@ -1,7 +1,7 @@
-#include "runners/sides/unmeasured.h"
+#include "runners/sides/pair/unmeasured.h"
 #include "runners/process/interrupt.h"
-#include "runners/sides/cases.h"
 #include "runners/sides/environment.h"
+#include "runners/sides/pair/cases.h"
 #include <string.h>
 #include <sys/statvfs.h>
 

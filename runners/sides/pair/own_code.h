@@ -1,6 +1,6 @@
 /* Making sure that each side runs its own code, and not the other's or one installed copy. */
-#ifndef TL_SIDES_OWN_CODE_H
-#define TL_SIDES_OWN_CODE_H
+#ifndef TL_SIDES_PAIR_OWN_CODE_H
+#define TL_SIDES_PAIR_OWN_CODE_H
 
 #include "runners/sides/side.h"
 

@@ -2,14 +2,14 @@
  * 1. It lies in the other side, or in the user's checkout, and the side's own is not the same.
  * 2. Both sides load it from elsewhere, though it is a copy of the project's own code: the sides
  *    have a file or a package of that name, or their builds wrote it. */
-#include "runners/sides/own_code.h"
+#include "runners/sides/pair/own_code.h"
 #include "results/base/members.h"
 #include "runners/process/paths.h"
 #include "runners/sides/build.h"
 #include "runners/sides/environment.h"
-#include "runners/sides/files.h"
 #include "runners/sides/harness.h"
-#include "runners/sides/python_package.h"
+#include "runners/sides/pair/python_package.h"
+#include "runners/sides/trees/files.h"
 #include <string.h>
 
 enum { BASE, HEAD, SIDES };

@@ -1,12 +1,12 @@
-#include "runners/sides/sides.h"
+#include "runners/sides/pair/sides.h"
 #include "runners/host/progress.h"
 #include "runners/process/interrupt.h"
 #include "runners/sides/binding.h"
 #include "runners/sides/build.h"
-#include "runners/sides/cases.h"
-#include "runners/sides/code_hash.h"
-#include "runners/sides/own_code.h"
-#include "runners/sides/unmeasured.h"
+#include "runners/sides/pair/cases.h"
+#include "runners/sides/pair/code_hash.h"
+#include "runners/sides/pair/own_code.h"
+#include "runners/sides/pair/unmeasured.h"
 #include <assert.h>
 #include <string.h>
 

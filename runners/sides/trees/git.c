@@ -1,6 +1,6 @@
-#include "runners/sides/git.h"
+#include "runners/sides/trees/git.h"
 #include "runners/process/answer.h"
-#include "runners/sides/files.h"
+#include "runners/sides/trees/files.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

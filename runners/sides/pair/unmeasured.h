@@ -1,8 +1,8 @@
 /* A case that base cannot run may be new or mended in head. But base may only lack an input that
  * git ignores, or lie where nothing may be run. Head's own commit, in the same kind of tree as
  * base's, shows which. */
-#ifndef TL_SIDES_UNMEASURED_H
-#define TL_SIDES_UNMEASURED_H
+#ifndef TL_SIDES_PAIR_UNMEASURED_H
+#define TL_SIDES_PAIR_UNMEASURED_H
 
 #include "results/records/comparison.h"
 #include "runners/sides/side.h"

@@ -1,4 +1,4 @@
-#include "runners/sides/files.h"
+#include "runners/sides/trees/files.h"
 #include "results/base/members.h"
 #include "runners/host/hash.h"
 #include <errno.h>

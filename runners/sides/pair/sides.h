@@ -1,7 +1,7 @@
 /* The two sides of a gate together. A gate loads them, and then calls the functions from
  * tl_sides_begin_checks on in their order here. See docs/reference/sides.md. */
-#ifndef TL_SIDES_SIDES_H
-#define TL_SIDES_SIDES_H
+#ifndef TL_SIDES_PAIR_SIDES_H
+#define TL_SIDES_PAIR_SIDES_H
 
 #include "results/records/comparison.h"
 #include "runners/sides/side.h"

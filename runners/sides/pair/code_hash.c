@@ -1,5 +1,5 @@
-#include "runners/sides/code_hash.h"
-#include "runners/sides/files.h"
+#include "runners/sides/pair/code_hash.h"
+#include "runners/sides/trees/files.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Which Python package a loaded file is part of, and where a side keeps its own copy of that. */
-#ifndef TL_SIDES_PYTHON_PACKAGE_H
-#define TL_SIDES_PYTHON_PACKAGE_H
+#ifndef TL_SIDES_PAIR_PYTHON_PACKAGE_H
+#define TL_SIDES_PAIR_PYTHON_PACKAGE_H
 
 #include "runners/sides/side.h"
 

@@ -1,7 +1,7 @@
-#include "runners/sides/python_package.h"
+#include "runners/sides/pair/python_package.h"
 #include "engine/base/typed.h"
 #include "results/base/members.h"
-#include "runners/sides/files.h"
+#include "runners/sides/trees/files.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

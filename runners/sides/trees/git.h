@@ -1,6 +1,6 @@
 /* Git, used so that the user's repository is only read. */
-#ifndef TL_SIDES_GIT_H
-#define TL_SIDES_GIT_H
+#ifndef TL_SIDES_TREES_GIT_H
+#define TL_SIDES_TREES_GIT_H
 
 #include <limits.h>
 #include <trueline/error.h>

@@ -3,10 +3,10 @@
 #include "results/records/fields.h"
 #include "runners/external/external.h"
 #include "runners/sides/binding.h"
-#include "runners/sides/cases.h"
-#include "runners/sides/files.h"
-#include "runners/sides/sides.h"
-#include "runners/sides/unmeasured.h"
+#include "runners/sides/pair/cases.h"
+#include "runners/sides/pair/sides.h"
+#include "runners/sides/pair/unmeasured.h"
+#include "runners/sides/trees/files.h"
 #include <string.h>
 
 enum { MOST_NAMES = 5, MOST_EDITS = 12 };

@@ -1,9 +1,9 @@
 /* A tree is made by `git init` and not by `git clone`. A clone would refuse a checkout that belongs
  * to another user even where `safe.directory` names it, and would miss objects of a shallow one. */
-#include "runners/sides/checkout.h"
+#include "runners/sides/trees/checkout.h"
 #include "runners/process/scratch.h"
-#include "runners/sides/files.h"
-#include "runners/sides/git.h"
+#include "runners/sides/trees/files.h"
+#include "runners/sides/trees/git.h"
 #include "runners/suite/arena.h"
 #include <errno.h>
 #include <stdio.h>
