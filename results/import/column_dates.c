@@ -32,9 +32,14 @@ static bool are_believable(const tl_layout *c, size_t column, const int64_t *sec
     return fmax(rises, falls) >= LEAST_SHARE_IN_ORDER * (rises + falls);
 }
 
+/* A column of units is that of `time`, unless there is a `value` for it to belong to. */
+static bool has_unit_for_time(const tl_layout *c) {
+    return c->unit < c->sheet->width && !tl_has_value_column(c->sheet);
+}
+
 static bool holds_dates(const tl_layout *c, size_t column, bool *answer, tl_error *err) {
     *answer = !is_numeric(c->sheet, column);
-    if (*answer || c->unit < c->sheet->width) return true;
+    if (*answer || has_unit_for_time(c)) return true;
     int64_t *seconds = calloc(c->sheet->row_count, sizeof *seconds);
     if (!seconds) return tl_fail_memory(err);
     *answer = tl_sheet_dates(c->sheet, column, seconds, &(tl_error){0}) &&
@@ -64,7 +69,7 @@ bool tl_layout_find_dates(tl_layout *c, tl_error *err) {
         bool is_date;
         if (!holds_dates(c, time, &is_date, err)) return false;
         /* If nothing else explains it, it stands as the date, and is refused when that is read. */
-        if (is_date || (c->date == none && c->unit == none))
+        if (is_date || (c->date == none && !has_unit_for_time(c)))
             c->date = time;
         else
             c->roles[time] = TL_COLUMN_RESULT;

@@ -45,12 +45,6 @@ static size_t name_rank(const char *heading) {
     return TL_COUNT(NAMES);
 }
 
-static bool has_value_column(const tl_layout *c) {
-    for (size_t column = 0; column < c->sheet->width; column++)
-        if (tl_is_value_heading(heading_of(c, column))) return true;
-    return false;
-}
-
 /* Counts the groups that a column makes of those of `within`. */
 static bool count_split(const tl_layout *c, const tl_groups *within, size_t column, size_t *count,
                         tl_error *err) {
@@ -70,7 +64,7 @@ static bool decide_name(tl_layout *c, size_t column, tl_error *err) {
     /* A name that is new with each commit is the commit's own, and would make no series. */
     const size_t rows = c->sheet->row_count - 1;
     if (!is_stated && tl_same_name(heading, "name") && rows > 1 && c->commits.count == rows &&
-        !has_value_column(c)) {
+        !tl_has_value_column(c->sheet)) {
         size_t names;
         if (!count_split(c, &(tl_groups){0}, column, &names, err)) return false;
         if (names == rows) return true;

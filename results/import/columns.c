@@ -19,6 +19,12 @@ bool tl_is_value_heading(const char *heading) {
     return tl_spelt_like("@(value|result|measurement)?(?( )[([]*[])])", heading);
 }
 
+bool tl_has_value_column(const tl_sheet *sheet) {
+    for (size_t column = 0; column < sheet->width; column++)
+        if (tl_is_value_heading(tl_sheet_cell(sheet, 0, column))) return true;
+    return false;
+}
+
 const char *tl_column_first_value(const tl_sheet *sheet, size_t column) {
     for (size_t row = 1; column < sheet->width && row < sheet->row_count; row++)
         if (!tl_is_blank(tl_sheet_cell(sheet, row, column)))

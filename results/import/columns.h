@@ -38,6 +38,7 @@ const char *tl_parameter_name(const char *heading);
 
 /* Returns whether a heading only says "value", which adds nothing to a benchmark's name. */
 bool tl_is_value_heading(const char *heading);
+bool tl_has_value_column(const tl_sheet *sheet);
 
 /* Returns whether any of the globs, which may be NULL, is the text or matches it. */
 bool tl_any_glob_matches(const char *const *globs, const char *text);

@@ -38,7 +38,7 @@ static bool read_row(const tl_sheet *sheet, size_t row, const struct column *des
         const char *key = described[column].key;
         if (tl_json_member(object, key)) continue; /* A counter may be called "iterations". */
         if (described[column].is_text) {
-            tl_json_put_text(&object, key, tl_sheet_cell(sheet, row, column));
+            tl_json_set_text(object, key, tl_sheet_cell(sheet, row, column));
             continue;
         }
         double number;

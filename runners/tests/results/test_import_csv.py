@@ -76,6 +76,8 @@ def test_a_spreadsheets_file_gives_the_clean_result(trueline, style, encoding):
         ("commit,a\n", "no rows"),
         ("commit,author\nx,someone\n", "no column"),
         ("commit,Benchmark,ms\nx,a,1\nx,,200\n", "line 3, column 'Benchmark': the cell is empty"),
+        ("commit,time,value,unit\nx,45672.125,1,ms\n", "may be durations or dates"),
+        ("name,real_time,time_unit\na,1,ms\nTotal,1,\n", "line 3: '' is no unit"),
         ("commit,size,ms\nx,8,1\n", "column 'size': it may be a parameter or a result"),
         ("commit,n,ms\nx,981,1\ny,977,1\n", "column 'n': it looks like a parameter"),
         (

@@ -27,6 +27,7 @@ def values(trueline, text=None, *options, name="file"):
         ("commit,test name,value (s)\nx,a,1\n", {"a": 1000}),
         ("commit,name,value,unit\nx,a,2,s\nx,a,7,KiB\n", {"a": 2000, "a (KiB)": 7}),
         ("commit,name,time,unit\nx,a,2,us\nx,b,3,ms\n", {"a/time": 0.002, "b/time": 3}),
+        ("commit,time,name,value,unit\nx,1735700000,a,2,ms\n", {"a": 2}),
         ("commit,metric,case,value\nx,allocs,a,2\n", {"a/allocs": 2}),
         ("commit,size,t (ms)\nx,8,1\nx,64,9\n", {"t (ms)/size=8": 1, "t (ms)/size=64": 9}),
         ('commit,threads,n,t (ms)\nx,2.0,"1,024",1.5\n', {"t (ms)/n=1024/threads=2": 1.5}),
