@@ -72,12 +72,15 @@ static const char pair_undated[] = PAIR_BY("commit_id", "1", "1");
 static const char pair_dated[] = PAIR_BY("commit_id, started", "1", "1")
     PAIR_BY("commit_id", "0", "agreeing") PAIR_BY("started", "0", "agreeing");
 
+#define SAME_NAME "(SELECT same_name FROM earlier WHERE id = old)"
+
+/* The last condition is for a table that has gained its dates. */
 static const char is_an_edition[] =
     "SELECT (SELECT count(DISTINCT commit_id) FROM " FILE_RUNS ") > 1"
     " AND (EXISTS (SELECT 1 FROM file_runs WHERE NOT is_new)"
-    "      OR EXISTS (SELECT 1 FROM pairs WHERE same_row AND agrees))";
-
-#define SAME_NAME "(SELECT same_name FROM earlier WHERE id = old)"
+    "  OR EXISTS (SELECT 1 FROM pairs WHERE same_row AND agrees)"
+    "  OR 1 < (SELECT count(*) FROM pairs JOIN runs n ON n.id = new JOIN runs o ON o.id = old"
+    "   WHERE agrees AND n.commit_id = o.commit_id AND " SAME_NAME "))";
 
 /* ?1 says whether the table is an edition. Whatever the table, a row that only adds to an earlier
  * one replaces it. */
@@ -132,9 +135,8 @@ static bool list_runs(tl_store *store, const tl_table_runs *runs, tl_error *err)
     return ok;
 }
 
-static bool choose_pairs(tl_store *store, const tl_import *import, tl_error *err) {
-    int64_t edition = 0, doubtful = 0;
-    if (!tl_sql_run(store, is_an_edition, 0, NULL, &edition, err)) return false;
+static bool choose_pairs(tl_store *store, const tl_import *import, bool edition, tl_error *err) {
+    int64_t doubtful = 0;
     if (import->table.earlier == TL_EARLIER_REPLACED)
         return tl_sql_run(store, "UPDATE pairs SET chosen = same_row OR ?", edition, NULL, NULL,
                           err);
@@ -181,6 +183,18 @@ static bool settle_missing(tl_store *store, const tl_import *import, tl_error *e
     return !removes || tl_sql_exec(store, "DELETE FROM runs WHERE id IN (" MISSING_RUNS ")", err);
 }
 
+static bool correct(tl_store *store, const tl_import *import, const tl_table_runs *runs,
+                    tl_merged *merged, tl_error *err) {
+    int64_t edition = 0;
+    if (!tl_sql_exec(store, keep_those_with_its_cases, err) ||
+        !tl_sql_exec(store, runs->dated ? pair_dated : pair_undated, err) ||
+        !tl_sql_run(store, is_an_edition, 0, NULL, &edition, err) ||
+        !choose_pairs(store, import, edition, err) || !replace(store, runs, merged, err))
+        return false;
+    if (!edition && import->table.earlier != TL_EARLIER_REPLACED) return true;
+    return settle_missing(store, import, err);
+}
+
 bool tl_apply_corrections(tl_store *store, const tl_import *import, const tl_table_runs *runs,
                           int64_t protected_from, tl_merged *merged, tl_error *err) {
     if (import->table.earlier == TL_EARLIER_KEPT) return true;
@@ -190,10 +204,6 @@ bool tl_apply_corrections(tl_store *store, const tl_import *import, const tl_tab
         !tl_sql_run(store, find_earlier, protected_from, name, NULL, err) ||
         !tl_sql_run(store, "SELECT count(*) FROM earlier", 0, NULL, &candidates, err))
         return false;
-    const bool ok =
-        !candidates || (tl_sql_exec(store, keep_those_with_its_cases, err) &&
-                        tl_sql_exec(store, runs->dated ? pair_dated : pair_undated, err) &&
-                        choose_pairs(store, import, err) && replace(store, runs, merged, err) &&
-                        settle_missing(store, import, err));
-    return ok && tl_sql_exec(store, drop_tables, err);
+    if (candidates && !correct(store, import, runs, merged, err)) return false;
+    return tl_sql_exec(store, drop_tables, err);
 }

@@ -138,6 +138,11 @@ def test_other_measurements_are_never_taken_for_corrections(trueline):
     assert sorted(row[2] for row in values(trueline)) == [1, 2, 2.5, 3, 5, 6, 7, 8, 10, 20, 30]
 
 
+def test_a_file_that_gains_its_dates_is_not_doubled(trueline):
+    values(trueline, "commit,a (ms)\ny,2\nx,1\n")
+    assert [row[0] for row in values(trueline, table(Y, X))] == ["x", "y"]
+
+
 def test_a_correction_keeps_the_columns_that_it_lacks(trueline):
     values(trueline, "commit,a,b\nx,1,2\ny,30,4\n")
     assert [row[2] for row in values(trueline, "commit,a\nx,1\ny,3\n")] == [1, 2, 3, 4]
