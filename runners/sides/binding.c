@@ -297,6 +297,15 @@ static bool bind_cases(tl_binding *binding, const tl_bound_suite *bound, tl_erro
     return true;
 }
 
+/* A new glob is in effect at once, or no change could add one. But it may hide a difference. */
+static void note_harness(tl_binding *binding, const tl_bound_suite *bound) {
+    for (const char *const *glob = bound->suite->harness; glob && *glob; glob++) {
+        const char *const *old = bound->copy->harness;
+        while (old && *old && strcmp(*old, *glob) != 0) old++;
+        if (!old || !*old) tl_binding_note(binding, *glob, "The suite adds to its harness:");
+    }
+}
+
 bool tl_binding_tighten(tl_binding *binding, tl_suite *suite, tl_error *err) {
     tl_suite *copy;
     tl_error why;
@@ -311,5 +320,6 @@ bool tl_binding_tighten(tl_binding *binding, tl_suite *suite, tl_error *err) {
         return tl_fail_memory(err);
     }
     *bound = (tl_bound_suite){suite, copy, 0};
+    note_harness(binding, bound);
     return bind_backends(binding, bound, err) && bind_cases(binding, bound, err);
 }

@@ -133,9 +133,9 @@ bool tl_side_build(tl_gate_side *side, tl_error *err) {
     for (size_t i = 0; i < side->outlines.count; i++) {
         const tl_suite *suite = side->outlines.at[i];
         if (suite->build_count == 0) continue;
-        if (side->build_start == 0) side->build_start = tl_file_time_now();
+        if (side->build_start == 0) side->build_start = tl_file_time_earliest();
         side->unbuildable = !build_suite(side, suite, err);
-        side->build_end = tl_file_time_now();
+        side->build_end = tl_file_time_latest();
         if (side->unbuildable) {
             err->code = TL_E_INPUT;
             return false;

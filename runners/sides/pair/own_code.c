@@ -1,10 +1,10 @@
 /* A loaded file of code is a stray in two cases.
  * 1. It lies in the other side, or in the user's checkout, and the side's own is not the same.
- * 2. Both sides load it from elsewhere, though it is a copy of the project's own code: the sides
- *    have a file or a package of that name, or their builds wrote it. */
+ * 2. It lies elsewhere, and the other side loads either it or its own file of that name. Yet it is
+ * a copy of the project's code: the sides have a file or a package of that name, or their builds
+ * wrote it. */
 #include "runners/sides/pair/own_code.h"
 #include "results/base/members.h"
-#include "runners/process/paths.h"
 #include "runners/sides/build.h"
 #include "runners/sides/environment.h"
 #include "runners/sides/harness.h"
@@ -37,19 +37,10 @@ typedef struct review {
 #define REFUSE(r, recipe, ...)                                                                     \
     ((r)->refusal.code ? (void)0 : tl_error_set(&(r)->refusal, TL_E_INPUT, recipe, __VA_ARGS__))
 
-static const json_object *index_of(review *r, int side) {
+static json_object *index_of(review *r, int side) {
     if (!r->indexes[side])
         r->indexes[side] = tl_folder_index(r->sides[side]->whole, r->sides[!side]->whole);
     return r->indexes[side];
-}
-
-static bool is_truelines(const char *path) {
-    static const char *const folders[] = {"lib/trueline", "libexec/trueline", "share/trueline"};
-    char own[PATH_MAX];
-    for (size_t i = 0; i < TL_COUNT(folders); i++)
-        if (tl_path_within(tl_path_installed(folders[i], own), path)) return true;
-    tl_path_installed("lib/libtrueline.", own);
-    return strncmp(path, own, strlen(own)) == 0 || strcmp(path, tl_path_self()) == 0;
 }
 
 /* Returns the innermost of the sides' folders and the user's checkout that holds the file as its
@@ -145,17 +136,18 @@ static void review_borrowed(review *r, int side, const tl_loaded_file *file, con
            s->role, file->path, folders[side][0] ? "" : ", and its build makes no such file");
 }
 
-/* Returns whether the package is the project's own. */
-static bool review_installed_package(review *r, const tl_python_package *package,
+/* Returns whether the package is the project's own. One that only the other side holds, and loads,
+ * is a dependency that head has taken in or given up. */
+static bool review_installed_package(review *r, int side, const tl_python_package *package,
                                      const tl_loaded_file *file) {
-    const tl_gate_side *head = r->sides[HEAD];
+    const tl_gate_side *s = r->sides[side];
     char roots[SIDES][PATH_MAX];
-    find_roots(r, package, head->loaded, NULL, roots);
-    if (!roots[BASE][0] && !roots[HEAD][0] && !tl_python_package_is_named_by(package, head->root) &&
-        !tl_python_package_is_named_by(package, head->whole))
-        return false;
-    if (check_extensions(r, package, head->loaded, roots) && !redirect(r, "PYTHONPATH", roots))
-        REFUSE(r, PYTHON_RECIPE, "both sides load the installed copy %s", file->path);
+    find_roots(r, package, s->loaded, NULL, roots);
+    const bool is_named = tl_python_package_is_named_by(package, s->root) ||
+                          tl_python_package_is_named_by(package, s->whole);
+    if (!roots[side][0] && !is_named) return false;
+    if (check_extensions(r, package, s->loaded, roots) && !redirect(r, "PYTHONPATH", roots))
+        REFUSE(r, PYTHON_RECIPE, "%s loads the installed copy %s", s->role, file->path);
     return true;
 }
 
@@ -180,43 +172,63 @@ static size_t find_namesakes(review *r, int side, const tl_loaded_file *file,
     return count;
 }
 
+/* Tells whether a side loaded a file of its own whose path ends in `ending`. */
+static bool loaded_own(const review *r, int side, const char *ending) {
+    const tl_gate_side *s = r->sides[side];
+    for (size_t i = 0; i < s->loaded->files.count; i++) {
+        const tl_loaded_file *file = tl_map_at(&s->loaded->files, i);
+        const char *end = strchr(file->asked, '\0');
+        if (strlen(file->asked) < strlen(ending) || strcmp(end - strlen(ending), ending) != 0)
+            continue;
+        const char *home = find_home(r, file->path);
+        if (home && strcmp(home, s->whole) == 0) return true;
+    }
+    return false;
+}
+
 /* Returns whether a program or library is a copy of one that the sides have. */
-static bool review_installed_program(review *r, const tl_loaded_file *file) {
+static bool review_installed_program(review *r, int side, const tl_loaded_file *file) {
     const bool is_run = file->use & TL_FILE_RUN, is_systems = tl_file_is_systems(file->path);
     if (!file->is_compiled && (!is_run || is_systems)) return false;
+    /* A script may well run the system's `sort` beside the project's own. */
+    if (is_systems && is_run && loaded_own(r, side, strrchr(file->asked, '/'))) return false;
     char folders[SIDES][PATH_MAX];
     const size_t on_base = find_namesakes(r, BASE, file, folders[BASE]);
     const size_t on_head = find_namesakes(r, HEAD, file, folders[HEAD]);
     /* A checkout may hold a bundle of system libraries that has nothing to do with the suite. */
     if (is_systems && !is_run ? !on_base || !on_head : !on_base && !on_head) return false;
     if (on_base == 1 && on_head == 1 && redirect(r, search_path_for(file), folders)) return true;
-    REFUSE(r, NATIVE_RECIPE, "both sides load %s, though %s has a %s of its own in %s", file->asked,
-           r->sides[on_head ? HEAD : BASE]->role, basename(file->asked),
-           folders[on_head ? HEAD : BASE]);
+    REFUSE(r, NATIVE_RECIPE, "%s loads %s, though %s has a %s of its own in %s",
+           r->sides[side]->role, file->asked, r->sides[on_head ? HEAD : BASE]->role,
+           basename(file->asked), folders[on_head ? HEAD : BASE]);
     return true;
 }
 
-/* A program that was installed by hand leaves no namesake, but its source bears its name. */
+/* Refuses a shared file if the sides differ in one of `sources`, from which it may be made. */
+static void refuse_if_changed(review *r, const tl_loaded_file *file, const json_object *sources) {
+    for (size_t i = 0; i < tl_json_length(sources); i++) {
+        const char *relative = json_object_get_string(json_object_array_get_idx(sources, i));
+        char before[PATH_MAX], after[PATH_MAX];
+        tl_path_print(before, "%s%s", r->sides[BASE]->whole, relative);
+        tl_path_print(after, "%s%s", r->sides[HEAD]->whole, relative);
+        const bool fits = file->is_compiled ? tl_file_is_source(before) : tl_file_is_script(before);
+        if (fits && !tl_path_is_auxiliary(relative) && !tl_files_are_equal(before, after))
+            REFUSE(r, NATIVE_RECIPE, "both sides load %s, though they differ in %s", file->asked,
+                   relative + 1);
+    }
+}
+
+/* A program that was installed by hand leaves no namesake, but its source may bear its name. */
 static void review_by_source(review *r, const tl_loaded_file *file) {
     static const char *const endings[] = {"c", "cc", "cpp", "cu", "rs", "go", "zig", "sh", "py"};
     const char *stem = basename(file->asked);
     const bool is_library = file->is_compiled && strncmp(stem, "lib", strlen("lib")) == 0;
     if (!is_library && !(file->use & TL_FILE_RUN)) return;
     if (is_library) stem += strlen("lib");
-    for (size_t e = 0; e < TL_COUNT(endings); e++) {
-        char name[PATH_MAX], before[PATH_MAX], after[PATH_MAX];
-        tl_path_print(name, "%.*s.%s", (int)strcspn(stem, "."), stem, endings[e]);
-        const json_object *paths = tl_json_member(index_of(r, BASE), name);
-        for (size_t i = 0; i < tl_json_length(paths); i++) {
-            const char *relative = json_object_get_string(json_object_array_get_idx(paths, i));
-            tl_path_print(before, "%s%s", r->sides[BASE]->whole, relative);
-            tl_path_print(after, "%s%s", r->sides[HEAD]->whole, relative);
-            const bool fits =
-                file->is_compiled ? tl_file_is_source(before) : tl_file_is_script(before);
-            if (fits && !tl_path_is_auxiliary(relative) && !tl_files_are_equal(before, after))
-                REFUSE(r, NATIVE_RECIPE, "both sides load %s, though they differ in %s",
-                       file->asked, relative + 1);
-        }
+    for (size_t i = 0; i < TL_COUNT(endings); i++) {
+        char name[PATH_MAX];
+        tl_path_print(name, "%.*s.%s", (int)strcspn(stem, "."), stem, endings[i]);
+        refuse_if_changed(r, file, tl_json_member(index_of(r, BASE), name));
     }
 }
 
@@ -234,21 +246,28 @@ static void review_by_time(review *r, const tl_loaded_file *file, bool is_python
                "both sides load %s, which their builds install in the same place", file->path);
 }
 
-/* Case 2: both sides loaded this file, whose home is neither. */
-static void review_shared(review *r, const tl_loaded_file *file) {
+/* Case 2: `side` loaded this file, whose home is neither side. */
+static void review_installed(review *r, int side, const tl_loaded_file *file) {
     if (tl_python_is_signpost(file)) return;
     tl_python_package package;
-    const bool is_python = tl_python_package_of(r->sides[HEAD]->loaded, file, &package);
+    const bool is_python = tl_python_package_of(r->sides[side]->loaded, file, &package);
+    const bool is_shared = tl_map_find(&r->sides[!side]->loaded->files, file->path);
+    const char *name = is_python ? file->path + strlen(package.root) : strrchr(file->asked, '/');
+    /* Otherwise each side has an installation of its own. */
+    if (!is_shared &&
+        (tl_path_within(r->sides[side]->whole, file->path) || !loaded_own(r, !side, name)))
+        return;
     if (is_python) {
         char key[PATH_MAX];
-        tl_path_print(key, "%s/%s", package.root, package.entry);
+        tl_path_print(key, "%d %s/%s", side, package.root, package.entry);
         if (!tl_json_member(r->packages, key))
-            tl_json_set_bool(r->packages, key, review_installed_package(r, &package, file));
+            tl_json_set_bool(r->packages, key, review_installed_package(r, side, &package, file));
         if (tl_json_bool(r->packages, key)) return;
-    } else {
-        if (review_installed_program(r, file)) return;
-        if (!tl_file_is_systems(file->path)) review_by_source(r, file);
+    } else if (review_installed_program(r, side, file)) {
+        return;
     }
+    if (!is_shared) return;
+    if (!is_python && !tl_file_is_systems(file->path)) review_by_source(r, file);
     review_by_time(r, file, is_python);
 }
 
@@ -282,11 +301,13 @@ static void review_in_one_directory(review *r, const tl_loaded_file *file) {
         REFUSE(r, ONE_DIRECTORY_RECIPE, "head's build overwrote base's %s", file->path);
 }
 
+static bool is_shared_on_purpose(const tl_gate_side *side, const tl_loaded_file *file) {
+    return tl_harness_shares(side, file->path) || tl_harness_shares(side, file->asked);
+}
+
 static void review_file(review *r, int side, const tl_loaded_file *file) {
     const tl_gate_side *s = r->sides[side], *other = r->sides[!side];
-    if (is_truelines(file->path) || tl_harness_shares(s, file->path) ||
-        tl_harness_shares(s, file->asked))
-        return;
+    if (tl_file_is_truelines(file->path) || is_shared_on_purpose(s, file)) return;
     if (s == other && was_written_by(s, file)) return;
     if (s != other && strcmp(s->whole, other->whole) == 0) {
         if (side == BASE) review_in_one_directory(r, file);
@@ -295,7 +316,7 @@ static void review_file(review *r, int side, const tl_loaded_file *file) {
     if (!file->is_code) return;
     const char *home = find_home(r, file->path);
     if (home && strcmp(home, s->whole) != 0) review_borrowed(r, side, file, home);
-    if (!home && tl_map_find(&other->loaded->files, file->path)) review_shared(r, file);
+    if (!home) review_installed(r, side, file);
 }
 
 bool tl_own_code_review(tl_gate_side *base, tl_gate_side *head, bool *redirected, tl_error *err) {
@@ -311,4 +332,38 @@ bool tl_own_code_review(tl_gate_side *base, tl_gate_side *head, bool *redirected
     if (*redirected || !r.refusal.code) return true;
     *err = r.refusal;
     return false;
+}
+
+/* Returns a program that is installed by hand, if the side ran one and nothing of its own but shell
+ * scripts. */
+static const tl_loaded_file *find_stand_in(const review *r, const tl_gate_side *side) {
+    const tl_loaded_file *found = NULL;
+    for (size_t i = 0; i < side->loaded->files.count; i++) {
+        const tl_loaded_file *file = tl_map_at(&side->loaded->files, i);
+        if (!file->is_code || tl_file_is_truelines(file->path)) continue;
+        const bool is_shell = !file->is_compiled && (tl_path_has_ending(file->path, "sh bash") ||
+                                                     !strchr(basename(file->path), '.'));
+        if (find_home(r, file->path)) {
+            if (!is_shell) return NULL;
+        } else if (file->is_compiled && (file->use & TL_FILE_RUN) &&
+                   !tl_file_is_systems(file->path) && !is_shared_on_purpose(side, file)) {
+            found = file;
+        }
+    }
+    return found;
+}
+
+bool tl_own_code_review_equal(tl_gate_side *base, tl_gate_side *head, tl_error *err) {
+    review r = {.sides = {base, head}};
+    const tl_loaded_file *program = find_stand_in(&r, head);
+    if (!program || strcmp(base->whole, head->whole) == 0) return true;
+    json_object_iter name;
+    json_object *index = index_of(&r, BASE);
+    json_object_object_foreachC(index, name) {
+        if (tl_file_is_source(name.key) && !r.refusal.code)
+            refuse_if_changed(&r, program, name.val);
+    }
+    json_object_put(index);
+    if (r.refusal.code) *err = r.refusal;
+    return !r.refusal.code;
 }

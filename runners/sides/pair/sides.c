@@ -3,6 +3,7 @@
 #include "runners/process/interrupt.h"
 #include "runners/sides/binding.h"
 #include "runners/sides/build.h"
+#include "runners/sides/environment.h"
 #include "runners/sides/pair/cases.h"
 #include "runners/sides/pair/code_hash.h"
 #include "runners/sides/pair/own_code.h"
@@ -47,6 +48,7 @@ bool tl_sides_load(tl_gate_side *base, const tl_side_request *base_request, tl_g
 
 bool tl_sides_load_another(tl_gate_side *side, const tl_gate_side *base, tl_error *err) {
     side->harness_from = base->harness_from;
+    tl_side_search_like(side, base);
     return watch(side, err) && tl_side_load(side, base, &base->request, err);
 }
 
@@ -92,7 +94,9 @@ bool tl_sides_review(tl_gate_side *base, tl_gate_side *head, bool *start_over, t
 
 bool tl_sides_end_checks(tl_gate_side *base, tl_gate_side *head, tl_error *err) {
     switch_watches(base, head, false);
-    return tl_side_hash_code(base, err) && tl_side_hash_code(head, err);
+    if (!tl_side_hash_code(base, err) || !tl_side_hash_code(head, err)) return false;
+    return strcmp(base->code.hex, head->code.hex) != 0 || tl_interrupted() ||
+           tl_own_code_review_equal(base, head, err);
 }
 
 static bool try_each_case(tl_gate_side *side, bool *start_over, tl_error *err) {

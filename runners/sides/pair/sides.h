@@ -29,7 +29,7 @@ bool tl_sides_review(tl_gate_side *base, tl_gate_side *head, bool *start_over, t
 /* Reads the sides' suites again, once nothing of the gate points into them any more. */
 bool tl_sides_start_over(tl_gate_side *base, tl_gate_side *head, tl_error *err);
 
-/* Stops noting files, and sets each side's code hash. */
+/* Stops noting files, and sets each side's code hash. It too may fail with the recipe. */
 bool tl_sides_end_checks(tl_gate_side *base, tl_gate_side *head, tl_error *err);
 
 /* conclusion.c: adds to a comparison what only the sides know. It settles the cases that base could

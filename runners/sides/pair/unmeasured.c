@@ -1,5 +1,6 @@
 #include "runners/sides/pair/unmeasured.h"
 #include "runners/process/interrupt.h"
+#include "runners/sides/build.h"
 #include "runners/sides/environment.h"
 #include "runners/sides/pair/cases.h"
 #include <string.h>
@@ -28,14 +29,22 @@ static bool load_copy(tl_gate_side *copy, const tl_gate_side *head, tl_error *er
     return tl_side_load(copy, head, &head->request, err);
 }
 
-void tl_explain_unbuildable(const tl_gate_side *base, const tl_gate_side *head, tl_error *err) {
+/* A build may install what it makes, as `pip install -e .` does. The user's installation must not
+ * be left pointing into a tree that is gone, so head builds last. */
+static void remove_copy(tl_gate_side *copy, tl_gate_side *head) {
+    const bool has_built = copy->build_start > 0;
+    tl_side_clear(copy);
+    if (has_built && !tl_interrupted()) tl_side_build(head, &(tl_error){0});
+}
+
+void tl_explain_unbuildable(const tl_gate_side *base, tl_gate_side *head, tl_error *err) {
     if (!tl_side_is_revision(base) || tl_interrupted()) return;
     const char *remedy = remedy_for(base);
     bool is_set_up = remedy == NOEXEC_REMEDY;
     if (!is_set_up && !tl_side_is_revision(head) && head->top[0]) {
         tl_gate_side copy;
         is_set_up = !load_copy(&copy, head, &(tl_error){0}) && copy.unbuildable;
-        tl_side_clear(&copy);
+        remove_copy(&copy, head);
     }
     if (is_set_up)
         tl_error_set(err, TL_E_DEVICE, remedy,
@@ -119,13 +128,13 @@ static void judge_added(inquiry *q, tl_change *change) {
     }
 }
 
-bool tl_judge_unmeasured(tl_gate_side *base, const tl_gate_side *head, tl_comparison *comparison,
+bool tl_judge_unmeasured(tl_gate_side *base, tl_gate_side *head, tl_comparison *comparison,
                          tl_error *err) {
     inquiry q = {.base = base, .head = head};
     for (size_t i = 0; i < comparison->change_count && !tl_interrupted(); i++)
         if (comparison->changes[i].verdict == TL_FINDING_ADDED)
             judge_added(&q, &comparison->changes[i]);
-    tl_side_clear(&q.copy);
+    remove_copy(&q.copy, head);
     if (q.unproven == 0) return true;
     const char *cases = q.unproven == 1 ? "case" : "cases";
     const bool ok =

@@ -9,11 +9,11 @@
 
 /* Marks as `unproven` each change that base could not measure, unless head is shown to be the
  * reason. */
-bool tl_judge_unmeasured(tl_gate_side *base, const tl_gate_side *head, tl_comparison *comparison,
+bool tl_judge_unmeasured(tl_gate_side *base, tl_gate_side *head, tl_comparison *comparison,
                          tl_error *err);
 
 /* After base has failed to build, makes `err` that of a fault of the set-up if head's commit does
  * not build in a temporary tree either. */
-void tl_explain_unbuildable(const tl_gate_side *base, const tl_gate_side *head, tl_error *err);
+void tl_explain_unbuildable(const tl_gate_side *base, tl_gate_side *head, tl_error *err);
 
 #endif

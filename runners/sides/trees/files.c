@@ -1,6 +1,7 @@
 #include "runners/sides/trees/files.h"
 #include "results/base/members.h"
 #include "runners/host/hash.h"
+#include "runners/process/paths.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
@@ -10,6 +11,7 @@
 #include <string.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 char *tl_path_print(char path[PATH_MAX], const char *format, ...) {
@@ -93,6 +95,15 @@ bool tl_file_is_systems(const char *path) {
     return false;
 }
 
+bool tl_file_is_truelines(const char *path) {
+    static const char *const folders[] = {"lib/trueline", "libexec/trueline", "share/trueline"};
+    char own[PATH_MAX];
+    for (size_t i = 0; i < TL_COUNT(folders); i++)
+        if (tl_path_within(tl_path_installed(folders[i], own), path)) return true;
+    tl_path_installed("lib/libtrueline.", own);
+    return strncmp(path, own, strlen(own)) == 0 || strcmp(path, tl_path_self()) == 0;
+}
+
 static bool starts_with(const char *path, const char *magic) {
     char start[16];
     const size_t length = strlen(magic);
@@ -128,11 +139,15 @@ static double seconds_of(struct timespec time) {
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-double tl_file_time_now(void) {
+static double read_clock(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    clock_gettime(clock, &now);
     return seconds_of(now);
 }
+
+double tl_file_time_earliest(void) { return read_clock(CLOCK_REALTIME_COARSE); }
+
+double tl_file_time_latest(void) { return read_clock(CLOCK_REALTIME); }
 
 double tl_file_change_time(const char *path) {
     struct stat status;

@@ -4,7 +4,6 @@
 
 #include <json-c/json.h>
 #include <limits.h>
-#include <time.h>
 #include <trueline/error.h>
 
 /* Writes a path and returns it. One that is too long becomes "", which names no file. */
@@ -33,15 +32,17 @@ bool tl_file_is_in_environment(const char *folder, const char *path);
 /* Tells whether the file lies where a distribution's packages go. */
 bool tl_file_is_systems(const char *path);
 
-bool tl_file_is_compiled(const char *path); /* It is an ELF file, or an archive of them. */
+bool tl_file_is_truelines(const char *path); /* It is part of this installation. */
+bool tl_file_is_compiled(const char *path);  /* It is an ELF file, or an archive of them. */
 bool tl_file_is_script(const char *path);
 bool tl_file_is_source(const char *path); /* Its name is that of text for a compiler. */
 
 /* Tells whether both are files, with the same contents. */
 bool tl_files_are_equal(const char *one, const char *other);
 
-/* Returns the time that a file changed now would bear, in seconds. */
-double tl_file_time_now(void);
+/* A file that is changed now bears a time, in seconds, between these two. */
+double tl_file_time_earliest(void);
+double tl_file_time_latest(void);
 
 /* Returns when the file was last written, moved or replaced, or NaN if there is none. */
 double tl_file_change_time(const char *path);

@@ -82,6 +82,15 @@ def test_a_real_fix_passes(trueline, repository, head):
     assert (case["verdict"], case["fixed"], case["unproven"]) == ("added", True, False)
 
 
+def test_what_a_build_installs_is_left_pointing_at_head(trueline, repository, tmp_path):
+    repository.commit("true")
+    build = [["sh", "-c", f"pwd > {tmp_path}/installed"]]
+    set_cases(repository, {"run": ["./new"]}, {"name": "program", "run": ["true"]}, build=build)
+    write_script(repository.folder / "new", "true")
+    gate(trueline, *NO_TIME)
+    assert (tmp_path / "installed").read_text() == f"{repository.folder}\n"
+
+
 def test_a_time_of_zero_on_base_is_no_fix(trueline, repository):
     set_cases(repository, {"run": ["cat", "r.json"], "results": "-"})
     for seconds in (0, 5):
@@ -177,7 +186,7 @@ SIZED = {"workload": "size", "files": ["out"], "threshold": "3%"}
 PRINTED = {"name": "a", "run": ["cat", "out"], "same_output": True}
 RETURNED = {"workload": "python", "run": "f.py:f"}
 VALUES = ("f.py", "def f(): return 1.0", "def f(): return 1.1")
-OTHER = {"name": "other", "run": ["true"]}
+OTHER = {"workload": "size", "files": ["r.csv"]}
 
 
 @pytest.mark.parametrize(
@@ -204,7 +213,7 @@ def test_the_suite_of_base_binds(trueline, repository, case, edited, change, rem
     repository.commit()
     set_cases(repository, edited)
     write(repository, {name: after})
-    answer = gate(trueline, status=1)
+    answer = gate(trueline, "--budget", "20s" if change == TIMES else "1ms", status=1)
     assert remark in answer["remarks"][0]
     assert any(each["loosened"] or each["retired"] for each in answer["cases"])
 

@@ -22,6 +22,7 @@ class Finder:
 sys.meta_path.insert({place}, Finder)
 """
 CONSOLE_SCRIPT = "#!{}\nimport sys\nfrom pkg import main\nsys.argv[0] = 'tool'\nsys.exit(main())\n"
+QUICKLY = ("--budget", "1ms")
 RESULT_FILE = "import pkg; print('work (ms)'); print(10 ** pkg.f())"
 
 
@@ -135,11 +136,13 @@ def test_an_extension_that_base_has_not_built_is_refused(trueline, repository, e
     assert "since base has not built its own" in refusal(trueline)
 
 
-def test_bisect_does_not_judge_the_checkout_at_every_commit(trueline, repository, environment):
-    change_package(repository, environment, "pth", {**FUNCTION, "threshold": "5000%"})
-    good, culprit = repository.git("rev-parse", "HEAD"), repository.commit()
-    repository.commit()
-    assert trueline.json("bisect", "bench.yaml", "--base", good, status=1)["commit"] == culprit
+@pytest.mark.parametrize("style", ["pth", "copy"])
+def test_bisect_does_not_judge_one_copy_at_every_commit(trueline, repository, environment, style):
+    change_package(repository, environment, style, {**FUNCTION, "threshold": "5000%"})
+    repository.git("commit", "-q", "--allow-empty", "-m", "Innocent")
+    culprit = repository.commit()
+    answer = trueline.json("bisect", "bench.yaml", "--base", "HEAD~2", *QUICKLY, status=1)
+    assert (answer["commit"], answer["confirmed"]) == (culprit, True)
 
 
 def test_a_dependency_is_shared_in_peace(trueline, repository, environment):
@@ -194,11 +197,20 @@ def test_an_rpath_to_one_prefix_is_refused_unless_that_is_meant(trueline, reposi
     build = [LIBRARY, link, ["cp", "libf.so", str(prefix)]]
     change_library(repository, build)
     complaint = refusal(trueline)
-    assert f"both sides load {prefix}/libf.so" in complaint
+    assert f"base loads {prefix}/libf.so" in complaint
     assert "$ORIGIN" in complaint
     case = {"name": "a", "run": ["./bench"], "same_output": True}
     write_suite(repository.folder / "bench.yaml", [case], build=build, harness=[f"{prefix}/*"])
-    gate(trueline, 0, *NO_TIME)
+    assert "adds to its harness" in gate(trueline, 0, *NO_TIME)["remarks"][0]
+
+
+def test_base_does_not_fall_back_on_an_installed_copy_of_head(trueline, repository, prefix):
+    (repository.folder / ".gitignore").write_text("bin\n")
+    change_library(repository, [], "bench")
+    for folder in (prefix, repository.folder / "bin"):
+        compile_c(folder / "bench", "int main(void) {}")
+    env = {"PATH": f"bin:{prefix}:{os.environ['PATH']}"}
+    assert f"base loads {prefix}/bench, though head has" in refusal(trueline, env=env)
 
 
 def test_a_build_straight_into_one_prefix_is_refused(trueline, repository, prefix):
@@ -213,9 +225,10 @@ def test_the_change_that_mends_such_a_suite_is_not_refused(trueline, repository,
     assert "as base has them: a" in str(gate(trueline, 1)["remarks"])
 
 
-def test_a_program_installed_by_hand_is_refused(trueline, repository, prefix):
-    change_library(repository, [], "f")
-    compile_c(prefix / "f", "int main(void) {}")
+@pytest.mark.parametrize("name", ["f", "unlike-any-source"])
+def test_a_program_installed_by_hand_is_refused(trueline, repository, prefix, name):
+    change_library(repository, [], name)
+    compile_c(prefix / name, "int main(void) {}")
     env = {"PATH": f"{prefix}:{os.environ['PATH']}"}
     assert "though they differ in f.c" in refusal(trueline, env=env)
 
