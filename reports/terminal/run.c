@@ -59,7 +59,7 @@ static bool put_table(tl_console *console, const tl_cases *cases, tl_table_maker
 
 static void put_legend(tl_console *console, const tl_cases *cases) {
     const tl_phrase rounds = tl_format_rounds(cases->run);
-    if (!*rounds.text) return;
+    if (!cases->timed || !*rounds.text) return;
     tl_console_end_line(console);
     tl_console_wrap(console, TL_DIM, 0,
                     tl_phrase_of("Times are for one call: the median of %s", rounds.text).text);
