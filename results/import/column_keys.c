@@ -155,7 +155,7 @@ static int by_place_in_name(const void *left, const void *right, void *context) 
 static bool split_by_unit(tl_layout *c, tl_error *err) {
     tl_groups units = {0};
     if (!tl_groups_split(c->sheet, &units, c->unit, &units, err)) return false;
-    double *per_second = calloc(units.count, sizeof *per_second);
+    double *per_second = calloc(units.count + 1, sizeof *per_second);
     for (size_t row = 1, known = 0; per_second && row < c->sheet->row_count; row++) {
         const size_t unit = units.of_row[row];
         if (unit == known)

@@ -77,9 +77,10 @@ static bool read_samples(json_object *summary, const tl_import *import, tl_bench
         float seconds;
         bits = le32toh(bits);
         memcpy(&seconds, &bits, sizeof seconds);
-        ok = isfinite(seconds) && seconds >= 0
-                 ? tl_benchmark_add_sample(benchmark, seconds, err)
-                 : tl_fail_broken(err, "%.300s holds something other than times", name);
+        if (isfinite(seconds) && seconds >= 0)
+            ok = tl_benchmark_add_sample(benchmark, seconds, err);
+        else
+            ok = tl_fail_broken(err, "%.300s holds something other than times", name);
     }
     fclose(file);
     return ok;

@@ -15,7 +15,8 @@ enum { INPUTS_PER_GNUPLOT = 32, MOST_RUNS_SHOWN = 3 };
 
 void fuzz_begin_input(const uint8_t *data, size_t size) {
     static char *search_path;
-    if (!search_path) search_path = strdup(getenv("PATH"));
+    const char *given = getenv("PATH");
+    if (!search_path) search_path = strdup(given ? given : "");
     size_t sum = 0;
     for (size_t i = 0; i < size; i++) sum += data[i];
     setenv("PATH", sum % INPUTS_PER_GNUPLOT ? "/nonexistent" : search_path, 1);

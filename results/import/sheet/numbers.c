@@ -38,10 +38,11 @@ static void copy_groups(const char **text, char decimal, char **out) {
 
 bool tl_plain_number(const char *text, char decimal, char plain[static TL_NUMBER_ROOM]) {
     if (strnlen(text, TL_NUMBER_ROOM) == TL_NUMBER_ROOM) return false;
-    if (*text == '+')
-        text++;
-    else if (!isdigit((unsigned char)*text) && (skip(&text, "-") || skip(&text, "\u2212")))
+    const bool is_negative = skip(&text, "-") || skip(&text, "\u2212");
+    if (is_negative)
         *plain++ = '-';
+    else
+        skip(&text, "+");
     const bool may_group = *text != '0';
     size_t digits = copy_digits(&text, &plain);
     if (may_group && digits >= 1 && digits <= 3 && *text && *text != decimal)

@@ -21,8 +21,10 @@ static void add_cell(void *text, size_t length, void *context) {
     filler *f = context;
     tl_sheet *sheet = f->sheet;
     uint32_t *cell = tl_append(&sheet->cells, &sheet->cell_count, sizeof *cell);
-    f->failed |= !cell;
-    if (!cell) return;
+    if (!cell) {
+        f->failed = true;
+        return;
+    }
     *cell = (uint32_t)f->used;
     if (length) memcpy(sheet->text + f->used, text, length);
     f->used += length;
@@ -34,16 +36,19 @@ static void end_row(int ending, void *context) {
     (void)ending;
     filler *f = context;
     tl_sheet *sheet = f->sheet;
-    if (f->used - f->row_text > f->row.count) {
+    const bool has_text = f->used - f->row_text > f->row.count; /* Beyond each cell's zero. */
+    if (has_text) {
         tl_sheet_row *row = tl_append(&sheet->rows, &sheet->row_count, sizeof *row);
-        f->failed |= !row;
-        if (row) *row = f->row;
+        if (row)
+            *row = f->row;
+        else
+            f->failed = true;
     }
     f->row = (tl_sheet_row){.first = (uint32_t)sheet->cell_count, .line = f->line + 1};
     f->row_text = f->used;
 }
 
-/* From `start`, which is at `line`, to `end`. A glimpse puts up with stray quotes. */
+/* Splits the text from the sheet's `start`, which is at `line`, to `end`. A glimpse puts up with stray quotes. */
 static bool parse(tl_sheet *sheet, const char *end, uint32_t line, bool glimpse, tl_error *err) {
     struct csv_parser parser;
     filler f = {sheet, .row.line = line, .line = line};
@@ -60,7 +65,7 @@ static bool parse(tl_sheet *sheet, const char *end, uint32_t line, bool glimpse,
         at += length;
     }
     ok = ok && csv_fini(&parser, add_cell, end_row, &f) == 0;
-    f.failed |= !ok && csv_error(&parser) != CSV_EPARSE;
+    if (!ok && csv_error(&parser) != CSV_EPARSE) f.failed = true;
     csv_free(&parser);
     sheet->width = sheet->row_count ? sheet->rows->count : 0;
     if (f.failed) return tl_fail_memory(err);

@@ -32,7 +32,7 @@ static void copy_end(const char *text, char end[static TL_UNIT_ROOM]) {
         {" per ", "/"}, {"_per_", "/"}, {"-per-", "/"}, {"\uff08", "("}, {"\uff09", ")"}};
     const size_t length = strlen(text);
     const char *at = length < TL_UNIT_ROOM ? text : text + length - (TL_UNIT_ROOM - 1);
-    while (*at) {
+    while (at < text + length) {
         size_t i = 0;
         while (i < TL_COUNT(plainer) && strncasecmp(at, plainer[i][0], strlen(plainer[i][0])) != 0)
             i++;
