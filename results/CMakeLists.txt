@@ -9,7 +9,7 @@ endif()
 add_library(secrets STATIC secrets/labelled.c secrets/learned.c secrets/names.c secrets/secrets.c)
 target_link_libraries(secrets PUBLIC PkgConfig::JSON_C)
 
-# A new format needs only its file and its row in import/formats.h.
+# A new format needs only its file and its row in import/formats/formats.h.
 file(GLOB_RECURSE importers CONFIGURE_DEPENDS import/*.c)
 
 add_library(results STATIC

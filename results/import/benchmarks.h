@@ -66,7 +66,7 @@ void tl_benchmarks_date(tl_benchmarks *all, const char *date, const tl_import *i
 bool tl_benchmarks_deliver(const tl_benchmarks *all, const tl_import *import, json_object *seen,
                            tl_error *err);
 
-/* A tool's JSON. Each is a file of this folder, and a row of formats.h. */
+/* A tool's JSON. Each is a file in formats/, and a row of formats.h there. */
 typedef struct tl_format {
     const char *name;     /* For people. */
     const char *workload; /* Of its results. */

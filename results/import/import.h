@@ -1,4 +1,4 @@
-/* Reading other tools' result files as runs. The format is found from the content. */
+/* A request to read a result file, which every reader of a format is given. */
 #ifndef TL_RESULTS_IMPORT_IMPORT_H
 #define TL_RESULTS_IMPORT_IMPORT_H
 
@@ -42,9 +42,6 @@ typedef struct tl_import {
     const char *format; /* The format's name for people. */
     bool is_table;      /* Whether the file is a plain CSV. */
 } tl_import;
-
-/* Reads anything but a store. A broken file fails before any run is taken. */
-bool tl_import_read(tl_import *import, tl_error *err);
 
 /* Tells the import's `note` something. */
 void tl_import_note(const tl_import *import, const char *format, ...) TL_PRINTF(2, 3);

@@ -6,7 +6,7 @@
 #include "reports/terminal/run.h"
 #include "results/compare/runs.h"
 #include "results/export/export.h"
-#include "results/import/importer.h"
+#include "results/import/intake/importer.h"
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>

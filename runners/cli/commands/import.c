@@ -1,6 +1,6 @@
 /* `import`. */
 #include "results/base/json.h"
-#include "results/import/importer.h"
+#include "results/import/intake/importer.h"
 #include "runners/cli/commands.h"
 #include "runners/host/progress.h"
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The tools whose JSON can be imported. A file has the first format that fits it. */
-#ifndef TL_RESULTS_IMPORT_FORMATS_H
-#define TL_RESULTS_IMPORT_FORMATS_H
+#ifndef TL_RESULTS_IMPORT_FORMATS_FORMATS_H
+#define TL_RESULTS_IMPORT_FORMATS_FORMATS_H
 
 #include "results/import/benchmarks.h"
 #include "results/import/sheet/sheet.h"

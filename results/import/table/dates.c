@@ -1,7 +1,7 @@
 /* Which column dates a table's rows. The heading `time` may stand above dates, times of day or
  * durations. */
-#include "results/import/columns.h"
 #include "results/import/sheet/spellings.h"
+#include "results/import/table/columns.h"
 #include <assert.h>
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* What each column of a plain CSV is for. A heading settles that wherever it can, so that a case's
  * name does not depend on the other rows. Where the cells suggest otherwise, the file is refused.
  */
-#ifndef TL_RESULTS_IMPORT_COLUMNS_H
-#define TL_RESULTS_IMPORT_COLUMNS_H
+#ifndef TL_RESULTS_IMPORT_TABLE_COLUMNS_H
+#define TL_RESULTS_IMPORT_TABLE_COLUMNS_H
 
 #include "results/import/import.h"
 #include "results/import/sheet/groups.h"

@@ -1,6 +1,6 @@
 /* Google Benchmark's CSV, rewritten as its JSON so that one reader serves both. */
 #include "engine/base/typed.h"
-#include "results/import/formats.h"
+#include "results/import/formats/formats.h"
 #include "results/import/sheet/spellings.h"
 #include <ctype.h>
 #include <stdlib.h>

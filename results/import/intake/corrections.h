@@ -1,7 +1,7 @@
 /* A table that is imported again may correct rows that the store has. A run is known by its
  * content, so such a row first arrives as a new run. Here it takes the place of the earlier one. */
-#ifndef TL_RESULTS_IMPORT_CORRECTIONS_H
-#define TL_RESULTS_IMPORT_CORRECTIONS_H
+#ifndef TL_RESULTS_IMPORT_INTAKE_CORRECTIONS_H
+#define TL_RESULTS_IMPORT_INTAKE_CORRECTIONS_H
 
 #include "results/import/import.h"
 #include "results/store/merge.h"

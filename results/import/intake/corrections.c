@@ -7,7 +7,7 @@
  *   file_cases  the names of its cases, with their former names
  *   earlier     other runs of tables that have one of those cases, and may be from this file
  *   pairs       each new run with the earlier one whose place it may take */
-#include "results/import/corrections.h"
+#include "results/import/intake/corrections.h"
 
 #include "results/records/renames.h"
 #include "results/store/sql.h"

@@ -1,6 +1,7 @@
-#include "results/import/importer.h"
+#include "results/import/intake/importer.h"
 
 #include "results/base/array.h"
+#include "results/import/intake/read.h"
 
 /* The file at hand. */
 typedef struct intake {

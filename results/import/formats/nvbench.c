@@ -1,5 +1,5 @@
 /* What nvbench's --json and --jsonbin write, in version 1 of its format. */
-#include "results/import/formats.h"
+#include "results/import/formats/formats.h"
 #include <endian.h>
 #include <limits.h>
 #include <stdlib.h>

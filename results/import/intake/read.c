@@ -1,8 +1,9 @@
-/* Finding a file's format. */
+#include "results/import/intake/read.h"
+
 #include "results/export/export.h"
-#include "results/import/formats.h"
+#include "results/import/formats/formats.h"
 #include "results/import/sheet/spellings.h"
-#include "results/import/table.h"
+#include "results/import/table/table.h"
 #include "results/store/merge.h"
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* What hyperfine's --export-json writes. Version 1 has a list for each figure and no date; version
  * 2 has an object for each run. Neither describes the machine. */
-#include "results/import/formats.h"
+#include "results/import/formats/formats.h"
 #include "results/import/meaning.h"
 #include "results/import/names.h"
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Google Benchmark's JSON, of any release. */
-#include "results/import/formats.h"
+#include "results/import/formats/formats.h"
 #include "results/import/meaning.h"
 #include "results/import/sheet/spellings.h"
 #include <stdlib.h>

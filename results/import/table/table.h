@@ -1,6 +1,6 @@
 /* A plain CSV: a table of measurements, with a column for each series or a row for each. */
-#ifndef TL_RESULTS_IMPORT_TABLE_H
-#define TL_RESULTS_IMPORT_TABLE_H
+#ifndef TL_RESULTS_IMPORT_TABLE_TABLE_H
+#define TL_RESULTS_IMPORT_TABLE_TABLE_H
 
 #include "results/import/import.h"
 #include "results/import/sheet/sheet.h"

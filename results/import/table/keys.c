@@ -2,9 +2,9 @@
  * machine, are repetitions, so a key that is missed would blend unlike things. */
 #include "engine/base/typed.h"
 #include "results/base/array.h"
-#include "results/import/columns.h"
 #include "results/import/meaning.h"
 #include "results/import/sheet/spellings.h"
+#include "results/import/table/columns.h"
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
@@ -154,7 +154,7 @@ static int by_place_in_name(const void *left, const void *right, void *context) 
 /* One name may have a time and a size, but its time in ms and in s is one thing. */
 static bool split_by_unit(tl_layout *c, tl_error *err) {
     tl_groups units = {0};
-    if (!tl_groups_split(c->sheet, &units, c->unit, &units, err)) return false;
+    if (!tl_groups_split(c->sheet, &(tl_groups){0}, c->unit, &units, err)) return false;
     double *per_second = calloc(units.count + 1, sizeof *per_second);
     for (size_t row = 1, known = 0; per_second && row < c->sheet->row_count; row++) {
         const size_t unit = units.of_row[row];

@@ -1,5 +1,5 @@
 /* What pytest-benchmark's --benchmark-json and --benchmark-save write. */
-#include "results/import/formats.h"
+#include "results/import/formats/formats.h"
 #include "results/import/meaning.h"
 #include "results/import/names.h"
 #include <string.h>

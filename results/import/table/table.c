@@ -1,12 +1,12 @@
 /* A table has a series for each of its benchmarks and each of its columns of results. Without keys
  * it has one benchmark, and each row is a run. Otherwise a commit's rows make a run, and a
  * benchmark's second row at that commit begins its second. */
-#include "results/import/table.h"
+#include "results/import/table/table.h"
 
 #include "results/import/benchmarks.h"
-#include "results/import/columns.h"
 #include "results/import/meaning.h"
 #include "results/import/sheet/spellings.h"
+#include "results/import/table/columns.h"
 #include <stdlib.h>
 #include <string.h>
 

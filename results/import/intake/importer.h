@@ -1,9 +1,9 @@
 /* Importing files into a store. All go in one transaction, which begins with the first run that is
  * read, so a file that is refused does not even make a store. */
-#ifndef TL_RESULTS_IMPORT_IMPORTER_H
-#define TL_RESULTS_IMPORT_IMPORTER_H
+#ifndef TL_RESULTS_IMPORT_INTAKE_IMPORTER_H
+#define TL_RESULTS_IMPORT_INTAKE_IMPORTER_H
 
-#include "results/import/corrections.h"
+#include "results/import/intake/corrections.h"
 
 /* Start with the first two members set, and the rest zeroed. */
 typedef struct tl_importer {

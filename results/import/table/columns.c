@@ -1,4 +1,4 @@
-#include "results/import/columns.h"
+#include "results/import/table/columns.h"
 
 #include "results/base/json.h"
 #include "results/import/sheet/spellings.h"
