@@ -55,11 +55,13 @@ static tl_loaded_file *add_file(tl_loaded *loaded, const char *path, const char 
                                 tl_error *err) {
     const size_t size = strlen(asked) + 1;
     tl_loaded_file *file = calloc(1, sizeof *file + size);
-    if (!file || !tl_map_put(&loaded->files, path, file, err)) {
+    void **slot = file ? tl_map_slot(&loaded->files, path, err) : NULL;
+    if (!slot) {
         free(file);
         (void)tl_fail_memory(err);
         return NULL;
     }
+    *slot = file;
     memcpy(file->asked, asked, size);
     file->path = tl_map_key(&loaded->files, loaded->files.count - 1);
     file->is_compiled = tl_file_is_compiled(path);
