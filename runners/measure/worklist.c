@@ -2,6 +2,7 @@
 #include "results/records/records.h"
 #include "runners/external/external.h"
 #include "runners/host/progress.h"
+#include "runners/host/words.h"
 #include "runners/suite/arena.h"
 #include "runners/suite/known_wrong.h"
 #include "runners/trial/stages.h"
@@ -13,28 +14,21 @@ enum { DEFAULT_ROUNDS = 5 };
 
 const tl_suite_backend tl_no_backend = {.name = TL_NO_BACKEND};
 
-static bool same_text(const char *a, const char *b) { return a && b ? strcmp(a, b) == 0 : a == b; }
-
-static bool same_words(const char *const *a, const char *const *b) {
-    for (; a && b && *a && same_text(*a, *b); a++, b++) {
-    }
-    return !(a && *a) && !(b && *b);
-}
-
 static bool same_backend(const tl_suite_backend *a, const tl_suite_backend *b) {
-    return a->kind == b->kind && same_text(a->module, b->module) &&
-           same_text(a->library, b->library) && a->device_index == b->device_index &&
-           same_words(a->worker, b->worker) && (!a->worker || same_text(a->folder, b->folder)) &&
-           same_text(a->python, b->python) && same_text(a->device, b->device) &&
-           a->compile == b->compile && same_words(a->env, b->env) &&
-           same_text(a->options, b->options);
+    return a->kind == b->kind && tl_same_text(a->module, b->module) &&
+           tl_same_text(a->library, b->library) && a->device_index == b->device_index &&
+           tl_same_words(a->worker, b->worker) &&
+           (!a->worker || tl_same_text(a->folder, b->folder)) &&
+           tl_same_text(a->python, b->python) && tl_same_text(a->device, b->device) &&
+           a->compile == b->compile && tl_same_words(a->env, b->env) &&
+           tl_same_text(a->options, b->options);
 }
 
 /* Several suites share a back end of one name, which must then mean the same in each. */
 static bool enter(tl_worklist *worklist, const tl_suite_backend *spec, bool named, size_t *index,
                   tl_error *err) {
     for (*index = 0; *index < worklist->backend_count; ++*index)
-        if (same_text(worklist->backends[*index].spec->name, spec->name)) break;
+        if (tl_same_text(worklist->backends[*index].spec->name, spec->name)) break;
     tl_listed_backend *listed = &worklist->backends[*index];
     if (*index == worklist->backend_count) {
         *listed = (tl_listed_backend){.spec = spec, .only_if_gpu = true};

@@ -3,6 +3,7 @@
 #include "results/base/members.h"
 #include "results/import/meaning.h"
 #include "runners/external/external.h"
+#include "runners/host/words.h"
 #include "runners/sides/trees/files.h"
 #include "runners/suite/arena.h"
 #include "runners/suite/known_wrong.h"
@@ -137,14 +138,10 @@ static void note_tolerances(tl_binding *binding, tl_suite_case *c, const tl_suit
     }
 }
 
-static bool are_same_text(const char *one, const char *other) {
-    return one && other ? strcmp(one, other) == 0 : one == other;
-}
-
 static bool lists_fault(const tl_known_wrong *faults, size_t count, const tl_known_wrong *fault) {
     for (size_t i = 0; i < count; i++)
-        if (are_same_text(faults[i].pattern, fault->pattern) &&
-            are_same_text(faults[i].versions, fault->versions))
+        if (tl_same_text(faults[i].pattern, fault->pattern) &&
+            tl_same_text(faults[i].versions, fault->versions))
             return true;
     return false;
 }
@@ -261,7 +258,7 @@ static bool bind_backends(tl_binding *binding, const tl_bound_suite *bound, tl_e
         while (now < all + own_count && strcmp(now->name, before->name) != 0) now++;
         const bool is_kept = now < all + own_count;
         if (is_kept && !tighten_backend(binding, bound, now, before, err)) return false;
-        if (is_kept && now->kind == before->kind && are_same_text(now->module, before->module))
+        if (is_kept && now->kind == before->kind && tl_same_text(now->module, before->module))
             continue;
         tl_binding_note(binding, before->name, "The suite %s the back end",
                         is_kept ? "redefines" : "retires");

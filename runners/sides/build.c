@@ -1,6 +1,7 @@
 #include "runners/sides/build.h"
 #include "results/base/members.h"
 #include "runners/host/progress.h"
+#include "runners/host/words.h"
 #include "runners/process/interrupt.h"
 #include "runners/sides/binding.h"
 #include "runners/sides/harness.h"
@@ -144,20 +145,12 @@ bool tl_side_build(tl_gate_side *side, tl_error *err) {
     return !tl_side_is_revision(side) || supply_version_modules(side, err);
 }
 
-static bool are_same_words(const char *const *one, const char *const *other) {
-    while (*one && *other && strcmp(*one, *other) == 0) {
-        one++;
-        other++;
-    }
-    return !*one && !*other;
-}
-
 bool tl_sides_build_alike(const tl_gate_side *one, const tl_gate_side *other) {
     for (size_t i = 0; i < one->outlines.count; i++) {
         const tl_suite *first = one->outlines.at[i], *second = other->outlines.at[i];
         if (first->build_count != second->build_count) return false;
         for (size_t step = 0; step < first->build_count; step++)
-            if (!are_same_words(first->build[step], second->build[step])) return false;
+            if (!tl_same_words(first->build[step], second->build[step])) return false;
     }
     return true;
 }

@@ -117,5 +117,5 @@ def test_a_stored_run_alone_loads_no_plugin(trueline):
 
 def test_an_absent_backend_is_no_fault_to_shrink(trueline):
     suite = trueline.suite([{"name": "gone", "worker": ["./gone"]}], [{"workload": "eigh"}])
-    assert "nothing ran" in trueline("minify", suite, status=3).stderr
+    assert "cannot start" in trueline("minify", suite, status=3).stderr
     assert not (trueline.folder / "minified.npz").exists()

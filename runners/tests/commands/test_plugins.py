@@ -121,13 +121,13 @@ def test_a_table_of_another_size_loads(trueline, build, options):
     assert result["status"] == "ok"
 
 
-def test_a_broken_plug_in_fails_and_a_missing_one_is_skipped(trueline, build):
+def test_a_broken_plug_in_fails_and_so_does_a_missing_one(trueline, build):
     library = build(EXAMPLE / "kernel.c", "-Dtl_error_set=misspelt")
     suite = trueline.suite(["cpu", plugin(library, required=False)], [EIGH])
     broken = trueline.results("verify", suite, status=3)[1]
     assert broken["status"] == "failed" and "misspelt" in broken["reason"]
     library.unlink()
-    assert trueline.results("verify", suite)[1]["status"] == "skipped"
+    assert trueline.results("verify", suite, status=3)[1]["status"] == "failed"
 
 
 def test_a_newer_back_end_abi_is_refused(trueline, build):
