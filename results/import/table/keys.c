@@ -203,7 +203,6 @@ bool tl_layout_find_keys(tl_layout *c, tl_error *err) {
 typedef struct variety {
     size_t rows, values;
     double least, most;
-    bool has_fraction;
 } variety;
 
 typedef struct survey {
@@ -218,7 +217,7 @@ static void sum_up(const variety *groups, size_t count, survey *s) {
         if (g->values < 2) continue;
         s->varied++;
         s->uses += g->values;
-        s->swept += !g->has_fraction && g->least > 0 && g->most >= LEAST_SWEEP * g->least;
+        s->swept += g->least > 0 && g->most >= LEAST_SWEEP * g->least;
     }
 }
 
@@ -229,7 +228,6 @@ static void tally(const tl_layout *c, const tl_groups *repeats, const tl_groups 
         const double number = tl_any_number(tl_sheet_cell(c->sheet, row, column));
         g->least = g->rows ? fmin(g->least, number) : number;
         g->most = g->rows ? fmax(g->most, number) : number;
-        g->has_fraction = g->has_fraction || number > floor(number);
         g->rows++;
         if (within->of_row[row] < seen) continue;
         seen++;
@@ -262,7 +260,7 @@ static bool survey_column(const tl_layout *c, const tl_groups *repeats, size_t c
 }
 
 /* A parameter takes several values within a commit, and the same ones at the next commit. With one
- * commit to go by, it is text, or whole numbers far apart. A size in bytes may be measured, so it
+ * commit to go by, it is text, or numbers far apart. A size in bytes may be measured, so it
  * has to be far apart in any case. */
 static bool looks_like_key(const tl_layout *c, size_t column, const survey *s) {
     if (2 * s->varied <= s->repeated) return false;

@@ -73,7 +73,7 @@ def test_history_sees_the_one_size_that_became_slower(trueline):
 
 @pytest.mark.parametrize(
     ("heading", "cells"),
-    [("points", (8, 64)), ("codec", ("lz4", "zstd")), ("size (bytes)", (8, 4096))],
+    [("density", (0.1, 0.5)), ("codec", ("lz4", "zstd")), ("size (bytes)", (8, 4096))],
 )
 @pytest.mark.parametrize("commits", ["x", "xyz"])
 def test_a_column_that_may_be_a_key_is_asked_about(trueline, heading, cells, commits):
