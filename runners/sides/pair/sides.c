@@ -83,7 +83,7 @@ bool tl_sides_review(tl_gate_side *base, tl_gate_side *head, bool *start_over, t
     if (tl_own_code_review(base, head, start_over, err)) {
         if (*start_over)
             tl_progress_say(&(tl_progress){0},
-                            "the sides shared some code; starting over with each side's own");
+                            "another copy of the code was loaded; starting over without it");
         return !*start_over;
     }
     /* The change that mends a case's set-up must not be refused for the case as it was. */

@@ -11,6 +11,7 @@ import venv
 
 import pytest
 from projects import NO_TIME, write_script, write_suite
+from stores import query
 
 FINDER = """\
 import importlib.util, sys
@@ -94,7 +95,7 @@ def test_an_installed_package(trueline, repository, environment, style, layout, 
 
 
 def test_a_program_that_writes_a_result_file(trueline, repository, environment):
-    case = {"run": [str(environment.python), "-Sc", f"import site; site.main(); {RESULT_FILE}"]}
+    case = {"run": [str(environment.python), "-c", RESULT_FILE]}
     change_package(repository, environment, "pth", {**case, "results": "-"})
     answer = gate(trueline, 1)
     assert answer["cases"][0]["ratio"] == pytest.approx(10)
@@ -143,6 +144,17 @@ def test_bisect_does_not_judge_one_copy_at_every_commit(trueline, repository, en
     culprit = repository.commit()
     answer = trueline.json("bisect", "bench.yaml", "--base", "HEAD~2", *QUICKLY, status=1)
     assert (answer["commit"], answer["confirmed"]) == (culprit, True)
+
+
+@pytest.mark.parametrize("style", ["pth", "copy"])
+def test_a_history_is_filled_in_with_each_commits_own(trueline, repository, environment, style):
+    repository.commit()
+    case = {"run": [str(environment.python), "-c", RESULT_FILE], "results": "-"}
+    change_package(repository, environment, style, case)
+    repository.commit()
+    trueline("run", "bench.yaml", "--commits", "HEAD~2..HEAD", "--rounds", 1)
+    medians = query(trueline, "SELECT median FROM results ORDER BY median")
+    assert [median for (median,) in medians] == pytest.approx([0.01, 0.1])
 
 
 def test_a_dependency_is_shared_in_peace(trueline, repository, environment):
