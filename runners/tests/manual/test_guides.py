@@ -124,6 +124,12 @@ def test_quantizing(tmp_path):
     follow(guide("quantizing"), tmp_path)
 
 
+def test_the_readme_shows_the_gating_guides_first_gate():
+    readme = (ROOT / "README.md").read_text()
+    [session] = [block for _, language, block in BLOCK.findall(readme) if language == "console"]
+    assert session in guide("gating")
+
+
 def test_the_example_of_a_new_operation_compiles():
     page = (ROOT / "docs" / "internals" / "adding.md").read_text()
     sources = [block for _, language, block in BLOCK.findall(page) if language == "c"]
