@@ -171,9 +171,9 @@ static bool launch(const tl_call *call, tl_error *err) {
         solve_batch(plan);
         return true;
     }
-    const int before = eigh_lapack_swap_threads(1); /* Its own threads would change the rounding. */
+    eigh_lapack_enter(plan->threads);
     solve_batch(plan);
-    eigh_lapack_swap_threads(before);
+    eigh_lapack_leave(plan->threads);
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "engine/backends/common/openblas_core.h"
 #include "engine/backends/cpu/simd/float_mode.h"
 #include "scalar.h"
+#include <assert.h>
 #include <dlfcn.h>
 #include <float.h>
 #include <math.h>
@@ -57,10 +58,33 @@ int eigh_lapack_callers(void) {
     return openblas.callers;
 }
 
-int eigh_lapack_swap_threads(int threads) {
-    const int before = openblas.get_threads();
-    if (before != threads) openblas.set_threads(threads);
-    return before;
+/* OpenBLAS has one number of threads for the whole process, which the last to leave puts back. */
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t has_room;
+    int callers, threads_before;
+} inside = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0, 0};
+
+void eigh_lapack_enter(int callers) {
+    assert(callers >= 1 && callers <= openblas.callers);
+    pthread_mutex_lock(&inside.lock);
+    while (inside.callers + callers > openblas.callers)
+        pthread_cond_wait(&inside.has_room, &inside.lock);
+    if (inside.callers == 0) {
+        inside.threads_before = openblas.get_threads();
+        if (inside.threads_before != 1) openblas.set_threads(1);
+    }
+    inside.callers += callers;
+    pthread_mutex_unlock(&inside.lock);
+}
+
+void eigh_lapack_leave(int callers) {
+    pthread_mutex_lock(&inside.lock);
+    inside.callers -= callers;
+    if (inside.callers == 0 && inside.threads_before != 1)
+        openblas.set_threads(inside.threads_before);
+    pthread_cond_broadcast(&inside.has_room);
+    pthread_mutex_unlock(&inside.lock);
 }
 
 static int divide_work_length(int n) { return n * n + 4 * n + 1; }

@@ -9,8 +9,11 @@ enum { EIGH_LAPACK_LARGEST_N = 32000 }; /* Above it, workspace sizes overflow 32
 /* Loads OpenBLAS. Returns how many threads may call it at once, or 0 if it is not installed. */
 int eigh_lapack_callers(void);
 
-/* Sets how many threads OpenBLAS uses within one call, and returns the number before. */
-int eigh_lapack_swap_threads(int threads);
+/* A launch calls OpenBLAS only between these two, from `callers` threads. The first waits until
+ * other launches leave room for that many. Meanwhile each call of OpenBLAS uses one thread, since
+ * more would change the rounding. */
+void eigh_lapack_enter(int callers);
+void eigh_lapack_leave(int callers);
 
 /* The eigenvalues and vectors of a real tridiagonal matrix, by ?stedc. The values replace the
  * diagonal, and the vectors start the scratch, in columns that are a pitch apart. */
