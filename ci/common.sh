@@ -11,7 +11,8 @@ build_packages=(
 # shellcheck disable=SC2034 # For the scripts that source this.
 test_packages=(
     cmark-gfm git libbenchmark-dev libcriterion-dev libdlpack-dev pocl-opencl-icd sqlite3
-    libopenmpi-dev openmpi-bin python3-numpy python3-pytest python3-pytest-xdist python3-scipy
+    libopenmpi-dev openmpi-bin python3-dev python3-numpy python3-pytest python3-pytest-xdist
+    python3-scipy
 )
 # One version, since others format differently.
 # shellcheck disable=SC2034
@@ -80,10 +81,18 @@ run_ctest() {
     grep -ah -e SKIP -e Synthesis "$folder/Testing/Temporary/LastTest.log" | sort | uniq -c || true
 }
 
-# run_pytest FOLDER [PYTEST-OPTION...]: with the interpreter that Debian's packages serve.
+# Runs the interpreter that Debian's packages serve.
+system_python() {
+    if command -v apt-get >/dev/null; then
+        /usr/bin/python3 "$@"
+    else
+        python3 "$@"
+    fi
+}
+
+# run_pytest FOLDER [PYTEST-OPTION...]
 run_pytest() {
-    local folder=$1 python=/usr/bin/python3
+    local folder=$1
     shift
-    command -v apt-get >/dev/null || python=python3
-    TRUELINE_BUILD_DIR=$folder "$python" -m pytest -q --numprocesses "$(nproc)" "$@"
+    TRUELINE_BUILD_DIR=$folder system_python -m pytest -q --numprocesses "$(nproc)" "$@"
 }

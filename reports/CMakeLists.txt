@@ -1,5 +1,3 @@
-pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
-
 add_library(reports STATIC
   text/console.c text/findings.c text/format.c text/markup.c text/tables.c
   terminal/run.c terminal/time.c

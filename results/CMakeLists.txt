@@ -1,10 +1,4 @@
 include(embed.cmake)
-pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET GLOBAL sqlite3)
-pkg_check_modules(JSON_C REQUIRED IMPORTED_TARGET GLOBAL json-c)
-find_library(CSV_LIBRARY csv)
-if(NOT CSV_LIBRARY)
-  message(FATAL_ERROR "libcsv was not found; install libcsv-dev")
-endif()
 
 add_library(secrets STATIC secrets/labelled.c secrets/learned.c secrets/names.c secrets/secrets.c)
 target_link_libraries(secrets PUBLIC PkgConfig::JSON_C)
@@ -19,14 +13,14 @@ add_library(results STATIC
   records/renames.c
   store/load.c store/merge.c store/merge_store.c store/sql.c store/sql_bind.c store/store.c
   store/write.c
-  export/csv_write.c export/json_read.c export/json_write.c export/run_open.c
+  export/csv_write.c export/json_read.c export/json_write.c export/run_open.c export/table.c
   ${importers}
   compare/circumstances.c compare/imported.c compare/ranking.c compare/ranking_devices.c
   compare/runs.c compare/sequence.c compare/evidence.c compare/few_pairs.c
   compare/gated_figure.c compare/mean.c compare/unpaired.c
   history/causes.c history/gather.c history/json.c history/jump.c history/machine.c
   history/order.c history/shifts.c history/signal.c history/sources.c)
-target_link_libraries(results PUBLIC secrets trueline PkgConfig::JSON_C m PRIVATE PkgConfig::SQLITE Unistring::Unistring ${CSV_LIBRARY})
+target_link_libraries(results PUBLIC secrets trueline PkgConfig::JSON_C m PRIVATE PkgConfig::SQLITE ${UNISTRING_LIBRARY} ${CSV_LIBRARY})
 tl_embed(results schema_1 store/schema/1.sql)
 tl_embed(results schema_2 store/schema/2.sql)
 

@@ -1,6 +1,3 @@
-pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
-pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
-
 add_executable(command) # Each folder adds its own sources.
 target_link_libraries(command PRIVATE
   suite reports results checks products PkgConfig::HWLOC PkgConfig::XXHASH OpenMP::OpenMP_C ${CMAKE_DL_LIBS})

@@ -44,7 +44,9 @@ bool tl_choice_find(const char *choices, const char *typed, char found[TL_CHOICE
     const char *at = choices + strspn(choices, separators);
     while (*at) {
         const size_t length = strcspn(at, separators);
-        snprintf(found, TL_CHOICE, "%.*s", (int)length, at);
+        const size_t kept = length < TL_CHOICE ? length : TL_CHOICE - 1;
+        memcpy(found, at, kept);
+        found[kept] = '\0';
         if (tl_same_name(typed, found)) return true;
         at += length;
         at += strspn(at, separators);

@@ -10,15 +10,8 @@ target_sources(trueline PRIVATE
   convert/archive.c convert/convert.c convert/keep.c convert/names.c convert/plan.c convert/run.c
   convert/scales.c convert/survey.c convert/tiles.c)
 
-pkg_check_modules(FORMATS_JSONC REQUIRED IMPORTED_TARGET GLOBAL json-c>=0.15)
-pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET GLOBAL libzip>=1.6)
-pkg_check_modules(LIBDEFLATE REQUIRED IMPORTED_TARGET GLOBAL libdeflate)
-pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET GLOBAL yajl>=2.1)
-find_library(UNISTRING_LIBRARY unistring REQUIRED) # It has no file for pkg-config.
-add_library(Unistring::Unistring UNKNOWN IMPORTED GLOBAL)
-set_target_properties(Unistring::Unistring PROPERTIES IMPORTED_LOCATION ${UNISTRING_LIBRARY})
-target_link_libraries(trueline PRIVATE PkgConfig::FORMATS_JSONC PkgConfig::LIBZIP
-  PkgConfig::LIBDEFLATE PkgConfig::YAJL Unistring::Unistring)
+target_link_libraries(trueline PRIVATE PkgConfig::JSON_C PkgConfig::LIBZIP
+  PkgConfig::LIBDEFLATE PkgConfig::YAJL ${UNISTRING_LIBRARY})
 
-tl_add_test(formats LIBRARIES PkgConfig::FORMATS_JSONC
+tl_add_test(formats LIBRARIES PkgConfig::JSON_C
   SOURCES tests/containers.c tests/json.c tests/matrix_market.c tests/numpy.c tests/scratch.c)

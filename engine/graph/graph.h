@@ -6,6 +6,7 @@
 #ifndef TL_GRAPH_GRAPH_H
 #define TL_GRAPH_GRAPH_H
 
+#include "engine/graph/extent.h"
 #include "engine/plan/plan.h"
 
 /* A list that has a share in each of its plans. It starts as zeros. */
@@ -24,25 +25,6 @@ static inline tl_block tl_plans_block(const tl_plans *list) {
 }
 
 int64_t tl_block_count_kernels(const tl_block *block); /* Within control flow too. */
-
-/* The bytes from a tensor's lowest address to its highest. On the host `base` is NULL, and the
- * bounds are addresses. */
-typedef struct tl_extent {
-    void *base;
-    int64_t begin, end;
-} tl_extent;
-
-tl_extent tl_extent_of(const tl_tensor *tensor);
-bool tl_same_view(const tl_tensor *a, const tl_tensor *b);
-
-static inline bool tl_extents_overlap(tl_extent a, tl_extent b) {
-    return a.base == b.base && a.begin < b.end && b.begin < a.end && a.begin < a.end &&
-           b.begin < b.end;
-}
-
-static inline bool tl_extent_holds(tl_extent outer, tl_extent inner) {
-    return tl_extents_overlap(outer, inner) && outer.begin <= inner.begin && inner.end <= outer.end;
-}
 
 /* Tensors that a plan has allocated for itself. */
 typedef struct tl_staging {

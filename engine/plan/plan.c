@@ -55,7 +55,7 @@ static bool match_outputs(const tl_op *op, const tl_op_def *def, const tl_tensor
         const tl_tensor *given = op->outputs.at[i];
         char wanted_text[128], given_text[128];
         if (given->dtype != wanted[i].dtype || !tl_tensor_same_shape(given, &wanted[i]))
-            return tl_fail(err, TL_E_INPUT, "tl_op_def's describe gives the outputs",
+            return tl_fail(err, TL_E_INPUT, "give it that dtype and shape",
                            "output '%s' must be %s, not %s", def->outputs[i],
                            tl_tensor_format(&wanted[i], wanted_text, sizeof wanted_text),
                            tl_tensor_format(given, given_text, sizeof given_text));

@@ -7,5 +7,5 @@ target_sources(trueline PRIVATE
   operators/resampling.c operators/shapes.c operators/table.c operators/walk.c operators/windows.c
   model/binding.c model/model.c model/outline.c model/session.c model/signature.c)
 
-tl_add_test(program LIBRARIES PkgConfig::FORMATS_JSONC
+tl_add_test(program LIBRARIES PkgConfig::JSON_C
   SOURCES tests/damage.c tests/expression.c tests/sample.c tests/sessions.c)

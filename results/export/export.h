@@ -9,10 +9,11 @@
 #define TL_EXPORT_FORMAT "trueline-run"
 #define TL_EXPORT_VERSION 1 /* Raised only if a key changes its meaning. */
 
-/* These write a loaded run. JSON holds all of it, raw samples included; CSV has a row for each
- * result. Both flush `out` and report a failed write. */
+/* These write a loaded run. JSON holds all of it, raw samples included; CSV and JSON Lines have a
+ * row for each result. All flush `out` and report a failed write. */
 bool tl_run_write_json(const tl_run *run, FILE *out, tl_error *err);
 bool tl_run_write_csv(const tl_run *run, FILE *out, tl_error *err);
+bool tl_run_write_json_lines(const tl_run *run, FILE *out, tl_error *err);
 json_object *tl_run_json(const tl_run *run, tl_error *err); /* New; NULL on failure. */
 
 /* Loads what tl_run_write_json wrote. `encoding` is NULL, or as for tl_text_file_read. The caller

@@ -87,13 +87,14 @@ FLAG(TEXT, in, "in", "FILE", "apply",
 FLAG(TEXT, out, "out", "PATH", "report apply minify", .help = "where to write")
 FLAG(WORDS, renames, "rename", "'OLD -> NEW'", "history report",
      .help = "joins a renamed case or suite to its past; may be repeated")
-FLAG(SWITCH, all, "all", NULL, "history",
-     .help = "also lists unchanged series and, in JSON, every value")
+FLAG(SWITCH, all, "all", NULL, "history export",
+     .help = "history: also unchanged series and, in JSON, every value; export: every run")
 FLAG(TEXT, baseline, "baseline", "NAME", "report",
      .help = "the back end or machine to compare with")
 FLAG(TEXT, plots, "plots", "svg|png|pdf", "report",
      .help = "also writes each plot, with its data and gnuplot script")
-FLAG(TEXT, format, "format", "json|csv", "export", .help = "the format to write (default json)")
+FLAG(TEXT, format, "format", "json|jsonl|csv", "export",
+     .help = "the format to write (default json)")
 FLAG(TEXT, mx, "mx", "FORMAT", "convert", .help = "quantizes to this MX format, such as mxfp4")
 FLAG(TEXT, scale, "scale", "RULE", "convert", .help = "floor (default), ceil, rceil or even")
 FLAG(WORDS, keep, "keep", "PATTERN", "convert",

@@ -1,6 +1,3 @@
-pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
-pkg_check_modules(JSON_C REQUIRED IMPORTED_TARGET json-c)
-
 add_library(suite STATIC
   arena.c backends.c cases.c document.c identity.c known_wrong.c matrix.c nodes.c options.c programs.c
   secrets.c settings.c suite.c targets.c
