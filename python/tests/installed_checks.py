@@ -13,7 +13,7 @@ backends: [cpu, openblas, reference]
 cases:
 - {{workload: eigh, n: 160, batch: 1, dtype: f64}}
 - {{workload: command, run: [/bin/true]}}
-- {{workload: python, function: "work.py:work", python: "{sys.executable}"}}
+- {{workload: python, run: ["work.py:work"], python: "{sys.executable}"}}
 """
 
 
