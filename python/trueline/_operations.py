@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Literal, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from ._arrays import library_of, name_of
 from ._engine import run
 
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+    from torch import Tensor
+
 Format = Literal["mxfp4", "mxfp6_e2m3", "mxfp6_e3m2", "mxfp8_e4m3", "mxfp8_e5m2", "mxint8"]
 Rule = Literal["floor", "ceil", "rceil", "even"]
 Triangle = Literal["L", "U"]
-
-
-class SupportsDLPack(Protocol):
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-    @property
-    def dtype(self) -> object: ...
-    def __dlpack__(self) -> object: ...
-
-
-Array = TypeVar("Array", bound=SupportsDLPack)
+Array = TypeVar("Array", "NDArray[Any]", "Tensor")
 
 
 def eigh(a: Array, UPLO: Triangle = "L", *, threads: int = 1) -> tuple[Array, Array]:
@@ -29,13 +23,13 @@ def eigh(a: Array, UPLO: Triangle = "L", *, threads: int = 1) -> tuple[Array, Ar
     The values ascend, and the vectors are columns. Only the triangle `UPLO` is read. A matrix that
     holds NaN or Inf there raises ValueError.
     """
-    values, vectors = run("eigh", library_of(type(a)), (a,), {"uplo": UPLO}, threads)
+    values, vectors = run("eigh", library_of(a.__class__), (a,), {"uplo": UPLO}, threads)
     return values, vectors
 
 
 def eigvalsh(a: Array, UPLO: Triangle = "L", *, threads: int = 1) -> Array:
     """Returns the eigenvalues that `eigh` would, in less time."""
-    return run("eigh", library_of(type(a)), (a,), {"uplo": UPLO, "vectors": False}, threads)[0]
+    return run("eigh", library_of(a.__class__), (a,), {"uplo": UPLO, "vectors": False}, threads)[0]
 
 
 def quantize(
@@ -46,7 +40,7 @@ def quantize(
     `x` is float32, bfloat16 or float16. Each row is cut into blocks of 32, the last one padded.
     """
     attrs: dict[str, object] = {"format": format, "scale": scale}
-    blocks, scales = run("mx_quantize", library_of(type(x)), (x,), attrs, threads)
+    blocks, scales = run("mx_quantize", library_of(x.__class__), (x,), attrs, threads)
     return blocks, scales
 
 
@@ -67,9 +61,9 @@ def dequantize(
     own dtype and length of a row are then the defaults.
     """
     if out is None:
-        library = library_of(type(blocks), type(scales))
+        library = library_of(blocks.__class__, scales.__class__)
     else:
-        library = library_of(type(blocks), type(scales), type(out))
+        library = library_of(blocks.__class__, scales.__class__, out.__class__)
         dtype = out.dtype if dtype is None else dtype
         cols = out.shape[-1] if cols is None and out.shape else cols
     attrs: dict[str, object] = {"format": format}
