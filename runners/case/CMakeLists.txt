@@ -1,4 +1,5 @@
 target_sources(command PRIVATE
+  accuracy.c
   blocks.c
   case.c
   operands.c

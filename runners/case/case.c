@@ -20,6 +20,7 @@ tl_case *tl_case_new(const tl_attrs *params, uint64_t seed, tl_error *err) {
 
 void tl_case_free(tl_case *c) {
     if (!c) return;
+    if (c->memo) c->free_memo(c->memo);
     tl_tensor_list_free(c->inputs);
     tl_tensor_list_free(c->outputs);
     tl_tensor_list_free(c->privates);

@@ -21,6 +21,12 @@ struct tl_case {
     tl_case *prelude;
     const char *prelude_backend;
     tl_case *yardsticks[2]; /* Cases that the judge has run, to compare with; or NULL. */
+
+    const struct tl_suite_case *spec; /* The suite's case that it was made for, or NULL. */
+    tl_cost cost;                     /* If `setup` fills it, it replaces the planned one. */
+    void *memo;                       /* What the workload keeps between calls, or NULL. */
+    void (*free_memo)(void *memo);
+
     tl_map names; /* By the tensor's address, for this many inputs, outputs and temporaries: */
     size_t named_inputs, named_outputs, named_temporaries;
 

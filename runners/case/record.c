@@ -11,7 +11,12 @@ void tl_stop_own_threads(void) { omp_pause_resource_all(omp_pause_soft); }
 bool tl_record_prepare(tl_case_record *record, tl_error *err) {
     if (record->prepared) return true;
     record->prepared = tl_case_new(record->spec->params, record->seed, err);
-    bool ok = record->prepared && record->spec->workload->setup(record->prepared, err);
+    if (!record->prepared) return false;
+    record->prepared->spec = record->spec;
+    bool ok = record->spec->workload->setup(record->prepared, err);
+    /* The suite's cases are otherwise left as they were read. */
+    if (ok && record->prepared->cost.size)
+        ((tl_suite_case *)record->spec)->cost = record->prepared->cost;
     tl_stop_own_threads();
     if (ok) {
         const tl_hash input = tl_case_input_hash(record->prepared);

@@ -2,6 +2,7 @@ target_sources(command PRIVATE
   backfill.c
   commands/apply.c
   commands/bisect.c
+  commands/check.c
   commands/collect.c
   commands/compare.c
   commands/convert.c
@@ -22,6 +23,7 @@ target_sources(command PRIVATE
   generate/manual.c
   generate/schema.c
   main.c
+  measure.c
   options.c
   outputs.c
   requests.c

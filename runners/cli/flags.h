@@ -25,22 +25,39 @@ FLAG(TEXT, junit, "junit", "FILE", "gate compare", .help = "also writes JUnit XM
 FLAG(TEXT, markdown, "markdown", "FILE", "gate compare",
      .help = "also writes Markdown for a pull request")
 FLAG(TEXT, prepare, "prepare", "CMD", "time", .help = "runs before each run, untimed")
+FLAG(TEXT, reference, "reference", "FUNCTION", "check",
+     .help = "what is right: FILE.py:FUNCTION, or a FILE.py with Model")
+FLAG(TEXT, inputs, "inputs", "FUNCTION", "check",
+     .help = "makes the arguments (default: `inputs` in the reference's file)")
+FLAG(SWITCH, compile, "compile", NULL, "check", .help = "adds torch.compile of the reference")
+FLAG(SWITCH, backward, "backward", NULL, "check", .help = "also checks and times the gradients")
+FLAG(TEXT, hard, "hard", "KINDS", "check",
+     .help = "none, or some of zeros,large,tiny,offsets,ties,outliers,strides; -KIND omits one")
+FLAG(TEXT, vary, "vary", "NAMES", "check", .help = "the only arguments that hard inputs change")
+FLAG(SWITCH, untimed, "untimed", NULL, "check", .help = "only checks, as verify does")
+FLAG(TEXT, python, "python", "PROGRAM", "check",
+     .help = "the interpreter (default TRUELINE_PYTHON, or else python3)")
+ALIAS(TEXT, in, "in", "FILE", "check", .help = "takes the inputs' values from this tensor file")
+ALIAS(TEXT, out, "out", "FOLDER", "check",
+      .help = "where the inputs of a failure go (default trueline-faults)")
+ALIAS(SWITCH, dry_run, "dry-run", NULL, "check",
+      .help = "prints these kernels and cases as a suite, for run, gate and minify")
 FLAG(WORDS, backends, "backend", "NAME",
      "devices run verify gate compare bisect history apply minify tune",
      .help = "a back end of the suite, a built-in one (cuda:1), torch or a plug-in's path")
 FLAG(WORDS, filters, "filter", "GLOB", "list run verify gate compare bisect history minify tune",
      .help = "only cases that match; plain text matches anywhere; may be repeated")
-FLAG(COUNT, threads, "threads", "N", "list run verify gate bisect apply minify tune convert",
+FLAG(COUNT, threads, "threads", "N", "list run verify check gate bisect apply minify tune convert",
      .help = "threads for every case", .most = 4096)
-FLAG(COUNT, rounds, "rounds", "N", "run verify gate bisect time tune",
+FLAG(COUNT, rounds, "rounds", "N", "run verify check gate bisect time tune",
      .help = "fresh processes per case and back end (default 5)", .most = 10000)
 FLAG(WORDS, set, "set", "NAME=VALUE", "devices list run verify gate bisect apply minify tune",
      .help = "overrides one of the suite's vars")
-FLAG(SEED, seed, "seed", "N", "run verify gate bisect minify tune",
+FLAG(SEED, seed, "seed", "N", "run verify check gate bisect minify tune",
      .help = "seed of the inputs (default 1)", .most = INT64_MAX)
 FLAG(SWITCH, build, "build", NULL, "list run verify minify",
      .help = "runs the suite's build steps first", .is_local = true)
-FLAG(TEXT, label, "label", "TEXT", "run verify gate time import",
+FLAG(TEXT, label, "label", "TEXT", "run verify check gate time import",
      .help = "a name by which to find the run")
 FLAG(TEXT, commit, "commit", "ID", "import",
      .help = "the commit at which the results were measured")
@@ -57,7 +74,7 @@ FLAG(TEXT, encoding, "encoding", "NAME", "import compare report",
      .help = "that of files without a byte order mark, such as windows-1252 (default UTF-8)")
 FLAG(TEXT, decimal, "decimal", "point|comma", "import",
      .help = "a CSV's decimal mark, where it is ambiguous")
-FLAG(TEXT, machine, "machine", "NAME", "run verify gate bisect time history import",
+FLAG(TEXT, machine, "machine", "NAME", "run verify check gate bisect time history import",
      .help = "names the machine (default: its hardware)", .is_local = true)
 FLAG(TEXT, commits, "commits", "A..B", "run",
      .help = "builds and measures the commits after A up to B, for the history", .is_local = true)
@@ -102,10 +119,11 @@ FLAG(WORDS, keep, "keep", "PATTERN", "convert",
 FLAG(SWITCH, dequantize, "dequantize", NULL, "convert",
      .help = "turns MX, FP8 and FP4 tensors into f32")
 FLAG(TEXT, db, "db", "FILE",
-     "run verify collect gate compare bisect time history report import export minify tune",
+     "run verify check collect gate compare bisect time history report import export minify tune",
      .help = "the store (default trueline.db)", .is_local = true, .is_common = true)
 FLAG(SWITCH, json, "json", NULL,
-     "devices list run verify collect gate compare bisect time history import apply minify tune "
+     "devices list run verify check collect gate compare bisect time history import apply minify "
+     "tune "
      "convert inspect",
      .help = "prints JSON", .is_local = true, .is_common = true)
 FLAG(SWITCH, help, "help", NULL, "", .help = "prints this", .is_local = true, .is_common = true)

@@ -6,6 +6,7 @@
 #include "runners/suite/arena.h"
 #include "runners/suite/known_wrong.h"
 #include "runners/trial/stages.h"
+#include "runners/workloads/kernel/kernel.h"
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,8 +18,8 @@ const tl_suite_backend tl_no_backend = {.name = TL_NO_BACKEND};
 static bool same_backend(const tl_suite_backend *a, const tl_suite_backend *b) {
     return a->kind == b->kind && tl_same_text(a->module, b->module) &&
            tl_same_text(a->library, b->library) && a->device_index == b->device_index &&
-           tl_same_words(a->worker, b->worker) &&
-           (!a->worker || tl_same_text(a->folder, b->folder)) &&
+           tl_same_words(a->worker, b->worker) && tl_same_text(a->kernel, b->kernel) &&
+           (!(a->worker || a->kernel) || tl_same_text(a->folder, b->folder)) &&
            tl_same_text(a->python, b->python) && tl_same_text(a->device, b->device) &&
            a->compile == b->compile && tl_same_words(a->env, b->env) &&
            tl_same_text(a->options, b->options);
@@ -220,6 +221,7 @@ void tl_worklist_note_properties(tl_worklist *worklist, size_t backend_index,
 
 void tl_worklist_clear(tl_worklist *worklist) {
     tl_stages_dismiss_workers();
+    tl_kernel_dismiss_references();
     for (size_t i = 0; i < worklist->case_count; i++) tl_record_clear(&worklist->cases[i].record);
     free(worklist->backends);
     free(worklist->cases);

@@ -2,21 +2,9 @@
 #include "runners/case/operands.h"
 #include "runners/host/quote.h"
 #include "runners/minify/suspect.h"
-#include <stdarg.h>
+#include "runners/workloads/kernel/kernel.h"
 #include <stdlib.h>
 #include <string.h>
-
-static TL_PRINTF(2, 3) void add_word(FILE *out, const char *format, ...) {
-    char *word;
-    va_list args;
-    va_start(args, format);
-    const int length = vasprintf(&word, format, args);
-    va_end(args);
-    if (length < 0) return;
-    fputc(' ', out);
-    tl_write_quoted(word, out);
-    free(word);
-}
 
 static bool needs_suite(const tl_suite *suite, const tl_suite_backend *backend) {
     if (backend->kind == TL_SUITE_BUILT_IN && !backend->env[0] && !backend->device_index &&
@@ -29,13 +17,13 @@ static bool needs_suite(const tl_suite *suite, const tl_suite_backend *backend) 
 
 static void add_backend(FILE *out, const tl_suspect *suspect) {
     const tl_suite *suite = suspect->c->suite;
-    add_word(out, "--backend=%s", suspect->backend->name);
+    tl_write_word(out, "--backend=%s", suspect->backend->name);
     const int threads = suspect->c->record.spec->settings.threads;
-    if (threads != 1) add_word(out, "--threads=%d", threads);
+    if (threads != 1) tl_write_word(out, "--threads=%d", threads);
     if (!needs_suite(suite, suspect->backend)) return;
-    add_word(out, "--suite=%s", suite->path);
+    tl_write_word(out, "--suite=%s", suite->path);
     for (const char *const *assignment = suspect->request->suites.set; *assignment; assignment++)
-        if (tl_suite_declares(suite, *assignment)) add_word(out, "--set=%s", *assignment);
+        if (tl_suite_declares(suite, *assignment)) tl_write_word(out, "--set=%s", *assignment);
 }
 
 static TL_PRINTF(1, 2) void ignore_note(const char *format, ...) { (void)format; }
@@ -73,20 +61,22 @@ static bool can_replay(const tl_case *c, const json_object *step) {
 
 char *tl_replay_command(const tl_suspect *suspect, const tl_case *c, const char *path,
                         const char *trueline) {
+    if (suspect->backend->kernel)
+        return tl_kernel_replay_command(trueline, c->spec, suspect->backend, c->seed, path);
     const json_object *step = json_object_array_get_idx(c->steps, 0);
     char *text = NULL;
     size_t length;
     FILE *out = can_replay(c, step) ? open_memstream(&text, &length) : NULL;
     if (!out) return NULL;
     tl_write_quoted(trueline, out);
-    add_word(out, "apply");
-    add_word(out, "%s", tl_json_string(step, "op"));
-    add_word(out, "--in=%s", path);
+    tl_write_word(out, "apply");
+    tl_write_word(out, "%s", tl_json_string(step, "op"));
+    tl_write_word(out, "--in=%s", path);
     const char *ending = strrchr(path, '.');
-    add_word(out, "--out=%.*s-out%s", (int)(ending - path), path,
-             strcmp(ending, ".safetensors") == 0 ? ending : ".npz");
+    tl_write_word(out, "--out=%.*s-out%s", (int)(ending - path), path,
+                  strcmp(ending, ".safetensors") == 0 ? ending : ".npz");
     json_object_object_foreach(tl_json_member(step, "attrs"), name, value)
-        add_word(out, "%s=%s", name, json_object_get_string(value));
+        tl_write_word(out, "%s=%s", name, json_object_get_string(value));
     add_backend(out, suspect);
     fclose(out);
     return text;

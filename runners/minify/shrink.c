@@ -9,8 +9,22 @@
  * miss them: every size up to this is tried first. */
 enum { SMALL = 40 };
 
+/* A kernel's sizes are those of its whole-numbered arguments. */
+static const char *argument_at(const tl_suite_case *c, size_t index) {
+    size_t found = 0;
+    for (size_t i = 0; i < tl_attrs_count(c->params); i++) {
+        const tl_attr *param = tl_attrs_at(c->params, i);
+        if (param->kind != TL_ATTR_INT) continue;
+        if (found == index) return param->name;
+        found++;
+    }
+    return NULL;
+}
+
 const char *tl_shrink_axis(const tl_suite_case *c, size_t index) {
     assert(index < TL_SHRINK_AXES);
+    if (c->workload->kind == TL_WORKLOAD_KERNEL) return argument_at(c, index);
+    if (index > 1) return NULL;
     const char *batch = tl_attrs_find(c->params, "batch") ? "batch" : "tensors";
     const char *name = index == 0 ? batch : c->workload->axis;
     if (index > 0 && (!name || strcmp(name, batch) == 0)) return NULL;
@@ -35,20 +49,31 @@ static tl_specimen *new_specimen(const tl_case_record *like, tl_error *err) {
         (tl_specimen){.spec = *like->spec,
                       .record = {.spec = &specimen->spec, .seed = like->seed, .suite = like->suite},
                       .is_excerpt = true};
-    specimen->spec.params =
-        tl_attrs_complete(like->spec->params, like->spec->workload->params, err);
-    if (specimen->spec.params) return specimen;
-    free(specimen);
+    specimen->spec.params = tl_attrs_new();
+    bool ok = specimen->spec.params || tl_fail_memory(err);
+    for (size_t i = 0; ok && i < tl_attrs_count(like->spec->params); i++)
+        ok = tl_attrs_set(specimen->spec.params, tl_attrs_at(like->spec->params, i), err);
+    if (ok) return specimen;
+    free_specimen(specimen);
     return NULL;
 }
 
 /* A file would dictate the size, and its numbers arrive with the excerpt. */
 static bool forget_files(tl_suite_case *c, tl_error *err) {
+    if (c->workload->kind == TL_WORKLOAD_KERNEL) /* Its other files are code. */
+        return tl_attrs_set_text(c->params, "input", "random", err);
     for (const tl_attr_spec *spec = c->workload->params; spec->name; spec++)
         if (spec->initial && tl_attrs_find(c->written, spec->name) &&
             !tl_attrs_parse(c->params, c->workload->params, spec->name, spec->initial, err))
             return false;
     return true;
+}
+
+static bool set_size(tl_suite_case *c, const char *axis, int64_t size, tl_error *err) {
+    if (!tl_declared_param(c->workload, axis)) return tl_attrs_set_int(c->params, axis, size, err);
+    char text[24];
+    snprintf(text, sizeof text, "%lld", (long long)size);
+    return tl_attrs_parse(c->params, c->workload->params, axis, text, err);
 }
 
 /* NULL if the workload refuses that size. */
@@ -58,10 +83,7 @@ static tl_specimen *cut(const tl_specimen *whole, const char *axis, const int64_
     tl_specimen *part = new_specimen(&whole->record, &err);
     if (!part) return NULL;
     tl_suite_case *c = &part->spec;
-    char text[24];
-    snprintf(text, sizeof text, "%lld", (long long)count);
-    if (!forget_files(c, &err) ||
-        !tl_attrs_parse(c->params, c->workload->params, axis, text, &err) ||
+    if (!forget_files(c, &err) || !set_size(c, axis, count, &err) ||
         !c->workload->plan(c->params, &c->cost, &err) || tl_attrs_int(c->params, axis) != count ||
         !tl_record_prepare(&part->record, &err)) {
         free_specimen(part);

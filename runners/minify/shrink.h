@@ -6,7 +6,7 @@
 
 #include "runners/trial/trial.h"
 
-enum { TL_SHRINK_AXES = 2 };
+enum { TL_SHRINK_AXES = 8 };
 
 /* A case with its own parameters and inputs. Its record points to its spec, so it never moves. */
 typedef struct tl_specimen {

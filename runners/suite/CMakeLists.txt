@@ -1,5 +1,5 @@
 add_library(suite STATIC
-  arena.c backends.c cases.c document.c identity.c known_wrong.c matrix.c nodes.c options.c programs.c
+  arena.c arguments.c backends.c cases.c document.c identity.c known_wrong.c matrix.c nodes.c options.c programs.c
   secrets.c settings.c suite.c targets.c
   units.c values.c variables.c)
 target_include_directories(suite PUBLIC ${PROJECT_SOURCE_DIR}/runners/include)

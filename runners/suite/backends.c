@@ -179,6 +179,7 @@ const tl_key tl_backend_keys[] = {{"name", tl_read_name, offsetof(tl_suite_backe
                                   {"type", NULL, 0},
                                   {"plugin", NULL, 0},
                                   {"worker", tl_read_command, offsetof(tl_suite_backend, worker)},
+                                  {"kernel", tl_read_name, offsetof(tl_suite_backend, kernel)},
                                   {"device", NULL, 0},
                                   {"python", read_python, offsetof(tl_suite_backend, python)},
                                   {"compile", tl_read_bool, offsetof(tl_suite_backend, compile)},
@@ -200,14 +201,14 @@ static void stand_for_every_gpu(tl_suite_backend *backend) {
 
 static bool read_kind(tl_reader *r, const tl_node *map, tl_suite_backend *backend) {
     const tl_entry *type = tl_node_find(map, "type"), *plugin = tl_node_find(map, "plugin");
-    if (!!type + !!plugin + !!backend->worker > 1)
+    if (!!type + !!plugin + !!backend->worker + !!backend->kernel > 1)
         return tl_refuse(r, map->line, "backends", "keep one of them",
-                         "'type', 'plugin' and 'worker' exclude each other");
+                         "'type', 'plugin', 'worker' and 'kernel' exclude each other");
     if (!type && !plugin && !backend->name)
         return tl_refuse(r, map->line, "backends", "add one, like name: mine",
                          "this back end needs a 'name'");
-    if (backend->worker) {
-        backend->kind = TL_SUITE_WORKER;
+    if (backend->worker || backend->kernel) {
+        backend->kind = backend->worker ? TL_SUITE_WORKER : TL_SUITE_KERNEL;
         return true;
     }
     const tl_entry *source = plugin ? plugin : type;
@@ -262,11 +263,12 @@ static bool read_backend(tl_reader *r, const tl_entry *item, tl_suite_backend *b
         !read_kind(r, map, backend))
         return false;
     const tl_entry *device = tl_node_find(map, "device");
-    const bool torch = backend->kind == TL_SUITE_TORCH;
+    const bool is_python = backend->kind == TL_SUITE_TORCH || backend->kernel;
     return (!device || read_device(r, device, backend)) &&
-           allow_key(r, map, "python", torch, "a back end of type torch") &&
-           allow_key(r, map, "compile", torch, "a back end of type torch") &&
-           allow_key(r, map, "options", !backend->module, "a worker or torch");
+           allow_key(r, map, "python", is_python, "a back end of type torch, or a kernel,") &&
+           allow_key(r, map, "compile", is_python, "a back end of type torch, or a kernel,") &&
+           allow_key(r, map, "device", !backend->kernel, "a back end that is no kernel") &&
+           allow_key(r, map, "options", !backend->module && !backend->kernel, "a worker or torch");
 }
 
 static bool add_backend(tl_reader *r, const tl_entry *item, const tl_suite_backend *backend) {

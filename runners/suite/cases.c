@@ -3,6 +3,7 @@
 #include "reader.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -37,12 +38,6 @@ typedef struct expansion {
     const pattern *pattern; /* The case in hand. */
     tl_row row;
 } expansion;
-
-static const tl_attr_spec *find_param(const tl_workload *workload, const char *name) {
-    for (const tl_attr_spec *spec = workload->params; spec && spec->name; spec++)
-        if (tl_same_name(name, spec->name)) return spec;
-    return NULL;
-}
 
 static void offer_params(const tl_workload *workload, tl_suggestion *suggestion) {
     for (const tl_attr_spec *spec = workload->params; spec && spec->name; spec++)
@@ -186,10 +181,12 @@ static bool set_path(tl_reader *r, tl_suite_case *c, const tl_attr_spec *spec,
     const char *written = entry->value->text;
     const char *path = tl_join_path(r->scratch, r->suite->folder, written, r->err);
     if (!path) return false;
-    if (access(path, R_OK) != 0) {
+    char file[PATH_MAX];
+    tl_function_file(path, file, sizeof file);
+    if (access(file, R_OK) != 0) {
         if (!spec->choices || strpbrk(written, "./"))
             return tl_refuse_value(r, entry, "relative paths start at the suite's folder",
-                                   "cannot read %s: %s", path, strerror(errno));
+                                   "cannot read %s: %s", file, strerror(errno));
         tl_suggestion suggestion = {.typed = written};
         offer_words(spec->choices, &suggestion);
         return tl_refuse_unknown(r, entry->value->line, entry->key, &suggestion, "value or file");
@@ -212,7 +209,8 @@ static bool set_param(tl_reader *r, tl_suite_case *c, const tl_attr_spec *spec,
                                "expected one value, but found a list");
     if (!tl_expect(r, entry, TL_NODE_TEXT)) return false;
     const char *text = entry->value->text;
-    if (spec->or_path && text[0] && !is_among(spec->choices, text))
+    const bool is_in_search_path = tl_is_interpreter(c->workload, spec->name) && !strchr(text, '/');
+    if (spec->or_path && text[0] && !is_among(spec->choices, text) && !is_in_search_path)
         return set_path(r, c, spec, entry);
     return tl_attrs_parse(c->params, c->workload->params, spec->name, text, r->err) ||
            tl_fail_located(r, entry->value->line, NULL);
@@ -232,14 +230,15 @@ static bool read_params(expansion *x, tl_suite_case *c, const tl_attrs *initial)
                                         : tl_attrs_set(c->params, usual, x->r->err);
         if (!is_set) return false;
     }
-    return true;
+    return c->workload->kind != TL_WORKLOAD_KERNEL ||
+           tl_read_arguments(x->r, c, x->pattern->keys, &x->row);
 }
 
 /* Returns our spelling of a key that a case of this workload may have, or NULL. */
 static const char *key_or_param(const tl_workload *workload, const char *typed) {
     const tl_key *key = tl_key_find(tl_case_keys, typed);
     if (key) return key->name;
-    const tl_attr_spec *param = find_param(workload, typed);
+    const tl_attr_spec *param = tl_declared_param(workload, typed);
     return param ? param->name : NULL;
 }
 
@@ -253,7 +252,7 @@ static bool check_keys(tl_reader *r, const tl_workload *workload, const tl_node 
         if (used && used[i]) continue;
         const char *name = key_or_param(workload, entry->key);
         if (name && !tl_check_one_spelling(r, map, entry, name)) return false;
-        if (name) continue;
+        if (name || workload->kind == TL_WORKLOAD_KERNEL) continue;
         tl_suggestion suggestion = {.typed = entry->key};
         offer_params(workload, &suggestion);
         tl_keys_offer(tl_case_keys, &suggestion);

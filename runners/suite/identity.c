@@ -28,14 +28,17 @@ static int by_name(const void *a, const void *b) {
     return strcmp(((const tl_attr *)a)->name, ((const tl_attr *)b)->name);
 }
 
+bool tl_is_interpreter(const tl_workload *workload, const char *param) {
+    return workload->kind != TL_WORKLOAD_OPERATIONS && strcmp(param, "python") == 0;
+}
+
 static size_t gather_differences(const tl_suite_case *c, const tl_attrs *initial, const char *seed,
                                  tl_attr *parts) {
     size_t count = 0;
     for (size_t i = 0; i < tl_attrs_count(c->params); i++) {
         const tl_attr *param = as_written(c, tl_attrs_at(c->params, i));
         /* Like a back end, an interpreter is what a case runs on. */
-        if (c->workload->kind == TL_WORKLOAD_EXTERNAL && strcmp(param->name, "python") == 0)
-            continue;
+        if (tl_is_interpreter(c->workload, param->name)) continue;
         if (!same_value(param, tl_attrs_find(initial, param->name))) parts[count++] = *param;
     }
     if (c->settings.threads != 1)

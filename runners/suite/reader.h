@@ -158,6 +158,9 @@ bool tl_read_targets(tl_reader *r, const tl_entry *entry, void *suite);
 bool tl_is_external_key(const tl_workload *workload, const char *key);
 bool tl_read_external_key(tl_reader *r, tl_suite_case *c, const tl_entry *entry);
 
+/* arguments.c: makes a parameter of each key, of the case or its row, that has no other meaning. */
+bool tl_read_arguments(tl_reader *r, tl_suite_case *c, const tl_node *keys, tl_row *row);
+
 /* matrix.c */
 
 typedef struct tl_matrix tl_matrix;
@@ -169,6 +172,7 @@ tl_matrix *tl_read_matrix(tl_reader *r, const tl_entry *entry, int line, size_t 
 bool tl_matrix_next(tl_reader *r, tl_matrix *matrix, tl_row *row);
 
 /* identity.c. `initial` holds the workload's defaults. */
+bool tl_is_interpreter(const tl_workload *workload, const char *param);
 const char *tl_case_identity(tl_reader *r, const tl_suite_case *c, const tl_attrs *initial);
 bool tl_check_former_names(tl_suite *suite, tl_error *err); /* Each has one owner. */
 

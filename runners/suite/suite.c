@@ -114,7 +114,8 @@ static bool locate(tl_reader *r) {
     suite->name = tl_arena_text(suite->arena, file, stem, r->err);
     char *path = tl_arena_text(r->scratch, suite->path, strlen(suite->path), r->err);
     if (!suite->name || !path) return false;
-    suite->folder = tl_real_folder(suite->arena, dirname(path), r->err);
+    const char *folder = r->options->folder ? r->options->folder : dirname(path);
+    suite->folder = tl_real_folder(suite->arena, folder, r->err);
     if (!suite->folder) return false;
     const char *root = r->options->code_root;
     suite->code_folder = root ? tl_real_folder(suite->arena, root, r->err) : suite->folder;

@@ -17,8 +17,12 @@ typedef enum tl_suite_backend_kind {
     TL_SUITE_PLUGIN,
     TL_SUITE_WORKER,
     TL_SUITE_TORCH,
-    TL_SUITE_LIBRARY
+    TL_SUITE_LIBRARY,
+    TL_SUITE_KERNEL
 } tl_suite_backend_kind;
+
+/* As a back end's `kernel`, this word stands for each case's own reference. */
+#define TL_REFERENCE_KERNEL "reference"
 
 typedef struct tl_suite_backend {
     const char *name; /* Its label in results. */
@@ -32,7 +36,10 @@ typedef struct tl_suite_backend {
 
     const char *library; /* "mpi" or "openshmem", whose launcher runs in `folder`; or NULL. */
 
-    const char *python; /* Torch: the interpreter, or NULL to leave it to TRUELINE_PYTHON. */
+    /* A Python function as written, which starts at `folder`; TL_REFERENCE_KERNEL; or NULL. */
+    const char *kernel;
+
+    const char *python; /* Torch or a kernel: the interpreter, or NULL for TRUELINE_PYTHON. */
     const char *device; /* Torch: "cpu" unless given. A worker: as given, or NULL. */
     bool compile;
 
@@ -151,6 +158,7 @@ typedef struct tl_suite_options {
      * with tl_suite_declares. */
     bool ignore_undeclared;
     int threads;           /* Above 0: overrides every case. Cases that become equal are merged. */
+    const char *folder;    /* Where paths to data start. NULL: at the file's folder. */
     const char *code_root; /* NULL: the suite's folder. */
     bool skip_cases;       /* Reads only the rest, as before `build` has made a workload plug-in. */
 
@@ -183,6 +191,12 @@ bool tl_suite_leave_whole(tl_suite *suite, tl_suite_case *c, const tl_error *why
  * failure.
  */
 const tl_suite_backend *tl_suite_backend_named(tl_suite *suite, const char *word, tl_error *err);
+
+/* Returns the workload's parameter of that name, however it is typed, or NULL. */
+const tl_attr_spec *tl_declared_param(const tl_workload *workload, const char *name);
+
+/* Copies the FILE.py of "FILE.py:NAME", or else the whole text. */
+void tl_function_file(const char *function, char *file, size_t capacity);
 
 /* Tells whether a glob matches all of `text`, or plain text occurs in it. */
 bool tl_pattern_matches(const char *pattern, const char *text);

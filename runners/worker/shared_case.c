@@ -132,6 +132,8 @@ bool tl_shared_case_load(tl_shared_case *shared, tl_worker *worker, const tl_cas
     fill(shared);
     json_object *reply = ask(shared, make_load(shared, threads), err);
     if (!reply) return false;
+    json_object *device = tl_json_object(reply, "device"); /* A kernel's inputs decide it. */
+    if (device) json_object_object_add(worker->hello, "device", json_object_get(device));
     strncpy(shared->kernel, tl_json_string(reply, "kernel"), sizeof shared->kernel - 1);
     json_object_put(reply);
     return tell(shared, "upload", err);

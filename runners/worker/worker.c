@@ -1,5 +1,6 @@
 /* Starting and stopping workers. */
 #include "runners/worker/worker.h"
+#include "runners/host/words.h"
 #include "runners/process/paths.h"
 #include "runners/worker/tuning_cache.h"
 #include <errno.h>
@@ -24,21 +25,25 @@ static bool start_process(tl_worker *worker, const tl_suite_backend *backend, in
     char script[PATH_MAX];
     const char *const engine[] = {tl_path_self(), "worker",
                                   backend->library ? backend->library : backend->module, NULL};
-    const char *const torch[] = {torch_python(backend), tl_path_shared("torch/worker.py", script),
-                                 NULL};
+    const bool is_kernel = backend->kind == TL_SUITE_KERNEL;
+    tl_path_shared(is_kernel ? "torch/kernel_worker.py" : "torch/worker.py", script);
+    const char *const torch[] = {torch_python(backend), script, NULL};
     const char *const ours[] = {"TRUELINE_CHANNEL_FD=3", "TRUELINE_ARENA_FD=4", NULL};
     const char *const tuning[] = {tl_cache_for_workers(), NULL};
     const bool is_worker = backend->kind == TL_SUITE_WORKER;
     const char *const *argv = engine;
     if (is_worker) argv = backend->worker;
-    if (backend->kind == TL_SUITE_TORCH) argv = torch;
-    const tl_process_spec spec = {.argv = argv,
-                                  .folder = is_worker || backend->library ? backend->folder : NULL,
-                                  .env = {tuning, backend->env, ours},
-                                  .vary_layout = true,
-                                  .shared = {channel, worker->arena_fd},
-                                  .shared_count = 2,
-                                  .watch = backend->watch};
+    if (backend->kind == TL_SUITE_TORCH || is_kernel) argv = torch;
+    /* Both sides of a gate share the reference on purpose. */
+    const bool is_shared = is_kernel && tl_same_text(backend->kernel, TL_REFERENCE_KERNEL);
+    const tl_process_spec spec = {
+        .argv = argv,
+        .folder = is_worker || is_kernel || backend->library ? backend->folder : NULL,
+        .env = {tuning, backend->env, ours},
+        .vary_layout = true,
+        .shared = {channel, worker->arena_fd},
+        .shared_count = 2,
+        .watch = is_shared ? NULL : backend->watch};
     return tl_process_start(&spec, &worker->process, err);
 }
 
@@ -64,6 +69,7 @@ static json_object *make_hello(const tl_suite_backend *backend) {
     tl_json_set_text(hello, "device", backend->module ? index : backend->device);
     json_object *options = json_tokener_parse(backend->options ? backend->options : "{}");
     if (options && backend->compile) tl_json_set_bool(options, "compile", true);
+    if (options && backend->kernel) tl_json_set_text(options, "kernel", backend->kernel);
     json_object_object_add(hello, "options", options);
     return hello;
 }

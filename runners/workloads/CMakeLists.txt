@@ -19,6 +19,8 @@ workloads(allocator FROM allocator.c)
 workloads(cond FROM graphs/cond.c graphs/cond_layers.c graphs/cond_training.c)
 workloads(program FROM graphs/program.c graphs/program_case.c graphs/program_judge.c
   graphs/program_samples.c)
+workloads(kernel FROM kernel/hard.c kernel/judge.c kernel/kernel.c kernel/reference.c
+  kernel/replay.c)
 workloads(collective FROM collective.c)
 workloads(command google_benchmark python size)
 

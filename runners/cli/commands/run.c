@@ -1,47 +1,17 @@
 /* `run` and `verify`. */
 #include "reports/terminal/run.h"
 #include "results/export/export.h"
-#include "results/records/cases.h"
 #include "runners/cli/backfill.h"
 #include "runners/cli/commands.h"
+#include "runners/cli/measure.h"
 #include "runners/cli/requests.h"
 #include "runners/cli/slurm.h"
-#include "runners/measure/begin_run.h"
-#include "runners/measure/rounds.h"
-#include "runners/process/interrupt.h"
 #include <stdlib.h>
 
-/* From the store, so that what is shown is what was kept. */
-static int show_run(tl_store *store, int64_t run_id, const tl_options *options) {
-    tl_error err;
-    tl_run *run;
-    if (!tl_store_load_run(store, run_id, &run, &err)) return tl_complain(&err);
-    int status = tl_run_exit_status(run);
-    if (!options->json)
-        tl_report_run(run, stdout);
-    else if (!tl_run_write_json(run, stdout, &err))
-        status = tl_complain(&err);
-    tl_run_free(run);
-    return status;
-}
-
-static int run_and_show(tl_worklist *worklist, tl_store *store, const tl_options *options,
-                        bool timed) {
-    tl_error err;
-    int64_t run_id;
-    if (!tl_begin_run(store, &options->origin, (tl_run){.kind = timed ? "run" : "verify"}, &run_id,
-                      &err))
-        return tl_complain(&err);
-    tl_interrupt_catch();
-    const bool stored = tl_run_rounds(worklist, timed, store, run_id, &err) &&
-                        (tl_interrupted() || tl_store_finish_run(store, run_id, &err));
-    const int status = show_run(store, run_id, options);
-    if (stored && !tl_interrupted()) return tl_complain_also(status, &worklist->absence);
-    if (!stored) tl_complain(&err);
-    fflush(stdout);
-    fprintf(stderr, "trueline: run %lld stopped early; its finished cases are stored\n",
-            (long long)run_id);
-    return status == TL_EXIT_WRONG ? status : TL_EXIT_UNMEASURED;
+static bool show(void *as_json, const tl_run *run, tl_error *err) {
+    if (*(const bool *)as_json) return tl_run_write_json(run, stdout, err);
+    tl_report_run(run, stdout);
+    return true;
 }
 
 static bool read_shard(const char *text, size_t *shard, size_t *shards, tl_error *err) {
@@ -80,7 +50,9 @@ static int measure(const tl_options *options, bool timed) {
                        tl_worklist_make(suites.at, suites.count, &selection, &worklist, &err) &&
                        tl_store_open(options->db, TL_STORE_WRITE, &store, &err);
     if (ready) tl_worklist_keep_shard(&worklist, shard - 1, shards);
-    const int status = ready ? run_and_show(&worklist, store, options, timed) : tl_complain(&err);
+    bool as_json = options->json;
+    const int status = ready ? tl_measure_and_show(&worklist, store, options, timed, show, &as_json)
+                             : tl_complain(&err);
     if (ready) tl_store_close(store);
     tl_worklist_clear(&worklist);
     tl_suites_clear(&suites);

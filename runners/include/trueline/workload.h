@@ -31,7 +31,8 @@ typedef struct tl_cost {
 
 typedef enum tl_workload_kind {
     TL_WORKLOAD_OPERATIONS, /* Its cases are operations that a back end runs. */
-    TL_WORKLOAD_EXTERNAL    /* Its cases are a user's programs. Only built-in workloads are so. */
+    TL_WORKLOAD_EXTERNAL,   /* Its cases are a user's programs. Only built-in workloads are so. */
+    TL_WORKLOAD_KERNEL      /* Like the first, but its cases may have any further parameters. */
 } tl_workload_kind;
 
 typedef struct tl_workload {

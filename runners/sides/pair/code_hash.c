@@ -32,6 +32,7 @@ static void add_suite_words(tl_gate_side *side) {
         const tl_suite_backend *backend = worklist->backends[i].spec;
         add_word(side, backend->module);
         add_word(side, backend->python);
+        add_word(side, backend->kernel);
         add_word(side, backend->device);
         add_word(side, backend->options);
         add_words(side, backend->worker);

@@ -78,10 +78,10 @@ class Server:
             return {"status": "failed", "reason": summary(error)}
 
 
-def serve() -> None:
+def serve(kind: type[Server] = Server) -> None:
     try:
         channel_fd = int(os.environ["TRUELINE_CHANNEL_FD"])
-        server = Server(int(os.environ["TRUELINE_ARENA_FD"]))
+        server = kind(int(os.environ["TRUELINE_ARENA_FD"]))
     except KeyError:
         sys.exit("This worker is started by Trueline: try `trueline run --backend torch`.")
     # A compiler's child that kept the channel open would hide this process's death.

@@ -16,8 +16,8 @@ import torch
 import torch.fx
 import torch.nn.functional as F
 
-from ..arena import DTYPES, Slot
-from ..protocol import Failed, Skipped
+from ..arena import Slot
+from ..protocol import DTYPES, Failed, Skipped
 
 NUMBERS = {"inf": math.inf, "nan": math.nan, "true": True, "false": False}
 OPERATORS: dict[type, Callable[..., Any]] = {

@@ -1,0 +1,4 @@
+target_sources(command PRIVATE
+  faults.c
+  suite.c
+)
