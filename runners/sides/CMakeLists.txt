@@ -7,6 +7,8 @@ target_sources(command PRIVATE
   pair/cases.c
   pair/code_hash.c
   pair/conclusion.c
+  pair/copies.c
+  pair/leftovers.c
   pair/own_code.c
   pair/python_package.c
   pair/sides.c
@@ -17,4 +19,6 @@ target_sources(command PRIVATE
   trees/checkout.c
   trees/files.c
   trees/git.c
+  trees/source_text.c
+  trees/symbols.c
 )

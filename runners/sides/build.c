@@ -81,6 +81,24 @@ static bool is_new_to(const tl_gate_side *side, const char *printed, const tl_er
     return is_new;
 }
 
+/* Builds a suite, and notes what the steps read if the side is watched. A watched program cannot
+ * change its user, so a build that turns out to need that runs again, unwatched. */
+static bool run_steps(tl_gate_side *side, tl_suite *suite, FILE *log, tl_error *err) {
+    if (side->loaded && !side->build_loaded) {
+        side->build_loaded = tl_loaded_new(err);
+        if (!side->build_loaded) return false;
+    }
+    tl_loaded *loaded = side->build_loaded;
+    if (!loaded || loaded->needs_privilege) return tl_suite_build(suite, log, err);
+    suite->watch = loaded->watch;
+    const bool ok = tl_suite_build(suite, log, err);
+    suite->watch = NULL;
+    if (!tl_loaded_update(loaded, err)) return false;
+    if (!loaded->needs_privilege || tl_interrupted()) return ok;
+    tl_progress_say(&(tl_progress){0}, "the build changes its user; repeating it unwatched");
+    return tl_suite_build(suite, log, err);
+}
+
 /* The cases that base already had must still be compared, so it is built as its own suite says. */
 static bool build_as_before(tl_gate_side *side, const tl_suite *suite, tl_error *err) {
     tl_progress_say(&(tl_progress){0}, "%s lacks something that the build of %s needs", side->role,
@@ -88,21 +106,21 @@ static bool build_as_before(tl_gate_side *side, const tl_suite *suite, tl_error 
     side->lacks_benchmark = true;
     tl_suite *own = NULL;
     const bool ok = tl_load_base_copy(side, suite, true, &own, err) &&
-                    (!own || tl_suite_build(own, stderr, err));
+                    (!own || run_steps(side, own, stderr, err));
     tl_suite_free(own);
     return ok;
 }
 
-static bool build_suite(tl_gate_side *side, const tl_suite *suite, tl_error *err) {
+static bool build_suite(tl_gate_side *side, tl_suite *suite, tl_error *err) {
     char *printed = NULL;
     size_t length;
     FILE *log = open_memstream(&printed, &length);
     if (!log) return tl_fail_memory(err);
-    bool ok = tl_suite_build(suite, log, err);
+    bool ok = run_steps(side, suite, log, err);
     if (fclose(log) != 0) return tl_fail_memory(err);
     if (!ok && is_new_to(side, printed, err))
         ok = build_as_before(side, suite, err);
-    else
+    else if (!ok)
         fputs(printed, stderr);
     free(printed);
     return ok;
@@ -132,7 +150,7 @@ static bool supply_version_modules(const tl_gate_side *side, tl_error *err) {
 bool tl_side_build(tl_gate_side *side, tl_error *err) {
     if (!tl_harness_install(side, err)) return false;
     for (size_t i = 0; i < side->outlines.count; i++) {
-        const tl_suite *suite = side->outlines.at[i];
+        tl_suite *suite = side->outlines.at[i];
         if (suite->build_count == 0) continue;
         if (side->build_start == 0) side->build_start = tl_file_time_earliest();
         side->unbuildable = !build_suite(side, suite, err);

@@ -192,6 +192,7 @@ void tl_side_clear(tl_gate_side *side) {
     clear_suites(side);
     tl_suites_clear(&side->outlines);
     tl_loaded_free(side->loaded);
+    tl_loaded_free(side->build_loaded);
     json_object_put(side->built);
     json_object_put(side->replaced);
     json_object_put(side->folders);

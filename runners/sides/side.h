@@ -46,6 +46,7 @@ struct tl_gate_side {
     json_object *replaced; /* The names of its own files that harness files displaced. */
 
     tl_loaded *loaded;    /* The files that its programs opened; NULL if it is not watched. */
+    tl_loaded *build_loaded; /* The same for its build steps; also NULL if it has none. */
     json_object *folders; /* For PATH and the like: an array of the folders to search first. */
     bool leaves_retired;  /* The cases that only base's suite has are not run. */
     tl_hash code;         /* Known once every case has been checked. */

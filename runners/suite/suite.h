@@ -148,7 +148,7 @@ typedef struct tl_suite {
     tl_suite_case *cases;
     size_t case_count;
     struct tl_arena *arena;
-    struct tl_watch *watch; /* A gate sets it, for the back ends that the suite does not list. */
+    struct tl_watch *watch; /* A gate sets it, for the build and for back ends that are not listed. */
 } tl_suite;
 
 typedef struct tl_suite_options {

@@ -77,6 +77,10 @@ static bool say_what_was_loaded(const tl_gate_side *base, const tl_gate_side *he
                                 tl_comparison *comparison) {
     const char *blind_spot = tl_loaded_blind_spot(base->loaded);
     if (!blind_spot) blind_spot = tl_loaded_blind_spot(head->loaded);
+    if (!blind_spot && base->build_loaded && base->build_loaded->needs_privilege &&
+        !tl_comparison_remark(comparison, "What the build reads is not known to be each side's "
+                                          "own, since it changes its user, as sudo does."))
+        return false;
     if (blind_spot)
         return tl_comparison_remark(comparison,
                                     "Only the files that the suite names are known to be each "

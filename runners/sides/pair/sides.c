@@ -6,6 +6,8 @@
 #include "runners/sides/environment.h"
 #include "runners/sides/pair/cases.h"
 #include "runners/sides/pair/code_hash.h"
+#include "runners/sides/pair/copies.h"
+#include "runners/sides/pair/leftovers.h"
 #include "runners/sides/pair/own_code.h"
 #include "runners/sides/pair/unmeasured.h"
 #include <assert.h>
@@ -42,7 +44,7 @@ bool tl_sides_load(tl_gate_side *base, const tl_side_request *base_request, tl_g
                    const tl_side_request *head_request, tl_error *err) {
     if (!tl_side_check_out(base, head, base_request, err)) return tl_side_blame(base, err);
     if (!tl_side_check_out(head, base, head_request, err)) return tl_side_blame(head, err);
-    return build_both(base, head, err) && watch(base, err) && watch(head, err) &&
+    return watch(base, err) && watch(head, err) && build_both(base, head, err) &&
            tl_sides_start_over(base, head, err);
 }
 
@@ -95,8 +97,10 @@ bool tl_sides_review(tl_gate_side *base, tl_gate_side *head, bool *start_over, t
 bool tl_sides_end_checks(tl_gate_side *base, tl_gate_side *head, tl_error *err) {
     switch_watches(base, head, false);
     if (!tl_side_hash_code(base, err) || !tl_side_hash_code(head, err)) return false;
-    return strcmp(base->code.hex, head->code.hex) != 0 || tl_interrupted() ||
-           tl_own_code_review_equal(base, head, err);
+    if (tl_interrupted()) return true;
+    const bool is_same = strcmp(base->code.hex, head->code.hex) == 0;
+    return (!is_same || tl_own_code_review_equal(base, head, err)) &&
+           tl_copies_review(base, head, err) && tl_leftovers_review(base, head, err);
 }
 
 static bool try_each_case(tl_gate_side *side, bool *start_over, tl_error *err) {
@@ -108,7 +112,7 @@ static bool try_each_case(tl_gate_side *side, bool *start_over, tl_error *err) {
         if (!tl_sides_review(side, side, start_over, err)) return false;
     }
     switch_watches(side, side, false);
-    return true;
+    return tl_interrupted() || tl_copies_review(side, side, err);
 }
 
 bool tl_side_load_own(tl_gate_side *side, const tl_side_request *request, tl_error *err) {

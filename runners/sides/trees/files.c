@@ -9,6 +9,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -152,6 +153,27 @@ double tl_file_time_latest(void) { return read_clock(CLOCK_REALTIME); }
 double tl_file_change_time(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 ? seconds_of(status.st_ctim) : NAN;
+}
+
+double tl_file_birth_time(const char *path) {
+    struct statx status;
+    if (statx(AT_FDCWD, path, 0, STATX_BTIME, &status) != 0 || !(status.stx_mask & STATX_BTIME))
+        return NAN;
+    return seconds_of((struct timespec){status.stx_btime.tv_sec, status.stx_btime.tv_nsec});
+}
+
+tl_file_view tl_file_view_open(const char *path) {
+    const int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0) return (tl_file_view){0};
+    struct stat status;
+    const size_t size = fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
+    const char *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    close(fd);
+    return bytes == MAP_FAILED ? (tl_file_view){0} : (tl_file_view){bytes, size};
+}
+
+void tl_file_view_close(tl_file_view view) {
+    if (view.bytes) munmap((void *)view.bytes, view.size);
 }
 
 static bool copy_contents(const char *source, const char *target, mode_t mode) {

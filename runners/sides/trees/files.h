@@ -47,6 +47,18 @@ double tl_file_time_latest(void);
 /* Returns when the file was last written, moved or replaced, or NaN if there is none. */
 double tl_file_change_time(const char *path);
 
+/* Returns when the file was made, or NaN if there is none or its file system does not say. */
+double tl_file_birth_time(const char *path);
+
+/* A file's bytes, mapped into memory. A file that cannot be read has none. */
+typedef struct tl_file_view {
+    const char *bytes;
+    size_t size;
+} tl_file_view;
+
+tl_file_view tl_file_view_open(const char *path);
+void tl_file_view_close(tl_file_view view);
+
 /* Replaces `target` by a copy of the file or link `source`, with the same permissions. */
 bool tl_file_copy(const char *source, const char *target, tl_error *err);
 

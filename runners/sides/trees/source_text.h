@@ -1,0 +1,18 @@
+/* What can be told of source code without parsing its language. */
+#ifndef TL_SIDES_TREES_SOURCE_TEXT_H
+#define TL_SIDES_TREES_SOURCE_TEXT_H
+
+#include <json-c/json.h>
+#include <stdbool.h>
+
+/* Returns the names that stand before a list of parameters and a body in braces, as the keys of an
+ * object that the caller releases. Words such as `if` are among them. */
+json_object *tl_source_definitions(const char *path);
+
+/* Tells whether a file names another at the end of a path, as an #include does. */
+bool tl_source_includes(const char *path, const char *name);
+
+/* Tells whether two files are versions of one: most lines of code in the shorter are in both. */
+bool tl_sources_are_akin(const char *one, const char *other);
+
+#endif
