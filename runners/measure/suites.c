@@ -50,7 +50,8 @@ static bool run_build_step(const tl_suite *suite, const char *const *step, FILE 
                            tl_error *err) {
     tl_progress_say(&(tl_progress){0}, "building %s: %s", suite->name, step[0]);
     tl_process process;
-    const tl_process_spec spec = {.argv = step, .folder = suite->code_folder, .watch = suite->watch};
+    const tl_process_spec spec = {
+        .argv = step, .folder = suite->code_folder, .watch = suite->watch};
     if (!tl_process_start(&spec, &process, err)) return false;
     tl_process_wait(&process, -1, INFINITY);
     if (tl_process_end(&process, 0) && process.status == 0) return true;

@@ -20,6 +20,7 @@ from typing import Any, Iterable, Iterator, NamedTuple, Union
 EPSILON_OF_WIDTH = {2: 2.0**-10, 4: 2.0**-23}
 LONGEST_NAME = 200
 MOST_ITEMS_OF_ITERATOR = 1_000_000  # It may have no end.
+LARGEST_ROUND_NUMBER = 1000  # Up to here an integer among floats may stand for a float.
 MOST_REPEATS = 100_000  # Visits to objects that were seen before.
 IMMUTABLE = (type(None), int, float, complex, str, bytes, tuple, frozenset, enum.Enum, type)
 NAMED_TYPES = (type, types.FunctionType, types.BuiltinFunctionType, types.MethodType)
@@ -30,6 +31,7 @@ class Part(NamedTuple):
     form: str
     data: bytes = b""
     epsilon: float = 0  # Above zero if the data are doubles that rounding may move.
+    owner: type | None = None  # The class of an object that is given by its state.
 
 
 class Child(NamedTuple):
@@ -59,6 +61,19 @@ def array_pieces(value: Any, epsilon: float = 0) -> Iterator[Piece]:
         yield Child("", value.tolist())
 
 
+def array_like_pieces(value: Any, numpy: Any) -> Iterator[Piece]:
+    """A mask and a table's labels are part of the answer, though NumPy's array drops them."""
+    if hasattr(type(value), "filled") and hasattr(type(value), "mask"):
+        if numpy.ma.is_masked(value):
+            yield Child(".mask", numpy.ma.getmaskarray(value))
+        value = value.filled()
+    on_host = value.get() if hasattr(value, "__cuda_array_interface__") else value
+    yield from array_pieces(numpy.asarray(on_host))
+    for name in ("columns", "index"):
+        if hasattr(type(value), name) and not callable(getattr(value, name)):
+            yield Child(f".{name}", getattr(value, name))
+
+
 def tensor_part(value: Any, torch: Any) -> Part:
     """Does without NumPy, which PyTorch does not require."""
     value, shape = value.detach().cpu().to_dense(), list(value.shape)
@@ -74,9 +89,15 @@ def tensor_part(value: Any, torch: Any) -> Part:
     return Part(f"{kind}{shape}", data.tobytes(), 0 if exact else torch.finfo(value.dtype).eps)
 
 
+def is_large_integer(item: Any) -> bool:
+    return isinstance(item, int) and abs(item) > LARGEST_ROUND_NUMBER
+
+
 def sequence_pieces(items: Any) -> Iterator[Piece]:
     kinds = set(map(type, items))
-    if float in kinds and kinds <= {int, float}:
+    # In a record such as (count, mean), the count must not set the scale of the mean's error.
+    is_record = isinstance(items, tuple) and int in kinds and any(map(is_large_integer, items))
+    if float in kinds and kinds <= {int, float} and not is_record:
         yield Part(f"real[{len(items)}]", array.array("d", items).tobytes(), sys.float_info.epsilon)
     elif kinds == {int} and min(items) >= -(2**63) and max(items) < 2**63:
         yield Part(f"integer[{len(items)}]", array.array("q", items).tobytes())
@@ -125,7 +146,7 @@ def object_pieces(value: Any) -> Iterator[Piece]:
         reduced: Any = value.__reduce_ex__(2)
     except Exception:
         attributes = attributes_of(value)
-        yield Part("an object" if attributes else OPAQUE)
+        yield Part("an object" if attributes else OPAQUE, owner=type(value))
         yield from attribute_pieces(attributes.items())
         return
     if isinstance(reduced, str):
@@ -133,8 +154,7 @@ def object_pieces(value: Any) -> Iterator[Piece]:
         return
     arguments = reduced[1]
     state, items, pairs = (*reduced[2:], None, None, None)[:3]
-    yield Part("an object")
-    # Its class is left out, since one that was renamed or moved still gives the same answer.
+    yield Part("an object", owner=type(value))
     made_from = [argument for argument in arguments if argument is not type(value)]
     if made_from:
         yield Child(".<arguments>", made_from)
@@ -148,6 +168,17 @@ def object_pieces(value: Any) -> Iterator[Piece]:
         yield Child(".<items>", list(items))
     if pairs is not None:
         yield Child(".<pairs>", dict(pairs))
+
+
+def mapping_pieces(value: Any) -> Iterator[Piece]:
+    labelled = [(label(key), item) for key, item in value.items()]
+    if not labelled:
+        yield Part("an empty mapping")
+    for key, item in sorted(labelled, key=lambda pair: pair[0]):
+        yield Child(f"[{key}]", item)
+    # As with ==, the order counts only if both sides have an OrderedDict.
+    if isinstance(value, collections.OrderedDict):
+        yield Child(".<order>", "\n".join(key for key, _ in labelled), private=True)
 
 
 def scalar_part(value: Any) -> Part | None:
@@ -178,8 +209,7 @@ def pieces(value: Any) -> Iterator[Piece]:
     if torch and isinstance(value, torch.Tensor):
         yield tensor_part(value, torch)
     elif numpy and hasattr(type(value), "__array__") and not isinstance(value, (str, bytes)):
-        on_host = value.get() if hasattr(value, "__cuda_array_interface__") else value
-        yield from array_pieces(numpy.asarray(on_host))
+        yield from array_like_pieces(value, numpy)
     elif part := scalar_part(value):
         yield part
     elif isinstance(value, (list, tuple, array.array, collections.deque)):
@@ -187,11 +217,10 @@ def pieces(value: Any) -> Iterator[Piece]:
     elif isinstance(value, (set, frozenset)):
         yield from sequence_pieces(sorted(value, key=label))
     elif isinstance(value, collections.abc.Mapping):
-        labelled = [(label(key), item) for key, item in value.items()]
-        for key, item in sorted(labelled, key=lambda pair: pair[0]):
-            yield Child(f"[{key}]", item)
+        yield from mapping_pieces(value)
     elif hasattr(type(value), "__dataclass_fields__"):
         fields = value.__dataclass_fields__
+        yield Part("an object", owner=type(value))
         yield from attribute_pieces((name, getattr(value, name, None)) for name in fields)
     elif isinstance(value, collections.abc.MappingView):
         yield from sequence_pieces(list(value))  # type: ignore[call-overload]
@@ -209,9 +238,9 @@ def shorten(name: str) -> str:
     return f"result<{digest}>{name[-LONGEST_NAME // 4 :]}"
 
 
-def walk(root: Any) -> Iterator[tuple[str, Part, bool]]:
+def walk(root: Any, title: str = "result") -> Iterator[tuple[str, Part, bool]]:
     """Gives each part with its name, and whether it lies in a private attribute."""
-    stack = [("result", False, root, pieces(root))]
+    stack = [(title, False, root, pieces(root))]
     ancestors = {id(root)}
     # Objects that refer to one another have more paths than could ever be walked. A private path
     # comes and goes with the code, so it must not be the only one by which an object is seen.
@@ -239,14 +268,44 @@ def walk(root: Any) -> Iterator[tuple[str, Part, bool]]:
             stack.append((child, private, piece.value, pieces(piece.value)))
 
 
-def save(value: Any, path: str) -> str:
+def list_rivals(owner: type) -> list[str]:
+    """Names the classes beside this one. If base's is among them, it was not merely renamed."""
+    members = getattr(sys.modules.get(owner.__module__), "__dict__", {}).values()
+    rivals = [member for member in members if isinstance(member, type)]
+    for parent in owner.__bases__:
+        if parent is not object:
+            rivals += type.__subclasses__(parent)
+    return sorted({each.__name__ for each in rivals} - {each.__name__ for each in owner.__mro__})
+
+
+def is_plain_data(value: Any) -> bool:
+    if isinstance(value, list):
+        return set(map(type, value)) <= {int, float, complex, str, bytes}
+    return isinstance(value, (bytearray, array.array)) or hasattr(type(value), "__array__")
+
+
+def walk_call(value: Any, arguments: tuple[Any, ...]) -> Iterator[tuple[str, Part, bool]]:
+    """A function that returns nothing may leave its answer in an argument, as a sort does."""
+    yield from walk(value)
+    for index, argument in enumerate(arguments):
+        if value is None and is_plain_data(argument):
+            yield from walk(argument, f"argument {index + 1}")
+
+
+def save(value: Any, arguments: tuple[Any, ...], path: str) -> str:
     """Returns a sentence on what could not be judged, or nothing."""
     unjudged = ""
+    described = set()
     with open(path, "wb") as out:
-        for name, part, private in walk(value):
+        for name, part, private in walk_call(value, arguments):
             header: dict[str, Any] = {"name": name, "form": part.form, "bytes": len(part.data)}
             if part.epsilon:
                 header["tolerance"] = math.sqrt(part.epsilon)
+            if part.owner is not None:
+                header["class"] = part.owner.__name__
+                if part.owner not in described:
+                    header["rivals"] = dict.fromkeys(list_rivals(part.owner), True)
+                described.add(part.owner)
             if private:
                 header["private"] = True
             elif part.form == OPAQUE:

@@ -108,10 +108,10 @@ def sample(
     return reply if math.isnan(queued) else {**reply, "queued": queued}
 
 
-def save(value: Any, path: str) -> str:
+def save(value: Any, arguments: tuple[Any, ...], path: str) -> str:
     """Loads its helper only now, so that timed processes hold no more than they need."""
     helper = os.path.join(os.path.dirname(__file__), "returned_value.py")
-    return str(execute(helper, "trueline_returned_value").save(value, path))
+    return str(execute(helper, "trueline_returned_value").save(value, arguments, path))
 
 
 def measure(
@@ -129,7 +129,7 @@ def measure(
     if isinstance(value, (types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType)):
         raise TypeError(f"calling {name} does not run it; time a function that consumes its result")
     if output:
-        unjudged = save(value, output)
+        unjudged = save(value, arguments, output)
         metrics.update({"unjudged": unjudged} if unjudged else {})
     del value
     times = sample(function, arguments, budget) if budget else {}

@@ -4,6 +4,7 @@
 #include "results/import/meaning.h"
 #include "runners/external/external.h"
 #include "runners/host/words.h"
+#include "runners/sides/build.h"
 #include "runners/sides/trees/files.h"
 #include "runners/suite/arena.h"
 #include "runners/suite/known_wrong.h"
@@ -296,11 +297,24 @@ static bool bind_cases(tl_binding *binding, const tl_bound_suite *bound, tl_erro
 
 /* A new glob is in effect at once, or no change could add one. But it may hide a difference. */
 static void note_harness(tl_binding *binding, const tl_bound_suite *bound) {
+    bool has_new = false;
     for (const char *const *glob = bound->suite->harness; glob && *glob; glob++) {
         const char *const *old = bound->copy->harness;
         while (old && *old && strcmp(*old, *glob) != 0) old++;
-        if (!old || !*old) tl_binding_note(binding, *glob, "The suite adds to its harness:");
+        if (old && *old) continue;
+        tl_binding_note(binding, *glob, "The suite adds to its harness:");
+        has_new = true;
     }
+    for (size_t i = 0; has_new && binding->side->bound_by->replaced && i < bound->suite->case_count;
+         i++)
+        bound->suite->cases[i].is_loosened = true;
+}
+
+static void note_build(tl_binding *binding, const tl_bound_suite *bound) {
+    if (bound->copy->build_count > 0 && !tl_suites_build_alike(bound->suite, bound->copy))
+        tl_binding_note(binding, bound->suite->name,
+                        "Both sides got head's build steps, so the change to those was not "
+                        "judged in");
 }
 
 bool tl_binding_tighten(tl_binding *binding, tl_suite *suite, tl_error *err) {
@@ -318,5 +332,6 @@ bool tl_binding_tighten(tl_binding *binding, tl_suite *suite, tl_error *err) {
     }
     *bound = (tl_bound_suite){suite, copy, 0};
     note_harness(binding, bound);
+    if (!binding->side->bound_by->lacks_benchmark) note_build(binding, bound);
     return bind_backends(binding, bound, err) && bind_cases(binding, bound, err);
 }

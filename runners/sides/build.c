@@ -163,12 +163,15 @@ bool tl_side_build(tl_gate_side *side, tl_error *err) {
     return !tl_side_is_revision(side) || supply_version_modules(side, err);
 }
 
+bool tl_suites_build_alike(const tl_suite *one, const tl_suite *other) {
+    if (one->build_count != other->build_count) return false;
+    for (size_t step = 0; step < one->build_count; step++)
+        if (!tl_same_words(one->build[step], other->build[step])) return false;
+    return true;
+}
+
 bool tl_sides_build_alike(const tl_gate_side *one, const tl_gate_side *other) {
-    for (size_t i = 0; i < one->outlines.count; i++) {
-        const tl_suite *first = one->outlines.at[i], *second = other->outlines.at[i];
-        if (first->build_count != second->build_count) return false;
-        for (size_t step = 0; step < first->build_count; step++)
-            if (!tl_same_words(first->build[step], second->build[step])) return false;
-    }
+    for (size_t i = 0; i < one->outlines.count; i++)
+        if (!tl_suites_build_alike(one->outlines.at[i], other->outlines.at[i])) return false;
     return true;
 }

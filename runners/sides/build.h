@@ -9,7 +9,8 @@
  * `lacks_benchmark`. */
 bool tl_side_build(tl_gate_side *side, tl_error *err);
 
-/* Tells whether two sides run the same build steps, word for word. */
+/* These tell whether two suites, or two sides, run the same build steps, word for word. */
+bool tl_suites_build_alike(const tl_suite *one, const tl_suite *other);
 bool tl_sides_build_alike(const tl_gate_side *one, const tl_gate_side *other);
 
 #endif

@@ -53,21 +53,25 @@ static const char *put_first(tl_arena *arena, const char *variable, const json_o
 /* Of two entries for one variable, the later counts. */
 static bool extend(const tl_gate_side *side, tl_arena *arena, const char *const **env,
                    tl_error *err) {
-    if (!side->folders) return true;
+    if (!side->folders && !side->writes_bytecode) return true;
     size_t count = 0;
     while (*env && (*env)[count]) count++;
-    const size_t room = count + (size_t)json_object_object_length(side->folders) + 1;
+    const size_t paths = side->folders ? (size_t)json_object_object_length(side->folders) : 0;
+    const size_t room = count + paths + side->writes_bytecode + 1;
     const char **extended = tl_arena_array(arena, room, sizeof *extended, err);
     if (!extended) return false;
     for (size_t i = 0; i < count; i++) extended[i] = (*env)[i];
+    if (side->writes_bytecode) extended[count++] = "PYTHONDONTWRITEBYTECODE=";
+    const char *const *given = *env;
+    *env = extended;
+    if (!side->folders) return true;
     json_object_iter variable;
     json_object_object_foreachC(side->folders, variable) {
-        const char *value = value_of(*env, variable.key);
+        const char *value = value_of(given, variable.key);
         extended[count] = put_first(arena, variable.key, variable.val, value, err);
         if (!extended[count]) return false;
         count++;
     }
-    *env = extended;
     return true;
 }
 

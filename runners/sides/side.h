@@ -45,11 +45,12 @@ struct tl_gate_side {
     json_object *built;    /* If the sides share a directory: the hashes of what it built. */
     json_object *replaced; /* The names of its own files that harness files displaced. */
 
-    tl_loaded *loaded;    /* The files that its programs opened; NULL if it is not watched. */
+    tl_loaded *loaded;       /* The files that its programs opened; NULL if it is not watched. */
     tl_loaded *build_loaded; /* The same for its build steps; also NULL if it has none. */
-    json_object *folders; /* For PATH and the like: an array of the folders to search first. */
-    bool leaves_retired;  /* The cases that only base's suite has are not run. */
-    tl_hash code;         /* Known once every case has been checked. */
+    json_object *folders;    /* For PATH and the like: an array of the folders to search first. */
+    bool writes_bytecode;    /* Its Python programs do, whatever the environment says. */
+    bool leaves_retired;     /* The cases that only base's suite has are not run. */
+    tl_hash code;            /* Known once every case has been checked. */
 };
 
 static inline bool tl_side_is_revision(const tl_gate_side *side) { return side->tree[0] != '\0'; }

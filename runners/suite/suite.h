@@ -148,7 +148,8 @@ typedef struct tl_suite {
     tl_suite_case *cases;
     size_t case_count;
     struct tl_arena *arena;
-    struct tl_watch *watch; /* A gate sets it, for the build and for back ends that are not listed. */
+    struct tl_watch
+        *watch; /* A gate sets it, for the build and for back ends that are not listed. */
 } tl_suite;
 
 typedef struct tl_suite_options {

@@ -102,6 +102,10 @@ static void mark_edited(const tl_gate_side *head, tl_change *change) {
     change->retired = c->record.spec->is_retired || entry->spec->is_retired;
     if (!change->retired) return;
     tl_text_add(&change->note, "only base's copy of the suite has it");
+    /* A head that runs out of time can run the case, only too slowly. */
+    if (change->verdict == TL_FINDING_FAILED && !change->already &&
+        strstr(change->reason, "timeout: "))
+        return;
     if (change->verdict != TL_FINDING_FAILED && change->verdict != TL_FINDING_ADDED) return;
     change->verdict = TL_FINDING_REMOVED;
     change->already = change->fixed = change->missing = change->base_failed = false;

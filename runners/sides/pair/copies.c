@@ -1,5 +1,6 @@
 /* A file from outside a side is a copy of the project's code in two cases.
- * 1. It is a header or a script that shares its name, and most of its lines, with one of the side's.
+ * 1. It is a header or a script that shares its name, and most of its lines, with one of the
+ * side's.
  * 2. It is a library, and the side's sources define most of its functions. */
 #include "runners/sides/pair/copies.h"
 #include "results/base/members.h"
@@ -31,7 +32,8 @@ static const tl_loaded *list_of(const tl_gate_side *side, bool of_build) {
 static bool was_used(const tl_gate_side *side, bool by_build, const char *relative) {
     char path[PATH_MAX];
     const tl_loaded *loaded = list_of(side, by_build);
-    return loaded && tl_map_find(&loaded->files, tl_path_print(path, "%s%s", side->whole, relative));
+    return loaded &&
+           tl_map_find(&loaded->files, tl_path_print(path, "%s%s", side->whole, relative));
 }
 
 static bool differs(const char *path, const tl_gate_side *other, const char *relative) {
@@ -178,8 +180,9 @@ static bool review_file(search *s, const tl_loaded_file *file, bool by_build, tl
     const char *source =
         is_library ? find_changed_source(s, file, by_build) : find_original(s, file, by_build);
     if (!source || other_has_another(s, file, by_build)) return true;
-    return tl_fail(err, TL_E_INPUT, RECIPE, "%s%s %s, an installed copy of the project's code, %s %s",
-                   s->side->role, by_build ? "'s build reads" : " loads", file->path,
+    return tl_fail(err, TL_E_INPUT, RECIPE,
+                   "%s%s %s, an installed copy of the project's code, %s %s", s->side->role,
+                   by_build ? "'s build reads" : " loads", file->path,
                    s->side == s->other ? "in place of" : "though the sides differ in", source + 1);
 }
 

@@ -1,5 +1,6 @@
 #include "runners/sides/pair/leftovers.h"
 #include "results/base/members.h"
+#include "runners/external/external.h"
 #include "runners/sides/build.h"
 #include "runners/sides/trees/files.h"
 #include <math.h>
@@ -103,9 +104,45 @@ static bool review_cache(const char *base_cache, const tl_gate_side *head, const
     return true;
 }
 
+/* A folder such as dist may still hold an older release, which would count for head alone. */
+static bool review_size(const tl_gate_side *base, const tl_gate_side *head, const char *folder,
+                        const char *entry, tl_error *err) {
+    char pattern[PATH_MAX], path[PATH_MAX];
+    char *ignored =
+        tl_git(&(tl_error){0}, folder, "ls-files", "--others", "--ignored", "--exclude-standard",
+               "--full-name", "-z", "--", tl_path_print(pattern, ":(glob)%s", entry), NULL);
+    bool ok = true;
+    for (const char *file = ignored; ok && file && *file; file += strlen(file) + 1) {
+        const double changed = tl_file_change_time(tl_path_print(path, "%s/%s", head->top, file));
+        const bool is_built = head->build_start > 0 && changed >= head->build_start;
+        const bool is_named = strcmp(basename(file), basename(entry)) == 0;
+        if (!is_built && !is_named && !strstr(path, "/__pycache__/") &&
+            !tl_folder_has(base->tree, file))
+            ok = tl_fail(err, TL_E_INPUT, REMEDY,
+                         "head's size of %s would count %s, which its build has not just made, and "
+                         "which git ignores",
+                         entry, file);
+    }
+    free(ignored);
+    return ok;
+}
+
+static bool review_sizes(const tl_gate_side *base, const tl_gate_side *head, tl_error *err) {
+    for (size_t i = 0; i < head->worklist.case_count; i++) {
+        const tl_suite_case *c = head->worklist.cases[i].record.spec;
+        const tl_external_workload *external = tl_external(c->workload);
+        for (const char *const *entry = c->run; external && external->is_exact && *entry; entry++)
+            if (c->member && strstr(c->member, *entry) &&
+                !review_size(base, head, c->folder, *entry, err))
+                return false;
+    }
+    return true;
+}
+
 bool tl_leftovers_review(const tl_gate_side *base, const tl_gate_side *head, tl_error *err) {
-    if (tl_side_is_revision(head) || !tl_side_is_revision(base) || !base->build_loaded ||
-        !head->build_loaded || !tl_sides_build_alike(base, head) ||
+    if (tl_side_is_revision(head) || !tl_side_is_revision(base)) return true;
+    if (!review_sizes(base, head, err)) return false;
+    if (!base->build_loaded || !head->build_loaded || !tl_sides_build_alike(base, head) ||
         tl_loaded_blind_spot(head->build_loaded))
         return true;
     for (size_t i = 0; i < base->build_loaded->files.count; i++) {

@@ -1,4 +1,5 @@
 #include "runners/sides/pair/sides.h"
+#include "results/base/members.h"
 #include "runners/host/progress.h"
 #include "runners/process/interrupt.h"
 #include "runners/sides/binding.h"
@@ -10,6 +11,7 @@
 #include "runners/sides/pair/leftovers.h"
 #include "runners/sides/pair/own_code.h"
 #include "runners/sides/pair/unmeasured.h"
+#include "runners/sides/trees/files.h"
 #include <assert.h>
 #include <string.h>
 
@@ -35,6 +37,14 @@ static bool build_both(tl_gate_side *base, tl_gate_side *head, tl_error *err) {
     return false;
 }
 
+static bool has_bytecode(const tl_gate_side *side) {
+    if (tl_side_is_revision(side)) return false;
+    json_object *index = tl_folder_index(side->whole, "");
+    const bool has_some = tl_json_member(index, "__pycache__") != NULL;
+    json_object_put(index);
+    return has_some;
+}
+
 bool tl_sides_start_over(tl_gate_side *base, tl_gate_side *head, tl_error *err) {
     return (tl_side_read_suites(base, err) || tl_side_blame(base, err)) &&
            (tl_side_read_suites(head, err) || tl_side_blame(head, err));
@@ -44,12 +54,16 @@ bool tl_sides_load(tl_gate_side *base, const tl_side_request *base_request, tl_g
                    const tl_side_request *head_request, tl_error *err) {
     if (!tl_side_check_out(base, head, base_request, err)) return tl_side_blame(base, err);
     if (!tl_side_check_out(head, base, head_request, err)) return tl_side_blame(head, err);
+    /* Otherwise one side may compile its modules in every process, and the other never. */
+    base->writes_bytecode = has_bytecode(base) || has_bytecode(head);
+    head->writes_bytecode = base->writes_bytecode;
     return watch(base, err) && watch(head, err) && build_both(base, head, err) &&
            tl_sides_start_over(base, head, err);
 }
 
 bool tl_sides_load_another(tl_gate_side *side, const tl_gate_side *base, tl_error *err) {
     side->harness_from = base->harness_from;
+    side->writes_bytecode = base->writes_bytecode;
     tl_side_search_like(side, base);
     return watch(side, err) && tl_side_load(side, base, &base->request, err);
 }

@@ -62,6 +62,7 @@ static bool can_run(tl_gate_side *side, const tl_change *change, tl_error *why) 
 typedef struct inquiry {
     tl_gate_side *base;
     const tl_gate_side *head;
+    const tl_comparison *comparison;
     tl_gate_side copy; /* Of head. It is made when it is first needed. */
     bool is_made, is_loaded;
     tl_error why_unloaded;
@@ -100,6 +101,20 @@ static void leave_unproven(inquiry *q, tl_change *change, const char *doubt) {
     q->unproven++;
 }
 
+/* Tells whether base has the case in another form, which head cannot run either. */
+static bool is_redefined_past_comparing(const tl_comparison *comparison, const tl_change *change) {
+    const size_t length = strlen(change->case_name);
+    for (size_t i = 0; i < comparison->change_count; i++) {
+        const tl_change *old = &comparison->changes[i];
+        if (old->retired && old->verdict == TL_FINDING_REMOVED &&
+            strncmp(old->case_name, change->case_name, length) == 0 &&
+            strcmp(old->case_name + length, ":base") == 0 &&
+            strcmp(old->suite, change->suite) == 0 && strcmp(old->backend, change->backend) == 0)
+            return true;
+    }
+    return false;
+}
+
 static void judge_added(inquiry *q, tl_change *change) {
     const tl_suite_case *unlisted = find_unlisted(q, change);
     const bool ran_and_failed = unlisted && unlisted->unexpanded->code != TL_E_ABSENT;
@@ -109,6 +124,10 @@ static void judge_added(inquiry *q, tl_change *change) {
     change->fixed |= ran_and_failed;
     const bool has_failed = change->base_failed || ran_and_failed;
     change->base_failed = false;
+    if (is_redefined_past_comparing(q->comparison, change)) {
+        leave_unproven(q, change, "head cannot run base's form either, so nothing was compared");
+        return;
+    }
     /* A wrong result is the code's own doing, and a directory has the programs that it was given.
      */
     if (!has_failed && (change->fixed || !tl_side_is_revision(q->base))) return;
@@ -130,7 +149,7 @@ static void judge_added(inquiry *q, tl_change *change) {
 
 bool tl_judge_unmeasured(tl_gate_side *base, tl_gate_side *head, tl_comparison *comparison,
                          tl_error *err) {
-    inquiry q = {.base = base, .head = head};
+    inquiry q = {.base = base, .head = head, .comparison = comparison};
     for (size_t i = 0; i < comparison->change_count && !tl_interrupted(); i++)
         if (comparison->changes[i].verdict == TL_FINDING_ADDED)
             judge_added(&q, &comparison->changes[i]);

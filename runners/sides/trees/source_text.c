@@ -21,6 +21,13 @@ static bool has_body(tl_file_view file, size_t open) {
     return false;
 }
 
+static bool is_static(tl_file_view file, size_t name) {
+    size_t start = name;
+    while (start > 0 && name - start < LONGEST_SIGNATURE && !strchr(";{}/", file.bytes[start - 1]))
+        start--;
+    return memmem(file.bytes + start, name - start, "static", strlen("static")) != NULL;
+}
+
 json_object *tl_source_definitions(const char *path) {
     json_object *names = json_object_new_object();
     const tl_file_view file = tl_file_view_open(path);
@@ -30,7 +37,7 @@ json_object *tl_source_definitions(const char *path) {
         while (end > 0 && isspace((unsigned char)file.bytes[end - 1])) end--;
         size_t start = end;
         while (start > 0 && is_in_word(file.bytes[start - 1])) start--;
-        if (start == end || !has_body(file, open)) continue;
+        if (start == end || !has_body(file, open) || is_static(file, start)) continue;
         char name[PATH_MAX];
         tl_json_set_bool(names, tl_path_print(name, "%.*s", (int)(end - start), file.bytes + start),
                          true);

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 /* Returns the names that stand before a list of parameters and a body in braces, as the keys of an
- * object that the caller releases. Words such as `if` are among them. */
+ * object that the caller releases. Static ones are left out, but not words such as `if`. */
 json_object *tl_source_definitions(const char *path);
 
 /* Tells whether a file names another at the end of a path, as an #include does. */

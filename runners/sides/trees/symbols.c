@@ -24,7 +24,8 @@ static void add_name(json_object *names, const char *symbol) {
     char name[PATH_MAX];
     tl_path_print(name, "%s", symbol);
     const bool is_nested = strncmp(symbol, "_ZN", strlen("_ZN")) == 0;
-    const char *at = strncmp(symbol, "_Z", strlen("_Z")) == 0 ? symbol + strspn(symbol, "_ZNK") : "";
+    const char *at =
+        strncmp(symbol, "_Z", strlen("_Z")) == 0 ? symbol + strspn(symbol, "_ZNK") : "";
     while (isdigit((unsigned char)*at)) {
         char *word;
         const size_t length = strtoul(at, &word, 10);

@@ -20,6 +20,10 @@ RETURNED = {
     "shape": ("np.zeros((2, 3))", "np.zeros((3, 2))", "result is real[3, 2]"),
     "integer": ("[2**60]", "[2**60 + 1]", "result differs"),
     "nested": ("{'x': (1, 'a')}", "{'x': (1, 'b')}", "result['x'][1] differs"),
+    "empty": ("{'x': {}, 'y': 2}", "{'y': 2}", "where base returns result['x']"),
+    "record": ("(10**9, 0.5)", "(10**9, 0.9)", "result[1] holds 0.9"),
+    "mask": ("np.ma.array([1, 2], mask=[0, 1])", "np.ma.array([1, 2], mask=[1, 0])", "result.mask"),
+    "masked": ("np.ma.array([1, 2], mask=[0, 1])", "np.ma.array([1, 3], mask=[0, 1])", None),
     "lost-key": ("{'x': 1, 'y': 2}", "{'x': 1}", "nothing more where base returns result['y']"),
 }
 
@@ -128,12 +132,15 @@ def test_two_interpreters_meet_in_one_unnamed_case(trueline):
 
 
 CLASSES = """
-import collections, datetime, decimal, enum, fractions, threading, types
+import ast, collections, dataclasses, datetime, decimal, enum, fractions, threading, types
 class Plain:
     def __init__(self, **attributes): vars(self).update(attributes)
 class Slotted:
     __slots__ = ("x",)
     def __init__(self, x): self.x = x
+class Special(Plain): pass
+Add, Mul = (dataclasses.dataclass(type(name, (), {})) for name in ("Add", "Mul"))
+Ordered = collections.OrderedDict
 Colour = enum.Enum("Colour", "RED BLUE")
 def ring(last):
     nodes = [Plain(value=0) for _ in range(3000)]
@@ -156,6 +163,12 @@ OBJECTS = {
     "namespace": ("types.SimpleNamespace(x=1)", "types.SimpleNamespace(x=2)", True, "result.x"),
     "lazy": ("[map(abs, [1])]", "[map(abs, [2])]", True, "result[0] differs"),
     "ring": ("ring(1)", "ring(2)", True, "next.value differs"),
+    "tree": ("ast.parse('a+b')", "ast.parse('a-b')", True, ".op is of class Sub, but base's is"),
+    "node": ("[Mul(), Add()]", "[Mul(), Mul()]", True, "result[1] is of class Mul"),
+    "order": ("Ordered(a=1, b=2)", "Ordered(b=2, a=1)", True, "result.<order> differs"),
+    "unordered": ("Ordered(a=1, b=2)", "dict(b=2, a=1)", False, ""),
+    "renamed": ("type('Old', (), {})()", "Plain()", False, ""),
+    "subclass": ("Plain(x=1)", "Special(x=1)", False, ""),
     "equal": ("decimal.Decimal('1.50'), {Plain(x=1)}", "decimal.Decimal(1.5), {Plain(x=1)}", 0, ""),
     "new-cache": ("Plain(x=1)", "Plain(x=1, _cache={1: 2})", False, ""),
     "redesign": ("Plain(x=1, _a=[1])", "Plain(x=1, _b=[1])", False, "result._a was not judged"),
@@ -172,3 +185,25 @@ def test_objects_of_any_class_are_judged(trueline):
         found = judged[name]
         assert found["verdict"] == ("wrong" if is_wrong else "inconclusive"), found
         assert said in found["reason"] + found["note"], found
+
+
+def test_an_answer_that_is_left_in_an_argument_is_judged(trueline):
+    source = "def make(): return object(), [3, 1, 2]\ndef f(_, items): items.{}()\n"
+    write_side(trueline.folder / "base", source.format("sort"))
+    write_side(trueline.folder / "head", source.format("reverse"))
+    judged = check_sides(trueline, [case("f", "bench.py:f", setup="make")], status=1)
+    assert "argument 2 differs" in judged["f"]["reason"]
+
+
+def test_a_tables_labels_are_judged(trueline):
+    source = (
+        "import numpy\n"
+        "class Table:\n"
+        "    columns = {}\n"
+        "    def __array__(self, *_): return numpy.eye(2)\n"
+        "def f(): return Table()\n"
+    )
+    write_side(trueline.folder / "base", source.format(["x", "y"]))
+    write_side(trueline.folder / "head", source.format(["y", "x"]))
+    judged = check_sides(trueline, [case("f", "bench.py:f")], status=1)
+    assert "result.columns[0] differs" in judged["f"]["reason"]
