@@ -12,8 +12,10 @@ static const double SHARES[TL_NEED_NONE] = {
     [TL_NEED_SUSPECT] = 4, [TL_NEED_UNDECIDED] = 2, [TL_NEED_WATCHING] = 1};
 
 static const double LEAST_VISIT_SECONDS = 0.05;
-/* A suspect's visit goes on while it has lost all but one in so many of its pairs. */
+/* A suspect's visit goes on while it has lost all but one in so many of its pairs, or while it
+ * would be slower at this risk of a false alarm. */
 enum { FEW_OF_PAIRS = 8 };
+static const double HINT_OF_A_CHANGE = 0.2;
 static const double BUDGET_FOR_A_SUSPECT = 0.2;
 
 static const double REPORT_SECONDS = 5; /* Between lines of progress, and between saves. */
@@ -143,10 +145,12 @@ static void add_members_of_file(schedule *s) {
         if (s->queue[i] && tl_gate_case_spec(s->queue[i])->reported == file) s->queue[i] = NULL;
 }
 
-/* Noise does not keep this up for long, and what does keep it up is soon decided. */
-static bool lost_most_pairs(const tl_gate_case *c) {
+/* Noise keeps up neither of these for long, and what does keep one up is soon decided. */
+static bool is_on_its_way(const tl_gate_case *c) {
     const tl_sequence *pairs = &c->evidence.typical;
-    return pairs->count && pairs->ratios[pairs->count / FEW_OF_PAIRS] > 1 + c->evidence.threshold;
+    if (!pairs->count) return false;
+    return pairs->ratios[pairs->count / FEW_OF_PAIRS] > 1 + c->evidence.threshold ||
+           tl_sequence_ratio(pairs, HINT_OF_A_CHANGE).low > 1;
 }
 
 /* A worker is one fresh process for the whole round, so it gives each case only one pair. */
@@ -155,7 +159,7 @@ static bool visit_goes_on(const schedule *s) {
     const tl_gate_case *c = s->chosen[0];
     if (!is_program(c) || c->need != s->round_need) return false;
     const double seconds = tl_now() - s->visit_start;
-    if (c->need == TL_NEED_SUSPECT && lost_most_pairs(c))
+    if (c->need == TL_NEED_SUSPECT && is_on_its_way(c))
         return seconds < BUDGET_FOR_A_SUSPECT * s->gate->settings->budget;
     return !tl_gate_shares_processes(c) && seconds < s->visit_seconds;
 }
