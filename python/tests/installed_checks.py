@@ -33,5 +33,11 @@ rows = trueline.results()
 assert [row["status"] for row in rows] == ["ok"] * 5, finished.stdout + finished.stderr
 assert "lapack" in rows[0]["kernel"], "the cpu back end did not find OpenBLAS"
 
+Path("twice.py").write_text(
+    "import numpy\ndef inputs(): return numpy.random.rand(8)\ndef twice(x): return x + x\n"
+)
+rows = trueline.check("twice.py:twice", reference="twice.py:twice", untimed=True)
+assert [row["status"] for row in rows] == ["ok"] * 2
+
 without_gnuplot = command("report", env={"PATH": "/nonexistent"})
 assert "gnuplot is not on the PATH" in without_gnuplot.stderr, without_gnuplot.stderr
