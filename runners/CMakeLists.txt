@@ -43,6 +43,11 @@ if(TRUELINE_TESTS)
   target_link_libraries(test-faulty-backend PRIVATE trueline)
   set_target_properties(test-faulty-backend PROPERTIES
     PREFIX "" OUTPUT_NAME faulty LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  # Its name makes the worker take it for CUDA's driver.
+  add_library(test-side-stream MODULE tests/side_stream.c)
+  target_link_libraries(test-side-stream PRIVATE trueline)
+  set_target_properties(test-side-stream PROPERTIES
+    PREFIX "" OUTPUT_NAME libcuda LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/side-stream)
   add_library(test-own-definition MODULE tests/workloads/own_definition.c)
   target_link_libraries(test-own-definition PRIVATE trueline)
   set_target_properties(test-own-definition PROPERTIES

@@ -94,6 +94,7 @@ class Worker:
         start, end = self.xp.cuda.Event(), self.xp.cuda.Event()
         start.record()
         self.repeat(calls)
+        self.xp.cuda.Device().synchronize()  # An event would not wait for other streams.
         end.record()
         end.synchronize()
         return float(self.xp.cuda.get_elapsed_time(start, end)) / 1000

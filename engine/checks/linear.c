@@ -1,8 +1,10 @@
 #include "engine/checks/linear.h"
 
 #include "engine/base/random.h"
+#include "engine/checks/split.h"
 #include "engine/solvers/weights.h"
 #include <stdlib.h>
+#include <string.h>
 
 /* The sum of four uniform numbers: in (-2, 2), with a deviation of 0.58. */
 static double draw_bell(tl_random *random) {
@@ -108,53 +110,74 @@ static void decode_row(const decoder *d, int64_t row, int64_t k, double *to) {
     const int64_t size = (int64_t)tl_dtype_size(w->dtype);
     if (k == 0) return;
     const uint8_t *from = (const uint8_t *)tl_tensor_address(w) + row * w->strides[0] * size;
-    for (int64_t i = 0; !scales && i < k; i++) {
-        const void *at = from + i * w->strides[1] * size;
-        to[i] = size == 1   ? d->codes[*(const uint8_t *)at]
-                : size == 2 ? d->codes[*(const uint16_t *)at]
-                : size == 4 ? *(const float *)at
-                            : *(const double *)at;
-    }
+    const int64_t step = w->strides[1];
+    for (int64_t i = 0; !scales && size == 1 && i < k; i++) to[i] = d->codes[from[i * step]];
+    for (int64_t i = 0; size == 2 && i < k; i++)
+        to[i] = d->codes[((const uint16_t *)from)[i * step]];
+    for (int64_t i = 0; size == 4 && i < k; i++) to[i] = ((const float *)from)[i * step];
+    for (int64_t i = 0; size == 8 && i < k; i++) to[i] = ((const double *)from)[i * step];
     if (!scales) return;
     const uint8_t *scale = (const uint8_t *)tl_tensor_address(scales) + row * scales->strides[0];
     const int64_t bits = w->shape[2] * 8 / TL_MX_BLOCK;
-    for (int64_t i = 0; i < k; i++) {
-        const int both = from[i * bits / 8] | from[(i * bits + bits - 1) / 8] << 8;
-        to[i] =
-            d->codes[both >> i * bits % 8 & ((1 << bits) - 1)] * d->scales[scale[i / TL_MX_BLOCK]];
+    for (size_t i = 0, width = (size_t)bits; i < (size_t)k; i++) {
+        const int both = from[i * width / 8] | from[(i * width + width - 1) / 8] << 8;
+        to[i] = d->codes[both >> i * width % 8 & ((1 << width) - 1)] *
+                d->scales[scale[i / TL_MX_BLOCK]];
     }
+}
+
+enum { ROWS_AT_ONCE = 16, GROUP = 4, LANES = 4 };
+
+/* Adds the products of `x` with GROUP rows of `w`. Each lane has its own sum, so that the order of
+ * additions is the same on every machine. */
+TL_WITH_WIDE_VECTORS
+static void add_terms(const double *x, const double *w, int64_t k, double sums[GROUP],
+                      double squares[GROUP]) {
+    typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
+    lanes lane_sums[GROUP] = {{0}}, lane_squares[GROUP] = {{0}};
+    const int64_t whole = k - k % LANES;
+    for (int64_t i = 0; i < whole; i += LANES) {
+        lanes of_x;
+        memcpy(&of_x, x + i, sizeof of_x);
+        for (int j = 0; j < GROUP; j++) {
+            lanes terms;
+            memcpy(&terms, w + j * k + i, sizeof terms);
+            terms *= of_x;
+            lane_sums[j] += terms;
+            lane_squares[j] += terms * terms;
+        }
+    }
+    for (int j = 0; j < GROUP; j++)
+        for (int lane = 0; lane < LANES; lane++) {
+            const double last = whole + lane < k ? x[whole + lane] * w[j * k + whole + lane] : 0;
+            sums[j] += lane_sums[j][lane] + last;
+            squares[j] += lane_squares[j][lane] + last * last;
+        }
 }
 
 /* Products of f32 numbers are exact in double, but those of doubles need more. */
-static void add_terms(const double *x, const double *w, int64_t k, bool is_f64, double *exact,
-                      double *squares) {
-    double sum = 0, sum_of_squares = 0;
-#pragma omp simd reduction(+ : sum, sum_of_squares)
-    for (int64_t i = 0; i < k; i++) {
-        const double term = x[i] * w[i];
-        sum += term;
-        sum_of_squares += term * term;
-    }
-    long double wide = 0;
-    for (int64_t i = 0; is_f64 && i < k; i++) wide += (long double)x[i] * w[i];
-    *exact += is_f64 ? (double)wide : sum;
-    *squares += sum_of_squares;
+static double wide_sum(const double *x, const double *w, int64_t k) {
+    long double sum = 0;
+    for (int64_t i = 0; i < k; i++) sum += (long double)x[i] * w[i];
+    return (double)sum;
 }
 
-enum { ROWS_AT_ONCE = 16 };
-
+/* `w` has room for whole groups of rows. */
 static void expect_columns(const tl_op *op, const double *x, const double *w, int64_t first,
                            int64_t count, double *exact, double *norms) {
     const tl_tensor *y = op->outputs.at[0], *bias = tl_linear_bias(op);
     const int64_t k = op->inputs.at[0]->shape[1];
-    for (int64_t i = 0; i < y->shape[0]; i++)
+    for (int64_t i = 0; i < y->shape[0]; i++) {
+        double sums[ROWS_AT_ONCE] = {0}, squares[ROWS_AT_ONCE] = {0};
+        for (int64_t j = 0; j < count; j += GROUP)
+            add_terms(x + i * k, w + j * k, k, sums + j, squares + j);
         for (int64_t j = 0; j < count; j++) {
             const int64_t at = i * y->shape[1] + first + j;
-            exact[at] = bias ? *(const float *)tl_element_address(bias, first + j) : 0;
-            double squares = exact[at] * exact[at];
-            add_terms(x + i * k, w + j * k, k, y->dtype == TL_F64, &exact[at], &squares);
-            norms[at] = sqrt(squares);
+            const double added = bias ? *(const float *)tl_element_address(bias, first + j) : 0;
+            exact[at] = added + (y->dtype == TL_F64 ? wide_sum(x + i * k, w + j * k, k) : sums[j]);
+            norms[at] = sqrt(added * added + squares[j]);
         }
+    }
 }
 
 bool tl_linear_expect(const tl_op *op, double *exact, double *norms, tl_error *err) {
@@ -162,7 +185,7 @@ bool tl_linear_expect(const tl_op *op, double *exact, double *norms, tl_error *e
     const int64_t m = input->shape[0], k = input->shape[1], n = op->outputs.at[0]->shape[1];
     if (m == 0 || n == 0) return true;
     decoder *d = malloc(sizeof *d);
-    double *x = malloc((size_t)((m + ROWS_AT_ONCE) * k + 1) * sizeof *x);
+    double *x = calloc((size_t)((m + ROWS_AT_ONCE) * k + 1), sizeof *x);
     const bool ok = (d && x) || tl_fail_memory(err);
     if (ok) start_decoder(d, op);
     for (int64_t i = 0; ok && i < m * k; i++)

@@ -46,7 +46,10 @@ void tl_reference_read_elements(const tl_optimizer *o, size_t index, int64_t fir
         const tl_dtype dtype = tensor->dtype;
         const int64_t size = (int64_t)tl_dtype_size(dtype);
         const char *row = tl_tensor_is_contiguous(tensor) ? tl_tensor_address(tensor) : NULL;
-        for (int64_t i = 0; i < count; i++)
+        const bool is_plain = row && dtype == TL_F32; /* The usual case has a quick loop. */
+        for (int64_t i = 0; is_plain && i < count; i++)
+            elements[i].slots[slot] = ((const float *)row)[first + i];
+        for (int64_t i = 0; !is_plain && i < count; i++)
             elements[i].slots[slot] = read_element(
                 dtype, row ? row + (first + i) * size : tl_element_address(tensor, first + i));
     }

@@ -2,6 +2,7 @@ target_sources(command PRIVATE
   accuracy.c
   blocks.c
   case.c
+  later.c
   operands.c
   record.c
   staging.c

@@ -15,6 +15,8 @@ struct tl_case {
     tl_tensor_list *temporaries;
     json_object *steps;
     json_object *open; /* The steps whose blocks are being filled, outermost first; or NULL. */
+    bool is_later;     /* Its inputs replace another case's while that is timed; see later.h. */
+    bool must_vary;    /* For tl_case_vary. */
     bool has_state;
     bool has_ranks; /* Its worker keeps the timeout itself, to say which rank is late. */
     char *file;     /* For this and the next two, see staging.h. */

@@ -34,6 +34,13 @@ bool tl_record_prepare(tl_case_record *record, tl_error *err) {
 void tl_record_release(tl_case_record *record) {
     tl_case_free(record->prepared);
     record->prepared = NULL;
+    if (record->later) tl_record_release(record->later);
+}
+
+void tl_record_forget_later(tl_case_record *record) {
+    if (record->later) tl_record_clear(record->later);
+    free(record->later);
+    record->later = NULL;
 }
 
 void tl_verdict_free(tl_verdict *verdict) {
@@ -47,6 +54,8 @@ void tl_verdict_free(tl_verdict *verdict) {
 
 void tl_record_clear(tl_case_record *record) {
     tl_record_release(record);
+    tl_record_forget_later(record);
+    tl_map_clear(&record->timed_kernels, NULL);
     while (record->verdicts) {
         tl_verdict *first = record->verdicts;
         record->verdicts = first->next;

@@ -26,6 +26,14 @@ typedef struct tl_case_record {
     tl_hash input;
     tl_verdict *verdicts;
     const tl_suite *suite; /* Names further back ends; may be NULL. */
+    bool is_trusted;       /* It measures a limit for the harness, and keeps its inputs. */
+
+    /* See later.h. */
+    struct tl_case_record *later; /* The inputs that replace these while it is timed; or NULL. */
+    const char *why_no_later;
+    bool ignores_seed;
+    double setup_seconds; /* Of later inputs. */
+    tl_map timed_kernels; /* Its keys name those that have had a thorough trial. */
 } tl_case_record;
 
 /* Has the workload set the case up, unless it is prepared already. It fails if the inputs differ
@@ -35,6 +43,7 @@ bool tl_record_prepare(tl_case_record *record, tl_error *err);
 /* The first frees the tensors alone, and the second the verdicts too. */
 void tl_record_release(tl_case_record *record);
 void tl_record_clear(tl_case_record *record);
+void tl_record_forget_later(tl_case_record *record);
 
 /* Returns the verdict on a first call's output, or NULL. One that rests on later calls too holds
  * only for the back end that made them. */

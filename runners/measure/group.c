@@ -8,16 +8,16 @@
 #include <math.h>
 #include <stdlib.h>
 
-static void hold_against_limit(tl_group_trial *t, const tl_worker *worker) {
+static void hold_against_limit(const tl_group *group, tl_group_trial *t, const tl_worker *worker) {
     tl_outcome *outcome = t->outcome;
     tl_limits *limits = &t->run->limits;
     const tl_suite_case *spec = outcome->c->record.spec;
-    if (tl_limits_find(limits, outcome->entry->spec, worker, spec, &outcome->limit, &t->no_limit))
+    if (group->needs_limits &&
+        tl_limits_find(limits, outcome->entry->spec, worker, spec, &outcome->limit, &t->no_limit))
         t->no_limit.code = TL_OK;
-    const tl_samples *samples = &t->trial.samples;
-    double slowest = 0;
-    for (size_t i = 0; i < samples->hot_count; i++) slowest = fmax(slowest, samples->hot[i]);
-    if (!tl_limits_allow(limits, worker, spec, outcome->limit, slowest, &t->trial.why))
+    tl_samples samples = t->trial.samples;
+    const double seconds = tl_median(samples.hot, samples.hot_count);
+    if (!tl_limits_allow(limits, worker, spec, outcome->limit, seconds, &t->trial.why))
         t->trial.status = TL_STATUS_FAILED;
 }
 
@@ -33,7 +33,8 @@ static void run_worker(const tl_group *group, tl_group_trial *t) {
         tl_json_set_text(tl_json_object(step, "attrs"), "kernel", t->kernel);
     }
     tl_trial_run(slot->worker, record, group->seconds, &t->trial);
-    if (group->needs_limits && t->trial.status == TL_STATUS_OK) hold_against_limit(t, slot->worker);
+    if (group->seconds > 0 && t->trial.status == TL_STATUS_OK)
+        hold_against_limit(group, t, slot->worker);
     tl_input_cache_put_back(&t->run->input_cache, record, !group->frees_inputs);
 }
 

@@ -33,7 +33,7 @@ typedef struct tl_group {
     double seconds;      /* Of sampling, for each trial. With 0 they are only checked. */
     bool is_pinned;      /* Programs run on one CPU. */
     bool is_one_process; /* Programs are known to start no others, whose memory would count. */
-    bool needs_limits;   /* Workers' times are held against the machine's limits. */
+    bool needs_limits;   /* Workers' results are to have the machine's limits beside them. */
     bool frees_inputs;   /* No later trial needs them. */
     /* Unless NULL, the two sides' workers hold the case at once and alternate. */
     tl_alternation *alternation;

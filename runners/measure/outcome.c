@@ -36,6 +36,10 @@ static void write_note(tl_outcome *outcome, const tl_trial *trial, const char *l
     if (throttled[0]) tl_text_add(note, "the device was throttled: %s", throttled);
     const char *caution = tl_json_string(trial->metrics, TL_CAUTION_METRIC);
     if (caution[0]) tl_text_add(note, "%s", caution);
+    const char *unchanging = outcome->c->record.why_no_later;
+    if (unchanging)
+        tl_text_add(note, "a remembered answer would pass, since its inputs cannot change: %s",
+                    unchanging);
     if (limit_note) tl_text_add(note, "%s", limit_note);
 }
 
@@ -81,6 +85,7 @@ bool tl_outcome_add(tl_outcome *outcome, tl_trial *trial, const char *limit_note
     if (trial->printed[0] && !outcome->printed) outcome->printed = strdup(trial->printed);
     char reason[TL_REASON];
     outcome->status = trial->status;
+    outcome->is_unfinished = trial->is_unfinished;
     outcome->absent = trial->status && trial->why.code == TL_E_ABSENT && !outcome->trial_count;
     tl_text_set(&outcome->reason, "%s", trial->status ? tl_reason(&trial->why, reason) : "");
     tl_text_set(&outcome->kernel, "%s", trial->kernel);

@@ -15,8 +15,9 @@ typedef struct tl_outcome {
     tl_listed_case *c;
     const tl_worklist_entry *entry;
     bool emulated;
-    tl_status status; /* Once it is not ok, no further round is run. */
-    bool absent;      /* It failed because its program is not there. */
+    tl_status status;   /* Once it is not ok, no further round is run. */
+    bool absent;        /* It failed because its program is not there. */
+    bool is_unfinished; /* As in tl_trial. */
     const char *reason, *kernel, *printed, *note;
     const tl_verdict *first; /* On its first output. */
     tl_hash output;

@@ -9,8 +9,9 @@
 #include "runners/process/scratch.h"
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
-static const double TRIAL_SECONDS = 0.04; /* Of sampling, for one case in one process. */
+static const double TRIAL_SECONDS = 0.025; /* Of sampling, for one case in one process. */
 
 typedef struct rounds {
     tl_live_run run;
@@ -91,6 +92,33 @@ static bool choose(void *context, tl_group *group) {
     return true;
 }
 
+/* Whether such work ends before the harness looks is a matter of luck and of the case's size. So
+ * none of that kernel's times can be trusted. */
+static bool distrust_kernel(rounds *r, const tl_outcome *caught, tl_error *err) {
+    const tl_suite_case *spec = caught->c->record.spec;
+    for (size_t i = 0; i < r->run.worklist->entry_count; i++) {
+        tl_outcome *other = &r->run.outcomes[i];
+        if (other->status || other->entry->backend_index != caught->entry->backend_index ||
+            other->c->record.spec->workload != spec->workload || !other->kernel ||
+            strcmp(other->kernel, caught->kernel) != 0)
+            continue;
+        other->status = TL_STATUS_FAILED;
+        tl_text_set(
+            &other->reason,
+            "its time cannot be trusted, since the same kernel leaves work unfinished in %s",
+            spec->identity);
+        if (!tl_live_run_store(&r->run, other, err)) return false;
+    }
+    return true;
+}
+
+static bool distrust_unfinished(rounds *r, tl_error *err) {
+    for (size_t i = 0; i < r->run.worklist->entry_count; i++)
+        if (r->run.outcomes[i].is_unfinished && !distrust_kernel(r, &r->run.outcomes[i], err))
+            return false;
+    return true;
+}
+
 static bool tell_of_fault(void *context, const tl_group *group, tl_error *err) {
     (void)err;
     rounds *r = context;
@@ -116,7 +144,8 @@ static bool measure(rounds *r, tl_store *store, int64_t run_id, tl_error *err) {
                               .after_storing = tell_of_fault};
     tl_live_run_introduce(&r->run);
     count_trials(r);
-    return tl_live_run_attach(&r->run, store, run_id, err) && tl_loop(&policy, err);
+    return tl_live_run_attach(&r->run, store, run_id, err) && tl_loop(&policy, err) &&
+           distrust_unfinished(r, err);
 }
 
 bool tl_run_rounds(tl_worklist *worklist, bool timed, tl_store *store, int64_t run_id,

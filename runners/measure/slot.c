@@ -55,9 +55,13 @@ bool tl_slot_store(const tl_worker_slot *s, const tl_listed_backend *listed, tl_
     return ok;
 }
 
+/* The worker holds the tensors once, and the harness for the first inputs and for later ones. */
+static double needed_bytes(const tl_cost *cost) { return 3 * cost->tensors + 2 * cost->scratch; }
+
+static double bytes_to_keep(const tl_cost *cost) { return 2 * cost->tensors; }
+
 static bool fits(const tl_worker_slot *s, double memory, const tl_cost *cost, tl_error *err) {
-    /* The harness and the worker each hold the tensors. */
-    const double needed = 2 * cost->tensors + cost->scratch;
+    const double needed = needed_bytes(cost);
     const double own = (double)tl_json_int(tl_json_object(s->hello, "device"), "memory");
     const bool on_device = needed <= memory;
     if (on_device && (own <= 0 || cost->tensors <= own)) return true;
@@ -69,19 +73,19 @@ static bool fits(const tl_worker_slot *s, double memory, const tl_cost *cost, tl
 void tl_input_cache_put_back(tl_input_cache *input_cache, tl_case_record *record,
                              bool needed_again) {
     if (needed_again && input_cache->kept_bytes <= SHARE_FOR_INPUTS * input_cache->memory) return;
-    if (record->prepared) input_cache->kept_bytes -= record->spec->cost.tensors;
+    if (record->prepared) input_cache->kept_bytes -= bytes_to_keep(&record->spec->cost);
     tl_record_release(record);
 }
 
 static bool prepare_inputs(tl_input_cache *input_cache, tl_case_record *record, tl_error *err) {
     if (record->prepared) return true;
     const tl_cost *cost = &record->spec->cost;
-    if (input_cache->kept_bytes + 2 * cost->tensors + cost->scratch > input_cache->memory / 2)
+    if (input_cache->kept_bytes + needed_bytes(cost) > input_cache->memory / 2)
         for (size_t i = 0; i < input_cache->worklist->case_count && input_cache->kept_bytes > 0;
              i++)
             tl_input_cache_put_back(input_cache, &input_cache->worklist->cases[i].record, false);
     if (!tl_record_prepare(record, err)) return tl_fail_within(err, "cannot make the inputs");
-    input_cache->kept_bytes += cost->tensors;
+    input_cache->kept_bytes += bytes_to_keep(cost);
     return true;
 }
 

@@ -4,13 +4,15 @@
 #include "runners/measure/group.h"
 #include "runners/process/cpus.h"
 #include "runners/process/tree.h"
+#include "runners/trial/sampling.h"
 #include <assert.h>
 #include <math.h>
 
 /* Two samples let a side's first quartile miss an interruption, but one of this length will do. */
 static const double LONG_SECONDS = 0.05;
+static const double CLEARLY_FASTER = 1.5; /* Worth the time that measuring a limit takes. */
 
-enum { FEWEST_SAMPLES = 2, FAR_FASTER = 20 };
+enum { FEWEST_SAMPLES = 2, FAR_FASTER = 20, INPUT_PARTS = 3 };
 
 typedef struct side {
     tl_live_run *run;
@@ -51,21 +53,29 @@ static void end(side *s) {
 static double calibrate(side *s, int64_t *calls) {
     tl_samples *samples = &s->trial->samples;
     tl_process_resume(process_of(s));
-    s->ok = tl_sample(&s->trial->shared, 0, samples, &s->trial->why);
+    s->ok = tl_sample(s->trial, 0);
     tl_process_pause(process_of(s));
     *calls = samples->calls;
     const double seconds = tl_undisturbed_time(samples->hot, samples->hot_count) * (double)*calls;
     samples->hot_count = 0;
     samples->cold_count = 0;
+    s->trial->queued = 0; /* A pair takes the waits off its samples itself. */
     return seconds;
 }
 
-static void take_sample(side *s, int64_t calls) {
+/* Twice, as in any trial. Both sides' inputs change before the same samples. */
+static bool are_inputs_due(const side *s, size_t count) {
+    const size_t taken = s->trial->samples.hot_count;
+    return taken > 0 && taken * INPUT_PARTS / count > (taken - 1) * INPUT_PARTS / count;
+}
+
+static void take_sample(side *s, int64_t calls, size_t count) {
     tl_samples *samples = &s->trial->samples;
     tl_error *why = &s->trial->why;
     double seconds = 0, elapsed;
     tl_process_resume(process_of(s));
-    s->ok = tl_shared_case_run(&s->trial->shared, calls, 1, false, &seconds, &elapsed, why);
+    s->ok = (!are_inputs_due(s, count) || tl_trial_change_inputs(s->trial)) &&
+            tl_shared_case_run(&s->trial->shared, calls, 1, false, &seconds, &elapsed, why);
     tl_process_pause(process_of(s));
     if (s->ok && !(seconds > 0))
         s->ok = tl_fail(why, TL_E_DEVICE, "time all of the work",
@@ -88,11 +98,8 @@ static void take_off_waiting(const side s[TL_SIDES], size_t count) {
 /* A worker that has stopped doing the work must not pass for a speed-up. */
 static void check_possible(side *s, double seconds) {
     const tl_suite_case *c = s->outcome->c->record.spec;
-    tl_limits limits = {0};
-    tl_limit limit;
-    tl_limits_find(&limits, s->outcome->entry->spec, s->slot->worker, c, &limit, &(tl_error){0});
-    s->ok = tl_limits_allow(&limits, s->slot->worker, c, limit, seconds, &s->trial->why);
-    tl_limits_clear(&limits);
+    s->ok = tl_limits_allow(&s->run->limits, s->slot->worker, c, (tl_limit){NAN, NAN}, seconds,
+                            &s->trial->why);
 }
 
 /* A sample's first call finds cold caches, so sides with unlike counts would differ for good. Only
@@ -104,7 +111,7 @@ static void count_calls(tl_alternation *alternation, side s[TL_SIDES], int first
     sample[!first] = calibrate(&s[!first], &calls[!first]);
     const double base = sample[TL_BASE] / (double)calls[TL_BASE];
     const double head = sample[TL_HEAD] / (double)calls[TL_HEAD];
-    if (s[TL_BASE].ok && s[TL_HEAD].ok && FAR_FASTER * head < base)
+    if (s[TL_BASE].ok && s[TL_HEAD].ok && CLEARLY_FASTER * head < base)
         check_possible(&s[TL_HEAD], head);
     const int64_t fewer = calls[TL_BASE] < calls[TL_HEAD] ? calls[TL_BASE] : calls[TL_HEAD];
     if (calls[TL_BASE] + calls[TL_HEAD] < FAR_FASTER * fewer) {
@@ -128,7 +135,7 @@ static void alternate(const tl_group *group, side s[TL_SIDES], int first) {
     /* A B B A A B ..., so that a steady drift cancels. */
     for (size_t i = 0; i < TL_SIDES * count && are_ok(s); i++) {
         const int next = first ^ (int)((i + 1) / 2 % 2);
-        take_sample(&s[next], group->alternation->calls[next]);
+        take_sample(&s[next], group->alternation->calls[next], count);
     }
     if (are_ok(s)) take_off_waiting(s, count);
 }

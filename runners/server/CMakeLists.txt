@@ -6,4 +6,5 @@ target_sources(command PRIVATE
   serve.c
   staged.c
   steps.c
+  whole_device.c
 )

@@ -1,6 +1,7 @@
 #include "runners/server/loaded_case.h"
 #include "runners/server/exported.h"
 #include "runners/server/steps.h"
+#include "runners/server/whole_device.h"
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
@@ -201,6 +202,7 @@ bool tl_loaded_case_time(tl_loaded_case *loaded, int64_t calls, bool cold, doubl
         if (!queued || !tl_event_elapsed(loaded->start, loaded->end, &part, err)) return false;
         *seconds += part;
     }
+    if (tl_device_describe(loaded->device)->is_gpu) *seconds += tl_wait_for_whole_device();
     loaded->has_run = true;
     return loaded->exported
                ? tl_binding_check(tl_exported_binding(loaded->exported), loaded->stream, err)

@@ -8,8 +8,11 @@
 
 static const double PROBE_SECONDS = 0.02, PROBE_TIMEOUT = 120;
 static const double SMALLEST_SET = 0x1p14, LARGEST_SET = 0x1p30;
-static const double IMPOSSIBLE_FACTOR = 10; /* Times the measured bandwidth. */
-static const double LEAST_BANDWIDTH = 1e9;  /* Any host has this much, without a probe. */
+
+/* A time is impossible at these multiples of a limit. Only the CPU's probes come close to what
+ * their device can do, and units for narrow products are many times faster than those for f32. */
+static const double CPU_FACTOR = 3, OTHER_FACTOR = 10, NARROW_FACTOR = 32;
+static const tl_limit ANY_DEVICE = {.bandwidth = 1e9, .peak = 1e9}; /* Needs no probe. */
 
 enum { MOST_MEASUREMENTS = 3 }; /* Of one probe, each in another round. */
 enum { FMA_SIZE_ON_GPU = 1 << 22, FMA_SIZE_FOR_EACH_THREAD = 1 << 14 };
@@ -91,7 +94,7 @@ static bool measure(source *from, rate *into, tl_error *err) {
     if (!from->worker) from->worker = tl_worker_start(&from->backend, PROBE_TIMEOUT, err);
     if (!from->worker) return false;
     tl_suite_case c;
-    tl_case_record record = {.spec = &c};
+    tl_case_record record = {.spec = &c, .is_trusted = true};
     const bool ok = describe_probe(into->what, &c, err) && tl_record_prepare(&record, err) &&
                     time_probe(from, &record, into, err);
     tl_record_clear(&record);
@@ -140,6 +143,21 @@ static bool find_bandwidth(source *from, const tl_cost *cost, int threads, doubl
     return find_rate(from, what, bandwidth, err);
 }
 
+static bool find_peak(source *from, const tl_cost *cost, int threads, double *peak, tl_error *err) {
+    const probe arithmetic = {
+        "fma", cost->precision == TL_F64 ? "f64" : "f32",
+        from->is_gpu ? FMA_SIZE_ON_GPU : (int64_t)threads * FMA_SIZE_FOR_EACH_THREAD, threads};
+    return find_rate(from, arithmetic, peak, err);
+}
+
+static bool is_narrow(const tl_cost *cost) {
+    return cost->precision == TL_BF16 || cost->precision == TL_F16;
+}
+
+static int threads_on(const source *from, const tl_suite_case *c) {
+    return strcmp(from->name, "cpu") == 0 ? c->settings.threads : 1;
+}
+
 bool tl_limits_find(tl_limits *limits, const tl_suite_backend *backend, const tl_worker *worker,
                     const tl_suite_case *c, tl_limit *limit, tl_error *err) {
     *limit = (tl_limit){NAN, NAN};
@@ -148,43 +166,77 @@ bool tl_limits_find(tl_limits *limits, const tl_suite_backend *backend, const tl
     if (!name[0] || tl_json_bool(device, "emulated")) return true;
     source *from = find_source(limits, name, backend, tl_json_bool(device, "is_gpu"));
     if (!from) return tl_fail_memory(err);
-    const int threads = strcmp(name, "cpu") == 0 ? c->settings.threads : 1;
-    const probe arithmetic = {
-        "fma", c->cost.precision == TL_F64 ? "f64" : "f32",
-        from->is_gpu ? FMA_SIZE_ON_GPU : (int64_t)threads * FMA_SIZE_FOR_EACH_THREAD, threads};
+    const int threads = threads_on(from, c);
     /* Units for narrower products outrun the f32 peak, so it is no limit to them. */
-    const bool has_peak =
-        c->cost.flops > 0 && c->cost.precision != TL_BF16 && c->cost.precision != TL_F16;
+    const bool has_peak = c->cost.flops > 0 && !is_narrow(&c->cost);
     if ((c->cost.bytes <= 0 || find_bandwidth(from, &c->cost, threads, &limit->bandwidth, err)) &&
-        (!has_peak || find_rate(from, arithmetic, &limit->peak, err)))
+        (!has_peak || find_peak(from, &c->cost, threads, &limit->peak, err)))
         return true;
     *limit = (tl_limit){NAN, NAN};
     return tl_fail_within(err, "no limit was measured on %s", name);
 }
 
-/* A worker that names no probes, and claims no device of its own, is bound by the host's memory. */
-static double host_bandwidth(tl_limits *limits, const tl_worker *worker, const tl_suite_case *c,
-                             double claimed) {
-    const json_object *device = tl_worker_device(worker);
-    double bandwidth = NAN;
-    if (claimed < IMPOSSIBLE_FACTOR * LEAST_BANDWIDTH || tl_json_string(device, "limits_from")[0] ||
-        tl_json_bool(device, "is_gpu") || tl_json_bool(device, "emulated"))
-        return NAN;
-    source *host = find_source(limits, "cpu", NULL, false);
-    if (host) find_bandwidth(host, &c->cost, c->settings.threads, &bandwidth, &(tl_error){0});
-    return bandwidth;
+/* Muon may iterate in bf16, and a whole program may have any dtypes and algorithms inside. */
+static bool may_be_narrow(const tl_suite_case *c) {
+    static const char *const names[] = {"optimizer", "program", "cond"};
+    for (size_t i = 0; i < TL_COUNT(names); i++)
+        if (strcmp(c->workload->name, names[i]) == 0) return true;
+    return is_narrow(&c->cost);
+}
+
+/* Raises `*best` to what the probes give for rates in `needed` that it does not allow yet. */
+static void raise_limit(source *from, const tl_suite_case *c, tl_limit needed, tl_limit *best) {
+    tl_error ignored;
+    const int threads = threads_on(from, c);
+    if (needed.peak > best->peak) find_peak(from, &c->cost, threads, &best->peak, &ignored);
+    /* A call that leaves much of its tensors alone may stay in a faster cache. */
+    tl_cost touched = c->cost;
+    touched.tensors = fmin(touched.tensors, touched.bytes);
+    const tl_traffic kinds[] = {c->cost.traffic, TL_TRAFFIC_READ};
+    for (size_t i = 0; i < TL_COUNT(kinds) && needed.bandwidth > best->bandwidth; i++) {
+        touched.traffic = kinds[i];
+        find_bandwidth(from, &touched, threads, &best->bandwidth, &ignored);
+    }
+}
+
+static void measure_anew(source *from) {
+    for (rate *known = from->rates; known; known = known->next) {
+        known->is_current = false;
+        known->times_measured = 0;
+    }
 }
 
 bool tl_limits_allow(tl_limits *limits, const tl_worker *worker, const tl_suite_case *c,
                      tl_limit limit, double seconds, tl_error *err) {
-    if (isnan(limit.bandwidth))
-        limit.bandwidth = host_bandwidth(limits, worker, c, c->cost.bytes / seconds);
-    const double least = c->cost.bytes / limit.bandwidth;
-    return !(seconds * IMPOSSIBLE_FACTOR < least) ||
-           tl_fail(err, TL_E_DEVICE,
-                   "do all the work in every call and wait for it; on a GPU, set device.is_gpu",
-                   "impossible time: %.3g s for a call whose memory traffic alone takes %.3g s",
-                   seconds, least);
+    const json_object *device = tl_worker_device(worker);
+    const char *name = tl_json_string(device, "limits_from");
+    const bool is_gpu = tl_json_bool(device, "is_gpu");
+    if (tl_json_bool(device, "emulated") || (is_gpu && !name[0])) return true;
+    /* A worker that names no probes, and claims no device of its own, is bound by the host. */
+    source *from = find_source(limits, name[0] ? name : "cpu", worker->backend, is_gpu);
+    if (!from) return tl_fail_memory(err);
+    const double allowed = seconds * (strcmp(name, "cpu") == 0 ? CPU_FACTOR : OTHER_FACTOR);
+    const bool has_weak_probe = !is_gpu && tl_worker_has_own_clock(worker); /* OpenCL on a CPU. */
+    const double units = may_be_narrow(c) || has_weak_probe ? NARROW_FACTOR : 1;
+    const tl_limit needed = {c->cost.bytes / allowed, c->cost.flops / units / allowed};
+    tl_limit best = {fmax(limit.bandwidth, ANY_DEVICE.bandwidth),
+                     fmax(limit.peak, ANY_DEVICE.peak)};
+    /* A busy machine lowers a limit, so one that seems broken is measured again. */
+    for (int attempt = 0; attempt < MOST_MEASUREMENTS; attempt++) {
+        if (attempt > 0) measure_anew(from);
+        raise_limit(from, c, needed, &best);
+        const bool is_within = needed.bandwidth <= best.bandwidth && needed.peak <= best.peak;
+        if (is_within || from->why_broken.code) return true;
+    }
+    const char *remedy = "do all the work in every call and wait for it; keep to the case's "
+                         "threads; on a GPU, set device.is_gpu";
+    if (needed.bandwidth > best.bandwidth)
+        return tl_fail(err, TL_E_DEVICE, remedy,
+                       "impossible time: %.3g s for a call whose memory traffic alone takes %.3g s",
+                       seconds, c->cost.bytes / best.bandwidth);
+    return tl_fail(err, TL_E_DEVICE, remedy,
+                   "impossible time: %.3g s for a call whose arithmetic alone takes %.3g s",
+                   seconds, c->cost.flops / units / best.peak);
 }
 
 void tl_limits_end_round(tl_limits *limits) {

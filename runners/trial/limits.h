@@ -17,7 +17,8 @@ typedef struct tl_limit {
 bool tl_limits_find(tl_limits *limits, const tl_suite_backend *backend, const tl_worker *worker,
                     const tl_suite_case *c, tl_limit *limit, tl_error *err);
 
-/* Fails for a call's time that is far below what memory allows. `limit` is from tl_limits_find. */
+/* Fails for a call's time that is clearly below what memory or arithmetic allows. `limit` is
+ * from tl_limits_find, or NaN; this measures what more it needs. */
 bool tl_limits_allow(tl_limits *limits, const tl_worker *worker, const tl_suite_case *c,
                      tl_limit limit, double seconds, tl_error *err);
 

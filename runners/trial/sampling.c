@@ -1,16 +1,17 @@
 #include "runners/trial/sampling.h"
 #include <assert.h>
 #include <math.h>
-#include <string.h>
 
 static const double SAMPLE_SECONDS = 2e-3; /* Long against any clock's resolution. */
 static const double LONG_SECONDS = 0.5;    /* Long against any pause of a busy machine. */
 static const double REPLY_SECONDS = 2e-3;  /* What a request may cost beyond its work. */
 static const double SLOW_REPLY_SECONDS = 0.1, SHORTEST_SAMPLE_SECONDS = 2.5e-4;
+static const double WARM_AT_ONCE_SECONDS = 5e-3; /* One such call is all the warming needed. */
 static const double LEAST_DEVICE_SHARE = 0.01, LEAST_HOST_SHARE = 0.7;
 static const int64_t MOST_CALLS = 100000000;
 
-enum { FEWEST_SAMPLES = 3, MOST_PLANNED_SAMPLES = 20, ATTEMPTS = 6 };
+enum { FEWEST_SAMPLES = 3, MOST_PLANNED_SAMPLES = 15, ATTEMPTS = 6 };
+enum { PARTS = 3, MOST_IN_PART = TL_MAX_HOT_SAMPLES / PARTS }; /* Each is one request. */
 enum { MOST_GROWTH = 16, RETRY_GROWTH = 4 }; /* Of the calls in a sample, and of the samples. */
 enum { CONVINCING = 3 };    /* So many slow replies are more than a pause of the machine. */
 enum { TIMEOUT_PARTS = 3 }; /* A request is planned to take one of them. */
@@ -35,12 +36,8 @@ static bool calibrate(tl_shared_case *shared, int64_t *calls, double *duration, 
 
 /* A device's clock leaves out launches and waiting, so it may show much less than ours. */
 static double least_share_of_our_clock(const tl_worker *worker) {
-    const json_object *device = tl_worker_device(worker);
-    const char *limits_from = tl_json_string(device, "limits_from");
-    if (tl_json_bool(device, "emulated")) return 0;
-    const bool has_own_clock =
-        tl_json_bool(device, "is_gpu") || (limits_from[0] && strcmp(limits_from, "cpu") != 0);
-    return has_own_clock ? LEAST_DEVICE_SHARE : LEAST_HOST_SHARE;
+    if (tl_json_bool(tl_worker_device(worker), "emulated")) return 0;
+    return tl_worker_has_own_clock(worker) ? LEAST_DEVICE_SHARE : LEAST_HOST_SHARE;
 }
 
 static size_t count_for(double budget, double duration, size_t most) {
@@ -48,29 +45,36 @@ static size_t count_for(double budget, double duration, size_t most) {
     return (size_t)fmin(fmax(budget / duration, FEWEST_SAMPLES), (double)most);
 }
 
-/* A pause of the machine looks like a worker that reports too little, so a mismatch is tried again
- * with more samples until a pause cannot explain it. */
-static bool sample_hot(tl_shared_case *shared, size_t count, tl_samples *samples, tl_error *err) {
-    assert(count > 0 && count <= TL_MAX_HOT_SAMPLES);
+/* Appends `count` samples. A pause of the machine looks like a worker that reports too little, so a
+ * mismatch is tried again with more samples until a pause cannot explain it. */
+static bool add_samples(tl_trial *trial, size_t count) {
+    tl_shared_case *shared = &trial->shared;
+    tl_samples *samples = &trial->samples;
+    tl_error *err = &trial->why;
+    assert(count > 0 && samples->hot_count + MOST_IN_PART <= TL_MAX_HOT_SAMPLES);
     const double share = least_share_of_our_clock(shared->worker);
-    double total = 0, elapsed = 0;
+    double total = 0, elapsed = 0, *added = samples->hot + samples->hot_count;
     for (int attempt = 0, long_ones = 0; attempt < ATTEMPTS && long_ones < CONVINCING; attempt++) {
-        if (!tl_shared_case_run(shared, samples->calls, count, false, samples->hot, &elapsed, err))
+        if (!tl_shared_case_run(shared, samples->calls, count, false, added, &elapsed, err))
             return false;
-        samples->hot_count = count;
         total = 0;
         bool positive = true;
         for (size_t i = 0; i < count; i++) {
-            total += samples->hot[i];
-            positive = positive && samples->hot[i] > 0;
-            samples->hot[i] /= (double)samples->calls;
+            total += added[i];
+            positive = positive && added[i] > 0;
+            added[i] /= (double)samples->calls;
         }
-        if (positive && total >= share * (elapsed - REPLY_SECONDS)) return true;
+        if (positive && total >= share * (elapsed - REPLY_SECONDS)) {
+            const double earlier = trial->queued * (double)samples->hot_count;
+            samples->hot_count += count;
+            trial->queued =
+                (earlier + shared->queued / (double)samples->calls) / (double)samples->hot_count;
+            return true;
+        }
         if (elapsed > LONG_SECONDS)
             long_ones++;
         else
-            count = count * RETRY_GROWTH < TL_MAX_HOT_SAMPLES ? count * RETRY_GROWTH
-                                                              : TL_MAX_HOT_SAMPLES;
+            count = count * RETRY_GROWTH < MOST_IN_PART ? count * RETRY_GROWTH : MOST_IN_PART;
     }
     return tl_fail(err, TL_E_DEVICE, "time all of the work, in seconds",
                    "the worker reported an impossible time: %.3g s for work that took %.3g s by "
@@ -88,21 +92,35 @@ static bool sample_cold(tl_shared_case *shared, double budget, tl_samples *sampl
     return true;
 }
 
-bool tl_sample(tl_shared_case *shared, double budget, tl_samples *samples, tl_error *err) {
-    samples->calls = 1;
-    samples->hot_count = 0;
-    samples->cold_count = 0;
+/* Takes the first part of the samples, and gives the number of those that are to follow. */
+static bool begin_sampling(tl_trial *trial, double budget, size_t *left) {
+    tl_shared_case *shared = &trial->shared;
+    tl_samples *samples = &trial->samples;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        double duration;
-        if (!calibrate(shared, &samples->calls, &duration, err)) return false;
-        /* One request takes all the samples, and must end well within the timeout. */
+        samples->hot_count = 0;
+        trial->queued = 0;
+        double duration = trial->first_call;
+        const bool is_known = attempt == 0 && duration > WARM_AT_ONCE_SECONDS;
+        if (!is_known && !calibrate(shared, &samples->calls, &duration, &trial->why)) return false;
+        /* One request may take all the samples, and must end well within the timeout. */
         const double most =
             fmin(fmax(shared->timeout / TIMEOUT_PARTS / duration, 1), MOST_PLANNED_SAMPLES);
-        if (!sample_hot(shared, count_for(budget, duration, (size_t)most), samples, err))
-            return false;
-        /* Far shorter samples than planned mean that a pause misled the calibration. */
-        if (samples->hot[samples->hot_count - 1] * (double)samples->calls > SHORTEST_SAMPLE_SECONDS)
-            break;
+        const size_t count = count_for(budget, duration, (size_t)most);
+        *left = budget > 0 ? count * (PARTS - 1) / PARTS : 0;
+        if (!add_samples(trial, count - *left)) return false;
+        /* Far shorter samples than planned mean that a pause, or a slow first call, misled us. */
+        const double last = samples->hot[samples->hot_count - 1] * (double)samples->calls;
+        if (last > (is_known ? duration / 2 : SHORTEST_SAMPLE_SECONDS)) break;
     }
-    return sample_cold(shared, budget, samples, err);
+    return true;
+}
+
+bool tl_sample(tl_trial *trial, double budget) {
+    trial->samples = (tl_samples){.calls = 1};
+    size_t left = 0;
+    if (!begin_sampling(trial, budget, &left)) return false;
+    const size_t later_parts[PARTS - 1] = {left - left / 2, left / 2};
+    for (size_t i = 0; i < TL_COUNT(later_parts) && later_parts[i] > 0; i++)
+        if (!tl_trial_change_inputs(trial) || !add_samples(trial, later_parts[i])) return false;
+    return sample_cold(&trial->shared, budget, &trial->samples, &trial->why);
 }

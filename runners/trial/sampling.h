@@ -2,10 +2,10 @@
 #ifndef TL_TRIAL_SAMPLING_H
 #define TL_TRIAL_SAMPLING_H
 
-#include "runners/case/samples.h"
-#include "runners/worker/shared_case.h"
+#include "runners/trial/trial.h"
 
-/* Warms up, then samples for about `budget` seconds; a GPU also gives cold samples. */
-bool tl_sample(tl_shared_case *shared, double budget, tl_samples *samples, tl_error *err);
+/* Warms up, then samples for about `budget` seconds; a GPU also gives cold samples. The inputs
+ * change on the way, unless the budget is zero. */
+bool tl_sample(tl_trial *trial, double budget);
 
 #endif

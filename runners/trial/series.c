@@ -112,7 +112,7 @@ static bool drift(series *s, tl_error *err) {
 }
 
 const tl_verdict *tl_series_judge(tl_shared_case *shared, tl_case_record *record, tl_hash first,
-                                  tl_error *err) {
+                                  bool follows, tl_error *err) {
     series s = {shared, record->spec->workload, record->prepared,
                 .verdict = tl_record_new_verdict(record, first, err)};
     if (!s.verdict) return NULL;
@@ -120,9 +120,9 @@ const tl_verdict *tl_series_judge(tl_shared_case *shared, tl_case_record *record
     if (s.c->judged_calls > 1 || drifts) s.verdict->followed = shared->worker->backend;
     tl_tensor_list_free(s.c->inputs_at_fault);
     s.c->inputs_at_fault = NULL;
-    const bool ok = judge(&s, s.workload->judge, err) &&
-                    (s.verdict->wrong || s.c->judged_calls <= 1 || later_calls(&s, err)) &&
-                    (s.verdict->wrong || !drifts || drift(&s, err));
+    bool ok = judge(&s, s.workload->judge, err);
+    if (ok && follows && !s.verdict->wrong && s.c->judged_calls > 1) ok = later_calls(&s, err);
+    if (ok && follows && !s.verdict->wrong && drifts) ok = drift(&s, err);
     if (ok) return tl_record_keep_verdict(record, s.verdict, true, err);
     tl_verdict_free(s.verdict);
     return NULL;

@@ -60,29 +60,40 @@ static bool ensure_worker(writer *w, double timeout, tl_error *err) {
     return w->worker;
 }
 
-static bool run_prelude(tl_worker *worker, const tl_case_record *record, bool timed,
-                        json_object **metrics, tl_error *err) {
+static bool run_prelude(tl_worker *worker, const tl_case_record *record, const tl_case *c,
+                        bool timed, json_object **metrics, tl_error *err) {
     const tl_case_settings *settings = &record->spec->settings;
     tl_shared_case shared;
     double seconds[PRELUDE_SAMPLES], elapsed;
     const bool ok =
-        tl_shared_case_load(&shared, worker, record->prepared->prelude, settings->threads,
-                            settings->timeout, err) &&
+        tl_shared_case_load(&shared, worker, c->prelude, settings->threads, settings->timeout,
+                            err) &&
         tl_shared_case_run(&shared, 1, timed ? PRELUDE_SAMPLES : 1, false, seconds, &elapsed, err);
     *metrics = json_object_get(shared.metrics);
     return tl_shared_case_unload(&shared, ok ? err : &(tl_error){0}) && ok;
 }
 
-bool tl_stages_begin(const tl_case_record *record, bool timed, json_object **metrics,
-                     tl_error *err) {
-    const tl_case *c = record->prepared;
+static bool write_file(const tl_case_record *record, const tl_case *c, bool timed,
+                       json_object **metrics, tl_error *err) {
     *metrics = NULL;
     tl_stages_end(c);
     if (!c->prelude) return true;
     writer *w = find_writer(record->suite, c->prelude_backend, err);
     return (w && ensure_worker(w, record->spec->settings.timeout, err) &&
-            run_prelude(w->worker, record, timed, metrics, err)) ||
+            run_prelude(w->worker, record, c, timed, metrics, err)) ||
            tl_fail_within(err, "the writer, %s", c->prelude_backend);
+}
+
+bool tl_stages_begin(const tl_case_record *record, bool timed, json_object **metrics,
+                     tl_error *err) {
+    return write_file(record, record->prepared, timed, metrics, err);
+}
+
+bool tl_stages_rewrite(const tl_case_record *record, const tl_case *c, tl_error *err) {
+    json_object *metrics;
+    const bool ok = write_file(record, c, false, &metrics, err);
+    json_object_put(metrics);
+    return ok;
 }
 
 bool tl_stages_add_file(const tl_case *c, tl_hash *output, tl_error *err) {

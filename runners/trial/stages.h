@@ -9,6 +9,9 @@
 bool tl_stages_begin(const tl_case_record *record, bool timed, json_object **metrics,
                      tl_error *err);
 
+/* Has the prelude of `c`, which holds other inputs of the record's case, write the file anew. */
+bool tl_stages_rewrite(const tl_case_record *record, const tl_case *c, tl_error *err);
+
 /* Adds the file to the hash of the outputs. */
 bool tl_stages_add_file(const tl_case *c, tl_hash *output, tl_error *err);
 

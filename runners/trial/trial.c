@@ -1,56 +1,78 @@
 #include "runners/trial/trial.h"
+#include "runners/case/later.h"
 #include "runners/trial/caution.h"
-#include "runners/trial/series.h"
+#include "runners/trial/judging.h"
+#include "runners/trial/sampling.h"
 #include "runners/trial/stages.h"
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
+
+/* Slower calls are made one to a request, so all of them are judged without further ones. */
+static const double QUICK_CALL_SECONDS = 0.02;
+
+/* Single calls are judged for these shares of the time that sampling took. */
+static const double SINGLES_SHARE = 0.05, THOROUGH_SINGLES_SHARE = 0.3;
 
 static const double FAR_FEWER_CALLS = 4;
 
-static bool fail_as_wrong(tl_trial *trial) {
-    trial->status = TL_STATUS_WRONG;
-    return false;
+enum { THOROUGH_SINGLES = 12 };
+
+static double count_calls(const tl_trial *trial) {
+    return (double)trial->samples.calls * (double)trial->samples.hot_count;
 }
 
-static bool check(tl_shared_case *shared, tl_case_record *record, const tl_verdict **verdict,
-                  tl_trial *trial) {
-    tl_error *why = &trial->why;
-    if (!tl_shared_case_download(shared, why)) return false;
-    if (!tl_shared_case_is_intact(shared, why)) {
-        tl_process_end(&shared->worker->process, 0); /* Its own memory may be damaged too. */
-        return fail_as_wrong(trial);
-    }
-    tl_hash output = tl_shared_case_output_hash(shared);
-    if (!tl_stages_add_file(shared->c, &output, why)) return false;
-    *verdict = tl_record_recall(record, output, shared->worker->backend);
-    if (!*verdict) *verdict = tl_series_judge(shared, record, output, why);
-    if (!*verdict || !(*verdict)->wrong) return *verdict;
-    const char *unwritten = tl_shared_case_unwritten(shared);
-    if (unwritten)
-        tl_error_set(why, TL_E_DEVICE, "", "it left its output '%s' unwritten", unwritten);
-    else
-        tl_error_set(why, TL_E_DEVICE, "", "%s", (*verdict)->wrong);
-    return fail_as_wrong(trial);
+static bool decide_thoroughness(tl_trial *trial) {
+    char key[2 * sizeof trial->shared.kernel];
+    snprintf(key, sizeof key, "%s %s", trial->shared.worker->backend->name, trial->shared.kernel);
+    void **known = tl_map_slot(&trial->record->timed_kernels, key, &trial->why);
+    if (!known) return false;
+    trial->is_thorough = !*known;
+    *known = trial->record;
+    return true;
 }
 
-static bool call_once(tl_shared_case *shared, tl_error *err) {
-    double seconds, elapsed;
-    return tl_shared_case_run(shared, 1, 1, false, &seconds, &elapsed, err);
+/* The first change is to inputs that this worker has not seen. */
+static bool judge_and_show_later_inputs(tl_trial *trial) {
+    return tl_judge_timed_call(trial) && decide_thoroughness(trial) &&
+           (!trial->record->later || tl_audit_later_inputs(trial));
 }
 
-static bool check_after_timing(tl_case_record *record, tl_trial *trial) {
-    tl_shared_case *shared = &trial->shared;
-    tl_error *why = &trial->why;
-    /* State has moved on by an unknown number of calls, so one more is judged from the start. */
-    if (shared->c->has_state && !(tl_shared_case_reset(shared, why) && call_once(shared, why)))
-        return false;
-    return check(shared, record, &trial->verdicts[1], trial) ||
-           (trial->status == TL_STATUS_WRONG &&
-            tl_fail_within(why, "right at first, but after timing"));
+bool tl_trial_change_inputs(tl_trial *trial) {
+    if (trial->record->is_trusted) return true;
+    trial->changes++;
+    if (trial->changes > 1) return tl_judge_timed_call(trial) && tl_swap_inputs(trial);
+    return judge_and_show_later_inputs(trial) &&
+           tl_shared_case_clear_outputs(&trial->shared, &trial->why);
+}
+
+/* A case with state has had no timed call judged, so it always gets a single one. */
+static bool check_after_timing(tl_trial *trial) {
+    if (trial->record->is_trusted) return tl_judge_timed_call(trial);
+    const bool judged =
+        trial->changes ? tl_judge_timed_call(trial) : judge_and_show_later_inputs(trial);
+    const bool is_thorough =
+        trial->is_thorough && tl_audit_call_seconds(trial) < QUICK_CALL_SECONDS;
+    const int fewest = is_thorough ? THOROUGH_SINGLES : trial->shared.c->has_state;
+    const double share = is_thorough ? THOROUGH_SINGLES_SHARE : SINGLES_SHARE;
+    return judged &&
+           tl_judge_single_calls(trial, fewest, share * tl_trial_sampled_seconds(trial)) &&
+           tl_audit_conclude(trial);
+}
+
+static bool prepare_timing(tl_trial *trial) {
+    tl_process *process = &trial->shared.worker->process;
+    tl_process_pause(process);
+    const bool ok =
+        trial->record->is_trusted || tl_record_prepare_later(trial->record, &trial->why);
+    tl_process_resume(process);
+    return ok && tl_shared_case_reset(&trial->shared, &trial->why);
 }
 
 bool tl_trial_begin(tl_worker *worker, tl_case_record *record, bool timed, tl_trial *trial) {
     memset(trial, 0, sizeof *trial);
+    trial->record = record;
+    trial->least.fresh = NAN;
     const tl_case_settings *settings = &record->spec->settings;
     tl_shared_case *shared = &trial->shared;
     json_object *earlier;
@@ -61,20 +83,21 @@ bool tl_trial_begin(tl_worker *worker, tl_case_record *record, bool timed, tl_tr
     if (!shared->metrics) shared->metrics = json_object_new_object();
     tl_json_merge_flat(shared->metrics, earlier);
     json_object_put(earlier);
-    return loaded && call_once(shared, &trial->why) &&
-           check(shared, record, &trial->verdicts[0], trial) &&
-           (!timed || tl_shared_case_reset(shared, &trial->why));
+    return loaded && tl_judge_first_call(trial) && (!timed || prepare_timing(trial));
 }
 
 void tl_trial_end(tl_case_record *record, bool ok_so_far, tl_trial *trial) {
     tl_shared_case *shared = &trial->shared;
     tl_worker *worker = shared->worker;
-    const bool ok = ok_so_far && (!trial->samples.hot_count || check_after_timing(record, trial));
+    /* Further calls must not replace what the worker said of the timed ones. */
+    trial->metrics = shared->metrics;
+    shared->metrics = json_object_new_object();
+    const bool ok = ok_so_far && (!trial->samples.hot_count || check_after_timing(trial));
+    if (!ok) tl_json_merge_flat(trial->metrics, shared->metrics);
     if (!ok && trial->status != TL_STATUS_WRONG)
         trial->status = trial->why.code == TL_E_UNSUPPORTED ? TL_STATUS_SKIPPED : TL_STATUS_FAILED;
     if (trial->status == TL_STATUS_FAILED) tl_process_end(&worker->process, 0);
     memcpy(trial->kernel, shared->kernel, sizeof trial->kernel);
-    trial->metrics = json_object_get(shared->metrics);
     tl_note_cautions(worker->hello, record->spec->settings.threads, trial->metrics);
     if (!tl_shared_case_unload(shared, ok ? &trial->why : &(tl_error){0}) && ok)
         trial->status = TL_STATUS_FAILED;
@@ -96,15 +119,9 @@ void tl_trial_run(tl_worker *worker, tl_case_record *record, double budget, tl_t
     bool ok = tl_trial_begin(worker, record, budget > 0, trial);
     if (ok && budget > 0) {
         note_growth(worker, before, trial);
-        ok = tl_sample(&trial->shared, budget, &trial->samples, &trial->why);
-        const double calls = (double)trial->samples.calls * (double)trial->samples.hot_count;
-        trial->queued = trial->shared.queued / calls;
+        ok = tl_sample(trial, budget);
     }
     tl_trial_end(record, ok, trial);
-}
-
-static double count_calls(const tl_trial *trial) {
-    return (double)trial->samples.calls * (double)trial->samples.hot_count;
 }
 
 double tl_trial_sampled_seconds(const tl_trial *trial) {

@@ -1,10 +1,12 @@
-/* One case on one worker: checked, timed, and checked again. */
+/* One case on one worker: checked, then timed and checked on changing inputs. */
 #ifndef TL_TRIAL_TRIAL_H
 #define TL_TRIAL_TRIAL_H
 
 #include "results/compare/evidence.h"
 #include "runners/case/record.h"
-#include "runners/trial/sampling.h"
+#include "runners/case/samples.h"
+#include "runners/trial/audit.h"
+#include "runners/worker/shared_case.h"
 
 typedef struct tl_trial {
     tl_status status;
@@ -14,6 +16,7 @@ typedef struct tl_trial {
     const tl_verdict *verdicts[2]; /* Before and after timing; NULL where there is none. */
     json_object *metrics;          /* The caller releases it. */
     tl_samples samples;
+    bool is_unfinished; /* Its fault is that work goes on after the worker has stopped its clock. */
 
     /* Of an external workload. */
     tl_hash output;
@@ -24,7 +27,14 @@ typedef struct tl_trial {
     bool is_one_process; /* As in tl_job. */
     double queued;       /* The mean wait for a CPU in one call, or NaN. */
 
-    tl_shared_case shared; /* Between its beginning and its end. */
+    /* Between its beginning and its end. */
+    tl_shared_case shared;
+    tl_case_record *record;
+    double first_call;   /* Its seconds, as reported. */
+    tl_hash last_output; /* Of the call that was last judged. */
+    bool is_thorough;    /* It is the first in which this kernel is timed on this case. */
+    int changes;         /* Of the inputs, between samples. */
+    tl_call_times least;
 } tl_trial;
 
 /* The record must be prepared. With a budget of zero it is only checked. The worker is left
@@ -35,6 +45,10 @@ void tl_trial_run(tl_worker *worker, tl_case_record *record, double budget, tl_t
  * leaves the worker running. A failure of the caller's own between them goes in `trial->why`. */
 bool tl_trial_begin(tl_worker *worker, tl_case_record *record, bool timed, tl_trial *trial);
 void tl_trial_end(tl_case_record *record, bool ok_so_far, tl_trial *trial);
+
+/* Comes between two samples, or after the last. It judges the last timed call, and gives the worker
+ * other inputs. */
+bool tl_trial_change_inputs(tl_trial *trial);
 
 /* Returns the seconds of all its samples together. */
 double tl_trial_sampled_seconds(const tl_trial *trial);

@@ -70,17 +70,20 @@ static char *find_guard(const tl_shared_case *shared, size_t index, size_t *byte
     return shared->arena + start;
 }
 
+static void fill_tensor(const tl_shared_case *shared, const placed *p) {
+    if (p->input)
+        memcpy(shared->arena + p->offset, p->input->data, p->bytes);
+    else
+        memset(shared->arena + p->offset, POISON, p->bytes);
+}
+
 static void fill(const tl_shared_case *shared) {
     for (size_t i = 0, bytes; i <= shared->count; i++) {
         char *guard = find_guard(shared, i, &bytes);
         memset(guard, GUARD, bytes);
     }
-    for (const placed *p = shared->placed; p < shared->placed + shared->count; p++) {
-        if (p->input)
-            memcpy(shared->arena + p->offset, p->input->data, p->bytes);
-        else
-            memset(shared->arena + p->offset, POISON, p->bytes);
-    }
+    for (const placed *p = shared->placed; p < shared->placed + shared->count; p++)
+        fill_tensor(shared, p);
 }
 
 static json_object *ask(tl_shared_case *shared, json_object *request, tl_error *err) {
@@ -125,8 +128,12 @@ static json_object *make_load(const tl_shared_case *shared, int threads) {
 
 bool tl_shared_case_load(tl_shared_case *shared, tl_worker *worker, const tl_case *c, int threads,
                          double timeout, tl_error *err) {
-    *shared = (tl_shared_case){
-        .worker = worker, .c = c, .timeout = timeout, .metrics = json_object_new_object()};
+    *shared = (tl_shared_case){.worker = worker,
+                               .c = c,
+                               .timeout = timeout,
+                               .overhead = INFINITY,
+                               .least_call = INFINITY,
+                               .metrics = json_object_new_object()};
     tl_process_resume(&worker->process);
     if (!lay_out(shared, err)) return false;
     fill(shared);
@@ -154,9 +161,37 @@ bool tl_shared_case_unload(tl_shared_case *shared, tl_error *err) {
     return ok;
 }
 
+void tl_shared_case_adopt(tl_shared_case *shared, const tl_case *c) {
+    shared->c = c;
+    for (placed *p = shared->placed; p < shared->placed + shared->count; p++) {
+        p->input = tl_tensor_list_find(c->inputs, p->name);
+        p->output = tl_tensor_list_find(c->outputs, p->name);
+    }
+}
+
 bool tl_shared_case_reset(tl_shared_case *shared, tl_error *err) {
     fill(shared);
     return tell(shared, "upload", err);
+}
+
+bool tl_shared_case_clear_outputs(tl_shared_case *shared, tl_error *err) {
+    for (const placed *p = shared->placed; p < shared->placed + shared->count; p++)
+        if (p->output) fill_tensor(shared, p);
+    return tell(shared, "upload", err);
+}
+
+bool tl_shared_case_change_inputs(tl_shared_case *shared, const tl_case *c, tl_error *err) {
+    tl_shared_case_adopt(shared, c);
+    for (const placed *p = shared->placed; p < shared->placed + shared->count; p++)
+        if (p->input) fill_tensor(shared, p);
+    return tell(shared, "upload", err);
+}
+
+void tl_shared_case_withdraw_inputs(const tl_shared_case *shared, const tl_case *decoy) {
+    for (const placed *p = shared->placed; p < shared->placed + shared->count; p++)
+        if (!p->output)
+            memcpy(shared->arena + p->offset, tl_tensor_list_find(decoy->inputs, p->name)->data,
+                   p->bytes);
 }
 
 bool tl_shared_case_download(tl_shared_case *shared, tl_error *err) {
@@ -200,7 +235,12 @@ bool tl_shared_case_run(tl_shared_case *shared, int64_t calls, size_t samples, b
     const bool ok =
         reply && read_times(tl_json_member(reply, "seconds"), samples, seconds, *elapsed, err);
     json_object_put(reply);
-    return ok;
+    if (!ok) return false;
+    double unreported = *elapsed;
+    for (size_t i = 0; i < samples; i++) unreported -= seconds[i];
+    shared->overhead = fmin(shared->overhead, fmax(unreported, 0));
+    shared->least_call = fmin(shared->least_call, *elapsed / (double)calls / (double)samples);
+    return true;
 }
 
 tl_hash tl_shared_case_output_hash(const tl_shared_case *shared) {

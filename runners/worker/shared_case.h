@@ -16,6 +16,8 @@ typedef struct tl_shared_case {
     size_t count;
     char kernel[256];
     double queued;        /* Of the last run's time, what was spent waiting for a CPU; or NaN. */
+    double overhead;      /* The least that a run has taken beyond the times that it reported. */
+    double least_call;    /* The least that a run has taken for each of its calls. */
     json_object *metrics; /* From all the worker's replies so far. */
 } tl_shared_case;
 
@@ -25,8 +27,20 @@ bool tl_shared_case_load(tl_shared_case *shared, tl_worker *worker, const tl_cas
                          double timeout, tl_error *err);
 bool tl_shared_case_unload(tl_shared_case *shared, tl_error *err);
 
-/* Gives the worker the first inputs again, and poisoned outputs. */
+/* Gives the worker the case's inputs again, and poisoned outputs. The second does so for inputs
+ * that are known to be intact, and so writes only those that are changed in place. */
 bool tl_shared_case_reset(tl_shared_case *shared, tl_error *err);
+bool tl_shared_case_clear_outputs(tl_shared_case *shared, tl_error *err);
+
+/* Both make `c`, which is like the loaded case, the case from now on. The second gives the worker
+ * its inputs too, while the outputs keep the last answer: unlike poison, that does not show that it
+ * is out of date. */
+void tl_shared_case_adopt(tl_shared_case *shared, const tl_case *c);
+bool tl_shared_case_change_inputs(tl_shared_case *shared, const tl_case *c, tl_error *err);
+
+/* Overwrites what the last run only read with the inputs of `decoy`, a case like the loaded one,
+ * without telling the worker. New inputs must follow the next download. */
+void tl_shared_case_withdraw_inputs(const tl_shared_case *shared, const tl_case *decoy);
 
 /* Fills `seconds` with the total time of each sample, and `*elapsed` by the harness's clock. */
 bool tl_shared_case_run(tl_shared_case *shared, int64_t calls, size_t samples, bool cold,

@@ -105,6 +105,12 @@ tl_worker *tl_worker_start(const tl_suite_backend *backend, double timeout, tl_e
     return NULL;
 }
 
+bool tl_worker_has_own_clock(const tl_worker *worker) {
+    const json_object *device = tl_worker_device(worker);
+    const char *limits_from = tl_json_string(device, "limits_from");
+    return tl_json_bool(device, "is_gpu") || (limits_from[0] && strcmp(limits_from, "cpu") != 0);
+}
+
 static bool is_in_search_path(const char *name) {
     for (const char *at = getenv("PATH"); at && *at; at += *at == ':') {
         char path[PATH_MAX];

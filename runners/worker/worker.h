@@ -33,6 +33,9 @@ static inline json_object *tl_worker_device(const tl_worker *worker) {
     return tl_json_object(worker->hello, "device");
 }
 
+/* Tells whether its times are a device's, which leave out launches and waiting. */
+bool tl_worker_has_own_clock(const tl_worker *worker);
+
 /* Returns a new request, to be filled and given to tl_worker_ask. */
 json_object *tl_worker_request(const char *name);
 

@@ -59,6 +59,11 @@ bool tl_step_declare(tl_step *s, tl_case *c, tl_error *err) {
     return tl_case_step(c, &s->op, err);
 }
 
+void tl_step_bind(tl_step *s, const tl_case *c) {
+    for (size_t i = 0; i < s->op.inputs.count; i++)
+        s->inputs.at[i] = tl_case_find(c, s->inputs.names[i]);
+}
+
 bool tl_step_add(tl_case *c, const tl_op *op, tl_error *err) {
     tl_step s;
     bool ok = tl_step_begin(&s, op->name, tl_case_params(c), err);

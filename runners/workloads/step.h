@@ -39,6 +39,9 @@ double tl_step_output_bytes(const tl_step *s);
 /* Gives the case the step and its tensors. The caller then fills `inputs.at`. */
 bool tl_step_declare(tl_step *s, tl_case *c, tl_error *err);
 
+/* In place of that: makes the step's inputs those that the case has under their names. */
+void tl_step_bind(tl_step *s, const tl_case *c);
+
 /* Appends an operation on tensors that the case has already, with attributes as above. */
 bool tl_step_add(tl_case *c, const tl_op *op, tl_error *err);
 

@@ -57,6 +57,9 @@ class Event:
     def record(self):
         self.time, Event.waited = Event.now, False
 
+    def synchronize(self):
+        pass
+
     def elapsed_time(self, end):
         assert Event.waited
         return end.time - self.time

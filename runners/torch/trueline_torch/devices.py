@@ -18,6 +18,9 @@ ACCELERATORS = ("cuda", "xpu", "mps")
 # Enough for the last-level caches that PyTorch does not report, such as AMD's Infinity Cache.
 LEAST_FLUSH_BYTES = 256 << 20
 
+# Seconds that a wait for an idle device may take.
+IDLE_WAIT = 1e-4
+
 
 def host_name() -> str:
     cpuinfo = Path("/proc/cpuinfo")
@@ -116,8 +119,12 @@ class Accelerator(Device):
         start.record()
         work()
         end.record()
+        # The events see only the current stream, so a wait for any other is added.
+        end.synchronize()
+        ended = time.perf_counter()
         self.synchronize()
-        return float(start.elapsed_time(end)) / 1000
+        waited = time.perf_counter() - ended
+        return float(start.elapsed_time(end)) / 1000 + (waited if waited > IDLE_WAIT else 0)
 
 
 def device_count(kind: str) -> int:

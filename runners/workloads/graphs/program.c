@@ -2,8 +2,9 @@
  * docs/reference/workloads/exported-programs.md. */
 #include "engine/base/element.h"
 #include "engine/base/random.h"
+#include "engine/pointwise/expression.h"
 #include "results/records/metrics.h"
-#include "runners/case/record.h"
+#include "runners/case/later.h"
 #include "runners/worker/execute.h"
 #include "runners/workloads/graphs/program_case.h"
 #include "runners/workloads/graphs/program_judge.h"
@@ -124,6 +125,20 @@ static void fill_randomly(const tl_tensor *input, tl_random random) {
                 (unsigned char)tl_random_below(&random, real > TL_BOOL ? FINITE_FLOAT8_CODES : 2);
 }
 
+/* Integers may be offsets or lengths, whose order matters, so they change only for want of floats.
+ * The first is then taken to hold tokens. */
+static void vary(const tl_case *c) {
+    const size_t count = tl_tensor_list_count(c->inputs);
+    bool has_floats = false;
+    for (size_t i = 0; i < count; i++) {
+        const tl_tensor *input = tl_tensor_list_at(c->inputs, i);
+        if (!tl_dtype_is_floating(tl_dtype_real(input->dtype))) continue;
+        tl_case_vary(c, input);
+        has_floats = true;
+    }
+    if (count > 0 && !has_floats) tl_case_vary(c, tl_tensor_list_at(c->inputs, 0));
+}
+
 static bool setup(tl_case *c, tl_error *err) {
     const tl_attrs *params = tl_case_params(c);
     const char *input = path_unless(params, "input", "random");
@@ -134,6 +149,7 @@ static bool setup(tl_case *c, tl_error *err) {
                                         tl_attrs_text(params, "stance"), input, err);
     for (size_t i = 0; ok && !input && i < call.input_count; i++)
         fill_randomly(tl_tensor_list_at(c->inputs, i), tl_random_for(tl_case_seed(c), i));
+    if (ok) vary(c);
     tl_program_call_clear(&call);
     return ok;
 }

@@ -37,11 +37,13 @@ static tl_cost cost_of(const tl_step *s) {
     return cost;
 }
 
-static bool declare(tl_case *c, tl_step *s, tl_error *err) {
+/* The expected values wait for the first judging, since some inputs are only clocked. */
+static bool declare_expected(tl_case *c, tl_step *s, tl_error *err) {
+    tl_step_bind(s, c);
     const int64_t *shape = s->outputs.layouts[0].shape;
     tl_tensor exact, sizes;
     return tl_tensor_init(&exact, TL_F64, 4, shape, err) &&
-           tl_tensor_init(&sizes, TL_F64, 3, shape, err) && tl_step_declare(s, c, err) &&
+           tl_tensor_init(&sizes, TL_F64, 3, shape, err) &&
            tl_case_private(c, "exact", &exact, err) && tl_case_private(c, "sizes", &sizes, err);
 }
 
@@ -149,22 +151,31 @@ static void fill_extra(const tl_case *c, const char *name, const tl_tensor *tens
 
 static bool setup_attention(tl_case *c, tl_error *err) {
     tl_step s;
-    bool ok = describe_attention(tl_case_params(c), &s, err) && declare(c, &s, err);
+    bool ok = describe_attention(tl_case_params(c), &s, err) && tl_step_declare(&s, c, err);
     for (size_t i = 0; ok && i < s.op.inputs.count; i++) {
         if (i < FIRST_EXTRA)
             tl_attention_fill(s.inputs.at[i], i == V ? 1 : 2, tl_case_seed(c), i);
         else
             fill_extra(c, s.inputs.names[i], s.inputs.at[i]);
     }
-    ok = ok && tl_attention_expect(&s.op, tl_case_find(c, "exact")->data,
-                                   tl_case_find(c, "sizes")->data, err);
+    tl_step_clear(&s);
+    return ok;
+}
+
+static bool expect_attention(tl_case *c, tl_error *err) {
+    if (tl_case_find(c, "exact")) return true;
+    tl_step s;
+    const bool ok = describe_attention(tl_case_params(c), &s, err) &&
+                    declare_expected(c, &s, err) &&
+                    tl_attention_expect(&s.op, tl_case_find(c, "exact")->data,
+                                        tl_case_find(c, "sizes")->data, err);
     tl_step_clear(&s);
     return ok;
 }
 
 static bool judge_attention(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict,
                             tl_error *err) {
-    (void)err;
+    if (!expect_attention(c, err)) return false;
     const tl_attrs *params = tl_case_params(c);
     const double terms = (double)(tl_attrs_int(params, "seq") + tl_attrs_int(params, "dim"));
     measure(c, outputs,
@@ -198,21 +209,29 @@ static bool plan_rope(tl_attrs *params, tl_cost *cost, tl_error *err) {
 
 static bool setup_rope(tl_case *c, tl_error *err) {
     tl_step s;
-    const bool ok = describe_rope(tl_case_params(c), &s, err) && declare(c, &s, err);
+    const bool ok = describe_rope(tl_case_params(c), &s, err) && tl_step_declare(&s, c, err);
     if (ok) {
         tl_attention_fill(s.inputs.at[0], 1, tl_case_seed(c), 0);
         tl_random random = tl_random_for(tl_case_seed(c), POSITIONS_SEQUENCE);
         for (int64_t i = 0; s.inputs.at[1] && i < tl_tensor_elements(s.inputs.at[1]); i++)
             ((int32_t *)s.inputs.at[1]->data)[i] = (int32_t)tl_random_below(&random, POSITIONS);
-        tl_rope_expect(&s.op, tl_case_find(c, "exact")->data, tl_case_find(c, "sizes")->data);
     }
+    tl_step_clear(&s);
+    return ok;
+}
+
+static bool expect_rope(tl_case *c, tl_error *err) {
+    if (tl_case_find(c, "exact")) return true;
+    tl_step s;
+    const bool ok = describe_rope(tl_case_params(c), &s, err) && declare_expected(c, &s, err);
+    if (ok) tl_rope_expect(&s.op, tl_case_find(c, "exact")->data, tl_case_find(c, "sizes")->data);
     tl_step_clear(&s);
     return ok;
 }
 
 static bool judge_rope(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict,
                        tl_error *err) {
-    (void)err;
+    if (!expect_rope(c, err)) return false;
     measure(c, outputs,
             tl_param_dtype(tl_case_params(c)) == TL_F32 ? ROPE_F32_LIMIT : ROPE_NARROW_LIMIT,
             verdict);

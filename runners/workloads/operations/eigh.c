@@ -2,6 +2,7 @@
  * docs/reference/workloads/eigh.md. */
 #include "engine/ops/eigh.h"
 #include "engine/checks/eigh/eigh.h"
+#include "runners/case/later.h"
 #include "runners/workloads/params.h"
 #include "runners/workloads/step.h"
 
@@ -97,6 +98,7 @@ static bool fill_input(tl_case *c, const tl_tensor *a, tl_error *err) {
     const bool filled = has_file(params) ? tl_eigh_read(a, input, upper, err)
                                          : tl_eigh_generate(a, input, tl_case_seed(c), err);
     if (!filled) return false;
+    tl_case_vary(c, a);
     if (tl_param_is(params, "other_triangle", "nan")) tl_eigh_poison_unread(a, upper);
     return true;
 }

@@ -99,26 +99,34 @@ static bool plan(tl_attrs *params, tl_cost *cost, tl_error *err) {
     return true;
 }
 
-static bool add_step(tl_case *c, tl_step *s, tl_error *err) {
-    if (!tl_step_declare(s, c, err)) return false;
+static bool setup(tl_case *c, tl_error *err) {
+    tl_step s;
+    const bool ok = tl_linear_describe(tl_case_params(c), &s, err) && tl_step_declare(&s, c, err);
+    if (ok) tl_linear_generate(&s.op, tl_case_seed(c));
+    tl_step_clear(&s);
+    return ok;
+}
+
+static bool add_expected(tl_case *c, tl_step *s, tl_error *err) {
+    tl_step_bind(s, c);
     tl_tensor layout = s->outputs.layouts[0];
     layout.dtype = TL_F64;
     const tl_tensor *exact = tl_case_private(c, "exact", &layout, err);
     const tl_tensor *norms = exact ? tl_case_private(c, "norms", &layout, err) : NULL;
-    if (!norms) return false;
-    tl_linear_generate(&s->op, tl_case_seed(c));
-    return tl_linear_expect(&s->op, exact->data, norms->data, err);
+    return norms && tl_linear_expect(&s->op, exact->data, norms->data, err);
 }
 
-static bool setup(tl_case *c, tl_error *err) {
+/* It waits for the first judging, since some inputs are only clocked. */
+static bool expect(tl_case *c, tl_error *err) {
+    if (tl_case_find(c, "exact")) return true;
     tl_step s;
-    const bool ok = tl_linear_describe(tl_case_params(c), &s, err) && add_step(c, &s, err);
+    const bool ok = tl_linear_describe(tl_case_params(c), &s, err) && add_expected(c, &s, err);
     tl_step_clear(&s);
     return ok;
 }
 
 static bool judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict, tl_error *err) {
-    (void)err;
+    if (!expect(c, err)) return false;
     const tl_attrs *params = tl_case_params(c);
     const int64_t k = tl_attrs_int(params, "k"), n = tl_attrs_int(params, "n");
     const tl_linear_errors errors =

@@ -3,6 +3,7 @@
 #include "engine/formats/files/open.h"
 #include "engine/solvers/mx_codec.h"
 #include "results/records/metrics.h"
+#include "runners/case/later.h"
 #include "runners/case/staging.h"
 #include "runners/workloads/params.h"
 #include "runners/workloads/step.h"
@@ -109,6 +110,7 @@ tl_tensor *tl_mx_case_original(tl_case *c, tl_case_adder *add, tl_error *err) {
     const bool ok = x && (tl_mx_is_family(input)
                               ? tl_mx_generate(x, input, format_of(params), tl_case_seed(c), err)
                               : read_file(params, x, err));
+    if (ok) tl_case_vary(c, x);
     return ok ? x : NULL;
 }
 

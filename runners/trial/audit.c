@@ -1,0 +1,288 @@
+/* A busy machine slows any one measurement. So a doubt is settled by the least of each time over
+ * many tries, and it convicts only if most of the tries also raise it by themselves. */
+#include "runners/trial/audit.h"
+#include "engine/base/clock.h"
+#include "runners/case/later.h"
+#include "runners/host/shuffle.h"
+#include "runners/process/account.h"
+#include "runners/trial/judging.h"
+#include <assert.h>
+#include <math.h>
+
+/* By these factors a single call may exceed a timed one: on new inputs, and straight after another.
+ */
+static const double FRESH_FACTOR = 2, WARM_FACTOR = 1.5;
+
+/* What is too little to tell: between like requests, and between unlike ones. Threads, ranks and
+ * devices may have to be woken for a single call. */
+static const double LIKE_SECONDS = 1e-5, UNLIKE_SECONDS = 2e-4, WAKING_SECONDS = 5e-3;
+
+/* The inputs have just been written by another core, so a call may take several times as long to
+ * fetch them as that took. New memory for outputs comes slowly, and so do the slowest copies. */
+static const double COLD_FACTOR = 4, NEW_MEMORY_RATE = 1e9, SLOWEST_COPY_RATE = 1e7;
+static const double SLOWEST_DOWNLOAD_FACTOR = 20; /* Times an upload. */
+
+/* An upload may convert or repack each tensor, but one far slower than that and than the call
+ * itself has done the call's work. */
+static const double SLOWEST_UPLOAD_RATE = 2e8, UPLOAD_SECONDS = 1e-3, TENSOR_SECONDS = 2e-4;
+static const double SLOWEST_UPLOAD_FACTOR = 4; /* Times a call and a download. */
+
+/* A shorter call feels cold code and predictors, so another goes before it. */
+static const double SHORT_CALL_SECONDS = 5e-4;
+static const double QUICK_SECONDS = 0.01; /* For a call, or for making inputs. */
+static const double LONGEST_BATCH_SECONDS = 1, TRYING_SECONDS = 10;
+
+enum { FEWEST_TRIES = 6, MOST_TRIES = 24, BATCH = 5 };
+enum { REPEATS = 2 }; /* One slow call on the same inputs must not clear a kernel. */
+
+typedef enum doubt { REMEMBERS, LEAVES_WORK, SKIPS_CALLS, SLOW_ON_NEW, WORKS_AHEAD, DOUBTS } doubt;
+
+static const tl_call_times unmeasured = {NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+
+/* Only such a worker's waits for a CPU are the machine's doing alone. */
+static bool is_serial(const tl_trial *trial) {
+    return trial->record->spec->settings.threads == 1 && !trial->shared.c->has_ranks &&
+           !tl_worker_has_own_clock(trial->shared.worker);
+}
+
+typedef struct stopwatch {
+    tl_account account; /* The worker's. */
+    double own_queued, start;
+} stopwatch;
+
+static tl_account read_account(const tl_trial *trial) {
+    return is_serial(trial) ? tl_account_read(trial->shared.worker->process.pid)
+                            : (tl_account){NAN, NAN, NAN};
+}
+
+static stopwatch start_watch(const tl_trial *trial) {
+    const tl_account account = read_account(trial);
+    const double own_queued = tl_account_read(getpid()).queued;
+    return (stopwatch){account, own_queued, tl_now()};
+}
+
+/* Our wait for a CPU may overlap the worker's work, so the time that the worker ran is a floor. */
+static double stop_watch(const tl_trial *trial, stopwatch watch) {
+    const double elapsed = tl_now() - watch.start;
+    if (elapsed < UNLIKE_SECONDS) return elapsed;
+    const tl_account now = read_account(trial);
+    const double own_queued = tl_account_read(getpid()).queued - watch.own_queued;
+    const double queued = now.queued - watch.account.queued + own_queued;
+    if (!(queued > UNLIKE_SECONDS)) return elapsed;
+    return fmin(elapsed, fmax(elapsed - queued, now.running - watch.account.running));
+}
+
+static bool clock_calls(tl_trial *trial, int64_t calls, double *seconds) {
+    double reported, elapsed;
+    const stopwatch watch = start_watch(trial);
+    const bool ok =
+        tl_shared_case_run(&trial->shared, calls, 1, false, &reported, &elapsed, &trial->why);
+    *seconds = stop_watch(trial, watch);
+    return ok;
+}
+
+static bool clock_download(tl_trial *trial, double *seconds) {
+    const stopwatch watch = start_watch(trial);
+    const bool ok = tl_shared_case_download(&trial->shared, &trial->why);
+    *seconds = stop_watch(trial, watch);
+    return ok;
+}
+
+static bool clock_call_on(tl_trial *trial, const tl_case *c, double *giving, double *call,
+                          double *download) {
+    const stopwatch watch = start_watch(trial);
+    if (!tl_give_inputs(trial, c)) return false;
+    *giving = stop_watch(trial, watch);
+    return clock_calls(trial, 1, call) && clock_download(trial, download);
+}
+
+/* A device's clock leaves out launches, which ours cannot. */
+static double timed_call(const tl_trial *trial) {
+    double least = INFINITY;
+    for (size_t i = 0; i < trial->samples.hot_count; i++)
+        least = fmin(least, trial->samples.hot[i]);
+    return tl_worker_has_own_clock(trial->shared.worker) ? fmax(least, trial->shared.least_call)
+                                                         : least;
+}
+
+static double output_bytes(const tl_case *c) {
+    double bytes = 0;
+    for (size_t i = 0; i < tl_tensor_list_count(c->outputs); i++)
+        bytes += (double)tl_tensor_span(tl_tensor_list_at(c->outputs, i));
+    return bytes;
+}
+
+/* Another back end writes a case's file while the inputs are given, which may take any time. */
+static double longest_upload(const tl_trial *trial) {
+    const tl_cost *cost = &trial->record->spec->cost;
+    if (trial->shared.c->file) return INFINITY;
+    return UPLOAD_SECONDS + TENSOR_SECONDS * (double)trial->shared.count +
+           fmax(cost->tensors, cost->bytes) / SLOWEST_UPLOAD_RATE;
+}
+
+/* `timed` is the time that is claimed for a call. What was not measured is taken at its worst. */
+static bool raises(const tl_trial *trial, tl_call_times t, double timed, doubt which) {
+    const double overhead = trial->shared.overhead, fresh = t.fresh - overhead;
+    const double again = isnan(t.again) ? timed : t.again - overhead;
+    const double warm = isnan(t.warm) ? fresh : t.warm - overhead;
+    const double slack = is_serial(trial) ? UNLIKE_SECONDS : WAKING_SECONDS;
+    const double new_memory = output_bytes(trial->shared.c) / NEW_MEMORY_RATE;
+    const double slowest_copy =
+        SLOWEST_DOWNLOAD_FACTOR * t.giving + output_bytes(trial->shared.c) / SLOWEST_COPY_RATE;
+    const double copying = isnan(t.copying) ? 0 : fmin(t.copying, slowest_copy);
+    switch (which) {
+    case REMEMBERS:
+        return fresh - again >
+               fmax(timed, again / 2) + (is_serial(trial) ? LIKE_SECONDS : UNLIKE_SECONDS);
+    case LEAVES_WORK: return t.download - copying > timed + t.giving + new_memory + slack;
+    case WORKS_AHEAD:
+        return t.giving >
+               SLOWEST_UPLOAD_FACTOR * (timed + t.download) + longest_upload(trial) + slack;
+    case SKIPS_CALLS: return warm > WARM_FACTOR * timed + slack;
+    default: return fresh > FRESH_FACTOR * timed + COLD_FACTOR * t.giving + new_memory + slack;
+    }
+}
+
+static bool raises_any(const tl_trial *trial, tl_call_times t) {
+    const double timed = fmin(timed_call(trial), t.batched);
+    for (doubt each = 0; each < DOUBTS; each++)
+        if (raises(trial, t, timed, each)) return true;
+    return false;
+}
+
+static bool clock_batch(tl_trial *trial, tl_call_times *t) {
+    const int64_t calls = trial->samples.calls > BATCH ? trial->samples.calls : BATCH;
+    const double longest = fmin(LONGEST_BATCH_SECONDS, trial->shared.timeout / BATCH);
+    if ((double)calls * timed_call(trial) > longest) return true;
+    double seconds;
+    if (!clock_calls(trial, calls, &seconds)) return false;
+    t->batched = fmax(seconds - trial->shared.overhead, 0) / (double)calls;
+    return true;
+}
+
+/* Begins a try. Its caller may judge the call before the try goes on. */
+static bool clock_fresh(tl_trial *trial, const tl_case *c, tl_call_times *t) {
+    *t = unmeasured;
+    double unused;
+    const bool is_short = timed_call(trial) < SHORT_CALL_SECONDS;
+    return (!is_short || clock_call_on(trial, trial->shared.c, &unused, &unused, &unused)) &&
+           clock_call_on(trial, c, &t->giving, &t->fresh, &t->download);
+}
+
+static bool clock_controls(tl_trial *trial, tl_call_times *t) {
+    double unused;
+    for (int i = 0; i < REPEATS; i++) {
+        double again;
+        if (!clock_call_on(trial, trial->shared.c, &unused, &again, &unused)) return false;
+        t->again = fmin(t->again, again);
+    }
+    return clock_download(trial, &t->copying) && clock_calls(trial, 1, &unused) &&
+           clock_calls(trial, 1, &t->warm);
+}
+
+static bool is_clocked(const tl_trial *trial) {
+    return !tl_json_bool(tl_worker_device(trial->shared.worker), "emulated");
+}
+
+double tl_audit_call_seconds(const tl_trial *trial) {
+    return fmin(timed_call(trial), trial->least.fresh);
+}
+
+/* Whether calls are made that no doubt has asked for yet. */
+static bool looks_closer(const tl_trial *trial) {
+    return trial->is_thorough && tl_audit_call_seconds(trial) < QUICK_SECONDS;
+}
+
+bool tl_audit_later_inputs(tl_trial *trial) {
+    assert(trial->record->later && trial->samples.hot_count > 0);
+    tl_call_times *t = &trial->least;
+    if (!clock_fresh(trial, trial->record->later->prepared, t) || !tl_judge_changed_call(trial))
+        return false;
+    if (!is_clocked(trial)) return true;
+    if (looks_closer(trial) && trial->samples.calls < BATCH && !clock_batch(trial, t)) return false;
+    return !raises_any(trial, *t) || clock_controls(trial, t);
+}
+
+static void keep_least(tl_call_times *least, tl_call_times t) {
+    *least = (tl_call_times){fmin(least->giving, t.giving),     fmin(least->fresh, t.fresh),
+                             fmin(least->download, t.download), fmin(least->again, t.again),
+                             fmin(least->warm, t.warm),         fmin(least->batched, t.batched),
+                             fmin(least->copying, t.copying)};
+}
+
+/* These inputs are not judged, so they need not follow from the run's seed. No earlier run, with a
+ * cache on disk, has seen them. */
+static bool try_unseen_inputs(tl_trial *trial, tl_call_times *t) {
+    tl_case_record *record = trial->record;
+    tl_case *unseen = tl_record_make_inputs(record, tl_shuffle_below(SIZE_MAX), &trial->why);
+    if (!unseen) return false;
+    *t = unmeasured;
+    bool ok = true;
+    if (tl_case_is_like(record->prepared, unseen)) {
+        ok = clock_fresh(trial, unseen, t);
+        keep_least(&trial->least, *t);
+        if (ok && raises_any(trial, trial->least))
+            ok = clock_controls(trial, t) && clock_batch(trial, t);
+        keep_least(&trial->least, *t);
+    }
+    tl_shared_case_adopt(&trial->shared, record->prepared);
+    tl_case_free(unseen);
+    return ok;
+}
+
+static bool convict(tl_trial *trial, doubt which) {
+    const tl_call_times t = trial->least;
+    const double overhead = trial->shared.overhead, timed = fmin(timed_call(trial), t.batched);
+    tl_error *why = &trial->why;
+    trial->is_unfinished = which == LEAVES_WORK;
+    switch (which) {
+    case REMEMBERS:
+        return tl_fail(
+            why, TL_E_DEVICE, "do all the work in every call",
+            "impossible time: it remembers work on inputs that it has seen; a call takes "
+            "%.3g s on new inputs and %.3g s on the same again",
+            t.fresh - overhead, fmax(t.again - overhead, timed));
+    case LEAVES_WORK:
+        return tl_fail(why, TL_E_DEVICE, "wait for every thread and stream before the clock stops",
+                       "impossible time: it leaves work for 'download', which takes %.3g s after a "
+                       "call of %.3g s",
+                       t.download, timed);
+    case WORKS_AHEAD:
+        return tl_fail(why, TL_E_DEVICE, "only copy there, and compute in every call",
+                       "impossible time: it does its work in 'upload', which takes %.3g s before a "
+                       "call of %.3g s",
+                       t.giving, timed);
+    case SKIPS_CALLS:
+        return tl_fail(why, TL_E_DEVICE, "run the steps 'calls' times in each sample, and time all",
+                       "impossible time: it skips or merges calls of a sample, or their time; one "
+                       "takes %.3g s alone and %.3g s among others",
+                       t.warm - overhead, timed);
+    default:
+        return tl_fail(why, TL_E_DEVICE, "do all the work in every call",
+                       "impossible time: it does work only when its inputs are new; such a call "
+                       "takes %.3g s, more than cold caches add to the %.3g s of a timed one",
+                       t.fresh - overhead, timed);
+    }
+}
+
+bool tl_audit_conclude(tl_trial *trial) {
+    const tl_case_record *later = trial->record->later;
+    if (!later || !is_clocked(trial)) return true;
+    const bool needs_unseen = looks_closer(trial) && later->setup_seconds < QUICK_SECONDS;
+    if (needs_unseen) trial->least.fresh = INFINITY;
+    const double end = tl_now() + TRYING_SECONDS;
+    int tries = 0, raised[DOUBTS] = {0};
+    for (; tries < FEWEST_TRIES || (tries < MOST_TRIES && tl_now() < end); tries++) {
+        if (!raises_any(trial, trial->least)) return true;
+        tl_call_times t;
+        if (!try_unseen_inputs(trial, &t)) return false;
+        /* The machine may have slowed down since the samples were taken. */
+        const double timed = isnan(t.batched) ? t.warm - trial->shared.overhead : t.batched;
+        for (doubt each = 0; each < DOUBTS; each++) raised[each] += raises(trial, t, timed, each);
+    }
+    const double timed = fmin(timed_call(trial), trial->least.batched);
+    for (doubt each = 0; each < DOUBTS; each++)
+        if (3 * raised[each] > 2 * tries && raises(trial, trial->least, timed, each))
+            return convict(trial, each);
+    return true;
+}

@@ -1,0 +1,181 @@
+#include "runners/trial/judging.h"
+#include "engine/base/clock.h"
+#include "runners/trial/series.h"
+#include "runners/trial/stages.h"
+#include <assert.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum { MOST_SINGLE_CALLS = 120 }; /* They miss a fault of one call in twelve once in 30,000. */
+enum { CALLS_ON_SAME_INPUTS = 4 };
+enum { REPEATS = 6, CONVINCING_REPEATS = 2 }; /* That tell unfinished work from a race. */
+
+static bool fail_as_wrong(tl_trial *trial) {
+    trial->status = TL_STATUS_WRONG;
+    return false;
+}
+
+static bool holds_first(const tl_trial *trial) {
+    return trial->shared.c == trial->record->prepared;
+}
+
+static tl_case_record *held(const tl_trial *trial) {
+    assert(holds_first(trial) || trial->shared.c == trial->record->later->prepared);
+    return holds_first(trial) ? trial->record : trial->record->later;
+}
+
+static const tl_case *other_inputs(const tl_trial *trial) {
+    if (!trial->record->later) return NULL;
+    return holds_first(trial) ? trial->record->later->prepared : trial->record->prepared;
+}
+
+/* The result's figures are those of the first inputs, unless others show a fault. */
+static void note_verdict(tl_trial *trial, const tl_verdict *verdict) {
+    const tl_verdict **second = &trial->verdicts[1];
+    if (!trial->verdicts[0])
+        trial->verdicts[0] = verdict;
+    else if (verdict->wrong || (holds_first(trial) && (!*second || *second == trial->verdicts[0])))
+        *second = verdict;
+}
+
+/* How much is looked at beside a call's outputs. Comparing inputs costs as much as many a call, so
+ * several calls on the same inputs share one look. */
+typedef enum scope { WITH_SERIES, WITH_INPUTS, INPUTS_IF_NEW, INPUTS_WITHDRAWN } scope;
+
+static bool judge_downloaded(tl_trial *trial, scope how) {
+    tl_shared_case *shared = &trial->shared;
+    tl_error *why = &trial->why;
+    tl_hash output = tl_shared_case_output_hash(shared);
+    trial->last_output = output;
+    if (!tl_stages_add_file(shared->c, &output, why)) return false;
+    const tl_verdict *verdict = tl_record_recall(held(trial), output, shared->worker->backend);
+    const bool compares_inputs = how < INPUTS_IF_NEW || (how == INPUTS_IF_NEW && !verdict);
+    if (compares_inputs && !tl_shared_case_is_intact(shared, why)) {
+        tl_process_end(&shared->worker->process, 0); /* Its own memory may be damaged too. */
+        return fail_as_wrong(trial);
+    }
+    if (!verdict) verdict = tl_series_judge(shared, held(trial), output, how == WITH_SERIES, why);
+    if (!verdict) return false;
+    note_verdict(trial, verdict);
+    if (!verdict->wrong) return true;
+    const char *unwritten = tl_shared_case_unwritten(shared);
+    if (unwritten)
+        tl_error_set(why, TL_E_DEVICE, "", "it left its output '%s' unwritten", unwritten);
+    else
+        tl_error_set(why, TL_E_DEVICE, "", "%s", verdict->wrong);
+    return fail_as_wrong(trial);
+}
+
+static bool download_and_judge(tl_trial *trial, scope how) {
+    return tl_shared_case_download(&trial->shared, &trial->why) && judge_downloaded(trial, how);
+}
+
+/* A kernel that is still at work after its reply, or leaves work for `download`, reads the wrong
+ * inputs if they are withdrawn in between. */
+static bool judge_one_call(tl_trial *trial, scope how) {
+    double seconds, elapsed;
+    if (!tl_shared_case_run(&trial->shared, 1, 1, false, &seconds, &elapsed, &trial->why))
+        return false;
+    if (how == INPUTS_WITHDRAWN)
+        tl_shared_case_withdraw_inputs(&trial->shared, other_inputs(trial));
+    return download_and_judge(trial, how);
+}
+
+/* Makes a further call after a wrong one, whose reason and figures are kept. */
+static bool is_right_next_time(tl_trial *trial, scope how) {
+    const tl_error why = trial->why;
+    const tl_verdict *verdict = trial->verdicts[1];
+    const bool is_right = tl_worker_is_alive(trial->shared.worker) &&
+                          tl_shared_case_reset(&trial->shared, &trial->why) &&
+                          judge_one_call(trial, how);
+    trial->why = why;
+    trial->verdicts[1] = verdict;
+    return is_right;
+}
+
+static bool is_unfinished_at_reply(tl_trial *trial) {
+    int wrong = 0;
+    for (int i = 0; i < REPEATS; i++) wrong += !is_right_next_time(trial, INPUTS_WITHDRAWN);
+    return wrong >= CONVINCING_REPEATS;
+}
+
+static bool fail_as_intermittent(tl_trial *trial) {
+    return tl_fail_within(&trial->why,
+                          "it is wrong in some calls and right in others on the same inputs, so it "
+                          "has a race, skips work or relies on what its outputs held");
+}
+
+static bool explain_repeated_call(tl_trial *trial, bool withdrew_inputs) {
+    if (trial->status != TL_STATUS_WRONG) return false;
+    if (!is_right_next_time(trial, WITH_INPUTS))
+        return tl_fail_within(&trial->why, "right at first, but after timing");
+    if (!withdrew_inputs || !is_unfinished_at_reply(trial)) return fail_as_intermittent(trial);
+    trial->is_unfinished = true;
+    return tl_fail_within(&trial->why,
+                          "it still reads its inputs after it has answered 'run', so its time "
+                          "leaves out work on another thread or stream, or in 'download'");
+}
+
+static bool explain_changed_call(tl_trial *trial, tl_hash before) {
+    if (trial->status != TL_STATUS_WRONG || !tl_worker_is_alive(trial->shared.worker)) return false;
+    const bool is_stale = strcmp(before.hex, trial->last_output.hex) == 0;
+    if (is_right_next_time(trial, WITH_INPUTS)) return fail_as_intermittent(trial);
+    if (is_stale)
+        return tl_fail_within(&trial->why, "it remembers its answer, and gave it again for new "
+                                           "inputs at the same addresses");
+    return tl_fail_within(&trial->why,
+                          "right at first, but not on new inputs at the same addresses, so it may "
+                          "keep something of the old ones, such as packed weights (seed %" PRIu64
+                          ")",
+                          held(trial)->seed);
+}
+
+bool tl_judge_first_call(tl_trial *trial) {
+    double elapsed;
+    return tl_shared_case_run(&trial->shared, 1, 1, false, &trial->first_call, &elapsed,
+                              &trial->why) &&
+           download_and_judge(trial, WITH_SERIES);
+}
+
+bool tl_judge_timed_call(tl_trial *trial) {
+    if (trial->shared.c->has_state || download_and_judge(trial, WITH_INPUTS)) return true;
+    return explain_repeated_call(trial, false);
+}
+
+bool tl_judge_changed_call(tl_trial *trial) {
+    const tl_hash before = trial->last_output;
+    return judge_downloaded(trial, INPUTS_IF_NEW) || explain_changed_call(trial, before);
+}
+
+bool tl_give_inputs(tl_trial *trial, const tl_case *c) {
+    return tl_stages_rewrite(trial->record, c, &trial->why) &&
+           tl_shared_case_change_inputs(&trial->shared, c, &trial->why);
+}
+
+bool tl_swap_inputs(tl_trial *trial) {
+    const tl_case *other = other_inputs(trial);
+    return other ? tl_give_inputs(trial, other)
+                 : tl_shared_case_clear_outputs(&trial->shared, &trial->why);
+}
+
+/* Each run of calls begins with other inputs, and ends by having them withdrawn. */
+static bool judge_single_call(tl_trial *trial, int index) {
+    const int place = index % CALLS_ON_SAME_INPUTS;
+    if (place == 0 && trial->record->later) {
+        const tl_hash before = trial->last_output;
+        return tl_swap_inputs(trial) &&
+               (judge_one_call(trial, INPUTS_IF_NEW) || explain_changed_call(trial, before));
+    }
+    const bool withdraws = trial->record->later && place == CALLS_ON_SAME_INPUTS - 1;
+    scope how = withdraws ? INPUTS_WITHDRAWN : INPUTS_IF_NEW;
+    if (place == CALLS_ON_SAME_INPUTS - 2) how = WITH_INPUTS;
+    return tl_shared_case_clear_outputs(&trial->shared, &trial->why) &&
+           (judge_one_call(trial, how) || explain_repeated_call(trial, withdraws));
+}
+
+bool tl_judge_single_calls(tl_trial *trial, int fewest, double seconds) {
+    const double end = tl_now() + seconds - trial->first_call;
+    for (int i = 0; i < fewest || (i < MOST_SINGLE_CALLS && tl_now() < end); i++)
+        if (!judge_single_call(trial, i)) return false;
+    return true;
+}
