@@ -1,6 +1,6 @@
 include(embed.cmake)
 
-add_library(secrets STATIC secrets/labelled.c secrets/learned.c secrets/names.c secrets/secrets.c)
+add_library(secrets STATIC secrets/escaped.c secrets/labelled.c secrets/learned.c secrets/names.c secrets/secrets.c)
 target_link_libraries(secrets PUBLIC PkgConfig::JSON_C)
 
 # A new format needs only its file and its row in import/formats/formats.h.

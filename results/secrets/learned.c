@@ -10,9 +10,9 @@
 enum {
     GRAM = 4,
     BUCKET_BITS = 14,
-    SHORTEST_LEARNED = 6,
-    SHORTEST_END = 8,        /* Of a piece that is a secret's start or end. */
-    SHORTEST_MIDDLE = 16,    /* Of any other piece. */
+    SHORTEST_ALONE = 6,   /* A shorter secret is sought only as a word, and if it is not plain. */
+    SHORTEST_END = 8,     /* Of a piece that is a secret's start or end. */
+    SHORTEST_MIDDLE = 16, /* Of any other piece. */
     SHORTEST_QUOTATION = 40, /* That any message cuts. */
     LONGEST_WORD = 11        /* A plain secret up to this long may be a word of other texts too. */
 };
@@ -49,7 +49,8 @@ static bool is_indexed(const char *secret, size_t offset) {
 }
 
 void tl_remember_secret(tl_span secret) {
-    if (secret.length < SHORTEST_LEARNED || is_learned(secret)) return;
+    const size_t shortest = tl_is_plain(secret) ? SHORTEST_ALONE : GRAM;
+    if (secret.length < shortest || is_learned(secret)) return;
     const size_t count = secret.length - GRAM + 1;
     gram *grams = malloc(count * sizeof *grams + secret.length);
     if (!grams) abort();
@@ -88,6 +89,7 @@ static bool ends_long_quotation(const char *text, const char *end) {
 static bool gives_away(const char *text, tl_span piece, tl_span secret, size_t offset) {
     const bool is_start = offset == 0;
     const bool is_end = offset + piece.length == secret.length;
+    if (secret.length < SHORTEST_ALONE) return is_start && is_end && stands_as_word(text, piece);
     if (is_start && is_end)
         return piece.length > LONGEST_WORD || !tl_is_plain(piece) || stands_as_word(text, piece);
     const char *end = piece.start + piece.length;

@@ -9,22 +9,25 @@ enum {
     SHORTEST_SECRET = 4,
     SHORTEST_RANDOM = 8, /* With digits, small letters and many capitals. */
     LONG_RANDOM = 16,    /* With digits and letters that alternate. */
+    LONG_VALUE = 20,     /* Too long for a setting. */
+    LONG_RUN = 24,       /* Of letters and digits, with more capitals than joined words have. */
     FEWEST_SWITCHES = 4,
+    SHORTEST_FOLDER = 3,
     LONGEST_SMALL_NUMBER = 9,
     MOST_WORDS = 16
 };
 
 /* These also count as the end of a longer word, as in PGPASSWORD. */
-static const char *const passwords[] = {"password", "passwd",  "passphrase",
-                                        "secret",   "sshpass", NULL};
-static const char *const tokens[] = {"token",       "apikey",        "accesskey",
-                                     "secretkey",   "privatekey",    "credential",
-                                     "credentials", "authorization", NULL};
+static const char *const passwords[] = {"password",  "passwd",  "passphrase", "secret",
+                                        "passwords", "sshpass", NULL};
+static const char *const tokens[] = {"token",      "apikey",     "accesskey",   "secretkey",
+                                     "privatekey", "credential", "credentials", "authorization",
+                                     "creds",      "bearer",     NULL};
 
 /* These mean a secret only after one of `guarded`. */
-static const char *const ambiguous[] = {"key",     "pass",    "pwd",    "pw",  "pat",
-                                        "auth",    "jwt",     "cookie", "sig", "signature",
-                                        "secrets", "webhook", NULL};
+static const char *const ambiguous[] = {"key",     "pass",    "pwd",    "pw",     "pat",
+                                        "auth",    "jwt",     "cookie", "sig",    "signature",
+                                        "secrets", "webhook", "keys",   "tokens", NULL};
 static const char *const guarded[] = {
     "access",   "account", "admin",        "api",        "app",    "auth",    "basic",   "client",
     "database", "db",      "deploy",       "encryption", "ftp",    "gh",      "github",  "gitlab",
@@ -32,21 +35,30 @@ static const char *const guarded[] = {
     "private",  "proxy",   "redis",        "root",       "secret", "service", "session", "signing",
     "smtp",     "ssh",     "subscription", "user",       NULL};
 
-/* Before "key" or "token", these say that it is data. */
+/* Before any telling word but a password's, these say that it is data. */
 static const char *const kinds_of_data[] = {
-    "bos",     "cache",     "cls",  "end",     "eos",    "first", "foreign", "group",
-    "hash",    "join",      "last", "lookup",  "mask",   "max",   "min",     "next",
-    "pad",     "partition", "per",  "primary", "public", "sep",   "shard",   "sort",
-    "special", "start",     "stop", "unk",     NULL};
+    "backward", "bos",  "cls",     "compiler", "end",   "eos",  "first", "forward", "last",
+    "llvm",     "mask", "max",     "min",      "next",  "opt",  "pad",   "per",     "public",
+    "render",   "sep",  "special", "split",    "start", "stop", "unk",   NULL};
+/* These do so only before "key": GROUP_TOKEN and JOIN_TOKEN are secrets. */
+static const char *const kinds_of_key[] = {"cache", "foreign", "group",     "hash",
+                                           "join",  "lookup",  "partition", "primary",
+                                           "shard", "sort",    NULL};
 
 /* A name that starts so is a switch, and one that ends so describes a secret without holding it. */
 static const char *const switches[] = {"ask", "no", "show", "skip", "use", "with", "without", NULL};
-static const char *const descriptions[] = {"count", "dir",    "file", "format", "id",
-                                           "ids",   "length", "name", "path",   "size",
-                                           "sock",  "type",   "url",  NULL};
+static const char *const descriptions[] = {
+    "count", "dir",  "file", "format", "id",        "ids",    "length", "name", "path",
+    "size",  "sock", "type", "url",    "algorithm", "method", "mode",   NULL};
 
-static const char *const non_values[] = {"auto", "default", "disabled", "enabled", "false",
-                                         "none", "null",    "true",     "unset",   NULL};
+/* At a name's end these only say which secret it is, as do those of `guarded`. */
+static const char *const editions[] = {"b",    "base",       "ci",    "dev", "new", "old",
+                                       "prod", "production", "read",  "ro",  "rw",  "staging",
+                                       "test", "value",      "write", NULL};
+
+static const char *const non_values[] = {"auto",     "default",  "disabled", "enabled", "false",
+                                         "none",     "null",     "true",     "unset",   "include",
+                                         "optional", "required", NULL};
 
 static bool ends_with(tl_span word, const char *ending) {
     const size_t length = strlen(ending);
@@ -87,42 +99,88 @@ static size_t split_words(tl_span name, tl_span words[MOST_WORDS]) {
     return count;
 }
 
-static tl_suspicion suspicion_of_word(tl_span before, tl_span word) {
+static bool is_word(tl_span word, const char *text) {
+    return word.length == strlen(text) && ends_with(word, text);
+}
+
+/* Parts DBPASS into DB and PASS, and leaves any other word as it is. */
+static void part_compound(tl_span *before, tl_span *word) {
+    for (const char *const *ending = ambiguous; *ending; ending++) {
+        if (!ends_with(*word, *ending)) continue;
+        const tl_span start = {word->start, word->length - strlen(*ending)};
+        if (!is_among(start, guarded)) continue;
+        *before = start;
+        *word = (tl_span){start.start + start.length, strlen(*ending)};
+        return;
+    }
+}
+
+/* A name in capitals is an environment's, where secrets are commoner than among parameters. */
+static tl_suspicion suspicion_of_word(tl_span before, tl_span word, bool in_capitals) {
     if (ends_with_any(word, passwords)) return TL_NAME_PASSWORD;
     const bool is_token = ends_with_any(word, tokens);
+    if (!is_token) part_compound(&before, &word);
     if (!is_token && !is_among(word, ambiguous)) return TL_NAME_ORDINARY;
-    if (is_among(before, kinds_of_data)) return TL_NAME_ORDINARY;
+    const bool is_key = is_word(word, "key") || is_word(word, "keys");
+    if (is_among(before, kinds_of_data) || (is_key && is_among(before, kinds_of_key)))
+        return TL_NAME_ORDINARY;
     if (is_token) return TL_NAME_TOKEN;
-    if (!is_among(before, guarded)) return TL_NAME_AMBIGUOUS;
-    return ends_with(word, "key") ? TL_NAME_TOKEN : TL_NAME_PASSWORD;
+    if (is_among(before, guarded))
+        return is_key || is_word(word, "tokens") ? TL_NAME_TOKEN : TL_NAME_PASSWORD;
+    const bool is_pass = is_word(word, "pass") || is_word(word, "pwd") || is_word(word, "pw");
+    if (is_pass && in_capitals && before.length) return TL_NAME_TOKEN;
+    return in_capitals || is_pass || is_word(word, "auth") ? TL_NAME_LIKELY : TL_NAME_AMBIGUOUS;
+}
+
+static bool is_in_capitals(tl_span name) {
+    for (size_t i = 0; i < name.length; i++)
+        if (islower((unsigned char)name.start[i])) return false;
+    return true;
+}
+
+/* A webhook's address, and Vault's SECRET_ID, are the secret itself. */
+static bool describes(const tl_span *words, size_t count) {
+    if (!is_among(words[count - 1], descriptions)) return false;
+    const tl_span before = count > 1 ? words[count - 2] : (tl_span){0};
+    return !is_word(before, "webhook") &&
+           !(is_word(before, "secret") && is_word(words[count - 1], "id"));
 }
 
 tl_suspicion tl_suspicion_of(tl_span name) {
+    const bool in_capitals = is_in_capitals(name);
+    if (in_capitals && is_word(name, "pwd")) return TL_NAME_ORDINARY; /* The shell's folder. */
     tl_span words[MOST_WORDS];
     const size_t count = split_words(name, words);
     tl_suspicion highest = TL_NAME_ORDINARY;
     for (size_t i = 0; i < count; i++) {
-        tl_suspicion suspicion = suspicion_of_word(i ? words[i - 1] : (tl_span){0}, words[i]);
-        const bool is_indirect = i + 1 < count || is_among(words[0], switches);
-        if (suspicion && is_indirect) suspicion = TL_NAME_AMBIGUOUS;
+        tl_suspicion suspicion =
+            suspicion_of_word(i ? words[i - 1] : (tl_span){0}, words[i], in_capitals);
+        if (!suspicion) continue;
+        bool is_indirect = is_among(words[0], switches);
+        for (size_t later = i + 1; later < count; later++)
+            is_indirect |= !is_among(words[later], editions) && !is_among(words[later], guarded);
+        if (is_indirect && suspicion > TL_NAME_LIKELY) suspicion = TL_NAME_LIKELY;
         if (suspicion > highest) highest = suspicion;
     }
-    return highest && is_among(words[count - 1], descriptions) ? TL_NAME_ORDINARY : highest;
+    return highest && describes(words, count) ? TL_NAME_ORDINARY : highest;
 }
 
 typedef struct census {
     size_t digits, small, capitals, spaces;
-    size_t switches; /* From a letter to a digit, or back. */
+    size_t switches;    /* From a letter to a digit, or back. */
+    size_t longest_run; /* Of letters and digits. */
 } census;
 
 static census count_characters(tl_span text) {
     census found = {0};
-    for (size_t i = 0; i < text.length; i++) {
+    for (size_t i = 0, run = 0; i < text.length; i++) {
         const unsigned char c = (unsigned char)text.start[i];
         found.digits += isdigit(c) != 0;
         found.small += islower(c) != 0;
         found.capitals += isupper(c) != 0;
         found.spaces += c == ' ';
+        run = isalnum(c) ? run + 1 : 0;
+        if (run > found.longest_run) found.longest_run = run;
         const unsigned char previous = i ? (unsigned char)text.start[i - 1] : 0;
         found.switches += (isdigit(c) && isalpha(previous)) || (isalpha(c) && isdigit(previous));
     }
@@ -133,24 +191,61 @@ static bool starts_with(tl_span text, const char *start) {
     return text.length >= strlen(start) && memcmp(text.start, start, strlen(start)) == 0;
 }
 
-/* Base64 may begin with a slash too, but has capitals and no dot. */
+/* Base64 may begin with a slash too, but has no dot, and capitals before its next slash. */
 static bool is_path(tl_span value, census found) {
     if (starts_with(value, "./") || starts_with(value, "../") || starts_with(value, "~/"))
         return true;
-    return *value.start == '/' && (!found.capitals || memchr(value.start, '.', value.length));
+    if (*value.start != '/') return false;
+    const char *slash = memchr(value.start + 1, '/', value.length - 1);
+    if (slash && slash - value.start > SHORTEST_FOLDER)
+        found = count_characters((tl_span){value.start, (size_t)(slash - value.start)});
+    return !found.capitals || memchr(value.start, '.', value.length);
 }
 
 /* $HF_TOKEN, $(cat token) and ${token} stand for a secret that is elsewhere. */
 static bool is_reference(tl_span value, census found) {
-    if (memmem(value.start, value.length, "${", 2) || starts_with(value, "$(")) return true;
+    if (starts_with(value, "${") || starts_with(value, "$(")) return true;
+    if (memmem(value.start, value.length, "${", 2) && memchr(value.start, '}', value.length))
+        return true;
     return *value.start == '$' && found.capitals && !found.small;
 }
 
+static bool has_many_capitals(census found) {
+    return found.small && 2 * found.capitals > found.small;
+}
+
+/* Names such as RSA2048pss, ChaCha20Poly1305 and SPHINCS+-SHA2-128f do not. */
 static bool looks_random(tl_span value, census found) {
-    if (!found.digits || found.spaces) return false;
-    const bool has_many_capitals = found.small && 2 * found.capitals > found.small;
-    if (has_many_capitals) return value.length >= SHORTEST_RANDOM;
-    return value.length >= LONG_RANDOM && found.switches >= FEWEST_SWITCHES;
+    if (found.spaces || value.length < LONG_RANDOM) return false;
+    if (found.switches >= FEWEST_SWITCHES) return true;
+    if (found.longest_run >= LONG_RANDOM && has_many_capitals(found)) return true;
+    return found.longest_run >= LONG_RUN && found.small && 4 * found.capitals > found.small;
+}
+
+static bool may_be_random(tl_span value, census found) {
+    if (found.spaces) return false;
+    if (value.length >= LONG_VALUE && (found.longest_run >= LONG_VALUE || !tl_is_plain(value)))
+        return true;
+    return looks_random(value, found) ||
+           (found.digits && has_many_capitals(found) && value.length >= SHORTEST_RANDOM);
+}
+
+bool tl_is_marked_token(tl_span word) {
+    static const struct {
+        const char *mark;
+        size_t least; /* Characters after the mark. */
+    } kinds[] = {{"ghp_", 36},   {"gho_", 36}, {"ghs_", 36}, {"ghu_", 36},     {"github_pat_", 36},
+                 {"glpat-", 20}, {"hf_", 34},  {"sk-", 32},  {"sk_live_", 24}, {"xoxb-", 24},
+                 {"xoxp-", 24},  {"AIza", 35}, {"npm_", 36}, {"pypi-", 50}};
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
+        if (word.length < strlen(kinds[i].mark) + kinds[i].least) continue;
+        if (!starts_with(word, kinds[i].mark)) continue;
+        const census found = count_characters(word);
+        /* Models have names such as hf_BertForMaskedLM, so the shortest marks need more. */
+        return strlen(kinds[i].mark) > strlen("hf_") || looks_random(word, found) ||
+               has_many_capitals(found);
+    }
+    return false;
 }
 
 bool tl_is_secret_value(tl_suspicion suspicion, tl_span value) {
@@ -160,8 +255,10 @@ bool tl_is_secret_value(tl_suspicion suspicion, tl_span value) {
         is_reference(value, found))
         return false;
     if (suspicion == TL_NAME_AMBIGUOUS) return looks_random(value, found);
-    return suspicion == TL_NAME_PASSWORD || found.digits < value.length ||
-           value.length > LONGEST_SMALL_NUMBER;
+    if (suspicion == TL_NAME_LIKELY) return may_be_random(value, found);
+    const size_t points = memchr(value.start, '.', value.length) != NULL;
+    return suspicion == TL_NAME_PASSWORD || found.digits + points < value.length ||
+           (!points && value.length > LONGEST_SMALL_NUMBER);
 }
 
 bool tl_is_plain(tl_span text) {

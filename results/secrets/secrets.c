@@ -1,5 +1,6 @@
 #include "results/secrets/secrets.h"
 
+#include "results/secrets/escaped.h"
 #include "results/secrets/learned.h"
 #include <ctype.h>
 #include <stdlib.h>
@@ -18,12 +19,24 @@ static void learn_span(tl_span secret, void *context) {
 
 void tl_secrets_learn_text(const char *text) { tl_visit_labelled_secrets(text, learn_span, NULL); }
 
+/* A key's lines may be printed one by one, or joined in another way. */
+static void learn_lines(tl_span value) {
+    const char *const end = value.start + value.length;
+    if (!memchr(value.start, '\n', value.length)) return;
+    for (const char *at = value.start; at < end; at++) {
+        const tl_span line = {at, strcspn(at, "\r\n")};
+        if (at + line.length <= end && !tl_is_plain(line)) tl_remember_secret(line);
+        at += line.length;
+    }
+}
+
 /* A header's value, "Bearer TOKEN", is not the secret: its last word is. */
 static void learn_value(tl_span name, tl_span value) {
     static const char scheme[] = "Bearer ";
     if (!is_secret(name, value)) return;
     const size_t skipped = strncmp(value.start, scheme, strlen(scheme)) == 0 ? strlen(scheme) : 0;
     tl_remember_secret((tl_span){value.start + skipped, value.length - skipped});
+    learn_lines(value);
 }
 
 void tl_secrets_learn(const char *name, const char *value) {
@@ -84,6 +97,16 @@ static void learn_string(const char *name, json_object *string) {
 
 void tl_secrets_learn_json(json_object *value) { visit_strings("", value, learn_string); }
 
+static void visit_as_written(const char *text, tl_secret_visitor *visit, void *context) {
+    tl_visit_labelled_secrets(text, visit, context);
+    tl_visit_learned_secrets(text, visit, context);
+}
+
+static void visit_secrets(const char *text, tl_secret_visitor *visit, void *context) {
+    visit_as_written(text, visit, context);
+    tl_visit_escaped_secrets(text, visit_as_written, visit, context);
+}
+
 static void note_any(tl_span secret, void *context) {
     (void)secret;
     *(bool *)context = true;
@@ -91,8 +114,7 @@ static void note_any(tl_span secret, void *context) {
 
 bool tl_holds_secret(const char *text) {
     bool found = false;
-    tl_visit_labelled_secrets(text, note_any, &found);
-    tl_visit_learned_secrets(text, note_any, &found);
+    visit_secrets(text, note_any, &found);
     return found;
 }
 
@@ -110,10 +132,7 @@ static void mark(tl_span secret, void *context) {
 void tl_mask(char *text) {
     if (!tl_holds_secret(text)) return;
     marks m = {text, calloc(strlen(text), sizeof *m.is_secret)};
-    if (m.is_secret) {
-        tl_visit_labelled_secrets(text, mark, &m);
-        tl_visit_learned_secrets(text, mark, &m);
-    }
+    if (m.is_secret) visit_secrets(text, mark, &m);
     char *out = text;
     size_t masked_in_a_row = 0;
     for (size_t i = 0; text[i]; i++) {

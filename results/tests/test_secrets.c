@@ -19,6 +19,26 @@ Test(secrets, are_found_beside_their_names) {
         {"HF_TOKEN=hf_madeup", "HF_TOKEN=***"},
         {"PGPASSWORD=123456 x=1", "PGPASSWORD=*** x=1"},
         {"DB_PASS=word", "DB_PASS=***"},
+        {"MONGO_PASS=word DBPASS=word", "MONGO_PASS=*** DBPASS=***"},
+        {"PASSWORD_PROD=word TOKEN_GITHUB=word", "PASSWORD_PROD=*** TOKEN_GITHUB=***"},
+        {"GROUP_TOKEN=word API_KEYS=word", "GROUP_TOKEN=*** API_KEYS=***"},
+        {"VENDOR_KEY=madeupmadeupmadeupmadeup", "VENDOR_KEY=***"},
+        {"CHAT_WEBHOOK_URL=https://a.invalid/T0/FAKE1", "CHAT_WEBHOOK_URL=***"},
+        {"x hf_FAKEmadeUPfakeMADEupFAKEmadeUPfake y", "x *** y"},
+        {"ghp_FAKEmadeupmadeupmadeupmadeupmadeupma", "***"},
+        {"get --auth me:word /a?v=1&sig=FAKEab%2B12", "get --auth *** /a?v=1&sig=***"},
+        {"java -Dapi.key=word", "java -Dapi.key=***"},
+        {"Server=a;Pwd=word;Uid=me", "Server=a;Pwd=***;Uid=me"},
+        {"<password>two words</password>", "<password>***</password>"},
+        {"{\\\"password\\\":\\\"word\\\"}", "{\\\"password\\\":\\\"***\\\"}"},
+        {"Authorization: ApiKey madeup", "Authorization: ApiKey ***"},
+        {"-H Cookie: a=1; session=madeup -v", "-H Cookie: *** -v"},
+        {"--token -FAKE0made1up2FAKE", "--token ***"},
+        {"/bin/curl -s -u me:madeup a", "/bin/curl -s -u me:*** a"},
+        {"mysql -uroot -pmadeup db", "mysql -uroot -p*** db"},
+        {"redis-benchmark -n 9 -a 'made up'", "redis-benchmark -n 9 -a '***'"},
+        {"https://me:made/up@db.invalid/x", "https://me:***@db.invalid/x"},
+        {"me:madeup@tcp(db.invalid)/x", "me:***@tcp(db.invalid)/x"},
         {"API_KEY_2=word", "API_KEY_2=***"},
         {"SECRET_KEY_BASE=0a1b2c3d4e5f6a7b", "SECRET_KEY_BASE=***"},
         {"VENDOR_KEY=FAKEkey123", "VENDOR_KEY=***"},
@@ -55,6 +75,21 @@ Test(secrets, ordinary_data_stays) {
                                         "key=uint64_t",
                                         "key=Int64Key",
                                         "pass=forward",
+                                        "LLVM_PASS=mem2reg",
+                                        "--- PASS: TestParse",
+                                        "sign/key=RSA2048pss",
+                                        "key=ChaCha20Poly1305",
+                                        "sig=SPHINCS+-SHA2-128f-simple",
+                                        "PWD=/builds/zFy2aB3x9Q/0/Group",
+                                        "ms_per_output_token=12.5",
+                                        "hf_BlenderbotSmallForConditionalGeneration",
+                                        "docker run -u 1000:1000 -p 8080:80",
+                                        "mysql -p bench",
+                                        "curl a && sort -u a:bcdef",
+                                        "http://host.invalid:8080/a@b",
+                                        "docker://alpine:3.18@sha256:0a1b",
+                                        "usage: login <password> <host>",
+                                        "100% of a\\b",
                                         "pass=mem2reg",
                                         "PWD=/home/Me/Work2",
                                         "TOKEN_FILE=Tokens2024AB.txt",
@@ -87,6 +122,20 @@ Test(secrets, once_learned_are_found_alone) {
                                             "URL=https://me:made2up3@host.invalid", NULL});
     expect_masked("made0up1", "***");
     expect_masked("-pmade0up1, two words here, made2up3made0up1.", "-p***, ***, ***.");
+}
+
+Test(secrets, are_found_within_escapes) {
+    tl_secrets_learn("A_SECRET", "m@de/\"up\\é€");
+    expect_masked("a m%40de%2F%22up%5C%C3%A9%E2%82%AC b%20c", "a *** b%20c");
+    expect_masked("\"m@de\\/\\\"up\\\\\\u00e9\\u20ac\"", "\"***\"");
+    expect_masked("b'm@de/\"up\\\\\\xc3\\xa9\\xe2\\x82\\xac'", "b'***'");
+}
+
+Test(secrets, short_ones_and_the_lines_of_a_key_are_found_alone) {
+    tl_secrets_learn("A_PASSWORD", "ab1C");
+    tl_secrets_learn("SSH_KEY_SECRET", "BEGIN\nFAKEb3BlbnNz\nFAKEab==\nEND");
+    expect_masked("got ab1C, not lab1C", "got ***, not lab1C");
+    expect_masked("got FAKEb3BlbnNz FAKEab== too", "got *** *** too");
 }
 
 Test(secrets, a_password_that_is_a_word_spares_names_and_hides_no_other) {

@@ -73,6 +73,12 @@ def test_none_is_stored_or_shown_but_the_program_gets_them(trueline):
     assert results[3]["case"] == "command/env=USE_TOKEN=1/run=true tokens=128 sort_key=name"
 
 
+def test_a_client_s_password_flag_is_known_by_its_program(trueline):
+    case = program("sh", "-c", 'echo "denied: $2" >&2; exit 1', "redis-cli", "-a", "FAKEword")
+    done = trueline("run", trueline.suite([], [case]), "--rounds=1", status=3)
+    assert "denied: ***" in done.stdout and leaks(trueline, done) == {}
+
+
 def test_a_rotated_token_keeps_its_series(trueline):
     case = program("true", "${token}", env={"HF_TOKEN": "${token}"})
     suite = trueline.suite([], [case], vars={"token": "none"})
