@@ -1,5 +1,5 @@
 /* What a tensor's name says that it is for. A plain file has nothing else to go by. The words of a
- * name are those of its last dotted part, between underscores, in any letter case. */
+ * name are those of its last dotted part, between underscores or as in camelCase. */
 #ifndef TL_FORMATS_CONVERT_NAMES_H
 #define TL_FORMATS_CONVERT_NAMES_H
 

@@ -135,6 +135,8 @@ static bool check_codes(const pairing *p, tl_convert_job *job) {
     if (!look_up(p, &p->strays, name, tl_name_module_length(name), "", &beside) ||
         !look_up(p, &p->strays, name, strlen(name), ".", &below))
         return false;
+    if (!scale && !below && !look_up(p, &p->strays, name, strlen(name), "_quantizer.", &below))
+        return false;
     if (scale && scale->note && !job->note) job->note = "its scale is kept";
     if (beside || below) return cannot_decode(p, job, beside ? beside : below, unknown, KEEP_IT);
     if (!scale) {

@@ -88,6 +88,10 @@ NOT_DECODED = {
     "zero point": {"l.weight": fp8(4, 64)[0], **OWN_SCALE, "l.weight_zero_point": FLOATS},
     "two scales": {"l.weight": fp8(4, 64)[0], **OWN_SCALE, "l.weight_scale_inv": FLOATS},
     "unknown name": {"l.codes": fp8(4, 64)[0], "l.scales": BYTES[:, :2].copy().view(E8M0)},
+    "camel case": {"l.weight": fp8(4, 64)[0], "l.weightScale": FLOATS},
+    "scaling factor": {"l.weight": fp8(4, 64)[0], "l.weights_scaling_factor": FLOATS},
+    "scaler": {"l.weight": BYTES.astype("i1"), "l.weight_scaler": FLOATS},
+    "quantizer": {"l.weight": fp8(4, 64)[0], "l.weight_quantizer._scale": FLOATS},
     "scale in MX": {
         "l.weight": fp8(4, 64)[0],
         "l.weight_scale.blocks": BYTES[:, None],
@@ -139,6 +143,10 @@ def test_what_would_be_damaged_or_grow_is_kept_with_the_reason(trueline):
         "conv.weight": (np.ones((8, 64, 3, 3), "f4"), "no smaller"),
         "attn.causal_mask": (FLOATS, "mask"),
         "experts.down_proj_bias": (FLOATS, "bias"),
+        "attn.causalMask": (FLOATS, "mask"),
+        "embeddings.position_ids": (FLOATS, "indices"),
+        "norm.running_var": (FLOATS, "variance"),
+        "state.exp_avg_sq": (FLOATS, "variance"),
         "rotary.cos_cached": (FLOATS, "rotary"),
     }
     arrays = {name: array for name, (array, _) in kept.items()}
