@@ -13,8 +13,13 @@ tl_benchmark *tl_benchmarks_add(tl_benchmarks *all, const char *name, const char
     tl_benchmark *benchmark = tl_append(&all->at, &all->count, sizeof *benchmark);
     if (benchmark) {
         *benchmark = (tl_benchmark){.calls = 1, .summary = NAN, .spread = NAN, .summarised = NAN};
-        const int64_t use = tl_json_int(all->first_names, first_name) + 1;
-        tl_json_put_real(&all->first_names, first_name, (double)use);
+        /* Names that differ only in what is masked are namesakes too. */
+        const char *masked = NULL;
+        tl_text_set(&masked, "%s", first_name);
+        const char *key = masked ? masked : first_name;
+        const int64_t use = tl_json_int(all->first_names, key) + 1;
+        tl_json_put_real(&all->first_names, key, (double)use);
+        free((char *)masked);
         if (use > 1)
             tl_text_set(&benchmark->first_name, "%s #%lld", first_name, (long long)use);
         else if (strcmp(name, first_name) != 0)

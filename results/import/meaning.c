@@ -20,7 +20,7 @@ static const char GAINS[] =
     "hit coverage utilization utilisation efficiency occupancy ipc goodput reward success";
 static const char FAULTS[] =
     "error err miss misprediction fault failure timeout retry retries leak loss drop stall "
-    "collision mse rmse mae perplexity ppl wer residual";
+    "collision mse rmse mae perplexity ppl wer cer residual fid brier";
 static const char COSTS[] =
     "time latency latencies duration elapsed runtime walltime delay jitter overhead pause "
     "alloc allocation allocated malloc realloc instruction instr syscall copies cycle energy "
@@ -30,6 +30,8 @@ static const char SIZED[] = "binary bin code file text heap stack bundle executa
                             "lib wasm artifact package image output compressed model memory";
 /* More of these is no loss, whatever their unit. */
 static const char NEUTRAL[] = "free freed available saved saving reduction processed input";
+/* A device that is busier may be better used, or have more to do. */
+static const char DEVICES[] = "cpu memory mem disk heap ram";
 
 static bool has_word(const char *list, const char *word, size_t length) {
     for (const char *at = list; *at; at += strspn(at, " ")) {
@@ -88,6 +90,8 @@ static void find_subject(char *words, bool is_rate) {
     char *per = NULL;
     for (char *at = strstr(words, " per "); at; at = strstr(at + 1, " per ")) per = at;
     if (per && (is_rate || is_listed(DENOMINATORS, per + strlen(" per ")))) *per = '\0';
+    char *goal = strstr(words, " time to "); /* "Time to accuracy" is a time. */
+    if (goal) goal[strlen(" time")] = '\0';
     while (*words && is_qualifier(last_word(words))) drop_last_word(words);
 }
 
@@ -95,6 +99,15 @@ static bool is_neutral(const char *words) {
     for (const char *space = strchr(words, ' '); space; space = strchr(space + 1, ' '))
         if (is_listed(NEUTRAL, space + 1)) return true;
     return false;
+}
+
+/* "Score" and "utilization" are gains unless the word before them says otherwise. */
+static tl_better direction_of_gain(char *words) {
+    const bool is_score = is_listed("score", last_word(words));
+    const bool is_use = is_listed("utilization utilisation", last_word(words));
+    drop_last_word(words);
+    if (is_score && is_listed(FAULTS, last_word(words))) return TL_BETTER_LOWER;
+    return is_use && is_listed(DEVICES, last_word(words)) ? TL_BETTER_UNKNOWN : TL_BETTER_HIGHER;
 }
 
 static tl_meaning read_words(const char *name, const tl_unit *unit) {
@@ -107,7 +120,7 @@ static tl_meaning read_words(const char *name, const tl_unit *unit) {
     if (is_listed(FAULTS, subject)) return (tl_meaning){.better = TL_BETTER_LOWER};
     if (unit->is_rate) return (tl_meaning){.better = TL_BETTER_HIGHER, .restates_time = true};
     if (neutral) return (tl_meaning){0};
-    if (is_listed(GAINS, subject)) return (tl_meaning){.better = TL_BETTER_HIGHER};
+    if (is_listed(GAINS, subject)) return (tl_meaning){.better = direction_of_gain(words)};
     if (is_listed(COSTS, subject) || unit->is_size)
         return (tl_meaning){.better = TL_BETTER_LOWER,
                             .restates_time = is_listed("cycle", subject)};

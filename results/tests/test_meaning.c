@@ -32,6 +32,9 @@ Test(meaning, costs_and_faults_should_fall) {
                                 "accuracy_loss",
                                 "errors/s",
                                 "val_loss",
+                                "time_to_accuracy",
+                                "fid_score",
+                                "Brier score",
                                 "instructions",
                                 "score (ms)",
                                 NULL},
@@ -57,8 +60,9 @@ Test(meaning, rates_and_processor_time_restate_the_time) {
 Test(meaning, nothing_else_is_guessed) {
     expect_all((const char *[]){"", "(", "/", "a", "value", "size", "batch_size", "counter.n",
                                 "counter.skipped", "counter.bytes_processed", "free (MB)", "ratio",
-                                "hit_test", "counter.total_allocated_bytes", "summary.seconds",
-                                "nv/cold/time/gpu/max", "nv/gmem/reads/Bytes", NULL},
+                                "hit_test", "cpu utilization (%)", "counter.total_allocated_bytes",
+                                "summary.seconds", "nv/cold/time/gpu/max", "nv/gmem/reads/Bytes",
+                                NULL},
                TL_BETTER_UNKNOWN, false);
 }
 

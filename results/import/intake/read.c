@@ -3,6 +3,7 @@
 #include "results/export/export.h"
 #include "results/import/formats/formats.h"
 #include "results/import/sheet/spellings.h"
+#include "results/import/table/columns.h"
 #include "results/import/table/table.h"
 #include "results/store/merge.h"
 #include <stdlib.h>
@@ -74,8 +75,16 @@ static bool is_tools_summary(const tl_sheet *sheet) {
     return false;
 }
 
+/* With a column of commits it is a history. Google Benchmark's own further columns are counters. */
+static bool is_google_sheet(const tl_sheet *sheet) {
+    if (!has_columns(sheet, "name", "real_time")) return false;
+    const size_t commit = tl_sheet_commit_column(sheet);
+    return commit == sheet->width || (commit > tl_sheet_column(sheet, "error_message") &&
+                                      tl_column_holds_numbers(sheet, commit));
+}
+
 static bool read_sheet(const tl_sheet *sheet, const char *text, tl_import *import, tl_error *err) {
-    if (has_columns(sheet, "name", "real_time")) {
+    if (is_google_sheet(sheet)) {
         json_object *root;
         const bool ok = tl_google_sheet_to_json(sheet, text, import->table.decimal, &root, err) &&
                         read_format(&tl_format_google_benchmark, root, import, err);

@@ -86,6 +86,7 @@ static bool find_context(tl_layout *c, tl_error *err) {
     c->machine = claim(c, tl_sheet_column(sheet, "machine"));
     size_t unit = tl_sheet_column(sheet, "unit");
     if (unit == sheet->width) unit = tl_sheet_column(sheet, "units");
+    if (unit == sheet->width) unit = tl_sheet_column(sheet, "time_unit");
     c->unit = unit < sheet->width && !tl_column_holds_numbers(sheet, unit) ? claim(c, unit)
                                                                            : sheet->width;
     return tl_groups_split(sheet, &c->commits, c->commit, &c->commits, err) &&
@@ -139,7 +140,7 @@ bool tl_layout_find(const tl_sheet *sheet, const tl_import *import, tl_layout *c
     for (size_t column = 0; column < sheet->width; column++)
         if (columns->roles[column] == TL_COLUMN_UNDECIDED)
             columns->roles[column] = role_of_other(columns, column);
-    return check_headings(columns, err);
+    return check_headings(columns, err) && tl_layout_check_units(columns, err);
 }
 
 void tl_layout_free(tl_layout *columns) {

@@ -57,6 +57,12 @@ bool tl_layout_find_keys(tl_layout *columns, tl_error *err);
 /* Fails if another column seems to tell benchmarks apart, whose rows would be blended. */
 bool tl_layout_check_repeats(const tl_layout *columns, tl_error *err);
 
+/* Returns whether the column `unit` speaks for a column of results whose heading has no unit. */
+bool tl_layout_unit_applies(const tl_layout *columns, size_t column);
+
+/* Fails if a change of unit would hide a change of a value, or pass for one. */
+bool tl_layout_check_units(const tl_layout *columns, tl_error *err);
+
 /* Returns whether a column's cells are numbers. A few among much text are chance; any more, and
  * it is the text that is at fault. */
 bool tl_column_holds_numbers(const tl_sheet *sheet, size_t column);

@@ -37,9 +37,7 @@ static bool has_unit_for_time(const tl_layout *c) {
     return c->unit < c->sheet->width && !tl_has_value_column(c->sheet);
 }
 
-static bool holds_dates(const tl_layout *c, size_t column, bool *answer, tl_error *err) {
-    *answer = !is_numeric(c->sheet, column);
-    if (*answer || has_unit_for_time(c)) return true;
+static bool are_numbers_dates(const tl_layout *c, size_t column, bool *answer, tl_error *err) {
     int64_t *seconds = calloc(c->sheet->row_count, sizeof *seconds);
     if (!seconds) return tl_fail_memory(err);
     *answer = tl_sheet_dates(c->sheet, column, seconds, &(tl_error){0}) &&
@@ -48,10 +46,43 @@ static bool holds_dates(const tl_layout *c, size_t column, bool *answer, tl_erro
     return true;
 }
 
+static bool holds_dates(const tl_layout *c, size_t column, bool *answer, tl_error *err) {
+    *answer = !is_numeric(c->sheet, column);
+    return *answer || has_unit_for_time(c) || are_numbers_dates(c, column, answer, err);
+}
+
 static size_t find_free(const tl_layout *c, const char *heading) {
     const size_t column = tl_sheet_column(c->sheet, heading);
     const bool is_free = column < c->sheet->width && c->roles[column] == TL_COLUMN_UNDECIDED;
     return is_free ? column : c->sheet->width;
+}
+
+/* Without it the rows would count in the file's order, and a table with its newest row first would
+ * show each regression as an improvement. */
+static bool find_other_date(tl_layout *c, tl_error *err) {
+    /* The cells alone cannot tell, since a version such as 3.11.10 reads as a date. */
+    static const char headings[] =
+        "@(*date|date*|*timestamp*|*[ _-]@(time|at|on)|*edAt|day|when|created|started|committed)";
+    for (size_t column = 0; column < c->sheet->width; column++) {
+        const char *heading = tl_sheet_cell(c->sheet, 0, column);
+        const bool is_key = tl_any_glob_matches(c->import->table.keys, heading) ||
+                            tl_parameter_name(heading) != heading;
+        if (c->roles[column] != TL_COLUMN_UNDECIDED || is_key || !tl_spelt_like(headings, heading))
+            continue;
+        const char *first = tl_column_first_value(c->sheet, column);
+        bool is_date = false;
+        if (!is_numeric(c->sheet, column))
+            is_date = tl_read_date(first, true, &(int64_t){0}) ||
+                      tl_read_date(first, false, &(int64_t){0});
+        else if (!tl_spelt_like("*time", heading) && !are_numbers_dates(c, column, &is_date, err))
+            return false;
+        if (!is_date) continue;
+        c->date = column;
+        tl_import_note(c->import, "column '%.100s' dates the rows; --ignore it to keep their order",
+                       heading);
+        break;
+    }
+    return true;
 }
 
 bool tl_layout_find_dates(tl_layout *c, tl_error *err) {
@@ -74,6 +105,7 @@ bool tl_layout_find_dates(tl_layout *c, tl_error *err) {
         else
             c->roles[time] = TL_COLUMN_RESULT;
     }
+    if (c->date == none && !find_other_date(c, err)) return false;
     if (c->date < none) c->roles[c->date] = TL_COLUMN_CONTEXT;
     return true;
 }

@@ -15,8 +15,10 @@ static const char *const NAMES[] = {"suite",  "group",    "benchmark", "bench", 
 static const char PARAMETERS[] = "n m k batch batch_size threads num_threads workers ranks dtype "
                                  "shape seq_len input_size problem_size block_size backend variant "
                                  "impl implementation algorithm";
-static const char REPETITIONS[] = "run run_id rep repeat repetition iteration trial sample round "
-                                  "attempt seed index";
+static const char REPETITIONS[] =
+    "run run_id rep repeat repetition iteration trial round attempt seed";
+/* These number repetitions too, but with text under them they name a thing, such as a data set. */
+static const char NUMBERINGS[] = "sample index";
 
 /* Repeated measurements of one size or count lie closer together than this. */
 static const double LEAST_SWEEP = 2;
@@ -32,7 +34,8 @@ static bool is_among(const char *words, const char *heading) {
 
 const char *tl_parameter_name(const char *heading) {
     if (!tl_spelt_like("param?(eter)[ _.:]?*", heading)) return heading;
-    return heading + strcspn(heading, " _.:") + 1;
+    const char *name = heading + strcspn(heading, " _.:") + 1;
+    return name + strspn(name, " ");
 }
 
 /* Returns the heading's place in NAMES, or their count. */
@@ -135,7 +138,8 @@ static bool decide_by_heading(tl_layout *c, size_t column, tl_error *err) {
         c->roles[column] = TL_COLUMN_PARAMETER;
     } else if (is_among(PARAMETERS, heading)) {
         return decide_parameter(c, column, err);
-    } else if (is_among(REPETITIONS, heading)) {
+    } else if (is_among(REPETITIONS, heading) ||
+               (is_among(NUMBERINGS, heading) && tl_column_holds_numbers(c->sheet, column))) {
         c->roles[column] = TL_COLUMN_LEFT_OUT;
         tl_import_note(c->import, "column '%.100s' numbers repetitions, and was left out", heading);
     }
@@ -209,6 +213,7 @@ typedef struct survey {
     size_t repeated, varied,
         swept;           /* Groups with several rows; several values; values far apart. */
     size_t values, uses; /* Of the varied groups: distinct values in all, and the sum of each's. */
+    size_t varied_rows;
 } survey;
 
 static void sum_up(const variety *groups, size_t count, survey *s) {
@@ -217,6 +222,7 @@ static void sum_up(const variety *groups, size_t count, survey *s) {
         if (g->values < 2) continue;
         s->varied++;
         s->uses += g->values;
+        s->varied_rows += g->rows;
         s->swept += g->least > 0 && g->most >= LEAST_SWEEP * g->least;
     }
 }
@@ -259,15 +265,25 @@ static bool survey_column(const tl_layout *c, const tl_groups *repeats, size_t c
     return ok;
 }
 
+/* Says whether a heading is one that results have, as `memory` and `iterations` are. */
+static bool sounds_measured(const char *heading) {
+    const bool is_plain_size = tl_unit_of(heading).is_size &&
+                               tl_spelt_like("@(bytes|*size*|*length*|message*|payload*)", heading);
+    return is_among("iterations samples calls", heading) ||
+           (!is_plain_size && tl_meaning_of(heading, NULL).better != TL_BETTER_UNKNOWN);
+}
+
 /* A parameter takes several values within a commit, and the same ones at the next commit. With one
  * commit to go by, it is text, or numbers far apart. A size in bytes may be measured, so it
- * has to be far apart in any case. */
+ * has to be far apart in any case. What sounds measured has to show every sign. */
 static bool looks_like_key(const tl_layout *c, size_t column, const survey *s) {
     if (2 * s->varied <= s->repeated) return false;
     const bool is_text = !tl_column_holds_numbers(c->sheet, column);
     const bool is_sweep = 2 * s->swept > s->varied;
-    if (c->commits.count == 1) return is_text || is_sweep;
     const bool recurs = 3 * s->values <= 2 * s->uses;
+    if (!is_text && sounds_measured(heading_of(c, column)))
+        return is_sweep && recurs && s->uses == s->varied_rows;
+    if (c->commits.count == 1) return is_text || is_sweep;
     return recurs && (is_sweep || !tl_unit_of(heading_of(c, column)).is_size);
 }
 
@@ -277,12 +293,10 @@ static bool may_be_key(const tl_layout *c, size_t column) {
     const tl_table_hints *hints = &c->import->table;
     if (tl_any_glob_matches(hints->higher, heading) || tl_any_glob_matches(hints->lower, heading))
         return false;
-    if (tl_is_value_heading(heading) || is_among("iterations samples calls", heading)) return false;
+    if (tl_is_value_heading(heading)) return false;
     if (tl_read_date(tl_column_first_value(c->sheet, column), true, &(int64_t){0})) return false;
-    const bool is_plain_size = tl_unit_of(heading).is_size &&
-                               tl_spelt_like("@(bytes|*size*|*length*|message*|payload*)", heading);
-    return (is_plain_size || tl_meaning_of(heading, NULL).better == TL_BETTER_UNKNOWN) &&
-           has_other_numbers(c, column);
+    const tl_unit unit = tl_unit_of(heading);
+    return !unit.per_second && !unit.is_rate && has_other_numbers(c, column);
 }
 
 bool tl_layout_check_repeats(const tl_layout *c, tl_error *err) {

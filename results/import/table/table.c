@@ -102,11 +102,7 @@ static description describe(const table *t, size_t row, size_t column) {
     d.unit = tl_unit_of(d.heading);
     if (*d.unit.text) return d;
     const char *given = tl_sheet_cell(t->sheet, row, c->unit);
-    d.unit_is_apart =
-        !tl_is_blank(given) &&
-        (is_value || tl_spelt_like("@(?(*[ _])time|duration|latency|score|mean|median|avg|average|"
-                                   "min|max|std?(?([ _])dev)|p+([0-9]))",
-                                   d.heading));
+    d.unit_is_apart = !tl_is_blank(given) && tl_layout_unit_applies(c, column);
     d.unit = d.unit_is_apart ? tl_unit_named(given) : tl_unit_of(d.subject);
     return d;
 }

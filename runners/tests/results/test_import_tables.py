@@ -31,6 +31,9 @@ def values(trueline, text=None, *options, name="file"):
         ("commit,metric,case,value\nx,allocs,a,2\n", {"a/allocs": 2}),
         ("commit,size,t (ms)\nx,8,1\nx,64,9\n", {"t (ms)/size=8": 1, "t (ms)/size=64": 9}),
         ('commit,threads,n,t (ms)\nx,2.0,"1,024",1.5\n', {"t (ms)/n=1024/threads=2": 1.5}),
+        ("commit,name,elapsed,n,unit\nx,a,2,8,s\n", {"a/elapsed/n=8": 2000}),
+        ("commit,name,p,unit\nx,a,2,s\n", {"a/p": 2000}),
+        ("commit,Param: n,t (ms)\nx,8,1\n", {"t (ms)/n=8": 1}),
         ("commit,parameter_codec,t (ms)\nx,lz4,1\n", {"t (ms)/codec=lz4": 1}),
     ],
 )
@@ -85,6 +88,59 @@ def test_a_column_that_may_be_a_key_is_asked_about(trueline, heading, cells, com
         f"t (ms)/{heading}={cell}" for cell in cells
     ]
     assert list(imported(trueline, "file", "--ignore", heading)) == ["t (ms)"]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [
+        ("index", ("flat", "ivf")),
+        ("sample", ("a.wav", "b.wav")),
+        ("runtime", ("node", "bun")),
+        ("iterations", (10, 1000)),
+        ("memory", (128, 1024)),
+    ],
+)
+def test_a_key_is_asked_about_whatever_it_is_called(trueline, heading, cells):
+    rows = [f"{commit},{cell},{i + 1}\n" for commit in "xyz" for i, cell in enumerate(cells)]
+    write(trueline, f"commit,{heading},t (ms)\n" + "".join(rows))
+    assert f"--key '{heading}'" in trueline("import", "file", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("commit,name,value,unit\nx,a,900,KiB\ny,a,1.2,MiB\n", "in MiB here, but in KiB"),
+        ("commit,value,unit\nx,1.2,GB/s\ny,900,MB/s\n", "in MB/s here, but in GB/s"),
+        ("commit,p,q,unit\nx,900,1,ms\ny,1.2,1,s\n", "which column these units belong to"),
+    ],
+)
+def test_a_change_of_unit_is_no_change_of_series_or_value(trueline, text, cause):
+    assert cause in trueline("import", write(trueline, text), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("heading", "new", "old"),
+    [("created_at", "2025-01-02", "2025-01-01"), ("push_timestamp", 1735800000, 1735700000)],
+)
+def test_dates_under_another_heading_order_the_rows(trueline, heading, new, old):
+    text = f"commit,{heading},t (ms)\ny,{new},2\nx,{old},1\n"
+    assert values(trueline, text) == [("x", "t (ms)", 1), ("y", "t (ms)", 2)]
+
+
+def test_a_version_is_no_date(trueline):
+    text = "commit,python,t (ms)\nx,3.12.10,1\ny,3.11.10,2\n"
+    assert values(trueline, text) == [("x", "t (ms)", 1), ("y", "t (ms)", 2)]
+
+
+def test_google_s_columns_beside_commits_are_a_history(trueline):
+    text = "commit,name,real_time,time_unit\nx,a,900,ms\ny,a,1.2,s\n"
+    assert values(trueline, text) == [("x", "a/real_time", 900), ("y", "a/real_time", 1200)]
+
+
+def test_names_that_masking_makes_alike_are_not_blended(trueline):
+    text = "commit,name,value (ms)\nx,password=argon2,1\nx,password=scrypt,9\n"
+    trueline("import", write(trueline, text))
+    assert query(trueline, "SELECT case_name, status FROM results") == [("password=***", "failed")]
 
 
 def test_samples_of_several_figures_are_no_sweep(trueline):
