@@ -9,7 +9,7 @@ enum {
     SHORTEST_SECRET = 4,
     SHORTEST_RANDOM = 8, /* With digits, small letters and many capitals. */
     LONG_RANDOM = 16,    /* With digits and letters that alternate. */
-    LONG_VALUE = 20,     /* Too long for a setting. */
+    LONG_VALUE = 20,     /* Too long for a word. */
     LONG_RUN = 24,       /* Of letters and digits, with more capitals than joined words have. */
     FEWEST_SWITCHES = 4,
     SHORTEST_FOLDER = 3,
@@ -224,8 +224,7 @@ static bool looks_random(tl_span value, census found) {
 
 static bool may_be_random(tl_span value, census found) {
     if (found.spaces) return false;
-    if (value.length >= LONG_VALUE && (found.longest_run >= LONG_VALUE || !tl_is_plain(value)))
-        return true;
+    if (found.longest_run >= LONG_VALUE) return true;
     return looks_random(value, found) ||
            (found.digits && has_many_capitals(found) && value.length >= SHORTEST_RANDOM);
 }

@@ -47,7 +47,7 @@ static const char *unit_stem(const tl_unit *unit) {
 static bool check_prefixes(const tl_layout *c, tl_error *err) {
     json_object *first_rows = NULL; /* By benchmark and stem. */
     tl_groups named = {0};
-    bool ok = tl_groups_split(c->sheet, &named, c->sheet->width, &named, err);
+    bool ok = tl_groups_split(c->sheet, &(tl_groups){0}, c->sheet->width, &named, err);
     for (size_t i = 0; ok && i < c->key_count; i++)
         ok = tl_groups_split(c->sheet, &named, c->keys[i], &named, err);
     for (size_t row = 1; ok && row < c->sheet->row_count; row++) {
