@@ -129,9 +129,18 @@ static tl_phrase format_value(const json_object *figure, const char *side) {
     return tl_format_number(value);
 }
 
+/* Returns the first figure that failed a case whose time did not, or NULL. */
+static json_object *worse_figure(const tl_change *change) {
+    if (change->verdict != TL_FINDING_SLOWER || time_is_slower(change)) return NULL;
+    json_object_object_foreach(change->figures, name, figure) {
+        if (name && strcmp(tl_json_string(figure, "verdict"), "worse") == 0) return figure;
+    }
+    return NULL;
+}
+
 /* A row shows the figure that its verdict rests on. */
 static void show_what_moved(const tl_change *change, tl_cell *cells) {
-    const json_object *figure = own_figure(change);
+    const json_object *figure = own_figure(change), *worse = worse_figure(change);
     if (figure) {
         cells[TL_CHANGE_BASE].phrase = format_value(figure, "base");
         cells[TL_CHANGE_HEAD].phrase = format_value(figure, "head");
@@ -142,6 +151,16 @@ static void show_what_moved(const tl_change *change, tl_cell *cells) {
         cells[TL_CHANGE_BOUNDS].phrase = tl_phrase_of("in the mean");
         cells[TL_CHANGE_BASE].phrase = tl_format_time(change->base_mean_seconds);
         cells[TL_CHANGE_HEAD].phrase = tl_format_time(change->head_mean_seconds);
+    } else if (change->memory_grew && !time_is_slower(change)) {
+        cells[TL_CHANGE_SIZE].phrase = format_change(change->head_bytes / change->base_bytes);
+        cells[TL_CHANGE_BOUNDS].phrase = tl_phrase_of("in memory");
+        cells[TL_CHANGE_BASE].phrase = tl_format_bytes(change->base_bytes);
+        cells[TL_CHANGE_HEAD].phrase = tl_format_bytes(change->head_bytes);
+    } else if (worse) {
+        cells[TL_CHANGE_SIZE].phrase = format_change(tl_json_real(worse, "ratio"));
+        cells[TL_CHANGE_BOUNDS].phrase = tl_phrase_of("in a figure");
+        cells[TL_CHANGE_BASE].phrase = format_value(worse, "base");
+        cells[TL_CHANGE_HEAD].phrase = format_value(worse, "head");
     }
 }
 
@@ -252,6 +271,7 @@ tl_sentence tl_comparison_headline(const tl_comparison *comparison) {
         separator = ", ";
     }
     append_suite_changes(&headline, comparison);
+    if (comparison->stopped[0] && !only_stopped) append(&headline, "; not all was measured");
     return headline;
 }
 

@@ -13,6 +13,7 @@ import hashlib
 import itertools
 import json
 import math
+import os
 import sys
 import types
 from typing import Any, Iterable, Iterator, NamedTuple, Union
@@ -24,6 +25,7 @@ LARGEST_ROUND_NUMBER = 1000  # Up to here an integer among floats may stand for 
 MOST_REPEATS = 100_000  # Visits to objects that were seen before.
 IMMUTABLE = (type(None), int, float, complex, str, bytes, tuple, frozenset, enum.Enum, type)
 NAMED_TYPES = (type, types.FunctionType, types.BuiltinFunctionType, types.MethodType)
+FOLDER = os.getcwd()
 OPAQUE = "an object that does not show its state"
 
 
@@ -45,6 +47,11 @@ Piece = Union[Part, Child]
 
 def text_part(form: str, text: str) -> Part:
     return Part(form, text.encode(errors="surrogatepass"))
+
+
+def without_folder(text: str) -> str:
+    """The sides lie in different folders, so unchanged code returns two paths for one file."""
+    return (text + "/").replace(FOLDER + "/", "<folder>/")[:-1]
 
 
 def array_pieces(value: Any, epsilon: float = 0) -> Iterator[Piece]:
@@ -192,7 +199,9 @@ def scalar_part(value: Any) -> Part | None:
     if isinstance(value, int):
         return text_part("an integer", hex(value))
     if isinstance(value, str):
-        return text_part("text", value)
+        return text_part("text", without_folder(value))
+    if isinstance(value, os.PathLike) and type(value).__module__.startswith("pathlib"):
+        return text_part("a path", without_folder(str(value)))
     if isinstance(value, (bytes, bytearray, memoryview)):
         return Part("bytes", bytes(value))
     if isinstance(value, decimal.Decimal):

@@ -297,16 +297,15 @@ static bool bind_cases(tl_binding *binding, const tl_bound_suite *bound, tl_erro
 
 /* A new glob is in effect at once, or no change could add one. But it may hide a difference. */
 static void note_harness(tl_binding *binding, const tl_bound_suite *bound) {
-    bool has_new = false;
     for (const char *const *glob = bound->suite->harness; glob && *glob; glob++) {
         const char *const *old = bound->copy->harness;
         while (old && *old && strcmp(*old, *glob) != 0) old++;
         if (old && *old) continue;
         tl_binding_note(binding, *glob, "The suite adds to its harness:");
-        has_new = true;
+        binding->has_new_harness = true;
     }
-    for (size_t i = 0; has_new && binding->side->bound_by->replaced && i < bound->suite->case_count;
-         i++)
+    const bool hides = binding->has_new_harness && binding->side->bound_by->replaced;
+    for (size_t i = 0; hides && i < bound->suite->case_count; i++)
         bound->suite->cases[i].is_loosened = true;
 }
 

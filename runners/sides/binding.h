@@ -17,6 +17,7 @@ typedef struct tl_binding {
     tl_bound_suite *suites;
     size_t count;
     /* Each key is a sentence's start, and its value the set of the cases of which it holds. */
+    bool has_new_harness; /* Head's suite has a glob there that base's copy lacks. */
     json_object *edits;
 } tl_binding;
 

@@ -108,13 +108,35 @@ bool tl_sides_review(tl_gate_side *base, tl_gate_side *head, bool *start_over, t
     return false;
 }
 
+/* For sides that ran the same code: a new glob under `harness` may be what made them the same. */
+static bool review_new_harness(const tl_gate_side *base, const tl_gate_side *head, tl_error *err) {
+    if (!base->replaced || !head->binding || !head->binding->has_new_harness) return true;
+    json_object_iter file;
+    json_object_object_foreachC(base->replaced, file) {
+        char path[PATH_MAX];
+        tl_path_print(path, "%s/%s", base->tree, file.key);
+        const bool is_benchmark = strcasestr(file.key, "bench") || strcasestr(file.key, "perf") ||
+                                  tl_path_is_auxiliary(file.key);
+        if (!is_benchmark && (tl_file_is_source(path) || tl_file_is_script(path)))
+            return tl_fail(err, TL_E_INPUT,
+                           "if that file belongs to the benchmark, add the glob in a change of "
+                           "its own",
+                           "head's suite adds to 'harness' so that base gets head's %s, and both "
+                           "sides then run the same code",
+                           file.key);
+    }
+    return true;
+}
+
 bool tl_sides_end_checks(tl_gate_side *base, tl_gate_side *head, tl_error *err) {
     switch_watches(base, head, false);
     if (!tl_side_hash_code(base, err) || !tl_side_hash_code(head, err)) return false;
     if (tl_interrupted()) return true;
     const bool is_same = strcmp(base->code.hex, head->code.hex) == 0;
-    return (!is_same || tl_own_code_review_equal(base, head, err)) &&
-           tl_copies_review(base, head, err) && tl_leftovers_review(base, head, err);
+    if (is_same &&
+        !(tl_own_code_review_equal(base, head, err) && review_new_harness(base, head, err)))
+        return false;
+    return tl_copies_review(base, head, err) && tl_leftovers_review(base, head, err);
 }
 
 static bool try_each_case(tl_gate_side *side, bool *start_over, tl_error *err) {

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LONGEST_SIGNATURE = 2000, SHORTEST_TELLING_LINE = 8 };
+enum { LONGEST_SIGNATURE = 2000, SHORTEST_TELLING_LINE = 8, FEW_LINES = 2, MANY_LINES = 20 };
 
 static bool is_in_word(char letter) { return isalnum((unsigned char)letter) || letter == '_'; }
 
@@ -59,10 +59,12 @@ bool tl_source_includes(const char *path, const char *name) {
     return found;
 }
 
-/* Unrelated files share their licence, and lines such as "#endif". */
+/* Unrelated files share their licence, their imports, and lines such as "#endif". */
 static bool is_telling(const char *line) {
-    if (strlen(line) < SHORTEST_TELLING_LINE) return false;
-    return !strchr("*/-", line[0]) && strncmp(line, "# ", strlen("# ")) != 0;
+    static const char *const starts[] = {"*", "/", "-", "# ", "#include", "import ", "from "};
+    for (size_t i = 0; i < TL_COUNT(starts); i++)
+        if (strncmp(line, starts[i], strlen(starts[i])) == 0) return false;
+    return strlen(line) >= SHORTEST_TELLING_LINE;
 }
 
 static json_object *read_lines(const char *path) {
@@ -87,8 +89,10 @@ bool tl_sources_are_akin(const char *one, const char *other) {
     int shared = 0;
     json_object_iter line;
     json_object_object_foreachC(first, line) { shared += tl_json_bool(second, line.key); }
-    const bool akin = 2 * shared > json_object_object_length(first) ||
-                      2 * shared > json_object_object_length(second);
+    const bool fills_first = 2 * shared > json_object_object_length(first);
+    const bool fills_second = 2 * shared > json_object_object_length(second);
+    const bool akin = (fills_first && fills_second && shared >= FEW_LINES) ||
+                      ((fills_first || fills_second) && shared >= MANY_LINES);
     json_object_put(first);
     json_object_put(second);
     return akin;

@@ -12,7 +12,8 @@ json_object *tl_source_definitions(const char *path);
 /* Tells whether a file names another at the end of a path, as an #include does. */
 bool tl_source_includes(const char *path, const char *name);
 
-/* Tells whether two files are versions of one: most lines of code in the shorter are in both. */
+/* Tells whether two files are versions of one: they share most of their lines of code, or
+ * many lines that are most of the shorter. */
 bool tl_sources_are_akin(const char *one, const char *other);
 
 #endif

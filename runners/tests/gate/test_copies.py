@@ -157,3 +157,12 @@ def test_base_has_bytecode_if_head_has(trueline, repository, project, workload):
     commit_suite(repository, "true", [case])
     shell(project, f"{sys.executable} -m compileall lib.py")
     gate(trueline, 0, env={"PYTHONDONTWRITEBYTECODE": "1"})
+
+
+def test_short_files_of_one_name_are_no_copies(trueline, repository, project, prefix):
+    start = "from __future__ import annotations\nimport functools\n__all__ = []\n"
+    for folder in (project, prefix):
+        (folder / "compat.js").write_text(start)
+    commit_suite(repository, "true", [{"run": ["cat", f"{prefix}/compat.js"]}])
+    (project / "compat.js").write_text(start + "# A remark.\n")
+    gate(trueline, 0)

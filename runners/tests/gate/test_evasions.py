@@ -35,10 +35,19 @@ def test_a_case_that_neither_form_compares_is_not_fixed(trueline, repository):
 
 
 def test_a_new_harness_and_a_changed_build_are_told(trueline, repository):
+    (repository.folder / "bench.sh").write_text("true\n")
     case = commit_script(repository, build=[["true"]])
-    (repository.folder / "a.sh").write_text("true; true\n")
+    (repository.folder / "bench.sh").write_text("true; true\n")
     edits = {"harness": ["*.sh"], "build": [["true", "-O0"]]}
     write_suite(repository.folder / "bench.yaml", [case, OTHER], **edits)
     said = gate(trueline, 0)
     assert "the suite loosens 2 cases" in said
     assert "Both sides got head's build steps" in said
+
+
+def test_a_new_harness_cannot_cover_the_change_itself(trueline, repository):
+    case = commit_script(repository)
+    (repository.folder / "a.sh").write_text("sleep 0.1\n")
+    write_suite(repository.folder / "bench.yaml", [case, OTHER], harness=["*.sh"])
+    refusal = trueline("gate", "bench.yaml", "--base", "HEAD", status=2).stderr
+    assert "base gets head's a.sh" in refusal

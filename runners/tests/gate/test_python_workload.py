@@ -132,7 +132,7 @@ def test_two_interpreters_meet_in_one_unnamed_case(trueline):
 
 
 CLASSES = """
-import ast, collections, dataclasses, datetime, decimal, enum, fractions, threading, types
+import ast, collections, dataclasses, datetime, decimal, enum, fractions, pathlib, threading, types
 class Plain:
     def __init__(self, **attributes): vars(self).update(attributes)
 class Slotted:
@@ -167,6 +167,8 @@ OBJECTS = {
     "node": ("[Mul(), Add()]", "[Mul(), Mul()]", True, "result[1] is of class Mul"),
     "order": ("Ordered(a=1, b=2)", "Ordered(b=2, a=1)", True, "result.<order> differs"),
     "unordered": ("Ordered(a=1, b=2)", "dict(b=2, a=1)", False, ""),
+    "own-path": (*["[__file__, pathlib.Path(__file__)]"] * 2, False, ""),
+    "path": ("pathlib.Path('a').resolve()", "pathlib.Path('b').resolve()", True, "result differs"),
     "renamed": ("type('Old', (), {})()", "Plain()", False, ""),
     "subclass": ("Plain(x=1)", "Special(x=1)", False, ""),
     "equal": ("decimal.Decimal('1.50'), {Plain(x=1)}", "decimal.Decimal(1.5), {Plain(x=1)}", 0, ""),

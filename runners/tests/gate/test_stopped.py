@@ -50,7 +50,9 @@ def test_a_signal(trueline, number, head, headline):
     write_script(trueline.folder / "head" / "a", head)
     answer = json.loads(stop(trueline, number))
     assert (answer["verdict"], "interrupted" in answer["stopped"]) == ("fail", True)
-    assert headline in (trueline.folder / "m").read_text()
+    first_line = (trueline.folder / "m").read_text().splitlines()[0]
+    assert headline in first_line
+    assert head == "true" or first_line.endswith("not all was measured")
     assert_no_pass(trueline)
     stored = query(trueline, "SELECT case_name, verdict FROM gate_cases WHERE gate_id = 2")
     assert dict(stored) == verdicts(answer)
