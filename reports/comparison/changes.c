@@ -138,10 +138,17 @@ static json_object *worse_figure(const tl_change *change) {
     return NULL;
 }
 
+/* Growth from nothing has no percentage. */
+static tl_phrase format_growth(const json_object *figure, double ratio) {
+    const bool is_new = tl_json_real(figure, "base") == 0 && tl_json_real(figure, "head") != 0;
+    return is_new ? tl_phrase_of("from 0") : format_change(ratio);
+}
+
 /* A row shows the figure that its verdict rests on. */
 static void show_what_moved(const tl_change *change, tl_cell *cells) {
     const json_object *figure = own_figure(change), *worse = worse_figure(change);
     if (figure) {
+        cells[TL_CHANGE_SIZE].phrase = format_growth(figure, change->ratio.median);
         cells[TL_CHANGE_BASE].phrase = format_value(figure, "base");
         cells[TL_CHANGE_HEAD].phrase = format_value(figure, "head");
         if (change->ratio.low == change->ratio.high)
@@ -157,7 +164,7 @@ static void show_what_moved(const tl_change *change, tl_cell *cells) {
         cells[TL_CHANGE_BASE].phrase = tl_format_bytes(change->base_bytes);
         cells[TL_CHANGE_HEAD].phrase = tl_format_bytes(change->head_bytes);
     } else if (worse) {
-        cells[TL_CHANGE_SIZE].phrase = format_change(tl_json_real(worse, "ratio"));
+        cells[TL_CHANGE_SIZE].phrase = format_growth(worse, tl_json_real(worse, "ratio"));
         cells[TL_CHANGE_BOUNDS].phrase = tl_phrase_of("in a figure");
         cells[TL_CHANGE_BASE].phrase = format_value(worse, "base");
         cells[TL_CHANGE_HEAD].phrase = format_value(worse, "head");

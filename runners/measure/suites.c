@@ -55,6 +55,8 @@ static bool run_build_step(const tl_suite *suite, const char *const *step, FILE 
     if (!tl_process_start(&spec, &process, err)) return false;
     tl_process_wait(&process, -1, INFINITY);
     if (tl_process_end(&process, 0) && process.status == 0) return true;
+    if (tl_interrupted())
+        return tl_fail(err, TL_E_DEVICE, "run it again", "the build was interrupted");
     tl_process_print_output(&process, log);
     char end[128];
     return tl_fail(err, TL_E_DEVICE,

@@ -23,7 +23,7 @@ static bool watch(tl_gate_side *side, tl_error *err) {
 static bool build_both(tl_gate_side *base, tl_gate_side *head, tl_error *err) {
     tl_error base_failure;
     const bool has_base = tl_side_build(base, &base_failure) || tl_side_blame(base, &base_failure);
-    if (!has_base && !(base->unbuildable && tl_side_is_revision(base))) {
+    if (!has_base && (tl_interrupted() || !base->unbuildable || !tl_side_is_revision(base))) {
         *err = base_failure;
         return false;
     }

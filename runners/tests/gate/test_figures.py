@@ -43,10 +43,11 @@ def test_thresholds_go_by_name_and_give_a_direction(trueline):
     assert case["moved"] == "widgets"
 
 
-def test_a_row_shows_the_figure_that_failed_it(trueline):
-    gate_counters(trueline, {"allocs": 10}, {"allocs": 14}, status=1)
+@pytest.mark.parametrize(("base", "change"), [(10, "+40.0%"), (0, "from 0")])
+def test_a_row_shows_the_figure_that_failed_it(trueline, base, change):
+    gate_counters(trueline, {"allocs": base}, {"allocs": 14}, status=1)
     table = " ".join(trueline("gate", "s.yaml", *SIDES, status=1).stdout.split())
-    assert "worse +40.0% in a figure 10.0 14.0" in table
+    assert f"worse {change} in a figure {base}" in table
 
 
 def test_a_total_over_more_iterations_is_no_growth(trueline):

@@ -97,3 +97,17 @@ def test_a_gate_that_cannot_start_replaces_the_last_pass(trueline):
     trueline(*GATE, status=2)
     assert_no_pass(trueline)
     assert "s.yaml" in (trueline.folder / "m").read_text()
+
+
+def test_a_signal_during_the_build_is_not_blamed_on_the_code(trueline):
+    pass_once(trueline)
+    build = [["sh", "-c", "touch begun; exec sleep 60"]]
+    write_suite(trueline.folder / "s.yaml", [{"run": ["./a"]}], build=build)
+    with trueline.start(*GATE) as process:
+        deadline = time.monotonic() + 60
+        while not (trueline.folder / "base/begun").exists() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        process.terminate()
+        process.communicate(timeout=60)
+    assert "the build was interrupted" in (trueline.folder / "m").read_text()
+    assert_no_pass(trueline)
