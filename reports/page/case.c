@@ -94,7 +94,8 @@ static void put_figures(FILE *out, const tl_result *result) {
     if (!json_object_object_length(result->numerics) &&
         !(metrics && json_object_object_length(metrics)))
         return;
-    tl_html(out, "<p><b>%s</b>", result->backend);
+    fputs("<p>", out);
+    if (!tl_is_program_backend(result->backend)) tl_html(out, "<b>%s</b>", result->backend);
     json_object_iter each;
     json_object_object_foreachC(result->numerics, each)
         put_figure(out, each.key, tl_json_number(each.val));

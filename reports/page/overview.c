@@ -69,14 +69,27 @@ static tl_phrase count_faults(const census *c) {
     return tl_phrase_of("%zu wrong and %zu failed", c->wrong, c->failed);
 }
 
+static const tl_comparison *newest_gate(const tl_page *page, size_t *place) {
+    for (*place = 0; *place < page->report->run_count; ++*place) {
+        const tl_comparison *gate = tl_page_gate_of(page, page->runs[*place]);
+        if (gate) return gate;
+    }
+    return NULL;
+}
+
 static void put_wrong(tl_page *page, const census *c) {
     FILE *out = page->out;
     const size_t bad = c->wrong + c->failed;
+    size_t place;
+    const tl_comparison *gate = newest_gate(page, &place);
+    const bool gate_failed = gate && strcmp(tl_comparison_verdict(gate), "fail") == 0;
     tl_html(out, "<section class=\"%s\"><h2>What is wrong</h2><p>",
-            tl_style_class(census_style(c)));
+            tl_style_class(gate_failed ? TL_BAD : census_style(c)));
     if (bad)
         tl_html(out, "<b>%s</b> of %s.", count_faults(c).text,
                 tl_format_count(bad + c->right + c->known, "current result").text);
+    else if (gate_failed)
+        fputs("<b>The newest gate failed.</b>", out);
     else if (c->right)
         tl_html(out, "<b>Nothing</b>, in %s.", tl_format_count(c->right, "current result").text);
     else
@@ -96,14 +109,6 @@ static void put_wrong(tl_page *page, const census *c) {
         fputs("</li>", out);
     }
     fputs("</ul></section>\n", out);
-}
-
-static const tl_comparison *newest_gate(const tl_page *page, size_t *place) {
-    for (*place = 0; *place < page->report->run_count; ++*place) {
-        const tl_comparison *gate = tl_page_gate_of(page, page->runs[*place]);
-        if (gate) return gate;
-    }
-    return NULL;
 }
 
 static void put_gate(tl_page *page, const tl_comparison *gate, size_t place) {
@@ -221,6 +226,10 @@ static void put_fastest_backend(FILE *out, const tl_ranking *s) {
 
 static void put_fastest(tl_page *page) {
     FILE *out = page->out;
+    bool has_backends = false;
+    for (size_t i = 0; i < page->report->run_count; i++)
+        has_backends |= !tl_run_has_only_programs(page->runs[i]);
+    if (!has_backends && !page->ranking_count) return;
     fputs("<section><h2>What is fastest</h2>", out);
     if (!page->ranking_count) fputs("<p>No suite was timed on two back ends or machines.</p>", out);
     for (size_t i = 0; i < page->ranking_count && i < MOST_LINES; i++) {

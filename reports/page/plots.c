@@ -66,18 +66,21 @@ static bool put_panel(const run_plots *e, const tl_panel *panel, tl_error *err) 
 }
 
 static void put_speed_heading(FILE *out, const tl_run *run) {
+    static const char on_backends[] =
+        "The limit is the least time that the measured bandwidth and arithmetic peak allow. "
+        "Only results that passed on real hardware are shown. ";
     const tl_phrase rounds = tl_format_rounds(run);
     tl_html(
         out,
         "<h3>Speed</h3>\n<p class=\"dim\">%s Lower is better for time, and higher for the rest. "
-        "The limit is the least time that the measured bandwidth and arithmetic peak allow. "
-        "Only results that passed on real hardware are shown. Scales are logarithmic.</p>\n",
+        "%sScales are logarithmic.</p>\n",
         strcmp(rounds.text, "1 round") == 0
             ? "There was one round, so there are no intervals."
             : tl_phrase_of(
                   "Medians of %s, each a fresh process; bars are 95%% intervals, cut at the edge.",
                   *rounds.text ? rounds.text : "the rounds")
-                  .text);
+                  .text,
+        tl_run_has_only_programs(run) ? "" : on_backends);
 }
 
 static void put_accuracy_heading(FILE *out) {

@@ -105,7 +105,7 @@ static void put_matrix(tl_page *page, const tl_ranking *s) {
           out);
     for (size_t i = 0; i < merged->backend_count; i++)
         tl_html(out, "<option%s>%s</option>", merged->backends[i].baseline ? " selected" : "",
-                merged->backends[i].name);
+                tl_format_backend(merged->backends[i].name));
     fputs("</select></label>\n<div class=\"scroll tall\" tabindex=\"0\"><table><thead><tr><th "
           "class=\"dim\">case</th>",
           out);
@@ -149,7 +149,7 @@ static json_object *facts_of(const tl_run *run) {
     json_object_object_add(facts, "Trueline", json_object_new_string(run->version));
     json_object_object_add(facts, "commit", json_object_new_string(run->commit));
     for (size_t i = 0; i < run->backend_count; i++)
-        add_facts(facts, run->backends[i].name, run->backends[i].properties);
+        add_facts(facts, tl_format_backend(run->backends[i].name), run->backends[i].properties);
     return facts;
 }
 

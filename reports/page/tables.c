@@ -19,8 +19,7 @@ size_t tl_page_look(tl_page *page, const char *backend) {
 
 void tl_page_put_series(tl_page *page, const tl_series_look *series) {
     tl_html(page->out, "<span class=\"backend\"><i class=\"colour%zu shape%zu\"></i>%s</span>",
-            series->look % TL_COLOURS, series->look % TL_SHAPES,
-            strcmp(series->name, TL_NO_BACKEND) == 0 ? "programs" : series->name);
+            series->look % TL_COLOURS, series->look % TL_SHAPES, tl_format_backend(series->name));
 }
 
 void tl_page_put_backend(tl_page *page, const char *backend) {
@@ -139,7 +138,10 @@ void tl_page_put_record(tl_page *page, const tl_run *run) {
     end_card(out, run->environment);
     for (const tl_run_backend *backend = run->backends;
          backend < run->backends + run->backend_count; backend++) {
-        if (*backend->absent) continue;
+        const bool is_blank =
+            tl_is_program_backend(backend->name) && !*backend->device &&
+            !(backend->properties && json_object_object_length(backend->properties));
+        if (*backend->absent || is_blank) continue;
         fputs("<div><h4>", out);
         tl_page_put_backend(page, backend->name);
         fputs("</h4><dl>", out);

@@ -28,7 +28,7 @@ static void put_finding(tl_page *page, const tl_cases *cases, const tl_mention *
     const char *backend = cases->run->backends[mentions->backend].name;
     if (mentions->kind == TL_MENTION_ABSENT) /* It is in no plot, so it spends no colour. */
         tl_html(page->out, "<span class=\"backend\">%s</span>", backend);
-    else
+    else if (!tl_is_program_backend(backend))
         tl_page_put_backend(page, backend);
     tl_html(page->out, " <span class=\"reason\">%s</span></p>", mentions->text);
     if (mentions->result) put_mentioned_cases(page, cases, mentions, count);
@@ -40,16 +40,21 @@ static const char *verdict_on(const tl_cases *cases) {
     if (cases->count == total->skipped) return "Nothing ran.";
     if (total->wrong) return "Some results are wrong.";
     if (total->failed) return "Some cases failed.";
-    if (total->known) return "Nothing is wrong beyond the known faults.";
-    return cases->run->complete ? "Nothing is wrong." : "Nothing was wrong so far.";
+    if (total->known) return "Only known faults show.";
+    return cases->run->complete ? "No case failed or gave a wrong result."
+                                : "No case has failed so far.";
 }
 
 static void put_verdict(FILE *out, const tl_cases *cases) {
     const tl_tally *total = &cases->total;
     const bool ran = cases->count > total->skipped, bad = total->wrong || total->failed;
-    tl_html(out, "<p class=\"verdict %s\"><b>%s</b> %s, %s: %s.</p>\n",
-            bad || !ran ? "bad" : "good", verdict_on(cases),
-            tl_format_count(cases->case_count, "case").text,
+    /* A side of a gate may be right and still too slow, so only the gate says that all is well. */
+    if (ran && !bad && tl_run_is_gate(cases->run))
+        fputs("<p class=\"dim\">Measured on this side:", out);
+    else
+        tl_html(out, "<p class=\"verdict %s\"><b>%s</b>", bad || !ran ? "bad" : "good",
+                verdict_on(cases));
+    tl_html(out, " %s, %s: %s.</p>\n", tl_format_count(cases->case_count, "case").text,
             tl_format_count(cases->count, "result").text, tl_format_tally(total).text);
     if (!cases->run->complete)
         fputs(
@@ -120,6 +125,7 @@ static void put_backend_summary(tl_page *page, const tl_cases *cases, size_t ind
 }
 
 bool tl_page_put_summary(tl_page *page, const tl_cases *cases, tl_error *err) {
+    if (tl_run_has_only_programs(cases->run)) return true; /* It compares back ends. */
     fputs("<h3>Summary</h3>\n<ul class=\"summary\">\n", page->out);
     for (size_t i = 0; i < cases->run->backend_count; i++) put_backend_summary(page, cases, i);
     fputs("</ul>\n", page->out);

@@ -293,7 +293,7 @@ static void put_data(const canvas *c) {
         if (begins_series(plot, i)) {
             fputs(i ? "\n\n# " : "# ", out);
             fputc('"', out);
-            if (c->file) put_comment(out, c->looks[plot->points[i].series].name);
+            if (c->file) put_comment(out, tl_format_backend(c->looks[plot->points[i].series].name));
             fputs("\"\n", out);
             seen++;
         }
@@ -313,7 +313,7 @@ static void put_element(const canvas *c, size_t block, const tl_series_look *ser
     fprintf(c->script, " index %zu using %s", block, style);
     if (!c->file) return;
     fprintf(c->script, " linecolor '#%s' title ", colours[series->look % TL_COLOURS]);
-    put_string(c, c->script, in_key ? series->name : "", false);
+    put_string(c, c->script, in_key ? tl_format_backend(series->name) : "", false);
 }
 
 static void put_elements(const canvas *c) {

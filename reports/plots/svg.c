@@ -63,8 +63,10 @@ static void put_tooltip(const rewriter *r, const tl_point *point) {
     case TL_NUMBER: figure = tl_format_number(value.median); break;
     default: figure = tl_format_figure(tl_worst_figure(point->result));
     }
-    tl_html(r->out, "<title>%s: %s %s\n%s</title>", point->result->backend, figure.text,
-            bounds.text, point->result->case_name);
+    fputs("<title>", r->out);
+    if (!tl_is_program_backend(point->result->backend))
+        tl_html(r->out, "%s: ", point->result->backend);
+    tl_html(r->out, "%s %s\n%s</title>", figure.text, bounds.text, point->result->case_name);
 }
 
 /* `element` counts the parts of the plot command from 1. */

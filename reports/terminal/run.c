@@ -38,11 +38,26 @@ static void put_case_name(tl_console *console, tl_style style, int indent, const
     tl_console_put(console, style, result->case_name);
 }
 
+/* Programs have no back end, so the first column is free for their names. */
+static void move_names_into_rows(tl_table *table) {
+    table->headings.cells[0].text = "case";
+    table->used[0] = true;
+    for (tl_row *row = table->rows; row < table->rows + table->count; row++) {
+        if (!row->begins_case) continue;
+        row->cells[0] = (tl_cell){.text = row->begins_case->case_name, .style = TL_BOLD};
+        row->begins_case = NULL;
+    }
+}
+
 static bool put_table(tl_console *console, const tl_cases *cases, tl_table_maker *make,
                       int indent) {
     tl_table table;
     tl_error err;
     if (!make(cases, &table, &err)) return false;
+    if (tl_run_has_only_programs(cases->run) && !cases->several_suites) {
+        move_names_into_rows(&table);
+        indent = 0;
+    }
     const tl_layout layout = tl_console_measure(console, &table, indent);
     tl_console_end_line(console);
     tl_console_put_row(console, &layout, &table.headings);
@@ -81,7 +96,7 @@ static void put_worst_cases(tl_console *console, const tl_cases *cases) {
         const tl_result *worst = cases->tallies[i].worst_result;
         if (!worst) continue;
         tl_console_put(console, TL_DIM, "Largest error on ");
-        tl_console_put(console, TL_DIM, worst->backend);
+        tl_console_put(console, TL_DIM, tl_format_backend(worst->backend));
         tl_console_put(console, TL_DIM, ": ");
         put_case_name(console, TL_PLAIN, 0, cases, worst);
         tl_console_end_line(console);
@@ -92,8 +107,11 @@ static void put_finding(tl_console *console, const tl_cases *cases, const tl_men
                         size_t count) {
     const tl_finding_kind kind = mentions->kind;
     tl_console_put(console, tl_finding_style(kind), tl_finding_title(kind));
-    tl_console_put(console, TL_PLAIN, kind == TL_MENTION_ABSENT ? " " : " on ");
-    tl_console_put(console, TL_PLAIN, cases->run->backends[mentions->backend].name);
+    const char *backend = cases->run->backends[mentions->backend].name;
+    if (!tl_is_program_backend(backend)) {
+        tl_console_put(console, TL_PLAIN, kind == TL_MENTION_ABSENT ? " " : " on ");
+        tl_console_put(console, TL_PLAIN, backend);
+    }
     if (count > 1) tl_console_put(console, TL_PLAIN, tl_phrase_of(", %zu cases", count).text);
     if (*mentions->text) tl_console_wrap(console, TL_PLAIN, 4, ": ");
     if (kind == TL_MENTION_ABSENT && !strchr(mentions->text, '\n'))
@@ -138,7 +156,9 @@ static bool put_run(tl_console *console, const tl_cases *cases, const tl_finding
     if (attempted) {
         if (listed && !put_table(console, cases, tl_table_of_results, 2)) return false;
         put_legend(console, cases);
-        if (!put_table(console, cases, tl_table_of_backends, 0)) return false;
+        if (!tl_run_has_only_programs(cases->run) &&
+            !put_table(console, cases, tl_table_of_backends, 0))
+            return false;
         if (!listed) put_worst_cases(console, cases);
     }
     if (findings->count) tl_console_end_line(console);

@@ -150,10 +150,19 @@ tl_phrase tl_format_tally(const tl_tally *tally) {
     return phrase;
 }
 
+/* Rounds without samples, such as a warm-up, count only if no round has any. */
+static size_t count_rounds(const tl_result *result) {
+    size_t timed = 0;
+    for (size_t i = 0; i < result->round_count; i++)
+        timed += result->rounds[i].hot_count ||
+                 tl_json_member(result->rounds[i].metrics, TL_SUMMARY_SECONDS);
+    return timed ? timed : result->round_count;
+}
+
 tl_phrase tl_format_rounds(const tl_run *run) {
     size_t least = SIZE_MAX, most = 0;
     for (size_t i = 0; i < run->result_count; i++) {
-        const size_t count = run->results[i].round_count;
+        const size_t count = count_rounds(&run->results[i]);
         if (count && count < least) least = count;
         if (count > most) most = count;
     }
@@ -165,6 +174,10 @@ tl_phrase tl_format_rounds(const tl_run *run) {
 const char *tl_format_status(const tl_result *result) {
     const bool known = result->status == TL_STATUS_WRONG && *result->known_wrong;
     return known ? "known fault" : tl_status_name(result->status);
+}
+
+const char *tl_format_backend(const char *name) {
+    return tl_is_program_backend(name) ? "programs" : name;
 }
 
 const char *tl_short_case_name(const tl_result *result) {

@@ -35,6 +35,7 @@ tl_phrase tl_format_rounds(const tl_run *run);             /* "5 rounds", "2 to 
 
 /* Returns a result's status in words: "ok", "wrong", "known fault", and so on. */
 const char *tl_format_status(const tl_result *result);
+const char *tl_format_backend(const char *name); /* It gives "programs" for TL_NO_BACKEND. */
 
 /* Returns a case's name without the workload before it, for where a heading has that. */
 const char *tl_short_case_name(const tl_result *result);

@@ -39,7 +39,7 @@ static tl_row result_row(const tl_cases *cases, const tl_entry *entry) {
     const tl_result *result = entry->result;
     tl_row row = {
         .cells = {
-            [BACKEND] = {.text = result->backend},
+            [BACKEND] = {.text = tl_is_program_backend(result->backend) ? "" : result->backend},
             [TIME] = {.phrase = tl_format_time(result->seconds.median),
                       .style = entry->fastest ? TL_GOOD : TL_PLAIN},
             [TIME_BOUNDS] = {.phrase = tl_format_time_bounds(result->seconds), .style = TL_DIM},
@@ -117,7 +117,7 @@ static tl_row tally_row(const tl_cases *cases, size_t index) {
         speedup = (tl_cell){.text = "baseline", .style = TL_DIM};
     else
         speedup = (tl_cell){.phrase = tl_format_speedups(&tally->speedup), .style = TL_BOLD};
-    return (tl_row){.cells = {{.text = backend->name},
+    return (tl_row){.cells = {{.text = tl_format_backend(backend->name)},
                               {.phrase = tl_phrase_of("%zu", tally->ok)},
                               count_cell(tally->wrong, TL_BAD),
                               count_cell(tally->failed, TL_BAD),

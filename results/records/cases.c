@@ -107,6 +107,12 @@ bool tl_cases_make(const tl_run *run, tl_cases *cases, tl_error *err) {
     return true;
 }
 
+bool tl_is_program_backend(const char *name) { return strcmp(name, TL_NO_BACKEND) == 0; }
+
+bool tl_run_has_only_programs(const tl_run *run) {
+    return run->backend_count == 1 && tl_is_program_backend(run->backends->name);
+}
+
 void tl_cases_free(tl_cases *cases) {
     free(cases->entries);
     free(cases->tallies);

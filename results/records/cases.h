@@ -40,6 +40,11 @@ void tl_cases_free(tl_cases *cases);
 /* Returns a back end's place in the run, or run->backend_count if there is no such back end. */
 size_t tl_run_find_backend(const tl_run *run, const char *name);
 
+/* The first says whether a back end's name stands for users' programs, and the second whether a run
+ * has only those. */
+bool tl_is_program_backend(const char *name);
+bool tl_run_has_only_programs(const tl_run *run);
+
 /* Counts a run's results by their status. */
 tl_tally tl_run_tally(const tl_run *run);
 

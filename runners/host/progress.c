@@ -1,5 +1,6 @@
 #include "runners/host/progress.h"
 #include "engine/base/clock.h"
+#include "results/records/cases.h"
 #include "results/secrets/secrets.h"
 #include <poll.h>
 #include <stdarg.h>
@@ -64,8 +65,9 @@ void tl_progress_step(tl_progress *progress, size_t remaining, const char *case_
         snprintf(estimate, sizeof estimate, ", about %.0f %s left",
                  left < MOST_SECONDS_SHOWN ? left + 0.5 : left / 60,
                  left < MOST_SECONDS_SHOWN ? "s" : "min");
-    snprintf(line, sizeof line, "%s, %zu to go%s: %s on %s", progress->phase, remaining, estimate,
-             case_name, backend);
+    const bool is_program = tl_is_program_backend(backend);
+    snprintf(line, sizeof line, "%s, %zu to go%s: %s%s%s", progress->phase, remaining, estimate,
+             case_name, is_program ? "" : " on ", is_program ? "" : backend);
     tl_make_printable(line);
     if (progress->on_terminal)
         fprintf(stderr, "\r\033[K%.*s", terminal_width() - 1, line);

@@ -127,9 +127,12 @@ static bool tell_of_fault(void *context, const tl_group *group, tl_error *err) {
     if (!outcome->status || tl_live_run_slot(&r->run, outcome)->out) return true;
     r->trials_left -= (size_t)(rounds_of(r, outcome->c) - r->round);
     const bool is_expected = outcome->entry->known_wrong;
+    const bool is_program = outcome->entry->spec == &tl_no_backend;
     if (outcome->status == TL_STATUS_FAILED || (outcome->status == TL_STATUS_WRONG && !is_expected))
-        tl_progress_say(&r->progress, "%s: %s on %s: %s", tl_status_name(outcome->status),
-                        spec->identity, outcome->entry->spec->name, group->trials->trial.why.cause);
+        tl_progress_say(&r->progress, "%s: %s%s%s: %s", tl_status_name(outcome->status),
+                        spec->identity, is_program ? "" : " on ",
+                        is_program ? "" : outcome->entry->spec->name,
+                        group->trials->trial.why.cause);
     return true;
 }
 

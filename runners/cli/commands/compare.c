@@ -42,6 +42,10 @@ static bool has_backend(const tl_run_side *side, const char *name, tl_error *err
         return !*run->backends[index].absent ||
                tl_fail(err, TL_E_ABSENT, "", "%s was absent from %s: %s", name, side->name,
                        run->backends[index].absent);
+    if (tl_run_has_only_programs(run))
+        return tl_fail(err, TL_E_INPUT, "choose among its cases with --filter",
+                       "the run in '%s' has only programs, and nothing named '%s'", side->name,
+                       name);
     char remedy[sizeof err->remedy] = "it has:";
     for (size_t i = 0; i < run->backend_count; i++)
         snprintf(remedy + strlen(remedy), sizeof remedy - strlen(remedy), " %s",

@@ -95,7 +95,7 @@ def test_a_gate_is_shown(trueline):
     assert re.search(
         r"What regressed.*Fail: 1 slower.nap: slower \+.*Head new .* against base old", text
     )
-    assert "programs passed 1 of 1" in text
+    assert "Measured on this side: 1 case, 1 result: 1 ok" in text
 
 
 def test_agreement_names_who_has_the_same_bits(trueline):
