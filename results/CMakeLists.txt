@@ -9,7 +9,7 @@ file(GLOB_RECURSE importers CONFIGURE_DEPENDS import/*.c)
 add_library(results STATIC
   base/json.c base/members.c base/text.c base/text_file.c
   stats/stats.c
-  records/agreement.c records/cases.c records/comparison.c records/figures.c records/records.c
+  records/agreement.c records/cases.c records/comparison.c records/figures.c records/timed_runs.c records/records.c
   records/renames.c
   store/load.c store/merge.c store/merge_store.c store/sql.c store/sql_bind.c store/store.c
   store/write.c

@@ -13,7 +13,7 @@ static bool looks_like_formula(const char *text) {
     return *text && strchr("=+-@", *text);
 }
 
-static void write_text(FILE *out, const char *text) {
+void tl_csv_write_text(FILE *out, const char *text) {
     const char *quote = strpbrk(text, ",;\t\"\r\n") ? "\"" : "";
     fprintf(out, "%s%s", quote, looks_like_formula(text) ? "'" : "");
     while (*text) {
@@ -38,7 +38,7 @@ static void write_cell(FILE *out, json_object *value) {
     } else if (json_object_is_type(value, json_type_int)) {
         fputs(json_object_get_string(value), out);
     } else {
-        write_text(out, json_object_get_string(value));
+        tl_csv_write_text(out, json_object_get_string(value));
     }
 }
 

@@ -16,6 +16,9 @@ bool tl_run_write_csv(const tl_run *run, FILE *out, tl_error *err);
 bool tl_run_write_json_lines(const tl_run *run, FILE *out, tl_error *err);
 json_object *tl_run_json(const tl_run *run, tl_error *err); /* New; NULL on failure. */
 
+/* Writes one cell of CSV, which no spreadsheet takes for a formula. */
+void tl_csv_write_text(FILE *out, const char *text);
+
 /* Loads what tl_run_write_json wrote. `encoding` is NULL, or as for tl_text_file_read. The caller
  * frees the run with tl_run_free. */
 bool tl_run_read_json(const char *path, const char *encoding, tl_run **run, tl_error *err);

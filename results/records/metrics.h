@@ -11,6 +11,11 @@
 #define TL_METRIC_RESIDENT_GROWTH_BYTES "resident_growth_bytes"
 #define TL_METRIC_THROTTLED "throttled"
 
+/* Only `time` records these. */
+#define TL_METRIC_USER_SECONDS "user_seconds"
+#define TL_METRIC_SYSTEM_SECONDS "system_seconds"
+#define TL_METRIC_EXIT_CODE "exit_code"
+
 /* These are metrics of a round's graph. The peak of its pool shares its name with a process's. */
 #define TL_METRIC_CAPTURE_SECONDS "capture_seconds"
 #define TL_METRIC_GRAPH_KERNELS "graph_kernels"

@@ -171,6 +171,15 @@ bool tl_store_open(const char *path, tl_store_mode mode, tl_store **store, tl_er
     return false;
 }
 
+bool tl_store_open_in_memory(tl_store **store, tl_error *err) {
+    *store = calloc(1, sizeof **store);
+    if (!*store) return tl_fail_memory(err);
+    (*store)->path = strdup("in memory");
+    if (!(*store)->path) return tl_fail_memory(err);
+    if (sqlite3_open(":memory:", &(*store)->db) != SQLITE_OK) return tl_sql_fail(*store, err);
+    return tl_sql_exec(*store, "PRAGMA foreign_keys = ON", err) && upgrade(*store, err);
+}
+
 void tl_store_close(tl_store *store) {
     if (!store) return;
     sqlite3_close(store->db);

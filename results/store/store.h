@@ -13,6 +13,9 @@ typedef enum tl_store_mode { TL_STORE_READ, TL_STORE_WRITE } tl_store_mode;
 bool tl_store_open(const char *path, tl_store_mode mode, tl_store **store, tl_error *err);
 void tl_store_close(tl_store *store);
 
+/* Opens an empty store that no file holds. The caller closes it even on failure. */
+bool tl_store_open_in_memory(tl_store **store, tl_error *err);
+
 /* The writing calls between these two are one transaction. The second commits it if `ok`, which it
  * must not be if one of those calls failed. */
 bool tl_store_begin_writes(tl_store *store, tl_error *err);

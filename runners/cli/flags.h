@@ -17,6 +17,8 @@ FLAG(WORDS, base_set, "base-set", "NAME=VALUE", "gate", .help = "sets a variable
 FLAG(WORDS, head_set, "head-set", "NAME=VALUE", "gate", .help = "sets a variable for head alone")
 FLAG(WORDS, accept, "accept", "GLOB", "gate compare",
      .help = "lets these cases' regressions through, on the record; may be repeated")
+FLAG(WORDS, intended, "intended", "TRAILER", "gate compare",
+     .help = "heeds a line such as 'Trueline-Accept: CASE'; may be repeated")
 FLAG(TEXT, inconclusive, "inconclusive", "pass|fail|lean", "gate compare",
      .help = "exits with 0 or 1 instead of 4")
 FLAG(TEXT, threshold, "threshold", "PERCENT", "compare history report",
@@ -24,7 +26,6 @@ FLAG(TEXT, threshold, "threshold", "PERCENT", "compare history report",
 FLAG(TEXT, junit, "junit", "FILE", "gate compare", .help = "also writes JUnit XML")
 FLAG(TEXT, markdown, "markdown", "FILE", "gate compare",
      .help = "also writes Markdown for a pull request")
-FLAG(TEXT, prepare, "prepare", "CMD", "time", .help = "runs before each run, untimed")
 FLAG(TEXT, reference, "reference", "FUNCTION", "check",
      .help = "what is right: FILE.py:FUNCTION, or a FILE.py with Model")
 FLAG(TEXT, inputs, "inputs", "FUNCTION", "check",
@@ -42,6 +43,40 @@ ALIAS(TEXT, out, "out", "FOLDER", "check",
       .help = "where the inputs of a failure go (default trueline-faults)")
 ALIAS(SWITCH, dry_run, "dry-run", NULL, "check",
       .help = "prints these kernels and cases as a suite, for run, gate and minify")
+FLAG(SEED, warmup, "warmup", "N", "time", .letter = 'w', .most = 1000000, .is_local = true,
+     .help = "untimed runs first (default 1; with --runs, 0)")
+FLAG(COUNT, runs, "runs", "N", "time", .letter = 'r', .most = 1000000,
+     .help = "exactly this many timed runs of each command")
+FLAG(COUNT, min_runs, "min-runs", "N", "time", .letter = 'm', .most = 1000000,
+     .help = "at least this many (default 10)")
+FLAG(COUNT, max_runs, "max-runs", "N", "time", .letter = 'M', .most = 1000000,
+     .help = "at most this many")
+FLAG(WORDS, prepare, "prepare", "CMD", "time", .letter = 'p', .values = 1,
+     .help = "runs before each run, untimed; give one for all, or one for each")
+FLAG(TEXT, setup, "setup", "CMD", "time", .letter = 's', .help = "runs before a command's runs")
+FLAG(TEXT, cleanup, "cleanup", "CMD", "time", .letter = 'c', .help = "runs after a command's runs")
+FLAG(WORDS, parameter_lists, "parameter-list", "NAME A,B", "time", .letter = 'L', .values = 2,
+     .help = "puts each value in place of {NAME}; may be repeated")
+FLAG(WORDS, parameter_scan, "parameter-scan", "NAME MIN MAX", "time", .letter = 'P', .values = 3,
+     .help = "the same for a range of numbers")
+FLAG(TEXT, parameter_step, "parameter-step-size", "STEP", "time", .letter = 'D',
+     .help = "the step of that range (default 1)")
+FLAG(WORDS, command_names, "command-name", "NAME", "time", .letter = 'n',
+     .help = "names a command; may be repeated")
+FLAG(TEXT, shell, "shell", "SHELL", "time", .letter = 'S',
+     .help = "the shell that runs each command, or none")
+ALIAS(TEXT, shell, "no-shell", NULL, "time", .letter = 'N', .implied = "none",
+      .help = "the same as --shell none")
+FLAG(TEXT, ignore_failure, "ignore-failure", NULL, "time", .letter = 'i', .implied = "all-non-zero",
+     .help = "times commands whatever they exit with; with =1,2 only those statuses")
+FLAG(TEXT, input, "input", "FILE", "time", .help = "each run's standard input")
+FLAG(SWITCH, show_output, "show-output", NULL, "time", .help = "lets the commands print")
+FLAG(TEXT, export_json, "export-json", "FILE", "time", .help = "also writes hyperfine's JSON")
+FLAG(TEXT, export_csv, "export-csv", "FILE", "time", .help = "also writes hyperfine's CSV")
+FLAG(TEXT, export_markdown, "export-markdown", "FILE", "time",
+     .help = "also writes hyperfine's Markdown")
+FLAG(TEXT, time_unit, "time-unit", "second|millisecond|microsecond", "time", .letter = 'u',
+     .help = "the unit in that Markdown")
 FLAG(WORDS, backends, "backend", "NAME",
      "devices run verify gate compare bisect history apply minify tune",
      .help = "a back end of the suite, a built-in one (cuda:1), torch or a plug-in's path")
@@ -49,8 +84,10 @@ FLAG(WORDS, filters, "filter", "GLOB", "list run verify gate compare bisect hist
      .help = "only cases that match; plain text matches anywhere; may be repeated")
 FLAG(COUNT, threads, "threads", "N", "list run verify check gate bisect apply minify tune convert",
      .help = "threads for every case", .most = 4096)
-FLAG(COUNT, rounds, "rounds", "N", "run verify check gate bisect time tune",
+FLAG(COUNT, rounds, "rounds", "N", "run verify check gate bisect tune",
      .help = "fresh processes per case and back end (default 5)", .most = 10000)
+ALIAS(COUNT, rounds, "rounds", "N", "time", .most = 10000,
+      .help = "the same as --runs, after one untimed run")
 FLAG(WORDS, set, "set", "NAME=VALUE", "devices list run verify gate bisect apply minify tune",
      .help = "overrides one of the suite's vars")
 FLAG(SEED, seed, "seed", "N", "run verify check gate bisect minify tune",

@@ -69,13 +69,17 @@ static void print_help(FILE *out) {
 }
 
 static int print_command_help(const tl_command *command) {
+    enum { USAGE_WIDTH = 24 };
     printf("trueline %s: %s\n\nUsage: trueline %s %s\n%s", command->name, command->summary,
            command->name, command->usage, tl_flag_at(command->name, 0) ? "\nOptions:\n" : "");
     for (size_t i = 0; tl_flag_at(command->name, i); i++) {
         const tl_flag *flag = tl_flag_at(command->name, i);
         char usage[96];
-        snprintf(usage, sizeof usage, "--%s %s", flag->name, flag->value ? flag->value : "");
-        printf("  %-24s %s\n", usage, flag->help);
+        tl_flag_usage(flag, usage, sizeof usage);
+        if (strlen(usage) > USAGE_WIDTH)
+            printf("  %s\n  %*s %s\n", usage, USAGE_WIDTH, "", flag->help);
+        else
+            printf("  %-*s %s\n", USAGE_WIDTH, usage, flag->help);
     }
     printf("\n%s", command->details);
     return TL_EXIT_GOOD;

@@ -82,7 +82,8 @@ static bool keep_text(const tl_flag *flag, const char *value, const char **field
                       tl_error *err) {
     char choice[TL_CHOICE];
     *field = value;
-    if (!strchr(flag->value, '|') || !tl_choice_find(flag->value, value, choice)) return true;
+    if (flag->implied || !strchr(flag->value, '|') || !tl_choice_find(flag->value, value, choice))
+        return true;
     if (!tl_map_set_text(choices, flag->name, choice, err)) return false;
     *field = tl_map_find(choices, flag->name);
     return true;
@@ -93,7 +94,7 @@ static bool store(const tl_flag *flag, const char *value, tl_options *options, t
         return tl_fail(err, TL_E_INPUT, "give it alone", "--%s takes no value", flag->name);
     if (flag->kind != TL_FLAG_SWITCH && (!value || !value[0]))
         return tl_fail(err, TL_E_INPUT, "--help shows how it is used", "--%s needs a value (%s)",
-                       flag->name, flag->value);
+                       flag->name, flag->value ? flag->value : "after =");
     void *field = field_of(options, flag);
     switch (flag->kind) {
     case TL_FLAG_SWITCH: *(bool *)field = true; break;
@@ -107,21 +108,61 @@ static bool store(const tl_flag *flag, const char *value, tl_options *options, t
     return true;
 }
 
-/* Reads the flag at `*cursor`, and moves the cursor to its value if that is a word of its own. */
-static bool read_flag(char ***cursor, const char *command, tl_options *options, tl_error *err) {
-    const char *word = strcmp(**cursor, "-h") == 0 ? "--help" : **cursor;
-    const char *equals = strchrnul(word, '=');
-    char name[128];
-    snprintf(name, sizeof name, "%.*s", (int)(equals - word), word);
-    const tl_flag *flag = find(name, command, err);
-    if (!flag) return false;
-    const char *value = *equals ? equals + 1 : NULL;
+static bool read_list(const tl_flag *flag, const char *attached, char ***cursor,
+                      tl_options *options, tl_error *err) {
+    if (attached) add_word(field_of(options, flag), attached);
+    for (int count = attached ? 1 : 0; count < flag->values; count++) {
+        const char *following = (*cursor)[1];
+        if (!following || (count == 0 && strncmp(following, "--", 2) == 0))
+            return tl_fail(err, TL_E_INPUT, "--help shows how it is used", "--%s needs %s",
+                           flag->name, flag->value);
+        add_word(field_of(options, flag), following);
+        ++*cursor;
+    }
+    return true;
+}
+
+/* `value` is what the flag's own word holds, or NULL. The cursor moves to the last word used. */
+static bool read_value(const tl_flag *flag, const char *value, char ***cursor, tl_options *options,
+                       tl_error *err) {
+    if (flag->values) return read_list(flag, value, cursor, options, err);
+    if (!value) value = flag->implied;
     const char *following = (*cursor)[1];
     if (!value && flag->kind != TL_FLAG_SWITCH && following && strncmp(following, "--", 2) != 0) {
         value = following;
         ++*cursor;
     }
     return store(flag, value, options, err);
+}
+
+static const tl_flag *find_letter(char letter, const char *command) {
+    for (const tl_flag *flag = flags; flag < flags_end; flag++)
+        if (flag->letter == letter && is_listed_for(flag, command)) return flag;
+    return NULL;
+}
+
+/* Short forms may share a word, the last with its value: -Ni, -r5, -Nr=5. */
+static bool read_letters(char ***cursor, const char *command, tl_options *options, tl_error *err) {
+    for (const char *at = **cursor + 1; *at; at++) {
+        const tl_flag *flag = find_letter(*at, command);
+        if (!flag)
+            return tl_fail(err, TL_E_INPUT, "a long option begins with two dashes; see --help",
+                           "unknown option '-%c' in '%s'", *at, **cursor);
+        if (at[1] == '=') return read_value(flag, at + 2, cursor, options, err);
+        if (flag->value) return read_value(flag, at[1] ? at + 1 : NULL, cursor, options, err);
+        if (!read_value(flag, NULL, cursor, options, err)) return false;
+    }
+    return true;
+}
+
+static bool read_flag(char ***cursor, const char *command, tl_options *options, tl_error *err) {
+    const char *word = strcmp(**cursor, "-h") == 0 ? "--help" : **cursor;
+    if (find_letter(word[1], command)) return read_letters(cursor, command, options, err);
+    const char *equals = strchrnul(word, '=');
+    char name[128];
+    snprintf(name, sizeof name, "%.*s", (int)(equals - word), word);
+    const tl_flag *flag = find(name, command, err);
+    return flag && read_value(flag, *equals ? equals + 1 : NULL, cursor, options, err);
 }
 
 /* Gives each list room for the whole command line. */
@@ -161,7 +202,7 @@ static bool describe_origin(tl_options *options, tl_error *err) {
 }
 
 bool tl_options_parse(char **argv, const char *command, tl_options *options, tl_error *err) {
-    *options = (tl_options){.argv = argv, .db = tl_usual_db, .seed = 1};
+    *options = (tl_options){.argv = argv, .db = tl_usual_db, .seed = 1, .warmup = TL_USUAL_WARMUP};
     if (!make_lists(options, err)) return false;
     bool only_operands = false;
     for (char **cursor = argv + 2; *cursor; cursor++) {
@@ -195,6 +236,13 @@ const tl_flag *tl_flag_at(const char *command, size_t index) {
         index--;
     }
     return NULL;
+}
+
+const char *tl_flag_usage(const tl_flag *flag, char *text, size_t capacity) {
+    const char letter[] = {'-', flag->letter, ',', ' ', '\0'};
+    snprintf(text, capacity, "%s--%s %s", flag->letter ? letter : "", flag->name,
+             flag->value ? flag->value : "");
+    return text;
 }
 
 typedef struct forwarded {

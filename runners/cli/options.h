@@ -38,8 +38,11 @@ typedef struct tl_flag {
     const char *commands; /* Their names, separated by spaces. */
     const char *help;
     uint64_t most;
-    bool is_common; /* Other commands ignore it, so that a script may pass it to all alike. */
-    bool is_local;  /* `run --slurm` does not pass it on to its jobs. */
+    char letter;         /* Its short form, or 0. */
+    int values;          /* Unless 0, a list takes that many words at a time, whatever they are. */
+    const char *implied; /* The text of a flag that takes a value only after "=". */
+    bool is_common;      /* Other commands ignore it, so that a script may pass it to all alike. */
+    bool is_local;       /* `run --slurm` does not pass it on to its jobs. */
 } tl_flag;
 
 typedef struct tl_options {
@@ -54,7 +57,8 @@ typedef struct tl_options {
 #undef ALIAS
 } tl_options;
 
-extern const char tl_usual_db[]; /* What `db` points to unless it was given. */
+#define TL_USUAL_WARMUP UINT64_MAX /* What `warmup` is unless it was given. */
+extern const char tl_usual_db[];   /* What `db` points to unless it was given. */
 
 /* Reads the words after `trueline COMMAND`. The caller clears `options` even on failure. */
 bool tl_options_parse(char **argv, const char *command, tl_options *options, tl_error *err);
@@ -62,6 +66,9 @@ void tl_options_clear(tl_options *options);
 
 /* Gives the command's flags one by one, and NULL past the last. */
 const tl_flag *tl_flag_at(const char *command, size_t index);
+
+/* Writes a flag as help shows it, such as "-r, --runs N", and returns `text`. */
+const char *tl_flag_usage(const tl_flag *flag, char *text, size_t capacity);
 
 /* Returns the flags that are not local as a list of words that ends with NULL. The caller frees
  * each word and the list. NULL if memory ran out. */

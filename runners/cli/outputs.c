@@ -1,6 +1,7 @@
 #include "runners/cli/outputs.h"
 
 #include "results/store/merge.h"
+#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <libgen.h>
@@ -69,7 +70,8 @@ static bool is_named_by(const char *path, const tl_words *words) {
 }
 
 static bool is_input(const tl_options *options, const char *path) {
-    const char *const files[] = {options->in, options->suite, options->targets, options->run};
+    const char *const files[] = {options->in, options->suite, options->targets, options->run,
+                                 options->input};
     for (size_t i = 0; i < TL_COUNT(files); i++)
         if (collide(path, files[i])) return true;
     return is_named_by(path, &options->operands) || is_named_by(path, &options->backends) ||
@@ -106,6 +108,17 @@ static bool check_kind(tl_output_kind kind, const char *path, tl_error *err) {
     case TL_OUTPUT_MARKDOWN:
         return has_mark(path, "### Trueline", false) ||
                refuse(path, "not Markdown that Trueline wrote", err);
+    case TL_OUTPUT_TIME_JSON:
+        return has_mark(path, "{\n  \"results\": [\n    {\n      \"command\":", false) ||
+               has_mark(path, "{\n  \"results\": []", false) ||
+               has_mark(path, "{\n  \"results\": [\n  ]", false) ||
+               refuse(path, "not an earlier --export-json", err);
+    case TL_OUTPUT_TIME_CSV:
+        return has_mark(path, "command,mean,stddev,", false) ||
+               refuse(path, "not an earlier --export-csv", err);
+    case TL_OUTPUT_TIME_MARKDOWN:
+        return has_mark(path, "| Command | Mean [", false) ||
+               refuse(path, "not an earlier --export-markdown", err);
     case TL_OUTPUT_REPORT:
         return has_mark(path, "<title>Trueline report</title>", true) ||
                refuse(path, "not a page that Trueline wrote", err);
@@ -170,11 +183,46 @@ bool tl_outputs_check_shared(const tl_options *options, tl_error *err) {
     if (collide(options->db, "/dev/stdout"))
         return tl_fail(err, TL_E_INPUT, "direct it to another file",
                        "standard output goes to the store %s", options->db);
-    if (collide(options->junit, options->markdown) && !is_stream(options->junit))
-        return tl_fail(err, TL_E_INPUT, "give each a file of its own",
-                       "--junit and --markdown both name %s", options->junit);
-    return tl_output_check(options, TL_OUTPUT_JUNIT, options->junit, err) &&
-           tl_output_check(options, TL_OUTPUT_MARKDOWN, options->markdown, err);
+    const struct {
+        const char *flag, *path;
+        tl_output_kind kind;
+    } all[] = {
+        {"--junit", options->junit, TL_OUTPUT_JUNIT},
+        {"--markdown", options->markdown, TL_OUTPUT_MARKDOWN},
+        {"--export-json", tl_output_file(options->export_json), TL_OUTPUT_TIME_JSON},
+        {"--export-csv", tl_output_file(options->export_csv), TL_OUTPUT_TIME_CSV},
+        {"--export-markdown", tl_output_file(options->export_markdown), TL_OUTPUT_TIME_MARKDOWN}};
+    for (size_t i = 0; i < TL_COUNT(all); i++) {
+        for (size_t k = i + 1; k < TL_COUNT(all); k++)
+            if (collide(all[i].path, all[k].path) && !is_stream(all[i].path))
+                return tl_fail(err, TL_E_INPUT, "give each a file of its own",
+                               "%s and %s both name %s", all[i].flag, all[k].flag, all[i].path);
+        if (!tl_output_check(options, all[i].kind, all[i].path, err)) return false;
+    }
+    return true;
+}
+
+const char *tl_output_file(const char *path) {
+    const bool is_ours = path && (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0);
+    return is_ours ? NULL : path;
+}
+
+bool tl_output_fail(const char *path, tl_error *err) {
+    return tl_fail(err, TL_E_IO, "name a file in a folder that exists and has room",
+                   "cannot write %s: %s", path, strerror(errno));
+}
+
+bool tl_output_can_write(const char *path, tl_error *err) {
+    if (!path) return true;
+    const int made = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (made >= 0) {
+        close(made);
+        unlink(path);
+        return true;
+    }
+    struct stat status;
+    if (errno == EEXIST && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) errno = EISDIR;
+    return (errno == EEXIST && access(path, W_OK) == 0) || tl_output_fail(path, err);
 }
 
 bool tl_output_check_params(const tl_attrs *params, const char *path, tl_error *err) {

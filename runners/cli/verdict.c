@@ -2,44 +2,23 @@
 #include "reports/comparison/comparison.h"
 #include "results/base/json.h"
 #include "runners/cli/commands.h"
+#include "runners/cli/outputs.h"
 #include "runners/measure/outcome.h"
 #include "runners/process/interrupt.h"
-#include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static const double USUAL_BUDGET = 300;
-
-static bool fail_to_write(const char *path, tl_error *err) {
-    return tl_fail(err, TL_E_IO, "name a file in a folder that exists and has room",
-                   "cannot write %s: %s", path, strerror(errno));
-}
-
-/* Leaves the file as it was. */
-static bool can_write(const char *path, tl_error *err) {
-    if (!path) return true;
-    const int made = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (made >= 0) {
-        close(made);
-        unlink(path);
-        return true;
-    }
-    struct stat status;
-    if (errno == EEXIST && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) errno = EISDIR;
-    return (errno == EEXIST && access(path, W_OK) == 0) || fail_to_write(path, err);
-}
 
 static bool write_file(const char *path, void (*report)(const tl_comparison *, FILE *),
                        const tl_comparison *comparison, tl_error *err) {
     if (!path) return true;
     FILE *out = fopen(path, "we");
-    if (!out) return fail_to_write(path, err);
+    if (!out) return tl_output_fail(path, err);
     report(comparison, out);
     const bool written = !ferror(out);
-    return (fclose(out) == 0 && written) || fail_to_write(path, err);
+    return (fclose(out) == 0 && written) || tl_output_fail(path, err);
 }
 
 /* One that fails does not keep the other from being written. */
@@ -71,10 +50,10 @@ static void ignore_signal(int number) { (void)number; }
 bool tl_verdict_begin(const tl_options *options, tl_verdict_rules *rules, tl_error *err) {
     /* A closed pipe must not end us before the files are written. */
     signal(SIGPIPE, ignore_signal);
-    if (!can_write(options->junit, err) || !can_write(options->markdown, err) ||
+    if (!tl_output_can_write(options->junit, err) || !tl_output_can_write(options->markdown, err) ||
         !replace_earlier_files(options, TL_NOT_FINISHED, err))
         return false;
-    *rules = (tl_verdict_rules){.accept = options->accept.at};
+    *rules = (tl_verdict_rules){.accept = options->accept.at, .intended = options->intended.at};
     return !options->inconclusive || tl_undecided_find(options->inconclusive, &rules->undecided) ||
            tl_fail(err, TL_E_INPUT, "write pass or fail, or lean",
                    "'%s' is not a valid value for --inconclusive", options->inconclusive);

@@ -4,6 +4,7 @@ target_sources(command PRIVATE
   figures.c
   findings.c
   gate.c
+  intended.c
   matching.c
   needs.c
   own_folder.c

@@ -1,5 +1,6 @@
 #include "runners/gate/rules.h"
 
+#include "runners/gate/intended.h"
 #include "runners/suite/known_wrong.h"
 
 static void accept_matches(tl_comparison *comparison, const char *pattern) {
@@ -53,4 +54,6 @@ void tl_verdict_rules_apply(const tl_verdict_rules *rules, tl_comparison *compar
         lean_by_estimates(comparison);
     for (const char *const *pattern = rules->accept; pattern && *pattern; pattern++)
         accept_matches(comparison, *pattern);
+    for (const char *const *line = rules->intended; line && *line; line++)
+        tl_accept_intended(comparison, *line);
 }

@@ -6,6 +6,8 @@
 
 typedef struct tl_verdict_rules {
     const char *const *accept; /* Patterns of cases that cannot fail. The list ends with NULL. */
+    /* Lines of the form "[SOURCE: ]Trueline-Accept[-Wrong]: PATTERN". The list ends with NULL. */
+    const char *const *intended;
     tl_undecided undecided;
 } tl_verdict_rules;
 

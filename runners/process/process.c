@@ -14,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -58,16 +59,16 @@ static const char **make_environment(const tl_process_spec *spec) {
 
 static void add_descriptors(posix_spawn_file_actions_t *actions, const tl_process_spec *spec,
                             int output) {
+    /* By way of higher numbers, since one descriptor may sit where another is going. */
+    const int count = (int)spec->shared_count;
+    int spare = MAX(TL_PROCESS_FIRST_SHARED_FD + count, MAX(output, spec->answer) + 1);
+    for (int i = 0; i < count; i++) spare = MAX(spare, spec->shared[i] + 1);
+    for (int i = 0; i < count; i++)
+        posix_spawn_file_actions_adddup2(actions, spec->shared[i], spare + i);
     posix_spawn_file_actions_adddup2(actions, spec->answer > 0 ? spec->answer : output,
                                      STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(actions, output, STDERR_FILENO);
     posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    /* By way of higher numbers, since one descriptor may sit where another is going. */
-    const int count = (int)spec->shared_count;
-    int spare = TL_PROCESS_FIRST_SHARED_FD + count;
-    for (int i = 0; i < count; i++) spare = spec->shared[i] >= spare ? spec->shared[i] + 1 : spare;
-    for (int i = 0; i < count; i++)
-        posix_spawn_file_actions_adddup2(actions, spec->shared[i], spare + i);
     for (int i = 0; i < count; i++) {
         posix_spawn_file_actions_adddup2(actions, spare + i, TL_PROCESS_FIRST_SHARED_FD + i);
         posix_spawn_file_actions_addclose(actions, spare + i);

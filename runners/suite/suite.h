@@ -107,6 +107,7 @@ typedef struct tl_suite_case {
     const char *member;                      /* Which of the program's cases it is, or NULL. */
     const tl_error *unexpanded;              /* Why its members are unknown, or NULL. */
     struct tl_reported *reported;            /* Shared by the members of a result file, or NULL. */
+    const struct tl_launch_manner *manner;   /* Only `time` sets it. */
 
     int line;
 

@@ -3,10 +3,23 @@
 #define TL_TIME_COMMANDS_H
 
 #include "runners/suite/suite.h"
+#include "runners/time/parameters.h"
 
-/* Makes a suite with a case for each of `commands`, a list that ends with NULL and must outlive the
- * suite. `prepare` may be NULL. The caller frees `*suite` even on failure. */
-bool tl_suite_of_commands(const char *const *commands, const char *prepare, tl_suite **suite,
-                          tl_error *err);
+/* One command, with one combination of the parameters. */
+typedef struct tl_timed_command {
+    const char *name;      /* Its own, or else its text. */
+    const char *long_name; /* That, with the parameters that its text does not use. */
+    size_t combination;
+    const char *const *setup, *const *cleanup; /* Either may be NULL. */
+} tl_timed_command;
+
+typedef struct tl_timed_commands {
+    tl_suite *suite;      /* Its arena owns the rest. */
+    tl_timed_command *at; /* There is one for each case. */
+    tl_parameters parameters;
+} tl_timed_commands;
+
+/* The request's words must outlive the result. The caller frees its suite even on failure. */
+bool tl_timed_commands_make(const tl_time_request *request, tl_timed_commands *made, tl_error *err);
 
 #endif

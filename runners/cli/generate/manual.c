@@ -38,7 +38,7 @@ static void put_command(FILE *out, const tl_command *command) {
     put_text(out, line);
     for (size_t i = 0; tl_flag_at(command->name, i); i++) {
         const tl_flag *flag = tl_flag_at(command->name, i);
-        snprintf(line, sizeof line, "--%s %s", flag->name, flag->value ? flag->value : "");
+        tl_flag_usage(flag, line, sizeof line);
         fputs(".TP\n.B\n", out);
         put_text(out, line);
         put_text(out, flag->help);

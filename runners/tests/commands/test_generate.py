@@ -75,4 +75,9 @@ def test_each_flag_is_shown_by_the_commands_that_its_row_names(trueline):
     takers = {(flag, command) for flag, text in rows for command in text.replace('"', " ").split()}
     commands = {command for _, command in takers}
     helps = {command: trueline(command, "--help").stdout for command in commands}
-    assert [pair for pair in takers if f"\n  --{pair[0]} " not in helps[pair[1]]] == []
+    shown = {
+        (flag, name)
+        for name in helps
+        for flag in re.findall(r"\n  (?:-\w, )?--(\S+) ", helps[name])
+    }
+    assert takers - shown == set()
