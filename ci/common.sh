@@ -3,11 +3,12 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
-build_packages=(
-    build-essential cmake ninja-build pkg-config gnuplot-nox
-    libdeflate-dev libcsv-dev libhwloc-dev libjson-c-dev liblapacke-dev libopenblas-dev libsqlite3-dev
-    libunistring-dev libxxhash-dev libyajl-dev libyaml-dev libzip-dev ocl-icd-opencl-dev
+# The command itself needs the first list, and its back ends and plots the rest.
+command_packages=(
+    build-essential cmake ninja-build pkg-config libdeflate-dev libcsv-dev libhwloc-dev
+    libjson-c-dev libsqlite3-dev libunistring-dev libxxhash-dev libyajl-dev libyaml-dev libzip-dev
 )
+build_packages=("${command_packages[@]}" gnuplot-nox liblapacke-dev libopenblas-dev ocl-icd-opencl-dev)
 # shellcheck disable=SC2034 # For the scripts that source this.
 test_packages=(
     cmark-gfm git libbenchmark-dev libcriterion-dev libdlpack-dev pocl-opencl-icd sqlite3
@@ -52,6 +53,19 @@ install_packages() {
     apt_get install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# Installs those of the named programs that are not on PATH. Debian 12 has glab among its backports.
+install_programs() {
+    local program missing=()
+    for program; do command -v "$program" >/dev/null || missing+=("$program"); done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    if [[ " ${missing[*]} " = *" glab "* ]] && grep -qsx VERSION_CODENAME=bookworm /etc/os-release &&
+        ! grep -qrs '^[^#]*bookworm-backports' /etc/apt/sources.list /etc/apt/sources.list.d; then
+        echo 'deb http://deb.debian.org/debian bookworm-backports main' |
+            as_root tee /etc/apt/sources.list.d/bookworm-backports.list >/dev/null
+    fi
+    install_packages "${missing[@]}"
+}
+
 # configure FOLDER [CMAKE-OPTION...]: a folder that is already configured keeps its generator.
 configure() {
     local folder=$1 generator=(-G Ninja)
@@ -60,16 +74,28 @@ configure() {
     cmake -S . -B "$folder" "${generator[@]}" "$@" | sed -n 's/^-- \(Back end\)/\1/p' >&2
 }
 
+# compile FOLDER [CMAKE-BUILD-OPTION...]
+compile() {
+    if [ -t 1 ]; then
+        cmake --build "$@" --parallel "$(nproc)"
+    else
+        cmake --build "$@" --parallel "$(nproc)" | sed '/^\[[0-9/% ]*\] /d' >&2
+    fi
+}
+
 # build FOLDER [CMAKE-OPTION...]
 build() {
     install_packages "${build_packages[@]}"
     say "Building in $1"
     configure "$@"
-    if [ -t 1 ]; then
-        cmake --build "$1" --parallel "$(nproc)"
-    else
-        cmake --build "$1" --parallel "$(nproc)" | sed '/^\[[0-9/% ]*\] /d' >&2
-    fi
+    compile "$1"
+}
+
+# Prints the name and path of each library that the files load. It leaves out those that must come
+# from the machine that runs them, whose GPU drivers need its own versions.
+needed_libraries() {
+    ldd "$@" | awk '$2 == "=>" { print $1, $3 }' | sort -u |
+        grep -Ev '^(ld-linux.*|libc|libm|libdl|libpthread|librt|libgcc_s|linux-vdso)\.so'
 }
 
 # run_ctest FOLDER [CTEST-OPTION...]: also shows what was skipped, which ctest alone would hide.

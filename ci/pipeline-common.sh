@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by pipeline-gate and pipeline-nightly, which run in the user's checkout.
+# Shared by pipeline-gate, pipeline-comment and pipeline-nightly, which run in the user's checkout.
 
 on_github() { [ "${GITHUB_ACTIONS:-}" = true ]; }
 
@@ -35,14 +35,17 @@ trust_checkout() {
     export GIT_CONFIG_GLOBAL=$config
 }
 
+# cut_to_bytes COUNT PLACE: copies the lines of standard input that fit. PLACE has all of them.
+cut_to_bytes() {
+    LC_ALL=C place=$2 awk -v most="$1" '
+        (bytes += length($0) + 1) <= most
+        END { if (bytes > most) printf "\nThe rest is in %s.\n", ENVIRON["place"] }
+    '
+}
+
 # Appends standard input to GitHub's summary, which is dropped whole if it exceeds 1 MiB.
 # add_to_summary FILE: the file that has all of it.
-add_to_summary() {
-    LC_ALL=C whole=$1 awk '
-        (bytes += length($0) + 1) <= 1000000
-        END { if (bytes > 1000000) printf "\nThe rest is in `%s`.\n", ENVIRON["whole"] }
-    ' >>"$GITHUB_STEP_SUMMARY"
-}
+add_to_summary() { cut_to_bytes 1000000 "\`$1\`" >>"$GITHUB_STEP_SUMMARY"; }
 
 # build_trueline VARIABLE: builds this script's repository, and sets the variable to the command.
 build_trueline() {

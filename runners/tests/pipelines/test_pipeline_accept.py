@@ -1,0 +1,88 @@
+"""Regressions that a pull request declares as intended."""
+
+import os
+import subprocess
+
+import pytest
+from projects import Repository, write_suite
+
+OLD = {"sort-10": "1", "sort-100": "1", "answer": "echo 1"}
+FAILS, PASSES = 1, 0
+
+
+@pytest.fixture
+def project(tmp_path):
+    """Its cases are two files' sizes, which have no noise, and a program's output."""
+    made = Repository(tmp_path / "origin")
+    cases = [{"workload": "size", "files": [name]} for name in OLD if "sort" in name]
+    cases.append({"name": "answer", "run": ["sh", "answer"], "same_output": True})
+    write_suite(made.folder / "bench.yaml", cases)
+    change(made, "Begin\n\nTrueline-Accept: *\nTrueline-Accept-Wrong: *", OLD)
+    made.git("branch", "early")
+    for _ in range(20):
+        made.git("commit", "-q", "--allow-empty", "-m", "Go on")
+    made.git("switch", "-qc", "topic")
+    return made
+
+
+def change(project, message, files=()):
+    for name, text in dict(files).items():
+        (project.folder / name).write_text(text)
+    return project.commit(subject=message)
+
+
+@pytest.fixture
+def gate(trueline, project, tmp_path_factory):
+    def run(status, labels=""):
+        clone = tmp_path_factory.mktemp("clone")
+        project.git("clone", "-q", "--depth=1", "--branch=topic", project.folder.as_uri(), clone)
+        env = {"GITHUB_ACTIONS": "", "GATE_SUITES": "bench.yaml", "GATE_BASE": "main"}
+        env |= {"GATE_COMMAND": trueline.path, "GATE_LABELS": labels}
+        env |= {"GATE_ARGUMENTS": "--budget=0.2s\n--inconclusive=pass"}
+        script = trueline.root / "ci/pipeline-gate"
+        done = subprocess.run(
+            script, cwd=clone, env=os.environ | env, capture_output=True, text=True
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return (clone / "trueline-gate/summary.md").read_text() + done.stderr
+
+    return run
+
+
+def test_a_trailer_or_label_accepts_what_it_names_and_is_said_first(project, gate):
+    larger = {"sort-10": "large", "sort-100": "large"}
+    commit = change(project, "Grow\n\ntrueline-accept: sort-10", larger)
+    change(project, "Explain\n\nTrueline-Accept: sort-100\n\nThat line was no trailer.")
+    said = gate(FAILS, "bug\ntrueline-accept\ntrueline-accept: sort")
+    headline, _, first = said.splitlines()[:3]
+    assert "1 worse" in headline and "1 accepted" in headline
+    assert (
+        first
+        == f"`Accepted as intended (commit {commit[:10]}: trueline-accept: sort-10): size/sort-10`"
+    )
+    assert "'label: trueline-accept' accepts nothing" in said and "sort' matches no case" in said
+    assert "last paragraph" in said
+    assert "(label: Trueline-accept::sort-100): size/sort-100`" in gate(
+        PASSES, "Trueline-accept::sort-100"
+    )
+
+
+def test_a_wrong_result_needs_its_own_key_and_a_crash_has_none(project, gate):
+    change(project, "Change\n\nTrueline-Accept: *", {"answer": "echo 2"})
+    assert "does not cover a case that is wrong" in gate(FAILS)
+    assert "wrong, as intended" in gate(PASSES, "trueline-accept-wrong: answer")
+    change(project, "Crash\n\nTrueline-Accept-Wrong: *", {"answer": "exit 1"})
+    assert "Fail: 1 failed" in gate(FAILS)
+
+
+def test_a_trailer_on_the_base_accepts_nothing(project, gate):
+    """One is reached past a shallow clone's edge, and the other through the base's copy of it."""
+    project.git("switch", "-q", "early")
+    change(project, "Branch off early", {"other": ""})
+    project.git("switch", "-q", "topic")
+    project.git("merge", "-q", "--no-edit", "early")
+    copied = change(project, "Land by rebase\n\nTrueline-Accept: sort-10", {"landed": ""})
+    change(project, "Grow", {"sort-10": "large"})
+    project.git("switch", "-q", "main")
+    project.git("cherry-pick", copied)
+    assert "ccepted" not in gate(FAILS)
