@@ -168,6 +168,7 @@ static void judge_few_pairs(const tl_evidence *e, size_t undecided, tl_change *c
     const double chance = FALSE_LEANING / (double)undecided;
     change->leans_slower =
         tl_sequence_leans(&e->typical, separation, e->threshold, chance) ||
+        tl_only_head_stalls(&e->typical, e->threshold, undecided) ||
         (change->mean_ratio >= 1 + e->threshold && tl_mean_chance(telling_mean(e)) <= chance);
 }
 

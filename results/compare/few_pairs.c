@@ -10,7 +10,9 @@ static const struct assumption {
 /* The separation that leans toward worse with one run on each side, two, and more. */
 static const double LEANING[] = {1.5, 1.25, 1.1};
 
-enum { LEAST_FOR_STUDENT = 3 };
+static const double STALL = 2; /* Times base's worst run. */
+
+enum { LEAST_FOR_STUDENT = 3, LEAST_STALLS = 3 };
 
 tl_separation tl_separation_of(const tl_sequence *s, double base_check, double head_check) {
     if (!s->count) {
@@ -56,4 +58,10 @@ bool tl_sequence_leans(const tl_sequence *s, tl_separation separation, double th
     if (is_separated(separation, threshold)) return true;
     const tl_interval ratio = tl_sequence_ratio(s, chance);
     return ratio.median >= 1 + threshold && (ratio.low > 1 || is_above_one(s, chance));
+}
+
+bool tl_only_head_stalls(const tl_sequence *s, double threshold, size_t undecided) {
+    const size_t stalls = LEAST_STALLS + (size_t)log2((double)undecided);
+    return s->count >= stalls &&
+           s->head[s->count - stalls] >= STALL * (1 + threshold) * s->base[s->count - 1];
 }

@@ -24,4 +24,8 @@ bool tl_separation_decides(tl_separation separation, double threshold, double ri
 bool tl_sequence_leans(const tl_sequence *sequence, tl_separation separation, double threshold,
                        double chance);
 
+/* Says whether several of head's runs stalled, and none of base's. More undecided cases need more.
+ */
+bool tl_only_head_stalls(const tl_sequence *sequence, double threshold, size_t undecided);
+
 #endif

@@ -132,13 +132,33 @@ Test(evidence, a_fifth_more_leans_after_four_pairs) {
     cr_expect_geq(t.slower + t.leaning, 190);
 }
 
+/* With stalls of one in eight, three of head's six runs and none of base's stall in 1.3% of gates.
+ */
 Test(evidence, few_pairs_of_unchanged_code_rarely_lean_and_are_never_the_same) {
     for (size_t pairs = 3; pairs <= 6; pairs++) {
-        const program p = {1, 0.04, 0.125, 9};
-        const tally t = repeat((trial){p, p, 1, 1, pairs, pairs, false}, 3000);
-        cr_expect_leq(t.slower + t.leaning, 10, "%zu pairs: %d", pairs, t.slower + t.leaning);
-        cr_expect_eq(t.same, 0);
+        const program steady = {1, 0.04, 0, 1}, stalling = {1, 0.04, 0.125, 9};
+        const tally a = repeat((trial){steady, steady, 1, 1, pairs, pairs, false}, 3000);
+        const tally b = repeat((trial){stalling, stalling, 1, 1, pairs, pairs, false}, 3000);
+        cr_expect_leq(a.slower + a.leaning, 10, "%zu pairs: %d", pairs, a.slower + a.leaning);
+        cr_expect_leq(b.slower, 3, "%zu pairs: %d", pairs, b.slower);
+        cr_expect_leq(b.leaning, 55, "%zu pairs: %d", pairs, b.leaning);
+        cr_expect_eq(a.same + b.same, 0);
     }
+}
+
+Test(evidence, three_stalls_that_base_never_has_lean) {
+    tl_evidence e = {.threshold = THRESHOLD, .risk = tl_sequence_risk(1)};
+    tl_comparison *comparison = tl_comparison_new();
+    for (int pair = 0; pair < 8; pair++) {
+        const double head = pair % 3 == 1 ? 10 : 1;
+        cr_assert(tl_evidence_add_times(&e, (tl_process_time){1, 1}, (tl_process_time){head, head},
+                                        false));
+        tl_change *change = tl_comparison_add(comparison, "suite", "case", "none");
+        tl_evidence_judge(&e, 1, change);
+        cr_expect_eq(change->leans_slower, pair == 7, "after pair %d", pair);
+    }
+    tl_comparison_free(comparison);
+    tl_evidence_clear(&e);
 }
 
 /* With 59 runs, a stall of one in 20 is missed with a chance of 0.95^59, just under 5%. */
