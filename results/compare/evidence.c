@@ -24,10 +24,9 @@ enum { PAIRS_TO_SHOW = 48 };
 
 bool tl_evidence_add_times(tl_evidence *e, tl_process_time base, tl_process_time head,
                            bool is_long) {
-    if (!tl_sequence_add(&e->typical, base.typical, head.typical)) return false;
-    tl_mean_add(&e->mean, base.mean, head.mean, e->threshold);
-    if (is_long) tl_mean_add(&e->long_mean, base.mean, head.mean, e->threshold);
-    return true;
+    return tl_sequence_add(&e->typical, base.typical, head.typical) &&
+           tl_mean_add(&e->mean, base.mean, head.mean, e->threshold) &&
+           (!is_long || tl_mean_add(&e->long_mean, base.mean, head.mean, e->threshold));
 }
 
 tl_gated_figure *tl_evidence_figure(tl_evidence *e, const tl_figure_kind *kind) {
@@ -45,6 +44,8 @@ tl_gated_figure *tl_evidence_figure(tl_evidence *e, const tl_figure_kind *kind) 
 
 void tl_evidence_clear(tl_evidence *e) {
     tl_sequence_clear(&e->typical);
+    tl_mean_clear(&e->mean);
+    tl_mean_clear(&e->long_mean);
     for (size_t i = 0; i < e->figure_count; i++) tl_gated_figure_clear(&e->figures[i]);
     free(e->figures);
     *e = (tl_evidence){0};
@@ -94,7 +95,7 @@ double tl_evidence_pairs_needed(const tl_evidence *e) {
     if (is_timed(e)) most = tl_sequence_pairs_needed(&e->typical, e->risk, e->threshold);
     /* Nothing says when the next stall will come. */
     if (tl_mean_is_in_doubt(telling_mean(e), e->threshold, true))
-        most = fmax(most, PAIRS_FOR_A_DOUBT * (double)e->mean.count);
+        most = fmax(most, PAIRS_FOR_A_DOUBT * (double)e->typical.count);
     for (const tl_gated_figure *f = e->figures; f < e->figures + e->figure_count; f++)
         if (tl_gated_figure_finding(f, figure_risk(e)) == TL_FINDING_INCONCLUSIVE)
             most = fmax(most, tl_sequence_pairs_needed(&f->worsening, figure_risk(e) / 2,
@@ -113,7 +114,7 @@ static double time_suspicion(const tl_evidence *e) {
     if (tl_evidence_is_slower(e)) return 0;
     double worst = tl_sequence_ratio(&e->typical, e->risk).median;
     const tl_mean *mean = telling_mean(e);
-    const bool is_large = tl_mean_ratio(mean) >= SUSPICIOUS && mean->count < PAIRS_TO_SHOW;
+    const bool is_large = tl_mean_ratio(mean) >= SUSPICIOUS && mean->means.count < PAIRS_TO_SHOW;
     if (is_large || tl_mean_evidence(mean) > SOME_EVIDENCE)
         worst = fmax(worst, tl_mean_ratio(mean));
     if (!e->typical.count && e->head_check >= SUSPICIOUS * e->base_check + JITTER_SECONDS)
@@ -131,9 +132,9 @@ double tl_evidence_suspicion(const tl_evidence *e) {
 static void judge_mean(const tl_evidence *e, tl_change *change) {
     const tl_mean *mean = telling_mean(e);
     change->mean_ratio = tl_mean_ratio(mean);
-    change->base_mean_seconds = mean->base / (double)mean->count;
-    change->head_mean_seconds = mean->head / (double)mean->count;
-    change->missed_stall_rate = 1 - pow(MISSED_STALL_CHANCE, 1 / (double)e->mean.count);
+    change->base_mean_seconds = mean->base / (double)mean->means.count;
+    change->head_mean_seconds = mean->head / (double)mean->means.count;
+    change->missed_stall_rate = 1 - pow(MISSED_STALL_CHANCE, 1 / (double)e->typical.count);
     change->most_calls = e->most_calls;
     if (change->verdict == TL_FINDING_SLOWER) {
         tl_change_add_moved(change, TL_MOVED_MEDIAN);
@@ -154,27 +155,41 @@ static tl_separation separation_of(const tl_evidence *e) {
     return tl_separation_of(&e->typical, e->base_check, e->head_check);
 }
 
+/* Means vary too much for a small separation to say anything. */
+static bool mean_leans(const tl_evidence *e, const tl_mean *mean, size_t undecided) {
+    const double chance = FALSE_LEANING / (double)undecided;
+    const tl_sequence *means = &mean->means;
+    return tl_mean_ratio(mean) >= 1 + e->threshold &&
+           (tl_mean_chance(mean) <= chance || tl_only_head_stalls(means, e->threshold, undecided) ||
+            tl_sequence_leans(means, (tl_separation){0}, e->threshold, chance));
+}
+
 static void judge_few_pairs(const tl_evidence *e, size_t undecided, tl_change *change) {
-    const tl_separation separation = separation_of(e);
-    const double risk = FEW_PAIRS_SHARE * tl_sequence_risk(undecided);
-    if (tl_separation_decides(separation, e->threshold, risk)) {
-        change->verdict = TL_FINDING_SLOWER;
-        change->few_pairs = true;
-        change->ratio.low = separation.least;
-        change->ratio.high = separation.most;
+    const tl_separation typical = separation_of(e);
+    const tl_separation of_means = tl_separation_of(&telling_mean(e)->means, NAN, NAN);
+    /* The time of a whole process is its own mean. Otherwise these are two looks. */
+    const double looks = e->check_is_a_pair ? 1 : 2;
+    const double risk = FEW_PAIRS_SHARE * tl_sequence_risk(undecided) / looks;
+    if (tl_separation_decides(typical, e->threshold, risk)) {
+        change->ratio.low = typical.least;
+        change->ratio.high = typical.most;
         tl_change_add_moved(change, TL_MOVED_MEDIAN);
+    } else if (!e->check_is_a_pair && tl_separation_decides(of_means, e->threshold, risk)) {
+        tl_change_add_moved(change, TL_MOVED_MEAN);
+    } else {
+        const double chance = FALSE_LEANING / (double)undecided;
+        change->leans_slower = tl_sequence_leans(&e->typical, typical, e->threshold, chance) ||
+                               mean_leans(e, &e->mean, undecided) ||
+                               mean_leans(e, &e->long_mean, undecided);
         return;
     }
-    const double chance = FALSE_LEANING / (double)undecided;
-    change->leans_slower =
-        tl_sequence_leans(&e->typical, separation, e->threshold, chance) ||
-        tl_only_head_stalls(&e->typical, e->threshold, undecided) ||
-        (change->mean_ratio >= 1 + e->threshold && tl_mean_chance(telling_mean(e)) <= chance);
+    change->verdict = TL_FINDING_SLOWER;
+    change->few_pairs = true;
 }
 
 static void judge_time(const tl_evidence *e, size_t undecided, tl_change *change) {
     tl_change_judge_times(change, &e->typical, e->risk);
-    if (e->mean.count) judge_mean(e, change);
+    if (e->typical.count) judge_mean(e, change);
     if (undecided && change->verdict == TL_FINDING_INCONCLUSIVE)
         judge_few_pairs(e, undecided, change);
     tl_text_set(&change->time_verdict, "%s", tl_finding_name(change->verdict));

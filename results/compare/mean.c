@@ -1,6 +1,5 @@
 #include "results/compare/mean.h"
 
-#include "results/compare/sequence.h"
 #include <assert.h>
 #include <math.h>
 
@@ -14,13 +13,13 @@ static const double ERRORS = 2.9, ALLOWANCE = 0.1;
 /* One stall among so many pairs may be the machine's, unless it moves the mean by this much. */
 static const double PAIRS_FOR_ONE_STALL = 20, MOST_FOR_ONE_STALL = 0.25;
 
-void tl_mean_add(tl_mean *mean, double base, double head, double threshold) {
+bool tl_mean_add(tl_mean *mean, double base, double head, double threshold) {
     assert(base > 0 && head > 0);
-    if (!mean->count || head - base > mean->worst_head - mean->worst_base) {
+    if (!tl_sequence_add(&mean->means, base, head)) return false;
+    if (mean->means.count == 1 || head - base > mean->worst_head - mean->worst_base) {
         mean->worst_base = base;
         mean->worst_head = head;
     }
-    mean->count++;
     mean->base += base;
     mean->head += head;
     mean->base_squares += base * base;
@@ -31,9 +30,17 @@ void tl_mean_add(tl_mean *mean, double base, double head, double threshold) {
         mean->pairs[i]++;
         mean->faster[i] += excess < 0;
     }
+    return true;
 }
 
-double tl_mean_ratio(const tl_mean *mean) { return mean->count ? mean->head / mean->base : NAN; }
+void tl_mean_clear(tl_mean *mean) {
+    tl_sequence_clear(&mean->means);
+    *mean = (tl_mean){0};
+}
+
+double tl_mean_ratio(const tl_mean *mean) {
+    return mean->means.count ? mean->head / mean->base : NAN;
+}
 
 double tl_mean_evidence(const tl_mean *mean) {
     double total = 0;
@@ -58,8 +65,8 @@ double tl_mean_chance(const tl_mean *mean) {
 }
 
 static double standard_error(const tl_mean *mean) {
-    if (mean->count < 2) return INFINITY;
-    const double ratio = tl_mean_ratio(mean), count = (double)mean->count;
+    if (mean->means.count < 2) return INFINITY;
+    const double ratio = tl_mean_ratio(mean), count = (double)mean->means.count;
     const double squares =
         mean->head_squares - 2 * ratio * mean->products + ratio * ratio * mean->base_squares;
     return sqrt(fmax(squares, 0) * count / (count - 1)) / mean->base;
@@ -67,12 +74,12 @@ static double standard_error(const tl_mean *mean) {
 
 static bool rests_on_one_stall(const tl_mean *mean, double threshold) {
     const double without = (mean->head - mean->worst_head) / (mean->base - mean->worst_base);
-    return (double)mean->count >= PAIRS_FOR_ONE_STALL && without < 1 + threshold &&
+    return (double)mean->means.count >= PAIRS_FOR_ONE_STALL && without < 1 + threshold &&
            tl_mean_ratio(mean) < without + MOST_FOR_ONE_STALL;
 }
 
 bool tl_mean_is_in_doubt(const tl_mean *mean, double threshold, bool is_watched) {
-    if (!mean->count) return false;
+    if (!mean->means.count) return false;
     const double ratio = tl_mean_ratio(mean);
     if (is_watched) return ratio >= 1 + threshold && !rests_on_one_stall(mean, threshold);
     return ratio >= 1 + threshold ||

@@ -3,22 +3,23 @@
 #ifndef TL_RESULTS_COMPARE_MEAN_H
 #define TL_RESULTS_COMPARE_MEAN_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "results/compare/sequence.h"
 
 enum { TL_MEAN_SIZES = 6 };
 
 /* Start as {0}, and give every call the same threshold. */
 typedef struct tl_mean {
-    size_t count;
+    tl_sequence means;                                       /* Of each pair's processes. */
     double base, head, base_squares, head_squares, products; /* Sums over the pairs. */
     double worst_base, worst_head;                           /* The pair that head lost by most. */
     /* The pairs that differ by at least each size, and those of them in which head was faster. */
     double pairs[TL_MEAN_SIZES], faster[TL_MEAN_SIZES];
 } tl_mean;
 
-/* Adds the mean times of a pair of processes, both finite and above zero. */
-void tl_mean_add(tl_mean *mean, double base, double head, double threshold);
+/* Adds the mean times of a pair of processes, both finite and above zero. Returns false if
+ * memory ran out. */
+bool tl_mean_add(tl_mean *mean, double base, double head, double threshold);
+void tl_mean_clear(tl_mean *mean);
 
 /* Returns head's total time over base's, or NaN without a pair. */
 double tl_mean_ratio(const tl_mean *mean);

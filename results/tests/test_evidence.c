@@ -33,7 +33,7 @@ typedef struct trial {
 static void add_pair(tl_evidence *e, const trial *t, tl_random *random) {
     const double base = run(&t->base, random), head = run(&t->head, random);
     if (!tl_evidence_add_times(e, (tl_process_time){base, base}, (tl_process_time){head, head},
-                               e->mean.count % 16 == 1))
+                               e->typical.count % 16 == 1))
         cr_assert_fail();
     if (!t->has_figure) return;
     const tl_figure_kind kind = {
@@ -49,8 +49,8 @@ static tl_comparison *play(const trial *t, tl_random *random) {
                      .base_check = run(&t->base, random),
                      .head_check = run(&t->head, random),
                      .check_is_a_pair = true};
-    while (e.mean.count < t->most && !tl_evidence_is_slower(&e) &&
-           !(e.mean.count >= t->least && tl_evidence_is_settled(&e, true)))
+    while (e.typical.count < t->most && !tl_evidence_is_slower(&e) &&
+           !(e.typical.count >= t->least && tl_evidence_is_settled(&e, true)))
         add_pair(&e, t, random);
     tl_comparison *comparison = tl_comparison_new();
     tl_evidence_judge(&e, t->undecided, tl_comparison_add(comparison, "suite", "case", "none"));
@@ -156,6 +156,21 @@ Test(evidence, three_stalls_that_base_never_has_lean) {
         tl_change *change = tl_comparison_add(comparison, "suite", "case", "none");
         tl_evidence_judge(&e, 1, change);
         cr_expect_eq(change->leans_slower, pair == 7, "after pair %d", pair);
+    }
+    tl_comparison_free(comparison);
+    tl_evidence_clear(&e);
+}
+
+Test(evidence, a_stall_within_every_process_is_decided_from_few_pairs) {
+    tl_evidence e = {.threshold = THRESHOLD, .risk = tl_sequence_risk(1)};
+    tl_comparison *comparison = tl_comparison_new();
+    for (int pairs = 1; pairs <= 4; pairs++) {
+        cr_assert(
+            tl_evidence_add_times(&e, (tl_process_time){1, 1}, (tl_process_time){1, 4}, false));
+        tl_change *change = tl_comparison_add(comparison, "suite", "case", "none");
+        tl_evidence_judge(&e, 1, change);
+        cr_expect_eq(change->leans_slower, pairs == 3);
+        cr_expect_str_eq(change->moved, pairs < 4 ? "" : TL_MOVED_MEAN);
     }
     tl_comparison_free(comparison);
     tl_evidence_clear(&e);

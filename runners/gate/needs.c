@@ -49,12 +49,12 @@ double tl_gate_long_seconds(const tl_gate *gate, const tl_gate_case *c) {
     const tl_evidence *e = &c->evidence;
     const tl_external_workload *external = tl_external(tl_gate_case_spec(c)->workload);
     if (!e->typical.count || (external && !external->repeats_calls)) return 0;
-    if (e->long_mean.count && !tl_evidence_doubts_long_pairs(e)) return 0;
+    if (e->long_mean.means.count && !tl_evidence_doubts_long_pairs(e)) return 0;
     const double call = tl_sequence_median(&e->typical, true);
     const double least = tl_gate_shares_processes(c) ? 0 : watch_scale(c) * LEAST_LONG_SECONDS;
     const double most = fmin(MOST_LONG_SECONDS, budget_share(gate, BUDGET_FOR_LONG));
     const double seconds = fmin(fmax(LONG_CALLS * call, least), most);
-    if (e->long_mean.count) return seconds;
+    if (e->long_mean.means.count) return seconds;
     return seconds > CLEARLY_LONGER * call * (double)e->most_calls ? seconds : 0;
 }
 

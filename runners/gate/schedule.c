@@ -108,8 +108,8 @@ static bool begin_round(void *context) {
 
 /* Where cases share processes, long pairs wait until the case is otherwise decided. */
 static double long_seconds(const schedule *s, const tl_gate_case *c) {
-    const bool waits =
-        tl_gate_shares_processes(c) && c->need != TL_NEED_WATCHING && !c->evidence.long_mean.count;
+    const bool waits = tl_gate_shares_processes(c) && c->need != TL_NEED_WATCHING &&
+                       !c->evidence.long_mean.means.count;
     return waits ? 0 : tl_gate_long_seconds(s->gate, c);
 }
 
