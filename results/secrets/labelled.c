@@ -1,5 +1,6 @@
 /* The forms are NAME=VALUE, NAME: VALUE, "NAME": "VALUE", --NAME VALUE, <NAME>VALUE</,
- * SCHEME://USER:VALUE@, the password flags of common clients, and tokens with an issuer's mark. */
+ * SCHEME://USER:VALUE@, the password flags of common clients, the addresses of webhooks, and
+ * tokens with an issuer's mark. */
 #include "results/secrets/labelled.h"
 
 #include "results/secrets/secrets.h"
@@ -104,16 +105,15 @@ static tl_span secret_after(label l) {
         tl_suspicion_of((tl_span){l.name.start + java_flag, l.name.length - java_flag});
     if (l.before == ';' && is_named(l.name, "pwd")) suspicion = TL_NAME_PASSWORD; /* ODBC's. */
     if (suspicion == TL_NAME_ORDINARY) return (tl_span){0};
+    if (suspicion == TL_NAME_PASS && *separator == ':' && !is_quoted)
+        suspicion = TL_NAME_LIKELY;                         /* As in "PASS: TestParse". */
     if (l.before == '/' && *at == ':') return (tl_span){0}; /* As in BM_Hash/password:64. */
 
     const bool is_tight = *at == '=';
     const char *start = is_flag ? separator : separator + 1;
     if (!is_tight) start += strspn(start, " ");
     if (*start == ':') return (tl_span){0};
-    if (is_flag && *start == '-') { /* It is another flag, or one token in 64. */
-        const tl_span next = {start, strcspn(start, "=" BLANKS QUOTES)};
-        return if_secret(TL_NAME_AMBIGUOUS, next);
-    }
+    if (is_flag && tl_is_next_flag(suspicion, bare_value(start))) return (tl_span){0};
     char quote = 0;
     if (is_one_of(*start, QUOTES))
         quote = *start++;
@@ -124,10 +124,12 @@ static tl_span secret_after(label l) {
 
     /* "unexpected token: else" is prose, and lex/token=keyword is a benchmark's parameter. */
     const bool may_be_prose = *separator == ':' && !is_quoted && past_scheme == start &&
+                              !tl_is_header(l.name) &&
                               islower((unsigned char)l.name.start[l.name.length - 1]);
     const bool is_parameter = is_one_of(l.before, "/[") && l.name.length == strlen("token");
     if (is_parameter || (may_be_prose && tl_is_plain(value))) suspicion = TL_NAME_LIKELY;
-    if (suspicion == TL_NAME_AMBIGUOUS && is_one_of(l.before, "?&")) suspicion = TL_NAME_LIKELY;
+    if (suspicion == TL_NAME_AMBIGUOUS && is_one_of(l.before, "?&"))
+        suspicion = is_named(l.name, "key") ? TL_NAME_QUERY_KEY : TL_NAME_LIKELY;
     if (is_named(l.name, "--auth") && memchr(value.start, ':', value.length))
         suspicion = TL_NAME_TOKEN; /* It is USER:PASSWORD. */
     return if_secret(suspicion, value);
@@ -222,7 +224,40 @@ static bool is_data_source(const char *after_user) {
     return at_sign && strncmp(at_sign, "@tcp(", strlen("@tcp(")) == 0;
 }
 
+/* Returns what follows the fixed part of a webhook's address, or an empty span. */
+static tl_span secret_of_webhook(tl_span host) {
+    static const struct {
+        const char *host, *path;
+    } hooks[] = {{"hooks.slack.com", "/services/"}, {"hooks.slack.com", "/workflows/"},
+                 {"hooks.slack.com", "/triggers/"}, {"discord.com", "/webhooks/"},
+                 {"ptb.discord.com", "/webhooks/"}, {"canary.discord.com", "/webhooks/"},
+                 {"discordapp.com", "/webhooks/"}};
+    for (size_t i = 0; host.start[host.length] == '/' && i < sizeof hooks / sizeof *hooks; i++) {
+        if (!is_named(host, hooks[i].host)) continue;
+        const tl_span path = bare_value(host.start + host.length);
+        const char *fixed = memmem(path.start, path.length, hooks[i].path, strlen(hooks[i].path));
+        if (fixed) return if_secret(TL_NAME_PASSWORD, bare_value(fixed + strlen(hooks[i].path)));
+    }
+    return (tl_span){0};
+}
+
+/* Returns the argument in "-passin pass:PASSWORD" without its "pass:", or an empty span. */
+static tl_span password_after(tl_span flag) {
+    const char *start = flag.start + flag.length;
+    if (*flag.start != '-' || !is_one_of(*start, " =")) return (tl_span){0};
+    start++;
+    const bool is_quoted = is_one_of(*start, QUOTES);
+    if (strncmp(start + is_quoted, "pass:", strlen("pass:")) != 0) return (tl_span){0};
+    const tl_span value = is_quoted ? quoted_value(start + 1, *start) : bare_value(start);
+    const char *rest = start + strlen("pass:");
+    if (is_quoted || !is_one_of(*rest, QUOTES)) return tl_password_argument(flag, value);
+    return quoted_value(rest + 1, *rest);
+}
+
 static tl_span secret_at(label l) {
+    const tl_span argument = password_after(l.name), webhook = secret_of_webhook(l.name);
+    if (argument.start) return if_secret(TL_NAME_PASSWORD, argument);
+    if (webhook.length) return webhook;
     const char *after = l.name.start + l.name.length;
     if (tl_is_marked_token(l.name)) return l.name;
     if (strncmp(after, "://", 3) == 0) return secret_in_url(after + 3);
@@ -231,7 +266,7 @@ static tl_span secret_at(label l) {
 }
 
 void tl_visit_labelled_secrets(const char *text, tl_secret_visitor *visit, void *context) {
-    if (!strpbrk(text, "=:-_<A")) return; /* Each form has one of these. */
+    if (!strpbrk(text, "=:-_<A/")) return; /* Each form has one of these. */
     label l = {0};
     for (const char *at = text; *at;) {
         if (!is_name_character(*at)) {

@@ -90,12 +90,17 @@ static bool gives_away(const char *text, tl_span piece, tl_span secret, size_t o
     const bool is_start = offset == 0;
     const bool is_end = offset + piece.length == secret.length;
     if (secret.length < SHORTEST_ALONE) return is_start && is_end && stands_as_word(text, piece);
+    /* Other paths share its folders, and longer flags and variables its letters. */
+    const bool is_common = tl_has_common_form(secret);
+    if (is_common && is_start && is_end)
+        return (piece.start == text || !is_word_character(piece.start[-1])) &&
+               !is_word_character(piece.start[piece.length]);
     if (is_start && is_end)
         return piece.length > LONGEST_WORD || !tl_is_plain(piece) || stands_as_word(text, piece);
     const char *end = piece.start + piece.length;
     if (is_start && (is_ellipsis(end) || ends_long_quotation(text, end))) return true;
     if (is_end && piece.start >= text + 3 && is_ellipsis(piece.start - 3)) return true;
-    return piece.length >= (is_start || is_end ? SHORTEST_END : SHORTEST_MIDDLE) &&
+    return !is_common && piece.length >= (is_start || is_end ? SHORTEST_END : SHORTEST_MIDDLE) &&
            !tl_is_plain(piece);
 }
 

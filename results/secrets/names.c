@@ -14,6 +14,7 @@ enum {
     FEWEST_SWITCHES = 4,
     SHORTEST_FOLDER = 3,
     LONGEST_SMALL_NUMBER = 9,
+    LONGEST_SETTING = 11, /* Of one word in it. */
     MOST_WORDS = 16
 };
 
@@ -59,6 +60,25 @@ static const char *const editions[] = {"b",    "base",       "ci",    "dev", "ne
 static const char *const non_values[] = {"auto",     "default",  "disabled", "enabled", "false",
                                          "none",     "null",     "true",     "unset",   "include",
                                          "optional", "required", NULL};
+
+/* After these a key is the secret itself. After others it is often a file. */
+static const char *const issued[] = {"access", "api",          "app", "auth",
+                                     "secret", "subscription", NULL};
+static const char *const files[] = {"credential", "credentials", "creds", "privatekey", NULL};
+
+/* The passes of encoders, networks, renderers and compilers begin with these words. */
+static const char *const passes[] = {
+    "adce",        "all",       "backward", "both",        "bwd",      "canonicalize", "color",
+    "convert",     "cse",       "decode",   "depth",       "dse",      "encode",       "final",
+    "first",       "forward",   "full",     "fwd",         "geometry", "inference",    "inline",
+    "instcombine", "last",      "licm",     "lighting",    "loop",     "lower",        "mem2reg",
+    "multi",       "prefill",   "read",     "reassociate", "sccp",     "second",       "shadow",
+    "simplifycfg", "single",    "sroa",     "stdin",       "third",    "train",        "two",
+    "unroll",      "vectorize", "warmup",   "write",       NULL};
+
+/* With a number after them, these are the keys of a table or the names of types. */
+static const char *const numbered[] = {"doc", "float", "id",   "int",  "item", "k", "key",
+                                       "obj", "row",   "test", "uint", "user", "v", NULL};
 
 static bool ends_with(tl_span word, const char *ending) {
     const size_t length = strlen(ending);
@@ -124,11 +144,13 @@ static tl_suspicion suspicion_of_word(tl_span before, tl_span word, bool in_capi
     const bool is_key = is_word(word, "key") || is_word(word, "keys");
     if (is_among(before, kinds_of_data) || (is_key && is_among(before, kinds_of_key)))
         return TL_NAME_ORDINARY;
-    if (is_token) return TL_NAME_TOKEN;
+    if (is_token) return ends_with_any(word, files) ? TL_NAME_KEY_FILE : TL_NAME_TOKEN;
+    if (is_key && is_among(before, guarded) && !is_among(before, issued)) return TL_NAME_KEY_FILE;
     if (is_among(before, guarded))
         return is_key || is_word(word, "tokens") ? TL_NAME_TOKEN : TL_NAME_PASSWORD;
     const bool is_pass = is_word(word, "pass") || is_word(word, "pwd") || is_word(word, "pw");
-    if (is_pass && in_capitals && before.length) return TL_NAME_TOKEN;
+    if (is_pass && in_capitals && before.length) /* BUILD_PWD may be a folder. */
+        return is_word(word, "pwd") ? TL_NAME_KEY_FILE : TL_NAME_TOKEN;
     return in_capitals || is_pass || is_word(word, "auth") ? TL_NAME_LIKELY : TL_NAME_AMBIGUOUS;
 }
 
@@ -146,9 +168,14 @@ static bool describes(const tl_span *words, size_t count) {
            !(is_word(before, "secret") && is_word(words[count - 1], "id"));
 }
 
+bool tl_is_header(tl_span name) { return name.length > 2 && strncasecmp(name.start, "X-", 2) == 0; }
+
 tl_suspicion tl_suspicion_of(tl_span name) {
     const bool in_capitals = is_in_capitals(name);
     if (in_capitals && is_word(name, "pwd")) return TL_NAME_ORDINARY; /* The shell's folder. */
+    if (is_word(name, "--pass") || is_word(name, "-pass") || (in_capitals && is_word(name, "pass")))
+        return TL_NAME_PASS;
+    if (tl_is_header(name) && ends_with(name, "-auth")) return TL_NAME_TOKEN;
     tl_span words[MOST_WORDS];
     const size_t count = split_words(name, words);
     tl_suspicion highest = TL_NAME_ORDINARY;
@@ -202,12 +229,75 @@ static bool is_path(tl_span value, census found) {
     return !found.capitals || memchr(value.start, '.', value.length);
 }
 
-/* $HF_TOKEN, $(cat token) and ${token} stand for a secret that is elsewhere. */
-static bool is_reference(tl_span value, census found) {
-    if (starts_with(value, "${") || starts_with(value, "$(")) return true;
+/* Returns the start of a text, as far as its characters are of one kind. */
+static tl_span leading(tl_span text, int (*is_of_kind)(int)) {
+    size_t length = 0;
+    while (length < text.length && is_of_kind((unsigned char)text.start[length])) length++;
+    return (tl_span){text.start, length};
+}
+
+static tl_span after(tl_span text, size_t count) {
+    return (tl_span){text.start + count, text.length - count};
+}
+
+static int is_in_variable(int c) { return isupper(c) || isdigit(c) || c == '_'; }
+static int is_in_flag(int c) { return islower(c) || c == '-'; }
+
+/* $HF_TOKEN, $(cat token) and ${token} stand for a secret that is elsewhere. A password may begin
+ * with a dollar too, so where one is expected the variable has to be named as a secret is. */
+static bool is_reference(tl_suspicion suspicion, tl_span value, census found) {
     if (memmem(value.start, value.length, "${", 2) && memchr(value.start, '}', value.length))
         return true;
-    return *value.start == '$' && found.capitals && !found.small;
+    if (*value.start != '$') return false;
+    if (starts_with(value, "$("))
+        return !count_characters(leading(after(value, 2), isalnum)).capitals;
+    if (suspicion < TL_NAME_PASS) return found.capitals && !found.small;
+    const tl_span variable = leading(after(value, 1), is_in_variable);
+    return variable.length + 1 == value.length && tl_suspicion_of(variable) != TL_NAME_ORDINARY;
+}
+
+/* Only the first word counts, since more may follow in a script: "PASS=2 ./encode". */
+static bool is_pass_setting(tl_span text) {
+    const tl_span value = leading(text, isgraph);
+    if (!value.length) return false;
+    const census found = count_characters(value);
+    if (!found.small && !found.capitals) return value.length <= LONGEST_SMALL_NUMBER;
+    if (starts_with(value, "file:") || starts_with(value, "env:") || starts_with(value, "fd:"))
+        return true; /* OpenSSL reads the password from there. */
+    return is_among(leading(value, isalnum), passes);
+}
+
+/* As in created_at, user:1001 and item42. */
+static bool is_words_and_numbers(tl_span value) {
+    while (value.length) {
+        const tl_span part = leading(value, isalnum), word = leading(part, isalpha);
+        const tl_span number = leading(after(part, word.length), isdigit);
+        if (word.length + number.length < part.length) return false;
+        if (word.length > LONGEST_SETTING || !tl_is_plain(word)) return false;
+        if (word.length && number.length && !is_among(word, numbered)) return false;
+        value = after(value, part.length ? part.length : 1);
+    }
+    return true;
+}
+
+bool tl_has_common_form(tl_span text) {
+    const census found = count_characters(text);
+    if (is_path(text, found)) return true;
+    return (*text.start == '-' || *text.start == '$') && text.length < LONG_RANDOM;
+}
+
+bool tl_is_next_flag(tl_suspicion suspicion, tl_span word) {
+    if (*word.start != '-') return false;
+    const char *equals = memchr(word.start, '=', word.length);
+    const tl_span name = {word.start, equals ? (size_t)(equals - word.start) : word.length};
+    if (suspicion < TL_NAME_PASS) return !tl_is_secret_value(TL_NAME_AMBIGUOUS, name);
+    return starts_with(name, "--") && leading(name, is_in_flag).length == name.length;
+}
+
+tl_span tl_password_argument(tl_span flag, tl_span value) {
+    const bool is_such =
+        *flag.start == '-' && memmem(flag.start, flag.length, "pass", strlen("pass"));
+    return is_such && starts_with(value, "pass:") ? after(value, strlen("pass:")) : (tl_span){0};
 }
 
 static bool has_many_capitals(census found) {
@@ -250,11 +340,15 @@ bool tl_is_marked_token(tl_span word) {
 bool tl_is_secret_value(tl_suspicion suspicion, tl_span value) {
     if (suspicion == TL_NAME_ORDINARY || value.length < SHORTEST_SECRET) return false;
     const census found = count_characters(value);
-    if (starts_with(value, TL_MASK) || is_among(value, non_values) || is_path(value, found) ||
-        is_reference(value, found))
-        return false;
+    if (starts_with(value, TL_MASK) || is_among(value, non_values)) return false;
+    if (is_reference(suspicion, value, found)) return false;
+    const bool may_be_file = suspicion < TL_NAME_PASS || suspicion == TL_NAME_KEY_FILE;
+    if (may_be_file && is_path(value, found)) return false;
     if (suspicion == TL_NAME_AMBIGUOUS) return looks_random(value, found);
     if (suspicion == TL_NAME_LIKELY) return may_be_random(value, found);
+    if (suspicion == TL_NAME_QUERY_KEY)
+        return may_be_random(value, found) || !is_words_and_numbers(value);
+    if (suspicion == TL_NAME_PASS) return may_be_random(value, found) || !is_pass_setting(value);
     const size_t points = memchr(value.start, '.', value.length) != NULL;
     return suspicion == TL_NAME_PASSWORD || found.digits + points < value.length ||
            (!points && value.length > LONGEST_SMALL_NUMBER);

@@ -33,6 +33,11 @@ static void learn_lines(tl_span value) {
 /* A header's value, "Bearer TOKEN", is not the secret: its last word is. */
 static void learn_value(tl_span name, tl_span value) {
     static const char scheme[] = "Bearer ";
+    const tl_span password = tl_password_argument(name, value);
+    if (password.start) {
+        if (tl_is_secret_value(TL_NAME_PASSWORD, password)) tl_remember_secret(password);
+        return;
+    }
     if (!is_secret(name, value)) return;
     const size_t skipped = strncmp(value.start, scheme, strlen(scheme)) == 0 ? strlen(scheme) : 0;
     tl_remember_secret((tl_span){value.start + skipped, value.length - skipped});
@@ -52,7 +57,8 @@ static size_t name_length(const char *text) {
 }
 
 void tl_secrets_learn_word(const char *previous, const char *word) {
-    if (previous && *previous == '-' && !previous[name_length(previous)] && *word != '-')
+    if (previous && *previous == '-' && !previous[name_length(previous)] &&
+        !tl_is_next_flag(tl_suspicion_of(whole(previous)), whole(word)))
         learn_value(whole(previous), whole(word));
     /* Within one word a value runs to the end, spaces and all: --set=password=two words. */
     for (const char *name = word; name[name_length(name)] == '='; name += name_length(name) + 1)

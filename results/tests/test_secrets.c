@@ -39,6 +39,20 @@ Test(secrets, are_found_beside_their_names) {
         {"redis-benchmark -n 9 -a 'made up'", "redis-benchmark -n 9 -a '***'"},
         {"https://me:made/up@db.invalid/x", "https://me:***@db.invalid/x"},
         {"me:madeup@tcp(db.invalid)/x", "me:***@tcp(db.invalid)/x"},
+        {"--password /made/up -v", "--password *** -v"},
+        {"API_TOKEN=./made.up api_key=~/madeup", "API_TOKEN=*** api_key=***"},
+        {"--password -madeup --token --made0up -v", "--password *** --token *** -v"},
+        {"--password $MADEUP API_TOKEN=$M4DE!UP", "--password *** API_TOKEN=***"},
+        {"PASSWORD=${madeup SECRET=$(Made0up", "PASSWORD=*** SECRET=***"},
+        {"rsa -passin pass:madeup -passout 'pass:made up'",
+         "rsa -passin pass:*** -passout 'pass:***'"},
+        {"enc -pass pass:'made up' -e", "enc -pass pass:'***' -e"},
+        {"post https://hooks.slack.com/services/T0/B0/madeup -v",
+         "post https://hooks.slack.com/services/*** -v"},
+        {"discord.com/api/v10/webhooks/1/madeup", "discord.com/api/v10/webhooks/***"},
+        {"-H 'X-Auth: madeup' -H x-api-key:madeup", "-H 'X-Auth: ***' -H x-api-key:***"},
+        {"--pass word --pass=made0up PASS=madeup", "--pass *** --pass=*** PASS=***"},
+        {"/a?key=madeup1&n=2 /a?n=2&key=m4deup", "/a?key=***&n=2 /a?n=2&key=***"},
         {"API_KEY_2=word", "API_KEY_2=***"},
         {"SECRET_KEY_BASE=0a1b2c3d4e5f6a7b", "SECRET_KEY_BASE=***"},
         {"VENDOR_KEY=FAKEkey123", "VENDOR_KEY=***"},
@@ -110,6 +124,15 @@ Test(secrets, ordinary_data_stays) {
                                         "https://me:$PASSWORD@host.invalid",
                                         "monkey=banana1234AB",
                                         "auth::Token::parse",
+                                        "ffmpeg -pass 2 -passlogfile first.log",
+                                        "--pass forward --pass=loop-unroll PASS=mem2reg",
+                                        "PASS=1200 FAIL=0 PASS=10/12",
+                                        "-passin env:PHRASE -pass file:a.txt -passout stdin",
+                                        "/a?key=name /a?key=user42 /a?key=created_at&key=1024",
+                                        "--private-key ~/.ssh/id_ed25519 BUILD_PWD=/home/me",
+                                        "--token $(cat token)",
+                                        "https://discord.com/api/v10/gateway",
+                                        "X-Auth-Method: basic",
                                         "--password --verbose"};
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
         tl_secrets_learn_word(NULL, texts[i]);
@@ -123,6 +146,14 @@ Test(secrets, once_learned_are_found_alone) {
                                             "URL=https://me:made2up3@host.invalid", NULL});
     expect_masked("made0up1", "***");
     expect_masked("-pmade0up1, two words here, made2up3made0up1.", "-p***, ***, ***.");
+}
+
+Test(secrets, like_a_path_or_a_flag_are_found_alone_and_spare_their_likes) {
+    tl_secrets_learn_words((const char *[]){"A_TOKEN=/data/run2024/made", "--password", "-madeup",
+                                            "-passin", "pass:made0up", "--pass", "--fast", NULL});
+    expect_masked("got /data/run2024/made, -madeup and made0up", "got ***, *** and ***");
+    const char *others = "cat /data/run2024/a /data/run2024/made2 -madeups --fast";
+    expect_masked(others, others);
 }
 
 Test(secrets, are_found_within_escapes) {

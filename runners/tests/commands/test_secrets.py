@@ -151,3 +151,26 @@ def test_a_difference_in_output_shows_no_end_of_one(trueline):
     gate = ["gate", suite, "--base=.", "--head-set=side=head"]
     done = trueline(*gate, env={"MY_TOKEN": "madeup123FAKE"}, status=1)
     assert "'...*** head'" in done.stdout and leaks(trueline, done) == {}
+
+
+def test_those_that_look_like_other_things_are_masked_and_settings_stay_apart(trueline):
+    secrets = [
+        ["--password", "/FAKE/made.up"],
+        ["--password", "-FAKEup"],
+        ["--token", "$FAKEUP"],
+        ["-passin", "pass:FAKE up"],
+        ["https://hooks.slack.com/services/T0/B0/FAKEup"],
+        ["-H", "X-Auth: FAKEUP"],
+        ["--pass", "FAKEWORD"],
+        ["https://example.invalid/?key=FAKE1"],
+    ]
+    echo = ["sh", "-c", 'echo "$@" and "$PASS" >&2; exit 1', "sh"]
+    cases = [
+        program(*echo, str(i), *words, env={"PASS": "FAKEPASS"}) for i, words in enumerate(secrets)
+    ]
+    settings = [["-pass", "1"], ["-pass", "2"], ["--pass", "forward"], ["--pass", "backward"]]
+    suite = trueline.suite([], cases + [program("true", *words) for words in settings])
+    done = [trueline("run", suite, "--rounds=1", status=3), trueline("export")]
+    assert leaks(trueline, *done) == {}
+    names = [result["case"] for result in json.loads(done[1].stdout)["results"]]
+    assert all(any(" ".join(words) in name for name in names) for words in settings)
