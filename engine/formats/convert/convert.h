@@ -25,6 +25,8 @@ typedef struct tl_convert_job {
     struct tl_convert_job *scale;
     const struct tl_convert_job *scaled;
     bool is_applied;
+    bool has_idle_scale; /* It is a weight of 16 bits or more, and needs none of the scale beside
+                            it. */
 
     bool is_measured;
     tl_quantization_error error;

@@ -93,7 +93,7 @@ static void settle_changes(const tl_converter *c, tl_convert_job *job) {
     const bool is_concerned = tl_convert_concerns(c->conversion, job);
     if (job->scaled && !job->note) job->note = "its weight is kept";
     job->changes = is_concerned && !job->note;
-    if (!is_concerned) job->note = NULL;
+    if (!is_concerned && !job->has_idle_scale) job->note = NULL;
     if (!job->scale) return;
     job->scale->is_applied = job->changes;
     if (!job->changes) job->scale = NULL;

@@ -104,7 +104,12 @@ static bool pair_scale(pairing *p, tl_convert_job *job) {
     if (!find_weight(p, job->from.name, &weight)) return false;
     if (weight && !weight->scale && !job->from.scales) {
         job->scaled = weight;
-        if (weight->from.scales || tl_is_wide_float(weight->from.data->dtype)) return true;
+        if (weight->from.scales) return true;
+        if (tl_is_wide_float(weight->from.data->dtype)) {
+            weight->has_idle_scale = p->converter->conversion->dequantize && !job->note &&
+                                     tl_name_has_word(weight->from.name, "weight");
+            return true;
+        }
         weight->scale = job;
         p->has_pairs = true;
         return true;
@@ -175,6 +180,53 @@ static bool is_stray(const tl_convert_job *job) {
     return !job->scaled && tl_name_is_decoder(job->from.name);
 }
 
+/* Says whether only its values can tell if a tensor still needs a scale. */
+static bool is_doubtful(const pairing *p, const tl_convert_job *job) {
+    if (!p->converter->conversion->dequantize || job->note || job->scale) return false;
+    if (job->from.data->rank < 2 || tl_name_is_decoder(job->from.name)) return false;
+    if (job->has_idle_scale) return true;
+    return is_fp8_weight(job) &&
+           (p->has_pairs || tl_name_has_word(job->from.name, "weight proj w1 w2 w3 w13"));
+}
+
+/* A scale takes a weight's largest value to the format's, or to half of that if it is a power of
+ * two. Some leave as much again to spare. Weights that were only cast are far smaller. */
+static float least_scaled_magnitude(tl_dtype dtype) {
+    enum { LARGEST_E4M3 = 448, LARGEST_E4M3FNUZ = 240, LARGEST_E5M2 = 57344, SPARE = 4 };
+    if (dtype == TL_F8_E4M3FNUZ) return (float)LARGEST_E4M3FNUZ / SPARE;
+    if (dtype == TL_F8_E4M3 || tl_is_wide_float(dtype)) return (float)LARGEST_E4M3 / SPARE;
+    return (float)LARGEST_E5M2 / SPARE;
+}
+
+static bool check_magnitude(const pairing *p, tl_convert_job *job) {
+    float largest;
+    if (!tl_convert_find_largest(p->converter, job, &largest)) return false;
+    if (largest < least_scaled_magnitude(job->from.data->dtype)) return true;
+    if (job->has_idle_scale)
+        return cannot_decode(p, job, NULL,
+                             "it has a scale and values as large as FP8 codes, so it may be those "
+                             "codes in a wider dtype",
+                             "convert the FP8 original, or leave it as it is with --keep");
+    return cannot_decode(p, job, NULL,
+                         "its values fill the range of FP8, as a scaled weight's do, and no scale "
+                         "for it is in this file",
+                         JOIN_SHARDS "; if it has no scale, convert to .npz without --dequantize");
+}
+
+/* compressed-tensors leaves the scale beside a weight that it has not yet compressed, or has
+ * decompressed. Such a weight has its true values. */
+static bool check_unscaled(const pairing *p, tl_convert_job *jobs, const tl_convert_job *end) {
+    for (const tl_convert_job *job = jobs; job < end; job++)
+        if (is_doubtful(p, job))
+            p->converter->to_check += (double)tl_entry_elements(job->from.data) * sizeof(float);
+    for (tl_convert_job *job = jobs; job < end; job++) {
+        if (is_doubtful(p, job) && !check_magnitude(p, job)) return false;
+        if (job->has_idle_scale && !job->note)
+            job->note = "it has its true values already, so its scale is not applied";
+    }
+    return true;
+}
+
 bool tl_convert_find_scales(tl_converter *c, tl_convert_batch *batch) {
     pairing p = {.converter = c};
     tl_convert_job *const end = batch->jobs + batch->items.count;
@@ -187,6 +239,7 @@ bool tl_convert_find_scales(tl_converter *c, tl_convert_batch *batch) {
             ok = put_in_module(&p, &p.code_owners, job) && check_codes(&p, job);
     for (tl_convert_job *job = batch->jobs; ok && job < end; job++)
         if (is_stray(job)) ok = check_stray(&p, job);
+    ok = ok && check_unscaled(&p, batch->jobs, end);
     tl_map_clear(&p.jobs, NULL);
     tl_map_clear(&p.code_owners, NULL);
     tl_map_clear(&p.strays, NULL);

@@ -63,6 +63,9 @@ bool tl_scale_blocks(const tl_entry *weight, const tl_entry *scale, tl_scale_gri
 /* Reads the job's tensor, and gives it a note if quantizing would damage it. */
 bool tl_convert_survey(tl_converter *c, tl_convert_job *job, bool must_be_exact);
 
+/* Reads the job's tensor, and gives its largest finite magnitude. */
+bool tl_convert_find_largest(tl_converter *c, tl_convert_job *job, float *largest);
+
 bool tl_convert_plan(tl_converter *c);
 void tl_convert_clear_batch(tl_convert_batch *batch);
 

@@ -1,4 +1,5 @@
-/* Reading a tensor before the output is laid out, to learn whether MX would damage it. */
+/* Reading a tensor before the output is laid out, to learn whether MX would damage it, or
+ * whether it lacks a scale. */
 #include "engine/formats/convert/tiles.h"
 #include "engine/formulas/narrow.h"
 
@@ -55,4 +56,22 @@ bool tl_convert_survey(tl_converter *c, tl_convert_job *job, bool must_be_exact)
     if (!tl_convert_each_tile(c, job, survey_tile, &s)) return false;
     job->note = find_damage(job, &s);
     return true;
+}
+
+static bool find_largest_in_tile(tl_converter *c, tl_convert_job *job, const tl_tile *tile,
+                                 void *context) {
+    float *largest = context;
+    const int64_t count = tile->rows * tile->cols;
+    for (int64_t i = 0; i < count; i++) {
+        const float size = fabsf(c->buffers->wide[i]);
+        if (size > *largest && isfinite(size)) *largest = size;
+    }
+    return tl_convert_show_progress(c, TL_CONVERT_CHECKING, job->from.name,
+                                    count * (int64_t)sizeof(float));
+}
+
+bool tl_convert_find_largest(tl_converter *c, tl_convert_job *job, float *largest) {
+    *largest = 0;
+    return tl_convert_each_tile(c, job, find_largest_in_tile, largest) ||
+           tl_fail_within(c->err, "tensor '%.200s'", job->from.name);
 }

@@ -121,8 +121,35 @@ def test_a_weight_whose_scale_is_in_another_shard_is_refused(trueline):
     assert "'m.weight'" in said and "shards" in said
 
 
+@pytest.mark.parametrize("name", ["l.weight", "experts.down_proj"])
+@pytest.mark.parametrize("largest", [448, 224])
+def test_a_lone_weight_that_fills_the_range_is_refused(trueline, name, largest):
+    codes = np.zeros((300, 701), "u1")
+    codes[-1, -1] = 128 + list(MAGNITUDES).index(largest)
+    arrays = {name: codes.view(E4M3)}
+    save(trueline.folder / "a", arrays)
+    said = trueline("convert", "a", "b.safetensors", "--dequantize", status=2).stderr
+    assert f"'{name}'" in said and "fill the range" in said and "without --dequantize" in said
+    assert [path.name for path in trueline.folder.iterdir()] == ["a"]
+    np.testing.assert_equal(convert(trueline, arrays, "--dequantize", "--keep", name)[0], arrays)
+    trueline("convert", "a", "b.npz")
+    assert np.load(trueline.folder / "b.npz")[name][-1, -1] == -largest
+
+
+def test_a_wide_weight_beside_a_scale_has_its_true_values(trueline):
+    arrays = {"l.weight": FLOATS, "l.weight_scale": np.full((), 1 / 448, "f4")}
+    found, rows = convert(trueline, arrays, "--dequantize")
+    np.testing.assert_equal(found, arrays)
+    assert "scale is not applied" in rows["l.weight"]["note"]
+    assert "scale is not applied" in trueline("convert", "a", "c.npz", "--dequantize").stdout
+    save(trueline.folder / "a", arrays | {"l.weight": FLOATS * 448})
+    said = trueline("convert", "a", "b.safetensors", "--dequantize", status=2).stderr
+    assert "codes in a wider dtype" in said and "--keep" in said
+
+
 def test_a_model_that_was_only_cast_to_fp8_is_widened(trueline):
-    codes, values = fp8(4, 64)
+    codes = np.random.default_rng(1).integers(0, 96, (4, 64))  # Up to 30.
+    codes, values = codes.astype("u1").view(E4M3), MAGNITUDES[codes]
     arrays = {"l.weight": codes, "l.scale": codes[0], "text_projection": codes}
     found, _ = convert(trueline, arrays | {"logit_scale": FLOATS[0]}, "--dequantize")
     np.testing.assert_equal([found[name] for name in arrays], [values, values[0], values])
