@@ -7,8 +7,8 @@ add_library(reports STATIC
   sections/attention.c sections/collective.c sections/graphs.c sections/linear.c sections/mx.c
   sections/optimizer.c sections/section.c
   panels/accuracy.c panels/charts.c panels/insights.c panels/panels.c panels/speed.c
-  page/case.c page/gate.c page/history.c page/html.c page/overview.c page/plots.c page/ranking.c
-  page/section.c page/tables.c page/words.c)
+  page/case.c page/gate.c page/history.c page/html.c page/material.c page/overview.c page/plots.c
+  page/ranking.c page/section.c page/tables.c page/words.c)
 target_link_libraries(reports PUBLIC results PRIVATE PkgConfig::XXHASH)
 tl_embed(reports style page/style.css)
 tl_embed(reports script page/page.js)
