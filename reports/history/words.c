@@ -13,10 +13,15 @@ enum {
     MOST_SUSPECTS_LISTED = 6
 };
 
-static tl_phrase format_value(const tl_series *series, double value) {
-    if (!series->unit) return tl_format_time(value);
-    const bool is_whole = fabs(value) >= 9999.5 && fabs(value) < 1e12;
-    return tl_phrase_of(is_whole ? "%.0f%s%s" : "%.4g%s%s", value, *series->unit ? " " : "",
+/* Gives one of a shift's two levels, with enough digits to tell it from the other. */
+static tl_phrase format_value(const tl_series *series, const tl_shift *shift, double value) {
+    enum { USUAL_DIGITS = 4 };
+    const double step = fabs(shift->after - shift->before);
+    if (!series->unit) return tl_format_fine_time(value, step);
+    const bool is_whole = fabs(value) >= 9999.5 && fabs(value) < 1e12 && step >= 1;
+    const int digits = (int)fmax(USUAL_DIGITS, tl_digits_to_show(value, step));
+    return tl_phrase_of(is_whole ? "%.*f%s%s" : "%.*g%s%s", is_whole ? 0 : digits, value,
+                        *series->unit ? " " : "",
                         tl_phrase_start(series->unit, SHOWN_OF_A_UNIT).text);
 }
 
@@ -37,6 +42,8 @@ static const char *direction_of(const tl_series *series, bool rose) {
 
 static tl_phrase format_factor(double ratio) {
     const double factor = fmax(ratio, 1 / ratio);
+    const double percent = 100 * fabs(ratio - 1), finest_usual = 0.1;
+    if (percent < finest_usual) return tl_phrase_of("%.1g%%", percent);
     return factor >= 2 ? tl_format_ratio(factor) : tl_format_percent(fabs(ratio - 1));
 }
 
@@ -88,6 +95,7 @@ static tl_style size_style(const tl_change_point *change) {
 
 static tl_row change_row(const tl_series *series, const tl_change_point *change) {
     const tl_source *first = series->readings[earliest_suspect(change)].source;
+    const tl_shift *shift = &change->shift;
     const char *date = *first->date ? first->date : first->started;
     return (tl_row){
         .cells = {
@@ -95,8 +103,8 @@ static tl_row change_row(const tl_series *series, const tl_change_point *change)
                                       .style = size_style(change)},
             [TL_CHANGE_POINT_WHERE] = {.phrase = tl_format_whereabouts(series, change)},
             [TL_CHANGE_POINT_DATE] = {.phrase = tl_phrase_of("%.10s", date), .style = TL_DIM},
-            [TL_CHANGE_POINT_BEFORE] = {.phrase = format_value(series, change->shift.before)},
-            [TL_CHANGE_POINT_AFTER] = {.phrase = format_value(series, change->shift.after)},
+            [TL_CHANGE_POINT_BEFORE] = {.phrase = format_value(series, shift, shift->before)},
+            [TL_CHANGE_POINT_AFTER] = {.phrase = format_value(series, shift, shift->after)},
             [TL_CHANGE_POINT_CAUSE] = cause_cell(change),
             [TL_CHANGE_POINT_SUBJECT] = {.text = tl_change_point_subject(series, change)},
         }};

@@ -1,6 +1,7 @@
 #include "reports/text/format.h"
 
 #include "results/base/json.h"
+#include <float.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -55,6 +56,20 @@ tl_phrase tl_format_time(double seconds) {
     if (!isfinite(seconds)) return nothing;
     const unit in = unit_for(seconds);
     return tl_phrase_of("%s %s", tl_format_number(seconds / in.seconds).text, in.name);
+}
+
+int tl_digits_to_show(double value, double step) {
+    const double digits = floor(log10(fabs(value))) - floor(log10(fabs(step))) + 1;
+    return isfinite(digits) ? (int)fmin(fmax(digits, 1), DBL_DECIMAL_DIG) : 1;
+}
+
+tl_phrase tl_format_fine_time(double seconds, double step) {
+    enum { USUAL_DIGITS = 3 };
+    const int digits = tl_digits_to_show(seconds, step);
+    if (digits <= USUAL_DIGITS) return tl_format_time(seconds);
+    const unit in = unit_for(seconds);
+    const int decimals = (int)fmax(0, -floor(log10(fabs(step) / in.seconds)));
+    return tl_phrase_of("%.*f %s", decimals, seconds / in.seconds, in.name);
 }
 
 tl_phrase tl_format_round_time(double seconds) {

@@ -16,9 +16,13 @@ tl_phrase tl_phrase_of(const char *format, ...) TL_PRINTF(1, 2);
 /* Returns the first `most` characters of a user's text, or as many as a phrase holds. */
 tl_phrase tl_phrase_start(const char *text, size_t most);
 
+/* Returns how many significant digits a value needs for its last to be no coarser than `step`. */
+int tl_digits_to_show(double value, double step);
+
 tl_phrase tl_format_number(double value); /* Three significant digits. */
 tl_phrase tl_format_time(double seconds);
-tl_phrase tl_format_round_time(double seconds);       /* Without trailing zeros. */
+tl_phrase tl_format_fine_time(double seconds, double step); /* With the digits to show `step`. */
+tl_phrase tl_format_round_time(double seconds);             /* Without trailing zeros. */
 tl_phrase tl_format_time_bounds(tl_interval seconds); /* In the median's unit, without naming it. */
 tl_phrase tl_format_time_per_item(const tl_result *result);
 tl_phrase tl_format_bytes(double bytes); /* In powers of 1,000, which give axes round ticks. */

@@ -118,7 +118,23 @@ static void add_change(const judged *j, double threshold, size_t begin, tl_shift
     j->series->changes[j->series->change_count++] = explain(j, begin, shift, end, confirmed);
 }
 
-static bool add_changes(const judged *j, const tl_shift *shifts, size_t count, double threshold) {
+static bool drift_alike(const tl_shift *a, const tl_shift *b) {
+    return a->first != a->last && b->first != b->last &&
+           (a->after > a->before) == (b->after > b->before);
+}
+
+/* Drifts that follow one another in one direction count together. */
+static bool is_slight_drift(const tl_shift *shifts, size_t count, size_t index, double least) {
+    if (shifts[index].first == shifts[index].last) return false;
+    size_t first = index, last = index;
+    while (first > 0 && drift_alike(&shifts[first - 1], &shifts[index])) first--;
+    while (last + 1 < count && drift_alike(&shifts[last + 1], &shifts[index])) last++;
+    return fabs(shifts[last].after - shifts[first].before) < least * fabs(shifts[first].before);
+}
+
+static bool add_changes(const judged *j, const tl_shift *shifts, size_t count,
+                        const tl_history_rules *rules) {
+    const double threshold = rules->threshold;
     j->series->changes = calloc(count + 1, sizeof *j->series->changes);
     if (!j->series->changes) return false;
     tl_shift jump;
@@ -128,14 +144,15 @@ static bool add_changes(const judged *j, const tl_shift *shifts, size_t count, d
     size_t begin = 0;
     for (size_t i = 0; i < count; i++) {
         const size_t end = i + 1 < count ? shifts[i + 1].first : last_end;
-        add_change(j, threshold, begin, shifts[i], end, true);
+        if (j->series->unit || !is_slight_drift(shifts, count, i, rules->least_drift))
+            add_change(j, threshold, begin, shifts[i], end, true);
         begin = shifts[i].first;
     }
     if (jumps) add_change(j, threshold, begin, jump, j->count, false);
     return true;
 }
 
-static bool find_changes(judged *j, double threshold, tl_error *err) {
+static bool find_changes(judged *j, const tl_history_rules *rules, tl_error *err) {
     tl_series *series = j->series;
     tl_series_drop_changes(series);
     j->count = 0;
@@ -149,19 +166,19 @@ static bool find_changes(judged *j, double threshold, tl_error *err) {
     tl_shift *shifts;
     size_t count;
     if (!tl_find_shifts(j->values, j->count, &shifts, &count, err)) return false;
-    const bool added = add_changes(j, shifts, count, threshold);
+    const bool added = add_changes(j, shifts, count, rules);
     free(shifts);
     return added || tl_fail_memory(err);
 }
 
-bool tl_series_find_changes(tl_series *series, double threshold, tl_error *err) {
+bool tl_series_find_changes(tl_series *series, const tl_history_rules *rules, tl_error *err) {
     judged j = {.series = series,
                 .values = calloc(series->count + 1, sizeof *j.values),
                 .places = calloc(series->count + 1, sizeof *j.places)};
     bool ok = (j.values && j.places && tl_mark_short_spells(series)) || tl_fail_memory(err);
-    if (ok) ok = find_changes(&j, threshold, err);
+    if (ok) ok = find_changes(&j, rules, err);
     /* A change in the code may hide at either end of a long spell. */
-    if (ok && tl_mark_long_spells(series)) ok = find_changes(&j, threshold, err);
+    if (ok && tl_mark_long_spells(series)) ok = find_changes(&j, rules, err);
     free(j.values);
     free(j.places);
     return ok;

@@ -52,7 +52,8 @@ static json_object *shared_setting(tl_gathering *g, const tl_run *run,
     add_members(setting, run->hardware);
     add_members(setting, run->environment);
     add_members(setting, backend->properties);
-    json_object_object_add(setting, "device", json_object_new_string(backend->device));
+    if (*backend->device || !tl_json_member(setting, "device")) /* A CSV may have that column. */
+        json_object_object_add(setting, "device", json_object_new_string(backend->device));
     json_object_object_add(setting, "Trueline", json_object_new_string(run->version));
     tl_mask_json(setting);
     const char *text = json_object_to_json_string_ext(setting, JSON_C_TO_STRING_PLAIN);
@@ -239,7 +240,7 @@ bool tl_gathering_end(tl_gathering *g, bool ok_so_far, tl_error *err) {
     if (ok) drop_unwanted(history, g->rules);
     for (size_t i = 0; ok && i < history->series_count; i++)
         ok = (tl_series_put_in_order(&history->series[i]) || tl_fail_memory(err)) &&
-             tl_series_find_changes(&history->series[i], g->rules->threshold, err);
+             tl_series_find_changes(&history->series[i], g->rules, err);
     json_object_put(g->renamed);
     json_object_put(g->used);
     json_object_put(g->stated);

@@ -43,7 +43,7 @@ bool tl_history_order_sources(tl_history *history, const tl_history_rules *rules
 bool tl_series_put_in_order(tl_series *series);
 
 /* Marks the disturbed readings of a series that is in order, and finds its changes. */
-bool tl_series_find_changes(tl_series *series, double threshold, tl_error *err);
+bool tl_series_find_changes(tl_series *series, const tl_history_rules *rules, tl_error *err);
 void tl_series_drop_changes(tl_series *series);
 
 #endif

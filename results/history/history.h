@@ -65,7 +65,12 @@ typedef struct tl_history_rules {
     /* Returns a line "HASH SECONDS SUBJECT" for each commit, parents first, for the caller to free.
      * It may be NULL, or return NULL. */
     char *(*list_commits)(void);
+
+    double least_drift; /* The least gradual drift in a time that is reported, as a fraction. */
 } tl_history_rules;
+
+/* No machine's clock and temperature hold a time steadier than this. */
+#define TL_DEFAULT_LEAST_DRIFT 0.005
 
 typedef struct tl_history {
     tl_series *series;

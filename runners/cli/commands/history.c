@@ -28,7 +28,11 @@ static char *list_commits(void) {
 }
 
 bool tl_history_rules_from(const tl_options *options, tl_history_rules *rules, tl_error *err) {
-    *rules = (tl_history_rules){options->renames.at, 0, is_selected, options, list_commits};
+    *rules = (tl_history_rules){.renames = options->renames.at,
+                                .selects = is_selected,
+                                .context = options,
+                                .list_commits = list_commits,
+                                .least_drift = options->threshold ? 0 : TL_DEFAULT_LEAST_DRIFT};
     return !options->threshold || tl_parse_percent(options->threshold, &rules->threshold, err) ||
            tl_fail_within(err, "--threshold");
 }

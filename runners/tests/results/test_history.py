@@ -62,6 +62,24 @@ def test_drift_below_any_threshold_is_one_change(trueline):
     assert [change["kind"] for change in found["curve"]] == ["drift"]
 
 
+def test_a_slight_drift_in_a_time_is_shown_only_on_request(trueline):
+    rows = [
+        f"c{i},{10.01 + i / 1000},{10 + i / 200},{10.002 if i > 9 else 10},{10.01 + i / 1000},"
+        f"{50000.25 if i > 9 else 50000}"
+        for i in range(20)
+    ]
+    heading = "commit,slight (ms),drift (ms),step (ms),loss,heap (KiB)"
+    (trueline.folder / "a.csv").write_text("\n".join([heading, *rows]))
+    trueline("import", "a.csv")
+    changed = {s["case"] for s in trueline.json("history")["series"] if s["changes"]}
+    assert changed == {"drift (ms)", "step (ms)", "loss", "heap (KiB)"}
+    assert "0 ended worse" in trueline("history", "--filter", "slight").stdout
+    text = trueline("history", "--threshold", "0%").stdout
+    assert re.search(r"0\.2% slower .* 10\.01 ms +10\.03 ms", text)
+    assert re.search(r"0\.02% slower .* 10\.000 ms +10\.002 ms", text)
+    assert re.search(r"50000 KiB +50000\.2 KiB", text)
+
+
 def test_noise_with_outliers_is_rarely_a_change(trueline):
     rng = random.Random(5)
     columns = {
