@@ -9,15 +9,18 @@
  *   pairs       each new run with the earlier one whose place it may take */
 #include "results/import/intake/corrections.h"
 
+#include "results/base/json.h"
 #include "results/records/renames.h"
 #include "results/store/sql.h"
+#include <stdlib.h>
 
 static const char make_tables[] =
     "CREATE TEMP TABLE file_runs (id INTEGER PRIMARY KEY, is_new INTEGER);"
     "CREATE TEMP TABLE file_cases (name TEXT PRIMARY KEY);"
     "CREATE TEMP TABLE earlier (id INTEGER PRIMARY KEY, same_name INTEGER);"
     "CREATE TEMP TABLE pairs (new INTEGER PRIMARY KEY, old INTEGER UNIQUE, same_row INTEGER,"
-    " agrees INTEGER, chosen INTEGER, shift INTEGER, uuid, started, commit_id, command)";
+    " agrees INTEGER, chosen INTEGER, shift INTEGER, uuid, started, commit_id, command,"
+    " environment)";
 
 static const char drop_tables[] = "DROP TABLE temp.file_runs; DROP TABLE temp.file_cases;"
                                   "DROP TABLE temp.earlier; DROP TABLE temp.pairs";
@@ -98,8 +101,8 @@ static const char count_doubtful_commits[] =
  * The new run has to go before the earlier one can take its UUID. */
 static const char replace_chosen[] =
     "DELETE FROM pairs WHERE NOT chosen;"
-    "UPDATE pairs SET (uuid, started, commit_id, command) ="
-    " (SELECT uuid, started, commit_id, command FROM runs WHERE id = new);"
+    "UPDATE pairs SET (uuid, started, commit_id, command, environment) ="
+    " (SELECT uuid, started, commit_id, command, environment FROM runs WHERE id = new);"
     "DELETE FROM results WHERE run_id IN (SELECT old FROM pairs) AND case_name IN file_cases;"
     "UPDATE pairs SET shift = (SELECT coalesce(max(position) + 1, 0) FROM results"
     " WHERE run_id = old);"
@@ -110,9 +113,9 @@ static const char replace_chosen[] =
 
 /* ?1 says whether the table has dates. */
 static const char rename_replaced[] =
-    "UPDATE runs SET (uuid, started, commit_id, command) = (SELECT pairs.uuid,"
-    " iif(?1, pairs.started, runs.started), pairs.commit_id, pairs.command FROM pairs"
-    " WHERE old = runs.id) WHERE id IN (SELECT old FROM pairs)";
+    "UPDATE runs SET (uuid, started, commit_id, command, environment) = (SELECT pairs.uuid,"
+    " iif(?1, pairs.started, runs.started), pairs.commit_id, pairs.command,"
+    " pairs.environment FROM pairs WHERE old = runs.id) WHERE id IN (SELECT old FROM pairs)";
 
 /* Rows before the table's first or after its last are not missed, as a table may be cut short. */
 #define MISSING_RUNS                                                                               \
@@ -193,6 +196,16 @@ static bool correct(tl_store *store, const tl_import *import, const tl_table_run
         return false;
     if (!edition && import->table.earlier != TL_EARLIER_REPLACED) return true;
     return settle_missing(store, import, err);
+}
+
+bool tl_correct_environment(tl_store *store, int64_t id, json_object *environment, tl_error *err) {
+    if (!environment) return true;
+    char *text = tl_json_text(environment);
+    if (!text) return tl_fail_memory(err);
+    const bool ok =
+        tl_sql_run(store, "UPDATE runs SET environment = ?2 WHERE id = ?1", id, text, NULL, err);
+    free(text);
+    return ok;
 }
 
 bool tl_apply_corrections(tl_store *store, const tl_import *import, const tl_table_runs *runs,

@@ -20,4 +20,8 @@ typedef struct tl_table_runs {
 bool tl_apply_corrections(tl_store *store, const tl_import *import, const tl_table_runs *runs,
                           int64_t protected_from, tl_merged *merged, tl_error *err);
 
+/* Gives a stored row the environment that its table has now, unless that is NULL. A row's UUID does
+ * not cover its columns of text, so a change in those alone leaves it a known row. */
+bool tl_correct_environment(tl_store *store, int64_t id, json_object *environment, tl_error *err);
+
 #endif

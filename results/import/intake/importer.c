@@ -7,6 +7,7 @@
 typedef struct intake {
     tl_importer *importer;
     const tl_import *given;
+    const tl_import *reading; /* The copy of `given` that the reader fills in. */
     tl_merged *merged;
     tl_table_runs runs;
     char now[32]; /* The date of its runs that have none. */
@@ -29,7 +30,11 @@ static bool take(const tl_run *read, void *context, tl_error *err) {
         run.started = in->now;
     }
     if (!run.command) run.command = importer->command;
+    const size_t known = in->merged->known;
     if (!tl_merger_add_run(importer->merger, &run, in->merged, err)) return false;
+    if (in->reading->is_table && in->merged->known > known &&
+        !tl_correct_environment(importer->store, in->merged->last_run, run.environment, err))
+        return false;
 
     int64_t *id = tl_append(&in->runs.ids, &in->runs.count, sizeof *id);
     if (!id) return tl_fail_memory(err);
@@ -45,8 +50,8 @@ static void pass_note(const char *text, void *context) {
 }
 
 static bool add_file(tl_importer *importer, tl_import *given, tl_merged *merged, tl_error *err) {
-    intake in = {importer, given, .merged = merged};
     tl_import import = *given;
+    intake in = {importer, given, &import, .merged = merged};
     import.take = take;
     import.note = pass_note;
     import.context = &in;

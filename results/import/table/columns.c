@@ -94,13 +94,12 @@ static bool find_context(tl_layout *c, tl_error *err) {
            tl_layout_find_dates(c, err);
 }
 
-static tl_column_role role_of_other(const tl_layout *c, size_t column) {
-    const char *heading = tl_sheet_cell(c->sheet, 0, column);
-    const tl_unit unit = tl_unit_of(heading);
-    if (tl_column_holds_numbers(c->sheet, column) || unit.per_second || unit.is_rate)
-        return TL_COLUMN_RESULT;
-    tl_import_note(c->import, "column '%.100s' holds text, and was left out", heading);
-    return TL_COLUMN_LEFT_OUT;
+static bool place_other(tl_layout *c, size_t column, tl_error *err) {
+    const tl_unit unit = tl_unit_of(tl_sheet_cell(c->sheet, 0, column));
+    if (!tl_column_holds_numbers(c->sheet, column) && !unit.per_second && !unit.is_rate)
+        return tl_layout_place_text(c, column, err);
+    c->roles[column] = TL_COLUMN_RESULT;
+    return true;
 }
 
 static bool check_headings(const tl_layout *c, tl_error *err) {
@@ -138,8 +137,8 @@ bool tl_layout_find(const tl_sheet *sheet, const tl_import *import, tl_layout *c
     if (!find_context(columns, err) || !tl_layout_find_keys(columns, err)) return false;
     if (!tl_layout_check_repeats(columns, err)) return false;
     for (size_t column = 0; column < sheet->width; column++)
-        if (columns->roles[column] == TL_COLUMN_UNDECIDED)
-            columns->roles[column] = role_of_other(columns, column);
+        if (columns->roles[column] == TL_COLUMN_UNDECIDED && !place_other(columns, column, err))
+            return false;
     return check_headings(columns, err) && tl_layout_check_units(columns, err);
 }
 

@@ -13,6 +13,7 @@ typedef enum tl_column_role {
     TL_COLUMN_CONTEXT,   /* It is one of those that tl_layout names. */
     TL_COLUMN_NAME,      /* Its cell is a part of the benchmark's name. */
     TL_COLUMN_PARAMETER, /* Its cell is in the name too, as "n=8". */
+    TL_COLUMN_SETTING,   /* Its text is kept in the run's environment. */
     TL_COLUMN_RESULT
 } tl_column_role;
 
@@ -56,6 +57,14 @@ bool tl_layout_find_keys(tl_layout *columns, tl_error *err);
 
 /* Fails if another column seems to tell benchmarks apart, whose rows would be blended. */
 bool tl_layout_check_repeats(const tl_layout *columns, tl_error *err);
+
+/* Decides whether a column of text is a setting or is left out, and notes which. */
+bool tl_layout_place_text(tl_layout *columns, size_t column, tl_error *err);
+
+/* Gives the settings of the rows that `next` leads through from `row`, until it gives 0. The caller
+ * owns `*settings`, which starts as NULL and stays so if there are none. */
+bool tl_layout_read_settings(const tl_layout *columns, size_t row, const size_t *next,
+                             json_object **settings, tl_error *err);
 
 /* Returns whether the column `unit` speaks for a column of results whose heading has no unit. */
 bool tl_layout_unit_applies(const tl_layout *columns, size_t column);

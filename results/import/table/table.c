@@ -269,8 +269,11 @@ static bool deliver_run(const table *t, size_t row, const size_t *next, tl_bench
                          .commit = *commit ? commit : NULL,
                          .machine = tl_sheet_cell(t->sheet, row, t->columns.machine)};
     if (t->dates) tl_date_text(t->dates[row], run.started);
+    bool ok = tl_layout_read_settings(&t->columns, row, next, &run.environment, err);
     for (; row; row = next[row]) add_row(t, row, &run);
-    return tl_benchmarks_deliver(&run, t->import, seen, err);
+    ok = ok && tl_benchmarks_deliver(&run, t->import, seen, err);
+    json_object_put(run.environment);
+    return ok;
 }
 
 static bool deliver_runs(const table *t, const tl_groups *runs, tl_error *err) {

@@ -218,3 +218,41 @@ def test_only_the_option_removes_a_row(trueline):
     assert "lacks 1 stored row" in trueline("import", write(trueline, table(X, Z))).stderr
     assert len(values(trueline)) == 4
     assert [row[0] for row in values(trueline, table(X, Z), "--earlier", "replace")] == [*"wxz"]
+
+
+def causes(trueline, heading, cells, *options, last=11):
+    """Imports a step at the seventh of twelve commits, and gives its cause."""
+    rows = [f"c{i},{10 if i < 6 else last},{cells(i)}" for i in range(12)]
+    trueline("import", write(trueline, "\n".join([f"commit,t (ms),{heading}", *rows])), *options)
+    ((change,),) = [series["changes"] for series in trueline.json("history")["series"]]
+    return change["cause"], change["environment"]
+
+
+@pytest.mark.parametrize("heading", ["os", "Compiler Version", "device"])
+def test_a_column_of_text_that_changed_is_the_cause(trueline, heading):
+    found = causes(trueline, heading, lambda i: "old" if i < 6 else "new")
+    assert found == ("environment", f"{heading} (old, then new)")
+
+
+def test_text_about_the_commit_is_no_cause(trueline):
+    def cells(i):
+        return f"{'ann' if i < 6 else 'bob'},v1.{i // 6}.0,change {i},linux"
+
+    assert causes(trueline, "author,version,what,os", cells) == ("code", None)
+
+
+@pytest.mark.parametrize("last", [11, 12])
+def test_text_reaches_rows_that_are_stored_already(trueline, last):
+    def cells(i):
+        return "gcc" if i < 6 else "clang"
+
+    assert causes(trueline, "cc", cells, "--ignore", "cc") == ("code", None)
+    assert causes(trueline, "cc", cells, last=last) == ("environment", "cc (gcc, then clang)")
+    assert query(trueline, "SELECT count(*) FROM runs") == [(12,)]
+
+
+def test_text_in_a_long_table_is_the_runs_unless_it_describes_a_benchmark(trueline):
+    text = "commit,name,ms,cc,area\nx,a,1,gcc,io\nx,b,2,gcc,net\ny,a,1,icc,io\ny,b,2,gcc,net\n"
+    values(trueline, text)
+    stored = query(trueline, "SELECT json(environment) FROM runs ORDER BY id")
+    assert stored == [('{"cc":"gcc"}',), ('{"cc":"gcc; icc"}',)]
