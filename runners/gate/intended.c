@@ -48,7 +48,9 @@ static void accept_named(tl_comparison *comparison, const intention *intent, con
         matched = true;
         if (change->accepted || !is_of_its_kind(intent, change)) continue;
         change->accepted = true;
-        tl_text_add(&change->note, "%s, as intended", tl_finding_name(change->verdict));
+        /* Reports leave this note out only while it stands alone. */
+        if (strcmp(change->note, TL_NOTE_NO_REFERENCE) == 0) tl_text_set(&change->note, "%s", "");
+        tl_text_add(&change->note, "%s, but accepted", tl_finding_name(change->verdict));
         tl_text_add(&accepted, "%s", change->case_name);
     }
     if (accepted) remark_first(comparison, line, accepted);

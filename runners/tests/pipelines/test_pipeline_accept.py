@@ -70,7 +70,7 @@ def test_a_trailer_or_label_accepts_what_it_names_and_is_said_first(project, gat
 def test_a_wrong_result_needs_its_own_key_and_a_crash_has_none(project, gate):
     change(project, "Change\n\nTrueline-Accept: *", {"answer": "echo 2"})
     assert "does not cover a case that is wrong" in gate(FAILS)
-    assert "wrong, as intended" in gate(PASSES, "trueline-accept-wrong: answer")
+    assert "wrong, but accepted" in gate(PASSES, "trueline-accept-wrong: answer")
     change(project, "Crash\n\nTrueline-Accept-Wrong: *", {"answer": "exit 1"})
     assert "Fail: 1 failed" in gate(FAILS)
 
