@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 # The command itself needs the first list, and its back ends and plots the rest.
 command_packages=(
-    build-essential cmake ninja-build pkg-config libdeflate-dev libcsv-dev libhwloc-dev
+    build-essential cmake ninja-build pkg-config libdeflate-dev libcsv-dev libexpat1-dev libhwloc-dev
     libjson-c-dev libsqlite3-dev libunistring-dev libxxhash-dev libyajl-dev libyaml-dev libzip-dev
 )
 build_packages=("${command_packages[@]}" gnuplot-nox liblapacke-dev libopenblas-dev ocl-icd-opencl-dev)

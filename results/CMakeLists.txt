@@ -20,7 +20,7 @@ add_library(results STATIC
   compare/gated_figure.c compare/mean.c compare/unpaired.c
   history/causes.c history/gather.c history/json.c history/jump.c history/machine.c
   history/order.c history/shifts.c history/signal.c history/sources.c)
-target_link_libraries(results PUBLIC secrets trueline PkgConfig::JSON_C m PRIVATE PkgConfig::SQLITE ${UNISTRING_LIBRARY} ${CSV_LIBRARY})
+target_link_libraries(results PUBLIC secrets trueline PkgConfig::JSON_C m PRIVATE PkgConfig::SQLITE PkgConfig::EXPAT ${UNISTRING_LIBRARY} ${CSV_LIBRARY})
 tl_embed(results schema_1 store/schema/1.sql)
 tl_embed(results schema_2 store/schema/2.sql)
 

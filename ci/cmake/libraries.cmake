@@ -36,6 +36,7 @@ if(NOT TRUELINE_ENGINE_ONLY)
   need(SQLITE sqlite3 libsqlite3-dev)
   need(XXHASH libxxhash libxxhash-dev)
   need(YAML yaml-0.1 libyaml-dev)
+  need(EXPAT expat libexpat1-dev)
   need_plain(CSV csv libcsv-dev)
   find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
   if(SKBUILD) # Elsewhere the Python package is optional.

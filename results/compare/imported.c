@@ -3,6 +3,7 @@
 #include "results/base/json.h"
 #include "results/import/import.h"
 #include "results/import/meaning.h"
+#include "results/import/names.h"
 #include "results/records/figures.h"
 #include <stdlib.h>
 #include <string.h>
@@ -38,7 +39,8 @@ bool tl_summarise_process(const tl_result *result, tl_summary *summary) {
 }
 
 bool tl_is_bare_value(const tl_result *result) {
-    return tl_result_is_metric(result) || strcmp(result->workload, TL_CSV_WORKLOAD) == 0;
+    return tl_result_is_metric(result) || strcmp(result->workload, TL_CSV_WORKLOAD) == 0 ||
+           strcmp(result->workload, TL_BENCHER_WORKLOAD) == 0;
 }
 
 static double value_of(const tl_result *result) {

@@ -6,8 +6,6 @@
 #include "results/stats/stats.h"
 #include <stdarg.h>
 
-static const double IQR_PER_DEVIATION = 1.349; /* Of a normal distribution. */
-
 tl_benchmark *tl_benchmarks_add(tl_benchmarks *all, const char *name, const char *first_name,
                                 tl_error *err) {
     tl_benchmark *benchmark = tl_append(&all->at, &all->count, sizeof *benchmark);
@@ -48,8 +46,41 @@ void tl_benchmarks_free(tl_benchmarks *all) {
     free((char *)all->commit);
     free((char *)all->machine);
     json_object_put(all->first_names);
+    json_object_put(all->positions);
     json_object_put(all->hardware);
     json_object_put(all->environment);
+}
+
+tl_benchmark *tl_benchmarks_named(tl_benchmarks *all, const char *name, tl_error *err) {
+    if (tl_json_member(all->positions, name)) return &all->at[tl_json_int(all->positions, name)];
+    tl_benchmark *benchmark = tl_benchmarks_add(all, name, name, err);
+    if (benchmark) tl_json_put_real(&all->positions, name, (double)(all->count - 1));
+    return benchmark;
+}
+
+bool tl_benchmark_add_value(tl_benchmark *benchmark, const char *subject, const char *unit,
+                            double value, tl_error *err) {
+    if (!isfinite(value)) return tl_fail_broken(err, "its value is not a number");
+    benchmark->metric = true;
+    tl_json_put_text(&benchmark->params, "unit", unit);
+    tl_json_put_text(&benchmark->params, "better",
+                     tl_better_name(tl_meaning_of(subject, unit).better));
+    return tl_benchmark_add_sample(benchmark, value, err);
+}
+
+void tl_benchmark_end(tl_benchmark *benchmark, tl_status status, const char *reason) {
+    benchmark->status = status;
+    tl_text_set(&benchmark->reason, "%s", reason);
+}
+
+bool tl_benchmark_add_times(tl_benchmark *benchmark, const json_object *times, double per_second,
+                            tl_error *err) {
+    for (size_t i = 0; i < tl_json_length(times); i++) {
+        const double time = tl_json_number(tl_json_item(times, i));
+        if (!isfinite(time) || time < 0) return tl_fail_broken(err, "sample %zu is no time", i + 1);
+        if (!tl_benchmark_add_sample(benchmark, time / per_second, err)) return false;
+    }
+    return true;
 }
 
 bool tl_benchmark_add_sample(tl_benchmark *benchmark, double value, tl_error *err) {
@@ -75,15 +106,29 @@ void tl_benchmark_add_figure(tl_benchmark *benchmark, const char *prefix, const 
 
 bool tl_benchmark_summarise(tl_benchmark *benchmark, const json_object *stats, tl_error *err) {
     const char *kind = tl_json_member(stats, "median") ? "median" : "mean";
-    benchmark->summary = tl_json_real(stats, kind);
     /* A few interrupted samples can make the standard deviation many times the usual scatter. */
-    const double from_quartiles = tl_json_real(stats, "iqr") / IQR_PER_DEVIATION;
+    const double from_quartiles = tl_json_real(stats, "iqr") / TL_IQR_PER_DEVIATION;
     const double deviation = from_quartiles > 0 ? from_quartiles : tl_json_real(stats, "stddev");
-    benchmark->spread = deviation / benchmark->summary;
-    benchmark->summarised = tl_json_real(stats, "rounds");
+    return tl_benchmark_set_summary(benchmark, kind, tl_json_real(stats, kind), deviation,
+                                    tl_json_real(stats, "rounds"), err);
+}
+
+bool tl_benchmark_set_summary(tl_benchmark *benchmark, const char *kind, double seconds,
+                              double deviation, double count, tl_error *err) {
+    benchmark->summary = seconds;
+    benchmark->spread = deviation / seconds;
+    benchmark->summarised = count;
     tl_text_set(&benchmark->note, "the file has its %s, but no samples", kind);
-    if (isfinite(benchmark->summary) && benchmark->summary >= 0) return true;
+    if (isfinite(seconds) && seconds >= 0) return true;
     return tl_fail_broken(err, "its %s is missing or not a time", kind);
+}
+
+void tl_benchmarks_set_machine(tl_benchmarks *all, const char *cpu, double threads) {
+    tl_json_put_text(&all->hardware, "cpu", cpu);
+    if (*cpu && threads > 0)
+        tl_text_set(&all->machine, "%s, %g CPUs", cpu, threads);
+    else
+        tl_text_set(&all->machine, "%s", cpu);
 }
 
 void tl_benchmarks_date(tl_benchmarks *all, const char *date, const tl_import *import) {
@@ -133,11 +178,34 @@ static bool settle_figures(tl_benchmark *benchmark) {
     return true;
 }
 
+static bool settle_all(tl_benchmarks *all, tl_error *err) {
+    for (; all->settled < all->count; all->settled++)
+        if (!settle_figures(&all->at[all->settled])) return tl_fail_memory(err);
+    return true;
+}
+
 bool tl_format_read(const tl_format *format, json_object *root, const tl_import *import,
                     tl_benchmarks *all, tl_error *err) {
     all->workload = format->workload;
-    if (!format->read(root, import, all, err)) return false;
-    for (size_t i = 0; i < all->count; i++)
-        if (!settle_figures(&all->at[i])) return tl_fail_memory(err);
-    return true;
+    return format->read(root, import, all, err) && settle_all(all, err);
+}
+
+bool tl_format_read_lines(const tl_format *format, const tl_lines *lines, tl_benchmarks *all,
+                          tl_error *err) {
+    all->workload = format->workload;
+    return format->read_lines(lines, all, err) && settle_all(all, err);
+}
+
+bool tl_read_side_file(const tl_import *import, const char *relative, json_object **root,
+                       tl_error *err) {
+    const char *slash = strrchr(import->path, '/');
+    const int folder_length = slash ? (int)(slash + 1 - import->path) : 0;
+    char *path = tl_text_of("%.*s%s", folder_length, import->path, relative), *text = NULL;
+    *root = NULL;
+    if (!path) return tl_fail_memory(err);
+    const bool ok =
+        tl_text_file_read(path, NULL, &text, err) && tl_text_parse_json(text, root, err);
+    free(text);
+    free(path);
+    return ok || tl_fail_within(err, "%s", relative);
 }

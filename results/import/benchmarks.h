@@ -6,7 +6,10 @@
 #include "results/base/text.h"
 #include "results/base/text_file.h"
 #include "results/import/import.h"
+#include "results/import/lines.h"
 #include <math.h>
+
+#define TL_IQR_PER_DEVIATION 1.349 /* Of a normal distribution. */
 
 /* It owns all that it points to. Texts are set with tl_text_set, and are NULL until then. */
 typedef struct tl_benchmark {
@@ -33,7 +36,9 @@ typedef struct tl_benchmarks {
     const char *workload;
     tl_benchmark *at;
     size_t count;
+    size_t settled;           /* How many of them have their `metrics`. */
     json_object *first_names; /* How often each was used. */
+    json_object *positions;   /* In `at`, of those that tl_benchmarks_named has added. */
     const char *commit, *machine;
     bool dirty;
     char started[TL_DATE];
@@ -47,6 +52,20 @@ tl_benchmark *tl_benchmarks_add(tl_benchmarks *all, const char *name, const char
                                 tl_error *err);
 void tl_benchmarks_free(tl_benchmarks *all);
 
+/* Does the same for a tool that prints a name again for each repetition: it adds the name once. */
+tl_benchmark *tl_benchmarks_named(tl_benchmarks *all, const char *name, tl_error *err);
+
+/* Makes it a metric, and adds a value. `subject` and `unit` may say which way is better. */
+bool tl_benchmark_add_value(tl_benchmark *benchmark, const char *subject, const char *unit,
+                            double value, tl_error *err);
+
+/* Marks it as failed or skipped. */
+void tl_benchmark_end(tl_benchmark *benchmark, tl_status status, const char *reason);
+
+/* Adds a list of times, of which `per_second` make a second. It fails if one is no time. */
+bool tl_benchmark_add_times(tl_benchmark *benchmark, const json_object *times, double per_second,
+                            tl_error *err);
+
 bool tl_benchmark_add_sample(tl_benchmark *benchmark, double value, tl_error *err);
 
 /* Notes a figure of the latest sample, or of the whole benchmark if it has no samples. Its key
@@ -57,6 +76,13 @@ void tl_benchmark_add_figure(tl_benchmark *benchmark, const char *prefix, const 
 /* For want of samples, takes what `stats` has of median, mean, iqr, stddev and rounds. */
 bool tl_benchmark_summarise(tl_benchmark *benchmark, const json_object *stats, tl_error *err);
 
+/* Does the same from seconds. `kind` is a word such as "mean". The last two may be NaN. */
+bool tl_benchmark_set_summary(tl_benchmark *benchmark, const char *kind, double seconds,
+                              double deviation, double count, tl_error *err);
+
+/* Names the machine by its processor, which may be "", and its count of CPUs, which may be NaN. */
+void tl_benchmarks_set_machine(tl_benchmarks *all, const char *cpu, double threads);
+
 /* Sets `started` from the file's own date, which may be "", or notes that it cannot. */
 void tl_benchmarks_date(tl_benchmarks *all, const char *date, const tl_import *import);
 
@@ -66,18 +92,38 @@ void tl_benchmarks_date(tl_benchmarks *all, const char *date, const tl_import *i
 bool tl_benchmarks_deliver(const tl_benchmarks *all, const tl_import *import, json_object *seen,
                            tl_error *err);
 
-/* A tool's JSON. Each is a file in formats/, and a row of formats.h there. */
+enum { TL_MOST_SIGNS = 4 };
+
+/* What a tool writes: JSON, or lines of text. Each is a file in formats/, and a row of formats.h
+ * there. `import` is for notes and side files. */
 typedef struct tl_format {
     const char *name;     /* For people. */
     const char *workload; /* Of its results. */
-    /* A file has this format if the first entry of the list `list` has the member `key`. */
+
+    /* JSON has this format if the first entry of the list `list` has the member `key`. The list ""
+     * is the whole file. Without a list, `fits` decides. */
     const char *list, *key;
-    /* Fills `all` from the parsed file. `import` is for notes and side files. */
     bool (*read)(json_object *root, const tl_import *import, tl_benchmarks *all, tl_error *err);
+    bool (*fits)(json_object *root);
+
+    /* Text has this format if a line, less its indentation, matches one of these globs. */
+    const char *signs[TL_MOST_SIGNS];
+    bool (*read_lines)(const tl_lines *lines, tl_benchmarks *all, tl_error *err);
+
+    /* NULL, or a glob for the paths of its JSON files in the folder that the tool fills. */
+    const char *in_folder;
+    bool is_folder_one_run;
 } tl_format;
 
 /* Reads a parsed file into `all`, which starts zeroed. The caller frees that even on failure. */
 bool tl_format_read(const tl_format *format, json_object *root, const tl_import *import,
                     tl_benchmarks *all, tl_error *err);
+bool tl_format_read_lines(const tl_format *format, const tl_lines *lines, tl_benchmarks *all,
+                          tl_error *err);
+
+/* Parses a file that lies beside the imported one, at the path `relative` from that one's folder.
+ * The caller releases `*root`, which is NULL after a failure. */
+bool tl_read_side_file(const tl_import *import, const char *relative, json_object **root,
+                       tl_error *err);
 
 #endif

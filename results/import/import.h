@@ -30,6 +30,8 @@ typedef struct tl_import {
     const char *encoding, *commit, *machine, *label; /* Each may be NULL. */
     tl_table_hints table;
     bool commit_optional; /* Whether a plain CSV may do without that column. */
+    /* In seconds since 1970. What a tool has kept from runs before then is left out. */
+    double since;
 
     /* Gets each run, which it only borrows. Equal content has one UUID. `started` is "" unless the
      * file has a date. Results have their rounds, but not yet their times. */

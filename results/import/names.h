@@ -7,6 +7,8 @@
 
 #define TL_HYPERFINE_WORKLOAD "hyperfine"
 #define TL_PYTEST_WORKLOAD "pytest-benchmark"
+#define TL_CARGO_WORKLOAD "cargo-bench"
+#define TL_BENCHER_WORKLOAD "bencher"
 
 /* Returns a command's name with those of its parameters that it does not show, as in "make (j=4)".
  * The caller frees it. It is NULL if memory ran out. */

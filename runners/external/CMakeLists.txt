@@ -6,6 +6,7 @@ target_sources(command PRIVATE
   python.c
   reported.c
   returned.c
+  selection.c
   size.c
 )
 

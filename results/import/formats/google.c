@@ -266,5 +266,8 @@ static bool read_file(json_object *root, const tl_import *import, tl_benchmarks 
     return true;
 }
 
-const tl_format tl_format_google_benchmark = {"Google Benchmark", "google-benchmark", "benchmarks",
-                                              "name", read_file};
+const tl_format tl_format_google_benchmark = {.name = "Google Benchmark",
+                                              .workload = "google-benchmark",
+                                              .list = "benchmarks",
+                                              .key = "name",
+                                              .read = read_file};

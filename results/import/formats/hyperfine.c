@@ -129,5 +129,8 @@ static bool read_file(json_object *root, const tl_import *import, tl_benchmarks 
     return true;
 }
 
-const tl_format tl_format_hyperfine = {"hyperfine", TL_HYPERFINE_WORKLOAD, "results", "command",
-                                       read_file};
+const tl_format tl_format_hyperfine = {.name = "hyperfine",
+                                       .workload = TL_HYPERFINE_WORKLOAD,
+                                       .list = "results",
+                                       .key = "command",
+                                       .read = read_file};

@@ -161,4 +161,8 @@ static bool read_file(json_object *root, const tl_import *import, tl_benchmarks 
     return true;
 }
 
-const tl_format tl_format_nvbench = {"nvbench", "nvbench", "benchmarks", "states", read_file};
+const tl_format tl_format_nvbench = {.name = "nvbench",
+                                     .workload = "nvbench",
+                                     .list = "benchmarks",
+                                     .key = "states",
+                                     .read = read_file};

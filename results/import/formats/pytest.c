@@ -38,7 +38,7 @@ static bool read_entry(json_object *entry, json_object *uses, const tl_import *i
     const bool was_short = *short_name && tl_json_int(uses, short_name) == 1;
     tl_benchmark *benchmark = tl_benchmarks_add(all, name, was_short ? short_name : name, err);
     if (!benchmark) return false;
-    tl_json_put_text(&benchmark->params, "test", test);
+    tl_json_put_text(&benchmark->params, TL_TEST_PARAM, test);
     json_object *extra = tl_json_object(entry, "extra_info");
     if (extra) {
         json_object_object_foreach(extra, key, value) {
@@ -55,13 +55,9 @@ static void read_machine(json_object *info, tl_benchmarks *all) {
     const char *name = tl_json_string(cpu, "brand_raw");
     if (!*name) name = tl_json_string(cpu, "brand");
     if (!*name) name = tl_json_string(info, "machine");
-    tl_json_put_text(&all->hardware, "cpu", name);
+    tl_benchmarks_set_machine(all, name, tl_json_real(cpu, "count"));
     tl_json_put_copy(&all->hardware, "architecture", info, "machine");
     tl_json_put_copy(&all->hardware, "threads", cpu, "count");
-    if (*name && tl_json_real(cpu, "count") > 0)
-        tl_text_set(&all->machine, "%s, %g CPUs", name, tl_json_real(cpu, "count"));
-    else
-        tl_text_set(&all->machine, "%s", name);
     for (size_t i = 0; i < TL_COUNT(settings); i++)
         tl_json_put_copy(&all->environment, settings[i], info, settings[i]);
 }
@@ -88,5 +84,8 @@ static bool read_file(json_object *root, const tl_import *import, tl_benchmarks 
     return ok;
 }
 
-const tl_format tl_format_pytest_benchmark = {"pytest-benchmark", TL_PYTEST_WORKLOAD, "benchmarks",
-                                              "stats", read_file};
+const tl_format tl_format_pytest_benchmark = {.name = "pytest-benchmark",
+                                              .workload = TL_PYTEST_WORKLOAD,
+                                              .list = "benchmarks",
+                                              .key = "stats",
+                                              .read = read_file};

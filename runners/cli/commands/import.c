@@ -121,7 +121,8 @@ const tl_command tl_command_import = {
     .most_operands = SIZE_MAX,
     .details =
         "The format is found from the content: a Trueline store or export, the results of a tool\n"
-        "such as Google Benchmark, hyperfine, pytest-benchmark or nvbench, or a CSV with a\n"
+        "(Google Benchmark, hyperfine, pytest-benchmark, nvbench, Go, libtest, criterion, Catch2,\n"
+        "JMH, BenchmarkDotNet, asv, vitest, Bencher), such a tool's folder, or a CSV with a\n"
         "'commit' column. A CSV has a column for each series, such as 'parse (ms)', or a row for\n"
         "each, as in 'commit,name,value,unit'. Importing twice changes nothing, and a corrected\n"
         "CSV replaces its old rows. If a file is broken, none is imported.\n\n"
