@@ -1,6 +1,7 @@
 /* The gate's second policy: it spends the budget on pairs. Each round visits the cases of one need,
  * and the more urgent needs get the larger share of the time. */
 #include "engine/base/clock.h"
+#include "runners/external/reported.h"
 #include "runners/gate/placement.h"
 #include "runners/gate/state.h"
 #include "runners/host/shuffle.h"
@@ -40,6 +41,7 @@ typedef struct schedule {
     tl_gate_case **chosen; /* The cases of the present group. */
     size_t chosen_count;
     bool is_long;
+    bool selects; /* The group's process runs only these members of its result file. */
     double group_start;
 } schedule;
 
@@ -134,23 +136,59 @@ static void add_sharers(schedule *s) {
     }
 }
 
-/* One process measures all the members of a result file, whether they need it or not. */
-static void add_members_of_file(schedule *s) {
-    const tl_gate_case *first = s->chosen[0];
-    const struct tl_reported *file = tl_gate_case_spec(first)->reported;
-    for (tl_gate_case *c = s->gate->cases; c < s->gate->cases + s->gate->count; c++)
-        if (c != first && c->need != TL_NEED_NONE && tl_gate_case_spec(c)->reported == file)
-            s->chosen[s->chosen_count++] = c;
-    for (size_t i = s->taken; i < s->queued; i++)
-        if (s->queue[i] && tl_gate_case_spec(s->queue[i])->reported == file) s->queue[i] = NULL;
-}
-
 /* Noise keeps up neither of these for long, and what does keep one up is soon decided. */
 static bool is_on_its_way(const tl_gate_case *c) {
     const tl_sequence *pairs = &c->evidence.typical;
     if (!pairs->count) return false;
     return pairs->ratios[pairs->count / FEW_OF_PAIRS] > 1 + c->evidence.threshold ||
            tl_sequence_ratio(pairs, HINT_OF_A_CHANGE).low > 1;
+}
+
+static const tl_suite_case *spec_on(const tl_gate_case *c, size_t side) {
+    return c->outcome[side]->c->record.spec;
+}
+
+/* Both sides must run the same benchmarks, since one may leave a mark on the next. */
+static bool can_select(const tl_gate_case *c) {
+    return tl_reported_can_select(spec_on(c, TL_BASE)->reported) &&
+           tl_reported_can_select(spec_on(c, TL_HEAD)->reported);
+}
+
+/* A tool's start may take seconds, so the round's members of a result file share a process, but for
+ * the prime suspect. Where the tool cannot select, all get a pair whether it is their turn or not.
+ */
+static void add_members_of_file(schedule *s) {
+    const tl_gate_case *first = s->chosen[0];
+    const struct tl_reported *file = tl_gate_case_spec(first)->reported;
+    s->selects = can_select(first);
+    if (s->selects && s->taken == 1 && first->need == TL_NEED_SUSPECT && is_on_its_way(first))
+        return;
+    for (size_t i = s->taken; i < s->queued; i++) {
+        if (!s->queue[i] || tl_gate_case_spec(s->queue[i])->reported != file) continue;
+        if (s->selects) s->chosen[s->chosen_count++] = s->queue[i];
+        s->queue[i] = NULL;
+    }
+    if (s->selects) return;
+    for (tl_gate_case *c = s->gate->cases; c < s->gate->cases + s->gate->count; c++)
+        if (c != first && c->need != TL_NEED_NONE && tl_gate_case_spec(c)->reported == file)
+            s->chosen[s->chosen_count++] = c;
+}
+
+/* If memory runs out, a member that was not asked for starts a process of its own. */
+static void select_members(const schedule *s) {
+    bool is_told = false;
+    for (size_t side = 0; side < TL_SIDES; side++) {
+        for (size_t i = 0; s->selects && i < s->chosen_count; i++)
+            if (can_select(s->chosen[i]))
+                (void)tl_reported_want(spec_on(s->chosen[i], side), &(tl_error){0});
+        const tl_suite_case *first = spec_on(s->chosen[0], side);
+        const char *caution = tl_reported_take_caution(first->reported);
+        if (caution && !is_told)
+            tl_progress_say(&s->gate->progress,
+                            "note: each pair runs all the benchmarks of '%s', since %s",
+                            basename(first->run[0]), caution);
+        if (caution) is_told = true;
+    }
 }
 
 /* A worker is one fresh process for the whole round, so it gives each case only one pair. */
@@ -171,6 +209,7 @@ static bool begin_visit(schedule *s) {
     s->visit_start = tl_now();
     s->chosen[0] = next;
     s->chosen_count = 1;
+    s->selects = false;
     if (tl_gate_case_spec(next)->reported)
         add_members_of_file(s);
     else if (may_share(s, next))
@@ -183,6 +222,7 @@ static bool choose(void *context, tl_group *group) {
     if (!may_go_on(s)) return false;
     if (!visit_goes_on(s) && !begin_visit(s)) return false;
     tl_placement_renew(&s->placement);
+    select_members(s);
     tl_gate_case *first = s->chosen[0];
     const double longer = long_seconds(s, first);
     s->is_long = longer > 0;
