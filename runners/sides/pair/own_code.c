@@ -237,11 +237,18 @@ static bool was_written_by(const tl_gate_side *side, const tl_loaded_file *file)
     return side->build_start > 0 && changed >= side->build_start && changed <= side->build_end;
 }
 
+/* A file in Go's build cache is named by its contents, so no build can replace another's. */
+static bool is_named_by_contents(const char *path) {
+    enum { HASH_DIGITS = 64 };
+    const char *name = basename(path);
+    return strspn(name, "0123456789abcdef") == HASH_DIGITS && strcmp(name + HASH_DIGITS, "-d") == 0;
+}
+
 /* What base's build alone installs in an environment is a dependency, which head's found there. */
 static void review_by_time(review *r, const tl_loaded_file *file, bool is_python) {
     const bool is_written = was_written_by(r->sides[HEAD], file) ||
                             (!is_python && was_written_by(r->sides[BASE], file));
-    if (is_written)
+    if (is_written && !is_named_by_contents(file->path))
         REFUSE(r, is_python ? PYTHON_RECIPE : NATIVE_RECIPE,
                "both sides load %s, which their builds install in the same place", file->path);
 }
