@@ -12,6 +12,7 @@ target_sources(command PRIVATE
   commands/generate.c
   commands/history.c
   commands/import.c
+  commands/init.c
   commands/inspect.c
   commands/list.c
   commands/minify.c

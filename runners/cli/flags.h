@@ -155,6 +155,8 @@ FLAG(WORDS, keep, "keep", "PATTERN", "convert",
      .help = "leaves tensors alone: a name, a glob or part of a name; may be repeated")
 FLAG(SWITCH, dequantize, "dequantize", NULL, "convert",
      .help = "turns MX, FP8 and FP4 tensors into f32")
+FLAG(SWITCH, workflow, "workflow", NULL, "init",
+     .help = "also writes a workflow that gates each pull request")
 FLAG(TEXT, db, "db", "FILE",
      "run verify check collect gate compare bisect time history report import export minify tune",
      .help = "the store (default trueline.db)", .is_local = true, .is_common = true)
