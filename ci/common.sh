@@ -7,6 +7,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 command_packages=(
     build-essential cmake ninja-build pkg-config libdeflate-dev libcsv-dev libexpat1-dev libhwloc-dev
     libjson-c-dev libsqlite3-dev libunistring-dev libxxhash-dev libyajl-dev libyaml-dev libzip-dev
+    libdw-dev libiberty-dev
 )
 build_packages=("${command_packages[@]}" gnuplot-nox liblapacke-dev libopenblas-dev ocl-icd-opencl-dev)
 # shellcheck disable=SC2034 # For the scripts that source this.

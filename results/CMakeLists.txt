@@ -10,14 +10,14 @@ add_library(results STATIC
   base/json.c base/members.c base/text.c base/text_file.c
   stats/stats.c
   records/agreement.c records/cases.c records/comparison.c records/figures.c records/timed_runs.c records/records.c
-  records/renames.c
+  records/profile.c records/renames.c
   store/load.c store/merge.c store/merge_store.c store/sql.c store/sql_bind.c store/store.c
   store/write.c
   export/csv_write.c export/json_read.c export/json_write.c export/run_open.c export/table.c
   ${importers}
   compare/circumstances.c compare/imported.c compare/ranking.c compare/ranking_devices.c
   compare/runs.c compare/sequence.c compare/evidence.c compare/few_pairs.c
-  compare/gated_figure.c compare/mean.c compare/unpaired.c
+  compare/gated_figure.c compare/growth.c compare/mean.c compare/unpaired.c
   history/causes.c history/gather.c history/json.c history/jump.c history/machine.c
   history/order.c history/shifts.c history/signal.c history/sources.c)
 target_link_libraries(results PUBLIC secrets trueline PkgConfig::JSON_C m PRIVATE PkgConfig::SQLITE PkgConfig::EXPAT ${UNISTRING_LIBRARY} ${CSV_LIBRARY})

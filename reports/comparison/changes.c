@@ -233,6 +233,7 @@ static tl_phrase format_grounds(const tl_change *change) {
 tl_remarks tl_change_remarks(const tl_change *change) {
     return (tl_remarks){{{.text = change->reason},
                          {.text = own_note(change)},
+                         {.text = change->next_step},
                          {.phrase = format_grounds(change)},
                          {.phrase = format_need(change)},
                          {.text = change->bits_changed ? "its output's bits changed" : ""}}};

@@ -39,8 +39,8 @@ tl_row tl_change_row(const tl_change *change);
 /* The headings, and which columns any change uses. It has no rows. */
 tl_table tl_change_columns(const tl_comparison *comparison);
 
-/* What is to be said beyond its row. Some are "". Only the first two hold users' text. */
-enum { TL_REMARKS = 5, TL_USERS_REMARKS = 2 };
+/* What is to be said beyond its row. Some are "". Only the first three hold users' text. */
+enum { TL_REMARKS = 6, TL_USERS_REMARKS = 3, TL_REMARK_NEXT_STEP = 2 };
 typedef struct tl_remarks {
     tl_cell at[TL_REMARKS];
 } tl_remarks;

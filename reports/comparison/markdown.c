@@ -1,6 +1,7 @@
 /* Users' text goes in code spans, where a forge sees no markup, link, mention or issue number. */
 #include "reports/comparison/changes.h"
 #include "reports/comparison/comparison.h"
+#include "reports/comparison/profile.h"
 #include "results/base/json.h"
 #include <string.h>
 
@@ -153,6 +154,42 @@ static const tl_change *put_table(page *p, const tl_comparison *comparison, cons
     return after;
 }
 
+static void put_function(page *p, const tl_change *change, size_t index) {
+    const tl_function_words words = tl_function_words_of(change, index);
+    for (size_t i = 0; i < TL_FUNCTION; i++)
+        put(p, tl_phrase_of("| %s ", tl_cell_text(&words.row.cells[i])).text);
+    const char *const texts[] = {words.row.cells[TL_FUNCTION].text, words.where, words.callers};
+    for (size_t i = 0; i < TL_COUNT(texts); i++) {
+        put(p, "| ");
+        put_code(p, texts[i], true);
+        put(p, " ");
+    }
+    put(p, "|\n");
+}
+
+static void put_profiles(page *p, const tl_comparison *comparison) {
+    for (const tl_change *c = tl_next_change(comparison, NULL); c;
+         c = tl_next_change(comparison, c)) {
+        if (!tl_is_profiled(c) || p->size >= FULL) continue;
+        put(p, "\n**Why it is slower:** ");
+        put_code(p, c->case_name, false);
+        if (strcmp(c->backend, TL_NO_BACKEND) != 0) {
+            put(p, " on ");
+            put_code(p, c->backend, false);
+        }
+        put(p, "\n");
+        const size_t count = tl_count_functions(c, TL_TOP_FUNCTIONS);
+        if (count)
+            put(p, "\n| own time | interval | base | head | function | where | called from |\n"
+                   "|--:|---|--:|--:|---|---|---|\n");
+        for (size_t i = 0; i < count && p->size < FULL; i++) put_function(p, c, i);
+        if (!*c->profile_note) continue;
+        put(p, "\n");
+        put_code(p, c->profile_note, false);
+        put(p, "\n");
+    }
+}
+
 void tl_report_comparison_markdown(const tl_comparison *comparison, FILE *out) {
     page p = {out, .columns = tl_change_columns(comparison),
               .with_suite = tl_has_several_suites(comparison)};
@@ -172,6 +209,7 @@ void tl_report_comparison_markdown(const tl_comparison *comparison, FILE *out) {
     const size_t shown = comparison->change_count - folded;
     const tl_change *next = tl_next_change(comparison, NULL);
     if (shown) next = put_table(&p, comparison, next, shown);
+    put_profiles(&p, comparison);
     if (folded) {
         put(&p, tl_phrase_of("\n<details><summary>%s</summary>\n",
                              tl_format_count(folded, shown ? "other case" : "case").text)

@@ -1,6 +1,6 @@
 #include "reports/comparison/changes.h"
 #include "reports/comparison/comparison.h"
-#include "reports/text/console.h"
+#include "reports/comparison/profile.h"
 #include <stdlib.h>
 
 enum { MOST_PLAIN_ROWS = 40, INDENT = 4 };
@@ -45,7 +45,12 @@ static void put_change(tl_console *console, const tl_layout *layout, const tl_ch
     const tl_remarks remarks = tl_change_remarks(change);
     for (size_t i = 0; i < TL_REMARKS; i++) {
         if (!*tl_cell_text(&remarks.at[i])) continue;
-        tl_console_wrap(console, TL_PLAIN, INDENT, tl_cell_text(&remarks.at[i]));
+        if (i == TL_REMARK_NEXT_STEP) { /* A command must stay on one line. */
+            console->owed = INDENT;
+            tl_console_put(console, TL_PLAIN, tl_cell_text(&remarks.at[i]));
+        } else {
+            tl_console_wrap(console, TL_PLAIN, INDENT, tl_cell_text(&remarks.at[i]));
+        }
         tl_console_end_line(console);
     }
 }
@@ -82,6 +87,7 @@ void tl_report_comparison(const tl_comparison *comparison, FILE *out) {
     tl_console_end_line(&console);
     put_table(&console, comparison);
     tl_console_end_line(&console);
+    tl_console_put_profiles(&console, comparison);
     tl_console_wrap(&console, TL_DIM, 0, tl_comparison_legend(comparison).text);
     tl_console_end_line(&console);
     for (size_t i = 0; i < comparison->warning_count; i++) {

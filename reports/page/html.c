@@ -59,7 +59,11 @@ static bool put_run(tl_page *page, const tl_cases *cases, size_t place, tl_error
     tl_html(page->out, "</h2> <span class=\"dim\">%s · %s</span></summary>\n<div id=\"run-%zu\">\n",
             started(run).text, run->machine, place);
     const tl_comparison *gate = tl_page_gate_of(page, run);
-    if (gate) tl_page_put_gate(page, gate);
+    if (gate) {
+        tl_page_put_gate(page, gate);
+        tl_page_put_profiles(page, gate, "Why it is slower");
+        if (!tl_page_put_both_samples(page, gate, run, err)) return false;
+    }
     if (!tl_page_put_findings(page, cases, err) || (ran && !tl_page_put_summary(page, cases, err)))
         return false;
     if (place >= TL_RUNS_IN_FULL || (place && tl_page_is_full(page)))
@@ -116,6 +120,13 @@ static bool put_index(tl_page *page, tl_error *err) {
     return true;
 }
 
+static bool put_runs(tl_page *page, tl_error *err) {
+    bool ok = tl_page_put_overview(page, err);
+    for (size_t i = 0; ok && i < page->ranking_count; i++) ok = tl_page_put_ranking(page, i, err);
+    return ok && tl_page_put_history(page, err) &&
+           (page->report->run_count < 2 || put_index(page, err)) && put_each(page, put_run, err);
+}
+
 static bool put_page(tl_page *page, tl_error *err) {
     fprintf(page->out,
             "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
@@ -125,10 +136,11 @@ static bool put_page(tl_page *page, tl_error *err) {
             "<title>Trueline report</title>\n<style>\n%s</style></head><body><main>\n<h1>Trueline "
             "report</h1>\n",
             style);
-    bool ok = tl_page_put_overview(page, err);
-    for (size_t i = 0; ok && i < page->ranking_count; i++) ok = tl_page_put_ranking(page, i, err);
-    ok = ok && tl_page_put_history(page, err) &&
-         (page->report->run_count < 2 || put_index(page, err)) && put_each(page, put_run, err);
+    const tl_comparison *profiles = page->report->profiles;
+    if (profiles)
+        tl_page_put_profiles(page, profiles,
+                             *profiles->base.name ? "Where the time grew" : "Where the time goes");
+    const bool ok = profiles || put_runs(page, err);
     fprintf(page->out, "</main><script>\n%s</script></body></html>\n", script);
     return ok;
 }

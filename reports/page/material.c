@@ -37,12 +37,16 @@ static bool load_current(const tl_material_request *request, tl_material *m, tl_
 
 static bool load_gates(tl_material *m, tl_error *err) {
     m->gates = calloc(m->count + 1, sizeof(tl_comparison *));
-    if (!m->gates) return tl_fail_memory(err);
+    m->base_runs = calloc(m->count + 1, sizeof(tl_run *));
+    if (!m->gates || !m->base_runs) return tl_fail_memory(err);
     for (size_t i = 0; m->store && i < m->count; i++) {
         const bool ok = tl_store_load_gate(m->store, m->runs[i], &m->gates[m->gate_count], err);
         m->gate_count += m->gates[m->gate_count] != NULL;
         if (!ok) return false;
     }
+    for (size_t i = 0; i < m->gate_count; i++)
+        if (!tl_store_load_run(m->store, m->gates[i]->base.run, &m->base_runs[i], err))
+            return false;
     return true;
 }
 
@@ -59,6 +63,7 @@ tl_report tl_material_report(const tl_material *m) {
                        .run_count = m->count,
                        .runs_left_out = m->stored > m->count ? m->stored - m->count : 0,
                        .gates = m->gates,
+                       .base_runs = m->base_runs,
                        .gate_count = m->gate_count,
                        .history = &m->history};
 }
@@ -66,8 +71,10 @@ tl_report tl_material_report(const tl_material *m) {
 void tl_material_clear(tl_material *m) {
     for (size_t i = 0; i < m->count; i++) tl_run_free(m->runs[i]);
     for (size_t i = 0; i < m->gate_count; i++) tl_comparison_free(m->gates[i]);
+    for (size_t i = 0; i < m->gate_count; i++) tl_run_free(m->base_runs[i]);
     tl_history_free(&m->history);
     tl_store_close(m->store);
     free(m->runs);
     free(m->gates);
+    free(m->base_runs);
 }

@@ -18,6 +18,7 @@ typedef struct tl_material {
     tl_run **runs;
     size_t count, stored;
     tl_comparison **gates;
+    tl_run **base_runs; /* One for each gate. */
     size_t gate_count;
     tl_history history;
 } tl_material;

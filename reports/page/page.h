@@ -59,6 +59,13 @@ void tl_page_put_record(tl_page *page, const tl_run *run);
 const tl_comparison *tl_page_gate_of(const tl_page *page, const tl_run *run); /* Or NULL. */
 void tl_page_put_gate(tl_page *page, const tl_comparison *gate);
 
+/* The first writes the heading only if a change has a profile. The second plots base's samples with
+ * head's, for the cases that matter most. */
+void tl_page_put_profiles(tl_page *page, const tl_comparison *comparison, const char *heading);
+bool tl_page_put_both_samples(tl_page *page, const tl_comparison *gate, const tl_run *head,
+                              tl_error *err);
+void tl_page_put_flame_graph(FILE *out, const json_object *stacks);
+
 /* Returns the id of a case of a run, which is the same whenever the page is made. */
 tl_phrase tl_case_anchor(const tl_run *run, const tl_result *result);
 

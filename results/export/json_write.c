@@ -19,6 +19,7 @@ static json_object *add_element(json_object *array, json_object *value) {
 
 static bool add_fields(json_object *object, const tl_field *fields, const void *record) {
     for (const tl_field *field = fields; field->key; field++) {
+        if (field->is_only_stored) continue;
         json_object *holder = field->group ? tl_json_member(object, field->group) : object;
         if (!holder && field->group)
             holder = add_member(object, field->group, json_object_new_object());
@@ -128,6 +129,20 @@ bool tl_comparison_write_json(const tl_comparison *comparison, FILE *out, tl_err
     json_object *root = json_object_new_object();
     const bool ok =
         add_comparison(root, comparison) ? tl_json_write(root, out, err) : tl_fail_memory(err);
+    json_object_put(root);
+    return ok;
+}
+
+bool tl_profiles_write_json(const tl_comparison *profiles, FILE *out, tl_error *err) {
+    json_object *root = json_object_new_object();
+    const bool made =
+        (!profiles->base.name[0] || add_fields(add_member(root, "base", json_object_new_object()),
+                                               tl_side_fields, &profiles->base)) &&
+        add_fields(add_member(root, "head", json_object_new_object()), tl_side_fields,
+                   &profiles->head) &&
+        add_records(root, "cases", tl_profile_fields, profiles->changes, profiles->change_count,
+                    sizeof *profiles->changes);
+    const bool ok = made ? tl_json_write(root, out, err) : tl_fail_memory(err);
     json_object_put(root);
     return ok;
 }

@@ -50,6 +50,20 @@ const tl_field tl_change_fields[] = {
     TL_FIELD(tl_change, unproven, FLAG),
     TL_FIELD(tl_change, loosened, FLAG),
     TL_FIELD(tl_change, retired, FLAG),
+    TL_FIELD(tl_change, profile, ARRAY),
+    TL_FIELD(tl_change, profile_note, TEXT),
+    TL_FIELD(tl_change, next_step, TEXT),
+    {"stacks", "stacks", TL_FIELD_ARRAY, offsetof(tl_change, stacks), .is_only_stored = true},
+    {0},
+};
+
+/* What `profile` has of a change. */
+const tl_field tl_profile_fields[] = {
+    TL_NAMED(tl_change, case_name, TEXT, "case", NULL),
+    TL_FIELD(tl_change, suite, TEXT),
+    TL_FIELD(tl_change, backend, TEXT),
+    TL_FIELD(tl_change, profile, ARRAY),
+    TL_FIELD(tl_change, profile_note, TEXT),
     {0},
 };
 

@@ -73,6 +73,12 @@ typedef struct tl_change {
     bool loosened;     /* Head's suite asks less of it than base's. */
     bool retired;      /* Head's suite no longer has it. */
 
+    /* These explain the verdict. See docs/reference/profile.md. */
+    json_object *profile;     /* The functions whose own time grew, the greatest growth first. */
+    json_object *stacks;      /* As records/profile.h reads them. */
+    const char *profile_note; /* What the profile lacks, or why there is none; or "". */
+    const char *next_step;    /* What to run for a case that grew in memory or is wrong; or "". */
+
     /* These decide the exit status, and are not stored. */
     bool missing;     /* It failed because head lacks its program or back end. */
     bool base_failed; /* Fixed, but from a failure, which may be the set-up's and not the code's. */
@@ -149,6 +155,9 @@ bool tl_comparison_check_overlap(const tl_comparison *comparison, tl_error *err)
 
 json_object *tl_change_json(const tl_change *change); /* New; NULL if memory ran out. */
 bool tl_comparison_write_json(const tl_comparison *comparison, FILE *out, tl_error *err);
+
+/* The same with only the sides and the changes' profiles. */
+bool tl_profiles_write_json(const tl_comparison *profiles, FILE *out, tl_error *err);
 
 /* A run's own JSON, with the comparison's changes as `cases`. */
 bool tl_time_write_json(const tl_run *run, const tl_comparison *comparison, FILE *out,

@@ -16,6 +16,7 @@ typedef enum tl_field_type {
     TL_FIELD_STATUS,
     TL_FIELD_FINDING,
     TL_FIELD_OBJECT,
+    TL_FIELD_ARRAY,
     TL_FIELD_SAMPLES /* A pointer to doubles, with their count at `count_offset`. */
 } tl_field_type;
 
@@ -25,14 +26,19 @@ typedef struct tl_field {
     const char *column; /* In SQL; NULL if the record's own table does not hold it. */
     tl_field_type type;
     size_t offset, count_offset;
-    const char *group; /* The JSON object that holds the key, if it is not the record itself. */
+    const char *group;   /* The JSON object that holds the key, if it is not the record itself. */
+    bool is_only_stored; /* It is too bulky for JSON. */
 } tl_field;
 
 #define TL_NAMED(record, member, kind, json, sql)                                                  \
     { .key = (json), .column = (sql), .type = TL_FIELD_##kind, .offset = offsetof(record, member) }
 #define TL_FIELD(record, member, kind) TL_NAMED(record, member, kind, #member, #member)
 
-extern const tl_field tl_change_fields[], tl_side_fields[];
+static inline bool tl_field_holds_json(tl_field_type type) {
+    return type == TL_FIELD_OBJECT || type == TL_FIELD_ARRAY;
+}
+
+extern const tl_field tl_change_fields[], tl_profile_fields[], tl_side_fields[];
 extern const tl_field tl_run_fields[], tl_backend_fields[], tl_result_fields[], tl_round_fields[];
 
 #define TL_MEMBER(type, record, at) (*(type *)((char *)(record) + (at)))

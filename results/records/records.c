@@ -108,6 +108,11 @@ static json_object *samples_to_json(const double *samples, size_t count) {
     return array;
 }
 
+static json_object *share_or_make(const tl_field *field, json_object *value) {
+    if (value) return json_object_get(value);
+    return field->type == TL_FIELD_ARRAY ? json_object_new_array() : json_object_new_object();
+}
+
 json_object *tl_field_get(const tl_field *field, const void *record) {
     const size_t at = field->offset;
     switch (field->type) {
@@ -124,10 +129,8 @@ json_object *tl_field_get(const tl_field *field, const void *record) {
         return json_object_new_string(tl_status_name(TL_MEMBER(tl_status, record, at)));
     case TL_FIELD_FINDING:
         return json_object_new_string(tl_finding_name(TL_MEMBER(tl_finding, record, at)));
-    case TL_FIELD_OBJECT: {
-        json_object *object = TL_MEMBER(json_object *, record, at);
-        return object ? json_object_get(object) : json_object_new_object();
-    }
+    case TL_FIELD_OBJECT:
+    case TL_FIELD_ARRAY: return share_or_make(field, TL_MEMBER(json_object *, record, at));
     case TL_FIELD_SAMPLES:
         return samples_to_json(TL_MEMBER(double *, record, at),
                                TL_MEMBER(size_t, record, field->count_offset));
@@ -167,7 +170,8 @@ static bool check_type(const tl_field *field, json_object *value, tl_error *err)
         [TL_FIELD_INT] = json_type_int,       [TL_FIELD_INT64] = json_type_int,
         [TL_FIELD_UINT64] = json_type_int,    [TL_FIELD_NUMBER] = json_type_double,
         [TL_FIELD_STATUS] = json_type_string, [TL_FIELD_OBJECT] = json_type_object,
-        [TL_FIELD_SAMPLES] = json_type_array, [TL_FIELD_FINDING] = json_type_string};
+        [TL_FIELD_ARRAY] = json_type_array,   [TL_FIELD_SAMPLES] = json_type_array,
+        [TL_FIELD_FINDING] = json_type_string};
     const json_type wanted = types[field->type], found = json_object_get_type(value);
     if (!value || found == wanted || (wanted == json_type_double && found == json_type_int))
         return true;
@@ -194,7 +198,8 @@ bool tl_field_set(const tl_field *field, void *record, json_object *value, tl_er
                           value ? json_object_get_string(value) : "", err);
     case TL_FIELD_FINDING: TL_MEMBER(tl_finding, record, at) = read_finding(value); break;
     case TL_FIELD_OBJECT:
-        value = value ? json_object_get(value) : json_object_new_object();
+    case TL_FIELD_ARRAY:
+        value = share_or_make(field, value);
         TL_MEMBER(json_object *, record, at) = value;
         ok = value != NULL;
         break;
@@ -211,7 +216,7 @@ void tl_fields_mask(const tl_field *fields, void *record) {
             tl_secrets_learn_text(TL_MEMBER(char *, record, field->offset));
     }
     for (const tl_field *field = fields; field->key; field++) {
-        if (field->type == TL_FIELD_OBJECT)
+        if (tl_field_holds_json(field->type))
             tl_mask_json(TL_MEMBER(json_object *, record, field->offset));
         char *text = field->type == TL_FIELD_TEXT ? TL_MEMBER(char *, record, field->offset) : NULL;
         if (text) tl_mask(text);
@@ -222,7 +227,7 @@ void tl_fields_free(const tl_field *fields, void *record) {
     for (const tl_field *field = fields; field->key; field++) {
         if (field->type == TL_FIELD_TEXT) free(TL_MEMBER(char *, record, field->offset));
         if (field->type == TL_FIELD_SAMPLES) free(TL_MEMBER(double *, record, field->offset));
-        if (field->type == TL_FIELD_OBJECT)
+        if (tl_field_holds_json(field->type))
             json_object_put(TL_MEMBER(json_object *, record, field->offset));
     }
 }

@@ -22,7 +22,7 @@ static json_object *column_value(sqlite3_stmt *row, int column, tl_field_type ty
     }
     const char *text = (const char *)sqlite3_column_text(row, column);
     if (!text) return NULL;
-    const bool is_json = type == TL_FIELD_OBJECT || type == TL_FIELD_SAMPLES;
+    const bool is_json = tl_field_holds_json(type) || type == TL_FIELD_SAMPLES;
     return is_json ? json_tokener_parse(text) : json_object_new_string(text);
 }
 

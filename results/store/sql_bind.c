@@ -48,10 +48,11 @@ static bool bind_field(sqlite3_stmt *statement, int index, const tl_field *field
         return bind_text(statement, index, tl_status_name(TL_MEMBER(tl_status, record, at)));
     case TL_FIELD_FINDING:
         return bind_text(statement, index, tl_finding_name(TL_MEMBER(tl_finding, record, at)));
-    case TL_FIELD_OBJECT: {
+    case TL_FIELD_OBJECT:
+    case TL_FIELD_ARRAY: {
         json_object *object = TL_MEMBER(json_object *, record, at);
         return object ? bind_owned(statement, index, tl_json_text(object))
-                      : bind_text(statement, index, "{}");
+                      : bind_text(statement, index, field->type == TL_FIELD_ARRAY ? "[]" : "{}");
     }
     case TL_FIELD_SAMPLES:
         return bind_samples(statement, index, TL_MEMBER(double *, record, at),

@@ -16,6 +16,7 @@ target_sources(command PRIVATE
   commands/inspect.c
   commands/list.c
   commands/minify.c
+  commands/profile.c
   commands/report.c
   commands/run.c
   commands/time.c

@@ -6,21 +6,26 @@
  * `kind` is one of those in options.h, `value` is how help shows the value, and `commands` names
  * those that take the flag. The optional members are those of tl_flag. An ALIAS is a second name
  * for another row's field. This file is included once for each use, so it has no guard. */
-FLAG(TEXT, base, "base", "SIDE", "gate bisect",
+FLAG(TEXT, base, "base", "SIDE", "profile gate bisect",
      .help = "the old code: a directory, a revision, or a branch's merge base")
-FLAG(TEXT, head, "head", "SIDE", "gate bisect", .help = "the new code (default .)")
+FLAG(TEXT, head, "head", "SIDE", "profile gate bisect", .help = "the new code (default .)")
 ALIAS(TEXT, base, "good", "REVISION", "bisect", .help = "the same as --base")
 ALIAS(TEXT, head, "bad", "REVISION", "bisect", .help = "the same as --head")
-FLAG(DURATION, budget, "budget", "TIME", "gate bisect time minify",
+FLAG(DURATION, budget, "budget", "TIME", "profile gate bisect time minify",
      .help = "the most to spend on measuring, such as 30s or 5m")
-FLAG(WORDS, base_set, "base-set", "NAME=VALUE", "gate", .help = "sets a variable for base alone")
-FLAG(WORDS, head_set, "head-set", "NAME=VALUE", "gate", .help = "sets a variable for head alone")
+FLAG(WORDS, base_set, "base-set", "NAME=VALUE", "profile gate",
+     .help = "sets a variable for base alone")
+FLAG(WORDS, head_set, "head-set", "NAME=VALUE", "profile gate",
+     .help = "sets a variable for head alone")
 FLAG(WORDS, accept, "accept", "GLOB", "gate compare",
      .help = "lets these cases' regressions through, on the record; may be repeated")
 FLAG(WORDS, intended, "intended", "TRAILER", "gate compare",
      .help = "heeds a line such as 'Trueline-Accept: CASE'; may be repeated")
 FLAG(TEXT, inconclusive, "inconclusive", "pass|fail|lean", "gate compare",
      .help = "exits with 0 or 1 instead of 4")
+FLAG(SWITCH, no_profile, "no-profile", NULL, "gate", .help = "does not profile the slower cases")
+FLAG(SWITCH, folded, "folded", NULL, "profile",
+     .help = "prints folded stacks, for flame graph tools")
 FLAG(TEXT, threshold, "threshold", "PERCENT", "compare history report",
      .help = "the least change that counts (default 3%; in a history, 0%)")
 FLAG(TEXT, junit, "junit", "FILE", "gate compare", .help = "also writes JUnit XML")
@@ -78,19 +83,21 @@ FLAG(TEXT, export_markdown, "export-markdown", "FILE", "time",
 FLAG(TEXT, time_unit, "time-unit", "second|millisecond|microsecond", "time", .letter = 'u',
      .help = "the unit in that Markdown")
 FLAG(WORDS, backends, "backend", "NAME",
-     "devices run verify gate compare bisect history apply minify tune",
+     "profile devices run verify gate compare bisect history apply minify tune",
      .help = "a back end of the suite, a built-in one (cuda:1), torch or a plug-in's path")
-FLAG(WORDS, filters, "filter", "GLOB", "list run verify gate compare bisect history minify tune",
+FLAG(WORDS, filters, "filter", "GLOB",
+     "profile list run verify gate compare bisect history minify tune",
      .help = "only cases that match; plain text matches anywhere; may be repeated")
-FLAG(COUNT, threads, "threads", "N", "list run verify check gate bisect apply minify tune convert",
+FLAG(COUNT, threads, "threads", "N",
+     "profile list run verify check gate bisect apply minify tune convert",
      .help = "threads for every case", .most = 4096)
 FLAG(COUNT, rounds, "rounds", "N", "run verify check gate bisect tune",
      .help = "fresh processes per case and back end (default 5)", .most = 10000)
 ALIAS(COUNT, rounds, "rounds", "N", "time", .most = 10000,
       .help = "the same as --runs, after one untimed run")
-FLAG(WORDS, set, "set", "NAME=VALUE", "devices list run verify gate bisect apply minify tune",
+FLAG(WORDS, set, "set", "NAME=VALUE", "profile devices list run verify gate bisect apply minify tune",
      .help = "overrides one of the suite's vars")
-FLAG(SEED, seed, "seed", "N", "run verify check gate bisect minify tune",
+FLAG(SEED, seed, "seed", "N", "profile run verify check gate bisect minify tune",
      .help = "seed of the inputs (default 1)", .most = INT64_MAX)
 FLAG(SWITCH, build, "build", NULL, "list run verify minify",
      .help = "runs the suite's build steps first", .is_local = true)
@@ -138,7 +145,7 @@ FLAG(TEXT, run, "run", "RUN", "minify",
      .help = "takes the case, back end and seed from a stored run")
 FLAG(TEXT, in, "in", "FILE", "apply",
      .help = "the tensors to read: .npy, .npz, .safetensors, .pt2, .mtx")
-FLAG(TEXT, out, "out", "PATH", "report apply minify", .help = "where to write")
+FLAG(TEXT, out, "out", "PATH", "profile report apply minify", .help = "where to write")
 FLAG(WORDS, renames, "rename", "'OLD -> NEW'", "history report",
      .help = "joins a renamed case or suite to its past; may be repeated")
 FLAG(SWITCH, all, "all", NULL, "history export",
@@ -147,7 +154,7 @@ FLAG(TEXT, baseline, "baseline", "NAME", "report",
      .help = "the back end or machine to compare with")
 FLAG(TEXT, plots, "plots", "svg|png|pdf", "report",
      .help = "also writes each plot, with its data and gnuplot script")
-FLAG(TEXT, format, "format", "json|jsonl|csv", "export",
+FLAG(TEXT, format, "format", "json|jsonl|csv|folded", "export",
      .help = "the format to write (default json)")
 FLAG(TEXT, mx, "mx", "FORMAT", "convert", .help = "quantizes to this MX format, such as mxfp4")
 FLAG(TEXT, scale, "scale", "RULE", "convert", .help = "floor (default), ceil, rceil or even")
@@ -163,6 +170,6 @@ FLAG(TEXT, db, "db", "FILE",
 FLAG(SWITCH, json, "json", NULL,
      "devices list run verify check collect gate compare bisect time history import apply minify "
      "tune "
-     "convert inspect",
+     "convert inspect profile",
      .help = "prints JSON", .is_local = true, .is_common = true)
 FLAG(SWITCH, help, "help", NULL, "", .help = "prints this", .is_local = true, .is_common = true)

@@ -1,4 +1,5 @@
 #include "runners/cli/requests.h"
+#include "runners/host/words.h"
 #include "runners/process/paths.h"
 
 tl_suite_request tl_options_suites(const tl_options *options) {
@@ -14,6 +15,14 @@ tl_selection tl_options_selection(const tl_options *options) {
                           .filters = options->filters.at,
                           .rounds = options->rounds,
                           .seed = options->seed};
+}
+
+bool tl_options_side(const tl_options *options, const tl_words *own, tl_side_request *request,
+                     tl_error *err) {
+    const char *const *const lists[] = {options->set.at, own->at};
+    *request = (tl_side_request){tl_options_suites(options), tl_options_selection(options)};
+    request->suites.set = tl_join_words(lists, TL_COUNT(lists));
+    return request->suites.set || tl_fail_memory(err);
 }
 
 bool tl_options_load_backends(const tl_options *options, tl_suites *suites, tl_error *err) {

@@ -99,6 +99,7 @@ static bool conclude(tl_gate *gate, tl_store *store, tl_comparison **made, tl_er
     if (!tl_sides_conclude(gate->sides[TL_BASE], gate->sides[TL_HEAD], comparison, err))
         return false;
     tl_verdict_rules_apply(&gate->settings->rules, comparison);
+    tl_gate_advise(gate, comparison);
 
     tl_error why;
     if (!gate->runs[TL_HEAD].store) return true;
@@ -108,6 +109,30 @@ static bool conclude(tl_gate *gate, tl_store *store, tl_comparison **made, tl_er
     note_failure(gate, &why);
     if (gate->stopped) tl_text_set(&comparison->stopped, "%s", gate->stopped);
     return true;
+}
+
+/* The verdict is stored already, so nothing that fails here may stop the gate. */
+static void explain(tl_gate *gate, tl_store *store, tl_comparison *comparison) {
+    if (!gate->settings->profiles || comparison->stopped[0]) return;
+    tl_error why;
+    if (tl_gate_profile_worst(gate, comparison) && !tl_store_put_gate(store, comparison, &why))
+        tl_comparison_warn(comparison, "the profiles were not stored: %s", why.cause);
+}
+
+static bool judge(tl_gate *gate, tl_store *store, tl_comparison **made, tl_error *err) {
+    measure(gate, store);
+    if (!conclude(gate, store, made, err)) return false;
+    explain(gate, store, *made);
+    return true;
+}
+
+static bool profile(tl_gate *gate, tl_store *store, tl_comparison **made, tl_error *err) {
+    (void)store;
+    *made = tl_comparison_new();
+    if (!*made) return tl_fail_memory(err);
+    describe_side(gate, TL_BASE, &(*made)->base);
+    describe_side(gate, TL_HEAD, &(*made)->head);
+    return tl_gate_profile_all(gate, *made, err);
 }
 
 static void clear(tl_gate *gate) {
@@ -133,18 +158,27 @@ static bool check(tl_gate *gate, tl_error *err) {
            tl_sides_end_checks(base, head, err);
 }
 
-bool tl_gate_run(tl_gate_side *base, tl_gate_side *head, const tl_gate_settings *settings,
-                 tl_store *store, tl_comparison **comparison, tl_error *err) {
+typedef bool gate_work(tl_gate *gate, tl_store *store, tl_comparison **made, tl_error *err);
+
+static bool check_and(gate_work *work, tl_gate_side *base, tl_gate_side *head,
+                      const tl_gate_settings *settings, tl_store *store, tl_comparison **comparison,
+                      tl_error *err) {
     *comparison = NULL;
     for (;;) {
         tl_gate gate = {.settings = settings, .sides = {base, head}, .start = tl_now()};
-        bool ok = check(&gate, err);
-        if (ok) {
-            measure(&gate, store);
-            ok = conclude(&gate, store, comparison, err);
-        }
+        const bool ok = check(&gate, err) && work(&gate, store, comparison, err);
         clear(&gate);
         if (!gate.starts_over) return ok;
         if (!tl_sides_start_over(base, head, err)) return false;
     }
+}
+
+bool tl_gate_run(tl_gate_side *base, tl_gate_side *head, const tl_gate_settings *settings,
+                 tl_store *store, tl_comparison **comparison, tl_error *err) {
+    return check_and(judge, base, head, settings, store, comparison, err);
+}
+
+bool tl_gate_profile(tl_gate_side *base, tl_gate_side *head, const tl_gate_settings *settings,
+                     tl_comparison **profiles, tl_error *err) {
+    return check_and(profile, base, head, settings, NULL, profiles, err);
 }

@@ -88,4 +88,14 @@ bool tl_gate_measure(tl_gate *gate, bool (*save)(tl_gate *gate, tl_error *err), 
  * pairs are left out, since they allow only one look. */
 bool tl_gate_judge(const tl_gate *gate, bool is_final, tl_comparison *comparison, tl_error *err);
 
+/* explain.c: the first profiles the few cases whose time grew most, and says whether there were
+ * any. The second adds a change with a profile for every case. The third sets changes' `next_step`.
+ */
+bool tl_gate_profile_worst(tl_gate *gate, tl_comparison *comparison);
+bool tl_gate_profile_all(tl_gate *gate, tl_comparison *profiles, tl_error *err);
+void tl_gate_advise(const tl_gate *gate, tl_comparison *comparison);
+
+/* next_step.c: does the last for one change. */
+void tl_gate_write_next_step(const tl_gate *gate, const tl_outcome *head, tl_change *change);
+
 #endif

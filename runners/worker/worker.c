@@ -36,15 +36,20 @@ static bool start_process(tl_worker *worker, const tl_suite_backend *backend, in
     if (backend->kind == TL_SUITE_TORCH || is_kernel) argv = torch;
     /* Both sides of a gate share the reference on purpose. */
     const bool is_shared = is_kernel && tl_same_text(backend->kernel, TL_REFERENCE_KERNEL);
+    const char *const *const parts[] = {worker->wrapper, argv};
+    const char **whole = tl_join_words(parts, TL_COUNT(parts));
+    if (!whole) return tl_fail_memory(err);
     const tl_process_spec spec = {
-        .argv = argv,
+        .argv = whole,
         .folder = is_worker || is_kernel || backend->library ? backend->folder : NULL,
         .env = {tuning, backend->env, ours},
         .vary_layout = true,
         .shared = {channel, worker->arena_fd},
         .shared_count = 2,
         .watch = is_shared ? NULL : backend->watch};
-    return tl_process_start(&spec, &worker->process, err);
+    const bool started = tl_process_start(&spec, &worker->process, err);
+    free(whole);
+    return started;
 }
 
 static bool connect_and_start(tl_worker *worker, const tl_suite_backend *backend, tl_error *err) {
@@ -76,9 +81,7 @@ static json_object *make_hello(const tl_suite_backend *backend) {
 
 static bool greet(tl_worker *worker, const tl_suite_backend *backend, double timeout,
                   tl_error *err) {
-    const double least =
-        backend->kind == TL_SUITE_TORCH ? LEAST_TORCH_START_SECONDS : LEAST_START_SECONDS;
-    worker->hello = tl_worker_ask(worker, make_hello(backend), fmax(timeout, least), err);
+    worker->hello = tl_worker_ask(worker, make_hello(backend), timeout, err);
     if (!worker->hello) {
         if (err->code == TL_E_UNSUPPORTED) err->code = TL_E_ABSENT;
         return false;
@@ -93,12 +96,23 @@ static bool greet(tl_worker *worker, const tl_suite_backend *backend, double tim
 }
 
 tl_worker *tl_worker_start(const tl_suite_backend *backend, double timeout, tl_error *err) {
+    const double least =
+        backend->kind == TL_SUITE_TORCH ? LEAST_TORCH_START_SECONDS : LEAST_START_SECONDS;
+    return tl_worker_start_wrapped(backend, NULL, fmax(timeout, least), err);
+}
+
+tl_worker *tl_worker_start_wrapped(const tl_suite_backend *backend, const char *const *wrapper,
+                                   double timeout, tl_error *err) {
     tl_worker *worker = malloc(sizeof *worker);
     if (!worker) {
         (void)tl_fail_memory(err);
         return NULL;
     }
-    *worker = (tl_worker){.process.output = -1, .backend = backend, .channel = -1, .arena_fd = -1};
+    *worker = (tl_worker){.process.output = -1,
+                          .backend = backend,
+                          .wrapper = wrapper,
+                          .channel = -1,
+                          .arena_fd = -1};
     if (connect_and_start(worker, backend, err) && greet(worker, backend, timeout, err))
         return worker;
     tl_worker_stop(worker);

@@ -9,6 +9,7 @@
 typedef struct tl_worker {
     tl_process process;
     const tl_suite_backend *backend;
+    const char *const *wrapper;
     int channel;
     int arena_fd;
     json_object *hello;   /* Its reply. */
@@ -21,6 +22,12 @@ typedef struct tl_worker {
  * NULL, with TL_E_ABSENT if the back end is not there. `timeout` is the case's; starting is given
  * longer if that is short. */
 tl_worker *tl_worker_start(const tl_suite_backend *backend, double timeout, tl_error *err);
+
+/* Does the same within another program, whose words go before the worker's. That is given no longer
+ * than `timeout` to start. */
+tl_worker *tl_worker_start_wrapped(const tl_suite_backend *backend, const char *const *wrapper,
+                                   double timeout, tl_error *err);
+
 void tl_worker_stop(tl_worker *worker); /* It takes NULL. */
 
 /* Tells whether a suite's own plug-in or worker was absent for want of its file. That is a fault of

@@ -33,6 +33,10 @@ ALTER TABLE gate_cases ADD COLUMN leans_slower      INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE gate_cases ADD COLUMN unproven          INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE gate_cases ADD COLUMN loosened          INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE gate_cases ADD COLUMN retired           INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE gate_cases ADD COLUMN profile           TEXT NOT NULL DEFAULT '[]'; -- JSON array
+ALTER TABLE gate_cases ADD COLUMN stacks            TEXT NOT NULL DEFAULT '[]'; -- JSON array
+ALTER TABLE gate_cases ADD COLUMN profile_note      TEXT NOT NULL DEFAULT '';
+ALTER TABLE gate_cases ADD COLUMN next_step         TEXT NOT NULL DEFAULT '';
 
 -- A gate of version 1 that failed with nothing but fixed cases had compared nothing.
 UPDATE gate_cases SET unproven = 1

@@ -6,18 +6,6 @@
 #include "runners/sides/revisions.h"
 #include <stdlib.h>
 
-/* Asks for the suites with --set and then a side's own variables. The caller frees their list,
- * which is NULL if memory ran out. */
-static tl_side_request request_with(const tl_options *options, const tl_words *own) {
-    const tl_words *shared = &options->set;
-    const char **set = calloc(shared->count + own->count + 1, sizeof *set);
-    for (size_t i = 0; set && i < shared->count + own->count; i++)
-        set[i] = i < shared->count ? shared->at[i] : own->at[i - shared->count];
-    tl_side_request request = {tl_options_suites(options), tl_options_selection(options)};
-    request.suites.set = set;
-    return request;
-}
-
 static int compare(const tl_options *options, const tl_side_request *base_request,
                    const tl_side_request *head_request) {
     const tl_side_names names = {.base = options->base, .head = options->head};
@@ -28,11 +16,12 @@ static int compare(const tl_options *options, const tl_side_request *base_reques
     tl_store *store = NULL;
     tl_gate_settings settings;
     tl_error err;
-    const bool ok = tl_gate_begin(options, &settings, &err) &&
-                    tl_sides_find(&names, &base, &head, &err) &&
-                    tl_store_open(options->db, TL_STORE_WRITE, &store, &err) &&
-                    tl_sides_load(&base, base_request, &head, head_request, &err) &&
-                    tl_gate_run(&base, &head, &settings, store, &comparison, &err);
+    bool ok = tl_gate_begin(options, &settings, &err);
+    settings.profiles = !options->no_profile;
+    ok = ok && tl_sides_find(&names, &base, &head, &err) &&
+         tl_store_open(options->db, TL_STORE_WRITE, &store, &err) &&
+         tl_sides_load(&base, base_request, &head, head_request, &err) &&
+         tl_gate_run(&base, &head, &settings, store, &comparison, &err);
     const int status = ok ? tl_verdict_show(comparison, options) : tl_verdict_fail(options, &err);
     tl_comparison_free(comparison);
     tl_store_close(store);
@@ -42,10 +31,10 @@ static int compare(const tl_options *options, const tl_side_request *base_reques
 }
 
 static int gate(const tl_options *options) {
-    const tl_side_request base = request_with(options, &options->base_set);
-    const tl_side_request head = request_with(options, &options->head_set);
+    tl_side_request base = {0}, head = {0};
     tl_error err;
-    const bool has_memory = (base.suites.set && head.suites.set) || tl_fail_memory(&err);
+    const bool has_memory = tl_options_side(options, &options->base_set, &base, &err) &&
+                            tl_options_side(options, &options->head_set, &head, &err);
     const int status = has_memory ? compare(options, &base, &head) : tl_complain(&err);
     free((void *)base.suites.set);
     free((void *)head.suites.set);

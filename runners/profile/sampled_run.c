@@ -1,0 +1,103 @@
+#include "runners/profile/sampled_run.h"
+#include "engine/base/clock.h"
+#include "runners/process/paths.h"
+#include "runners/process/scratch.h"
+#include "runners/profile/recording.h"
+#include "runners/trial/external_trial.h"
+#include "runners/trial/stages.h"
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_GROWTH = 16 }; /* Of a worker's calls, from one request to the next. */
+
+static double time_left(const tl_sampled_run *run) { return fmax(run->deadline - tl_now(), 1e-3); }
+
+static bool run_program(const tl_sampled_run *run, const char *const *sampler, tl_timed_part *part,
+                        tl_error *err) {
+    tl_case_record record = *run->profiled->record;
+    tl_suite_case spec = *record.spec;
+    const tl_external_workload *external = tl_external(spec.workload);
+    if (external->is_exact) return tl_fail(err, TL_E_UNSUPPORTED, "", "it has no time");
+    if (spec.reported)
+        return tl_fail(err, TL_E_UNSUPPORTED,
+                       "add a case without 'results' that runs it a fixed number of times",
+                       "its program does not say when it is running this benchmark");
+    if (spec.member && strstr(spec.member, "/manual_time"))
+        return tl_fail(err, TL_E_UNSUPPORTED, "", "it keeps a clock of its own");
+    spec.settings.timeout = fmin(spec.settings.timeout, time_left(run));
+    record.spec = &spec;
+    const tl_job job = {
+        .seconds = run->seconds, .cpu = -1, .is_one_process = true, .wrapper = sampler};
+    tl_trial trial;
+    tl_external_trial(&record, job, &trial);
+    json_object_put(trial.metrics);
+    if (trial.status != TL_STATUS_OK) {
+        *err = trial.why;
+        return false;
+    }
+    part->timing_function = external->timing_function;
+    for (size_t i = 0; external->repeats_calls && i < trial.samples.hot_count; i++)
+        part->call_seconds += trial.samples.hot[i] / (double)trial.samples.hot_count;
+    return true;
+}
+
+/* The shorter requests before the one that counts warm the worker up. */
+static bool make_calls(const tl_sampled_run *run, tl_shared_case *shared, tl_timed_part *part,
+                       tl_error *err) {
+    for (int64_t calls = 1;;) {
+        double seconds, elapsed;
+        shared->timeout = time_left(run);
+        part->start = tl_now();
+        if (!tl_shared_case_run(shared, calls, 1, false, &seconds, &elapsed, err)) return false;
+        part->end = tl_now();
+        part->call_seconds = elapsed / (double)calls;
+        if (elapsed >= run->seconds / 2) return true;
+        if (calls > INT32_MAX) return tl_fail(err, TL_E_DEVICE, "", "its calls take no time");
+        calls = (int64_t)ceil((double)calls * fmin(run->seconds / elapsed, MOST_GROWTH));
+    }
+}
+
+static bool run_case(const tl_sampled_run *run, tl_worker *worker, tl_timed_part *part,
+                     tl_error *err) {
+    const json_object *device = tl_worker_device(worker);
+    if (tl_json_bool(device, "is_gpu") && !tl_json_bool(device, "emulated"))
+        return tl_fail(err, TL_E_UNSUPPORTED, "use its vendor's profiler", "it runs on a GPU");
+    const tl_case_record *record = run->profiled->record;
+    tl_shared_case shared = {.worker = worker, .c = record->prepared};
+    json_object *earlier = NULL;
+    double seconds, elapsed;
+    const bool ok = tl_stages_begin(run->profiled->record, true, &earlier, err) &&
+                    tl_shared_case_load(&shared, worker, record->prepared,
+                                        record->spec->settings.threads, time_left(run), err) &&
+                    tl_shared_case_run(&shared, 1, 1, false, &seconds, &elapsed, err) &&
+                    make_calls(run, &shared, part, err);
+    json_object_put(earlier);
+    tl_shared_case_unload(&shared, &(tl_error){0});
+    tl_stages_end(record->prepared);
+    return ok;
+}
+
+static bool run_worker(const tl_sampled_run *run, const char *const *sampler, tl_timed_part *part,
+                       tl_error *err) {
+    if (!tl_record_prepare(run->profiled->record, err)) return false;
+    tl_stop_own_threads();
+    tl_worker *worker =
+        tl_worker_start_wrapped(run->profiled->backend, sampler, time_left(run), err);
+    const bool ok = worker && run_case(run, worker, part, err);
+    tl_worker_stop(worker);
+    return ok;
+}
+
+bool tl_run_sampled(const tl_sampled_run *run, tl_call_tree *tree, tl_error *err) {
+    char program[PATH_MAX], recording[PATH_MAX];
+    if (!tl_scratch_path("recording", recording, err)) return false;
+    const char *const sampler[] = {tl_path_installed("libexec/trueline/sampler", program),
+                                   recording, NULL};
+    tl_timed_part part = {.start = -INFINITY, .end = INFINITY};
+    const bool is_program = tl_external(run->profiled->record->spec->workload);
+    const bool ran = (is_program ? run_program : run_worker)(run, sampler, &part, err);
+    if (!ran) tl_recording_explain_failure(recording, err);
+    const bool ok = ran && tl_recording_read(recording, &part, run->side, tree, err);
+    unlink(recording);
+    return ok;
+}
