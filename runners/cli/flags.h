@@ -95,7 +95,8 @@ FLAG(COUNT, rounds, "rounds", "N", "run verify check gate bisect tune",
      .help = "fresh processes per case and back end (default 5)", .most = 10000)
 ALIAS(COUNT, rounds, "rounds", "N", "time", .most = 10000,
       .help = "the same as --runs, after one untimed run")
-FLAG(WORDS, set, "set", "NAME=VALUE", "profile devices list run verify gate bisect apply minify tune",
+FLAG(WORDS, set, "set", "NAME=VALUE",
+     "profile devices list run verify gate bisect apply minify tune",
      .help = "overrides one of the suite's vars")
 FLAG(SEED, seed, "seed", "N", "profile run verify check gate bisect minify tune",
      .help = "seed of the inputs (default 1)", .most = INT64_MAX)

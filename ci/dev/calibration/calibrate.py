@@ -85,7 +85,7 @@ def mann_whitney(base: list[float], head: list[float]) -> float:
 def run_gate(trueline: str, folder: Path, arguments: list[str]) -> Record:
     """Judges undecided cases as the pipeline templates do."""
     (folder / "trueline.db").unlink(missing_ok=True)
-    command = [trueline, "gate", *arguments, "--json", "--inconclusive", "lean"]
+    command = [trueline, "gate", *arguments, "--json", "--inconclusive", "lean", "--no-profile"]
     start = time.monotonic()
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     cases = json.loads(done.stdout)["cases"] if done.stdout else []

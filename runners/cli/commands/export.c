@@ -13,7 +13,8 @@ static run_writer *find_writer(const char *format, tl_error *err) {
     if (!format || strcmp(format, "json") == 0) return tl_run_write_json;
     if (strcmp(format, "jsonl") == 0) return tl_run_write_json_lines;
     if (strcmp(format, "csv") == 0) return tl_run_write_csv;
-    tl_error_set(err, TL_E_INPUT, "use json or csv, or else jsonl or folded", "unknown format '%s'", format);
+    tl_error_set(err, TL_E_INPUT, "use json or csv, or else jsonl or folded", "unknown format '%s'",
+                 format);
     return NULL;
 }
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 from projects import verdicts, write_script, write_suite
 
-SIDES = ("--base", "base", "--head", "head")
+SIDES = ("--base", "base", "--head", "head", "--no-profile")
 
 # Its times are made up, so that the verdicts do not depend on the machine's.
 REPORTER = """
