@@ -64,7 +64,7 @@ static tl_row row_of(const json_object *function) {
         return row;
     }
     row.cells[TL_GROWTH].phrase = tl_phrase_of("+%s", size.text);
-    row.cells[TL_OWN_BASE].phrase = base > 0 ? tl_format_time(base) : tl_phrase_of("none");
+    row.cells[TL_OWN_BASE].phrase = base > 0 ? tl_format_time(base) : tl_phrase_of("0");
     row.cells[TL_OWN_HEAD].phrase = tl_format_time(head);
     return row;
 }

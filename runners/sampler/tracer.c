@@ -144,6 +144,13 @@ static void take_sample(const tracer *t, thread *th) {
     th->since = tl_now();
 }
 
+/* What a thread ran after its last sample is all unseen. */
+static void note_exit(thread *th) {
+    const double seconds = tl_account_read(th->id).running - th->account.running;
+    th->blocked_at = (place){0};
+    if (th->frames && seconds > 0) write_sample(th, seconds, seconds);
+}
+
 /* The thread that called exec now has its process's id, and the others are gone. */
 static thread *note_exec(tracer *t, pid_t id) {
     unsigned long former = 0;
@@ -162,6 +169,7 @@ static void handle_stop(tracer *t, pid_t id, int status) {
     const bool is_paused = event == PTRACE_EVENT_STOP && number != SIGTRAP;
     /* Any stop takes the place of the one that was asked for. */
     if (th->is_asked && !is_paused && event != PTRACE_EVENT_EXIT) take_sample(t, th);
+    if (event == PTRACE_EVENT_EXIT) note_exit(th);
     stop_expecting(t, th);
     if (th->is_out) start_counting(th);
     th->is_out = is_paused || event == PTRACE_EVENT_VFORK || event == PTRACE_EVENT_EXIT;

@@ -82,8 +82,8 @@ def test_it_names_what_grew_and_not_who_waits_for_it(
     trueline, subject, where, name, start, waits_in
 ):
     case = grow(trueline, run=[str(subject), where, "${ms}"])
-    assert names(case) == [name]
-    [function] = case["profile"]
+    assert names(case) in ([name], [name, "clock_gettime"])  # Spinning reads the clock.
+    function = case["profile"][0]
     assert_grew_by(function, 0.04)
     assert Path(function["file"]) == SUBJECT
     assert function["line"] == line_of(SUBJECT.read_text(), start)
