@@ -9,9 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define TREE TL_BENCH_FOLDER "/cmake"
-#define PROGRAMS TL_BENCH_FOLDER "/bin"
-
 static const char SPACE[] = " \t\r\n\"";
 
 typedef enum kind { OTHER, PLAIN, GOOGLE, CATCH2, CATCH2_TAGGED } kind;
@@ -94,7 +91,7 @@ static kind kind_of(const tl_draft *draft, json_object *call, json_object *links
 
 static void add_program(const tl_draft *draft, const char *name, kind its_kind) {
     char path[PATH_MAX];
-    tl_path_print(path, PROGRAMS "/%s", name);
+    tl_path_print(path, ".bench/bin/%s", name);
     tl_draft_case c = {.what = "a benchmark program of CMake's",
                        .comment = "This program is timed whole. Add any arguments that it needs.\n",
                        .name = name,
@@ -126,7 +123,7 @@ static void add_configuration(const tl_draft *draft, bool needs_tests) {
     /* The shell makes the folder absolute, as CMake needs it. */
     json_object *words = TL_WORDS(
         "sh", "-c",
-        "cmake -B " TREE " -DCMAKE_RUNTIME_OUTPUT_DIRECTORY_RELEASE=\"$PWD/" PROGRAMS "\" \"$@\"",
+        "cmake -B .bench/cmake -DCMAKE_RUNTIME_OUTPUT_DIRECTORY_RELEASE=\"$PWD/.bench/bin\" \"$@\"",
         "cmake", "-DCMAKE_BUILD_TYPE=Release");
     for (size_t i = 0; i < tl_json_length(options); i++) {
         const char *name = argument(tl_json_item(options, i), 0);
@@ -147,7 +144,8 @@ bool tl_draft_cmake(const tl_draft *draft, bool or_tests, tl_error *err) {
     if (access("CMakeLists.txt", F_OK) != 0) return true;
     json_object *programs = calls_of(draft, "add_executable"), *seen = json_object_new_object();
     json_object *links = calls_of(draft, "target_link_libraries");
-    json_object *build = TL_WORDS("cmake", "--build", TREE, "--parallel", "2", "--target");
+    json_object *build =
+        TL_WORDS("cmake", "--build", ".bench/cmake", "--parallel", "2", "--target");
     bool needs_tests = or_tests;
     for (size_t i = 0; i < tl_json_length(programs); i++) {
         json_object *call = tl_json_item(programs, i);

@@ -5,9 +5,6 @@
 #include "results/base/json.h"
 #include <stdio.h>
 
-/* The folder for what the suite's build makes. */
-#define TL_BENCH_FOLDER ".bench"
-
 typedef struct tl_draft {
     json_object *files; /* The paths of the project's own files, in order. */
     FILE *build, *cases;

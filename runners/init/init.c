@@ -102,8 +102,7 @@ static void tell_of_suite(json_object *found) {
         const char *what = json_object_get_string(tl_json_item(found, i));
         if (tl_first_sight(seen, (const char *[]){what, NULL})) printf("  %s\n", what);
     }
-    printf("Have git ignore trueline.db* and " TL_BENCH_FOLDER ", then try: trueline run " SUITE
-           " --build\n");
+    printf("Have git ignore trueline.db* and .bench, then try: trueline run " SUITE " --build\n");
     json_object_put(seen);
 }
 

@@ -4,11 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#define VENV TL_BENCH_FOLDER "/venv"
 #define TESTS "?(*/)@(test*|*_test|bench*).py"
 
 static void add_installation(const tl_draft *draft, bool has_pytest, bool has_asv) {
-    json_object *words = TL_WORDS(VENV "/bin/pip", "install", "-q");
+    json_object *words = TL_WORDS(".bench/venv/bin/pip", "install", "-q");
     if (access("setup.py", F_OK) == 0 || tl_file_is_like("pyproject.toml", "*\\[project]*") ||
         tl_file_is_like("pyproject.toml", "*\\[build-system]*"))
         TL_ADD_WORDS(words, ".");
@@ -16,7 +15,7 @@ static void add_installation(const tl_draft *draft, bool has_pytest, bool has_as
         TL_ADD_WORDS(words, "-r", "requirements.txt");
     if (has_pytest) TL_ADD_WORDS(words, "pytest-benchmark");
     if (has_asv) TL_ADD_WORDS(words, "asv");
-    tl_draft_step(draft, TL_WORDS("python3", "-m", "venv", VENV));
+    tl_draft_step(draft, TL_WORDS("python3", "-m", "venv", ".bench/venv"));
     fputs("  # Add any other package that the benchmarks or pytest's settings need.\n",
           draft->build);
     tl_draft_step(draft, words);
@@ -34,9 +33,8 @@ static json_object *pytest_files(const tl_draft *draft) {
 }
 
 static void add_pytest(const tl_draft *draft, json_object *files) {
-    json_object *run =
-        TL_WORDS(VENV "/bin/python", "-m", "pytest", "--benchmark-only",
-                 "--benchmark-max-time=0.05", "--benchmark-json=" TL_BENCH_FOLDER "/pytest.json");
+    json_object *run = TL_WORDS(".bench/venv/bin/python", "-m", "pytest", "--benchmark-only",
+                                "--benchmark-max-time=0.05", "--benchmark-json=.bench/pytest.json");
     for (size_t i = 0; i < tl_json_length(files); i++)
         json_object_array_add(run, json_object_get(tl_json_item(files, i)));
     tl_draft_add(draft, &(tl_draft_case){
@@ -44,7 +42,7 @@ static void add_pytest(const tl_draft *draft, json_object *files) {
                             .comment = "Each test that uses the fixture `benchmark` is a case. Add "
                                        "new files to the list.\n",
                             .run = run,
-                            .results = TL_BENCH_FOLDER "/pytest.json"});
+                            .results = ".bench/pytest.json"});
 }
 
 /* asv gets settings of its own, so that it builds nothing and leaves the project's results alone.
@@ -64,10 +62,11 @@ static void add_asv_settings(const tl_draft *draft, const char *path) {
         "  # These settings keep asv from building the project, and from adding to your results.\n",
         draft->build);
     tl_draft_step(draft,
-                  TL_WORDS("sh", "-c", "printf %s \"$0\" > " TL_BENCH_FOLDER "/asv.json",
+                  TL_WORDS("sh", "-c", "printf %s \"$0\" > .bench/asv.json",
                            json_object_to_json_string_ext(ours, JSON_C_TO_STRING_NOSLASHESCAPE)));
-    tl_draft_step(draft, TL_WORDS("sh", "-c",
-                                  "test -e ~/.asv-machine.json || " VENV "/bin/asv machine --yes"));
+    tl_draft_step(
+        draft,
+        TL_WORDS("sh", "-c", "test -e ~/.asv-machine.json || .bench/venv/bin/asv machine --yes"));
     json_object_put(theirs);
     json_object_put(ours);
 }
@@ -75,23 +74,24 @@ static void add_asv_settings(const tl_draft *draft, const char *path) {
 static void add_asv(const tl_draft *draft, const char *settings) {
     add_asv_settings(draft, settings);
     tl_draft_add(
-        draft, &(tl_draft_case){
-                   .what = "asv's benchmarks",
-                   .comment = "Each benchmark is a case, for each choice of its parameters. "
-                              "--bench=REGEX chooses among them.\n",
-                   .run = TL_WORDS(VENV "/bin/asv", "run", "--config=" TL_BENCH_FOLDER "/asv.json",
-                                   "--environment=existing", "--set-commit-hash=HEAD",
-                                   "--record-samples", "-a", "rounds=1", "-a", "repeat=5"),
-                   .results = TL_BENCH_FOLDER "/results"});
+        draft,
+        &(tl_draft_case){.what = "asv's benchmarks",
+                         .comment = "Each benchmark is a case, for each choice of its parameters. "
+                                    "--bench=REGEX chooses among them.\n",
+                         .run = TL_WORDS(".bench/venv/bin/asv", "run", "--config=.bench/asv.json",
+                                         "--environment=existing", "--set-commit-hash=HEAD",
+                                         "--record-samples", "-a", "rounds=1", "-a", "repeat=5"),
+                         .results = ".bench/results"});
 }
 
 static void add_tests(const tl_draft *draft) {
     if (!tl_draft_has(draft, TESTS, "*def test*")) return;
     add_installation(draft, true, false);
-    tl_draft_add(draft, &(tl_draft_case){.what = "pytest's tests",
-                                         .comment = TL_NO_BENCHMARKS,
-                                         .name = "pytest",
-                                         .run = TL_WORDS(VENV "/bin/python", "-m", "pytest")});
+    tl_draft_add(draft,
+                 &(tl_draft_case){.what = "pytest's tests",
+                                  .comment = TL_NO_BENCHMARKS,
+                                  .name = "pytest",
+                                  .run = TL_WORDS(".bench/venv/bin/python", "-m", "pytest")});
 }
 
 bool tl_draft_python(const tl_draft *draft, bool or_tests, tl_error *err) {

@@ -57,7 +57,7 @@ static json_object *first_member(json_object *object) {
 }
 
 static bool fits(json_object *root) {
-    return tl_json_member(first_member(first_member(root)), "value") != NULL;
+    return json_object_object_get_ex(first_member(first_member(root)), "value", NULL);
 }
 
 const tl_format tl_format_bencher = {

@@ -6,6 +6,7 @@
 #include "results/import/table/columns.h"
 #include "results/import/table/table.h"
 #include "results/store/merge.h"
+#include <assert.h>
 #include <fts.h>
 #include <stdlib.h>
 #include <string.h>
@@ -166,9 +167,11 @@ static const tl_format *format_in_folder(const FTSENT *file, double since) {
     if (file->fts_info != FTS_F) return NULL;
     const struct timespec written = file->fts_statp->st_mtim;
     if ((double)written.tv_sec + 1e-9 * (double)written.tv_nsec < since) return NULL;
-    for (size_t i = 0; i < TL_COUNT(formats); i++)
-        if (formats[i]->in_folder && tl_spelt_like(formats[i]->in_folder, file->fts_path))
-            return formats[i];
+    for (size_t i = 0; i < TL_COUNT(formats); i++) {
+        assert(formats[i]);
+        const char *glob = formats[i]->in_folder;
+        if (glob && tl_spelt_like(glob, file->fts_path)) return formats[i];
+    }
     return NULL;
 }
 
