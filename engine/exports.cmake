@@ -10,6 +10,7 @@ set(private_headers
   ops/*.h
   plan/growth.h
   graph/extent.h
+  program/model/truth.h
   formats/convert/convert.h formats/files/open.h formats/io/string_buffer.h formats/json/*.h formats/pt2/archive.h
   formats/tensors/catalog.h formats/tensors/items.h formats/tensors/output.h formats/zip/archive.h)
 if(TRUELINE_TESTS OR TRUELINE_FUZZ)

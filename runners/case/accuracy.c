@@ -13,6 +13,8 @@ static const double NARROW_MULTIPLE = 4, WIDE_MULTIPLE = 16;
 static const double NARROW_FLOOR = 0.5, WIDE_FLOOR = 4;
 static const double WORST_FLOOR = 2; /* Times those, since the worst of many is far out. */
 
+static const double ATTAINABLE = 2; /* Times the reference's error; see tl_errors_allowed_beside. */
+
 static const double CHANCE_BIAS = 2; /* Standard errors that unbiased noise shows as a bias. */
 
 bool tl_is_exact(tl_dtype dtype) {
@@ -87,23 +89,26 @@ tl_errors tl_errors_of(const tl_tensor *given, tl_yardstick yardstick) {
     const double scale = fmax(tl_root_mean_square(yardstick.truth),
                               fmax(yardstick.least_scale, smallest_precise(given->dtype)));
     tl_errors errors = {.count = count};
-    double squares = 0;
+    double squares = 0, largest_truth = 1;
     for (int64_t i = 0; i < count; i++) {
         const double value = tl_read_real(given, i), truth = tl_read_real(yardstick.truth, i);
+        if (isfinite(truth)) largest_truth = fmax(largest_truth, fabs(truth) / scale);
         if (is_excused(value, truth, yardstick.own, i)) continue;
-        const double error = value / scale - truth / scale;
-        if (!isfinite(error))
-            return (tl_errors){INFINITY, INFINITY, INFINITY, .worst_at = i, .count = count};
-        const double gap = isfinite(value - truth) ? (value - truth) / scale : error;
+        const double gap = (value - truth) / scale;
+        if (!isfinite(gap))
+            return (tl_errors){INFINITY, INFINITY,      INFINITY,
+                               INFINITY, .worst_at = i, .count = count};
         const double size = fabs(gap) / fmax(fabs(truth) / scale, 1);
         if (size > errors.worst) {
             errors.worst = size;
             errors.worst_at = i;
         }
+        errors.largest = fmax(errors.largest, fabs(gap));
         squares += gap * gap;
         errors.gain += gap * (truth / scale) / (double)count;
         errors.shift += gap / (double)count;
     }
+    errors.largest /= largest_truth;
     errors.norm = count ? sqrt(squares / (double)count) : 0;
     errors.bias = fmax(fabs(errors.gain), fabs(errors.shift));
     return errors;
@@ -111,6 +116,7 @@ tl_errors tl_errors_of(const tl_tensor *given, tl_yardstick yardstick) {
 
 tl_errors tl_errors_larger(tl_errors a, tl_errors b) {
     a.worst = fmax(a.worst, b.worst);
+    a.largest = fmax(a.largest, b.largest);
     a.norm = fmax(a.norm, b.norm);
     a.bias = fmax(a.bias, b.bias);
     return a;
@@ -127,13 +133,23 @@ tl_errors tl_errors_allowed(tl_errors own, tl_dtype dtype) {
     const double averaged = fmin(CHANCE_BIAS / sqrt(fmax((double)own.count, 1)), 1);
     const double bias = fmax(finite_or_zero(own.bias), norm * fmax(averaged, 1 / multiple));
     return (tl_errors){.worst = multiple * fmax(finite_or_zero(own.worst), WORST_FLOOR * least),
+                       .largest = multiple * fmax(finite_or_zero(own.largest), WORST_FLOOR * least),
                        .norm = multiple * fmax(norm, least),
                        .bias = multiple * fmax(bias, least),
                        .count = own.count};
 }
 
-double tl_attainable_limit(double fixed, double own) {
-    return fmax(fixed, NARROW_MULTIPLE * finite_or_zero(own));
+static double capped(double allowed, double fixed, double own) {
+    return fmin(allowed, fmax(fixed, ATTAINABLE * finite_or_zero(own)));
+}
+
+tl_errors tl_errors_allowed_beside(tl_errors own, tl_dtype dtype, tl_errors fixed) {
+    const tl_errors allowed = tl_errors_allowed(own, dtype);
+    if (is_wide(dtype)) return tl_errors_larger(allowed, fixed);
+    return (tl_errors){.worst = capped(allowed.worst, fixed.worst, own.worst),
+                       .largest = capped(allowed.largest, fixed.largest, own.largest),
+                       .norm = capped(allowed.norm, fixed.norm, own.norm),
+                       .bias = capped(allowed.bias, fixed.bias, own.norm)};
 }
 
 static bool is_same_element(const tl_tensor *a, const tl_tensor *b, int64_t index) {
@@ -156,6 +172,13 @@ double tl_mismatches_allowed(tl_yardstick yardstick) {
     if (!yardstick.own) return 0;
     const tl_yardstick truth = {.truth = yardstick.truth};
     return NARROW_MULTIPLE * tl_share_of_mismatches(yardstick.own, truth);
+}
+
+void tl_verdict_measure_bias(tl_verdict *verdict, tl_errors errors, double limit,
+                             const char *name) {
+    char text[64], where[384];
+    snprintf(where, sizeof where, "%s is %s", name, tl_describe_bias(errors, text, sizeof text));
+    tl_verdict_measure(verdict, "bias_error", errors.bias, limit, where);
 }
 
 const char *tl_describe_bias(tl_errors errors, char *text, size_t capacity) {

@@ -9,7 +9,8 @@
 /* How far a tensor is from the truth. Each is relative, and infinite if the two are not finite in
  * the same places. */
 typedef struct tl_errors {
-    double worst; /* Of one element, against its size or, if larger, the root mean square. */
+    double worst;   /* Of one element, against its size or, if larger, the root mean square. */
+    double largest; /* Of one element, against the truth's largest. */
     double norm;
     double bias; /* The larger of the two below, without its sign. */
 
@@ -47,14 +48,18 @@ tl_errors tl_errors_larger(tl_errors a, tl_errors b);
 /* Returns the limits for a result in `dtype`, given the reference's own errors. */
 tl_errors tl_errors_allowed(tl_errors own, tl_dtype dtype);
 
-/* Some workloads also have a fixed limit. This returns it, raised only if the reference's own error
- * comes so near that a right result would fail. */
-double tl_attainable_limit(double fixed, double own);
+/* The same where the reference accumulates in f64, or is not at hand, and so hides much of the
+ * error of f32 and f64. There the workload's `fixed` limits are the least. In narrower dtypes they
+ * are the most, unless the reference's own error comes so near that a right result would fail. */
+tl_errors tl_errors_allowed_beside(tl_errors own, tl_dtype dtype, tl_errors fixed);
 
 /* For exact dtypes: returns the share of elements that equal neither the truth's nor the
  * reference's, and the limit to that. */
 double tl_share_of_mismatches(const tl_tensor *given, tl_yardstick yardstick);
 double tl_mismatches_allowed(tl_yardstick yardstick);
+
+/* Stores `bias_error` for the tensor `name`. */
+void tl_verdict_measure_bias(tl_verdict *verdict, tl_errors errors, double limit, const char *name);
 
 /* Writes "3.1% too large throughout" or the like, and returns `text`. */
 const char *tl_describe_bias(tl_errors errors, char *text, size_t capacity);

@@ -126,17 +126,30 @@ void tl_verdict_note(tl_verdict *verdict, const char *format, ...) {
     free(earlier);
 }
 
+/* Where the limit differs from output to output, the worst is the nearest to its own. */
+static bool is_worst_so_far(const tl_verdict *verdict, const char *name, double value,
+                            double limit) {
+    json_object *stored = tl_json_member(verdict->numerics, name);
+    if (!stored || isnan(value)) return true;
+    const double worst = json_object_get_double(stored);
+    const double its_limit = tl_json_real(verdict->tolerances, name);
+    if (!isfinite(limit + its_limit) || limit == its_limit) return value > worst;
+    return value * its_limit > worst * limit;
+}
+
 void tl_verdict_measure(tl_verdict *verdict, const char *name, double value, double limit,
                         const char *where) {
-    if (limit != INFINITY) tl_json_set_real(verdict->usual_tolerances, name, limit);
+    const double usual = limit;
     limit = tl_suite_case_tolerance(verdict->spec, name, limit);
-    json_object *worst = tl_json_member(verdict->numerics, name);
-    if (!worst || isnan(value) || value > json_object_get_double(worst))
+    if (is_worst_so_far(verdict, name, value, limit)) {
         tl_json_set_real(verdict->numerics, name, value);
+        if (usual != INFINITY) tl_json_set_real(verdict->usual_tolerances, name, usual);
+        if (limit != INFINITY) tl_json_set_real(verdict->tolerances, name, limit);
+    }
     if (limit == INFINITY) return;
-    tl_json_set_real(verdict->tolerances, name, limit);
     char figure[64] = "NaN";
-    if (!isnan(value)) snprintf(figure, sizeof figure, "%.3g, above the limit of %g", value, limit);
+    if (!isnan(value))
+        snprintf(figure, sizeof figure, "%.3g, above the limit of %.4g", value, limit);
     if (!(value <= limit))
         tl_verdict_wrong(verdict, "%s%s is %s%s%s%s", name, strstr(name, "error") ? "" : " error",
                          figure, where ? " (" : "", where ? where : "", where ? ")" : "");

@@ -12,7 +12,6 @@ import enum
 import hashlib
 import itertools
 import json
-import math
 import os
 import sys
 import types
@@ -309,7 +308,7 @@ def save(value: Any, arguments: tuple[Any, ...], path: str) -> str:
         for name, part, private in walk_call(value, arguments):
             header: dict[str, Any] = {"name": name, "form": part.form, "bytes": len(part.data)}
             if part.epsilon:
-                header["tolerance"] = math.sqrt(part.epsilon)
+                header["epsilon"] = part.epsilon
             if part.owner is not None:
                 header["class"] = part.owner.__name__
                 if part.owner not in described:

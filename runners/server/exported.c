@@ -1,4 +1,5 @@
 #include "runners/server/exported.h"
+#include "engine/program/model/truth.h"
 #include "results/records/metrics.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,8 +61,9 @@ tl_exported *tl_exported_load(tl_device *device, tl_stream *stream, void *arena,
         (void)tl_fail_memory(err);
         return NULL;
     }
-    if (tl_model_load(tl_json_string(attrs, "file"), &e->model, err) &&
-        read_tensors(e, arena, tl_json_member(request, "tensors"), err) &&
+    const bool is_loaded = tl_model_load(tl_json_string(attrs, "file"), &e->model, err);
+    if (is_loaded && tl_json_bool(attrs, "widened")) tl_model_widen(e->model); /* For the judge. */
+    if (is_loaded && read_tensors(e, arena, tl_json_member(request, "tensors"), err) &&
         bind(e, device, stream, attrs, err))
         return e;
     tl_exported_free(e);

@@ -47,6 +47,7 @@ struct tl_model {
     size_t input_count, output_count;
     tl_map unsupported;
     bool has_state;
+    bool is_widened; /* See model/truth.h. */
     bool
         shows_layout; /* It has an operator, such as as_strided, whose result depends on strides. */
     tl_pt2_mx_weight *mx_weights;

@@ -111,6 +111,7 @@ void tl_sizes_append(tl_lowering *l, tl_sizes *sizes, int64_t size);
 /* promotion.c */
 
 bool tl_is_floating(tl_dtype dtype);
+tl_dtype tl_ir_computed_dtype(const tl_lowering *l, tl_dtype dtype); /* f64 if it is widened. */
 tl_dtype tl_ir_promote(tl_lowering *l, const tl_value *values, size_t count);
 const char *tl_ir_literal(tl_lowering *l, const tl_value *number, tl_dtype dtype);
 tl_view tl_ir_as_tensor(tl_lowering *l, const tl_value *value); /* A number gets rank 0. */

@@ -7,6 +7,11 @@ typedef enum category { NOTHING, BOOLEAN, INTEGRAL, FLOATING } category;
 
 bool tl_is_floating(tl_dtype dtype) { return dtype < TL_I8 || dtype > TL_BOOL; }
 
+tl_dtype tl_ir_computed_dtype(const tl_lowering *l, tl_dtype dtype) {
+    const bool is_narrower = dtype == TL_F32 || dtype == TL_F16 || dtype == TL_BF16;
+    return is_narrower && l->model->is_widened ? TL_F64 : dtype;
+}
+
 static category category_of(tl_dtype dtype) {
     if (dtype == TL_DTYPE_COUNT) return NOTHING;
     if (dtype == TL_BOOL) return BOOLEAN;

@@ -1,5 +1,6 @@
 /* Loading a model: its signature, and what its operators tell before any shape is known. */
 #include "engine/program/model/session.h"
+#include "engine/program/model/truth.h"
 #include "engine/program/operators/operators.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -105,6 +106,8 @@ void tl_model_free(tl_model *model) {
     free(model->path);
     free(model);
 }
+
+void tl_model_widen(tl_model *model) { model->is_widened = true; }
 
 const char *tl_model_unsupported_at(const tl_model *model, size_t index) {
     return index < model->unsupported.count ? tl_map_key(&model->unsupported, index) : NULL;

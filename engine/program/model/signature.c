@@ -36,7 +36,9 @@ static tl_value *graph_inputs(tl_lowering *l, tl_operands given) {
     for (size_t i = 0; i < given.count; i++) {
         const tl_port *port = &model->inputs[i];
         values[port->place] = user_input(l, port, given.at[i]);
-        l->recipe->inputs.at[i] = values[port->place].tensor;
+        tl_view input = values[port->place].tensor;
+        l->recipe->inputs.at[i] = input;
+        values[port->place].tensor = tl_ir_cast(l, input, tl_ir_computed_dtype(l, input->dtype));
     }
     return values;
 }
@@ -83,6 +85,14 @@ static void write_back(tl_lowering *l, const tl_value *inputs, const tl_value *r
         if (targets[i]) tl_ir_overwrite(l, targets[i], sources[i]);
 }
 
+/* A widened program has changed its inputs' copies. */
+static void narrow_inputs(tl_lowering *l, const tl_value *inputs) {
+    for (size_t i = 0; l->model->has_state && i < l->model->input_count; i++) {
+        tl_view copy = inputs[l->model->inputs[i].place].tensor;
+        if (copy != l->recipe->inputs.at[i]) tl_ir_overwrite(l, l->recipe->inputs.at[i], copy);
+    }
+}
+
 static bool lower(tl_lowering *l, tl_operands given) {
     if (setjmp(l->refusal)) return false;
     const tl_model *model = l->model;
@@ -93,6 +103,7 @@ static bool lower(tl_lowering *l, tl_operands given) {
     for (size_t i = 0; i < model->output_count; i++)
         outputs[i] = own_output(l, &results.items[model->outputs[i].place]);
     l->recipe->each.results = (tl_views){outputs, model->output_count};
+    narrow_inputs(l, inputs);
     write_back(l, inputs, results.items);
     return true;
 }

@@ -143,7 +143,7 @@ static tl_value read_constant(tl_lowering *l, const char *kind, json_object *jso
         tl_ir_refuse(l, "it has an argument '%.40s' that cannot be read", kind);
     tl_dtype dtype;
     tl_ir_must(l, tl_pt2_dtype(json_object_get_int64(json), &dtype, l->err));
-    return (tl_value){TL_VALUE_DTYPE, .integer = dtype};
+    return (tl_value){TL_VALUE_DTYPE, .integer = tl_ir_computed_dtype(l, dtype)};
 }
 
 static tl_value read_kind(tl_lowering *l, const char *kind, json_object *json) {

@@ -135,7 +135,8 @@ tl_value tl_lower_layer_norm(tl_lowering *l, const tl_call_site *n) {
                      tl_ir_list(l, shape.at, shape.count));
     if (bias && !weight) weight = tl_ir_compute(l, bias->dtype, "1", TL_VIEWS(bias));
     if (weight && weight->dtype != x->dtype) x = tl_ir_cast(l, x, weight->dtype);
-    const double usual_eps = x->dtype == TL_F64 ? DBL_EPSILON : FLT_EPSILON;
+    const double usual_eps =
+        x->dtype == TL_F64 && !l->model->is_widened ? DBL_EPSILON : FLT_EPSILON;
     const double eps = tl_arg_given(n, 4) ? tl_arg_real(l, n, 4) : usual_eps;
     tl_view inputs[] = {x, weight, bias};
     const tl_step *step =

@@ -17,14 +17,27 @@ void tl_ir_free_scopes(tl_lowering *l) {
     while (l->scopes) leave_scope(l);
 }
 
+static tl_value as_computed(tl_lowering *l, tl_value value) {
+    if (value.kind == TL_VALUE_TENSOR)
+        value.tensor = tl_ir_cast(l, value.tensor, tl_ir_computed_dtype(l, value.tensor->dtype));
+    return value;
+}
+
 tl_value tl_ir_look_up(tl_lowering *l, const char *name) {
     const tl_value *value = tl_map_find(&l->scopes->values, name);
     if (!value) tl_ir_refuse(l, "nothing has given '%.100s' a value", name);
-    return *value;
+    const tl_value computed = as_computed(l, *value);
+    /* As a constant it would be kept, and all the weights in f64 may not fit in memory. */
+    if (computed.tensor != value->tensor) tl_storage_of(computed.tensor)->varies = true;
+    return computed;
 }
 
 static void define(tl_lowering *l, const char *name, tl_value value) {
     if (!*name) return;
+    /* A weight is widened at each use, unless the program may change it. */
+    if (value.kind == TL_VALUE_TENSOR &&
+        (l->model->has_state || tl_storage_of(value.tensor)->kind != TL_STORAGE_WEIGHT))
+        value = as_computed(l, value);
     void **slot = tl_map_slot(&l->scopes->values, name, l->err);
     tl_ir_must(l, slot);
     if (*slot) tl_ir_refuse(l, "'%.100s' is defined twice", name);

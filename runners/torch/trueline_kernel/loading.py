@@ -36,6 +36,8 @@ def seed_generators(seed: int) -> None:
     random.seed(seed)
     if "numpy" in sys.modules:
         sys.modules["numpy"].random.seed([seed >> 32, seed & 0xFFFFFFFF])
+        # This is where default_rng() gets a seed when it is given none.
+        sys.modules["numpy"].random.bit_generator.randbits = random.getrandbits
     if "torch" in sys.modules:
         sys.modules["torch"].manual_seed(seed)
 

@@ -3,6 +3,7 @@
 #include "engine/base/element.h"
 #include "engine/base/random.h"
 #include "engine/pointwise/expression.h"
+#include "engine/program/model/truth.h"
 #include "results/records/metrics.h"
 #include "runners/case/later.h"
 #include "runners/worker/execute.h"
@@ -15,6 +16,7 @@
 #include <string.h>
 
 enum { MOST_SIZES = 64, REFERENCE_PATIENCE = 20 };
+enum { OWN, TRUTH, ORIGINAL };       /* A case's yardsticks. */
 enum { FINITE_FLOAT8_CODES = 0x70 }; /* Those below this are finite in every 8-bit format. */
 
 static const tl_attr_spec params_spec[] = {
@@ -184,6 +186,42 @@ static bool find_outputs(const tl_case *c, const tl_program_call *call, const ch
     return ok;
 }
 
+/* Runs the program in f64. Where that cannot be done, the verdict says so and the case has no
+ * truth.
+ */
+static bool find_truth(tl_case *c, const tl_program_call *call, tl_verdict *verdict,
+                       tl_error *err) {
+    tl_program_call wide = {.is_widened = true};
+    bool ok = tl_program_call_open(&wide, call->path, err);
+    if (ok) {
+        tl_model_widen(wide.model);
+        memcpy(wide.inputs, call->inputs, call->input_count * sizeof *wide.inputs);
+        ok = tl_program_call_describe(&wide, err);
+    }
+    if (ok && wide.outline.unsupported.code) {
+        *err = wide.outline.unsupported;
+        ok = false;
+    }
+    ok = ok && find_outputs(c, &wide, "reference", verdict, &c->yardsticks[TRUTH], err);
+    tl_program_call_clear(&wide);
+    if (ok || (err->code != TL_E_INPUT && err->code != TL_E_UNSUPPORTED)) return ok;
+    tl_verdict_note(verdict, "its limits are fixed, since it does not run in f64: %s", err->cause);
+    return true;
+}
+
+/* In f32 the fixed limits are the least, so the truth is needed only for what exceeds them. */
+static bool needs_truth(const tl_case *c, const tl_program_call *call,
+                        const tl_tensor_list *outputs, const tl_verdict *verdict) {
+    if (call->outline.narrowest != TL_F32) return call->outline.narrowest != TL_F64;
+    const tl_case_record unkept = {.spec = verdict->spec};
+    tl_verdict *first = tl_record_new_verdict(&unkept, (tl_hash){0}, &(tl_error){0});
+    if (!first) return true;
+    tl_program_measure(call, outputs, c->yardsticks[OWN]->outputs, NULL, first);
+    const bool is_beyond = first->wrong != NULL;
+    tl_verdict_free(first);
+    return is_beyond;
+}
+
 static bool judge_against_reference(tl_case *c, const tl_program_call *call,
                                     const tl_tensor_list *outputs, tl_verdict *verdict,
                                     tl_error *err) {
@@ -192,8 +230,12 @@ static bool judge_against_reference(tl_case *c, const tl_program_call *call,
         tl_verdict_note(verdict, "unverified: %s", call->outline.unsupported.cause);
         return true;
     }
-    if (!find_outputs(c, call, "reference", verdict, &c->yardsticks[0], err)) return false;
-    tl_program_measure(call, outputs, c->yardsticks[0]->outputs, verdict);
+    if (!find_outputs(c, call, "reference", verdict, &c->yardsticks[OWN], err)) return false;
+    const bool wants_truth = needs_truth(c, call, outputs, verdict);
+    if (wants_truth && !find_truth(c, call, verdict, err)) return false;
+    const tl_case *truth = wants_truth ? c->yardsticks[TRUTH] : NULL;
+    tl_program_measure(call, outputs, c->yardsticks[OWN]->outputs, truth ? truth->outputs : NULL,
+                       verdict);
     return true;
 }
 
@@ -205,9 +247,9 @@ static bool judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict
         open_call(&call, c->params, path, err) &&
         judge_against_reference(c, &call, outputs, verdict, err) &&
         (!against || (open_original(&original, &call, against, err) &&
-                      find_outputs(c, &original, "cpu", verdict, &c->yardsticks[1], err)));
+                      find_outputs(c, &original, "cpu", verdict, &c->yardsticks[ORIGINAL], err)));
     if (ok && against)
-        tl_program_measure_against(&call, outputs, c->yardsticks[1]->outputs, verdict);
+        tl_program_measure_against(&call, outputs, c->yardsticks[ORIGINAL]->outputs, verdict);
     tl_program_call_clear(&call);
     tl_program_call_clear(&original);
     return ok;

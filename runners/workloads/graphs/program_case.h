@@ -25,6 +25,7 @@ typedef struct tl_program_call {
     tl_tensor *inputs, *outputs, **input_list;
     size_t input_count, output_count;
     tl_model_outline outline;
+    bool is_widened; /* Its step asks the worker to compute in f64. */
 } tl_program_call;
 
 bool tl_program_call_open(tl_program_call *call, const char *path, tl_error *err);

@@ -1,32 +1,15 @@
 #include "runners/workloads/graphs/program_judge.h"
-#include "engine/base/element.h"
 #include "results/records/metrics.h"
+#include "runners/case/accuracy.h"
 #include "runners/case/record.h"
 #include <complex.h>
+#include <math.h>
 #include <string.h>
 
-/* A case's tensors are row-major. A complex number counts as two real ones. */
-static int64_t count_reals(const tl_tensor *x) {
-    return tl_tensor_elements(x) * (tl_dtype_is_complex(x->dtype) ? 2 : 1);
-}
-
-static double read_real(const tl_tensor *x, int64_t index) {
-    const tl_dtype real = tl_dtype_real(x->dtype);
-    return tl_element_read(real, (const char *)x->data + index * (int64_t)tl_dtype_size(real));
-}
-
-static bool is_exact(tl_dtype dtype) {
-    return (dtype >= TL_I8 && dtype <= TL_BOOL) || dtype == TL_F4X2;
-}
-
-typedef struct errors {
-    double relative, largest;
-} errors;
-
-typedef struct tally {
-    long double noise, signal;
-    double worst, largest;
-} tally;
+/* A reference that is this far from the truth computes something else in f64, as it does where a
+ * program rounds on purpose. */
+static const double UNRELATED = 0.25;
+static const double LARGEST_OVER_NORM = 10; /* Of the fixed limits. */
 
 /* `length` elements, `stride` apart. */
 typedef struct vector {
@@ -36,69 +19,54 @@ typedef struct vector {
 static double complex read_element(const tl_tensor *x, vector v, int64_t place) {
     const int64_t index = v.first + place * v.stride;
     return tl_dtype_is_complex(x->dtype)
-               ? __builtin_complex(read_real(x, 2 * index), read_real(x, 2 * index + 1))
-               : read_real(x, index);
+               ? __builtin_complex(tl_read_real(x, 2 * index), tl_read_real(x, 2 * index + 1))
+               : tl_read_real(x, index);
 }
 
-/* What is not finite must be the same. */
-static void add_pair(tally *sum, double given, double expected) {
-    if (isfinite(given) && isfinite(expected)) {
-        sum->noise += (long double)(given - expected) * (given - expected);
-        sum->signal += (long double)expected * expected;
-        sum->worst = fmax(sum->worst, fabs(given - expected));
-        sum->largest = fmax(sum->largest, fabs(expected));
-    } else if (given != expected && !(isnan(given) && isnan(expected))) {
-        sum->noise = INFINITY;
-        sum->worst = INFINITY;
-    }
-}
-
-/* Against the norm and the largest size of what was expected. */
-static errors errors_of(const tally *sum) {
-    if (sum->worst == 0) return (errors){0};
-    return (errors){(double)sqrtl(sum->noise / sum->signal), sum->worst / sum->largest};
-}
-
-static errors compare_as_is(const tl_tensor *given, const tl_tensor *expected) {
-    tally sum = {0};
-    for (int64_t i = 0, count = count_reals(expected); i < count; i++)
-        add_pair(&sum, read_real(given, i), read_real(expected, i));
-    return errors_of(&sum);
-}
-
-/* With the sign, or complex phase, that brings the two closest. */
-static void add_vector(tally *sum, const tl_tensor *given, const tl_tensor *expected, vector v) {
+/* Writes the expected vector with the sign, or complex phase, that brings it closest. */
+static void turn_vector(const tl_tensor *turned, const tl_tensor *given, const tl_tensor *expected,
+                        vector v) {
     double complex overlap = 0;
     for (int64_t i = 0; i < v.length; i++)
         overlap += read_element(given, v, i) * conj(read_element(expected, v, i));
     const double complex phase = isnormal(cabs(overlap)) ? overlap / cabs(overlap) : 1;
     for (int64_t i = 0; i < v.length; i++) {
-        const double complex a = read_element(given, v, i), b = read_element(expected, v, i);
-        const double complex turned = phase == 1 ? b : b * phase;
-        add_pair(sum, creal(a), creal(turned));
-        add_pair(sum, cimag(a), cimag(turned));
+        double complex value = read_element(expected, v, i);
+        if (phase != 1) value *= phase;
+        const int64_t index = v.first + i * v.stride;
+        if (turned->dtype == TL_C128)
+            ((double complex *)turned->data)[index] = value;
+        else
+            ((double *)turned->data)[index] = creal(value);
     }
 }
 
-/* The vectors with free signs lie along whichever dimension fits best. A tensor of rank 1 may hold
- * one element of each. */
-static errors compare_up_to_signs(const tl_tensor *given, const tl_tensor *expected) {
+/* Vectors with free signs lie along whichever dimension fits best. A tensor of rank 1 may hold one
+ * element of each. */
+static tl_errors compare(const tl_tensor *given, tl_yardstick yardstick, bool signs_are_free,
+                         tl_verdict *verdict) {
+    tl_errors best = tl_errors_of(given, yardstick);
+    if (!signs_are_free) return best;
+    const tl_tensor *expected = yardstick.truth;
+    tl_tensor turned = *expected;
+    turned.dtype = tl_dtype_is_complex(expected->dtype) ? TL_C128 : TL_F64;
+    if (!tl_tensor_allocate(&turned, NULL, &(tl_error){0})) {
+        verdict->out_of_memory = true;
+        return best;
+    }
+    yardstick.truth = &turned;
     const int64_t count = tl_tensor_elements(expected);
-    errors best = compare_as_is(given, expected);
     for (int dim = 0; dim == 0 || dim < expected->rank; dim++) {
         vector v = {.stride = 1, .length = 1};
         if (expected->rank > 1) v = (vector){0, expected->strides[dim], expected->shape[dim]};
-        tally sum = {0};
         for (; v.first < count; v.first++)
             if (v.length == 1 || v.first / v.stride % v.length == 0)
-                add_vector(&sum, given, expected, v);
-        if (errors_of(&sum).relative < best.relative) best = errors_of(&sum);
+                turn_vector(&turned, given, expected, v);
+        const tl_errors found = tl_errors_of(given, yardstick);
+        if (found.norm < best.norm) best = found;
     }
+    tl_tensor_free(&turned);
     return best;
-}
-
-static errors compare(const tl_tensor *given, const tl_tensor *expected, bool signs_are_free) {
-    return signs_are_free ? compare_up_to_signs(given, expected) : compare_as_is(given, expected);
 }
 
 static bool has_free_signs(const tl_program_call *call, const char *name) {
@@ -106,16 +74,6 @@ static bool has_free_signs(const tl_program_call *call, const char *name) {
         if (call->outline.has_free_signs[i] && !strcmp(tl_model_output_name(call->model, i), name))
             return true;
     return false;
-}
-
-static double share_that_differs(const tl_tensor *given, const tl_tensor *expected) {
-    const size_t width = tl_dtype_size(expected->dtype),
-                 count = (size_t)tl_tensor_elements(expected);
-    size_t different = 0;
-    for (size_t i = 0; i < count; i++)
-        different +=
-            memcmp((char *)given->data + i * width, (char *)expected->data + i * width, width) != 0;
-    return count ? (double)different / (double)count : 0;
 }
 
 static double usual_limit(tl_dtype dtype) {
@@ -127,25 +85,53 @@ static double usual_limit(tl_dtype dtype) {
     }
 }
 
+/* Returns whether the output was held against the truth. */
+static bool measure_rounded(const tl_program_call *call, const char *name, const tl_tensor *given,
+                            tl_yardstick yardstick, tl_verdict *verdict) {
+    const bool is_free = has_free_signs(call, name);
+    if (is_free)
+        tl_verdict_note(verdict,
+                        "%s comes from eigenvectors, so it is judged up to the sign of each vector",
+                        name);
+    const double fixed = usual_limit(call->outline.narrowest);
+    tl_errors allowed = {.largest = LARGEST_OVER_NORM * fixed, .norm = fixed, .bias = fixed};
+    tl_errors own = {.norm = INFINITY};
+    if (yardstick.truth) own = compare(yardstick.own, yardstick, is_free, verdict);
+    /* An input that it changes keeps its dtype, so the truth there is rounded too. */
+    const bool has_truth = own.norm < UNRELATED && tl_dtype_real(yardstick.truth->dtype) == TL_F64;
+    if (has_truth)
+        allowed = tl_errors_allowed_beside(own, call->outline.narrowest, allowed);
+    else
+        yardstick.truth = yardstick.own;
+    const tl_errors found = compare(given, yardstick, is_free, verdict);
+    tl_verdict_measure(verdict, "relative_error", found.norm, allowed.norm, name);
+    tl_verdict_measure(verdict, "max_error", found.largest, allowed.largest, name);
+    const double chosen = tl_suite_case_tolerance(verdict->spec, "relative_error", allowed.norm);
+    tl_verdict_measure_bias(verdict, found, chosen == allowed.norm ? allowed.bias : chosen, name);
+    return has_truth;
+}
+
 void tl_program_measure(const tl_program_call *call, const tl_tensor_list *outputs,
-                        const tl_tensor_list *expected, tl_verdict *verdict) {
-    const double limit = usual_limit(call->outline.narrowest);
-    for (size_t i = 0; i < tl_tensor_list_count(expected); i++) {
-        const char *name = tl_tensor_list_name(expected, i);
-        const tl_tensor *wanted = tl_tensor_list_at(expected, i);
+                        const tl_tensor_list *own, const tl_tensor_list *truth,
+                        tl_verdict *verdict) {
+    for (size_t i = 0; i < tl_tensor_list_count(own); i++) {
+        const char *name = tl_tensor_list_name(own, i);
         const tl_tensor *given = tl_tensor_list_find(outputs, name);
-        if (is_exact(wanted->dtype)) {
-            tl_verdict_measure(verdict, "mismatches", share_that_differs(given, wanted), 0, name);
-            continue;
+        tl_yardstick yardstick = {.truth = truth ? tl_tensor_list_find(truth, name) : NULL,
+                                  .own = tl_tensor_list_at(own, i)};
+        if (tl_is_exact(given->dtype)) {
+            if (!yardstick.truth) yardstick.truth = yardstick.own;
+            double allowed = tl_mismatches_allowed(yardstick);
+            if (allowed > UNRELATED) {
+                yardstick.truth = yardstick.own;
+                allowed = 0;
+            }
+            tl_verdict_measure(verdict, "mismatches", tl_share_of_mismatches(given, yardstick),
+                               allowed, name);
+        } else if (!measure_rounded(call, name, given, yardstick, verdict) && truth &&
+                   strncmp(name, "out.", 4) == 0) {
+            tl_verdict_note(verdict, "%s has fixed limits, since it is another in f64", name);
         }
-        const bool is_free = has_free_signs(call, name);
-        if (is_free)
-            tl_verdict_note(
-                verdict,
-                "%s comes from eigenvectors, so it is judged up to the sign of each vector", name);
-        const errors found = compare(given, wanted, is_free);
-        tl_verdict_measure(verdict, TL_FIGURE_RELATIVE_ERROR, found.relative, limit, name);
-        tl_verdict_measure(verdict, "max_error", found.largest, 10 * limit, name);
     }
 }
 
@@ -154,7 +140,7 @@ static int64_t top_choice(const tl_tensor *x, int64_t first, int64_t length) {
     int64_t choice = 0;
     double best = -INFINITY;
     for (int64_t i = 0; i < length; i++) {
-        const double value = read_real(x, first + i);
+        const double value = tl_read_real(x, first + i);
         if (isnan(value)) return -1;
         if (value > best) choice = i;
         best = fmax(best, value);
@@ -164,12 +150,12 @@ static int64_t top_choice(const tl_tensor *x, int64_t first, int64_t length) {
 
 /* Integers are taken to be choices already. */
 static double top1_agreement(const tl_tensor *given, const tl_tensor *original) {
-    const bool are_choices = is_exact(original->dtype) || original->rank == 0;
+    const bool are_choices = tl_is_exact(original->dtype) || original->rank == 0;
     const int64_t length = are_choices ? 1 : original->shape[original->rank - 1];
     int64_t rows = 0, agreeing = 0;
     for (int64_t first = 0, count = tl_tensor_elements(original); first < count; first += length) {
         const int64_t choice = top_choice(given, first, length);
-        agreeing += are_choices ? read_real(given, first) == read_real(original, first)
+        agreeing += are_choices ? tl_read_real(given, first) == tl_read_real(original, first)
                                 : choice >= 0 && choice == top_choice(original, first, length);
         rows++;
     }
@@ -184,8 +170,9 @@ void tl_program_measure_against(const tl_program_call *call, const tl_tensor_lis
         if (strncmp(name, "out.", 4) != 0) continue;
         const tl_tensor *wanted = tl_tensor_list_at(original, i);
         const tl_tensor *given = tl_tensor_list_find(outputs, name);
-        const errors found = compare(given, wanted, has_free_signs(call, name));
-        tl_verdict_measure(verdict, TL_FIGURE_AGAINST_ERROR, found.relative, INFINITY, name);
+        const tl_errors found =
+            compare(given, (tl_yardstick){.truth = wanted}, has_free_signs(call, name), verdict);
+        tl_verdict_measure(verdict, TL_FIGURE_AGAINST_ERROR, found.norm, INFINITY, name);
         tl_verdict_measure(verdict, "against_max_error", found.largest, INFINITY, name);
         if (!is_first) continue;
         const double agreement = top1_agreement(given, wanted);
@@ -194,7 +181,7 @@ void tl_program_measure_against(const tl_program_call *call, const tl_tensor_lis
         tl_verdict_note(
             verdict,
             "against the original, %s has an error of %.3g and a top-1 agreement of %.1f%%", name,
-            found.relative, 100 * agreement);
+            found.norm, 100 * agreement);
         is_first = false;
     }
 }

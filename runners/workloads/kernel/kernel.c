@@ -1,4 +1,5 @@
 #include "runners/workloads/kernel/kernel.h"
+#include "runners/case/later.h"
 #include "runners/workloads/kernel/hard.h"
 #include "runners/workloads/kernel/judge.h"
 #include "runners/workloads/params.h"
@@ -97,8 +98,14 @@ static bool setup(tl_case *c, tl_error *err) {
         !tl_kernel_declare(c, err) || !tl_hard_check_names(c, err))
         return false;
     tl_case_series(c, 1 + m->hard.count, 0);
-    if (tl_param_is(c->params, "input", "random")) return tl_kernel_make_inputs(c, err);
-    return read_inputs(c, tl_attrs_text(c->params, "input"), err);
+    if (!c->is_later && !tl_param_is(c->params, "input", "random"))
+        return read_inputs(c, tl_attrs_text(c->params, "input"), err);
+    if (!tl_kernel_make_inputs(c, err)) return false;
+    /* For a function that has a seed of its own. Integers may be offsets, which have an order. */
+    for (size_t i = 0; i < tl_tensor_list_count(c->inputs); i++)
+        if (!tl_is_exact(tl_tensor_list_at(c->inputs, i)->dtype))
+            tl_case_vary(c, tl_tensor_list_at(c->inputs, i));
+    return true;
 }
 
 static int64_t count_finite_results(const tl_case *c, const tl_expected *expected) {
@@ -177,7 +184,7 @@ static bool judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict
         tl_verdict_wrong(verdict, "%s%s", inputs, report);
     else if (!tl_kernel_judge(c, outputs, &m->expected, inputs, verdict, err))
         return false;
-    if (verdict->wrong && listener) listener(listener_context, c, verdict);
+    if (verdict->wrong && listener && !c->is_later) listener(listener_context, c, verdict);
     return true;
 }
 

@@ -3,13 +3,11 @@
 #include "engine/base/element.h"
 #include "engine/base/random.h"
 #include "engine/pointwise/expression.h"
+#include "runners/workloads/operations/tensor_op_judge.h"
 #include "runners/workloads/params.h"
 #include "runners/workloads/step.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <trueline/device.h>
 #include <trueline/workload.h>
 
 static const tl_attr_spec params_spec[] = {
@@ -27,8 +25,6 @@ static const tl_attr_spec params_spec[] = {
     {0}};
 
 enum { EXPRESSION_INPUTS = 3 };
-
-static const double WIDE_LIMIT = 32, NARROW_LIMIT = 4; /* In units in the last place. */
 
 static bool is_op(const tl_attrs *params, const char *name) {
     return tl_param_is(params, "op", name);
@@ -127,81 +123,21 @@ static void fill(const tl_tensor *tensor, tl_random random) {
     }
 }
 
-static bool run_on_reference(const tl_op *op, tl_error *err) {
-    tl_device *device;
-    tl_stream *stream = NULL;
-    if (!tl_device_open_named("reference", &device, err)) return false;
-    const bool ok = tl_stream_create(device, &stream, err) && tl_stream_run(stream, op, err);
-    if (stream) tl_stream_destroy(stream);
-    tl_device_close(device);
-    return ok;
-}
-
-static const char *expected_name(const char *output, char name[32]) {
-    snprintf(name, 32, "expected-%s", output);
-    return name;
-}
-
-static bool add_step(tl_case *c, tl_step *s, tl_error *err) {
-    if (!tl_step_declare(s, c, err)) return false;
-    for (size_t i = 0; i < s->op.inputs.count; i++)
-        fill(s->inputs.at[i], tl_random_for(tl_case_seed(c), i));
-    tl_tensor *expected[TL_STEP_OPERANDS];
-    for (size_t i = 0; i < s->op.outputs.count; i++) {
-        char name[32];
-        expected[i] = tl_case_private(c, expected_name(s->outputs.names[i], name),
-                                      &s->outputs.layouts[i], err);
-        if (!expected[i]) return false;
-    }
-    tl_op judged = s->op;
-    judged.outputs.at = expected;
-    return run_on_reference(&judged, err);
-}
-
 static bool setup(tl_case *c, tl_error *err) {
     tl_step s;
-    const bool ok = describe(tl_case_params(c), &s, err) && add_step(c, &s, err);
+    const bool ok = describe(tl_case_params(c), &s, err) && tl_step_declare(&s, c, err);
+    for (size_t i = 0; ok && i < s.op.inputs.count; i++)
+        fill(s.inputs.at[i], tl_random_for(tl_case_seed(c), i));
     tl_step_clear(&s);
     return ok;
 }
 
-/* An error is taken against the result's size, or this where that is smaller: the size of the terms
- * that may have cancelled. */
-static double least_scale(const tl_attrs *params) {
-    const double length = (double)length_of(params);
-    if (is_op(params, "sum") || is_op(params, "cumsum")) return 2 * sqrt(length);
-    return is_op(params, "softmax") ? 1 / length : 1;
-}
-
-static double error_at(const tl_tensor *got, const tl_tensor *wanted, int64_t i, double scale) {
-    const void *x_at = tl_element_address(got, i), *y_at = tl_element_address(wanted, i);
-    if (memcmp(x_at, y_at, tl_dtype_size(got->dtype)) == 0) return 0;
-    const double x = tl_element_read(got->dtype, x_at), y = tl_element_read(got->dtype, y_at);
-    if (isnan(x) && isnan(y)) return 0;
-    if (!tl_dtype_is_floating(got->dtype) || !isfinite(x) || !isfinite(y)) return INFINITY;
-    return ldexp(fabs(x - y) / fmax(fabs(y), scale), tl_fraction_bits(got->dtype));
-}
-
 static bool judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict, tl_error *err) {
-    (void)err;
-    const tl_attrs *params = tl_case_params(c);
-    const double scale = least_scale(params);
-    double worst = 0;
-    char name[32], where[64] = "";
-    for (size_t n = 0; n < tl_tensor_list_count(outputs); n++) {
-        const char *output = tl_tensor_list_name(outputs, n);
-        const tl_tensor *got = tl_tensor_list_at(outputs, n),
-                        *wanted = tl_case_find(c, expected_name(output, name));
-        for (int64_t i = 0; i < tl_tensor_elements(got); i++) {
-            const double error = error_at(got, wanted, i, scale);
-            if (error <= worst) continue;
-            worst = error;
-            snprintf(where, sizeof where, "element %" PRId64 " of %s", i, output);
-        }
-    }
-    const bool is_narrow = strstr(tl_attrs_text(params, "dtype"), "16");
-    tl_verdict_measure(verdict, "error", worst, is_narrow ? NARROW_LIMIT : WIDE_LIMIT, where);
-    return true;
+    tl_step s;
+    const bool ok =
+        describe(tl_case_params(c), &s, err) && tl_tensor_op_judge(c, &s, outputs, verdict, err);
+    tl_step_clear(&s);
+    return ok;
 }
 
 const tl_workload tl_workload_tensor_op = {.size = sizeof(tl_workload),
@@ -215,4 +151,4 @@ const tl_workload tl_workload_tensor_op = {.size = sizeof(tl_workload),
                                            .plan = plan,
                                            .setup = setup,
                                            .judge = judge,
-                                           .figures = "error"};
+                                           .figures = "error norm_error bias_error"};
