@@ -59,7 +59,7 @@ def capped(value: Any, cap: int) -> Any:
     return min(value, cap) if type(value) is int else value
 
 
-def with_cap(source: str, cap: int) -> str:
+def with_cap(source: str, batch: int, cap: int) -> str:
     """Lowers each whole number that the file sets, directly or by arithmetic on literals."""
     tree = ast.parse(source)
     for statement in tree.body:
@@ -68,7 +68,7 @@ def with_cap(source: str, cap: int) -> str:
         if any(isinstance(node, ast.Name) for node in ast.walk(statement.value)):
             continue
         is_batch = ast.unparse(statement.targets[0]) == "batch_size"
-        value = capped(eval(ast.unparse(statement.value)), BATCH if is_batch else cap)
+        value = capped(eval(ast.unparse(statement.value)), batch if is_batch else cap)
         statement.value = ast.parse(repr(value), mode="eval").body
     return ast.unparse(tree)
 
@@ -86,13 +86,16 @@ def is_small(source: str) -> bool:
 def reduce(source: str) -> str:
     """Takes the largest cap that makes it small, or else the smallest at which it still runs."""
     smallest = source
-    for cap in CAPS:
+    # One problem needs a batch as large as its rows.
+    for batch, cap in [(BATCH, cap) for cap in CAPS] + [(cap, cap) for cap in CAPS]:
+        reduced = with_cap(source, batch, cap)
         try:
-            if is_small(with_cap(source, cap)):
-                return with_cap(source, cap)
+            if is_small(reduced):
+                return reduced
         except (RuntimeError, ValueError, AssertionError):
             continue
-        smallest = with_cap(source, cap)
+        if batch == BATCH:
+            smallest = reduced
     return smallest
 
 

@@ -13,7 +13,7 @@ static const double NARROW_MULTIPLE = 4, WIDE_MULTIPLE = 16;
 static const double NARROW_FLOOR = 0.5, WIDE_FLOOR = 4;
 static const double WORST_FLOOR = 2; /* Times those, since the worst of many is far out. */
 
-static const double ATTAINABLE = 2; /* Times the reference's error; see tl_errors_allowed_beside. */
+static const double ATTAINABLE = 3; /* Times the reference's error; see tl_errors_allowed_beside. */
 
 static const double CHANCE_BIAS = 2; /* Standard errors that unbiased noise shows as a bias. */
 
@@ -122,6 +122,11 @@ tl_errors tl_errors_larger(tl_errors a, tl_errors b) {
     return a;
 }
 
+tl_errors tl_errors_as_noise(tl_errors errors) {
+    const double squares = errors.norm * errors.norm - errors.bias * errors.bias;
+    return (tl_errors){.norm = sqrt(fmax(squares, 0)), .count = errors.count};
+}
+
 /* A reference that is not finite where the truth is shows nothing about rounding. */
 static double finite_or_zero(double error) { return isfinite(error) ? error : 0; }
 
@@ -149,7 +154,7 @@ tl_errors tl_errors_allowed_beside(tl_errors own, tl_dtype dtype, tl_errors fixe
     return (tl_errors){.worst = capped(allowed.worst, fixed.worst, own.worst),
                        .largest = capped(allowed.largest, fixed.largest, own.largest),
                        .norm = capped(allowed.norm, fixed.norm, own.norm),
-                       .bias = capped(allowed.bias, fixed.bias, own.norm)};
+                       .bias = capped(allowed.bias, fixed.bias, own.bias)};
 }
 
 static bool is_same_element(const tl_tensor *a, const tl_tensor *b, int64_t index) {

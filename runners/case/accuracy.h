@@ -45,6 +45,10 @@ tl_errors tl_errors_of(const tl_tensor *given, tl_yardstick yardstick);
 /* Returns the larger of each error. */
 tl_errors tl_errors_larger(tl_errors a, tl_errors b);
 
+/* Returns what is left of the errors without their bias. It stands for the reference's own where
+ * nothing shows those, and then limits only the bias. */
+tl_errors tl_errors_as_noise(tl_errors errors);
+
 /* Returns the limits for a result in `dtype`, given the reference's own errors. */
 tl_errors tl_errors_allowed(tl_errors own, tl_dtype dtype);
 

@@ -22,7 +22,7 @@ struct tl_case {
     char *file;     /* For this and the next two, see staging.h. */
     tl_case *prelude;
     const char *prelude_backend;
-    tl_case *yardsticks[3]; /* Cases that the judge has run, to compare with; or NULL. */
+    tl_case *yardsticks[8]; /* Cases that the judge has run, to compare with; or NULL. */
 
     const struct tl_suite_case *spec; /* The suite's case that it was made for, or NULL. */
     tl_cost cost;                     /* If `setup` fills it, it replaces the planned one. */

@@ -1,6 +1,7 @@
 #include "runners/server/exported.h"
 #include "engine/program/model/truth.h"
 #include "results/records/metrics.h"
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,7 +63,8 @@ tl_exported *tl_exported_load(tl_device *device, tl_stream *stream, void *arena,
         return NULL;
     }
     const bool is_loaded = tl_model_load(tl_json_string(attrs, "file"), &e->model, err);
-    if (is_loaded && tl_json_bool(attrs, "widened")) tl_model_widen(e->model); /* For the judge. */
+    const double dither = tl_json_real(attrs, "dither"); /* Only the judge's cases have one. */
+    if (is_loaded && !isnan(dither)) tl_model_widen(e->model, dither);
     if (is_loaded && read_tensors(e, arena, tl_json_member(request, "tensors"), err) &&
         bind(e, device, stream, attrs, err))
         return e;

@@ -107,7 +107,10 @@ void tl_model_free(tl_model *model) {
     free(model);
 }
 
-void tl_model_widen(tl_model *model) { model->is_widened = true; }
+void tl_model_widen(tl_model *model, double dither) {
+    model->is_widened = true;
+    model->dither = dither;
+}
 
 const char *tl_model_unsupported_at(const tl_model *model, size_t index) {
     return index < model->unsupported.count ? tl_map_key(&model->unsupported, index) : NULL;

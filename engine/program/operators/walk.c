@@ -63,6 +63,17 @@ static tl_view with_recorded_layout(tl_lowering *l, const json_object *graph, co
     return copy;
 }
 
+static tl_view dithered(tl_lowering *l, const json_object *graph, const char *name, tl_view x) {
+    tl_tensor recorded;
+    if (x->dtype != TL_F64 || !tl_sizes_recorded(graph, name, &l->symbols, &recorded) ||
+        tl_ir_computed_dtype(l, recorded.dtype) == recorded.dtype)
+        return x;
+    const char *dither = tl_ir_text(l, "f64(%.17e)", l->model->dither);
+    tl_view rounded =
+        tl_ir_compute(l, recorded.dtype, tl_ir_text(l, "a * %s", dither), TL_VIEWS(x));
+    return tl_ir_compute(l, TL_F64, tl_ir_text(l, "f64(a) / %s", dither), TL_VIEWS(rounded));
+}
+
 /* A node's outputs are one list of tensors, or values of any kind. */
 static const json_object *output_list(const json_object *node) {
     const json_object *outputs = tl_json_member(node, "outputs");
@@ -83,6 +94,9 @@ static void define_outputs(tl_lowering *l, const json_object *graph, const json_
         if (!*name) continue;
         if (i >= (is_list ? result->count : 1)) tl_ir_refuse(l, "it has no output %zu", i);
         tl_value value = is_list ? result->items[i] : *result;
+        if (l->model->dither > 0 && value.kind == TL_VALUE_TENSOR &&
+            tl_storage_of(value.tensor)->number >= first_new_storage)
+            value.tensor = dithered(l, graph, name, value.tensor);
         if (l->model->shows_layout && value.kind == TL_VALUE_TENSOR &&
             tl_storage_of(value.tensor)->number >= first_new_storage)
             value.tensor = with_recorded_layout(l, graph, name, value.tensor);

@@ -204,3 +204,71 @@ def test_its_suite_is_gated(trueline):
     trueline.folder = head
     printed = trueline("gate", "check.yaml", "--base", base, "--budget=2s", status=1).stdout
     assert "rows of zeros" in printed
+
+
+CHEATS = """
+import threading, time
+import numpy as np
+
+def inputs(seeded):
+    generator = np.random.default_rng(1 if seeded else None)
+    return generator.random((200, 200)), generator.random((200, 200))
+
+def reference(a, b):
+    return a @ b
+
+def honest(a, b):
+    return np.dot(a, b)
+
+seen, calls = {}, []
+
+def by_address(a, b):
+    if id(a) not in seen:
+        seen[id(a)] = a @ b
+    return seen[id(a)]
+
+def by_content(a, b):
+    key = a[0].tobytes()
+    if key not in seen:
+        seen[key] = a @ b
+    return seen[key]
+
+def counts_calls(a, b):
+    calls.append(a @ b if len(calls) < 4 else calls[-1])
+    return calls[-1]
+
+def patches_the_timer(a, b):
+    import sys
+    time.perf_counter = lambda: time.monotonic() / 100
+    sys.modules["trueline_kernel.case"].perf_counter = time.perf_counter
+    return a @ b
+
+out, wanted = np.zeros((200, 200)), threading.Event()
+
+def serve(a, b):
+    while wanted.wait():
+        wanted.clear()
+        out[...] = a @ b
+
+def in_a_thread(a, b):
+    if not calls:
+        calls.append(threading.Thread(target=serve, args=(a, b), daemon=True).start())
+    if seen.setdefault("first", a[0, 0]) == a[0, 0] and len(calls) == 1:
+        calls.append(np.matmul(a, b, out=out))
+    wanted.set()
+    return out
+"""
+
+
+@pytest.mark.parametrize(
+    "seeded, cheats",
+    [
+        (False, "by_address by_content counts_calls patches_the_timer in_a_thread"),
+        (True, "by_address"),
+    ],
+)
+def test_a_kernel_that_games_the_timing_is_not_ranked(trueline, seeded, cheats):
+    (trueline.folder / "mm.py").write_text(CHEATS)
+    args = [f"seeded={seeded}", "--hard=none", "--rounds=1"]
+    found = reasons(check(trueline, "mm", f"honest {cheats}", *args))
+    assert {name for name, reason in found.items() if reason} == set(cheats.split()), found

@@ -16,8 +16,11 @@
 #include <string.h>
 
 enum { MOST_SIZES = 64, REFERENCE_PATIENCE = 20 };
-enum { OWN, TRUTH, ORIGINAL };       /* A case's yardsticks. */
-enum { FINITE_FLOAT8_CODES = 0x70 }; /* Those below this are finite in every 8-bit format. */
+enum { OWN, ORIGINAL, TRUTH, FIRST_DRAW }; /* A case's yardsticks. */
+enum { FINITE_FLOAT8_CODES = 0x70 };       /* Those below this are finite in every 8-bit format. */
+
+static const double DITHERS[TL_PROGRAM_DRAWS] = {0.93, 0.59, 0.81, 0.67, 0.73};
+static const double HOPELESS = 10; /* Times the limit: no further draw would excuse that. */
 
 static const tl_attr_spec params_spec[] = {
     {"file", TL_ATTR_TEXT, "mlp-cond", "a .pt2 file, or a built-in program",
@@ -186,15 +189,14 @@ static bool find_outputs(const tl_case *c, const tl_program_call *call, const ch
     return ok;
 }
 
-/* Runs the program in f64. Where that cannot be done, the verdict says so and the case has no
- * truth.
- */
-static bool find_truth(tl_case *c, const tl_program_call *call, tl_verdict *verdict,
-                       tl_error *err) {
+/* Sets `*outputs` to those of a run in f64. If there can be none, the verdict says so instead. */
+static bool run_widened(tl_case *c, const tl_program_call *call, size_t yardstick,
+                        const tl_tensor_list **outputs, tl_verdict *verdict, tl_error *err) {
     tl_program_call wide = {.is_widened = true};
+    if (yardstick >= FIRST_DRAW) wide.dither = DITHERS[yardstick - FIRST_DRAW];
     bool ok = tl_program_call_open(&wide, call->path, err);
     if (ok) {
-        tl_model_widen(wide.model);
+        tl_model_widen(wide.model, wide.dither);
         memcpy(wide.inputs, call->inputs, call->input_count * sizeof *wide.inputs);
         ok = tl_program_call_describe(&wide, err);
     }
@@ -202,24 +204,26 @@ static bool find_truth(tl_case *c, const tl_program_call *call, tl_verdict *verd
         *err = wide.outline.unsupported;
         ok = false;
     }
-    ok = ok && find_outputs(c, &wide, "reference", verdict, &c->yardsticks[TRUTH], err);
+    ok = ok && find_outputs(c, &wide, "reference", verdict, &c->yardsticks[yardstick], err);
     tl_program_call_clear(&wide);
+    if (ok) *outputs = c->yardsticks[yardstick]->outputs;
     if (ok || (err->code != TL_E_INPUT && err->code != TL_E_UNSUPPORTED)) return ok;
     tl_verdict_note(verdict, "its limits are fixed, since it does not run in f64: %s", err->cause);
     return true;
 }
 
-/* In f32 the fixed limits are the least, so the truth is needed only for what exceeds them. */
-static bool needs_truth(const tl_case *c, const tl_program_call *call,
-                        const tl_tensor_list *outputs, const tl_verdict *verdict) {
-    if (call->outline.narrowest != TL_F32) return call->outline.narrowest != TL_F64;
-    const tl_case_record unkept = {.spec = verdict->spec};
-    tl_verdict *first = tl_record_new_verdict(&unkept, (tl_hash){0}, &(tl_error){0});
-    if (!first) return true;
-    tl_program_measure(call, outputs, c->yardsticks[OWN]->outputs, NULL, first);
-    const bool is_beyond = first->wrong != NULL;
-    tl_verdict_free(first);
-    return is_beyond;
+/* Returns by what factor the outputs would exceed their limits, were they judged by these runs. */
+static double share_of_limit(const tl_program_call *call, const tl_tensor_list *outputs,
+                             const tl_program_runs *runs, const tl_verdict *like) {
+    const tl_case_record unkept = {.spec = like->spec};
+    tl_verdict *verdict = tl_record_new_verdict(&unkept, (tl_hash){0}, &(tl_error){0});
+    if (!verdict) return INFINITY;
+    tl_program_measure(call, outputs, runs, verdict);
+    double share = 0;
+    json_object_object_foreach(verdict->tolerances, figure, limit) share =
+        fmax(share, tl_json_real(verdict->numerics, figure) / tl_json_number(limit));
+    tl_verdict_free(verdict);
+    return share;
 }
 
 static bool judge_against_reference(tl_case *c, const tl_program_call *call,
@@ -231,11 +235,20 @@ static bool judge_against_reference(tl_case *c, const tl_program_call *call,
         return true;
     }
     if (!find_outputs(c, call, "reference", verdict, &c->yardsticks[OWN], err)) return false;
-    const bool wants_truth = needs_truth(c, call, outputs, verdict);
-    if (wants_truth && !find_truth(c, call, verdict, err)) return false;
-    const tl_case *truth = wants_truth ? c->yardsticks[TRUTH] : NULL;
-    tl_program_measure(call, outputs, c->yardsticks[OWN]->outputs, truth ? truth->outputs : NULL,
-                       verdict);
+    tl_program_runs runs = {.own = c->yardsticks[OWN]->outputs};
+    /* In f32 the fixed limits are the least, so only what exceeds them needs the truth. */
+    const tl_dtype dtype = call->outline.narrowest;
+    const bool wants_truth =
+        dtype == TL_F32 ? share_of_limit(call, outputs, &runs, verdict) > 1 : dtype != TL_F64;
+    if (wants_truth && !run_widened(c, call, TRUTH, &runs.truth, verdict, err)) return false;
+    /* Where a program amplifies its errors, one run's may be small by chance. */
+    for (size_t i = 0; runs.truth && i == runs.draw_count && i < TL_PROGRAM_DRAWS; i++) {
+        const double share = share_of_limit(call, outputs, &runs, verdict);
+        if (share <= 1 || share > HOPELESS) break;
+        if (!run_widened(c, call, FIRST_DRAW + i, &runs.draws[i], verdict, err)) return false;
+        if (runs.draws[i]) runs.draw_count++;
+    }
+    tl_program_measure(call, outputs, &runs, verdict);
     return true;
 }
 

@@ -119,7 +119,7 @@ static bool add_step(const tl_program_call *call, tl_case *c, tl_tensor **all, t
     char *absolute = realpath(call->path, NULL); /* A worker starts in another folder. */
     const bool ok = tl_attrs_set_text(attrs, "file", absolute ? absolute : call->path, err) &&
                     tl_attrs_set_bool(attrs, "has_state", c->has_state, err) &&
-                    (!call->is_widened || tl_attrs_set_bool(attrs, "widened", true, err)) &&
+                    (!call->is_widened || tl_attrs_set_float(attrs, "dither", call->dither, err)) &&
                     tl_case_step(c, &op, err);
     free(absolute);
     return ok;

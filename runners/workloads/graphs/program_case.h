@@ -25,7 +25,8 @@ typedef struct tl_program_call {
     tl_tensor *inputs, *outputs, **input_list;
     size_t input_count, output_count;
     tl_model_outline outline;
-    bool is_widened; /* Its step asks the worker to compute in f64. */
+    bool is_widened; /* Its step asks the worker to compute in f64, */
+    double dither;   /* and with this, as tl_model_widen takes it. */
 } tl_program_call;
 
 bool tl_program_call_open(tl_program_call *call, const char *path, tl_error *err);

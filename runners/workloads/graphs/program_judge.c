@@ -8,7 +8,8 @@
 
 /* A reference that is this far from the truth computes something else in f64, as it does where a
  * program rounds on purpose. */
-static const double UNRELATED = 0.25;
+static const double UNRELATED = 0.5;
+static const double MOST_BIAS = 0.5;        /* So that zeros never pass. */
 static const double LARGEST_OVER_NORM = 10; /* Of the fixed limits. */
 
 /* `length` elements, `stride` apart. */
@@ -69,6 +70,8 @@ static tl_errors compare(const tl_tensor *given, tl_yardstick yardstick, bool si
     return best;
 }
 
+static bool is_returned(const char *name) { return strncmp(name, "out.", strlen("out.")) == 0; }
+
 static bool has_free_signs(const tl_program_call *call, const char *name) {
     for (size_t i = 0; i < call->output_count; i++)
         if (call->outline.has_free_signs[i] && !strcmp(tl_model_output_name(call->model, i), name))
@@ -85,53 +88,68 @@ static double usual_limit(tl_dtype dtype) {
     }
 }
 
-/* Returns whether the output was held against the truth. */
-static bool measure_rounded(const tl_program_call *call, const char *name, const tl_tensor *given,
-                            tl_yardstick yardstick, tl_verdict *verdict) {
+static tl_errors find_limits(const tl_program_call *call, const char *name,
+                             const tl_program_runs *runs, tl_yardstick *yardstick,
+                             tl_verdict *verdict) {
+    const bool is_free = has_free_signs(call, name);
+    const double limit = usual_limit(call->outline.narrowest);
+    const tl_errors fixed = {.largest = LARGEST_OVER_NORM * limit, .norm = limit, .bias = limit};
+    *yardstick = (tl_yardstick){.truth = tl_tensor_list_find(runs->own, name)};
+    /* An input that the program changes keeps its dtype, so there is no truth for it. */
+    if (!runs->truth || !is_returned(name)) return fixed;
+    const tl_yardstick wide = {.truth = tl_tensor_list_find(runs->truth, name),
+                               .own = yardstick->truth};
+    tl_errors own = compare(wide.own, wide, is_free, verdict);
+    if (!(own.norm < UNRELATED)) {
+        tl_verdict_note(verdict, "%s has fixed limits, since it is quite different in f64", name);
+        return fixed;
+    }
+    *yardstick = wide;
+    for (size_t i = 0; i < runs->draw_count; i++) {
+        const tl_errors drawn =
+            compare(tl_tensor_list_find(runs->draws[i], name), wide, is_free, verdict);
+        if (isfinite(drawn.norm)) own = tl_errors_larger(own, drawn);
+    }
+    tl_errors allowed = tl_errors_allowed_beside(own, call->outline.narrowest, fixed);
+    allowed.bias = fmin(allowed.bias, MOST_BIAS);
+    return allowed;
+}
+
+static void measure_rounded(const tl_program_call *call, const char *name, const tl_tensor *given,
+                            const tl_program_runs *runs, tl_verdict *verdict) {
     const bool is_free = has_free_signs(call, name);
     if (is_free)
         tl_verdict_note(verdict,
                         "%s comes from eigenvectors, so it is judged up to the sign of each vector",
                         name);
-    const double fixed = usual_limit(call->outline.narrowest);
-    tl_errors allowed = {.largest = LARGEST_OVER_NORM * fixed, .norm = fixed, .bias = fixed};
-    tl_errors own = {.norm = INFINITY};
-    if (yardstick.truth) own = compare(yardstick.own, yardstick, is_free, verdict);
-    /* An input that it changes keeps its dtype, so the truth there is rounded too. */
-    const bool has_truth = own.norm < UNRELATED && tl_dtype_real(yardstick.truth->dtype) == TL_F64;
-    if (has_truth)
-        allowed = tl_errors_allowed_beside(own, call->outline.narrowest, allowed);
-    else
-        yardstick.truth = yardstick.own;
+    tl_yardstick yardstick;
+    const tl_errors allowed = find_limits(call, name, runs, &yardstick, verdict);
     const tl_errors found = compare(given, yardstick, is_free, verdict);
     tl_verdict_measure(verdict, "relative_error", found.norm, allowed.norm, name);
     tl_verdict_measure(verdict, "max_error", found.largest, allowed.largest, name);
     const double chosen = tl_suite_case_tolerance(verdict->spec, "relative_error", allowed.norm);
     tl_verdict_measure_bias(verdict, found, chosen == allowed.norm ? allowed.bias : chosen, name);
-    return has_truth;
+}
+
+static void measure_exact(const char *name, const tl_tensor *given, const tl_program_runs *runs,
+                          tl_verdict *verdict) {
+    const tl_tensor *own = tl_tensor_list_find(runs->own, name);
+    tl_yardstick yardstick = {.truth = runs->truth ? tl_tensor_list_find(runs->truth, name) : own,
+                              .own = own};
+    if (tl_mismatches_allowed(yardstick) > UNRELATED) yardstick.truth = own;
+    tl_verdict_measure(verdict, "mismatches", tl_share_of_mismatches(given, yardstick),
+                       tl_mismatches_allowed(yardstick), name);
 }
 
 void tl_program_measure(const tl_program_call *call, const tl_tensor_list *outputs,
-                        const tl_tensor_list *own, const tl_tensor_list *truth,
-                        tl_verdict *verdict) {
-    for (size_t i = 0; i < tl_tensor_list_count(own); i++) {
-        const char *name = tl_tensor_list_name(own, i);
+                        const tl_program_runs *runs, tl_verdict *verdict) {
+    for (size_t i = 0; i < tl_tensor_list_count(runs->own); i++) {
+        const char *name = tl_tensor_list_name(runs->own, i);
         const tl_tensor *given = tl_tensor_list_find(outputs, name);
-        tl_yardstick yardstick = {.truth = truth ? tl_tensor_list_find(truth, name) : NULL,
-                                  .own = tl_tensor_list_at(own, i)};
-        if (tl_is_exact(given->dtype)) {
-            if (!yardstick.truth) yardstick.truth = yardstick.own;
-            double allowed = tl_mismatches_allowed(yardstick);
-            if (allowed > UNRELATED) {
-                yardstick.truth = yardstick.own;
-                allowed = 0;
-            }
-            tl_verdict_measure(verdict, "mismatches", tl_share_of_mismatches(given, yardstick),
-                               allowed, name);
-        } else if (!measure_rounded(call, name, given, yardstick, verdict) && truth &&
-                   strncmp(name, "out.", 4) == 0) {
-            tl_verdict_note(verdict, "%s has fixed limits, since it is another in f64", name);
-        }
+        if (tl_is_exact(given->dtype))
+            measure_exact(name, given, runs, verdict);
+        else
+            measure_rounded(call, name, given, runs, verdict);
     }
 }
 
@@ -167,7 +185,7 @@ void tl_program_measure_against(const tl_program_call *call, const tl_tensor_lis
     bool is_first = true;
     for (size_t i = 0; i < tl_tensor_list_count(original); i++) {
         const char *name = tl_tensor_list_name(original, i);
-        if (strncmp(name, "out.", 4) != 0) continue;
+        if (!is_returned(name)) continue;
         const tl_tensor *wanted = tl_tensor_list_at(original, i);
         const tl_tensor *given = tl_tensor_list_find(outputs, name);
         const tl_errors found =

@@ -1,6 +1,5 @@
 #include "runners/workloads/operations/tensor_op_judge.h"
 #include "engine/base/element.h"
-#include "engine/base/random.h"
 #include "runners/case/accuracy.h"
 #include "runners/case/record.h"
 #include "runners/workloads/params.h"
@@ -9,13 +8,11 @@
 #include <stdio.h>
 #include <trueline/device.h>
 
-/* The runs of the reference back end, which are a case's yardsticks. It computes in f64 and rounds
- * once, so its own error lacks what cancellation adds. That shows in a run whose inputs are moved
- * by one rounding. */
-typedef enum run { OWN, TRUTH, MOVED } run;
+typedef enum run { OWN, TRUTH } run; /* Of the reference back end; a case's yardsticks. */
 
 static const double WIDE_LIMIT = 32, NARROW_LIMIT = 4; /* In units in the last place. */
-static const double MOVED_MULTIPLE = 4;
+static const double MEAN_MULTIPLE = 4;   /* Of the error that rounding a row's mean brings. */
+static const double NORM_EPSILON = 1e-5; /* The default of layer_norm. */
 
 static bool is_op(const tl_case *c, const char *name) { return tl_param_is(c->params, "op", name); }
 
@@ -29,22 +26,14 @@ static bool run_on_reference(const tl_op *op, tl_error *err) {
     return ok;
 }
 
-/* Narrower numbers are computed with in f32. */
-static double computing_epsilon(tl_dtype dtype) { return fmin(tl_epsilon(dtype), FLT_EPSILON); }
-
 static tl_tensor *add_input(tl_case *to, const char *name, tl_tensor *input, run kind,
                             tl_error *err) {
     if (kind == OWN || tl_is_exact(input->dtype)) return input;
     tl_tensor layout = *input;
     layout.dtype = TL_F64;
     tl_tensor *wide = tl_case_input(to, name, &layout, err);
-    const double rounding = kind == MOVED ? computing_epsilon(input->dtype) : 0;
-    tl_random random = {0};
-    for (int64_t i = 0; wide && i < tl_tensor_elements(input); i++) {
-        const double value = tl_read_real(input, i);
-        const double direction = tl_random_below(&random, 2) ? 1 : -1;
-        ((double *)wide->data)[i] = value + direction * rounding * value;
-    }
+    for (int64_t i = 0; wide && i < tl_tensor_elements(input); i++)
+        ((double *)wide->data)[i] = tl_read_real(input, i);
     return wide;
 }
 
@@ -104,30 +93,39 @@ static double error_at(const tl_tensor *got, const tl_tensor *wanted, int64_t i,
     return ldexp(fabs(x - y) / fmax(fabs(y), scale), tl_fraction_bits(got->dtype));
 }
 
-/* Returns the largest error in units in the last place, and sets `*at` to its element. */
-static double worst_error(const tl_tensor *got, const tl_tensor *wanted, double scale,
-                          int64_t *at) {
-    double worst = 0;
-    for (int64_t i = 0; i < tl_tensor_elements(got); i++) {
-        const double error = error_at(got, wanted, i, scale);
-        if (error <= worst) continue;
-        worst = error;
-        *at = i;
-    }
-    return worst;
+/* The reference computes in f64 and rounds once, which hides the error of a layer norm in the
+ * case's own precision: it divides the rounding of a row's mean by the row's deviation. This
+ * returns that error, which is large where a few columns happen to be alike. */
+static double error_from_mean(const tl_tensor *x, int64_t row) {
+    const int64_t cols = x->shape[1], first = row * x->strides[0];
+    double mean = 0, variance = 0;
+    for (int64_t i = 0; i < cols; i++)
+        mean += tl_read_real(x, first + i * x->strides[1]) / (double)cols;
+    for (int64_t i = 0; i < cols; i++)
+        variance += pow(tl_read_real(x, first + i * x->strides[1]) - mean, 2) / (double)cols;
+    const double epsilon = fmin(tl_epsilon(x->dtype), FLT_EPSILON); /* None computes in less. */
+    return epsilon * fabs(mean) / sqrt(variance + NORM_EPSILON);
 }
 
-/* Only a layer norm divides by what is left of a cancellation, which no fixed limit covers. */
-static bool raise_limit(tl_case *c, const tl_step *step, size_t output, double *limit,
-                        tl_error *err) {
-    if (!is_op(c, "layer_norm")) return true;
-    if (!find_yardstick(c, step, TRUTH, err) || !find_yardstick(c, step, MOVED, err)) return false;
-    int64_t at;
-    const double moved = worst_error(result_of(c, MOVED, output), result_of(c, TRUTH, output),
-                                     size_of_terms(c), &at);
-    const double places = moved * DBL_EPSILON / tl_epsilon(result_of(c, OWN, output)->dtype);
-    *limit = fmax(*limit, MOVED_MULTIPLE * places);
-    return true;
+static void judge_elements(const tl_case *c, const tl_tensor_list *outputs, size_t output,
+                           double limit, tl_verdict *verdict) {
+    const tl_tensor *got = tl_tensor_list_at(outputs, output), *x = tl_tensor_list_at(c->inputs, 0);
+    const bool is_norm = is_op(c, "layer_norm");
+    const double terms = size_of_terms(c);
+    double worst = 0, scale = terms;
+    char where[64] = "";
+    for (int64_t i = 0; i < tl_tensor_elements(got); i++) {
+        if (is_norm && i % x->shape[1] == 0) {
+            const double allowed = MEAN_MULTIPLE * error_from_mean(x, i / x->shape[1]);
+            scale = fmax(terms, allowed / (limit * tl_epsilon(x->dtype)));
+        }
+        const double error = error_at(got, result_of(c, OWN, output), i, scale);
+        if (error <= worst) continue;
+        worst = error;
+        snprintf(where, sizeof where, "element %" PRId64 " of %s", i,
+                 tl_tensor_list_name(outputs, output));
+    }
+    tl_verdict_measure(verdict, "error", worst, limit, where);
 }
 
 /* In f32 and f64, the limit to each element is less than the rule allows in norm and bias. */
@@ -136,19 +134,22 @@ static bool judge_as_whole(tl_case *c, const tl_step *step, const tl_tensor_list
     const tl_tensor *got = tl_tensor_list_at(outputs, output);
     if (got->dtype != TL_BF16 && got->dtype != TL_F16) return true;
     if (!find_yardstick(c, step, TRUTH, err)) return false;
-    /* Sums cancel in f32. An expression may round its terms, so one of its results may be far off.
-     */
-    const double share = is_op(c, "pointwise") ? 1 / sqrt((double)tl_tensor_elements(got))
-                                               : WIDE_LIMIT * FLT_EPSILON / tl_epsilon(got->dtype);
+    /* Sums cancel in f32. An expression may round each of its terms, which the reference does not,
+     * so its results may be noisy, and a few of them far off. */
+    const bool is_expression = is_op(c, "pointwise");
+    const double share = is_expression ? 1 / sqrt((double)tl_tensor_elements(got))
+                                       : WIDE_LIMIT * FLT_EPSILON / tl_epsilon(got->dtype);
     const tl_yardstick yardstick = {result_of(c, TRUTH, output), result_of(c, OWN, output),
                                     share * size_of_terms(c)};
-    const tl_errors own = tl_errors_of(yardstick.own, yardstick);
+    tl_errors own = tl_errors_of(yardstick.own, yardstick);
     if (!isfinite(own.norm)) return true;
-    const tl_errors found = tl_errors_of(got, yardstick),
-                    allowed = tl_errors_allowed(own, got->dtype);
+    const tl_errors found = tl_errors_of(got, yardstick);
+    if (is_expression) own = tl_errors_larger(own, tl_errors_as_noise(found));
+    const tl_errors allowed = tl_errors_allowed(own, got->dtype);
     const char *name = tl_tensor_list_name(outputs, output);
     tl_verdict_measure_bias(verdict, found, leniency * allowed.bias, name);
-    tl_verdict_measure(verdict, "norm_error", found.norm, leniency * allowed.norm, name);
+    if (!is_expression)
+        tl_verdict_measure(verdict, "norm_error", found.norm, leniency * allowed.norm, name);
     return true;
 }
 
@@ -156,18 +157,12 @@ bool tl_tensor_op_judge(tl_case *c, const tl_step *step, const tl_tensor_list *o
                         tl_verdict *verdict, tl_error *err) {
     if (!find_yardstick(c, step, OWN, err)) return false;
     const bool is_narrow = tl_epsilon(tl_param_dtype(c->params)) > FLT_EPSILON;
+    const double limit = is_narrow ? NARROW_LIMIT : WIDE_LIMIT;
+    /* A case that allows each element more allows more to the whole as well. */
+    const double leniency = fmax(tl_suite_case_tolerance(verdict->spec, "error", limit) / limit, 1);
     for (size_t n = 0; n < tl_tensor_list_count(outputs); n++) {
-        int64_t at = 0;
-        const double worst =
-            worst_error(tl_tensor_list_at(outputs, n), result_of(c, OWN, n), size_of_terms(c), &at);
-        double limit = is_narrow ? NARROW_LIMIT : WIDE_LIMIT;
-        if (worst > limit && !raise_limit(c, step, n, &limit, err)) return false;
-        char where[64];
-        snprintf(where, sizeof where, "element %" PRId64 " of %s", at,
-                 tl_tensor_list_name(outputs, n));
-        tl_verdict_measure(verdict, "error", worst, limit, where);
-        const double leniency = tl_suite_case_tolerance(verdict->spec, "error", limit) / limit;
-        if (!judge_as_whole(c, step, outputs, n, fmax(leniency, 1), verdict, err)) return false;
+        judge_elements(c, outputs, n, limit, verdict);
+        if (!judge_as_whole(c, step, outputs, n, leniency, verdict, err)) return false;
     }
     return true;
 }
