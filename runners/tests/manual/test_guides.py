@@ -110,6 +110,11 @@ def test_gating(heading, tmp_path):
 
 
 @pytest.mark.unsanitized("the guide builds a plug-in without the sanitizers' flags")
+def test_checking_a_back_end(tmp_path):
+    needs("numpy")
+    follow(guide("checking-a-back-end"), tmp_path)
+
+
 def test_checking_a_kernel(tmp_path):
     needs("numpy")
     follow(guide("checking-a-kernel"), tmp_path)

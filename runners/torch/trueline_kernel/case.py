@@ -68,13 +68,12 @@ class Case:
         return form.distinct(self.arrays[form.name])
 
     def repeat(self, calls: int) -> None:
-        invoke, result = self.invoke, None
+        """The last result lives on between requests too, so that all calls allocate alike."""
+        invoke = self.invoke
         for _ in range(calls):
-            result = invoke()
-        self.result = result
+            self.result = invoke()
 
     def sample(self, calls: int, cold: bool) -> float:
-        self.result = None
         if cold:
             self.device.flush_cache()
         return float(self.device.time(lambda: self.repeat(calls)))
