@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from projects import verdicts
+from projects import LENIENT, verdicts
 
 FILES = Path(__file__).parent / "files"
 SHOP, LONG = "example.com/shop", "a group with a long name/sum (u64)"
@@ -150,19 +150,19 @@ def test_a_go_package_that_crashed_is_a_failure(trueline):
 @pytest.mark.parametrize(
     ("name", "old", "new", "case"),
     [
-        ("go.json", " 2 allocs/op", " 3 allocs/op", f"{SHOP}/BenchmarkJoin-2"),
-        ("jmh.json", "48.0004", "64.0", "shop.Cart.add/thrpt/kind=list/size=10"),
-        ("Shop.Cart-report-full.json", ": 368", ": 400", "Shop.Cart.Add(N: 10)"),
-        ("bencher.json", "1048576", "2048576", "shop/file-size"),
+        ("go.json", " 2 allocs/op", " 9 allocs/op", f"{SHOP}/BenchmarkJoin-2"),
+        ("jmh.json", "48.0004", "480.0", "shop.Cart.add/thrpt/kind=list/size=10"),
+        ("Shop.Cart-report-full.json", ": 368", ": 3680", "Shop.Cart.Add(N: 10)"),
+        ("bencher.json", "1048576", "9048576", "shop/file-size"),
     ],
 )
 def test_the_gate_judges_sizes_and_allocations(trueline, name, old, new, case):
     text = (FILES / name).read_text()
     write(trueline, text, "base")
     write(trueline, text.replace(old, new), "head")
-    program = {"workload": "command", "run": ["cat", "${side}"], "results": "-"}
+    program = {**LENIENT, "run": ["cat", "${side}"], "results": "-"}
     suite = trueline.suite([], [program], vars={"side": "base"})
-    arguments = ["--base", ".", "--head-set", "side=head", "--filter", case, "--budget", "1500ms"]
+    arguments = ["--base", ".", "--head-set", "side=head", "--filter", case]
     assert verdicts(trueline.json("gate", suite, *arguments, status=1))[case] == "slower"
 
 

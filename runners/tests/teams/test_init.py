@@ -94,7 +94,7 @@ def test_a_go_project_is_gated_on_its_allocations(trueline):
     source = trueline.folder / "text/text_test.go"
     joined = 'strings.Join([]string{"a", "b"}, ",")'
     source.write_text(source.read_text().replace(joined, f"strings.Repeat({joined}, 99)"))
-    arguments = ["--base", "main", "--filter", "text/", "--budget", "60s"]
+    arguments = ["--base", "main", "--filter", "text/"]
     answer = trueline.json("gate", "bench.yaml", *arguments, status=1)
     assert list(verdicts(answer).values()) == ["slower"]
 
