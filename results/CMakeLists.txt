@@ -29,5 +29,5 @@ if(TRUELINE_TESTS)
   target_link_libraries(results-test-support PUBLIC results PkgConfig::SQLITE PkgConfig::CRITERION)
 endif()
 tl_add_test(results LIBRARIES results-test-support SOURCES
-  tests/test_export.c tests/test_evidence.c tests/test_faults.c tests/test_sequence.c tests/test_stats.c
+  tests/test_export.c tests/test_evidence.c tests/test_faults.c tests/test_growth.c tests/test_sequence.c tests/test_stats.c
   tests/test_meaning.c tests/test_merge.c tests/test_secrets.c tests/test_spellings.c tests/test_store.c tests/test_unpaired.c)

@@ -1,10 +1,13 @@
 /* Why a gate's cases are slower: their profiles, and both sides' samples. */
 #include "reports/comparison/profile.h"
 #include "reports/page/page.h"
+#include "reports/plots/scale.h"
 #include "results/base/array.h"
 #include "results/records/metrics.h"
 
 enum { MOST_PLOTS = 6, SAMPLES_IN_A_STRIP = 300, BASE = 0, HEAD = 1 };
+
+static const double WIDE_RANGE = 4; /* Times that differ by more get a logarithmic scale. */
 
 static void put_functions(FILE *out, const tl_change *change) {
     const size_t count = tl_count_functions(change, SIZE_MAX);
@@ -96,7 +99,10 @@ static bool make_plot(tl_plot *plot, const tl_change *change, const tl_result *b
     if (!plot->title || !plot->rows) return false;
     plot->rows[BASE] = "base";
     plot->rows[HEAD] = "head";
-    return add_strip(plot, BASE, base) && add_strip(plot, HEAD, head);
+    if (!add_strip(plot, BASE, base) || !add_strip(plot, HEAD, head)) return false;
+    const tl_range seen = tl_plot_value_range(plot);
+    plot->linear = seen.high < WIDE_RANGE * seen.low;
+    return true;
 }
 
 static bool put_plots(tl_page *page, tl_plot *plots, size_t count, tl_error *err) {

@@ -46,7 +46,7 @@ static void advise_on_memory(FILE *out, const tl_gate_side *head, const tl_outco
     char script[PATH_MAX];
     fputs("to see what holds the memory, run on head: ", out);
     if (strcmp(c->workload->name, "python") == 0) {
-        fputs("memray run", out);
+        fputs("memray run -o memray.bin", out);
         put_word(out, tl_path_shared("python/time_function.py", script));
         fputs(" 0 /dev/stdout ''", out);
         put_word(out, tl_attrs_text(c->params, "setup"));

@@ -2,6 +2,8 @@
 #include "results/base/array.h"
 #include <errno.h>
 
+enum { LONGEST_GAP = 8 }; /* Ticks. */
+
 typedef struct sample {
     tl_call *call;
     double seconds, unseen;
@@ -94,7 +96,7 @@ static bool read_sample(reading *r, char *text) {
     for (char *space = strrchr(text, ' '); space;
          space = memrchr(text, ' ', (size_t)(space - text)))
         if (!read_frame(r, space + 1)) return false;
-    tl_stack_shape(&r->native, &r->python, is_blocked, r->part->timing_function, &r->shaped);
+    tl_stack_shape(&r->native, &r->python, is_blocked, r->part->timing_functions, &r->shaped);
     if (!r->shaped.stack.depth) return true;
     tl_call *call = tl_call_tree_find(r->tree, r->side, &r->shaped, r->err);
     if (!call) return false;
@@ -102,7 +104,7 @@ static bool read_sample(reading *r, char *text) {
     if (!s) return tl_fail_memory(r->err);
     *s = (sample){call, seconds, unseen, r->shaped.activity};
     t->count++;
-    t->is_timed |= r->shaped.is_timed || !r->part->timing_function;
+    t->is_timed |= r->shaped.is_timed || !r->part->timing_functions;
     return true;
 }
 
@@ -144,32 +146,48 @@ static void count_tick(const reading *r, const tick *t, double scale) {
 
 /* On a busy machine the sampler is often late. The one sample that follows says little about all
  * that time, so it is shared among the samples of running threads. */
-static void spread_unseen(sample *first, const sample *end) {
+static void spread_unseen(const reading *r) {
     double whole = 0, seen = 0;
-    for (const sample *s = first; s < end; s++) {
-        if (s->activity != TL_RUNS) continue;
-        whole += s->seconds;
-        seen += s->seconds - s->unseen;
+    for (const tick *t = r->ticks; t < r->ticks + r->tick_count; t++) {
+        for (size_t i = t->first; t->is_timed && i < t->first + t->count; i++) {
+            const sample *s = &r->samples[i];
+            whole += s->activity == TL_RUNS ? s->seconds : 0;
+            seen += s->activity == TL_RUNS ? s->seconds - s->unseen : 0;
+        }
     }
-    for (sample *s = first; s < end && seen > 0; s++)
+    for (size_t i = 0; i < r->sample_count && seen > 0; i++) {
+        sample *s = &r->samples[i];
         if (s->activity == TL_RUNS) s->seconds = (s->seconds - s->unseen) * whole / seen;
+    }
+}
+
+/* A few ticks between timed ones are most likely stacks that could not be unwound to their end. */
+static void close_gaps(const reading *r) {
+    tick *latest = NULL;
+    for (size_t i = 0; i < r->tick_count; i++) {
+        tick *t = &r->ticks[i];
+        if (!t->is_timed) continue;
+        if (latest && t - latest <= LONGEST_GAP)
+            for (tick *between = latest; between < t; between++) between->is_timed = true;
+        latest = t;
+    }
 }
 
 static bool count_ticks(const reading *r) {
-    size_t first = 0, end = r->tick_count;
-    while (first < end && !r->ticks[first].is_timed) first++;
-    while (first < end && !r->ticks[end - 1].is_timed) end--;
-    if (first == end && r->part->timing_function)
+    double span = 0;
+    close_gaps(r);
+    for (size_t i = 0; i < r->tick_count; i++)
+        if (r->ticks[i].is_timed) span += r->ticks[i].end - r->ticks[i].start;
+    if (!(span > 0) && r->part->timing_functions)
         return tl_fail(r->err, TL_E_UNSUPPORTED, "", "%s",
-                       r->tree->note
-                           ? r->tree->note
-                           : "its timed calls cannot be found in a program without symbols");
-    if (first == end) return true; /* It ended before the first tick. */
-    const tick *last = &r->ticks[end - 1];
-    spread_unseen(r->samples + r->ticks[first].first, r->samples + last->first + last->count);
-    const double span = last->end - r->ticks[first].start;
+                       r->tree->note ? r->tree->note
+                                     : "its timed calls cannot be found: it has no symbols, or is "
+                                       "timed by an unknown tool");
+    if (!(span > 0)) return true; /* It ended before the first tick. */
+    spread_unseen(r);
     const double scale = r->part->call_seconds > 0 ? r->part->call_seconds / span : 1;
-    for (size_t i = first; i < end; i++) count_tick(r, &r->ticks[i], scale);
+    for (size_t i = 0; i < r->tick_count; i++)
+        if (r->ticks[i].is_timed) count_tick(r, &r->ticks[i], scale);
     return true;
 }
 

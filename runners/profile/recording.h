@@ -6,8 +6,8 @@
 
 /* Which part of a process's life holds the calls of the case. */
 typedef struct tl_timed_part {
-    double start, end;           /* By tl_now. They may be infinite. */
-    const char *timing_function; /* Unless NULL, only the time in which that was running counts. */
+    double start, end;                   /* By tl_now. They may be infinite. */
+    const char *const *timing_functions; /* As a workload's. If NULL, all of the part counts. */
     double call_seconds; /* Of one call, by the clock; or 0 if the whole part is one call. */
 } tl_timed_part;
 

@@ -1,10 +1,13 @@
 #include "runners/profile/sampled_run.h"
 #include "engine/base/clock.h"
+#include "runners/external/reported.h"
 #include "runners/process/paths.h"
 #include "runners/process/scratch.h"
 #include "runners/profile/recording.h"
+#include "runners/sides/trees/files.h"
 #include "runners/trial/external_trial.h"
 #include "runners/trial/stages.h"
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,18 +15,42 @@ enum { MOST_GROWTH = 16 }; /* Of a worker's calls, from one request to the next.
 
 static double time_left(const tl_sampled_run *run) { return fmax(run->deadline - tl_now(), 1e-3); }
 
-static bool run_program(const tl_sampled_run *run, const char *const *sampler, tl_timed_part *part,
-                        tl_error *err) {
+static bool can_be_profiled(const tl_suite_case *c, tl_error *err) {
+    if (tl_external(c->workload)->is_exact)
+        return tl_fail(err, TL_E_UNSUPPORTED, "", "it has no time");
+    if (c->member && strstr(c->member, "/manual_time"))
+        return tl_fail(err, TL_E_UNSUPPORTED, "", "it keeps a clock of its own");
+    return !c->reported || c->unexpanded || tl_reported_want_alone(c, err);
+}
+
+/* `go test` strips its program and removes it afterwards. These settings keep it whole, among our
+ * scratch files. */
+static bool keep_go_program(tl_arena *arena, tl_suite_case *c, tl_error *err) {
+    static const char key[] = "GOFLAGS=";
+    char folder[PATH_MAX];
+    const char *flags = getenv("GOFLAGS");
+    size_t count = 0;
+    for (; c->env && c->env[count]; count++)
+        if (strncmp(c->env[count], key, strlen(key)) == 0) flags = c->env[count] + strlen(key);
+    const char **env = tl_arena_array(arena, count + 3, sizeof *env, err);
+    if (!env || !tl_scratch_path("go", folder, err)) return false;
+    tl_folder_make(folder);
+    for (size_t i = 0; i < count; i++) env[i] = c->env[i];
+    env[count] = tl_arena_print(arena, err, "%s-work '-ldflags=-s=false -w=false' %s", key,
+                                flags ? flags : "");
+    env[count + 1] = tl_arena_print(arena, err, "GOTMPDIR=%s", folder);
+    c->env = env;
+    return env[count] && env[count + 1];
+}
+
+static bool run_program(const tl_sampled_run *run, const char *const *sampler, tl_arena *arena,
+                        tl_timed_part *part, tl_error *err) {
     tl_case_record record = *run->profiled->record;
     tl_suite_case spec = *record.spec;
-    const tl_external_workload *external = tl_external(spec.workload);
-    if (external->is_exact) return tl_fail(err, TL_E_UNSUPPORTED, "", "it has no time");
-    if (spec.reported)
-        return tl_fail(err, TL_E_UNSUPPORTED,
-                       "add a case without 'results' that runs it a fixed number of times",
-                       "its program does not say when it is running this benchmark");
-    if (spec.member && strstr(spec.member, "/manual_time"))
-        return tl_fail(err, TL_E_UNSUPPORTED, "", "it keeps a clock of its own");
+    const bool could_select = tl_reported_can_select(spec.reported);
+    if (!can_be_profiled(record.spec, err)) return false;
+    if (strcmp(basename(spec.run[0]), "go") == 0 && !keep_go_program(arena, &spec, err))
+        return false;
     spec.settings.timeout = fmin(spec.settings.timeout, time_left(run));
     record.spec = &spec;
     const tl_job job = {
@@ -35,8 +62,14 @@ static bool run_program(const tl_sampled_run *run, const char *const *sampler, t
         *err = trial.why;
         return false;
     }
-    part->timing_function = external->timing_function;
-    for (size_t i = 0; external->repeats_calls && i < trial.samples.hot_count; i++)
+    if (could_select && !tl_reported_can_select(spec.reported))
+        return tl_fail(err, TL_E_UNSUPPORTED, "",
+                       "it cannot run without its program's other benchmarks");
+    if (trial.is_wall_time) return true;
+    if (!trial.samples.hot_count) return tl_fail(err, TL_E_UNSUPPORTED, "", "it has no time");
+    part->timing_functions =
+        spec.reported ? tl_tools_timing_functions : tl_external(spec.workload)->timing_functions;
+    for (size_t i = 0; i < trial.samples.hot_count; i++)
         part->call_seconds += trial.samples.hot[i] / (double)trial.samples.hot_count;
     return true;
 }
@@ -95,7 +128,8 @@ bool tl_run_sampled(const tl_sampled_run *run, tl_call_tree *tree, tl_error *err
                                    recording, NULL};
     tl_timed_part part = {.start = -INFINITY, .end = INFINITY};
     const bool is_program = tl_external(run->profiled->record->spec->workload);
-    const bool ran = (is_program ? run_program : run_worker)(run, sampler, &part, err);
+    const bool ran = is_program ? run_program(run, sampler, tree->symbols.arena, &part, err)
+                                : run_worker(run, sampler, &part, err);
     if (!ran) tl_recording_explain_failure(recording, err);
     const bool ok = ran && tl_recording_read(recording, &part, run->side, tree, err);
     unlink(recording);

@@ -13,6 +13,12 @@ static bool begins_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+static bool begins_with_any(const char *text, const char *const *starts) {
+    for (; *starts; starts++)
+        if (begins_with(text, *starts)) return true;
+    return false;
+}
+
 static bool has_any(const char *text, const char *const *parts) {
     for (; *parts; parts++)
         if (strstr(text, *parts)) return true;
@@ -87,9 +93,9 @@ static void push_extension(tl_stack *stack, const tl_stack *native) {
             tl_stack_push(stack, native->frames[i]);
 }
 
-static bool drop_callers(tl_stack *stack, const char *timing_function) {
+static bool drop_callers(tl_stack *stack, const char *const *timing_functions) {
     for (size_t i = stack->depth; i-- > 0;) {
-        if (strcmp(stack->frames[i]->name, timing_function) != 0) continue;
+        if (!begins_with_any(stack->frames[i]->name, timing_functions)) continue;
         const size_t first = i + 1 < stack->depth ? i + 1 : i;
         stack->depth -= first;
         memmove(stack->frames, stack->frames + first, stack->depth * sizeof *stack->frames);
@@ -99,7 +105,7 @@ static bool drop_callers(tl_stack *stack, const char *timing_function) {
 }
 
 void tl_stack_shape(const tl_stack *native, const tl_stack *python, bool is_blocked,
-                    const char *timing_function, tl_shaped *shaped) {
+                    const char *const *timing_functions, tl_shaped *shaped) {
     tl_stack *stack = &shaped->stack;
     stack->depth = 0;
     shaped->activity = TL_RUNS;
@@ -109,7 +115,10 @@ void tl_stack_shape(const tl_stack *native, const tl_stack *python, bool is_bloc
         push_extension(stack, native);
     else
         push_program(stack, native);
-    shaped->is_timed = timing_function && drop_callers(stack, timing_function);
+    const bool is_within = timing_functions && drop_callers(stack, timing_functions);
+    const bool is_cut = native->depth >= TL_MOST_FRAMES || python->depth >= TL_MOST_FRAMES;
+    /* Go collects its garbage there, before it starts the clock. */
+    shaped->is_timed = is_within ? strcmp(stack->frames[0]->name, "runtime.GC") != 0 : is_cut;
     if (!is_blocked) return;
     describe_wait(native, shaped);
     while (stack->depth > 1 && is_standard(innermost(stack))) stack->depth--;

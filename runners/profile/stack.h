@@ -24,14 +24,14 @@ typedef struct tl_shaped {
     tl_stack stack;
     tl_activity activity;
     const char *waits_in; /* The library's function in which it is blocked, or NULL. */
-    bool is_timed;        /* It was within `timing_function`, whose callers are left out. */
+    bool is_timed;        /* It was within one of `timing_functions`, or is too deep to tell. */
 } tl_shaped;
 
 void tl_stack_push(tl_stack *stack, const tl_frame *frame); /* A full one stays as it is. */
 
 /* The innermost frame of the result is the function whose own time the sample is. A stack may come
- * out empty. `timing_function` may be NULL. */
+ * out empty. `timing_functions` may be NULL; they and their callers are left out. */
 void tl_stack_shape(const tl_stack *native, const tl_stack *python, bool is_blocked,
-                    const char *timing_function, tl_shaped *shaped);
+                    const char *const *timing_functions, tl_shaped *shaped);
 
 #endif

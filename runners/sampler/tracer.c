@@ -32,6 +32,7 @@ typedef struct thread {
     double since;    /* From when its next sample counts. */
     tl_account account;
     place blocked_at; /* At its last sample. It is empty if it was running. */
+    bool was_blocked; /* At the sample before that. */
     char *frames;     /* Of its last sample. */
 } thread;
 
@@ -98,9 +99,9 @@ static place find_place(const thread *th) {
     return found;
 }
 
-static void write_sample(const thread *th, double seconds, double unseen) {
-    fprintf(tl_recording, "%c %.9f %.9f %d%s\n", TL_LINE_SAMPLE, seconds, unseen,
-            th->blocked_at.text[0] != 0, th->frames);
+static void write_sample(const thread *th, double seconds, double unseen, bool waits) {
+    fprintf(tl_recording, "%c %.9f %.9f %d%s\n", TL_LINE_SAMPLE, seconds, unseen, waits,
+            th->frames);
 }
 
 /* After its last sample it took one timeslice to go back into the same system call. */
@@ -117,10 +118,11 @@ static void begin_tick(tracer *t) {
         if (th->is_out) continue;
         const place blocked_at = find_place(th);
         if (still_waits(th, &blocked_at)) {
-            write_sample(th, fmax(now - th->since, 0), 0);
+            write_sample(th, fmax(now - th->since, 0), 0, true);
             th->since = now;
             continue;
         }
+        th->was_blocked = th->blocked_at.text[0] != '\0';
         th->blocked_at = blocked_at;
         th->is_asked = ptrace(PTRACE_INTERRUPT, th->id, 0, 0) == 0;
         t->asked += th->is_asked;
@@ -136,10 +138,15 @@ static void take_sample(const tracer *t, thread *th) {
     /* What it ran beyond the interval was spent in the kernel, at the very place where it stopped.
      */
     const double unseen = fmax(fmin(seconds, interval) - LATE * t->pause, 0);
+    /* One that has only just woken spent the time where it was before. */
+    const bool waits = th->blocked_at.text[0] != '\0';
+    const bool has_just_woken = th->was_blocked && !waits && th->frames &&
+                                account.running - th->account.running < seconds / 2;
+    if (has_just_woken) write_sample(th, seconds, 0, true);
     if (!th->space) th->space = tl_space_of(th->id);
     free(th->frames);
     th->frames = tl_space_frames(th->space, th->id);
-    write_sample(th, seconds, unseen);
+    if (!has_just_woken) write_sample(th, seconds, unseen, waits);
     th->account = account;
     th->since = tl_now();
 }
@@ -147,8 +154,7 @@ static void take_sample(const tracer *t, thread *th) {
 /* What a thread ran after its last sample is all unseen. */
 static void note_exit(thread *th) {
     const double seconds = tl_account_read(th->id).running - th->account.running;
-    th->blocked_at = (place){0};
-    if (th->frames && seconds > 0) write_sample(th, seconds, seconds);
+    if (th->frames && seconds > 0) write_sample(th, seconds, seconds, false);
 }
 
 /* The thread that called exec now has its process's id, and the others are gone. */

@@ -155,6 +155,18 @@ def test_a_google_benchmark_is_profiled_for_one_iteration(trueline):
     assert_grew_by(case["profile"][0], 0.01)
 
 
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="a method has no class in its name")
+def test_a_result_files_benchmark_is_profiled_within_its_timing(trueline):
+    (trueline.folder / "bench.py").write_text(PYTHON)
+    script = (
+        "import bench, sys, time, timeit; ms = int(sys.argv[1]); time.sleep(ms / 500);"
+        "print('BenchmarkIt 4', timeit.timeit(lambda: bench.nap(ms / 1000), number=4) / 4e-9, 'ns/op')"
+    )
+    case = grow(trueline, run=[sys.executable, "-BSc", script, "${ms}"], results="-", head=21)
+    assert names(case) == ["nap"]
+    assert_grew_by(case["profile"][0], 0.02)
+
+
 def test_a_worker_alone_with_its_page_and_folded_stacks(trueline):
     trueline.suite(["reference"], [{"workload": "eigh", "n": 16, "batch": 8}])
     flags = ("--budget", "3s", "--out", "page", "--folded")
@@ -180,7 +192,7 @@ def test_one_line_says_why_there_is_no_profile(trueline):
     notes = [case["profile_note"] for case in answer["cases"]]
     assert "exited with status 1" in notes[0]
     assert "more than the 0.5 s allowed" in notes[1]
-    assert "does not say when" in notes[2]
+    assert "unknown tool" in notes[2]
 
 
 @pytest.mark.parametrize(
