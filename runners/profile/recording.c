@@ -183,7 +183,7 @@ static bool count_ticks(const reading *r) {
                        r->tree->note ? r->tree->note
                                      : "its timed calls cannot be found: it has no symbols, or is "
                                        "timed by an unknown tool");
-    if (!(span > 0)) return true; /* It ended before the first tick. */
+    if (!r->samples || !(span > 0)) return true; /* It ended before the first tick. */
     spread_unseen(r);
     const double scale = r->part->call_seconds > 0 ? r->part->call_seconds / span : 1;
     for (size_t i = 0; i < r->tick_count; i++)

@@ -160,7 +160,8 @@ def test_a_result_files_benchmark_is_profiled_within_its_timing(trueline):
     (trueline.folder / "bench.py").write_text(PYTHON)
     script = (
         "import bench, sys, time, timeit; ms = int(sys.argv[1]); time.sleep(ms / 500);"
-        "print('BenchmarkIt 4', timeit.timeit(lambda: bench.nap(ms / 1000), number=4) / 4e-9, 'ns/op')"
+        "seconds = timeit.timeit(lambda: bench.nap(ms / 1000), number=4);"
+        "print('BenchmarkIt 4', seconds / 4e-9, 'ns/op')"
     )
     case = grow(trueline, run=[sys.executable, "-BSc", script, "${ms}"], results="-", head=21)
     assert names(case) == ["nap"]
