@@ -67,6 +67,7 @@ static bool read_tick(reading *r, char *text) {
     t->start = strtod(text, &text);
     t->end = strtod(text, NULL);
     t->first = r->sample_count;
+    r->is_whole = t->start > r->part->end; /* Nothing later counts, and a worker may be killed. */
     return true;
 }
 
@@ -198,7 +199,8 @@ bool tl_recording_read(const char *path, const tl_timed_part *part, int side, tl
     reading r = {.part = part, .side = side, .tree = tree, .err = err};
     char *line = NULL;
     bool ok = true;
-    for (size_t capacity = 0; ok && getline(&line, &capacity, file) > 0;) ok = read_line(&r, line);
+    for (size_t capacity = 0; ok && !r.is_whole && getline(&line, &capacity, file) > 0;)
+        ok = read_line(&r, line);
     ok = ok && (r.is_whole || fail_broken(err)) && count_ticks(&r);
     free(line);
     fclose(file);

@@ -9,9 +9,12 @@
 #include "runners/trial/stages.h"
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum { MOST_GROWTH = 16 }; /* Of a worker's calls, from one request to the next. */
+
+static const double EXIT_SECONDS = 0.5; /* Ample for the sampler to write what it has. */
 
 static double time_left(const tl_sampled_run *run) { return fmax(run->deadline - tl_now(), 1e-3); }
 
@@ -117,6 +120,10 @@ static bool run_worker(const tl_sampled_run *run, const char *const *sampler, tl
     tl_worker *worker =
         tl_worker_start_wrapped(run->profiled->backend, sampler, time_left(run), err);
     const bool ok = worker && run_case(run, worker, part, err);
+    if (worker) { /* An interpreter may take seconds to end, which the budget does not have. */
+        shutdown(worker->channel, SHUT_RDWR);
+        tl_process_end(&worker->process, EXIT_SECONDS);
+    }
     tl_worker_stop(worker);
     return ok;
 }

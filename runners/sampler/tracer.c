@@ -16,7 +16,8 @@
  */
 static const double PERIOD = 1.25e-4, MOST_BUSY_SHARE = 0.4;
 
-static const double LATE = 2; /* A tick is late after this many times its pause. */
+static const double FLUSH_SECONDS = 0.02; /* A worker is killed soon after its calls. */
+static const double LATE = 2;             /* A tick is late after this many times its pause. */
 
 /* A thread's stack pointer and program counter while it is blocked, in the kernel's words. */
 typedef struct place {
@@ -113,6 +114,7 @@ static bool still_waits(const thread *th, const place *now) {
 static void begin_tick(tracer *t) {
     const double now = tl_now();
     fprintf(tl_recording, "%c %.9f %.9f\n", TL_LINE_TICK, t->tick, now);
+    if (floor(now / FLUSH_SECONDS) > floor(t->tick / FLUSH_SECONDS)) fflush(tl_recording);
     t->tick = now;
     for (thread *th = t->threads; th < t->threads + t->count; th++) {
         if (th->is_out) continue;
