@@ -174,8 +174,24 @@ static void close_gaps(const reading *r) {
     }
 }
 
+static bool is_idle(const reading *r, const tick *t) {
+    for (size_t i = t->first; r->samples && i < t->first + t->count; i++)
+        if (r->samples[i].activity < TL_WAITS) return false;
+    return true;
+}
+
+/* A worker's part begins and ends with its wait for our requests. */
+static void trim_idle_ends(const reading *r) {
+    size_t first = 0, end = r->tick_count;
+    while (first < end && is_idle(r, &r->ticks[first])) first++;
+    while (first < end && is_idle(r, &r->ticks[end - 1])) end--;
+    for (size_t i = 0; first < end && i < r->tick_count; i++)
+        if (i < first || i >= end) r->ticks[i].is_timed = false;
+}
+
 static bool count_ticks(const reading *r) {
     double span = 0;
+    if (isfinite(r->part->end)) trim_idle_ends(r);
     close_gaps(r);
     for (size_t i = 0; i < r->tick_count; i++)
         if (r->ticks[i].is_timed) span += r->ticks[i].end - r->ticks[i].start;

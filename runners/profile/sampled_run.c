@@ -86,7 +86,7 @@ static bool make_calls(const tl_sampled_run *run, tl_shared_case *shared, tl_tim
         part->start = tl_now();
         if (!tl_shared_case_run(shared, calls, 1, false, &seconds, &elapsed, err)) return false;
         part->end = tl_now();
-        part->call_seconds = elapsed / (double)calls;
+        part->call_seconds = (seconds > 0 ? seconds : elapsed) / (double)calls;
         if (elapsed >= run->seconds / 2) return true;
         if (calls > INT32_MAX) return tl_fail(err, TL_E_DEVICE, "", "its calls take no time");
         calls = (int64_t)ceil((double)calls * fmin(run->seconds / elapsed, MOST_GROWTH));
