@@ -6,15 +6,16 @@
 static const tl_builtin_backend backends[] = {
     {.name = "reference"},
     {.name = "cpu"},
-    {.name = "openblas"},
+    {"openblas", .variables = {"OPENBLAS_*"}},
     {"cuda", .runs_gpu_kernels = true, .dlpack_device = TL_DL_CUDA, .vendor = "NVIDIA",
-     .pci_vendor = 0x10de},
+     .pci_vendor = 0x10de, .variables = {"CUDA_*", "NVIDIA_TF32_OVERRIDE"}},
     {"cusolver", .dlpack_device = TL_DL_CUDA},
     {"cusolver-loop", .dlpack_device = TL_DL_CUDA},
     {"hip", .runs_gpu_kernels = true, .dlpack_device = TL_DL_ROCM, .vendor = "AMD",
-     .pci_vendor = 0x1002, .has_pci_accelerators = true},
-    {"level-zero", .runs_gpu_kernels = true, .vendor = "Intel", .pci_vendor = 0x8086},
-    {"opencl", .runs_gpu_kernels = true},
+     .pci_vendor = 0x1002, .has_pci_accelerators = true, .variables = {"HSA_*"}},
+    {"level-zero", .runs_gpu_kernels = true, .vendor = "Intel", .pci_vendor = 0x8086,
+     .variables = {"ZE_*"}},
+    {"opencl", .runs_gpu_kernels = true, .variables = {"OCL_ICD_*", "POCL_*"}},
     {"cublas", .dlpack_device = TL_DL_CUDA}};
 
 const tl_builtin_backend *tl_builtin_backend_at(size_t index) {

@@ -6,12 +6,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { TL_BACKEND_VARIABLES = 2 };
+
 typedef struct tl_builtin_backend {
     const char *name;      /* Its module is lib/trueline/NAME.so. */
     bool runs_gpu_kernels; /* It has our own kernels, on GPUs. Suites call all of these `gpus`. */
     int32_t dlpack_device; /* DLPack's type for its memory, or 0 if that is not plain pointers. */
 
-    /* Of a vendor's own back end, to name a machine's GPUs from the PCI bus. */
+    /* These globs match the environment variables that steer it, which each run records. */
+    const char *variables[TL_BACKEND_VARIABLES];
+
+    /* A vendor's own back end has these, by which a machine's GPUs are named from the PCI bus. */
     const char *vendor;
     int pci_vendor;
     bool has_pci_accelerators; /* Some of its GPUs have that class, and not that of a display. */

@@ -159,33 +159,32 @@ void tl_machine_name(const json_object *hardware, char *name, size_t capacity) {
              gpus[0] ? ", " : "", gpus);
 }
 
+static bool matches_any(const char *const *globs, size_t count, const char *name, int flags) {
+    for (size_t i = 0; i < count; i++)
+        if (globs[i] && fnmatch(globs[i], name, flags) == 0) return true;
+    return false;
+}
+
 /* Only variables that steer computation: a store is shared, and others may hold secrets. */
 static bool is_relevant(const char *name) {
-    static const char *const patterns[] = {"TRUELINE_*",
-                                           "OMP_*",
-                                           "GOMP_*",
-                                           "KMP_*",
-                                           "OPENBLAS_*",
-                                           "MKL_*",
-                                           "ATEN_CPU_*",
-                                           "CUDA_*",
-                                           "HSA_*",
-                                           "ZE_*",
-                                           "*_VISIBLE_DEVICES",
-                                           "PYTORCH_*",
-                                           "OCL_ICD_*",
-                                           "POCL_*",
-                                           "MALLOC_*",
-                                           "LD_PRELOAD",
-                                           "LD_LIBRARY_PATH",
-                                           "GLIBC_TUNABLES",
-                                           "NVIDIA_TF32_OVERRIDE"};
+    static const char *const common[] = {"TRUELINE_*",
+                                         "OMP_*",
+                                         "GOMP_*",
+                                         "KMP_*",
+                                         "MKL_*",
+                                         "ATEN_CPU_*",
+                                         "*_VISIBLE_DEVICES",
+                                         "PYTORCH_*",
+                                         "MALLOC_*",
+                                         "LD_PRELOAD",
+                                         "LD_LIBRARY_PATH",
+                                         "GLIBC_TUNABLES"};
     static const char *const left_out[] = {"*TOKEN*", "*SECRET*", "*KEY*", "*PASS*"};
-    for (size_t i = 0; i < TL_COUNT(left_out); i++)
-        if (fnmatch(left_out[i], name, FNM_CASEFOLD) == 0) return false;
-    for (size_t i = 0; i < TL_COUNT(patterns); i++)
-        if (fnmatch(patterns[i], name, 0) == 0) return true;
-    return false;
+    if (matches_any(left_out, TL_COUNT(left_out), name, FNM_CASEFOLD)) return false;
+    for (size_t i = 0; tl_builtin_backend_at(i); i++)
+        if (matches_any(tl_builtin_backend_at(i)->variables, TL_BACKEND_VARIABLES, name, 0))
+            return true;
+    return matches_any(common, TL_COUNT(common), name, 0);
 }
 
 json_object *tl_machine_environment(void) {

@@ -184,8 +184,11 @@ def test_build_steps_run_only_when_asked(trueline):
 
 def test_only_harmless_variables_are_stored(trueline):
     env = {"OMP_PLACES": "cores", "TRUELINE_TOKEN": "hidden", "API": "hidden"}
+    vendors = dict.fromkeys(["CUDA_X", "NVIDIA_TF32_OVERRIDE", "HSA_X", "ZE_X", "POCL_X"], "0")
+    env |= vendors | {"CUDA_TOKEN": "hidden"}
     run = trueline.json("verify", trueline.suite(["cpu"], SMALL), env=env)
     assert run["environment"]["OMP_PLACES"] == "cores"
+    assert vendors.items() <= run["environment"].items()
     assert "hidden" not in run["environment"].values()
 
 
