@@ -1,7 +1,7 @@
 include(embed.cmake)
 
 add_library(secrets STATIC secrets/escaped.c secrets/labelled.c secrets/learned.c secrets/names.c secrets/secrets.c)
-target_link_libraries(secrets PUBLIC PkgConfig::JSON_C)
+target_link_libraries(secrets PUBLIC PkgConfig::JSON_C PRIVATE ${UNISTRING_LIBRARY})
 
 # A new format needs only its file and its row in import/formats/formats.h.
 file(GLOB_RECURSE importers CONFIGURE_DEPENDS import/*.c)

@@ -31,14 +31,18 @@ static item *add(tl_map *map, const char *key) {
     item *added = calloc(1, sizeof *added + key_size);
     if (!added) return NULL;
     added->key = memcpy(added->key_text, key, key_size);
-    if (tsearch(added, &map->by_key, compare_keys)) return map->items[map->count++] = added;
-    free(added);
-    return NULL;
+    if (!tsearch(added, &map->by_key, compare_keys)) {
+        free(added);
+        return NULL;
+    }
+    map->items[map->count++] = added;
+    return added;
 }
 
 void **tl_map_slot(tl_map *map, const char *key, tl_error *err) {
     item *found = find(map, key);
-    if (found || (found = add(map, key))) return &found->value;
+    if (!found) found = add(map, key);
+    if (found) return &found->value;
     (void)tl_fail_memory(err);
     return NULL;
 }

@@ -1,26 +1,15 @@
 #include "engine/base/map.h"
-#include <search.h>
 #include <stdlib.h>
-#include <string.h>
 #include <trueline/tensor.h>
 
 typedef struct {
-    const char *name;
     tl_tensor tensor;
     bool is_view;
-    char name_text[];
 } entry;
 
 struct tl_tensor_list {
-    entry **entries;
-    size_t count, capacity;
-    void *by_name; /* A search tree: models have thousands of tensors. */
-    tl_map metadata;
+    tl_map entries, metadata;
 };
-
-static int compare_names(const void *a, const void *b) {
-    return strcmp(((const entry *)a)->name, ((const entry *)b)->name);
-}
 
 static void free_entry(void *item) {
     if (!((entry *)item)->is_view) tl_tensor_free(&((entry *)item)->tensor);
@@ -31,20 +20,9 @@ tl_tensor_list *tl_tensor_list_new(void) { return calloc(1, sizeof(tl_tensor_lis
 
 void tl_tensor_list_free(tl_tensor_list *list) {
     if (!list) return;
-    tdestroy(list->by_name, free_entry);
+    tl_map_clear(&list->entries, free_entry);
     tl_map_clear(&list->metadata, free);
-    free(list->entries);
     free(list);
-}
-
-static bool make_room(tl_tensor_list *list) {
-    if (list->count < list->capacity) return true;
-    const size_t capacity = 2 * list->capacity + 4;
-    entry **grown = realloc(list->entries, capacity * sizeof *grown);
-    if (!grown) return false;
-    list->entries = grown;
-    list->capacity = capacity;
-    return true;
 }
 
 static tl_tensor *add(tl_tensor_list *list, const char *name, const tl_tensor *like, bool is_view,
@@ -54,21 +32,18 @@ static tl_tensor *add(tl_tensor_list *list, const char *name, const tl_tensor *l
                      "there are two tensors named '%s'", name);
         return NULL;
     }
-    const size_t name_size = strlen(name) + 1;
-    entry *item = make_room(list) ? malloc(sizeof *item + name_size) : NULL;
+    entry *item = malloc(sizeof *item);
     if (!item) {
         (void)tl_fail_memory(err);
         return NULL;
     }
-    item->name = memcpy(item->name_text, name, name_size);
     item->tensor = *like;
     item->is_view = is_view;
     if (!(is_view || tl_tensor_allocate(&item->tensor, device, err)) ||
-        !(tsearch(item, &list->by_name, compare_names) || tl_fail_memory(err))) {
+        !tl_map_put(&list->entries, name, item, err)) {
         free_entry(item);
         return NULL;
     }
-    list->entries[list->count++] = item;
     return &item->tensor;
 }
 
@@ -82,20 +57,20 @@ tl_tensor *tl_tensor_list_add_view(tl_tensor_list *list, const char *name, const
     return add(list, name, view, true, NULL, err);
 }
 
-size_t tl_tensor_list_count(const tl_tensor_list *list) { return list ? list->count : 0; }
+size_t tl_tensor_list_count(const tl_tensor_list *list) { return list ? list->entries.count : 0; }
 
 const char *tl_tensor_list_name(const tl_tensor_list *list, size_t index) {
-    return list->entries[index]->name;
+    return tl_map_key(&list->entries, index);
 }
 
 tl_tensor *tl_tensor_list_at(const tl_tensor_list *list, size_t index) {
-    return &list->entries[index]->tensor;
+    entry *item = tl_map_at(&list->entries, index);
+    return &item->tensor;
 }
 
 tl_tensor *tl_tensor_list_find(const tl_tensor_list *list, const char *name) {
-    entry *const *found =
-        list ? tfind(&(entry){.name = name}, &list->by_name, compare_names) : NULL;
-    return found ? &(*found)->tensor : NULL;
+    entry *found = list ? tl_map_find(&list->entries, name) : NULL;
+    return found ? &found->tensor : NULL;
 }
 
 bool tl_tensor_list_set_metadata(tl_tensor_list *list, const char *key, const char *value,

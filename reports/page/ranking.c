@@ -2,6 +2,7 @@
 #include "reports/page/page.h"
 
 #include "results/base/json.h"
+#include "results/base/members.h"
 #include <string.h>
 
 static const char *class_of_speed(tl_interval speed) {
@@ -143,11 +144,11 @@ static void add_facts(json_object *facts, const char *owner, json_object *from) 
 static json_object *facts_of(const tl_run *run) {
     json_object *facts = json_object_new_object();
     if (!facts) return NULL;
-    json_object_object_add(facts, "machine", json_object_new_string(run->machine));
+    tl_json_set_text(facts, "machine", run->machine);
     add_facts(facts, "", run->hardware);
     add_facts(facts, "", run->environment);
-    json_object_object_add(facts, "Trueline", json_object_new_string(run->version));
-    json_object_object_add(facts, "commit", json_object_new_string(run->commit));
+    tl_json_set_text(facts, "Trueline", run->version);
+    tl_json_set_text(facts, "commit", run->commit);
     for (size_t i = 0; i < run->backend_count; i++)
         add_facts(facts, tl_format_backend(run->backends[i].name), run->backends[i].properties);
     return facts;

@@ -2,6 +2,7 @@
 #include "reports/page/page.h"
 
 #include "results/base/json.h"
+#include "results/base/members.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -13,7 +14,7 @@ size_t tl_page_look(tl_page *page, const char *backend) {
     if (known) return (size_t)json_object_get_int(known);
     const size_t look =
         TL_COUNT(same_on_every_page) + (size_t)json_object_object_length(page->looks);
-    json_object_object_add(page->looks, backend, json_object_new_int((int)look));
+    tl_json_set_int(page->looks, backend, (int)look);
     return look;
 }
 

@@ -2,6 +2,7 @@
 
 #include "results/base/array.h"
 #include "results/base/json.h"
+#include "results/base/members.h"
 #include "results/records/renames.h"
 #include "results/secrets/secrets.h"
 #include <float.h>
@@ -53,8 +54,8 @@ static json_object *shared_setting(tl_gathering *g, const tl_run *run,
     add_members(setting, run->environment);
     add_members(setting, backend->properties);
     if (*backend->device || !tl_json_member(setting, "device")) /* A CSV may have that column. */
-        json_object_object_add(setting, "device", json_object_new_string(backend->device));
-    json_object_object_add(setting, "Trueline", json_object_new_string(run->version));
+        tl_json_set_text(setting, "device", backend->device);
+    tl_json_set_text(setting, "Trueline", run->version);
     tl_mask_json(setting);
     const char *text = json_object_to_json_string_ext(setting, JSON_C_TO_STRING_PLAIN);
     json_object *known = text ? tl_json_member(g->settings, text) : NULL;

@@ -3,12 +3,11 @@
 #include "results/import/meaning.h"
 #include "results/records/renames.h"
 #include "results/stats/stats.h"
+#include "results/store/store.h"
 #include <stdlib.h>
 #include <string.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
-
-enum { UUID_ROOM = 37 };
 
 static bool is_present(const tl_benchmark *benchmark) {
     return benchmark->status != TL_STATUS_OK || benchmark->count || !isnan(benchmark->summary);
@@ -31,7 +30,7 @@ static void hash_benchmark(XXH3_state_t *state, const tl_benchmark *benchmark) {
 
 /* Stores know imported runs by this, so what goes into it never changes. */
 static void make_uuid(const tl_benchmarks *all, const tl_run *run, double repeat,
-                      char uuid[static UUID_ROOM]) {
+                      char uuid[static TL_UUID]) {
     XXH3_state_t state = {0};
     XXH3_128bits_reset(&state);
     const char *const texts[] = {all->workload, run->commit, run->machine, run->label,
@@ -42,12 +41,7 @@ static void make_uuid(const tl_benchmarks *all, const tl_run *run, double repeat
         if (is_present(&all->at[i])) hash_benchmark(&state, &all->at[i]);
     XXH128_canonical_t hash;
     XXH128_canonicalFromHash(&hash, XXH3_128bits_digest(&state));
-    hash.digest[6] = (hash.digest[6] & 0x0f) | 0x80; /* Version 8: made in a way of one's own. */
-    hash.digest[8] = (hash.digest[8] & 0x3f) | 0x80;
-    for (int i = 0; i < 16; i++) {
-        const bool begins_group = i == 4 || i == 6 || i == 8 || i == 10;
-        uuid += sprintf(uuid, "%s%02x", begins_group ? "-" : "", hash.digest[i]);
-    }
+    tl_uuid_spell(hash.digest, TL_UUID_CUSTOM, uuid);
 }
 
 static bool typical_value(const tl_benchmark *benchmark, double *value) {
@@ -179,7 +173,7 @@ static const char *first_of(const char *one, const char *other) {
 
 bool tl_benchmarks_deliver(const tl_benchmarks *all, const tl_import *import, json_object *seen,
                            tl_error *err) {
-    char uuid[UUID_ROOM];
+    char uuid[TL_UUID];
     /* A table's rows keep their own commits. */
     const char *commit = import->is_table ? first_of(all->commit, import->commit)
                                           : first_of(import->commit, all->commit);

@@ -1,6 +1,7 @@
 #include "results/records/agreement.h"
 
 #include "results/base/json.h"
+#include "results/base/members.h"
 #include "results/records/renames.h"
 #include <stdlib.h>
 #include <string.h>
@@ -15,8 +16,8 @@ static bool file_result(json_object *computations, const tl_run *run, size_t ind
     for (size_t i = 0; i < TL_COUNT(arrangements); i++)
         json_object_object_del(key, arrangements[i]);
     json_object_object_del(key, TL_FORMERLY);
-    json_object_object_add(key, " inputs", json_object_new_string(result->input_hash));
-    json_object_object_add(key, " workload", json_object_new_string(result->workload));
+    tl_json_set_text(key, " inputs", result->input_hash);
+    tl_json_set_text(key, " workload", result->workload);
     json_object *list =
         tl_json_member_for(computations, json_object_get_string(key), json_object_new_array);
     json_object_put(key);

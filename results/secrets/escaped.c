@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistr.h>
 
 typedef struct decoding {
     char *plain;
@@ -23,25 +24,16 @@ static unsigned code_after(const char *at, const char *mark, size_t digits) {
     return (unsigned)strtoul(number, NULL, 16);
 }
 
-static char *put_utf8(char *out, unsigned code) {
-    enum { TWO_BYTES = 0x80, THREE_BYTES = 0x800, BITS = 6, LOW = 0x3f, FOLLOWS = 0x80 };
-    enum { LEADS_TWO = 0xc0, LEADS_THREE = 0xe0 };
-    if (code >= THREE_BYTES) {
-        *out++ = (char)(LEADS_THREE | code >> 2 * BITS);
-        *out++ = (char)(FOLLOWS | (code >> BITS & LOW));
-    } else if (code >= TWO_BYTES) {
-        *out++ = (char)(LEADS_TWO | code >> BITS);
-    }
-    *out++ = (char)(code >= TWO_BYTES ? FOLLOWS | (code & LOW) : code);
-    return out;
-}
-
 /* Decodes one character to `*out`, which it advances, and returns how many bytes spelt it. */
 static size_t decode_one(const char *at, char **out) {
     const unsigned wide = code_after(at, "\\u", 4);
     if (wide) {
-        *out = put_utf8(*out, wide);
-        return strlen("\\u0000");
+        enum { SPELLING = sizeof "\\u0000" - 1, REPLACEMENT = 0xFFFD };
+        int length = u8_uctomb((uint8_t *)*out, wide, SPELLING);
+        /* Half of a surrogate pair is no character, but may be part of a secret all the same. */
+        if (length < 0) length = u8_uctomb((uint8_t *)*out, REPLACEMENT, SPELLING);
+        *out += length;
+        return SPELLING;
     }
     const unsigned byte = code_after(at, "%", 2) | code_after(at, "\\x", 2);
     if (byte) {

@@ -21,8 +21,15 @@ bool tl_store_open_in_memory(tl_store **store, tl_error *err);
 bool tl_store_begin_writes(tl_store *store, tl_error *err);
 bool tl_store_end_writes(tl_store *store, bool ok, tl_error *err);
 
-enum { TL_UUID = 37 };
-bool tl_uuid_make(char text[static TL_UUID], tl_error *err); /* A random one. */
+enum { TL_UUID = 37, TL_UUID_BYTES = 16 };
+typedef enum tl_uuid_version { TL_UUID_RANDOM = 4, TL_UUID_CUSTOM = 8 } tl_uuid_version;
+
+/* Marks the bytes as a UUID of that version, and writes its text. */
+void tl_uuid_spell(unsigned char bytes[static TL_UUID_BYTES], tl_uuid_version version,
+                   char text[static TL_UUID]);
+
+/* Writes a new random UUID. */
+bool tl_uuid_make(char text[static TL_UUID], tl_error *err);
 
 /* A run is incomplete until it is finished. */
 bool tl_store_begin_run(tl_store *store, const tl_run *run, int64_t *run_id, tl_error *err);

@@ -55,14 +55,22 @@ bool tl_store_end_writes(tl_store *store, bool ok, tl_error *err) {
     return store->open_writes ? ok : tl_sql_end(store, ok, err);
 }
 
+void tl_uuid_spell(unsigned char bytes[static TL_UUID_BYTES], tl_uuid_version version,
+                   char text[static TL_UUID]) {
+    enum { VERSION_BYTE = 6, VARIANT_BYTE = 8 };
+    bytes[VERSION_BYTE] = (unsigned char)((bytes[VERSION_BYTE] & 0x0f) | version << 4);
+    bytes[VARIANT_BYTE] = (bytes[VARIANT_BYTE] & 0x3f) | 0x80;
+    for (int i = 0; i < TL_UUID_BYTES; i++) {
+        const bool begins_group = i == 4 || i == 6 || i == 8 || i == 10;
+        text += sprintf(text, "%s%02x", begins_group ? "-" : "", bytes[i]);
+    }
+}
+
 bool tl_uuid_make(char text[static TL_UUID], tl_error *err) {
-    unsigned char bytes[16];
+    unsigned char bytes[TL_UUID_BYTES];
     if (getentropy(bytes, sizeof bytes) != 0)
         return tl_fail(err, TL_E_IO, "", "cannot get random bytes: %s", strerror(errno));
-    bytes[6] = (bytes[6] & 0x0f) | 0x40; /* Version 4. */
-    bytes[8] = (bytes[8] & 0x3f) | 0x80;
-    for (int i = 0; i < 16; i++)
-        text += sprintf(text, "%s%02x", i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "", bytes[i]);
+    tl_uuid_spell(bytes, TL_UUID_RANDOM, text);
     return true;
 }
 

@@ -24,7 +24,7 @@ json_object *tl_item_json(const tl_item *item) {
     tl_json_set_text(row, "name", item->name);
     tl_json_set_text(row, "format", tl_item_type(item));
     json_object_object_add(row, "shape", shape);
-    json_object_object_add(row, "bytes", json_object_new_int64(tl_item_bytes(item)));
+    tl_json_set_int(row, "bytes", tl_item_bytes(item));
     return row;
 }
 

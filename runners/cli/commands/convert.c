@@ -63,15 +63,14 @@ static void record(display *s, const tl_convert_job *job) {
     json_object *row = tl_item_json(&job->to);
     if (job->model) tl_json_set_text(row, "model", job->model);
     tl_json_set_text(row, "from", tl_item_type(&job->from));
-    json_object_object_add(row, "bytes_before",
-                           json_object_new_int64(tl_convert_bytes_before(job)));
+    tl_json_set_int(row, "bytes_before", tl_convert_bytes_before(job));
     if (job->note) tl_json_set_text(row, "note", job->note);
     if (job->scale) tl_json_set_text(row, "scaled_by", job->scale->from.name);
     if (job->twin) tl_json_set_text(row, "tied_to", job->twin->from.name);
     if (job->is_measured) {
-        json_object_object_add(row, "sqnr_db", json_object_new_double(decibels(job)));
-        json_object_object_add(row, "worst_error", json_object_new_double(job->error.worst));
-        json_object_object_add(row, "nan_blocks", json_object_new_int64(job->error.nan_blocks));
+        tl_json_set_real(row, "sqnr_db", decibels(job));
+        tl_json_set_real(row, "worst_error", job->error.worst);
+        tl_json_set_int(row, "nan_blocks", job->error.nan_blocks);
     }
     tl_json_append_flat(s->tensors, row);
 }
@@ -156,8 +155,8 @@ static bool announce(display *s, const tl_conversion *conversion, tl_error *err)
     json_object *answer = json_object_new_object();
     tl_json_set_text(answer, "in", conversion->in);
     tl_json_set_text(answer, "out", conversion->out);
-    json_object_object_add(answer, "bytes_before", json_object_new_int64(conversion->bytes_in));
-    json_object_object_add(answer, "bytes", json_object_new_int64(conversion->bytes_out));
+    tl_json_set_int(answer, "bytes_before", conversion->bytes_in);
+    tl_json_set_int(answer, "bytes", conversion->bytes_out);
     json_object_object_add(answer, "tensors", json_object_get(s->tensors));
     const bool ok = tl_json_write(answer, stdout, err);
     json_object_put(answer);

@@ -20,7 +20,7 @@ typedef struct counting {
 static void count_one(json_object *counts, const char *target) {
     if (strncmp(target, "torch.ops.", strlen("torch.ops.")) == 0) target += strlen("torch.ops.");
     const int64_t before = json_object_get_int64(json_object_object_get(counts, target));
-    json_object_object_add(counts, target, json_object_new_int64(before + 1));
+    tl_json_set_int(counts, target, before + 1);
 }
 
 static bool count_operators(void *context, json_object *graph) {
@@ -157,7 +157,7 @@ static bool print_json(const inspection *s, const char *path, tl_error *err) {
         tl_json_set_text(metadata, tl_map_key(map, i), tl_map_at(map, i));
     tl_json_set_text(answer, "file", path);
     tl_json_set_text(answer, "format", s->catalog.format->ending + 1);
-    json_object_object_add(answer, "bytes", json_object_new_int64(s->catalog.whole.storage.size));
+    tl_json_set_int(answer, "bytes", s->catalog.whole.storage.size);
     json_object_object_add(answer, "tensors", tensors);
     json_object_object_add(answer, "metadata", metadata);
     json_object_object_add(answer, "models", json_object_get(s->models));

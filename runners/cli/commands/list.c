@@ -27,8 +27,7 @@ static void list_cases(const tl_options *options, const tl_suite *suite, json_ob
         }
         json_object *item = add_named(cases, "case", c->identity);
         tl_json_set_text(item, "workload", c->workload->name);
-        json_object_object_add(item, "needs_backend",
-                               json_object_new_boolean(c->workload->kind != TL_WORKLOAD_EXTERNAL));
+        tl_json_set_bool(item, "needs_backend", c->workload->kind != TL_WORKLOAD_EXTERNAL);
         json_object_object_add(item, "params", tl_suite_case_stored_params(c));
     }
 }

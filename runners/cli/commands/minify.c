@@ -32,7 +32,7 @@ static json_object *describe(const tl_suspect *suspect, const tl_shrinking *shri
     tl_json_set_bool(answer, "finished", !shrinking->cut_short);
     tl_json_set_int(answer, "trials", (int64_t)shrinking->trials);
     tl_json_set_text(answer, "file", path);
-    json_object_object_add(answer, "command", command ? json_object_new_string(command) : NULL);
+    tl_json_set_text(answer, "command", command);
     return answer;
 }
 
