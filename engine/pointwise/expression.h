@@ -1,6 +1,6 @@
 /* Compiling an expression (docs/reference/workloads/tensor-ops.md) to bytecode. To evaluate it on a
- * tile, see backends/cpu/pointwise/machine.h, backends/gpu/kernels/evaluate.h and
- * backends/reference/evaluate.h.
+ * tile, see backends/cpu/pointwise/machine.h, backends/gpu/kernels/tensor/evaluate.h and
+ * solvers/evaluate.h.
  */
 #ifndef TL_POINTWISE_EXPRESSION_H
 #define TL_POINTWISE_EXPRESSION_H

@@ -22,7 +22,8 @@ bool tl_tuning_path(char path[TL_TUNING_PATH]) {
     return length > 0 && length < TL_TUNING_PATH;
 }
 
-/* The format of the cache prescribes 64-bit FNV-1a, which none of our libraries has. */
+/* Caches of version 1 end with this hash, 64-bit FNV-1a, and must keep opening. None of our
+ * libraries has it. */
 void tl_tuning_checksum_line(const char *lines, size_t length, char line[TL_TUNING_NAME]) {
     uint64_t hash = 0xCBF29CE484222325u;
     for (size_t i = 0; i < length; i++) hash = (hash ^ (uint8_t)lines[i]) * 0x100000001B3u;

@@ -14,7 +14,7 @@ static int64_t round_up(int64_t bytes, int64_t grain) {
     return (bytes + grain - 1) / grain * grain;
 }
 
-static bool take_seat(tl_team *team, int fd, tl_error *err) {
+static bool claim_rank(tl_team *team, int fd, tl_error *err) {
     if (!(team->board = tl_team_board_map(fd, err)) ||
         !tl_team_check_rank(team->board, team->rank, err))
         return false;
@@ -103,7 +103,7 @@ bool tl_team_check_device(const tl_device *device, int ranks, tl_error *err) {
 
 static bool join(tl_team *team, const tl_team_spec *spec, tl_error *err) {
     const tl_flight_call call = {.kind = TL_FLIGHT_JOIN, .bytes = spec->heap_bytes};
-    if (!take_seat(team, spec->fd, err) || !tl_team_check_device(team->device, team->ranks, err) ||
+    if (!claim_rank(team, spec->fd, err) || !tl_team_check_device(team->device, team->ranks, err) ||
         !tl_team_begin(team, &call, err) || !survey_members(team, err) ||
         !(tl_device_is_host(team->device) ? map_host_heaps : map_device_heaps)(team, err))
         return tl_team_break(team, err);
@@ -133,7 +133,7 @@ bool tl_team_join(tl_device *device, const tl_team_spec *given, tl_team **joined
 }
 
 /* A device's memory must not be freed while another process has it open. */
-static void leave_seat(tl_team *team) {
+static void release_rank(tl_team *team) {
     const tl_device *device = team->device;
     const bool on_host = tl_device_is_host(device);
     for (int rank = 0; !on_host && rank < team->ranks; rank++)
@@ -152,7 +152,7 @@ static void leave_seat(tl_team *team) {
 
 void tl_team_leave(tl_team *team) {
     if (!team) return;
-    if (team->log) leave_seat(team);
+    if (team->log) release_rank(team);
     if (team->fd >= 0) close(team->fd);
     tl_team_board_unmap(team->board);
     team->device->team = NULL;

@@ -8,6 +8,11 @@
 
 static const tl_phrase nothing;
 
+/* With three digits, this share of a power of ten already rounds up to it. */
+static const double ROUNDS_UP = 0.9995;
+/* A number outside this range is written with an exponent. */
+static const double LEAST_PLAIN = 0.001, MOST_PLAIN = 99999.5;
+
 tl_phrase tl_phrase_start(const char *text, size_t most) {
     tl_phrase phrase = {0};
     const char *end = text;
@@ -34,9 +39,9 @@ tl_phrase tl_format_number(double value) {
     const double size = fabs(value);
     if (isnan(value)) return nothing;
     if (size == 0) return tl_phrase_of("0");
-    if (size < 0.001 || size >= 99999.5) return tl_phrase_of("%.1e", value);
+    if (size < LEAST_PLAIN || size >= MOST_PLAIN) return tl_phrase_of("%.1e", value);
     int decimals = 0;
-    while (size * pow(10, decimals) < 99.95) decimals++;
+    while (size * pow(10, decimals) < 100 * ROUNDS_UP) decimals++;
     return tl_phrase_of("%.*f", decimals, value);
 }
 
@@ -48,7 +53,7 @@ typedef struct unit {
 static unit unit_for(double seconds) {
     static const unit units[] = {{"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"ns", 1e-9}, {"ps", 1e-12}};
     size_t i = 0;
-    while (i + 1 < TL_COUNT(units) && seconds > 0 && seconds < 0.9995 * units[i].seconds) i++;
+    while (i + 1 < TL_COUNT(units) && seconds > 0 && seconds < ROUNDS_UP * units[i].seconds) i++;
     return units[i];
 }
 
@@ -94,7 +99,7 @@ tl_phrase tl_format_time_per_item(const tl_result *result) {
 static const char *scale_bytes(double *bytes) {
     static const char *const names[] = {"B", "kB", "MB", "GB", "TB"};
     size_t i = 0;
-    for (; i + 1 < TL_COUNT(names) && *bytes >= 999.5; i++) *bytes /= 1000;
+    for (; i + 1 < TL_COUNT(names) && *bytes >= 1000 * ROUNDS_UP; i++) *bytes /= 1000;
     return names[i];
 }
 
@@ -117,8 +122,9 @@ tl_phrase tl_format_ratio_bounds(tl_interval ratio) { return bounds(ratio.low, r
 
 tl_phrase tl_format_percent(double fraction) {
     if (isnan(fraction)) return nothing;
-    if (fraction < 0.0005) return tl_phrase_of("<0.1%%");
-    return tl_phrase_of("%.*f%%", fraction < 0.0995, 100 * fraction);
+    static const double ROUNDS_TO_ZERO = 0.0005, ROUNDS_TO_TEN_PERCENT = 0.0995;
+    if (fraction < ROUNDS_TO_ZERO) return tl_phrase_of("<0.1%%");
+    return tl_phrase_of("%.*f%%", fraction < ROUNDS_TO_TEN_PERCENT, 100 * fraction);
 }
 
 /* A mark that nothing judged the result, and no measure of its error. */

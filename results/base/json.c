@@ -32,7 +32,7 @@ char *tl_utf8_copy(const char *text) {
 }
 
 void tl_number_text(double value, char text[static 32]) {
-    for (int digits = 15; digits <= 17; digits++) {
+    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
         snprintf(text, 32, "%.*g", digits, value);
         if (strtod(text, NULL) == value) return;
     }

@@ -5,6 +5,7 @@
 
 static const double QUARTILES_IN_DEVIATIONS = 1.349; /* Of a normal distribution. */
 static const double MARGIN = 0.75; /* Without it, half of all forecasts would fall short. */
+static const double MOST_PAIRS = 1e9, GROWTH_OF_PAIRS = 1.05; /* These bound and step a forecast. */
 
 static bool insert_sorted(double **values, size_t count, double value) {
     size_t at = count;
@@ -113,9 +114,9 @@ double tl_sequence_pairs_needed(const tl_sequence *s, double risk, double thresh
     const double beyond = noise > 0 ? erfc(MARGIN * gap / noise / M_SQRT2) / 2 : 0;
     double pairs = (double)s->count + 1;
     const double wanted = 1 / (estimate >= limit ? risk : TL_FALSE_PASSES);
-    while (pairs < 1e9 && (tl_sequence_evidence(pairs, beyond * pairs) < wanted ||
-                           tl_sequence_evidence(pairs, 0) < 1 / risk))
-        pairs = ceil(1.05 * pairs);
+    while (pairs < MOST_PAIRS && (tl_sequence_evidence(pairs, beyond * pairs) < wanted ||
+                                  tl_sequence_evidence(pairs, 0) < 1 / risk))
+        pairs = ceil(GROWTH_OF_PAIRS * pairs);
     return pairs;
 }
 

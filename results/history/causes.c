@@ -206,13 +206,15 @@ size_t tl_series_count_confirmed(const tl_series *series) {
 }
 
 bool tl_change_point_stands(const tl_series *series, const tl_change_point *change) {
+    static const double LEAST_SHARE_LEFT = 0.5;
     if (!change->worse || !change->confirmed || change->cause == TL_CAUSE_MACHINE) return false;
     const tl_change_point *last = &series->changes[tl_series_count_confirmed(series) - 1];
     double level = last->shift.after;
     for (const tl_change_point *later = change; later <= last; later++)
         if (later->cause == TL_CAUSE_MACHINE) level /= later->ratio;
     const tl_shift *shift = &change->shift;
-    return (level - shift->before) / (shift->after - shift->before) > 0.5;
+    const double share_left = (level - shift->before) / (shift->after - shift->before);
+    return share_left > LEAST_SHARE_LEFT;
 }
 
 const char *tl_cause_name(tl_cause cause) {

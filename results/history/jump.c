@@ -7,6 +7,8 @@
 static const double LEAST_JUMP = 0.095; /* The logarithm of a rise by a tenth. */
 /* A jump is not shown if the series' earlier outliers would give it with more than this chance. */
 static const double MOST_CHANCE = 0.01;
+/* An earlier outlier counts if it went this share of the jump's way. */
+static const double SHARE_OF_A_PRECEDENT = 0.5;
 
 enum { LEAST_NOISES = 6, VALUES_OF_THE_LEVEL = 5, MOST_GAPS = 30, FEWEST_PRECEDENTS = 2 };
 
@@ -36,8 +38,8 @@ static double median_between(const double *values, size_t begin, size_t end) {
 static bool is_habit(const double *values, size_t first, size_t length, double jump) {
     size_t outliers = 0;
     for (size_t i = 1; i + 1 < first; i++)
-        outliers += distance(values[i - 1], values[i]) / jump >= 0.5 &&
-                    distance(values[i + 1], values[i]) / jump >= 0.5;
+        outliers += distance(values[i - 1], values[i]) / jump >= SHARE_OF_A_PRECEDENT &&
+                    distance(values[i + 1], values[i]) / jump >= SHARE_OF_A_PRECEDENT;
     const double chance = pow((double)outliers / (double)first, (double)length);
     return outliers >= FEWEST_PRECEDENTS && chance > MOST_CHANCE;
 }

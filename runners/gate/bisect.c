@@ -216,7 +216,8 @@ static bool load_ends(search *s, const tl_side_names *ends, const tl_side_reques
     memcpy(s->bad, s->head.commit, sizeof s->bad);
     /* When head is the checkout's own commit, its benchmark counts as it stands there. */
     const bool is_here = strcmp(s->head.name, "HEAD") == 0;
-    s->base.harness_from = s->head.harness_from = is_here ? NULL : &s->head;
+    s->base.harness_from = is_here ? NULL : &s->head;
+    s->head.harness_from = s->base.harness_from;
     if (tl_sides_load(&s->base, request, &s->head, request, s->err)) return true;
     if (s->base.unbuildable && s->err->code == TL_E_INPUT)
         return tl_fail(s->err, TL_E_INPUT,

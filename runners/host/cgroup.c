@@ -29,7 +29,8 @@ static double read_number(const char *folder, const char *name, bool second) {
     if (!file) return NAN;
     const bool has_line = fgets(line, sizeof line, file) != NULL;
     fclose(file);
-    const double number = has_line ? strtod(second ? strchrnul(line, ' ') : line, NULL) : 0;
+    if (!has_line) return NAN;
+    const double number = strtod(second ? strchrnul(line, ' ') : line, NULL);
     return number > 0 ? number : NAN;
 }
 

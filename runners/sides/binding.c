@@ -267,7 +267,8 @@ static bool bind_backends(tl_binding *binding, const tl_bound_suite *bound, tl_e
         tl_suite_backend *restored = &all[suite->backend_count++];
         *restored = *before;
         restored->baseline = false;
-        restored->was_on_base = restored->is_retired = true;
+        restored->was_on_base = true;
+        restored->is_retired = true;
         if (is_kept) restored->name = tl_arena_print(suite->arena, err, "%s:base", before->name);
         if (!restored->name) return false;
     }

@@ -32,7 +32,8 @@ static bool find_dropped(const tl_binding *binding, const tl_bound_suite *bound,
                          tl_error *err) {
     const tl_suite *suite = bound->suite, *copy = bound->copy;
     *dropped = *copy;
-    dropped->case_count = dropped->backend_count = 0;
+    dropped->case_count = 0;
+    dropped->backend_count = 0;
     dropped->cases = tl_arena_array(copy->arena, copy->case_count, sizeof *dropped->cases, err);
     bool *is_kept = tl_arena_array(copy->arena, copy->case_count, sizeof *is_kept, err);
     if (!dropped->cases || !is_kept) return false;

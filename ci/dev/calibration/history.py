@@ -125,7 +125,7 @@ def f1(annotators: list[list[int]], changes: list[int]) -> float:
     return 2 * precision * recall / (precision + recall)
 
 
-def contest(
+def compare_detectors(
     title: str, series: dict[str, list[float]], labels: dict[str, list[list[int]]], folder: Path
 ) -> None:
     found, command = ours(series, folder)
@@ -160,7 +160,7 @@ def seeded_steps(outliers: float, folder: Path) -> None:
             for i, value in enumerate(noisy(rng, 300, outliers))
         ]
         labels[name] = [steps]
-    contest(f"Seeded steps, {outliers:.0%} outliers", series, labels, folder)
+    compare_detectors(f"Seeded steps, {outliers:.0%} outliers", series, labels, folder)
 
 
 def false_alarms(folder: Path) -> None:
@@ -174,7 +174,9 @@ def labelled(data: Path, folder: Path) -> None:
     labels = json.loads((data / "annotations.json").read_text())
     files = [path for path in sorted(data.glob("*.json")) if path.stem in labels]
     series = {path.stem: json.loads(path.read_text())["series"][0]["raw"] for path in files}
-    contest("Labelled", series, {name: list(labels[name].values()) for name in series}, folder)
+    compare_detectors(
+        "Labelled", series, {name: list(labels[name].values()) for name in series}, folder
+    )
 
 
 def copy_rows(db: sqlite3.Connection, table: str, source: str, **changed: str) -> None:

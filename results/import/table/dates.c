@@ -88,7 +88,8 @@ static bool find_other_date(tl_layout *c, tl_error *err) {
 bool tl_layout_find_dates(tl_layout *c, tl_error *err) {
     static const char *const headings[] = {"timestamp", "date", "datetime", "commit_date"};
     const size_t none = c->sheet->width, time = find_free(c, "time"), day = find_free(c, "date");
-    c->date = c->clock = none;
+    c->date = none;
+    c->clock = none;
     for (size_t i = 0; c->date == none && i < TL_COUNT(headings); i++)
         c->date = find_free(c, headings[i]);
 

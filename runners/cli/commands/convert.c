@@ -15,6 +15,9 @@
 
 enum { WORTH_ANNOUNCING = 4 << 20 }; /* Bytes. Less shows progress only if it turns out slow. */
 
+/* These are the seconds between two lines of progress. */
+static const double PAUSE_ON_A_TERMINAL = 0.1, PAUSE_IN_A_LOG = 2;
+
 typedef struct display {
     const tl_conversion *conversion;
     json_object *tensors; /* With --json. */
@@ -32,7 +35,8 @@ static bool show_progress(void *context, const char *name, int64_t done, int64_t
     display *s = context;
     const double now = tl_now();
     if (!s->shown_at && total < WORTH_ANNOUNCING) s->shown_at = now;
-    if (!s->shown_at || now - s->shown_at >= (s->on_terminal ? 0.1 : 2)) {
+    if (!s->shown_at ||
+        now - s->shown_at >= (s->on_terminal ? PAUSE_ON_A_TERMINAL : PAUSE_IN_A_LOG)) {
         char shown[48], size[16];
         snprintf(shown, sizeof shown, "%s", name);
         tl_make_printable(shown);

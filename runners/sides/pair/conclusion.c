@@ -108,7 +108,10 @@ static void mark_edited(const tl_gate_side *head, tl_change *change) {
         return;
     if (change->verdict != TL_FINDING_FAILED && change->verdict != TL_FINDING_ADDED) return;
     change->verdict = TL_FINDING_REMOVED;
-    change->already = change->fixed = change->missing = change->base_failed = false;
+    change->already = false;
+    change->fixed = false;
+    change->missing = false;
+    change->base_failed = false;
 }
 
 /* A program whose members base could not list is judged through head's members. */

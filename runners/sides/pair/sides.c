@@ -77,7 +77,8 @@ bool tl_sides_begin_checks(tl_gate_side *base, tl_gate_side *head, tl_error *err
     assert(base->loaded && head->loaded);
     base->other = head;
     head->other = base;
-    base->loaded->reviewed = head->loaded->reviewed = 0;
+    base->loaded->reviewed = 0;
+    head->loaded->reviewed = 0;
     switch_watches(base, head, true);
     return tl_side_note_named_files(base, err) && tl_side_note_named_files(head, err);
 }
@@ -88,7 +89,8 @@ static bool update(tl_gate_side *base, tl_gate_side *head, bool *start_over, tl_
     if (!tl_loaded_update(base->loaded, err) || !tl_loaded_update(head->loaded, err)) return false;
     *start_over = !knew && (base->loaded->needs_privilege || head->loaded->needs_privilege);
     if (!*start_over) return true;
-    base->loaded->needs_privilege = head->loaded->needs_privilege = true;
+    base->loaded->needs_privilege = true;
+    head->loaded->needs_privilege = true;
     switch_watches(base, head, false);
     return false;
 }
@@ -104,7 +106,8 @@ bool tl_sides_review(tl_gate_side *base, tl_gate_side *head, bool *start_over, t
     }
     /* The change that mends a case's set-up must not be refused for the case as it was. */
     *start_over = !head->leaves_retired && tl_side_runs_retired(head);
-    base->leaves_retired = head->leaves_retired = true;
+    base->leaves_retired = true;
+    head->leaves_retired = true;
     return false;
 }
 

@@ -1,4 +1,5 @@
-/* The host's side of kernels/optimizer_layout.h: the parameters of one precision, on the device. */
+/* The host's side of kernels/optimizers/optimizer_layout.h: the parameters of one precision, on the
+ * device. */
 #ifndef TL_GPU_OPTIMIZER_TABLE_H
 #define TL_GPU_OPTIMIZER_TABLE_H
 
