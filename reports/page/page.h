@@ -56,7 +56,10 @@ bool tl_page_put_section_table(tl_page *page, const tl_cases *cases, const tl_re
                                tl_error *err);
 void tl_page_put_flight_records(tl_page *page, const tl_cases *cases);
 void tl_page_put_record(tl_page *page, const tl_run *run);
-const tl_comparison *tl_page_gate_of(const tl_page *page, const tl_run *run); /* Or NULL. */
+
+/* Returns the gate that the run belongs to, or NULL. */
+const tl_comparison *tl_page_gate_of(const tl_page *page, const tl_run *run);
+
 void tl_page_put_gate(tl_page *page, const tl_comparison *gate);
 
 /* The first writes the heading only if a change has a profile. The second plots base's samples with

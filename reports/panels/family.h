@@ -36,7 +36,9 @@ double tl_row_for(tl_plot *plot, const char *name);
 const char *tl_panels_keep(tl_panels *panels, const char *text);
 
 double tl_param_number(const tl_entry *entry, const char *name);
-const char *tl_param_text(const tl_entry *entry, const char *name); /* "" if it has none. */
+
+/* Returns the text of the entry's parameter, or "" if it has none. */
+const char *tl_param_text(const tl_entry *entry, const char *name);
 
 /* Returns "a=1, b=2" for the parameters that vary, or else for those that do not, except two that
  * may be NULL. The caller frees it. */

@@ -40,7 +40,8 @@ extern const tl_section tl_section_allocator, tl_section_attention, tl_section_c
     tl_section_cond, tl_section_linear, tl_section_mx_quantize, tl_section_mx_roundtrip,
     tl_section_optimizer, tl_section_program, tl_section_rope;
 
-const tl_section *tl_section_of(const char *workload); /* NULL if it has none. */
+/* Returns the workload's section, or NULL if it has none. */
+const tl_section *tl_section_of(const char *workload);
 
 /* Returns the measure of a result, or NaN if the result is not right or lacks it. An emulator has
  * figures, but no times or rates. */

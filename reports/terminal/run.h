@@ -5,7 +5,8 @@
 #include "results/records/records.h"
 #include <stdio.h>
 
-/* `run` is a loaded run. Colour is used only if `out` is a terminal and NO_COLOR is not set. */
+/* Prints the table of a run that was loaded from a store. Colour is used only if `out` is a
+ * terminal and NO_COLOR is not set. */
 void tl_report_run(const tl_run *run, FILE *out);
 
 #endif

@@ -4,7 +4,8 @@
 
 #include "results/records/comparison.h"
 
-/* `comparison` has a change for each of the run's results after the first. */
+/* Prints the tables of `time`. `comparison` has a change for each of the run's results after the
+ * first. */
 bool tl_report_time(const tl_run *run, const tl_comparison *comparison, FILE *out, tl_error *err);
 
 #endif

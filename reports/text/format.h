@@ -19,13 +19,13 @@ tl_phrase tl_phrase_start(const char *text, size_t most);
 /* Returns how many significant digits a value needs for its last to be no coarser than `step`. */
 int tl_digits_to_show(double value, double step);
 
-tl_phrase tl_format_number(double value); /* Three significant digits. */
+tl_phrase tl_format_number(double value); /* It shows three significant digits. */
 tl_phrase tl_format_time(double seconds);
-tl_phrase tl_format_fine_time(double seconds, double step); /* With the digits to show `step`. */
-tl_phrase tl_format_round_time(double seconds);             /* Without trailing zeros. */
-tl_phrase tl_format_time_bounds(tl_interval seconds); /* In the median's unit, without naming it. */
+tl_phrase tl_format_fine_time(double seconds, double step); /* It has the digits to show `step`. */
+tl_phrase tl_format_round_time(double seconds);             /* It drops trailing zeros. */
+tl_phrase tl_format_time_bounds(tl_interval seconds); /* It uses the median's unit, unnamed. */
 tl_phrase tl_format_time_per_item(const tl_result *result);
-tl_phrase tl_format_bytes(double bytes); /* In powers of 1,000, which give axes round ticks. */
+tl_phrase tl_format_bytes(double bytes); /* It uses powers of 1,000, for round ticks. */
 tl_phrase tl_format_round_bytes(double bytes);
 tl_phrase tl_format_ratio(double ratio);
 tl_phrase tl_format_ratio_bounds(tl_interval ratio);

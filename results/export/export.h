@@ -14,7 +14,9 @@
 bool tl_run_write_json(const tl_run *run, FILE *out, tl_error *err);
 bool tl_run_write_csv(const tl_run *run, FILE *out, tl_error *err);
 bool tl_run_write_json_lines(const tl_run *run, FILE *out, tl_error *err);
-json_object *tl_run_json(const tl_run *run, tl_error *err); /* New; NULL on failure. */
+
+/* Returns the run as an export's JSON, which the caller releases, or NULL on failure. */
+json_object *tl_run_json(const tl_run *run, tl_error *err);
 
 /* Writes one cell of CSV, which no spreadsheet takes for a formula. */
 void tl_csv_write_text(FILE *out, const char *text);

@@ -131,7 +131,7 @@ void tl_comparison_free(tl_comparison *comparison); /* Takes NULL. */
 /* Adds a figure's name to `moved`. */
 void tl_change_add_moved(tl_change *change, const char *figure);
 
-/* Slower, faster, same or inconclusive. */
+/* Says whether a ratio shows slower, faster or the same, or is inconclusive. */
 tl_finding tl_finding_of_ratio(tl_interval ratio, double threshold);
 
 /* Judges all but time and memory: status, error growth and bits. NULL, or a skipped result, is a
@@ -139,7 +139,7 @@ tl_finding tl_finding_of_ratio(tl_interval ratio, double threshold);
  * to be compared. */
 bool tl_change_judge_results(tl_change *change, const tl_result *base, const tl_result *head);
 
-/* What a case alone would exit with: 0, 1 (regression), 3 (failed on both sides) or 4. */
+/* Returns what the case alone would exit with: 0, 1 (regression), 3 (failed on both sides) or 4. */
 int tl_change_exit_status(const tl_change *change);
 
 /* The same under the comparison's rule for undecided cases. */
@@ -153,7 +153,9 @@ const char *tl_comparison_verdict(const tl_comparison *comparison); /* pass, fai
 /* Fails if no case is on both sides. */
 bool tl_comparison_check_overlap(const tl_comparison *comparison, tl_error *err);
 
-json_object *tl_change_json(const tl_change *change); /* New; NULL if memory ran out. */
+/* Returns the change as JSON, which the caller releases, or NULL if memory ran out. */
+json_object *tl_change_json(const tl_change *change);
+
 bool tl_comparison_write_json(const tl_comparison *comparison, FILE *out, tl_error *err);
 
 /* The same with only the sides and the changes' profiles. */

@@ -53,7 +53,8 @@ bool tl_field_set(const tl_field *field, void *record, json_object *value, tl_er
  * since its other texts, and the records after it, may hold them without their names. */
 void tl_fields_mask(const tl_field *fields, void *record);
 
-void tl_fields_free(const tl_field *fields, void *record); /* What its members point to. */
+/* Frees what the record's members point to, but not the record. */
+void tl_fields_free(const tl_field *fields, void *record);
 
 /* Makes unknown the times that follow from a result's rounds, and any other that it lacks or has
  * not earned. */

@@ -122,8 +122,10 @@ typedef struct tl_run {
  * later, its commit's date. */
 const char *tl_run_moment(const tl_run *run);
 
-bool tl_run_is_gate(const tl_run *run); /* One side of one. */
-void tl_run_free(tl_run *run);          /* Of a loaded run. */
+/* Says whether the run is one side of a gate. */
+bool tl_run_is_gate(const tl_run *run);
+
+void tl_run_free(tl_run *run); /* Of a loaded run. */
 
 /* With a rank after it, this is the metric that holds the rank's last collectives. A failed result
  * keeps the round that has these, without samples. */

@@ -57,6 +57,7 @@ typedef bool tl_row_reader(tl_store *store, sqlite3_stmt *row, void *target, tl_
 bool tl_sql_read_rows(tl_store *store, const tl_field *fields, const char *rest, int64_t id,
                       tl_row_reader *read, void *target, tl_error *err);
 
-const char *tl_sql_text(sqlite3_stmt *row, int column); /* "" for NULL. */
+/* Returns the column's text, which is "" for NULL. */
+const char *tl_sql_text(sqlite3_stmt *row, int column);
 
 #endif

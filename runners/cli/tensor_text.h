@@ -9,7 +9,8 @@
 const char *tl_size_text(int64_t bytes, char text[static 16]);         /* "1.5 MiB" */
 const char *tl_shape_text(const tl_item *item, char text[static 128]); /* "[3,4]" */
 
-json_object *tl_item_json(const tl_item *item); /* name, format, shape and bytes */
+/* Returns a tensor's name, format, shape and bytes as JSON, which the caller releases. */
+json_object *tl_item_json(const tl_item *item);
 
 /* Appends `row`, which it takes, as text: a hundred thousand trees would not fit in little memory.
  */

@@ -6,12 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* NULL equals only itself. */
+/* Says whether two texts are equal. NULL equals only itself. */
 static inline bool tl_same_text(const char *one, const char *other) {
     return one && other ? strcmp(one, other) == 0 : one == other;
 }
 
-/* NULL counts as an empty list. */
+/* Says whether two lists have the same words. NULL counts as an empty list. */
 static inline bool tl_same_words(const char *const *one, const char *const *other) {
     while (one && other && *one && tl_same_text(*one, *other)) {
         one++;

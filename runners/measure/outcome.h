@@ -33,7 +33,7 @@ typedef struct tl_outcome {
     int trial_count;
 } tl_outcome;
 
-/* One for each of the worklist's entries. NULL if memory ran out. */
+/* Returns a new outcome for each of the worklist's entries, or NULL if memory ran out. */
 tl_outcome *tl_outcomes_new(const tl_worklist *worklist);
 void tl_outcomes_free(tl_outcome *outcomes, const tl_worklist *worklist); /* Takes NULL. */
 

@@ -6,8 +6,8 @@
 #include "results/store/store.h"
 #include "runners/measure/worklist.h"
 
-/* Without `timed` there is one round, which only checks. Fails if the store does; an interruption
- * just ends it early. */
+/* Measures the worklist in rounds, and stores the trials. Without `timed` there is one round, which
+ * only checks. It fails if the store does; an interruption just ends it early. */
 bool tl_run_rounds(tl_worklist *worklist, bool timed, tl_store *store, int64_t run_id,
                    tl_error *err);
 

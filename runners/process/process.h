@@ -46,7 +46,7 @@ void tl_process_print_output(tl_process *process, FILE *out);
 bool tl_process_wait(tl_process *process, int fd, double timeout);
 
 bool tl_process_has_exited(const tl_process *process);
-void tl_process_pause(const tl_process *process); /* So that its threads cannot disturb a timing. */
+void tl_process_pause(const tl_process *process); /* Its threads then cannot disturb a timing. */
 void tl_process_resume(const tl_process *process);
 
 /* The second returns the most bytes that it has had in memory since the first, or 0 if unknown. */

@@ -54,7 +54,7 @@ static inline unsigned long long tl_link_boot(void) {
     return known ? strtoull(id, NULL, 16) : 0;
 }
 
-/* -1 if the worker is on another machine. */
+/* Opens one of the worker's descriptors. It returns -1 if the worker is on another machine. */
 static inline int tl_link_open(const char *link, int field) {
     unsigned long long numbers[TL_LINK_FIELDS];
     char path[64], *end;

@@ -12,7 +12,7 @@ typedef struct tl_side_names {
     bool only_revisions; /* The working directory then stands for its last commit. */
 } tl_side_names;
 
-/* Start from {0}, and clear both sides even on failure. */
+/* Finds the two sides that the user named. Start from {0}, and clear both sides even on failure. */
 bool tl_sides_find(const tl_side_names *names, tl_gate_side *base, tl_gate_side *head,
                    tl_error *err);
 

@@ -91,7 +91,7 @@ bool tl_check_one_spelling(tl_reader *r, const tl_node *map, const tl_entry *ent
 
 bool tl_node_is_null(const tl_node *node);
 
-/* document.c: the file's one YAML document, with merge keys applied. */
+/* document.c: returns the file's one YAML document, with merge keys applied. */
 const tl_node *tl_read_document(tl_reader *r);
 
 /* variables.c */
@@ -101,7 +101,7 @@ bool tl_read_vars(tl_reader *r, const tl_entry *vars);
 /* Tells whether some text within `node` has a ${name} for this name. */
 bool tl_node_mentions(const tl_node *node, const char *name);
 
-/* `entry` with every ${name} replaced, from `row` (may be NULL) or else the variables. */
+/* Gives `entry` with every ${name} replaced, from `row` (may be NULL) or else the variables. */
 bool tl_substitute(tl_reader *r, const tl_entry *entry, tl_row *row, tl_entry *result);
 
 /* values.c. Text that these return belongs to the suite. */
@@ -133,7 +133,7 @@ bool tl_read_words(tl_reader *r, const tl_entry *entry, const char ***words); /*
 bool tl_read_program(tl_reader *r, const tl_entry *entry, void *text);
 bool tl_read_command(tl_reader *r, const tl_entry *entry, void *words);
 
-/* options.c: a map as the text of a JSON object. */
+/* options.c: reads a map as the text of a JSON object. */
 bool tl_read_options(tl_reader *r, const tl_entry *entry, void *text);
 
 /* The key tables, which a test holds against the schema. */
@@ -154,7 +154,7 @@ bool tl_read_env(tl_reader *r, const tl_entry *entry, void *words);
 /* targets.c */
 bool tl_read_targets(tl_reader *r, const tl_entry *entry, void *suite);
 
-/* programs.c: the parameters of an external workload that are lists or maps. */
+/* programs.c: these find and read the parameters of an external workload that are lists or maps. */
 bool tl_is_external_key(const tl_workload *workload, const char *key);
 bool tl_read_external_key(tl_reader *r, tl_suite_case *c, const tl_entry *entry);
 
@@ -165,7 +165,8 @@ bool tl_read_arguments(tl_reader *r, tl_suite_case *c, const tl_node *keys, tl_r
 
 typedef struct tl_matrix tl_matrix;
 
-/* `entry` may be NULL, for one row of nothing. Adds the matrix's rows to `*case_count`. */
+/* Reads a matrix, and adds its number of rows to `*case_count`. If `entry` is NULL, the matrix has
+ * one empty row. */
 tl_matrix *tl_read_matrix(tl_reader *r, const tl_entry *entry, int line, size_t *case_count);
 
 /* Gives the rows in turn, then sets `row->values` to NULL. */

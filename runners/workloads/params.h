@@ -9,7 +9,7 @@ static inline bool tl_param_is(const tl_attrs *params, const char *name, const c
     return strcmp(tl_attrs_text(params, name), word) == 0;
 }
 
-/* f32 unless `dtype` names another. */
+/* Returns the dtype that the parameter `dtype` names, or else f32. */
 static inline tl_dtype tl_param_dtype(const tl_attrs *params) {
     tl_dtype dtype;
     return tl_dtype_from_name(tl_attrs_text(params, "dtype"), &dtype) ? dtype : TL_F32;

@@ -30,7 +30,7 @@ void tl_step_clear(tl_step *s);
 /* Appends an input, and returns its layout for the caller to fill in. */
 tl_tensor *tl_step_add_input(tl_step *s, const char *name);
 
-/* After the last input: has the definition check the step and describe its outputs. */
+/* Has the definition check the step and describe its outputs. Call it after the last input. */
 bool tl_step_describe(tl_step *s, tl_error *err);
 
 double tl_step_input_bytes(const tl_step *s);
@@ -39,7 +39,8 @@ double tl_step_output_bytes(const tl_step *s);
 /* Gives the case the step and its tensors. The caller then fills `inputs.at`. */
 bool tl_step_declare(tl_step *s, tl_case *c, tl_error *err);
 
-/* In place of that: makes the step's inputs those that the case has under their names. */
+/* Makes the step's inputs those that the case has under their names. Call it in place of
+ * tl_step_declare. */
 void tl_step_bind(tl_step *s, const tl_case *c);
 
 /* Appends an operation on tensors that the case has already, with attributes as above. */

@@ -23,10 +23,10 @@ tl_tensor *tl_cond_tensor(tl_cond_builder *b, tl_case_adder *role, const char *n
 tl_tensor *tl_cond_random(tl_cond_builder *b, tl_case_adder *role, const char *name, int64_t rows,
                           int64_t columns, double low, double high);
 
-/* `attr` (may be NULL) is set to `text`. */
+/* Adds a step, whose attribute `attr` (may be NULL) is set to `text`. */
 void tl_cond_step(tl_cond_builder *b, tl_op op, const char *attr, const char *text);
 
-/* `second` may be NULL. */
+/* Adds a step that computes an expression of one or two tensors; `second` may be NULL. */
 void tl_cond_pointwise(tl_cond_builder *b, tl_tensor *out, const char *expr, tl_tensor *first,
                        tl_tensor *second);
 
