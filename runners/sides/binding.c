@@ -112,7 +112,9 @@ static void note_thresholds(tl_binding *binding, tl_suite_case *c, const tl_suit
             const tl_figure_threshold *now = tl_suite_case_threshold(c, figure);
             const tl_figure_threshold *before = tl_suite_case_threshold(old, figure);
             const double usual = is_judged_anyway(old, figure) ? old->settings.threshold : INFINITY;
-            if ((now ? now->fraction : usual) > (before ? before->fraction : usual) ||
+            const double limit = now ? now->fraction : usual;
+            const double earlier_limit = before ? before->fraction : usual;
+            if (limit > earlier_limit ||
                 (before && before->limits_fall != (now && now->limits_fall)))
                 LOOSENED(binding, c, "the threshold of %s", figure);
         }

@@ -10,10 +10,7 @@ static int compare(const tl_options *options, const tl_side_request *base_reques
                    const tl_side_request *head_request) {
     const tl_side_names names = {.base = options->base, .head = options->head};
     tl_gate_side base = {0}, head = {0};
-    base.harness_from = &head;
-    head.harness_from = &head;
-    base.bound_by = &base;
-    head.bound_by = &base;
+    tl_sides_relate(&base, &head);
     tl_comparison *comparison = NULL;
     tl_store *store = NULL;
     tl_gate_settings settings;

@@ -18,8 +18,7 @@ static bool profile_two(const tl_options *options, const tl_side_request *head_r
     const tl_side_names names = {.base = options->base, .head = options->head};
     const tl_gate_settings settings = {.budget = budget};
     tl_gate_side base = {0}, head = {0};
-    base.harness_from = head.harness_from = &head;
-    base.bound_by = head.bound_by = &base;
+    tl_sides_relate(&base, &head);
     tl_side_request base_request = {0};
     const bool ok = tl_options_side(options, &options->base_set, &base_request, err) &&
                     tl_sides_find(&names, &base, &head, err) &&

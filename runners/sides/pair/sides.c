@@ -73,6 +73,13 @@ static void switch_watches(tl_gate_side *base, tl_gate_side *head, bool on) {
     tl_watch_switch(head->loaded->watch, on && !head->loaded->needs_privilege);
 }
 
+void tl_sides_relate(tl_gate_side *base, tl_gate_side *head) {
+    base->harness_from = head;
+    head->harness_from = head;
+    base->bound_by = base;
+    head->bound_by = base;
+}
+
 bool tl_sides_begin_checks(tl_gate_side *base, tl_gate_side *head, tl_error *err) {
     assert(base->loaded && head->loaded);
     base->other = head;

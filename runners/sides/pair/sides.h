@@ -6,6 +6,9 @@
 #include "results/records/comparison.h"
 #include "runners/sides/side.h"
 
+/* Gives both sides head's harness files, and binds both by base's copies of the suites. */
+void tl_sides_relate(tl_gate_side *base, tl_gate_side *head);
+
 /* Checks out, builds and reads two sides that have been found. The caller has set their
  * `harness_from` and `bound_by`. */
 bool tl_sides_load(tl_gate_side *base, const tl_side_request *base_request, tl_gate_side *head,
