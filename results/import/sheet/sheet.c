@@ -48,7 +48,8 @@ static void end_row(int ending, void *context) {
     f->row_text = f->used;
 }
 
-/* Splits the text from the sheet's `start`, which is at `line`, to `end`. A glimpse puts up with stray quotes. */
+/* Splits the text from the sheet's `start`, which is at `line`, to `end`. A glimpse puts up with
+ * stray quotes. */
 static bool parse(tl_sheet *sheet, const char *end, uint32_t line, bool glimpse, tl_error *err) {
     struct csv_parser parser;
     filler f = {sheet, .row.line = line, .line = line};

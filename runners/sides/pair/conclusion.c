@@ -2,6 +2,7 @@
 #include "results/base/members.h"
 #include "results/records/fields.h"
 #include "runners/external/external.h"
+#include "runners/host/progress.h"
 #include "runners/sides/binding.h"
 #include "runners/sides/pair/cases.h"
 #include "runners/sides/pair/sides.h"
@@ -157,9 +158,11 @@ bool tl_sides_conclude(tl_gate_side *base, tl_gate_side *head, tl_comparison *co
     drop_unlisted_programs(base, comparison);
     if (!comparison->stopped[0] && !tl_judge_unmeasured(base, head, comparison, err)) return false;
     /* A back end that was asked for is missing, though no case shows it. */
-    if (head->worklist.absence.code && !comparison->stopped[0])
+    if (head->worklist.absence.code && !comparison->stopped[0]) {
         tl_text_set(&comparison->stopped, "Not all was measured: %s; %s.",
                     head->worklist.absence.cause, head->worklist.absence.remedy);
+        tl_progress_say(&(tl_progress){0}, "%s", head->worklist.absence.cause);
+    }
     const bool ok = note_if_all_new(base, comparison) && remark_on_edits(head, comparison) &&
                     (!base->replaced ||
                      remark_on(comparison, "Base ran with head's harness in place of its own",

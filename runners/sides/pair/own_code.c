@@ -105,6 +105,11 @@ static void find_roots(review *r, const tl_python_package *package, const tl_loa
     }
 }
 
+static bool was_written_by(const tl_gate_side *side, const tl_loaded_file *file) {
+    const double changed = tl_file_change_time(file->path);
+    return side->build_start > 0 && changed >= side->build_start && changed <= side->build_end;
+}
+
 /* Case 1: `side` loaded a file whose home is not its own folder. */
 static void review_borrowed(review *r, int side, const tl_loaded_file *file, const char *home) {
     const tl_gate_side *s = r->sides[side];
@@ -125,9 +130,11 @@ static void review_borrowed(review *r, int side, const tl_loaded_file *file, con
                 folders[each][0] = '\0';
         }
     }
-    /* A script that the side never had is a tool or a new benchmark. A compiled file is more likely
-     * one that the suite forgot to build. */
-    if (!folders[side][0] && !file->is_compiled) return;
+    /* A script that the side never had is a tool or a new benchmark, unless a build put it there. A
+     * compiled file is more likely one that the suite forgot to build. */
+    const bool is_built =
+        was_written_by(r->sides[BASE], file) || was_written_by(r->sides[HEAD], file);
+    if (!folders[side][0] && !file->is_compiled && !is_built) return;
     const bool is_searched = is_python || file->is_compiled || (file->use & TL_FILE_RUN);
     if (folders[side][0] && is_searched &&
         redirect(r, is_python ? "PYTHONPATH" : search_path_for(file), folders))
@@ -230,11 +237,6 @@ static void review_by_source(review *r, const tl_loaded_file *file) {
         tl_path_print(name, "%.*s.%s", (int)strcspn(stem, "."), stem, endings[i]);
         refuse_if_changed(r, file, tl_json_member(index_of(r, BASE), name));
     }
-}
-
-static bool was_written_by(const tl_gate_side *side, const tl_loaded_file *file) {
-    const double changed = tl_file_change_time(file->path);
-    return side->build_start > 0 && changed >= side->build_start && changed <= side->build_end;
 }
 
 /* A file in Go's build cache is named by its contents, so no build can replace another's. */

@@ -230,6 +230,17 @@ def test_a_build_straight_into_one_prefix_is_refused(trueline, repository, prefi
     assert "install in the same place" in refusal(trueline)
 
 
+def test_a_script_installed_into_one_prefix_within_the_checkout_is_refused(trueline, repository):
+    installed = repository.folder / "prefix" / "tool"
+    (repository.folder / ".gitignore").write_text("prefix\n")
+    write_script(repository.folder / "run", f"exec '{installed}'")
+    build = [["install", "-D", "source", str(installed)]]
+    write_suite(repository.folder / "bench.yaml", [{"run": ["./run"]}], build=build)
+    repository.commit("echo 1")
+    write_script(repository.folder / "source", "echo 2")
+    assert f"base loads {installed}" in refusal(trueline)
+
+
 def test_the_change_that_mends_such_a_suite_is_not_refused(trueline, repository, prefix):
     change_library(repository, [["cc", "main.c", "f.c", "-o", f"{prefix}/x"]], f"{prefix}/x")
     build = [["cc", "main.c", "f.c", "-o", "x"], ["cp", "x", str(prefix)]]
