@@ -14,7 +14,7 @@
 enum { TABLE_WORDS = 1 << 20, WORDS_IN_A_LINE = 8, PASSES = 24, MIXINGS = 8 << 20 };
 
 /* A reading serves for this many times as long as it took. */
-static const double LIFETIME = 30;
+static const double LIFETIME = 100;
 
 typedef struct prober {
     pthread_t thread;

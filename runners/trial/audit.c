@@ -19,7 +19,8 @@ static const double LIKE_SECONDS = 1e-5, UNLIKE_SECONDS = 2e-4, WAKING_SECONDS =
 
 /* The inputs have just been written by another core, so a call may take several times as long to
  * fetch them as that took. New memory for outputs comes slowly, and so do the slowest copies. */
-static const double COLD_FACTOR = 4, NEW_MEMORY_RATE = 1e9, SLOWEST_COPY_RATE = 1e7;
+static const double COLD_FACTOR = 4, COLD_SPREAD = 0.15; /* How much that differs between calls. */
+static const double NEW_MEMORY_RATE = 1e9, SLOWEST_COPY_RATE = 1e7;
 static const double SLOWEST_DOWNLOAD_FACTOR = 20; /* Times an upload. */
 
 /* An upload may convert or repack each tensor, but one far slower than that and than the call
@@ -126,14 +127,13 @@ static bool raises(const tl_trial *trial, tl_call_times t, double timed, doubt w
     const double again = isnan(t.again) ? timed : t.again - overhead;
     const double warm = isnan(t.warm) ? fresh : t.warm - overhead;
     const double slack = is_serial(trial) ? UNLIKE_SECONDS : WAKING_SECONDS;
+    const double like_slack = (is_serial(trial) ? LIKE_SECONDS : UNLIKE_SECONDS) + COLD_SPREAD * t.giving;
     const double new_memory = output_bytes(trial->shared.c) / NEW_MEMORY_RATE;
     const double slowest_copy =
         SLOWEST_DOWNLOAD_FACTOR * t.giving + output_bytes(trial->shared.c) / SLOWEST_COPY_RATE;
     const double copying = isnan(t.copying) ? 0 : fmin(t.copying, slowest_copy);
     switch (which) {
-    case REMEMBERS:
-        return fresh - again >
-               fmax(timed, again / 2) + (is_serial(trial) ? LIKE_SECONDS : UNLIKE_SECONDS);
+    case REMEMBERS: return fresh - again > fmax(timed, again / 2) + like_slack;
     case LEAVES_WORK: return t.download - copying > timed + t.giving + new_memory + slack;
     case WORKS_AHEAD:
         return t.giving >

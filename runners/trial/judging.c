@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum { MOST_SINGLE_CALLS = 120 }; /* They miss a fault of one call in twelve once in 30,000. */
-enum { CALLS_ON_SAME_INPUTS = 4 };
+enum { THOROUGH_CALLS = 12, CALLS_ON_SAME_INPUTS = 4 };
 enum { REPEATS = 6, CONVINCING_REPEATS = 2 }; /* That tell unfinished work from a race. */
 
 static bool fail_as_wrong(tl_trial *trial) {
@@ -47,6 +47,9 @@ static bool judge_downloaded(tl_trial *trial, scope how) {
     tl_error *why = &trial->why;
     tl_hash output = tl_shared_case_output_hash(shared);
     trial->last_output = output;
+    if (shared->calls_made > trial->last_judged + 1) trial->judged_in_a_row = 0;
+    trial->judged_in_a_row++;
+    trial->last_judged = shared->calls_made;
     if (!tl_stages_add_file(shared->c, &output, why)) return false;
     const tl_verdict *verdict = tl_record_recall(held(trial), output, shared->worker->backend);
     const bool compares_inputs = how < INPUTS_IF_NEW || (how == INPUTS_IF_NEW && !verdict);
@@ -173,8 +176,14 @@ static bool judge_single_call(tl_trial *trial, int index) {
            (judge_one_call(trial, how) || explain_repeated_call(trial, withdraws));
 }
 
-bool tl_judge_single_calls(tl_trial *trial, int fewest, double seconds) {
+bool tl_judge_single_calls(tl_trial *trial, bool is_thorough, double seconds) {
     const double end = tl_now() + seconds - trial->first_call;
+    /* A case with state has had no timed call judged. */
+    int fewest = trial->shared.c->has_state;
+    if (is_thorough) {
+        const int lacking = THOROUGH_CALLS - (fewest ? 0 : trial->judged_in_a_row);
+        fewest = lacking > CALLS_ON_SAME_INPUTS ? lacking : CALLS_ON_SAME_INPUTS;
+    }
     for (int i = 0; i < fewest || (i < MOST_SINGLE_CALLS && tl_now() < end); i++)
         if (!judge_single_call(trial, i)) return false;
     return true;

@@ -16,8 +16,6 @@ static const double SINGLES_SHARE = 0.05, THOROUGH_SINGLES_SHARE = 0.3;
 
 static const double FAR_FEWER_CALLS = 4;
 
-enum { THOROUGH_SINGLES = 12 };
-
 static double count_calls(const tl_trial *trial) {
     return (double)trial->samples.calls * (double)trial->samples.hot_count;
 }
@@ -46,17 +44,15 @@ bool tl_trial_change_inputs(tl_trial *trial) {
            tl_shared_case_clear_outputs(&trial->shared, &trial->why);
 }
 
-/* A case with state has had no timed call judged, so it always gets a single one. */
 static bool check_after_timing(tl_trial *trial) {
     if (trial->record->is_trusted) return tl_judge_timed_call(trial);
     const bool judged =
         trial->changes ? tl_judge_timed_call(trial) : judge_and_show_later_inputs(trial);
     const bool is_thorough =
         trial->is_thorough && tl_audit_call_seconds(trial) < QUICK_CALL_SECONDS;
-    const int fewest = is_thorough ? THOROUGH_SINGLES : trial->shared.c->has_state;
     const double share = is_thorough ? THOROUGH_SINGLES_SHARE : SINGLES_SHARE;
     return judged &&
-           tl_judge_single_calls(trial, fewest, share * tl_trial_sampled_seconds(trial)) &&
+           tl_judge_single_calls(trial, is_thorough, share * tl_trial_sampled_seconds(trial)) &&
            tl_audit_conclude(trial);
 }
 

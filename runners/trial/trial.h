@@ -32,6 +32,8 @@ typedef struct tl_trial {
     tl_case_record *record;
     double first_call;   /* Its seconds, as reported. */
     tl_hash last_output; /* Of the call that was last judged. */
+    int64_t last_judged; /* That call's number, from 1. */
+    int judged_in_a_row; /* The calls that ended with it. */
     bool is_thorough;    /* It is the first in which this kernel is timed on this case. */
     int changes;         /* Of the inputs, between samples. */
     tl_call_times least;

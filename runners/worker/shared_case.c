@@ -161,11 +161,17 @@ bool tl_shared_case_unload(tl_shared_case *shared, tl_error *err) {
     return ok;
 }
 
+/* The inputs are placed first, in their order. */
+static const tl_tensor *input_of(const tl_shared_case *shared, const placed *p, const tl_case *c) {
+    return tl_tensor_list_at(c->inputs, (size_t)(p - shared->placed));
+}
+
 void tl_shared_case_adopt(tl_shared_case *shared, const tl_case *c) {
+    if (c == shared->c) return;
     shared->c = c;
     for (placed *p = shared->placed; p < shared->placed + shared->count; p++) {
-        p->input = tl_tensor_list_find(c->inputs, p->name);
-        p->output = tl_tensor_list_find(c->outputs, p->name);
+        if (p->input) p->input = input_of(shared, p, c);
+        if (p->output) p->output = tl_tensor_list_find(c->outputs, p->name);
     }
 }
 
@@ -190,7 +196,7 @@ bool tl_shared_case_change_inputs(tl_shared_case *shared, const tl_case *c, tl_e
 void tl_shared_case_withdraw_inputs(const tl_shared_case *shared, const tl_case *decoy) {
     for (const placed *p = shared->placed; p < shared->placed + shared->count; p++)
         if (!p->output)
-            memcpy(shared->arena + p->offset, tl_tensor_list_find(decoy->inputs, p->name)->data,
+            memcpy(shared->arena + p->offset, input_of(shared, p, decoy)->data,
                    p->bytes);
 }
 
@@ -236,6 +242,7 @@ bool tl_shared_case_run(tl_shared_case *shared, int64_t calls, size_t samples, b
         reply && read_times(tl_json_member(reply, "seconds"), samples, seconds, *elapsed, err);
     json_object_put(reply);
     if (!ok) return false;
+    shared->calls_made += calls * (int64_t)samples;
     double unreported = *elapsed;
     for (size_t i = 0; i < samples; i++) unreported -= seconds[i];
     shared->overhead = fmin(shared->overhead, fmax(unreported, 0));
