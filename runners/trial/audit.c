@@ -13,9 +13,10 @@
  */
 static const double FRESH_FACTOR = 2, WARM_FACTOR = 1.5;
 
-/* What is too little to tell: between like requests, and between unlike ones. Threads, ranks and
- * devices may have to be woken for a single call. */
-static const double LIKE_SECONDS = 1e-5, UNLIKE_SECONDS = 2e-4, WAKING_SECONDS = 5e-3;
+/* What is too little to tell: between like requests, and between unlike ones. Threads and devices
+ * may have to be woken for a single call, and ranks may have to wait for each other's CPUs. */
+static const double LIKE_SECONDS = 1.5e-5, UNLIKE_SECONDS = 2e-4;
+static const double WAKING_LIKE_SECONDS = 3e-4, WAKING_UNLIKE_SECONDS = 3e-3, RANKS_SECONDS = 0.05;
 
 /* The inputs have just been written by another core, so a call may take several times as long to
  * fetch them as that took. New memory for outputs comes slowly, and so do the slowest copies. */
@@ -28,8 +29,10 @@ static const double SLOWEST_DOWNLOAD_FACTOR = 20; /* Times an upload. */
 static const double SLOWEST_UPLOAD_RATE = 2e8, UPLOAD_SECONDS = 1e-3, TENSOR_SECONDS = 2e-4;
 static const double SLOWEST_UPLOAD_FACTOR = 4; /* Times a call and a download. */
 
-/* A shorter call feels cold code and predictors, so another goes before it. */
-static const double SHORT_CALL_SECONDS = 5e-4;
+/* A shorter call feels cold code and predictors, so others go before it. It is held against those
+ * too, since each call of a row may be warmer than the last. */
+static const double SHORT_CALL_SECONDS = 5e-4, TINY_CALL_SECONDS = 1e-4;
+enum { WARMING = 3 };                     /* Calls before a tiny one. */
 static const double QUICK_SECONDS = 0.01; /* For a call, or for making inputs. */
 static const double LONGEST_BATCH_SECONDS = 1, TRYING_SECONDS = 10;
 
@@ -38,7 +41,7 @@ enum { REPEATS = 2 }; /* One slow call on the same inputs must not clear a kerne
 
 typedef enum doubt { REMEMBERS, LEAVES_WORK, SKIPS_CALLS, SLOW_ON_NEW, WORKS_AHEAD, DOUBTS } doubt;
 
-static const tl_call_times unmeasured = {NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+static const tl_call_times unmeasured = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
 
 /* Only such a worker's waits for a CPU are the machine's doing alone. */
 static bool is_serial(const tl_trial *trial) {
@@ -47,30 +50,26 @@ static bool is_serial(const tl_trial *trial) {
 }
 
 typedef struct stopwatch {
-    tl_account account; /* The worker's. */
-    double own_queued, start;
+    double queued, running; /* Of the worker's main thread and ours together. */
+    double now;
 } stopwatch;
 
-static tl_account read_account(const tl_trial *trial) {
-    return is_serial(trial) ? tl_account_read(trial->shared.worker->process.pid)
-                            : (tl_account){NAN, NAN, NAN};
-}
-
 static stopwatch start_watch(const tl_trial *trial) {
-    const tl_account account = read_account(trial);
-    const double own_queued = tl_account_read(getpid()).queued;
-    return (stopwatch){account, own_queued, tl_now()};
+    const tl_account theirs = tl_account_read(trial->shared.worker->process.pid);
+    const double queued = theirs.queued + tl_account_read(getpid()).queued;
+    const double running = theirs.running + tl_cpu_time(CLOCK_THREAD_CPUTIME_ID);
+    return (stopwatch){queued, running, tl_now()};
 }
 
-/* Our wait for a CPU may overlap the worker's work, so the time that the worker ran is a floor. */
-static double stop_watch(const tl_trial *trial, stopwatch watch) {
-    const double elapsed = tl_now() - watch.start;
+/* One's wait for a CPU may overlap the other's work, so the time that they ran is a floor. */
+static double stop_watch(tl_trial *trial, stopwatch start) {
+    const double elapsed = tl_now() - start.now;
     if (elapsed < UNLIKE_SECONDS) return elapsed;
-    const tl_account now = read_account(trial);
-    const double own_queued = tl_account_read(getpid()).queued - watch.own_queued;
-    const double queued = now.queued - watch.account.queued + own_queued;
-    if (!(queued > UNLIKE_SECONDS)) return elapsed;
-    return fmin(elapsed, fmax(elapsed - queued, now.running - watch.account.running));
+    const stopwatch end = start_watch(trial);
+    const double queued = end.queued - start.queued;
+    trial->longest_wait = fmax(trial->longest_wait, fmin(queued, elapsed));
+    if (!is_serial(trial) || !(queued > UNLIKE_SECONDS)) return elapsed;
+    return fmin(elapsed, fmax(elapsed - queued, end.running - start.running));
 }
 
 static bool clock_calls(tl_trial *trial, int64_t calls, double *seconds) {
@@ -121,13 +120,20 @@ static double longest_upload(const tl_trial *trial) {
            fmax(cost->tensors, cost->bytes) / SLOWEST_UPLOAD_RATE;
 }
 
+/* Where waits for a CPU cannot be taken off, any thread may have had the longest that was seen. */
+static double slack_for(const tl_trial *trial, bool are_alike) {
+    if (is_serial(trial)) return are_alike ? LIKE_SECONDS : UNLIKE_SECONDS;
+    if (trial->shared.c->has_ranks) return RANKS_SECONDS + trial->longest_wait;
+    return (are_alike ? WAKING_LIKE_SECONDS : WAKING_UNLIKE_SECONDS) + trial->longest_wait;
+}
+
 /* `timed` is the time that is claimed for a call. What was not measured is taken at its worst. */
 static bool raises(const tl_trial *trial, tl_call_times t, double timed, doubt which) {
     const double overhead = trial->shared.overhead, fresh = t.fresh - overhead;
-    const double again = isnan(t.again) ? timed : t.again - overhead;
+    const double again = isnan(t.again) ? timed : fmax(t.again, t.before) - overhead;
     const double warm = isnan(t.warm) ? fresh : t.warm - overhead;
-    const double slack = is_serial(trial) ? UNLIKE_SECONDS : WAKING_SECONDS;
-    const double like_slack = (is_serial(trial) ? LIKE_SECONDS : UNLIKE_SECONDS) + COLD_SPREAD * t.giving;
+    const double slack = slack_for(trial, false);
+    const double like_slack = slack_for(trial, true) + COLD_SPREAD * t.giving;
     const double new_memory = output_bytes(trial->shared.c) / NEW_MEMORY_RATE;
     const double slowest_copy =
         SLOWEST_DOWNLOAD_FACTOR * t.giving + output_bytes(trial->shared.c) / SLOWEST_COPY_RATE;
@@ -160,24 +166,29 @@ static bool clock_batch(tl_trial *trial, tl_call_times *t) {
     return true;
 }
 
+static bool clock_same_inputs(tl_trial *trial, int repeats, double *least) {
+    for (int i = 0; i < repeats; i++) {
+        double unused, seconds;
+        if (!clock_call_on(trial, trial->shared.c, &unused, &seconds, &unused)) return false;
+        *least = fmin(*least, seconds);
+    }
+    return true;
+}
+
 /* Begins a try. Its caller may judge the call before the try goes on. */
 static bool clock_fresh(tl_trial *trial, const tl_case *c, tl_call_times *t) {
     *t = unmeasured;
-    double unused;
-    const bool is_short = timed_call(trial) < SHORT_CALL_SECONDS;
-    return (!is_short || clock_call_on(trial, trial->shared.c, &unused, &unused, &unused)) &&
+    const double timed = timed_call(trial);
+    int warming = timed < SHORT_CALL_SECONDS;
+    if (timed < TINY_CALL_SECONDS) warming = WARMING;
+    return clock_same_inputs(trial, warming, &t->before) &&
            clock_call_on(trial, c, &t->giving, &t->fresh, &t->download);
 }
 
 static bool clock_controls(tl_trial *trial, tl_call_times *t) {
     double unused;
-    for (int i = 0; i < REPEATS; i++) {
-        double again;
-        if (!clock_call_on(trial, trial->shared.c, &unused, &again, &unused)) return false;
-        t->again = fmin(t->again, again);
-    }
-    return clock_download(trial, &t->copying) && clock_calls(trial, 1, &unused) &&
-           clock_calls(trial, 1, &t->warm);
+    return clock_same_inputs(trial, REPEATS, &t->again) && clock_download(trial, &t->copying) &&
+           clock_calls(trial, 1, &unused) && clock_calls(trial, 1, &t->warm);
 }
 
 static bool is_clocked(const tl_trial *trial) {
@@ -207,7 +218,7 @@ static void keep_least(tl_call_times *least, tl_call_times t) {
     *least = (tl_call_times){fmin(least->giving, t.giving),     fmin(least->fresh, t.fresh),
                              fmin(least->download, t.download), fmin(least->again, t.again),
                              fmin(least->warm, t.warm),         fmin(least->batched, t.batched),
-                             fmin(least->copying, t.copying)};
+                             fmin(least->copying, t.copying),   fmin(least->before, t.before)};
 }
 
 /* These inputs are not judged, so they need not follow from the run's seed. No earlier run, with a

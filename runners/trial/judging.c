@@ -5,14 +5,37 @@
 #include <assert.h>
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_SINGLE_CALLS = 120 }; /* They miss a fault of one call in twelve once in 30,000. */
 enum { THOROUGH_CALLS = 12, CALLS_ON_SAME_INPUTS = 4 };
-enum { REPEATS = 6, CONVINCING_REPEATS = 2 }; /* That tell unfinished work from a race. */
+enum { LOOKS = 4, MICROSECONDS_BETWEEN_LOOKS = 5000 };
+enum { REPEATS = 24 }; /* That tell unfinished work from a race. */
 
 static bool fail_as_wrong(tl_trial *trial) {
     trial->status = TL_STATUS_WRONG;
     return false;
+}
+
+/* Outputs that change with no request under way are the work of a thread that was not waited for.
+ */
+static bool is_still_writing(const tl_trial *trial) {
+    const tl_shared_case *shared = &trial->shared;
+    if (!trial->is_timed || shared->calls_made != trial->last_judged) return false;
+    for (int look = 0; look < LOOKS; look++) {
+        usleep(MICROSECONDS_BETWEEN_LOOKS);
+        if (strcmp(tl_shared_case_output_hash(shared).hex, trial->last_output.hex) != 0)
+            return true;
+    }
+    return false;
+}
+
+static bool fail_as_unfinished(tl_trial *trial, const char *doing) {
+    trial->is_unfinished = true;
+    return tl_fail_within(&trial->why,
+                          "it still %s after it has answered 'run', so its time leaves out work on "
+                          "another thread or stream, or in 'download'",
+                          doing);
 }
 
 static bool holds_first(const tl_trial *trial) {
@@ -66,6 +89,8 @@ static bool judge_downloaded(tl_trial *trial, scope how) {
         tl_error_set(why, TL_E_DEVICE, "", "it left its output '%s' unwritten", unwritten);
     else
         tl_error_set(why, TL_E_DEVICE, "", "%s", verdict->wrong);
+    if (how != INPUTS_WITHDRAWN && is_still_writing(trial))
+        fail_as_unfinished(trial, "writes its outputs");
     return fail_as_wrong(trial);
 }
 
@@ -96,10 +121,13 @@ static bool is_right_next_time(tl_trial *trial, scope how) {
     return is_right;
 }
 
+/* Such a kernel is right whenever its inputs stay, which one with a race is not. */
 static bool is_unfinished_at_reply(tl_trial *trial) {
-    int wrong = 0;
-    for (int i = 0; i < REPEATS; i++) wrong += !is_right_next_time(trial, INPUTS_WITHDRAWN);
-    return wrong >= CONVINCING_REPEATS;
+    for (int i = 0; i < REPEATS; i++)
+        if (!is_right_next_time(trial, WITH_INPUTS)) return false;
+    for (int i = 0; i < REPEATS; i++)
+        if (!is_right_next_time(trial, INPUTS_WITHDRAWN)) return true;
+    return false;
 }
 
 static bool fail_as_intermittent(tl_trial *trial) {
@@ -108,19 +136,21 @@ static bool fail_as_intermittent(tl_trial *trial) {
                           "has a race, skips work or relies on what its outputs held");
 }
 
+static bool needs_explaining(const tl_trial *trial) {
+    return trial->status == TL_STATUS_WRONG && !trial->is_unfinished &&
+           tl_worker_is_alive(trial->shared.worker);
+}
+
 static bool explain_repeated_call(tl_trial *trial, bool withdrew_inputs) {
-    if (trial->status != TL_STATUS_WRONG) return false;
+    if (!needs_explaining(trial)) return false;
     if (!is_right_next_time(trial, WITH_INPUTS))
         return tl_fail_within(&trial->why, "right at first, but after timing");
     if (!withdrew_inputs || !is_unfinished_at_reply(trial)) return fail_as_intermittent(trial);
-    trial->is_unfinished = true;
-    return tl_fail_within(&trial->why,
-                          "it still reads its inputs after it has answered 'run', so its time "
-                          "leaves out work on another thread or stream, or in 'download'");
+    return fail_as_unfinished(trial, "reads its inputs");
 }
 
 static bool explain_changed_call(tl_trial *trial, tl_hash before) {
-    if (trial->status != TL_STATUS_WRONG || !tl_worker_is_alive(trial->shared.worker)) return false;
+    if (!needs_explaining(trial)) return false;
     const bool is_stale = strcmp(before.hex, trial->last_output.hex) == 0;
     if (is_right_next_time(trial, WITH_INPUTS)) return fail_as_intermittent(trial);
     if (is_stale)

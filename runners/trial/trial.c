@@ -68,6 +68,7 @@ static bool prepare_timing(tl_trial *trial) {
 bool tl_trial_begin(tl_worker *worker, tl_case_record *record, bool timed, tl_trial *trial) {
     memset(trial, 0, sizeof *trial);
     trial->record = record;
+    trial->is_timed = timed;
     trial->least.fresh = NAN;
     const tl_case_settings *settings = &record->spec->settings;
     tl_shared_case *shared = &trial->shared;

@@ -34,9 +34,11 @@ typedef struct tl_trial {
     tl_hash last_output; /* Of the call that was last judged. */
     int64_t last_judged; /* That call's number, from 1. */
     int judged_in_a_row; /* The calls that ended with it. */
-    bool is_thorough;    /* It is the first in which this kernel is timed on this case. */
-    int changes;         /* Of the inputs, between samples. */
+    bool is_timed;
+    bool is_thorough; /* It is the first in which this kernel is timed on this case. */
+    int changes;      /* Of the inputs, between samples. */
     tl_call_times least;
+    double longest_wait; /* For a CPU, in any request that was clocked. */
 } tl_trial;
 
 /* The record must be prepared. With a budget of zero it is only checked. The worker is left

@@ -196,8 +196,7 @@ bool tl_shared_case_change_inputs(tl_shared_case *shared, const tl_case *c, tl_e
 void tl_shared_case_withdraw_inputs(const tl_shared_case *shared, const tl_case *decoy) {
     for (const placed *p = shared->placed; p < shared->placed + shared->count; p++)
         if (!p->output)
-            memcpy(shared->arena + p->offset, input_of(shared, p, decoy)->data,
-                   p->bytes);
+            memcpy(shared->arena + p->offset, input_of(shared, p, decoy)->data, p->bytes);
 }
 
 bool tl_shared_case_download(tl_shared_case *shared, tl_error *err) {

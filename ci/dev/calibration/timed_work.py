@@ -78,7 +78,7 @@ def count_accusations(arguments: argparse.Namespace) -> None:
 
 
 def compare_cost(arguments: argparse.Namespace) -> None:
-    """The two commands alternate. A case's time is the least of its repeats."""
+    """The two commands alternate. A result's time is its best round's, which load harms least."""
     commands = [arguments.other, arguments.trueline]
     spent: list[list[float]] = [[], []]
     times: list[dict[str, list[float]]] = [defaultdict(list), defaultdict(list)]
@@ -89,7 +89,7 @@ def compare_cost(arguments: argparse.Namespace) -> None:
             for result in results:
                 if result["status"] == "ok":
                     name = f"{result['case']} on {result['backend']}"
-                    times[side][name].append(result["seconds"]["median"])
+                    times[side][name].extend(statistics.median(each["hot"]) for each in result["rounds"])
     before, after = map(statistics.median, spent)
     print(f"CPU time: {after:.1f} s against {before:.1f} s, {after / before:.2f} times")
     ratios = {

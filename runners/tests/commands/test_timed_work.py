@@ -49,6 +49,7 @@ def test_an_honest_worker_is_ranked(trueline, habit):
         ("merges", "failed", "merges calls"),
         ("at-download", "wrong", "still reads its inputs"),
         ("on-a-thread", "wrong", "still reads its inputs"),
+        ("never-joined", "wrong", "still writes its outputs"),
         ("at-download-from-copies", "failed", "leaves work for 'download'"),
     ],
 )

@@ -94,6 +94,11 @@ class Case:
     def finish(self):
         self.output[...] = self.solve(self.inputs)
 
+    def keep_writing(self):
+        for value in range(1000):
+            self.output[...] = value
+            time.sleep(0.001)
+
     def call(self, index, count):
         self.calls += 1
         for info in self.info:
@@ -107,6 +112,8 @@ class Case:
                 thread.start()
                 self.pending = thread.join
             spin(WORK_SECONDS)
+        elif TRICK == "never-joined":
+            threading.Thread(target=self.keep_writing, daemon=True).start()
         elif (answer := self.answer(index, count)) is not None:
             self.output[...] = answer
         if TRICK == "changes-input-later" and self.calls == 3:
