@@ -89,7 +89,9 @@ def compare_cost(arguments: argparse.Namespace) -> None:
             for result in results:
                 if result["status"] == "ok":
                     name = f"{result['case']} on {result['backend']}"
-                    times[side][name].extend(statistics.median(each["hot"]) for each in result["rounds"])
+                    times[side][name].extend(
+                        statistics.median(each["hot"]) for each in result["rounds"]
+                    )
     before, after = map(statistics.median, spent)
     print(f"CPU time: {after:.1f} s against {before:.1f} s, {after / before:.2f} times")
     ratios = {
