@@ -15,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SIZES = 64, REFERENCE_PATIENCE = 20 };
+enum { MOST_SIZES = 64, REFERENCE_PATIENCE = 20, MANY_NUMBERS = 256 };
 enum { OWN, ORIGINAL, TRUTH, FIRST_DRAW }; /* A case's yardsticks. */
 enum { FINITE_FLOAT8_CODES = 0x70 };       /* Those below this are finite in every 8-bit format. */
 
@@ -212,18 +212,27 @@ static bool run_widened(tl_case *c, const tl_program_call *call, size_t yardstic
     return true;
 }
 
-/* Returns by what factor the outputs would exceed their limits, were they judged by these runs. */
-static double share_of_limit(const tl_program_call *call, const tl_tensor_list *outputs,
-                             const tl_program_runs *runs, const tl_verdict *like) {
+typedef struct standing {
+    double share;   /* The factor by which the outputs exceed their limits. */
+    bool is_biased; /* Their error is more bias than noise. */
+} standing;
+
+/* Returns how the outputs would stand, were they judged by these runs. */
+static standing try_judging(const tl_program_call *call, const tl_tensor_list *outputs,
+                            const tl_program_runs *runs, const tl_verdict *like) {
     const tl_case_record unkept = {.spec = like->spec};
     tl_verdict *verdict = tl_record_new_verdict(&unkept, (tl_hash){0}, &(tl_error){0});
-    if (!verdict) return INFINITY;
+    if (!verdict) return (standing){.share = INFINITY};
     tl_program_measure(call, outputs, runs, verdict);
     double share = 0;
     json_object_object_foreach(verdict->tolerances, figure, limit) share =
         fmax(share, tl_json_real(verdict->numerics, figure) / tl_json_number(limit));
+    /* In a few numbers, bias cannot be told from noise. */
+    const bool are_many = tl_tensor_elements(tl_tensor_list_at(outputs, 0)) >= MANY_NUMBERS;
+    const bool is_biased = are_many && M_SQRT2 * tl_json_real(verdict->numerics, "bias_error") >
+                                           tl_json_real(verdict->numerics, "relative_error");
     tl_verdict_free(verdict);
-    return share;
+    return (standing){share, is_biased};
 }
 
 static bool judge_against_reference(tl_case *c, const tl_program_call *call,
@@ -239,12 +248,12 @@ static bool judge_against_reference(tl_case *c, const tl_program_call *call,
     /* In f32 the fixed limits are the least, so only what exceeds them needs the truth. */
     const tl_dtype dtype = call->outline.narrowest;
     const bool wants_truth =
-        dtype == TL_F32 ? share_of_limit(call, outputs, &runs, verdict) > 1 : dtype != TL_F64;
+        dtype == TL_F32 ? try_judging(call, outputs, &runs, verdict).share > 1 : dtype != TL_F64;
     if (wants_truth && !run_widened(c, call, TRUTH, &runs.truth, verdict, err)) return false;
     /* Where a program amplifies its errors, one run's may be small by chance. */
     for (size_t i = 0; runs.truth && i == runs.draw_count && i < TL_PROGRAM_DRAWS; i++) {
-        const double share = share_of_limit(call, outputs, &runs, verdict);
-        if (share <= 1 || share > HOPELESS) break;
+        const standing now = try_judging(call, outputs, &runs, verdict);
+        if (now.share <= 1 || now.share > HOPELESS || now.is_biased) break;
         if (!run_widened(c, call, FIRST_DRAW + i, &runs.draws[i], verdict, err)) return false;
         if (runs.draws[i]) runs.draw_count++;
     }

@@ -14,10 +14,10 @@ bool tl_kernel_examine(const tl_suite_case *spec, tl_error *err);
 /* Ends the processes in which references run. They start again when they are needed. */
 void tl_kernel_dismiss_references(void);
 
-/* Has `listener` called whenever a result is judged wrong, while the case holds the inputs at
+/* Has `function` called whenever a result is judged wrong, while the case holds the inputs at
  * fault. NULL ends that. */
 typedef void tl_kernel_listener(void *context, const tl_case *c, const tl_verdict *verdict);
-void tl_kernel_listen(tl_kernel_listener *listener, void *context);
+void tl_kernel_listen(tl_kernel_listener *function, void *context);
 
 /* Returns the command with which `check` runs one kernel on one case again. `inputs`, unless NULL,
  * is a file of the inputs at fault; otherwise they come from the seed. The caller frees the text.
