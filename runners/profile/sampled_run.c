@@ -16,6 +16,18 @@ enum { MOST_GROWTH = 16 }; /* Of a worker's calls, from one request to the next.
 
 static const double EXIT_SECONDS = 0.5; /* Ample for the sampler to write what it has. */
 
+/* These are as a workload's `timing_functions`, for the tools that write result files. */
+static const char *const TOOLS_TIMING_FUNCTIONS[] = {
+    "testing.(*B).runN",
+    "criterion::bencher::Bencher",
+    "<criterion::bencher::Bencher",
+    "test::run_test",
+    "Catch::Benchmark::Detail::BenchmarkFunction::",
+    "benchmark::RunSpecifiedBenchmarks",
+    "BenchmarkFixture._make_runner.<locals>.runner", /* pytest-benchmark */
+    "Timer.timeit",                                  /* asv */
+    NULL};
+
 static double time_left(const tl_sampled_run *run) { return fmax(run->deadline - tl_now(), 1e-3); }
 
 static bool can_be_profiled(const tl_suite_case *c, tl_error *err) {
@@ -71,7 +83,7 @@ static bool run_program(const tl_sampled_run *run, const char *const *sampler, t
     if (trial.is_wall_time) return true;
     if (!trial.samples.hot_count) return tl_fail(err, TL_E_UNSUPPORTED, "", "it has no time");
     part->timing_functions =
-        spec.reported ? tl_tools_timing_functions : tl_external(spec.workload)->timing_functions;
+        spec.reported ? TOOLS_TIMING_FUNCTIONS : tl_external(spec.workload)->timing_functions;
     for (size_t i = 0; i < trial.samples.hot_count; i++)
         part->call_seconds += trial.samples.hot[i] / (double)trial.samples.hot_count;
     return true;
