@@ -204,6 +204,9 @@ static bool run_widened(tl_case *c, const tl_program_call *call, size_t yardstic
         *err = wide.outline.unsupported;
         ok = false;
     }
+    for (size_t i = 0; ok && i < call->output_count; i++)
+        if (!tl_tensor_same_shape(&wide.outputs[i], &call->outputs[i]))
+            ok = tl_fail(err, TL_E_UNSUPPORTED, "", "it views one dtype's bits as another's");
     ok = ok && find_outputs(c, &wide, "reference", verdict, &c->yardsticks[yardstick], err);
     tl_program_call_clear(&wide);
     if (ok) *outputs = c->yardsticks[yardstick]->outputs;
