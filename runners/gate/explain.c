@@ -32,8 +32,10 @@ static bool is_slower_in_time(const tl_change *change) {
            strcmp(change->time_verdict, tl_finding_name(TL_FINDING_SLOWER)) == 0;
 }
 
+/* On a busy machine the mean can be far off, so it counts only where the verdict rests on it. */
 static double slowdown_of(const tl_change *change) {
-    return fmax(change->ratio.median, change->mean_ratio);
+    const bool is_by_mean = strncmp(change->moved, TL_MOVED_MEAN, strlen(TL_MOVED_MEAN)) == 0;
+    return is_by_mean ? change->mean_ratio : change->ratio.median;
 }
 
 /* What fails the gate comes before what was accepted. */

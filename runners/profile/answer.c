@@ -13,6 +13,9 @@ static const double LEAST_GROWTH = 0.005, LEAST_OF_GREATEST = 0.05, LEAST_CALL =
  * to within the last. */
 static const double MOST_OF_GROWTH = 0.7, SMALL_PART = 0.25, PRECISION_ALONE = 0.03;
 
+/* While nothing is named, the growth is taken to be at most this share of the whole. */
+static const double MOST_HIDDEN = 0.1;
+
 enum { MOST_FUNCTIONS = 20, MOST_CALLERS = 8, FEWEST_PAIRS = 2 };
 
 static bool is_alone(const tl_profile_request *request) { return !request->sides[TL_BASE].side; }
@@ -97,7 +100,8 @@ bool tl_answer_look(const tl_profile_request *request, tl_call_tree *tree) {
     if (tree->pairs < FEWEST_PAIRS || !(head > 0)) return false;
     if (is_alone(request)) return widest <= PRECISION_ALONE * head;
     const double growth = request->known_growth > 0 ? request->known_growth * base : head - base;
-    if (!named) return hidden < fmax(SMALL_PART * growth, least);
+    /* A gate may have overrated the growth, which must not end the search. */
+    if (!named) return hidden < fmax(SMALL_PART * fmin(growth, MOST_HIDDEN * base), least);
     return greatest.low > greatest.median / 2 && hidden < greatest.low &&
            (named >= MOST_OF_GROWTH * growth || hidden < SMALL_PART * greatest.median);
 }

@@ -11,7 +11,7 @@
 
 /* A case that repeats its calls makes them for so long in each process, or for as long as the
  * process takes to start, up to a share of the budget. */
-static const double LEAST_SECONDS = 0.1, MOST_OF_BUDGET = 0.1;
+static const double LEAST_SECONDS = 0.1, MOST_OF_BUDGET = 0.03;
 static const double ANSWER_SHARE = 0.02; /* Of the budget, kept for reading the last run. */
 static const double BETWEEN_LOOKS = 1.2; /* The factor by which the pairs grow. */
 
