@@ -1,6 +1,7 @@
 target_sources(command PRIVATE
   cargo.c
   cmake.c
+  cmake_calls.c
   draft.c
   go.c
   init.c

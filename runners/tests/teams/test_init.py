@@ -1,6 +1,7 @@
 """`init`, on the small projects beside this file."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -53,6 +54,31 @@ def test_a_cmake_project_builds_and_runs_its_optional_benchmark(trueline):
     trueline("init")
     results = trueline.results("run", "bench.yaml", "--build", "--rounds", 1)
     assert [(result["case"], result["status"]) for result in results] == [("sort_bench", "ok")]
+
+
+def test_the_options_that_a_benchmark_needs_are_on_and_no_others(trueline):
+    top = "".join(f'option({name} "" OFF)\n' for name in ("TOOLS", "PERF", "SMALL", "GUI"))
+    top += "if(GUI)\nendif()\nif (TOOLS AND NOT SMALL)\n  add_subdirectory(tools)\nendif()\n"
+    inner = "if(GUI)\nelseif(PERF)\n  add_executable(bench a.c)\nendif()\n"
+    write(trueline, {"CMakeLists.txt": top, "tools/CMakeLists.txt": inner})
+    trueline("init")
+    assert re.findall(r"-D(\w+)=ON", suite_text(trueline)) == ["TOOLS", "PERF"]
+
+
+@pytest.mark.parametrize(
+    ("rest", "case"),
+    [
+        ("add_library(shop main.c)", "size/.bench/bin"),
+        ("enable_testing()\nadd_executable(t main.c)\nadd_test(NAME t COMMAND ./t)", "ctest"),
+    ],
+)
+def test_without_benchmarks_no_optional_target_is_asked_for(trueline, rest, case):
+    top = "cmake_minimum_required(VERSION 3.16)\nproject(shop C)\n"
+    top += "if(FUZZING)\n  add_executable(fuzz main.c)\nendif()\n"
+    write(trueline, {"CMakeLists.txt": top + rest, "main.c": "int main(void) { return 0; }\n"})
+    trueline("init")
+    results = trueline.results("run", "bench.yaml", "--build", "--rounds", 1)
+    assert [(result["case"], result["status"]) for result in results] == [(case, "ok")]
 
 
 def test_cmake_targets_are_known_by_their_sources_and_libraries(trueline):
