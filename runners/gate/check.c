@@ -1,9 +1,12 @@
 /* The gate's first policy: each side of each case runs once, untimed. It does so whatever the
  * budget, since a wrong result must not get through for want of time. This also warms the caches,
  * and shows how a program may be timed. */
+#include "runners/gate/intended.h"
 #include "runners/gate/state.h"
 #include "runners/process/scratch.h"
+#include "runners/suite/known_wrong.h"
 #include "runners/trial/external_trial.h"
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct checking {
@@ -70,6 +73,9 @@ static void judge_outputs(checking *k, const tl_trial *base, tl_trial *head) {
     if (!verdict->wrong) return;
     c->unsteady_output = is_unsteady(k, base);
     if (c->unsteady_output) return;
+    /* A case whose output is meant to change goes on to be timed. */
+    if (c->meant_wrong) tl_text_set(&c->difference, "%s", verdict->wrong);
+    if (c->difference) return;
     head->status = TL_STATUS_WRONG;
     tl_error_set(&head->why, TL_E_DEVICE, "", "%s", verdict->wrong);
 }
@@ -121,6 +127,20 @@ static bool note_checked(void *context, const tl_group *group, tl_error *err) {
     return tl_sides_review(gate->sides[TL_BASE], gate->sides[TL_HEAD], &gate->starts_over, err);
 }
 
+/* The pattern is read as tl_pattern_test_for will read it. */
+static void mark_meant_wrong(tl_gate *gate, const char *line) {
+    char *pattern = tl_pattern_of_wrong_results(line);
+    if (!pattern) return;
+    tl_gate_case *const end = gate->cases + gate->count;
+    tl_pattern_test *covers = tl_pattern_excuses;
+    for (const tl_gate_case *c = gate->cases; c < end; c++)
+        if (tl_pattern_spells(pattern, tl_gate_case_spec(c)->identity)) covers = tl_pattern_spells;
+    for (tl_gate_case *c = gate->cases; c < end; c++)
+        if (!c->meant_wrong && covers(pattern, tl_gate_case_spec(c)->identity))
+            c->meant_wrong = line;
+    free(pattern);
+}
+
 bool tl_gate_check(tl_gate *gate, tl_error *err) {
     checking k = {.gate = gate};
     const tl_policy policy = {.context = &k,
@@ -135,6 +155,8 @@ bool tl_gate_check(tl_gate *gate, tl_error *err) {
     if (!tl_scratch_path("output0", k.paths[TL_BASE], err) ||
         !tl_scratch_path("output1", k.paths[TL_HEAD], err))
         return false;
+    for (const char *const *line = gate->settings->rules.intended; line && *line; line++)
+        mark_meant_wrong(gate, *line);
     for (int side = 0; side < TL_SIDES; side++) tl_live_run_introduce(&gate->runs[side]);
     const bool ok = tl_loop(&policy, err);
     tl_progress_end(&gate->progress);

@@ -1,5 +1,6 @@
 /* From what the gate has measured to its verdicts. */
 #include "engine/base/clock.h"
+#include "runners/gate/intended.h"
 #include "runners/gate/state.h"
 #include <math.h>
 #include <string.h>
@@ -56,6 +57,21 @@ static bool warn_of_skip(const tl_gate *gate, const tl_gate_case *c, tl_comparis
                               either->entry->spec->name, either->reason);
 }
 
+/* A result that is meant to change excuses no slowdown. So such a case is `wrong`, for its line to
+ * accept, only if nothing else is amiss. */
+static void judge_meant_wrong(const tl_gate_case *c, size_t undecided, tl_comparison *comparison,
+                              tl_change *change) {
+    tl_evidence_judge(&c->evidence, undecided, change);
+    if (c->difference) tl_text_add(&change->reason, "newly wrong: %s", c->difference);
+    if (change->verdict == TL_FINDING_SAME || change->verdict == TL_FINDING_FASTER) {
+        change->verdict = TL_FINDING_WRONG;
+        return;
+    }
+    change->error_grew = false;
+    tl_text_add(&change->note, "wrong, but accepted");
+    tl_remark_on_intended(comparison, c->meant_wrong, change->case_name);
+}
+
 static bool judge_case(const tl_gate *gate, const tl_gate_case *c, size_t undecided,
                        tl_comparison *comparison) {
     tl_result results[TL_SIDES];
@@ -73,7 +89,10 @@ static bool judge_case(const tl_gate *gate, const tl_gate_case *c, size_t undeci
         return true;
     }
     change->missing = is_missing(c);
-    if (tl_change_judge_results(change, base, head))
+    const bool seems_right = tl_change_judge_results(change, base, head);
+    if (c->meant_wrong && (change->error_grew || (seems_right && c->difference)))
+        judge_meant_wrong(c, undecided, comparison, change);
+    else if (seems_right)
         tl_evidence_judge(&c->evidence, undecided, change);
     if (change->verdict == TL_FINDING_INCONCLUSIVE && !comparison->stopped[0])
         change->budget_needed = seconds_lacking(gate, c);

@@ -9,6 +9,7 @@ static const char KEY[] = "Trueline-Accept", WRONG[] = "-Wrong", BLANKS[] = " \t
 typedef struct intention {
     const char *pattern;
     bool of_wrong_result;
+    tl_pattern_test *covers;
 } intention;
 
 /* The pattern points into `line`, whose end is trimmed. A scoped label of GitLab has two colons. */
@@ -26,12 +27,27 @@ static bool read_line(char *line, intention *read) {
     return *read->pattern != '\0';
 }
 
+char *tl_pattern_of_wrong_results(const char *line) {
+    char *copy = strdup(line);
+    intention intent;
+    const bool is_one = copy && read_line(copy, &intent) && intent.of_wrong_result;
+    char *pattern = is_one ? strdup(intent.pattern) : NULL;
+    free(copy);
+    return pattern;
+}
+
+tl_pattern_test *tl_pattern_test_for(const tl_comparison *comparison, const char *pattern) {
+    for (size_t i = 0; i < comparison->change_count; i++)
+        if (tl_pattern_spells(pattern, comparison->changes[i].case_name)) return tl_pattern_spells;
+    return tl_pattern_excuses;
+}
+
 static bool is_of_its_kind(const intention *intent, const tl_change *change) {
     if (intent->of_wrong_result) return change->verdict == TL_FINDING_WRONG && !change->already;
     return change->verdict == TL_FINDING_SLOWER || change->verdict == TL_FINDING_INCONCLUSIVE;
 }
 
-static void remark_first(tl_comparison *comparison, const char *line, const char *cases) {
+void tl_remark_on_intended(tl_comparison *comparison, const char *line, const char *cases) {
     if (!tl_comparison_remark(comparison, "Accepted as intended (%s): %s", line, cases)) return;
     const char **remarks = comparison->remarks;
     const char *newest = remarks[comparison->remark_count - 1];
@@ -44,7 +60,7 @@ static void accept_named(tl_comparison *comparison, const intention *intent, con
     bool matched = false;
     for (size_t i = 0; i < comparison->change_count; i++) {
         tl_change *change = &comparison->changes[i];
-        if (!tl_pattern_excuses(intent->pattern, change->case_name)) continue;
+        if (!intent->covers(intent->pattern, change->case_name)) continue;
         matched = true;
         if (change->accepted || !is_of_its_kind(intent, change)) continue;
         change->accepted = true;
@@ -53,7 +69,7 @@ static void accept_named(tl_comparison *comparison, const intention *intent, con
         tl_text_add(&change->note, "%s, but accepted", tl_finding_name(change->verdict));
         tl_text_add(&accepted, "%s", change->case_name);
     }
-    if (accepted) remark_first(comparison, line, accepted);
+    if (accepted) tl_remark_on_intended(comparison, line, accepted);
     if (!matched) tl_comparison_warn(comparison, "'%s' matches no case", line);
     free((char *)accepted);
 }
@@ -62,7 +78,7 @@ static void explain_refusals(tl_comparison *comparison, const intention *intent,
     for (size_t i = 0; i < comparison->change_count; i++) {
         tl_change *change = &comparison->changes[i];
         if (tl_change_exit_status(change) == TL_EXIT_WRONG &&
-            tl_pattern_excuses(intent->pattern, change->case_name))
+            intent->covers(intent->pattern, change->case_name))
             tl_text_add(&change->note, "'%s' does not cover a case that is %s", line,
                         tl_finding_name(change->verdict));
     }
@@ -72,6 +88,7 @@ void tl_accept_intended(tl_comparison *comparison, const char *line) {
     char *copy = strdup(line);
     intention intent;
     if (copy && read_line(copy, &intent)) {
+        intent.covers = tl_pattern_test_for(comparison, intent.pattern);
         accept_named(comparison, &intent, copy);
         explain_refusals(comparison, &intent, copy);
     } else {

@@ -1,13 +1,13 @@
 #include "runners/gate/rules.h"
 
 #include "runners/gate/intended.h"
-#include "runners/suite/known_wrong.h"
 
 static void accept_matches(tl_comparison *comparison, const char *pattern) {
+    tl_pattern_test *covers = tl_pattern_test_for(comparison, pattern);
     bool matched = false;
     for (size_t i = 0; i < comparison->change_count; i++) {
         tl_change *change = &comparison->changes[i];
-        if (!tl_pattern_excuses(pattern, change->case_name)) continue;
+        if (!covers(pattern, change->case_name)) continue;
         matched = true;
         const int status = tl_change_exit_status(change);
         if (status != TL_EXIT_WRONG && status != TL_EXIT_INCONCLUSIVE && !change->unproven)

@@ -94,14 +94,19 @@ bool tl_read_known_wrong(tl_reader *r, const tl_entry *entry, const tl_key *keys
     return true;
 }
 
-bool tl_pattern_excuses(const char *pattern, const char *identity) {
+bool tl_pattern_spells(const char *pattern, const char *identity) {
     const size_t length = strlen(pattern);
     for (const char *at = identity; *at; at++) {
         const bool starts_part = at == identity || at[-1] == '/' || pattern[0] == '/';
         if (!length || !starts_part || strncmp(at, pattern, length) != 0) continue;
         if (at[length] == '\0' || at[length] == '/' || pattern[length - 1] == '/') return true;
     }
-    return strpbrk(pattern, "*?[") && fnmatch(pattern, identity, 0) == 0;
+    return false;
+}
+
+bool tl_pattern_excuses(const char *pattern, const char *identity) {
+    return tl_pattern_spells(pattern, identity) ||
+           (strpbrk(pattern, "*?[") && fnmatch(pattern, identity, 0) == 0);
 }
 
 const char *tl_suite_case_known_wrong(const tl_suite_case *c, const tl_suite_backend *backend,

@@ -1,5 +1,6 @@
 """Regressions that a pull request declares as intended."""
 
+import json
 import os
 import subprocess
 
@@ -73,6 +74,39 @@ def test_a_wrong_result_needs_its_own_key_and_a_crash_has_none(project, gate):
     assert "wrong, but accepted" in gate(PASSES, "trueline-accept-wrong: answer")
     change(project, "Crash\n\nTrueline-Accept-Wrong: *", {"answer": "exit 1"})
     assert "Fail: 1 failed" in gate(FAILS)
+
+
+def gate_on_scripts(trueline, base, head, *arguments, status, **case):
+    """Each side runs its own script."""
+    for side, text in (("base", base), ("head", head)):
+        (trueline.folder / side).write_text(text)
+    case |= {"workload": "command", "run": ["sh", "-c", 'sh "$SIDE"'], "env": {"SIDE": "${side}"}}
+    suite = trueline.suite([], [case], vars={"side": "base"})
+    sides = ["--base", ".", "--head-set", "side=head", "--no-profile"]
+    return trueline.json("gate", suite, *sides, *arguments, status=status)
+
+
+@pytest.mark.parametrize("flag", ["--intended=Trueline-Accept: ", "--accept="])
+def test_a_name_with_a_star_accepts_only_itself(trueline, flag):
+    names = ["sort<int*>", "sort<int64_t>"]
+    base, head = (
+        f"echo '{json.dumps({name: {'file-size': {'value': size}} for name in names})}'"
+        for size in (10, 50)
+    )
+    accept = f"{flag}sort<int*>/file-size"
+    answer = gate_on_scripts(trueline, base, head, accept, status=FAILS, results="-")
+    accepted = {case["case"] for case in answer["cases"] if case["accepted"]}
+    assert accepted == {"sort<int*>/file-size"}
+
+
+def test_an_accepted_output_hides_no_slowdown(trueline):
+    case = {"name": "answer", "same_output": True}
+    arguments = ["echo 1", "sleep 0.15; echo 2", "--intended=Trueline-Accept-Wrong: answer"]
+    (found,) = gate_on_scripts(trueline, *arguments, status=FAILS, **case)["cases"]
+    assert found["verdict"] == "slower" and "newly wrong" in found["reason"]
+    arguments += ["--intended=Trueline-Accept: answer", "--budget=0.2s"]
+    remarks = gate_on_scripts(trueline, *arguments, status=PASSES, **case)["remarks"]
+    assert sum("Accepted as intended" in remark for remark in remarks) == 2
 
 
 def test_a_trailer_on_the_base_accepts_nothing(project, gate):
