@@ -214,8 +214,11 @@ static tl_phrase format_need(const tl_change *change) {
 }
 
 static tl_phrase format_grounds(const tl_change *change) {
+    const bool median_follows = change->ratio.median - 1 > (change->mean_ratio - 1) / 2;
     if (moved_by_mean(change))
-        return tl_phrase_of("some runs or calls stall: the median moved by only %s",
+        return tl_phrase_of(median_follows
+                                ? "the mean was decided first; the median moved by %s"
+                                : "some runs or calls stall: the median moved by only %s",
                             format_change(change->ratio.median).text);
     if (change->few_pairs)
         return tl_phrase_of(

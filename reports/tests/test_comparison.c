@@ -50,6 +50,19 @@ Test(comparison, problems_come_first) {
     tl_comparison_free(comparison);
 }
 
+Test(comparison, a_stall_is_claimed_only_if_the_median_stayed_behind) {
+    tl_comparison *comparison = tl_comparison_new();
+    tl_change *change = add(comparison, "a", (tl_interval){6.9, 0.5, 9});
+    change->verdict = TL_FINDING_SLOWER;
+    change->mean_ratio = 6.3;
+    tl_text_set(&change->time_verdict, "slower");
+    tl_change_add_moved(change, TL_MOVED_MEAN);
+    HAS(written(tl_report_comparison, comparison), "the mean was decided first");
+    change->ratio.median = 1.01;
+    HAS(written(tl_report_comparison, comparison), "some runs or calls stall");
+    tl_comparison_free(comparison);
+}
+
 Test(comparison, the_lack_of_a_reference_is_said_once) {
     tl_comparison *comparison = mixed();
     for (size_t i = 0; i < comparison->change_count; i++) {
