@@ -196,7 +196,7 @@ static bool count_ticks(const reading *r) {
     for (size_t i = 0; i < r->tick_count; i++)
         if (r->ticks[i].is_timed) span += r->ticks[i].end - r->ticks[i].start;
     if (!(span > 0) && r->part->timing_functions)
-        return tl_fail(r->err, TL_E_UNSUPPORTED, "", "%s",
+        return tl_fail(r->err, TL_E_ABSENT, "", "%s",
                        r->tree->note ? r->tree->note
                                      : "its timed calls cannot be found: it has no symbols, or is "
                                        "timed by an unknown tool");

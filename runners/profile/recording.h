@@ -11,6 +11,7 @@ typedef struct tl_timed_part {
     double call_seconds; /* Of one call, by the clock; or 0 if the whole part is one call. */
 } tl_timed_part;
 
+/* It fails with TL_E_ABSENT, and has then added no time, if no sample is of the timed calls. */
 bool tl_recording_read(const char *path, const tl_timed_part *part, int side, tl_call_tree *tree,
                        tl_error *err);
 

@@ -12,7 +12,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { MOST_GROWTH = 16 }; /* Of a worker's calls, from one request to the next. */
+enum { MOST_GROWTH = 16 };     /* Of a worker's calls, from one request to the next. */
+enum { MOST_FIRST_TRIES = 4 }; /* To find the timed calls of a case at all. */
 
 static const double EXIT_SECONDS = 0.5; /* Ample for the sampler to write what it has. */
 
@@ -140,7 +141,8 @@ static bool run_worker(const tl_sampled_run *run, const char *const *sampler, tl
     return ok;
 }
 
-bool tl_run_sampled(const tl_sampled_run *run, tl_call_tree *tree, tl_error *err) {
+static bool run_once(const tl_sampled_run *run, tl_call_tree *tree, bool *is_missed,
+                     tl_error *err) {
     char program[PATH_MAX], recording[PATH_MAX];
     if (!tl_scratch_path("recording", recording, err)) return false;
     const char *const sampler[] = {tl_path_installed("libexec/trueline/sampler", program),
@@ -151,6 +153,22 @@ bool tl_run_sampled(const tl_sampled_run *run, tl_call_tree *tree, tl_error *err
                                 : run_worker(run, sampler, &part, err);
     if (!ran) tl_recording_explain_failure(recording, err);
     const bool ok = ran && tl_recording_read(recording, &part, run->side, tree, err);
+    *is_missed = ran && !ok && err->code == TL_E_ABSENT;
     unlink(recording);
     return ok;
+}
+
+/* On a busy machine the sampler may sleep through all of a short benchmark's timed calls. Before
+ * the first pair, it is as likely that they cannot be found, and time must be left to say so. */
+bool tl_run_sampled(const tl_sampled_run *run, tl_call_tree *tree, tl_error *err) {
+    const double halfway = (tl_now() + run->deadline) / 2;
+    for (int tries = 1;; tries++) {
+        const double start = tl_now();
+        bool is_missed = false;
+        if (run_once(run, tree, &is_missed, err)) return true;
+        const double next_end = 2 * tl_now() - start;
+        const bool may_repeat =
+            tree->pairs ? tl_now() < run->deadline : tries < MOST_FIRST_TRIES && next_end < halfway;
+        if (!is_missed || !may_repeat) return false;
+    }
 }

@@ -168,6 +168,21 @@ def test_a_result_files_benchmark_is_profiled_within_its_timing(trueline):
     assert_grew_by(case["profile"][0], 0.02)
 
 
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="a method has no class in its name")
+def test_a_run_whose_timed_calls_were_missed_is_repeated(trueline):
+    """Two runs in three do not enter the timing function, as if the sampler had slept."""
+    (trueline.folder / "bench.py").write_text(PYTHON)
+    script = (
+        "import bench, timeit; log = open('log', 'a'); log.write('.');"
+        "log.tell() % 3 or timeit.timeit(lambda: bench.nap(0.05), number=2);"
+        "print('BenchmarkIt 2 5e7 ns/op')"
+    )
+    case = {"run": [sys.executable, "-BSc", script], "results": "-"}
+    write_suite(trueline.folder / "bench.yaml", [case])
+    (found,) = trueline.json("profile", "bench.yaml")["cases"]
+    assert names(found)[0] == "nap"
+
+
 def test_a_worker_alone_with_its_page_and_folded_stacks(trueline):
     trueline.suite(["reference"], [{"workload": "eigh", "n": 16, "batch": 8}])
     flags = ("--budget", "3s", "--out", "page", "--folded")
