@@ -16,7 +16,7 @@ static void hold_against_limit(const tl_group *group, tl_group_trial *t, const t
         tl_limits_find(limits, outcome->entry->spec, worker, spec, &outcome->limit, &t->no_limit))
         t->no_limit.code = TL_OK;
     tl_samples samples = t->trial.samples;
-    const double seconds = tl_median(samples.hot, samples.hot_count);
+    const double seconds = tl_undisturbed_time(samples.hot, samples.hot_count);
     if (!tl_limits_allow(limits, worker, spec, outcome->limit, seconds, &t->trial.why))
         t->trial.status = TL_STATUS_FAILED;
 }

@@ -184,18 +184,23 @@ static bool may_be_narrow(const tl_suite_case *c) {
     return is_narrow(&c->cost);
 }
 
-/* Raises `*best` to what the probes give for rates in `needed` that it does not allow yet. */
+/* Raises `*best` to what the probes give for rates in `needed` that it does not allow yet. On a
+ * busy machine a probe's threads wait for each other, so each is allowed what one alone can do. */
 static void raise_limit(source *from, const tl_suite_case *c, tl_limit needed, tl_limit *best) {
     tl_error ignored;
+    tl_limit alone = {0};
     const int threads = threads_on(from, c);
-    if (needed.peak > best->peak) find_peak(from, &c->cost, threads, &best->peak, &ignored);
-    /* A call that leaves much of its tensors alone may stay in a faster cache. */
+    if (needed.peak > best->peak) find_peak(from, &c->cost, 1, &alone.peak, &ignored);
+    best->peak = fmax(best->peak, threads * alone.peak);
+    /* A call that leaves much of its tensors alone may stay in a faster cache, and so may each
+     * thread's share. */
     tl_cost touched = c->cost;
-    touched.tensors = fmin(touched.tensors, touched.bytes);
+    touched.tensors = fmin(touched.tensors, touched.bytes) / threads;
     const tl_traffic kinds[] = {c->cost.traffic, TL_TRAFFIC_READ};
     for (size_t i = 0; i < TL_COUNT(kinds) && needed.bandwidth > best->bandwidth; i++) {
         touched.traffic = kinds[i];
-        find_bandwidth(from, &touched, threads, &best->bandwidth, &ignored);
+        find_bandwidth(from, &touched, 1, &alone.bandwidth, &ignored);
+        best->bandwidth = fmax(best->bandwidth, threads * alone.bandwidth);
     }
 }
 

@@ -45,6 +45,13 @@ static size_t count_for(double budget, double duration, size_t most) {
     return (size_t)fmin(fmax(budget / duration, FEWEST_SAMPLES), (double)most);
 }
 
+/* Earlier samples have been held against our clock, so a time that is like theirs needs no more. */
+static bool is_like_earlier(const tl_samples *samples, double seconds) {
+    for (size_t i = 0; i < samples->hot_count; i++)
+        if (seconds >= LEAST_HOST_SHARE * samples->hot[i]) return true;
+    return false;
+}
+
 /* Appends `count` samples. A pause of the machine looks like a worker that reports too little, so a
  * mismatch is tried again with more samples until a pause cannot explain it. */
 static bool add_samples(tl_trial *trial, size_t count) {
@@ -64,7 +71,10 @@ static bool add_samples(tl_trial *trial, size_t count) {
             positive = positive && added[i] > 0;
             added[i] /= (double)samples->calls;
         }
-        if (positive && total >= share * (elapsed - REPLY_SECONDS)) {
+        const bool is_believed =
+            total >= share * (elapsed - REPLY_SECONDS) ||
+            is_like_earlier(samples, total / (double)count / (double)samples->calls);
+        if (positive && is_believed) {
             const double earlier = trial->queued * (double)samples->hot_count;
             samples->hot_count += count;
             trial->queued =
@@ -107,6 +117,8 @@ static bool begin_sampling(tl_trial *trial, double budget, size_t *left) {
             fmin(fmax(shared->timeout / TIMEOUT_PARTS / duration, 1), MOST_PLANNED_SAMPLES);
         const size_t count = count_for(budget, duration, (size_t)most);
         *left = budget > 0 ? count * (PARTS - 1) / PARTS : 0;
+        /* A second sample shows whether only a call after an upload is slow. */
+        if (is_known && *left > 1 && count - *left == 1) --*left;
         if (!add_samples(trial, count - *left)) return false;
         /* Far shorter samples than planned mean that a pause, or a slow first call, misled us. */
         const double last = samples->hot[samples->hot_count - 1] * (double)samples->calls;

@@ -77,8 +77,12 @@ def count_accusations(arguments: argparse.Namespace) -> None:
     print(f"{accused} of {trials.total()} trials accused, in {spent:.0f} s of CPU: {dict(trials)}")
 
 
+def quartile(times: list[float]) -> float:
+    return sorted(times)[len(times) // 4]
+
+
 def compare_cost(arguments: argparse.Namespace) -> None:
-    """The two commands alternate. A result's time is its best round's, which load harms least."""
+    """The two commands alternate. Times are compared by their lower quartile, which load spares."""
     commands = [arguments.other, arguments.trueline]
     spent: list[list[float]] = [[], []]
     times: list[dict[str, list[float]]] = [defaultdict(list), defaultdict(list)]
@@ -90,12 +94,12 @@ def compare_cost(arguments: argparse.Namespace) -> None:
                 if result["status"] == "ok":
                     name = f"{result['case']} on {result['backend']}"
                     times[side][name].extend(
-                        statistics.median(each["hot"]) for each in result["rounds"]
+                        time for each in result["rounds"] for time in each["hot"]
                     )
     before, after = map(statistics.median, spent)
     print(f"CPU time: {after:.1f} s against {before:.1f} s, {after / before:.2f} times")
     ratios = {
-        name: min(times[1][name]) / min(times[0][name])
+        name: quartile(times[1][name]) / quartile(times[0][name])
         for name in times[0].keys() & times[1].keys()
     }
     logs = [math.log(ratio) for ratio in ratios.values()]

@@ -64,7 +64,7 @@ def test_a_cache_on_disk_does_not_serve_the_next_run(trueline):
 
 def test_a_time_beyond_the_peak_is_not_ranked(trueline):
     """It works in `upload`, for no longer than copying such tensors might take."""
-    case = {"workload": "linear", "m": 512, "n": 512, "k": 512}
+    case = {"workload": "linear", "m": 768, "n": 768, "k": 768}
     assert "arithmetic alone" in run(trueline, "at-upload", "failed", case)["reason"]
 
 
