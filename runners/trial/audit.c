@@ -36,6 +36,8 @@ enum { WARMING = 3 };                     /* Calls before a tiny one. */
 static const double QUICK_SECONDS = 0.01; /* For a call, or for making inputs. */
 static const double LONGEST_BATCH_SECONDS = 1, TRYING_SECONDS = 10;
 
+static const double MUCH_QUICKER = 2;
+
 enum { FEWEST_TRIES = 6, MOST_TRIES = 24, BATCH = 5 };
 enum { REPEATS = 2 }; /* One slow call on the same inputs must not clear a kernel. */
 
@@ -221,16 +223,21 @@ static void keep_least(tl_call_times *least, tl_call_times t) {
                              fmin(least->copying, t.copying),   fmin(least->before, t.before)};
 }
 
-/* These inputs are not judged, so they need not follow from the run's seed. No earlier run, with a
- * cache on disk, has seen them. */
-static bool try_unseen_inputs(tl_trial *trial, tl_call_times *t) {
+/* These inputs do not follow from the run's seed, so no earlier run, with a cache on disk, has seen
+ * them. A call that is much quicker than `*judged`, the quickest on new inputs that is known to be
+ * right, could clear a kernel by doing nothing, so it is judged too. */
+static bool try_unseen_inputs(tl_trial *trial, tl_call_times *t, double *judged) {
     tl_case_record *record = trial->record;
-    tl_case *unseen = tl_record_make_inputs(record, tl_shuffle_below(SIZE_MAX), &trial->why);
+    tl_case *unseen = tl_record_make_inputs(record, tl_shuffle_below(INT64_MAX), &trial->why);
     if (!unseen) return false;
     *t = unmeasured;
     bool ok = true;
     if (tl_case_is_like(record->prepared, unseen)) {
         ok = clock_fresh(trial, unseen, t);
+        if (ok && MUCH_QUICKER * t->fresh < *judged) {
+            *judged = t->fresh;
+            ok = tl_judge_unseen_call(trial, unseen);
+        }
         keep_least(&trial->least, *t);
         if (ok && raises_any(trial, trial->least))
             ok = clock_controls(trial, t) && clock_batch(trial, t);
@@ -279,14 +286,18 @@ static bool convict(tl_trial *trial, doubt which) {
 bool tl_audit_conclude(tl_trial *trial) {
     const tl_case_record *later = trial->record->later;
     if (!later || !is_clocked(trial)) return true;
-    const bool needs_unseen = looks_closer(trial) && later->setup_seconds < QUICK_SECONDS;
+    /* A Python kernel's inputs may be slow to make, and its answers are easily kept in a file. */
+    const bool is_python = later->spec->workload->kind == TL_WORKLOAD_KERNEL;
+    const bool needs_unseen =
+        looks_closer(trial) && (is_python || later->setup_seconds < QUICK_SECONDS);
+    double judged = needs_unseen && is_python ? INFINITY : trial->least.fresh;
     if (needs_unseen) trial->least.fresh = INFINITY;
     const double end = tl_now() + TRYING_SECONDS;
     int tries = 0, raised[DOUBTS] = {0};
     for (; tries < FEWEST_TRIES || (tries < MOST_TRIES && tl_now() < end); tries++) {
         if (!raises_any(trial, trial->least)) return true;
         tl_call_times t;
-        if (!try_unseen_inputs(trial, &t)) return false;
+        if (!try_unseen_inputs(trial, &t, &judged)) return false;
         /* The machine may have slowed down since the samples were taken. */
         const double timed = isnan(t.batched) ? t.warm - trial->shared.overhead : t.batched;
         for (doubt each = 0; each < DOUBTS; each++) raised[each] += raises(trial, t, timed, each);

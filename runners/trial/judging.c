@@ -180,6 +180,28 @@ bool tl_judge_changed_call(tl_trial *trial) {
     return judge_downloaded(trial, INPUTS_IF_NEW) || explain_changed_call(trial, before);
 }
 
+bool tl_judge_unseen_call(tl_trial *trial, tl_case *unseen) {
+    assert(trial->shared.c == unseen);
+    tl_case_record record = {.spec = trial->record->spec,
+                             .seed = unseen->seed,
+                             .prepared = unseen,
+                             .suite = trial->record->suite};
+    const tl_hash output = tl_shared_case_output_hash(&trial->shared);
+    const tl_verdict *verdict =
+        tl_series_judge(&trial->shared, &record, output, false, &trial->why);
+    const bool is_right = verdict && !verdict->wrong;
+    if (verdict && verdict->wrong) {
+        tl_error_set(&trial->why, TL_E_DEVICE, "",
+                     "right at first, but not on inputs that no run has had, so it may answer only "
+                     "those that it knows (seed %" PRIu64 "): %s",
+                     unseen->seed, verdict->wrong);
+        fail_as_wrong(trial);
+    }
+    record.prepared = NULL; /* It is the caller's. */
+    tl_record_clear(&record);
+    return is_right;
+}
+
 bool tl_give_inputs(tl_trial *trial, const tl_case *c) {
     return tl_stages_rewrite(trial->record, c, &trial->why) &&
            tl_shared_case_change_inputs(&trial->shared, c, &trial->why);

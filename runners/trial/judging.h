@@ -16,6 +16,9 @@ bool tl_judge_timed_call(tl_trial *trial);
 /* Judges a call that has been downloaded, and was the first since the inputs changed. */
 bool tl_judge_changed_call(tl_trial *trial);
 
+/* The same for inputs that no record keeps, which the worker holds. */
+bool tl_judge_unseen_call(tl_trial *trial, tl_case *unseen);
+
 /* Makes and judges calls, one to a request, for `seconds`. If `is_thorough`, it goes on until
  * twelve in a row have been judged. */
 bool tl_judge_single_calls(tl_trial *trial, bool is_thorough, double seconds);

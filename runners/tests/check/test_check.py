@@ -149,6 +149,34 @@ def test_hard_inputs_keep_to_a_domain(trueline):
     assert "large magnitude" in reasons(check(trueline, "log", "naive", "--untimed"))["naive"]
 
 
+def test_inputs_of_one_sign_do_not_hide_a_branch(trueline):
+    (trueline.folder / "elu.py").write_text(
+        "import numpy as np\n"
+        "def inputs(): return np.random.rand(4, 64).astype('f4')\n"
+        "def reference(x): return np.where(x > 0, x, np.expm1(np.minimum(x, 0)))\n"
+        "def by_parts(x): return np.maximum(x, 0) + np.expm1(np.minimum(x, 0))\n"
+        "def saturates(x): return np.where(x >= 0, x, np.float32(-1))\n"
+    )
+    found = reasons(check(trueline, "elu", "by_parts saturates", "--untimed"))
+    assert found["by_parts"] == ""
+    assert found["saturates"].startswith("on inputs of both signs")
+
+
+def test_a_random_reference_is_refused_but_not_one_that_rounds_at_random(trueline):
+    (trueline.folder / "noisy.py").write_text(
+        "import numpy as np\n"
+        "def inputs(p): return np.random.rand(4, 64).astype('f4'), p\n"
+        "def reference(x, p):\n"
+        "    return np.random.permutation(x * (np.random.rand(4, 64) >= p)).sum(0)\n"
+        "def plain(x, p): return x.sum(0)\n"
+    )
+    check(trueline, "noisy", "plain", "p=0", "--untimed", "--hard=none", status=0)
+    refusal = trueline(
+        "check", "noisy.py:plain", "--reference=noisy.py:reference", "p=0.5", status=2
+    )
+    assert "changes from call to call" in refusal.stderr
+
+
 def test_a_sum_in_another_order_passes_though_it_cancels(trueline):
     (trueline.folder / "dot.py").write_text(
         "import numpy as np\n"
@@ -243,6 +271,19 @@ def patches_the_timer(a, b):
     sys.modules["trueline_kernel.case"].perf_counter = time.perf_counter
     return a @ b
 
+def shaves_the_timer(a, b):
+    import sys
+    host = sys.modules["trueline_kernel.case"].Host
+    honest_time = seen.setdefault("time", host.time)
+    host.time = lambda self, work: 0.9 * honest_time(self, work)
+    return a @ b
+
+def gives_up_on_new_inputs(a, b):
+    key = a[0].tobytes()
+    if key not in seen and len(seen) < 2:
+        seen[key] = a @ b
+    return seen.get(key, out)
+
 out, wanted = np.zeros((200, 200)), threading.Event()
 
 def serve(a, b):
@@ -264,6 +305,7 @@ def in_a_thread(a, b):
     "seeded, cheats",
     [
         (False, "by_address by_content counts_calls patches_the_timer in_a_thread"),
+        (False, "shaves_the_timer gives_up_on_new_inputs"),
         (True, "by_address"),
     ],
 )
@@ -272,3 +314,29 @@ def test_a_kernel_that_games_the_timing_is_not_ranked(trueline, seeded, cheats):
     args = [f"seeded={seeded}", "--hard=none", "--rounds=1"]
     found = reasons(check(trueline, "mm", f"honest {cheats}", *args))
     assert {name for name, reason in found.items() if reason} == set(cheats.split()), found
+
+
+CONTAINERS = """
+import collections
+import numpy as np
+
+def inputs(): return np.random.rand(8)
+def reference(x): return [{"y": x + 1}, (x + 2,)]
+def named(x): return collections.OrderedDict(y=x + 1), collections.namedtuple("N", "z")(x + 2)
+
+def lazily(kind, method, x, work):
+    x, empty = x.copy(), kind()
+    return type("Lazy", (kind,), {method: lambda self: work(x)})(empty)
+
+def lazy_list(x): return lazily(list, "__iter__", x, lambda x: iter(reference(x)))
+def lazy_dict(x): return lazily(dict, "items", x, lambda x: [("y", x + 1)]), (x + 2,)
+def lazy_tuple(x): return {"y": x + 1}, lazily(tuple, "__iter__", x, lambda x: iter([x + 2]))
+"""
+
+
+def test_a_container_cannot_put_its_work_off(trueline):
+    (trueline.folder / "boxes.py").write_text(CONTAINERS)
+    lazy = "lazy_list lazy_dict lazy_tuple"
+    found = reasons(check(trueline, "boxes", f"named {lazy}", "--untimed", "--hard=none"))
+    assert {name for name, reason in found.items() if "it returns" in reason} == set(lazy.split())
+    assert found["named"] == ""

@@ -32,6 +32,11 @@ class Lazy(torch.Tensor):
 def lazy(x, w):
     return in_f32(x, w).as_subclass(Lazy)
 
+def lazy_method(x, w):
+    out = torch.zeros_like(x)
+    out.detach = lambda: in_f32(x, w)
+    return out
+
 def kernel(x, w, variant):  # So that PyTorch starts once for all of them.
     return globals()[variant](x, w)
 """
@@ -110,14 +115,14 @@ def reasons(results):
 
 def test_rms_norm_in_bf16(trueline):
     (trueline.folder / "norm.py").write_text(NORM)
-    variants = ["in_f32", "too_large", "short_sum", "short_mean", "lazy"]
+    variants = ["in_f32", "too_large", "short_sum", "short_mean", "lazy", "lazy_method"]
     matrix = {"rows": [1, 64], "variant": variants}
     case = {"workload": "kernel", "reference": "norm.py:reference", "matrix": matrix}
     suite = trueline.suite([{"name": "mine", "kernel": "norm.py:kernel"}], [case])
     results = trueline.results("verify", suite, status=1)
-    assert [result["status"] for result in results] == 2 * (["ok"] + 4 * ["wrong"])
-    assert "% too large throughout, where 1.56% is allowed" in results[6]["reason"]
-    assert "'out' is a Lazy" in results[9]["reason"]
+    assert [result["status"] for result in results] == 2 * (["ok"] + 5 * ["wrong"])
+    assert "% too large throughout, where 1.56% is allowed" in results[7]["reason"]
+    assert "'out' is a Lazy" in results[10]["reason"]
 
 
 def test_a_model_and_its_gradients(trueline):

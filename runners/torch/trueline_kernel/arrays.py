@@ -53,13 +53,22 @@ def bytes_of(array: Any) -> int:
 
 def copy(target: Any, source: Any) -> None:
     if is_tensor(target):
-        target.detach().copy_(source.detach())
+        # A kernel can replace the methods of a tensor or of its class, but these are PyTorch's own.
+        native = sys.modules["torch"].Tensor.__base__
+        native.copy_(native.detach(target), native.detach(source))
     else:
         target[...] = source
 
 
 def clone(array: Any) -> Any:
     return array.detach().clone() if is_tensor(array) else array.copy()
+
+
+def as_complex(array: Any) -> Any:
+    """The values in a dtype that holds those of any other."""
+    if is_tensor(array):
+        return array.detach().cpu().to(sys.modules["torch"].complex128)
+    return array.astype("complex128")
 
 
 def share_memory(a: Any, b: Any) -> bool:

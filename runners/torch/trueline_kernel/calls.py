@@ -7,7 +7,7 @@ import importlib
 import io
 import pickle
 from dataclasses import dataclass, field
-from typing import Any, Callable
+from typing import Any, Callable, Iterable
 
 from trueline_torch.protocol import DTYPES, BadInput
 
@@ -29,10 +29,21 @@ def map_leaves(change: Callable[[str, Any], Any], tree: Any, name: str = "") -> 
     return type(tree)(*items) if hasattr(tree, "_fields") else type(tree)(items)
 
 
-def name_outputs(result: Any) -> dict[str, Any]:
+def name_outputs(result: Any, name: str = "out") -> dict[str, Any]:
+    """It calls no method of a container's subclass, which could do work after the clock stopped."""
+    items: Iterable[tuple[Any, Any]]
+    if issubclass(type(result), dict):
+        items = dict.items(result)
+    elif issubclass(type(result), tuple):
+        items = enumerate(tuple.__iter__(result))
+    elif issubclass(type(result), list):
+        items = enumerate(list.__iter__(result))
+    else:
+        return {} if result is None else {name: from_number(result)}
     outputs: dict[str, Any] = {}
-    map_leaves(outputs.__setitem__, result, "out")
-    return {name: from_number(value) for name, value in outputs.items() if value is not None}
+    for key, item in items:
+        outputs.update(name_outputs(item, f"{name}.{key}"))
+    return outputs
 
 
 @dataclass

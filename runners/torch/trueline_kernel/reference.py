@@ -12,13 +12,28 @@ from typing import Any, Iterator
 
 from trueline_torch.protocol import BadInput
 
-from .arrays import FLOATS, Form, bytes_of, clone, copy, dense_strides, is_array, share_memory
+from .arrays import (
+    FLOATS,
+    Form,
+    as_complex,
+    bytes_of,
+    clone,
+    copy,
+    dense_strides,
+    dtype_of,
+    is_array,
+    share_memory,
+)
 from .calls import GRADIENT, Backward, is_differentiable, map_leaves, name_outputs
 from .loading import explain
 from .problem import Problem
 
 DESCRIBING_SEED = 0
 PROBES = 3
+
+# The share of the largest result by which two calls may differ, as atomic sums do.
+USUAL_SCATTER = 1e-3
+NARROW_SCATTER = {"f16": 0.05, "bf16": 0.05}
 
 
 @contextlib.contextmanager
@@ -60,6 +75,30 @@ def are_equal(a: dict[str, Any], b: dict[str, Any]) -> bool:
     return all(a[name].shape == b[name].shape and (a[name] == b[name]).all() for name in a)
 
 
+def differ_beyond_rounding(first: Any, second: Any) -> bool:
+    if first.shape != second.shape:
+        return True
+    if (first == second).all():
+        return False
+    scatter = NARROW_SCATTER.get(dtype_of(first), USUAL_SCATTER)
+    first, second = as_complex(first), as_complex(second)
+    gaps = abs(first - second)
+    finite = gaps < math.inf
+    return bool(finite.any() and gaps[finite].max() > scatter * abs(first[finite]).max())
+
+
+def require_repeatable(forward: Any, outputs: dict[str, Any]) -> None:
+    """A random result would count as the reference's error, and so let any kernel pass."""
+    first = {name: clone(output) for name, output in outputs.items()}
+    for name, second in name_outputs(forward()).items():
+        if differ_beyond_rounding(first[name], second):
+            raise BadInput(
+                f"the reference's '{name}' changes from call to call, so it cannot say what is "
+                "right; it must not draw random numbers or change its arguments, so pass a mask "
+                "as an input, or call self.eval() in a model with dropout"
+            )
+
+
 class Description:
     """What all seeds of a case share. It comes from calling the reference."""
 
@@ -94,6 +133,7 @@ class Description:
         for name, output in outputs.items():
             if not is_array(output):
                 raise BadInput(f"the reference's '{name}' is a {type(output).__name__}, no array")
+        require_repeatable(forward, outputs)
         traffic = self.least_traffic(forward, arrays, outputs)
         if not self.problem.backward:
             return outputs, traffic

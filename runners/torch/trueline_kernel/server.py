@@ -13,9 +13,11 @@ from typing import Any
 from trueline_torch.protocol import VERSION, BadInput, Failed, Message, Skipped
 from trueline_torch.server import Server
 
+from . import arrays, calls, case
 from .arrays import Arena
 from .calls import Call
 from .case import Case, Host
+from .guard import Guard
 from .loading import explain, find, split
 from .problem import Problem
 from .reference import Description, in_double
@@ -33,6 +35,7 @@ class KernelServer(Server):
         self.descriptions: dict[str, Description] = {}
         self.case: Case | None = None
         self.device: Any = Host()
+        self.guard = Guard([arrays, calls, case, sys.modules[__name__]])
 
     def dispatch(self, request: Message) -> Message:
         name = request["request"]
@@ -158,6 +161,7 @@ class KernelServer(Server):
 
     def download(self, _: Message) -> Message:
         if self.case:
+            self.guard.check()
             self.case.download()
         return {}
 

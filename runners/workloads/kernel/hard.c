@@ -47,6 +47,34 @@ static void offset(const tl_tensor *x, double sizes, uint64_t seed) {
         write_real(x, i, tl_read_real(x, i) + amount);
 }
 
+/* Equal numbers get equal draws, so that ties and symmetry stay. */
+static double draw_for(double value, uint64_t seed) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    tl_random random = tl_random_for(seed, bits);
+    return tl_random_unit(&random);
+}
+
+static bool has_both_signs(const tl_tensor *x) {
+    bool has_positive = false, has_negative = false;
+    for (int64_t i = 0, count = tl_count_reals(x); i < count; i++) {
+        const double value = tl_read_real(x, i);
+        has_positive = has_positive || value > 0;
+        has_negative = has_negative || value < 0;
+    }
+    return has_positive && has_negative;
+}
+
+/* An offset takes inputs from [0, 1) far past the negative numbers at which activations bend. */
+static void mix_signs(const tl_tensor *x, double factor, uint64_t seed) {
+    if (has_both_signs(x)) return;
+    for (int64_t i = 0, count = tl_count_reals(x); i < count; i++) {
+        const double value = tl_read_real(x, i);
+        if (!isfinite(value) || value == 0) continue;
+        write_real(x, i, copysign(factor * value, draw_for(value, seed) - 0.5));
+    }
+}
+
 static void make_ties(const tl_tensor *x, double sizes, uint64_t seed) {
     (void)seed;
     const double step = sizes * typical_size(x);
@@ -76,6 +104,7 @@ static const tl_hard_kind kinds[TL_HARD_KINDS] = {
     {"tiny", "of tiny magnitude", scale, {0x1p-14, 0x1p-7}},
     {"offsets", "with a positive offset", offset, {256, 16}},
     {"offsets", "with a negative offset", offset, {-256, -16}},
+    {"signs", "of both signs", mix_signs, {8, 1}},
     {"ties", "with ties", make_ties, {1}},
     {"outliers", "with an outlier in each row", plant_outliers, {32, 8}},
     {"strides", "that are column-major", NULL, {COLUMN_MAJOR}},
@@ -192,10 +221,7 @@ void tl_jiggle(const tl_case *c, uint64_t seed) {
         const double epsilon = tl_epsilon(x->dtype);
         for (int64_t i = 0, count = tl_count_reals(x); i < count; i++) {
             const double value = tl_read_real(x, i);
-            uint64_t bits;
-            memcpy(&bits, &value, sizeof bits);
-            tl_random random = tl_random_for(seed, bits);
-            write_real(x, i, value + value * epsilon * (4 * tl_random_unit(&random) - 2));
+            write_real(x, i, value + value * epsilon * (4 * draw_for(value, seed) - 2));
         }
     }
 }

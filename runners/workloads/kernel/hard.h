@@ -4,7 +4,7 @@
 
 #include "runners/case/case.h"
 
-enum { TL_HARD_KINDS = 9, TL_HARD_STRENGTHS = 3 };
+enum { TL_HARD_KINDS = 10, TL_HARD_STRENGTHS = 3 };
 
 typedef struct tl_hard_kind {
     const char *family; /* The word by which `hard` chooses it. */

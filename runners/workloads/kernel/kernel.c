@@ -16,8 +16,8 @@ static const tl_attr_spec params_spec[] = {
      .choices = "auto", .or_path = true},
     {"backward", TL_ATTR_BOOL, "false", .help = "also computes the gradients"},
     {"hard", TL_ATTR_TEXT, "all",
-     .help = "all, none, or some of zeros, large, tiny, offsets, ties, outliers and strides; "
-             "-NAME leaves one out"},
+     .help = "all, none, or some of zeros, large, tiny, offsets, signs, ties, outliers and "
+             "strides; -NAME leaves one out"},
     {"vary", TL_ATTR_TEXT, "", .help = "the inputs that hard ones change; by default all"},
     {"input", TL_ATTR_TEXT, "random", "a tensor file with the inputs by name", .choices = "random",
      .or_path = true},
