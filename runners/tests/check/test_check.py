@@ -331,12 +331,16 @@ def lazily(kind, method, x, work):
 def lazy_list(x): return lazily(list, "__iter__", x, lambda x: iter(reference(x)))
 def lazy_dict(x): return lazily(dict, "items", x, lambda x: [("y", x + 1)]), (x + 2,)
 def lazy_tuple(x): return {"y": x + 1}, lazily(tuple, "__iter__", x, lambda x: iter([x + 2]))
+
+def lazy_number(x):
+    methods = {"__class__": np.float64, "__array__": lambda self, *_, **__: x + 2}
+    return {"y": x + 1}, (type("Lazy", (), methods)(),)
 """
 
 
 def test_a_container_cannot_put_its_work_off(trueline):
     (trueline.folder / "boxes.py").write_text(CONTAINERS)
     lazy = "lazy_list lazy_dict lazy_tuple"
-    found = reasons(check(trueline, "boxes", f"named {lazy}", "--untimed", "--hard=none"))
+    found = reasons(check(trueline, "boxes", f"named lazy_number {lazy}", "--untimed", "--hard=none"))
     assert {name for name, reason in found.items() if "it returns" in reason} == set(lazy.split())
-    assert found["named"] == ""
+    assert found["named"] == "" and "is a Lazy" in found["lazy_number"]

@@ -35,9 +35,9 @@ def is_plain(array: Any) -> bool:
 
 
 def from_number(value: Any) -> Any:
-    """Makes an array of a number, and leaves anything else as it is."""
+    """Makes an array of a number. Anything else stays, since converting it could run its code."""
     numpy = sys.modules.get("numpy")
-    if numpy and (type(value) in (bool, int, float, complex) or isinstance(value, numpy.generic)):
+    if numpy and type(value) in (bool, int, float, complex, *numpy.sctypeDict.values()):
         return numpy.asarray(value)
     return value
 
