@@ -38,7 +38,7 @@ FLAG(TEXT, inputs, "inputs", "FUNCTION", "check",
 FLAG(SWITCH, compile, "compile", NULL, "check", .help = "adds torch.compile of the reference")
 FLAG(SWITCH, backward, "backward", NULL, "check", .help = "also checks and times the gradients")
 FLAG(TEXT, hard, "hard", "KINDS", "check",
-     .help = "none, or of zeros,large,tiny,offsets,signs,ties,outliers,strides; -KIND omits one")
+     .help = "none, or any of zeros,large,tiny,offsets,signs,ties,outliers,strides; -KIND omits")
 FLAG(TEXT, vary, "vary", "NAMES", "check", .help = "the only arguments that hard inputs change")
 FLAG(SWITCH, untimed, "untimed", NULL, "check", .help = "only checks, as verify does")
 FLAG(TEXT, python, "python", "PROGRAM", "check",

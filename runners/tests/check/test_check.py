@@ -341,6 +341,8 @@ def lazy_number(x):
 def test_a_container_cannot_put_its_work_off(trueline):
     (trueline.folder / "boxes.py").write_text(CONTAINERS)
     lazy = "lazy_list lazy_dict lazy_tuple"
-    found = reasons(check(trueline, "boxes", f"named lazy_number {lazy}", "--untimed", "--hard=none"))
+    found = reasons(
+        check(trueline, "boxes", f"named lazy_number {lazy}", "--untimed", "--hard=none")
+    )
     assert {name for name, reason in found.items() if "it returns" in reason} == set(lazy.split())
     assert found["named"] == "" and "is a Lazy" in found["lazy_number"]
