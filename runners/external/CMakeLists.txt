@@ -4,6 +4,7 @@ target_sources(command PRIVATE
   launch.c
   measurement.c
   python.c
+  readings.c
   reported.c
   returned.c
   selection.c
