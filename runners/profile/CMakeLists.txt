@@ -6,6 +6,7 @@ target_sources(command PRIVATE
   debug_info.c
   profile.c
   recording.c
+  renamed.c
   sampled_run.c
   source.c
   stack.c

@@ -2,6 +2,7 @@
 #include "results/base/array.h"
 #include "results/records/profile.h"
 #include "results/secrets/secrets.h"
+#include "runners/profile/renamed.h"
 #include "runners/profile/source.h"
 
 /* A function is named only if it grew by these shares of base's whole time and of the greatest
@@ -77,6 +78,7 @@ static void set_intervals(const tl_profile_request *request, tl_call_tree *tree,
             part->time.interval = tl_growth_interval(&part->time.growth, tree->pairs, reach);
         if (!is_alone(request)) function->grown_part = find_grown_part(function, least);
     }
+    tl_discount_renamed(tree);
 }
 
 bool tl_answer_look(const tl_profile_request *request, tl_call_tree *tree) {

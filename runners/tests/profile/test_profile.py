@@ -183,6 +183,19 @@ def test_a_run_whose_timed_calls_were_missed_is_repeated(trueline):
     assert names(found)[0] == "nap"
 
 
+def test_a_function_that_was_only_renamed_is_not_blamed(trueline):
+    source = (
+        "import time\n"
+        "def old(): time.sleep(0.02)\n"
+        "def new(): time.sleep(0.02)\n"
+        "def nap(ms): time.sleep(ms / 1000)\n"
+        "def run(ms): (old if ms == 1 else new)(); nap(ms)\n"
+    )
+    (trueline.folder / "bench.py").write_text(source)
+    case = grow(trueline, workload="python", run=["bench.py:run", "${ms}"])
+    assert names(case) == ["nap"]
+
+
 def test_a_worker_alone_with_its_page_and_folded_stacks(trueline):
     trueline.suite(["reference"], [{"workload": "eigh", "n": 16, "batch": 8}])
     flags = ("--budget", "3s", "--out", "page", "--folded")
