@@ -36,11 +36,11 @@ REPETITIONS = 20
 
 # Each trial's usual count, and its help. Every second gate of each runs beside the bursty load.
 TRIALS = {
-    "same": (50, "gates on five unchanged programs"),
-    "single": (100, "gates on one of them"),
+    "same": (20, "gates on five unchanged programs"),
+    "single": (130, "gates on one of them"),
     "stalling": (50, "gates on unchanged code of which one run in eight is nine times slower"),
     "few": (100, "gates on unchanged code that get 3 to 6 pairs, some with such stalls"),
-    "slowed": (20, "gates with one of five cases 5%% slower"),
+    "slowed": (10, "gates with one of five cases 5%% slower"),
     "slight": (20, "gates with 1%% more work in one of eight 20 ms programs"),
     "many": (2, "gates on 240 unchanged Google Benchmarks"),
     "many-slowed": (4, "gates with one of those 20%% slower"),

@@ -2,8 +2,8 @@
  * pairs' steps follow the problem. */
 #include "../common/dialect.h"
 
-#include "attention_layout.h"
 #include "../tensor/evaluate.h"
+#include "attention_layout.h"
 
 TL_FUNCTION i64 place_of(TL_GLOBAL const tl_attention_operand *o, i64 batch, i64 head, i64 index,
                          i64 column) {
