@@ -177,19 +177,24 @@ static bool clock_same_inputs(tl_trial *trial, int repeats, double *least) {
     return true;
 }
 
+static int count_warming_calls(const tl_trial *trial) {
+    const double timed = timed_call(trial);
+    if (timed < TINY_CALL_SECONDS) return WARMING;
+    return timed < SHORT_CALL_SECONDS;
+}
+
 /* Begins a try. Its caller may judge the call before the try goes on. */
 static bool clock_fresh(tl_trial *trial, const tl_case *c, tl_call_times *t) {
     *t = unmeasured;
-    const double timed = timed_call(trial);
-    int warming = timed < SHORT_CALL_SECONDS;
-    if (timed < TINY_CALL_SECONDS) warming = WARMING;
-    return clock_same_inputs(trial, warming, &t->before) &&
+    return clock_same_inputs(trial, count_warming_calls(trial), &t->before) &&
            clock_call_on(trial, c, &t->giving, &t->fresh, &t->download);
 }
 
+/* Judging may have left the worker cold, and slow repeats would clear a cache. */
 static bool clock_controls(tl_trial *trial, tl_call_times *t) {
+    const int repeats = REPEATS + 2 * count_warming_calls(trial);
     double unused;
-    return clock_same_inputs(trial, REPEATS, &t->again) && clock_download(trial, &t->copying) &&
+    return clock_same_inputs(trial, repeats, &t->again) && clock_download(trial, &t->copying) &&
            clock_calls(trial, 1, &unused) && clock_calls(trial, 1, &t->warm);
 }
 
