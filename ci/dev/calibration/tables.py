@@ -34,7 +34,7 @@ def print_heading(*cells: str) -> None:
 
 def groups(records: list[Record], titles: dict[str, str]) -> Iterator[tuple[str, list[Record]]]:
     for trial, title in titles.items():
-        for state, loaded in (("no added load", False), ("bursty load", True)):
+        for state, loaded in (("quiet", False), ("loaded", True)):
             if chosen := [r for r in records if r["trial"] == trial and r["loaded"] == loaded]:
                 yield f"{title}, {state}", chosen
 

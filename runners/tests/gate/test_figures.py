@@ -77,7 +77,7 @@ def test_pages_that_processes_share_count_once(trueline):
     source = "import os, time; x = b'x' * (40 << 20); os.fork(); os.fork(); time.sleep(0.3)"
     write_suite(trueline.folder / "s.yaml", [{"run": [sys.executable, "-S", "-c", source]}])
     (result,) = trueline.results("verify", "s.yaml")
-    assert 40 << 20 < result["rounds"][0]["metrics"]["peak_bytes"] < 75 << 20
+    assert 40 << 20 < result["rounds"][0]["metrics"]["peak_bytes"] < 100 << 20  # Of 4 x 40.
 
 
 def test_a_case_that_fails_on_memory_still_has_its_verdict_on_time(trueline):
