@@ -40,13 +40,14 @@ static bool load_gates(tl_material *m, tl_error *err) {
     m->base_runs = calloc(m->count + 1, sizeof(tl_run *));
     if (!m->gates || !m->base_runs) return tl_fail_memory(err);
     for (size_t i = 0; m->store && i < m->count; i++) {
-        const bool ok = tl_store_load_gate(m->store, m->runs[i], &m->gates[m->gate_count], err);
-        m->gate_count += m->gates[m->gate_count] != NULL;
+        tl_comparison *gate;
+        const bool ok = tl_store_load_gate(m->store, m->runs[i], &gate, err);
+        const size_t place = m->gate_count;
+        if (gate) m->gates[m->gate_count++] = gate;
         if (!ok) return false;
-    }
-    for (size_t i = 0; i < m->gate_count; i++)
-        if (!tl_store_load_run(m->store, m->gates[i]->base.run, &m->base_runs[i], err))
+        if (gate && !tl_store_load_run(m->store, gate->base.run, &m->base_runs[place], err))
             return false;
+    }
     return true;
 }
 

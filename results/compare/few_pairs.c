@@ -28,8 +28,9 @@ tl_separation tl_separation_of(const tl_sequence *s, double base_check, double h
 }
 
 bool tl_separation_decides(tl_separation separation, double threshold, double risk) {
-    const double share = risk / TL_COUNT(ASSUMPTIONS);
-    for (const struct assumption *a = ASSUMPTIONS; a < ASSUMPTIONS + TL_COUNT(ASSUMPTIONS); a++)
+    const size_t count = TL_COUNT(ASSUMPTIONS);
+    const double share = risk / (double)count;
+    for (const struct assumption *a = ASSUMPTIONS; a < ASSUMPTIONS + count; a++)
         if (separation.least >= fmax(a->factor, 1 + threshold) &&
             pow(a->chance, (double)separation.runs) <= share)
             return true;

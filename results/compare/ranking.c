@@ -187,9 +187,10 @@ void tl_rankings_free(tl_ranking *all, size_t count) {
     free(all);
 }
 
-tl_interval tl_ranking_speed(const tl_ranking *s, size_t backend, size_t *cases) {
+tl_interval tl_ranking_speed(const tl_ranking *ranking, size_t backend, size_t *cases) {
+    const tl_entry *entries = ranking->cases.entries;
     tl_ratio_mean mean = {0};
-    for (const tl_entry *e = s->cases.entries; e < s->cases.entries + s->cases.count; e++)
+    for (const tl_entry *e = entries; e < entries + ranking->cases.count; e++)
         if (e->backend == backend) tl_ratio_mean_add(&mean, e->speedup);
     *cases = mean.count;
     return tl_ratio_mean_value(&mean);

@@ -96,11 +96,12 @@ static bool choose(void *context, tl_group *group) {
  * none of that kernel's times can be trusted. */
 static bool distrust_kernel(rounds *r, const tl_outcome *caught, tl_error *err) {
     const tl_suite_case *spec = caught->c->record.spec;
+    const char *kernel = tl_outcome_result(caught).kernel;
     for (size_t i = 0; i < r->run.worklist->entry_count; i++) {
         tl_outcome *other = &r->run.outcomes[i];
         if (other->status || other->entry->backend_index != caught->entry->backend_index ||
             other->c->record.spec->workload != spec->workload || !other->kernel ||
-            strcmp(other->kernel, caught->kernel) != 0)
+            strcmp(other->kernel, kernel) != 0)
             continue;
         other->status = TL_STATUS_FAILED;
         tl_text_set(
