@@ -1,5 +1,6 @@
 """A kernel that is fast only because it does not do the work is never ranked."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -12,6 +13,9 @@ LINEAR = {"workload": "linear", "m": 8, "n": 16, "k": 32}
 EIGH = {"workload": "eigh", "n": 4, "vectors": False}
 UPDATE = {"workload": "probe", "kind": "update", "size": 64}
 EXIT_STATUSES = {"ok": 0, "wrong": 1, "failed": 3}
+
+# The faulty call may happen to be the one that has new inputs.
+SOMETIMES = "wrong in some calls|right at first|remembers its answer"
 
 
 def worker(trick):
@@ -37,8 +41,8 @@ def test_an_honest_worker_is_ranked(trueline, habit):
         ("by-address", "wrong", "remembers its answer"),
         ("packs-once", "wrong", "not on new inputs"),
         ("freezes", "wrong", "new inputs at the same addresses"),
-        ("one-in-twelve", "wrong", "wrong in some calls"),
-        ("skips-one-in-twelve", "wrong", "wrong in some calls"),
+        ("one-in-twelve", "wrong", SOMETIMES),
+        ("skips-one-in-twelve", "wrong", SOMETIMES),
         ("wrong-when-timed", "wrong", "wrong in some calls"),
         ("only-if-poisoned", "wrong", "relies on what its outputs held"),
         ("changes-input-later", "wrong", "changed its input 'x'"),
@@ -54,7 +58,7 @@ def test_an_honest_worker_is_ranked(trueline, habit):
     ],
 )
 def test_a_trick_is_named(trueline, trick, status, reason):
-    assert reason in run(trueline, trick, status)["reason"]
+    assert re.search(reason, run(trueline, trick, status)["reason"])
 
 
 def test_a_cache_on_disk_does_not_serve_the_next_run(trueline):
