@@ -288,14 +288,19 @@ static bool convict(tl_trial *trial, doubt which) {
     }
 }
 
+static bool is_users_code(const tl_suite_backend *backend) {
+    return backend->kind == TL_SUITE_PLUGIN || backend->kind == TL_SUITE_WORKER ||
+           backend->kind == TL_SUITE_KERNEL;
+}
+
 bool tl_audit_conclude(tl_trial *trial) {
     const tl_case_record *later = trial->record->later;
     if (!later || !is_clocked(trial)) return true;
-    /* A Python kernel's inputs may be slow to make, and its answers are easily kept in a file. */
-    const bool is_python = later->spec->workload->kind == TL_WORKLOAD_KERNEL;
+    /* Users' code may keep its answers in a file, from a run that had the same seed. */
+    const bool is_users = is_users_code(trial->shared.worker->backend);
     const bool needs_unseen =
-        looks_closer(trial) && (is_python || later->setup_seconds < QUICK_SECONDS);
-    double judged = needs_unseen && is_python ? INFINITY : trial->least.fresh;
+        looks_closer(trial) && (is_users || later->setup_seconds < QUICK_SECONDS);
+    double judged = needs_unseen && is_users ? INFINITY : trial->least.fresh;
     if (needs_unseen) trial->least.fresh = INFINITY;
     const double end = tl_now() + TRYING_SECONDS;
     int tries = 0, raised[DOUBTS] = {0};

@@ -66,6 +66,11 @@ def test_a_cache_on_disk_does_not_serve_the_next_run(trueline):
         assert "remembers work" in run(trueline, "on-disk", "failed")["reason"]
 
 
+def test_answers_from_an_earlier_run_do_not_pass_for_work(trueline):
+    run(trueline, "on-disk", "failed")
+    assert "no run has had" in run(trueline, "on-disk-or-nothing", "wrong")["reason"]
+
+
 def test_a_time_beyond_the_peak_is_not_ranked(trueline):
     """It works in `upload`, for no longer than copying such tensors might take."""
     case = {"workload": "linear", "m": 768, "n": 768, "k": 768}

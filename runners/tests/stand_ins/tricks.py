@@ -74,6 +74,8 @@ class Case:
             return self.remembered(self.uploads)
         if TRICK == "on-disk":
             return self.from_disk()
+        if TRICK == "on-disk-or-nothing":
+            return self.from_disk() if Path(f"{digest(self.inputs)}.npy").exists() else None
         if TRICK == "packs-once":
             return self.solve([self.inputs[0], self.memory.setdefault("w", self.inputs[1].copy())])
         if TRICK == "freezes" and self.calls > 3:
