@@ -1,6 +1,6 @@
 add_library(reports STATIC
   text/console.c text/findings.c text/format.c text/markup.c text/tables.c
-  terminal/run.c terminal/time.c
+  terminal/brief.c terminal/run.c terminal/time.c
   comparison/changes.c comparison/junit.c comparison/markdown.c comparison/terminal.c
   comparison/folded.c comparison/profile.c
   history/terminal.c history/words.c

@@ -22,7 +22,8 @@ cases:
         - {n: 32, batch: 256, dtype: f64}
         - {n: 16, batch: 512, input: mixed}
   - {workload: allocator, buffers: 2, matrix: {segments: [fixed, expandable]}}
-  - {workload: linear, matrix: {weight: [f32, mxfp4]}}
+  - {workload: linear}
+  - {workload: linear, weight: mxfp4, backends: [cpu, gpus]}
   - {workload: linear, m: 64, n: 256, k: 256, bias: true}
   - {workload: mx-quantize, rows: 256, matrix: {format: [mxfp4, mxfp8_e4m3]}}
   - {workload: mx-dequantize, rows: 256}

@@ -76,8 +76,11 @@ static tl_phrase format_change(double ratio) {
     return tl_phrase_of("%+.*f%%", fabs(percent) < 99.95, percent);
 }
 
+/* However wide an interval is, a verdict that rests on it shows it. */
 static tl_phrase format_bounds(tl_interval ratio) {
     if (!isfinite(ratio.low) || !isfinite(ratio.high)) return (tl_phrase){0};
+    if (tl_is_too_wide(ratio) && ratio.low < 1 && ratio.high > 1)
+        return tl_phrase_of(TL_TOO_FEW_ROUNDS);
     return tl_phrase_of("[%s, %s]", format_change(ratio.low).text, format_change(ratio.high).text);
 }
 

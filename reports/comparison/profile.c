@@ -57,7 +57,7 @@ static tl_row row_of(const json_object *function) {
     tl_row row = {
         .cells = {
             [TL_GROWTH] = {.phrase = size, .style = TL_BOLD},
-            [TL_GROWTH_BOUNDS] = {.phrase = tl_format_time_bounds(growth), .style = TL_DIM},
+            [TL_GROWTH_BOUNDS] = {.phrase = tl_format_difference_bounds(growth), .style = TL_DIM},
             [TL_FUNCTION] = {.text = tl_json_string(function, "function"), .style = TL_BOLD}}};
     if (is_alone(function)) {
         row.cells[TL_OWN_HEAD].phrase = tl_format_percent(tl_json_real(function, "share"));

@@ -98,7 +98,7 @@ typedef bool run_writer(tl_page *page, const tl_cases *cases, size_t place, tl_e
 static bool put_each(tl_page *page, run_writer *put, tl_error *err) {
     for (size_t i = 0; i < page->report->run_count; i++) {
         tl_cases cases;
-        const bool ok = tl_cases_make(page->runs[i], &cases, err) && put(page, &cases, i, err);
+        const bool ok = tl_cases_to_show(page->runs[i], &cases, err) && put(page, &cases, i, err);
         tl_cases_free(&cases);
         if (!ok) return false;
     }

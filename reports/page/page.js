@@ -3,6 +3,7 @@
 
 const SCALES = { s: 1, ms: 1e-3, us: 1e-6, ns: 1e-9, ps: 1e-12, kB: 1e3, MB: 1e6, GB: 1e9, TB: 1e12 };
 const ROWS_WORTH_A_FILTER = 8;
+const WIDEST_SPAN = 20; // As TL_WIDEST_SPAN.
 const collator = new Intl.Collator(undefined, { numeric: true });
 
 // A row, with the remarks that follow it.
@@ -84,7 +85,8 @@ function show(cell, [ratio, low, high]) {
   const figure = cell.querySelector(".ratio");
   figure.textContent = isNaN(ratio) ? "" : `${spell(ratio)}x`;
   figure.className = `ratio${low > 1 ? " good" : high < 1 ? " bad" : ""}`;
-  cell.querySelector(".bounds").textContent = low < high ? `[${spell(low)}, ${spell(high)}]` : "";
+  const bounds = high > WIDEST_SPAN * low ? "too few rounds" : `[${spell(low)}, ${spell(high)}]`;
+  cell.querySelector(".bounds").textContent = low < high ? bounds : "";
 }
 
 function rebase(table, baseline) {

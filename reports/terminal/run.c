@@ -1,6 +1,6 @@
 #include "reports/terminal/run.h"
 
-#include "reports/text/console.h"
+#include "reports/terminal/brief.h"
 #include "reports/text/findings.h"
 #include <inttypes.h>
 #include <string.h>
@@ -72,7 +72,7 @@ static bool put_table(tl_console *console, const tl_cases *cases, tl_table_maker
     return true;
 }
 
-static void put_legend(tl_console *console, const tl_cases *cases) {
+static void put_legend(tl_console *console, const tl_cases *cases, bool brief) {
     const tl_phrase rounds = tl_format_rounds(cases->run);
     if (!cases->timed || !*rounds.text) return;
     tl_console_end_line(console);
@@ -87,6 +87,11 @@ static void put_legend(tl_console *console, const tl_cases *cases) {
         tl_console_put(console, TL_DIM, ".");
     }
     tl_console_end_line(console);
+    if (brief)
+        put_line(
+            console, TL_DIM,
+            "The last columns are those of the fastest besides the baseline. 'trueline report' "
+            "and --long show more.");
 }
 
 static void put_worst_cases(tl_console *console, const tl_cases *cases) {
@@ -149,13 +154,15 @@ static void put_totals(tl_console *console, const tl_cases *cases) {
                  "rounds may be missing.");
 }
 
-static bool put_run(tl_console *console, const tl_cases *cases, const tl_findings *findings) {
+static bool put_run(tl_console *console, const tl_cases *cases, const tl_findings *findings,
+                    bool brief) {
     const size_t attempted = cases->count - cases->total.skipped;
     const bool listed = cases->timed || attempted <= MOST_UNTIMED_ROWS;
     put_heading(console, cases->run);
     if (attempted) {
-        if (listed && !put_table(console, cases, tl_table_of_results, 2)) return false;
-        put_legend(console, cases);
+        if (brief && !tl_put_brief_table(console, cases)) return false;
+        if (!brief && listed && !put_table(console, cases, tl_table_of_results, 2)) return false;
+        put_legend(console, cases, brief);
         if (!tl_run_has_only_programs(cases->run) &&
             !put_table(console, cases, tl_table_of_backends, 0))
             return false;
@@ -170,15 +177,19 @@ static bool put_run(tl_console *console, const tl_cases *cases, const tl_finding
     return true;
 }
 
-void tl_report_run(const tl_run *run, FILE *out) {
+static void report(const tl_run *run, bool may_shorten, FILE *out) {
     tl_console console = tl_console_open(out);
     tl_cases cases;
     tl_findings findings = {0};
     tl_error err;
-    if (!tl_cases_make(run, &cases, &err) || !tl_findings_make(&cases, &findings, &err) ||
-        !put_run(&console, &cases, &findings))
+    if (!tl_cases_to_show(run, &cases, &err) || !tl_findings_make(&cases, &findings, &err) ||
+        !put_run(&console, &cases, &findings, may_shorten && tl_is_worth_shortening(&cases)))
         put_line(&console, TL_BAD, "There is not enough memory to show this run.");
     tl_findings_free(&findings);
     tl_cases_free(&cases);
     tl_console_close(&console);
 }
+
+void tl_report_run(const tl_run *run, FILE *out) { report(run, true, out); }
+
+void tl_report_run_in_full(const tl_run *run, FILE *out) { report(run, false, out); }

@@ -123,6 +123,53 @@ Test(terminal, a_long_verification_is_summarised) {
     cr_assert_lt(count_of(text, "\n"), 20);
 }
 
+static void add_sizes(writer *w, int count) {
+    for (int n = 1; n <= count; n++) {
+        add_result(w, eigh_result("cpu", n, 1, "f32"), 1e-4, 5);
+        add_result(w, eigh_result("openblas", n, 1, "f32"), 4e-4, 5);
+    }
+}
+
+Test(terminal, a_long_run_has_one_line_for_each_case) {
+    writer w = begin_run("t.db", "");
+    add_sizes(&w, 30);
+    add_with(&w, "cpu", 31, TL_STATUS_WRONG, "residual too large", "");
+    add_with(&w, "openblas", 31, TL_STATUS_OK, "", "");
+    finish_run(&w);
+    const char *text = squeezed(printed());
+    HAS(text, "\ncase cpu openblas speed-up 95% interval of limit\n");
+    HAS(text, "n=10 100 us 400 us 4.00x [3.89, 4.11] ");
+    HAS(text, "n=31 wrong 1.00 ms ");
+    HAS(text, "Wrong on cpu: residual too large");
+    cr_assert_lt(count_of(text, "\n"), 50);
+    FILE *out = fopen("table.txt", "w");
+    tl_report_run_in_full(open_run("t.db", "latest"), out);
+    fclose(out);
+    cr_assert_eq(count_of(read_file("table.txt", NULL), "some_kernel"), 62);
+}
+
+Test(terminal, an_operation_never_claimed_is_told_only_where_nothing_else_ran) {
+    writer w = begin_run("t.db", "");
+    add_sizes(&w, 1);
+    add_with(&w, "cpu", 2, TL_STATUS_OK, "", "");
+    add_with(&w, "openblas", 2, TL_STATUS_SKIPPED, "openblas has no kernel for rope", "");
+    add_with(&w, "openblas", 3, TL_STATUS_SKIPPED, "openblas has no kernel for muon", "");
+    finish_run(&w);
+    const char *text = squeezed(printed());
+    LACKS(text, "rope");
+    HAS(text, "Skipped on openblas: openblas has no kernel for muon");
+    HAS(text, "3 cases, 4 results: 3 ok, 1 skipped.");
+}
+
+Test(terminal, an_interval_that_tells_nothing_is_put_in_words) {
+    const tl_phrase ratio = tl_format_ratio_bounds((tl_interval){0.4, 1.1e-5, 11978});
+    const tl_phrase time = tl_format_time_bounds((tl_interval){2e-3, 1e-4, 4e-2});
+    const tl_phrase growth = tl_format_difference_bounds((tl_interval){2e-3, 1e-5, 4e-3});
+    cr_expect_str_eq(ratio.text, "too few rounds");
+    cr_expect_str_eq(time.text, "too few rounds");
+    cr_expect_str_eq(growth.text, "[0.0100, 4.00]");
+}
+
 Test(terminal, control_characters_are_spelt_out_and_long_reasons_wrap) {
     writer w = begin_run("t.db", AWKWARD "\xc2\x9b");
     const char *reason = "";

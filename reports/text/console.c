@@ -6,7 +6,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
-enum { MARGIN = 110, WIDEST_COLUMN = 32 };
+enum { MARGIN = 110, WIDEST_COLUMN = 32, WIDEST_NAME = 60 };
 
 tl_console tl_console_open(FILE *out) {
     const char *no_colour = getenv("NO_COLOR"), *terminal = getenv("TERM");
@@ -91,18 +91,19 @@ static int text_width(const tl_console *console, const char *text) {
     return spell(console, text, strlen(text), NULL);
 }
 
-static void widen(const tl_console *console, int *width, const char *text) {
+static void widen(const tl_console *console, int *width, int widest, const char *text) {
     const int needed = text_width(console, text);
-    if (needed > *width) *width = needed < WIDEST_COLUMN ? needed : WIDEST_COLUMN;
+    if (needed > *width) *width = needed < widest ? needed : widest;
 }
 
 tl_layout tl_console_measure(const tl_console *console, const tl_table *table, int indent) {
     tl_layout layout = {.alignment = table->alignment, .indent = indent};
     for (size_t i = 0; table->alignment[i]; i++) {
         if (!table->used[i]) continue;
-        widen(console, &layout.widths[i], tl_cell_text(&table->headings.cells[i]));
+        const int widest = table->alignment[i] == 'L' ? WIDEST_NAME : WIDEST_COLUMN;
+        widen(console, &layout.widths[i], widest, tl_cell_text(&table->headings.cells[i]));
         for (size_t r = 0; r < table->count; r++)
-            widen(console, &layout.widths[i], tl_cell_text(&table->rows[r].cells[i]));
+            widen(console, &layout.widths[i], widest, tl_cell_text(&table->rows[r].cells[i]));
     }
     return layout;
 }

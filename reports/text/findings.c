@@ -16,6 +16,39 @@ tl_style tl_finding_style(tl_finding_kind kind) {
     return kind == TL_MENTION_FIXED ? TL_GOOD : TL_BOLD;
 }
 
+/* These are the words of the engine and of the PyTorch worker for an operation that they lack. */
+static bool is_unclaimed(const tl_result *result) {
+    return result->status == TL_STATUS_SKIPPED && (strstr(result->reason, " has no kernel for ") ||
+                                                   strstr(result->reason, " has no operation '"));
+}
+
+static bool was_tried(const tl_entry *entries, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (entries[i].result->status != TL_STATUS_SKIPPED) return true;
+    return false;
+}
+
+bool tl_cases_to_show(const tl_run *run, tl_cases *cases, tl_error *err) {
+    if (!tl_cases_make(run, cases, err)) return false;
+    size_t kept = 0;
+    for (size_t start = 0, size; start < cases->count; start += size) {
+        size = tl_case_size(cases, start);
+        const bool has_result = was_tried(cases->entries + start, size);
+        for (size_t i = start; i < start + size; i++) {
+            const tl_entry entry = cases->entries[i];
+            tl_tally *tally = &cases->tallies[entry.backend];
+            if (has_result && tally->ok && is_unclaimed(entry.result)) {
+                tally->skipped--;
+                cases->total.skipped--;
+            } else {
+                cases->entries[kept++] = entry;
+            }
+        }
+    }
+    cases->count = kept;
+    return true;
+}
+
 static int compare_findings(const tl_mention *a, const tl_mention *b) {
     if (a->kind != b->kind) return TL_ORDER(a->kind, b->kind);
     if (a->backend != b->backend) return TL_ORDER(a->backend, b->backend);

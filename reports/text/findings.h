@@ -27,6 +27,10 @@ typedef struct tl_findings {
     size_t count;
 } tl_findings;
 
+/* Does as tl_cases_make, and leaves out the skips of operations that a back end never claimed. They
+ * stay where they are all that explains why a case, or a back end, has no result. */
+bool tl_cases_to_show(const tl_run *run, tl_cases *cases, tl_error *err);
+
 bool tl_findings_make(const tl_cases *cases, tl_findings *findings, tl_error *err);
 void tl_findings_free(tl_findings *findings);
 

@@ -87,7 +87,14 @@ static tl_phrase bounds(double low, double high) {
     return tl_phrase_of("[%s, %s]", tl_format_number(low).text, tl_format_number(high).text);
 }
 
+bool tl_is_too_wide(tl_interval interval) { return interval.high > TL_WIDEST_SPAN * interval.low; }
+
 tl_phrase tl_format_time_bounds(tl_interval seconds) {
+    return tl_is_too_wide(seconds) ? tl_phrase_of(TL_TOO_FEW_ROUNDS)
+                                   : tl_format_difference_bounds(seconds);
+}
+
+tl_phrase tl_format_difference_bounds(tl_interval seconds) {
     const unit in = unit_for(seconds.median);
     return bounds(seconds.low / in.seconds, seconds.high / in.seconds);
 }
@@ -118,7 +125,9 @@ tl_phrase tl_format_ratio(double ratio) {
     return isnan(ratio) ? nothing : tl_phrase_of("%sx", tl_format_number(ratio).text);
 }
 
-tl_phrase tl_format_ratio_bounds(tl_interval ratio) { return bounds(ratio.low, ratio.high); }
+tl_phrase tl_format_ratio_bounds(tl_interval ratio) {
+    return tl_is_too_wide(ratio) ? tl_phrase_of(TL_TOO_FEW_ROUNDS) : bounds(ratio.low, ratio.high);
+}
 
 tl_phrase tl_format_percent(double fraction) {
     if (isnan(fraction)) return nothing;

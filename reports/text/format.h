@@ -19,11 +19,18 @@ tl_phrase tl_phrase_start(const char *text, size_t most);
 /* Returns how many significant digits a value needs for its last to be no coarser than `step`. */
 int tl_digits_to_show(double value, double step);
 
+/* An interval of times or ratios whose bounds are further apart than this factor tells a reader
+ * nothing, so these words take its place. page.js has both too. */
+#define TL_WIDEST_SPAN 20
+#define TL_TOO_FEW_ROUNDS "too few rounds"
+bool tl_is_too_wide(tl_interval interval);
+
 tl_phrase tl_format_number(double value); /* It shows three significant digits. */
 tl_phrase tl_format_time(double seconds);
 tl_phrase tl_format_fine_time(double seconds, double step); /* It has the digits to show `step`. */
 tl_phrase tl_format_round_time(double seconds);             /* It drops trailing zeros. */
 tl_phrase tl_format_time_bounds(tl_interval seconds); /* It uses the median's unit, unnamed. */
+tl_phrase tl_format_difference_bounds(tl_interval seconds); /* Its bounds may be near zero. */
 tl_phrase tl_format_time_per_item(const tl_result *result);
 tl_phrase tl_format_bytes(double bytes); /* It uses powers of 1,000, for round ticks. */
 tl_phrase tl_format_round_bytes(double bytes);

@@ -35,13 +35,38 @@ static tl_phrase format_metric(const tl_result *result) {
                         unit);
 }
 
+tl_cell tl_time_cell(const tl_entry *entry) {
+    const tl_result *result = entry->result;
+    if (result->status == TL_STATUS_OK && tl_result_is_metric(result))
+        return (tl_cell){.phrase = format_metric(result)};
+    if (!isfinite(result->seconds.median))
+        return (tl_cell){.text = tl_format_status(result), .style = status_style(result)};
+    const tl_style if_real = entry->fastest ? TL_BOLD : TL_PLAIN;
+    return (tl_cell){.phrase = tl_format_time(result->seconds.median),
+                     .style = result->emulated ? TL_WARNING : if_real};
+}
+
+void tl_fill_speedup_cells(const tl_cases *cases, const tl_entry *entry, tl_cell cells[static 2]) {
+    if (entry->result->emulated) {
+        cells[0] = (tl_cell){.text = "emulated", .style = TL_WARNING};
+    } else if (&cases->run->backends[entry->backend] != cases->baseline) {
+        cells[0] = (tl_cell){.phrase = tl_format_ratio(entry->speedup.median)};
+        cells[1] = (tl_cell){.phrase = tl_format_ratio_bounds(entry->speedup), .style = TL_DIM};
+    }
+}
+
+size_t tl_case_size(const tl_cases *cases, size_t start) {
+    size_t end = start + 1;
+    while (end < cases->count && cases->entries[end].first == cases->entries[start].first) end++;
+    return end - start;
+}
+
 static tl_row result_row(const tl_cases *cases, const tl_entry *entry) {
     const tl_result *result = entry->result;
     tl_row row = {
         .cells = {
             [BACKEND] = {.text = tl_is_program_backend(result->backend) ? "" : result->backend},
-            [TIME] = {.phrase = tl_format_time(result->seconds.median),
-                      .style = entry->fastest ? TL_GOOD : TL_PLAIN},
+            [TIME] = tl_time_cell(entry),
             [TIME_BOUNDS] = {.phrase = tl_format_time_bounds(result->seconds), .style = TL_DIM},
             [PER_ITEM] = {.phrase = tl_format_time_per_item(result)},
             [LIMIT] = {.phrase = tl_format_percent(result->limit_fraction)},
@@ -49,19 +74,7 @@ static tl_row result_row(const tl_cases *cases, const tl_entry *entry) {
                        .style = status_style(result)},
             [KERNEL] = {.text = result->kernel, .style = TL_DIM},
         }};
-    if (result->status == TL_STATUS_OK && tl_result_is_metric(result))
-        row.cells[TIME].phrase = format_metric(result);
-    if (!*row.cells[TIME].phrase.text)
-        row.cells[TIME] =
-            (tl_cell){.text = tl_format_status(result), .style = status_style(result)};
-    if (result->emulated) {
-        row.cells[SPEEDUP] = (tl_cell){.text = "emulated", .style = TL_WARNING};
-    } else if (&cases->run->backends[entry->backend] != cases->baseline) {
-        row.cells[SPEEDUP] =
-            (tl_cell){.phrase = tl_format_ratio(entry->speedup.median), .style = TL_BOLD};
-        row.cells[SPEEDUP_BOUNDS] =
-            (tl_cell){.phrase = tl_format_ratio_bounds(entry->speedup), .style = TL_DIM};
-    }
+    tl_fill_speedup_cells(cases, entry, row.cells + SPEEDUP);
     return row;
 }
 

@@ -6,7 +6,7 @@
 
 typedef enum tl_style { TL_PLAIN, TL_BOLD, TL_DIM, TL_BAD, TL_WARNING, TL_GOOD } tl_style;
 
-enum { TL_MOST_COLUMNS = 9 };
+enum { TL_MOST_COLUMNS = 13 };
 
 typedef struct tl_cell {
     tl_phrase phrase;
@@ -23,7 +23,7 @@ typedef struct tl_row {
 typedef struct tl_table {
     tl_row headings;
     /* Each column is 'l' or 'r'; or '+', which is left and close to the one before; or 'w', which
-     * is left and may wrap. */
+     * is left and may wrap; or 'L', which is left and has room for a case's name. */
     const char *alignment;
     bool used[TL_MOST_COLUMNS]; /* Whether any row has text in that column. */
     tl_row *rows;
@@ -33,6 +33,15 @@ typedef struct tl_table {
 bool tl_table_begin(tl_table *table, const char *alignment, const char *const *headings,
                     size_t most_rows, tl_error *err);
 void tl_table_add(tl_table *table, tl_row row);
+
+/* Returns the time of a result, or else its status. A time that is clearly the fastest is bold. */
+tl_cell tl_time_cell(const tl_entry *entry);
+
+/* Fills two cells, with the speed-up over the baseline and with its interval. */
+void tl_fill_speedup_cells(const tl_cases *cases, const tl_entry *entry, tl_cell cells[static 2]);
+
+/* Returns how many entries belong to the case whose first is at `start`. */
+size_t tl_case_size(const tl_cases *cases, size_t start);
 
 typedef bool tl_table_maker(const tl_cases *cases, tl_table *table, tl_error *err);
 

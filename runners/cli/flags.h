@@ -123,6 +123,8 @@ FLAG(TEXT, machine, "machine", "NAME", "run verify check gate bisect time histor
      .help = "names the machine (default: its hardware)", .is_local = true)
 FLAG(TEXT, commits, "commits", "A..B", "run",
      .help = "builds and measures the commits after A up to B, for the history", .is_local = true)
+FLAG(SWITCH, long_table, "long", NULL, "run",
+     .help = "prints a line for each result, however many there are", .is_local = true)
 FLAG(TEXT, shard, "shard", "I/N", "run verify", .help = "only every Nth case, from the Ith on",
      .is_local = true)
 FLAG(SWITCH, slurm, "slurm", NULL, "run verify",

@@ -50,7 +50,7 @@ static bool show(void *context, const tl_run *run, tl_error *err) {
     if (options->json) {
         ok = print_json(run, faults, err) && ok;
     } else {
-        tl_report_run(run, stdout);
+        tl_report_run_in_full(run, stdout);
         print_faults(faults);
     }
     json_object_put(faults);

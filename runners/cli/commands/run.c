@@ -8,9 +8,13 @@
 #include "runners/cli/slurm.h"
 #include <stdlib.h>
 
-static bool show(void *as_json, const tl_run *run, tl_error *err) {
-    if (*(const bool *)as_json) return tl_run_write_json(run, stdout, err);
-    tl_report_run(run, stdout);
+static bool show(void *context, const tl_run *run, tl_error *err) {
+    const tl_options *options = context;
+    if (options->json) return tl_run_write_json(run, stdout, err);
+    if (options->long_table)
+        tl_report_run_in_full(run, stdout);
+    else
+        tl_report_run(run, stdout);
     return true;
 }
 
@@ -24,6 +28,9 @@ static bool read_shard(const char *text, size_t *shard, size_t *shards, tl_error
 }
 
 static bool check_slurm_options(const tl_options *options, tl_error *err) {
+    if (options->slurm && options->long_table)
+        return tl_fail(err, TL_E_INPUT, "'trueline report' has every result",
+                       "--long does not go with --slurm");
     if (options->slurm)
         return !options->shard ||
                tl_fail(err, TL_E_INPUT, "use --split", "--shard does not go with --slurm");
@@ -50,9 +57,9 @@ static int measure(const tl_options *options, bool timed) {
                        tl_worklist_make(suites.at, suites.count, &selection, &worklist, &err) &&
                        tl_store_open(options->db, TL_STORE_WRITE, &store, &err);
     if (ready) tl_worklist_keep_shard(&worklist, shard - 1, shards);
-    bool as_json = options->json;
-    const int status = ready ? tl_measure_and_show(&worklist, store, options, timed, show, &as_json)
-                             : tl_complain(&err);
+    const int status =
+        ready ? tl_measure_and_show(&worklist, store, options, timed, show, (void *)options)
+              : tl_complain(&err);
     if (ready) tl_store_close(store);
     tl_worklist_clear(&worklist);
     tl_suites_clear(&suites);

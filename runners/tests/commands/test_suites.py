@@ -17,6 +17,17 @@ def test_quick_passes(trueline):
         assert result["status"] == "ok" or (is_lacking and result["status"] == "skipped"), result
 
 
+def test_the_first_run_fits_70_lines(trueline):
+    text = trueline("run", "--rounds", 1, status=None).stdout
+    lines = text.splitlines()
+    assert len(lines) <= 70
+    absent = [b["name"] for b in trueline.json("export")["backends"] if b["absent"]]
+    said = [line for line in lines if line.startswith("Absent ")]
+    assert [line.split()[1] for line in said] == [f"{name}:" for name in absent]
+    assert all(lines.index(line) > lines.index("", 2) for line in said)
+    assert "Skipped on openblas" not in text
+
+
 def test_the_reference_runs_every_conformance_case(trueline):
     results = trueline.results("verify", "conformance", "--backend", "reference")
     listed = trueline.json("list", "conformance")["cases"]

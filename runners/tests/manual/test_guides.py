@@ -19,7 +19,7 @@ from worker_client import PYTHON, needs
 BLOCK = re.compile(r"([^\n]*)\n\n```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 # What differs from run to run, or from machine to machine.
 VARIABLE = re.compile(
-    r"\[[^]]*\d[^]]*\]"  # An interval
+    r"\[[^]]*\d[^]]*\]|too few rounds"  # An interval
     r"|\b[0-9a-f]{7,40}\b"  # A hash
     r"|[-+<]?\d[\d.,]*(e[-+]?\d+)?( ?([num]?s|[KMG]iB|B|x)\b|%)?"  # A number and its unit
     r"|_(baseline|avx2|avx512|neon)\b"  # An instruction set
