@@ -49,8 +49,19 @@ static bool has_mx_format(const tl_attrs *attrs) {
     return *format && strcmp(format, "none") != 0;
 }
 
+static bool check_other_is_wanted(const tl_named_operands *named, tl_error *err) {
+    const bool has_other = tl_tensor_list_find(named->inputs, "other");
+    const bool combines = strcmp(tl_attrs_text(named->attrs, "combine"), "none") != 0;
+    if (has_other == combines) return true;
+    if (has_other)
+        return tl_fail(err, TL_E_INPUT, "give combine=add or combine=multiply",
+                       "the tensor 'other' would be ignored");
+    return tl_fail(err, TL_E_INPUT, "give it, or leave out combine", "there is no tensor 'other'");
+}
+
 /* Scales come with an MX format and with nothing else, and a bias may follow either way. */
 static bool arrange_linear(tl_named_operands *named, tl_error *err) {
+    if (!check_other_is_wanted(named, err)) return false;
     const bool has_scales = tl_tensor_list_find(named->inputs, "scales");
     if (has_scales == has_mx_format(named->attrs)) return true;
     if (has_scales)
@@ -60,26 +71,43 @@ static bool arrange_linear(tl_named_operands *named, tl_error *err) {
                    "there is no tensor 'scales'");
 }
 
+static bool check_other(const tl_tensor *other, const tl_tensor *y, tl_error *err) {
+    if (other->dtype == y->dtype && other->rank == y->rank &&
+        memcmp(other->shape, y->shape, (size_t)y->rank * sizeof *y->shape) == 0)
+        return true;
+    texts t;
+    return tl_fail(err, TL_E_INPUT, "give it the shape and dtype of y", "other is %s, but y is %s",
+                   tl_tensor_format(other, t.first, sizeof t.first),
+                   tl_tensor_format(y, t.second, sizeof t.second));
+}
+
 static bool describe_linear(const tl_op *op, tl_tensor *outputs, size_t *count, tl_error *err) {
-    const size_t least = has_mx_format(op->attrs) ? 3 : 2;
+    const size_t least =
+        2u + has_mx_format(op->attrs) + (tl_linear_combine_of(op) != TL_COMBINE_NONE);
     if (op->inputs.count < least || op->inputs.count > least + 1 || op->in_place.count != 0)
-        return tl_fail(err, TL_E_INPUT, "give x, w, the scales of an MX format, and perhaps bias",
+        return tl_fail(err, TL_E_INPUT,
+                       "give x, w, the scales of an MX format, perhaps bias, and other for combine",
                        "it takes %zu or %zu inputs, not %zu", least, least + 1, op->inputs.count);
     const tl_tensor *x = op->inputs.at[TL_LINEAR_X], *w = op->inputs.at[TL_LINEAR_W];
     const tl_tensor *scales = tl_linear_scales(op), *bias = tl_linear_bias(op);
     char text[128];
-    if (x->dtype != TL_F32 || x->rank < 1)
+    if ((x->dtype != TL_F32 && x->dtype != TL_BF16 && x->dtype != TL_F16) || x->rank < 1)
         return tl_fail(err, TL_E_INPUT, "convert it, or use matmul",
-                       "x must be f32[..., k], not %s", tl_tensor_format(x, text, sizeof text));
+                       "x must be [..., k] in f32, bf16 or f16, not %s",
+                       tl_tensor_format(x, text, sizeof text));
     if (!(scales ? check_blocks(op, scales, err) : check_dense_weight(x, w, err))) return false;
-    if (bias && (bias->dtype != TL_F32 || bias->rank != 1 || bias->shape[0] != w->shape[0]))
-        return tl_fail(err, TL_E_INPUT, "give one f32 for each row of w",
+    if (bias && ((bias->dtype != TL_F32 && bias->dtype != x->dtype) || bias->rank != 1 ||
+                 bias->shape[0] != w->shape[0]))
+        return tl_fail(err, TL_E_INPUT,
+                       "give one number for each row of w, in f32 or the dtype of x",
                        "the bias must be f32[%" PRId64 "], not %s", w->shape[0],
                        tl_tensor_format(bias, text, sizeof text));
     tl_tensor y = *x;
     y.shape[y.rank - 1] = w->shape[0];
     *count = 1;
-    return tl_tensor_init(outputs, TL_F32, y.rank, y.shape, err);
+    const tl_tensor *other = tl_linear_other(op);
+    if (other && !check_other(other, &y, err)) return false;
+    return tl_tensor_init(outputs, x->dtype, y.rank, y.shape, err);
 }
 
 static bool refuse_pair(const tl_op *op, const char *remedy, tl_error *err) {
@@ -120,24 +148,32 @@ static bool describe_matmul(const tl_op *op, tl_tensor *outputs, size_t *count, 
 
 static const tl_attr_spec attrs[] = {
     {"format", TL_ATTR_TEXT, "none", "the MX format of w", .choices = "none " TL_MX_FORMAT_NAMES},
+    TL_LINEAR_ACTIVATIONS_ATTR,
+    {"then", TL_ATTR_TEXT, "none", "a function to apply after the bias",
+     .choices = "none relu gelu gelu_tanh silu"},
+    {"combine", TL_ATTR_TEXT, "none", "what is done last, with the input other",
+     .choices = "none add multiply"},
     TL_PRODUCT_ATTRS,
     {0}};
 
-const tl_op_def tl_op_linear = {.size = sizeof(tl_op_def),
-                                .name = "linear",
-                                .summary = "x times transposed weights, which may be FP8 or MX",
-                                .attrs = attrs,
-                                .inputs = (const char *const[]){"x", "w", "scales", "bias", NULL},
-                                .outputs = (const char *const[]){"y", NULL},
-                                .describe = describe_linear,
-                                .optional_inputs = 2,
-                                .lookalikes = (const tl_lookalike[]){{"bias", "*bias* b"}, {0}},
-                                .arrange = arrange_linear};
+static const tl_attr_spec matmul_attrs[] = {TL_PRODUCT_ATTRS, {0}};
+
+const tl_op_def tl_op_linear = {
+    .size = sizeof(tl_op_def),
+    .name = "linear",
+    .summary = "x times transposed weights, which may be FP8 or MX",
+    .attrs = attrs,
+    .inputs = (const char *const[]){"x", "w", "scales", "bias", "other", NULL},
+    .outputs = (const char *const[]){"y", NULL},
+    .describe = describe_linear,
+    .optional_inputs = 3,
+    .lookalikes = (const tl_lookalike[]){{"bias", "*bias* b"}, {0}},
+    .arrange = arrange_linear};
 
 const tl_op_def tl_op_matmul = {.size = sizeof(tl_op_def),
                                 .name = "matmul",
                                 .summary = "products of batches of matrices",
-                                .attrs = attrs + 1,
+                                .attrs = matmul_attrs,
                                 .inputs = (const char *const[]){"a", "b", NULL},
                                 .outputs = (const char *const[]){"c", NULL},
                                 .describe = describe_matmul};

@@ -17,6 +17,7 @@ static bool lies_either_way(const tl_product_matrix *matrix, int64_t rows, int64
 bool tl_blas_shape_of(const tl_product *product, const char *library, tl_blas_shape *shape,
                       tl_error *err) {
     const tl_product *p = product;
+    if (!tl_product_is_plain(p, library, err)) return false;
     if (p->is_mx || p->a.dtype != p->b.dtype)
         return tl_fail(err, TL_E_UNSUPPORTED, "use f32 weights",
                        "%s cannot multiply %s activations by %s weights", library,

@@ -1,5 +1,7 @@
 #include "engine/products/product.h"
 
+#include "engine/ops/linear.h"
+
 /* A tensor's strides along the result's leading dimensions; zero where it is broadcast. */
 static tl_product_matrix matrix_of(const tl_tensor *tensor, int leading, int batch_rank) {
     tl_product_matrix matrix = {tensor->data, tensor->offset, .dtype = tensor->dtype};
@@ -27,8 +29,11 @@ static void merge_batch_into_rows(tl_product *p) {
         if (p->m == 1) {
             p->a.row = p->a.batch[dim];
             p->c.row = p->c.batch[dim];
+            p->other.row = p->other.batch[dim];
         }
-        if (p->a.batch[dim] != p->m * p->a.row || p->c.batch[dim] != p->m * p->c.row) return;
+        if (p->a.batch[dim] != p->m * p->a.row || p->c.batch[dim] != p->m * p->c.row ||
+            p->other.batch[dim] != p->m * p->other.row)
+            return;
         p->m *= p->batch_shape[--p->batch_rank];
     }
 }
@@ -71,13 +76,17 @@ void tl_product_add(tl_product *product, double alpha, double beta, const tl_ten
 }
 
 static tl_product product_of_linear(const tl_op *op) {
-    const tl_tensor *w = op->inputs.at[TL_LINEAR_W];
+    const tl_tensor *x = op->inputs.at[TL_LINEAR_X], *w = op->inputs.at[TL_LINEAR_W];
     const tl_tensor *scales = tl_linear_scales(op), *bias = tl_linear_bias(op);
     tl_tensor b = *w;
     b.rank = 2;
     tl_tensor_transpose(&b, 0, 1);
-    tl_product p = tl_product_of(op->inputs.at[TL_LINEAR_X], &b, op->outputs.at[0]);
+    tl_product p = tl_product_of(x, &b, op->outputs.at[0]);
     if (bias) tl_product_add(&p, 1, 1, bias);
+    p.quantizes_a = tl_linear_quantizes(op, &p.a_format);
+    p.then = tl_linear_then_of(op);
+    p.combine = tl_linear_combine_of(op);
+    if (p.combine) p.other = tl_product_of(x, &b, tl_linear_other(op)).c;
     if (!scales) return p;
     p.is_mx = tl_mx_format_from_name(tl_attrs_text(op->attrs, "format"), &p.format);
     p.byte = w->strides[2];
@@ -93,6 +102,17 @@ tl_product tl_product_of_op(const tl_op *op) {
                        : tl_product_of(op->inputs.at[0], op->inputs.at[1], op->outputs.at[0]);
     merge_batch_into_rows(&p);
     return p;
+}
+
+bool tl_product_is_plain(const tl_product *product, const char *who, tl_error *err) {
+    if (product->quantizes_a)
+        return tl_fail(err, TL_E_UNSUPPORTED, "leave out activations, or use our kernels on cpu",
+                       "%s cannot quantize activations to %s", who,
+                       tl_mx_format_info(product->a_format)->name);
+    if (product->then || product->combine)
+        return tl_fail(err, TL_E_UNSUPPORTED, "follow a plain linear with pointwise",
+                       "%s has no linear with 'then' or 'combine'", who);
+    return true;
 }
 
 int64_t tl_product_count(const tl_product *product) {

@@ -1,9 +1,9 @@
 /* A batch of matrix products in the one form that the kernels of every back end take:
  *
- *     c = alpha * a * b + beta * addend
+ *     c = combine(then(alpha * a * b + beta * addend), other)
  *
- * with a[m, k], b[k, n] and c, addend[m, n]. Sums are in f32 (f64 for f64) and c is rounded once.
- * Back ends link the target `products`. */
+ * with a[m, k], b[k, n] and c, addend, other[m, n]. Sums are in f32 (f64 for f64) and c is rounded
+ * once. Back ends link the target `products`. */
 #ifndef TL_PRODUCTS_PRODUCT_H
 #define TL_PRODUCTS_PRODUCT_H
 
@@ -32,6 +32,13 @@ typedef struct tl_product {
     tl_mx_format format;
     tl_product_matrix scales;
     int64_t byte;
+
+    /* As in <trueline/linear.h>, and not for f64. See tl_product_is_plain. */
+    bool quantizes_a;
+    tl_mx_format a_format;
+    tl_linear_then then;
+    tl_linear_combine combine;
+    tl_product_matrix other;
 } tl_product;
 
 /* c = a * b, for tensors that matmul accepts but for their dtypes. They need no memory yet. */
@@ -41,6 +48,10 @@ tl_product tl_product_of(const tl_tensor *a, const tl_tensor *b, const tl_tensor
 void tl_product_add(tl_product *product, double alpha, double beta, const tl_tensor *addend);
 
 tl_product tl_product_of_op(const tl_op *op); /* A valid linear or matmul. */
+
+/* Fails, with TL_E_UNSUPPORTED, if the product quantizes a or has a `then` or a `combine`. Kernels
+ * that lack those must ask this first. `who` names them in the message. */
+bool tl_product_is_plain(const tl_product *product, const char *who, tl_error *err);
 
 int64_t tl_product_count(const tl_product *product); /* Products in the batch; 0 if c is empty. */
 

@@ -104,9 +104,11 @@ void tl_tuning_key(const char *backend, const char *device, const char *isa, int
                       : snprintf(key, TL_TUNING_KEY, "%.32s: %.127s", backend, device);
     for (int i = 0; i < length; i++)
         if ((uint8_t)key[i] < ' ') key[i] = ' ';
+    const char *x = p.quantizes_a ? tl_mx_format_info(p.a_format)->name : tl_dtype_name(p.a.dtype);
+    const bool names_x = strcmp(x, "f32") != 0;
     snprintf(key + length, (size_t)(TL_TUNING_KEY - length),
-             "\t%s %s %s m<=%" PRId64 " n<=%" PRId64 " k<=%" PRId64 "\t",
-             tl_product_weight_name(&p), p.is_mx || p.b.row == 1 ? "nk" : "kn",
+             "\t%s%s%s %s %s m<=%" PRId64 " n<=%" PRId64 " k<=%" PRId64 "\t", names_x ? x : "",
+             names_x ? "*" : "", tl_product_weight_name(&p), p.is_mx || p.b.row == 1 ? "nk" : "kn",
              tl_attrs_text(linear->attrs, "precision"), size_class(p.m), size_class(p.n),
              size_class(p.k));
 }

@@ -34,6 +34,18 @@ static int exponent_of(const tl_mx_info *info, tl_mx_rule rule, double largest) 
     return exponent < -127 ? -127 : exponent > 127 ? 127 : exponent;
 }
 
+enum { NOT_FINITE = TL_MX_SCALE_NAN - 127 };
+
+static int block_exponent(tl_mx_format format, tl_mx_rule rule, const double *values,
+                          int64_t count) {
+    double largest = 0;
+    for (int64_t i = 0; i < count; i++) {
+        if (!isfinite(values[i])) return NOT_FINITE;
+        largest = fmax(largest, fabs(values[i]));
+    }
+    return exponent_of(tl_mx_format_info(format), rule, largest);
+}
+
 /* A block's elements in x, or its bytes. */
 typedef struct span {
     char *first;
@@ -58,16 +70,14 @@ static span bytes_of(const tl_tensor *blocks, int64_t index) {
 static void quantize_block(const tl_mx_operands *operands, int64_t index) {
     const tl_mx_info *info = tl_mx_format_info(operands->format);
     const span elements = elements_of(operands, index), bytes = bytes_of(operands->blocks, index);
-    double values[TL_MX_BLOCK] = {0}, largest = 0;
-    for (int i = 0; i < elements.count; i++) {
+    double values[TL_MX_BLOCK] = {0};
+    for (int i = 0; i < elements.count; i++)
         values[i] = tl_element_read(operands->x->dtype, elements.first + i * elements.step);
-        largest = isnan(values[i]) ? INFINITY : fmax(largest, fabs(values[i]));
-    }
-    const int exponent = isinf(largest) ? 128 : exponent_of(info, operands->rule, largest);
+    const int exponent = block_exponent(operands->format, operands->rule, values, elements.count);
     *(uint8_t *)tl_element_address(operands->scales, index) = (uint8_t)(exponent + 127);
 
     uint8_t packed[TL_MX_BLOCK + 1] = {0};
-    for (int i = 0, bit = 0; i < TL_MX_BLOCK && !isinf(largest); i++, bit += info->bits) {
+    for (int i = 0, bit = 0; i < TL_MX_BLOCK && exponent != NOT_FINITE; i++, bit += info->bits) {
         const int placed = code_of(operands->format, ldexp(values[i], -exponent)) << bit % 8;
         packed[bit / 8] |= placed & 0xFF;
         packed[bit / 8 + 1] |= placed >> 8;
@@ -77,6 +87,20 @@ static void quantize_block(const tl_mx_operands *operands, int64_t index) {
 
 void tl_solve_mx_quantize(const tl_mx_operands *operands, int64_t first, int64_t end) {
     for (int64_t index = first; index < end; index++) quantize_block(operands, index);
+}
+
+void tl_solve_mx_round(tl_mx_format format, tl_mx_rule rule, double *values, int64_t count) {
+    for (; count > 0; count -= TL_MX_BLOCK, values += TL_MX_BLOCK) {
+        const int64_t size = count < TL_MX_BLOCK ? count : TL_MX_BLOCK;
+        const int exponent = block_exponent(format, rule, values, size);
+        for (int64_t i = 0; i < size; i++) {
+            if (exponent == NOT_FINITE)
+                values[i] = NAN;
+            else
+                values[i] =
+                    ldexp(value_of(format, code_of(format, ldexp(values[i], -exponent))), exponent);
+        }
+    }
 }
 
 void tl_reference_mx_block(tl_mx_format format, const tl_tensor *blocks, const tl_tensor *scales,

@@ -55,12 +55,11 @@ static void fill_blocks(tl_mx_format format, const tl_tensor *blocks, const tl_t
 
 operands new_linear(const char *weight, int64_t m, int64_t n, int64_t k, bool has_bias,
                     const storage x_w_y[3], tl_random *random) {
-    operands o = {"linear",
-                  "none",
-                  NULL,
-                  {new_tensor(TL_F32, 2, (int64_t[]){m, k}, x_w_y[0])},
-                  new_tensor(TL_F32, 2, (int64_t[]){m, n}, x_w_y[2]),
-                  2};
+    operands o = {.op = "linear",
+                  .format = "none",
+                  .inputs = {new_tensor(TL_F32, 2, (int64_t[]){m, k}, x_w_y[0])},
+                  .output = new_tensor(TL_F32, 2, (int64_t[]){m, n}, x_w_y[2]),
+                  .count = 2};
     fill_whole(&o.inputs[0], random);
     tl_dtype dtype;
     tl_mx_format format;
@@ -92,7 +91,10 @@ static bool plan_or_run(tl_device *device, const device_rig *rig, operands *o, c
     MUST(tl_attrs_set_text(attrs, "kernel", kernel, &err));
     if (o->format) MUST(tl_attrs_set_text(attrs, "format", o->format, &err));
     if (o->precision) MUST(tl_attrs_set_text(attrs, "precision", o->precision, &err));
-    tl_tensor *inputs[] = {o->inputs, o->inputs + 1, o->inputs + 2, o->inputs + 3};
+    if (o->activations) MUST(tl_attrs_set_text(attrs, "activations", o->activations, &err));
+    if (o->then) MUST(tl_attrs_set_text(attrs, "then", o->then, &err));
+    if (o->combine) MUST(tl_attrs_set_text(attrs, "combine", o->combine, &err));
+    tl_tensor *inputs[] = {o->inputs, o->inputs + 1, o->inputs + 2, o->inputs + 3, o->inputs + 4};
     tl_tensor *output = &o->output;
     const tl_op op = {sizeof op, o->op, attrs, {inputs, o->count}, .outputs = {&output, 1}};
     const bool ok = rig ? device_rig_run(rig, &op, why) : tl_plan_create(device, &op, plan, why);
@@ -152,4 +154,20 @@ const char *const *kernels_of(const device_rig *rig) {
                                       "packw256", "packw512", NULL};
     if (rig->is_peer || strcmp(rig->name, "reference") == 0) return peer;
     return tl_device_is_host(rig->device) ? cpu : gpu;
+}
+
+int64_t draw_size(tl_random *random, int64_t most) {
+    static const int64_t edges[] = {0, 1, 1, 2, 3, 4, 5, 8, 16, 32, 33, 64};
+    return tl_random_below(random, 2) ? edges[tl_random_below(random, TL_COUNT(edges))]
+                                      : 1 + (int64_t)tl_random_below(random, (uint64_t)most);
+}
+
+storage draw_layout(tl_random *random) {
+    return tl_random_below(random, 3) ? (storage)tl_random_below(random, STORAGE_COUNT) : BY_ROWS;
+}
+
+const char *kernel_for_trial(const device_rig *rig, tl_random *random) {
+    size_t count = 1;
+    while (kernels_of(rig)[count]) count++;
+    return kernels_of(rig)[tl_random_below(random, count)];
 }

@@ -26,8 +26,9 @@ void fill_fractions(const tl_tensor *tensor, tl_random *random);
 
 typedef struct operands {
     const char *op, *format, *precision;
-    tl_tensor inputs[4], output;
+    tl_tensor inputs[5], output;
     size_t count;
+    const char *activations, *then, *combine;
 } operands;
 
 /* `weight` names a dtype or an MX format. The numbers are such that sums are exact. */
@@ -45,5 +46,9 @@ bool expect_reference(const device_rig *rig, operands *o, const char *kernel);
 
 /* Our own candidates on this device, ending with NULL. */
 const char *const *kernels_of(const device_rig *rig);
+const char *kernel_for_trial(const device_rig *rig, tl_random *random); /* One of those. */
+
+int64_t draw_size(tl_random *random, int64_t most); /* Half are small sizes at the edges. */
+storage draw_layout(tl_random *random);
 
 #endif

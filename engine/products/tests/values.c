@@ -105,23 +105,7 @@ DEVICE_TEST(linear, activations_keep_all_their_bits, OUR_DEVICES) {
     }
 }
 
-static int64_t draw_size(tl_random *random, int64_t most) {
-    static const int64_t edges[] = {0, 1, 1, 2, 3, 4, 5, 8, 16, 32, 33, 64};
-    return tl_random_below(random, 2) ? edges[tl_random_below(random, TL_COUNT(edges))]
-                                      : 1 + (int64_t)tl_random_below(random, (uint64_t)most);
-}
-
-static storage draw_layout(tl_random *random) {
-    return tl_random_below(random, 3) ? (storage)tl_random_below(random, STORAGE_COUNT) : BY_ROWS;
-}
-
 static int trials_on(const device_rig *rig) { return tl_device_is_host(rig->device) ? 264 : 88; }
-
-static const char *kernel_for_trial(const device_rig *rig, tl_random *random) {
-    size_t count = 1;
-    while (kernels_of(rig)[count]) count++;
-    return kernels_of(rig)[tl_random_below(random, count)];
-}
 
 DEVICE_TEST(linear, any_shape_and_strides_give_the_reference, ALL_DEVICES) {
     int served = 0;

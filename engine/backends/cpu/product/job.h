@@ -4,6 +4,7 @@
 #define TL_CPU_PRODUCT_JOB_H
 
 #include <stddef.h>
+#include <trueline/linear.h>
 #include <trueline/mx.h>
 
 typedef enum product_encoding {
@@ -26,9 +27,11 @@ typedef struct product_lines {
 
 typedef struct product_job {
     product_lines left, right;
-    product_lines result, addend; /* Their lines are rows. */
+    product_lines result, addend, other; /* Their lines are rows. */
     int64_t rows, columns, depth;
     double alpha, beta;
+    tl_linear_then then;
+    tl_linear_combine combine;
 
     /* The tiled method packs this much of `right` at a time. The depth is in whole MX blocks. */
     int64_t block_depth, block_columns;

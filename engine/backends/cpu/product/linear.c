@@ -14,7 +14,18 @@
 #define TL_OPENBLAS_LIBRARY "libopenblas.so.0"
 #endif
 
+extern const tl_kernel tl_cpu_mx_quantize;
+
+/* The call of mx_quantize that comes first, if x is to be quantized. */
+typedef struct quantizer {
+    tl_tensor blocks, scales, *outputs[2];
+    tl_attrs *attrs;
+    tl_op op;
+    tl_call call;
+} quantizer;
+
 typedef struct plan {
+    quantizer quantizer;
     tl_cpu_product own;
     void *workspace;
     bool calls_openblas;
@@ -57,6 +68,40 @@ static bool plan_chosen(const tl_call *call, const tl_product *product, const ch
                    "cpu has no kernel '%s'", name);
 }
 
+static bool prepare_quantizer(const tl_call *call, plan *p, tl_error *err) {
+    quantizer *q = &p->quantizer;
+    const tl_mx_format format = p->own.product.a_format;
+    if (!tl_mx_describe(call->op->inputs.at[TL_LINEAR_X], format, &q->blocks, &q->scales, err))
+        return false;
+    q->blocks.data = tl_cpu_product_allocate((size_t)tl_tensor_span(&q->blocks));
+    q->scales.data = tl_cpu_product_allocate((size_t)tl_tensor_span(&q->scales));
+    q->attrs = tl_attrs_new();
+    if (!q->blocks.data || !q->scales.data || !q->attrs) return tl_fail_memory(err);
+    if (!tl_attrs_set_text(q->attrs, "format", tl_mx_format_info(format)->name, err) ||
+        !tl_attrs_set_text(q->attrs, "scale", tl_mx_rule_name(TL_MX_FLOOR), err))
+        return false;
+    p->own.a_blocks = q->blocks.data;
+    p->own.a_scales = q->scales.data;
+    q->outputs[TL_MX_BLOCKS] = &q->blocks;
+    q->outputs[TL_MX_SCALES] = &q->scales;
+    q->op = (tl_op){sizeof q->op,
+                    "mx_quantize",
+                    q->attrs,
+                    {call->op->inputs.at, 1},
+                    .outputs = {q->outputs, 2}};
+    q->call = *call;
+    q->call.op = &q->op;
+    q->call.state = NULL;
+    return tl_cpu_mx_quantize.prepare(&q->call, err);
+}
+
+static void release_quantizer(quantizer *q) {
+    if (q->call.op) tl_cpu_mx_quantize.release(&q->call);
+    tl_attrs_free(q->attrs);
+    free(q->blocks.data);
+    free(q->scales.data);
+}
+
 static bool prepare(tl_call *call, tl_error *err) {
     plan *p = call->state = calloc(1, sizeof *p);
     if (!p) return tl_fail_memory(err);
@@ -69,12 +114,13 @@ static bool prepare(tl_call *call, tl_error *err) {
     snprintf(call->kernel, sizeof call->kernel, "%s_%s_%s%s_%s", call->op->name, p->own.method,
              tl_product_weight_name(&product), p->own.job.in_pairs ? "pairs" : "",
              p->calls_openblas ? tl_openblas_routine(&product) : tl_isa_name(tl_cpu_isa(call)));
+    if (product.quantizes_a && !prepare_quantizer(call, p, err)) return false;
     return (p->workspace = tl_cpu_product_allocate(p->own.workspace_bytes)) || tl_fail_memory(err);
 }
 
 static bool launch(const tl_call *call, tl_error *err) {
-    (void)err;
     const plan *p = call->state;
+    if (p->quantizer.call.op && !tl_cpu_mx_quantize.launch(&p->quantizer.call, err)) return false;
     if (p->calls_openblas)
         tl_openblas_multiply(&openblas, &p->own.product, &p->shape, call->threads);
     else
@@ -84,7 +130,9 @@ static bool launch(const tl_call *call, tl_error *err) {
 
 static void release(tl_call *call) {
     plan *p = call->state;
-    if (p) free(p->workspace);
+    if (!p) return;
+    release_quantizer(&p->quantizer);
+    free(p->workspace);
     free(p);
 }
 

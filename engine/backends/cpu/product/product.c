@@ -52,8 +52,20 @@ static product_lines lines_of(const tl_product_matrix *matrix, bool columns) {
                            .step = (columns ? matrix->row : matrix->column) * size};
 }
 
+static product_lines quantized_rows(const tl_product *p) {
+    const ptrdiff_t blocks = tl_mx_block_count(p->k);
+    const ptrdiff_t size = tl_mx_format_info(p->a_format)->block_bytes;
+    return (product_lines){.encoding = ENCODING_MX + (int)p->a_format,
+                           .size = size,
+                           .line = blocks * size,
+                           .step = size,
+                           .scale_line = blocks,
+                           .scale_step = 1,
+                           .byte_step = 1};
+}
+
 static product_job job_of(const tl_product *p, bool transposed) {
-    const product_lines a = lines_of(&p->a, false);
+    const product_lines a = p->quantizes_a ? quantized_rows(p) : lines_of(&p->a, false);
     product_lines b = lines_of(&p->b, true);
     if (p->is_mx) {
         b.encoding = ENCODING_MX + (int)p->format;
@@ -67,6 +79,9 @@ static product_job job_of(const tl_product *p, bool transposed) {
                          .right = transposed ? a : b,
                          .result = lines_of(&p->c, transposed),
                          .addend = lines_of(&p->addend, transposed),
+                         .other = lines_of(&p->other, transposed),
+                         .then = p->then,
+                         .combine = p->combine,
                          .rows = transposed ? p->n : p->m,
                          .columns = transposed ? p->m : p->n,
                          .depth = p->k};
@@ -155,8 +170,9 @@ static bool is_plain(const product_lines *lines) {
 static bool is_one_short_row(const tl_cpu_product *plan) {
     const product_job *job = &plan->job;
     return plan->count == 1 && plan->threads == 1 && job->rows == 1 && !plan->is_transposed &&
-           job->depth > 0 && job->depth <= SHORT_MOST_DEPTH && job->depth % TL_MX_BLOCK == 0 &&
-           is_plain(&job->left) && is_plain(&job->right) && is_plain(&job->result);
+           !job->then && !job->combine && job->depth > 0 && job->depth <= SHORT_MOST_DEPTH &&
+           job->depth % TL_MX_BLOCK == 0 && is_plain(&job->left) && is_plain(&job->right) &&
+           is_plain(&job->result);
 }
 
 bool tl_cpu_product_plan_as(tl_cpu_product *plan, const tl_product *product, tl_isa isa,
@@ -221,12 +237,19 @@ static void run_task(const tl_cpu_product *plan, int64_t item, int64_t row, int6
                      void *workspace) {
     const tl_product *p = &plan->product;
     product_job job = plan->job;
+    product_lines *a = plan->is_transposed ? &job.right : &job.left;
     product_lines *b = plan->is_transposed ? &job.left : &job.right;
-    (plan->is_transposed ? &job.right : &job.left)->first = address_of(p, &p->a, item);
+    if (p->quantizes_a) {
+        a->first = (char *)plan->a_blocks + item * p->m * a->line;
+        a->scales = plan->a_scales + item * p->m * a->scale_line;
+    } else {
+        a->first = address_of(p, &p->a, item);
+    }
     b->first = address_of(p, &p->b, item);
     b->scales = (const uint8_t *)address_of(p, &p->scales, 0);
     job.result.first = address_of(p, &p->c, item);
     job.addend.first = address_of(p, &p->addend, item);
+    job.other.first = address_of(p, &p->other, item);
     job.alpha = p->alpha;
     job.beta = p->beta;
     plan->run(&job,

@@ -19,6 +19,9 @@
 typedef struct tl_cpu_product {
     /* Between runs, the matrices' `data` and `offset`, `alpha` and `beta` may change. */
     tl_product product;
+    /* If the product quantizes a, the caller does so before each run, into these row-major
+     * tensors. */
+    uint8_t *a_blocks, *a_scales;
     size_t workspace_bytes;
     const char *method; /* One of TL_LINEAR_CPU_KERNELS. */
 

@@ -154,8 +154,8 @@ typedef struct pass {
 /* Whether results are nothing but their sums, perhaps plus a bias, in whole tiles. */
 TL_INLINE bool tiles_can_finish(const product_job *job, int64_t columns) {
     const product_lines *to = &job->result, *addend = &job->addend;
-    return columns % TILE_COLUMNS == 0 && job->alpha == 1 && to->encoding == ENCODING_REAL &&
-           to->step == sizeof(real) &&
+    return columns % TILE_COLUMNS == 0 && job->alpha == 1 && !job->then && !job->combine &&
+           to->encoding == ENCODING_REAL && to->step == sizeof(real) &&
            (!addend->first || (job->beta == 1 && addend->encoding == ENCODING_REAL &&
                                addend->step == sizeof(real) && addend->line == 0));
 }
@@ -172,7 +172,9 @@ static void multiply_group(pass *p, int64_t row, int64_t rows, real *sums) {
     if (together) pack_rows(job, mine, packed, p->at.row_pitch);
     const bool is_direct = is_last && tiles_can_finish(job, p->block.lines);
     s->results_pitch = is_direct ? job->result.line / (ptrdiff_t)sizeof(real) : s->sums_pitch;
-    s->bias = is_direct ? (const real *)run_from(job, 0, p->block.line, false).addend : NULL;
+    s->bias = is_direct
+                  ? (const real *)run_in(&job->addend, (run_start){0, p->block.line, false}).first
+                  : NULL;
     s->left_pitch = in_place ? left->line / (ptrdiff_t)sizeof(real) : p->at.row_pitch;
     for (int64_t i = 0, taken; i < rows; i += taken) {
         mine.line = p->task.row + row + i;
@@ -191,7 +193,9 @@ static void multiply_group(pass *p, int64_t row, int64_t rows, real *sums) {
                             together ? TURNED_GROUP / TILE_ROWS : 1);
         }
         s->results =
-            is_direct ? (real *)run_from(job, mine.line, p->block.line, false).to : s->sums;
+            is_direct
+                ? (real *)run_in(&job->result, (run_start){mine.line, p->block.line, false}).first
+                : s->sums;
         taken = multiply_strip(job, s, rows - i);
         if (is_last && !is_direct && !result_is_turned(job))
             finish_rows(job, (product_task){mine.line, taken, p->block.line, p->block.lines},
