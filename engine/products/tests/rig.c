@@ -167,7 +167,9 @@ storage draw_layout(tl_random *random) {
 }
 
 const char *kernel_for_trial(const device_rig *rig, tl_random *random) {
-    size_t count = 1;
-    while (kernels_of(rig)[count]) count++;
-    return kernels_of(rig)[tl_random_below(random, count)];
+    const char *const *kernels = kernels_of(rig);
+    size_t count = 0;
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Branch): each list ends with NULL.
+    while (kernels[count]) count++;
+    return kernels[tl_random_below(random, count)];
 }

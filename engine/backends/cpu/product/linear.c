@@ -3,6 +3,7 @@
 #include "engine/products/blas.h"
 #include "engine/products/tuning.h"
 #include "product.h"
+#include "workspace.h"
 
 #include "engine/backends/common/openblas_core.h"
 #include <dlfcn.h>
@@ -27,7 +28,7 @@ typedef struct quantizer {
 typedef struct plan {
     quantizer quantizer;
     tl_cpu_product own;
-    void *workspace;
+    tl_cpu_workspace workspace;
     bool calls_openblas;
     tl_blas_shape shape;
 } plan;
@@ -73,8 +74,8 @@ static bool prepare_quantizer(const tl_call *call, plan *p, tl_error *err) {
     const tl_mx_format format = p->own.product.a_format;
     if (!tl_mx_describe(call->op->inputs.at[TL_LINEAR_X], format, &q->blocks, &q->scales, err))
         return false;
-    q->blocks.data = tl_cpu_product_allocate((size_t)tl_tensor_span(&q->blocks));
-    q->scales.data = tl_cpu_product_allocate((size_t)tl_tensor_span(&q->scales));
+    q->blocks.data = malloc((size_t)tl_tensor_span(&q->blocks) + 1);
+    q->scales.data = malloc((size_t)tl_tensor_span(&q->scales) + 1);
     q->attrs = tl_attrs_new();
     if (!q->blocks.data || !q->scales.data || !q->attrs) return tl_fail_memory(err);
     if (!tl_attrs_set_text(q->attrs, "format", tl_mx_format_info(format)->name, err) ||
@@ -115,16 +116,19 @@ static bool prepare(tl_call *call, tl_error *err) {
              tl_product_weight_name(&product), p->own.job.in_pairs ? "pairs" : "",
              p->calls_openblas ? tl_openblas_routine(&product) : tl_isa_name(tl_cpu_isa(call)));
     if (product.quantizes_a && !prepare_quantizer(call, p, err)) return false;
-    return (p->workspace = tl_cpu_product_allocate(p->own.workspace_bytes)) || tl_fail_memory(err);
+    return tl_cpu_workspace_create(&p->workspace, p->own.workspace_bytes, err);
 }
 
 static bool launch(const tl_call *call, tl_error *err) {
     const plan *p = call->state;
     if (p->quantizer.call.op && !tl_cpu_mx_quantize.launch(&p->quantizer.call, err)) return false;
-    if (p->calls_openblas)
+    if (p->calls_openblas) {
         tl_openblas_multiply(&openblas, &p->own.product, &p->shape, call->threads);
-    else
-        tl_cpu_product_run(&p->own, p->workspace);
+        return true;
+    }
+    void *memory = tl_cpu_workspace_take(&p->workspace);
+    tl_cpu_product_run(&p->own, memory);
+    tl_cpu_workspace_give_back(&p->workspace, memory);
     return true;
 }
 
@@ -132,7 +136,7 @@ static void release(tl_call *call) {
     plan *p = call->state;
     if (!p) return;
     release_quantizer(&p->quantizer);
-    free(p->workspace);
+    tl_cpu_workspace_destroy(&p->workspace);
     free(p);
 }
 
