@@ -49,16 +49,19 @@ static void find_excess(const probed *p) {
         if (p->excess[i] <= tolerance) p->excess[i] = 0;
 }
 
-/* A time still counts if it is no higher than those beside the spell, or higher than the spell can
- * explain. */
+static bool was_raised_from(double level, double value, double excess) {
+    return value > level * (1 + UNMOVED) && value <= level * exp(MOST_SENSITIVITY * excess);
+}
+
+/* A time still counts unless the spell can have raised it from a time beside the spell. So the
+ * first point after a large step keeps its place, and its commit the blame. */
 static void mark_spell(const probed *p, size_t begin, size_t end) {
     const double before = begin > 0 ? p->readings[begin - 1]->value : NAN;
     const double after = end < p->count ? p->readings[end]->value : NAN;
     for (size_t i = begin; i < end; i++) {
         tl_reading *reading = p->readings[i];
-        const double lowest = fmin(before, after) * (1 + UNMOVED);
-        const double highest = fmax(before, after) * exp(MOST_SENSITIVITY * p->excess[i]);
-        reading->disturbed = reading->value > lowest && reading->value <= highest;
+        reading->disturbed = was_raised_from(before, reading->value, p->excess[i]) ||
+                             was_raised_from(after, reading->value, p->excess[i]);
     }
 }
 

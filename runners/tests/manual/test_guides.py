@@ -4,10 +4,14 @@ A block that comes after a line ending in "`NAME`:" is saved under that name. In
 lines that begin with "$ " are run, and must end with status 0 unless `echo $?` shows another.
 Each line of output that the guide shows must then appear, apart from its numbers, units, hashes and
 spacing. "..." stands for any text. Other blocks are not run.
+
+A guide shows what a quiet machine prints. A busy one rightly gets other words, such as a point that
+was left out, so a guide has several tries. One that is out of date fails them all.
 """
 
 import os
 import re
+import shutil
 import subprocess
 from dataclasses import dataclass, field
 
@@ -16,6 +20,7 @@ from conftest import BUILD, ROOT
 from projects import GIT_ENV
 from worker_client import PYTHON, needs
 
+TRIES = 3
 BLOCK = re.compile(r"([^\n]*)\n\n```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 # What differs from run to run, or from machine to machine.
 VARIABLE = re.compile(
@@ -76,7 +81,7 @@ def run(command, folder):
     )
 
 
-def follow(text, folder):
+def follow_once(text, folder):
     ran = 0
     for introduction, language, block in BLOCK.findall(text):
         named = re.search(r"`([\w./-]+)`:$", introduction)
@@ -91,6 +96,20 @@ def follow(text, folder):
             (folder / named[1]).parent.mkdir(parents=True, exist_ok=True)
             (folder / named[1]).write_text(block)
     assert ran > 0
+
+
+def follow(text, folder):
+    """Each try starts from a copy of what the folder holds."""
+    for remaining in reversed(range(TRIES)):
+        copy = folder.with_name(f"{folder.name}-{remaining}")
+        shutil.rmtree(copy, ignore_errors=True)
+        shutil.copytree(folder, copy)
+        try:
+            follow_once(text, copy)
+            return
+        except AssertionError:
+            if not remaining:
+                raise
 
 
 def guide(name):

@@ -51,6 +51,11 @@ def test_a_program_that_does_not_suffer_keeps_its_points(trueline):
     assert story(series) == [("code", "c10", "c11")]
 
 
+def test_a_slow_moment_does_not_blur_a_step_that_it_cannot_explain(trueline):
+    series = fill(trueline, [1] * 10 + [6.8] + [7] * 9, [1] * 10 + [1.3] + [1] * 9, suffers=0)
+    assert story(series) == [("code", "c9", "c10")] and series["disturbed"] == 0
+
+
 def test_a_machine_that_stays_slow_is_no_regression_and_hides_no_later_one(trueline):
     series = fill(trueline, [1] * 20 + [1.13] * 10, [1] * 10 + [1.5] * 20)
     assert story(series) == [("machine", "c9", "c10"), ("code", "c19", "c20")]
