@@ -230,12 +230,13 @@ bool tl_change_judge_results(tl_change *change, const tl_result *base, const tl_
 
 int tl_change_exit_status(const tl_change *change) {
     if (change->accepted) return TL_EXIT_GOOD;
+    if (change->unproven) return TL_EXIT_UNMEASURED;
     switch (change->verdict) {
     case TL_FINDING_SLOWER: return TL_EXIT_WRONG;
     case TL_FINDING_WRONG: return change->already ? TL_EXIT_GOOD : TL_EXIT_WRONG;
     case TL_FINDING_FAILED: return change->already ? TL_EXIT_UNMEASURED : TL_EXIT_WRONG;
     case TL_FINDING_INCONCLUSIVE: return TL_EXIT_INCONCLUSIVE;
-    default: return change->unproven ? TL_EXIT_UNMEASURED : TL_EXIT_GOOD;
+    default: return TL_EXIT_GOOD;
     }
 }
 

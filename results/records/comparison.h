@@ -69,7 +69,7 @@ typedef struct tl_change {
     bool accepted;     /* --accept or known_wrong lets it through. */
     bool few_pairs;    /* Slower by the rule for few pairs, which assumes more than the others. */
     bool leans_slower; /* Inconclusive, but its evidence points that way. */
-    bool unproven;     /* Base could not be measured, perhaps through a fault of the set-up. */
+    bool unproven;     /* Base could not be measured, or something that it has was not judged. */
     bool loosened;     /* Head's suite asks less of it than base's. */
     bool retired;      /* Head's suite no longer has it. */
 

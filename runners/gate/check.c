@@ -72,7 +72,11 @@ static void judge_outputs(checking *k, const tl_trial *base, tl_trial *head) {
     if (verdict->note) tl_text_add(&c->note, "%s", verdict->note);
     if (!verdict->wrong) return;
     c->unsteady_output = is_unsteady(k, base);
-    if (c->unsteady_output) return;
+    if (c->unsteady_output) {
+        tl_text_set(&c->unjudged, "its output cannot be judged, since base's differs from run to "
+                                  "run: seed its random numbers, and keep times out of it");
+        return;
+    }
     /* A case whose output is meant to change goes on to be timed. */
     if (c->meant_wrong) tl_text_set(&c->difference, "%s", verdict->wrong);
     if (c->difference) return;

@@ -100,8 +100,8 @@ static bool count_reported(tl_gate_case *c, const char *key, const tl_trial *bas
     if (!isfinite(before) || tl_is_process_metric(key) ||
         !find_bound_kind(tl_gate_case_spec(c), key, &kind))
         return true;
-    if (!isfinite(after) && c->pairs == 1)
-        tl_text_add(&c->note, "head no longer reports %s, so it was not judged", kind.name);
+    if (!isfinite(after) && !c->unjudged)
+        tl_text_set(&c->unjudged, "head no longer reports %s", kind.name);
     if (!kind.is_rough && is_total(c, key, (const tl_trial *[]){base, head})) {
         before /= (double)base->samples.calls;
         after /= (double)head->samples.calls;

@@ -40,8 +40,6 @@ static void add_notes(const tl_gate_case *c, tl_change *change) {
     const tl_outcome *outcome = tl_gate_case_either(c);
     if (outcome->entry->spec == &tl_no_backend && isfinite(change->head_seconds))
         tl_text_add(&change->note, TL_NOTE_NO_REFERENCE);
-    if (c->unsteady_output)
-        tl_text_add(&change->note, "its output was not judged: base's differs from run to run");
     if (c->note) tl_text_add(&change->note, "%s", c->note);
     if (c->unsteady_output || outcome->bits_vary) change->bits_changed = false;
     if (outcome->bits_vary) tl_text_add(&change->note, "its output differs from call to call");
@@ -72,6 +70,14 @@ static void judge_meant_wrong(const tl_gate_case *c, size_t undecided, tl_compar
     tl_remark_on_intended(comparison, c->meant_wrong, change->case_name);
 }
 
+/* Head must not pass by withholding what base is judged on. A regression is the graver news. */
+static void doubt_if_unjudged(const tl_gate_case *c, tl_change *change) {
+    const bool is_skipped_by_head = change->verdict == TL_FINDING_REMOVED && c->outcome[TL_HEAD];
+    if (!c->unjudged && !is_skipped_by_head) return;
+    if (c->unjudged) tl_text_add(&change->reason, "%s", c->unjudged);
+    change->unproven = !change->accepted && tl_change_exit_status(change) != TL_EXIT_WRONG;
+}
+
 static bool judge_case(const tl_gate *gate, const tl_gate_case *c, size_t undecided,
                        tl_comparison *comparison) {
     tl_result results[TL_SIDES];
@@ -97,6 +103,7 @@ static bool judge_case(const tl_gate *gate, const tl_gate_case *c, size_t undeci
     if (change->verdict == TL_FINDING_INCONCLUSIVE && !comparison->stopped[0])
         change->budget_needed = seconds_lacking(gate, c);
     add_notes(c, change);
+    doubt_if_unjudged(c, change);
     return true;
 }
 

@@ -139,6 +139,7 @@ static void clear(tl_gate *gate) {
     for (size_t i = 0; i < gate->count; i++) {
         tl_evidence_clear(&gate->cases[i].evidence);
         free((char *)gate->cases[i].note);
+        free((char *)gate->cases[i].unjudged);
         free((char *)gate->cases[i].difference);
         for (int side = 0; side < TL_SIDES; side++)
             json_object_put(gate->cases[i].first_metrics[side]);

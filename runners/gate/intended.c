@@ -44,6 +44,7 @@ tl_pattern_test *tl_pattern_test_for(const tl_comparison *comparison, const char
 
 static bool is_of_its_kind(const intention *intent, const tl_change *change) {
     if (intent->of_wrong_result) return change->verdict == TL_FINDING_WRONG && !change->already;
+    if (change->unproven) return change->verdict != TL_FINDING_ADDED;
     return change->verdict == TL_FINDING_SLOWER || change->verdict == TL_FINDING_INCONCLUSIVE;
 }
 

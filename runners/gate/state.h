@@ -27,6 +27,7 @@ typedef struct tl_gate_case {
     bool is_pinned, is_one_process; /* As in tl_group. */
     bool unsteady_output;           /* Base's differs from its own, so head's cannot be judged. */
     const char *note;        /* What else a reader should know, or NULL. It is on the heap. */
+    const char *unjudged;    /* What keeps it from passing, or NULL. It is on the heap. */
     const char *meant_wrong; /* The line that accepts a wrong result of it, or NULL. */
     const char *difference;  /* How its output then differs, or NULL. It is on the heap. */
     tl_alternation alternation;

@@ -129,7 +129,7 @@ static bool build_suite(tl_gate_side *side, tl_suite *suite, tl_error *err) {
 /* `pip install -e .` often writes the package's version into a module that git ignores, without
  * which the package cannot be imported. It does no work, so a tree that has built none takes the
  * checkout's. */
-static bool supply_version_modules(const tl_gate_side *side, tl_error *err) {
+static bool supply_version_modules(tl_gate_side *side, tl_error *err) {
     char *paths = tl_git(err, side->top, "ls-files", "--others", "--ignored", "--exclude-standard",
                          "--directory", "-z", "--", "*/_version.py", "*/version.py",
                          "*/__version__.py", NULL);
@@ -141,7 +141,7 @@ static bool supply_version_modules(const tl_gate_side *side, tl_error *err) {
         tl_path_go_up(tl_path_print(package, "%s", to));
         if (tl_path_has_ending(path, "py") && tl_folder_has(package, "__init__.py") &&
             !tl_folder_has(side->tree, path))
-            ok = tl_file_copy(from, to, err);
+            ok = tl_side_supply(side, from, to, err);
     }
     free(paths);
     return ok;

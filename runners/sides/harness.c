@@ -105,7 +105,7 @@ static bool install_file(const installation *in, const char *relative, tl_error 
         if (!in->side->replaced) in->side->replaced = json_object_new_object();
         tl_json_set_bool(in->side->replaced, tl_path_within(in->side->tree, to) + 1, true);
     }
-    if (is_file(from)) return tl_file_copy(from, to, err);
+    if (is_file(from)) return tl_side_supply(in->side, from, to, err);
     unlink(to);
     return true;
 }

@@ -1,4 +1,5 @@
 #include "runners/sides/side.h"
+#include "results/base/members.h"
 #include "runners/host/machine.h"
 #include "runners/host/progress.h"
 #include "runners/process/paths.h"
@@ -27,6 +28,14 @@ bool tl_side_of_commit(tl_gate_side *side, const char *commit, const char *top, 
     tl_path_print(side->root, "%s%s", side->tree, below ? below : "");
     return side->root[0] || tl_fail(err, TL_E_INPUT, "set TMPDIR to a shorter one",
                                     "a path in %s is too long", side->tree);
+}
+
+bool tl_side_of_checkout(tl_gate_side *side, const tl_gate_side *checkout, tl_error *err) {
+    side->stands_for = checkout;
+    side->harness_from = checkout;
+    side->dirty = checkout->dirty;
+    side->writes_bytecode = checkout->writes_bytecode;
+    return tl_side_of_commit(side, checkout->commit, checkout->top, checkout->root, err);
 }
 
 static void name_side(tl_gate_side *side, const char *role, const char *name) {
@@ -58,7 +67,8 @@ bool tl_side_find(tl_gate_side *side, const char *role, const char *name, tl_err
 /* Returns where `folder` lies within a side that is a directory; the innermost if both hold it. */
 static const char *within_a_directory(const tl_gate_side *side, const char *folder) {
     const char *innermost = NULL;
-    const tl_gate_side *const both[] = {side, side->other};
+    const tl_gate_side *other = side->other->in_place ? side->other->in_place : side->other;
+    const tl_gate_side *const both[] = {side, other};
     for (size_t i = 0; i < TL_COUNT(both); i++) {
         const char *rest = tl_path_within(both[i]->root, folder);
         if (rest && !tl_side_is_revision(both[i]) && (!innermost || rest > innermost))
@@ -114,6 +124,7 @@ bool tl_side_check_out(tl_gate_side *side, const tl_gate_side *other,
                        const tl_side_request *request, tl_error *err) {
     assert(side->root[0] && other);
     side->other = other;
+    side->checked_out = tl_file_time_earliest();
     side->request = *request;
     side->request.suites = (tl_suite_request){.names = request->suites.names,
                                               .set = request->suites.set,
@@ -125,7 +136,8 @@ bool tl_side_check_out(tl_gate_side *side, const tl_gate_side *other,
         tl_progress_say(&(tl_progress){0}, "%s: checking out %.12s", side->role, side->commit);
         if (!tl_check_out(side->top, side->commit, side->tree, err)) return false;
     }
-    if (side->stands_for && !tl_check_out_changes(side->top, side->tree, err)) return false;
+    if (side->stands_for && !tl_check_out_changes(side->top, side->tree, other->tree, err))
+        return false;
     tl_suite_request outline = side->request.suites;
     outline.skip_cases = true;
     return tl_suites_load(&outline, &side->outlines, err);
@@ -176,6 +188,12 @@ bool tl_side_read_suites(tl_gate_side *side, tl_error *err) {
            tl_side_list_cases(side, err);
 }
 
+bool tl_side_supply(tl_gate_side *side, const char *from, const char *to, tl_error *err) {
+    if (!side->supplied) side->supplied = json_object_new_object();
+    tl_json_set_bool(side->supplied, to, true);
+    return tl_file_copy(from, to, err);
+}
+
 bool tl_side_blame(const tl_gate_side *side, tl_error *err) {
     return tl_fail_within(err, "%s (%s)", side->role, side->name);
 }
@@ -194,8 +212,11 @@ void tl_side_clear(tl_gate_side *side) {
     tl_loaded_free(side->loaded);
     tl_loaded_free(side->build_loaded);
     json_object_put(side->built);
+    json_object_put(side->supplied);
     json_object_put(side->replaced);
     json_object_put(side->folders);
+    if (side->in_place) tl_side_clear(side->in_place);
+    free(side->in_place);
     if (tl_side_is_revision(side)) tl_remove_tree(side->tree);
     *side = (tl_gate_side){0};
 }

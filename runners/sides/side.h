@@ -33,6 +33,10 @@ struct tl_gate_side {
     const tl_gate_side *bound_by;     /* The side whose copies of the suites hold too. */
     const tl_gate_side *stands_for;   /* The directory of which this is a temporary copy. */
 
+    /* For a head that has moved to a temporary tree: what it was, and the file that it left. */
+    tl_gate_side *in_place;
+    char leftover[PATH_MAX];
+
     tl_side_request request;
     tl_suites outlines; /* The suites without their cases, which is enough to build. */
     tl_suites suites;
@@ -41,8 +45,9 @@ struct tl_gate_side {
 
     bool unbuildable;     /* Loading failed in a build step. */
     bool lacks_benchmark; /* A build step failed for want of something that the other side adds. */
-    double build_start, build_end; /* As files' times go. */
+    double checked_out, build_start, build_end; /* As files' times go. */
     json_object *built;    /* If the sides share a directory: the hashes of what it built. */
+    json_object *supplied; /* The paths of the files that it was given from the checkout. */
     json_object *replaced; /* The names of its own files that harness files displaced. */
 
     tl_loaded *loaded;       /* The files that its programs opened; NULL if it is not watched. */
@@ -64,6 +69,9 @@ bool tl_side_find_revision(tl_gate_side *side, const char *role, const char *nam
 bool tl_side_of_commit(tl_gate_side *side, const char *commit, const char *top, const char *here,
                        tl_error *err);
 
+/* Makes a side for a temporary tree of a checkout, with the changes that are not committed yet. */
+bool tl_side_of_checkout(tl_gate_side *side, const tl_gate_side *checkout, tl_error *err);
+
 /* Checks the side out, builds it, and reads its suites and its worklist. A side that stands alone
  * is its own `other`. */
 bool tl_side_load(tl_gate_side *side, const tl_gate_side *other, const tl_side_request *request,
@@ -80,6 +88,9 @@ bool tl_side_list_cases(tl_gate_side *side, tl_error *err);
 
 /* Finds the side's counterpart of the folder of a suite file, where its paths to code start. */
 void tl_side_place(const tl_gate_side *side, const char *suite, char folder[PATH_MAX]);
+
+/* Copies a file into the side's tree, and remembers that no build made it. */
+bool tl_side_supply(tl_gate_side *side, const char *from, const char *to, tl_error *err);
 
 /* Puts the side's role and name before the cause, and returns false. */
 bool tl_side_blame(const tl_gate_side *side, tl_error *err);

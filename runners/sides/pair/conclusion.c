@@ -5,6 +5,7 @@
 #include "runners/host/progress.h"
 #include "runners/sides/binding.h"
 #include "runners/sides/pair/cases.h"
+#include "runners/sides/pair/leftovers.h"
 #include "runners/sides/pair/sides.h"
 #include "runners/sides/pair/unmeasured.h"
 #include "runners/sides/trees/files.h"
@@ -107,6 +108,7 @@ static void mark_edited(const tl_gate_side *head, tl_change *change) {
     if (change->verdict == TL_FINDING_FAILED && !change->already &&
         strstr(change->reason, "timeout: "))
         return;
+    if (change->verdict == TL_FINDING_REMOVED) change->unproven = false;
     if (change->verdict != TL_FINDING_FAILED && change->verdict != TL_FINDING_ADDED) return;
     change->verdict = TL_FINDING_REMOVED;
     change->already = false;
@@ -144,6 +146,21 @@ static bool note_if_all_new(const tl_gate_side *base, tl_comparison *comparison)
                                 "Name their files under 'harness' to have them judge base too.");
 }
 
+/* Base may have done without the input in silence, and so have done other work. Where it failed
+ * instead, the case says so already. */
+static void note_ignored_input(const tl_gate_side *base, const tl_gate_side *head,
+                               tl_comparison *comparison) {
+    char input[PATH_MAX];
+    for (size_t i = 0; i < comparison->change_count; i++)
+        if (comparison->changes[i].unproven && comparison->changes[i].verdict == TL_FINDING_ADDED)
+            return;
+    if (comparison->stopped[0] || !tl_leftovers_find_in_cases(base, head, input)) return;
+    tl_text_set(&comparison->stopped,
+                "The sides did not do the same work: head read %s, which git ignores and base "
+                "lacks. Commit it, make it in 'build', name it under 'harness', or remove it.",
+                input);
+}
+
 bool tl_sides_conclude(tl_gate_side *base, tl_gate_side *head, tl_comparison *comparison,
                        tl_error *err) {
     if (base->is_merge_base &&
@@ -157,6 +174,13 @@ bool tl_sides_conclude(tl_gate_side *base, tl_gate_side *head, tl_comparison *co
         mark_edited(head, &comparison->changes[i]);
     drop_unlisted_programs(base, comparison);
     if (!comparison->stopped[0] && !tl_judge_unmeasured(base, head, comparison, err)) return false;
+    note_ignored_input(base, head, comparison);
+    if (head->in_place &&
+        !tl_comparison_remark(comparison,
+                              "Head was built afresh in a temporary tree, since its own folder "
+                              "holds %s, which is no part of the change.",
+                              head->leftover))
+        return tl_fail_memory(err);
     /* A back end that was asked for is missing, though no case shows it. */
     if (head->worklist.absence.code && !comparison->stopped[0]) {
         tl_text_set(&comparison->stopped, "Not all was measured: %s; %s.",

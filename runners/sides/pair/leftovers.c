@@ -1,107 +1,74 @@
 #include "runners/sides/pair/leftovers.h"
 #include "results/base/members.h"
 #include "runners/external/external.h"
-#include "runners/sides/build.h"
 #include "runners/sides/trees/files.h"
-#include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const char REMEDY[] =
     "remove what earlier builds left in the checkout, or commit and give --head HEAD";
 
-static bool build_used(const tl_gate_side *side, const char *relative, char path[PATH_MAX]) {
-    return tl_map_find(&side->build_loaded->files,
-                       tl_path_print(path, "%s/%s", side->whole, relative));
+static bool is_checkout(const tl_gate_side *base, const tl_gate_side *head) {
+    return tl_side_is_revision(base) && !tl_side_is_revision(head) && head->top[0];
 }
 
-/* Returns when the last compiled file that the cases loaded from the side was written, or NaN. */
-static double find_last_loaded(const tl_gate_side *side) {
-    double last = NAN;
-    for (size_t i = 0; i < side->loaded->files.count; i++) {
-        const tl_loaded_file *file = tl_map_at(&side->loaded->files, i);
-        if (file->is_compiled && tl_path_within(side->whole, file->path) &&
-            !tl_file_is_in_environment(side->whole, file->path))
-            last = fmax(last, tl_file_change_time(file->path));
+/* Python checks its bytecode against the source, and a package's metadata does no work. */
+static bool is_harmless(const char *path) {
+    return strstr(path, "__pycache__/") || strstr(path, ".egg-info/");
+}
+
+/* A build takes a file that is there already for up to date, whatever it was made from. */
+static bool find_kept_product(const tl_gate_side *base, const tl_gate_side *head,
+                              char found[PATH_MAX]) {
+    char *made = tl_git(&(tl_error){0}, base->whole, "ls-files", "--others", "-z", NULL);
+    found[0] = '\0';
+    for (const char *file = made; file && *file && !found[0]; file += strlen(file) + 1) {
+        char before[PATH_MAX], after[PATH_MAX];
+        tl_path_print(before, "%s/%s", base->whole, file);
+        tl_path_print(after, "%s/%s", head->whole, file);
+        if (tl_file_change_time(after) < head->build_start && !is_harmless(file) &&
+            !tl_json_member(base->supplied, before))
+            tl_path_print(found, "%s", file);
     }
-    return last;
+    free(made);
+    return found[0];
 }
 
-static bool has_compiled_since(const tl_gate_side *side, double time) {
-    json_object *index = tl_folder_index(side->whole, "");
-    bool found = false;
-    json_object_iter name;
-    json_object_object_foreachC(index, name) {
-        for (size_t i = 0; !found && i < tl_json_length(name.val); i++) {
-            char path[PATH_MAX];
-            tl_path_print(path, "%s%s", side->whole,
-                          json_object_get_string(json_object_array_get_idx(name.val, i)));
-            found = tl_file_change_time(path) >= time && tl_file_is_compiled(path);
-        }
+/* Finds a file that head read and base had no way to: git ignores it, it is older than base's tree,
+ * and that tree lacks it. What both sides read from the checkout is shared. */
+static bool find_ignored_input(const tl_gate_side *base, const tl_loaded *by_base,
+                               const tl_gate_side *head, const tl_loaded *by_head,
+                               char found[PATH_MAX]) {
+    for (size_t i = 0; by_head && i < by_head->files.count; i++) {
+        const tl_loaded_file *file = tl_map_at(&by_head->files, i);
+        const char *relative = tl_path_within(head->whole, file->path);
+        if (!relative || !(tl_file_change_time(file->path) < base->checked_out) ||
+            tl_folder_has(base->whole, relative) || is_harmless(relative) ||
+            tl_file_is_in_environment(head->whole, file->path) ||
+            tl_file_is_truelines(file->path) ||
+            (by_base && tl_map_find(&by_base->files, file->path)))
+            continue;
+        char *ignored = tl_git(&(tl_error){0}, head->whole, "check-ignore", "--", file->path, NULL);
+        const bool is_ignored = ignored != NULL;
+        free(ignored);
+        if (!is_ignored) continue;
+        tl_path_print(found, "%s", relative + 1);
+        return true;
     }
-    json_object_put(index);
-    return found;
+    return false;
 }
 
-/* A makefile that does not list a header leaves the old program in place when that changes. */
-static bool was_overlooked(const tl_gate_side *base, const tl_gate_side *head,
-                           const char *relative) {
-    char before[PATH_MAX], after[PATH_MAX];
-    if (!tl_file_is_source(relative) || tl_path_has_ending(relative, "java") ||
-        !build_used(base, relative, before) || build_used(head, relative, after) ||
-        tl_files_are_equal(before, after))
-        return false;
-    const double changed = tl_file_change_time(after);
-    return find_last_loaded(head) < changed && !has_compiled_since(head, changed);
+bool tl_leftovers_find_in_build(const tl_gate_side *base, const tl_gate_side *head,
+                                char found[PATH_MAX]) {
+    if (!is_checkout(base, head) || head->build_start == 0) return false;
+    return find_kept_product(base, head, found) ||
+           find_ignored_input(base, base->build_loaded, head, head->build_loaded, found);
 }
 
-static bool review_sources(const tl_gate_side *base, const tl_gate_side *head, tl_error *err) {
-    char *changed = tl_git(&(tl_error){0}, head->whole, "diff-index", "--name-only",
-                           "--diff-filter=M", "-z", base->commit, "--", NULL);
-    bool ok = true;
-    for (const char *file = changed; ok && file && *file; file += strlen(file) + 1)
-        if (was_overlooked(base, head, file))
-            ok = tl_fail(err, TL_E_INPUT, REMEDY,
-                         "head's build has compiled nothing since %s changed, though base's reads "
-                         "that file",
-                         file);
-    free(changed);
-    return ok;
-}
-
-/* A line of CMake's cache is KEY:TYPE=VALUE. */
-static const char *read_cached(const char *cache, const char *key, char value[PATH_MAX]) {
-    value[0] = '\0';
-    FILE *file = fopen(cache, "re");
-    if (!file) return value;
-    char line[PATH_MAX];
-    while (fgets(line, sizeof line, file)) {
-        const char *equals = strchr(line, '=');
-        if (equals && strncmp(line, key, strlen(key)) == 0 && line[strlen(key)] == ':')
-            tl_path_print(value, "%.*s", (int)strcspn(equals + 1, "\n"), equals + 1);
-    }
-    fclose(file);
-    return value;
-}
-
-/* CMake keeps the settings of whoever first configured a folder. */
-static bool review_cache(const char *base_cache, const tl_gate_side *head, const char *relative,
-                         tl_error *err) {
-    static const char *const keys[] = {"CMAKE_BUILD_TYPE", "CMAKE_C_FLAGS", "CMAKE_CXX_FLAGS",
-                                       "CMAKE_CUDA_FLAGS", "BUILD_SHARED_LIBS"};
-    char cache[PATH_MAX], folder[PATH_MAX], before[PATH_MAX], after[PATH_MAX];
-    if (!build_used(head, relative, cache)) return true;
-    tl_path_go_up(tl_path_print(folder, "%s", cache));
-    const bool is_old =
-        tl_file_birth_time(tl_path_print(before, "%s/CMakeFiles", folder)) < head->build_start;
-    for (size_t i = 0; is_old && i < TL_COUNT(keys); i++)
-        if (strcmp(read_cached(base_cache, keys[i], before), read_cached(cache, keys[i], after)) !=
-            0)
-            return tl_fail(err, TL_E_INPUT, REMEDY,
-                           "head's %s keeps %s='%s' from an earlier build, but base has '%s'",
-                           relative, keys[i], after, before);
-    return true;
+bool tl_leftovers_find_in_cases(const tl_gate_side *base, const tl_gate_side *head,
+                                char found[PATH_MAX]) {
+    return is_checkout(base, head) &&
+           find_ignored_input(base, base->loaded, head, head->loaded, found);
 }
 
 /* A folder such as dist may still hold an older release, which would count for head alone. */
@@ -127,7 +94,8 @@ static bool review_size(const tl_gate_side *base, const tl_gate_side *head, cons
     return ok;
 }
 
-static bool review_sizes(const tl_gate_side *base, const tl_gate_side *head, tl_error *err) {
+bool tl_leftovers_review_sizes(const tl_gate_side *base, const tl_gate_side *head, tl_error *err) {
+    if (!is_checkout(base, head)) return true;
     for (size_t i = 0; i < head->worklist.case_count; i++) {
         const tl_suite_case *c = head->worklist.cases[i].record.spec;
         const tl_external_workload *external = tl_external(c->workload);
@@ -137,20 +105,4 @@ static bool review_sizes(const tl_gate_side *base, const tl_gate_side *head, tl_
                 return false;
     }
     return true;
-}
-
-bool tl_leftovers_review(const tl_gate_side *base, const tl_gate_side *head, tl_error *err) {
-    if (tl_side_is_revision(head) || !tl_side_is_revision(base)) return true;
-    if (!review_sizes(base, head, err)) return false;
-    if (!base->build_loaded || !head->build_loaded || !tl_sides_build_alike(base, head) ||
-        tl_loaded_blind_spot(head->build_loaded))
-        return true;
-    for (size_t i = 0; i < base->build_loaded->files.count; i++) {
-        const tl_loaded_file *file = tl_map_at(&base->build_loaded->files, i);
-        const char *relative = tl_path_within(base->whole, file->path);
-        if (relative && strcmp(basename(relative), "CMakeCache.txt") == 0 &&
-            !review_cache(file->path, head, relative + 1, err))
-            return false;
-    }
-    return review_sources(base, head, err);
 }

@@ -13,6 +13,7 @@
 #include "runners/sides/pair/unmeasured.h"
 #include "runners/sides/trees/files.h"
 #include <assert.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool watch(tl_gate_side *side, tl_error *err) {
@@ -37,6 +38,34 @@ static bool build_both(tl_gate_side *base, tl_gate_side *head, tl_error *err) {
     return false;
 }
 
+/* Builds head afresh in a temporary tree, if it was not built as base was. */
+static bool leave_leftovers(tl_gate_side *base, tl_gate_side *head, tl_error *err) {
+    char leftover[PATH_MAX];
+    if (!tl_leftovers_find_in_build(base, head, leftover)) return true;
+    tl_gate_side *in_place = malloc(sizeof *in_place);
+    if (!in_place) return tl_fail_memory(err);
+    *in_place = *head;
+    *head = (tl_gate_side){
+        .role = in_place->role, .bound_by = in_place->bound_by, .in_place = in_place};
+    memcpy(head->name, in_place->name, sizeof head->name);
+    memcpy(head->leftover, leftover, sizeof leftover);
+    /* These pointed to head, which is now the copy. */
+    if (in_place->harness_from) in_place->harness_from = in_place;
+    in_place->request.suites.context = in_place;
+    const bool ok = tl_side_of_checkout(head, in_place, err) &&
+                    tl_side_check_out(head, base, &in_place->request, err) && watch(head, err) &&
+                    tl_side_build(head, err);
+    /* A build may install what it makes, which must not be left pointing into the tree. */
+    if (!tl_interrupted()) tl_side_build(in_place, &(tl_error){0});
+    head->build_end = tl_file_time_latest();
+    if (ok || !head->unbuildable) return ok || tl_side_blame(head, err);
+    return tl_fail(err, TL_E_INPUT,
+                   "'git add' any new file that the build needs, or remove the other file",
+                   "head does not build in a temporary tree, and in its own folder the build uses "
+                   "%s, which git does not track: %s",
+                   leftover, err->cause);
+}
+
 static bool has_bytecode(const tl_gate_side *side) {
     if (tl_side_is_revision(side)) return false;
     json_object *index = tl_folder_index(side->whole, "");
@@ -58,7 +87,7 @@ bool tl_sides_load(tl_gate_side *base, const tl_side_request *base_request, tl_g
     base->writes_bytecode = has_bytecode(base) || has_bytecode(head);
     head->writes_bytecode = base->writes_bytecode;
     return watch(base, err) && watch(head, err) && build_both(base, head, err) &&
-           tl_sides_start_over(base, head, err);
+           leave_leftovers(base, head, err) && tl_sides_start_over(base, head, err);
 }
 
 bool tl_sides_load_another(tl_gate_side *side, const tl_gate_side *base, tl_error *err) {
@@ -146,7 +175,7 @@ bool tl_sides_end_checks(tl_gate_side *base, tl_gate_side *head, tl_error *err) 
     if (is_same &&
         !(tl_own_code_review_equal(base, head, err) && review_new_harness(base, head, err)))
         return false;
-    return tl_copies_review(base, head, err) && tl_leftovers_review(base, head, err);
+    return tl_copies_review(base, head, err) && tl_leftovers_review_sizes(base, head, err);
 }
 
 static bool try_each_case(tl_gate_side *side, bool *start_over, tl_error *err) {

@@ -21,10 +21,9 @@ static const char *remedy_for(const tl_gate_side *base) {
 
 /* Builds a temporary tree of head, with the changes that are not committed yet. */
 static bool load_copy(tl_gate_side *copy, const tl_gate_side *head, tl_error *err) {
-    *copy = (tl_gate_side){.role = "head in a temporary tree", .stands_for = head};
+    *copy = (tl_gate_side){.role = "head in a temporary tree"};
     snprintf(copy->name, sizeof copy->name, "%.12s", head->commit);
-    copy->harness_from = head;
-    if (!tl_side_of_commit(copy, head->commit, head->top, head->root, err)) return false;
+    if (!tl_side_of_checkout(copy, head, err)) return false;
     tl_side_search_like(copy, head);
     return tl_side_load(copy, head, &head->request, err);
 }

@@ -190,27 +190,31 @@ bool tl_check_out(const char *top, const char *commit, const char *target, tl_er
     return ok;
 }
 
-static bool copy_listed(const char *top, const char *target, const char *paths, bool only_source,
-                        tl_error *err) {
-    for (const char *path = paths; *path; path += strlen(path) + 1) {
-        char from[PATH_MAX], to[PATH_MAX];
-        tl_path_print(from, "%s/%s", top, path);
-        tl_path_print(to, "%s/%s", target, path);
-        if (only_source && !tl_file_is_source(from) && !tl_file_is_script(from)) continue;
-        struct stat status;
-        if (lstat(from, &status) != 0)
-            tl_remove_tree(to);
-        else if (!S_ISDIR(status.st_mode) && !tl_file_copy(from, to, err))
-            return false;
-    }
+static bool copy_change(const char *top, const char *target, const char *path, tl_error *err) {
+    char from[PATH_MAX], to[PATH_MAX];
+    tl_path_print(from, "%s/%s", top, path);
+    tl_path_print(to, "%s/%s", target, path);
+    struct stat status;
+    if (lstat(from, &status) == 0) return S_ISDIR(status.st_mode) || tl_file_copy(from, to, err);
+    tl_remove_tree(to);
     return true;
 }
 
-bool tl_check_out_changes(const char *top, const char *target, tl_error *err) {
+static bool is_new_source(const char *top, const char *built, const char *path) {
+    char full[PATH_MAX];
+    tl_path_print(full, "%s/%s", top, path);
+    return (tl_file_is_source(full) || tl_file_is_script(full)) &&
+           !(built[0] && tl_folder_has(built, path));
+}
+
+bool tl_check_out_changes(const char *top, const char *target, const char *built, tl_error *err) {
     char *changed = tl_git(err, top, "diff-index", "--name-only", "-z", "HEAD", "--", NULL);
     char *untracked = tl_git(err, top, "ls-files", "--others", "--exclude-standard", "-z", NULL);
-    const bool ok = changed && untracked && copy_listed(top, target, changed, false, err) &&
-                    copy_listed(top, target, untracked, true, err);
+    bool ok = changed && untracked;
+    for (const char *path = changed; ok && *path; path += strlen(path) + 1)
+        ok = copy_change(top, target, path, err);
+    for (const char *path = untracked; ok && *path; path += strlen(path) + 1)
+        if (is_new_source(top, built, path)) ok = copy_change(top, target, path, err);
     free(changed);
     free(untracked);
     return ok;

@@ -9,7 +9,8 @@
 bool tl_check_out(const char *top, const char *commit, const char *target, tl_error *err);
 
 /* Brings a working tree of the last commit at `top` up to what the next commit there would hold:
- * the changes to tracked files, and new source files that git does not ignore. */
-bool tl_check_out_changes(const char *top, const char *target, tl_error *err);
+ * the changes to tracked files, and new source files that git does not ignore. A file that the
+ * tree `built` has too (it may be "") is not new, but generated. */
+bool tl_check_out_changes(const char *top, const char *target, const char *built, tl_error *err);
 
 #endif

@@ -155,13 +155,6 @@ double tl_file_change_time(const char *path) {
     return stat(path, &status) == 0 ? seconds_of(status.st_ctim) : NAN;
 }
 
-double tl_file_birth_time(const char *path) {
-    struct statx status;
-    if (statx(AT_FDCWD, path, 0, STATX_BTIME, &status) != 0 || !(status.stx_mask & STATX_BTIME))
-        return NAN;
-    return seconds_of((struct timespec){status.stx_btime.tv_sec, status.stx_btime.tv_nsec});
-}
-
 tl_file_view tl_file_view_open(const char *path) {
     const int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0) return (tl_file_view){0};

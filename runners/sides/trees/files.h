@@ -47,9 +47,6 @@ double tl_file_time_latest(void);
 /* Returns when the file was last written, moved or replaced, or NaN if there is none. */
 double tl_file_change_time(const char *path);
 
-/* Returns when the file was made, or NaN if there is none or its file system does not say. */
-double tl_file_birth_time(const char *path);
-
 /* A file's bytes, mapped into memory. A file that cannot be read has none. */
 typedef struct tl_file_view {
     const char *bytes;

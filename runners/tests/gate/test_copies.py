@@ -118,23 +118,63 @@ def test_an_installed_script(trueline, repository, project, prefix):
 
 
 def test_a_build_that_overlooks_a_header(trueline, repository, project):
-    (project / "Makefile").write_text("bench: bench.c parse.c\n\tcc -I. $^ -o $@\n")
+    """One object is stale, and lies beside a fresh one."""
+    (project / "Makefile").write_text("CFLAGS = -I.\nbench: bench.o parse.o\n")
+    (project / ".gitignore").write_text("bench\n*.o\n")
     commit_suite(repository, "make")
-    shell(project, "make")
-    (project / "tool.c").write_text("int main(void) { return 1; }\n")
-    gate(trueline, 0)
+    assert "afresh" not in gate(trueline, 0).stdout
     (project / "parse.h").write_text(HEADER.format(2))
-    assert "compiled nothing since parse.h changed" in gate(trueline, 2).stderr
-    shell(project, "rm bench && make")
-    assert "is '3', but base's is '2'" in gate(trueline, 1).stdout
+    (project / "parse.c").write_text(SOURCE.format(1) + "\n")
+    answer = gate(trueline, 1).stdout
+    assert "is '3', but base's is '2'" in answer and "afresh" in answer
 
 
 def test_a_folder_that_was_configured_otherwise(trueline, repository, project):
-    (project / "CMakeLists.txt").write_text("cmake_minimum_required(VERSION 3.16)\nproject(p NONE)")
-    commit_suite(repository, "cmake -B build && cmake --build build", [{"run": ["true"]}])
+    lines = ["cmake_minimum_required(VERSION 3.16)", "project(p NONE)"]
+    lines.append('file(WRITE ${CMAKE_BINARY_DIR}/type "type ${CMAKE_BUILD_TYPE}")')
+    (project / "CMakeLists.txt").write_text("\n".join(lines))
+    case = {"run": ["cat", "build/type"], "same_output": True}
+    commit_suite(repository, "cmake -B build && cmake --build build", [case])
     shell(project, "cmake -B build -DCMAKE_BUILD_TYPE=Release")
-    assert "keeps CMAKE_BUILD_TYPE='Release'" in gate(trueline, 2).stderr
-    shutil.rmtree(project / "build")
+    gate(trueline, 0)
+    assert (project / "build" / "type").read_text() == "type Release"
+
+
+def test_ignored_settings_reach_neither_build(trueline, repository, project):
+    (project / ".gitignore").write_text("out\nlocal.mk\n")
+    (project / "Makefile").write_text("-include local.mk\nall:\n\techo level $(LEVEL) > out\n")
+    commit_suite(repository, "make", [{"run": ["cat", "out"], "same_output": True}])
+    shell(project, "echo LEVEL = 3 > local.mk")
+    assert "local.mk" in gate(trueline, 0).stdout
+
+
+def test_a_stale_generated_source_is_not_taken_for_new(trueline, repository, project):
+    (project / "Makefile").write_text("made.sh:\n\tcp template made.sh\n")
+    (project / "template").write_text("echo 1\n")
+    commit_suite(repository, "make", [{"run": ["sh", "made.sh"], "same_output": True}])
+    shell(project, "echo echo 1 '#' old > made.sh && echo echo 2 > template")
+    assert "is '2', but base's is '1'" in gate(trueline, 1).stdout
+
+
+def test_a_head_that_builds_only_among_its_leftovers(trueline, repository, project):
+    commit_suite(repository, "test -e bench || echo $$ > bench; sh steps", [{"run": ["true"]}])
+    shell(project, "touch steps && git add steps")
+    repository.commit()
+    shell(project, "echo old > bench && touch table.txt && echo cat table.txt > steps")
+    assert "'git add' any new file" in gate(trueline, 2).stderr
+    shell(project, "git add table.txt")
+    gate(trueline, 0)
+
+
+@pytest.mark.parametrize(
+    "reading", ["test ! -e dist/in || cat dist/in", "find dist -exec cat {} +"]
+)
+def test_an_ignored_input_that_base_does_without(trueline, repository, project, reading):
+    cases = [{"run": ["sh", "-c", f"{reading}; true"]}]
+    commit_suite(repository, "true", cases)
+    shell(project, "mkdir dist && seq 9 > dist/in")
+    assert "head read dist/in, which git ignores" in gate(trueline, 3).stdout
+    commit_suite(repository, "true", cases, harness=["dist/in"])
     gate(trueline, 0)
 
 

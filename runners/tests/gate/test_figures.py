@@ -35,6 +35,11 @@ def test_each_figure_with_a_known_direction_is_judged(trueline):
     assert "allocs_per_iter rose from 0 to 3" in case["reason"]
 
 
+def test_a_figure_that_head_stops_reporting_is_no_pass(trueline):
+    case = gate_counters(trueline, {"allocs": 5}, {}, status=3)
+    assert case["unproven"] and "no longer reports allocs" in case["reason"]
+
+
 def test_thresholds_go_by_name_and_give_a_direction(trueline):
     base = {"allocs": 100, "widgets": 100, "gadgets": 100}
     head = {"allocs": 150, "widgets": 98, "gadgets": 98}

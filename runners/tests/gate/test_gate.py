@@ -98,9 +98,11 @@ def test_a_program_may_print_its_own_path(trueline):
     assert verdicts(answer) == {"same": "inconclusive", "other": "wrong", "cut": "wrong"}
 
 
-def test_output_that_never_repeats_is_not_blamed_on_head(trueline):
-    (case,) = gate(trueline, {"a": ("echo $$", "echo $$")}, *NO_TIME, same_output=True)["cases"]
-    assert "not judged" in case["note"]
+def test_output_that_never_repeats_is_neither_wrong_nor_a_pass(trueline):
+    scripts = {"a": ("echo 1 $$", "echo 2 $$")}
+    (case,) = gate(trueline, scripts, *NO_TIME, status=3, same_output=True)["cases"]
+    assert case["unproven"] and "differs from run to run" in case["reason"]
+    gate(trueline, scripts, *NO_TIME, "--intended", "Trueline-Accept: a", same_output=True)
 
 
 def test_peak_memory_has_its_own_threshold(trueline):

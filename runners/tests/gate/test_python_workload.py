@@ -118,6 +118,28 @@ def test_each_way_to_fail_has_its_reason(trueline):
     assert "file.py:function" in trueline("run", suite, status=2).stderr
 
 
+def test_a_head_that_skips_a_case_does_not_pass(trueline):
+    skip = "import unittest; raise unittest.SkipTest('no extension')"
+    write_side(trueline.folder / "base", "def f(): return 1\ndef g(): return 1\n")
+    write_side(trueline.folder / "head", f"def f(): {skip}\ndef g(): return 1\n")
+    suite = trueline.suite([], [case(name, f"bench.py:{name}") for name in "fg"])
+    gate = (
+        "gate",
+        suite,
+        "--base",
+        "base",
+        "--head",
+        "head",
+        "--budget",
+        "1ms",
+        "--inconclusive",
+        "pass",
+    )
+    skipped = trueline.json(*gate, status=3)["cases"][0]
+    assert (skipped["case"], skipped["verdict"], skipped["unproven"]) == ("f", "removed", True)
+    trueline(*gate, "--accept", "f")
+
+
 def test_two_interpreters_meet_in_one_unnamed_case(trueline):
     for name in ("old", "new"):
         venv = [sys.executable, "-m", "venv", "--without-pip", trueline.folder / name]
