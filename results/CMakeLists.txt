@@ -10,7 +10,7 @@ add_library(results STATIC
   base/json.c base/members.c base/text.c base/text_file.c
   stats/stats.c
   records/agreement.c records/cases.c records/comparison.c records/figures.c records/timed_runs.c records/records.c
-  records/profile.c records/renames.c
+  records/device.c records/profile.c records/renames.c
   store/load.c store/merge.c store/merge_store.c store/sql.c store/sql_bind.c store/store.c
   store/write.c
   export/csv_write.c export/json_read.c export/json_write.c export/run_open.c export/table.c

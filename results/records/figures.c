@@ -19,10 +19,49 @@ bool tl_result_is_ranked(const tl_result *result) {
            result->seconds.median > 0;
 }
 
+tl_interval tl_result_with_launches(const tl_result *result) {
+    return result->held ? result->launched : result->seconds;
+}
+
+bool tl_differ_in_launches(const tl_result *a, const tl_result *b) {
+    return a && b && a->held != b->held;
+}
+
 tl_interval tl_speedup(const tl_result *result, const tl_result *baseline) {
     if (!tl_result_is_ranked(result) || !tl_result_is_ranked(baseline)) return TL_NO_INTERVAL;
-    return result == baseline ? (tl_interval){1, 1, 1}
-                              : tl_ratio(baseline->seconds, result->seconds);
+    if (result == baseline) return (tl_interval){1, 1, 1};
+    if (tl_differ_in_launches(result, baseline))
+        return tl_ratio(tl_result_with_launches(baseline), tl_result_with_launches(result));
+    return tl_ratio(baseline->seconds, result->seconds);
+}
+
+static const struct {
+    tl_caution flag;
+    const char *metric, *text;
+} cautions[] = {
+    {TL_CAUTION_HANDICAP, TL_METRIC_HANDICAP, "a library ran without its best kernels"},
+    {TL_CAUTION_THREADS, TL_METRIC_TOO_MANY_THREADS, "there were more threads than CPUs to use"},
+    {TL_CAUTION_BUSY, TL_METRIC_BUSY, "the machine was busy"},
+    {TL_CAUTION_THROTTLED, TL_METRIC_THROTTLED, "the device was throttled"}};
+
+unsigned tl_result_cautions(const tl_result *result) {
+    unsigned flags = 0;
+    for (size_t i = 0; result && i < TL_COUNT(cautions); i++) {
+        size_t struck = 0;
+        for (size_t k = 0; k < result->round_count; k++) {
+            const json_object *value =
+                tl_json_member(result->rounds[k].metrics, cautions[i].metric);
+            if (json_object_get_boolean(value)) struck++; /* Text that is not empty is true. */
+        }
+        if (struck > 0 && 2 * struck >= result->round_count) flags |= cautions[i].flag;
+    }
+    return flags;
+}
+
+const char *tl_caution_text(tl_caution caution) {
+    for (size_t i = 0; i < TL_COUNT(cautions); i++)
+        if (cautions[i].flag == caution) return cautions[i].text;
+    return "";
 }
 
 static double share_of_tolerance(tl_figure figure) {

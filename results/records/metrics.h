@@ -9,7 +9,28 @@
 #define TL_METRIC_QUEUED_SECONDS "queued_seconds"
 #define TL_METRIC_PEAK_BYTES "peak_bytes"
 #define TL_METRIC_RESIDENT_GROWTH_BYTES "resident_growth_bytes"
+#define TL_METRIC_PROCESS_PEAK_BYTES "process_peak_bytes" /* A worker's, with all that it holds.   \
+                                                           */
+#define TL_METRIC_LAUNCHED_SECONDS "launched_seconds"     /* A held call's time, when not held. */
+
+/* These say what may make a round's time mislead. The first three are text. */
 #define TL_METRIC_THROTTLED "throttled"
+#define TL_METRIC_HANDICAP "handicap"
+#define TL_METRIC_TOO_MANY_THREADS "too_many_threads"
+#define TL_METRIC_OTHER_CPUS "other_cpus" /* What other programs used of the CPUs meanwhile. */
+#define TL_METRIC_BUSY "busy"             /* It is 1 if that was enough to matter, or else 0. */
+
+/* The sustained mode records these in one round. Seconds and joules are for one call. */
+#define TL_METRIC_SUSTAINED_FOR_SECONDS "sustained_for_seconds"
+#define TL_METRIC_SUSTAINED_SECONDS "sustained_seconds"
+#define TL_METRIC_SINGLE_CALLS "single_calls" /* How many the next three are of. */
+#define TL_METRIC_CALL_MEDIAN_SECONDS "call_median_seconds"
+#define TL_METRIC_CALL_P99_SECONDS "call_p99_seconds"
+#define TL_METRIC_CALL_SLOWEST_SECONDS "call_slowest_seconds"
+#define TL_METRIC_JOULES "joules"
+#define TL_METRIC_WATTS "watts"
+#define TL_METRIC_POWER_LIMIT_WATTS "power_limit_watts"
+#define TL_METRIC_NO_ENERGY "no_energy" /* Why there are no joules. */
 
 /* Only `time` records these. */
 #define TL_METRIC_USER_SECONDS "user_seconds"

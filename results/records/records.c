@@ -33,6 +33,9 @@ const tl_field tl_run_fields[] = {
     TL_FIELD(tl_run, dirty, FLAG),
     TL_FIELD(tl_run, seed, UINT64),
     TL_FIELD(tl_run, machine, TEXT),
+    TL_FIELD(tl_run, target, TEXT),
+    TL_FIELD(tl_run, node, TEXT),
+    TL_FIELD(tl_run, price, NUMBER),
     TL_FIELD(tl_run, hardware, OBJECT),
     TL_FIELD(tl_run, environment, OBJECT),
     {0},
@@ -44,6 +47,8 @@ const tl_field tl_backend_fields[] = {
     TL_FIELD(tl_run_backend, absent, TEXT),
     TL_FIELD(tl_run_backend, baseline, FLAG),
     TL_FIELD(tl_run_backend, emulated, FLAG),
+    TL_FIELD(tl_run_backend, is_gpu, FLAG),
+    TL_FIELD(tl_run_backend, memory, NUMBER),
     TL_FIELD(tl_run_backend, properties, OBJECT),
     {0},
 };
@@ -53,6 +58,7 @@ const tl_field tl_result_fields[] = {
     TL_FIELD(tl_result, suite, TEXT),
     TL_FIELD(tl_result, workload, TEXT),
     TL_FIELD(tl_result, params, OBJECT),
+    TL_FIELD(tl_result, work, TEXT),
     TL_NAMED(tl_result, backend, TEXT, "backend", NULL),
     TL_FIELD(tl_result, kernel, TEXT),
     TL_FIELD(tl_result, status, STATUS),
@@ -66,6 +72,10 @@ const tl_field tl_result_fields[] = {
     BOUND(cold_seconds, median, "cold_median"),
     BOUND(cold_seconds, low, "cold_low"),
     BOUND(cold_seconds, high, "cold_high"),
+    TL_FIELD(tl_result, held, FLAG),
+    BOUND(launched, median, "launched_median"),
+    BOUND(launched, low, "launched_low"),
+    BOUND(launched, high, "launched_high"),
     TL_FIELD(tl_result, limit_fraction, NUMBER),
     TL_FIELD(tl_result, unqueued, NUMBER),
     TL_FIELD(tl_result, probe, NUMBER),
@@ -78,6 +88,7 @@ const tl_field tl_result_fields[] = {
     TL_FIELD(tl_result, flops, NUMBER),
     TL_FIELD(tl_result, bandwidth, NUMBER),
     TL_FIELD(tl_result, peak, NUMBER),
+    TL_FIELD(tl_result, precision, TEXT),
     TL_FIELD(tl_result, input_hash, TEXT),
     TL_FIELD(tl_result, output_hash, TEXT),
     {0},
@@ -251,6 +262,7 @@ void tl_result_forget_times(tl_result *result) {
     const bool ok = result->status == TL_STATUS_OK;
     result->seconds = TL_NO_INTERVAL;
     result->cold_seconds = TL_NO_INTERVAL;
+    result->launched = TL_NO_INTERVAL;
     result->limit_fraction = NAN;
     if (!ok || !(result->unqueued > 0)) result->unqueued = NAN;
     if (!ok || !(result->probe > 0)) result->probe = NAN;

@@ -51,6 +51,7 @@ typedef struct tl_result {
     const char *axis;    /* The parameter that plots run along, or "". */
     const char *item;    /* What `items` counts, such as "matrix", or "". */
     double items;        /* In one call; 0 if that means nothing. */
+    const char *work;    /* The kind of work that the suite says it stands for, or "". */
 
     const char *backend;
     const char *kernel;
@@ -66,6 +67,8 @@ typedef struct tl_result {
 
     double bytes, flops;    /* Of one call. */
     double bandwidth, peak; /* Measured, per second, at this thread count and working set. */
+    const char *precision;  /* That of the peak, as tl_precision_name gives it, or "". */
+    bool held;              /* It was timed on a held stream, which leaves its launches out. */
 
     /* History judges by these. Each is unknown unless it is above 0. */
     double unqueued; /* The median time without the wait for a CPU. */
@@ -76,6 +79,7 @@ typedef struct tl_result {
     size_t round_count;
     tl_interval seconds; /* Across rounds, from the hot samples. */
     tl_interval cold_seconds;
+    tl_interval launched;  /* Of a held result: its time with its launches. */
     double limit_fraction; /* max(bytes / bandwidth, flops / peak) over the median time. */
 } tl_result;
 
@@ -86,6 +90,8 @@ typedef struct tl_run_backend {
     const char *absent; /* Why it did not run at all, or "". */
     bool baseline;      /* Speed-ups are given against this one. */
     bool emulated;
+    bool is_gpu;
+    double memory;           /* The bytes of a GPU's own. It is unknown unless it is above 0. */
     json_object *properties; /* Flat: versions and settings. */
 } tl_run_backend;
 
@@ -105,6 +111,9 @@ typedef struct tl_run {
     bool dirty;
     uint64_t seed;
     const char *machine;      /* Its hardware in words, unless the user named it. */
+    const char *target;       /* The Slurm target that ran on each of its nodes, or "". */
+    const char *node;         /* Which of them this is, or "". */
+    double price;             /* Of the machine, in any unit. It is unknown unless it is above 0. */
     json_object *hardware;    /* Flat: CPU, cores, caches, memory. */
     json_object *environment; /* Flat: system, compiler, relevant variables. */
 
@@ -114,6 +123,9 @@ typedef struct tl_run {
     tl_result *results; /* By `position`. */
     size_t result_count;
 } tl_run;
+
+/* This key of a run's environment has the number that `threads: all` stood for. */
+#define TL_USABLE_CORES "usable_cores"
 
 /* This is the kind of a run that `run --commits` made of a past commit. */
 #define TL_BACKFILL_KIND "backfill"

@@ -121,6 +121,9 @@ static bool summarise(tl_result *result, double *medians) {
     double *scratch = memcpy(medians + 2 * count, medians, 2 * count * sizeof *medians);
     result->seconds = tl_across_rounds(scratch, count);
     result->cold_seconds = tl_across_rounds(scratch + count, count);
+    for (size_t i = 0; i < count; i++)
+        scratch[i] = tl_json_real(result->rounds[i].metrics, TL_METRIC_LAUNCHED_SECONDS);
+    if (result->held) result->launched = tl_across_rounds(scratch, count);
     result->limit_fraction = tl_limit_fraction(result);
     return true;
 }

@@ -150,6 +150,7 @@ static bool read_median(tl_store *store, sqlite3_stmt *row, void *target, tl_err
 }
 
 #define MEDIANS(column) column " FROM rounds WHERE result_id = ? AND " column " NOT NULL"
+#define LAUNCHED "json_extract(metrics, '$." TL_METRIC_LAUNCHED_SECONDS "')"
 
 static bool summarise(tl_store *store, int64_t result_id, const char *rows, tl_interval *interval,
                       tl_error *err) {
@@ -203,7 +204,8 @@ static bool put_result(tl_store *store, int64_t run_id, int64_t position, tl_res
         if (!insert_round(store, result_id, &rounds[i], err)) return false;
     if (result.status != TL_STATUS_OK) return true;
     if (!summarise(store, result_id, MEDIANS("hot_median"), &result.seconds, err) ||
-        !summarise(store, result_id, MEDIANS("cold_median"), &result.cold_seconds, err))
+        !summarise(store, result_id, MEDIANS("cold_median"), &result.cold_seconds, err) ||
+        (result.held && !summarise(store, result_id, MEDIANS(LAUNCHED), &result.launched, err)))
         return false;
     result.limit_fraction = tl_limit_fraction(&result);
     return write_result(store, run_id, position, backend_id, &result, NULL, err);

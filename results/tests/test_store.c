@@ -194,7 +194,7 @@ Test(store, a_truncated_store_is_reported) {
 static void take_unknown(json_object *object, const char *key) {
     json_object *value;
     cr_assert(json_object_object_get_ex(object, key, &value));
-    cr_assert(!value || !*json_object_get_string(value), "%s", key);
+    cr_assert_not(json_object_get_boolean(value), "%s", key);
     json_object_object_del(object, key);
 }
 
@@ -209,10 +209,21 @@ Test(store, version_1_opens_whole) {
     /* What version 1 did not have is unknown. */
     take_unknown(written, "commit_subject");
     take_unknown(written, "commit_date");
+    take_unknown(written, "target");
+    take_unknown(written, "node");
+    take_unknown(written, "price");
+    json_object *backends = tl_json_member(written, "backends");
+    for (size_t i = 0; i < tl_json_length(backends); i++) {
+        take_unknown(json_object_array_get_idx(backends, i), "is_gpu");
+        take_unknown(json_object_array_get_idx(backends, i), "memory");
+    }
     json_object *results = tl_json_member(written, "results");
     for (size_t i = 0; i < tl_json_length(results); i++) {
-        take_unknown(json_object_array_get_idx(results, i), "unqueued");
-        take_unknown(json_object_array_get_idx(results, i), "probe");
+        json_object *result = json_object_array_get_idx(results, i);
+        const char *const added[] = {"unqueued", "probe", "work", "precision", "held"};
+        for (size_t k = 0; k < TL_COUNT(added); k++) take_unknown(result, added[k]);
+        take_unknown(tl_json_member(result, "launched"), "median");
+        json_object_object_del(result, "launched");
     }
     cr_assert(json_object_equal(written, json_of(read_file(expected, NULL))));
     cr_assert_eq(open_run("v1.db", expected)->results->rounds->calls, 16000000000);

@@ -1,7 +1,6 @@
 #include "runners/measure/outcome.h"
 #include "results/base/array.h"
 #include "results/records/comparison.h"
-#include "runners/trial/caution.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,8 +33,11 @@ static void write_note(tl_outcome *outcome, const tl_trial *trial, const char *l
     if (outcome->bits_vary && trial->status == TL_STATUS_OK)
         tl_text_add(note, "its output differs from call to call");
     if (throttled[0]) tl_text_add(note, "the device was throttled: %s", throttled);
-    const char *caution = tl_json_string(trial->metrics, TL_CAUTION_METRIC);
-    if (caution[0]) tl_text_add(note, "%s", caution);
+    static const char *const cautions[] = {TL_METRIC_HANDICAP, TL_METRIC_TOO_MANY_THREADS};
+    for (size_t i = 0; i < TL_COUNT(cautions); i++) {
+        const char *caution = tl_json_string(trial->metrics, cautions[i]);
+        if (caution[0]) tl_text_add(note, "%s", caution);
+    }
     const char *unchanging = outcome->c->record.why_no_later;
     if (unchanging)
         tl_text_add(note, "a remembered answer would pass, since its inputs cannot change: %s",

@@ -42,9 +42,12 @@ void tl_slot_introduce(tl_worker_slot *s, tl_worklist *worklist, size_t index) {
 bool tl_slot_store(const tl_worker_slot *s, const tl_listed_backend *listed, tl_store *store,
                    int64_t run_id, tl_error *err) {
     char reason[TL_REASON];
+    const json_object *device = tl_json_object(s->hello, "device");
+    const bool is_gpu = tl_json_bool(device, "is_gpu");
     const tl_run_backend stored = {.name = listed->spec->name,
-                                   .device =
-                                       tl_json_string(tl_json_object(s->hello, "device"), "name"),
+                                   .device = tl_json_string(device, "name"),
+                                   .is_gpu = is_gpu,
+                                   .memory = is_gpu ? tl_json_real(device, "memory") : NAN,
                                    .absent = s->out ? tl_reason(&s->why_out, reason) : "",
                                    .baseline = listed->baseline,
                                    .emulated = s->emulated,

@@ -3,6 +3,7 @@
 #include "results/base/json.h"
 #include "results/base/members.h"
 #include "results/base/text.h"
+#include "results/records/metrics.h"
 #include "runners/host/machine.h"
 #include "runners/host/progress.h"
 #include <stdlib.h>
@@ -14,10 +15,16 @@ static void warn_once(const char *caution) {
         tl_progress_say(&(tl_progress){0}, "warning: %s", caution);
 }
 
+static void note(json_object *metrics, const char *name, const char *caution) {
+    if (!caution || !*caution) return;
+    tl_json_set_text(metrics, name, caution);
+    warn_once(caution);
+}
+
 void tl_note_cautions(const json_object *hello, int threads, json_object *metrics) {
+    note(metrics, TL_METRIC_HANDICAP,
+         tl_json_string(tl_json_object(hello, "properties"), "caution"));
     const char *caution = NULL;
-    const char *own = tl_json_string(tl_json_object(hello, "properties"), "caution");
-    if (*own) tl_text_add(&caution, "%s", own);
     if (threads > 1 && threads > tl_machine_cpu_quota())
         tl_text_add(&caution,
                     "%d threads exceed the control group's quota of %g CPUs, so they are throttled",
@@ -25,8 +32,6 @@ void tl_note_cautions(const json_object *hello, int threads, json_object *metric
     else if (threads > 1 && threads > tl_machine_usable_cpus())
         tl_text_add(&caution, "%d threads take turns, since the process may use %d of the CPUs",
                     threads, tl_machine_usable_cpus());
-    if (!caution) return;
-    tl_json_set_text(metrics, TL_CAUTION_METRIC, caution);
-    warn_once(caution);
+    note(metrics, TL_METRIC_TOO_MANY_THREADS, caution);
     free((char *)caution);
 }

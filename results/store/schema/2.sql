@@ -1,11 +1,44 @@
 -- Version 2 of the store. A history knows its commits and the machine's speed. A gate judges the
--- mean and other figures too, and may be stopped.
+-- mean and other figures too, and may be stopped. Runs have what a comparison of hardware needs.
 
 ALTER TABLE runs ADD COLUMN commit_subject TEXT NOT NULL DEFAULT '';
 ALTER TABLE runs ADD COLUMN commit_date    TEXT NOT NULL DEFAULT ''; -- UTC, ISO 8601
 
 ALTER TABLE results ADD COLUMN unqueued REAL; -- the median without the wait for a CPU, if known
 ALTER TABLE results ADD COLUMN probe    REAL; -- the time of the machine's fixed probe beside its rounds
+
+ALTER TABLE runs ADD COLUMN target TEXT NOT NULL DEFAULT ''; -- if it ran on each of its nodes
+ALTER TABLE runs ADD COLUMN node   TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN price  REAL;                     -- unknown unless above 0
+
+ALTER TABLE backends ADD COLUMN is_gpu INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE backends ADD COLUMN memory REAL; -- a GPU's bytes; unknown unless above 0
+
+ALTER TABLE results ADD COLUMN work            TEXT NOT NULL DEFAULT '';
+ALTER TABLE results ADD COLUMN precision       TEXT NOT NULL DEFAULT '';   -- that of the peak
+ALTER TABLE results ADD COLUMN held            INTEGER NOT NULL DEFAULT 0; -- launches are left out
+ALTER TABLE results ADD COLUMN launched_median REAL;                       -- if held: with them
+ALTER TABLE results ADD COLUMN launched_low    REAL;
+ALTER TABLE results ADD COLUMN launched_high   REAL;
+
+DROP VIEW timings;
+CREATE VIEW timings AS
+SELECT r.run_id AS run, runs.started, runs.label, runs.machine, runs.commit_id,
+       r.suite, r.case_name, r.workload, r.params, b.name AS backend, r.kernel, r.emulated,
+       r.median, r.low, r.high, r.median / r.items AS per_item,
+       r.cold_median, r.cold_low, r.cold_high, r.limit_fraction,
+       (SELECT count(*) FROM rounds WHERE result_id = r.id) AS rounds,
+       (SELECT CASE WHEN base.held = r.held THEN base.median / r.median
+                    WHEN base.held THEN base.launched_median / r.median
+                    ELSE base.median / r.launched_median END
+        FROM results AS base
+        WHERE base.backend_id = (SELECT min(id) FROM backends
+                                 WHERE run_id = r.run_id AND baseline AND absent = '')
+          AND base.case_name = r.case_name AND base.suite = r.suite
+          AND NOT base.emulated AND NOT r.emulated) AS speedup,
+       r.work, r.held, r.launched_median
+FROM results AS r JOIN backends AS b ON b.id = r.backend_id JOIN runs ON runs.id = r.run_id
+WHERE r.median IS NOT NULL OR r.cold_median IS NOT NULL;
 
 ALTER TABLE gates ADD COLUMN remarks      TEXT NOT NULL DEFAULT '[]'; -- JSON array
 ALTER TABLE gates ADD COLUMN stopped      TEXT NOT NULL DEFAULT '';   -- why it did not finish, or ''
