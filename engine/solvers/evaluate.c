@@ -69,6 +69,9 @@ static double floor_divide(int kind, double a, double b) {
     return floor(quotient) + (quotient - floor(quotient) > 0.5);
 }
 
+/* A double has twice the digits of an f32, and is far quicker than a long double. */
+#define PRECISELY(function, x) (kind == TL_KIND_F32 ? function((double)(x)) : function##l(x))
+
 /* IEEE's own operations stay in double, where they are already correctly rounded. */
 static long double on_floats(int code, int kind, double a, double b) {
     switch (code) {
@@ -79,16 +82,16 @@ static long double on_floats(int code, int kind, double a, double b) {
     case TL_DO_CEIL: return ceil(a);
     case TL_DO_ROUND: return nearbyint(a);
     case TL_DO_TRUNC: return trunc(a);
-    case TL_DO_EXP: return expl(a);
-    case TL_DO_EXPM1: return expm1l(a);
-    case TL_DO_LOG: return logl(a);
-    case TL_DO_LOG1P: return log1pl(a);
-    case TL_DO_SIN: return sinl(a);
-    case TL_DO_COS: return cosl(a);
-    case TL_DO_TANH: return tanhl(a);
-    case TL_DO_SIGMOID: return 1 / (1 + expl(-a));
-    case TL_DO_ERF: return erfl(a);
-    case TL_DO_GELU: return a * erfcl(-a / sqrtl(2)) / 2;
+    case TL_DO_EXP: return PRECISELY(exp, a);
+    case TL_DO_EXPM1: return PRECISELY(expm1, a);
+    case TL_DO_LOG: return PRECISELY(log, a);
+    case TL_DO_LOG1P: return PRECISELY(log1p, a);
+    case TL_DO_SIN: return PRECISELY(sin, a);
+    case TL_DO_COS: return PRECISELY(cos, a);
+    case TL_DO_TANH: return PRECISELY(tanh, a);
+    case TL_DO_SIGMOID: return 1 / (1 + PRECISELY(exp, -a));
+    case TL_DO_ERF: return PRECISELY(erf, a);
+    case TL_DO_GELU: return a * PRECISELY(erfc, -a / sqrtl(2)) / 2;
     case TL_DO_ADD: return a + b;
     case TL_DO_SUB: return a - b;
     case TL_DO_MUL: return a * b;

@@ -13,10 +13,14 @@ typedef struct row {
 
 static void *address(const row *r, int operand, int64_t i) {
     const tl_tensor *tensor = r->rows->tensors[operand];
-    int64_t offsets[TL_WALK_OPERANDS] = {0};
-    tl_walk_offsets(&r->rows->within, i, offsets);
-    return (char *)tl_tensor_address(tensor) +
-           (r->starts[operand] + offsets[operand]) * (int64_t)tl_dtype_size(tensor->dtype);
+    const tl_walk *within = &r->rows->within;
+    int64_t offset = r->starts[operand];
+    for (int dim = within->rank - 1; i > 0 && dim > 0; dim--) {
+        offset += i % within->shape[dim] * within->strides[dim][operand];
+        i /= within->shape[dim];
+    }
+    offset += i * within->strides[0][operand];
+    return (char *)tl_tensor_address(tensor) + offset * (int64_t)tl_dtype_size(tensor->dtype);
 }
 
 static long double get(const row *r, int operand, int64_t i) {
@@ -82,15 +86,21 @@ static long double variance_about(const row *r, long double mean) {
     return sum / r->rows->divisor;
 }
 
+/* A double has twice the digits of any narrower result, and is far quicker. */
+static long double exponential(const row *r, long double x) {
+    return r->rows->tensors[TL_ROW_Y]->dtype == TL_F64 ? expl(x) : exp((double)x);
+}
+
 static void softmax(const row *r, int job) {
     if (r->rows->length == 0) return;
     const long double top = get(r, TL_ROW_X, place_of_extreme(r, 1));
     long double sum = 0;
-    for (int64_t i = 0; i < r->rows->length; i++) sum += expl(get(r, TL_ROW_X, i) - top);
+    for (int64_t i = 0; i < r->rows->length; i++) sum += exponential(r, get(r, TL_ROW_X, i) - top);
+    const long double log_of_sum = logl(sum);
     for (int64_t i = 0; i < r->rows->length; i++) {
         const long double logarithm =
-            r->rows->is_safe && top == -INFINITY ? top : get(r, TL_ROW_X, i) - top - logl(sum);
-        put(r, TL_ROW_Y, i, job == TL_JOB_SOFTMAX ? expl(logarithm) : logarithm, 0);
+            r->rows->is_safe && top == -INFINITY ? top : get(r, TL_ROW_X, i) - top - log_of_sum;
+        put(r, TL_ROW_Y, i, job == TL_JOB_SOFTMAX ? exponential(r, logarithm) : logarithm, 0);
     }
 }
 
