@@ -38,6 +38,11 @@ typedef struct tl_expression {
 tl_expression *tl_expression_compile(const char *text, const tl_variable *variables, size_t count,
                                      tl_dtype dtype, tl_error *err);
 
+/* The same, but the result of each operator and function is rounded to its dtype, as it is where
+ * each is a kernel of its own. */
+tl_expression *tl_expression_compile_stepwise(const char *text, const tl_variable *variables,
+                                              size_t count, tl_dtype dtype, tl_error *err);
+
 static inline bool tl_dtype_is_integer(tl_dtype dtype) { return dtype >= TL_I8 && dtype <= TL_U64; }
 
 static inline bool tl_dtype_is_floating(tl_dtype dtype) {

@@ -26,6 +26,7 @@ typedef struct parser {
     size_t variable_count;
     named_value names[MAX_NAMES];
     int name_count, depth;
+    bool is_stepwise;
     const tl_value *arguments; /* x, y and z, inside the text of a function. */
 } parser;
 
@@ -150,6 +151,12 @@ static tl_value look_up(parser *p, tl_token name) {
     return unknown(p, &suggestion, "variable");
 }
 
+/* What the text of a function computes is one step. */
+static tl_value end_step(parser *p, tl_value value) {
+    if (!p->is_stepwise || p->arguments || value.is_number) return value;
+    return tl_build_cast(&p->builder, value, value.dtype);
+}
+
 static tl_value expand(parser *p, const char *text, const tl_value *arguments) {
     const tl_token resume = p->token;
     const tl_value *outer = p->arguments;
@@ -220,7 +227,7 @@ static tl_value parse_operand(parser *p) {
     if (p->token.kind == TL_TOKEN_NUMBER) return parse_number(p);
     if (p->token.kind != TL_TOKEN_NAME) return unexpected(p, "a value");
     const tl_token name = take(p);
-    return accept(p, "(") ? parse_call(p, name) : look_up(p, name);
+    return accept(p, "(") ? end_step(p, parse_call(p, name)) : look_up(p, name);
 }
 
 static const struct infix *infix_ahead(const parser *p, int level) {
@@ -253,7 +260,7 @@ static tl_value parse_value(parser *p, int level) {
         if (infix->level == COMPARISON && infix_ahead(p, COMPARISON))
             tl_build_fail(&p->builder, "write 'a < b and b < c'; & and | bind more tightly than <",
                           "comparisons cannot be chained");
-        left = combine(&p->builder, infix, left, right);
+        left = end_step(p, combine(&p->builder, infix, left, right));
     }
     p->depth--;
     return left;
@@ -302,8 +309,8 @@ static void quote(const char *text, const char *fault, tl_error *err) {
                     text + skipped, strlen(text + skipped) > SHOWN ? "..." : "", place + 1);
 }
 
-tl_expression *tl_expression_compile(const char *text, const tl_variable *variables, size_t count,
-                                     tl_dtype dtype, tl_error *err) {
+static tl_expression *compile(const char *text, const tl_variable *variables, size_t count,
+                              tl_dtype dtype, bool is_stepwise, tl_error *err) {
     if (dtype != TL_DTYPE_AUTO && !tl_dtype_is_number(dtype)) {
         tl_error_set(err, TL_E_INPUT, "choose a real dtype", "an expression cannot give %s",
                      tl_dtype_name(dtype));
@@ -318,6 +325,7 @@ tl_expression *tl_expression_compile(const char *text, const tl_variable *variab
     p->token = tl_token_at(p->fault = text);
     p->variables = variables;
     p->variable_count = count;
+    p->is_stepwise = is_stepwise;
     tl_value results[TL_POINTWISE_MAX_OUTPUTS];
     parse_names(p);
     const int result_count = parse_results(p, dtype, results);
@@ -326,4 +334,14 @@ tl_expression *tl_expression_compile(const char *text, const tl_variable *variab
     if (!made) quote(text, p->fault, err);
     free(p);
     return made;
+}
+
+tl_expression *tl_expression_compile(const char *text, const tl_variable *variables, size_t count,
+                                     tl_dtype dtype, tl_error *err) {
+    return compile(text, variables, count, dtype, false, err);
+}
+
+tl_expression *tl_expression_compile_stepwise(const char *text, const tl_variable *variables,
+                                              size_t count, tl_dtype dtype, tl_error *err) {
+    return compile(text, variables, count, dtype, true, err);
 }

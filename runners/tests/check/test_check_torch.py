@@ -151,6 +151,13 @@ def test_programs_and_operations_are_judged_by_their_own_error(trueline):
     assert results[3]["numerics"]["relative_error"] > 0.05  # No fixed limit would do for both.
 
 
+def test_pytorch_may_round_between_operators(trueline):
+    expressions = ["floor(a * b)", "where(a * b > c, a, i1)", "a * b + c > 0", "round(exp(a) * c)"]
+    matrix = {"expr": expressions, "dtype": ["bf16", "f16"], "transposed": [False, True]}
+    suite = trueline.suite(["torch", "cpu"], [{"workload": "tensor-op", "matrix": matrix}])
+    assert [result["status"] for result in trueline.results("verify", suite)] == 32 * ["ok"]
+
+
 def test_a_gate_finds_a_bias_in_bf16(trueline):
     needs("ml_dtypes")
     source = "import ml_dtypes, numpy\ndef f(): return ({} * numpy.arange(99)).astype('bfloat16')\n"

@@ -82,15 +82,11 @@ static bool describe(const tl_attrs *params, tl_step *s, tl_error *err) {
 
 /* Only the inputs that an expression reads count as traffic. */
 static bool count_bytes(const tl_attrs *params, const tl_step *s, tl_cost *cost, tl_error *err) {
-    const tl_dtype dtype = tl_param_dtype(params);
     cost->scratch = tl_step_output_bytes(s);
     cost->tensors = cost->scratch + tl_step_input_bytes(s);
     cost->bytes = is_op(params, "gather") ? cost->scratch : cost->tensors; /* Indices repeat. */
     if (!is_op(params, "pointwise")) return true;
-    const tl_variable variables[] = {{"a", dtype},      {"b", dtype},   {"c", dtype},
-                                     {"index", TL_I64}, {"i0", TL_I64}, {"i1", TL_I64}};
-    tl_expression *e = tl_expression_compile(tl_attrs_text(params, "expr"), variables,
-                                             TL_COUNT(variables), TL_DTYPE_AUTO, err);
+    tl_expression *e = tl_tensor_op_compile(params, err);
     if (!e) return false;
     cost->bytes = cost->scratch;
     for (int r = 0; r < e->variable_count; r++)

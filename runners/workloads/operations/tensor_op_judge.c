@@ -1,11 +1,13 @@
 #include "runners/workloads/operations/tensor_op_judge.h"
 #include "engine/base/element.h"
+#include "engine/solvers/evaluate.h"
 #include "runners/case/accuracy.h"
 #include "runners/case/record.h"
 #include "runners/workloads/params.h"
 #include <float.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <trueline/device.h>
 
 typedef enum run { OWN, TRUTH } run; /* Of the reference back end; a case's yardsticks. */
@@ -84,13 +86,43 @@ static double size_of_terms(const tl_case *c) {
     return is_op(c, "softmax") ? 1 / length : 1;
 }
 
-static double error_at(const tl_tensor *got, const tl_tensor *wanted, int64_t i, double scale) {
-    const void *x_at = tl_element_address(got, i), *y_at = tl_element_address(wanted, i);
-    if (memcmp(x_at, y_at, tl_dtype_size(got->dtype)) == 0) return 0;
-    const double x = tl_element_read(got->dtype, x_at), y = tl_element_read(got->dtype, y_at);
+static double error_of(tl_dtype dtype, const void *got, const void *wanted, double scale) {
+    if (memcmp(got, wanted, tl_dtype_size(dtype)) == 0) return 0;
+    const double x = tl_element_read(dtype, got), y = tl_element_read(dtype, wanted);
     if (isnan(x) && isnan(y)) return 0;
-    if (tl_is_exact(got->dtype) || !isfinite(x) || !isfinite(y)) return INFINITY;
-    return ldexp(fabs(x - y) / fmax(fabs(y), scale), tl_fraction_bits(got->dtype));
+    if (tl_is_exact(dtype) || !isfinite(x) || !isfinite(y)) return INFINITY;
+    return ldexp(fabs(x - y) / fmax(fabs(y), scale), tl_fraction_bits(dtype));
+}
+
+tl_expression *tl_tensor_op_compile(const tl_attrs *params, tl_error *err) {
+    const tl_dtype dtype = tl_param_dtype(params);
+    const tl_variable variables[] = {{"a", dtype},      {"b", dtype},   {"c", dtype},
+                                     {"index", TL_I64}, {"i0", TL_I64}, {"i1", TL_I64}};
+    return tl_expression_compile_stepwise(tl_attrs_text(params, "expr"), variables,
+                                          TL_COUNT(variables), TL_DTYPE_AUTO, err);
+}
+
+/* A library that runs each operator by itself rounds what lies between them. Where the expression
+ * jumps, as floor(a * b) does, that gives another answer, which is as right as the reference's. */
+static double error_from_steps(const tl_case *c, const tl_expression *steps, const tl_tensor *got,
+                               size_t output, int64_t index, double scale) {
+    const int inputs = (int)tl_tensor_list_count(c->inputs);
+    const int64_t cols = got->shape[1], counters[] = {index, index / cols, index % cols};
+    tl_exact registers[TL_REGISTERS] = {{0}};
+    for (int r = 0; r < steps->variable_count; r++) {
+        const int variable = steps->variables[r];
+        if (variable >= inputs) {
+            registers[r].integer = (uint64_t)counters[variable - inputs];
+            continue;
+        }
+        const tl_tensor *input = tl_tensor_list_at(c->inputs, (size_t)variable);
+        const int64_t place = input->rank == 1 ? index % cols : index;
+        registers[r] = tl_exact_load(input->dtype, tl_element_address(input, place));
+    }
+    tl_reference_evaluate(steps, registers);
+    tl_exact wanted;
+    tl_exact_store(got->dtype, &wanted, registers[steps->results[output]]);
+    return error_of(got->dtype, tl_element_address(got, index), &wanted, scale);
 }
 
 /* The reference computes in f64 and rounds once, which hides the error of a layer norm in the
@@ -107,19 +139,26 @@ static double error_from_mean(const tl_tensor *x, int64_t row) {
     return epsilon * fabs(mean) / sqrt(variance + NORM_EPSILON);
 }
 
-static void judge_elements(const tl_case *c, const tl_tensor_list *outputs, size_t output,
-                           double limit, tl_verdict *verdict) {
+/* `steps` is the expression of a `pointwise` case, and otherwise NULL. */
+static void judge_elements(const tl_case *c, const tl_expression *steps,
+                           const tl_tensor_list *outputs, size_t output, double limit,
+                           tl_verdict *verdict) {
     const tl_tensor *got = tl_tensor_list_at(outputs, output), *x = tl_tensor_list_at(c->inputs, 0);
+    const tl_tensor *wanted = result_of(c, OWN, output);
     const bool is_norm = is_op(c, "layer_norm");
     const double terms = size_of_terms(c);
     double worst = 0, scale = terms;
     char where[64] = "";
-    for (int64_t i = 0; i < tl_tensor_elements(got); i++) {
+    const int64_t count = tl_tensor_elements(got);
+    for (int64_t i = 0; i < count; i++) {
         if (is_norm && i % x->shape[1] == 0) {
             const double allowed = MEAN_MULTIPLE * error_from_mean(x, i / x->shape[1]);
             scale = fmax(terms, allowed / (limit * tl_epsilon(x->dtype)));
         }
-        const double error = error_at(got, result_of(c, OWN, output), i, scale);
+        double error =
+            error_of(got->dtype, tl_element_address(got, i), tl_element_address(wanted, i), scale);
+        if (error > limit && steps)
+            error = fmin(error, error_from_steps(c, steps, got, output, i, scale));
         if (error <= worst) continue;
         worst = error;
         snprintf(where, sizeof where, "element %" PRId64 " of %s", i,
@@ -160,9 +199,16 @@ bool tl_tensor_op_judge(tl_case *c, const tl_step *step, const tl_tensor_list *o
     const double limit = is_narrow ? NARROW_LIMIT : WIDE_LIMIT;
     /* A case that allows each element more allows more to the whole as well. */
     const double leniency = fmax(tl_suite_case_tolerance(verdict->spec, "error", limit) / limit, 1);
-    for (size_t n = 0; n < tl_tensor_list_count(outputs); n++) {
-        judge_elements(c, outputs, n, limit, verdict);
-        if (!judge_as_whole(c, step, outputs, n, leniency, verdict, err)) return false;
+    tl_expression *steps = NULL;
+    bool ok = true;
+    if (is_op(c, "pointwise")) {
+        steps = tl_tensor_op_compile(c->params, err);
+        ok = steps != NULL;
     }
-    return true;
+    for (size_t n = 0; ok && n < tl_tensor_list_count(outputs); n++) {
+        judge_elements(c, steps, outputs, n, limit, verdict);
+        ok = judge_as_whole(c, step, outputs, n, leniency, verdict, err);
+    }
+    free(steps);
+    return ok;
 }
