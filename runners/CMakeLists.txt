@@ -39,7 +39,7 @@ add_subdirectory(fuzz)
 file(GLOB builtin_suites CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/suites/*.yaml)
 list(FILTER builtin_suites EXCLUDE REGEX "/self.yaml$") # It needs the source tree around it.
 tl_add_data(suites ${builtin_suites} ${PROJECT_SOURCE_DIR}/suites/schema.json)
-tl_add_data(python python/time_function.py python/returned_value.py)
+tl_add_data(python python/time_function.py python/returned_value.py python/widening.py)
 
 if(TRUELINE_TESTS)
   add_library(test-faulty-backend MODULE tests/faulty_backend.c)

@@ -15,6 +15,7 @@ typedef struct checking {
     size_t next;
     tl_gate_case *current;
     char paths[TL_SIDES][PATH_MAX]; /* Of the programs' outputs. */
+    char truth_path[PATH_MAX];
 } checking;
 
 static bool begin_round(void *context) {
@@ -45,15 +46,24 @@ static bool outputs_differ(const tl_trial *a, const tl_trial *b) {
            strcmp(a->output.hex, b->output.hex) != 0;
 }
 
+/* Runs base in f64, and returns the path of its output. A function need not be able to. */
+static const char *find_truth(checking *k) {
+    tl_case_record *base = &k->current->outcome[TL_BASE]->c->record;
+    if (!tl_external(base->spec->workload)->has_truth) return NULL;
+    tl_trial wide;
+    tl_external_trial(base, (tl_job){.cpu = -1, .output = k->truth_path, .in_f64 = true}, &wide);
+    json_object_put(wide.metrics);
+    return wide.status ? NULL : k->truth_path;
+}
+
 /* Says whether base, run again, fails the comparison with itself. */
-static bool is_unsteady(checking *k, const tl_trial *first) {
+static bool is_unsteady(checking *k, const tl_trial *first, const tl_output_files *files) {
     tl_case_record *base = &k->current->outcome[TL_BASE]->c->record;
     tl_trial again;
     tl_external_trial(base, (tl_job){.cpu = -1, .output = k->paths[TL_HEAD]}, &again);
     json_object_put(again.metrics);
     if (!outputs_differ(first, &again)) return false;
-    const tl_verdict *verdict =
-        tl_external_compare(base, k->paths[TL_BASE], k->paths[TL_HEAD], &again.why);
+    const tl_verdict *verdict = tl_external_compare(base, files, &again.why);
     return verdict && verdict->wrong;
 }
 
@@ -62,8 +72,9 @@ static void judge_outputs(checking *k, const tl_trial *base, tl_trial *head) {
     if (!outputs_differ(base, head) || !tl_external(tl_gate_case_spec(c)->workload)->compare ||
         tl_differs_only_in_folder(c, k->paths))
         return;
-    const tl_verdict *verdict = tl_external_compare(
-        &c->outcome[TL_HEAD]->c->record, k->paths[TL_BASE], k->paths[TL_HEAD], &head->why);
+    const tl_output_files files = {k->paths[TL_BASE], k->paths[TL_HEAD], find_truth(k)};
+    const tl_verdict *verdict =
+        tl_external_compare(&c->outcome[TL_HEAD]->c->record, &files, &head->why);
     head->verdicts[0] = verdict;
     if (!verdict) {
         head->status = TL_STATUS_FAILED;
@@ -71,7 +82,7 @@ static void judge_outputs(checking *k, const tl_trial *base, tl_trial *head) {
     }
     if (verdict->note) tl_text_add(&c->note, "%s", verdict->note);
     if (!verdict->wrong) return;
-    c->unsteady_output = is_unsteady(k, base);
+    c->unsteady_output = is_unsteady(k, base, &files);
     if (c->unsteady_output) {
         tl_text_set(&c->unjudged, "its output cannot be judged, since base's differs from run to "
                                   "run: seed its random numbers, and keep times out of it");
@@ -157,7 +168,8 @@ bool tl_gate_check(tl_gate *gate, tl_error *err) {
                               .judge = judge,
                               .after_storing = note_checked};
     if (!tl_scratch_path("output0", k.paths[TL_BASE], err) ||
-        !tl_scratch_path("output1", k.paths[TL_HEAD], err))
+        !tl_scratch_path("output1", k.paths[TL_HEAD], err) ||
+        !tl_scratch_path("output2", k.truth_path, err))
         return false;
     for (const char *const *line = gate->settings->rules.intended; line && *line; line++)
         mark_meant_wrong(gate, *line);

@@ -108,10 +108,9 @@ def sample(
     return reply if math.isnan(queued) else {**reply, "queued": queued}
 
 
-def save(value: Any, arguments: tuple[Any, ...], path: str) -> str:
-    """Loads its helper only now, so that timed processes hold no more than they need."""
-    helper = os.path.join(os.path.dirname(__file__), "returned_value.py")
-    return str(execute(helper, "trueline_returned_value").save(value, arguments, path))
+def load_helper(name: str) -> types.ModuleType:
+    """Helpers are loaded late, so that timed processes hold no more than they need."""
+    return execute(os.path.join(os.path.dirname(__file__), f"{name}.py"), f"trueline_{name}")
 
 
 def measure(
@@ -123,13 +122,17 @@ def measure(
     if setup:
         made = find_function(module, setup)(*arguments)
         arguments = made if type(made) is tuple else () if made is None else (made,)
+    if os.environ.get("TRUELINE_IN_F64"):
+        arguments = load_helper("widening").widen_arguments(arguments)
+        if not arguments:
+            return {"status": "skipped", "reason": "no argument is narrower than f64"}
     start = time.perf_counter()
     value = function(*arguments)
     metrics = {"first_call_seconds": time.perf_counter() - start, "python": sys.version.split()[0]}
     if isinstance(value, (types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType)):
         raise TypeError(f"calling {name} does not run it; time a function that consumes its result")
     if output:
-        unjudged = save(value, arguments, output)
+        unjudged = load_helper("returned_value").save(value, arguments, output)
         metrics.update({"unjudged": unjudged} if unjudged else {})
     del value
     times = sample(function, arguments, budget) if budget else {}

@@ -173,11 +173,11 @@ void tl_external_trials(const tl_member_trial *members, size_t count, tl_job job
     for (size_t i = 0; i < count; i++) tl_external_trial(members[i].record, job, members[i].trial);
 }
 
-const tl_verdict *tl_external_compare(tl_case_record *record, const char *base, const char *head,
+const tl_verdict *tl_external_compare(tl_case_record *record, const tl_output_files *files,
                                       tl_error *err) {
     const tl_suite_case *c = record->spec;
     tl_verdict *verdict = tl_record_new_verdict(record, (tl_hash){0}, err);
     if (!verdict) return NULL;
-    const bool judged = tl_external(c->workload)->compare(c, base, head, verdict, err);
+    const bool judged = tl_external(c->workload)->compare(c, files, verdict, err);
     return tl_record_keep_verdict(record, verdict, judged, err);
 }

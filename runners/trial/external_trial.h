@@ -24,7 +24,7 @@ void tl_external_trials(const tl_member_trial *members, size_t count, tl_job job
 bool tl_is_process_metric(const char *key);
 
 /* Judges one file of output against another. NULL on failure; the record keeps the verdict. */
-const tl_verdict *tl_external_compare(tl_case_record *record, const char *base, const char *head,
+const tl_verdict *tl_external_compare(tl_case_record *record, const tl_output_files *files,
                                       tl_error *err);
 
 #endif
