@@ -52,5 +52,5 @@ if(missing)
   message(FATAL_ERROR "Trueline needs these, which were not found: ${missing}.\n"
     "On Debian or Ubuntu, run this and then try again:\n"
     "  sudo apt install ${packages}\n"
-    "Add libopenblas-dev and liblapacke-dev for large matrices and the back end openblas.")
+    "Add libopenblas-dev and liblapacke-dev for the back end openblas.")
 endif()

@@ -65,8 +65,8 @@ class Eigh(unittest.TestCase):
                     a = numbers(shape, dtype)
                     self.assert_solves(native(a), a, triangle)
 
-    def test_threads_and_a_matrix_for_lapack(self):
-        for shape in [(500, 8, 8), (2, 160, 160)]:
+    def test_threads_and_a_matrix_that_they_share(self):
+        for shape in [(500, 8, 8), (1, 160, 160)]:
             a = numbers(shape, "float64")
             self.assert_solves(native(a), a, threads=3)
 

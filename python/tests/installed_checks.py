@@ -11,7 +11,7 @@ import trueline
 SUITE = f"""
 backends: [cpu, openblas, reference]
 cases:
-- {{workload: eigh, n: 160, batch: 1, dtype: f64}}
+- {{workload: linear, m: 8, n: 8, k: 8, kernel: openblas}}
 - {{workload: command, run: [/bin/true]}}
 - {{workload: python, run: ["work.py:work"], python: "{sys.executable}"}}
 """
@@ -31,7 +31,7 @@ Path("suite.yaml").write_text(SUITE)
 finished = command("run", "suite.yaml", "--rounds=1")
 rows = trueline.results()
 assert [row["status"] for row in rows] == ["ok"] * 5, finished.stdout + finished.stderr
-assert "lapack" in rows[0]["kernel"], "the cpu back end did not find OpenBLAS"
+assert rows[0]["kernel"].startswith("linear_openblas"), "the cpu back end did not find OpenBLAS"
 
 Path("twice.py").write_text(
     "import numpy\ndef inputs(): return numpy.random.rand(8)\ndef twice(x): return x + x\n"

@@ -57,7 +57,7 @@ function(tl_cpu_module module)
   tl_cpu_variants(${module} team f32)
   tl_table(${module} tl_cpu_kernels tl_kernel trueline/backend.h)
 
-  kernels(eigh IN eigh FROM eigh.c lapack.c problem.c scalar.c VARIANTS f32 f64 c64 c128)
+  kernels(eigh IN eigh FROM common/problem.c eigh.c scalar.c VARIANTS f32 f64 c64 c128)
   kernels(adam adamw sgd adagrad muon IN optimizers FROM muon.c optimizers.c VARIANTS f32 f64)
   kernels(mx_quantize mx_dequantize IN mx FROM mx.c VARIANTS f32)
   kernels(linear matmul IN product FROM linear.c product.c workspace.c VARIANTS f32 f64)

@@ -2,20 +2,22 @@
  *
  * The path never depends on the number of threads, and on one path a matrix's result does not
  * depend on which others are solved with it. So the batch may be cut in any way. */
+#include "common/problem.h"
 #include "engine/backends/cpu/cpu.h"
-#include "lapack.h"
+#include "engine/backends/cpu/simd/float_mode.h"
 
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
-TL_ISA_DECLARE(eigh_solver, tl_cpu_eigh_f32);
-TL_ISA_DECLARE(eigh_solver, tl_cpu_eigh_f64);
-TL_ISA_DECLARE(eigh_solver, tl_cpu_eigh_c64);
-TL_ISA_DECLARE(eigh_solver, tl_cpu_eigh_c128);
+TL_ISA_DECLARE(eigh_variant, tl_cpu_eigh_f32);
+TL_ISA_DECLARE(eigh_variant, tl_cpu_eigh_f64);
+TL_ISA_DECLARE(eigh_variant, tl_cpu_eigh_c64);
+TL_ISA_DECLARE(eigh_variant, tl_cpu_eigh_c128);
 
-static const eigh_solver *const variants[][TL_ISA_COUNT] = {
+static const eigh_variant *const variants[][TL_ISA_COUNT] = {
     [TL_F32] = TL_ISA_TABLE(tl_cpu_eigh_f32),
     [TL_F64] = TL_ISA_TABLE(tl_cpu_eigh_f64),
     [TL_C64] = TL_ISA_TABLE(tl_cpu_eigh_c64),
@@ -27,72 +29,35 @@ typedef struct eigh_plan {
     eigh_problem problem;
     const eigh_solver *solver;
     int threads;
-    int64_t task; /* Matrices that a thread takes at a time. */
-    size_t bytes_per_thread;
+    int64_t task;   /* Matrices that a thread takes at a time. */
+    int64_t shared; /* The last few matrices, each of which several threads solve together. */
+    size_t workspace_bytes;
     char *memory;
+    eigh_barrier *barriers;
 } eigh_plan;
 
 static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 static int64_t at_most(int64_t a, int64_t b) { return a < b ? a : b; }
 
-/* The largest n at which each method keeps a clear lead over the next, by measurement. */
-static const struct {
-    int64_t iteration, reduction, values_only;
-} largest_for[] = {[TL_F32] = {256, 1536, 1536},
-                   [TL_F64] = {144, 896, 1024},
-                   [TL_C64] = {256, 1280, 1280},
-                   [TL_C128] = {144, 1024, 1280}};
-
-#ifndef TL_EIGH_SIZE_DIVISOR /* A test build reaches LAPACK with small matrices. */
-#define TL_EIGH_SIZE_DIVISOR 1
-#endif
-
-static bool lapack_takes_over(int64_t n, int64_t largest) {
-    return n > largest / TL_EIGH_SIZE_DIVISOR && n <= EIGH_LAPACK_LARGEST_N &&
-           eigh_lapack_callers() > 0;
-}
-
-static bool calls_lapack(const eigh_plan *plan) {
-    return plan->solver == &eigh_lapack_solver || plan->problem.divide;
-}
-
 /* A matrix in each lane is the faster layout if enough lanes are filled. Its lead shrinks with n,
  * and it leaves fewer pieces for threads to share, so larger matrices need larger batches. */
 static bool suits_lanes(int64_t n, int64_t batch, int64_t lanes) {
-    if (n <= 8) return true;
-    if (n <= 32) return 2 * batch > lanes;
-    return n <= 128 && batch >= (n <= 64 ? 4 : 32) * lanes;
+    if (n <= 16) return true;
+    if (n <= 32) return batch > 1 && 4 * batch > lanes;
+    return n <= 64 && batch >= lanes;
+}
+
+static const eigh_solver *choose_solver(const eigh_problem *problem, const eigh_variant *variant) {
+    const int64_t n = problem->n, batch = problem->batch, lanes = variant->vector_lanes;
+    if (n <= 1 || batch == 0) return &eigh_scalar_solver;
+    if (suits_lanes(n, batch, lanes)) return &variant->lanes;
+    if (!problem->vectors && n <= 256 && 2 * batch >= lanes) return &variant->wide;
+    return &variant->divide;
 }
 
 /* More matrices hide more of the iteration's latency, until their rotations crowd the caches. */
 static int64_t largest_chunk(const eigh_problem *problem, int64_t lanes) {
-    if (problem->n <= 48 || !problem->vectors) return EIGH_GROUPS * lanes;
-    if (problem->n <= 96) return 2 * lanes;
-    if (problem->n <= 192) return lanes;
-    return problem->n <= 512 ? at_most(lanes, 4) : 1;
-}
-
-/* Sets the solver and the largest chunk, and returns the name of the path. */
-static const char *choose_path(eigh_plan *plan, tl_dtype dtype, tl_isa isa) {
-    eigh_problem *problem = &plan->problem;
-    const int64_t n = problem->n;
-    problem->chunk = 1;
-    if (n <= 1 || problem->batch == 0) {
-        plan->solver = &eigh_scalar_solver;
-        return "scalar";
-    }
-    if (lapack_takes_over(n, problem->vectors ? largest_for[dtype].reduction
-                                              : largest_for[dtype].values_only)) {
-        plan->solver = &eigh_lapack_solver;
-        return "lapack";
-    }
-    plan->solver = variants[dtype][isa];
-    problem->divide = problem->vectors && lapack_takes_over(n, largest_for[dtype].iteration);
-    if (problem->divide) return "wide_lapack";
-    const int64_t lanes = plan->solver->lanes;
-    problem->lanes = suits_lanes(n, problem->batch, lanes);
-    problem->chunk = largest_chunk(problem, lanes);
-    return problem->lanes ? "lanes" : "wide";
+    return (problem->n <= 48 || !problem->vectors ? EIGH_GROUPS : 2) * lanes;
 }
 
 /* A rough time for one matrix of a full batch; it only sizes the threads' shares. */
@@ -101,17 +66,12 @@ static double nanoseconds_each(const eigh_problem *problem) {
     return 1 + n * n * (n + 96) * (double)problem->a.element_bytes / 100;
 }
 
-static void share_batch(eigh_plan *plan, int threads) {
-    enum { THREAD_NANOSECONDS = 4000, TASK_NANOSECONDS = 20000, SHARED_MATRIX_N = 64 };
+/* Cuts the batch into tasks, each of which is a multiple of `unit` matrices. */
+static void share_batch(eigh_plan *plan, int threads, int64_t unit) {
+    enum { THREAD_NANOSECONDS = 4000, TASK_NANOSECONDS = 20000 };
     eigh_problem *problem = &plan->problem;
     const double each = nanoseconds_each(problem), total = each * (double)problem->batch;
     if (threads > total / THREAD_NANOSECONDS) threads = (int)(total / THREAD_NANOSECONDS) + 1;
-    if (plan->solver != &eigh_lapack_solver && problem->vectors && problem->n >= SHARED_MATRIX_N &&
-        problem->batch == 1)
-        problem->strip_threads =
-            (int)at_most(threads, divide_up(problem->n, EIGH_STRIP * plan->solver->lanes));
-    if (calls_lapack(plan)) threads = (int)at_most(threads, eigh_lapack_callers());
-    const int64_t unit = problem->lanes ? plan->solver->lanes : 1;
     const int64_t share = divide_up(divide_up(problem->batch, threads), unit) * unit;
     problem->chunk = divide_up(divide_up(share, divide_up(share, problem->chunk)), unit) * unit;
     const int64_t chunks = (int64_t)(TASK_NANOSECONDS / each) / problem->chunk + 1;
@@ -119,30 +79,61 @@ static void share_batch(eigh_plan *plan, int threads) {
     plan->threads = (int)at_most(threads, divide_up(problem->batch, plan->task));
 }
 
+/* The matrices that are left when each thread has had as many as the others. */
+static void share_last_matrices(eigh_plan *plan, int threads) {
+    enum { ROWS_PER_THREAD = 48 };
+    eigh_problem *problem = &plan->problem;
+    const int64_t left = problem->batch % threads;
+    if (left == 0) return;
+    const int each = (int)at_most(threads / left, problem->n / ROWS_PER_THREAD);
+    if (each < 2) return;
+    problem->matrix_threads = each;
+    plan->shared = left;
+}
+
 /* Large workspaces are walked with long strides, which huge pages make cheaper. */
 static bool allocate_workspaces(eigh_plan *plan) {
     enum { PAGE = 4096, HUGE_PAGE = 2 << 20 };
     const size_t bytes = plan->solver->workspace_bytes(&plan->problem);
     const size_t page = bytes >= HUGE_PAGE ? HUGE_PAGE : PAGE;
-    plan->bytes_per_thread = (bytes / page + 1) * page;
-    plan->memory = aligned_alloc(page, plan->bytes_per_thread * plan->threads);
-    if (plan->memory && page == HUGE_PAGE)
-        madvise(plan->memory, plan->bytes_per_thread * plan->threads, MADV_HUGEPAGE);
-    return plan->memory != NULL;
+    const size_t count = plan->threads > plan->shared ? plan->threads : plan->shared;
+    plan->workspace_bytes = (bytes / page + 1) * page;
+    plan->memory = aligned_alloc(page, plan->workspace_bytes * count);
+    if (!plan->memory) return false;
+    if (page == HUGE_PAGE) madvise(plan->memory, plan->workspace_bytes * count, MADV_HUGEPAGE);
+    if (plan->shared == 0) return true;
+    plan->barriers =
+        aligned_alloc(sizeof(eigh_barrier), plan->shared * EIGH_BARRIERS * sizeof(eigh_barrier));
+    return plan->barriers != NULL;
 }
 
 static bool prepare(tl_call *call, tl_error *err) {
-    eigh_plan *plan = call->state = calloc(1, sizeof *plan);
+    eigh_plan *plan = calloc(1, sizeof *plan);
     if (!plan) return tl_fail_memory(err);
+    call->state = plan;
     const tl_dtype dtype = call->op->inputs.at[0]->dtype;
     const tl_isa isa = tl_cpu_isa(call);
-    plan->problem = eigh_describe(call->op);
-    snprintf(call->kernel, sizeof call->kernel, "eigh_%s_%s_%s", choose_path(plan, dtype, isa),
+    const eigh_variant *variant = variants[dtype][isa];
+    eigh_problem *problem = &plan->problem;
+    *problem = eigh_describe(call->op);
+    plan->solver = choose_solver(problem, variant);
+    snprintf(call->kernel, sizeof call->kernel, "eigh_%s_%s_%s", plan->solver->name,
              tl_dtype_name(dtype), tl_isa_name(isa));
-    if (plan->problem.batch == 0) return true;
-    if (plan->problem.n > LARGEST_N) return tl_fail_memory(err);
-    share_batch(plan, call->threads);
+    if (problem->batch == 0) return true;
+    if (problem->n > LARGEST_N) return tl_fail_memory(err);
+    const bool divides = plan->solver == &variant->divide;
+    problem->chunk = divides ? 1 : largest_chunk(problem, variant->vector_lanes);
+    share_batch(plan, call->threads, plan->solver == &variant->lanes ? variant->vector_lanes : 1);
+    if (divides) share_last_matrices(plan, call->threads);
     return allocate_workspaces(plan) || tl_fail_memory(err);
+}
+
+static void solve(const eigh_plan *plan, int64_t first, int64_t count, int64_t workspace,
+                  eigh_threads threads) {
+    const float_mode callers = float_mode_get();
+    plan->solver->solve(&plan->problem, first, count,
+                        plan->memory + plan->workspace_bytes * workspace, threads);
+    float_mode_set(callers);
 }
 
 /* A thread takes runs of tasks, so that what it prefetches is its own; but short ones, so that a
@@ -152,34 +143,47 @@ static int64_t tasks_in_a_run(const eigh_plan *plan) {
     return divide_up(plan->problem.batch, plan->task * plan->threads * RUNS_PER_THREAD);
 }
 
-static void solve_batch(const eigh_plan *plan) {
-    const eigh_problem *problem = &plan->problem;
+static void solve_unshared(const eigh_plan *plan, int64_t count) {
     if (plan->threads <= 1) {
-        plan->solver->solve(problem, 0, problem->batch, plan->memory);
+        solve(plan, 0, count, 0, EIGH_ONE_THREAD);
         return;
     }
 #pragma omp parallel for num_threads(plan->threads) schedule(dynamic, tasks_in_a_run(plan))
-    for (int64_t first = 0; first < problem->batch; first += plan->task)
-        plan->solver->solve(problem, first, at_most(plan->task, problem->batch - first),
-                            plan->memory + plan->bytes_per_thread * omp_get_thread_num());
+    for (int64_t first = 0; first < count; first += plan->task)
+        solve(plan, first, at_most(plan->task, count - first), omp_get_thread_num(),
+              EIGH_ONE_THREAD);
+}
+
+/* OpenMP may give fewer threads than were asked for, so the sets are made of those that came. */
+static void solve_shared(const eigh_plan *plan, int64_t first) {
+    memset(plan->barriers, 0, plan->shared * EIGH_BARRIERS * sizeof(eigh_barrier));
+#pragma omp parallel num_threads((int)plan->shared * plan->problem.matrix_threads)
+    {
+        const int sets = (int)at_most(plan->shared, omp_get_num_threads());
+        const int each = omp_get_num_threads() / sets, set = omp_get_thread_num() / each;
+        if (set < sets) {
+            const eigh_threads threads = {omp_get_thread_num() % each, each,
+                                          plan->barriers + (ptrdiff_t)set * EIGH_BARRIERS};
+            for (int64_t i = set; i < plan->shared; i += sets)
+                solve(plan, first + i, 1, set, threads);
+        }
+    }
 }
 
 static bool launch(const tl_call *call, tl_error *err) {
     (void)err;
     const eigh_plan *plan = call->state;
-    if (!calls_lapack(plan)) {
-        solve_batch(plan);
-        return true;
-    }
-    eigh_lapack_enter(plan->threads);
-    solve_batch(plan);
-    eigh_lapack_leave(plan->threads);
+    const int64_t unshared = plan->problem.batch - plan->shared;
+    if (unshared > 0) solve_unshared(plan, unshared);
+    if (plan->shared > 0) solve_shared(plan, unshared);
     return true;
 }
 
 static void release(tl_call *call) {
     eigh_plan *plan = call->state;
-    if (plan) free(plan->memory);
+    if (!plan) return;
+    free(plan->barriers);
+    free(plan->memory);
     free(plan);
 }
 

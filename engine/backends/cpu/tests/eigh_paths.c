@@ -2,7 +2,6 @@
 #include "engine/tests/eigh/eigh_rig.h"
 
 #include "engine/backends/cpu/simd/float_mode.h"
-#include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -34,14 +33,23 @@ static void check_path(const device_rig *rig, tl_dtype dtype, int64_t batch, int
 }
 
 CPU_TEST(each_path_is_named_and_right_at_the_edges_of_its_tiles) {
-    static const int64_t wide_sizes[] = {9, 15, 16, 17, 31, 32, 33, 65};
+    static const int64_t divided_sizes[] = {17, 25, 26, 27, 31, 32, 33, 49, 65};
     FOR_EACH_DTYPE(dtype) {
         check_path(rig, dtype, 5, 1, "scalar");
         for (int64_t n = 2; n <= 9; n++) check_path(rig, dtype, 133, n, "lanes");
-        for (size_t i = 0; i < TL_COUNT(wide_sizes); i++)
-            check_path(rig, dtype, 1, wide_sizes[i], "wide");
+        for (size_t i = 0; i < TL_COUNT(divided_sizes); i++)
+            check_path(rig, dtype, 1, divided_sizes[i], "divide");
     }
-    check_path(rig, TL_F32, 19, 67, "wide");
+}
+
+CPU_TEST(values_of_many_middling_matrices_are_iterated_together) {
+    FOR_EACH_DTYPE(dtype) {
+        eigh_problem p = eigh_from_family(dtype, dtype == TL_F32 ? 70 : 11, 67, "nonfinite");
+        p.vectors = false;
+        expect_path(rig, &p, "wide");
+        eigh_check(rig, &p);
+        eigh_free(&p);
+    }
 }
 
 static bool same_bytes(const tl_tensor *a, int64_t in_a, const tl_tensor *b, int64_t in_b) {
@@ -76,6 +84,7 @@ CPU_TEST(neighbours_and_strides_change_no_bit) {
         }
     }
     expect_same_in_reverse(rig, TL_F32, 19, 67, true);
+    expect_same_in_reverse(rig, TL_F32, 19, 67, false);
 }
 
 #if defined(__x86_64__) || defined(__aarch64__)
@@ -96,53 +105,26 @@ CPU_TEST(the_callers_float_mode_is_ignored_and_kept) {
 }
 #endif
 
-static void expect_same_on_threads(const device_rig *rig, tl_dtype dtype, int64_t batch,
-                                   int64_t n) {
-    eigh_problem one = eigh_from_family(dtype, batch, n, "random");
-    eigh_problem many = eigh_from_family(dtype, batch, n, "random");
-    tl_device_set_threads(rig->device, 3);
+static void expect_same_on_threads(const device_rig *rig, tl_dtype dtype, int64_t batch, int64_t n,
+                                   const char *family, int threads) {
+    eigh_problem one = eigh_from_family(dtype, batch, n, family);
+    eigh_problem many = eigh_from_family(dtype, batch, n, family);
+    tl_device_set_threads(rig->device, threads);
     cr_assert(eigh_solve(rig, &many));
     tl_device_set_threads(rig->device, 1);
     cr_assert(eigh_solve(rig, &one));
     for (int64_t i = 0; i < batch; i++)
-        cr_assert(same_bytes(&one.w, i, &many.w, i) && same_bytes(&one.v, i, &many.v, i),
-                  "%s, %s, n = %d", rig->name, tl_dtype_name(dtype), (int)n);
+        cr_assert(same_bytes(&one.w, i, &many.w, i) && same_bytes(&one.v, i, &many.v, i) &&
+                      *eigh_info(&one, i) == *eigh_info(&many, i),
+                  "%s, %s, n = %d, %d threads", rig->name, tl_dtype_name(dtype), (int)n, threads);
     eigh_free(&one);
     eigh_free(&many);
 }
 
-CPU_TEST(threads_share_the_vectors_of_one_matrix) {
-    FOR_EACH_DTYPE(dtype) { expect_same_on_threads(rig, dtype, 1, 99); }
-}
-
-static void open_with_openblas(device_rig *rig) {
-    if (!dlopen("libopenblas.so.0", RTLD_NOW)) {
-        fprintf(stderr, "[SKIP] %s OpenBLAS is not installed\n", criterion_current_test->name);
-        cr_skip_test("OpenBLAS is not installed");
-    }
-    device_rig_open(rig);
-}
-
-Test(cpu, large_matrices_go_to_lapack) {
-    device_rig rig = {.name = "cpu"};
-    open_with_openblas(&rig);
-    check_path(&rig, TL_F64, 1, 145, "wide_lapack");
-    expect_same_on_threads(&rig, TL_F64, 1, 400);
-    eigh_problem huge = eigh_describe(TL_F64, 0, NULL, 897);
-    eigh_allocate(&huge);
-    expect_path(&rig, &huge, "lapack");
-    eigh_free(&huge);
-    device_rig_close(&rig);
-}
-
-Test(cpu, both_lapack_paths_solve_every_family) {
-    device_rig rig = {.name = TL_BUILD_DIR "/tests/cpu-early-lapack.so"};
-    open_with_openblas(&rig);
-    FOR_EACH_DTYPE(dtype) {
-        check_path(&rig, dtype, 55, 27, "wide_lapack");
-        check_path(&rig, dtype, 55, 49, "lapack");
-        expect_same_on_threads(&rig, dtype, 7, 27);
-        expect_same_on_threads(&rig, dtype, 7, 49);
-    }
-    device_rig_close(&rig);
+CPU_TEST(threads_that_share_a_matrix_change_no_bit) {
+    FOR_EACH_DTYPE(dtype) { expect_same_on_threads(rig, dtype, 1, 99, "random", 2); }
+    expect_same_on_threads(rig, TL_F32, 1, 99, "nonfinite", 2);
+    expect_same_on_threads(rig, TL_F32, 3, 99, "clustered", 2); /* Only the last is shared. */
+    expect_same_on_threads(rig, TL_F32, 2, 99, "wilkinson", 5); /* Two pairs, and one left out. */
+    expect_same_on_threads(rig, TL_F32, 1, 259, "random", 3);   /* Two share the reduction. */
 }

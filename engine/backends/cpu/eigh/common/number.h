@@ -28,6 +28,8 @@ TL_INLINE vec num_re(num x) { return x.part[0]; }
 TL_INLINE num num_real(vec re) { return num_make(re, vec_zero()); }
 TL_INLINE num num_zero(void) { return num_real(vec_zero()); }
 TL_INLINE num num_conj(num x) { return num_make(num_re(x), -num_im(x)); }
+TL_INLINE num num_times_i(num x) { return num_make(-num_im(x), num_re(x)); }
+TL_INLINE num num_over_i(num x) { return num_make(num_im(x), -num_re(x)); }
 TL_INLINE num num_scale(num x, vec by) { return num_make(num_re(x) * by, num_im(x) * by); }
 
 TL_INLINE num num_add(num a, num b) {

@@ -26,11 +26,10 @@ TL_INLINE vbits live_links(const iteration *it, ptrdiff_t i) {
 
 /* Sets Wilkinson's shift from each lane's last live link. Returns the last row that any lane still
  * has to rotate, or `low` if there is none. */
-TL_INLINE ptrdiff_t choose_shift(iteration *it, ptrdiff_t low, ptrdiff_t high, vbits in_use,
-                                 bool root_free) {
+TL_INLINE ptrdiff_t choose_shift(iteration *it, ptrdiff_t low, ptrdiff_t high, bool root_free) {
     while (high > low && !vbits_any(live_links(it, high - 1))) high--;
     vec upper = vec_zero(), lower = vec_zero(), link = vec_splat(1);
-    vbits searching = in_use;
+    vbits searching = ~(vbits){0};
     for (ptrdiff_t i = high - 1; i >= low && vbits_any(searching); i--) {
         const vbits found = searching & live_links(it, i);
         upper = vec_select(found, it->diagonal[i], upper);
@@ -55,9 +54,7 @@ TL_INLINE ptrdiff_t first_live_row(const iteration its[], ptrdiff_t count, ptrdi
 }
 
 /* Sweeps come in pairs over the same rows, because they are applied to the vectors in pairs. */
-TL_INLINE void iterate_groups(workspace *work, ptrdiff_t count, ptrdiff_t n, bool root_free) {
-    const ptrdiff_t width = work->width;
-    const vbits in_use = vec_less(vec_lane_numbers(), vec_splat((real)width));
+TL_INLINE void iterate_groups(lanes_workspace *work, ptrdiff_t count, ptrdiff_t n, bool root_free) {
     iteration its[EIGH_GROUPS];
     ptrdiff_t highs[EIGH_GROUPS], low = 0, high = n - 1, rotations = 0;
     for (ptrdiff_t g = 0; g < count; g++) {
@@ -67,13 +64,13 @@ TL_INLINE void iterate_groups(workspace *work, ptrdiff_t count, ptrdiff_t n, boo
     for (ptrdiff_t sweeps = 0;; sweeps++) {
         ptrdiff_t needed = low;
         for (ptrdiff_t g = 0; g < count; g++) {
-            highs[g] = choose_shift(&its[g], low, highs[g], in_use, root_free);
+            highs[g] = choose_shift(&its[g], low, highs[g], root_free);
             needed = larger(needed, highs[g]);
         }
         const bool starts_pair = root_free || sweeps % 2 == 0;
         if (needed == low) {
             for (ptrdiff_t g = 0; g < count && !starts_pair; g++)
-                memset(its[g].log, 0, (high - low) * 2 * width * sizeof(real));
+                memset(its[g].log, 0, (high - low) * sizeof(rotation));
             break;
         }
         if (starts_pair) {
@@ -86,7 +83,7 @@ TL_INLINE void iterate_groups(workspace *work, ptrdiff_t count, ptrdiff_t n, boo
             matrix_group *group = &work->groups[g];
             if (highs[g] <= low) continue;
             group->pairs[group->pair_count++] =
-                (sweep_pair){its[g].log, its[g].log + (high - low) * 2 * width, low, highs[g]};
+                (sweep_pair){its[g].log, its[g].log + (high - low), low, highs[g]};
         }
         sweep(its, count, low, high, work, root_free);
     }
@@ -99,15 +96,15 @@ TL_INLINE void iterate_groups(workspace *work, ptrdiff_t count, ptrdiff_t n, boo
 
 /* Leaves the eigenvalues on the diagonals of `count` groups. A lone group is bound by latency, so
  * it gets a copy of the code that keeps its state in registers. */
-static void iterate(const eigh_problem *problem, workspace *work, ptrdiff_t count) {
-    if (problem->vectors && count == 1)
-        iterate_groups(work, 1, problem->n, false);
-    else if (problem->vectors)
-        iterate_groups(work, count, problem->n, false);
+static void iterate(lanes_workspace *work, ptrdiff_t count, ptrdiff_t n, bool vectors) {
+    if (vectors && count == 1)
+        iterate_groups(work, 1, n, false);
+    else if (vectors)
+        iterate_groups(work, count, n, false);
     else if (count == 1)
-        iterate_groups(work, 1, problem->n, true);
+        iterate_groups(work, 1, n, true);
     else
-        iterate_groups(work, count, problem->n, true);
+        iterate_groups(work, count, n, true);
 }
 
 #endif

@@ -3,9 +3,16 @@
 #ifndef TL_CPU_EIGH_HOUSEHOLDER_H
 #define TL_CPU_EIGH_HOUSEHOLDER_H
 
-#include "workspace.h"
+#include "layout.h"
 
-enum { PASS_COLUMNS = TL_COMPLEX ? 1 : 2 }; /* As many as sixteen registers hold. */
+/* The vectors of the reduction, at one row or one block of rows. The matrix still owes the update
+ * A -= v w' + w v'. The next reflector is u, and p collects A u. */
+typedef struct reduction_row {
+    num v, w, u, p;
+} reduction_row;
+
+/* A complex matrix needs one more, to make its last subdiagonal entry real. */
+TL_INLINE ptrdiff_t reflector_count(ptrdiff_t n) { return n - (TL_COMPLEX ? 1 : 2); }
 
 /* H = I - tau u u', where u is 1 and then the tail times `tail_scale`. H' x is (beta, 0, ...). */
 typedef struct reflector {
@@ -37,14 +44,16 @@ TL_INLINE void pass_on_diagonal(num *a, reduction_row *row, const reduction_row 
     row->p = num_fma(*a, column->u, row->p);
 }
 
-/* Rows `from` to `to` of some columns. What their mirror images add to A u goes to columns[].p. */
-TL_INLINE void pass_below_diagonal(num *const a[], reduction_row columns[], int count,
-                                   reduction_row *rows, ptrdiff_t from, ptrdiff_t to) {
+/* Rows `from` to `to` of some columns, in which they lie `step` apart. What their mirror images add
+ * to A u goes to columns[].p. */
+TL_INLINE void pass_below_diagonal(num *const a[], ptrdiff_t step, reduction_row columns[],
+                                   int count, reduction_row *rows, ptrdiff_t from, ptrdiff_t to) {
     for (ptrdiff_t i = from; i < to; i++) {
         reduction_row row = rows[i];
         TL_UNROLL
         for (int c = 0; c < count; c++) {
-            const num entry = a[c][i] = updated_entry(a[c][i], &row, &columns[c]);
+            const num entry = updated_entry(a[c][i * step], &row, &columns[c]);
+            a[c][i * step] = entry;
             row.p = num_fma(entry, columns[c].u, row.p);
             columns[c].p = num_conj_fma(entry, row.u, columns[c].p);
         }
@@ -54,10 +63,10 @@ TL_INLINE void pass_below_diagonal(num *const a[], reduction_row columns[], int 
 
 /* A pass does nothing if its reflector and the one before are both the identity, as they are
  * throughout a matrix that is tridiagonal already. */
-TL_INLINE bool needs_pass(matrix_group *group, num tau) {
-    const bool owed = group->owes_update;
-    group->owes_update = !num_is_zero(tau);
-    return owed || group->owes_update;
+TL_INLINE bool needs_pass(bool *owes_update, num tau) {
+    const bool owed = *owes_update;
+    *owes_update = !num_is_zero(tau);
+    return owed || *owes_update;
 }
 
 /* Turns the finished product p = A u into the next pending update. `product` is u' A u. */

@@ -1,28 +1,12 @@
 /* Loading and reduction to tridiagonal form, with one matrix in each lane. */
-#ifndef TL_CPU_EIGH_REDUCE_LANES_H
-#define TL_CPU_EIGH_REDUCE_LANES_H
+#ifndef TL_CPU_EIGH_LANES_REDUCE_H
+#define TL_CPU_EIGH_LANES_REDUCE_H
 
-#include "engine/backends/cpu/simd/transpose.h"
-#include "householder.h"
-#include "scaling.h"
+#include "engine/backends/cpu/eigh/common/columns.h"
+#include "engine/backends/cpu/eigh/common/scaling.h"
+#include "workspace.h"
 
-/* Reads `count` entries, `step` apart, from each lane's matrix. */
-TL_INLINE void gather_line(num *line, const real *const matrices[LANES], ptrdiff_t at,
-                           ptrdiff_t step, ptrdiff_t count) {
-    const ptrdiff_t reals = count * PARTS;
-    if (step != PARTS || reals < BLOCK_LANES) {
-        for (ptrdiff_t i = 0; i < count; i++, at += step)
-            line[i] = num_make(vec_gather(matrices, at), vec_gather(matrices, at + IM));
-        return;
-    }
-    for (ptrdiff_t next = 0; next < reals; next += BLOCK_LANES) {
-        const ptrdiff_t i = smaller(next, reals - BLOCK_LANES); /* The last block overlaps. */
-        vec block[BLOCK_LANES];
-        vec_gather_block(block, matrices, at + i);
-        TL_UNROLL
-        for (int k = 0; k < BLOCK_LANES; k++) ((vec *)line)[i + k] = block[k];
-    }
-}
+enum { PASS_COLUMNS = TL_COMPLEX ? 1 : 2 }; /* As many as sixteen registers hold. */
 
 /* Spare lanes repeat the last matrix, and later store the same results over its own. */
 static void load_lanes(const eigh_problem *problem, int64_t first, ptrdiff_t count,
@@ -31,7 +15,7 @@ static void load_lanes(const eigh_problem *problem, int64_t first, ptrdiff_t cou
     const real *matrices[LANES];
     for (int lane = 0; lane < LANES; lane++)
         matrices[lane] = eigh_item(&problem->a, first + smaller(lane, count - 1));
-    num *a = (num *)group->reflectors;
+    num *a = group->reflectors;
     for (ptrdiff_t k = 0; k < n; k++) {
         num *diagonal = a + packed_column(n, k) + k;
         if (column == PARTS) {
@@ -54,7 +38,7 @@ static void load_lanes(const eigh_problem *problem, int64_t first, ptrdiff_t cou
 
 /* Brings column k up to date and replaces it with its reflector. */
 TL_INLINE void reflect_column_lanes(matrix_group *group, ptrdiff_t n, ptrdiff_t k) {
-    num *a = (num *)group->reflectors + packed_column(n, k);
+    num *a = group->reflectors + packed_column(n, k);
     reduction_row *rows = group->rows;
     const reduction_row column = rows[k];
     group->diagonal[k] = num_re(updated_entry(a[k], &column, &column));
@@ -81,19 +65,19 @@ TL_INLINE void pass_columns_lanes(matrix_group *group, ptrdiff_t n, ptrdiff_t j,
     num *a[PASS_COLUMNS];
     TL_UNROLL
     for (int c = 0; c < count; c++) {
-        a[c] = (num *)group->reflectors + packed_column(n, j + c);
-        if (c > 0) pass_below_diagonal(a, columns, c, rows, j + c, j + c + 1);
+        a[c] = group->reflectors + packed_column(n, j + c);
+        if (c > 0) pass_below_diagonal(a, 1, columns, c, rows, j + c, j + c + 1);
         columns[c] = rows[j + c];
         pass_on_diagonal(&a[c][j + c], &columns[c], &columns[c]);
     }
-    pass_below_diagonal(a, columns, count, rows, j + count, n);
+    pass_below_diagonal(a, 1, columns, count, rows, j + count, n);
     TL_UNROLL
     for (int c = 0; c < count; c++) rows[j + c].p = columns[c].p;
 }
 
 TL_INLINE void pass_trailing_lanes(matrix_group *group, ptrdiff_t n, ptrdiff_t k) {
-    const num tau = ((num *)group->reflectors)[packed_column(n, k) + k];
-    if (!needs_pass(group, tau)) return;
+    const num tau = group->reflectors[packed_column(n, k) + k];
+    if (!needs_pass(&group->owes_update, tau)) return;
     reduction_row *rows = group->rows;
     vec product = vec_zero();
     ptrdiff_t j = k + 1;

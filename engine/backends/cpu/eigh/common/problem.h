@@ -2,6 +2,7 @@
 #ifndef TL_CPU_EIGH_PROBLEM_H
 #define TL_CPU_EIGH_PROBLEM_H
 
+#include "threads.h"
 #include <trueline/op.h>
 
 typedef struct eigh_operand {
@@ -21,10 +22,8 @@ typedef struct eigh_problem {
     bool conjugate; /* `a` is always read below the diagonal; this undoes a transposed view. */
     eigh_operand a, w, info, v;
 
-    bool lanes;    /* A vector holds one entry of several matrices, not several entries of one. */
-    bool divide;   /* LAPACK solves the tridiagonal problem. */
-    int64_t chunk; /* Matrices that are solved together. */
-    int strip_threads; /* Threads that share the eigenvectors of one matrix. */
+    int64_t chunk;      /* Matrices that are solved together. */
+    int matrix_threads; /* The most threads that share one matrix. */
 } eigh_problem;
 
 static inline void *eigh_item(const eigh_operand *x, int64_t index) {
@@ -34,16 +33,24 @@ static inline void *eigh_item(const eigh_operand *x, int64_t index) {
 
 eigh_problem eigh_describe(const tl_op *op);
 
-enum {
-    EIGH_GROUPS = 4, /* The most vectors of matrices in a chunk. */
-    EIGH_STRIP = 4   /* Vectors side by side in a strip of eigenvectors. */
-};
+enum { EIGH_GROUPS = 4 }; /* The most vectors of matrices in a chunk. */
 
+/* Each of `threads` calls `solve` with the same matrices and workspace. It sets the float mode that
+ * it needs, and does not restore it. */
 typedef struct eigh_solver {
-    int lanes; /* Real numbers in a vector; 1 if it does not use them. */
+    const char *name;
     size_t (*workspace_bytes)(const eigh_problem *problem);
-    void (*solve)(const eigh_problem *problem, int64_t first, int64_t count, void *workspace);
+    void (*solve)(const eigh_problem *problem, int64_t first, int64_t count, void *workspace,
+                  eigh_threads threads);
 } eigh_solver;
+
+/* The solvers for one dtype and instruction set. */
+typedef struct eigh_variant {
+    int vector_lanes;
+    eigh_solver lanes;  /* A vector holds one entry of several matrices. */
+    eigh_solver divide; /* It holds several entries of one. Only this takes several threads. */
+    eigh_solver wide;   /* Without vectors: reduces as `divide` does, and iterates as `lanes`. */
+} eigh_variant;
 
 extern const eigh_solver eigh_scalar_solver; /* For n of 0 or 1. */
 

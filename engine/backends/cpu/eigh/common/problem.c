@@ -24,7 +24,7 @@ eigh_problem eigh_describe(const tl_op *op) {
     const tl_tensor *a = op->inputs.at[0];
     const int batch_rank = a->rank - 2;
     eigh_problem problem = {.n = a->shape[batch_rank],
-                            .strip_threads = 1,
+                            .matrix_threads = 1,
                             .batch = tl_tensor_batch_count(a, batch_rank),
                             .vectors = tl_attrs_bool(op->attrs, "vectors"),
                             .conjugate = tl_attrs_text(op->attrs, "uplo")[0] == 'U',

@@ -1,21 +1,11 @@
 /* Applying rotations and reflectors to a strip: n rows of STRIP vectors, which stays in the
- * first-level cache. Each lane is one eigenvector. With `lanes` each lane has coefficients of its
- * own; without, all lanes belong to one matrix and share them. */
+ * first-level cache. Each lane is an eigenvector of another matrix. */
 #ifndef TL_CPU_EIGH_STRIP_H
 #define TL_CPU_EIGH_STRIP_H
 
 #include "workspace.h"
 
 enum { NUM_STRIP = STRIP / PARTS };
-
-typedef struct rotation {
-    vec sine, half_tangent;
-} rotation;
-
-TL_INLINE rotation load_rotation(const real *at, ptrdiff_t width, bool lanes) {
-    if (lanes) return (rotation){vec_load(at), vec_load(at + LANES)};
-    return (rotation){vec_splat(at[0]), vec_splat(at[width])};
-}
 
 /* A rotation as three shears takes three multiplications, not four. Given the upper row and the
  * lower one in `carried`, returns the new lower row and carries the new upper one. */
@@ -26,27 +16,25 @@ TL_INLINE vec rotate(rotation by, vec upper, vec *carried) {
 }
 
 /* Multiplies by both sweeps in one climb, the earlier sweep a row behind the later. */
-TL_INLINE void rotate_strip(vec *strip, const sweep_pair *pair, ptrdiff_t lane, ptrdiff_t width,
-                            bool lanes) {
-    const ptrdiff_t step = 2 * (lanes ? LANES : width);
-    const real *first = pair->first + lane, *second = pair->second + lane;
-    ptrdiff_t at = (pair->high - pair->low - 1) * step;
+TL_INLINE void rotate_strip(vec *strip, const sweep_pair *pair) {
+    const rotation *first = pair->first, *second = pair->second;
+    ptrdiff_t at = pair->high - pair->low - 1;
     vec *row = strip + (pair->high - 1) * STRIP, ahead[STRIP], behind[STRIP];
-    const rotation bottom = load_rotation(second + at, width, lanes);
+    const rotation bottom = second[at];
     TL_UNROLL
     for (int c = 0; c < STRIP; c++) {
         ahead[c] = row[STRIP + c];
         behind[c] = rotate(bottom, row[c], &ahead[c]);
     }
-    for (; at > 0; at -= step) {
-        const rotation later = load_rotation(second + at - step, width, lanes);
-        const rotation earlier = load_rotation(first + at, width, lanes);
+    for (; at > 0; at--) {
+        const rotation later = second[at - 1];
+        const rotation earlier = first[at];
         row -= STRIP;
         TL_UNROLL
         for (int c = 0; c < STRIP; c++)
             row[2 * STRIP + c] = rotate(earlier, rotate(later, row[c], &ahead[c]), &behind[c]);
     }
-    const rotation top = load_rotation(first, width, lanes);
+    const rotation top = first[0];
     TL_UNROLL
     for (int c = 0; c < STRIP; c++) {
         row[STRIP + c] = rotate(top, ahead[c], &behind[c]);
@@ -54,29 +42,24 @@ TL_INLINE void rotate_strip(vec *strip, const sweep_pair *pair, ptrdiff_t lane, 
     }
 }
 
-TL_INLINE num load_packed(const real *packed, ptrdiff_t at, bool lanes) {
-    if (lanes) return ((const num *)packed)[at];
-    return num_make(vec_splat(packed[at * PARTS]), vec_splat(packed[at * PARTS + IM]));
-}
-
 /* Multiplies by the reflectors, last first. The pass that applies one also forms the products
  * with the next. Where tau is zero the reflector is the identity. */
-TL_INLINE void reflect_strip(num *strip, const real *packed, ptrdiff_t n, bool lanes) {
+TL_INLINE void reflect_strip(num *strip, const num *packed, ptrdiff_t n) {
     ptrdiff_t k = reflector_count(n) - 1;
-    while (k >= 0 && num_is_zero(load_packed(packed, packed_column(n, k) + k, lanes))) k--;
+    while (k >= 0 && num_is_zero(packed[packed_column(n, k) + k])) k--;
     if (k < 0) return;
     ptrdiff_t column = packed_column(n, k);
     num products[NUM_STRIP], weights[NUM_STRIP];
     TL_UNROLL
     for (int c = 0; c < NUM_STRIP; c++) products[c] = strip[(k + 1) * NUM_STRIP + c];
     for (ptrdiff_t i = k + 2; i < n; i++) {
-        const num u = load_packed(packed, column + i, lanes);
+        const num u = packed[column + i];
         TL_UNROLL
         for (int c = 0; c < NUM_STRIP; c++)
             products[c] = num_conj_fma(u, strip[i * NUM_STRIP + c], products[c]);
     }
     for (;; k--) {
-        const num tau = load_packed(packed, column + k, lanes);
+        const num tau = packed[column + k];
         TL_UNROLL
         for (int c = 0; c < NUM_STRIP; c++) {
             weights[c] = num_mul(tau, products[c]);
@@ -85,8 +68,8 @@ TL_INLINE void reflect_strip(num *strip, const real *packed, ptrdiff_t n, bool l
         if (k == 0) break;
         const ptrdiff_t next_column = column - (n - k);
         for (ptrdiff_t i = k + 1; i < n; i++) {
-            const num u = load_packed(packed, column + i, lanes);
-            const num next_u = load_packed(packed, next_column + i, lanes);
+            const num u = packed[column + i];
+            const num next_u = packed[next_column + i];
             num *row = strip + i * NUM_STRIP;
             TL_UNROLL
             for (int c = 0; c < NUM_STRIP; c++) {
@@ -97,7 +80,7 @@ TL_INLINE void reflect_strip(num *strip, const real *packed, ptrdiff_t n, bool l
         column = next_column;
     }
     for (ptrdiff_t i = 1; i < n; i++) {
-        const num u = load_packed(packed, i, lanes);
+        const num u = packed[i];
         num *row = strip + i * NUM_STRIP;
         TL_UNROLL
         for (int c = 0; c < NUM_STRIP; c++) row[c] = num_fnma(u, weights[c], row[c]);

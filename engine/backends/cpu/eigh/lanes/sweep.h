@@ -19,7 +19,7 @@ typedef struct sweep_state {
 typedef struct iteration {
     vec tolerance, shift;
     vec *diagonal, *links;
-    real *log; /* Where the next rotation goes. */
+    rotation *log; /* Where the next rotation goes. */
 } iteration;
 
 /* The iteration leaves memory idle, and takes about one step for each entry of a group. */
@@ -35,9 +35,8 @@ TL_INLINE sweep_state begin_sweep(const iteration *it, ptrdiff_t low, bool root_
 }
 
 /* Rotates rows i and i + 1, and returns the new link above them. The cosine is never negative,
- * which keeps the tangent of the half angle within [-1, 1]. Each store to the log spills over
- * `width`, into space that the next one overwrites. */
-TL_INLINE vec rotate_step(iteration *it, sweep_state *state, ptrdiff_t i, ptrdiff_t width) {
+ * which keeps the tangent of the half angle within [-1, 1]. */
+TL_INLINE vec rotate_step(iteration *it, sweep_state *state, ptrdiff_t i) {
     const vbits live = vec_less(it->tolerance, vec_abs(it->links[i]));
     const vec link = vec_keep(live, it->links[i]);
     const vec pivot = vec_select(live, state->pivot, vec_splat(1));
@@ -48,9 +47,7 @@ TL_INLINE vec rotate_step(iteration *it, sweep_state *state, ptrdiff_t i, ptrdif
     const vec moved = sine * vec_fma(sine, next, cosine * beside);
     const vec above = state->sine * vec_select(live, length, state->pivot);
     it->diagonal[i] += moved - state->moved;
-    vec_store(it->log, sine);
-    vec_store(it->log + width, link / (pivot + length));
-    it->log += 2 * width;
+    *it->log++ = (rotation){sine, link / (pivot + length)};
     state->pivot = vec_fnma(link, beside, pivot * next) * inverse;
     state->cosine = cosine;
     state->sine = sine;
@@ -81,15 +78,14 @@ TL_INLINE vec root_free_step(iteration *it, sweep_state *state, ptrdiff_t i) {
 
 /* Sweeps rows `low` to `high` of `count` groups in turns, to keep the divider busy. */
 TL_INLINE void sweep(iteration its[], ptrdiff_t count, ptrdiff_t low, ptrdiff_t high,
-                     workspace *work, bool root_free) {
-    const ptrdiff_t width = work->width;
+                     lanes_workspace *work, bool root_free) {
     lookahead ahead = work->ahead;
     sweep_state states[EIGH_GROUPS];
     for (ptrdiff_t g = 0; g < count; g++) states[g] = begin_sweep(&its[g], low, root_free);
     for (ptrdiff_t i = low; i < high; i++) {
         for (ptrdiff_t g = 0; g < count; g++) {
             its[g].links[i - 1] = root_free ? root_free_step(&its[g], &states[g], i)
-                                            : rotate_step(&its[g], &states[g], i, width);
+                                            : rotate_step(&its[g], &states[g], i);
             look_ahead(&ahead, !root_free);
         }
     }
