@@ -52,8 +52,13 @@ target_include_directories(gpu-test-level-zero SYSTEM PRIVATE ${TRUELINE_LEVEL_Z
 
 if(TARGET backend-cuda)
   list(APPEND vendors cuda)
+  set(interpreter ptx/decode.c ptx/floats.c ptx/formats.c ptx/integers.c ptx/launch.c ptx/memory.c
+    ptx/opcodes.c ptx/warp.c)
+  set_source_files_properties(${interpreter} PROPERTIES
+    COMPILE_OPTIONS "-O3;-fopenmp-simd;-fno-math-errno;-fno-trapping-math")
   tl_add_test_driver(gpu-test-cuda libcuda.so.1 cuda/cuda.c cuda/cuda_graphs.c cuda/cuda_image.c
-    runtime/runtime.c runtime/runtime_graphs.c runtime/runtime_pages.c)
+    runtime/runtime.c runtime/runtime_graphs.c runtime/runtime_pages.c ${interpreter})
+  target_link_libraries(gpu-test-cuda PRIVATE m)
   target_include_directories(gpu-test-cuda SYSTEM PUBLIC ${TRUELINE_CUDA_INCLUDE})
   tl_gpu_embed_sets(gpu-test-cuda cuda fatbin ptx)
   if(TRUELINE_NVML_INCLUDE)

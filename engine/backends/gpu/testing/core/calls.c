@@ -81,6 +81,11 @@ void sim_die(const char *format, ...) {
     stop();
 }
 
+void *sim_must_have(void *memory) {
+    if (!memory) sim_die("out of memory");
+    return memory;
+}
+
 const char *sim_take_violation(void) {
     static char taken[sizeof violation];
     memcpy(taken, violation, sizeof taken);

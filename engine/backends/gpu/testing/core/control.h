@@ -30,6 +30,9 @@ const char *sim_failed_call(void); /* The name of the first that failed since, o
 /* The application's calls so far. A graph or a closed list is one launch. */
 typedef struct sim_counts {
     long launches, host_waits, creations;
+    /* On CUDA, summed over the threads of the kernels that have run: the instructions of PTX, also
+     * those whose guard was false, and those among them that reached a thread's local memory. */
+    long instructions, stack_accesses;
 } sim_counts;
 
 extern sim_counts sim_counted;

@@ -1,6 +1,7 @@
 #include "engine/backends/gpu/testing/core/ipc.h"
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -24,7 +25,7 @@ static void move_to_file(sim_allocation *found) {
     found->file = memfd_create("simulated-gpu", MFD_CLOEXEC);
     if (found->file < 0 || write(found->file, found->bytes - SIM_GUARD, whole) != (ssize_t)whole)
         sim_die("cannot make shared memory");
-    sim_shared_release(found->bytes - SIM_GUARD);
+    free(found->bytes - SIM_GUARD);
     found->bytes = map_content(found->file, found->size);
     found->is_shared = true;
 }
@@ -58,8 +59,7 @@ sim_status sim_ipc_open(const sim_context *context, const void *handle, bool is_
     made->is_opened = true;
     made->size = given.size;
     made->bytes = map_content(made->file, made->size);
-    made->address = mmap(NULL, made->size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (made->address == MAP_FAILED) sim_die("out of addresses");
+    made->address = sim_take_addresses(made->size);
     memcpy(address, &made->address, sizeof made->address);
     return SIM_OK;
 }
@@ -78,7 +78,7 @@ sim_status sim_ipc_close(const sim_context *context, const void *address) {
     const sim_allocation gone = *found;
     SIM_TRY(sim_check(found, SIM_ALLOCATION, context));
     SIM_TRY(sim_delete(found));
-    munmap(gone.address, gone.size);
+    sim_give_back_addresses(gone.address, gone.size);
     sim_ipc_release(&gone);
     return SIM_OK;
 }

@@ -2,6 +2,7 @@
  * between two guard zones that are checked when it is freed. */
 #include "engine/backends/gpu/testing/core/ipc.h"
 #include "engine/backends/gpu/testing/core/pages.h"
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -14,19 +15,26 @@ size_t sim_bytes_in_use(int device) {
     return used;
 }
 
+/* A gap follows, so that no overrun lands in the next allocation. */
+char *sim_take_addresses(size_t size) {
+    char *address = mmap(NULL, size + GUARD, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (address == MAP_FAILED) sim_die("out of addresses");
+    return address;
+}
+
+void sim_give_back_addresses(char *address, size_t size) { munmap(address, size + GUARD); }
+
 sim_status sim_allocate(const sim_context *context, size_t size, bool on_host, void **address) {
     if (size == 0) return sim_violation(SIM_INVALID_VALUE, "an allocation of no bytes");
-    char *block = size <= SIM_MEMORY - sim_bytes_in_use(context->device)
-                      ? sim_shared_allocate(size + 2 * GUARD)
-                      : NULL;
-    if (!block) return SIM_OUT_OF_MEMORY;
-    memset(block, RUBBISH, size + 2 * GUARD);
+    void *memory = NULL;
+    if (size > SIM_MEMORY - sim_bytes_in_use(context->device) ||
+        posix_memalign(&memory, GUARD, size + 2 * GUARD) != 0)
+        return SIM_OUT_OF_MEMORY;
+    char *block = memset(memory, RUBBISH, size + 2 * GUARD);
     sim_allocation *made = sim_new(SIM_ALLOCATION, context, sizeof *made);
     made->size = size;
     made->bytes = block + GUARD;
-    made->address =
-        on_host ? made->bytes : mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (made->address == MAP_FAILED) sim_die("out of addresses");
+    made->address = on_host ? made->bytes : sim_take_addresses(size);
     *address = made->address;
     return SIM_OK;
 }
@@ -65,9 +73,9 @@ sim_status sim_release(const sim_context *context, const void *address) {
     SIM_TRY(sim_check(found, SIM_ALLOCATION, context));
     SIM_TRY(sim_delete(found));
     const bool intact = is_intact(gone.bytes - GUARD) && is_intact(gone.bytes + gone.size);
-    if (gone.address != gone.bytes) munmap(gone.address, gone.size);
+    if (gone.address != gone.bytes) sim_give_back_addresses(gone.address, gone.size);
     if (!gone.is_shared)
-        sim_shared_release(gone.bytes - GUARD);
+        free(gone.bytes - GUARD);
     else if (!sim_ipc_release(&gone))
         return sim_violation(SIM_INVALID_VALUE, "another process still has the memory open");
     return intact ? SIM_OK

@@ -51,13 +51,6 @@ static void start(void) {
     require(status, "clCreateCommandQueueWithProperties");
 }
 
-void *sim_shared_allocate(size_t size) {
-    start();
-    return clSVMAlloc(context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, size, 0);
-}
-
-void sim_shared_release(void *bytes) { clSVMFree(context, bytes); }
-
 sim_program *sim_program_build(const void *spirv, size_t size) {
     for (sim_program *known = programs; known; known = known->next)
         if (known->size == size && memcmp(known->spirv, spirv, size) == 0) return known;

@@ -2,13 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void *must_have(void *memory) {
-    if (!memory) sim_die("out of memory");
-    return memory;
-}
-
 sim_script *sim_script_new(void) {
-    sim_script *script = must_have(calloc(1, sizeof *script));
+    sim_script *script = sim_must_have(calloc(1, sizeof *script));
     script->owners = 1;
     return script;
 }
@@ -18,7 +13,7 @@ void sim_script_release(sim_script *script) {
     for (size_t i = 0; i < script->count; i++) {
         const sim_step *step = &script->steps[i];
         free((void *)step->work.data);
-        if (step->condition) sim_shared_release(step->condition);
+        free(step->condition);
         sim_script_release(step->bodies[0]);
         sim_script_release(step->bodies[1]);
     }
@@ -27,12 +22,12 @@ void sim_script_release(sim_script *script) {
 }
 
 sim_step *sim_script_add(sim_script *script, const sim_work *work) {
-    script->steps = must_have(realloc(script->steps, (script->count + 1) * sizeof(sim_step)));
+    script->steps = sim_must_have(realloc(script->steps, (script->count + 1) * sizeof(sim_step)));
     sim_step *step = &script->steps[script->count++];
     *step = (sim_step){0};
     if (work) {
         step->work = *work;
-        step->work.data = memcpy(must_have(malloc(work->size)), work->data, work->size);
+        step->work.data = memcpy(sim_must_have(malloc(work->size)), work->data, work->size);
     }
     return step;
 }

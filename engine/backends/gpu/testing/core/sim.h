@@ -6,7 +6,8 @@
  * 3. The host cannot touch a device address. New memory holds rubbish.
  * 4. An object is used only with its own context, and is not destroyed under queued work.
  *
- * Kernels run on PoCL, from SPIR-V. Everything here is called between sim_begin and sim_end. */
+ * CUDA's kernels run on the interpreter in ../ptx, and the others' on PoCL, from SPIR-V.
+ * Everything here is called between sim_begin and sim_end. */
 #ifndef TL_GPU_TESTING_SIM_H
 #define TL_GPU_TESTING_SIM_H
 
@@ -56,6 +57,7 @@ sim_status sim_end(sim_status status);
 void sim_report(const char *format, ...) TL_PRINTF(1, 2);
 #define sim_violation(status, ...) (sim_report(__VA_ARGS__), (status))
 void sim_die(const char *format, ...) TL_PRINTF(1, 2) __attribute__((noreturn));
+void *sim_must_have(void *memory) __attribute__((returns_nonnull)); /* Dies on NULL. */
 
 void sim_wait_for_other_calls(void); /* Lets them in, until one has ended. */
 bool sim_device_lost(void);
@@ -114,6 +116,9 @@ typedef struct sim_allocation {
 } sim_allocation;
 
 enum { SIM_GUARD = 256 }; /* Bytes on each side of the content. */
+
+char *sim_take_addresses(size_t size); /* Which the host cannot touch. */
+void sim_give_back_addresses(char *address, size_t size);
 
 sim_status sim_allocate(const sim_context *context, size_t size, bool on_host, void **address);
 sim_status sim_release(const sim_context *context, const void *address);
@@ -195,10 +200,6 @@ typedef struct sim_launch {
     uint64_t arguments[TL_GPU_MAX_ARGS + 1]; /* Each in its first bytes. */
 } sim_launch;
 
-sim_status sim_enqueue_launch(sim_stream *stream, const sim_launch *launch);
-
-/* Memory that kernels and the host can both reach. */
-void *sim_shared_allocate(size_t size);
-void sim_shared_release(void *bytes);
+sim_status sim_enqueue_launch(sim_stream *stream, const sim_launch *launch); /* On PoCL. */
 
 #endif

@@ -1,6 +1,7 @@
 /* Graphs in the stand-in for libcuda, with the rules that cuda.h states for conditional nodes.
- * A conditional's handle is the address of its value, which the SPIR-V of our kernel writes. */
+ * A conditional's handle is the address of its value, which the interpreter writes. */
 #include "engine/backends/gpu/testing/runtime/runtime_graphs.h"
+#include <stdlib.h>
 #include <string.h>
 
 #pragma GCC visibility push(default)
@@ -92,7 +93,7 @@ static sim_status instantiate(CUgraphExec *instance, CUgraph graph, unsigned lon
 static sim_status destroy(CUgraph graph) {
     SIM_TRY(check_whole(graph));
     for (unused_handle *handle; (handle = handle_within(graph));) {
-        sim_shared_release(handle->value);
+        free(handle->value);
         SIM_TRY(sim_delete(handle));
     }
     /* The newest come first, so a body goes before the graph around it. */
@@ -148,7 +149,7 @@ static sim_status create_handle(CUgraphConditionalHandle *handle, CUgraph graph,
     unused_handle *made =
         sim_new(SIM_CONDITIONAL_HANDLE, graph->graph.object.context, sizeof *made);
     made->object.parent = &graph->graph.object;
-    if (!(made->value = sim_shared_allocate(sizeof *made->value))) sim_die("out of memory");
+    made->value = sim_must_have(malloc(sizeof *made->value));
     *made->value = SIM_UNSET;
     *handle = (uintptr_t)made->value;
     return SIM_OK;

@@ -1,5 +1,6 @@
-/* Reading fat binaries and PTX as NVIDIA's driver would. */
-#include "engine/backends/gpu/testing/runtime/runtime.h"
+/* Reading fat binaries and PTX as NVIDIA's driver would. The PTX is what runs, also where
+ * there is a binary. A fat binary must be one that the build made. */
+#include "engine/backends/gpu/testing/ptx/ptx.h"
 #include <cuda.h>
 #include <elf.h>
 #include <stdio.h>
@@ -27,22 +28,21 @@ typedef struct contents {
     const unsigned char *binary; /* The one for this device, or NULL. */
 } contents;
 
-/* A binary runs on later devices of its own major capability. */
+/* A binary runs on later devices of its own major capability, and PTX on all later ones. The
+ * entries come oldest first, and the last that fits is taken. */
 static contents unpack(const tl_gpu_image *image, unsigned capability) {
     fatbin_header fat;
     memcpy(&fat, image->begin, sizeof fat);
-    if (fat.magic != FATBIN_MAGIC) return (contents){.ptx = (const char *)image->begin};
     contents found = {0};
     entry_header entry;
     for (const unsigned char *at = image->begin + fat.header_size; at < image->end;
          at += entry.header_size + entry.size) {
         memcpy(&entry, at, sizeof entry);
+        if (entry.capability > capability) continue;
         if (entry.kind == KIND_PTX) found.ptx = (const char *)at + entry.header_size;
-        if (entry.kind == KIND_BINARY && entry.capability / 10 == capability / 10 &&
-            entry.capability <= capability)
+        if (entry.kind == KIND_BINARY && entry.capability / 10 == capability / 10)
             found.binary = at + entry.header_size;
     }
-    if (!found.ptx) sim_die("%s has no PTX", image->name);
     return found;
 }
 
@@ -51,17 +51,34 @@ static unsigned long number_after(const char *text, const char *word) {
     return at ? strtoul(at + strlen(word), NULL, 10) : 0;
 }
 
-sim_status sim_image_check(const tl_gpu_image *image, const char *architecture) {
-    const unsigned capability = (unsigned)number_after(architecture, "sm_");
-    const contents found = unpack(image, capability);
+static sim_status check(contents found, unsigned capability) {
     const int release = (sim_setup.cuda_version ? sim_setup.cuda_version : CUDA_VERSION) / 1000;
     if (sim_setup.cuda_version && sim_setup.cuda_version < 12040 &&
         strstr(found.ptx, "cudaGraphSetConditional"))
         return SIM_BAD_IMAGE;
     if (found.binary) return release >= CUDA_VERSION / 1000 ? SIM_OK : SIM_BAD_IMAGE;
     /* CUDA 12 reads PTX 8, and CUDA 13 PTX 9. */
-    if ((int)number_after(found.ptx, "\n.version ") > release - 4) return SIM_BAD_IMAGE;
-    return number_after(found.ptx, "\n.target sm_") <= capability ? SIM_OK : SIM_NO_BINARY;
+    const int version = (int)number_after(found.ptx, ".version ");
+    if (version == 0 || version > release - 4) return SIM_BAD_IMAGE;
+    return number_after(found.ptx, ".target sm_") <= capability ? SIM_OK : SIM_NO_BINARY;
+}
+
+sim_status sim_image_load(sim_module *module, const void *bytes, const char *architecture) {
+    const unsigned capability = (unsigned)number_after(architecture, "sm_");
+    const bool is_fat = memcmp(bytes, &(uint32_t){FATBIN_MAGIC}, sizeof(uint32_t)) == 0;
+    if (is_fat && !module->image) return SIM_BAD_IMAGE;
+    contents found = is_fat ? unpack(module->image, capability) : (contents){.ptx = bytes};
+    if (!found.ptx) return SIM_NO_BINARY;
+    SIM_TRY(check(found, capability));
+    found.ptx = sim_must_have(strdup(found.ptx));
+    module->program = memcpy(sim_must_have(malloc(sizeof found)), &found, sizeof found);
+    return SIM_OK;
+}
+
+void sim_image_unload(sim_module *module) {
+    contents *loaded = module->program;
+    free((char *)loaded->ptx);
+    free(loaded);
 }
 
 static bool has_code_for(const unsigned char *binary, const char *name) {
@@ -78,30 +95,44 @@ static bool has_code_for(const unsigned char *binary, const char *name) {
     return false;
 }
 
-/* nvcc declares each array of shared memory in the kernel's body, as bytes. */
-static size_t shared_bytes(const char *body) {
-    const char *end = strstr(body, "\n}"), *mark = ".shared .align";
-    size_t bytes = 0;
-    for (const char *at = body; (at = strstr(at + 1, mark)) && at < end;) {
-        const char *stop = at + strcspn(at, "[;");
-        bytes += *stop == '[' ? strtoul(stop + 1, NULL, 10) : number_after(at, ".align ");
-    }
-    return bytes;
+bool sim_image_find(const sim_module *module, const char *name, sim_function *function) {
+    const contents *loaded = module->program;
+    if (loaded->binary && !has_code_for(loaded->binary, name)) return false;
+    function->kernel.compiled = ptx_decode(loaded->ptx, name, &function->facts);
+    if (!function->kernel.compiled) return false;
+    function->kernel.name = sim_must_have(strdup(name));
+    return true;
 }
 
-bool sim_image_kernel(const tl_gpu_image *image, const char *architecture, const char *name,
-                      sim_kernel_facts *facts) {
-    const contents found = unpack(image, (unsigned)number_after(architecture, "sm_"));
-    char heading[256];
-    snprintf(heading, sizeof heading, ".entry %s(", name);
-    const char *at = strstr(found.ptx, heading);
-    if (!at || (found.binary && !has_code_for(found.binary, name))) return false;
-    const char *end = strchr(at, ')'), *mark = ".param .";
-    while ((at = strstr(at + 1, mark)) && at < end &&
-           facts->parameter_count < (int)TL_COUNT(facts->parameter_sizes))
-        facts->parameter_sizes[facts->parameter_count++] =
-            strtoul(at + strlen(mark) + 1, NULL, 10) / 8; /* As in ".param .u64". */
-    facts->group_size = number_after(end, ".maxntid ");
-    facts->fixed_local_bytes = shared_bytes(end);
-    return true;
+void sim_image_forget(sim_kernel *kernel) {
+    ptx_free(kernel->compiled);
+    free((char *)kernel->name);
+}
+
+/* Appends "UNIT KERNEL" to the file that TRUELINE_TEST_KERNEL_LOG names, once for a function. */
+static void log_kernel(sim_function *function) {
+    const char *path = getenv("TRUELINE_TEST_KERNEL_LOG");
+    const tl_gpu_image *image = ((const sim_module *)function->object.parent)->image;
+    if (!path || !image || function->is_logged) return;
+    function->is_logged = true;
+    FILE *log = fopen(path, "ae");
+    if (!log) sim_die("cannot write to %s", path);
+    fprintf(log, "%s %s\n", image->name, function->kernel.name);
+    fclose(log);
+}
+
+static void run_launch(void *data) {
+    const sim_launch *launch = data;
+    sim_function *function = (sim_function *)launch->owner;
+    log_kernel(function);
+    ptx_run(function->kernel.compiled, function->object.context, launch);
+}
+
+/* PTX does not say which parameters are addresses, so any that lies in an allocation uses it. */
+sim_status sim_image_launch(sim_stream *stream, const sim_launch *launch) {
+    sim_work work = {run_launch, launch, sizeof *launch, .uses = {launch->owner}};
+    for (int i = 0; i < TL_GPU_MAX_ARGS; i++)
+        work.uses[i + 1] = sim_allocation_at((void *)launch->arguments[i]);
+    sim_enqueue(stream, &work);
+    return SIM_OK;
 }

@@ -1,5 +1,8 @@
 /* Reading AMD's code objects. Their metadata is MessagePack with sorted keys; the few values
- * needed here are found by searching for the keys. */
+ * needed here are found by searching for the keys.
+ *
+ * Their machine code cannot run here. So an image must be one that the build made, and its unit's
+ * SPIR-V runs in its place. */
 #include "engine/backends/gpu/testing/runtime/runtime.h"
 #include <elf.h>
 #include <stdio.h>
@@ -24,18 +27,21 @@ static size_t number_at(place at) {
     return value;
 }
 
-sim_status sim_image_check(const tl_gpu_image *image, const char *architecture) {
+sim_status sim_image_load(sim_module *module, const void *bytes, const char *architecture) {
+    const tl_gpu_image *image = module->image, *spirv = sim_spirv_images;
+    if (!image) return SIM_BAD_IMAGE;
     Elf64_Ehdr header;
-    memcpy(&header, image->begin, sizeof header);
+    memcpy(&header, bytes, sizeof header);
     if (header.e_machine != EM_AMDGPU || header.e_type != ET_DYN) return SIM_BAD_IMAGE;
     char target[64];
     snprintf(target, sizeof target, "amdgcn-amd-amdhsa--%s", architecture);
-    return after_string(image->begin, image->end, target) ? SIM_OK : SIM_NO_BINARY;
+    if (!after_string(image->begin, image->end, target)) return SIM_NO_BINARY;
+    while (strcmp(spirv->name, image->name) != 0) spirv++;
+    module->program = sim_program_build(spirv->begin, (size_t)(spirv->end - spirv->begin));
+    return SIM_OK;
 }
 
-bool sim_image_kernel(const tl_gpu_image *image, const char *architecture, const char *name,
-                      sim_kernel_facts *facts) {
-    (void)architecture;
+static bool read_facts(const tl_gpu_image *image, const char *name, sim_kernel_facts *facts) {
     char symbol[256];
     snprintf(symbol, sizeof symbol, "%s.kd", name);
     place end = after_string(image->begin, image->end, symbol), begin = image->begin;
@@ -51,4 +57,31 @@ bool sim_image_kernel(const tl_gpu_image *image, const char *architecture, const
     facts->group_size = number_at(after_string(begin, end, ".max_flat_workgroup_size"));
     facts->fixed_local_bytes = number_at(after_string(begin, end, ".group_segment_fixed_size"));
     return true;
+}
+
+/* The SPIR-V stands in for the machine code only if both take the same arguments. */
+static bool signatures_agree(const sim_kernel_facts *facts, const sim_signature *signature) {
+    int count = 0;
+    for (int i = 0; i < signature->count; i++)
+        if (signature->types[i] != SIM_LOCAL_MEMORY &&
+            facts->parameter_sizes[count++] != sim_parameter_size(signature->types[i]))
+            return false;
+    return count == facts->parameter_count;
+}
+
+bool sim_image_find(const sim_module *module, const char *name, sim_function *function) {
+    if (!read_facts(module->image, name, &function->facts)) return false;
+    const sim_kernel *kernel = sim_program_kernel(module->program, name);
+    if (!kernel || !signatures_agree(&function->facts, &kernel->signature))
+        sim_die("%s has other parameters in its image than in its SPIR-V", name);
+    function->kernel = *kernel;
+    return true;
+}
+
+/* PoCL's programs are kept until the process ends. */
+void sim_image_unload(sim_module *module) { (void)module; }
+void sim_image_forget(sim_kernel *kernel) { (void)kernel; }
+
+sim_status sim_image_launch(sim_stream *stream, const sim_launch *launch) {
+    return sim_enqueue_launch(stream, launch);
 }

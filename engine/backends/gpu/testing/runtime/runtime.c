@@ -9,12 +9,6 @@ typedef struct event {
     double seconds;
 } event;
 
-typedef struct module {
-    sim_object object;
-    const tl_gpu_image *image;
-    sim_program *program;
-} module;
-
 static sim_status give(void *handle, const void *value) {
     memcpy(handle, &value, sizeof value);
     return SIM_OK;
@@ -155,61 +149,49 @@ static bool is_image(const tl_gpu_image *known, const unsigned char *bytes) {
     return true;
 }
 
-static sim_status load(const tl_gpu_image *image, const tl_gpu_image *spirv, void *handle) {
-    const sim_context *context = NULL;
-    SIM_TRY(sim_current(&context));
-    SIM_TRY(sim_image_check(image, sim_architecture(context->device)));
-    module *loaded = sim_new(SIM_MODULE, context, sizeof *loaded);
-    loaded->image = image;
-    loaded->program = sim_program_build(spirv->begin, (size_t)(spirv->end - spirv->begin));
-    return give(handle, loaded);
+static const tl_gpu_image *known_image(const void *bytes) {
+    for (const tl_image_set *set = tl_image_sets; set->target; set++)
+        for (const tl_gpu_image *image = set->images; image->name; image++)
+            if (is_image(image, bytes)) return image;
+    return NULL;
 }
 
 sim_status sim_module_load(const void *bytes, void *handle) {
-    for (const tl_image_set *set = tl_image_sets; set->target; set++)
-        for (size_t i = 0; set->images[i].name; i++)
-            if (is_image(&set->images[i], bytes))
-                return load(&set->images[i], &sim_spirv_images[i], handle);
-    return SIM_BAD_IMAGE;
-}
-
-/* The SPIR-V stands in for the machine code only if both take the same arguments. */
-static bool signatures_agree(const sim_kernel_facts *facts, const sim_signature *signature) {
-    int count = 0;
-    for (int i = 0; i < signature->count; i++)
-        if (signature->types[i] != SIM_LOCAL_MEMORY &&
-            facts->parameter_sizes[count++] != sim_parameter_size(signature->types[i]))
-            return false;
-    return count == facts->parameter_count;
+    sim_module *module = NULL;
+    SIM_TRY(create(SIM_MODULE, sizeof *module, &module));
+    module->image = known_image(bytes);
+    const sim_status status =
+        sim_image_load(module, bytes, sim_architecture(module->object.context->device));
+    if (status == SIM_OK) return give(handle, module);
+    SIM_TRY(sim_delete(module));
+    return status;
 }
 
 sim_status sim_module_function(void *handle, const char *name, void *function) {
-    const module *owner = handle;
-    SIM_TRY(sim_check_current(owner, SIM_MODULE));
-    sim_kernel_facts facts = {0};
-    if (!sim_image_kernel(owner->image, sim_architecture(owner->object.context->device), name,
-                          &facts))
+    const sim_module *module = handle;
+    SIM_TRY(sim_check_current(module, SIM_MODULE));
+    sim_function *found = sim_new(SIM_FUNCTION, module->object.context, sizeof *found);
+    if (!sim_image_find(module, name, found)) {
+        SIM_TRY(sim_delete(found));
         return SIM_NOT_FOUND;
-    const sim_kernel *kernel = sim_program_kernel(owner->program, name);
-    if (!kernel || !signatures_agree(&facts, &kernel->signature))
-        sim_die("%s has other parameters in its image than in its SPIR-V", name);
-    if (facts.fixed_local_bytes > sim_this_vendor.local_bytes)
+    }
+    if (found->facts.fixed_local_bytes > sim_this_vendor.local_bytes)
         sim_die("%s declares too much local memory", name);
-
-    sim_function *found = sim_new(SIM_FUNCTION, owner->object.context, sizeof *found);
-    found->object.parent = &owner->object;
-    found->kernel = kernel;
-    found->facts = facts;
-    found->dynamic_local_limit = sim_this_vendor.local_bytes - facts.fixed_local_bytes;
+    found->object.parent = &module->object;
+    found->dynamic_local_limit = sim_this_vendor.local_bytes - found->facts.fixed_local_bytes;
     return give(function, found);
 }
 
 sim_status sim_module_unload(void *handle) {
     SIM_TRY(sim_check_current(handle, SIM_MODULE));
-    for (sim_object *function = sim_next(SIM_FUNCTION, NULL), *next; function; function = next) {
+    for (sim_function *function = sim_next(SIM_FUNCTION, NULL), *next; function; function = next) {
         next = sim_next(SIM_FUNCTION, function);
-        if (function->parent == handle) SIM_TRY(sim_delete(function));
+        if (function->object.parent != handle) continue;
+        sim_kernel kernel = function->kernel;
+        SIM_TRY(sim_delete(function));
+        sim_image_forget(&kernel);
     }
+    sim_image_unload(handle);
     return sim_delete(handle);
 }
 
@@ -223,10 +205,10 @@ static sim_status check_shape(const sim_function *function, sim_shape shape) {
         return sim_violation(SIM_BAD_LAUNCH, "a grid of %u groups", shape.groups[0]);
     if (threads == 0 || threads > function->facts.group_size)
         return sim_violation(SIM_BAD_LAUNCH, "a group of %u threads; %s takes %zu",
-                             shape.threads[0], function->kernel->name, function->facts.group_size);
+                             shape.threads[0], function->kernel.name, function->facts.group_size);
     if (shape.local_bytes > function->dynamic_local_limit)
         return sim_violation(SIM_BAD_LAUNCH, "%u bytes of local memory; %s may have %zu",
-                             shape.local_bytes, function->kernel->name,
+                             shape.local_bytes, function->kernel.name,
                              function->dynamic_local_limit);
     return SIM_OK;
 }
@@ -236,12 +218,12 @@ sim_status sim_function_launch(void *handle, sim_shape shape, void *stream, void
     SIM_TRY(sim_check_current(function, SIM_FUNCTION));
     SIM_TRY(sim_check_current(stream, SIM_STREAM));
     SIM_TRY(check_shape(function, shape));
-    sim_launch launch = {function->kernel, function,          shape.groups[0],
-                         shape.threads[0], shape.local_bytes, .arguments = {0}};
+    sim_launch launch = {&function->kernel, function,          shape.groups[0],
+                         shape.threads[0],  shape.local_bytes, .arguments = {0}};
     for (int i = 0; i < function->facts.parameter_count; i++) {
         if (!arguments || !arguments[i])
             return sim_violation(SIM_INVALID_VALUE, "argument %d is missing", i);
         memcpy(&launch.arguments[i], arguments[i], function->facts.parameter_sizes[i]);
     }
-    return sim_enqueue_launch(stream, &launch);
+    return sim_image_launch(stream, &launch);
 }

@@ -1,7 +1,4 @@
-/* What the stand-ins for CUDA and HIP have in common. Each has its own copy of runtime.c.
- *
- * A GPU's machine code cannot run here. So an image must be, byte for byte, one that the build
- * made; it is checked as the vendor's driver would check it, and its unit's SPIR-V runs. */
+/* What the stand-ins for CUDA and HIP have in common. Each has its own copy of runtime.c. */
 #ifndef TL_GPU_TESTING_RUNTIME_H
 #define TL_GPU_TESTING_RUNTIME_H
 
@@ -17,9 +14,10 @@ typedef struct sim_kernel_facts {
 
 typedef struct sim_function {
     sim_object object;
-    const sim_kernel *kernel;
+    sim_kernel kernel;
     sim_kernel_facts facts;
     size_t dynamic_local_limit;
+    bool is_logged;
 } sim_function;
 
 /* From the vendor's stand-in. */
@@ -33,9 +31,21 @@ extern const sim_vendor sim_this_vendor;
 int sim_vendor_code(sim_status status);
 sim_status sim_current(const sim_context **context);
 const char *sim_architecture(int device);
-sim_status sim_image_check(const tl_gpu_image *image, const char *architecture);
-bool sim_image_kernel(const tl_gpu_image *image, const char *architecture, const char *name,
-                      sim_kernel_facts *facts);
+
+typedef struct sim_module {
+    sim_object object;
+    const tl_gpu_image *image; /* NULL if it is not, byte for byte, one that the build made. */
+    void *program;
+} sim_module;
+
+/* Checks an image as the vendor's driver would, and sets the module's program. */
+sim_status sim_image_load(sim_module *module, const void *bytes, const char *architecture);
+void sim_image_unload(sim_module *module);
+
+/* Fills in the function's kernel and facts. False if the module has no such kernel. */
+bool sim_image_find(const sim_module *module, const char *name, sim_function *function);
+void sim_image_forget(sim_kernel *kernel);
+sim_status sim_image_launch(sim_stream *stream, const sim_launch *launch);
 
 /* The calls. Handles go in and out as `void *`, through the vendor's own pointer types. */
 

@@ -10,6 +10,9 @@ target_compile_definitions(test-gpu-drivers PRIVATE TL_IMAGE_DIR="${TL_GPU_IMAGE
   $<$<TARGET_EXISTS:gpu-test-nvml>:TL_HAVE_NVML>)
 if(TARGET gpu-test-cuda)
   target_sources(test-gpu-drivers PRIVATE cuda_graph_rules.c)
+  tl_add_test(ptx SOURCES ../ptx/tests/checks.c ../ptx/tests/instructions.c ../ptx/tests/rig.c
+    LIBRARIES gpu-test-cuda LAUNCHER ${TL_WITH_TEST_DRIVERS} LABELS gpu)
+  target_compile_options(test-ptx PRIVATE -frounding-math)
 endif()
 foreach(vendor cuda hip)
   if(TARGET gpu-test-${vendor})

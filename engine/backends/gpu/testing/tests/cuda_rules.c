@@ -74,10 +74,10 @@ Test(cuda_rules, copies_and_kernels_stay_inside_their_buffers) {
     char host[32];
     BREAKS_RULE(cuMemcpyDtoHAsync(host, words + 8, 9, stream), "overrun");
     BREAKS_RULE(cuMemcpyHtoDAsync((CUdeviceptr)host, host, 8, stream), "not device memory");
-    BREAKS_RULE(fill((CUdeviceptr)host, 4, 1, 256, 0), "in no allocation");
+    PASSES(fill((CUdeviceptr)host, 4, 1, 256, 0));
+    FAULTS(cuCtxSynchronize(), "in no allocation");
     PASSES(fill(words, 5, 1, 256, 0));
-    PASSES(cuCtxSynchronize());
-    BREAKS_RULE(cuMemFree(words), "wrote outside");
+    FAULTS(cuCtxSynchronize(), "thread 4 of group 0");
 }
 
 Test(cuda_rules, launches_keep_to_the_limits) {

@@ -39,3 +39,18 @@ Test(hip_rules, a_flag_must_be_coherent) {
     void *flag;
     BREAKS_RULE(hipHostMalloc(&flag, 4, hipHostMallocMapped), "would not see");
 }
+
+Test(hip_rules, a_write_just_outside_a_buffer_is_found_when_it_is_freed) {
+    hipModule_t module;
+    hipFunction_t flush;
+    hipStream_t stream;
+    void *words;
+    PASSES(hipStreamCreateWithFlags(&stream, 0));
+    PASSES(hipMalloc(&words, 16));
+    PASSES(hipModuleLoadData(&module, read_image("timing.gfx942", NULL)));
+    PASSES(hipModuleGetFunction(&flush, module, "flush"));
+    void *arguments[] = {&(void *){NULL}, &(int64_t){0}, &words, &(int64_t){5}};
+    PASSES(hipModuleLaunchKernel(flush, 1, 1, 1, 256, 1, 1, 0, stream, arguments, NULL));
+    PASSES(hipDeviceSynchronize());
+    BREAKS_RULE(hipFree(words), "wrote outside");
+}

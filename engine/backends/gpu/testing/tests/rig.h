@@ -56,6 +56,9 @@ void *read_image(const char *name, size_t *size);
         CONTAINS(report, words);                                                                   \
     } while (0)
 
+/* Asserts that a kernel breaks such a rule while `call` waits for it. */
+#define FAULTS(call, words) BREAKS_RULE(((void)(call), 1), words)
+
 #define PASSES(call) cr_assert_eq(call, 0, "%s failed", #call)
 
 #endif
