@@ -5,7 +5,7 @@ add_library(trueline SHARED
   memory/allocator.c memory/host_pages.c memory/pool.c memory/segment.c
   pointwise/builder.c pointwise/parse.c pointwise/registers.c pointwise/tokens.c
   team/board.c team/collective.c team/heap.c team/meet.c team/recorder.c
-  plan/growth.c plan/module.c plan/plan.c
+  plan/growth.c plan/module.c plan/plan.c plan/scatter.c
   graph/buffers.c graph/control.c graph/copies.c graph/fuse.c graph/graph.c graph/lists.c
   graph/pieces.c graph/temporaries.c)
 include(ops/operations.cmake)

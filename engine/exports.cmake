@@ -8,7 +8,7 @@ set(private_headers
   pointwise/expression.h
   team/collective.h
   ops/*.h
-  plan/growth.h
+  plan/growth.h plan/scatter.h
   graph/extent.h
   program/model/truth.h
   formats/convert/convert.h formats/files/open.h formats/io/string_buffer.h formats/json/*.h formats/pt2/archive.h

@@ -61,11 +61,12 @@ function(tl_cpu_module module)
   kernels(adam adamw sgd adagrad muon IN optimizers FROM muon.c optimizers.c VARIANTS f32 f64)
   kernels(mx_quantize mx_dequantize IN mx FROM mx.c VARIANTS f32)
   kernels(linear matmul IN product FROM linear.c product.c workspace.c VARIANTS f32 f64)
+  kernels(convolution pack_filters IN convolution FROM convolution.c VARIANTS f32)
   kernels(pointwise gather IN pointwise FROM gather.c machine.c pointwise.c VARIANTS f32)
   kernels(reduce cumsum softmax layer_norm IN rows FROM integers.c rows.c VARIANTS f32 f64)
   kernels(attention rope IN attention FROM attention.c functions.c VARIANTS f32)
   kernels(probe_read probe_copy probe_update probe_fma IN probes FROM probes.c VARIANTS f32 f64)
-  tl_table_add(${module} tl probe_growth) # See engine/plan/growth.h.
+  tl_table_add(${module} tl probe_growth scatter) # See growth.h and scatter.h in engine/plan.
 endfunction()
 
 add_compile_definitions(TL_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")

@@ -15,4 +15,4 @@ kernels(pointwise gather FROM pointwise.c)
 kernels(reduce cumsum softmax layer_norm FROM rows.c)
 kernels(attention rope FROM attention.c)
 kernels(probe_read probe_copy probe_update probe_fma FROM probes.c)
-tl_table_add(backend-reference tl probe_growth) # See engine/plan/growth.h.
+tl_table_add(backend-reference tl probe_growth scatter) # See growth.h and scatter.h in engine/plan.

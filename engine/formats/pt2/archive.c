@@ -134,7 +134,7 @@ bool tl_pt2_tensor_describe(const tl_pt2_model *model, const char *name, tl_tens
     return true;
 }
 
-static bool load_storage(tl_storage *storage, tl_error *err) {
+static bool read_storage(tl_storage *storage, void **loaded, tl_error *err) {
     void *memory;
     if (!tl_check_memory((double)storage->size, err)) return false;
     if (posix_memalign(&memory, ALIGNMENT, storage->size ? (size_t)storage->size : 1) != 0)
@@ -142,20 +142,38 @@ static bool load_storage(tl_storage *storage, tl_error *err) {
     tl_prefer_large_pages(memory, storage->size);
     if (storage->read(storage, 0, storage->size, memory, err) &&
         storage->finish(storage, true, err)) {
-        storage->loaded = memory;
+        *loaded = memory;
         return true;
     }
     free(memory);
     return false;
 }
 
-bool tl_pt2_tensor_load(tl_pt2_model *model, const char *name, tl_tensor *tensor, tl_error *err) {
+const tl_storage *tl_pt2_tensor_storage(const tl_pt2_model *model, const char *name) {
     const tl_entry *entry = tl_map_find(&model->set.entries, name);
-    if (tl_pt2_tensor_describe(model, name, tensor, err) &&
-        (entry->storage->loaded || load_storage(entry->storage, err))) {
-        tensor->data = entry->storage->loaded;
-        return true;
-    }
+    return entry ? entry->storage : NULL;
+}
+
+/* A storage that holds much else is kept, since it would be read again for each of its tensors. */
+static bool load_tensor(tl_pt2_model *model, const char *name, tl_tensor *tensor, void **lent,
+                        tl_error *err) {
+    if (!tl_pt2_tensor_describe(model, name, tensor, err)) return false;
+    tl_storage *storage = ((const tl_entry *)tl_map_find(&model->set.entries, name))->storage;
+    const bool lends = lent && !storage->loaded && tl_tensor_span(tensor) >= storage->size / 2;
+    void **memory = lends ? lent : &storage->loaded;
+    if (!*memory && !read_storage(storage, memory, err)) return false;
+    tensor->data = *memory;
+    return true;
+}
+
+bool tl_pt2_tensor_borrow(tl_pt2_model *model, const char *name, tl_tensor *tensor, void **lent,
+                          tl_error *err) {
+    if (lent) *lent = NULL;
+    if (load_tensor(model, name, tensor, lent, err)) return true;
     if (model->archive->path) tl_error_prefix(err, "%s", model->archive->path);
     return false;
+}
+
+bool tl_pt2_tensor_load(tl_pt2_model *model, const char *name, tl_tensor *tensor, tl_error *err) {
+    return tl_pt2_tensor_borrow(model, name, tensor, NULL, err);
 }

@@ -71,6 +71,14 @@ void tl_pt2_model_free(tl_pt2_model *model);
 tl_storage *tl_pt2_member(const tl_pt2 *archive, const char *folder, const char *name,
                           const char *ending);
 
+/* The storage of which a tensor is a view, or NULL if there is no such tensor. */
+const tl_storage *tl_pt2_tensor_storage(const tl_pt2_model *model, const char *name);
+
+/* As tl_pt2_tensor_load, for a tensor that is needed briefly. If it was read for this call alone,
+ * `*lent` is its memory, which the caller frees, and otherwise NULL. */
+bool tl_pt2_tensor_borrow(tl_pt2_model *model, const char *name, tl_tensor *tensor, void **lent,
+                          tl_error *err);
+
 bool tl_pt2_check_text_size(int64_t bytes, tl_error *err);
 
 /* Reads a small member whole, with a NUL after it, for the caller to free. NULL on failure. */

@@ -14,7 +14,10 @@ typedef const tl_tensor *tl_view;
 typedef struct tl_lowering {
     tl_model *model;
     tl_recipe *recipe;
+    bool is_for_cpu; /* The device has our cpu kernels, which do more than others' need to. */
+    bool lacks_scatter;
     tl_symbols symbols;
+    tl_map uses;     /* See operators/privacy.c. */
     tl_steps *block; /* Where steps go. */
     int depth;
     const char *node; /* Such as "node 'add_1' (aten.add.Tensor)"; NULL outside nodes. */
@@ -107,6 +110,19 @@ tl_view tl_ir_flatten(tl_lowering *l, tl_view x, int first, int last);
 tl_view tl_ir_diagonal(tl_lowering *l, tl_view x, int64_t offset, int dim_a, int dim_b);
 tl_view tl_ir_concatenate(tl_lowering *l, tl_views parts, int dim);
 void tl_sizes_append(tl_lowering *l, tl_sizes *sizes, int64_t size);
+
+/* filters.c, for cpu alone */
+
+typedef struct tl_sliding {
+    int64_t stride[2], dilation[2];
+    int64_t padding[4]; /* Above, below, left and right. */
+} tl_sliding;
+
+/* Filters x[images, height, width, channels] with w[filters, rows, columns, channels]. Both are f32
+ * and not empty. `bias` may be NULL. */
+tl_step *tl_ir_convolve(tl_lowering *l, tl_view x, tl_view w, tl_view bias,
+                        const tl_sliding *sliding);
+tl_view tl_ir_for_each_filter(tl_lowering *l, int64_t filters, const char *expr, tl_views inputs);
 
 /* promotion.c */
 

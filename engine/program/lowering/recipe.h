@@ -45,6 +45,11 @@ typedef struct tl_ir_storage {
     bool is_needed;
     bool is_kept; /* Its memory is never reused. */
     bool has_free_signs;
+    bool is_private; /* See operators/privacy.c. */
+    bool is_counted; /* Among a binding's weights. */
+
+    size_t readers;  /* These two hold during a pass. */
+    tl_step *writer; /* The latest. */
 
     tl_step *last_use; /* In its own block. */
     struct tl_ir_storage *next_released;

@@ -41,10 +41,15 @@ static tl_tensor bytes_of(const tl_binding *b, const tl_ir_storage *storage) {
                        .strides = {1}};
 }
 
+static void count_weight(tl_binding *b, tl_ir_storage *storage) {
+    if (!storage->is_counted) b->info.weight_bytes += storage->bytes;
+    storage->is_counted = true;
+}
+
 static bool place(tl_binding *b, tl_ir_storage *storage, tl_error *err) {
     if (storage->data) return true;
     if (storage->kind == TL_STORAGE_WEIGHT) {
-        b->info.weight_bytes += storage->bytes;
+        count_weight(b, storage);
         return tl_session_place_weight(b->session, b->stream, storage, err);
     }
     tl_tensor bytes = bytes_of(b, storage);
@@ -133,6 +138,20 @@ static bool launch_all(const plans *list, tl_stream *stream, tl_error *err) {
     return true;
 }
 
+/* Packed weights belong to the session, so that all shapes share them. */
+static bool pack_weights(tl_binding *b, tl_error *err) {
+    for (tl_step *step = b->recipe->once.first; step; step = step->next) {
+        if (strcmp(step->op, "pack_filters") != 0) continue;
+        tl_ir_storage *stored = tl_storage_of(step->inputs.at[0]);
+        if (stored->kind != TL_STORAGE_WEIGHT) continue;
+        if (!tl_session_pack_weight(b->session, b->stream, step, err))
+            return tl_fail_within(err, "%s", step->node);
+        count_weight(b, stored);
+        tl_steps_remove(&b->recipe->once, step);
+    }
+    return true;
+}
+
 static bool do_constant_work(tl_binding *b, tl_error *err) {
     plans once = {0};
     bool ok = plan_steps(b, &b->recipe->once, &once, err) && launch_all(&once, b->stream, err);
@@ -181,6 +200,7 @@ static bool capture(tl_binding *b, tl_error *err) {
 
 /* What must last from call to call is placed before any temporary, whose memory is reused. */
 static bool build(tl_binding *b, bool captures, tl_error *err) {
+    if (!pack_weights(b, err)) return false;
     if (captures && !tl_recipe_fuse(b->recipe, err)) return false;
     tl_recipe_find_last_uses(b->recipe);
     return create_pool(b, err) && resolve(b, b->recipe->inputs, &b->inputs, err) &&
@@ -194,7 +214,8 @@ tl_binding *tl_binding_create(tl_session *session, tl_stream *stream, tl_operand
     const double start = tl_now();
     tl_binding *b = malloc(sizeof *b);
     if (b) *b = (tl_binding){session, stream, .info = {.size = sizeof b->info}};
-    if (!(b || tl_fail_memory(err)) || !tl_recipe_make(session->model, inputs, &b->recipe, err) ||
+    if (!(b || tl_fail_memory(err)) ||
+        !tl_recipe_make(session->model, session->device, inputs, &b->recipe, err) ||
         !(build(b, captures, err) || tl_fail_within(err, "%s", session->model->path))) {
         tl_binding_destroy(b);
         return NULL;

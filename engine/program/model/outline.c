@@ -95,7 +95,7 @@ bool tl_model_describe(tl_model *model, tl_operands inputs, tl_tensor *outputs,
     made.has_free_signs = outline->has_free_signs;
     if (made.has_free_signs) memset(made.has_free_signs, 0, model->output_count * sizeof(bool));
     tl_recipe *recipe = NULL;
-    bool ok = tl_recipe_make(model, inputs, &recipe, err);
+    bool ok = tl_recipe_make(model, NULL, inputs, &recipe, err);
     if (ok) {
         ok = describe_lowered(recipe, outputs, &made, err);
     } else if (err->code == TL_E_UNSUPPORTED) {

@@ -1,5 +1,6 @@
 /* Sessions: a model's weights on a device, and a binding for each shape that has been seen. */
 #include "engine/program/model/session.h"
+#include "engine/formats/pt2/archive.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,6 +33,8 @@ void tl_session_destroy(tl_session *session) {
     if (!session) return;
     tl_map_clear(&session->bindings, free_binding);
     tl_map_clear(&session->weights, free_weight);
+    tl_map_clear(&session->packed, free);
+    if (session->pool) tl_pool_destroy(session->pool);
     free(session);
 }
 
@@ -55,10 +58,10 @@ static weight *new_weight(const tl_session *session, tl_stream *stream, const tl
 }
 
 /* A changed weight gets memory of its own, so another view of the same would miss the change. */
-static bool check_sharing(tl_session *session, const tl_tensor *stored,
-                          const tl_ir_storage *storage, tl_error *err) {
+static bool check_sharing(tl_session *session, const tl_ir_storage *storage, tl_error *err) {
     char key[32];
-    snprintf(key, sizeof key, "%p", stored->data);
+    snprintf(key, sizeof key, "%p",
+             (void *)tl_pt2_tensor_storage(session->model->stored, storage->name));
     void **slot = tl_map_slot(&session->users, key, err);
     if (!slot) return false;
     const tl_ir_storage *first = *slot;
@@ -75,7 +78,7 @@ bool tl_session_place_weight(tl_session *session, tl_stream *stream, tl_ir_stora
                              tl_error *err) {
     tl_tensor stored;
     if (!tl_pt2_tensor_load(session->model->stored, storage->name, &stored, err) ||
-        !check_sharing(session, &stored, storage, err))
+        !check_sharing(session, storage, err))
         return false;
     char key[64];
     snprintf(key, sizeof key, "%p %" PRId64 " %d", tl_tensor_address(&stored), storage->bytes,
@@ -86,6 +89,68 @@ bool tl_session_place_weight(tl_session *session, tl_stream *stream, tl_ir_stora
     const weight *w = *slot;
     storage->data = w->placed.data;
     storage->offset = w->placed.offset;
+    return true;
+}
+
+/* The stored values are read for the moment only, so a packed weight is in memory once. */
+static bool pack(tl_session *session, tl_stream *stream, const tl_step *step, tl_tensor *packed,
+                 tl_error *err) {
+    const tl_pool_options options = {.size = sizeof options, .segments = TL_SEGMENTS_EXPANDABLE};
+    if (!session->pool && !tl_pool_create(session->device, &options, &session->pool, err))
+        return false;
+    tl_tensor stored, w = *step->inputs.at[0], *operands[] = {&w, packed};
+    void *lent;
+    *packed = *step->outputs.at[0];
+    if (!tl_pool_allocate(session->pool, NULL, packed, err) ||
+        !tl_pt2_tensor_borrow(session->model->stored, tl_storage_of(&w)->name, &stored, &lent, err))
+        return false;
+    w.data = stored.data;
+    w.offset += stored.offset;
+    const tl_op op = {
+        sizeof op, step->op, step->attrs, {operands, 1}, .outputs = {operands + 1, 1}};
+    const bool ok = tl_stream_run(stream, &op, err);
+    free(lent);
+    return ok;
+}
+
+/* The caller frees it. NULL when out of memory. */
+static char *name_packing(const tl_step *step) {
+    const tl_tensor *w = step->inputs.at[0];
+    char *key = NULL;
+    size_t length;
+    FILE *out = open_memstream(&key, &length);
+    if (!out) return NULL;
+    for (int dim = 0; dim < w->rank; dim++)
+        fprintf(out, "%" PRId64 ":%" PRId64 " ", w->shape[dim], w->strides[dim]);
+    fprintf(out, "%" PRId64 " %" PRId64 " %s", w->offset, tl_attrs_int(step->attrs, "tile"),
+            tl_storage_of(w)->name);
+    if (fclose(out) == 0) return key;
+    free(key);
+    return NULL;
+}
+
+bool tl_session_pack_weight(tl_session *session, tl_stream *stream, const tl_step *step,
+                            tl_error *err) {
+    if (!check_sharing(session, tl_storage_of(step->inputs.at[0]), err)) return false;
+    char *key = name_packing(step);
+    if (!key) return tl_fail_memory(err);
+    void **slot = tl_map_slot(&session->packed, key, err);
+    free(key);
+    if (!slot) return false;
+    if (!*slot) {
+        tl_tensor *made = malloc(sizeof *made);
+        if (!made) return tl_fail_memory(err);
+        if (!pack(session, stream, step, made, err)) {
+            free(made);
+            return false;
+        }
+        *slot = made;
+    }
+    const tl_tensor *packed = *slot;
+    tl_ir_storage *storage = tl_storage_of(step->outputs.at[0]);
+    storage->kind = TL_STORAGE_WEIGHT;
+    storage->data = packed->data;
+    storage->offset = packed->offset;
     return true;
 }
 

@@ -99,10 +99,25 @@ tl_value tl_lower_index(tl_lowering *l, const tl_call_site *n) {
                                     s.first, "negative=true"));
 }
 
-/* x with slice `places[j]` of dimension `dim` replaced by slice j of `values`. Each slice of x
- * looks for the last j that names it, so no write depends on data. */
+/* The caller checks the index's range. Sums are made in 64 bits, and rounded once. */
+static tl_view scatter(tl_lowering *l, tl_view x, int dim, tl_view index, tl_view values,
+                       bool adds) {
+    const tl_dtype wide = tl_is_floating(x->dtype) ? TL_F64 : TL_I64;
+    const tl_dtype dtype = adds ? wide : x->dtype;
+    tl_view inputs[] = {tl_ir_cast(l, x, dtype),
+                        tl_ir_expand(l, tl_ir_cast(l, index, TL_I64), tl_ir_shape(values)),
+                        tl_ir_cast(l, values, dtype)};
+    const tl_step *step = tl_ir_operation(l, "scatter", (tl_views){inputs, TL_COUNT(inputs)},
+                                          "dim=%d\nadd=%s", dim, adds ? "true" : "false");
+    return tl_ir_cast(l, step->outputs.at[TL_GATHER_Y], x->dtype);
+}
+
+/* x with slice `places[j]` of dimension `dim` replaced by slice j of `values`. Without a kernel for
+ * that, each slice of x looks for the last j that names it, so no write depends on data. */
 static tl_view replace_slices(tl_lowering *l, tl_view x, int dim, tl_view places, tl_view values) {
     if (places->shape[0] == 0 || tl_tensor_elements(x) == 0) return tl_ir_clone(l, x);
+    if (!l->lacks_scatter)
+        return scatter(l, x, dim, tl_ir_align(l, places, dim, x->rank), values, false);
     tl_view matches = tl_ir_new(l, TL_I64, (tl_sizes){{x->shape[dim], places->shape[0]}, 2});
     tl_ir_assign(l, matches, "where(a == i0, i1, -1)", TL_VIEWS(places));
     tl_view source = tl_ir_reduce(l, "max", matches, "1", false);
@@ -189,18 +204,11 @@ tl_value tl_lower_one_hot(tl_lowering *l, const tl_call_site *n) {
     return tl_value_of(y);
 }
 
-/* scatter, or with a detail scatter_add. Each element of x looks through all indices of its row. */
-tl_value tl_lower_scatter(tl_lowering *l, const tl_call_site *n) {
-    tl_view x = tl_arg_tensor(l, n, 0), index = tl_arg_tensor(l, n, 2), whole = tl_ir_clone(l, x);
-    tl_view values = tl_ir_cast(l, tl_ir_as_tensor(l, &n->args[3]), x->dtype), part = whole;
-    if (tl_tensor_elements(index) == 0) return tl_value_of(whole);
-    const int dim = tl_arg_dim(l, n, 1, x->rank);
-    if (!values->rank) values = tl_ir_expand(l, values, tl_ir_shape(index));
-    if (index->rank != x->rank || values->rank != x->rank)
-        tl_ir_refuse(l, "its index and source must have the rank of %s", tl_ir_format(l, x));
-    check_range(l, x, dim, index, 0);
+/* Without a kernel for scatter, each element of x looks through all indices of its row. */
+static tl_view scatter_by_search(tl_lowering *l, tl_view x, int dim, tl_view index, tl_view values,
+                                 bool adds) {
+    tl_view whole = tl_ir_clone(l, x), part = whole;
     for (int other = 0; other < x->rank; other++) {
-        values = tl_ir_narrow(l, values, other, 0, index->shape[other]);
         if (other == dim) continue;
         x = tl_ir_narrow(l, x, other, 0, index->shape[other]);
         part = tl_ir_narrow(l, part, other, 0, index->shape[other]);
@@ -210,18 +218,35 @@ tl_value tl_lower_scatter(tl_lowering *l, const tl_call_site *n) {
     pairs.at[dim] = x->shape[dim];
     index = tl_ir_expand(l, index, pairs);
     const char *along = tl_ir_text(l, "%d", dim + 1);
-    if (n->detail) {
+    if (adds) {
         tl_view terms = tl_ir_compute(l, x->dtype, tl_ir_text(l, "where(a == i%d, b, 0)", dim),
                                       TL_VIEWS(index, tl_ir_unsqueeze(l, values, dim)));
         tl_ir_assign(l, part, "a + b", TL_VIEWS(x, tl_ir_reduce(l, "sum", terms, along, false)));
-        return tl_value_of(whole);
+        return whole;
     }
     tl_view matches = tl_ir_compute(
         l, TL_I64, tl_ir_text(l, "where(a == i%d, i%d, -1)", dim, dim + 1), TL_VIEWS(index));
     tl_view source = tl_ir_reduce(l, "max", matches, along, false);
     tl_view taken = tl_ir_gather(l, values, TL_VIEWS(source), dim, "along=true\nnegative=true");
     tl_ir_assign(l, part, "where(c >= 0, b, a)", TL_VIEWS(x, taken, source));
-    return tl_value_of(whole);
+    return whole;
+}
+
+/* scatter, or with a detail scatter_add. */
+tl_value tl_lower_scatter(tl_lowering *l, const tl_call_site *n) {
+    tl_view x = tl_arg_tensor(l, n, 0), index = tl_arg_tensor(l, n, 2);
+    tl_view values = tl_ir_cast(l, tl_ir_as_tensor(l, &n->args[3]), x->dtype);
+    if (tl_tensor_elements(index) == 0) return tl_value_of(tl_ir_clone(l, x));
+    const int dim = tl_arg_dim(l, n, 1, x->rank);
+    if (!values->rank) values = tl_ir_expand(l, values, tl_ir_shape(index));
+    if (index->rank != x->rank || values->rank != x->rank)
+        tl_ir_refuse(l, "its index and source must have the rank of %s", tl_ir_format(l, x));
+    check_range(l, x, dim, index, 0);
+    for (int other = 0; other < x->rank; other++)
+        values = tl_ir_narrow(l, values, other, 0, index->shape[other]);
+    if (l->lacks_scatter)
+        return tl_value_of(scatter_by_search(l, x, dim, index, values, n->detail));
+    return tl_value_of(scatter(l, x, dim, index, values, n->detail));
 }
 
 /* One pass for each of the k, which takes the first of the best that remain. NaN is the largest. */

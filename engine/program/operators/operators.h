@@ -59,6 +59,12 @@ typedef bool tl_node_visitor(const json_object *node, void *context);
 bool tl_doc_visit_nodes(const json_object *graph, tl_node_visitor *visit, void *context);
 bool tl_doc_has_in_place(const json_object *graph);
 
+/* privacy.c */
+
+void tl_ir_find_private(tl_lowering *l, const json_object *graph); /* Of the top graph. */
+bool tl_ir_is_private(const tl_lowering *l, const char *name);
+bool tl_operator_makes_new(const json_object *node); /* From values alone, whatever their layout. */
+
 /* arguments.c */
 
 /* Reads a node's arguments. */

@@ -27,10 +27,12 @@ static tl_view linear(tl_lowering *l, tl_view x, tl_view w, tl_view bias) {
         return bias ? tl_ir_compute(l, TL_F64, "a + b", TL_VIEWS(y, bias)) : y;
     }
     const tl_packed *packed = tl_ir_packed(w);
-    tl_view inputs[4] = {tl_ir_widen(l, x), packed ? packed->blocks : w};
+    const bool stays_narrow = l->is_for_cpu && !packed;
+    tl_view inputs[4] = {stays_narrow ? x : tl_ir_widen(l, x), packed ? packed->blocks : w};
     size_t count = 2;
     if (packed) inputs[count++] = packed->scales;
-    if (bias) inputs[count++] = tl_ir_cast(l, bias, TL_F32);
+    if (bias)
+        inputs[count++] = bias->dtype == inputs[0]->dtype ? bias : tl_ir_cast(l, bias, TL_F32);
     if (x->shape[x->rank - 1] != w->shape[1])
         tl_ir_refuse(l, "%s does not fit the weights %s", tl_ir_format(l, x), tl_ir_format(l, w));
     tl_step *step = tl_ir_operation(l, "linear", (tl_views){inputs, count}, "format=%s",

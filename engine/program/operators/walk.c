@@ -1,4 +1,5 @@
 /* Walking a graph's nodes, with the value of each name. */
+#include "engine/ops/scatter.h"
 #include "engine/program/operators/operators.h"
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,7 @@ static void leave_scope(tl_lowering *l) {
 
 void tl_ir_free_scopes(tl_lowering *l) {
     while (l->scopes) leave_scope(l);
+    tl_map_clear(&l->uses, NULL);
 }
 
 static tl_value as_computed(tl_lowering *l, tl_value value) {
@@ -97,8 +99,12 @@ static void define_outputs(tl_lowering *l, const json_object *graph, const json_
         if (l->model->dither > 0 && value.kind == TL_VALUE_TENSOR &&
             tl_storage_of(value.tensor)->number >= first_new_storage)
             value.tensor = dithered(l, graph, name, value.tensor);
-        if (l->model->shows_layout && value.kind == TL_VALUE_TENSOR &&
-            tl_storage_of(value.tensor)->number >= first_new_storage)
+        const bool is_new = value.kind == TL_VALUE_TENSOR &&
+                            tl_storage_of(value.tensor)->number >= first_new_storage;
+        if (is_new && i == 0 && graph == l->model->graph && tl_ir_is_private(l, name) &&
+            tl_operator_makes_new(node))
+            tl_storage_of(value.tensor)->is_private = true;
+        else if (is_new && l->model->shows_layout)
             value.tensor = with_recorded_layout(l, graph, name, value.tensor);
         define(l, name, value);
     }
@@ -123,6 +129,29 @@ void tl_ir_overwrite(tl_lowering *l, tl_view target, tl_view value) {
     tl_ir_assign(l, target, "a", TL_VIEWS(value));
 }
 
+static bool have_same_elements(tl_view a, tl_view b) {
+    return a->data == b->data && a->offset == b->offset && a->dtype == b->dtype &&
+           tl_tensor_is_contiguous(a) && tl_tensor_is_contiguous(b) &&
+           tl_tensor_elements(a) == tl_tensor_elements(b);
+}
+
+/* If the last step scatters into a copy of the target, it is made to change the target itself. An
+ * update of a cache then costs what it writes, and not what the cache holds. */
+static bool scatter_in_place(tl_lowering *l, tl_view target, tl_view result) {
+    tl_step *last = l->block->last;
+    if (!last || last->kind != TL_STEP_OPERATION || strcmp(last->op, "scatter") != 0) return false;
+    tl_view *inputs = last->inputs.at;
+    if (!have_same_elements(inputs[TL_SCATTER_X], target) ||
+        !have_same_elements(last->outputs.at[0], result) || !tl_tensor_same_shape(target, result) ||
+        inputs[TL_SCATTER_INDEX]->data == target->data ||
+        inputs[TL_SCATTER_VALUES]->data == target->data)
+        return false;
+    tl_steps_remove(l->block, last);
+    last->outputs.at[0] = inputs[TL_SCATTER_X];
+    tl_ir_add_step(l, last);
+    return true;
+}
+
 /* The result is made apart and then copied, so operands may overlap; fusion removes the copy. */
 static tl_value store_in_place(tl_lowering *l, const tl_call_site *site, tl_value result) {
     tl_view target = tl_arg_tensor(l, site, 0);
@@ -131,7 +160,9 @@ static tl_value store_in_place(tl_lowering *l, const tl_call_site *site, tl_valu
     if (tl_is_floating(result.tensor->dtype) && !tl_is_floating(target->dtype))
         tl_ir_refuse(l, "%s cannot be stored in %s", tl_ir_format(l, result.tensor),
                      tl_ir_format(l, target));
-    tl_ir_overwrite(l, target, result.tensor);
+    if (tl_storage_of(target)->is_private && tl_tensor_same_shape(target, result.tensor))
+        return tl_value_of(tl_ir_cast(l, result.tensor, target->dtype));
+    if (!scatter_in_place(l, target, result.tensor)) tl_ir_overwrite(l, target, result.tensor);
     return tl_value_of(target);
 }
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <trueline/tensor_ops.h>
 
 enum { MOST_AXES = 3 };
 
@@ -136,6 +137,61 @@ static tl_view convolve(tl_lowering *l, tl_view x, tl_view filters, const window
     return tl_ir_reshape(l, y, shape);
 }
 
+static tl_view channels_last(tl_lowering *l, tl_view x) {
+    return tl_ir_permute(l, x, (tl_sizes){{0, 2, 3, 1}, 4});
+}
+
+static tl_view channels_second(tl_lowering *l, tl_view x) {
+    return tl_ir_permute(l, x, (tl_sizes){{0, 3, 1, 2}, 4});
+}
+
+/* Pads x[images, height, width, channels], into row-major order. */
+static tl_view pad_pixels(tl_lowering *l, tl_view x, const window *w, double value) {
+    const tl_sizes pads = {{0, 0, w->before.at[1], w->after.at[1], w->before.at[0], w->after.at[0]},
+                           6};
+    return tl_ir_pad(l, x, pads, tl_value_real(value));
+}
+
+/* A window along one axis, as one of a single row. */
+static window with_two_axes(const window *w) {
+    if (w->axes == 2) return *w;
+    return (window){.axes = 2,
+                    .size = {{1, w->size.at[0]}, 2},
+                    .stride = {{1, w->stride.at[0]}, 2},
+                    .dilation = {{1, w->dilation.at[0]}, 2},
+                    .before = {{0, w->before.at[0]}, 2},
+                    .after = {{0, w->after.at[0]}, 2}};
+}
+
+static bool has_kernel_for(const tl_lowering *l, tl_view x, tl_view filters, tl_view bias) {
+    return l->is_for_cpu && x->dtype == TL_F32 && filters->dtype == TL_F32 && x->rank <= 4 &&
+           filters->shape[0] == 1 && filters->shape[2] == x->shape[1] && tl_tensor_elements(x) &&
+           (!bias || (bias->rank == 1 && bias->shape[0] == filters->shape[1]));
+}
+
+/* The result has its channels last, and so have the tensors that pointwise operators make of it. */
+static tl_view convolve_by_kernel(tl_lowering *l, tl_view x, tl_view filters, tl_view bias,
+                                  const window *given) {
+    enum { FEW_CHANNELS = 16 };
+    window w = with_two_axes(given);
+    x = channels_last(l, given->axes == 1 ? tl_ir_unsqueeze(l, x, 2) : x);
+    filters = channels_last(l, given->axes == 1 ? tl_ir_unsqueeze(l, filters, 2) : filters);
+    /* Without padding to look out for, the kernel reads a row of a window as one long pixel. */
+    bool pads_first = x->shape[3] < FEW_CHANNELS && w.size.at[1] > 1;
+    for (int axis = 0; axis < 2; axis++)
+        pads_first |= w.before.at[axis] < 0 || w.after.at[axis] < 0;
+    tl_sliding sliding = {0};
+    for (size_t axis = 0; axis < 2; axis++) {
+        sliding.stride[axis] = w.stride.at[axis];
+        sliding.dilation[axis] = w.dilation.at[axis];
+        sliding.padding[2 * axis] = pads_first ? 0 : w.before.at[axis];
+        sliding.padding[2 * axis + 1] = pads_first ? 0 : w.after.at[axis];
+    }
+    if (pads_first) x = pad_pixels(l, x, &w, 0);
+    tl_view y = channels_second(l, tl_ir_convolve(l, x, filters, bias, &sliding)->outputs.at[0]);
+    return given->axes == 1 ? tl_ir_select(l, y, 2, 0) : y;
+}
+
 tl_value tl_lower_convolution(tl_lowering *l, const tl_call_site *n) {
     tl_view given = tl_arg_tensor(l, n, INPUT), weight = tl_arg_tensor(l, n, WEIGHT);
     tl_view x = tl_ir_widen(l, given->rank < weight->rank ? tl_ir_unsqueeze(l, given, 0) : given);
@@ -150,7 +206,13 @@ tl_value tl_lower_convolution(tl_lowering *l, const tl_call_site *n) {
         for (int dim = 3; dim < filters->rank; dim++) filters = tl_ir_mirror(l, filters, dim);
         filters = tl_ir_row_major(l, filters);
     }
-    tl_view y = convolve(l, x, filters, &w), bias = tl_arg_optional(l, n, BIAS);
+    tl_view y, bias = tl_arg_optional(l, n, BIAS);
+    if (has_kernel_for(l, x, filters, bias)) {
+        y = convolve_by_kernel(l, x, tl_ir_select(l, filters, 0, 0), bias, &w);
+        bias = NULL;
+    } else {
+        y = convolve(l, x, filters, &w);
+    }
     y = bias
             ? tl_ir_compute(l, given->dtype, "a + b", TL_VIEWS(y, tl_ir_align(l, bias, 1, y->rank)))
             : tl_ir_cast(l, y, given->dtype);
@@ -192,11 +254,37 @@ static tl_view plane_of(tl_lowering *l, tl_view x, int axes, tl_dtype dtype, con
     return plane;
 }
 
+/* The maxima down each window, and then across those, on whole vectors of channels. */
+static tl_view max_pool_pixels(tl_lowering *l, tl_view x, const window *w) {
+    x = channels_last(l, x);
+    if (w->before.at[0] || w->after.at[0] || w->before.at[1] || w->after.at[1])
+        x = pad_pixels(l, x, w, -INFINITY);
+    for (int axis = 0; axis < 2; axis++) {
+        tl_view all =
+            unfold(l, x, 1 + axis, reach_of(w, axis), w->stride.at[axis], w->dilation.at[axis]);
+        tl_view places[TL_POINTWISE_MAX_INPUTS] = {tl_ir_select(l, all, 4, 0)};
+        const char *expr = "a";
+        for (int i = 1; i < w->size.at[axis]; i++) {
+            places[i] = tl_ir_select(l, all, 4, i);
+            expr = tl_ir_text(l, "max(%s, %c)", expr, 'a' + i);
+        }
+        x = tl_ir_compute(l, x->dtype, expr, (tl_views){places, (size_t)w->size.at[axis]});
+    }
+    return channels_second(l, x);
+}
+
+static bool pools_pixels(const tl_lowering *l, tl_view x, const window *w) {
+    return l->is_for_cpu && x->rank == 4 && w->axes == 2 && x->shape[1] > 1 && x->strides[1] == 1 &&
+           w->size.at[0] <= TL_POINTWISE_MAX_INPUTS && w->size.at[1] <= TL_POINTWISE_MAX_INPUTS;
+}
+
 /* The indices are those of the first maximum, or else of the last NaN. */
 tl_value tl_lower_max_pool(tl_lowering *l, const tl_call_site *n) {
     tl_view x = tl_arg_tensor(l, n, 0);
     const window w = read_pool(l, n);
-    tl_view all = windows_of(l, x, &w, -INFINITY), largest = reduce_last(l, "max", all, w.axes);
+    tl_view all = windows_of(l, x, &w, -INFINITY);
+    tl_view largest =
+        pools_pixels(l, x, &w) ? max_pool_pixels(l, x, &w) : reduce_last(l, "max", all, w.axes);
     if (n->results == 1) return tl_value_of(largest);
     tl_view places = windows_of(l, plane_of(l, x, w.axes, TL_I64, "index"), &w, 0x1p53);
     tl_view keys = tl_ir_compute(l, TL_I64, "where(isnan(a), -1 - c, where(a == b, c, 1 << 53))",

@@ -102,6 +102,61 @@ class Transformer(nn.Module):
         return self.out(F.gelu(mixed.transpose(1, 2).reshape(x.shape)))
 
 
+class Residual(nn.Module):
+    """Changes its tensors in place, as torchvision's networks do."""
+
+    def __init__(self):
+        super().__init__()
+        self.stem, self.side = nn.Conv2d(3, 32, 5, 2, 2), nn.Conv2d(32, 40, 1, bias=False)
+        self.first, self.second = nn.Conv2d(32, 40, 3, padding=1), nn.Conv2d(40, 40, 3, padding=1)
+        self.norms = nn.ModuleList(nn.BatchNorm2d(size) for size in (32, 40, 40, 40))
+        self.up, self.line = nn.ConvTranspose2d(40, 5, 2, 3, 2), nn.Conv1d(40, 7, 3, 2, 1, 2)
+        for name, tensor in self.norms.state_dict().items():
+            if "batches" not in name:
+                tensor.uniform_(0.5, 1.5).sub_(0 if "var" in name else 1)
+
+    def forward(self, x):
+        x = F.max_pool2d(self.norms[0](self.stem(x)).relu_(), 3, 2, 1)
+        y = self.norms[2](self.second(self.norms[1](self.first(x)).relu_()))
+        y += self.norms[3](self.side(x))
+        y.relu_()
+        late = self.norms[1](self.first(x).relu())  # The norm cannot go before the activation.
+        shared = self.side(x)
+        flat = shared.flatten(2)  # A view in PyTorch, so it must see the change.
+        shared.relu_()
+        return y.mean((2, 3)), self.up(y), F.gelu(self.line(y[:, :, 0])), late + y, flat + 0
+
+
+class Endings(nn.Module):
+    """Each product is followed by something that it may, or may not, take in."""
+
+    def __init__(self, dtype):
+        super().__init__()
+        self.a, self.b = nn.Linear(40, 40, dtype=dtype), nn.Linear(40, 40, False, dtype=dtype)
+
+    def forward(self, x):
+        a, b, twice = self.a, self.b, self.a(x)
+        gated = F.silu(a(x)) * b(x)
+        sums = x + a(x), (a(x) + x).relu(), a(x).relu() + x, a(x) + x[0], a(x).mT + x.mT
+        parts = (
+            a(x)[:, :, :7].relu(),
+            a(x).view(40, 2, 10).permute(1, 2, 0) + x,
+            twice.relu() + twice,
+        )
+        changing = x + 1
+        early = a(changing)
+        changing.view(-1).neg_()
+        inner = torch.cond(x.sum() > 0, lambda x: F.gelu(b(x)), lambda x: a(x) + x, (x,))
+        return (
+            gated,
+            *sums,
+            *parts,
+            early + changing,
+            inner,
+            F.gelu(x @ b.weight, approximate="tanh"),
+        )
+
+
 def trueline(*args):
     done = subprocess.run([COMMAND, *args, "--json"], capture_output=True, text=True)
     if done.returncode:
@@ -176,6 +231,16 @@ def check_programs():
         check(file, mx, inputs, kernel="packed MX")
 
 
+def check_fusion():
+    residual, images = Residual().eval(), {0: Dim("images", min=1, max=8)}
+    for file in export("residual", residual, {"x": torch.randn(2, 3, 45, 30)}, (images,)):
+        check(file, residual, {"x": torch.randn(2, 3, 45, 30)})
+    for dtype in (torch.float32, torch.bfloat16):
+        endings, inputs = Endings(dtype), {"x": torch.randn(2, 10, 40, dtype=dtype)}
+        for file in export("endings", endings, inputs, decompose=False):
+            check(file, endings, inputs)
+
+
 def check_transformer():
     model, tokens = Transformer().eval(), {1: Dim("tokens", min=2, max=16)}
     inputs = {"ids": torch.randint(0, 50, (2, 11))}
@@ -199,6 +264,7 @@ torch.set_num_threads(1)
 with torch.no_grad():
     check_tables()
     check_programs()
+    check_fusion()
     check_transformer()
 print("\n".join(problems))
 sys.exit(bool(problems))
