@@ -133,7 +133,8 @@ static bool put_plots(tl_page *page, tl_error *err) {
         ok = make_plot(&plots[count++], page->series[i]) || tl_fail_memory(err);
     }
     tl_series_look looks[LOOKS] = {
-        [JUDGED] = {.name = ""}, [DISTURBED] = {.name = "on a slow machine", .look = 1}};
+        [JUDGED] = {.name = ""},
+        [DISTURBED] = {.name = "on a slow machine", .colour = 1, .shape = 1}};
     if (ok && tl_page_draw(page, plots, count, looks)) {
         fputs("<div class=\"panel\"><div class=\"plots\">\n", page->out);
         for (size_t i = 0; ok && i < count; i++) {

@@ -40,7 +40,8 @@ static tl_phrase started(const tl_run *run) {
 
 static bool put_details(tl_page *page, const tl_cases *cases, tl_error *err) {
     tl_page_put_flight_records(page, cases);
-    if (!tl_page_put_plots(page, cases, false, err) ||
+    if (!tl_page_put_devices_of_run(page, cases, err) ||
+        !tl_page_put_plots(page, cases, false, err) ||
         !tl_page_put_agreement(page, cases->run, err))
         return false;
     const size_t count = cases->count - cases->total.skipped;
@@ -54,7 +55,8 @@ static bool put_details(tl_page *page, const tl_cases *cases, tl_error *err) {
 static bool put_run(tl_page *page, const tl_cases *cases, size_t place, tl_error *err) {
     const tl_run *run = cases->run;
     const bool ran = cases->count > cases->total.skipped;
-    tl_html(page->out, "<details class=\"part\"%s><summary><h2>", place ? "" : " open");
+    tl_html(page->out, "<details class=\"part\"%s><summary><h2>",
+            place || (page->opening && page->opening->ranking->place_count > 1) ? "" : " open");
     put_run_name(page->out, run);
     tl_html(page->out, "</h2> <span class=\"dim\">%s · %s</span></summary>\n<div id=\"run-%zu\">\n",
             started(run).text, run->machine, place);
@@ -121,7 +123,8 @@ static bool put_index(tl_page *page, tl_error *err) {
 }
 
 static bool put_runs(tl_page *page, tl_error *err) {
-    bool ok = tl_page_put_overview(page, err);
+    if (page->opening) tl_page_put_standings(page, page->opening);
+    bool ok = tl_page_put_nodes(page, err) && tl_page_put_overview(page, err);
     for (size_t i = 0; ok && i < page->ranking_count; i++) ok = tl_page_put_ranking(page, i, err);
     return ok && tl_page_put_history(page, err) &&
            (page->report->run_count < 2 || put_index(page, err)) && put_each(page, put_run, err);
@@ -133,9 +136,13 @@ static bool put_page(tl_page *page, tl_error *err) {
             "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
             "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
             "'unsafe-inline'; script-src 'unsafe-inline'\">\n"
-            "<title>Trueline report</title>\n<style>\n%s</style></head><body><main>\n<h1>Trueline "
-            "report</h1>\n",
+            "<title>Trueline report</title>\n<style>\n%s</style></head><body><main>\n",
             style);
+    if (page->opening && page->opening->devices.count > 1)
+        tl_html(page->out, "<h1>Which is faster at what <small>Trueline, suite %s</small></h1>\n",
+                page->opening->ranking->suite);
+    else
+        fputs("<h1>Trueline report</h1>\n", page->out);
     const tl_comparison *profiles = page->report->profiles;
     if (profiles)
         tl_page_put_profiles(page, profiles,
@@ -151,26 +158,73 @@ static int newest_first(const void *left, const void *right) {
     return order ? order : TL_ORDER(b->id, a->id);
 }
 
+static bool make_rankings(tl_page *page, tl_error *err) {
+    tl_run *const *runs = page->renamed.runs;
+    const size_t run_count = page->report->run_count;
+    if (!tl_node_groups_make(runs, run_count, &page->node_groups, &page->node_group_count, err))
+        return false;
+    tl_run **ranked = calloc(run_count + 1, sizeof(tl_run *));
+    if (!ranked) return tl_fail_memory(err);
+    size_t count = 0;
+    for (size_t i = 0; i < run_count; i++) {
+        const tl_node_group *group =
+            tl_node_group_of(page->node_groups, page->node_group_count, runs[i]);
+        if (!group || strcmp(group->typical->machine, runs[i]->machine) == 0)
+            ranked[count++] = runs[i];
+    }
+    const bool ok = tl_rankings_make(ranked, count, &page->report->ranking, &page->rankings,
+                                     &page->ranking_count, err);
+    free(ranked);
+    return ok;
+}
+
+static bool make_standings(tl_page *page) {
+    page->standings = calloc(page->ranking_count + 1, sizeof *page->standings);
+    bool ok = page->standings;
+    for (size_t i = 0; ok && i < page->ranking_count; i++)
+        ok = tl_standings_make(&page->rankings[i], &page->standings[i]);
+    return ok;
+}
+
+/* A page that watches over code begins with what went wrong, and any other with the devices. */
+static const tl_standings *choose_opening(const tl_page *page) {
+    if (page->report->gate_count || tl_history_total(page->report->history).judged) return NULL;
+    const tl_standings *chosen = NULL;
+    int best = 0;
+    for (const tl_standings *s = page->standings; s < page->standings + page->ranking_count; s++) {
+        const int claim = 2 * (s->devices.count > 1) + tl_run_names_work(&s->ranking->merged);
+        if (claim <= best) continue;
+        best = claim;
+        chosen = s;
+    }
+    return chosen;
+}
+
 static bool prepare(tl_page *page, tl_error *err) {
     const tl_report *report = page->report;
     page->runs = calloc(report->run_count + 1, sizeof(tl_run *));
-    page->looks = json_object_new_object();
     page->series_count = report->history ? report->history->series_count : 0;
     if (report->history) page->series = tl_series_by_interest(report->history);
-    if (!page->runs || !page->looks || (report->history && !page->series))
-        return tl_fail_memory(err);
+    if (!page->runs || (report->history && !page->series)) return tl_fail_memory(err);
     for (size_t i = 0; i < report->run_count; i++) page->runs[i] = report->runs[i];
     qsort(page->runs, report->run_count, sizeof(tl_run *), newest_first);
     if (!tl_rename_runs(page->runs, report->run_count, &page->renamed)) return tl_fail_memory(err);
-    return tl_rankings_make(page->renamed.runs, report->run_count, &report->ranking,
-                            &page->rankings, &page->ranking_count, err);
+    if (!make_rankings(page, err)) return false;
+    if (!make_standings(page) || !tl_page_choose_colours(page)) return tl_fail_memory(err);
+    page->opening = choose_opening(page);
+    return true;
 }
 
 static void clear(tl_page *page) {
+    for (size_t i = 0; page->standings && i < page->ranking_count; i++)
+        tl_standings_free(&page->standings[i]);
+    free(page->standings);
+    tl_node_groups_free(page->node_groups, page->node_group_count);
     tl_rankings_free(page->rankings, page->ranking_count);
     tl_renamed_runs_free(&page->renamed);
     tl_plot_folder_free(&page->folder);
-    json_object_put(page->looks);
+    json_object_put(page->shapes);
+    json_object_put(page->colours);
     free(page->series);
     free(page->runs);
 }

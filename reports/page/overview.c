@@ -3,6 +3,7 @@
 #include "reports/history/history.h"
 #include "reports/page/page.h"
 #include "results/base/json.h"
+#include "results/devices/typical.h"
 #include <string.h>
 
 enum { MOST_LINES = 5 };
@@ -193,22 +194,9 @@ static void put_regressed(tl_page *page) {
     fputs("</section>\n", out);
 }
 
-static void put_fastest_device(FILE *out, const tl_ranking *s) {
-    const tl_ranked_device *first = &s->devices[0], *second = &s->devices[1];
-    const tl_interval lead = tl_ratio(first->speed, second->speed);
-    tl_html(out, "<b>%s</b> is %s as fast as %s, each at its best, over %s.",
-            s->merged.backends[first->mostly].name, tl_format_ratio(lead.median).text,
-            s->merged.backends[second->mostly].name,
-            tl_format_count(s->common_cases, "common case").text);
-    if (!(lead.low > 1)) fputs(" That may be noise.", out);
-    if (first->portable_only || second->portable_only)
-        tl_html(out, " Only untuned portable kernels ran on %s.",
-                (second->portable_only ? second : first)->device);
-}
-
 static void put_fastest_backend(FILE *out, const tl_ranking *s) {
     const tl_tally *tallies = s->cases.tallies;
-    size_t best = 0, cases;
+    size_t best = 0;
     for (size_t i = 0; i < s->merged.backend_count; i++)
         if (tallies[i].fastest > tallies[best].fastest) best = i;
     if (!tallies[best].fastest) {
@@ -217,10 +205,14 @@ static void put_fastest_backend(FILE *out, const tl_ranking *s) {
     }
     tl_html(out, "<b>%s</b> is clearly the fastest in %zu of %s", s->merged.backends[best].name,
             tallies[best].fastest, tl_format_count(s->shared_cases, "shared case").text);
-    const tl_interval speed = tl_ranking_speed(s, best, &cases);
-    if (cases && &s->merged.backends[best] != s->cases.baseline)
-        tl_html(out, ", and typically %s as fast as %s", tl_format_ratio(speed.median).text,
+    tl_typical_speed typical;
+    if (&s->merged.backends[best] != s->cases.baseline &&
+        tl_typical_speed_of(&s->cases, best, &typical) && typical.case_count) {
+        const tl_phrase cautions = tl_format_cautions(typical.cautions, typical.baseline_cautions);
+        tl_html(out, ", and typically %s as fast as %s", tl_format_ratio(typical.speed.median).text,
                 s->cases.baseline->name);
+        if (*cautions.text) tl_html(out, " <span class=\"caution\">(%s)</span>", cautions.text);
+    }
     fputs(".", out);
 }
 
@@ -234,9 +226,10 @@ static void put_fastest(tl_page *page) {
     if (!page->ranking_count) fputs("<p>No suite was timed on two back ends or machines.</p>", out);
     for (size_t i = 0; i < page->ranking_count && i < MOST_LINES; i++) {
         const tl_ranking *s = &page->rankings[i];
+        const tl_standings *standings = &page->standings[i];
         tl_html(out, "<p>In <a href=\"#standings-%zu\">%s</a>, ", i, s->suite);
-        if (s->device_count > 1 && s->common_cases)
-            put_fastest_device(out, s);
+        if (standings->devices.count > 1 && standings->overall.case_count)
+            tl_page_put_overall(page, standings);
         else
             put_fastest_backend(out, s);
         fputs("</p>", out);
@@ -249,8 +242,9 @@ bool tl_page_put_overview(tl_page *page, tl_error *err) {
     if (!take_census(page, &c)) return tl_fail_memory(err);
     fputs("<div class=\"overview\">\n", page->out);
     put_wrong(page, &c);
-    put_regressed(page);
-    put_fastest(page);
+    if (!page->opening) put_regressed(page);
+    if (!page->opening || page->opening->devices.count < 2 || page->ranking_count > 1)
+        put_fastest(page);
     fputs("</div>\n", page->out);
     return true;
 }

@@ -4,6 +4,7 @@
 const SCALES = { s: 1, ms: 1e-3, us: 1e-6, ns: 1e-9, ps: 1e-12, kB: 1e3, MB: 1e6, GB: 1e9, TB: 1e12 };
 const ROWS_WORTH_A_FILTER = 8;
 const WIDEST_SPAN = 20; // As TL_WIDEST_SPAN.
+const CAUTIONS = ["handicapped", "too many threads", "machine busy", "throttled"];
 const collator = new Intl.Collator(undefined, { numeric: true });
 
 // A row, with the remarks that follow it.
@@ -27,13 +28,19 @@ function numberIn(text) {
   return size * (SCALES[found[3]] ?? 1) * (/ (faster|lower)$/.test(text) ? -1 : 1);
 }
 
+// A cell with a line for each back end goes by the highest of their ratios.
+function keyOf(cell) {
+  const ratios = [...(cell?.querySelectorAll(".ratio") ?? [])].map((ratio) => parseFloat(ratio.textContent)).filter(isFinite);
+  return ratios.length ? String(Math.max(...ratios)) : textOf(cell);
+}
+
 // Numbers come before words, and empty cells last, whichever way the sort goes.
 function sortBy(table, heading) {
   const sign = heading.ariaSort === "ascending" ? -1 : 1;
   for (const other of heading.parentNode.cells) other.ariaSort = null;
   heading.ariaSort = sign > 0 ? "ascending" : "descending";
   const keyed = groupsOf(table).map((rows) => {
-    const text = textOf(rows[0].cells[heading.cellIndex]), number = numberIn(text);
+    const text = keyOf(rows[0].cells[heading.cellIndex]), number = numberIn(text);
     return { rows, text, number, kind: !text ? 2 : isNaN(number) ? 1 : 0 };
   });
   keyed.sort((a, b) => a.kind - b.kind || sign * (a.kind ? collator.compare(a.text, b.text) : a.number - b.number));
@@ -64,9 +71,9 @@ function equip(table) {
   table.parentNode.before(input);
 }
 
-// These three do as tl_format_number, tl_ratio and tl_ratio_mean_value.
+// These do as tl_format_number, tl_ratio, tl_typical_speed_of and tl_format_cautions.
 function spell(value) {
-  if (value < 0.001 || value >= 99999.5) return value.toExponential(1);
+  if (value < 0.001 || value >= 99999.5) return value.toExponential(1).replace(/(e[-+])(\d)$/, (_, sign, digit) => `${sign}0${digit}`);
   let decimals = 0;
   while (value * 10 ** decimals < 99.95) decimals++;
   return value.toFixed(decimals);
@@ -77,29 +84,44 @@ function ratioOf([top, topLow, topHigh], [bottom, bottomLow, bottomHigh]) {
   return [ratio, ratio / reach(top / topLow, bottomHigh / bottom), ratio * reach(topHigh / top, bottom / bottomLow)];
 }
 
-function meanOf(ratios) {
-  return [0, 1, 2].map((i) => Math.exp(ratios.reduce((sum, ratio) => sum + Math.log(ratio[i]), 0) / ratios.length));
+function medianOf(ratios) {
+  return [0, 1, 2].map((i) => {
+    const sorted = ratios.map((ratio) => ratio[i]).filter(isFinite).sort((a, b) => a - b);
+    return Math.sqrt(sorted[(sorted.length - 1) >> 1] * sorted[sorted.length >> 1]);
+  });
 }
 
-function show(cell, [ratio, low, high]) {
-  const figure = cell.querySelector(".ratio");
-  figure.textContent = isNaN(ratio) ? "" : `${spell(ratio)}x`;
-  figure.className = `ratio${low > 1 ? " good" : high < 1 ? " bad" : ""}`;
-  const bounds = high > WIDEST_SPAN * low ? "too few rounds" : `[${spell(low)}, ${spell(high)}]`;
-  cell.querySelector(".bounds").textContent = low < high ? bounds : "";
+function cautionsOf(own, ofBaseline) {
+  const among = (texts) => CAUTIONS.filter((words) => texts.some((text) => text.includes(words)));
+  const first = among(own), further = among(ofBaseline).filter((words) => words === CAUTIONS[0] || !first.includes(words));
+  return [first.join(", "), further.length ? `baseline ${further.join(", ")}` : ""].filter(Boolean).join("; ");
+}
+
+function show(line, [ratio, low, high], cautions) {
+  const bounds = () => (high > WIDEST_SPAN * low ? "too few rounds" : `[${spell(low)}, ${spell(high)}]`);
+  line.querySelector(".ratio").textContent = isNaN(ratio) ? "" : `${spell(ratio)}x`;
+  line.querySelector(".bounds").textContent = low < high ? bounds() : "";
+  line.querySelector(".caution").textContent = cautions;
 }
 
 function rebase(table, baseline) {
-  const secondsIn = (cell) => cell.dataset.seconds?.split(" ").map(Number);
-  for (const mean of table.querySelectorAll(".mean td")) {
-    const ratios = [];
+  const lineOf = (row, backend) => row.querySelector(`[data-backend="${backend}"][data-seconds]`);
+  const secondsIn = (line) => line.dataset.seconds.split(" ").map(Number);
+  for (const median of table.querySelectorAll(".median [data-backend]")) {
+    const ratios = [], ownCautions = [], baseCautions = [];
     for (const row of table.tBodies[0].rows) {
-      const cell = row.cells[mean.cellIndex], own = secondsIn(cell), base = secondsIn(row.cells[baseline]);
-      if (own && base) ratios.push(mean.cellIndex === baseline ? [1, 1, 1] : ratioOf(base, own));
-      if (own) show(cell, base ? ratios.at(-1) : []);
+      const own = lineOf(row, median.dataset.backend), base = lineOf(row, baseline);
+      if (!own) continue;
+      const ofBaseline = base && base !== own ? [base.dataset.cautions] : [];
+      if (base) {
+        ratios.push(own === base ? [1, 1, 1] : ratioOf(secondsIn(base), secondsIn(own)));
+        ownCautions.push(own.dataset.cautions);
+        baseCautions.push(...ofBaseline);
+      }
+      show(own, base ? ratios.at(-1) : [], cautionsOf([own.dataset.cautions], ofBaseline));
     }
-    show(mean, meanOf(ratios));
-    mean.querySelector(".count").textContent = `${ratios.length} case${ratios.length === 1 ? "" : "s"}`;
+    show(median, medianOf(ratios), cautionsOf(ownCautions, baseCautions));
+    median.querySelector(".time").textContent = `${ratios.length} case${ratios.length === 1 ? "" : "s"}`;
   }
 }
 
@@ -109,11 +131,11 @@ function reveal() {
   target?.scrollIntoView();
 }
 
-document.querySelectorAll("table").forEach(equip);
+document.querySelectorAll("table:not(.facts table)").forEach(equip);
 for (const matrix of document.querySelectorAll(".matrix")) {
   const choice = matrix.querySelector("select");
   choice.disabled = false;
-  choice.onchange = () => rebase(matrix.querySelector("table"), choice.selectedIndex + 1);
+  choice.onchange = () => rebase(matrix.querySelector("table"), choice.selectedIndex);
 }
 addEventListener("hashchange", reveal);
 reveal();

@@ -1,6 +1,5 @@
 /* The page's plots. */
 #include "reports/page/page.h"
-#include "reports/panels/panels.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -68,7 +67,7 @@ static bool put_panel(const run_plots *e, const tl_panel *panel, tl_error *err) 
 static void put_speed_heading(FILE *out, const tl_run *run) {
     static const char on_backends[] =
         "The limit is the least time that the measured bandwidth and arithmetic peak allow. "
-        "Only results that passed on real hardware are shown. ";
+        "Only results that passed on real hardware are shown, and times include launching. ";
     const tl_phrase rounds = tl_format_rounds(run);
     tl_html(
         out,
@@ -146,21 +145,15 @@ static bool put_sections(const run_plots *e, bool drawn, tl_error *err) {
     return true;
 }
 
-/* A variant has its back end's colour, with another shape and line. */
 static bool choose_looks(run_plots *e) {
     const tl_run *run = e->cases->run;
     const size_t count = run->backend_count;
     e->looks = calloc(count + e->panels.variant_count + 1, sizeof *e->looks);
     if (!e->looks) return false;
     for (size_t i = 0; i < count; i++)
-        if (!*run->backends[i].absent)
-            e->looks[i] = (tl_series_look){run->backends[i].name,
-                                           .look = tl_page_look(e->page, run->backends[i].name)};
-    for (size_t i = 0; i < e->panels.variant_count; i++) {
-        const tl_variant *v = &e->panels.variants[i];
-        e->looks[count + i] = (tl_series_look){
-            v->name, e->looks[v->backend].look + TL_COLOURS * v->number, v->number};
-    }
+        if (!*run->backends[i].absent) e->looks[i] = tl_page_look(e->page, run, i);
+    for (size_t i = 0; i < e->panels.variant_count; i++)
+        e->looks[count + i] = tl_page_variant_look(e->page, run, &e->panels.variants[i]);
     return true;
 }
 

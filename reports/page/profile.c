@@ -106,7 +106,7 @@ static bool make_plot(tl_plot *plot, const tl_change *change, const tl_result *b
 }
 
 static bool put_plots(tl_page *page, tl_plot *plots, size_t count, tl_error *err) {
-    static const tl_series_look looks[] = {{"base", 0, 0}, {"head", 1, 0}};
+    static const tl_series_look looks[] = {{.name = "base"}, {"head", .colour = 1, .shape = 1}};
     if (!tl_page_draw(page, plots, count, looks)) return true;
     fputs("<h3>Base's and head's samples</h3>\n<p class=\"dim\">Each dot is one timed sample. The "
           "dashed line is base's time.</p>\n<div class=\"panel\"><div class=\"plots\">\n",

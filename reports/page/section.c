@@ -127,7 +127,7 @@ static void put_recorder(tl_page *page, const tl_cases *cases, const tl_result *
     FILE *out = page->out;
     recorder r = {0};
     fputs("<div class=\"finding bad\"><p>", out);
-    tl_page_put_backend(page, result->backend);
+    tl_page_put_backend(page, cases->run, tl_run_find_backend(cases->run, result->backend));
     fputc(' ', out);
     tl_page_put_case(page, cases, result);
     tl_html(out,

@@ -6,27 +6,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-size_t tl_page_look(tl_page *page, const char *backend) {
-    static const char *const same_on_every_page[] = {"cpu", "openblas", "torch"};
-    for (size_t i = 0; i < TL_COUNT(same_on_every_page); i++)
-        if (strcmp(backend, same_on_every_page[i]) == 0) return i;
-    json_object *known = tl_json_member(page->looks, backend);
-    if (known) return (size_t)json_object_get_int(known);
-    const size_t look =
-        TL_COUNT(same_on_every_page) + (size_t)json_object_object_length(page->looks);
-    tl_json_set_int(page->looks, backend, (int)look);
-    return look;
-}
-
-void tl_page_put_series(tl_page *page, const tl_series_look *series) {
-    tl_html(page->out, "<span class=\"backend\"><i class=\"colour%zu shape%zu\"></i>%s</span>",
-            series->look % TL_COLOURS, series->look % TL_SHAPES, tl_format_backend(series->name));
-}
-
-void tl_page_put_backend(tl_page *page, const char *backend) {
-    tl_page_put_series(page, &(tl_series_look){backend, .look = tl_page_look(page, backend)});
-}
-
 void tl_page_put_case(tl_page *page, const tl_cases *cases, const tl_result *result) {
     if (cases->several_suites) tl_html(page->out, "<span class=\"dim\">%s:</span> ", result->suite);
     tl_html(page->out, "<code>%s</code>", result->case_name);
@@ -41,6 +20,7 @@ static const char *class_of_alignment(char alignment) {
     switch (alignment) {
     case 'r': return "right ";
     case '+': return "close ";
+    case 'L':
     case 'w': return "wrap ";
     default: return "";
     }
@@ -53,7 +33,12 @@ static void put_row(FILE *out, const tl_table *table, const tl_row *row, const c
         const char *style = tl_style_class(row->cells[i].style);
         tl_html(out, "<%s", tag);
         if (*side || *style) tl_html(out, " class=\"%s%s\"", side, style);
-        tl_html(out, ">%s</%s>", tl_cell_text(&row->cells[i]), tag);
+        fputc('>', out);
+        if (table->alignment[i] == 'L')
+            tl_html_path(out, tl_cell_text(&row->cells[i]));
+        else
+            tl_html_text(out, tl_cell_text(&row->cells[i]));
+        tl_html(out, "</%s>", tag);
     }
     fputs("</tr>\n", out);
 }
@@ -70,6 +55,16 @@ void tl_page_put_cells(FILE *out, const tl_table *table, const tl_row *row) {
 }
 
 void tl_page_end_table(FILE *out) { fputs("</tbody></table></div>\n", out); }
+
+void tl_page_put_rows(FILE *out, const tl_table *table) {
+    if (!table->count) return;
+    tl_page_begin_table(out, table, NULL);
+    for (size_t i = 0; i < table->count; i++) {
+        fputs("<tr>", out);
+        tl_page_put_cells(out, table, &table->rows[i]);
+    }
+    tl_page_end_table(out);
+}
 
 /* Every row names its case, for sorting and filtering. `*entry` is the case of the row before. */
 static void put_case_cell(tl_page *page, const tl_cases *cases, const tl_row *row,
@@ -88,20 +83,23 @@ static void put_case_cell(tl_page *page, const tl_cases *cases, const tl_row *ro
     fputs("</th>", page->out);
 }
 
+static void put_rows_of_cases(tl_page *page, const tl_cases *cases, const tl_table *table) {
+    const tl_entry *entry = cases->entries;
+    tl_page_begin_table(page->out, table, "case");
+    for (const tl_row *row = table->rows; row < table->rows + table->count; row++) {
+        put_case_cell(page, cases, row, &entry);
+        tl_page_put_cells(page->out, table, row);
+    }
+    tl_page_end_table(page->out);
+}
+
 bool tl_page_put_table(tl_page *page, const tl_cases *cases, tl_table_maker *make, tl_error *err) {
     tl_table table;
     if (!make(cases, &table, err)) return false;
-    const bool has_cases = table.rows->begins_case;
-    const tl_entry *entry = cases->entries;
-    if (table.count) tl_page_begin_table(page->out, &table, has_cases ? "case" : NULL);
-    for (const tl_row *row = table.rows; row < table.rows + table.count; row++) {
-        if (has_cases)
-            put_case_cell(page, cases, row, &entry);
-        else
-            fputs("<tr>", page->out);
-        tl_page_put_cells(page->out, &table, row);
-    }
-    if (table.count) tl_page_end_table(page->out);
+    if (table.rows->begins_case)
+        put_rows_of_cases(page, cases, &table);
+    else
+        tl_page_put_rows(page->out, &table);
     tl_table_free(&table);
     return true;
 }
@@ -144,7 +142,7 @@ void tl_page_put_record(tl_page *page, const tl_run *run) {
             !(backend->properties && json_object_object_length(backend->properties));
         if (*backend->absent || is_blank) continue;
         fputs("<div><h4>", out);
-        tl_page_put_backend(page, backend->name);
+        tl_page_put_backend(page, run, (size_t)(backend - run->backends));
         fputs("</h4><dl>", out);
         put_fact(out, backend->emulated ? "emulator" : "device", backend->device);
         end_card(out, backend->properties);

@@ -29,7 +29,7 @@ static void put_finding(tl_page *page, const tl_cases *cases, const tl_mention *
     if (mentions->kind == TL_MENTION_ABSENT) /* It is in no plot, so it spends no colour. */
         tl_html(page->out, "<span class=\"backend\">%s</span>", backend);
     else if (!tl_is_program_backend(backend))
-        tl_page_put_backend(page, backend);
+        tl_page_put_backend(page, cases->run, mentions->backend);
     tl_html(page->out, " <span class=\"reason\">%s</span></p>", mentions->text);
     if (mentions->result) put_mentioned_cases(page, cases, mentions, count);
     fputs("</div>\n", page->out);
@@ -86,7 +86,8 @@ bool tl_page_put_findings(tl_page *page, const tl_cases *cases, tl_error *err) {
     return true;
 }
 
-static void put_speed(FILE *out, const tl_cases *cases, const tl_tally *tally) {
+static void put_speed(FILE *out, const tl_cases *cases, size_t index) {
+    const tl_tally *tally = &cases->tallies[index];
     const tl_geomean *speedup = &tally->speedup;
     const double typical = tl_geomean_value(speedup);
     tl_html(out, " ran at <b>%s</b> the speed of %s", tl_format_ratio(typical).text,
@@ -94,6 +95,9 @@ static void put_speed(FILE *out, const tl_cases *cases, const tl_tally *tally) {
     if (speedup->count > 1)
         tl_html(out, " (geometric mean of %zu cases, from %s to %s)", speedup->count,
                 tl_format_ratio(speedup->least).text, tl_format_ratio(speedup->most).text);
+    const tl_cell cautions = tl_backend_caution_cell(cases, index);
+    if (*cautions.phrase.text)
+        tl_html(out, " <span class=\"caution\">(%s)</span>", cautions.phrase.text);
     fputs(".", out);
 }
 
@@ -103,14 +107,14 @@ static void put_backend_summary(tl_page *page, const tl_cases *cases, size_t ind
     const size_t tried = tally->ok + tally->wrong + tally->known + tally->failed;
     if (!tried) return;
     fputs("<li>", page->out);
-    tl_page_put_backend(page, backend->name);
+    tl_page_put_backend(page, cases->run, index);
     if (backend->emulated)
         fputs(" is emulated: its answers count, but its times say nothing about hardware.",
               page->out);
     else if (tally->speedup.count && backend == cases->baseline)
         fputs(" is the baseline.", page->out);
     else if (tally->speedup.count)
-        put_speed(page->out, cases, tally);
+        put_speed(page->out, cases, index);
     else
         tl_html(page->out, " passed %zu of %s.", tally->ok, tl_format_count(tried, "case").text);
     if (tally->fastest)

@@ -102,7 +102,7 @@ static bool add_accuracy_against_speed(const tl_family *all) {
         for (; end < cases->count && cases->entries[end].first == cases->entries[start].first;
              end++)
             if (tl_result_is_ranked(cases->entries[end].result))
-                tl_widen(&times, cases->entries[end].result->seconds.median);
+                tl_widen(&times, tl_result_with_launches(cases->entries[end].result).median);
         for (const tl_entry *e = cases->entries + start;
              times.low < times.high && e < cases->entries + end; e++) {
             const tl_figure worst = tl_worst_figure(e->result);
@@ -112,7 +112,7 @@ static bool add_accuracy_against_speed(const tl_family *all) {
                 plot = add_scatter(all, TL_ERROR, 1, "Error over its tolerance",
                                    "time over that of the case's fastest");
             if (!plot) return false;
-            if (!add_dot(plot, e, e->result->seconds.median / times.low,
+            if (!add_dot(plot, e, tl_result_with_launches(e->result).median / times.low,
                          worst.value / worst.tolerance))
                 return false;
         }

@@ -4,6 +4,7 @@
 
 #include "results/base/array.h"
 #include "results/base/text.h"
+#include "results/devices/typical.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,21 +29,20 @@ static bool panel_fits(tl_panels *panels) {
     return false;
 }
 
-static tl_interval scaled(tl_interval value, double factor) {
-    return (tl_interval){value.median * factor, value.low * factor, value.high * factor};
-}
-
 static tl_interval value_of(const tl_family *family, const tl_entry *entry, tl_quantity quantity,
                             bool per_item) {
     const tl_result *result = entry->result;
     const tl_interval seconds = result->seconds;
-    if (quantity == TL_TIME) return scaled(seconds, per_item ? 1 / result->items : 1);
+    if (quantity == TL_TIME)
+        return tl_scaled(tl_result_with_launches(result), per_item ? 1 / result->items : 1);
     if (quantity == TL_FRACTION)
-        return scaled((tl_interval){1, seconds.median / seconds.high, seconds.median / seconds.low},
-                      result->limit_fraction);
+        return tl_scaled(
+            (tl_interval){1, seconds.median / seconds.high, seconds.median / seconds.low},
+            result->limit_fraction);
     const bool is_baseline =
         &family->cases->run->backends[entry->backend] == family->cases->baseline;
-    return is_baseline ? TL_NO_INTERVAL : entry->speedup;
+    if (is_baseline) return TL_NO_INTERVAL;
+    return tl_speedup_with_launches(result, tl_baseline_of(family->cases, entry));
 }
 
 static tl_plot *begin_plot(const tl_family *family, tl_quantity quantity, bool per_item) {

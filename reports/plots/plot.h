@@ -6,9 +6,8 @@
 #include "reports/text/format.h"
 #include <stdio.h>
 
-/* A back end's look is a colour and a shape. style.css has a class for each colour and for each
- * shape. */
-enum { TL_COLOURS = 7, TL_SHAPES = 5 };
+/* style.css has a class for each colour and for each shape. */
+enum { TL_COLOURS = 7, TL_SHAPES = 10 };
 
 typedef enum tl_quantity {
     TL_TIME,
@@ -82,10 +81,10 @@ static inline size_t tl_elements_per_series(const tl_plot *plot) {
     return plot->form == TL_CURVES ? 3 : 1;
 }
 
-/* This says what a series is called, and the number of its colour and shape. */
+/* This says what a series is called, and the numbers of its colour and its shape. */
 typedef struct tl_series_look {
     const char *name;
-    size_t look;
+    size_t colour, shape;
     size_t dashes; /* 0: a solid line. */
 } tl_series_look;
 

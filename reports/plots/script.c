@@ -1,11 +1,11 @@
 /* A plot's layout and data, as gnuplot commands. */
-#include "reports/plots/scale.h"
+#include "reports/plots/names.h"
 
 #include "results/base/array.h"
 #include "results/base/json.h"
 #include <assert.h>
 
-enum { WIDTH = 380, CURVES_HEIGHT = 250, EDGE = 22, LEFT = 60, LINE = 16, CHARACTER_WIDTH = 7 };
+enum { WIDTH = 380, CURVES_HEIGHT = 250, EDGE = 22, LEFT = 60, LINE = TL_LINE_HEIGHT };
 enum { LONGEST_SIDE_LABEL = 16, GAP = 8, AXIS_HEIGHT = 44, LOWEST_ROW = 20, HIGHEST_ROW = 44 };
 
 static const double POINTS_IN_AN_INCH = 72;
@@ -19,6 +19,8 @@ typedef struct canvas {
     const tl_plot_file *file;
     FILE *script;
     tl_range values;
+    tl_area area;
+    double last_tick_end; /* Where the latest name along the bottom ends. */
     size_t series_count;
     double axis_label_height; /* As a fraction of the whole. */
     bool out_of_memory;
@@ -69,12 +71,33 @@ static void put_tick(canvas *c, char axis, double at, tl_label label) {
     fprintf(c->script, " %.9g)\n", at);
 }
 
-static void put_scale(canvas *c, char axis, const tl_scale *scale, tl_quantity quantity) {
+/* Ticks come from left to right. One whose name would touch the one before keeps only its line. */
+static void put_level_tick(canvas *c, double at, tl_phrase name, bool linear) {
+    const tl_range range = c->area.places;
+    const double share = linear ? (at - range.low) / (range.high - range.low)
+                                : log(at / range.low) / log(range.high / range.low);
+    const double middle = share * c->area.width;
+    const double half = TL_CHARACTER_WIDTH * ((double)strlen(name.text) + 0.5) / 2;
+    const bool fits = middle - half >= c->last_tick_end;
+    if (fits) c->last_tick_end = middle + half;
+    put_tick(c, 'x', at, (tl_label){.phrase = name, .text = fits ? NULL : ""});
+}
+
+static void put_scale(canvas *c, char axis, const tl_scale *scale, tl_quantity quantity,
+                      bool linear) {
     fprintf(c->script, "set grid %ctics\nset %crange [%.9g:%.9g]\n", axis, axis,
             scale->with_margins.low, scale->with_margins.high);
-    for (int i = 0; i < scale->tick_count; i++)
-        put_tick(c, axis, scale->ticks[i],
-                 (tl_label){.phrase = tl_tick_text(quantity, scale->ticks[i])});
+    if (axis == 'x')
+        c->area.places = scale->with_margins;
+    else
+        c->area.values = scale->with_margins;
+    for (int i = 0; i < scale->tick_count; i++) {
+        const tl_phrase name = tl_tick_text(quantity, scale->ticks[i]);
+        if (axis == 'x')
+            put_level_tick(c, scale->ticks[i], name, linear);
+        else
+            put_tick(c, axis, scale->ticks[i], (tl_label){.phrase = name});
+    }
 }
 
 static tl_scale scale_for(tl_range seen, bool linear, int most_ticks) {
@@ -88,7 +111,7 @@ static void put_value_axis(canvas *c) {
                                      plot->rows ? TL_TICKS_UNDER_ROWS : TL_UPRIGHT_TICKS);
     c->values = scale.range;
     if (!plot->linear) fprintf(c->script, "set logscale %c\n", axis);
-    put_scale(c, axis, &scale, plot->quantity);
+    put_scale(c, axis, &scale, plot->quantity, plot->linear);
 }
 
 static void put_file_terminal(const canvas *c, int height) {
@@ -120,6 +143,8 @@ static void put_file_terminal(const canvas *c, int height) {
 static void put_frame(canvas *c, int height, int left, int top, int bottom) {
     const int above = c->file ? 2 * LINE + GAP : 0,
               below = c->file ? (LINE + 2) * (int)c->series_count + GAP : 0;
+    c->area.width = WIDTH - left - EDGE;
+    c->area.height = height - top - bottom;
     height += above + below;
     if (c->file)
         put_file_terminal(c, height);
@@ -154,13 +179,12 @@ static double next_place(const tl_plot *plot, double floor) {
 /* Ticks at the measured places, as many as fit. */
 static void put_measured_places(canvas *c, tl_range places) {
     const double span = fmax(places.high / places.low, 1.01), margin = pow(span, 0.04);
-    fprintf(c->script, "set xrange [%.9g:%.9g]\n", places.low / margin, places.high * margin);
+    c->area.places = (tl_range){places.low / margin, places.high * margin};
+    fprintf(c->script, "set xrange [%.9g:%.9g]\n", c->area.places.low, c->area.places.high);
     double at = places.low;
     while (isfinite(at)) {
-        const tl_phrase text = place_text(at);
-        const double room = CHARACTER_WIDTH * ((double)strlen(text.text) + 1.5);
-        put_tick(c, 'x', at, (tl_label){.phrase = text});
-        at = next_place(c->plot, at * pow(span, room / (WIDTH - LEFT - EDGE)));
+        put_level_tick(c, at, place_text(at), false);
+        at = next_place(c->plot, at * pow(span, TL_CHARACTER_WIDTH / c->area.width));
     }
 }
 
@@ -174,7 +198,7 @@ static void put_marks(canvas *c, double last) {
         const double share =
             (mark->at / fmax(last, 1) + BEFORE_TIMELINE) / (1 + BEFORE_TIMELINE + AFTER_TIMELINE);
         const double centre = LEFT + fmin(share, 1) * (WIDTH - LEFT - EDGE);
-        const double half = CHARACTER_WIDTH * ((double)strlen(mark->name.text) + 1) / 2;
+        const double half = TL_CHARACTER_WIDTH * ((double)strlen(mark->name.text) + 1) / 2;
         const size_t from = (size_t)fmax(0, centre - half);
         const size_t size = (size_t)fmin(WIDTH, centre + half) - from;
         const bool fits = !memchr(taken + from, true, size);
@@ -183,15 +207,18 @@ static void put_marks(canvas *c, double last) {
     }
 }
 
-/* To the left, where there is room. */
-static void put_dot_names(canvas *c, double leftmost) {
-    for (const tl_mark *mark = c->plot->marks; mark < c->plot->marks + c->plot->mark_count;
-         mark++) {
+static void put_dot_names(canvas *c) {
+    const tl_plot *plot = c->plot;
+    tl_spot *spots = calloc(plot->mark_count + 1, sizeof *spots);
+    c->out_of_memory |= !spots;
+    if (spots) tl_place_names(plot, c->area, spots);
+    for (size_t i = 0; spots && i < plot->mark_count; i++) {
+        if (isnan(spots[i].x)) continue;
         fputs("set label ", c->script);
-        put_label(c, (tl_label){.phrase = mark->name}, false);
-        fprintf(c->script, " at first %.9g, first %.9g %s front\n", mark->at, mark->value,
-                mark->at > leftmost ? "right offset -1, 0" : "left offset 1.6, 0");
+        put_label(c, (tl_label){.phrase = plot->marks[i].name}, false);
+        fprintf(c->script, " at graph %.4f, graph %.4f center front\n", spots[i].x, spots[i].y);
     }
+    free(spots);
 }
 
 static void put_axis_frame(canvas *c) {
@@ -208,8 +235,7 @@ static void put_axis_frame(canvas *c) {
         put_marks(c, places.high);
     } else if (plot->form == TL_SCATTER) {
         const tl_scale scale = scale_for(places, plot->linear_places, TL_LEVEL_TICKS);
-        put_scale(c, 'x', &scale, TL_NUMBER);
-        put_dot_names(c, places.low);
+        put_scale(c, 'x', &scale, TL_NUMBER, plot->linear_places);
     } else {
         put_measured_places(c, places);
     }
@@ -223,7 +249,7 @@ static void put_rows_frame(canvas *c) {
     for (size_t i = 0; i < plot->row_count; i++)
         if (strlen(plot->rows[i]) > longest) longest = strlen(plot->rows[i]);
     const bool beside = longest <= LONGEST_SIDE_LABEL;
-    const int left = beside ? (int)fmax(LEFT, 16 + (CHARACTER_WIDTH + 1) * (double)longest) : EDGE;
+    const int left = beside ? (int)fmax(LEFT, 16 + TL_CHARACTER_WIDTH * (double)longest) : EDGE;
     const double count = (double)plot->row_count;
     const double row_height =
         beside ? fmax(LOWEST_ROW, fmin(HIGHEST_ROW, (CURVES_HEIGHT - TOP - BOTTOM) / count))
@@ -307,17 +333,17 @@ static void put_data(const canvas *c) {
 
 static void put_element(const canvas *c, size_t block, const tl_series_look *series, bool in_key,
                         const char *style) {
-    static const char *const colours[TL_COLOURS] = {"0072b2", "d55e00", "009e73", "c2669b",
-                                                    "c98a00", "3b9fd8", "444b54"};
+    static const char *const colours[TL_COLOURS] = {"0072b2", "e08a00", "c2669b", "444b54",
+                                                    "56b4e9", "8a5a2b", "6f42c1"};
     fprintf(c->script, c->file ? "'%s.dat'" : "%s", c->file ? c->file->stem : "$data");
     fprintf(c->script, " index %zu using %s", block, style);
     if (!c->file) return;
-    fprintf(c->script, " linecolor '#%s' title ", colours[series->look % TL_COLOURS]);
+    fprintf(c->script, " linecolor '#%s' title ", colours[series->colour % TL_COLOURS]);
     put_string(c, c->script, in_key ? tl_format_backend(series->name) : "", false);
 }
 
 static void put_elements(const canvas *c) {
-    static const int point_types[TL_SHAPES] = {7, 5, 9, 13, 11};
+    static const int point_types[TL_SHAPES] = {7, 5, 9, 13, 11, 6, 4, 8, 12, 10};
     const tl_plot *plot = c->plot;
     for (size_t i = 0, block = 0; i < plot->point_count; i++) {
         if (!begins_series(plot, i)) continue;
@@ -332,7 +358,7 @@ static void put_elements(const canvas *c) {
             fputs(", \\\n     ", c->script);
         }
         const tl_phrase points = tl_phrase_of("1:2 with points pointtype %d pointsize %g",
-                                              point_types[series->look % TL_SHAPES],
+                                              point_types[series->shape % TL_SHAPES],
                                               plot->form == TL_STRIPS ? 0.35 : 0.8);
         const bool is_line = plot->form == TL_TIMELINE && plot->points[i].series == 0;
         put_element(c, block++, series, true, is_line ? "1:2 with lines" : points.text);
@@ -347,7 +373,8 @@ static int by_series(const void *left, const void *right) {
 
 bool tl_plot_write_script(tl_plot *plot, const tl_series_look *looks, const tl_plot_file *file,
                           FILE *script, tl_error *err) {
-    canvas c = {.plot = plot, .looks = looks, .file = file, .script = script};
+    canvas c = {
+        .plot = plot, .looks = looks, .file = file, .script = script, .last_tick_end = -INFINITY};
     assert(plot->point_count > 0);
     if (!plot->svg) qsort(plot->points, plot->point_count, sizeof *plot->points, by_series);
     for (size_t i = 0; i < plot->point_count; i++) c.series_count += begins_series(plot, i);
@@ -356,6 +383,7 @@ bool tl_plot_write_script(tl_plot *plot, const tl_series_look *looks, const tl_p
     else
         put_axis_frame(&c);
     put_value_axis(&c);
+    if (plot->form == TL_SCATTER) put_dot_names(&c);
     put_guides(&c);
     put_data(&c);
     put_elements(&c);

@@ -1,4 +1,4 @@
-/* Fitting gnuplot's SVG into a page: unique ids, a class for each back end, the labels' real text,
+/* Fitting gnuplot's SVG into a page: unique ids, a class for each colour, the labels' real text,
  * and a tooltip on each point. */
 #include "reports/plots/plot.h"
 #include "reports/text/markup.h"
@@ -79,7 +79,7 @@ static void begin_element(rewriter *r, size_t element) {
         earlier_series--;
     }
     r->next_point = first;
-    tl_html(r->out, "<g class=\"series colour%zu\">", r->looks[first->series].look % TL_COLOURS);
+    tl_html(r->out, "<g class=\"series colour%zu\">", r->looks[first->series].colour % TL_COLOURS);
 }
 
 static const char *put_tag(rewriter *r, const char *at) {

@@ -13,7 +13,8 @@ static const tl_measure capture = {"capture", TL_TIME, .figure = TL_METRIC_CAPTU
                         breaks = {"graph breaks", TL_NUMBER, .figure = TL_METRIC_GRAPH_BREAKS},
                         first_break = {"first break", .words = break_of},
                         temporaries = {"temporaries", TL_BYTES, .figure = TL_METRIC_BUFFER_BYTES},
-                        peak = {"peak", TL_BYTES, .figure = TL_METRIC_POOL_PEAK_BYTES},
+                        peak = {"peak memory", TL_BYTES, .figure = TL_METRIC_PROCESS_PEAK_BYTES},
+                        pool = {"pool", TL_BYTES, .figure = TL_METRIC_POOL_PEAK_BYTES},
                         fragmentation = {"fragmentation", TL_FRACTION,
                                          .figure = TL_METRIC_FRAGMENTATION},
                         allocated = {"peak allocated", TL_BYTES,
@@ -27,24 +28,25 @@ const tl_section tl_section_cond = {
     "Branches and graphs",
     "A graph's time is that of a replay; its capture is timed apart. A graph break is a place "
     "where a replay has to return to the host. Temporaries are the most that it needs at once. "
-    "Peak and fragmentation are those of its pool, which holds the ones that share memory.",
+    "Its pool holds the ones that share memory, and the fragmentation is the pool's.",
     .named = {"mode"},
     .charts = {{&tl_measure_time, .along = {"body", "width", "predicate"}},
                {&capture, .along = {"body", "width", "predicate"}}},
-    .columns = {&tl_measure_time, &capture, &kernels, &breaks, &first_break, &temporaries, &peak,
+    .columns = {&tl_measure_time, &capture, &kernels, &breaks, &first_break, &temporaries, &pool,
                 &fragmentation}};
 
 const tl_section tl_section_program = {
     "program",
     "Exported programs",
     "A graph's time is that of a replay; its capture is timed apart. With 'against', the error and "
-    "the top-1 agreement compare the outputs with that program's.",
+    "the top-1 agreement compare the outputs with that program's. Peak memory is the whole "
+    "process's, weights included, on the host; the pool holds only temporaries.",
     .named = {"file", "mode"},
     .charts = {{&tl_measure_time, .along = {"file"}},
                {&capture, .along = {"file"}},
                {&peak, .along = {"file"}}},
-    .columns = {&tl_measure_time, &capture, &kernels, &breaks, &peak, &fragmentation, &against,
-                &top1}};
+    .columns = {&tl_measure_time, &capture, &kernels, &breaks, &peak, &pool, &fragmentation,
+                &against, &top1}};
 
 const tl_section tl_section_allocator = {
     "allocator",

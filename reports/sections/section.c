@@ -33,7 +33,7 @@ tl_interval tl_measure_value(const tl_measure *measure, const tl_result *result)
         return (tl_interval){own ? tl_json_number(own) : tl_result_metric(result, measure->figure),
                              NAN, NAN};
     }
-    const tl_interval seconds = result->seconds;
+    const tl_interval seconds = tl_result_with_launches(result);
     if (!measure->work) return seconds;
     const double work = measure->work(result);
     return work > 0 ? (tl_interval){work / seconds.median, work / seconds.high, work / seconds.low}

@@ -1,11 +1,12 @@
 #include "reports/terminal/brief.h"
 
+#include "results/devices/typical.h"
 #include <string.h>
 
 enum { MOST_FULL_LINES = 45 };
 
 /* The case's name comes before the back ends' times, and these after them. */
-enum { TIME_BOUNDS, SPEEDUP, SPEEDUP_BOUNDS, LIMIT, LAST_COLUMNS };
+enum { TIME_BOUNDS, SPEEDUP, SPEEDUP_BOUNDS, LIMIT, CAUTIONS, LAST_COLUMNS };
 
 static bool has_column(const tl_cases *cases, size_t backend) {
     const tl_tally *tally = &cases->tallies[backend];
@@ -36,8 +37,8 @@ static bool is_baseline(const tl_cases *cases, const tl_entry *entry) {
 static bool leads(const tl_cases *cases, const tl_entry *entry, const tl_entry *leader) {
     if (!tl_result_is_ranked(entry->result)) return false;
     if (!leader || is_baseline(cases, leader)) return true;
-    return !is_baseline(cases, entry) &&
-           entry->result->seconds.median < leader->result->seconds.median;
+    return !is_baseline(cases, entry) && tl_result_with_launches(entry->result).median <
+                                             tl_result_with_launches(leader->result).median;
 }
 
 static void add_row(const tl_cases *cases, const tl_entry *entries, size_t count, tl_table *table) {
@@ -46,18 +47,23 @@ static void add_row(const tl_cases *cases, const tl_entry *entries, size_t count
     size_t shown = 0;
     for (const tl_entry *entry = entries; entry < entries + count; entry++) {
         if (entry->result->status == TL_STATUS_SKIPPED) continue;
-        row.cells[columns_before(cases, entry->backend)] = tl_time_cell(entry);
+        row.cells[columns_before(cases, entry->backend)] =
+            tl_time_cell(entry, tl_result_with_launches(entry->result).median);
         if (leads(cases, entry, leader)) leader = entry;
         shown++;
     }
     tl_cell *last = row.cells + end_of_times(cases);
     if (leader) {
-        tl_fill_speedup_cells(cases, leader, last + SPEEDUP);
+        tl_entry launched = *leader;
+        launched.speedup = tl_speedup_with_launches(leader->result, tl_baseline_of(cases, leader));
+        tl_fill_speedup_cells(cases, &launched, last + SPEEDUP);
+        last[CAUTIONS] = tl_caution_cell(cases, leader);
         last[LIMIT].phrase = tl_format_percent(leader->result->limit_fraction);
     }
     if (leader && end_of_times(cases) == 2)
         last[TIME_BOUNDS] =
-            (tl_cell){.phrase = tl_format_time_bounds(leader->result->seconds), .style = TL_DIM};
+            (tl_cell){.phrase = tl_format_time_bounds(tl_result_with_launches(leader->result)),
+                      .style = TL_DIM};
     if (shown) tl_table_add(table, row);
 }
 
@@ -79,7 +85,7 @@ static void put_rows(tl_console *console, const tl_cases *cases, const tl_table 
 
 bool tl_put_brief_table(tl_console *console, const tl_cases *cases) {
     static const char *const last_headings[LAST_COLUMNS] = {"95% interval", "speed-up",
-                                                            "95% interval", "of limit"};
+                                                            "95% interval", "of limit", ""};
     const size_t end = end_of_times(cases);
     const char *headings[TL_MOST_COLUMNS] = {"case"};
     char alignment[TL_MOST_COLUMNS + 1] = "L";
@@ -88,7 +94,7 @@ bool tl_put_brief_table(tl_console *console, const tl_cases *cases) {
             headings[columns_before(cases, i)] = tl_format_backend(cases->run->backends[i].name);
     memcpy(headings + end, last_headings, sizeof last_headings);
     memset(alignment + 1, 'r', end - 1);
-    memcpy(alignment + end, "+r+r", LAST_COLUMNS + 1);
+    memcpy(alignment + end, "+r+rl", LAST_COLUMNS + 1);
     tl_table table;
     tl_error err;
     if (!tl_table_begin(&table, alignment, headings, cases->case_count, &err)) return false;

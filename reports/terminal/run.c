@@ -1,6 +1,7 @@
 #include "reports/terminal/run.h"
 
 #include "reports/terminal/brief.h"
+#include "reports/terminal/devices.h"
 #include "reports/text/findings.h"
 #include <inttypes.h>
 #include <string.h>
@@ -72,6 +73,12 @@ static bool put_table(tl_console *console, const tl_cases *cases, tl_table_maker
     return true;
 }
 
+static bool has_held_times(const tl_run *run) {
+    for (size_t i = 0; i < run->result_count; i++)
+        if (run->results[i].held && tl_result_is_ranked(&run->results[i])) return true;
+    return false;
+}
+
 static void put_legend(tl_console *console, const tl_cases *cases, bool brief) {
     const tl_phrase rounds = tl_format_rounds(cases->run);
     if (!cases->timed || !*rounds.text) return;
@@ -87,6 +94,11 @@ static void put_legend(tl_console *console, const tl_cases *cases, bool brief) {
         tl_console_put(console, TL_DIM, ".");
     }
     tl_console_end_line(console);
+    if (has_held_times(cases->run))
+        put_line(console, TL_DIM,
+                 brief ? "Every time includes its launches."
+                       : "A time above a line marked (launched) leaves its launches out, and is "
+                         "compared only with its like.");
     if (brief)
         put_line(
             console, TL_DIM,
@@ -167,6 +179,7 @@ static bool put_run(tl_console *console, const tl_cases *cases, const tl_finding
             !put_table(console, cases, tl_table_of_backends, 0))
             return false;
         if (!listed) put_worst_cases(console, cases);
+        if (!tl_put_devices(console, cases)) return false;
     }
     if (findings->count) tl_console_end_line(console);
     for (size_t at = 0, size; at < findings->count; at += size) {

@@ -170,6 +170,40 @@ Test(terminal, an_interval_that_tells_nothing_is_put_in_words) {
     cr_expect_str_eq(growth.text, "[0.0100, 4.00]");
 }
 
+static void add_round(writer *w, tl_result result, double seconds, const char *metrics) {
+    const tl_round round = {.hot = &seconds, .hot_count = 1, .metrics = json_of(metrics)};
+    MUST(put_result(w->store, w->run, ++w->next, &result, &round, &error));
+}
+
+Test(terminal, a_ratio_has_its_cautions_and_stands_by_a_time_with_launches) {
+    writer w = begin_run("t.db", "");
+    tl_result held = eigh_result("cpu", 3, 1, "f32");
+    held.held = true;
+    add_round(&w, held, 1e-6, "{\"launched_seconds\": 5e-6}");
+    add_round(&w, eigh_result("openblas", 3, 1, "f32"), 1e-5, "{\"handicap\": \"SSE3\"}");
+    finish_run(&w);
+    const char *text = squeezed(printed());
+    HAS(text, "some_kernel baseline handicapped\n (launched) 5.00 us 2.00x\n");
+    HAS(text, "\ncpu 1 2.00x residual 1.50 of 50 baseline handicapped\n");
+    LACKS(text, "10.0x");
+}
+
+Test(terminal, a_run_that_names_its_work_describes_the_device) {
+    writer w = begin_run("t.db", "");
+    tl_result result = eigh_result("cpu", 3, 1, "f32");
+    result.work = "small eigenproblems";
+    result.precision = "f32";
+    result.peak = 1.5e11;
+    json_object_object_add(result.params, "threads", json_object_new_int(1));
+    add_round(
+        &w, result, 1e-3,
+        "{\"sustained_seconds\": 2e-3, \"call_p99_seconds\": 4e-3, \"no_energy\": \"no RAPL\"}");
+    finish_run(&w);
+    const char *text = squeezed(printed());
+    HAS(text, "n=3 cpu 2.00 ms 50% 4.00 ms\nEnergy was not measured: no RAPL\n");
+    HAS(text, "\nf32 peak 150 GFLOP/s");
+}
+
 Test(terminal, control_characters_are_spelt_out_and_long_reasons_wrap) {
     writer w = begin_run("t.db", AWKWARD "\xc2\x9b");
     const char *reason = "";

@@ -121,6 +121,37 @@ tl_phrase tl_format_bytes(double bytes) {
     return tl_phrase_of("%s %s", tl_format_number(bytes).text, name);
 }
 
+tl_phrase tl_format_with_prefix(double value, const char *name) {
+    static const char *const prefixes[] = {"n", "u", "m", "", "k", "M", "G", "T", "P"};
+    if (!(value > 0)) return nothing;
+    size_t i = 0;
+    for (value *= 1e9; i + 1 < TL_COUNT(prefixes) && value >= 1000 * ROUNDS_UP; i++) value /= 1000;
+    return tl_phrase_of("%s %s%s", tl_format_number(value).text, prefixes[i], name);
+}
+
+static tl_phrase caution_words(unsigned cautions) {
+    static const struct {
+        tl_caution flag;
+        const char *words;
+    } all[] = {{TL_CAUTION_HANDICAP, "handicapped"},
+               {TL_CAUTION_THREADS, "too many threads"},
+               {TL_CAUTION_BUSY, "machine busy"},
+               {TL_CAUTION_THROTTLED, "throttled"}};
+    tl_phrase phrase = nothing;
+    for (size_t i = 0; i < TL_COUNT(all); i++)
+        if (cautions & all[i].flag)
+            phrase = tl_phrase_of("%s%s%s", phrase.text, *phrase.text ? ", " : "", all[i].words);
+    return phrase;
+}
+
+tl_phrase tl_format_cautions(unsigned own, unsigned of_baseline) {
+    /* What both suffered is said once, but a handicap belongs to one library. */
+    const unsigned further = of_baseline & ~(own & ~(unsigned)TL_CAUTION_HANDICAP);
+    if (!further) return caution_words(own);
+    return tl_phrase_of("%s%sbaseline %s", caution_words(own).text, own ? "; " : "",
+                        caution_words(further).text);
+}
+
 tl_phrase tl_format_ratio(double ratio) {
     return isnan(ratio) ? nothing : tl_phrase_of("%sx", tl_format_number(ratio).text);
 }

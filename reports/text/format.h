@@ -34,6 +34,7 @@ tl_phrase tl_format_difference_bounds(tl_interval seconds); /* Its bounds may be
 tl_phrase tl_format_time_per_item(const tl_result *result);
 tl_phrase tl_format_bytes(double bytes); /* It uses powers of 1,000, for round ticks. */
 tl_phrase tl_format_round_bytes(double bytes);
+tl_phrase tl_format_with_prefix(double value, const char *name); /* "1.20 TFLOP/s", "3.00 mJ" */
 tl_phrase tl_format_ratio(double ratio);
 tl_phrase tl_format_ratio_bounds(tl_interval ratio);
 tl_phrase tl_format_percent(double fraction);
@@ -43,6 +44,10 @@ tl_phrase tl_format_speedups(const tl_geomean *mean);      /* "3.00x (1.00 to 9.
 tl_phrase tl_format_count(size_t count, const char *noun); /* "1 case", "2 cases" */
 tl_phrase tl_format_tally(const tl_tally *tally);          /* "5 ok, 1 wrong" */
 tl_phrase tl_format_rounds(const tl_run *run);             /* "5 rounds", "2 to 5 rounds" */
+
+/* Returns the few words that stand beside a ratio, for the cautions of a result and of its
+ * baseline: "machine busy; baseline handicapped". page.js does the same. */
+tl_phrase tl_format_cautions(unsigned own, unsigned of_baseline);
 
 /* Returns a result's status in words: "ok", "wrong", "known fault", and so on. */
 const char *tl_format_status(const tl_result *result);

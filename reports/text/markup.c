@@ -6,22 +6,39 @@
 #include <stdarg.h>
 #include <string.h>
 
+/* Writes the character at `*text`, and steps past it. */
+static void put_character(FILE *out, const char **text) {
+    const char *start = *text;
+    const uint32_t code = tl_utf8_next(text);
+    if (code == TL_REPLACEMENT || tl_is_outside_xml(code) ||
+        (tl_is_control(code) && code != '\n' && code != '\t'))
+        fputs(TL_REPLACEMENT_UTF8, out);
+    else if (strchr("<>&\"'", *start))
+        fprintf(out, "&#%u;", code);
+    else
+        fwrite(start, 1, (size_t)(*text - start), out);
+}
+
+static bool is_last_character(const char *text) {
+    tl_utf8_next(&text);
+    return !*text;
+}
+
 void tl_html_short_text(FILE *out, const char *text, size_t most) {
     for (size_t written = 0; *text; written++) {
-        const char *start = text;
-        const uint32_t code = tl_utf8_next(&text);
-        if (*text && written + 1 >= most) {
+        if (written + 1 >= most && !is_last_character(text)) {
             fputs("…", out);
             return;
         }
+        put_character(out, &text);
+    }
+}
 
-        if (code == TL_REPLACEMENT || tl_is_outside_xml(code) ||
-            (tl_is_control(code) && code != '\n' && code != '\t'))
-            fputs(TL_REPLACEMENT_UTF8, out);
-        else if (strchr("<>&\"'", *start))
-            fprintf(out, "&#%u;", code);
-        else
-            fwrite(start, 1, (size_t)(text - start), out);
+void tl_html_path(FILE *out, const char *text) {
+    while (*text) {
+        const bool is_slash = *text == '/';
+        put_character(out, &text);
+        if (is_slash) fputs("<wbr>", out);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "reports/text/tables.h"
 
 #include "results/base/json.h"
+#include "results/devices/typical.h"
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +23,18 @@ void tl_table_add(tl_table *table, tl_row row) {
 
 void tl_table_free(tl_table *table) { free(table->rows); }
 
-enum { BACKEND, TIME, TIME_BOUNDS, PER_ITEM, SPEEDUP, SPEEDUP_BOUNDS, LIMIT, ERROR, KERNEL };
+enum {
+    BACKEND,
+    TIME,
+    TIME_BOUNDS,
+    PER_ITEM,
+    SPEEDUP,
+    SPEEDUP_BOUNDS,
+    LIMIT,
+    ERROR,
+    KERNEL,
+    CAUTIONS
+};
 
 static tl_style status_style(const tl_result *result) {
     if (result->status == TL_STATUS_OK) return TL_PLAIN;
@@ -35,14 +47,14 @@ static tl_phrase format_metric(const tl_result *result) {
                         unit);
 }
 
-tl_cell tl_time_cell(const tl_entry *entry) {
+tl_cell tl_time_cell(const tl_entry *entry, double seconds) {
     const tl_result *result = entry->result;
     if (result->status == TL_STATUS_OK && tl_result_is_metric(result))
         return (tl_cell){.phrase = format_metric(result)};
-    if (!isfinite(result->seconds.median))
+    if (!isfinite(seconds))
         return (tl_cell){.text = tl_format_status(result), .style = status_style(result)};
     const tl_style if_real = entry->fastest ? TL_BOLD : TL_PLAIN;
-    return (tl_cell){.phrase = tl_format_time(result->seconds.median),
+    return (tl_cell){.phrase = tl_format_time(seconds),
                      .style = result->emulated ? TL_WARNING : if_real};
 }
 
@@ -53,6 +65,15 @@ void tl_fill_speedup_cells(const tl_cases *cases, const tl_entry *entry, tl_cell
         cells[0] = (tl_cell){.phrase = tl_format_ratio(entry->speedup.median)};
         cells[1] = (tl_cell){.phrase = tl_format_ratio_bounds(entry->speedup), .style = TL_DIM};
     }
+}
+
+tl_cell tl_caution_cell(const tl_cases *cases, const tl_entry *entry) {
+    if (!tl_result_is_ranked(entry->result)) return (tl_cell){0};
+    const tl_result *baseline = tl_baseline_of(cases, entry);
+    const bool has_ratio = baseline != entry->result && tl_result_is_ranked(baseline);
+    return (tl_cell){.phrase = tl_format_cautions(tl_result_cautions(entry->result),
+                                                  has_ratio ? tl_result_cautions(baseline) : 0),
+                     .style = TL_WARNING};
 }
 
 size_t tl_case_size(const tl_cases *cases, size_t start) {
@@ -66,26 +87,45 @@ static tl_row result_row(const tl_cases *cases, const tl_entry *entry) {
     tl_row row = {
         .cells = {
             [BACKEND] = {.text = tl_is_program_backend(result->backend) ? "" : result->backend},
-            [TIME] = tl_time_cell(entry),
+            [TIME] = tl_time_cell(entry, result->seconds.median),
             [TIME_BOUNDS] = {.phrase = tl_format_time_bounds(result->seconds), .style = TL_DIM},
             [PER_ITEM] = {.phrase = tl_format_time_per_item(result)},
             [LIMIT] = {.phrase = tl_format_percent(result->limit_fraction)},
             [ERROR] = {.phrase = tl_format_error(tl_worst_figure(result)),
                        .style = status_style(result)},
             [KERNEL] = {.text = result->kernel, .style = TL_DIM},
+            [CAUTIONS] = tl_caution_cell(cases, entry),
         }};
     tl_fill_speedup_cells(cases, entry, row.cells + SPEEDUP);
     return row;
 }
 
-static tl_row cold_row(const tl_result *result) {
-    return (tl_row){.follows = true,
-                    .cells = {
-                        [BACKEND] = {.text = "(cold)", .style = TL_DIM},
-                        [TIME] = {.phrase = tl_format_time(result->cold_seconds.median)},
-                        [TIME_BOUNDS] = {.phrase = tl_format_time_bounds(result->cold_seconds),
-                                         .style = TL_DIM},
-                    }};
+static tl_row further_time_row(const char *name, tl_interval seconds) {
+    return (tl_row){
+        .follows = true,
+        .cells = {[BACKEND] = {.text = name, .style = TL_DIM},
+                  [TIME] = {.phrase = tl_format_time(seconds.median)},
+                  [TIME_BOUNDS] = {.phrase = tl_format_time_bounds(seconds), .style = TL_DIM}}};
+}
+
+/* A ratio stands on the line of the time that it was taken from. */
+static void add_result_rows(const tl_cases *cases, const tl_entry *entry, tl_row row,
+                            tl_table *table) {
+    const tl_result *result = entry->result;
+    tl_row launched = further_time_row("(launched)", result->launched);
+    if (result->held && tl_differ_in_launches(result, tl_baseline_of(cases, entry)) &&
+        !result->emulated) {
+        memcpy(launched.cells + SPEEDUP, row.cells + SPEEDUP, 2 * sizeof(tl_cell));
+        memset(row.cells + SPEEDUP, 0, 2 * sizeof(tl_cell));
+    }
+    if (result->held && entry->fastest) {
+        launched.cells[TIME].style = TL_BOLD;
+        row.cells[TIME].style = TL_PLAIN;
+    }
+    tl_table_add(table, row);
+    if (result->held && !isnan(result->launched.median)) tl_table_add(table, launched);
+    if (!isnan(result->cold_seconds.median))
+        tl_table_add(table, further_time_row("(cold)", result->cold_seconds));
 }
 
 bool tl_table_of_results(const tl_cases *cases, tl_table *table, tl_error *err) {
@@ -98,8 +138,9 @@ bool tl_table_of_results(const tl_cases *cases, tl_table *table, tl_error *err) 
                                     "95% interval",
                                     "of limit",
                                     "error",
-                                    "kernel"};
-    if (!tl_table_begin(table, "lr+rr+rrl", headings, 2 * cases->count, err)) return false;
+                                    "kernel",
+                                    ""};
+    if (!tl_table_begin(table, "lr+rr+rrww", headings, 3 * cases->count, err)) return false;
     table->headings.cells[PER_ITEM].phrase =
         tl_phrase_of("per %s", tl_phrase_start(tl_common_item(cases->run), 16).text);
     const tl_result *named = NULL;
@@ -108,9 +149,7 @@ bool tl_table_of_results(const tl_cases *cases, tl_table *table, tl_error *err) 
         tl_row row = result_row(cases, entry);
         if (named != entry->first) row.begins_case = entry->first;
         named = entry->first;
-        tl_table_add(table, row);
-        if (!isnan(entry->result->cold_seconds.median))
-            tl_table_add(table, cold_row(entry->result));
+        add_result_rows(cases, entry, row, table);
     }
     return true;
 }
@@ -118,6 +157,15 @@ bool tl_table_of_results(const tl_cases *cases, tl_table *table, tl_error *err) 
 static tl_cell count_cell(size_t count, tl_style style) {
     return (tl_cell){
         .phrase = tl_phrase_of("%zu", count), .text = count ? NULL : "", .style = style};
+}
+
+tl_cell tl_backend_caution_cell(const tl_cases *cases, size_t index) {
+    tl_typical_speed typical;
+    if (!tl_typical_speed_of(cases, index, &typical)) return (tl_cell){0};
+    const bool is_baseline = &cases->run->backends[index] == cases->baseline;
+    return (tl_cell){
+        .phrase = tl_format_cautions(typical.cautions, is_baseline ? 0 : typical.baseline_cautions),
+        .style = TL_WARNING};
 }
 
 static tl_row tally_row(const tl_cases *cases, size_t index) {
@@ -137,7 +185,8 @@ static tl_row tally_row(const tl_cases *cases, size_t index) {
                               count_cell(tally->known, TL_WARNING),
                               count_cell(tally->skipped, TL_PLAIN),
                               speedup,
-                              {.phrase = tl_format_figure(tally->worst)}}};
+                              {.phrase = tl_format_figure(tally->worst)},
+                              tl_backend_caution_cell(cases, index)}};
 }
 
 bool tl_table_of_backends(const tl_cases *cases, tl_table *table, tl_error *err) {
@@ -148,8 +197,9 @@ bool tl_table_of_backends(const tl_cases *cases, tl_table *table, tl_error *err)
                                     "known faults",
                                     "skipped",
                                     cases->timed ? "speed-up (geometric mean)" : "",
-                                    "largest error that passed"};
-    if (!tl_table_begin(table, "lrrrrrll", headings, cases->run->backend_count, err)) return false;
+                                    "largest error that passed",
+                                    ""};
+    if (!tl_table_begin(table, "lrrrrrllw", headings, cases->run->backend_count, err)) return false;
     for (size_t i = 0; i < cases->run->backend_count; i++)
         if (!*cases->run->backends[i].absent) tl_table_add(table, tally_row(cases, i));
     return true;

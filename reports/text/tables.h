@@ -6,7 +6,7 @@
 
 typedef enum tl_style { TL_PLAIN, TL_BOLD, TL_DIM, TL_BAD, TL_WARNING, TL_GOOD } tl_style;
 
-enum { TL_MOST_COLUMNS = 13 };
+enum { TL_MOST_COLUMNS = 14 };
 
 typedef struct tl_cell {
     tl_phrase phrase;
@@ -34,11 +34,15 @@ bool tl_table_begin(tl_table *table, const char *alignment, const char *const *h
                     size_t most_rows, tl_error *err);
 void tl_table_add(tl_table *table, tl_row row);
 
-/* Returns the time of a result, or else its status. A time that is clearly the fastest is bold. */
-tl_cell tl_time_cell(const tl_entry *entry);
+/* Returns a time of a result, or else its status. A time that is clearly the fastest is bold. */
+tl_cell tl_time_cell(const tl_entry *entry, double seconds);
 
 /* Fills two cells, with the speed-up over the baseline and with its interval. */
 void tl_fill_speedup_cells(const tl_cases *cases, const tl_entry *entry, tl_cell cells[static 2]);
+
+/* These return what may mislead in a result's time and speed-up, or in a back end's. */
+tl_cell tl_backend_caution_cell(const tl_cases *cases, size_t index);
+tl_cell tl_caution_cell(const tl_cases *cases, const tl_entry *entry);
 
 /* Returns how many entries belong to the case whose first is at `start`. */
 size_t tl_case_size(const tl_cases *cases, size_t start);

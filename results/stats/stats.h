@@ -34,6 +34,10 @@ tl_interval tl_across_rounds(double *values, size_t count);
 /* Returns the value that Student's t exceeds with the chance `tail`, which is below one half. */
 double tl_student_quantile(double tail, size_t degrees);
 
+static inline tl_interval tl_scaled(tl_interval value, double factor) {
+    return (tl_interval){value.median * factor, value.low * factor, value.high * factor};
+}
+
 /* Returns the ratio of two independent measurements, with its 95% interval. */
 tl_interval tl_ratio(tl_interval numerator, tl_interval denominator);
 

@@ -1,4 +1,5 @@
 /* Shows what a batch of Slurm jobs has given, and what is missing. */
+#include "reports/terminal/devices.h"
 #include "reports/terminal/run.h"
 #include "results/export/export.h"
 #include "results/records/cases.h"
@@ -73,22 +74,59 @@ static void report_task(const tl_batch *batch, const tl_task *task, json_object 
     fprintf(stderr, " --rerun %zu\n", task->number);
 }
 
-/* Prints the run, or adds it to `answer` unless that is NULL. */
-static bool show_run(tl_store *store, int64_t id, json_object *answer, int *status, tl_error *err) {
-    tl_run *run;
-    if (!tl_store_load_run(store, id, &run, err)) return false;
-    *status = tl_worse_status(*status, tl_run_exit_status(run));
-    const bool ok = !answer || add_to_answer(answer, run, err);
-    if (!answer) {
-        tl_report_run(run, stdout);
-        putchar('\n');
+static void add_lag(json_object *answer, const tl_node_group *group, const tl_lag *lag) {
+    json_object *item = json_object_new_object();
+    tl_json_set_text(item, "target", group->target);
+    tl_json_set_text(item, "suite", group->suite);
+    tl_json_set_text(item, "node", lag->run->node);
+    tl_json_set_int(item, "run", lag->run->id);
+    tl_json_set_text(item, "device", lag->device);
+    tl_json_set_text(item, "work", lag->work ? lag->work : "");
+    tl_json_set_real(item, "speed", lag->speed.median);
+    tl_json_set_bool(item, "sure", lag->is_sure);
+    json_object_array_add(tl_json_member(answer, "behind"), item);
+}
+
+/* These two print, or add to `answer` unless that is NULL. */
+static bool show_nodes(tl_run *const *runs, size_t count, json_object *answer, tl_error *err) {
+    tl_node_group *groups;
+    size_t group_count;
+    bool ok = tl_node_groups_make(runs, count, &groups, &group_count, err);
+    if (ok && !answer) ok = tl_report_nodes(groups, group_count, stdout, err);
+    for (size_t i = 0; ok && answer && i < group_count; i++)
+        for (size_t k = 0; k < groups[i].lag_count; k++)
+            add_lag(answer, &groups[i], &groups[i].lags[k]);
+    tl_node_groups_free(groups, group_count);
+    return ok;
+}
+
+static bool show_runs(tl_store *store, const int64_t *ids, size_t count, json_object *answer,
+                      int *status, tl_error *err) {
+    tl_run **runs = calloc(count + 1, sizeof(tl_run *));
+    if (!runs) return tl_fail_memory(err);
+    bool ok = true;
+    size_t loaded = 0;
+    while (ok && loaded < count) {
+        ok = tl_store_load_run(store, ids[loaded], &runs[loaded], err);
+        if (!ok) break;
+        const tl_run *run = runs[loaded++];
+        *status = tl_worse_status(*status, tl_run_exit_status(run));
+        if (answer) {
+            ok = add_to_answer(answer, run, err);
+        } else {
+            tl_report_run(run, stdout);
+            putchar('\n');
+        }
     }
-    tl_run_free(run);
+    ok = ok && show_nodes(runs, count, answer, err);
+    for (size_t i = 0; i < loaded; i++) tl_run_free(runs[i]);
+    free(runs);
     return ok;
 }
 
 int tl_slurm_show_results(const tl_batch *batch, const char *db, bool as_json) {
-    static const char empty[] = "{\"run\": null, \"runs\": [], \"results\": [], \"tasks\": []}";
+    static const char empty[] =
+        "{\"run\": null, \"runs\": [], \"results\": [], \"tasks\": [], \"behind\": []}";
     json_object *answer = as_json ? json_tokener_parse(empty) : NULL;
     tl_store *store = NULL;
     int64_t *ids = NULL;
@@ -96,8 +134,8 @@ int tl_slurm_show_results(const tl_batch *batch, const char *db, bool as_json) {
     int status = TL_EXIT_GOOD;
     tl_error err;
     bool ok = tl_store_open(db, TL_STORE_WRITE, &store, &err) &&
-              tl_batch_gather(batch, store, &ids, &count, &err);
-    for (size_t i = 0; ok && i < count; i++) ok = show_run(store, ids[i], answer, &status, &err);
+              tl_batch_gather(batch, store, &ids, &count, &err) &&
+              show_runs(store, ids, count, answer, &status, &err);
     for (size_t i = 0; ok && i < batch->count; i++) {
         report_task(batch, &batch->tasks[i], answer);
         if (batch->tasks[i].state != TL_TASK_DONE)

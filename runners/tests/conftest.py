@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -101,3 +102,18 @@ def repository(trueline, tmp_path, monkeypatch):
     repository.add_suite(same_output=True)
     yield repository
     assert list((tmp_path / "temp").iterdir()) == []
+
+
+@pytest.fixture
+def browser():
+    if not shutil.which("chromedriver"):
+        pytest.skip("Chromium is missing (Debian: chromium-driver python3-selenium)")
+    webdriver = pytest.importorskip("selenium.webdriver")
+    options = webdriver.ChromeOptions()
+    for flag in ["headless", "no-sandbox", "disable-gpu", "disable-background-networking"]:
+        options.add_argument(f"--{flag}")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
+    with webdriver.Chrome(options=options, service=service) as driver:
+        yield driver
+        assert driver.get_log("browser") == []

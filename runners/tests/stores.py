@@ -41,7 +41,7 @@ class Store:
         sql = f"INSERT INTO {table} ({','.join(row)}) VALUES ({','.join('?' * len(row))})"
         return self.db.execute(sql, values).lastrowid
 
-    def run(self, backends, commit="", properties=None, devices=None, **keys):
+    def run(self, backends, commit="", properties=None, devices=None, gpus=(), **keys):
         """`backends` maps each back end to {case: seconds, or a dict of columns}."""
         self.now += timedelta(hours=1)
         usual = {"kind": "run", "label": "", "version": "0.1.0", "machine": "box", "dirty": 0}
@@ -59,6 +59,7 @@ class Store:
                 baseline=index == 0,
                 emulated=0,
                 properties=(properties or {}).get(name, {}),
+                **({"is_gpu": 1} if name in gpus else {}),
             )
             for case, given in cases.items():
                 position += 1
@@ -68,13 +69,15 @@ class Store:
 
     def result(self, given, **place):
         row = {**BLANK_RESULT, **place, **(given if isinstance(given, dict) else {"median": given})}
-        seconds = row.get("median")
+        seconds, metrics = row.get("median"), row.pop("metrics", {})
         if seconds:
             row = {"low": seconds * 0.98, "high": seconds * 1.03, **row}
         result = self.insert("results", **row)
         if seconds:
             hot = [seconds * factor for factor in (0.98, 1, 1.03)]
-            self.insert("rounds", result_id=result, round=0, calls=1, hot=hot, cold=[], metrics={})
+            self.insert(
+                "rounds", result_id=result, round=0, calls=1, hot=hot, cold=[], metrics=metrics
+            )
 
 
 def query(trueline, sql, db="trueline.db"):

@@ -2,11 +2,11 @@
 
 import os
 import re
-import shutil
 import subprocess
 from xml.etree import ElementTree
 
 import pytest
+from machines import bars_in
 from projects import QUICK, SLOW, write_script, write_suite
 from stores import Store
 
@@ -50,8 +50,10 @@ def test_the_page_begins_with_plain_words_and_ranks_devices_by_their_best(trueli
     assert "a is wrong on torch (server)" in with_history
     assert "past on cpu (old) became 2.00x slower at c6" in with_history
     text = words_of(trueline, 13, 14, "--baseline", "server")
-    assert "cpu on server is 3.00x as fast as opencl on laptop" in text
-    assert re.search(r"server 1.00x.* untuned portable kernels only 0.333x.* laptop 0.250x", text)
+    assert "server is the fastest overall: 3.00x as fast as laptop graphics" in text
+    assert "On laptop graphics, only untuned portable kernels ran." in text
+    overall = bars_in((trueline.folder / "report/index.html").read_text())["Overall"]
+    assert overall == {"server": 1, "laptop graphics": 0.333, "laptop processor": 0.25}
     differences = text[text.index("What differs") : text.index("Speed", text.index("What differs"))]
     assert "cores 4 64" in differences and "architecture" not in differences
     assert "is called 'phone'" in trueline("report", "--baseline", "phone", status=2).stderr
@@ -64,7 +66,7 @@ def test_machines_are_named_apart_and_programs_do_not_stop_their_ranking(truelin
             backends = {"cpu": {"a": seconds}, "none": {"program": 1}}
             store.run(backends, machine=machine, devices={"none": ""})
     text = words_of(trueline)
-    assert "cpu on gpu is 2.00x as fast as cpu on gpu2" in text
+    assert "gpu is the fastest overall: 2.00x as fast as gpu2" in text
     assert "cpu on Intel(R) Xeon(R) Gold 6338 " in text
 
 
@@ -130,24 +132,9 @@ def test_plots_come_as_files_that_can_be_drawn_again(trueline, ending, start):
 def test_without_gnuplot_the_tables_come_with_a_note(trueline):
     fill(trueline.folder)
     assert "gnuplot is not on the PATH" in trueline("report", env={"PATH": "/none"}).stderr
-    assert "geometric mean" in (trueline.folder / "report/index.html").read_text()
+    assert "median of the cases" in (trueline.folder / "report/index.html").read_text()
     trueline("report", "--plots", "png", env={"PATH": "/none"}, status=3)
     assert "svg, png or pdf" in trueline("report", "--plots", "gif", status=2).stderr
-
-
-@pytest.fixture
-def browser():
-    if not shutil.which("chromedriver"):
-        pytest.skip("Chromium is missing (Debian: chromium-driver python3-selenium)")
-    webdriver = pytest.importorskip("selenium.webdriver")
-    options = webdriver.ChromeOptions()
-    for flag in ["headless", "no-sandbox", "disable-gpu", "disable-background-networking"]:
-        options.add_argument(f"--{flag}")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
-    with webdriver.Chrome(options=options, service=service) as driver:
-        yield driver
-        assert driver.get_log("browser") == []
 
 
 def test_in_a_browser(trueline, browser):

@@ -70,7 +70,7 @@ def test_stored_metrics_reach_their_sections(trueline):
     for words in [
         "GFLOP/s by seq",
         "time GFLOP/s thousand tokens/s memory kernel",
-        "time capture kernels graph breaks temporaries peak fragmentation",
+        "time capture kernels graph breaks temporaries pool fragmentation",
         "time peak allocated peak reserved fragmentation",
         "quantize save load dequantize on disk",
     ]:

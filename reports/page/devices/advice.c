@@ -1,0 +1,227 @@
+/* Plain sentences on which device is faster at what, and on what may mislead. */
+#include "reports/page/devices/devices.h"
+
+enum { MOST_RIVALS = 3 };
+
+/* A kind of work whose cases' ratios are further apart than this is told with their range. */
+static const double WIDEST_AGREEMENT = 4;
+
+/* A claim gathers the kinds of work with the same sort of lead by the same device. */
+typedef struct claim {
+    tl_lead_kind kind;
+    bool priced;
+    size_t first, second; /* The second matters only in a draw. */
+} claim;
+
+static bool supports(const tl_standings *s, const tl_work *work, claim c, tl_lead *lead) {
+    *lead = tl_view_lead((tl_view){s, work, c.priced});
+    if (lead->kind != c.kind) return false;
+    if (c.kind == TL_LEAD_UNSURE) return true;
+    if (c.kind != TL_LEAD_LEVEL) return lead->first == c.first;
+    return (lead->first == c.first && lead->second == c.second) ||
+           (lead->first == c.second && lead->second == c.first);
+}
+
+static size_t count_works(const tl_standings *s, claim c) {
+    size_t count = 0;
+    tl_lead lead;
+    for (size_t i = 0; i < s->work_count; i++) count += supports(s, &s->works[i], c, &lead);
+    return count;
+}
+
+static void put_ratio(FILE *out, tl_interval ratio, unsigned cautions) {
+    tl_html_text(out, tl_format_ratio(ratio.median).text);
+    tl_page_put_caution_mark(out, cautions);
+}
+
+static void put_lead(tl_page *page, tl_view view, const tl_lead *lead) {
+    const tl_geomean speeds =
+        tl_speeds_by_case(view.standings, view.work, lead->first, lead->second);
+    fputs(" <span class=\"dim\">(", page->out);
+    if (lead->kind == TL_LEAD_UNSURE)
+        tl_html(page->out, "%s, ", tl_page_device_name(page, view.standings, lead->first).text);
+    put_ratio(page->out, lead->ratio, lead->cautions);
+    if (!view.priced && speeds.most > WIDEST_AGREEMENT * speeds.least)
+        tl_html(page->out, "; %s to %s by case", tl_format_ratio(speeds.least).text,
+                tl_format_ratio(speeds.most).text);
+    fputs(")</span>", page->out);
+}
+
+static void put_separator(FILE *out, size_t written, size_t count) {
+    if (written) fputs(written + 1 == count ? " and " : ", ", out);
+}
+
+/* Ends a sentence with the claim's kinds of work. */
+static void put_works(tl_page *page, const tl_standings *s, claim c) {
+    const size_t count = count_works(s, c);
+    size_t written = 0;
+    for (const tl_work *work = s->works; work < s->works + s->work_count; work++) {
+        tl_lead lead;
+        if (!supports(s, work, c, &lead)) continue;
+        put_separator(page->out, written++, count);
+        tl_html_text(page->out, work->name);
+        if (c.kind == TL_LEAD_CLEAR || c.kind == TL_LEAD_UNSURE)
+            put_lead(page, (tl_view){s, work, c.priced}, &lead);
+    }
+    fputs(".</li>\n", page->out);
+}
+
+static void put_claim(tl_page *page, const tl_standings *s, claim c, const char *before,
+                      const char *after) {
+    if (!count_works(s, c)) return;
+    tl_html(page->out, "<li>%s", before);
+    if (c.kind != TL_LEAD_UNSURE) tl_page_put_device(page, s, c.first);
+    if (c.kind == TL_LEAD_LEVEL) {
+        fputs(" and ", page->out);
+        tl_page_put_device(page, s, c.second);
+    }
+    tl_html_text(page->out, after);
+    put_works(page, s, c);
+}
+
+/* Writes " 2.00x as fast as A and 3.00x as fast as B", for the devices after the first. */
+static void put_rivals(tl_page *page, tl_view view, size_t first, const char *as) {
+    size_t rivals[MOST_RIVALS], count = 0;
+    for (size_t d = tl_view_next(view, first); d != TL_NO_DEVICE && count < MOST_RIVALS;
+         d = tl_view_next(view, d))
+        rivals[count++] = d;
+    for (size_t i = 0; i < count; i++) {
+        put_separator(page->out, i, count);
+        put_ratio(page->out, tl_view_ratio(view, first, rivals[i]),
+                  view.work->scores[first].cautions | view.work->scores[rivals[i]].cautions);
+        tl_html(page->out, " %s ", as);
+        tl_page_put_device(page, view.standings, rivals[i]);
+    }
+    fputc('.', page->out);
+}
+
+static void put_doubt(tl_page *page, const tl_standings *s, const tl_lead *lead) {
+    if (lead->kind == TL_LEAD_LEVEL) fputs(" The first two are level.", page->out);
+    if (lead->kind == TL_LEAD_UNSURE)
+        tl_html(page->out, " Noise could explain its lead over %s.",
+                tl_page_device_name(page, s, lead->second).text);
+}
+
+void tl_page_put_overall(tl_page *page, const tl_standings *s) {
+    const tl_view view = {s, .work = &s->overall};
+    const tl_lead lead = tl_view_lead(view);
+    if (lead.second == TL_NO_DEVICE) {
+        fputs("No kind of work has right results on every device, so none is fastest overall.",
+              page->out);
+        return;
+    }
+    tl_page_put_device(page, s, lead.first);
+    fputs(lead.kind == TL_LEAD_CLEAR ? " is the fastest overall: " : " measured, overall, ",
+          page->out);
+    put_rivals(page, view, lead.first, "as fast as");
+    put_doubt(page, s, &lead);
+}
+
+static void put_money(tl_page *page, const tl_standings *s) {
+    const tl_view view = {s, &s->overall, .priced = true};
+    const tl_lead lead = tl_view_lead(view);
+    if (s->ranking->place_count < 2 || lead.second == TL_NO_DEVICE) return;
+    fputs("<li>For the money, ", page->out);
+    tl_page_put_device(page, s, lead.first);
+    fputs(" does ", page->out);
+    put_rivals(page, view, lead.first, "as much as");
+    put_doubt(page, s, &lead);
+    for (size_t i = 0; i < s->ranking->place_count; i++)
+        if (!(s->ranking->places[i].run->price > 0))
+            tl_html(page->out, " No price was given for %s.",
+                    tl_page_place_name(page, &s->ranking->places[i]));
+    fputs("</li>\n", page->out);
+    for (size_t d = 0; d < s->devices.count; d++)
+        if (s->devices.at[d].place != s->devices.at[lead.first].place)
+            put_claim(page, s, (claim){TL_LEAD_CLEAR, true, .first = d}, "For the money, choose ",
+                      " instead for ");
+}
+
+static void put_energy(tl_page *page, const tl_standings *s) {
+    const tl_view view = {s, .work = &s->energy};
+    const tl_lead lead = tl_view_lead(view);
+    if (lead.second == TL_NO_DEVICE) return;
+    fputs("<li>For each joule under sustained load, ", page->out);
+    tl_page_put_device(page, s, lead.first);
+    fputs(" does ", page->out);
+    put_rivals(page, view, lead.first, "as much as");
+    fputs("</li>\n", page->out);
+}
+
+static bool may_mislead(const tl_listed_device *device) {
+    return device->cautions || device->portable_only || device->faults || !device->run->complete;
+}
+
+static void put_caution(tl_page *page, const tl_standings *s, size_t index) {
+    const tl_listed_device *device = &s->devices.at[index];
+    FILE *out = page->out;
+    fputs("<li>", out);
+    tl_page_put_caution_mark(out, device->cautions);
+    fputs(" On ", out);
+    tl_page_put_device(page, s, index);
+    const char *separator = ", ";
+    for (unsigned flag = 1, i = 0; flag < TL_CAUTION_END; flag <<= 1, i++) {
+        if (!(device->cautions & flag)) continue;
+        tl_html(out, "%s%s for %zu of %s", separator, tl_caution_text(flag), device->struck[i],
+                tl_format_count(device->timed, "result").text);
+        separator = "; ";
+    }
+    const tl_phrase faults = tl_phrase_of(
+        "%s wrong or failed, and got no time",
+        tl_phrase_of(device->faults == 1 ? "%zu result was" : "%zu results were", device->faults)
+            .text);
+    const char *const others[] = {device->portable_only ? "only untuned portable kernels ran" : "",
+                                  device->faults ? faults.text : "",
+                                  device->run->complete ? "" : "the run is incomplete"};
+    for (size_t i = 0; i < TL_COUNT(others); i++) {
+        if (!*others[i]) continue;
+        tl_html(out, "%s%s", separator, others[i]);
+        separator = "; ";
+    }
+    fputs(".</li>\n", out);
+}
+
+static void put_cautions(tl_page *page, const tl_standings *s) {
+    size_t written = 0;
+    for (size_t d = 0; d < s->devices.count; d++) {
+        if (!may_mislead(&s->devices.at[d])) continue;
+        if (!written++)
+            fputs("<div class=\"cautions warning\"><p>These may understate a device:</p><ul>\n",
+                  page->out);
+        put_caution(page, s, d);
+    }
+    if (written) fputs("</ul></div>\n", page->out);
+}
+
+static void put_choices(tl_page *page, const tl_standings *s) {
+    const size_t count = s->devices.count;
+    for (size_t d = tl_next_device(s, TL_NO_DEVICE); d != TL_NO_DEVICE; d = tl_next_device(s, d))
+        put_claim(page, s, (claim){TL_LEAD_CLEAR, .first = d}, "Choose ", " for ");
+    for (size_t d = 0; d < count; d++)
+        put_claim(page, s, (claim){TL_LEAD_ALONE, .first = d}, "", " has no rival at ");
+    for (size_t d = 0; d < count; d++)
+        for (size_t other = d + 1; other < count; other++)
+            put_claim(page, s, (claim){TL_LEAD_LEVEL, .first = d, .second = other}, "",
+                      " are level at ");
+    put_claim(page, s, (claim){.kind = TL_LEAD_UNSURE}, "",
+              "It takes more rounds to be sure of the leader at ");
+}
+
+void tl_page_put_advice(tl_page *page, const tl_standings *s) {
+    FILE *out = page->out;
+    fputs("<div class=\"advice\">", out);
+    if (s->devices.count > 1) {
+        fputs("<p class=\"headline\">", out);
+        tl_page_put_overall(page, s);
+        fputs("</p>\n<ul>\n", out);
+        put_choices(page, s);
+        put_money(page, s);
+        put_energy(page, s);
+        tl_html(out,
+                "</ul><p class=\"dim\"><small>A figure in brackets is the lead over the next "
+                "%s.</small></p>\n",
+                s->ranking->place_count > 1 ? "machine" : "device");
+    }
+    put_cautions(page, s);
+    fputs("</div>\n", out);
+}
