@@ -6,7 +6,7 @@ target_sources(trueline PRIVATE
   operators/pointwise.c operators/products.c operators/recurrent.c operators/reductions.c
   operators/resampling.c operators/shapes.c operators/table.c operators/walk.c operators/windows.c
   operators/privacy.c
-  passes/endings.c passes/packing.c passes/passes.c
+  passes/endings.c passes/idioms.c passes/masks.c passes/packing.c passes/passes.c
   model/binding.c model/model.c model/outline.c model/session.c model/signature.c)
 
 tl_add_test(program LIBRARIES PkgConfig::JSON_C

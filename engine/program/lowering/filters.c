@@ -40,8 +40,9 @@ tl_step *tl_ir_convolve(tl_lowering *l, tl_view x, tl_view w, tl_view bias,
     const int tile = (int)choose_tile(x, w, sliding);
     if (x->shape[3] > 1 && x->strides[3] != 1) x = tl_ir_row_major(l, x);
     tl_view inputs[TL_CONV_OTHER] = {x};
-    inputs[TL_CONV_PACKED] =
-        tl_ir_operation(l, "pack_filters", TL_VIEWS(w), "tile=%d", tile)->outputs.at[0];
+    tl_step *packing = tl_ir_operation(l, "pack_filters", TL_VIEWS(w), "tile=%d", tile);
+    packing->is_packing = true;
+    inputs[TL_CONV_PACKED] = packing->outputs.at[0];
     inputs[TL_CONV_SCALE] = tl_ir_for_each_filter(l, filters, "1", TL_NO_VIEWS);
     inputs[TL_CONV_BIAS] = bias ? tl_ir_for_each_filter(l, filters, "a", TL_VIEWS(bias))
                                 : tl_ir_for_each_filter(l, filters, "0", TL_NO_VIEWS);

@@ -14,7 +14,6 @@ typedef const tl_tensor *tl_view;
 typedef struct tl_lowering {
     tl_model *model;
     tl_recipe *recipe;
-    bool is_for_cpu; /* The device has our cpu kernels, which do more than others' need to. */
     bool lacks_scatter;
     tl_symbols symbols;
     tl_map uses;     /* See operators/privacy.c. */

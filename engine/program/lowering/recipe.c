@@ -107,8 +107,14 @@ static void move_constants(tl_steps *steps, tl_steps *once) {
     keep_constants(steps->results);
 }
 
-void tl_recipe_simplify(tl_recipe *recipe) {
+void tl_recipe_drop_unneeded(tl_recipe *recipe) {
+    for (tl_ir_storage *storage = recipe->storages; storage; storage = storage->next)
+        storage->is_needed = false;
     drop_unneeded(&recipe->each);
+}
+
+void tl_recipe_simplify(tl_recipe *recipe) {
+    tl_recipe_drop_unneeded(recipe);
     for (tl_ir_storage *storage = recipe->storages; storage; storage = storage->next)
         storage->varies |= storage->is_changed || storage->kind == TL_STORAGE_INPUT;
     find_varying(&recipe->each);

@@ -1,7 +1,7 @@
 /* A recipe is a program for one set of input shapes, as the engine's own operations.
  *
- * 1. It knows no device. A tensor's `data` points to its tl_ir_storage, and `offset` is within
- * that.
+ * 1. It has no memory on a device. A tensor's `data` points to its tl_ir_storage, and `offset` is
+ * within that.
  * 2. Every operand lies within its storage, and every operation has passed its definition.
  * 3. A temporary is written before it is read, and belongs to the block in which it was made.
  * 4. All that it points to is freed with it, or belongs to the model. */
@@ -83,7 +83,8 @@ struct tl_step {
     tl_views inputs, outputs;
     tl_steps blocks[2];
     double flops;
-    size_t order;            /* A cond or a loop comes after the steps of its blocks. */
+    bool is_packing; /* It only puts its one input, which may be a weight, into another order. */
+    size_t order;    /* A cond or a loop comes after the steps of its blocks. */
     tl_ir_storage *released; /* The temporaries that it is the last to use. */
 };
 
@@ -102,6 +103,7 @@ typedef struct tl_recipe {
     tl_steps each; /* The rest. Its results are the outputs. */
     tl_check *checks;
     tl_dtype narrowest;
+    bool is_for_cpu; /* The device has our cpu kernels, which do more than others need to. */
 } tl_recipe;
 
 static inline tl_ir_storage *tl_storage_of(const tl_tensor *tensor) { return tensor->data; }
@@ -115,6 +117,7 @@ tl_attrs *tl_recipe_keep_attrs(tl_recipe *recipe, tl_attrs *attrs);
 void tl_steps_append(tl_steps *steps, tl_step *step);
 void tl_steps_remove(tl_steps *steps, tl_step *step);
 
+void tl_recipe_drop_unneeded(tl_recipe *recipe);
 void tl_recipe_simplify(tl_recipe *recipe);
 void tl_recipe_find_last_uses(tl_recipe *recipe);
 bool tl_recipe_fuse(tl_recipe *recipe, tl_error *err);

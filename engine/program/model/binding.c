@@ -1,6 +1,7 @@
 /* Bindings: a recipe's tensors get memory from a pool of their own, and its steps become plans. */
 #include "engine/base/clock.h"
 #include "engine/program/model/session.h"
+#include "engine/program/passes/passes.h"
 #include <stdlib.h>
 #include <string.h>
 #include <trueline/linear.h>
@@ -141,7 +142,7 @@ static bool launch_all(const plans *list, tl_stream *stream, tl_error *err) {
 /* Packed weights belong to the session, so that all shapes share them. */
 static bool pack_weights(tl_binding *b, tl_error *err) {
     for (tl_step *step = b->recipe->once.first; step; step = step->next) {
-        if (strcmp(step->op, "pack_filters") != 0) continue;
+        if (!step->is_packing) continue;
         tl_ir_storage *stored = tl_storage_of(step->inputs.at[0]);
         if (stored->kind != TL_STORAGE_WEIGHT) continue;
         if (!tl_session_pack_weight(b->session, b->stream, step, err))
@@ -205,6 +206,7 @@ static bool build(tl_binding *b, bool captures, tl_error *err) {
     tl_recipe_find_last_uses(b->recipe);
     return create_pool(b, err) && resolve(b, b->recipe->inputs, &b->inputs, err) &&
            place_faults(b, err) && do_constant_work(b, err) &&
+           (!b->recipe->is_for_cpu || tl_simplify_masks(&b->recipe->each, err)) &&
            plan_steps(b, &b->recipe->each, &b->each, err) &&
            resolve(b, b->recipe->each.results, &b->outputs, err) && (!captures || capture(b, err));
 }

@@ -122,8 +122,8 @@ static char *name_packing(const tl_step *step) {
     if (!out) return NULL;
     for (int dim = 0; dim < w->rank; dim++)
         fprintf(out, "%" PRId64 ":%" PRId64 " ", w->shape[dim], w->strides[dim]);
-    fprintf(out, "%" PRId64 " %" PRId64 " %s", w->offset, tl_attrs_int(step->attrs, "tile"),
-            tl_storage_of(w)->name);
+    fprintf(out, "%s %" PRId64 " %" PRId64 " %s", step->op, w->offset,
+            tl_attrs_int(step->attrs, "tile"), tl_storage_of(w)->name);
     if (fclose(out) == 0) return key;
     free(key);
     return NULL;

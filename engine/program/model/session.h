@@ -21,7 +21,7 @@ struct tl_session {
     tl_map bindings; /* By the inputs' shapes. */
     tl_map weights;  /* On the device, by where they lie in the archive. */
     tl_map users;    /* While binding: the first weight in each of the archive's storages. */
-    tl_map packed;   /* Weights as packed filters, by their name, view and tile. */
+    tl_map packed;   /* Weights in the orders that kernels read best, by name, view and order. */
     tl_pool *pool;   /* Holds those. */
 };
 

@@ -100,7 +100,7 @@ static bool lower(tl_lowering *l, tl_operands given) {
     if (setjmp(l->refusal)) return false;
     const tl_model *model = l->model;
     const tl_value *inputs = graph_inputs(l, given);
-    if (l->is_for_cpu && model->shows_layout) tl_ir_find_private(l, model->graph);
+    if (l->recipe->is_for_cpu && model->shows_layout) tl_ir_find_private(l, model->graph);
     const tl_value results =
         tl_ir_graph(l, model->graph, inputs, tl_json_length(model->input_specs));
     tl_view *outputs = tl_ir_allocate(l, model->output_count, sizeof *outputs);
@@ -109,7 +109,7 @@ static bool lower(tl_lowering *l, tl_operands given) {
     l->recipe->each.results = (tl_views){outputs, model->output_count};
     narrow_inputs(l, inputs);
     write_back(l, inputs, results.items);
-    if (l->is_for_cpu) tl_ir_rewrite_for_cpu(l);
+    if (l->recipe->is_for_cpu) tl_ir_rewrite_for_cpu(l);
     return true;
 }
 
@@ -123,7 +123,7 @@ bool tl_recipe_make(tl_model *model, const tl_device *device, tl_operands inputs
     tl_lowering l = {.model = model, .recipe = calloc(1, sizeof(tl_recipe)), .err = err};
     if (!l.recipe) return tl_fail_memory(err);
     l.recipe->narrowest = TL_F64;
-    l.is_for_cpu = has_cpu_kernels(device) && !model->is_widened;
+    l.recipe->is_for_cpu = has_cpu_kernels(device) && !model->is_widened;
     l.lacks_scatter = device && tl_kernel_find(device->backend, "scatter") != &tl_scatter;
     l.block = &l.recipe->each;
     const bool ok = (tl_sizes_bind(model, inputs, &l.symbols, err) &&

@@ -27,7 +27,7 @@ static tl_view linear(tl_lowering *l, tl_view x, tl_view w, tl_view bias) {
         return bias ? tl_ir_compute(l, TL_F64, "a + b", TL_VIEWS(y, bias)) : y;
     }
     const tl_packed *packed = tl_ir_packed(w);
-    const bool stays_narrow = l->is_for_cpu && !packed;
+    const bool stays_narrow = l->recipe->is_for_cpu && !packed;
     tl_view inputs[4] = {stays_narrow ? x : tl_ir_widen(l, x), packed ? packed->blocks : w};
     size_t count = 2;
     if (packed) inputs[count++] = packed->scales;

@@ -164,8 +164,9 @@ static window with_two_axes(const window *w) {
 }
 
 static bool has_kernel_for(const tl_lowering *l, tl_view x, tl_view filters, tl_view bias) {
-    return l->is_for_cpu && x->dtype == TL_F32 && filters->dtype == TL_F32 && x->rank <= 4 &&
-           filters->shape[0] == 1 && filters->shape[2] == x->shape[1] && tl_tensor_elements(x) &&
+    return l->recipe->is_for_cpu && x->dtype == TL_F32 && filters->dtype == TL_F32 &&
+           x->rank <= 4 && filters->shape[0] == 1 && filters->shape[2] == x->shape[1] &&
+           tl_tensor_elements(x) &&
            (!bias || (bias->rank == 1 && bias->shape[0] == filters->shape[1]));
 }
 
@@ -274,8 +275,9 @@ static tl_view max_pool_pixels(tl_lowering *l, tl_view x, const window *w) {
 }
 
 static bool pools_pixels(const tl_lowering *l, tl_view x, const window *w) {
-    return l->is_for_cpu && x->rank == 4 && w->axes == 2 && x->shape[1] > 1 && x->strides[1] == 1 &&
-           w->size.at[0] <= TL_POINTWISE_MAX_INPUTS && w->size.at[1] <= TL_POINTWISE_MAX_INPUTS;
+    return l->recipe->is_for_cpu && x->rank == 4 && w->axes == 2 && x->shape[1] > 1 &&
+           x->strides[1] == 1 && w->size.at[0] <= TL_POINTWISE_MAX_INPUTS &&
+           w->size.at[1] <= TL_POINTWISE_MAX_INPUTS;
 }
 
 /* The indices are those of the first maximum, or else of the last NaN. */

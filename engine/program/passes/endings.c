@@ -8,17 +8,6 @@ static bool is_convolution(const tl_step *product) {
     return strcmp(product->op, "convolution") == 0;
 }
 
-static bool has_attr(const tl_step *step, const char *name, const char *value) {
-    return strcmp(tl_attrs_text(step->attrs, name), value) == 0;
-}
-
-static bool lie_alike(tl_view a, tl_view b) {
-    bool alike = a->dtype == b->dtype && tl_tensor_same_shape(a, b);
-    for (int dim = 0; alike && dim < a->rank; dim++)
-        alike = a->shape[dim] == 1 || a->strides[dim] == b->strides[dim];
-    return alike;
-}
-
 /* Whether it has each element of its storage once, in any order of dimensions. */
 static bool is_whole(tl_view x) {
     const int64_t elements = tl_tensor_elements(x);
@@ -36,17 +25,13 @@ static bool is_whole(tl_view x) {
 /* The product that makes this input of a pointwise step, if it can take the step in. Or NULL. */
 static tl_step *product_before(const tl_lowering *l, const tl_step *step, size_t input) {
     tl_view value = step->inputs.at[input];
-    const tl_ir_storage *storage = tl_storage_of(value);
-    tl_step *product = storage->writer;
-    if (!product || product->kind != TL_STEP_OPERATION || storage->readers != 1 ||
-        storage->is_changed || storage->depth != l->depth ||
+    tl_step *product = tl_pass_writer(l, value);
+    if (!product || tl_storage_of(value)->readers != 1 ||
         (!is_convolution(product) && strcmp(product->op, "linear") != 0))
         return NULL;
-    for (size_t i = 0; i < product->inputs.count; i++)
-        if (tl_storage_of(product->inputs.at[i])->is_changed) return NULL;
     tl_view y = product->outputs.at[0];
     const bool has_same_elements = is_whole(y) && is_whole(value) && y->dtype == value->dtype;
-    return has_same_elements && lie_alike(value, step->outputs.at[0]) ? product : NULL;
+    return has_same_elements && tl_lie_alike(value, step->outputs.at[0]) ? product : NULL;
 }
 
 /* The product's output, in the memory of a view that lies like the value that was read. */
@@ -67,12 +52,12 @@ static bool take_in(tl_lowering *l, tl_step *product, const tl_step *step) {
 /* A convolution adds its other input before the activation, and a linear combines it afterwards. */
 static bool has_other(const tl_step *product) {
     return is_convolution(product) ? product->inputs.count > TL_CONV_OTHER
-                                   : !has_attr(product, "combine", "none");
+                                   : !tl_step_has(product, "combine", "none");
 }
 
 static bool fuse_activation(tl_lowering *l, tl_step *step, const char *name) {
     tl_step *product = product_before(l, step, 0);
-    if (!product || !has_attr(product, "then", "none")) return false;
+    if (!product || !tl_step_has(product, "then", "none")) return false;
     if (!is_convolution(product) && has_other(product)) return false;
     tl_ir_must(l, tl_attrs_set_text(product->attrs, "then", name, l->err));
     return take_in(l, product, step);
@@ -81,12 +66,12 @@ static bool fuse_activation(tl_lowering *l, tl_step *step, const char *name) {
 static bool fuse_other(tl_lowering *l, tl_step *step, size_t input, const char *combine) {
     tl_step *product = product_before(l, step, input);
     tl_view other = step->inputs.at[1 - input];
-    if (!product || has_other(product) || !lie_alike(other, step->inputs.at[input]) ||
+    if (!product || has_other(product) || !tl_lie_alike(other, step->inputs.at[input]) ||
         other->data == step->outputs.at[0]->data)
         return false;
     if (!is_convolution(product))
         tl_ir_must(l, tl_attrs_set_text(product->attrs, "combine", combine, l->err));
-    else if (strcmp(combine, "add") != 0 || !has_attr(product, "then", "none"))
+    else if (strcmp(combine, "add") != 0 || !tl_step_has(product, "then", "none"))
         return false;
     const size_t count = product->inputs.count;
     tl_view *inputs = tl_ir_allocate(l, count + 1, sizeof *inputs);
@@ -112,7 +97,7 @@ static tl_view along_filters(tl_lowering *l, tl_view each, tl_view value, int64_
 static bool fuse_batch_norm(tl_lowering *l, tl_step *step) {
     tl_step *product = product_before(l, step, 0);
     if (!product || !is_convolution(product) || has_other(product) ||
-        !has_attr(product, "then", "none"))
+        !tl_step_has(product, "then", "none"))
         return false;
     tl_view *own = product->inputs.at;
     const int64_t filters = own[TL_CONV_BIAS]->shape[0];
@@ -131,9 +116,9 @@ static bool fuse_batch_norm(tl_lowering *l, tl_step *step) {
 bool tl_pass_fuse_ending(tl_lowering *l, tl_step *step) {
     static const char *const activations[] = {"relu", "gelu", "gelu_tanh", "silu"};
     if (strcmp(step->op, "pointwise") != 0) return false;
-    if (has_attr(step, "expr", "a + b")) return fuse_either(l, step, "add");
-    if (has_attr(step, "expr", "a * b")) return fuse_either(l, step, "multiply");
-    if (has_attr(step, "expr", "(a - b) * c + d")) return fuse_batch_norm(l, step);
+    if (tl_step_has(step, "expr", "a + b")) return fuse_either(l, step, "add");
+    if (tl_step_has(step, "expr", "a * b")) return fuse_either(l, step, "multiply");
+    if (tl_step_has(step, "expr", "(a - b) * c + d")) return fuse_batch_norm(l, step);
     const char *expr = tl_attrs_text(step->attrs, "expr");
     for (size_t i = 0; i < TL_COUNT(activations); i++) {
         const size_t length = strlen(activations[i]);

@@ -1,30 +1,47 @@
-/* Products with constant weights, as convolutions with a window of one. */
+/* Products with constant weights, which are put in order once for a session. */
 #include "engine/program/passes/passes.h"
 #include <string.h>
-#include <trueline/linear.h>
 
 /* With fewer rows a product only waits for its weights, and a narrow one wastes most of a panel. */
 enum { FEWEST_ROWS = 9, FEWEST_FILTERS = 32 };
 
 static bool is_worth_packing(tl_view x, tl_view w) {
-    const tl_ir_storage *storage = tl_storage_of(w);
-    return storage->kind == TL_STORAGE_WEIGHT && !storage->is_changed && x->dtype == TL_F32 &&
-           w->dtype == TL_F32 && w->shape[0] >= FEWEST_FILTERS && w->shape[1] > 0 &&
+    return x->dtype == TL_F32 && w->dtype == TL_F32 && w->shape[0] >= FEWEST_FILTERS &&
            tl_tensor_elements(x) / w->shape[1] >= FEWEST_ROWS;
+}
+
+static void as_convolution(tl_lowering *l, const tl_step *step, tl_view w) {
+    const tl_sizes inputs = {{1, 1, -1, w->shape[1]}, 4}, outputs = {{1, 1, -1, w->shape[0]}, 4};
+    tl_step *made = tl_ir_convolve(l, tl_ir_reshape(l, step->inputs.at[0], inputs),
+                                   tl_ir_unsqueeze(l, tl_ir_unsqueeze(l, w, 1), 1),
+                                   step->inputs.count > 2 ? step->inputs.at[2] : NULL,
+                                   &(tl_sliding){.stride = {1, 1}, .dilation = {1, 1}});
+    made->outputs.at[0] = tl_ir_reshape(l, step->outputs.at[0], outputs);
+}
+
+/* The kernels for bf16 read a row's numbers in pairs. The copy takes the weight's place in memory
+ * only if nothing else reads that. */
+static bool is_worth_turning(tl_view w) {
+    return w->dtype == TL_BF16 && w->strides[0] == 1 && w->strides[1] >= w->shape[0] &&
+           w->shape[0] >= FEWEST_FILTERS && tl_storage_of(w)->readers == 1;
 }
 
 bool tl_pass_pack_weights(tl_lowering *l, tl_step *step) {
     const bool is_linear = strcmp(step->op, "linear") == 0;
-    if ((!is_linear && strcmp(step->op, "matmul") != 0) || step->inputs.at[1]->rank != 2)
+    if (!is_linear && strcmp(step->op, "matmul") != 0) return false;
+    tl_view given = step->inputs.at[1];
+    const tl_ir_storage *storage = tl_storage_of(given);
+    if (storage->kind != TL_STORAGE_WEIGHT || storage->is_changed || given->rank != 2 ||
+        !tl_tensor_elements(given))
         return false;
-    tl_view x = step->inputs.at[0], y = step->outputs.at[0];
-    tl_view w = is_linear ? step->inputs.at[1] : tl_ir_transpose(l, step->inputs.at[1], 0, 1);
-    if (!is_worth_packing(x, w)) return false;
-    const int64_t filters = w->shape[0], channels = w->shape[1];
-    tl_step *made = tl_ir_convolve(l, tl_ir_reshape(l, x, (tl_sizes){{1, 1, -1, channels}, 4}),
-                                   tl_ir_unsqueeze(l, tl_ir_unsqueeze(l, w, 1), 1),
-                                   step->inputs.count > 2 ? step->inputs.at[2] : NULL,
-                                   &(tl_sliding){.stride = {1, 1}, .dilation = {1, 1}});
-    made->outputs.at[0] = tl_ir_reshape(l, y, (tl_sizes){{1, 1, -1, filters}, 4});
-    return true;
+    tl_view w = is_linear ? given : tl_ir_transpose(l, given, 0, 1);
+    if (is_worth_packing(step->inputs.at[0], w)) {
+        as_convolution(l, step, w);
+        return true;
+    }
+    if (!is_worth_turning(w)) return false;
+    w = tl_ir_row_major(l, w);
+    l->block->last->is_packing = true;
+    step->inputs.at[1] = is_linear ? w : tl_ir_transpose(l, w, 0, 1);
+    return false;
 }

@@ -133,6 +133,7 @@ class Endings(nn.Module):
     def __init__(self, dtype):
         super().__init__()
         self.a, self.b = nn.Linear(40, 40, dtype=dtype), nn.Linear(40, 40, False, dtype=dtype)
+        self.turned = nn.Parameter(torch.randn(40, 33, dtype=dtype) / 6)
 
     def forward(self, x):
         a, b, twice = self.a, self.b, self.a(x)
@@ -146,15 +147,11 @@ class Endings(nn.Module):
         changing = x + 1
         early = a(changing)
         changing.view(-1).neg_()
+        wide = x.float()
+        normed = a.bias * (wide * (wide.pow(2).mean(-1, True) + 0.1).rsqrt()).to(x.dtype)
         inner = torch.cond(x.sum() > 0, lambda x: F.gelu(b(x)), lambda x: a(x) + x, (x,))
-        return (
-            gated,
-            *sums,
-            *parts,
-            early + changing,
-            inner,
-            F.gelu(x @ b.weight, approximate="tanh"),
-        )
+        turned = F.gelu(x @ self.turned, approximate="tanh")
+        return gated, *sums, *parts, early + changing, normed, inner, turned
 
 
 def trueline(*args):
