@@ -45,10 +45,18 @@ static tl_interval value_of(const tl_family *family, const tl_entry *entry, tl_q
     return tl_speedup_with_launches(result, tl_baseline_of(family->cases, entry));
 }
 
+static tl_plot *begin_speedup_plot(const tl_family *family) {
+    unsigned cautions = 0;
+    for (size_t i = 0; i < family->count; i++)
+        cautions |= tl_result_cautions(tl_baseline_of(family->cases, family->entries[i]));
+    return tl_add_plot(family, TL_SPEEDUP, 1, "Speed-up over %s%s%s%s",
+                       family->cases->baseline->name, cautions ? " (" : "",
+                       tl_format_cautions(cautions, 0).text, cautions ? ")" : "");
+}
+
 static tl_plot *begin_plot(const tl_family *family, tl_quantity quantity, bool per_item) {
     const char *item = family->entries[0]->result->item;
-    if (quantity == TL_SPEEDUP)
-        return tl_add_plot(family, quantity, 1, "Speed-up over %s", family->cases->baseline->name);
+    if (quantity == TL_SPEEDUP) return begin_speedup_plot(family);
     if (quantity == TL_FRACTION)
         return tl_add_plot(family, quantity, 1, "Fraction of the machine's limit");
     if (!per_item) return tl_add_plot(family, quantity, NAN, "Time per call");

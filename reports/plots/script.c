@@ -243,7 +243,7 @@ static void put_axis_frame(canvas *c) {
 
 /* Short names stand beside their rows, and long ones above them. */
 static void put_rows_frame(canvas *c) {
-    enum { TOP = 8, BOTTOM = 28 };
+    enum { TOP = 8, BOTTOM = 28, ROOM_FOR_A_SERIES = 10 };
     const tl_plot *plot = c->plot;
     size_t longest = 0;
     for (size_t i = 0; i < plot->row_count; i++)
@@ -251,9 +251,10 @@ static void put_rows_frame(canvas *c) {
     const bool beside = longest <= LONGEST_SIDE_LABEL;
     const int left = beside ? (int)fmax(LEFT, 16 + TL_CHARACTER_WIDTH * (double)longest) : EDGE;
     const double count = (double)plot->row_count;
-    const double row_height =
-        beside ? fmax(LOWEST_ROW, fmin(HIGHEST_ROW, (CURVES_HEIGHT - TOP - BOTTOM) / count))
-               : HIGHEST_ROW;
+    const double roomy =
+        fmax(LOWEST_ROW, fmin(HIGHEST_ROW, (CURVES_HEIGHT - TOP - BOTTOM) / count));
+    const double for_series = fmin(2 * HIGHEST_ROW, ROOM_FOR_A_SERIES * (double)c->series_count);
+    const double row_height = fmax(for_series, beside ? roomy : HIGHEST_ROW + GAP);
     put_frame(c, TOP + BOTTOM + (int)(row_height * count), left, TOP, BOTTOM);
     fprintf(c->script, "set yrange [%g:%g]\nset grid ytics\n", count - (beside ? 0.5 : 0.7),
             beside ? -0.5 : -0.7);

@@ -99,12 +99,10 @@ static void add_entry(const scoring *r, sum *total, const tl_entry *entry, doubl
 
 static tl_score finish(const scoring *r, const sum *total) {
     const tl_interval logs = tl_scaled(total->logs, 1 / total->weight);
-    const bool has_limits = total->limit_fraction.count == total->case_count;
     const size_t backend_count = r->s->ranking->merged.backend_count;
     tl_score score = {{exp(logs.median), exp(logs.low), exp(logs.high)},
                       total->cautions,
-                      .limit_fraction =
-                          has_limits ? tl_geomean_value(&total->limit_fraction) : NAN};
+                      .limit_fraction = tl_geomean_value(&total->limit_fraction)};
     for (size_t i = 0; i < backend_count; i++)
         if (r->wins[i] > r->wins[score.mostly]) score.mostly = i;
     memset(r->wins, 0, backend_count * sizeof *r->wins);

@@ -111,7 +111,7 @@ void tl_page_put_overall(tl_page *page, const tl_standings *s) {
         return;
     }
     tl_page_put_device(page, s, lead.first);
-    fputs(lead.kind == TL_LEAD_CLEAR ? " is the fastest overall: " : " measured, overall, ",
+    fputs(lead.kind == TL_LEAD_CLEAR ? " is the fastest overall: " : " came out ahead overall: ",
           page->out);
     put_rivals(page, view, lead.first, "as fast as");
     put_doubt(page, s, &lead);
