@@ -96,6 +96,11 @@ bool tl_convolution_bind(const tl_op *op, tl_convolution *bound, tl_error *err) 
                               .channels = x->shape[3],
                               .filters = scale->shape[0],
                               .tile = tl_attrs_int(op->attrs, "tile")};
+    bound->is_depthwise = tl_attrs_bool(op->attrs, "depthwise");
+    if (bound->is_depthwise && (bound->channels != bound->filters || bound->tile))
+        return tl_fail(err, TL_E_INPUT, "give as many filters as channels, and tile=0",
+                       "it cannot be depthwise");
+    if (bound->is_depthwise) bound->channels = 1;
     tl_tensor packed;
     return check_shape(op->inputs.at[TL_CONV_BIAS], "bias", scale, err) &&
            bind_axes(op, bound, err) &&
@@ -132,6 +137,7 @@ static const tl_attr_spec attrs[] = {
     {"stride", TL_ATTR_TEXT, "1,1", .help = "from one window to the next, down and across"},
     {"dilation", TL_ATTR_TEXT, "1,1", .help = "from one of its elements to the next"},
     {"padding", TL_ATTR_TEXT, "0,0,0,0", .help = "zeros above, below, left and right"},
+    {"depthwise", TL_ATTR_BOOL, "false", .help = "each filter reads its own channel alone"},
     {"then", TL_ATTR_TEXT, "none", "the activation", .choices = "none relu gelu gelu_tanh silu"},
     TILE_ATTR,
     {0}};

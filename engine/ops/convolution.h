@@ -12,6 +12,7 @@
  *
  *   window, stride, dilation   "down,across"
  *   padding                    "above,below,left,right", in zeros
+ *   depthwise                  filter i reads only channel i, so w has one channel
  *   then                       none relu gelu gelu_tanh silu
  *
  * Both take the same `tile`. With 2 or 4, squares of that many outputs a side are computed by
@@ -32,7 +33,9 @@ typedef struct tl_convolution_axis {
 } tl_convolution_axis;
 
 typedef struct tl_convolution {
-    int64_t images, channels, filters, tile;
+    int64_t images, filters, tile;
+    int64_t channels; /* Those that one filter reads. */
+    bool is_depthwise;
     tl_convolution_axis axes[TL_CONV_AXES];
 } tl_convolution;
 

@@ -46,12 +46,13 @@ tl_step *tl_ir_convolve(tl_lowering *l, tl_view x, tl_view w, tl_view bias,
     inputs[TL_CONV_SCALE] = tl_ir_for_each_filter(l, filters, "1", TL_NO_VIEWS);
     inputs[TL_CONV_BIAS] = bias ? tl_ir_for_each_filter(l, filters, "a", TL_VIEWS(bias))
                                 : tl_ir_for_each_filter(l, filters, "0", TL_NO_VIEWS);
-    tl_step *step = tl_ir_operation(l, "convolution", (tl_views){inputs, TL_COUNT(inputs)},
-                                    "window=%s\nstride=%s\ndilation=%s\npadding=%s\ntile=%d",
-                                    tl_ir_list(l, &w->shape[1], TL_CONV_AXES),
-                                    tl_ir_list(l, sliding->stride, TL_CONV_AXES),
-                                    tl_ir_list(l, sliding->dilation, TL_CONV_AXES),
-                                    tl_ir_list(l, sliding->padding, 2 * TL_CONV_AXES), tile);
+    tl_step *step = tl_ir_operation(
+        l, "convolution", (tl_views){inputs, TL_COUNT(inputs)},
+        "window=%s\nstride=%s\ndilation=%s\npadding=%s\ntile=%d\ndepthwise=%s",
+        tl_ir_list(l, &w->shape[1], TL_CONV_AXES), tl_ir_list(l, sliding->stride, TL_CONV_AXES),
+        tl_ir_list(l, sliding->dilation, TL_CONV_AXES),
+        tl_ir_list(l, sliding->padding, 2 * TL_CONV_AXES), tile,
+        w->shape[3] < x->shape[3] ? "true" : "false");
     step->flops = 2 * (double)tl_tensor_elements(step->outputs.at[0]) *
                   (double)tl_tensor_elements(w) / (double)filters;
     return step;

@@ -68,6 +68,14 @@ tl_tensor *tl_ir_store(tl_lowering *l, tl_storage_kind kind, const tl_tensor *la
 tl_tensor *tl_ir_new(tl_lowering *l, tl_dtype dtype, tl_sizes shape); /* Row-major, unwritten. */
 tl_view tl_ir_new_like(tl_lowering *l, tl_dtype dtype, tl_view x);    /* In x's order. */
 
+/* Whether x is a batch of images with the channels last, as cpu's convolutions make them. */
+static inline bool tl_ir_is_cpu_image(const tl_lowering *l, tl_view x) {
+    return l->recipe->is_for_cpu && x->rank == 4 && x->shape[1] > 1 && x->strides[1] == 1;
+}
+
+/* Row-major, unless `source`, which has the same rank, is such a batch. */
+tl_view tl_ir_new_from(tl_lowering *l, tl_dtype dtype, tl_sizes shape, tl_view source);
+
 #define TL_VIEWS(...)                                                                              \
     ((tl_views){(tl_view[]){__VA_ARGS__}, sizeof((tl_view[]){__VA_ARGS__}) / sizeof(tl_view)})
 #define TL_NO_VIEWS ((tl_views){0})
@@ -118,7 +126,8 @@ typedef struct tl_sliding {
 } tl_sliding;
 
 /* Filters x[images, height, width, channels] with w[filters, rows, columns, channels]. Both are f32
- * and not empty. `bias` may be NULL. */
+ * and not empty. A w of one channel, with a filter for each of x's, is depthwise. `bias` may be
+ * NULL. */
 tl_step *tl_ir_convolve(tl_lowering *l, tl_view x, tl_view w, tl_view bias,
                         const tl_sliding *sliding);
 tl_view tl_ir_for_each_filter(tl_lowering *l, int64_t filters, const char *expr, tl_views inputs);

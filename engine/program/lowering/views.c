@@ -199,6 +199,12 @@ tl_view tl_ir_diagonal(tl_lowering *l, tl_view x, int64_t offset, int dim_a, int
     return made;
 }
 
+tl_view tl_ir_new_from(tl_lowering *l, tl_dtype dtype, tl_sizes shape, tl_view source) {
+    if (!tl_ir_is_cpu_image(l, source)) return tl_ir_new(l, dtype, shape);
+    const tl_sizes turned = {{shape.at[0], shape.at[2], shape.at[3], shape.at[1]}, 4};
+    return tl_ir_permute(l, tl_ir_new(l, dtype, turned), (tl_sizes){{0, 3, 1, 2}, 4});
+}
+
 tl_view tl_ir_concatenate(tl_lowering *l, tl_views parts, int dim) {
     tl_sizes shape = tl_ir_shape(parts.at[0]);
     shape.at[dim] = 0;
@@ -210,8 +216,8 @@ tl_view tl_ir_concatenate(tl_lowering *l, tl_views parts, int dim) {
             tl_ir_refuse(l, "%s and %s cannot be joined along dimension %d",
                          tl_ir_format(l, parts.at[0]), tl_ir_format(l, parts.at[i]), dim);
     }
-    tl_view whole =
-        tl_ir_new(l, tl_ir_promote(l, tl_value_list(l, parts).items, parts.count), shape);
+    tl_view whole = tl_ir_new_from(l, tl_ir_promote(l, tl_value_list(l, parts).items, parts.count),
+                                   shape, parts.at[0]);
     int64_t start = 0;
     for (size_t i = 0; i < parts.count; start += parts.at[i++]->shape[dim])
         tl_ir_assign(l, tl_ir_narrow(l, whole, dim, start, parts.at[i]->shape[dim]), "a",

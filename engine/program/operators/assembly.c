@@ -99,7 +99,8 @@ tl_view tl_ir_pad(tl_lowering *l, tl_view x, tl_sizes pads, tl_value value) {
             tl_ir_refuse(l, "%s cannot be padded by %" PRId64, tl_ir_format(l, x), pad);
         if (pad < 0) x = tl_ir_narrow(l, x, dim, i % 2 ? 0 : -pad, x->shape[dim] + pad);
     }
-    tl_view whole = filled(l, x->dtype, shape, value);
+    tl_view whole = tl_ir_new_from(l, x->dtype, shape, x);
+    tl_ir_formula(l, (tl_formula){"@0", &value, x->dtype, .out = whole});
     tl_view inner = whole;
     for (int i = 0, dim = x->rank - 1; i < pads.count; i += 2, dim--)
         inner = tl_ir_narrow(l, inner, dim, pads.at[i] > 0 ? pads.at[i] : 0, x->shape[dim]);

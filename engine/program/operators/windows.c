@@ -145,8 +145,9 @@ static tl_view channels_second(tl_lowering *l, tl_view x) {
     return tl_ir_permute(l, x, (tl_sizes){{0, 3, 1, 2}, 4});
 }
 
-/* Pads x[images, height, width, channels], into row-major order. */
+/* Pads x[images, height, width, channels]. */
 static tl_view pad_pixels(tl_lowering *l, tl_view x, const window *w, double value) {
+    if (!w->before.at[0] && !w->after.at[0] && !w->before.at[1] && !w->after.at[1]) return x;
     const tl_sizes pads = {{0, 0, w->before.at[1], w->after.at[1], w->before.at[0], w->after.at[0]},
                            6};
     return tl_ir_pad(l, x, pads, tl_value_real(value));
@@ -163,11 +164,15 @@ static window with_two_axes(const window *w) {
                     .after = {{0, w->after.at[0]}, 2}};
 }
 
+/* `filters` is [groups, filters in each, channels in each, ...]. */
 static bool has_kernel_for(const tl_lowering *l, tl_view x, tl_view filters, tl_view bias) {
+    enum { FEWEST_FILTERS = 3 }; /* The kernel's vectors run along them. */
+    const int64_t groups = filters->shape[0], count = groups * filters->shape[1];
+    const bool is_depthwise = filters->shape[1] == 1 && filters->shape[2] == 1;
     return l->recipe->is_for_cpu && x->dtype == TL_F32 && filters->dtype == TL_F32 &&
-           x->rank <= 4 && filters->shape[0] == 1 && filters->shape[2] == x->shape[1] &&
-           tl_tensor_elements(x) &&
-           (!bias || (bias->rank == 1 && bias->shape[0] == filters->shape[1]));
+           x->rank <= 4 && tl_tensor_elements(x) && (groups == 1 || is_depthwise) &&
+           count >= FEWEST_FILTERS && groups * filters->shape[2] == x->shape[1] &&
+           (!bias || (bias->rank == 1 && bias->shape[0] == count));
 }
 
 /* The result has its channels last, and so have the tensors that pointwise operators make of it. */
@@ -209,7 +214,7 @@ tl_value tl_lower_convolution(tl_lowering *l, const tl_call_site *n) {
     }
     tl_view y, bias = tl_arg_optional(l, n, BIAS);
     if (has_kernel_for(l, x, filters, bias)) {
-        y = convolve_by_kernel(l, x, tl_ir_select(l, filters, 0, 0), bias, &w);
+        y = convolve_by_kernel(l, x, tl_ir_flatten(l, filters, 0, 1), bias, &w);
         bias = NULL;
     } else {
         y = convolve(l, x, filters, &w);
@@ -257,9 +262,7 @@ static tl_view plane_of(tl_lowering *l, tl_view x, int axes, tl_dtype dtype, con
 
 /* The maxima down each window, and then across those, on whole vectors of channels. */
 static tl_view max_pool_pixels(tl_lowering *l, tl_view x, const window *w) {
-    x = channels_last(l, x);
-    if (w->before.at[0] || w->after.at[0] || w->before.at[1] || w->after.at[1])
-        x = pad_pixels(l, x, w, -INFINITY);
+    x = pad_pixels(l, channels_last(l, x), w, -INFINITY);
     for (int axis = 0; axis < 2; axis++) {
         tl_view all =
             unfold(l, x, 1 + axis, reach_of(w, axis), w->stride.at[axis], w->dilation.at[axis]);
@@ -275,8 +278,7 @@ static tl_view max_pool_pixels(tl_lowering *l, tl_view x, const window *w) {
 }
 
 static bool pools_pixels(const tl_lowering *l, tl_view x, const window *w) {
-    return l->recipe->is_for_cpu && x->rank == 4 && w->axes == 2 && x->shape[1] > 1 &&
-           x->strides[1] == 1 && w->size.at[0] <= TL_POINTWISE_MAX_INPUTS &&
+    return tl_ir_is_cpu_image(l, x) && w->axes == 2 && w->size.at[0] <= TL_POINTWISE_MAX_INPUTS &&
            w->size.at[1] <= TL_POINTWISE_MAX_INPUTS;
 }
 

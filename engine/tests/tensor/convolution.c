@@ -8,7 +8,7 @@ typedef struct problem {
     int window[2], stride[2], dilation[2], padding[4];
     int tile;
     const char *then;
-    bool has_other;
+    bool has_other, is_depthwise;
     layout filter_layout;
     tl_tensor *x, *w, *scale, *bias, *other;
 } problem;
@@ -30,8 +30,8 @@ static void make_operands(problem *p, uint64_t seed) {
     const int gap = seed % 3 == 0; /* Between pixels. */
     p->x = random_images(p->images, p->size[0], p->size[1], p->channels + gap, ROW_MAJOR, seed);
     p->x->shape[3] = p->channels;
-    p->w = random_images(p->filters, p->window[0], p->window[1], p->channels, p->filter_layout,
-                         seed + 1);
+    p->w = random_images(p->filters, p->window[0], p->window[1], p->is_depthwise ? 1 : p->channels,
+                         p->filter_layout, seed + 1);
     p->scale = tensor_random(TL_F32, filters, ROW_MAJOR, seed + 2);
     p->bias = tensor_random(TL_F32, filters, ROW_MAJOR, seed + 3);
     if (p->has_other)
@@ -44,9 +44,10 @@ static tl_tensor *convolve(const device_rig *rig, const problem *p) {
     const int used = snprintf(attrs, sizeof attrs, "tile=%d", p->tile);
     tl_tensor *packed = run_op(rig, "pack_filters", attrs, TENSORS(p->w), ROW_MAJOR).at[0];
     snprintf(attrs + used, sizeof attrs - (size_t)used,
-             "@window=%d,%d@stride=%d,%d@dilation=%d,%d@padding=%d,%d,%d,%d@then=%s", p->window[0],
-             p->window[1], p->stride[0], p->stride[1], p->dilation[0], p->dilation[1],
-             p->padding[0], p->padding[1], p->padding[2], p->padding[3], p->then);
+             "@window=%d,%d@stride=%d,%d@dilation=%d,%d@padding=%d,%d,%d,%d@then=%s@depthwise=%s",
+             p->window[0], p->window[1], p->stride[0], p->stride[1], p->dilation[0], p->dilation[1],
+             p->padding[0], p->padding[1], p->padding[2], p->padding[3], p->then,
+             p->is_depthwise ? "true" : "false");
     return run_op(rig, "convolution", attrs, TENSORS(p->x, packed, p->scale, p->bias, p->other),
                   ROW_MAJOR)
         .at[0];
@@ -78,7 +79,8 @@ static double defined_output(const problem *p, int64_t number) {
             if (down < 0 || down >= p->size[0] || across < 0 || across >= p->size[1]) continue;
             const float *x = channels_of(p->x, pixel / width / height, down, across);
             const float *w = channels_of(p->w, filter, i, j);
-            for (int c = 0; c < p->channels; c++) sum += (double)x[c] * w[c * p->w->strides[3]];
+            if (p->is_depthwise) x += filter;
+            for (int c = 0; c < p->w->shape[3]; c++) sum += (double)x[c] * w[c * p->w->strides[3]];
         }
     sum = sum * tensor_get(p->scale, filter) + tensor_get(p->bias, filter);
     return activated(p->then, p->other ? sum + tensor_get(p->other, number) : sum);
@@ -136,12 +138,24 @@ DEVICE_TEST(convolution, drawn_shapes_follow_the_definition, TUNED) {
     }
 }
 
+DEVICE_TEST(convolution, a_depthwise_filter_reads_its_own_channel, TUNED) {
+    for (uint64_t seed = 0; seed < 24; seed++) {
+        problem p = drawn_problem(seed, 0);
+        p.is_depthwise = true;
+        p.channels = p.filters;
+        check(rig, p, seed);
+    }
+    check(rig,
+          (problem){1, {9, 20}, 66, 66, {9, 9}, STEPS_OF_ONE, .then = "relu", .is_depthwise = true},
+          1);
+}
+
 /* One is too deep for any cache's block, and the other has too many places in its window. */
 DEVICE_TEST(convolution, a_long_sum_is_made_in_parts, TUNED) {
     check(rig,
           (problem){1, {1, 6}, 8500, 65, {1, 2}, STEPS_OF_ONE, .then = "relu", .has_other = true},
           1);
-    check(rig, (problem){1, {8, 9}, 3, 64, {7, 9}, STEPS_OF_ONE, {1, 0, 2, 2}, .then = "silu"}, 2);
+    check(rig, (problem){1, {8, 9}, 3, 64, {8, 9}, STEPS_OF_ONE, {1, 0, 2, 2}, .then = "silu"}, 2);
 }
 
 DEVICE_TEST(convolution, nan_and_inf_reach_only_their_own_windows, TUNED) {

@@ -111,6 +111,7 @@ class Residual(nn.Module):
         self.first, self.second = nn.Conv2d(32, 40, 3, padding=1), nn.Conv2d(40, 40, 3, padding=1)
         self.norms = nn.ModuleList(nn.BatchNorm2d(size) for size in (32, 40, 40, 40))
         self.up, self.line = nn.ConvTranspose2d(40, 5, 2, 3, 2), nn.Conv1d(40, 7, 3, 2, 1, 2)
+        self.each = nn.Conv2d(72, 72, 3, padding=1, groups=72)
         for name, tensor in self.norms.state_dict().items():
             if "batches" not in name:
                 tensor.uniform_(0.5, 1.5).sub_(0 if "var" in name else 1)
@@ -124,7 +125,8 @@ class Residual(nn.Module):
         shared = self.side(x)
         flat = shared.flatten(2)  # A view in PyTorch, so it must see the change.
         shared.relu_()
-        return y.mean((2, 3)), self.up(y), F.gelu(self.line(y[:, :, 0])), late + y, flat + 0
+        joined = self.each(F.pad(torch.cat([x, late + y], 1), (1, 0, -1, 2), value=0.5))
+        return y.mean((2, 3)), self.up(y), F.gelu(self.line(y[:, :, 0])), joined, flat + 0
 
 
 class Endings(nn.Module):

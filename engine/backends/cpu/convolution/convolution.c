@@ -52,8 +52,8 @@ static bool check_layouts(const tl_op *op, tl_error *err) {
 static void join_window_rows(convolution_job *job) {
     tl_convolution_axis *across = &job->sizes.axes[TL_CONV_ACROSS];
     const int64_t end = (across->outputs - 1) * across->stride + across->window;
-    if (job->sizes.tile || across->dilation != 1 || across->before || end > across->inputs ||
-        job->strides[TL_CONV_ACROSS] != job->sizes.channels)
+    if (job->sizes.tile || job->sizes.is_depthwise || across->dilation != 1 || across->before ||
+        end > across->inputs || job->strides[TL_CONV_ACROSS] != job->sizes.channels)
         return;
     job->sizes.channels *= across->window;
     across->window = 1;
@@ -105,7 +105,7 @@ static void cut_work(plan *p, int threads) {
     const double useful = (double)pixels * (double)depth * (double)c->filters / PRODUCTS_PER_THREAD;
     if (threads > useful) threads = useful < 1 ? 1 : (int)useful;
     /* Each block of filters reads a task's pixels again, so those should stay in the cache too. */
-    const int64_t fitting = p->job.block / c->channels;
+    const int64_t fitting = p->job.block / (c->is_depthwise ? c->filters : c->channels);
     p->direct = cut(p, pixels, fitting > FEWEST_ROWS ? fitting : FEWEST_ROWS, threads);
     if (!c->tile) return;
     const int64_t squares = c->images * winograd_squares_along(c, TL_CONV_DOWN) *
@@ -124,7 +124,7 @@ static bool prepare(tl_call *call, tl_error *err) {
     p->variant = variants[tl_cpu_isa(call)];
     bind_job(call->op, &p->job);
     cut_work(p, call->threads);
-    p->zeros = calloc((size_t)p->job.sizes.channels, sizeof(float));
+    p->zeros = calloc((size_t)(p->job.sizes.channels + p->job.sizes.filters), sizeof(float));
     if (!p->zeros) return tl_fail_memory(err);
     p->job.zeros = p->zeros;
     snprintf(call->kernel, sizeof call->kernel, "convolution_%s_%s",

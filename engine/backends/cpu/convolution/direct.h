@@ -5,12 +5,7 @@
 #ifndef TL_CPU_CONVOLUTION_DIRECT_H
 #define TL_CPU_CONVOLUTION_DIRECT_H
 
-#include "ending.h"
-
-enum { CACHE_LINE = 64, LINE_FLOATS = CACHE_LINE / sizeof(float), FEWEST_ROWS = TILE_ROWS - 2 };
-
-static inline int64_t least_of(int64_t a, int64_t b) { return a < b ? a : b; }
-static inline int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+#include "strip.h"
 
 /* An output's place, or a square's. */
 typedef struct pixel {
@@ -39,97 +34,6 @@ TL_INLINE const float *channels_at(const convolution_job *job, int64_t image, in
         return job->zeros;
     return job->x + image * job->image_stride + down * job->strides[TL_CONV_DOWN] +
            across * job->strides[TL_CONV_ACROSS];
-}
-
-/* Depths at which each row's inputs are contiguous. */
-typedef struct stretch {
-    const float *left[TILE_ROWS];
-    int64_t depth;
-} stretch;
-
-enum { MOST_STRETCHES = 32 };
-
-/* Up to TILE_ROWS pixels, at the depths of one block. */
-typedef struct strip {
-    const convolution_ending *ending;
-    bool resumes;
-    int rows;
-    uintptr_t ahead, pace; /* What to prefetch, and how far that moves with each depth. */
-    int64_t stretch_count;
-    stretch stretches[MOST_STRETCHES];
-} strip;
-
-TL_INLINE void multiply(strip *s, const float *right, tile_sums sums, int rows, int vectors) {
-    const uintptr_t pace = s->pace;
-    uintptr_t ahead = s->ahead;
-    tile_clear(sums, rows, vectors);
-    for (const stretch *t = s->stretches; t < s->stretches + s->stretch_count; t++) {
-        const float *left[TILE_ROWS];
-        TL_UNROLL
-        for (int i = 0; i < rows; i++) left[i] = opaque(t->left[i] + t->depth);
-        _Pragma("GCC unroll 2") for (ptrdiff_t at = -t->depth; at < 0; at++) {
-            __builtin_prefetch((const void *)ahead, 0, 2);
-            tile_step(sums, rows, vectors, left, at, right, false);
-            ahead += pace;
-            right += TILE_COLUMNS;
-        }
-    }
-    s->ahead = ahead;
-}
-
-TL_INLINE void prefetch_tile(const float *from, ptrdiff_t pitch, int rows) {
-    TL_UNROLL
-    for (int i = 0; i < rows; i++, from += pitch) {
-        from = opaque(from);
-        TL_UNROLL
-        for (int j = 0; j < TILE_COLUMNS; j += LINE_FLOATS) __builtin_prefetch(from + j);
-    }
-}
-
-TL_INLINE void whole_tile(strip *s, const float *right, tile_place place, int rows) {
-    tile_sums sums;
-    prefetch_tile(s->ending->y + place.at, place.pitch, rows);
-    if (s->ending->other) prefetch_tile(s->ending->other + place.at, place.pitch, rows);
-    multiply(s, right, sums, rows, TILE_VECTORS);
-    end_tile(s->ending, place, s->resumes, sums, rows, TILE_VECTORS, LANES);
-}
-
-TL_INLINE void multiply_into(strip *s, const float *right, tile_sums to, int vectors) {
-    tile_sums sums;
-    multiply(s, right, sums, TILE_ROWS, vectors);
-    TL_UNROLL
-    for (int i = 0; i < TILE_ROWS; i++) {
-        TL_UNROLL
-        for (int v = 0; v < vectors; v++) to[i][v] = sums[i][v];
-    }
-}
-
-__attribute__((noinline)) static void ragged_tile(strip *s, const float *right, tile_place place,
-                                                  int64_t columns) {
-    tile_sums sums;
-    if (columns <= TILE_COLUMNS / 2)
-        multiply_into(s, right, sums, TILE_VECTORS / 2);
-    else
-        multiply_into(s, right, sums, TILE_VECTORS);
-    for (int i = 0; i < s->rows; i++)
-        for (int64_t j = 0; j < columns; j += LANES) {
-            const tile_place one = {place.at + i * place.pitch + j, .column = place.column + j};
-            tile_sums sum;
-            sum[0][0] = sums[i][j / LANES];
-            end_tile(s->ending, one, s->resumes, sum, 1, 1, columns - j);
-        }
-}
-
-__attribute__((noinline)) static void compute_tile(strip *s, const float *right, tile_place place,
-                                                   int64_t columns) {
-    if (columns < TILE_COLUMNS || s->rows < FEWEST_ROWS)
-        ragged_tile(s, right, place, columns);
-    else if (s->rows == TILE_ROWS)
-        whole_tile(s, right, place, TILE_ROWS);
-    else if (s->rows == TILE_ROWS - 1)
-        whole_tile(s, right, place, TILE_ROWS - 1);
-    else
-        whole_tile(s, right, place, FEWEST_ROWS);
 }
 
 /* Depths [first, first + depth) of the panels for columns [column, column + columns). */
@@ -172,6 +76,18 @@ static inline int64_t depth_of(const tl_convolution *c) {
     return c->axes[TL_CONV_DOWN].window * c->axes[TL_CONV_ACROSS].window * c->channels;
 }
 
+/* Rows this short end before the processor would notice that they are streams. The next strip
+ * mostly lies `distance` further on. */
+TL_INLINE void prefetch_pixels(const strip *s, ptrdiff_t distance) {
+    enum { SHORT = 16 * LINE_FLOATS };
+    const stretch *last = &s->stretches[s->stretch_count - 1];
+    for (int i = 0; i < TILE_ROWS; i++) {
+        const uintptr_t next = (uintptr_t)last->left[i] + (uintptr_t)distance * sizeof(float);
+        for (int64_t at = 0; at < least_of(last->depth, SHORT); at += LINE_FLOATS)
+            __builtin_prefetch((const void *)(next + (uintptr_t)at * sizeof(float)), 0, 2);
+    }
+}
+
 static void multiply_block(const convolution_job *job, convolution_task task, block b) {
     const tl_convolution *c = &job->sizes;
     const int64_t depth = depth_of(c), strips = divide_up(task.rows, TILE_ROWS);
@@ -182,6 +98,7 @@ static void multiply_block(const convolution_job *job, convolution_task task, bl
     strip s; /* Not cleared: its list is long. */
     s.ending = b.first + b.depth == depth ? &job->ending : &unfinished;
     s.resumes = b.first > 0;
+    s.is_depthwise = c->is_depthwise;
     s.ahead = (uintptr_t)(panels + divide_up(b.columns, TILE_COLUMNS) * TILE_COLUMNS * b.depth);
     s.pace = least_of(divide_up(TILE_COLUMNS * sizeof(float), strips), CACHE_LINE);
     pixel next = pixel_at(task.row, c->axes[TL_CONV_DOWN].outputs, c->axes[TL_CONV_ACROSS].outputs);
@@ -190,6 +107,7 @@ static void multiply_block(const convolution_job *job, convolution_task task, bl
     for (int64_t i = 0, row = task.row; i < strips; i++, row += s.rows) {
         s.rows = (int)shortest + (i < longer);
         find_stretches(job, first_tap, b.depth, &next, &s);
+        prefetch_pixels(&s, s.rows * c->axes[TL_CONV_ACROSS].stride * job->strides[TL_CONV_ACROSS]);
         for (int64_t j = 0; j < b.columns; j += TILE_COLUMNS) {
             const tile_place place = {row * c->filters + b.column + j, c->filters, b.column + j};
             compute_tile(&s, panels + j * depth, place, least_of(TILE_COLUMNS, b.columns - j));
