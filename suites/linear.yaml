@@ -21,6 +21,14 @@ cases:
     n: 8192
     k: 4096
     matrix: {weight: [f8_e4m3, mxfp8_e4m3, mxfp6_e2m3, mxint8]}
+  # x is quantized in the call, and the product is in integers. See the report for what that costs.
+  - workload: linear
+    backends: [cpu]
+    n: 8192
+    k: 4096
+    weight: mxfp4
+    activations: mxint8
+    matrix: {m: [1, 8, 128]}
   - {workload: linear, n: 3072, k: 768, matrix: {m: [1, 4, 16], weight: [f32, mxfp4]}}
   - {workload: linear, m: 1, n: 3072, k: 768, layout: kn}
   # The four layers of a GPT-2 block at 128 tokens, as Linear and as addmm store their weights.

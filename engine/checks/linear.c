@@ -2,6 +2,8 @@
 
 #include "engine/base/random.h"
 #include "engine/checks/split.h"
+#include "engine/ops/linear.h"
+#include "engine/solvers/mx_codec.h"
 #include "engine/solvers/weights.h"
 #include <stdlib.h>
 #include <string.h>
@@ -190,6 +192,9 @@ bool tl_linear_expect(const tl_op *op, double *exact, double *norms, tl_error *e
     if (ok) start_decoder(d, op);
     for (int64_t i = 0; ok && i < m * k; i++)
         x[i] = tl_element_read(input->dtype, tl_element_address(input, i));
+    tl_mx_format format;
+    if (ok && tl_linear_quantizes(op, &format))
+        for (int64_t i = 0; i < m; i++) tl_solve_mx_round(format, TL_MX_FLOOR, x + i * k, k);
     for (int64_t first = 0; ok && first < n; first += ROWS_AT_ONCE) {
         const int64_t count = n - first < ROWS_AT_ONCE ? n - first : ROWS_AT_ONCE;
         for (int64_t j = 0; j < count; j++) decode_row(d, first + j, k, x + (m + j) * k);

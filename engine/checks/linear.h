@@ -8,7 +8,7 @@
 void tl_linear_generate(const tl_op *op, uint64_t seed);
 
 /* For each result, row by row: its value in higher precision, and the root of the sum of the
- * squares of its terms. */
+ * squares of its terms. x is first quantized, if the operation asks for that. */
 bool tl_linear_expect(const tl_op *op, double *exact, double *norms, tl_error *err);
 
 typedef struct tl_linear_errors {

@@ -35,6 +35,24 @@ const char *tl_isa_name(tl_isa isa) {
     return levels[isa];
 }
 
+bool tl_isa_has_vnni(tl_isa isa) {
+#if TL_ISA_HAS_X86_LEVELS
+    return isa == TL_ISA_AVX512 && __builtin_cpu_supports("avx512vnni");
+#else
+    (void)isa;
+    return false;
+#endif
+}
+
+bool tl_isa_has_bf16(tl_isa isa) {
+#if TL_ISA_HAS_X86_LEVELS
+    return isa == TL_ISA_AVX512 && __builtin_cpu_supports("avx512bf16");
+#else
+    (void)isa;
+    return false;
+#endif
+}
+
 bool tl_isa_choose(tl_isa *isa, tl_error *err) {
     *isa = best_supported();
     const char *cap = getenv("TRUELINE_ISA");

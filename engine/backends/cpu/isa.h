@@ -10,6 +10,10 @@ typedef enum tl_isa { TL_ISA_BASELINE, TL_ISA_AVX2, TL_ISA_AVX512, TL_ISA_COUNT 
 bool tl_isa_choose(tl_isa *isa, tl_error *err);
 const char *tl_isa_name(tl_isa isa);
 
+/* Whether this level is AVX-512, and the processor also has that extension of it. */
+bool tl_isa_has_vnni(tl_isa isa);
+bool tl_isa_has_bf16(tl_isa isa);
+
 /* Declares the copies of `name` that tl_cpu_variants compiles, and lists them by tl_isa. */
 #if defined(__x86_64__) && !defined(TL_SIMD_PORTABLE)
 #define TL_ISA_HAS_X86_LEVELS 1

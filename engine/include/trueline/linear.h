@@ -26,7 +26,7 @@
 #include <trueline/op.h>
 
 /* Each kind of back end's candidates, between spaces. See docs/reference/workloads/linear.md. */
-#define TL_LINEAR_CPU_KERNELS "vector packx256 packx512 packw256 packw512 openblas"
+#define TL_LINEAR_CPU_KERNELS "vector integer packx256 packx512 packw256 packw512 openblas"
 #define TL_LINEAR_GPU_KERNELS "vector tile64 tile128 cublas"
 #define TL_LINEAR_KERNELS "auto default " TL_LINEAR_CPU_KERNELS " tile64 tile128 cublas"
 

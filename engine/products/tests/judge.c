@@ -55,6 +55,24 @@ Test(judge, f32) { check_judge("f32"); }
 Test(judge, fp8) { check_judge("f8_e5m2"); }
 Test(judge, mxfp6) { check_judge("mxfp6_e2m3"); }
 
+/* A worker that does not know the attribute would ignore it. */
+Test(judge, x_must_be_quantized_if_that_was_asked) {
+    operands o = new_linear("f32", M, N, K, false, (storage[3]){BY_ROWS}, &(tl_random){0});
+    tl_attrs *attrs = tl_attrs_new();
+    MUST(tl_attrs_set_text(attrs, "activations", "mxint8", &err));
+    tl_tensor *inputs[] = {o.inputs, o.inputs + 1}, *y = &o.output;
+    const tl_op op = {sizeof op, "linear", attrs, {inputs, 2}, .outputs = {&y, 1}};
+    double exact[M * N], norms[M * N];
+    tl_linear_generate(&op, 9);
+    MUST(tl_linear_expect(&op, exact, norms, &err));
+    const tl_weights weights = tl_weights_of(&op);
+    for (int i = 0; i < M * N; i++)
+        ((float *)y->data)[i] = chain((float *)inputs[0]->data + i / N * K, &weights, i % N, NONE);
+    cr_expect_gt(tl_linear_measure(y, exact, norms, K).worst, 100 * tl_linear_limit(K, false));
+    tl_attrs_free(attrs);
+    free_operands(&o);
+}
+
 Test(judge, a_narrow_result_may_be_rounded_once_only) {
     tl_tensor y = new_tensor(TL_BF16, 1, (int64_t[]){1}, BY_ROWS);
     const double exact = 257.5, norm = 100;

@@ -137,9 +137,11 @@ DEVICE_TEST(linear, a_lone_row_gives_the_reference_at_every_depth, "cpu " CPU_PO
     }
 }
 
-/* Each of these crosses several blocks, tasks or tiles along one size. */
+/* Each of these crosses several blocks, tasks or tiles along one size. The last two are large
+ * enough to be prefetched. */
 DEVICE_TEST(linear, long_sizes_give_the_reference, "cpu " CPU_PORTABLE) {
-    static const int64_t sizes[][3] = {{1601, 3, 9}, {2, 4201, 17}, {9, 1700, 40}, {131, 20, 530}};
+    static const int64_t sizes[][3] = {{1601, 3, 9},   {2, 4201, 17},  {9, 1700, 40},
+                                       {131, 20, 530}, {9, 1150, 250}, {1100, 5, 260}};
     for (size_t i = 0; i < 2 * TL_COUNT(sizes); i++) {
         const int64_t *size = sizes[i / 2];
         const storage layouts[] = {BY_ROWS, i % 2 ? BY_COLUMNS : BY_ROWS, BY_ROWS};
@@ -229,27 +231,35 @@ DEVICE_TEST(matmul, bf16_is_rounded_once, "reference " OUR_DEVICES) {
     free_operands(&o);
 }
 
+static void expect_same_bits(const device_rig *rig, operands *o, const char *kernel, int threads) {
+    operands shared = *o;
+    shared.output = new_tensor(TL_F32, 2, o->output.shape, BY_ROWS);
+    tl_device_set_threads(rig->device, 1);
+    MUST(run_product(rig, o, kernel, &err));
+    tl_device_set_threads(rig->device, threads);
+    MUST(run_product(rig, &shared, kernel, &err));
+    cr_assert_arr_eq(o->output.data, shared.output.data, (size_t)tl_tensor_span(&o->output),
+                     "%s, %ld rows", kernel, (long)o->output.shape[0]);
+    free(shared.output.data);
+}
+
 RIG_TEST(cpu, threads_change_no_bit, device_rig_list("cpu", true)) {
     static const int64_t sizes[][3] = {
-        {1, 700, 600}, {21, 300, 300}, {150, 70, 600}, {1, 1001, 96}};
-    for (size_t i = 0; i < 2 * TL_COUNT(sizes); i++) {
-        const int64_t *size = sizes[i / 2];
-        const storage layouts[] = {BY_ROWS, i % 2 ? BY_COLUMNS : BY_ROWS, BY_ROWS};
+        {1, 700, 600}, {21, 300, 300}, {150, 70, 600}, {1, 1001, 96}, {385, 7, 300}};
+    for (size_t i = 0; i < 3 * TL_COUNT(sizes); i++) {
+        const int64_t *size = sizes[i / 3];
+        const bool is_mx = i % 3 == 2;
+        const storage layouts[] = {BY_ROWS, i % 3 == 1 ? BY_COLUMNS : BY_ROWS, BY_ROWS};
         tl_random random = {i};
-        operands o = new_linear("f32", size[0], size[1], size[2], true, layouts, &random);
-        for (size_t j = 0; j < o.count; j++) fill_fractions(&o.inputs[j], &random);
-        operands shared = o;
-        shared.output = new_tensor(TL_F32, 2, o.output.shape, BY_ROWS);
-        for (const char *const *kernel = kernels_of(rig); *kernel; kernel++) {
-            tl_device_set_threads(rig->device, 1);
-            MUST(run_product(rig, &o, *kernel, &err));
-            tl_device_set_threads(rig->device, i % 2 ? 3 : 5);
-            memset(shared.output.data, 0xFF, (size_t)tl_tensor_span(&o.output));
-            MUST(run_product(rig, &shared, *kernel, &err));
-            cr_assert_arr_eq(o.output.data, shared.output.data, (size_t)tl_tensor_span(&o.output),
-                             "%s, case %zu", *kernel, i);
-        }
-        free(shared.output.data);
+        operands o =
+            new_linear(is_mx ? "mxfp4" : "f32", size[0], size[1], size[2], true, layouts, &random);
+        fill_fractions(&o.inputs[0], &random);
+        fill_fractions(&o.inputs[o.count - 1], &random);
+        if (!is_mx) fill_fractions(&o.inputs[1], &random);
+        if (is_mx) o.activations = "mxint8";
+        if (i % 2) o.then = "gelu";
+        for (const char *const *kernel = kernels_of(rig); *kernel; kernel++)
+            expect_same_bits(rig, &o, *kernel, i % 2 ? 3 : 5);
         free_operands(&o);
     }
 }

@@ -43,6 +43,7 @@ def rewrite(cache, candidate, version=1):
         ({"weight": "mxfp4", "layout": "kn"}, "lie along k"),
         ({"dtype": "bf16", "weight": "f32"}, "bf16 activations and f32 weights"),
         ({"weight": "bf16", "precision": "tf32"}, "tf32 needs f32 weights"),
+        ({"dtype": "bf16", "activations": "mxint8"}, "MX activations need dtype f32"),
         ({"kernel": "packx511"}, "packx512"),
         ({"m": 2**40, "k": 2**40}, "does not fit"),
     ],
@@ -75,6 +76,37 @@ def test_pytorch_passes_the_judge_with_every_weight(trueline):
         assert 0 < result["numerics"]["relative_error"] < 1e-2
 
 
+def test_quantized_activations_pass_and_show_what_they_cost(trueline):
+    """With x's deviation of 0.58, steps of 1/64 cost 0.8%, and FP4 costs about 11%."""
+    needs("torch")
+    formats = {"activations": WEIGHTS[5:]}
+    suite = trueline.suite(
+        ["cpu", "reference", "torch", "openblas"],
+        [{**SMALL, "k": 75, "bias": True, "matrix": {**formats, "weight": ["f32", "mxfp4"]}}],
+    )
+    expected = {"mxint8": (0.005, 0.011), "mxfp4": (0.08, 0.16)}
+    results = trueline.results("verify", suite, env={"TRUELINE_PYTHON": PYTHON})
+    assert len(results) == 48
+    for result in results:
+        if result["backend"] == "openblas":
+            assert result["status"] == "skipped" and "cannot quantize" in result["reason"]
+            continue
+        assert result["status"] == "ok", result
+        least, most = expected.get(result["params"]["activations"], (0.015, 0.08))
+        assert least < result["numerics"]["relative_error"] < most, result
+
+
+def test_apply_takes_an_epilogue(trueline):
+    x, w, other = (np.random.default_rng(2).normal(size=s) for s in [(3, 40), (7, 40), (3, 7)])
+    x, w, other = x.astype("f4"), w.astype("f4"), other.astype("f4")
+    np.savez(trueline.folder / "in.npz", x=x, w=w, other=other)
+    command = ["apply", "linear", "--in", "in.npz", "--out", "out.npy", "then=relu"]
+    assert "'other' would be ignored" in trueline(*command, status=2).stderr
+    trueline(*command, "combine=add")
+    wanted = np.maximum(x.astype("f8") @ w.T.astype("f8"), 0) + other
+    np.testing.assert_allclose(np.load(trueline.folder / "out.npy"), wanted, atol=1e-5)
+
+
 def test_the_winner_is_used_unless_a_suite_pins_another(trueline, cache):
     answer = tune(trueline, [SMALL, {**SMALL, "weight": "mxfp4"}, {"workload": "eigh"}])
     assert answer["cache"] == str(cache) and not answer["rebuilt"]
@@ -88,7 +120,7 @@ def test_the_winner_is_used_unless_a_suite_pins_another(trueline, cache):
     cases = [SMALL, {**SMALL, "kernel": "packx256"}, {**SMALL, "kernel": "default"}]
     cached, pinned, default = kernels(trueline, cases)
     assert cached == "linear_openblas_f32_sgemm"
-    assert pinned.startswith("linear_packx256_f32_") and default.startswith("linear_pack")
+    assert pinned.startswith("linear_packx256_f32_") and "openblas" not in default
 
 
 def test_tuning_again_keeps_other_classes(trueline, cache):
@@ -103,7 +135,8 @@ def test_tuning_again_keeps_other_classes(trueline, cache):
 def test_a_wrong_candidate_is_never_chosen(trueline, cache):
     (case,) = tune(trueline, [{**SMALL, "tolerance": 1e-9}], status=1)["cases"]
     assert case["choice"] is None
-    assert {(c["status"], c["seconds"]) for c in case["candidates"]} == {("wrong", None)}
+    served = [c for c in case["candidates"] if c["name"] != "integer"]
+    assert {(c["status"], c["seconds"]) for c in served} == {("wrong", None)}
     assert "\t" not in cache.read_text()
 
 

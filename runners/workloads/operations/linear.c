@@ -23,8 +23,13 @@ static const tl_attr_spec params_spec[] = {
     {"bias", TL_ATTR_BOOL, "false", .help = "add a vector to each row"},
     {"layout", TL_ATTR_TEXT, "nk", "how w lies in memory; kn is transposed, as addmm has it",
      .choices = "nk kn"},
+    TL_LINEAR_ACTIVATIONS_ATTR,
     TL_PRODUCT_ATTRS,
     {0}};
+
+static bool quantizes(const tl_attrs *params) {
+    return strncmp(tl_attrs_text(params, "activations"), "mx", 2) == 0;
+}
 
 static bool check_params(const tl_attrs *params, tl_error *err) {
     const char *weight = tl_attrs_text(params, "weight"), *dtype = tl_attrs_text(params, "dtype");
@@ -34,6 +39,9 @@ static bool check_params(const tl_attrs *params, tl_error *err) {
                        "there is no product of %s activations and %s weights", dtype, weight);
     if (!is_f32 && tl_attrs_bool(params, "bias"))
         return tl_fail(err, TL_E_INPUT, "leave out bias or dtype", "a bias needs dtype f32");
+    if (quantizes(params) && (!is_f32 || tl_param_is(params, "precision", "tf32")))
+        return tl_fail(err, TL_E_INPUT, "leave out dtype and precision, or activations",
+                       "MX activations need dtype f32 and precision ieee");
     if (tl_param_is(params, "precision", "tf32") && !tl_param_is(params, "weight", "f32"))
         return tl_fail(err, TL_E_INPUT, "leave out precision", "tf32 needs f32 weights");
     return strncmp(weight, "mx", 2) != 0 || tl_param_is(params, "layout", "nk") ||
@@ -77,6 +85,13 @@ bool tl_linear_describe(const tl_attrs *params, tl_step *s, tl_error *err) {
     return true;
 }
 
+/* The narrowest units that may do the work. */
+static tl_dtype precision_of(const tl_attrs *params) {
+    if (quantizes(params)) return TL_BF16;
+    /* tf32 has the fraction of f16, and runs on the same units. */
+    return tl_param_is(params, "precision", "tf32") ? TL_F16 : tl_param_dtype(params);
+}
+
 static bool plan(tl_attrs *params, tl_cost *cost, tl_error *err) {
     if (tl_param_is(params, "weight", "auto") &&
         !tl_attrs_set_text(params, "weight", tl_dtype_name(tl_param_dtype(params)), err))
@@ -87,14 +102,12 @@ static bool plan(tl_attrs *params, tl_cost *cost, tl_error *err) {
     if (!ok) return false;
     const double m = (double)tl_attrs_int(params, "m"), n = (double)tl_attrs_int(params, "n");
     const double k = (double)tl_attrs_int(params, "k");
-    *cost = (tl_cost){
-        .size = sizeof *cost,
-        .traffic = m * n > (m + n) * k / 2 ? TL_TRAFFIC_COPY : TL_TRAFFIC_READ,
-        .flops = 2 * m * n * k,
-        /* tf32 has the fraction of f16, and runs on the same units. */
-        .precision = tl_param_is(params, "precision", "tf32") ? TL_F16 : tl_param_dtype(params),
-        .tensors = tl_step_input_bytes(&s) + tl_step_output_bytes(&s),
-        .scratch = (2 * m * n + (m + 64) * k) * sizeof(double)};
+    *cost = (tl_cost){.size = sizeof *cost,
+                      .traffic = m * n > (m + n) * k / 2 ? TL_TRAFFIC_COPY : TL_TRAFFIC_READ,
+                      .flops = 2 * m * n * k,
+                      .precision = precision_of(params),
+                      .tensors = tl_step_input_bytes(&s) + tl_step_output_bytes(&s),
+                      .scratch = ((2 + quantizes(params)) * m * n + (m + 64) * k) * sizeof(double)};
     cost->bytes = m > 0 && n > 0 ? cost->tensors : 0;
     return true;
 }
@@ -107,13 +120,31 @@ static bool setup(tl_case *c, tl_error *err) {
     return ok;
 }
 
+/* The product of x as it is, which shows what quantizing costs. */
+static bool add_unquantized(tl_case *c, tl_op op, const tl_tensor *layout, double *spare,
+                            tl_error *err) {
+    const tl_tensor *unquantized = tl_case_private(c, "unquantized", layout, err);
+    if (!unquantized) return false;
+    tl_attrs *attrs = tl_attrs_new();
+    if (!attrs) return tl_fail_memory(err);
+    const char *format = tl_attrs_text(op.attrs, "format");
+    op.attrs = attrs;
+    const bool ok = tl_attrs_set_text(attrs, "format", format, err) &&
+                    tl_linear_expect(&op, unquantized->data, spare, err);
+    tl_attrs_free(attrs);
+    return ok;
+}
+
 static bool add_expected(tl_case *c, tl_step *s, tl_error *err) {
     tl_step_bind(s, c);
     tl_tensor layout = s->outputs.layouts[0];
     layout.dtype = TL_F64;
     const tl_tensor *exact = tl_case_private(c, "exact", &layout, err);
     const tl_tensor *norms = exact ? tl_case_private(c, "norms", &layout, err) : NULL;
-    return norms && tl_linear_expect(&s->op, exact->data, norms->data, err);
+    if (!norms) return false;
+    if (quantizes(tl_case_params(c)) && !add_unquantized(c, s->op, &layout, norms->data, err))
+        return false;
+    return tl_linear_expect(&s->op, exact->data, norms->data, err);
 }
 
 /* It waits for the first judging, since some inputs are only clocked. */
@@ -129,9 +160,12 @@ static bool judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict
     if (!expect(c, err)) return false;
     const tl_attrs *params = tl_case_params(c);
     const int64_t k = tl_attrs_int(params, "k"), n = tl_attrs_int(params, "n");
-    const tl_linear_errors errors =
-        tl_linear_measure(tl_tensor_list_find(outputs, "y"), tl_case_find(c, "exact")->data,
-                          tl_case_find(c, "norms")->data, k);
+    const tl_tensor *y = tl_tensor_list_find(outputs, "y");
+    const double *norms = tl_case_find(c, "norms")->data;
+    tl_linear_errors errors = tl_linear_measure(y, tl_case_find(c, "exact")->data, norms, k);
+    if (quantizes(params))
+        errors.relative =
+            tl_linear_measure(y, tl_case_find(c, "unquantized")->data, norms, k).relative;
     char where[64];
     snprintf(where, sizeof where, "row %" PRId64 ", column %" PRId64, n ? errors.worst_at / n : 0,
              n ? errors.worst_at % n : 0);

@@ -65,6 +65,10 @@ static bool plan_chosen(const tl_call *call, const tl_product *product, const ch
     if (strcmp(name, "vector") == 0)
         return tl_fail(err, TL_E_UNSUPPORTED, "make them contiguous, or pin another kernel",
                        "the kernel 'vector' needs weights with contiguous rows or columns");
+    if (strcmp(name, "integer") == 0)
+        return tl_fail(
+            err, TL_E_UNSUPPORTED, "pin another kernel",
+            "the kernel 'integer' needs mxint8 activations, contiguous mxfp4 weights, and AVX2");
     return tl_fail(err, TL_E_UNSUPPORTED, "it has: " TL_LINEAR_CPU_KERNELS,
                    "cpu has no kernel '%s'", name);
 }
@@ -114,8 +118,9 @@ static bool prepare(tl_call *call, tl_error *err) {
     }
     snprintf(call->kernel, sizeof call->kernel, "%s_%s_%s%s_%s", call->op->name, p->own.method,
              tl_product_weight_name(&product), p->own.job.in_pairs ? "pairs" : "",
-             p->calls_openblas ? tl_openblas_routine(&product) : tl_isa_name(tl_cpu_isa(call)));
+             p->calls_openblas ? tl_openblas_routine(&product) : tl_isa_name(p->own.isa));
     if (product.quantizes_a && !prepare_quantizer(call, p, err)) return false;
+    tl_cpu_product_fix(&p->own);
     return tl_cpu_workspace_create(&p->workspace, p->own.workspace_bytes, err);
 }
 

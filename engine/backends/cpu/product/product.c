@@ -1,43 +1,23 @@
-/* Chooses a method and its blocks, and shares the result among threads.
+/* Chooses a method, and shares the result among threads.
  *
  * Threads take rectangles of the result and never split a sum. Only the method and the depth of a
  * block decide the order of a sum, and neither depends on the number of threads. */
 #include "product.h"
 
+#include "choice.h"
 #include "engine/backends/cpu/simd/float_mode.h"
+#include <math.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <unistd.h>
-#if TL_ISA_HAS_X86_LEVELS
-#include <cpuid.h>
-#endif
 
-TL_ISA_DECLARE(product_variant, tl_cpu_product_f32);
-TL_ISA_DECLARE(product_variant, tl_cpu_product_f64);
+TL_ISA_DECLARE(product_variant, tl_cpu_product_loops_f32);
+TL_ISA_DECLARE(product_variant, tl_cpu_product_loops_f64);
 
-static const product_variant *const variants[][TL_ISA_COUNT] = {TL_ISA_TABLE(tl_cpu_product_f32),
-                                                                TL_ISA_TABLE(tl_cpu_product_f64)};
+static const product_variant *const variants[][TL_ISA_COUNT] = {
+    TL_ISA_TABLE(tl_cpu_product_loops_f32), TL_ISA_TABLE(tl_cpu_product_loops_f64)};
 
-static const struct tiling {
-    const char *name;
-    bool packs_a;
-    int64_t depth; /* In f32. */
-} tilings[] = {{"packx256", true, 256},
-               {"packx512", true, 512},
-               {"packw256", false, 256},
-               {"packw512", false, 512}};
-
-enum { FEW_ROWS = 8, VECTOR_TASK_ROWS = 16, TILED_TASK_ROWS = 1536, ROW_UNIT = 48 };
-
-static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
-static int64_t at_most(int64_t a, int64_t b) { return a < b ? a : b; }
-
-/* The size of the fewest equal pieces that are at most `largest`, as a multiple of `unit`. */
-static int64_t even_piece(int64_t size, int64_t largest, int64_t unit) {
-    const int64_t units = size ? divide_up(size, unit) : 1;
-    return divide_up(units, divide_up(units, largest > unit ? largest / unit : 1)) * unit;
-}
+enum { INTEGER_TASK_ROWS = 144, TILED_TASK_ROWS = 1536, ROW_UNIT = 48 };
 
 /* A matrix's rows, or its columns, as lines. */
 static product_lines lines_of(const tl_product_matrix *matrix, bool columns) {
@@ -87,57 +67,6 @@ static product_job job_of(const tl_product *p, bool transposed) {
                          .depth = p->k};
 }
 
-static bool are_contiguous(const product_lines *lines) {
-    return lines->step == lines->size &&
-           (lines->encoding < ENCODING_MX || (lines->byte_step == 1 && lines->scale_step == 1));
-}
-
-static const product_method *vector_method(const product_variant *variant, const product_job *job) {
-    if (are_contiguous(&job->right) || job->depth == 0) return &variant->dots;
-    return job->right.encoding < ENCODING_MX && job->right.line == job->right.size
-               ? &variant->sweeps
-               : NULL;
-}
-
-/* On AMD's processors a dot product of bf16 pairs costs what one multiply-add does. On Intel's it
- * costs more than two. A build in plain C always uses pairs, so that tests reach that code. */
-static bool multiplies_pairs(tl_isa isa) {
-#if TL_ISA_HAS_X86_LEVELS
-    enum { AVX512_BF16 = 1 << 5 };
-    if (isa != TL_ISA_AVX512 || !__builtin_cpu_is("amd")) return false;
-    unsigned a, b, c, d;
-    return __get_cpuid_count(7, 1, &a, &b, &c, &d) && (a & AVX512_BF16);
-#elif defined(TL_SIMD_PORTABLE)
-    return isa == TL_ISA_BASELINE;
-#else
-    (void)isa;
-    return false;
-#endif
-}
-
-static int64_t second_cache_bytes(void) {
-    enum { USUAL = 512 << 10, LEAST = 128 << 10, MOST = 2 << 20 };
-    static _Atomic long known;
-    if (!known) known = sysconf(_SC_LEVEL2_CACHE_SIZE) | 1; /* Asking can take microseconds. */
-    return known < LEAST ? USUAL : at_most(known - 1, MOST);
-}
-
-static void choose_blocks(tl_cpu_product *plan, const product_variant *variant, int64_t depth,
-                          tl_isa isa) {
-    product_job *job = &plan->job;
-    const int64_t size = plan->product.c.dtype == TL_F64 ? 8 : 4, cache = second_cache_bytes();
-    job->in_pairs = job->left.encoding == ENCODING_BF16 && job->right.encoding == ENCODING_BF16 &&
-                    multiplies_pairs(isa);
-    job->is_odd = job->in_pairs && job->depth % 2;
-    if (job->in_pairs) job->depth = divide_up(job->depth, 2);
-    job->block_depth = even_piece(job->depth, depth * 4 / size, TL_MX_BLOCK);
-    /* With few rows, little else passes through the cache. */
-    const int64_t room = job->rows <= 256 ? cache / 4 * 3 : cache / 2;
-    job->block_columns = even_piece(job->columns, at_most(room / size / job->block_depth, 512),
-                                    variant->tile_columns);
-    job->prefetch_left = job->rows * job->depth * size > cache / 2;
-}
-
 /* Cuts first where that repeats the least packing, until the threads have like shares. */
 static void share(tl_cpu_product *plan, int64_t most_rows, int64_t row_unit, int64_t column_unit,
                   int threads) {
@@ -169,53 +98,91 @@ static bool is_plain(const product_lines *lines) {
 
 static bool is_one_short_row(const tl_cpu_product *plan) {
     const product_job *job = &plan->job;
-    return plan->count == 1 && plan->threads == 1 && job->rows == 1 && !plan->is_transposed &&
-           !job->then && !job->combine && job->depth > 0 && job->depth <= SHORT_MOST_DEPTH &&
-           job->depth % TL_MX_BLOCK == 0 && is_plain(&job->left) && is_plain(&job->right) &&
+    const tl_product *p = &plan->product;
+    const bool adds_plainly = !p->addend.data || (p->beta == 1 && is_plain(&job->addend));
+    return job->rows == 1 && p->alpha == 1 && adds_plainly && !job->then && !job->combine &&
+           is_short_depth(job->depth) && is_plain(&job->left) && is_plain(&job->right) &&
            is_plain(&job->result);
+}
+
+/* A way to compute a product. Several may have one name, and the quickest of them is then taken. */
+static const struct way {
+    const char *name;
+    product_kind kind;
+    bool is_transposed;
+    int64_t depth; /* Of a block, in f32. */
+} ways[] = {{"integer", PRODUCT_INTEGERS, false, 0}, {"vector", PRODUCT_DOTS, false, 0},
+            {"vector", PRODUCT_DOTS, true, 0},       {"vector", PRODUCT_SWEEPS, false, 0},
+            {"vector", PRODUCT_SWEEPS, true, 0},     {"packx512", PRODUCT_TILED, true, 512},
+            {"packw512", PRODUCT_TILED, false, 512}, {"packx256", PRODUCT_TILED, true, 256},
+            {"packw256", PRODUCT_TILED, false, 256}};
+
+enum { EMPTY_WAY = 1 }; /* It stands in for any other where there is nothing to sum. */
+
+/* A product in one of the ways. */
+typedef struct candidate {
+    const struct way *way;
+    tl_isa isa;
+    const product_variant *variant;
+    product_job job;
+    double cycles; /* Infinite if the way cannot serve. */
+} candidate;
+
+static candidate candidate_of(const tl_product *product, tl_isa isa, const struct way *way) {
+    if (way->kind == PRODUCT_INTEGERS && isa == TL_ISA_AVX512 && !tl_isa_has_vnni(isa))
+        isa = TL_ISA_AVX2;
+    candidate c = {way, isa, variants[product->c.dtype == TL_F64][isa],
+                   job_of(product, way->is_transposed), 0};
+    tl_cpu_product_settle(&c.job, c.variant, way->kind, isa, way->depth);
+    c.cycles = tl_cpu_product_cycles(&c.job, c.variant, way->kind);
+    return c;
+}
+
+static void adopt(tl_cpu_product *plan, const tl_product *product, const candidate *c,
+                  int threads) {
+    *plan = (tl_cpu_product){.product = *product,
+                             .method = c->way->name,
+                             .isa = c->isa,
+                             .job = c->job,
+                             .is_transposed = c->way->is_transposed,
+                             .count = tl_product_count(product)};
+    if (plan->count == 0) return;
+    c->variant->prepare();
+    const product_kind kind = c->way->kind;
+    if (kind == PRODUCT_TILED)
+        share(plan, TILED_TASK_ROWS, ROW_UNIT, c->variant->tile_columns, threads);
+    else if (kind == PRODUCT_INTEGERS)
+        share(plan, INTEGER_TASK_ROWS, 12, 64, threads);
+    else if (kind == PRODUCT_DOTS)
+        share(plan, TILED_TASK_ROWS, VECTOR_TASK_ROWS, 64, threads);
+    else
+        share(plan, VECTOR_TASK_ROWS, VECTOR_TASK_ROWS, 64, threads);
+    if (kind == PRODUCT_DOTS && is_one_short_row(plan)) plan->run_row = c->variant->row;
+    const product_method *method = &c->variant->methods[kind];
+    const product_task largest = {.rows = plan->task_rows, .columns = plan->task_columns};
+    plan->run = method->run;
+    plan->workspace_bytes =
+        (method->workspace_bytes(&plan->job, largest) / 64 + 1) * 64 * plan->threads;
 }
 
 bool tl_cpu_product_plan_as(tl_cpu_product *plan, const tl_product *product, tl_isa isa,
                             int threads, const char *method) {
-    const product_variant *variant = variants[product->c.dtype == TL_F64][isa];
-    const struct tiling *tiling = NULL;
-    for (size_t i = 0; i < TL_COUNT(tilings); i++)
-        if (strcmp(method, tilings[i].name) == 0) tiling = &tilings[i];
-    if (!tiling && strcmp(method, "vector") != 0) return false;
-    *plan = (tl_cpu_product){.product = *product,
-                             .method = tiling ? tiling->name : "vector",
-                             .count = tl_product_count(product)};
-    if (product->k == 0) tiling = NULL;
-    plan->is_transposed = tiling ? tiling->packs_a : product->n < product->m && !product->is_mx;
-    plan->job = job_of(product, plan->is_transposed);
-    const product_method *chosen = tiling ? &variant->tiled : vector_method(variant, &plan->job);
-    if (!chosen || plan->count == 0) return chosen;
-    variant->prepare();
-    if (tiling) {
-        choose_blocks(plan, variant, tiling->depth, isa);
-        share(plan, TILED_TASK_ROWS, ROW_UNIT, variant->tile_columns, threads);
-    } else {
-        share(plan, VECTOR_TASK_ROWS, VECTOR_TASK_ROWS, 64, threads);
-        if (is_one_short_row(plan)) plan->run_row = variant->row;
+    candidate best = {.cycles = INFINITY};
+    bool is_known = false;
+    for (const struct way *way = ways; way < ways + TL_COUNT(ways); way++) {
+        if (method && strcmp(method, way->name) != 0) continue;
+        is_known = true;
+        const candidate each = candidate_of(product, isa, way);
+        if (each.cycles < best.cycles) best = each;
     }
-    const product_task largest = {.rows = plan->task_rows, .columns = plan->task_columns};
-    plan->run = chosen->run;
-    plan->workspace_bytes =
-        (chosen->workspace_bytes(&plan->job, largest) / 64 + 1) * 64 * plan->threads;
-    return true;
-}
-
-/* The operand that is not packed is never copied, so that should be the larger one, if its lines
- * are contiguous and the depth repays transposing the result. */
-static const char *usual_tiling(const tl_product *p) {
-    const bool packs_a = (p->is_mx || p->b.row == 1) && 2 * p->m <= p->n && p->k >= 128;
-    return packs_a ? "packx512" : p->m <= 256 ? "packw256" : "packw512";
+    if (!best.way && is_known && product->k == 0)
+        best = candidate_of(product, isa, &ways[EMPTY_WAY]);
+    if (best.way) adopt(plan, product, &best, threads);
+    return best.way;
 }
 
 void tl_cpu_product_plan(tl_cpu_product *plan, const tl_product *product, tl_isa isa, int threads) {
-    const int64_t rows = product->is_mx ? product->m : at_most(product->m, product->n);
-    if (rows > FEW_ROWS || !tl_cpu_product_plan_as(plan, product, isa, threads, "vector"))
-        tl_cpu_product_plan_as(plan, product, isa, threads, usual_tiling(product));
+    tl_cpu_product_plan_as(plan, product, isa, threads, NULL);
 }
 
 /* A huge page lays a packed block evenly over the second cache, which small pages need not. */
@@ -233,12 +200,11 @@ static char *address_of(const tl_product *product, const tl_product_matrix *matr
            (item ? tl_product_offset(product, matrix, item) : matrix->offset);
 }
 
-static void run_task(const tl_cpu_product *plan, int64_t item, int64_t row, int64_t column,
-                     void *workspace) {
+/* Gives a job the addresses of one item of the batch. */
+static void locate(const tl_cpu_product *plan, int64_t item, product_job *job) {
     const tl_product *p = &plan->product;
-    product_job job = plan->job;
-    product_lines *a = plan->is_transposed ? &job.right : &job.left;
-    product_lines *b = plan->is_transposed ? &job.left : &job.right;
+    product_lines *a = plan->is_transposed ? &job->right : &job->left;
+    product_lines *b = plan->is_transposed ? &job->left : &job->right;
     if (p->quantizes_a) {
         a->first = (char *)plan->a_blocks + item * p->m * a->line;
         a->scales = plan->a_scales + item * p->m * a->scale_line;
@@ -247,17 +213,26 @@ static void run_task(const tl_cpu_product *plan, int64_t item, int64_t row, int6
     }
     b->first = address_of(p, &p->b, item);
     b->scales = (const uint8_t *)address_of(p, &p->scales, 0);
-    job.result.first = address_of(p, &p->c, item);
-    job.addend.first = address_of(p, &p->addend, item);
-    job.other.first = address_of(p, &p->other, item);
-    job.alpha = p->alpha;
-    job.beta = p->beta;
-    plan->run(&job,
-              (product_task){.row = row,
-                             .rows = at_most(plan->task_rows, job.rows - row),
-                             .column = column,
-                             .columns = at_most(plan->task_columns, job.columns - column)},
-              workspace);
+    job->result.first = address_of(p, &p->c, item);
+    job->addend.first = address_of(p, &p->addend, item);
+    job->other.first = address_of(p, &p->other, item);
+    job->alpha = p->alpha;
+    job->beta = p->beta;
+}
+
+void tl_cpu_product_fix(tl_cpu_product *plan) {
+    plan->is_one_fixed_task =
+        plan->count == 1 && plan->threads == 1 && plan->task_rows == plan->job.rows;
+    if (plan->is_one_fixed_task) locate(plan, 0, &plan->job);
+}
+
+static void run_task(const tl_cpu_product *plan, int64_t item, int64_t row, int64_t column,
+                     void *workspace) {
+    product_job job = plan->job;
+    locate(plan, item, &job);
+    const product_task task = {row, at_most(plan->task_rows, job.rows - row), column,
+                               at_most(plan->task_columns, job.columns - column)};
+    plan->run(&job, &task, workspace);
 }
 
 /* The least scale is a subnormal number, and every thread must round alike. */
@@ -291,15 +266,13 @@ static void run_in_threads(const tl_cpu_product *plan, char *workspace) {
     }
 }
 
-static bool run_as_row(const tl_cpu_product *plan) {
-    const tl_product *p = &plan->product;
-    if (!plan->run_row || p->alpha != 1 ||
-        (p->addend.data && (p->beta != 1 || !is_plain(&plan->job.addend))))
-        return false;
-    plan->run_row(&(product_row){address_of(p, &p->a, 0), address_of(p, &p->b, 0),
-                                 address_of(p, &p->addend, 0), address_of(p, &p->c, 0),
-                                 plan->job.right.line, p->n, p->k});
-    return true;
+static void run_fixed(const tl_cpu_product *plan, void *workspace) {
+    const product_job *job = &plan->job;
+    if (plan->run_row)
+        plan->run_row(&(product_row){job->left.first, job->right.first, job->addend.first,
+                                     job->result.first, job->right.line, job->columns, job->depth});
+    else
+        plan->run(job, &(product_task){0, job->rows, 0, job->columns}, workspace);
 }
 
 void tl_cpu_product_run(const tl_cpu_product *plan, void *workspace) {
@@ -308,7 +281,9 @@ void tl_cpu_product_run(const tl_cpu_product *plan, void *workspace) {
         return;
     }
     const float_mode callers = enter_ieee_mode();
-    if (!run_as_row(plan))
+    if (plan->is_one_fixed_task)
+        run_fixed(plan, workspace);
+    else
         for (int64_t item = 0; item < plan->count; item++)
             for (int64_t row = 0; row < plan->job.rows; row += plan->task_rows)
                 run_task(plan, item, row, 0, workspace);

@@ -77,12 +77,9 @@ TL_INLINE void tile_clear(tile_sums sums, int rows, int vectors) {
     }
 }
 
-/* sums[i][j] += left[i][at] * right[j] */
-TL_INLINE void tile_step(tile_sums sums, int rows, int vectors, const real *const left[TILE_ROWS],
-                         ptrdiff_t at, const real *right, bool in_pairs) {
-    vec loaded[TILE_VECTORS];
-    TL_UNROLL
-    for (int v = 0; v < vectors; v++) loaded[v] = vec_load(right + v * LANES);
+/* sums[i][v] += left[i][at] * loaded[v] */
+TL_INLINE void tile_add(tile_sums sums, int rows, int vectors, const real *const left[TILE_ROWS],
+                        ptrdiff_t at, const vec *loaded, bool in_pairs) {
     TL_UNROLL
     for (int i = 0; i < rows; i++) {
         const vec x = in_pairs ? vec_splat_pair(left[i] + at) : vec_splat(left[i][at]);
@@ -91,6 +88,15 @@ TL_INLINE void tile_step(tile_sums sums, int rows, int vectors, const real *cons
             sums[i][v] = in_pairs ? vec_fma_pairs(x, loaded[v], sums[i][v])
                                   : vec_accumulate(x, loaded[v], sums[i][v]);
     }
+}
+
+/* sums[i][j] += left[i][at] * right[j] */
+TL_INLINE void tile_step(tile_sums sums, int rows, int vectors, const real *const left[TILE_ROWS],
+                         ptrdiff_t at, const real *right, bool in_pairs) {
+    vec loaded[TILE_VECTORS];
+    TL_UNROLL
+    for (int v = 0; v < vectors; v++) loaded[v] = vec_load(right + v * LANES);
+    tile_add(sums, rows, vectors, left, at, loaded, in_pairs);
 }
 
 #endif

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple, Sequence
+from typing import Any, Callable, NamedTuple, Sequence
 
 import torch
 
@@ -81,34 +81,41 @@ def unpack_fp6(blocks: torch.Tensor) -> torch.Tensor:
     return torch.stack([a, a >> 6 | b << 2, b >> 4 | c << 4, c >> 2], -1).flatten(-2) & 63
 
 
+def quantizer(
+    format_name: str, rule: str, x_shape: Sequence[int]
+) -> Callable[[torch.Tensor], tuple[torch.Tensor, torch.Tensor]]:
+    """A function from x to its blocks and scales."""
+    kind = FORMATS[format_name]
+    cast = require(kind.cast, since="2.1") if kind.cast else None
+    carry, padding = kind.carry(rule), -x_shape[-1] % BLOCK
+    shape = (*x_shape[:-1], (x_shape[-1] + padding) // BLOCK, BLOCK)
+
+    def quantize(x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        x = (torch.nn.functional.pad(x, (0, padding)) if padding else x).reshape(shape)
+        largest = x.abs().amax(-1, keepdim=True).float()
+        bits = largest.view(torch.int32)
+        if kind.emax == 0:  # A subnormal maximum has its leading one in the fraction.
+            bits = torch.where(bits < 1 << 23, 2 * bits - (1 << 23), bits)
+        scales = (((bits + carry) >> 23) - kind.emax).clamp(0, 254)
+        y = x * powers_of_two(127 - scales)
+        if cast:
+            blocks = y.clamp_(-kind.max, kind.max).to(cast).view(torch.uint8)
+        elif kind.bits == 8:
+            blocks = y.mul_(64).round_().clamp_(-127, 127).to(torch.int8).view(torch.uint8)
+        else:
+            blocks = pack(kind.bits, narrow_codes(kind, y))
+        finite = largest.isfinite()
+        return blocks * finite, scales.masked_fill(~finite, 255).squeeze(-1).to(torch.uint8)
+
+    return quantize
+
+
 @serves("mx_quantize")
 class Quantize(Operation):
     def __init__(self, attrs: Message, reads: Sequence[Slot], writes: Sequence[Slot]) -> None:
         super().__init__(attrs, reads, writes)
-        kind = FORMATS[attrs["format"]]
-        cast = require(kind.cast, since="2.1") if kind.cast else None
-        carry, padding = kind.carry(attrs["scale"]), -reads[0].shape[-1] % BLOCK
-        shape = (*writes[1].shape, BLOCK)
-
-        def quantize(x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-            x = (torch.nn.functional.pad(x, (0, padding)) if padding else x).reshape(shape)
-            largest = x.abs().amax(-1, keepdim=True).float()
-            bits = largest.view(torch.int32)
-            if kind.emax == 0:  # A subnormal maximum has its leading one in the fraction.
-                bits = torch.where(bits < 1 << 23, 2 * bits - (1 << 23), bits)
-            scales = (((bits + carry) >> 23) - kind.emax).clamp(0, 254)
-            y = x * powers_of_two(127 - scales)
-            if cast:
-                blocks = y.clamp_(-kind.max, kind.max).to(cast).view(torch.uint8)
-            elif kind.bits == 8:
-                blocks = y.mul_(64).round_().clamp_(-127, 127).to(torch.int8).view(torch.uint8)
-            else:
-                blocks = pack(kind.bits, narrow_codes(kind, y))
-            finite = largest.isfinite()
-            return blocks * finite, scales.masked_fill(~finite, 255).squeeze(-1).to(torch.uint8)
-
         self.kernel = "torch.mx_quantize"
-        self.call = quantize
+        self.call = quantizer(attrs["format"], attrs["scale"], reads[0].shape)
 
     def outputs(self, result: Any) -> Sequence[torch.Tensor]:
         return list(result)

@@ -2,18 +2,10 @@
 #ifndef TL_CPU_PRODUCT_FINISH_H
 #define TL_CPU_PRODUCT_FINISH_H
 
-#include "lines.h"
-#include "then.h"
+#include "engine/backends/cpu/product/then.h"
+#include "turn.h"
 
-enum { FINISH_RUN = 256, FINISH_TURNED_ROWS = 96 };
-
-TL_INLINE void encode(int encoding, char *to, vec x) {
-#if TL_REAL_BITS == 32
-    if (encoding == ENCODING_BF16) vf32_store_bf16(to, x);
-    if (encoding == ENCODING_F16) vf32_store_f16(to, x);
-#endif
-    if (encoding == ENCODING_REAL) vbits_store(to, (vbits)x);
-}
+enum { FINISH_RUN = 256 };
 
 /* Elements of a matrix that lie along a row or along a column. */
 typedef struct matrix_run {
@@ -35,7 +27,7 @@ TL_INLINE matrix_run run_in(const product_lines *lines, run_start at) {
 
 /* A run as whole vectors: where it lies, or else decoded into `spare`. */
 TL_INLINE const real *vectors_of(const product_lines *lines, run_start at, int64_t count,
-                                 real spare[FINISH_RUN]) {
+                                 real *spare) {
     const matrix_run run = run_in(lines, at);
     const bool is_ready =
         lines->encoding == ENCODING_REAL && run.step == sizeof(real) && count % LANES == 0;
@@ -83,8 +75,8 @@ TL_INLINE void write_run_as(int encoding, matrix_run to, blend from, int64_t cou
     const ptrdiff_t size = encoding_size(encoding);
     for (int64_t done = 0; done < count; done += LANES) {
         const vec x = blend_at(from, done);
-        if (to.step == size && done + LANES <= count) {
-            encode(encoding, to.first + done * size, x);
+        if (to.step == size) {
+            encode_some(encoding, to.first + done * size, x, at_most(LANES, count - done));
             continue;
         }
         char encoded[TL_SIMD_BYTES];
@@ -113,34 +105,82 @@ static void write_run(const product_job *job, run_start at, const real *sums, in
         write_run_as(ENCODING_F16, to, from, count);
 }
 
-/* Whether the result's columns are contiguous and its rows are not. */
-TL_INLINE bool result_is_turned(const product_job *job) {
-    return job->result.line == job->result.size &&
-           (job->result.step != job->result.size || job->columns == 1);
+/* Runs of results that lie side by side, each `count` long. Their sums are `pitch` apart, in whole
+ * vectors. */
+typedef struct result_runs {
+    run_start at;
+    int64_t runs, count;
+    const real *sums;
+    ptrdiff_t pitch;
+} result_runs;
+
+/* For contiguous runs with no epilogue, and with addends, if any, in the sums' own encoding. */
+TL_INLINE void write_plain_runs_as(int encoding, const product_job *job, result_runs r) {
+    const ptrdiff_t size = encoding_size(encoding);
+    const ptrdiff_t line = r.at.downward ? job->result.step : job->result.line;
+    const ptrdiff_t addend_line = r.at.downward ? job->addend.step : job->addend.line;
+    char *first = run_in(&job->result, r.at).first;
+    const char *first_addend = run_in(&job->addend, r.at).first;
+    const vec alpha = vec_splat((real)job->alpha), beta = vec_splat((real)job->beta);
+    for (int64_t i = 0; i < r.runs; i++)
+        for (int64_t done = 0; done < r.count; done += LANES) {
+            const int64_t count = at_most(LANES, r.count - done);
+            vec x = vec_load(r.sums + i * r.pitch + done) * alpha;
+            if (first_addend)
+                x = vec_fma(
+                    vec_load_some((const real *)(first_addend + i * addend_line) + done, count),
+                    beta, x);
+            if (count == LANES)
+                encode(encoding, first + i * line + done * size, x);
+            else
+                encode_some(encoding, first + i * line + done * size, x, count);
+        }
 }
 
-/* `sums` has `pitch` numbers in each row, in whole vectors. */
-TL_INLINE void finish_rows(const product_job *job, product_task part, const real *sums,
-                           ptrdiff_t pitch) {
-    for (int64_t i = 0; i < part.rows; i++)
-        for (int64_t j = 0; j < part.columns; j += FINISH_RUN)
-            write_run(job, (run_start){part.row + i, part.column + j, false}, sums + i * pitch + j,
-                      at_most(FINISH_RUN, part.columns - j));
+static void write_runs(const product_job *job, const result_runs *r) {
+    const matrix_run addend = run_in(&job->addend, r->at);
+    if (run_in(&job->result, r->at).step == job->result.size && !job->then && !job->combine &&
+        (!addend.first || (job->addend.encoding == ENCODING_REAL && addend.step == sizeof(real)))) {
+#define WRITE(constant) write_plain_runs_as(constant, job, *r)
+        switch (job->result.encoding) { WIDE_ENCODINGS(WRITE) }
+#undef WRITE
+        return;
+    }
+    for (int64_t i = 0; i < r->runs; i++)
+        for (int64_t j = 0; j < r->count; j += FINISH_RUN) {
+            run_start at = r->at;
+            at.row += at.downward ? j : i;
+            at.column += at.downward ? i : j;
+            write_run(job, at, r->sums + i * r->pitch + j, at_most(FINISH_RUN, r->count - j));
+        }
 }
 
-/* The same for a turned result. `sums` has at most FINISH_TURNED_ROWS rows, and may be read up to
- * a multiple of LANES of them. */
 static void finish_turned(const product_job *job, product_task part, const real *sums,
                           ptrdiff_t pitch) {
-    enum { COLUMNS = 16 };
-    _Alignas(TL_SIMD_BYTES) real turned[COLUMNS][FINISH_TURNED_ROWS];
-    for (int64_t j = 0; j < part.columns; j += COLUMNS) {
-        const int64_t columns = at_most(COLUMNS, part.columns - j);
-        for (int64_t i = 0; i < part.rows; i += LANES)
-            transpose(&turned[0][i], FINISH_TURNED_ROWS, sums + i * pitch + j, pitch, columns);
-        for (int64_t c = 0; c < columns; c++)
-            write_run(job, (run_start){part.row, part.column + j + c, true}, turned[c], part.rows);
-    }
+    enum { COLUMNS = 32, ROWS = 48 };
+    _Alignas(TL_SIMD_BYTES) real turned[COLUMNS * ROWS];
+    for (int64_t row = 0; row < part.rows; row += ROWS)
+        for (int64_t j = 0; j < part.columns; j += COLUMNS) {
+            const result_runs r = {{part.row + row, part.column + j, true},
+                                   at_most(COLUMNS, part.columns - j),
+                                   at_most(ROWS, part.rows - row),
+                                   turned,
+                                   ROWS};
+            for (int64_t i = 0; i < r.count; i += LANES)
+                turn_reals(sums + (row + i) * pitch + j, pitch, at_most(LANES, r.count - i), r.runs,
+                           turned + i, ROWS);
+            write_runs(job, &r);
+        }
+}
+
+/* Makes a part of the result from its sums, whose rows are `pitch` apart and in whole vectors. */
+TL_INLINE void finish(const product_job *job, product_task part, const real *sums,
+                      ptrdiff_t pitch) {
+    if (result_is_turned(job) && part.rows > 1)
+        finish_turned(job, part, sums, pitch);
+    else
+        write_runs(job, &(result_runs){
+                            {part.row, part.column, false}, part.rows, part.columns, sums, pitch});
 }
 
 #endif

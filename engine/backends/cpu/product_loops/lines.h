@@ -2,12 +2,10 @@
 #ifndef TL_CPU_PRODUCT_LINES_H
 #define TL_CPU_PRODUCT_LINES_H
 
-#include "engine/backends/cpu/simd/transpose.h"
-#include "job.h"
+#include "engine/backends/cpu/product/job.h"
+#include "engine/backends/cpu/product/tile.h"
+#include "engine/backends/cpu/simd/partial.h"
 #include <string.h>
-
-TL_INLINE int64_t at_most(int64_t a, int64_t b) { return a < b ? a : b; }
-TL_INLINE int64_t round_up(int64_t a, int64_t unit) { return (a + unit - 1) / unit * unit; }
 
 enum { BLOCK_VECTORS = TL_MX_BLOCK / LANES };
 
@@ -15,13 +13,16 @@ enum { BLOCK_VECTORS = TL_MX_BLOCK / LANES };
 #include "engine/backends/cpu/mx/decode.h"
 
 /* Calls `action` with the encoding as a constant. */
-#define PLAIN_ENCODINGS(action)                                                                    \
+#define WIDE_ENCODINGS(action)                                                                     \
     case ENCODING_BF16: action(ENCODING_BF16); break;                                              \
     case ENCODING_F16: action(ENCODING_F16); break;                                                \
-    case ENCODING_E4M3: action(ENCODING_E4M3); break;                                              \
-    case ENCODING_E5M2: action(ENCODING_E5M2); break;                                              \
     default:                                                                                       \
         action(ENCODING_REAL);                                                                     \
+        break;
+#define FP8_ENCODINGS(action)                                                                      \
+    case ENCODING_E4M3: action(ENCODING_E4M3); break;                                              \
+    case ENCODING_E5M2:                                                                            \
+        action(ENCODING_E5M2);                                                                     \
         break;
 #define MX_ENCODINGS(action)                                                                       \
     case ENCODING_MX + TL_MXFP4: action(ENCODING_MX + TL_MXFP4); break;                            \
@@ -33,12 +34,14 @@ enum { BLOCK_VECTORS = TL_MX_BLOCK / LANES };
 
 static float scale_values[256]; /* Filled by the variant's `prepare`. */
 #else
-#define PLAIN_ENCODINGS(action)                                                                    \
+#define WIDE_ENCODINGS(action)                                                                     \
     default:                                                                                       \
         action(ENCODING_REAL);                                                                     \
         break;
+#define FP8_ENCODINGS(action)
 #define MX_ENCODINGS(action)
 #endif
+#define PLAIN_ENCODINGS(action) FP8_ENCODINGS(action) WIDE_ENCODINGS(action)
 
 /* Vector `index` of a contiguous run. For MX the run is one block, whose scale byte is given. */
 TL_INLINE vec decode(int encoding, const char *run, ptrdiff_t index, uint8_t scale) {
@@ -59,13 +62,72 @@ TL_INLINE ptrdiff_t encoding_size(int encoding) {
     return encoding == ENCODING_REAL ? (ptrdiff_t)sizeof(real) : encoding <= ENCODING_F16 ? 2 : 1;
 }
 
+#if TL_SIMD_MASKS
+TL_INLINE __mmask64 first_bytes(ptrdiff_t count) {
+    return ~0ull >> (64 - count);
+} /* At least one. */
+#endif
+
+/* The first `bytes` bytes of a vector, and zeros. Nothing beyond them is touched. */
+TL_INLINE vbits load_bytes(const char *from, ptrdiff_t bytes) {
+#if TL_SIMD_MASKS
+    return (vbits)_mm512_maskz_loadu_epi8(first_bytes(bytes), from);
+#else
+    if (bytes % sizeof(real) == 0)
+        return (vbits)vec_load_some((const real *)from, bytes / (ptrdiff_t)sizeof(real));
+    vbits x = {0};
+    memcpy(&x, from, bytes);
+    return x;
+#endif
+}
+
+/* A vector of which only `bytes` bytes are there. The other lanes are zero. */
+TL_INLINE vec decode_some(int encoding, const char *from, ptrdiff_t bytes) {
+    const bool is_whole = bytes == LANES * encoding_size(encoding);
+    if (is_whole && (!TL_SIMD_MASKS || __builtin_constant_p(is_whole)))
+        return decode(encoding, from, 0, 0);
+    const vbits some = load_bytes(from, bytes);
+    return decode(encoding, (const char *)&some, 0, 0);
+}
+
+TL_INLINE void encode(int encoding, char *to, vec x) {
+#if TL_REAL_BITS == 32
+    if (encoding == ENCODING_BF16) vf32_store_bf16(to, x);
+    if (encoding == ENCODING_F16) vf32_store_f16(to, x);
+#endif
+    if (encoding == ENCODING_REAL) vbits_store(to, (vbits)x);
+}
+
+/* Stores the first `count` lanes. */
+TL_INLINE void encode_some(int encoding, char *to, vec x, int64_t count) {
+    const bool is_whole = count == LANES;
+    if (is_whole && (!TL_SIMD_MASKS || __builtin_constant_p(is_whole))) {
+        encode(encoding, to, x);
+        return;
+    }
+    vbits encoded = {0};
+    encode(encoding, (char *)&encoded, x);
+#if TL_SIMD_MASKS
+    _mm512_mask_storeu_epi8(to, first_bytes(count * encoding_size(encoding)), (__m512i)encoded);
+#else
+    if (encoding == ENCODING_REAL)
+        vec_store_some((real *)to, x, count);
+    else
+        memcpy(to, &encoded, count * encoding_size(encoding));
+#endif
+}
+
 TL_INLINE void read_run_as(int encoding, const char *from, ptrdiff_t step, int64_t count,
                            real *to) {
     const ptrdiff_t size = encoding_size(encoding);
     int64_t done = 0;
-    if (step == size)
+    if (step == size) {
         for (; done + LANES <= count; done += LANES)
             vec_store(to + done, decode(encoding, from + done * size, 0, 0));
+        if (done < count)
+            vec_store(to + done, decode_some(encoding, from + done * size, (count - done) * size));
+        return;
+    }
     for (; done < count; done += LANES) {
         char gathered[TL_SIMD_BYTES] = {0};
         for (int64_t i = 0; i < at_most(LANES, count - done); i++)
@@ -117,27 +179,6 @@ static void read_line(const product_lines *lines, int64_t line, int64_t first, i
 /* Between decoded rows of `left`, which then start in different sets of the cache. */
 TL_INLINE ptrdiff_t decoded_pitch(const product_job *job) {
     return round_up(job->depth, TL_MX_BLOCK) + 64 / sizeof(real);
-}
-
-/* to[j * to_pitch + i] = from[i * pitch + j], for LANES values of i. */
-TL_INLINE void transpose_lanes(real *to, ptrdiff_t to_pitch, const real *from, ptrdiff_t pitch,
-                               int64_t count) {
-    const real *rows[LANES];
-    TL_UNROLL
-    for (int i = 0; i < LANES; i++) rows[i] = from + i * pitch;
-    int64_t j = 0;
-    for (; j + BLOCK_LANES <= count; j += BLOCK_LANES) {
-        vec columns[BLOCK_LANES];
-        vec_gather_block(columns, rows, j);
-        TL_UNROLL
-        for (int i = 0; i < BLOCK_LANES; i++) vec_store(to + (j + i) * to_pitch, columns[i]);
-    }
-    for (; j < count; j++) vec_store(to + j * to_pitch, vec_gather(rows, j));
-}
-
-static void transpose(real *to, ptrdiff_t to_pitch, const real *from, ptrdiff_t pitch,
-                      int64_t count) {
-    transpose_lanes(to, to_pitch, from, pitch, count);
 }
 
 #endif

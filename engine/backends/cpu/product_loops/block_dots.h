@@ -1,15 +1,12 @@
-/* The method for few rows and contiguous lines: each weight is read once and decoded in registers.
- */
-#ifndef TL_CPU_PRODUCT_DOTS_H
-#define TL_CPU_PRODUCT_DOTS_H
+/* Dot products with lines of FP8 or MX, which are decoded in registers a block at a time. */
+#ifndef TL_CPU_PRODUCT_BLOCK_DOTS_H
+#define TL_CPU_PRODUCT_BLOCK_DOTS_H
 
-#include "finish.h"
 #include "fp4_row.h"
 #include "halves.h"
-#include "short.h"
-#include "tile.h"
+#include "wide_dots.h"
 
-enum { DOT_LINES = 4, DOT_MOST_ROWS = 4, DOT_COLUMNS = 64, SCALE_OF_ONE = 127 };
+enum { DOT_MOST_ROWS = 4, SCALE_OF_ONE = 127 };
 
 /* Rows of `left`, decoded and in whole blocks, times DOT_LINES lines of `right`. */
 typedef struct dots {
@@ -79,27 +76,6 @@ TL_INLINE void add_block(vec sums[DOT_MOST_ROWS], int encoding, int rows, const 
     }
 }
 
-/* The blocks that end at `ends`. Decoding these costs little, so what counts is that all lines
- * share each load of a row. */
-TL_INLINE void add_wide_blocks(dot_sums sums, int encoding, int rows, int count, const dots *d,
-                               const real *x, const char *const ends[DOT_LINES]) {
-    TL_UNROLL
-    for (int v = 0; v < BLOCK_VECTORS; v++) {
-        vec weights[DOT_LINES];
-        TL_UNROLL
-        for (int j = 0; j < count; j++)
-            weights[j] = decode(encoding, ends[j], v - BLOCK_VECTORS, 0);
-        TL_UNROLL
-        for (int i = 0; i < rows; i++) {
-            const int chain = rows == 1 ? v % 2 : i;
-            const vec shared = vec_load(x + i * d->pitch + v * LANES);
-            TL_UNROLL
-            for (int j = 0; j < count; j++)
-                sums[j][chain] = vec_accumulate(shared, weights[j], sums[j][chain]);
-        }
-    }
-}
-
 TL_INLINE void prefetch_scales(const dots *d, const uint8_t *scales) {
     for (int64_t at = 0; at < d->blocks; at += 64)
         __builtin_prefetch(scales + 2 * DOT_LINES * d->right->scale_line + at);
@@ -126,15 +102,11 @@ TL_INLINE void dots_as(int encoding, int rows, int count, const dots *d, const i
         TL_UNROLL
         for (int j = 0; j < count; j++) {
             /* Lines are short for the hardware's prefetcher, so ask for the next ones. */
-            TL_UNROLL
-            for (int ahead = 0; ahead < bytes; ahead += 64)
-                if (bytes < 128 || rows > 1) __builtin_prefetch(from[j] + next + ahead);
-            if (encoding > ENCODING_F16)
-                add_block(sums[j], encoding, rows, d, x, from[j],
-                          encoding >= ENCODING_MX ? scales[j][block] : SCALE_OF_ONE);
+            __builtin_prefetch(from[j] + next);
+            add_block(sums[j], encoding, rows, d, x, from[j],
+                      encoding >= ENCODING_MX ? scales[j][block] : SCALE_OF_ONE);
             from[j] = opaque(from[j] + bytes);
         }
-        if (encoding <= ENCODING_F16) add_wide_blocks(sums, encoding, rows, count, d, x, from);
     }
     TL_UNROLL
     for (int i = 0; i < rows; i++) {
@@ -162,13 +134,7 @@ TL_INLINE void dot_columns_as(int encoding, int rows, const dots *d, int64_t fir
 
 __attribute__((noinline)) static void dot_columns(int rows, const dots *d, int64_t first,
                                                   int64_t columns, real *to) {
-    const int64_t depth = d->blocks * TL_MX_BLOCK;
-    if (rows == 1 && d->right->encoding == ENCODING_REAL && depth <= SHORT_MOST_DEPTH) {
-        const ptrdiff_t line = d->right->line;
-        run_row(&(product_row){d->rows, d->right->first + first * line, NULL, to, line, columns,
-                               depth});
-        return;
-    }
+    (void)rows, (void)first, (void)columns, (void)to; /* f64 has no such lines. */
 #if HAS_FP4_ROW
     if (goes_in_pairs(d->right->encoding, rows, d->blocks)) {
         for (int64_t j = 0; j < columns; j++)
@@ -182,7 +148,8 @@ __attribute__((noinline)) static void dot_columns(int rows, const dots *d, int64
     if (rows == DOT_MOST_ROWS) dot_columns_as(constant, DOT_MOST_ROWS, d, first, columns, to)
     switch (d->right->encoding) {
         MX_ENCODINGS(DOTS)
-        PLAIN_ENCODINGS(DOTS)
+        FP8_ENCODINGS(DOTS)
+    default: break;
     }
 #undef DOTS
 }
@@ -225,38 +192,37 @@ static void order_for_fp4(real *row, int64_t blocks) {
     }
 }
 
-static size_t dots_workspace_bytes(const product_job *job, product_task largest) {
-    return round_up(largest.rows, DOT_MOST_ROWS) * decoded_pitch(job) * sizeof(real);
-}
-
-static void run_dots(const product_job *job, product_task task, void *workspace) {
-    const ptrdiff_t pitch = decoded_pitch(job);
-    dots d = {&job->right, workspace, pitch, job->depth / TL_MX_BLOCK};
-    real *rows = workspace;
-    for (int64_t i = 0; i < task.rows; i++) {
-        read_line(&job->left, task.row + i, 0, job->depth, rows + i * pitch);
+/* The task's rows of `left`, decoded and in the order in which the weights come out. */
+static void pack_for_blocks(const product_job *job, product_task task, real *rows,
+                            ptrdiff_t pitch) {
+    const int64_t blocks = job->depth / TL_MX_BLOCK;
+    pack_rows(job, &job->left, (piece){task.row, task.rows, 0, job->depth}, rows, pitch);
+    for (int64_t i = 0; uses_fp4_tables(job->right.encoding) && i < task.rows; i++) {
 #if HAS_FP4_ROW
-        if (i % DOT_MOST_ROWS == 0 && goes_in_pairs(job->right.encoding, task.rows - i, d.blocks)) {
-            fp4_order_pairs(rows + i * pitch, d.blocks / 2);
+        if (i % DOT_MOST_ROWS == 0 && goes_in_pairs(job->right.encoding, task.rows - i, blocks)) {
+            fp4_order_pairs(rows + i * pitch, blocks / 2);
             continue;
         }
 #endif
-        if (uses_fp4_tables(job->right.encoding)) order_for_fp4(rows + i * pitch, d.blocks);
+        order_for_fp4(rows + i * pitch, blocks);
     }
     if (task.rows % DOT_MOST_ROWS == 3) memset(rows + task.rows * pitch, 0, pitch * sizeof(real));
+}
+
+/* Sums for at most DOT_COLUMNS columns, DOT_COLUMNS apart, in whole groups of rows. */
+static void block_part(const product_job *job, product_task whole, const real *rows,
+                       ptrdiff_t pitch, real *to) {
     /* With more rows than one call takes, few lines at a time stay in the cache for the others. */
-    const int64_t width = task.rows > DOT_MOST_ROWS ? 16 : DOT_COLUMNS;
-    _Alignas(TL_SIMD_BYTES) real sums[DOT_MOST_ROWS * DOT_COLUMNS];
-    for (int64_t j = 0; j < task.columns; j += width)
-        for (int64_t i = 0; i < task.rows; i += DOT_MOST_ROWS) {
-            const product_task part = {task.row + i, at_most(DOT_MOST_ROWS, task.rows - i),
-                                       task.column + j, at_most(width, task.columns - j)};
-            if (part.columns % LANES) memset(sums, 0, sizeof sums);
-            d.rows = rows + i * pitch;
+    const int64_t width = whole.rows > DOT_MOST_ROWS ? 16 : DOT_COLUMNS;
+    for (int64_t j = 0; j < whole.columns; j += width)
+        for (int64_t i = 0; i < whole.rows; i += DOT_MOST_ROWS) {
+            const product_task part = {whole.row + i, at_most(DOT_MOST_ROWS, whole.rows - i),
+                                       whole.column + j, at_most(width, whole.columns - j)};
+            const dots d = {&job->right, rows + i * pitch, pitch, job->depth / TL_MX_BLOCK};
+            real *sums = to + i * DOT_COLUMNS + j;
             dot_columns(part.rows == 3 ? DOT_MOST_ROWS : (int)part.rows, &d, part.column,
                         part.columns, sums);
             complete_sums(job, &d, part, sums);
-            finish_rows(job, part, sums, DOT_COLUMNS);
         }
 }
 

@@ -3,28 +3,41 @@
 #ifndef TL_CPU_PRODUCT_SHORT_H
 #define TL_CPU_PRODUCT_SHORT_H
 
+#include "engine/backends/cpu/simd/narrow.h"
 #include "lines.h"
 
 enum { SHORT_LINES = 2 * BLOCK_LANES };
 
 typedef real lane_block __attribute__((vector_size(SIMD_BLOCK_BYTES)));
 
-/* Lane j is the sum of the lanes of sums[j]; overwrites those. */
-TL_INLINE lane_block add_lanes(vec sums[BLOCK_LANES]) {
-    vec_transpose_blocks(sums);
-    TL_UNROLL
-    for (int j = 1; j < BLOCK_LANES; j++) sums[0] += sums[j];
+TL_INLINE vec add_zipped(vec a, vec b) { return vec_zip_low(a, b) + vec_zip_high(a, b); }
+
+/* Lane j is the sum of the lanes of sums[j]. */
+TL_INLINE lane_block add_lanes(const vec sums[BLOCK_LANES]) {
+#if TL_REAL_BITS == 32
+    const vec sum = add_zipped(add_zipped(sums[0], sums[2]), add_zipped(sums[1], sums[3]));
+#else
+    const vec sum = add_zipped(sums[0], sums[1]);
+#endif
+#if TL_SIMD_X86_BYTES == 64
+    typedef real two_blocks __attribute__((vector_size(2 * SIMD_BLOCK_BYTES)));
+    const __m512 all = (__m512)sum;
+    const __m256 two = (__m256)((two_blocks)_mm512_castps512_ps256(all) +
+                                (two_blocks)_mm512_extractf32x8_ps(all, 1));
+    return (lane_block)_mm256_castps256_ps128(two) + (lane_block)_mm256_extractf128_ps(two, 1);
+#else
     const union {
         vec whole;
         lane_block blocks[SIMD_BLOCKS];
-    } parts = {sums[0]};
+    } parts = {sum};
     lane_block total = parts.blocks[0];
     TL_UNROLL
     for (int i = 1; i < SIMD_BLOCKS; i++) total += parts.blocks[i];
     return total;
+#endif
 }
 
-TL_INLINE void store_sums(real *to, vec sums[BLOCK_LANES]) {
+TL_INLINE void store_sums(real *to, const vec sums[BLOCK_LANES]) {
     const lane_block total = add_lanes(sums);
     memcpy(to, &total, sizeof total);
 }

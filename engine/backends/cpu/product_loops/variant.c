@@ -1,5 +1,6 @@
 /* The loops of matrix products, for one precision of the sums and one instruction set. */
 #include "dots.h"
+#include "integers.h"
 #include "sweeps.h"
 #include "tiled.h"
 
@@ -25,10 +26,16 @@ static void prepare(void) {
     pthread_once(&once, fill_tables);
 }
 
-const product_variant TL_VARIANT = {.tile_rows = TILE_ROWS,
-                                    .tile_columns = TILE_COLUMNS,
-                                    .prepare = prepare,
-                                    .tiled = {run_tiled, tiled_workspace_bytes},
-                                    .dots = {run_dots, dots_workspace_bytes},
-                                    .sweeps = {run_sweeps, sweeps_workspace_bytes},
-                                    .row = run_row};
+const product_variant TL_VARIANT = {
+    .lanes = LANES,
+    .has_masks = TL_SIMD_MASKS,
+    .dot_rows = WIDE_MOST_ROWS,
+    .tile_columns = TILE_COLUMNS,
+    .prepare = prepare,
+    .methods[PRODUCT_TILED] = {run_tiled, tiled_workspace_bytes},
+    .methods[PRODUCT_DOTS] = {run_dots, dots_workspace_bytes},
+    .methods[PRODUCT_SWEEPS] = {run_sweeps, sweeps_workspace_bytes},
+#if HAS_INTEGERS
+    .methods[PRODUCT_INTEGERS] = {run_integers, integers_workspace_bytes},
+#endif
+    .row = run_row};

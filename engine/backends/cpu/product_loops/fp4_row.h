@@ -4,7 +4,6 @@
 #define TL_CPU_PRODUCT_FP4_ROW_H
 
 #include "fp4.h"
-#include "tile.h"
 
 #if TL_REAL_BITS == 32 && TL_SIMD_X86_BYTES == 32
 #define HAS_FP4_ROW 1
