@@ -31,4 +31,4 @@ if(TRUELINE_TESTS)
 endif()
 tl_add_test(results LIBRARIES results-test-support SOURCES
   tests/test_export.c tests/test_evidence.c tests/test_faults.c tests/test_growth.c tests/test_sequence.c tests/test_stats.c
-  tests/test_meaning.c tests/test_merge.c tests/test_secrets.c tests/test_spellings.c tests/test_store.c tests/test_unpaired.c)
+  tests/test_device.c tests/test_meaning.c tests/test_merge.c tests/test_secrets.c tests/test_spellings.c tests/test_store.c tests/test_unpaired.c)

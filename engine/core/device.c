@@ -86,7 +86,13 @@ void tl_device_set_threads(tl_device *device, int threads) {
 
 bool tl_device_can_flush_cache(const tl_device *device) { return device->backend->flush_cache; }
 
+void tl_device_read_sensors(tl_device *device, tl_clocks *sensors) {
+    tl_clocks all = {.size = sensors->size < sizeof all ? sensors->size : sizeof all};
+    if (device->backend->read_clocks) device->backend->read_clocks(device->context, &all);
+    memcpy(sensors, &all, sensors->size < sizeof all ? sensors->size : sizeof all);
+}
+
 void tl_device_read_clocks(tl_device *device, tl_clocks *clocks) {
-    *clocks = (tl_clocks){.size = sizeof *clocks};
-    if (device->backend->read_clocks) device->backend->read_clocks(device->context, clocks);
+    clocks->size = offsetof(tl_clocks, joules);
+    tl_device_read_sensors(device, clocks);
 }

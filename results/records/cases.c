@@ -32,7 +32,7 @@ static void mark_fastest(tl_entry *entries, size_t count) {
     tl_entry *best = NULL;
     for (tl_entry *entry = entries; entry < entries + count; entry++)
         if (tl_result_is_ranked(entry->result) &&
-            (!best || entry->result->seconds.median < best->result->seconds.median))
+            (!best || tl_speedup(entry->result, best->result).median > 1))
             best = entry;
     for (const tl_entry *entry = entries; best && entry < entries + count; entry++) {
         if (entry == best || !tl_result_is_ranked(entry->result)) continue;

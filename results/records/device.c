@@ -102,8 +102,8 @@ static void add_probe(tl_device_facts *facts, const place *where, const tl_resul
 }
 
 static void add_sustained(tl_device_facts *facts, const tl_result *result) {
-    const double share =
-        result->seconds.median / tl_result_metric(result, TL_METRIC_SUSTAINED_SECONDS);
+    const double share = tl_result_with_launches(result).median /
+                         tl_result_metric(result, TL_METRIC_SUSTAINED_SECONDS);
     facts->sustained_share = fmin(facts->sustained_share, share);
     facts->watts = fmax(facts->watts, tl_result_metric(result, TL_METRIC_WATTS));
     facts->power_limit_watts =
@@ -114,11 +114,11 @@ void tl_device_facts_add(tl_device_facts *facts, const tl_run *run, const tl_run
                          const tl_result *result) {
     if (!tl_result_is_ranked(result)) return;
     const double threads = tl_json_real(result->params, "threads");
-    const double cores =
-        fmin(tl_json_real(run->environment, TL_USABLE_CORES), tl_json_real(run->hardware, "cores"));
+    const bool has_all_cores = tl_json_bool(result->params, TL_ALL_THREADS) ||
+                               threads >= tl_json_real(run->hardware, "cores");
     const place where = {.hardware = run->hardware,
                          .is_gpu = backend->is_gpu,
-                         .is_whole = backend->is_gpu || threads >= cores,
+                         .is_whole = backend->is_gpu || has_all_cores,
                          .is_one_core = !backend->is_gpu && threads == 1};
     if (where.is_whole && !where.is_gpu) facts->threads = fmax(facts->threads, threads);
     const double memory =

@@ -17,8 +17,8 @@ typedef enum tl_precision {
 
 const char *tl_precision_name(tl_precision precision);
 
-/* Both are per second. A GPU has only `whole`. A CPU has that from cases with the most threads
- * that its run could use. */
+/* Both are per second. A GPU has only `whole`. A CPU has that from cases that use all of its
+ * cores. */
 typedef struct tl_rates {
     double whole, one_core;
 } tl_rates;

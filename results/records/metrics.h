@@ -9,9 +9,10 @@
 #define TL_METRIC_QUEUED_SECONDS "queued_seconds"
 #define TL_METRIC_PEAK_BYTES "peak_bytes"
 #define TL_METRIC_RESIDENT_GROWTH_BYTES "resident_growth_bytes"
-#define TL_METRIC_PROCESS_PEAK_BYTES "process_peak_bytes" /* A worker's, with all that it holds.   \
-                                                           */
-#define TL_METRIC_LAUNCHED_SECONDS "launched_seconds"     /* A held call's time, when not held. */
+#define TL_METRIC_PROCESS_PEAK_BYTES                                                               \
+    "process_peak_bytes"                              /* A worker's, with all that it holds.       \
+                                                       */
+#define TL_METRIC_LAUNCHED_SECONDS "launched_seconds" /* A held call's time, when not held. */
 
 /* These say what may make a round's time mislead. The first three are text. */
 #define TL_METRIC_THROTTLED "throttled"
@@ -30,6 +31,7 @@
 #define TL_METRIC_JOULES "joules"
 #define TL_METRIC_WATTS "watts"
 #define TL_METRIC_POWER_LIMIT_WATTS "power_limit_watts"
+#define TL_METRIC_ENERGY_FROM "energy_from"
 #define TL_METRIC_NO_ENERGY "no_energy" /* Why there are no joules. */
 
 /* Only `time` records these. */

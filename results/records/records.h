@@ -124,8 +124,8 @@ typedef struct tl_run {
     size_t result_count;
 } tl_run;
 
-/* This key of a run's environment has the number that `threads: all` stood for. */
-#define TL_USABLE_CORES "usable_cores"
+/* This key of a result's parameters is true if its case has `threads: all`. */
+#define TL_ALL_THREADS "all_threads"
 
 /* This is the kind of a run that `run --commits` made of a past commit. */
 #define TL_BACKFILL_KIND "backfill"

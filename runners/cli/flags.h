@@ -95,6 +95,13 @@ FLAG(COUNT, rounds, "rounds", "N", "run verify check gate bisect tune",
      .help = "fresh processes per case and back end (default 5)", .most = 10000)
 ALIAS(COUNT, rounds, "rounds", "N", "time", .most = 10000,
       .help = "the same as --runs, after one untimed run")
+FLAG(DURATION, sustain, "sustain", "TIME", "run",
+     .help = "keeps each case running so long, for its rate after heating, latency and energy")
+FLAG(TEXT, price, "price", "NUMBER", "run",
+     .help = "this machine's price, in any unit, for the work that it does for the money",
+     .is_local = true)
+FLAG(WORDS, prices, "price", "MACHINE=NUMBER", "report",
+     .help = "a machine's price, in place of the stored one; may be repeated")
 FLAG(WORDS, set, "set", "NAME=VALUE",
      "profile devices list run verify gate bisect apply minify tune",
      .help = "overrides one of the suite's vars")
@@ -136,6 +143,8 @@ FLAG(TEXT, targets, "targets", "FILE", "run verify", .help = "takes the targets 
 FLAG(COUNT, split, "split", "N", "run verify",
      .help = "shares the cases among N nodes of each target", .most = TL_MOST_SHARDS,
      .is_local = true)
+FLAG(SWITCH, each_node, "each-node", NULL, "run verify",
+     .help = "runs the whole suite on each node of each target", .is_local = true)
 FLAG(SWITCH, dry_run, "dry-run", NULL, "run verify",
      .help = "prints the jobs instead of submitting them", .is_local = true)
 FLAG(SWITCH, detach, "detach", NULL, "run verify collect", .help = "does not wait for the jobs",

@@ -198,7 +198,9 @@ static bool describe_origin(tl_options *options, tl_error *err) {
                                       .label = options->label,
                                       .machine = options->machine,
                                       .seed = options->seed};
-    return written || tl_fail_memory(err);
+    if (!written) return tl_fail_memory(err);
+    return !options->price || tl_parse_price(options->price, &options->origin.price, err) ||
+           tl_fail_within(err, "--price");
 }
 
 bool tl_options_parse(char **argv, const char *command, tl_options *options, tl_error *err) {

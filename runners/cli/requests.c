@@ -14,6 +14,7 @@ tl_selection tl_options_selection(const tl_options *options) {
     return (tl_selection){.backends = options->backends.at,
                           .filters = options->filters.at,
                           .rounds = options->rounds,
+                          .sustain = options->sustain,
                           .seed = options->seed};
 }
 

@@ -20,6 +20,11 @@ static bool make_plan(const tl_options *options, plan *p, tl_error *err) {
     if (options->machine)
         return tl_fail(err, TL_E_INPUT, "leave it out: a target's name is its machine's",
                        "--machine does not go with --slurm");
+    if (options->price)
+        return tl_fail(err, TL_E_INPUT, "give each target its 'price'",
+                       "--price does not go with --slurm");
+    if (options->each_node && options->split)
+        return tl_fail(err, TL_E_INPUT, "leave one out", "--split does not go with --each-node");
     const tl_selection selection = tl_options_selection(options);
     const tl_options for_targets = {.suite = options->targets, .set.at = (const char *[]){NULL}};
     tl_suite_request request = tl_options_suites(options);
@@ -32,6 +37,7 @@ static bool make_plan(const tl_options *options, plan *p, tl_error *err) {
         (!options->targets || tl_options_load_backends(&for_targets, &p->of_targets, err)) &&
         tl_targets_choose(&p->suites, options->targets ? p->of_targets.at[0] : NULL,
                           options->target_names.at, &p->targets, err) &&
+        tl_targets_to_nodes(&p->targets, options->each_node, p->suites.at[0]->arena, err) &&
         (options->dry_run || tl_store_open(options->db, TL_STORE_WRITE, &store, err));
     tl_worklist_clear(&worklist);
     tl_store_close(store);

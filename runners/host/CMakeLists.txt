@@ -2,9 +2,11 @@ target_sources(command PRIVATE
   cgroup.c
   hash.c
   json_memory.c
+  load.c
   machine.c
   progress.c
   quote.c
+  rapl.c
   shuffle.c
 )
 
@@ -14,4 +16,5 @@ string(REGEX MATCHALL "json_object_[a-z0-9_]+" wrapped "${source}")
 list(TRANSFORM wrapped PREPEND "LINKER:--wrap=")
 target_link_options(command PRIVATE ${wrapped})
 
-tl_add_test(host LIBRARIES m PkgConfig::XXHASH SOURCES cgroup.c hash.c tests/cgroup.c tests/hash.c)
+tl_add_test(host LIBRARIES m trueline PkgConfig::XXHASH
+  SOURCES cgroup.c hash.c load.c rapl.c tests/cgroup.c tests/hash.c tests/meters.c tests/root.c)

@@ -57,6 +57,35 @@ int tl_machine_usable_cpus(void) {
     return (int)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
+/* The threads of one core have the same list of siblings. */
+int tl_machine_usable_cores(void) {
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) CPU_ZERO(&allowed);
+    json_object *cores = json_object_new_object();
+    char siblings[TEXT];
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &allowed) &&
+            *read_value(siblings, "", "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list",
+                        cpu))
+            tl_json_set_bool(cores, siblings, true);
+    const int count = json_object_object_length(cores);
+    json_object_put(cores);
+    return (int)fmax(fmin(count ? count : tl_machine_usable_cpus(), tl_machine_cpu_quota()), 1);
+}
+
+bool tl_machine_cpu_has(const char *flag) {
+    char *line = NULL;
+    size_t capacity = 0;
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    bool is_list = false, has = false;
+    while (file && !is_list && getline(&line, &capacity, file) > 0)
+        is_list = fnmatch("flags*", line, 0) == 0 || fnmatch("Features*", line, 0) == 0;
+    for (char *rest = line; is_list && rest && !has;) has = strcmp(strsep(&rest, " \n"), flag) == 0;
+    free(line);
+    if (file) fclose(file);
+    return has;
+}
+
 static void set_if_known(json_object *object, const char *key, const char *value) {
     if (value && value[0]) tl_json_set_text(object, key, value);
 }

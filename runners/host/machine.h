@@ -15,6 +15,12 @@ int tl_machine_usable_cpus(void);
 /* Returns how many CPUs' worth of time its control group may use, or infinity. */
 double tl_machine_cpu_quota(void);
 
+/* Returns how many whole cores it can keep busy, given both of those. It is at least 1. */
+int tl_machine_usable_cores(void);
+
+/* Tells whether /proc/cpuinfo gives the processor this flag or feature. */
+bool tl_machine_cpu_has(const char *flag);
+
 /* Each returns a new flat object, which the caller releases. */
 json_object *tl_machine_hardware(void);
 json_object *tl_machine_environment(void);

@@ -4,10 +4,12 @@ target_sources(command PRIVATE
   live_run.c
   loop.c
   machine_probe.c
+  meter.c
   outcome.c
   rounds.c
   slot.c
   suites.c
+  sustain.c
   worker_pair.c
   worklist.c
 )

@@ -1,6 +1,7 @@
 #include "runners/measure/begin_run.h"
 #include "runners/host/machine.h"
 #include "runners/process/process.h"
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,6 +51,7 @@ bool tl_begin_run(tl_store *store, const tl_run_origin *origin, tl_run run, int6
     run.command = origin->command;
     run.version = tl_version();
     run.seed = origin->seed;
+    run.price = origin->price > 0 ? origin->price : NAN;
     run.hardware = tl_machine_hardware();
     run.environment = tl_machine_environment();
     name_machine(origin, run.hardware, machine);

@@ -10,6 +10,7 @@ typedef struct tl_run_origin {
     const char *label;   /* It may be NULL. */
     const char *machine; /* If NULL, the machine is named after its hardware. */
     uint64_t seed;
+    double price; /* Of the machine, or 0. */
 } tl_run_origin;
 
 /* Gives the name under which this machine's runs are stored. */

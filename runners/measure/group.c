@@ -1,6 +1,9 @@
 #include "runners/measure/group.h"
 
+#include "runners/host/load.h"
+#include "runners/host/machine.h"
 #include "runners/host/shuffle.h"
+#include "runners/measure/sustain.h"
 #include "runners/process/cpus.h"
 #include "runners/process/interrupt.h"
 #include "runners/trial/external_trial.h"
@@ -12,13 +15,29 @@ static void hold_against_limit(const tl_group *group, tl_group_trial *t, const t
     tl_outcome *outcome = t->outcome;
     tl_limits *limits = &t->run->limits;
     const tl_suite_case *spec = outcome->c->record.spec;
-    if (group->needs_limits &&
-        tl_limits_find(limits, outcome->entry->spec, worker, spec, &outcome->limit, &t->no_limit))
-        t->no_limit.code = TL_OK;
     tl_samples samples = t->trial.samples;
     const double seconds = tl_undisturbed_time(samples.hot, samples.hot_count);
+    if (group->needs_limits &&
+        tl_limits_find(limits, worker, spec, seconds, &outcome->limit, &t->no_limit))
+        t->no_limit.code = TL_OK;
     if (!tl_limits_allow(limits, worker, spec, outcome->limit, seconds, &t->trial.why))
         t->trial.status = TL_STATUS_FAILED;
+    else
+        tl_limits_learn(limits, worker, spec, seconds, &outcome->limit);
+}
+
+/* Ranks, references and the writers of files are processes of ours that would count as others. */
+static void note_load(tl_group_trial *t, const tl_worker *worker, tl_load before) {
+    const tl_case_record *record = &t->outcome->c->record;
+    if (record->prepared->has_ranks || record->prepared->file ||
+        record->spec->workload->kind == TL_WORKLOAD_KERNEL)
+        return;
+    const double others = tl_load_of_others(before, tl_load_read("", worker->process.pid));
+    if (isnan(others)) return;
+    tl_json_set_real(t->trial.metrics, TL_METRIC_OTHER_CPUS, others);
+    tl_json_set_int(
+        t->trial.metrics, TL_METRIC_BUSY,
+        tl_load_is_busy(others, record->spec->settings.threads, tl_machine_usable_cpus()));
 }
 
 static void run_worker(const tl_group *group, tl_group_trial *t) {
@@ -32,9 +51,13 @@ static void run_worker(const tl_group *group, tl_group_trial *t) {
         json_object *step = json_object_array_get_idx(record->prepared->steps, 0);
         tl_json_set_text(tl_json_object(step, "attrs"), "kernel", t->kernel);
     }
+    const tl_load before = tl_load_read("", slot->worker->process.pid);
     tl_trial_run(slot->worker, record, group->seconds, &t->trial);
+    if (group->needs_limits && t->trial.status == TL_STATUS_OK) note_load(t, slot->worker, before);
     if (group->seconds > 0 && t->trial.status == TL_STATUS_OK)
         hold_against_limit(group, t, slot->worker);
+    if (group->sustain > 0 && t->trial.status == TL_STATUS_OK)
+        tl_sustain(slot->worker, record, group->sustain, &t->run->limits, &t->trial);
     tl_input_cache_put_back(&t->run->input_cache, record, !group->frees_inputs);
 }
 

@@ -31,6 +31,7 @@ typedef struct tl_group {
     size_t sides, width;
 
     double seconds;      /* Of sampling, for each trial. With 0 they are only checked. */
+    double sustain;      /* Of running on, for each trial of a worker; or 0. */
     bool is_pinned;      /* Programs run on one CPU. */
     bool is_one_process; /* Programs are known to start no others, whose memory would count. */
     bool needs_limits;   /* Workers' results are to have the machine's limits beside them. */

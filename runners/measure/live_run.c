@@ -28,6 +28,8 @@ void tl_live_run_clear(tl_live_run *run) {
 void tl_live_run_introduce(tl_live_run *run) {
     for (size_t i = 0; i < run->worklist->backend_count && !tl_interrupted(); i++) {
         tl_slot_introduce(&run->slots[i], run->worklist, i);
+        if (run->slots[i].worker && !run->slots[i].out)
+            tl_limits_meet(&run->limits, run->slots[i].worker);
         /* A start that was cut short says nothing about the back end. */
         if (tl_interrupted()) run->slots[i].out = TL_STATUS_OK;
     }

@@ -87,6 +87,7 @@ bool tl_outcome_add(tl_outcome *outcome, tl_trial *trial, const char *limit_note
     if (trial->printed[0] && !outcome->printed) outcome->printed = strdup(trial->printed);
     char reason[TL_REASON];
     outcome->status = trial->status;
+    outcome->held |= tl_json_member(trial->metrics, TL_METRIC_LAUNCHED_SECONDS) != NULL;
     outcome->is_unfinished = trial->is_unfinished;
     outcome->absent = trial->status && trial->why.code == TL_E_ABSENT && !outcome->trial_count;
     tl_text_set(&outcome->reason, "%s", trial->status ? tl_reason(&trial->why, reason) : "");
@@ -115,6 +116,8 @@ tl_result tl_outcome_result(const tl_outcome *outcome) {
                        .axis = or_empty(spec->workload->axis),
                        .item = or_empty(spec->workload->item),
                        .items = spec->cost.items,
+                       .work = or_empty(spec->settings.kind_of_work),
+                       .held = outcome->held,
                        .backend = backend->name,
                        .kernel = or_empty(outcome->kernel),
                        .status = outcome->status,
@@ -130,6 +133,8 @@ tl_result tl_outcome_result(const tl_outcome *outcome) {
                        .flops = spec->cost.flops,
                        .bandwidth = outcome->limit.bandwidth,
                        .peak = outcome->limit.peak,
+                       .precision =
+                           spec->cost.flops > 0 ? tl_precision_name(tl_precision_of(spec)) : "",
                        .unqueued = tl_machine_share_unqueued(&outcome->machine),
                        .probe = tl_machine_share_probe(&outcome->machine)};
 }

@@ -14,7 +14,7 @@
 typedef struct tl_outcome {
     tl_listed_case *c;
     const tl_worklist_entry *entry;
-    bool emulated;
+    bool emulated, held;
     tl_status status;   /* Once it is not ok, no further round is run. */
     bool absent;        /* It failed because its program is not there. */
     bool is_unfinished; /* As in tl_trial. */

@@ -78,6 +78,7 @@ static bool choose(void *context, tl_group *group) {
         r->taken < r->queued && r->run.outcomes[r->queue[r->taken]].c == outcome->c;
     group->seconds = r->timed ? TRIAL_SECONDS : 0;
     group->needs_limits = r->timed;
+    if (r->timed && r->round == rounds_of(r, outcome->c)) group->sustain = outcome->c->sustain;
     outcome->probe = &r->probe;
     group->frees_inputs = !case_goes_on && r->round == rounds_of(r, outcome->c);
     tl_group_trial *t = tl_group_put(group, 0, 0, &r->run, outcome);

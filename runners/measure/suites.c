@@ -1,6 +1,7 @@
 #include "runners/measure/suites.h"
 #include "engine/base/suggest.h"
 #include "engine/base/typed.h"
+#include "runners/host/machine.h"
 #include "runners/host/progress.h"
 #include "runners/process/interrupt.h"
 #include "runners/process/paths.h"
@@ -102,6 +103,7 @@ static bool load_one(const tl_suite_request *request, const char *name, tl_suite
                                  .set_count = count_words(request->set),
                                  .ignore_undeclared = count_words(request->names) > 1,
                                  .threads = request->threads,
+                                 .cores = tl_machine_usable_cores(),
                                  .skip_cases = request->skip_cases,
                                  .find_workload = tl_workload_find,
                                  .load_workloads = tl_workloads_load};

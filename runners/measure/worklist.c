@@ -95,6 +95,7 @@ static void list_case(tl_worklist *worklist, const tl_suite *suite, const tl_sui
                    .suite = suite,
                    .seed = c->settings.has_seed ? c->settings.seed : selection->seed},
         .rounds = rounds_of(c, selection),
+        .sustain = selection->sustain > 0 ? selection->sustain : c->settings.sustain,
         .first_entry = worklist->entry_count};
     for (size_t i = 0; i < count; i++) {
         if (!tl_external(c->workload) && !tl_suite_case_runs_on(c, entries[i].spec)) continue;

@@ -8,7 +8,8 @@
 /* Lists end with NULL; an empty one chooses all. */
 typedef struct tl_selection {
     const char *const *backends, *const *filters;
-    int rounds; /* 0: as the case says. */
+    int rounds;     /* 0: as the case says. */
+    double sustain; /* Likewise. */
     uint64_t seed;
 } tl_selection;
 
@@ -30,6 +31,7 @@ typedef struct tl_listed_case {
     const tl_suite *suite;
     tl_case_record record;
     int rounds;
+    double sustain;
     size_t first_entry, entry_count;
 } tl_listed_case;
 

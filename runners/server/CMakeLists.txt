@@ -6,5 +6,6 @@ target_sources(command PRIVATE
   serve.c
   staged.c
   steps.c
+  waiting.c
   whole_device.c
 )

@@ -174,9 +174,10 @@ static bool enqueue_held(tl_loaded_case *loaded, int64_t calls, tl_error *err) {
     return tl_stream_resume(loaded->stream, queued ? err : &(tl_error){0}) && queued;
 }
 
-/* A .pt2 may have more launches than a driver can queue. */
-static bool can_hold(const tl_loaded_case *loaded) {
-    if (loaded->exported || tl_device_is_host(loaded->device)) return false;
+/* A .pt2 may have more launches than a driver can queue. A first launch may load code, for which a
+ * driver waits until the device is idle. */
+bool tl_loaded_case_can_hold(const tl_loaded_case *loaded) {
+    if (!loaded->has_run || loaded->exported || tl_device_is_host(loaded->device)) return false;
     if (loaded->graph) return tl_graph_describe(loaded->graph)->breaks == 0;
     return !loaded->planner.waits_for_device;
 }
@@ -186,13 +187,11 @@ static int64_t calls_to_hold(const tl_loaded_case *loaded) {
     return loaded->graph && fitting > TL_GRAPH_QUEUED_REPLAYS ? TL_GRAPH_QUEUED_REPLAYS : fitting;
 }
 
-bool tl_loaded_case_time(tl_loaded_case *loaded, int64_t calls, bool cold, double *seconds,
-                         tl_error *err) {
+bool tl_loaded_case_time(tl_loaded_case *loaded, int64_t calls, bool cold, bool hold,
+                         double *seconds, tl_error *err) {
     if (cold && !tl_device_can_flush_cache(loaded->device))
         return tl_fail(err, TL_E_UNSUPPORTED, "", "this device cannot flush its cache");
     if (cold && !tl_stream_flush_cache(loaded->stream, err)) return false;
-    /* A first launch may load code, for which a driver waits until the device is idle. */
-    const bool hold = loaded->has_run && can_hold(loaded);
     const int64_t at_once = hold ? calls_to_hold(loaded) : calls;
     *seconds = 0;
     for (int64_t left = calls; left > 0; left -= at_once) {

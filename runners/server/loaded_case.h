@@ -23,7 +23,10 @@ json_object *tl_loaded_case_metrics(const tl_loaded_case *loaded);
 bool tl_loaded_case_copy(tl_loaded_case *loaded, tl_direction direction, tl_error *err);
 
 /* Takes one sample, which is the total time of `calls` calls. */
-bool tl_loaded_case_time(tl_loaded_case *loaded, int64_t calls, bool cold, double *seconds,
-                         tl_error *err);
+bool tl_loaded_case_time(tl_loaded_case *loaded, int64_t calls, bool cold, bool hold,
+                         double *seconds, tl_error *err);
+
+/* Tells whether `hold` may be given, which leaves the launches out of the time. */
+bool tl_loaded_case_can_hold(const tl_loaded_case *loaded);
 
 #endif

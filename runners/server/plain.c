@@ -56,11 +56,13 @@ static bool run(void *state, const json_object *request, json_object *reply, tl_
     const bool cold = tl_json_bool(request, "cold");
     json_object *times = json_object_new_array();
     json_object_object_add(reply, "seconds", times);
+    const bool hold = tl_loaded_case_can_hold(state) && !tl_json_bool(request, "with_launches");
+    if (hold) tl_json_set_bool(reply, "held", true);
     const moment start = read_moment();
     double total = 0;
     for (int64_t i = 0; i < samples; i++) {
         double seconds;
-        if (!tl_loaded_case_time(state, calls, cold, &seconds, err)) return false;
+        if (!tl_loaded_case_time(state, calls, cold, hold, &seconds, err)) return false;
         json_object_array_add(times, json_object_new_double(seconds));
         total += seconds;
     }

@@ -5,8 +5,10 @@
 #include "runners/ranks/group.h"
 #include "runners/server/plain.h"
 #include "runners/server/staged.h"
+#include "runners/server/waiting.h"
 #include <assert.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +17,7 @@
 
 /* The first that takes a case runs it. */
 static const tl_executor *const executors[] = {&tl_executor_ranks, &tl_executor_staged,
-                                               &tl_executor_plain};
+                                               &tl_executor_waiting, &tl_executor_plain};
 
 typedef struct session {
     tl_server server;
@@ -76,6 +78,16 @@ static bool load(session *s, const json_object *request, json_object *reply, tl_
     return false;
 }
 
+static void read_sensors(tl_device *device, json_object *reply) {
+    tl_clocks sensors = {.size = sizeof sensors};
+    tl_device_read_sensors(device, &sensors);
+    if (sensors.joules > 0) tl_json_set_real(reply, "joules", sensors.joules);
+    if (sensors.watts > 0) tl_json_set_real(reply, "watts", sensors.watts);
+    if (sensors.limit_watts > 0) tl_json_set_real(reply, "limit_watts", sensors.limit_watts);
+    if (sensors.core_mhz > 0) tl_json_set_real(reply, "core_mhz", sensors.core_mhz);
+    if (sensors.throttled[0]) tl_json_set_text(reply, "throttled", sensors.throttled);
+}
+
 static bool answer(session *s, const json_object *request, json_object *reply, tl_error *err) {
     const char *name = tl_json_string(request, "request");
     const bool is_greeted = s->server.device || s->server.options;
@@ -83,6 +95,11 @@ static bool answer(session *s, const json_object *request, json_object *reply, t
     if (is_greeted && strcmp(name, "load") == 0) return load(s, request, reply, err);
     if (strcmp(name, "unload") == 0) {
         unload(s);
+        malloc_trim(0); /* What this case freed must not count in the next one's peak. */
+        return true;
+    }
+    if (s->server.device && strcmp(name, "sensors") == 0) {
+        read_sensors(s->server.device, reply);
         return true;
     }
     const tl_executor *loaded = s->executor;

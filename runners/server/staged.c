@@ -108,7 +108,7 @@ static bool time_file_step(const tl_staged *staged, const stage *s, double *seco
 static bool time_stage(const tl_staged *staged, const stage *s, double *seconds, tl_error *err) {
     if (s->file_step) return time_file_step(staged, s, seconds, err);
     return tl_loaded_case_copy(s->loaded, TL_UPLOAD, err) &&
-           tl_loaded_case_time(s->loaded, 1, false, seconds, err) &&
+           tl_loaded_case_time(s->loaded, 1, false, false, seconds, err) &&
            tl_loaded_case_copy(s->loaded, TL_DOWNLOAD, err);
 }
 

@@ -22,6 +22,11 @@ const char *tl_task_path(const tl_batch *batch, const tl_task *task, const char 
 const char *tl_task_name(const tl_task *task, char name[256]) {
     const char *target = tl_json_string(task->record, "target");
     const int shards = (int)tl_json_int(task->record, "shards");
+    const char *node = tl_json_string(task->record, "node");
+    if (*node) {
+        snprintf(name, 256, "%.150s/%.100s", target, node);
+        return name;
+    }
     snprintf(name, 256, shards > 1 ? "%.200s, part %d of %d" : "%.200s",
              *target ? target : "any node", (int)tl_json_int(task->record, "shard"), shards);
     return name;
@@ -73,6 +78,7 @@ static bool add_records(tl_batch *batch, const tl_suite_target *target, int shar
             json_object_array_add(words, json_object_new_string(is_hidden ? reference : *word));
         }
         tl_json_set_text(record, "target", target->name ? target->name : "");
+        if (target->node) tl_json_set_text(record, "node", target->node);
         tl_json_set_int(record, "shard", shard);
         tl_json_set_int(record, "shards", shards);
         tl_json_set_text(record, "uuid", uuid);
@@ -126,6 +132,10 @@ bool tl_batch_write(const tl_batch *batch, tl_error *err) {
     return true;
 }
 
+static int count_shards(const tl_batch_request *request, const tl_suite_target *target) {
+    return request->split && !target->node ? request->split : target->split;
+}
+
 bool tl_batch_make(const tl_batch_request *request, tl_batch *batch, tl_error *err) {
     char work_folder[PATH_MAX];
     *batch = (tl_batch){0};
@@ -133,9 +143,7 @@ bool tl_batch_make(const tl_batch_request *request, tl_batch *batch, tl_error *e
     if (!describe(request, work_folder, batch, err)) return false;
     const tl_suite_target *targets = request->targets.at;
     for (size_t i = 0; i < request->targets.count; i++)
-        if (!add_records(batch, &targets[i], request->split ? request->split : targets[i].split,
-                         err))
-            return false;
+        if (!add_records(batch, &targets[i], count_shards(request, &targets[i]), err)) return false;
     if (!list_tasks(batch, err)) return false;
     for (size_t i = 0, target = 0; i < batch->count; i++) {
         if (i > 0 && tl_json_int(batch->tasks[i].record, "shard") == 1) target++;

@@ -14,8 +14,9 @@
 typedef enum tl_task_state { TL_TASK_LOST, TL_TASK_QUEUED, TL_TASK_DONE } tl_task_state;
 
 typedef struct tl_task {
-    json_object *record; /* "target", "shard", "shards", "uuid", "sbatch", "job", "cluster" */
-    size_t number;       /* From 1. */
+    json_object
+        *record;   /* "target", "node", "shard", "shards", "uuid", "sbatch", "job", "cluster" */
+    size_t number; /* From 1. */
     tl_task_state state;
     char slurm_state[32];  /* As squeue last gave it, or "". */
     char pending_for[128]; /* Slurm's reason, or "". */
@@ -61,7 +62,7 @@ void tl_batch_clear(tl_batch *batch);
 const char *tl_task_path(const tl_batch *batch, const tl_task *task, const char *ending,
                          char path[PATH_MAX]);
 
-/* Writes and returns a name such as "h100" or "h100, part 2 of 4". */
+/* Writes and returns a name such as "h100", "h100/gpu7" or "h100, part 2 of 4". */
 const char *tl_task_name(const tl_task *task, char name[256]);
 
 /* script.c */
@@ -82,7 +83,16 @@ bool tl_batch_check_hidden(const tl_batch *batch, tl_error *err);
 /* Returns what a word of the form $VARIABLE hides, and any other word as it is. */
 const char *tl_batch_reveal(const tl_batch *batch, const char *word);
 
+/* nodes.c */
+
+/* Replaces each target that has `each_node`, or with `all` every one, by one for each of its nodes.
+ * The arena owns what they add. */
+bool tl_targets_to_nodes(tl_targets *targets, bool all, struct tl_arena *arena, tl_error *err);
+
 /* queue.c */
+
+/* Returns what one of Slurm's commands prints, or NULL if it fails. The caller frees it. */
+char *tl_slurm_ask(const char *const *argv, tl_error *err);
 
 /* Returns the sbatch command as a shell takes it, masked. The caller frees it. NULL if memory ran
  * out. */

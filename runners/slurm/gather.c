@@ -101,6 +101,8 @@ static bool gather_target(gathering *g, const tl_task *tasks, size_t count, tl_e
     }
     whole.uuid = tl_json_string(tasks->record, "uuid");
     whole.command = tl_json_string(g->batch->manifest, "command");
+    whole.node = tl_json_string(tasks->record, "node");
+    whole.target = *whole.node ? tl_json_string(tasks->record, "target") : "";
     whole.complete = complete;
     ok = ok && (!first || store_run(g, &whole, err));
     for (size_t i = 0; i < count; i++) tl_run_free(parts[i]);

@@ -28,25 +28,15 @@ enum {
 static const double PAUSE_GROWTH = 1.2;
 
 /* An interruption must not cut a submission short, or its job would be unknown. */
-static char *ask(const char *const *argv, tl_error *err) {
+char *tl_slurm_ask(const char *const *argv, tl_error *err) {
     /* Users' defaults for these would hide jobs, spare them, or repeat them. */
-    static const char *const env[] = {"SQUEUE_ACCOUNT",
-                                      "SQUEUE_LICENSES",
-                                      "SQUEUE_PARTITION",
-                                      "SQUEUE_QOS",
-                                      "SQUEUE_USERS",
-                                      "SCANCEL_ACCOUNT",
-                                      "SCANCEL_BATCH",
-                                      "SCANCEL_INTERACTIVE",
-                                      "SCANCEL_NAME",
-                                      "SCANCEL_PARTITION",
-                                      "SCANCEL_QOS",
-                                      "SCANCEL_STATE",
-                                      "SCANCEL_USER",
-                                      "SCANCEL_WCKEY",
-                                      "SBATCH_ARRAY_INX",
-                                      "SBATCH_WAIT",
-                                      NULL};
+    static const char *const env[] = {
+        "SQUEUE_ACCOUNT",    "SQUEUE_LICENSES",     "SQUEUE_PARTITION",
+        "SQUEUE_QOS",        "SQUEUE_USERS",        "SCANCEL_ACCOUNT",
+        "SCANCEL_BATCH",     "SCANCEL_INTERACTIVE", "SCANCEL_NAME",
+        "SCANCEL_PARTITION", "SCANCEL_QOS",         "SCANCEL_STATE",
+        "SCANCEL_USER",      "SCANCEL_WCKEY",       "SBATCH_ARRAY_INX",
+        "SBATCH_WAIT",       "SINFO_PARTITION",     NULL};
     return tl_process_answer(&(tl_question){argv, env, argv[0],
                                             "run this where Slurm's commands are, or try --dry-run",
                                             SECONDS_TO_ANSWER},
@@ -140,7 +130,7 @@ bool tl_task_submit(tl_batch *batch, tl_task *task, tl_error *err) {
     char name[256];
     if (!tl_batch_check_hidden(batch, err)) return false;
     if (!prepare(batch, task, &s)) return tl_fail_memory(err);
-    char *answer = ask(s.argv, err);
+    char *answer = tl_slurm_ask(s.argv, err);
     const bool ok = answer && record_job(task, answer, err) && tl_batch_save(batch, err);
     free(answer);
     free(s.argv);
@@ -200,10 +190,10 @@ bool tl_batch_look(tl_batch *batch, tl_error *err) {
         if (!listing || strcmp(cluster, listed_cluster) != 0) {
             free(listing);
             listed_cluster = cluster;
-            listing = ask((const char *[]){"squeue", "--noheader", "--all", "--states=all",
-                                           "--format=job %i %T %r", name,
-                                           cluster_option(task, option), NULL},
-                          err);
+            listing = tl_slurm_ask((const char *[]){"squeue", "--noheader", "--all", "--states=all",
+                                                    "--format=job %i %T %r", name,
+                                                    cluster_option(task, option), NULL},
+                                   err);
             if (!listing) return false;
         }
         read_state(task, listing);
@@ -278,8 +268,8 @@ static bool has_any_to_cancel(const tl_batch *batch, bool only_submitted_now) {
 static bool cancel(const tl_task *task, tl_error *err) {
     char job[24], option[256];
     snprintf(job, sizeof job, "%lld", (long long)tl_json_int(task->record, "job"));
-    char *answer =
-        ask((const char *[]){"scancel", "--quiet", job, cluster_option(task, option), NULL}, err);
+    char *answer = tl_slurm_ask(
+        (const char *[]){"scancel", "--quiet", job, cluster_option(task, option), NULL}, err);
     if (!answer) return false;
     tl_progress_say(&(tl_progress){0}, "cancelled job %s", job);
     free(answer);

@@ -6,6 +6,7 @@
 #include "runners/slurm/batch.h"
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void put_word(FILE *out, const char *before, const char *word, const char *after) {
     fputs(before, out);
@@ -44,7 +45,11 @@ static bool put_setup(FILE *out, tl_batch *batch, const char *const *lines) {
 static void put_command(FILE *out, tl_batch *batch, const tl_task *task,
                         const tl_suite_target *target, const tl_batch_request *request) {
     fprintf(out, "\"$trueline\" %s --db \"$scratch/store.db\"", request->verb);
-    put_words(out, batch, " --machine=", (const char *[]){target->name, NULL}, "");
+    char name[256];
+    const char *machine = target->node ? tl_task_name(task, name) : target->name;
+    put_words(out, batch, " --machine=", (const char *[]){machine, NULL}, "");
+    if (target->price && strcmp(request->verb, "run") == 0)
+        put_word(out, " --price=", target->price, "");
     put_words(out, batch, " --set=", target->vars, "");
     put_words(out, batch, " ", request->arguments, "");
     fprintf(out, " --shard=%" PRId64 "/%" PRId64 " --", tl_json_int(task->record, "shard"),

@@ -288,7 +288,9 @@ static bool identify(expansion *x, tl_suite_case *c, const tl_attrs *initial, bo
     *keep = true;
     if (r->options->threads <= 0) return true;
     /* It becomes another case, with another past. */
-    if (!named && c->settings.threads != r->options->threads) c->formerly = NULL;
+    if (!named && (c->settings.has_all_threads || c->settings.threads != r->options->threads))
+        c->formerly = NULL;
+    c->settings.has_all_threads = false;
     c->settings.threads = r->options->threads;
     if (!named) c->identity = tl_case_identity(r, c, initial);
     if (!c->identity) return false;

@@ -1,6 +1,7 @@
 /* How a case is known in the store. Histories hang on identities, so their form never changes. */
 #include "reader.h"
 
+#include "results/records/records.h"
 #include "results/records/renames.h"
 #include "results/secrets/secrets.h"
 #include <inttypes.h>
@@ -41,7 +42,9 @@ static size_t gather_differences(const tl_suite_case *c, const tl_attrs *initial
         if (tl_is_interpreter(c->workload, param->name)) continue;
         if (!same_value(param, tl_attrs_find(initial, param->name))) parts[count++] = *param;
     }
-    if (c->settings.threads != 1)
+    if (c->settings.has_all_threads)
+        parts[count++] = (tl_attr){"threads", TL_ATTR_TEXT, {.text = "all"}};
+    else if (c->settings.threads != 1)
         parts[count++] = (tl_attr){"threads", TL_ATTR_INT, {.integer = c->settings.threads}};
     if (c->settings.has_seed && !tl_attrs_find(c->params, "seed"))
         parts[count++] = (tl_attr){"seed", TL_ATTR_TEXT, {.text = seed}};
@@ -121,6 +124,8 @@ json_object *tl_suite_case_stored_params(const tl_suite_case *c) {
     }
     if (c->member) json_object_object_add(params, "member", json_object_new_string(c->member));
     json_object_object_add(params, "threads", json_object_new_int(c->settings.threads));
+    if (c->settings.has_all_threads)
+        json_object_object_add(params, TL_ALL_THREADS, json_object_new_boolean(true));
     json_object *names = c->formerly ? json_object_new_array() : NULL;
     for (const char *const *old = c->formerly; names && *old; old++)
         json_object_array_add(names, json_object_new_string(*old));

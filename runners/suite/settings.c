@@ -16,8 +16,13 @@ static bool read_count(tl_reader *r, const tl_entry *entry, int max, int *count)
     return true;
 }
 
-static bool read_threads(tl_reader *r, const tl_entry *entry, void *threads) {
-    return read_count(r, entry, MAX_THREADS, threads);
+static bool read_threads(tl_reader *r, const tl_entry *entry, void *target) {
+    tl_case_settings *settings = target;
+    settings->has_all_threads =
+        entry->value->kind == TL_NODE_TEXT && tl_same_name(entry->value->text, "all");
+    if (!settings->has_all_threads) return read_count(r, entry, MAX_THREADS, &settings->threads);
+    settings->threads = r->options->cores > 0 ? r->options->cores : 1;
+    return true;
 }
 
 static bool read_rounds(tl_reader *r, const tl_entry *entry, void *rounds) {
@@ -30,7 +35,7 @@ static bool read_seed(tl_reader *r, const tl_entry *entry, void *target) {
     return tl_read_whole(r, entry, 0, UINT64_MAX, &settings->seed);
 }
 
-static bool read_timeout(tl_reader *r, const tl_entry *entry, void *seconds) {
+static bool read_duration(tl_reader *r, const tl_entry *entry, void *seconds) {
     return tl_expect(r, entry, TL_NODE_TEXT) &&
            (tl_parse_duration(entry->value->text, seconds, r->err) ||
             tl_fail_located(r, entry->value->line, entry->key));
@@ -160,8 +165,11 @@ const tl_key tl_case_keys[] = {
     {"matrix", NULL, 0},
     {"name", tl_read_name, offsetof(tl_suite_case, identity)},
     {"formerly", read_former_names, offsetof(tl_suite_case, formerly)},
-    {"threads", read_threads, offsetof(tl_suite_case, settings.threads)},
-    {"timeout", read_timeout, offsetof(tl_suite_case, settings.timeout)},
+    {"threads", read_threads, offsetof(tl_suite_case, settings)},
+    {"kind_of_work", tl_read_name, offsetof(tl_suite_case, settings.kind_of_work)},
+    {"sustain", read_duration, offsetof(tl_suite_case, settings.sustain)},
+    {"skip_after", read_duration, offsetof(tl_suite_case, settings.skip_after)},
+    {"timeout", read_duration, offsetof(tl_suite_case, settings.timeout)},
     {"threshold", read_threshold, offsetof(tl_suite_case, settings.threshold)},
     {"memory_threshold", read_threshold, offsetof(tl_suite_case, settings.memory_threshold)},
     {"thresholds", read_thresholds, offsetof(tl_suite_case, settings)},

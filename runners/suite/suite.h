@@ -74,8 +74,12 @@ typedef struct tl_figure_threshold {
 
 typedef struct tl_case_settings {
     int threads;
-    double timeout;   /* Seconds. */
-    double threshold; /* A fraction: 3% is 0.03. */
+    bool has_all_threads;     /* `threads` stands for all of this machine's cores. */
+    const char *kind_of_work; /* It may be NULL. */
+    double sustain;           /* The seconds for which the last round keeps it running, or 0. */
+    double skip_after;        /* A first call on the host may take so many seconds; 0 is any. */
+    double timeout;           /* Seconds. */
+    double threshold;         /* A fraction: 3% is 0.03. */
     double memory_threshold;
     const tl_figure_threshold *thresholds;
     size_t threshold_count;
@@ -127,6 +131,9 @@ typedef struct tl_suite_target {
     const char *const *env, *const *vars; /* "NAME=VALUE" */
     const char *trueline;                 /* The command there, or NULL for this one. */
     int split;                            /* Over how many nodes. */
+    bool each_node;                       /* Each of its nodes runs the whole suite. */
+    const char *node;                     /* Once it stands for one of them, that one; or NULL. */
+    const char *price;                    /* Of one node, as written; or NULL. */
 } tl_suite_target;
 
 extern const tl_suite_target tl_blank_target;
@@ -160,6 +167,7 @@ typedef struct tl_suite_options {
      * with tl_suite_declares. */
     bool ignore_undeclared;
     int threads;           /* Above 0: overrides every case. Cases that become equal are merged. */
+    int cores;             /* What `threads: all` stands for; 0 is 1. */
     const char *folder;    /* Where paths to data start. NULL: at the file's folder. */
     const char *code_root; /* NULL: the suite's folder. */
     bool skip_cases;       /* Reads only the rest, as before `build` has made a workload plug-in. */
@@ -218,5 +226,8 @@ json_object *tl_suite_case_stored_params(const tl_suite_case *c);
 /* The first reads "60s", "500ms", "1h30m" or bare seconds. The second reads "3%" as 0.03. */
 bool tl_parse_duration(const char *text, double *seconds, tl_error *err);
 bool tl_parse_percent(const char *text, double *fraction, tl_error *err);
+
+/* Reads a number above 0. */
+bool tl_parse_price(const char *text, double *price, tl_error *err);
 
 #endif

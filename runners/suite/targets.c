@@ -48,12 +48,20 @@ static bool read_split(tl_reader *r, const tl_entry *entry, void *field) {
     return true;
 }
 
+static bool read_price(tl_reader *r, const tl_entry *entry, void *field) {
+    double price;
+    return tl_read_name(r, entry, field) && (tl_parse_price(entry->value->text, &price, r->err) ||
+                                             tl_fail_located(r, entry->value->line, entry->key));
+}
+
 const tl_key tl_target_keys[] = {{"name", tl_read_name, offsetof(tl_suite_target, name)},
                                  {"sbatch", read_sbatch, offsetof(tl_suite_target, sbatch)},
                                  {"setup", read_lines, offsetof(tl_suite_target, setup)},
                                  {"env", read_shell_env, offsetof(tl_suite_target, env)},
                                  {"vars", tl_read_env, offsetof(tl_suite_target, vars)},
                                  {"split", read_split, offsetof(tl_suite_target, split)},
+                                 {"each_node", tl_read_bool, offsetof(tl_suite_target, each_node)},
+                                 {"price", read_price, offsetof(tl_suite_target, price)},
                                  {"trueline", tl_read_name, offsetof(tl_suite_target, trueline)},
                                  {0}};
 

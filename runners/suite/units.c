@@ -72,3 +72,9 @@ bool tl_parse_percent(const char *text, double *fraction, tl_error *err) {
     *fraction = percent / 100;
     return true;
 }
+
+bool tl_parse_price(const char *text, double *price, tl_error *err) {
+    return (tl_parse_real(text, price) && isfinite(*price) && *price > 0) ||
+           tl_fail(err, TL_E_INPUT, "give a number above 0 with no currency, such as 1200 or 2.5",
+                   "'%.100s' is not a price", text);
+}

@@ -4,6 +4,8 @@ target_sources(command PRIVATE
   external_trial.c
   judging.c
   limits.c
+  probing.c
+  rates.c
   sampling.c
   series.c
   stages.c

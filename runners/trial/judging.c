@@ -163,11 +163,24 @@ static bool explain_changed_call(tl_trial *trial, tl_hash before) {
                           held(trial)->seed);
 }
 
-bool tl_judge_first_call(tl_trial *trial) {
+/* A GPU's first call may load whole libraries, so `skip_after` is not for it. */
+static bool make_first_call(tl_trial *trial) {
+    tl_shared_case *shared = &trial->shared;
+    const double timeout = shared->timeout, patience = trial->record->spec->settings.skip_after;
+    const bool may_skip = trial->is_timed && patience > 0 && patience < timeout &&
+                          !tl_json_bool(tl_worker_device(shared->worker), "is_gpu");
+    if (may_skip) shared->timeout = patience;
     double elapsed;
-    return tl_shared_case_run(&trial->shared, 1, 1, false, &trial->first_call, &elapsed,
-                              &trial->why) &&
-           download_and_judge(trial, WITH_SERIES);
+    const bool ok =
+        tl_shared_case_run(shared, 1, 1, false, &trial->first_call, &elapsed, &trial->why);
+    shared->timeout = timeout;
+    if (ok || !may_skip || elapsed < patience) return ok;
+    return tl_fail(&trial->why, TL_E_UNSUPPORTED, "",
+                   "a call takes more than %g s, the case's skip_after", patience);
+}
+
+bool tl_judge_first_call(tl_trial *trial) {
+    return make_first_call(trial) && download_and_judge(trial, WITH_SERIES);
 }
 
 bool tl_judge_timed_call(tl_trial *trial) {

@@ -1,4 +1,5 @@
 #include "runners/trial/sampling.h"
+#include "results/records/metrics.h"
 #include <assert.h>
 #include <math.h>
 
@@ -102,6 +103,26 @@ static bool sample_cold(tl_shared_case *shared, double budget, tl_samples *sampl
     return true;
 }
 
+/* Only this time may be set beside that of a back end which cannot hold its stream. */
+static bool sample_with_launches(tl_trial *trial, double budget) {
+    tl_shared_case *shared = &trial->shared;
+    if (!shared->was_held) return true;
+    const int64_t calls = trial->samples.calls;
+    const size_t count =
+        count_for(budget, trial->samples.hot[0] * (double)calls, MOST_PLANNED_SAMPLES);
+    double seconds[MOST_PLANNED_SAMPLES], elapsed;
+    shared->counts_launches = true;
+    const bool ok = tl_shared_case_run(shared, calls, count, false, seconds, &elapsed, &trial->why);
+    shared->counts_launches = false;
+    if (!ok) return false;
+    if (shared->was_held)
+        return tl_fail(&trial->why, TL_E_DEVICE, "see docs/reference/workers.md",
+                       "the worker broke the protocol: it held its stream despite 'with_launches'");
+    tl_json_set_real(shared->metrics, TL_METRIC_LAUNCHED_SECONDS,
+                     tl_median(seconds, count) / (double)calls);
+    return true;
+}
+
 /* Takes the first part of the samples, and gives the number of those that are to follow. */
 static bool begin_sampling(tl_trial *trial, double budget, size_t *left) {
     tl_shared_case *shared = &trial->shared;
@@ -134,5 +155,6 @@ bool tl_sample(tl_trial *trial, double budget) {
     const size_t later_parts[PARTS - 1] = {left - left / 2, left / 2};
     for (size_t i = 0; i < TL_COUNT(later_parts) && later_parts[i] > 0; i++)
         if (!tl_trial_change_inputs(trial) || !add_samples(trial, later_parts[i])) return false;
-    return sample_cold(&trial->shared, budget, &trial->samples, &trial->why);
+    return sample_with_launches(trial, budget) &&
+           sample_cold(&trial->shared, budget, &trial->samples, &trial->why);
 }

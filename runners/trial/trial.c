@@ -103,11 +103,14 @@ void tl_trial_end(tl_case_record *record, bool ok_so_far, tl_trial *trial) {
 }
 
 /* It would miss a GPU's memory, and that of other ranks. */
-static void note_growth(const tl_worker *worker, double before, tl_trial *trial) {
-    const double growth = tl_process_peak(&worker->process) - before;
-    if (before > 0 && growth >= 0 && !trial->shared.c->has_ranks &&
-        !tl_json_bool(tl_worker_device(worker), "is_gpu"))
-        tl_json_set_int(trial->shared.metrics, TL_METRIC_RESIDENT_GROWTH_BYTES, (int64_t)growth);
+static void note_memory(const tl_worker *worker, double before, tl_trial *trial) {
+    const double peak = tl_process_peak(&worker->process);
+    if (!(before > 0 && peak >= before) || trial->shared.c->has_ranks ||
+        tl_json_bool(tl_worker_device(worker), "is_gpu"))
+        return;
+    json_object *metrics = trial->shared.metrics;
+    tl_json_set_int(metrics, TL_METRIC_PROCESS_PEAK_BYTES, (int64_t)peak);
+    tl_json_set_int(metrics, TL_METRIC_RESIDENT_GROWTH_BYTES, (int64_t)(peak - before));
 }
 
 void tl_trial_run(tl_worker *worker, tl_case_record *record, double budget, tl_trial *trial) {
@@ -115,7 +118,7 @@ void tl_trial_run(tl_worker *worker, tl_case_record *record, double budget, tl_t
     const double before = tl_process_peak(&worker->process);
     bool ok = tl_trial_begin(worker, record, budget > 0, trial);
     if (ok && budget > 0) {
-        note_growth(worker, before, trial);
+        note_memory(worker, before, trial);
         ok = tl_sample(trial, budget);
     }
     tl_trial_end(record, ok, trial);

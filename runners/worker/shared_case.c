@@ -233,9 +233,11 @@ bool tl_shared_case_run(tl_shared_case *shared, int64_t calls, size_t samples, b
     tl_json_set_int(request, "calls", calls);
     tl_json_set_int(request, "samples", (int64_t)samples);
     tl_json_set_bool(request, "cold", cold);
+    if (shared->counts_launches) tl_json_set_bool(request, "with_launches", true);
     const double start = tl_now();
     json_object *reply = ask(shared, request, err);
     *elapsed = tl_now() - start;
+    shared->was_held = tl_json_bool(reply, "held");
     shared->queued = tl_json_number(tl_json_member(reply, "queued"));
     const bool ok =
         reply && read_times(tl_json_member(reply, "seconds"), samples, seconds, *elapsed, err);

@@ -15,8 +15,10 @@ typedef struct tl_shared_case {
     struct tl_placed *placed;
     size_t count;
     char kernel[256];
-    double queued;   /* Of the last run's time, what was spent waiting for a CPU; or NaN. */
-    double overhead; /* The least that a run has taken beyond the times that it reported. */
+    double queued;        /* Of the last run's time, what was spent waiting for a CPU; or NaN. */
+    double overhead;      /* The least that a run has taken beyond the times that it reported. */
+    bool counts_launches; /* The worker is asked not to hold its stream. */
+    bool was_held;        /* The last run's times leave launches out. */
     int64_t calls_made;
     double least_call;    /* The least that a run has taken for each of its calls. */
     json_object *metrics; /* From all the worker's replies so far. */

@@ -14,7 +14,7 @@ workloads(mx_roundtrip FROM operations/mx_roundtrip.c)
 workloads(linear FROM operations/linear.c)
 workloads(attention rope FROM operations/attention.c)
 workloads(tensor_op FROM operations/tensor_op.c operations/tensor_op_judge.c)
-workloads(probe FROM probe.c)
+workloads(probe FROM probes/chase.c probes/probe.c probes/product.c probes/vectors.c)
 workloads(allocator FROM allocator.c)
 workloads(cond FROM graphs/cond.c graphs/cond_layers.c graphs/cond_training.c)
 workloads(program FROM graphs/program.c graphs/program_case.c graphs/program_judge.c

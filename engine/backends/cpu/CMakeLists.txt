@@ -66,7 +66,8 @@ function(tl_cpu_module module)
   kernels(pointwise gather IN pointwise FROM gather.c machine.c pointwise.c VARIANTS f32)
   kernels(reduce cumsum softmax layer_norm IN rows FROM integers.c rows.c VARIANTS f32 f64)
   kernels(attention rope IN attention FROM attention.c functions.c VARIANTS f32)
-  kernels(probe_read probe_copy probe_update probe_fma IN probes FROM probes.c VARIANTS f32 f64)
+  kernels(probe_read probe_copy probe_update probe_fma probe_dot probe_chase
+    IN probes FROM probes.c VARIANTS f32 f64)
   tl_table_add(${module} tl probe_growth scatter) # See growth.h and scatter.h in engine/plan.
 endfunction()
 

@@ -56,7 +56,7 @@ tl_gpu_unit(attention_64x16 ${attention} DIM=128 THREAD_ROWS=4 THREAD_KEYS=2)
 tl_gpu_unit(attention_16x8 ${attention} DIM=256 THREAD_ROWS=1 THREAD_KEYS=1)
 tl_gpu_unit(rope attention/rope.cl TL_REAL_BITS=32)
 
-kernels(probe_read probe_copy probe_update probe_fma FROM ops/probes.c)
+kernels(probe_read probe_copy probe_update probe_fma probe_chase FROM ops/probes.c)
 tl_gpu_unit(probe_memory probe_memory.cl)
 tl_gpu_unit(probe_fma_f32 probe_fma.cl TL_REAL_BITS=32)
 tl_gpu_unit(probe_fma_f64 probe_fma.cl TL_REAL_BITS=64)

@@ -14,5 +14,5 @@ kernels(linear matmul FROM linear.c)
 kernels(pointwise gather FROM pointwise.c)
 kernels(reduce cumsum softmax layer_norm FROM rows.c)
 kernels(attention rope FROM attention.c)
-kernels(probe_read probe_copy probe_update probe_fma FROM probes.c)
+kernels(probe_read probe_copy probe_update probe_fma probe_dot probe_chase FROM probes.c)
 tl_table_add(backend-reference tl probe_growth scatter) # See growth.h and scatter.h in engine/plan.

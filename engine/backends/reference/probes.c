@@ -1,4 +1,5 @@
 /* What the probes compute. These loops are far from any limit of the machine. */
+#include "engine/backends/common/chase.h"
 #include "engine/backends/reference/reference.h"
 
 static bool probe_read(const tl_call *call, tl_error *err) {
@@ -6,6 +7,7 @@ static bool probe_read(const tl_call *call, tl_error *err) {
     const float *x = tl_tensor_address(call->op->inputs.at[0]);
     double sum = 0;
     for (int64_t i = 0; i < call->op->inputs.at[0]->shape[0]; i++) sum += x[i];
+    sum *= (double)tl_attrs_int(call->op->attrs, "passes");
     *(float *)tl_tensor_address(call->op->outputs.at[0]) = (float)sum;
     return true;
 }
@@ -41,8 +43,20 @@ static bool probe_fma(const tl_call *call, tl_error *err) {
     return true;
 }
 
+static bool probe_dot(const tl_call *call, tl_error *err) {
+    (void)err;
+    const float *x = tl_tensor_address(call->op->inputs.at[0]);
+    float *y = tl_tensor_address(call->op->outputs.at[0]);
+    const float added = 4 * (float)tl_attrs_int(call->op->attrs, "steps");
+    for (int64_t i = 0; i < call->op->inputs.at[0]->shape[0]; i++) y[i] = x[i] + added;
+    return true;
+}
+
 const tl_kernel tl_reference_probe_read = {sizeof(tl_kernel), "probe_read", .launch = probe_read};
 const tl_kernel tl_reference_probe_copy = {sizeof(tl_kernel), "probe_copy", .launch = probe_copy};
 const tl_kernel tl_reference_probe_update = {sizeof(tl_kernel), "probe_update",
                                              .launch = probe_update};
 const tl_kernel tl_reference_probe_fma = {sizeof(tl_kernel), "probe_fma", .launch = probe_fma};
+const tl_kernel tl_reference_probe_dot = {sizeof(tl_kernel), "probe_dot", .launch = probe_dot};
+const tl_kernel tl_reference_probe_chase = {sizeof(tl_kernel), "probe_chase",
+                                            .launch = tl_host_chase};

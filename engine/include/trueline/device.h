@@ -85,9 +85,17 @@ typedef struct tl_clocks {
     size_t size;                 /* sizeof(tl_clocks) */
     double core_mhz, memory_mhz; /* 0: the vendor does not say. */
     char throttled[96];          /* Why the clock is lowered; empty if it is not. */
+
+    /* These take longer to read. A back end fills them only if `size` covers them. 0: unknown. */
+    double joules; /* A counter, from any start. */
+    double watts, limit_watts;
 } tl_clocks;
 
+/* Fills the members up to `throttled`. */
 void tl_device_read_clocks(tl_device *device, tl_clocks *clocks);
+
+/* Fills all that `sensors->size`, which the caller sets, covers. */
+void tl_device_read_sensors(tl_device *device, tl_clocks *sensors);
 
 #ifdef __cplusplus
 }

@@ -1,9 +1,11 @@
+#include "engine/base/suggest.h"
 #include "reports/page/html.h"
 #include "reports/page/material.h"
 #include "runners/case/wire.h"
 #include "runners/cli/commands.h"
 #include "runners/cli/commands/history.h"
 #include "runners/cli/outputs.h"
+#include "runners/suite/suite.h"
 #include <limits.h>
 #include <string.h>
 
@@ -15,6 +17,34 @@ static bool load(const tl_options *options, tl_material *material, tl_error *err
                                          .encoding = options->encoding,
                                          .rules = &rules};
     return tl_history_rules_from(options, &rules, err) && tl_material_load(&request, material, err);
+}
+
+/* A name is a machine's, or that of a target which ran on each of its nodes. */
+static bool set_price(const char *assignment, const tl_material *m, tl_error *err) {
+    const char *equals = strrchr(assignment, '=');
+    if (!equals)
+        return tl_fail(err, TL_E_INPUT, "write it like laptop=1200", "it names no machine");
+    double price;
+    if (!tl_parse_price(equals + 1, &price, err)) return false;
+    char name[TL_MACHINE_NAME];
+    snprintf(name, sizeof name, "%.*s", (int)(equals - assignment), assignment);
+    tl_suggestion suggestion = {.typed = name};
+    bool is_known = false;
+    for (size_t i = 0; i < m->count; i++) {
+        tl_run *run = m->runs[i];
+        tl_suggest_offer(&suggestion, run->machine);
+        if (strcmp(run->machine, name) != 0 && (!*name || strcmp(run->target, name) != 0)) continue;
+        run->price = price;
+        is_known = true;
+    }
+    return is_known || tl_fail_unknown(&suggestion, "machine", err);
+}
+
+static bool set_prices(const tl_words *prices, const tl_material *m, tl_error *err) {
+    for (size_t i = 0; i < prices->count; i++)
+        if (!set_price(prices->at[i], m, err))
+            return tl_fail_within(err, "--price %s", prices->at[i]);
+    return true;
 }
 
 static bool read_plot_format(const char *typed, const char **format, tl_error *err) {
@@ -59,7 +89,8 @@ static int report(const tl_options *options) {
     tl_error err;
     const bool ok = read_plot_format(options->plots, &format, &err) &&
                     tl_output_check(options, TL_OUTPUT_REPORT, folder, &err) &&
-                    load(options, &m, &err) && write_page(options, &m, format, folder, &err) &&
+                    load(options, &m, &err) && set_prices(&options->prices, &m, &err) &&
+                    write_page(options, &m, format, folder, &err) &&
                     announce(folder, options->json, &err);
     tl_material_clear(&m);
     return ok ? TL_EXIT_GOOD : tl_complain(&err);

@@ -35,9 +35,10 @@ static bool check_slurm_options(const tl_options *options, tl_error *err) {
         return !options->shard ||
                tl_fail(err, TL_E_INPUT, "use --split", "--shard does not go with --slurm");
     return !(options->dry_run || options->detach || options->split || options->targets ||
-             options->target_names.count) ||
-           tl_fail(err, TL_E_INPUT, "add --slurm",
-                   "--dry-run, --detach, --split, --target and --targets are for Slurm");
+             options->target_names.count || options->each_node) ||
+           tl_fail(
+               err, TL_E_INPUT, "add --slurm",
+               "--dry-run, --detach, --each-node, --split, --target and --targets are for Slurm");
 }
 
 static int measure(const tl_options *options, bool timed) {

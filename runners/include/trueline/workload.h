@@ -23,7 +23,7 @@ typedef struct tl_cost {
     double bytes; /* The least that one call reads and writes. */
     double flops; /* Real additions and multiplications in one call. */
     tl_traffic traffic;
-    tl_dtype precision; /* TL_F32 or TL_F64: which peak applies. None does to TL_BF16 or TL_F16. */
+    tl_dtype precision; /* The narrowest in which it may multiply, whose peak applies. */
     double tensors;     /* Bytes in all inputs and outputs. */
     double scratch;     /* Further bytes that making inputs and judging need. */
     double items;       /* Matrices, elements, ... in one call; 0 if that means nothing. */

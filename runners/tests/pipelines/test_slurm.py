@@ -1,6 +1,7 @@
 """`run --slurm` and `collect`."""
 
 import os
+import re
 import shutil
 import signal
 import tempfile
@@ -55,6 +56,51 @@ def test_each_target_runs_the_whole_suite(trueline, cluster, folder):
     assert all(Path(task["log"]).exists() for task in answer["tasks"])
     assert trueline.json("export", 1)["label"] == AWKWARD
     assert trueline.json("collect", env=cluster.env)["runs"] == answer["runs"] == [1, 2]
+
+
+def test_a_target_runs_on_each_of_its_nodes(trueline, cluster):
+    cases = [
+        {"workload": "command", "name": "a", "run": ["sh", "-c", "touch $WHO-$SLURMD_NODENAME"]}
+    ]
+    targets = [
+        {"name": "both", "each_node": True, "price": 2.5, "env": {"WHO": "both"}},
+        {"name": "blue", "each_node": True, "sbatch": ["-C", "blue"], "env": {"WHO": "blue"}},
+    ]
+    suite = trueline.suite([], cases, targets=targets)
+    answer = trueline.json("run", suite, "--slurm", "--rounds", 1, env=cluster.env)
+    assert "behind" in answer
+    assert re.search(
+        r"of 2 nodes (may )?falls? behind", trueline("collect", env=cluster.env).stdout
+    )
+    runs = [trueline.json("export", run) for run in answer["runs"]]
+    assert [(run["machine"], run["target"], run["node"], run["price"]) for run in runs] == [
+        ("both/n1", "both", "n1", 2.5),
+        ("both/n2", "both", "n2", 2.5),
+        ("blue/n2", "blue", "n2", None),
+    ]
+    assert sorted(path.name for path in trueline.folder.glob("*-n?")) == [
+        "blue-n2",
+        "both-n1",
+        "both-n2",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("sbatch", "nodes"),
+    [
+        (["-w", "n1"], ["n1"]),
+        (["--nodelist=n[1-2]", "-pall"], ["n1", "n2"]),
+        (["--exclude=n1"], ["n2"]),
+        (["--constraint=green"], []),
+    ],
+)
+def test_a_targets_nodes_are_those_that_its_arguments_allow(trueline, cluster, sbatch, nodes):
+    suite = trueline.suite([], programs("a"), targets=[{"name": "t", "sbatch": sbatch}])
+    command = ["run", suite, "--slurm", "--each-node", "--dry-run"]
+    if nodes:
+        assert [task["node"] for task in trueline.json(*command, env=cluster.env)["tasks"]] == nodes
+    else:
+        assert "no node takes its job" in trueline(*command, env=cluster.env, status=2).stderr
 
 
 def test_a_split_run_loses_a_task_and_runs_it_again_alone(trueline, cluster):

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import ctypes
 import gc
 
 import torch
 
+from . import handicaps
 from .arena import Arena
 from .build_info import build_properties
 from .case import Case
@@ -39,12 +41,17 @@ class Session:
         if self.control not in CONTROLS:
             raise Failed(f"torch's option control is {' or '.join(CONTROLS)}, not '{self.control}'")
         self.case: Case | None = None
+        self.build = build_properties()
+        self.is_on_host = self.device.handle.type == "cpu"
         # Compiled code has no autograd overhead left, and early compilers refuse inference mode.
         inference = self.compiler is None and hasattr(torch, "inference_mode")
         self.grad_mode = torch.inference_mode if inference else torch.no_grad
 
     def describe(self) -> Message:
-        properties = {**build_properties(), "timer": self.device.timer}
+        properties = {**self.build, "timer": self.device.timer}
+        handicap = self.is_on_host and handicaps.of_process(self.build)
+        if handicap:
+            properties["caution"] = handicap
         if self.compiler:
             properties["compile_mode"] = self.compiler.mode
         return {
@@ -81,7 +88,9 @@ class Session:
         else:
             self.case = (StagedCase if is_staged(request) else Case)(request, arena, self.device)
         kernel = self.case.kernel
-        return {"kernel": f"torch.compile({kernel})" if self.compiler else kernel}
+        reply: Message = {"kernel": f"torch.compile({kernel})" if self.compiler else kernel}
+        handicap = self.is_on_host and handicaps.of_case(self.build, request)
+        return {**reply, "metrics": {"handicap": handicap}} if handicap else reply
 
     def upload(self, _: Message) -> Message:
         case = self.loaded()
@@ -116,4 +125,8 @@ class Session:
     def unload(self, _: Message) -> Message:
         self.case = None
         self.device.release_memory()
+        # What this case freed must not count in the next one's peak. Only glibc has the function.
+        trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
+        if trim:
+            trim(0)
         return {}

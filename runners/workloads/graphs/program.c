@@ -107,7 +107,7 @@ static bool plan(tl_attrs *params, tl_cost *cost, tl_error *err) {
                       .bytes = call.outline.read_bytes,
                       .flops = call.outline.flops,
                       .traffic = TL_TRAFFIC_READ,
-                      .precision = call.outline.narrowest == TL_F64 ? TL_F64 : TL_F32,
+                      .precision = call.outline.narrowest,
                       .tensors = tensors,
                       .scratch = 3 * tensors + 2 * call.outline.weight_bytes +
                                  original.outline.weight_bytes};

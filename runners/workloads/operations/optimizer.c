@@ -136,6 +136,7 @@ static bool count_cost(const tl_attrs *params, const tl_optimizer_step *s, tl_co
         cost->items += (double)tl_tensor_elements(&param);
         if (s->o.algorithm != TL_MUON) continue;
         cost->flops += muon_flops(&s->o, &param);
+        cost->precision = TL_BF16; /* That of its iteration. */
         largest = fmax(largest, (double)tl_tensor_elements(&param));
     }
     /* The outputs, a copy of the inputs, and Muon's matrices in double. */

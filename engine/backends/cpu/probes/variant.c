@@ -1,5 +1,6 @@
 #include "variant.h"
 
+#include "dots.h"
 #include "engine/backends/cpu/simd/real.h"
 #include <string.h>
 
@@ -7,9 +8,7 @@ typedef enum action { SUM, NEGATE, COPY, COPY_PAST_CACHES } action;
 
 enum {
     LINE = 64 / sizeof(real),
-    UNROLLED = 8,       /* Vectors. As many independent sums hide the adder's latency. */
-    FAR_STREAMS = 4,    /* One stream keeps too few lines in flight to fill the path to memory. */
-    UPDATE_STREAMS = 12 /* With fewer, an optimizer's step moves memory faster than its limit. */
+    UNROLLED = 8 /* Vectors. As many independent sums hide the adder's latency. */
 };
 
 TL_INLINE double walk_singly(action act, real *y, const real *x, int64_t from, int64_t to) {
@@ -34,8 +33,8 @@ TL_INLINE void walk_vector(action act, real *y, const real *x, vec *sum) {
 }
 
 /* Goes through `streams` parts of the vector side by side. `y` is `x` unless it copies. */
-TL_INLINE double walk(action act, real *y, const real *x, int64_t count, int streams) {
-    const int prefetched_bytes = streams > FAR_STREAMS ? 512 : 1024;
+TL_INLINE double walk(action act, real *y, const real *x, int64_t count, int streams,
+                      int prefetched_bytes) {
     const int share = UNROLLED / streams * LANES, step = share > LINE ? share : LINE;
     const int64_t misfit = (int64_t)(-(uintptr_t)y % 64 / sizeof(real));
     const int64_t head = misfit < count ? misfit : count;
@@ -48,7 +47,7 @@ TL_INLINE double walk(action act, real *y, const real *x, int64_t count, int str
         TL_UNROLL
         for (int k = 0; k < streams * step / LANES; k++) {
             const int64_t within = k * LANES % step, at = i + k * LANES / step * length + within;
-            if (streams > 1 && within % LINE == 0)
+            if (prefetched_bytes && within % LINE == 0)
                 __builtin_prefetch((const void *)((uintptr_t)(x + at) + prefetched_bytes));
             walk_vector(act, y + at, x + at, &sums[k % UNROLLED]);
         }
@@ -60,28 +59,28 @@ TL_INLINE double walk(action act, real *y, const real *x, int64_t count, int str
            walk_singly(act, y, x, head + streams * length, count);
 }
 
-static double sum_all(void *x, int64_t count, probe_reach reach) {
-    if (reach == PROBE_NEAR_CACHE) return walk(SUM, x, x, count, 1);
-    return walk(SUM, x, x, count, FAR_STREAMS);
+/* One stream may keep too few lines in flight to fill the path to memory, and many may defeat the
+ * processor's own prefetching. */
+TL_INLINE double walk_in(int way, action act, real *y, const real *x, int64_t count) {
+    switch (way) {
+    case 0: return walk(act, y, x, count, 1, 0);
+    case 1: return walk(act, y, x, count, 1, 2048);
+    case 2: return walk(act, y, x, count, 2, 2048);
+    case 3: return walk(act, y, x, count, 4, 0);
+    case 4: return walk(act, y, x, count, 4, 1024);
+    default: return walk(act, y, x, count, 12, 512);
+    }
 }
 
-static void copy(void *y, void *x, int64_t count, probe_reach reach) {
-    if (reach == PROBE_NEAR_CACHE)
-        walk(COPY, y, x, count, 1);
-    else if (reach == PROBE_LAST_CACHE)
-        walk(COPY, y, x, count, FAR_STREAMS);
-    else
-        walk(COPY_PAST_CACHES, y, x, count, FAR_STREAMS);
+static double sum_all(void *x, int64_t count, int way) { return walk_in(way, SUM, x, x, count); }
+
+static void copy(void *y, void *x, int64_t count, int way) { walk_in(way, COPY, y, x, count); }
+
+static void copy_past_caches(void *y, void *x, int64_t count, int way) {
+    walk_in(way, COPY_PAST_CACHES, y, x, count);
 }
 
-static void negate(void *x, int64_t count, probe_reach reach) {
-    if (reach == PROBE_NEAR_CACHE)
-        walk(NEGATE, x, x, count, 1);
-    else if (reach == PROBE_LAST_CACHE)
-        walk(NEGATE, x, x, count, FAR_STREAMS);
-    else
-        walk(NEGATE, x, x, count, UPDATE_STREAMS);
-}
+static void negate(void *x, int64_t count, int way) { walk_in(way, NEGATE, x, x, count); }
 
 /* Independent chains of multiply-adds. Two sizes of tile cover a power of two with no waste. */
 enum { MANY_CHAINS = TL_SIMD_REGISTERS * 3 / 4, FEW_CHAINS = TL_SIMD_REGISTERS / 2 };
@@ -115,4 +114,4 @@ static void multiply_add(void *to, const void *from, int64_t count, int64_t step
     }
 }
 
-const probe_loops TL_VARIANT = {sum_all, copy, negate, multiply_add};
+const probe_loops TL_VARIANT = {sum_all, copy, copy_past_caches, negate, multiply_add, DOT_LOOP};

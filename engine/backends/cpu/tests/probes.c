@@ -65,12 +65,68 @@ static void check_fma(const device_rig *rig, tl_dtype dtype, int64_t count) {
     tl_tensor_free(&y);
 }
 
+static void check_dot(const device_rig *rig, const char *operands, int64_t count) {
+    tl_tensor x = guarded(TL_F32, count, true), y = guarded(TL_F32, count, false), *at[] = {&x, &y};
+    tl_attrs *attrs = tl_attrs_new();
+    MUST(tl_attrs_set_int(attrs, "steps", STEPS, &err) &&
+         tl_attrs_set_text(attrs, "operands", operands, &err));
+    const tl_op op = {sizeof op, "probe_dot", attrs, .inputs = {at, 1}, .outputs = {at + 1, 1}};
+    tl_error why;
+    if (tl_stream_run(rig->stream, &op, &why))
+        expect_linear(rig, &op, &y, 1, 4 * STEPS);
+    else
+        cr_assert(why.code == TL_E_UNSUPPORTED && strstr(why.cause, "dot products"), "%s",
+                  why.cause);
+    tl_attrs_free(attrs);
+    tl_tensor_free(&x);
+    tl_tensor_free(&y);
+}
+
+/* Its second launch goes through the vector in every way, and its third in the fastest. */
+static void check_launches(const device_rig *rig, int64_t count, int passes) {
+    tl_tensor x = guarded(TL_F32, count, true), y = guarded(TL_F32, count, false);
+    tl_tensor sum = guarded(TL_F32, 1, false), *at[] = {&x, &y, &sum};
+    tl_attrs *attrs = tl_attrs_new();
+    MUST(tl_attrs_set_int(attrs, "passes", passes, &err));
+    const tl_op ops[] = {
+        {sizeof(tl_op), "probe_update", .in_place = {at, 1}},
+        {sizeof(tl_op), "probe_copy", .inputs = {at, 1}, .outputs = {at + 1, 1}},
+        {sizeof(tl_op), "probe_read", attrs, .inputs = {at + 1, 1}, .outputs = {at + 2, 1}}};
+    tl_plan *plans[TL_COUNT(ops)];
+    for (size_t k = 0; k < TL_COUNT(ops); k++)
+        MUST(tl_plan_create(rig->device, &ops[k], &plans[k], &err));
+    for (int launch = 0, sign = -1; launch < 3; launch++, sign = -sign) {
+        for (size_t k = 0; k < TL_COUNT(ops); k++)
+            MUST(tl_plan_launch(plans[k], rig->stream, &err));
+        double expected = 0;
+        int64_t wrong = get(&y, -1) != UNTOUCHED || get(&y, count) != UNTOUCHED;
+        for (int64_t i = 0; i < count; i++) {
+            expected += sign * input_at(i);
+            wrong += get(&y, i) != sign * input_at(i);
+        }
+        cr_assert(!wrong && get(&sum, 0) == passes * expected, "%s, launch %d", rig->name, launch);
+    }
+    for (size_t k = 0; k < TL_COUNT(ops); k++) tl_plan_destroy(plans[k]);
+    for (size_t k = 0; k < TL_COUNT(at); k++) tl_tensor_free(at[k]);
+    tl_attrs_free(attrs);
+}
+
+CPU_TEST(probes_are_right_in_every_way_and_pass) {
+    check_launches(rig, (1 << 18) + 77, 1);
+    tl_device_set_threads(rig->device, 3);
+    check_launches(rig, (1 << 19) + 77, 1);
+    check_launches(rig, (1 << 18) + 77, 2);
+    check_launches(rig, 77, 7);
+}
+
 CPU_TEST(probes_cover_every_element_and_no_more) {
     for (int64_t count = 0; count < 1100; count += count < 140 ? 1 : 29) {
         tl_device_set_threads(rig->device, count % 47 == 1 ? 3 : 1);
         check_streams(rig, count);
         check_fma(rig, TL_F32, count);
         check_fma(rig, TL_F64, count);
+        check_dot(rig, "bf16", count);
+        check_dot(rig, "i8", count);
     }
 }
 

@@ -12,6 +12,9 @@
     X(driver_version, nvmlSystemGetDriverVersion)                                                  \
     X(device_at, nvmlDeviceGetHandleByPciBusId)                                                    \
     X(clock, nvmlDeviceGetClockInfo)                                                               \
+    X(energy, nvmlDeviceGetTotalEnergyConsumption)                                                 \
+    X(power, nvmlDeviceGetPowerUsage)                                                              \
+    X(power_limit, nvmlDeviceGetEnforcedPowerLimit)                                                \
     X(reasons, nvmlDeviceGetCurrentClocksEventReasons)
 
 static struct { FUNCTIONS(TL_SYMBOL) } nvml = {FUNCTIONS(TL_SYMBOL_NAME)};
@@ -24,16 +27,14 @@ static tl_library library = {
     .older_names = (const char *const[]){"nvmlDeviceGetCurrentClocksEventReasons",
                                          "nvmlDeviceGetCurrentClocksThrottleReasons", NULL}};
 
-/* Idling is left out: it slows no work. */
+/* Idling slows no work, and a clock that the user has locked is as they want it. */
 static const tl_throttle_reason reasons[] = {
     {nvmlClocksEventReasonSwPowerCap, "power cap"},
     {nvmlClocksThrottleReasonHwPowerBrakeSlowdown, "power brake"},
     {nvmlClocksEventReasonSwThermalSlowdown | nvmlClocksThrottleReasonHwThermalSlowdown,
      "temperature"},
     {nvmlClocksThrottleReasonHwSlowdown, "hardware slowdown"},
-    {nvmlClocksEventReasonSyncBoost, "sync boost"},
-    {nvmlClocksEventReasonApplicationsClocksSetting | nvmlClocksEventReasonDisplayClockSetting,
-     "clock setting"}};
+    {nvmlClocksEventReasonSyncBoost, "sync boost"}};
 
 static bool check(nvmlReturn_t status, const char *function, tl_error *err) {
     return status == NVML_SUCCESS ||
@@ -62,7 +63,19 @@ static double megahertz(nvmlDevice_t device, nvmlClockType_t type) {
     return nvml.clock.call(device, type, &value) == NVML_SUCCESS ? value : 0;
 }
 
+/* Devices before Volta have no counter of energy. */
+static void read_power(nvmlDevice_t device, tl_clocks *clocks) {
+    unsigned long long millijoules = 0;
+    unsigned milliwatts = 0;
+    if (nvml.energy.call(device, &millijoules) == NVML_SUCCESS)
+        clocks->joules = (double)millijoules / 1e3;
+    if (nvml.power.call(device, &milliwatts) == NVML_SUCCESS) clocks->watts = milliwatts / 1e3;
+    if (nvml.power_limit.call(device, &milliwatts) == NVML_SUCCESS)
+        clocks->limit_watts = milliwatts / 1e3;
+}
+
 void tl_cuda_sensors_read(void *sensors, tl_clocks *clocks) {
+    if (clocks->size >= sizeof *clocks) read_power(sensors, clocks);
     clocks->core_mhz = megahertz(sensors, NVML_CLOCK_SM);
     clocks->memory_mhz = megahertz(sensors, NVML_CLOCK_MEM);
     unsigned long long active = 0;

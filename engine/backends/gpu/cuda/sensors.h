@@ -1,4 +1,4 @@
-/* An NVIDIA device's clocks, from NVML. Nothing here changes a setting. */
+/* An NVIDIA device's clocks and power, from NVML. Nothing here changes a setting. */
 #ifndef TL_GPU_CUDA_SENSORS_H
 #define TL_GPU_CUDA_SENSORS_H
 

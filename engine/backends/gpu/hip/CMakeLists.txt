@@ -23,3 +23,11 @@ tl_add_backend(hip device.c graph.c sensors.c ../vendor/cuda_like.c
 target_include_directories(backend-hip PRIVATE .)
 target_link_libraries(backend-hip PRIVATE gpu-vendor hip-headers)
 tl_gpu_embed_sets(backend-hip hip ${TRUELINE_HIP_ARCHITECTURES})
+
+# RDNA 3 reaches its peak only by issuing two multiply-adds at once, so the probe must do that.
+if(TRUELINE_TESTS)
+  add_test(NAME probe-dual-issue COMMAND ${TRUELINE_AMD_CLANG} -x hip --cuda-device-only -nogpulib
+    -nogpuinc -O3 -ffp-contract=off --offload-arch=gfx1100 -S -o -
+    ${CMAKE_CURRENT_BINARY_DIR}/../sources/probe_fma_f32.cl)
+  set_tests_properties(probe-dual-issue PROPERTIES PASS_REGULAR_EXPRESSION "v_dual_fmaak_f32")
+endif()

@@ -37,16 +37,22 @@ static size_t read_file(const tl_amd_sensors *sensors, const char *name, void *t
     return count;
 }
 
-static double megahertz(const tl_amd_sensors *sensors, const char *name) {
-    char hertz[32] = "";
-    read_file(sensors, name, hertz, sizeof hertz - 1);
-    return (double)strtoull(hertz, NULL, 10) / 1e6;
+/* Frequencies are in hertz, and powers in microwatts. */
+static double millionth_of(const tl_amd_sensors *sensors, const char *name) {
+    char digits[32] = "";
+    read_file(sensors, name, digits, sizeof digits - 1);
+    return (double)strtoull(digits, NULL, 10) / 1e6;
 }
 
 void tl_amd_sensors_read(const tl_amd_sensors *sensors, tl_clocks *clocks) {
     if (!*sensors->monitor) return;
-    clocks->core_mhz = megahertz(sensors, "freq1_input");
-    clocks->memory_mhz = megahertz(sensors, "freq2_input");
+    clocks->core_mhz = millionth_of(sensors, "freq1_input");
+    clocks->memory_mhz = millionth_of(sensors, "freq2_input");
+    if (clocks->size >= sizeof *clocks) {
+        clocks->watts = millionth_of(sensors, "power1_average"); /* A chip has this or the next. */
+        if (clocks->watts == 0) clocks->watts = millionth_of(sensors, "power1_input");
+        clocks->limit_watts = millionth_of(sensors, "power1_cap");
+    }
 
     unsigned char metrics[METRICS_SIZE];
     if (read_file(sensors, "../../gpu_metrics", metrics, sizeof metrics) != sizeof metrics ||

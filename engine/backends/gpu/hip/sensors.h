@@ -1,4 +1,4 @@
-/* An AMD device's clocks, from the files of the amdgpu driver. They are only read. */
+/* An AMD device's clocks and power, from the files of the amdgpu driver. They are only read. */
 #ifndef TL_GPU_HIP_SENSORS_H
 #define TL_GPU_HIP_SENSORS_H
 

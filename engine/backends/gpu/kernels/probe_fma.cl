@@ -5,9 +5,13 @@
 #define TILE (TL_STREAM_GROUP * TL_FMA_CHAINS)
 #define STEPS_AT_ONCE 16
 
+/* The chains hold y times this. RDNA 3 issues two multiply-adds at once only in forms that add to
+ * their result or add a literal, and 1 is no literal there. */
+#define SCALE 8
+
 TL_FUNCTION void advance(real *held) {
     TL_UNROLL
-    for (i32 k = 0; k < TL_FMA_CHAINS; k++) held[k] = tl_fma(held[k], (real)0.5f, (real)1);
+    for (i32 k = 0; k < TL_FMA_CHAINS; k++) held[k] = tl_fma(held[k], (real)0.5f, (real)SCALE);
 }
 
 TL_KERNEL(TL_STREAM_GROUP)
@@ -19,7 +23,7 @@ TL_UNIT(TL_PREDICATE, TL_GLOBAL const real *x, i64 x_at, TL_GLOBAL real *y, i64 
         TL_UNROLL
         for (i32 k = 0; k < TL_FMA_CHAINS; k++) {
             const i64 at = first + k * TL_STREAM_GROUP;
-            held[k] = at < n ? x[x_at + at] : 0;
+            held[k] = at < n ? x[x_at + at] * SCALE : 0;
         }
         for (i32 pass = 0; pass < steps / STEPS_AT_ONCE; pass++) {
             TL_UNROLL
@@ -29,7 +33,7 @@ TL_UNIT(TL_PREDICATE, TL_GLOBAL const real *x, i64 x_at, TL_GLOBAL real *y, i64 
         TL_UNROLL
         for (i32 k = 0; k < TL_FMA_CHAINS; k++) {
             const i64 at = first + k * TL_STREAM_GROUP;
-            if (at < n) y[y_at + at] = held[k];
+            if (at < n) y[y_at + at] = held[k] * ((real)1 / SCALE);
         }
     }
 }

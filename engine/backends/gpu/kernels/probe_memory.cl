@@ -52,23 +52,29 @@ TL_KERNEL(TL_STREAM_GROUP) probe_update(TL_PREDICATE, TL_GLOBAL float *x, i64 x_
     move(x + x_at, x + x_at, n, tiled_length(n, x + x_at, 0), true);
 }
 
-/* Each group writes its own sum; a second launch, of one group, adds those up. */
+/* Each group writes its own sum; a second launch, of one group, adds those up. The groups share out
+ * the tiles of all passes, so a small vector is read from every compute unit's own cache. */
 TL_KERNEL(TL_STREAM_GROUP)
 probe_read(TL_PREDICATE, TL_GLOBAL const float *x, i64 x_at, TL_GLOBAL float *sums, i64 sums_at,
-           i64 n) {
+           i64 n, i32 passes) {
     TL_SHARED float partial[TL_STREAM_GROUP];
     if (TL_SKIPPED) return;
     const i64 tiled = tiled_length(n, x + x_at, 0);
     float sum = 0;
-    for (i64 at = tl_group() * TILE; at < tiled; at += tl_groups() * TILE) {
+    const i64 stride = tiled ? tl_groups() * TILE % tiled : 0;
+    i64 place = tiled ? tl_group() * TILE % tiled : 0;
+    for (i64 done = tl_group() * TILE; done < tiled * passes; done += tl_groups() * TILE) {
         quad held[QUADS];
-        load_tile(held, x + x_at + at);
+        load_tile(held, x + x_at + place);
+        place += stride;
+        if (place >= tiled) place -= tiled;
         TL_UNROLL
         for (i32 k = 0; k < QUADS; k++) sum += (held[k].x + held[k].y) + (held[k].z + held[k].w);
     }
-    for (i64 at = tiled + tl_group() * TL_STREAM_GROUP + tl_thread(); at < n;
+    const i64 rest = n - tiled;
+    for (i64 at = tl_group() * TL_STREAM_GROUP + tl_thread(); at < rest * passes;
          at += tl_groups() * TL_STREAM_GROUP)
-        sum += x[x_at + at];
+        sum += x[x_at + tiled + (at < rest ? at : at % rest)];
 
     partial[tl_thread()] = sum;
     for (i32 width = TL_STREAM_GROUP / 2; width > 0; width /= 2) {
@@ -77,4 +83,15 @@ probe_read(TL_PREDICATE, TL_GLOBAL const float *x, i64 x_at, TL_GLOBAL float *su
     }
     if (tl_thread() == 0) sums[sums_at + tl_group()] = partial[0];
     tl_finish();
+}
+
+/* One thread works, so each load waits for the one before. */
+TL_KERNEL(TL_STREAM_GROUP)
+probe_chase(TL_PREDICATE, TL_GLOBAL const i32 *x, i64 x_at, TL_GLOBAL i32 *position,
+            i64 position_at, i64 n, i32 steps) {
+    if (TL_SKIPPED || tl_thread() != 0) return;
+    TL_GLOBAL const i32 *next = x + x_at;
+    i32 at = position[position_at];
+    for (i32 step = 0; step < steps && at >= 0 && at < n; step++) at = next[at];
+    position[position_at] = at;
 }

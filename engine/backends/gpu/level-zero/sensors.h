@@ -1,4 +1,4 @@
-/* A Level Zero device's clocks, from Sysman. Nothing here changes a setting. */
+/* A Level Zero device's clocks and power, from Sysman. Nothing here changes a setting. */
 #ifndef TL_GPU_LEVEL_ZERO_SENSORS_H
 #define TL_GPU_LEVEL_ZERO_SENSORS_H
 
@@ -7,6 +7,7 @@
 
 typedef struct tl_ze_sensors {
     zes_freq_handle_t core, memory; /* NULL: unknown. */
+    zes_pwr_handle_t power;         /* Likewise. */
 } tl_ze_sensors;
 
 /* After a failure, reading gives nothing. */

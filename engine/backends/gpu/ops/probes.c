@@ -10,8 +10,8 @@ enum { READ_GROUPS_PER_COMPUTE_UNIT = 8 };
 typedef struct probe {
     void *function;
     int64_t groups;
-    int32_t steps;
-    void *sums; /* One for each group of probe_read. */
+    int32_t repeats; /* The steps or passes. */
+    void *sums;      /* One for each group of probe_read. */
 } probe;
 
 static const tl_tensor *vector_of(const tl_op *op) {
@@ -23,7 +23,10 @@ static bool prepare(tl_call *call, const char *unit, int items, tl_error *err) {
     const tl_tensor *x = vector_of(call->op);
     probe *state = call->state = calloc(1, sizeof *state);
     if (!state) return tl_fail_memory(err);
-    const int64_t tiles = tl_gpu_divide_up(x->shape[0], TL_STREAM_GROUP * items);
+    const int64_t passes = tl_attrs_int(call->op->attrs, "passes");
+    const int64_t tiles =
+        tl_gpu_divide_up(x->shape[0] * (passes ? passes : 1), TL_STREAM_GROUP * items);
+    state->repeats = (int32_t)(passes ? passes : tl_attrs_int(call->op->attrs, "steps"));
     state->groups = tl_gpu_min(tiles ? tiles : 1, gpu->limits.groups);
     return tl_gpu_check_operands(gpu, call->op, err) &&
            tl_gpu_check_group(gpu, TL_STREAM_GROUP, err) &&
@@ -49,9 +52,7 @@ static bool prepare_read(tl_call *call, tl_error *err) {
 static bool prepare_fma(tl_call *call, tl_error *err) {
     snprintf(call->kernel, sizeof call->kernel, "probe_fma_%s",
              tl_dtype_name(vector_of(call->op)->dtype));
-    if (!prepare(call, call->kernel, TL_FMA_CHAINS, err)) return false;
-    ((probe *)call->state)->steps = (int32_t)tl_attrs_int(call->op->attrs, "steps");
-    return true;
+    return prepare(call, call->kernel, TL_FMA_CHAINS, err);
 }
 
 static void release(tl_call *call) {
@@ -70,33 +71,41 @@ static bool submit(const tl_call *call, int64_t groups, const tl_gpu_arg *args, 
     return tl_gpu_submit(call->context, call->stream, call->predicate, &launch, err);
 }
 
-/* Runs a kernel that takes x, y, their length and, `with_steps`, the number of steps. */
+enum { NO_REPEATS = -1 };
+
+/* Runs a kernel that takes x, y, the length of x and perhaps a number of steps or passes. */
 static bool submit_pair(const tl_call *call, int64_t groups, const tl_tensor *x, const tl_tensor *y,
-                        bool with_steps, tl_error *err) {
-    const tl_gpu_arg args[] = {
-        tl_gpu_buffer(x->data),  tl_gpu_i64(tl_gpu_first(x)),
-        tl_gpu_buffer(y->data),  tl_gpu_i64(tl_gpu_first(y)),
-        tl_gpu_i64(x->shape[0]), tl_gpu_i32(((const probe *)call->state)->steps)};
-    return submit(call, groups, args, TL_COUNT(args) - !with_steps, err);
+                        int32_t repeats, tl_error *err) {
+    const tl_gpu_arg args[] = {tl_gpu_buffer(x->data),  tl_gpu_i64(tl_gpu_first(x)),
+                               tl_gpu_buffer(y->data),  tl_gpu_i64(tl_gpu_first(y)),
+                               tl_gpu_i64(x->shape[0]), tl_gpu_i32(repeats)};
+    return submit(call, groups, args, TL_COUNT(args) - (repeats == NO_REPEATS), err);
 }
 
 static bool launch_read(const tl_call *call, tl_error *err) {
     const probe *state = call->state;
     const tl_tensor *x = call->op->inputs.at[0], *sum = call->op->outputs.at[0];
-    if (state->groups == 1) return submit_pair(call, 1, x, sum, false, err);
+    if (state->groups == 1) return submit_pair(call, 1, x, sum, state->repeats, err);
     const tl_tensor sums = {.data = state->sums, .dtype = TL_F32, .shape = {state->groups}};
-    return submit_pair(call, state->groups, x, &sums, false, err) &&
-           submit_pair(call, 1, &sums, sum, false, err);
+    return submit_pair(call, state->groups, x, &sums, state->repeats, err) &&
+           submit_pair(call, 1, &sums, sum, 1, err);
 }
 
 static bool launch_copy(const tl_call *call, tl_error *err) {
     return submit_pair(call, ((const probe *)call->state)->groups, call->op->inputs.at[0],
-                       call->op->outputs.at[0], false, err);
+                       call->op->outputs.at[0], NO_REPEATS, err);
 }
 
 static bool launch_fma(const tl_call *call, tl_error *err) {
-    return submit_pair(call, ((const probe *)call->state)->groups, call->op->inputs.at[0],
-                       call->op->outputs.at[0], true, err);
+    const probe *state = call->state;
+    return submit_pair(call, state->groups, call->op->inputs.at[0], call->op->outputs.at[0],
+                       state->repeats, err);
+}
+
+static bool launch_chase(const tl_call *call, tl_error *err) {
+    const probe *state = call->state;
+    return submit_pair(call, 1, call->op->inputs.at[0], call->op->in_place.at[0], state->repeats,
+                       err);
 }
 
 static bool launch_update(const tl_call *call, tl_error *err) {
@@ -114,3 +123,5 @@ const tl_kernel tl_gpu_probe_update = {sizeof(tl_kernel), "probe_update", prepar
                                        launch_update, release};
 const tl_kernel tl_gpu_probe_fma = {sizeof(tl_kernel), "probe_fma", prepare_fma, launch_fma,
                                     release};
+const tl_kernel tl_gpu_probe_chase = {sizeof(tl_kernel), "probe_chase", prepare_memory,
+                                      launch_chase, release};

@@ -37,6 +37,8 @@ enum { SIM_DEVICES = 2, SIM_COMPUTE_UNITS = 2, SIM_GROUP_SIZE = 1024, SIM_CACHE 
 #define SIM_MEMORY ((size_t)2 << 30)
 
 /* Device 1 is the slower one, and is throttled by its power cap and its temperature. */
+#define SIM_WATTS(device) ((device) ? 150 : 300) /* Its energy is that times tl_now(). */
+#define SIM_LIMIT_WATTS(device) ((device) ? 200 : 350)
 #define SIM_CORE_MHZ(device) ((device) ? 900 : 1500)
 #define SIM_MEMORY_MHZ(device) ((device) ? 800 : 1200)
 #define SIM_PCI_FORMAT "FFFF:%02X:00.0" /* No real device is there. */

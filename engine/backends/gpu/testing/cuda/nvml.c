@@ -1,5 +1,6 @@
 /* The stand-in for NVML. It has the names of driver 525, so the newer one's absence is tested. */
 #include "engine/backends/gpu/testing/core/sim.h"
+#include "engine/base/clock.h"
 #include <stdio.h>
 #include <strings.h>
 
@@ -72,7 +73,22 @@ nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t device,
                                                        unsigned long long *reasons) {
     *reasons = *(int *)device
                    ? nvmlClocksEventReasonSwPowerCap | nvmlClocksThrottleReasonHwThermalSlowdown
-                   : nvmlClocksEventReasonGpuIdle;
+                   : nvmlClocksEventReasonGpuIdle | nvmlClocksEventReasonApplicationsClocksSetting;
+    return result_of(SIM_CALL(check_session()));
+}
+
+nvmlReturn_t nvmlDeviceGetTotalEnergyConsumption(nvmlDevice_t device, unsigned long long *energy) {
+    *energy = (unsigned long long)(1e3 * SIM_WATTS(*(int *)device) * tl_now());
+    return result_of(SIM_CALL(check_session()));
+}
+
+nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned *power) {
+    *power = 1000 * SIM_WATTS(*(int *)device);
+    return result_of(SIM_CALL(check_session()));
+}
+
+nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t device, unsigned *limit) {
+    *limit = 1000 * SIM_LIMIT_WATTS(*(int *)device);
     return result_of(SIM_CALL(check_session()));
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

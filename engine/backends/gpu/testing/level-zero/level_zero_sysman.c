@@ -1,6 +1,7 @@
 /* Sysman. It sees one card with two tiles, each with a clock for its cores and one for its memory.
  */
 #include "engine/backends/gpu/testing/level-zero/level_zero.h"
+#include "engine/base/clock.h"
 
 struct _zes_freq_handle_t {
     uint32_t tile;
@@ -57,7 +58,49 @@ static ze_result_t sim_zesFrequencyGetState(zes_freq_handle_t domain, zes_freq_s
     return CALL(SIM_OK);
 }
 
+/* The card's domain of power comes before its tiles'. */
+struct _zes_pwr_handle_t {
+    int tile;
+};
+
+static struct _zes_pwr_handle_t powers[] = {{-1}, {0}, {1}};
+
+static ze_result_t sim_zesDeviceEnumPowerDomains(zes_device_handle_t device, uint32_t *count,
+                                                 zes_pwr_handle_t *to) {
+    (void)device;
+    for (uint32_t i = sim_ze_settle(count, TL_COUNT(powers), to); i--;) to[i] = &powers[i];
+    return CALL(SIM_OK);
+}
+
+static ze_result_t sim_zesPowerGetProperties(zes_pwr_handle_t domain, zes_power_properties_t *to) {
+    to->onSubdevice = domain->tile >= 0;
+    to->subdeviceId = to->onSubdevice ? (uint32_t)domain->tile : 0;
+    return CALL(SIM_OK);
+}
+
+static ze_result_t sim_zesPowerGetEnergyCounter(zes_pwr_handle_t domain,
+                                                zes_power_energy_counter_t *to) {
+    const int watts = domain->tile < 0 ? SIM_WATTS(0) + SIM_WATTS(1) : SIM_WATTS(domain->tile);
+    to->timestamp = (uint64_t)(1e6 * tl_now());
+    to->energy = to->timestamp * (uint64_t)watts;
+    return CALL(SIM_OK);
+}
+
+static ze_result_t sim_zesPowerGetLimits(zes_pwr_handle_t domain,
+                                         zes_power_sustained_limit_t *sustained,
+                                         zes_power_burst_limit_t *burst,
+                                         zes_power_peak_limit_t *peak) {
+    (void)burst, (void)peak;
+    *sustained = (zes_power_sustained_limit_t){true, 1000 * SIM_LIMIT_WATTS(domain->tile), 1000};
+    return CALL(SIM_OK);
+}
+
+SIM_ZE_TABLE(zesGetPowerProcAddrTable, zes_power_dditable_t,
+             .pfnGetProperties = sim_zesPowerGetProperties,
+             .pfnGetEnergyCounter = sim_zesPowerGetEnergyCounter,
+             .pfnGetLimits = sim_zesPowerGetLimits)
 SIM_ZE_TABLE(zesGetDeviceProcAddrTable, zes_device_dditable_t,
+             .pfnEnumPowerDomains = sim_zesDeviceEnumPowerDomains,
              .pfnEnumFrequencyDomains = sim_zesDeviceEnumFrequencyDomains)
 SIM_ZE_TABLE(zesGetFrequencyProcAddrTable, zes_frequency_dditable_t,
              .pfnGetProperties = sim_zesFrequencyGetProperties,

@@ -19,7 +19,6 @@ EMPTY(zesGetFirmware);
 EMPTY(zesGetLed);
 EMPTY(zesGetMemory);
 EMPTY(zesGetPerformanceFactor);
-EMPTY(zesGetPower);
 EMPTY(zesGetPsu);
 EMPTY(zesGetRas);
 EMPTY(zesGetScheduler);

@@ -1,5 +1,6 @@
 /* The cuda, hip and level-zero back ends on their test drivers, through the public API. */
 #include "engine/backends/gpu/testing/tests/rig.h"
+#include "engine/base/clock.h"
 #include <pthread.h>
 
 VENDOR_TEST(backends, list_two_emulated_devices) {
@@ -150,6 +151,12 @@ static void expect_clocks(const char *backend, const char *source) {
         cr_assert_eq(clocks.core_mhz, SIM_CORE_MHZ(index));
         cr_assert_eq(clocks.memory_mhz, SIM_MEMORY_MHZ(index));
         cr_assert_str_eq(clocks.throttled, index ? "power cap, temperature" : "");
+        tl_clocks sensors = {.size = sizeof sensors};
+        const double before = tl_now();
+        tl_device_read_sensors(r.device, &sensors);
+        const double moment = sensors.joules / SIM_WATTS(index);
+        cr_assert(moment > before - 1e-3 && moment < tl_now() + 1e-3);
+        cr_assert_eq(sensors.limit_watts, SIM_LIMIT_WATTS(index));
         rig_close(&r);
     }
 }

@@ -92,6 +92,23 @@ Test(amd_sensors, give_clocks_and_reasons) {
     cr_assert(read_with_metrics(&sensors, 3, hotspot, 110).throttled[0]);
 }
 
+Test(amd_sensors, give_power_only_when_asked) {
+    cr_assert(mkdir("hwmon", 0700) == 0 && mkdir("hwmon/hwmon3", 0700) == 0);
+    write_file("hwmon/hwmon3/power1_input", "412000000\n", 10);
+    write_file("hwmon/hwmon3/power1_cap", "750000000\n", 10);
+    tl_amd_sensors sensors;
+    cr_assert(tl_amd_sensors_open(folder, &sensors, &(tl_error){0}));
+    tl_clocks clocks = {.size = offsetof(tl_clocks, joules)};
+    tl_amd_sensors_read(&sensors, &clocks);
+    cr_assert_eq(clocks.watts, 0);
+    clocks.size = sizeof clocks;
+    tl_amd_sensors_read(&sensors, &clocks);
+    cr_assert(clocks.watts == 412 && clocks.limit_watts == 750 && clocks.joules == 0);
+    write_file("hwmon/hwmon3/power1_average", "400000000\n", 10);
+    tl_amd_sensors_read(&sensors, &clocks);
+    cr_assert_eq(clocks.watts, 400);
+}
+
 Test(amd_sensors, say_why_they_are_missing) {
     tl_amd_sensors sensors;
     tl_error err;
