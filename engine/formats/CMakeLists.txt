@@ -7,8 +7,9 @@ target_sources(trueline PRIVATE
   pt2/archive.c pt2/decoding.c pt2/editor.c pt2/from_tensors.c pt2/graph.c pt2/mx_weights.c
   pt2/roles.c pt2/scan.c
   files/open.c files/pt2_file.c files/tensor_file.c
+  folder/config.c folder/folder.c folder/layers.c folder/layout.c folder/new_folder.c
   convert/archive.c convert/convert.c convert/keep.c convert/names.c convert/plan.c convert/run.c
-  convert/scales.c convert/survey.c convert/tiles.c)
+  convert/recipe.c convert/scales.c convert/survey.c convert/tiles.c convert/to_folder.c)
 
 target_link_libraries(trueline PRIVATE PkgConfig::JSON_C PkgConfig::LIBZIP
   PkgConfig::LIBDEFLATE PkgConfig::YAJL ${UNISTRING_LIBRARY})

@@ -1,6 +1,6 @@
 target_sources(command PRIVATE
   apply.c
   operation.c
-  program.c
+  program.c recipe.c
   unused.c
 )

@@ -170,6 +170,10 @@ FLAG(TEXT, format, "format", "json|jsonl|csv|folded", "export",
      .help = "the format to write (default json)")
 FLAG(TEXT, mx, "mx", "FORMAT", "convert", .help = "quantizes to this MX format, such as mxfp4")
 FLAG(TEXT, scale, "scale", "RULE", "convert", .help = "floor (default), ceil, rceil or even")
+FLAG(TEXT, recipe, "recipe", "FILE", "convert",
+     .help = "quantizes each tensor to the format that this file gives it")
+FLAG(SWITCH, any_model, "any-model", NULL, "convert",
+     .help = "takes a folder whose type of model is not known to load as MX")
 FLAG(WORDS, keep, "keep", "PATTERN", "convert",
      .help = "leaves tensors alone: a name, a glob or part of a name; may be repeated")
 FLAG(SWITCH, dequantize, "dequantize", NULL, "convert",

@@ -70,8 +70,8 @@ static bool is_named_by(const char *path, const tl_words *words) {
 }
 
 static bool is_input(const tl_options *options, const char *path) {
-    const char *const files[] = {options->in, options->suite, options->targets, options->run,
-                                 options->input};
+    const char *const files[] = {options->in,  options->suite, options->targets,
+                                 options->run, options->input, options->recipe};
     for (size_t i = 0; i < TL_COUNT(files); i++)
         if (collide(path, files[i])) return true;
     return is_named_by(path, &options->operands) || is_named_by(path, &options->backends) ||

@@ -16,7 +16,10 @@ typedef struct tl_quantization_error {
 typedef struct tl_convert_job {
     const char *model; /* Where an archive has several; otherwise NULL. */
     tl_item from, to;
+    tl_mx_format format; /* The one that it is to have, if the conversion quantizes. */
+    bool is_in_recipe;
     bool changes;
+    bool is_transposed;                /* Its last two dimensions change places as it is widened. */
     const char *note;                  /* Why it does not, or NULL. */
     const struct tl_convert_job *twin; /* An earlier job whose result this one shares. */
 
@@ -27,6 +30,9 @@ typedef struct tl_convert_job {
     bool is_applied;
     bool has_idle_scale; /* It is a weight of 16 bits or more, and needs none of the scale beside
                             it. */
+
+    tl_output *output;   /* The file that it goes to. */
+    tl_entry *stored[2]; /* In a folder: the entries of its shard that hold it. */
 
     bool is_measured;
     tl_quantization_error error;
@@ -42,6 +48,8 @@ typedef struct tl_conversion {
     const char *in, *out;
     bool quantize, dequantize;
     tl_mx_format format;
+    const tl_map *recipe; /* NULL, or in place of `format` a tl_mx_format for each name. */
+    bool takes_any_model; /* A folder's type of model need not be known to load. */
     tl_mx_rule rule;
     const char *const *keep; /* Patterns, ending with NULL. */
     tl_device *device;       /* One that computes on host memory, if it quantizes or dequantizes. */
@@ -56,7 +64,10 @@ typedef struct tl_conversion {
     int64_t bytes_in, bytes_out; /* The files' sizes, afterwards. */
 } tl_conversion;
 
-/* `out` appears whole or not at all, and may be `in`. */
+/* Tells whether the result is a folder: `in` is a model's, and `out` has no file's ending. */
+bool tl_converts_to_folder(const tl_conversion *conversion);
+
+/* `out` appears whole or not at all. A file may be `in`. */
 bool tl_convert(tl_conversion *conversion, tl_error *err);
 
 #endif

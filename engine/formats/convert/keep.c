@@ -1,6 +1,6 @@
 /* Finding the tensors that stay as they are, and the reason for each. The first reason stands. */
 #include "engine/formats/convert/names.h"
-#include "engine/formats/convert/steps.h"
+#include "engine/formats/convert/to_folder.h"
 #include "engine/formats/pt2/archive.h"
 #include "engine/formats/pt2/mx_weights.h"
 
@@ -116,7 +116,7 @@ static bool find_twin(tl_convert_job *job, tl_map *first_of_view, tl_error *err)
     if (!slot) return false;
     tl_convert_job *first = *slot;
     if (!first) *slot = job;
-    if (first && job->note && !first->note) first->note = TIED;
+    if (first && (job->note || job->format != first->format) && !first->note) first->note = TIED;
     job->twin = first;
     return true;
 }
@@ -128,17 +128,18 @@ static bool judge_by_layouts(tl_converter *c) {
     for (const tl_convert_batch *batch = c->batches; batch < c->batches + c->batch_count; batch++) {
         for (tl_convert_job *job = batch->jobs; ok && job < batch->jobs + batch->items.count;
              job++) {
-            if (is_to_quantize(c, job)) job->note = why_not_quantized(job, c->conversion->format);
+            if (is_to_quantize(c, job)) job->note = why_not_quantized(job, job->format);
             if (c->input.pt2) ok = find_twin(job, &first_of_view, c->err);
             if (!ok || job->twin || !is_to_quantize(c, job)) continue;
             const tl_tensor layout = tl_item_layout(&job->from);
             c->to_check += (double)tl_tensor_elements(&layout) * sizeof(float);
-            least_output += (double)bytes_as_mx(&job->from, c->conversion->format);
+            least_output += (double)bytes_as_mx(&job->from, job->format);
         }
     }
     tl_map_clear(&first_of_view, NULL);
     /* Reading it all would be in vain if the result cannot fit. */
-    c->output_failed = ok && !tl_output_check_room(&c->output, least_output, c->err);
+    c->output_failed =
+        ok && !c->writes_folder && !tl_output_check_room(&c->output, least_output, c->err);
     return ok && !c->output_failed;
 }
 
@@ -147,8 +148,7 @@ static bool judge_by_values(tl_converter *c) {
         for (tl_convert_job *job = batch->jobs; job < batch->jobs + batch->items.count; job++) {
             if (job->twin && job->twin->note && !job->note) job->note = TIED;
             if (job->twin || !is_to_quantize(c, job)) continue;
-            const bool grows =
-                bytes_as_mx(&job->from, c->conversion->format) > tl_convert_bytes_before(job);
+            const bool grows = bytes_as_mx(&job->from, job->format) > tl_convert_bytes_before(job);
             if (!tl_convert_survey(c, job, grows))
                 return tl_fail_within(c->err, "tensor '%.200s'", job->from.name);
         }
@@ -161,6 +161,10 @@ bool tl_convert_find_kept(tl_converter *c) {
     for (tl_convert_batch *batch = first; batch < first + c->batch_count; batch++)
         if (batch->model && !ask_graph(c, batch)) return false;
     apply_patterns(c);
-    return (first->model || tl_convert_find_scales(c, first)) && judge_by_layouts(c) &&
-           judge_by_values(c);
+    if (c->conversion->recipe && !tl_convert_apply_recipe(c)) return false;
+    if (!first->model && !tl_convert_find_scales(c, first)) return false;
+    if (c->writes_folder) tl_convert_keep_for_loader(c);
+    if (!judge_by_layouts(c) || !judge_by_values(c)) return false;
+    if (c->writes_folder) tl_convert_keep_experts_alike(c);
+    return true;
 }

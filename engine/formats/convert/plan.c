@@ -3,6 +3,7 @@
 #include "engine/formats/pt2/archive.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define UNNAMED "arr_0" /* As numpy.savez calls it. */
 
@@ -15,7 +16,7 @@ bool tl_convert_concerns(const tl_conversion *conversion, const tl_convert_job *
     const tl_dtype dtype = item->data->dtype;
     if (conversion->dequantize) return item->scales || tl_is_tiny_float(dtype);
     if (!conversion->quantize) return false;
-    if (item->scales) return item->format != conversion->format;
+    if (item->scales) return item->format != job->format;
     return (tl_is_wide_float(dtype) || tl_is_tiny_float(dtype)) && item->data->rank >= 2;
 }
 
@@ -28,7 +29,11 @@ static bool list_jobs(tl_converter *c, tl_convert_batch *batch) {
     const char *model = batch->model && c->batch_count > 1 ? batch->model->name : NULL;
     for (size_t i = 0; i < batch->items.count; i++) {
         const tl_item *item = tl_map_at(&batch->items, i);
-        batch->jobs[i] = (tl_convert_job){.model = model, .from = *item, .to = *item};
+        batch->jobs[i] = (tl_convert_job){.model = model,
+                                          .from = *item,
+                                          .to = *item,
+                                          .format = c->conversion->format,
+                                          .output = &c->output};
     }
     return true;
 }
@@ -53,7 +58,7 @@ static bool plan_quantizing(tl_converter *c, tl_convert_batch *batch, tl_convert
     tl_item *to = &job->to;
     plain.dtype = TL_F32;
     if (!to->name[0]) to->name = UNNAMED;
-    to->format = c->conversion->format;
+    to->format = job->format;
     to->cols = plain.shape[plain.rank - 1];
     job->is_measured = true;
     if (!check_needs_no_metadata(c, to) ||
@@ -68,6 +73,13 @@ static bool plan_widening(tl_converter *c, tl_convert_batch *batch, tl_convert_j
     tl_tensor from = tl_item_layout(&job->from), wide;
     if (from.dtype == TL_F4X2 && from.rank == 0) from.shape[from.rank++] = 1;
     if (from.dtype == TL_F4X2) from.shape[from.rank - 1] *= 2;
+    /* transformers keeps gpt-oss's experts with their inputs last only while they are MX. */
+    job->is_transposed = c->writes_folder && job->from.scales && from.rank == 3 &&
+                         strcmp(tl_model_folder_type(c->folder), "gpt_oss") == 0;
+    if (job->is_transposed) {
+        from.shape[2] = from.shape[1];
+        from.shape[1] = job->from.cols;
+    }
     if (!tl_tensor_init(&wide, TL_F32, from.rank, from.shape, c->err)) return false;
     job->to.scales = NULL;
     job->to.data = add_result(c, batch, job->to.name, "", &wide);

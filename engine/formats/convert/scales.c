@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define KEEP_IT "leave it as it is with --keep, or decode it with the program that wrote it"
-#define JOIN_SHARDS "join the checkpoint's shards into one file, or leave it as it is with --keep"
+#define GIVE_FOLDER "convert the model's whole folder, or leave it as it is with --keep"
 
 /* A multiplier's name is its weight's, with one ending in place of the other. */
 static const struct {
@@ -149,7 +149,7 @@ static bool check_codes(const pairing *p, tl_convert_job *job) {
                                                   tl_name_has_word(name, "weight"));
         return !needs_one ||
                cannot_decode(p, job, NULL, "no scale that is known for it is in this file",
-                             JOIN_SHARDS);
+                             GIVE_FOLDER);
     }
     const tl_dtype dtype = scale->from.data->dtype;
     if (!is_fp8_weight(job) || !(tl_is_wide_float(dtype) || dtype == TL_F8_E8M0))
@@ -173,7 +173,7 @@ static bool check_stray(const pairing *p, tl_convert_job *job) {
         tl_name_ends_with(name, "scale_weight") ||
         (tl_name_ends_with(name, "scales") && (dtype == TL_U8 || dtype == TL_F8_E8M0));
     return !is_half || cannot_decode(p, job, NULL, "it is a scale whose weight is not in this file",
-                                     JOIN_SHARDS);
+                                     GIVE_FOLDER);
 }
 
 static bool is_stray(const tl_convert_job *job) {
@@ -210,7 +210,7 @@ static bool check_magnitude(const pairing *p, tl_convert_job *job) {
     return cannot_decode(p, job, NULL,
                          "its values fill the range of FP8, as a scaled weight's do, and no scale "
                          "for it is in this file",
-                         JOIN_SHARDS "; if it has no scale, convert to .npz without --dequantize");
+                         GIVE_FOLDER "; if it has no scale, convert to .npz without --dequantize");
 }
 
 /* compressed-tensors leaves the scale beside a weight that it has not yet compressed, or has

@@ -3,6 +3,8 @@
 #define TL_FORMATS_CONVERT_STEPS_H
 
 #include "engine/formats/convert/convert.h"
+#include "engine/formats/folder/folder.h"
+#include "engine/formats/folder/new_folder.h"
 #include "engine/formats/tensors/format.h"
 
 /* The jobs for a plain file, or for one model of an archive. */
@@ -15,11 +17,21 @@ typedef struct tl_convert_batch {
     size_t run_count;
 } tl_convert_batch;
 
+typedef struct tl_convert_shard {
+    char name[64];
+    tl_tensor_set set;
+    tl_output output;
+} tl_convert_shard;
+
 typedef struct tl_converter {
     tl_conversion *conversion;
     tl_catalog input;
     const tl_format *format;
     tl_output output;
+    tl_model_folder *folder; /* NULL if the input is a file. */
+    bool writes_folder;      /* Then these two stand for `output`. */
+    tl_new_folder new_folder;
+    tl_map shards; /* Of tl_convert_shard. */
     tl_convert_batch *batches;
     size_t batch_count;
     tl_map copies; /* From the name of a member that is copied whole to its part. */
@@ -45,6 +57,9 @@ bool tl_convert_show_progress(tl_converter *c, tl_convert_stage stage, const cha
 
 /* Says whether the job's tensor is of the kind that the conversion changes, unless it is kept. */
 bool tl_convert_concerns(const tl_conversion *conversion, const tl_convert_job *job);
+
+/* Gives each job its format from the recipe, and a note if that does not name it. */
+bool tl_convert_apply_recipe(tl_converter *c);
 
 /* Gives a note to each job whose tensor must stay as it is, and finds twins and scales. */
 bool tl_convert_find_kept(tl_converter *c);
@@ -72,6 +87,6 @@ void tl_convert_clear_batch(tl_convert_batch *batch);
 bool tl_convert_lay_out_archive(tl_converter *c);
 
 bool tl_convert_run(tl_converter *c, tl_convert_job *job);
-bool tl_convert_copy(tl_converter *c, const tl_entry *from, tl_part *to);
+bool tl_convert_copy(tl_converter *c, const tl_entry *from, tl_output *output, tl_part *to);
 
 #endif

@@ -35,7 +35,7 @@ static bool survey_tile(tl_converter *c, tl_convert_job *job, const tl_tile *til
                              : largest_of(block, tile->cols - col, s->largest);
         }
     }
-    return (!s->measures || tl_convert_quantize_tile(c, tile, &s->error)) &&
+    return (!s->measures || tl_convert_quantize_tile(c, job->format, tile, &s->error)) &&
            tl_convert_show_progress(c, TL_CONVERT_CHECKING, job->from.name,
                                     tile->rows * tile->cols * (int64_t)sizeof(float));
 }

@@ -169,8 +169,8 @@ static void measure(tl_quantization_error *sum, const tl_convert_buffers *b, con
     }
 }
 
-bool tl_convert_quantize_tile(tl_converter *c, const tl_tile *tile, tl_quantization_error *sum) {
-    const tl_mx_format format = c->conversion->format;
+bool tl_convert_quantize_tile(tl_converter *c, tl_mx_format format, const tl_tile *tile,
+                              tl_quantization_error *sum) {
     if (!run_codec(c, true, format, tile, c->buffers->wide) ||
         !run_codec(c, false, format, tile, c->buffers->decoded))
         return false;

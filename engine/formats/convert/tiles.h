@@ -34,6 +34,7 @@ bool tl_convert_each_tile(tl_converter *c, tl_convert_job *job, tl_tile_visitor 
                           void *context);
 
 /* Quantizes `wide` into the buffers `blocks` and `scales`, and adds the error to `sum`. */
-bool tl_convert_quantize_tile(tl_converter *c, const tl_tile *tile, tl_quantization_error *sum);
+bool tl_convert_quantize_tile(tl_converter *c, tl_mx_format format, const tl_tile *tile,
+                              tl_quantization_error *sum);
 
 #endif

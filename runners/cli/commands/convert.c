@@ -1,12 +1,18 @@
 /* `convert`: one tensor file to another, to or from MX. */
 #include "engine/formats/convert/convert.h"
 #include "engine/base/clock.h"
+#include "engine/formats/files/open.h"
+#include "engine/formats/folder/folder.h"
+#include "results/store/merge.h"
+#include "runners/apply/recipe.h"
 #include "runners/cli/commands.h"
 #include "runners/cli/outputs.h"
 #include "runners/cli/tensor_text.h"
 #include "runners/host/progress.h"
 #include "runners/process/interrupt.h"
+#include <fnmatch.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -115,13 +121,23 @@ static void report(void *context, const tl_convert_job *job) {
         print_row(s, job);
 }
 
-static bool refuse_choice(const char *what, const char *typed, const char *choices, tl_error *err) {
-    char remedy[sizeof err->remedy];
-    snprintf(remedy, sizeof remedy, "choose from: %s", choices);
-    return tl_fail(err, TL_E_INPUT, remedy, "unknown %s '%s'", what, typed);
+/* A shard that is converted by itself has our own names, which transformers does not know. */
+static void warn_of_folder(display *s) {
+    const tl_conversion *conversion = s->conversion;
+    char copy[PATH_MAX], config[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", conversion->in);
+    const bool is_of_model =
+        tl_is_model_folder(copy) ||
+        (fnmatch("model*.safetensors", basename(copy), 0) == 0 &&
+         access(tl_path_in(dirname(copy), TL_FOLDER_CONFIG, config), F_OK) == 0);
+    if (s->changed && conversion->quantize && is_of_model &&
+        fnmatch("*.safetensors", conversion->out, FNM_CASEFOLD) == 0)
+        warn(s, "transformers cannot load this file; to get a model that it loads, convert the "
+                "whole folder to a folder");
 }
 
-static bool read_options(const tl_options *options, tl_conversion *conversion, tl_error *err) {
+static bool read_options(const tl_options *options, tl_recipe *recipe, tl_conversion *conversion,
+                         tl_error *err) {
     if (options->operands.count != 2)
         return tl_fail(err, TL_E_INPUT,
                        "for example: trueline convert model.pt2 small.pt2 --mx mxfp4",
@@ -129,26 +145,53 @@ static bool read_options(const tl_options *options, tl_conversion *conversion, t
     if (options->mx && options->dequantize)
         return tl_fail(err, TL_E_INPUT, "give one; --mx alone also converts from another MX format",
                        "--mx and --dequantize exclude each other");
-    if (options->scale && !options->mx)
+    if (options->recipe && (options->mx || options->dequantize))
+        return tl_fail(err, TL_E_INPUT, "give one; the recipe has the formats",
+                       "--recipe and --%s exclude each other", options->mx ? "mx" : "dequantize");
+    conversion->quantize = options->mx || options->recipe;
+    if (options->scale && !conversion->quantize)
         return tl_fail(err, TL_E_INPUT, "add --mx FORMAT", "--scale applies only to --mx");
-    if (options->mx && !tl_mx_format_from_name(options->mx, &conversion->format))
-        return refuse_choice("MX format", options->mx, TL_MX_FORMAT_NAMES, err);
-    if (options->scale && !tl_mx_rule_from_name(options->scale, &conversion->rule))
-        return refuse_choice("scale rule", options->scale, TL_MX_RULE_NAMES, err);
+    if (options->recipe) {
+        if (!tl_recipe_read(options->recipe, recipe, err)) return false;
+        conversion->recipe = &recipe->formats;
+        conversion->rule = recipe->rule;
+    }
+    if (options->mx && !tl_read_mx_format(options->mx, &conversion->format, err)) return false;
+    if (options->scale && !tl_read_mx_rule(options->scale, &conversion->rule, err)) return false;
     conversion->in = options->operands.at[0];
     conversion->out = options->operands.at[1];
-    conversion->quantize = options->mx != NULL;
+    conversion->takes_any_model = options->any_model;
     conversion->dequantize = options->dequantize;
     conversion->keep = options->keep.at;
-    if (!options->mx && !options->dequantize) return true;
+    if (!conversion->quantize && !options->dequantize) return true;
     if (!tl_device_open_named("cpu", &conversion->device, err)) return false;
     if (options->threads) tl_device_set_threads(conversion->device, options->threads);
     return true;
 }
 
+/* The files of a model's folder are inputs too. */
+static bool check_spares_shards(const tl_conversion *conversion, tl_error *err) {
+    if (!tl_is_model_folder(conversion->in)) return true;
+    tl_model_folder folder;
+    tl_catalog all;
+    char path[PATH_MAX];
+    bool ok = true;
+    (void)tl_model_folder_open(&folder, conversion->in, &all, &(tl_error){0});
+    for (size_t i = 0; ok && i < folder.shards.count; i++)
+        if (tl_is_same_file(conversion->out,
+                            tl_path_in(folder.path, tl_map_key(&folder.shards, i), path)))
+            ok = tl_fail(err, TL_E_INPUT, "name another place for the output",
+                         "%s is an input of this command, and the output would replace it",
+                         conversion->out);
+    tl_catalog_close(&all);
+    tl_model_folder_close(&folder);
+    return ok;
+}
+
 static bool announce(display *s, const tl_conversion *conversion, tl_error *err) {
     if (!s->changed && (conversion->quantize || conversion->dequantize))
         warn(s, conversion->quantize ? "no tensor was quantized" : "no tensor was dequantized");
+    warn_of_folder(s);
     if (!s->tensors) {
         char before[16], after[16];
         tl_print_line("%s: %s, from %s; %zu of %zu tensors converted", conversion->out,
@@ -173,28 +216,33 @@ static int convert(const tl_options *options) {
     tl_conversion conversion = {
         .context = &s, .progress = show_progress, .report = report, .warn = warn};
     s.conversion = &conversion;
+    tl_recipe recipe = {0};
     tl_error err;
     tl_interrupt_catch();
     /* A reader that leaves early must not end the work with its temporary file in place. */
     signal(SIGPIPE, SIG_IGN);
-    bool ok = read_options(options, &conversion, &err) &&
-              tl_output_check(options, TL_OUTPUT_TENSORS, conversion.out, &err) &&
-              tl_convert(&conversion, &err);
+    bool ok = read_options(options, &recipe, &conversion, &err) &&
+              (tl_converts_to_folder(&conversion) ||
+               tl_output_check(options, TL_OUTPUT_TENSORS, conversion.out, &err)) &&
+              check_spares_shards(&conversion, &err) && tl_convert(&conversion, &err);
     clear_line(&s);
     ok = ok && announce(&s, &conversion, &err);
     if (conversion.device) tl_device_close(conversion.device);
     json_object_put(s.tensors);
+    tl_recipe_clear(&recipe);
     return ok ? TL_EXIT_GOOD : tl_complain(&err);
 }
 
 const tl_command tl_command_convert = {
     .name = "convert",
-    .usage = "IN OUT [--mx FORMAT | --dequantize]",
-    .summary = "converts a tensor file or a .pt2 program, to or from MX",
+    .usage = "IN OUT [--mx FORMAT | --recipe FILE | --dequantize]",
+    .summary = "converts a model's folder, a .pt2 or a tensor file, to or from MX",
     .most_operands = 2,
     .details =
         "IN is a .safetensors, .pt2, .npz, .npy or Matrix Market file. OUT's ending gives its "
         "format.\n"
+        "IN may also be a Hugging Face model's folder, and OUT then a folder that transformers "
+        "loads.\n"
         "--mx stores each floating tensor X of two or more dimensions as X.blocks and X.scales,\n"
         "and keeps, with the reason, what that would damage or not make smaller.\n"
         "From a .pt2 to a .pt2 it does so for the weights, and puts their decoding in the "
@@ -204,6 +252,7 @@ const tl_command tl_command_convert = {
         "An FP8 weight is multiplied by its weight_scale or weight_scale_inv.\n\n"
         "Formats: " TL_MX_FORMAT_NAMES "\n\n"
         "Examples:\n"
+        "  trueline convert model/ small/ --mx mxfp4\n"
         "  trueline convert model.pt2 small.pt2 --mx mxfp4 --keep '*embed*'\n"
         "  trueline convert model.safetensors small.safetensors --mx mxfp8_e4m3 --scale rceil\n"
         "  trueline convert small.safetensors plain.npz --dequantize\n",

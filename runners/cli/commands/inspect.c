@@ -1,5 +1,6 @@
 /* `inspect`: the tensors, metadata and operators of a file, whose checksums it verifies. */
 #include "engine/formats/files/open.h"
+#include "engine/formats/folder/folder.h"
 #include "engine/formats/pt2/archive.h"
 #include "runners/cli/commands.h"
 #include "runners/cli/tensor_text.h"
@@ -8,6 +9,7 @@
 
 typedef struct inspection {
     tl_catalog catalog;
+    tl_model_folder folder; /* It has no shards if a file is inspected. */
     tl_map items;
     json_object *models, *extra;
 } inspection;
@@ -117,20 +119,35 @@ static void print_model(json_object *model) {
     }
 }
 
+static const char *kind_of(const inspection *s) {
+    return s->folder.path[0] ? "folder" : s->catalog.format->ending + 1;
+}
+
+static const char *method_of(const inspection *s) {
+    return tl_json_text_at(s->folder.config, "quantization_config.quant_method");
+}
+
+/* In a folder, an MX weight may be stored under other names. */
+static bool shows_parts(const inspection *s, const tl_item *item) {
+    return item->scales && !s->folder.path[0];
+}
+
 static void print_text(const inspection *s, const char *path) {
     const tl_map *metadata = &s->catalog.set.metadata;
     char size[16], shape[128];
-    tl_print_line("%s: %s, %s, %zu tensor%s", path, s->catalog.format->ending + 1,
+    tl_print_line("%s: %s, %s, %zu tensor%s", path, kind_of(s),
                   tl_size_text(s->catalog.whole.storage.size, size), s->items.count,
                   s->items.count == 1 ? "" : "s");
     for (size_t i = 0; i < s->items.count; i++) {
         const tl_item *item = tl_map_at(&s->items, i);
         char parts[1024] = "";
-        if (item->scales)
+        if (shows_parts(s, item))
             snprintf(parts, sizeof parts, " (%s, %s)", item->data->name, item->scales->name);
         tl_print_line("  %-11s %-16s %9s  %s%s", tl_item_type(item), tl_shape_text(item, shape),
                       tl_size_text(tl_item_bytes(item), size), item->name, parts);
     }
+    if (s->folder.config) tl_print_line("model type %.200s", tl_model_folder_type(&s->folder));
+    if (method_of(s)) tl_print_line("quantized by %.200s", method_of(s));
     for (size_t i = 0; i < metadata->count; i++)
         if (!tl_item_of_key(&s->items, tl_map_key(metadata, i)))
             tl_print_line("metadata %s: %.200s", tl_map_key(metadata, i),
@@ -149,15 +166,17 @@ static bool print_json(const inspection *s, const char *path, tl_error *err) {
     for (size_t i = 0; i < s->items.count; i++) {
         const tl_item *item = tl_map_at(&s->items, i);
         json_object *row = tl_item_json(item);
-        if (item->scales) tl_json_set_text(row, "blocks", item->data->name);
-        if (item->scales) tl_json_set_text(row, "scales", item->scales->name);
+        if (shows_parts(s, item)) tl_json_set_text(row, "blocks", item->data->name);
+        if (shows_parts(s, item)) tl_json_set_text(row, "scales", item->scales->name);
         tl_json_append_flat(tensors, row);
     }
     for (size_t i = 0; i < map->count; i++)
         tl_json_set_text(metadata, tl_map_key(map, i), tl_map_at(map, i));
     tl_json_set_text(answer, "file", path);
-    tl_json_set_text(answer, "format", s->catalog.format->ending + 1);
+    tl_json_set_text(answer, "format", kind_of(s));
     tl_json_set_int(answer, "bytes", s->catalog.whole.storage.size);
+    if (s->folder.config) tl_json_set_text(answer, "model_type", tl_model_folder_type(&s->folder));
+    if (method_of(s)) tl_json_set_text(answer, "quant_method", method_of(s));
     json_object_object_add(answer, "tensors", tensors);
     json_object_object_add(answer, "metadata", metadata);
     json_object_object_add(answer, "models", json_object_get(s->models));
@@ -165,6 +184,11 @@ static bool print_json(const inspection *s, const char *path, tl_error *err) {
     const bool ok = tl_json_write(answer, stdout, err);
     json_object_put(answer);
     return ok;
+}
+
+static bool open_input(inspection *s, const char *path, tl_error *err) {
+    return tl_is_model_folder(path) ? tl_model_folder_open(&s->folder, path, &s->catalog, err)
+                                    : tl_catalog_open(&s->catalog, path, true, err);
 }
 
 static int inspect(const tl_options *options) {
@@ -176,8 +200,7 @@ static int inspect(const tl_options *options) {
     }
     const char *path = options->operands.at[0];
     inspection s = {.models = json_object_new_array(), .extra = json_object_new_array()};
-    bool ok = (tl_catalog_open(&s.catalog, path, true, &err) &&
-               tl_items_find(&s.catalog.set, false, &s.items, &err) &&
+    bool ok = (open_input(&s, path, &err) && tl_items_find(&s.catalog.set, false, &s.items, &err) &&
                tl_catalog_verify(&s.catalog, &err)) ||
               tl_fail_within(&err, "%s", path);
     ok = ok && (!s.catalog.pt2 || describe_archive(&s, &err));
@@ -187,6 +210,7 @@ static int inspect(const tl_options *options) {
     json_object_put(s.extra);
     tl_map_clear(&s.items, free);
     tl_catalog_close(&s.catalog);
+    tl_model_folder_close(&s.folder);
     return ok ? TL_EXIT_GOOD : tl_complain(&err);
 }
 
@@ -195,8 +219,9 @@ const tl_command tl_command_inspect = {
     .usage = "FILE",
     .summary = "lists a file's tensors, formats and operators",
     .most_operands = 1,
-    .details = "FILE is a .safetensors, .pt2, .npz, .npy or Matrix Market file. An archive's "
-               "checksums are\n"
-               "verified. An MX tensor is listed once, with its format and true shape.\n\n"
-               "Example:\n  trueline inspect model.pt2\n",
+    .details =
+        "FILE is a .safetensors, .pt2, .npz, .npy or Matrix Market file, or a model's folder.\nAn "
+        "archive's "
+        "checksums are verified.\nAn MX tensor is listed once, with its format and true shape.\n\n"
+        "Example:\n  trueline inspect model.pt2\n",
     .run = inspect};

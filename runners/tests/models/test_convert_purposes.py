@@ -118,7 +118,7 @@ def test_what_cannot_be_decoded_is_refused_or_kept_whole(trueline, arrays):
 def test_a_weight_whose_scale_is_in_another_shard_is_refused(trueline):
     save(trueline.folder / "a", {"l.weight": fp8(4, 4)[0], **OWN_SCALE, "m.weight": fp8(4, 4)[0]})
     said = trueline("convert", "a", "b.safetensors", "--dequantize", status=2).stderr
-    assert "'m.weight'" in said and "shards" in said
+    assert "'m.weight'" in said and "whole folder" in said
 
 
 @pytest.mark.parametrize("name", ["l.weight", "experts.down_proj"])
