@@ -85,7 +85,9 @@ def make_model(name: str, folder: Path) -> None:
         if LOADER_OF[name].from_config(config).num_parameters() > MOST_PARAMETERS:
             raise ValueError("it cannot be made small")
     torch.manual_seed(1)
-    model = LOADER_OF[name].from_config(config, dtype=torch.float32)
+    is_encoder = name in modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES  # Those come in f32.
+    dtype = torch.float32 if is_encoder else torch.bfloat16
+    model = LOADER_OF[name].from_config(config, dtype=dtype)
     model.save_pretrained(folder, max_shard_size="50KB")
 
 

@@ -86,7 +86,7 @@ def test_linear_layers_are_quantized_and_the_rest_kept(trueline, tmp_path, model
 def test_transformers_loads_what_we_decode(trueline):
     needs("compressed_tensors")
     script = [PYTHON, ROOT / "ci/dev/try_model_types.py", "--trueline", trueline.build / "trueline"]
-    subprocess.run([*script, "llama", "mixtral"], check=True)
+    subprocess.run([*script, "llama", "mixtral", "bert"], check=True)
 
 
 def test_a_shard_may_end_between_a_weight_and_its_scales(trueline, tmp_path):
