@@ -91,6 +91,7 @@ cases:
     matrix: {format: *mx_formats}
   - {workload: mx-quantize, rows: 9, cols: 96, input: extremes, scale: even, dtype: bf16}
   - {workload: mx-quantize, rows: 9, cols: 33, input: extremes, scale: ceil, dtype: f16}
+  - {workload: mx-quantize, rows: 9, cols: 96, input: boundaries, dtype: f16}
   - {workload: mx-dequantize, rows: 9, cols: 33, input: extremes, matrix: {dtype: [bf16, f16]}}
   - {workload: mx-quantize, rows: 0}
   # Sizes that fill no tile, vector or block, for one row and for many.
@@ -113,6 +114,9 @@ cases:
     matrix:
       op: [sum, argmax, var, cumsum, softmax, layer_norm, gather]
   - {workload: tensor-op, rows: 37, expr: "where(a > 0, tanh(a * b), gelu(c))", transposed: true}
+  # Rows of whole quads, and one row through MXFP4, have kernels of their own on GPUs.
+  - {workload: tensor-op, rows: 5, cols: 260, matrix: {op: [pointwise, sum, softmax, layer_norm], dtype: [f32, bf16]}}
+  - {workload: linear, m: 1, n: 37, k: 96, weight: mxfp4}
   - {workload: tensor-op, rows: 37, op: max, dim: 0, dtype: bf16}
   # Whole programs: a branch, eigh, attention, and linear layers on MX weights.
   - workload: program
@@ -210,6 +214,9 @@ cases:
         - {mask: document, softcap: 2, dtype: f16}
         - {mask: causal, alibi: true, batch: 2, queries: 3, page_size: 16, stages: 3}
         - {mask_mod: "(q_idx - kv_idx) % 7 < h", score_mod: "score * 0.5 + (kv_idx < 4)"}
+        - {mask: causal, queries: 1, seq: 300, kv_heads: 1, page_size: 16}
+        - {mask: document, heads: 1, kv_heads: 1, dim: 72}
+        - {score_mod: "score * 0.5", queries: 2}
   - workload: rope
     seq: 19
     dim: 22

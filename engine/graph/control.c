@@ -110,7 +110,7 @@ static bool finish(tl_plan *plan, tl_error *err) {
             if (block->plans[i]->call.device != plan->call.device)
                 return tl_fail(err, TL_E_INPUT, "create all on one device",
                                "a plan of its blocks belongs to another device");
-            needs_host = needs_host || block->plans[i]->call.waits_for_device;
+            needs_host = needs_host || tl_plan_needs_host(block->plans[i]);
         }
     }
     if (tl_device_is_immediate(plan->call.device)) return true;

@@ -62,7 +62,7 @@ static bool graph_decides(const tl_plan *plan) {
 
 /* The innermost plan on whose account this one needs the host, or NULL. */
 static const tl_plan *find_obstacle(const tl_plan *plan) {
-    if (!plan->call.waits_for_device || tl_device_is_immediate(plan->call.device)) return NULL;
+    if (!tl_plan_needs_host(plan) || tl_device_is_immediate(plan->call.device)) return NULL;
     for (int side = 0; side < 2; side++) {
         const tl_block *block = &plan->node.blocks[side];
         for (size_t i = 0; i < block->count; i++) {
@@ -81,8 +81,9 @@ static void count_break(const tl_plan *plan, const tl_plan *obstacle, tl_graph_i
     char *rest = info->first_break + used;
     const size_t room = sizeof info->first_break - (size_t)used;
     if (obstacle->node.kind == TL_NODE_KERNEL)
-        snprintf(rest, room, "%.32s calls %.64s, which may wait for the device", obstacle->op.name,
-                 obstacle->call.kernel);
+        snprintf(
+            rest, room, "%.32s calls %.64s, which %s", obstacle->op.name, obstacle->call.kernel,
+            obstacle->call.waits_for_device ? "may wait for the device" : "cannot be recorded");
     else
         snprintf(rest, room, "%s needs the host to read its predicate on this %.32s device",
                  obstacle->op.name, obstacle->call.device->backend->name);

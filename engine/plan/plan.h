@@ -29,6 +29,11 @@ bool tl_plan_bind_like(const tl_plan *model, const tl_op *op, tl_plan **plan, tl
 /* Launches on a back end's own stream, with a predicate that has been checked. */
 bool tl_plan_issue(tl_plan *plan, void *stream, const tl_tensor *predicate, tl_error *err);
 
+/* Whether the host has to launch it each time, outside any graph. */
+static inline bool tl_plan_needs_host(const tl_plan *plan) {
+    return plan->call.waits_for_device || plan->call.breaks_graphs;
+}
+
 /* Its kernels have finished when they return, so their results can be read at once. */
 static inline bool tl_device_is_immediate(const tl_device *device) {
     return !device->backend->allocate && !device->backend->stream_create;

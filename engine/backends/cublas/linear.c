@@ -61,6 +61,10 @@ static bool prepare(tl_call *call, tl_error *err) {
     if (!tl_gpu_check_operands(gpu, call->op, err) ||
         !tl_blas_shape_of(&p->product, "cuBLAS", &p->shape, err))
         return false;
+    if (p->product.addend.data && p->product.addend.dtype != p->product.c.dtype)
+        return tl_fail(err, TL_E_UNSUPPORTED, "give the bias the dtype of x",
+                       "cuBLAS would round an f32 bias to %s before adding it",
+                       tl_dtype_name(p->product.c.dtype));
     if (!tl_cublas_load(err)) {
         err->code = TL_E_UNSUPPORTED;
         return false;

@@ -28,6 +28,10 @@ typedef struct tl_call {
     /* Set for each `launch`. */
     void *stream;               /* What the back end's `stream_create` gave. */
     const tl_tensor *predicate; /* NULL, or an i32 on the device: do nothing when it is zero. */
+
+    /* For `prepare` to set, if `size` reaches it. `launch` never waits, but it cannot be part of a
+     * graph, and cond gives it no predicate. */
+    bool breaks_graphs;
 } tl_call;
 
 typedef struct tl_kernel {

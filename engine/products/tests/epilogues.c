@@ -20,7 +20,8 @@ static void add_other(operands *o, const char *combine, tl_random *random) {
 }
 
 /* The sums are -2, 0.5 and 3. The functions' values are from tables of erf, tanh and exp. */
-DEVICE_TEST(linear, functions_have_their_known_values, "reference " OUR_DEVICES) {
+RIG_TEST(linear, functions_have_their_known_values,
+         device_rig_list("reference " OUR_DEVICES, true)) {
     static const struct {
         const char *then;
         double values[3];
@@ -48,7 +49,7 @@ DEVICE_TEST(linear, functions_have_their_known_values, "reference " OUR_DEVICES)
     }
 }
 
-DEVICE_TEST(linear, narrow_x_and_epilogues_give_the_reference, CPU_LEVELS " " CPU_PORTABLE) {
+RIG_TEST(linear, narrow_x_and_epilogues_give_the_reference, device_rig_list(OUR_DEVICES, true)) {
     static const tl_dtype dtypes[] = {TL_BF16, TL_F32, TL_F16};
     static const char *const weights[] = {"bf16", "f32", "bf16", "mxfp4", "f16"};
     int served = 0;

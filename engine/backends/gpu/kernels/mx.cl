@@ -1,17 +1,17 @@
 /* The MX codecs. Neighbouring threads take neighbouring runs of a block, so that loads and stores
  * are coalesced. The flat kernels move whole words of row-major, aligned operands; the strided ones
- * take any. The format and dtype are arguments: every thread branches on them alike. */
+ * take any. The format is an argument: every thread branches on it alike. */
 #include "common/dialect.h"
 
 /* These need the dialect. */
 #include "../../../formulas/mx.h"
-#include "../../../formulas/narrow.h"
+#include "common/convert.h"
 #include "mx_layout.h"
 
 #define MX_PARAMETERS                                                                              \
     TL_PREDICATE, TL_GLOBAL u8 *x, i64 x_at, TL_GLOBAL u8 *blocks, i64 blocks_at,                  \
         TL_GLOBAL u8 *scales, i64 scales_at, TL_GLOBAL const tl_mx_layout *layout, i64 count,      \
-        i32 format, i32 dtype, i32 rule
+        i32 format, i32 dtype
 
 typedef struct TL_ALIGNED(16) four_words {
     u32 a, b, c, d;
@@ -44,112 +44,95 @@ TL_FUNCTION place locate(TL_GLOBAL const tl_mx_layout *layout, i32 format, i64 r
 }
 
 TL_FUNCTION u32 widen(i32 dtype, u32 narrow) {
-    return dtype == TL_MX_X_BF16 ? narrow << 16 : tl_bits_of_f32(tl_f32_of_f16((u16)narrow));
+    return dtype == TL_MX_X_BF16 ? narrow << 16 : tl_bits_of_f32(tl_widen_f16((u16)narrow));
 }
 
 TL_FUNCTION u32 narrow(i32 dtype, float value) {
     return dtype == TL_MX_X_BF16 ? tl_bf16_of_f32(value) : tl_f16_of_f32(value);
 }
 
-TL_FUNCTION u32 larger(u32 a, u32 b) { return a > b ? a : b; }
-
-/* The largest magnitude among the runs of four neighbouring threads. */
-TL_FUNCTION u32 largest_of_block(const u32 *bits, TL_LOCAL float *slots) {
-    u32 largest = 0;
-    TL_UNROLL
-    for (i32 i = 0; i < 8; i++) largest = larger(largest, bits[i] & 0x7FFFFFFFu);
-    largest = larger(largest, tl_bits_of_f32(tl_shuffle_xor(tl_f32_of_bits(largest), 1, slots)));
-    return larger(largest, tl_bits_of_f32(tl_shuffle_xor(tl_f32_of_bits(largest), 2, slots)));
-}
-
-/* Four packed codes. With a scale that is not extreme, dividing is one multiplication, and what a
- * device flushes would round to zero anyway. */
-TL_ROUTINE u32 encode_four(i32 format, four_words given, u32 scale) {
-    const u32 bits[4] = {given.a, given.b, given.c, given.d};
-    const i32 width = tl_mx_bits(format);
-    u32 codes = 0;
-    if (scale < 32 || scale > 253) {
-        TL_UNROLL
-        for (i32 i = 0; i < 4; i++) codes |= tl_mx_encode(format, bits[i], scale) << i * width;
-        return codes;
-    }
-    const float inverse = tl_mx_power_of_two(127 - (i32)scale);
-    if (format == TL_MXINT8) {
-        TL_UNROLL
-        for (i32 i = 0; i < 4; i++) {
-            const float size = tl_abs(tl_f32_of_bits(bits[i])) * inverse;
-            codes |= tl_mx_round(TL_MXINT8, size, bits[i] >> 31 != 0) << i * 8;
-        }
-        return codes;
-    }
-    TL_UNROLL
-    for (i32 i = 0; i < 4; i++) {
-        const float size = tl_abs(tl_f32_of_bits(bits[i])) * inverse;
-        codes |= (tl_mx_round_size(format, size) | bits[i] >> 31 << (width - 1)) << i * width;
-    }
-    return codes;
-}
-
-TL_FUNCTION u64 encode_eight(i32 format, const u32 *bits, u32 scale) {
-    const four_words low = {bits[0], bits[1], bits[2], bits[3]};
-    const four_words high = {bits[4], bits[5], bits[6], bits[7]};
-    return encode_four(format, low, scale) | (u64)encode_four(format, high, scale)
-                                                 << 4 * tl_mx_bits(format);
-}
+#include "mx_encode.h"
 
 TL_FUNCTION void spread(u32 *bits, four_words words) {
     bits[0] = words.a, bits[1] = words.b, bits[2] = words.c, bits[3] = words.d;
 }
 
-TL_FUNCTION void store_codes(TL_GLOBAL u8 *blocks, i64 run, i32 width, u64 codes) {
+TL_FUNCTION void store_codes(TL_GLOBAL u8 *to, i32 width, two_words codes) {
     if (width == 8) {
-        ((TL_GLOBAL u64 *)blocks)[run] = codes;
+        *(TL_GLOBAL two_words *)to = codes;
     } else if (width == 4) {
-        ((TL_GLOBAL u32 *)blocks)[run] = (u32)codes;
+        *(TL_GLOBAL u32 *)to = codes.a | codes.b << 16;
     } else {
-        TL_UNROLL
-        for (i32 i = 0; i < 3; i++) ((TL_GLOBAL u16 *)blocks)[3 * run + i] = (u16)(codes >> 16 * i);
+        ((TL_GLOBAL u16 *)to)[0] = (u16)codes.a;
+        ((TL_GLOBAL u16 *)to)[1] = (u16)(codes.a >> 16 | codes.b << 8);
+        ((TL_GLOBAL u16 *)to)[2] = (u16)(codes.b >> 8);
     }
 }
 
-TL_KERNEL(TL_MX_GROUP) mx_quantize_flat(MX_PARAMETERS) {
-    TL_SHARED float slots[TL_SHUFFLE_SLOTS(TL_MX_GROUP)];
-    if (TL_SKIPPED) return;
-    const i64 tile = TL_MX_GROUP * TL_MX_QUANTIZE_ITEMS, runs = 4 * count;
-    const u32 carry = tl_mx_rule_carry(format, rule);
-    TL_GLOBAL const four_words *from = (TL_GLOBAL const four_words *)(x + x_at);
-    for (i64 first = tl_group() * tile; first < runs; first += tl_groups() * tile) {
-        u32 bits[TL_MX_QUANTIZE_ITEMS][8];
+/* A thread takes TL_MX_ITEMS runs of eight, as shares of 32 bytes that lie a group's width
+ * apart. `dtype` is a constant. Shares past the end repeat the group's first, so that every thread
+ * takes part in the shuffles. */
+TL_FUNCTION void quantize_tile(const tl_mx_encoder *e, i32 dtype, TL_GLOBAL const four_words *x,
+                               TL_GLOBAL u8 *blocks, TL_GLOBAL u8 *scales, u32 runs,
+                               TL_LOCAL float *slots) {
+    const u32 thread = (u32)tl_thread(), in_share = dtype == TL_MX_X_F32 ? 1 : 2;
+    const u32 lanes = 4 / in_share, shares = runs / in_share;
+    u32 words[TL_MX_ITEMS][8];
+    TL_UNROLL
+    for (u32 k = 0; k < TL_MX_ITEMS / in_share; k++) {
+        const u32 wanted = k * TL_MX_GROUP + thread;
+        TL_GLOBAL const four_words *from = x + (wanted < shares ? 2 * wanted : 0);
+        spread(words[k], from[0]);
+        spread(words[k] + 4, from[1]);
+    }
+    TL_UNROLL_SHUFFLES
+    for (u32 k = 0; k < TL_MX_ITEMS / in_share; k++) {
+        const u32 share = k * TL_MX_GROUP + thread;
+        eight own[2];
         TL_UNROLL
-        for (i32 k = 0; k < TL_MX_QUANTIZE_ITEMS; k++) {
-            const i64 wanted = first + k * TL_MX_GROUP + tl_thread(),
-                      run = wanted < runs ? wanted : 0;
-            spread(bits[k], from[dtype == TL_MX_X_F32 ? 2 * run : run]);
-            if (dtype == TL_MX_X_F32) spread(bits[k] + 4, from[2 * run + 1]);
-        }
-        TL_UNROLL_SHUFFLES
-        for (i32 k = 0; k < TL_MX_QUANTIZE_ITEMS; k++) {
-            const i64 run = first + k * TL_MX_GROUP + tl_thread();
-            if (dtype != TL_MX_X_F32) {
-                TL_UNROLL
-                for (i32 i = 7; i >= 0; i--)
-                    bits[k][i] = widen(dtype, bits[k][i / 2] >> i % 2 * 16);
-            }
-            const u32 scale = tl_mx_choose_scale(format, carry, largest_of_block(bits[k], slots));
-            if (run < runs) {
-                store_codes(blocks + blocks_at, run, tl_mx_bits(format),
-                            encode_eight(format, bits[k], scale));
-                if (run % 4 == 0) scales[scales_at + run / 4] = (u8)scale;
-            }
+        for (u32 n = 0; n < in_share; n++) own[n] = take_apart(dtype, words[k] + 4 * n);
+        const u32 largest = larger(largest_of(&own[0]), largest_of(&own[in_share - 1]));
+        const u32 scale = scale_of_block(e, largest, lanes, slots);
+        if (share < shares) {
+            two_words codes[2];
+            encode(e, dtype, own, in_share, scale, codes);
+            TL_GLOBAL u8 *to = blocks + share * in_share * e->width;
+            TL_UNROLL
+            for (u32 n = 0; n < in_share; n++) store_codes(to + n * e->width, e->width, codes[n]);
+            if (thread % lanes == 0) scales[share / lanes] = (u8)scale;
         }
     }
-    tl_finish();
 }
+
+TL_FUNCTION void quantize_flat(tl_mx_encoder e, i32 dtype, TL_GLOBAL const u8 *x,
+                               TL_GLOBAL u8 *blocks, TL_GLOBAL u8 *scales, i64 runs,
+                               TL_LOCAL float *slots) {
+    const i64 tile = TL_MX_GROUP * TL_MX_ITEMS;
+    for (i64 first = tl_group() * tile; first < runs; first += tl_groups() * tile)
+        quantize_tile(&e, dtype,
+                      (TL_GLOBAL const four_words *)x + first * (dtype == TL_MX_X_F32 ? 2 : 1),
+                      blocks + first * e.width, scales + (first >> 2),
+                      (u32)(runs - first < tile ? runs - first : tile), slots);
+}
+
+#define QUANTIZE_FLAT(name, of_dtype)                                                              \
+    TL_KERNEL(TL_MX_GROUP) name(MX_PARAMETERS) {                                                   \
+        TL_SHARED float slots[TL_SHUFFLE_SLOTS(TL_MX_GROUP)];                                      \
+        if (TL_SKIPPED) return;                                                                    \
+        quantize_flat(layout->encoder, of_dtype, x + x_at, blocks + blocks_at, scales + scales_at, \
+                      4 * count, slots);                                                           \
+        tl_finish();                                                                               \
+    }
+
+QUANTIZE_FLAT(mx_quantize_flat_f32, TL_MX_X_F32)
+QUANTIZE_FLAT(mx_quantize_flat_bf16, TL_MX_X_BF16)
+QUANTIZE_FLAT(mx_quantize_flat_f16, TL_MX_X_F16)
 
 TL_KERNEL(TL_MX_GROUP) mx_quantize_strided(MX_PARAMETERS) {
     TL_SHARED float slots[TL_SHUFFLE_SLOTS(TL_MX_GROUP)];
     if (TL_SKIPPED) return;
     const i64 runs = 4 * count;
+    const tl_mx_encoder e = layout->encoder;
     for (i64 first = tl_group() * TL_MX_GROUP; first < runs; first += tl_groups() * TL_MX_GROUP) {
         const i64 run = first + tl_thread();
         const place p = locate(layout, format, run, 8); /* Past the end, it wraps around. */
@@ -162,11 +145,13 @@ TL_KERNEL(TL_MX_GROUP) mx_quantize_strided(MX_PARAMETERS) {
                       : dtype == TL_MX_X_F32 ? *(TL_GLOBAL const u32 *)from
                                              : widen(dtype, *(TL_GLOBAL const u16 *)from);
         }
-        const u32 scale = tl_mx_choose_scale(format, tl_mx_rule_carry(format, rule),
-                                             largest_of_block(bits, slots));
+        const eight own = take_apart(TL_MX_X_F32, bits);
+        const u32 scale = scale_of_block(&e, largest_of(&own), 4, slots);
         if (run < runs) {
-            const u64 codes = encode_eight(format, bits, scale);
-            for (i32 i = 0; i < tl_mx_bits(format); i++)
+            two_words halves;
+            encode(&e, TL_MX_X_F32, &own, 1, scale, &halves);
+            const u64 codes = halves.a | (u64)halves.b << 4 * e.width;
+            for (i32 i = 0; i < e.width; i++)
                 blocks[blocks_at + p.blocks + i * layout->byte_stride] = (u8)(codes >> 8 * i);
             if (run % 4 == 0) scales[scales_at + p.scales] = (u8)scale;
         }
@@ -204,23 +189,27 @@ TL_FUNCTION u32 load_codes(TL_GLOBAL const u8 *blocks, i64 run, i32 width) {
     return blocks[3 * run] | (u32)blocks[3 * run + 1] << 8 | (u32)blocks[3 * run + 2] << 16;
 }
 
+/* The device's own rounding would give a NaN other bits than the CPU's. */
 TL_FUNCTION u32 narrow_pair(i32 dtype, u32 low, u32 high) {
-    return narrow(dtype, tl_f32_of_bits(low)) | narrow(dtype, tl_f32_of_bits(high)) << 16;
+    const float first = tl_f32_of_bits(low), second = tl_f32_of_bits(high);
+    if (first != first || second != second)
+        return narrow(dtype, first) | narrow(dtype, second) << 16;
+    return tl_round_pair(dtype == TL_MX_X_F16, first, second);
 }
 
 TL_KERNEL(TL_MX_GROUP) mx_dequantize_flat(MX_PARAMETERS) {
     if (TL_SKIPPED) return;
-    const i64 tile = TL_MX_GROUP * TL_MX_DEQUANTIZE_ITEMS, runs = 8 * count;
+    const i64 tile = TL_MX_GROUP * TL_MX_ITEMS, runs = 8 * count;
     for (i64 first = tl_group() * tile + tl_thread(); first < runs; first += tl_groups() * tile) {
-        u32 codes[TL_MX_DEQUANTIZE_ITEMS], scale[TL_MX_DEQUANTIZE_ITEMS];
+        u32 codes[TL_MX_ITEMS], scale[TL_MX_ITEMS];
         TL_UNROLL
-        for (i32 k = 0; k < TL_MX_DEQUANTIZE_ITEMS; k++) {
+        for (i32 k = 0; k < TL_MX_ITEMS; k++) {
             const i64 run = first + k * TL_MX_GROUP < runs ? first + k * TL_MX_GROUP : 0;
             codes[k] = load_codes(blocks + blocks_at, run, tl_mx_bits(format));
             scale[k] = scales[scales_at + (run >> 3)];
         }
         TL_UNROLL
-        for (i32 k = 0; k < TL_MX_DEQUANTIZE_ITEMS; k++) {
+        for (i32 k = 0; k < TL_MX_ITEMS; k++) {
             const i64 run = first + k * TL_MX_GROUP;
             const four_words bits = decode_four(format, codes[k], scale[k]);
             if (run < runs && dtype == TL_MX_X_F32) {

@@ -8,7 +8,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { GROUP = TL_ATTENTION_GROUP, QUAD = 16, MOST_BUFFERS = 12, CHECK_BUFFERS = 3 };
+enum {
+    GROUP = TL_ATTENTION_GROUP,
+    QUAD = 16,
+    MOST_BUFFERS = 12,
+    CHECK_BUFFERS = 3,
+    OUT_BUFFER = 3
+};
 
 _Static_assert(TL_ATTENTION_MAX_STAGES == 4, "attention_stages.h keeps three tiles in flight");
 
@@ -22,20 +28,26 @@ static const tiling tilings[] = {{"attention_64x32", 64, 64, 32},
                                  {"attention_64x16", 128, 64, 16},
                                  {"attention_16x8", 256, 16, 8}};
 
+/* Keys are split until the device has this many groups, but never into fewer keys than this. */
+enum { GROUPS_PER_COMPUTE_UNIT = 4, LEAST_SPLIT_KEYS = 128, MOST_SPLITS = 64 };
+
 typedef struct job {
-    void *function, *check, *table;
+    void *function, *check, *join, *table, *splits;
     const tl_tensor *tensors[MOST_BUFFERS]; /* In the order of the kernel's buffers. */
-    int64_t groups, checks;
+    int64_t groups, checks, joins;
     size_t local_bytes;
 } job;
 
-static bool submit(const tl_call *call, void *function, int64_t groups, int buffers,
-                   size_t local_bytes, tl_error *err) {
+static void list_buffers(const job *j, void **buffers) {
+    for (int i = 0; i < MOST_BUFFERS; i++) buffers[i] = j->tensors[i] ? j->tensors[i]->data : NULL;
+}
+
+static bool submit(const tl_call *call, void *function, int64_t groups, void *const *buffers,
+                   int count, size_t local_bytes, tl_error *err) {
     tl_gpu *gpu = call->context;
     const job *j = call->state;
     tl_gpu_arg args[2 + MOST_BUFFERS] = {[1] = tl_gpu_buffer(j->table)};
-    for (int i = 0; i < buffers; i++)
-        args[2 + i] = tl_gpu_buffer(j->tensors[i] ? j->tensors[i]->data : NULL);
+    for (int i = 0; i < count; i++) args[2 + i] = tl_gpu_buffer(buffers[i]);
     for (int64_t first = 0; first < groups; first += gpu->limits.groups) {
         args[0] = tl_gpu_i64(first);
         const tl_gpu_launch launch = {.function = function,
@@ -43,7 +55,7 @@ static bool submit(const tl_call *call, void *function, int64_t groups, int buff
                                       .group_size = GROUP,
                                       .local_bytes = local_bytes,
                                       .args = args,
-                                      .arg_count = (size_t)(2 + buffers)};
+                                      .arg_count = (size_t)(2 + count)};
         if (!tl_gpu_submit(gpu, call->stream, call->predicate, &launch, err)) return false;
     }
     return true;
@@ -103,6 +115,28 @@ static void write_function(tl_attention_table *table, int which, const tl_expres
     memcpy((tl_instruction *)(table + 1) + f->first, e->code, (size_t)e->count * sizeof *e->code);
 }
 
+/* Decoding has one tile of queries for each key head, and so too few groups to fill a device. */
+static int64_t count_splits(const tl_gpu *gpu, const tl_attention_table *table) {
+    const tl_attention_problem *p = &table->problem;
+    const int64_t groups = p->batch * p->kv_heads;
+    if (table->tiles != 1 || groups == 0) return 1;
+    const int64_t keys = p->window ? tl_gpu_min(p->keys, p->window + p->queries) : p->keys;
+    const int64_t room = (int64_t)gpu->limits.compute_units * GROUPS_PER_COMPUTE_UNIT / groups;
+    const int64_t splits = tl_gpu_min(tl_gpu_min(room, MOST_SPLITS), keys / LEAST_SPLIT_KEYS);
+    return splits > 1 ? splits : 1;
+}
+
+static bool prepare_join(tl_call *call, const tl_attention_table *table, tl_error *err) {
+    job *j = call->state;
+    const tl_attention_problem *p = &table->problem;
+    j->joins = p->batch * p->kv_heads * p->rows;
+    const int64_t floats = j->joins * table->splits * (TL_SPLIT_SUMS + p->value_dim);
+    const size_t named = strlen(call->kernel);
+    snprintf(call->kernel + named, sizeof call->kernel - named, "_split%" PRId64, table->splits);
+    return tl_gpu_function(call->context, "attention_helpers", "attention_join", &j->join, err) &&
+           tl_gpu_allocate(call->context, floats * (int64_t)sizeof(float), &j->splits, err);
+}
+
 static bool load_attention(tl_call *call, tl_attention_table *table, size_t bytes, tl_error *err) {
     job *j = call->state;
     const tl_attention_problem *p = &table->problem;
@@ -114,14 +148,19 @@ static bool load_attention(tl_call *call, tl_attention_table *table, size_t byte
     table->v = describe_rows(call, &p->operands[TL_AT_V], call->op->inputs.at[2], p->value_dim);
     const tiling *t = choose(call, table, err);
     if (!t) return false;
-    j->groups = p->batch * p->kv_heads * table->tiles;
+    table->splits = count_splits(call->context, table);
+    j->groups = p->batch * p->kv_heads * table->tiles * table->splits;
     j->checks = p->operands[TL_AT_INFO].stored >= 0 ? p->batch : 0;
-    snprintf(call->kernel, sizeof call->kernel, "%s_%s_stages%" PRId64 "%s", t->unit,
+    const bool has_functions = table->functions[0].is_present || table->functions[1].is_present;
+    char unit[32];
+    snprintf(unit, sizeof unit, "%s%s", t->unit, has_functions ? "_functions" : "");
+    snprintf(call->kernel, sizeof call->kernel, "%s_%s_stages%" PRId64 "%s", unit,
              tl_dtype_name(call->op->inputs.at[0]->dtype), table->stages,
              table->k.is_aligned && table->v.is_aligned ? "" : "_unaligned");
-    return tl_gpu_function(call->context, t->unit, t->unit, &j->function, err) &&
-           (!j->checks ||
-            tl_gpu_function(call->context, t->unit, "attention_check", &j->check, err)) &&
+    return tl_gpu_function(call->context, unit, unit, &j->function, err) &&
+           (table->splits == 1 || prepare_join(call, table, err)) &&
+           (!j->checks || tl_gpu_function(call->context, "attention_helpers", "attention_check",
+                                          &j->check, err)) &&
            tl_gpu_buffer_from(call->context, table, (int64_t)bytes, &j->table, err);
 }
 
@@ -155,8 +194,13 @@ static bool prepare_attention(tl_call *call, tl_error *err) {
 
 static bool launch_attention(const tl_call *call, tl_error *err) {
     const job *j = call->state;
-    return submit(call, j->check, j->checks, CHECK_BUFFERS, 0, err) &&
-           submit(call, j->function, j->groups, MOST_BUFFERS, j->local_bytes, err);
+    void *buffers[MOST_BUFFERS];
+    list_buffers(j, buffers);
+    void *const to_join[] = {j->splits, buffers[OUT_BUFFER]};
+    if (j->splits) buffers[OUT_BUFFER] = j->splits;
+    return submit(call, j->check, j->checks, buffers, CHECK_BUFFERS, 0, err) &&
+           submit(call, j->function, j->groups, buffers, MOST_BUFFERS, j->local_bytes, err) &&
+           submit(call, j->join, j->joins, to_join, TL_COUNT(to_join), 0, err);
 }
 
 static bool prepare_rope(tl_call *call, tl_error *err) {
@@ -186,12 +230,17 @@ static bool prepare_rope(tl_call *call, tl_error *err) {
 
 static bool launch_rope(const tl_call *call, tl_error *err) {
     const job *j = call->state;
-    return submit(call, j->function, j->groups, 3, 0, err);
+    void *buffers[MOST_BUFFERS];
+    list_buffers(j, buffers);
+    return submit(call, j->function, j->groups, buffers, 3, 0, err);
 }
 
 static void release(tl_call *call) {
-    if (call->state) tl_gpu_release(call->context, ((job *)call->state)->table);
-    free(call->state);
+    job *j = call->state;
+    if (!j) return;
+    tl_gpu_release(call->context, j->table);
+    tl_gpu_release(call->context, j->splits);
+    free(j);
 }
 
 const tl_kernel tl_gpu_attention = {sizeof(tl_kernel), "attention", prepare_attention,

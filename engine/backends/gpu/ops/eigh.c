@@ -2,6 +2,7 @@
  */
 #include "engine/backends/gpu/layer.h"
 #include "engine/backends/gpu/ops/eigh_layout.h"
+#include "engine/backends/gpu/ops/library.h"
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -11,7 +12,14 @@ enum { SMALLEST_SUBGROUP = 8, LARGEST_SUBGROUP = 32 };
  * matrix at least. */
 enum { WORKSPACES_PER_COMPUTE_UNIT = 8, WORKSPACE_BYTES = 1 << 30 };
 
+/* Our kernels give a matrix one compute unit, where the vendor's library gives it the device. So
+ * the library gets matrices from this order on, while they number at most one for so many of their
+ * rows. */
+enum { LIBRARY_LEAST_ORDER = 256, LIBRARY_ROWS_PER_MATRIX = 64 };
+
+/* Our own kernel is ready even beside the library, for launches under a predicate. */
 typedef struct plan {
+    tl_gpu_library_call cusolver;
     tl_gpu_launch launch; /* But for its groups and arguments. */
     int64_t n, count;
     int64_t matrices_per_group, most_groups;
@@ -55,6 +63,15 @@ static bool choose_block(tl_call *call, plan *p, tl_dtype dtype, tl_error *err) 
            tl_fail_within(err, "eigh's workspace");
 }
 
+static bool offer_to_library(tl_call *call, plan *p, tl_dtype dtype, tl_error *err) {
+    if (p->n < LIBRARY_LEAST_ORDER || p->count > p->n / LIBRARY_ROWS_PER_MATRIX) return true;
+    if (!tl_gpu_library_offer(call, tl_gpu_cusolver, &p->cusolver, err)) return false;
+    if (p->cusolver.kernel)
+        snprintf(call->kernel, sizeof call->kernel, "eigh_cusolver_%s_%.48s", tl_dtype_name(dtype),
+                 p->cusolver.call.kernel);
+    return true;
+}
+
 static bool prepare(tl_call *call, tl_error *err) {
     tl_gpu *gpu = call->context;
     const tl_tensor *a = call->op->inputs.at[0];
@@ -74,7 +91,8 @@ static bool prepare(tl_call *call, tl_error *err) {
     tl_gpu_eigh_layout(call->op, &layout);
     return tl_gpu_check_group(gpu, p->launch.group_size, err) &&
            tl_gpu_function(gpu, call->kernel, call->kernel, &p->launch.function, err) &&
-           tl_gpu_buffer_from(gpu, &layout, sizeof layout, &p->layout, err);
+           tl_gpu_buffer_from(gpu, &layout, sizeof layout, &p->layout, err) &&
+           offer_to_library(call, p, a->dtype, err);
 }
 
 static bool launch_range(const tl_call *call, int64_t first, int64_t end, tl_error *err) {
@@ -98,7 +116,9 @@ static bool launch_range(const tl_call *call, int64_t first, int64_t end, tl_err
 }
 
 static bool launch(const tl_call *call, tl_error *err) {
-    const plan *p = call->state;
+    plan *p = call->state;
+    if (p->cusolver.kernel && !call->predicate)
+        return tl_gpu_library_launch(call, &p->cusolver, err);
     for (int64_t first = 0, end; first < p->count; first = end) {
         const int64_t groups = tl_gpu_divide_up(p->count - first, p->matrices_per_group);
         end = groups > p->most_groups ? first + p->most_groups * p->matrices_per_group : p->count;
@@ -110,6 +130,7 @@ static bool launch(const tl_call *call, tl_error *err) {
 static void release(tl_call *call) {
     plan *p = call->state;
     if (!p) return;
+    tl_gpu_library_release(&p->cusolver);
     tl_gpu_release(call->context, p->layout);
     tl_gpu_release(call->context, p->workspace);
     free(p);

@@ -5,31 +5,36 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-const tl_kernel *tl_gpu_cublas;
+/* Our kernels use no matrix units, which are what makes a product of 16-bit numbers fast once it is
+ * bound by arithmetic. A small one gains too little to be worth breaking a graph. */
+enum { LIBRARY_LEAST_SIDE = 9, LIBRARY_LEAST_TERMS = 1 << 27 };
 
+/* Unless the library was chosen by name, our own kernel is ready too, for launches under a
+ * predicate. */
 typedef struct plan {
     tl_gpu_product own;
-    bool calls_cublas;
-    tl_call cublas;
+    tl_gpu_library_call cublas;
 } plan;
 
-/* A library takes no predicate, so as one candidate among ours it has to break a graph. */
-static bool prepare_cublas(tl_call *call, plan *p, tl_error *err) {
-    p->cublas = *call;
-    p->cublas.state = NULL;
-    p->calls_cublas = call->waits_for_device = tl_gpu_cublas->prepare(&p->cublas, err);
-    if (!p->calls_cublas) tl_gpu_cublas->release(&p->cublas);
-    return p->calls_cublas;
+static bool suits_library(const tl_product *p) {
+    const double terms = (double)tl_product_count(p) * (double)p->m * (double)p->n * (double)p->k;
+    return (p->a.dtype == TL_BF16 || p->a.dtype == TL_F16) && p->b.dtype == p->a.dtype &&
+           tl_gpu_min(p->m, p->n) >= LIBRARY_LEAST_SIDE && terms >= LIBRARY_LEAST_TERMS;
 }
 
+/* `method` is NULL for the default. */
 static bool prepare_as(tl_call *call, const tl_product *product, const char *method,
                        tl_error *err) {
     plan *p = call->state;
     if (method && tl_gpu_cublas && strcmp(method, "cublas") == 0)
-        return prepare_cublas(call, p, err);
-    if (tl_gpu_product_prepare(call->context, &p->own, product, method, err)) return true;
-    tl_gpu_product_release(call->context, &p->own);
-    return false;
+        return tl_gpu_library_prepare(call, tl_gpu_cublas, &p->cublas, err);
+    if (!tl_gpu_product_prepare(call->context, &p->own, product, method, err)) {
+        tl_gpu_product_release(call->context, &p->own);
+        p->own.method = NULL;
+        return false;
+    }
+    if (method || !suits_library(product)) return true;
+    return tl_gpu_library_offer(call, tl_gpu_cublas, &p->cublas, err);
 }
 
 static bool prepare(tl_call *call, tl_error *err) {
@@ -38,29 +43,33 @@ static bool prepare(tl_call *call, tl_error *err) {
     plan *p = call->state = calloc(1, sizeof *p);
     if (!p) return tl_fail_memory(err);
     const tl_product product = tl_product_of_op(call->op);
+    if (!tl_product_is_plain(&product, gpu->driver->name, err)) return false;
     const tl_choice choice = tl_tuning_choice(call, gpu->driver->name);
     if (!*choice.name || !prepare_as(call, &product, choice.name, err)) {
         if (choice.is_pinned || (*choice.name && err->code != TL_E_UNSUPPORTED)) return false;
         if (!prepare_as(call, &product, NULL, err)) return false;
     }
-    snprintf(call->kernel, sizeof call->kernel, "%s_%s_%s%s%.48s", call->op->name,
-             p->calls_cublas ? "cublas" : p->own.method, tl_product_weight_name(&product),
-             p->calls_cublas ? "_" : "", p->calls_cublas ? p->cublas.kernel : "");
+    const char *weight = tl_product_weight_name(&product);
+    if (p->cublas.kernel)
+        snprintf(call->kernel, sizeof call->kernel, "%s_cublas_%s_%.48s", call->op->name, weight,
+                 p->cublas.call.kernel);
+    else
+        snprintf(call->kernel, sizeof call->kernel, "%s_%s_%s", call->op->name, p->own.method,
+                 weight);
     return true;
 }
 
 static bool launch(const tl_call *call, tl_error *err) {
     plan *p = call->state;
-    if (!p->calls_cublas) return tl_gpu_product_launch(call, &p->own, err);
-    p->cublas.stream = call->stream;
-    p->cublas.predicate = call->predicate;
-    return tl_gpu_cublas->launch(&p->cublas, err);
+    if (!p->cublas.kernel || (call->predicate && p->own.method))
+        return tl_gpu_product_launch(call, &p->own, err);
+    return tl_gpu_library_launch(call, &p->cublas, err);
 }
 
 static void release(tl_call *call) {
     plan *p = call->state;
     if (!p) return;
-    if (p->calls_cublas) tl_gpu_cublas->release(&p->cublas);
+    tl_gpu_library_release(&p->cublas);
     tl_gpu_product_release(call->context, &p->own);
     free(p);
 }

@@ -2,6 +2,7 @@
 #include "engine/ops/mx.h"
 #include "engine/backends/gpu/kernels/mx_layout.h"
 #include "engine/backends/gpu/layer.h"
+#include "engine/formulas/mx.h"
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -17,10 +18,27 @@ static bool is_flat(const tl_gpu *gpu, const tl_mx_operands *o) {
            tl_gpu_is_aligned(gpu, o->x, 16) && tl_gpu_is_aligned(gpu, o->blocks, 8);
 }
 
+static tl_mx_encoder encoder_of(tl_mx_format format, tl_mx_rule rule) {
+    enum { F16_BIAS = 15, F16_FRACTION = 10, F32_FRACTION = 23 };
+    const int fraction = tl_mx_fraction_bits(format), shift = tl_mx_bias(format) - F16_BIAS;
+    const float lift = tl_mx_power_of_two(F32_FRACTION - fraction);
+    const float largest = tl_mx_finite_float(format, (u32)tl_mx_max_code(format));
+    return (tl_mx_encoder){.format = format,
+                           .width = tl_mx_bits(format),
+                           .shift = shift,
+                           .unused_bits = F16_FRACTION - fraction,
+                           .carry = tl_mx_rule_carry(format, rule),
+                           .closing = (1u << tl_mx_bits(format)) - (1u << 16),
+                           .lift = lift,
+                           .least_lifted = tl_mx_power_of_two(1 - F16_BIAS) * lift,
+                           .largest = largest * tl_mx_power_of_two(shift)};
+}
+
 static tl_mx_layout layout_of(const tl_mx_operands *o) {
     const int last = o->x->rank - 1;
     const int64_t width = (int64_t)tl_dtype_size(o->x->dtype);
-    tl_mx_layout layout = {.cols = o->cols,
+    tl_mx_layout layout = {.encoder = encoder_of(o->format, o->rule),
+                           .cols = o->cols,
                            .col_stride = o->x->strides[last] * width,
                            .byte_stride = o->blocks->strides[last + 1]};
     for (int dim = last; dim >= 0; dim--)
@@ -38,13 +56,18 @@ static bool prepare(tl_call *call, tl_error *err) {
     const tl_mx_operands *o = &c->operands;
     c->operands = tl_mx_operands_of(call->op);
     const bool flat = is_flat(gpu, o);
-    const int items = !flat ? 1 : o->quantizes ? TL_MX_QUANTIZE_ITEMS : TL_MX_DEQUANTIZE_ITEMS;
+    const int items = flat ? TL_MX_ITEMS : 1;
     const int64_t runs = o->rows * o->row_blocks * (o->quantizes ? 4 : 8);
     c->groups = tl_gpu_min(tl_gpu_divide_up(runs, TL_MX_GROUP * items), gpu->limits.groups);
     snprintf(call->kernel, sizeof call->kernel, "%s_%s", call->op->name, flat ? "flat" : "strided");
+    char function[sizeof call->kernel + 16];
+    if (flat && o->quantizes)
+        snprintf(function, sizeof function, "%s_%s", call->kernel, tl_dtype_name(o->x->dtype));
+    else
+        snprintf(function, sizeof function, "%s", call->kernel);
     const tl_mx_layout layout = layout_of(o);
-    return tl_gpu_function(gpu, "mx", call->kernel, &c->function, err) &&
-           (flat || tl_gpu_buffer_from(gpu, &layout, sizeof layout, &c->layout, err));
+    return tl_gpu_function(gpu, "mx", function, &c->function, err) &&
+           tl_gpu_buffer_from(gpu, &layout, sizeof layout, &c->layout, err);
 }
 
 static bool launch(const tl_call *call, tl_error *err) {
@@ -62,8 +85,7 @@ static bool launch(const tl_call *call, tl_error *err) {
                                tl_gpu_i32(o->format),
                                tl_gpu_i32(dtype == TL_F32    ? TL_MX_X_F32
                                           : dtype == TL_BF16 ? TL_MX_X_BF16
-                                                             : TL_MX_X_F16),
-                               tl_gpu_i32(o->rule)};
+                                                             : TL_MX_X_F16)};
     const tl_gpu_launch whole = {.function = c->function,
                                  .groups = c->groups,
                                  .group_size = TL_MX_GROUP,

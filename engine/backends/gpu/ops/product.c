@@ -54,6 +54,21 @@ static const char *usual_method(const tl_gpu *gpu, const tl_product *p) {
                : "tile64";
 }
 
+static bool starts_on(const tl_gpu *gpu, const tl_product_matrix *matrix, uint64_t bytes) {
+    return tl_gpu_is_aligned(gpu, &(tl_tensor){.data = matrix->data, .offset = matrix->offset},
+                             bytes);
+}
+
+/* What product_row.cl assumes: whole blocks without gaps, of which it loads halves. */
+static bool is_one_row_through_mxfp4(const tl_gpu *gpu, const tl_product *p) {
+    enum { BLOCK_BYTES = TL_MX_BLOCK / 2, RUN_BYTES = BLOCK_BYTES / 2 };
+    if (!p->is_mx || p->format != TL_MXFP4 || p->m != 1 || tl_product_count(p) != 1) return false;
+    return p->n >= TL_ROW_COLUMNS && p->k % TL_MX_BLOCK == 0 && p->k <= INT32_MAX && p->byte == 1 &&
+           p->b.row == BLOCK_BYTES && p->b.column % RUN_BYTES == 0 &&
+           starts_on(gpu, &p->b, RUN_BYTES) && p->a.column == 1 &&
+           starts_on(gpu, &p->a, 4 * tl_dtype_size(p->a.dtype));
+}
+
 static bool split_sums(tl_gpu *gpu, tl_gpu_product *plan, tl_product_layout *layout,
                        tl_error *err) {
     const bool is_f64 = plan->product.c.dtype == TL_F64;
@@ -81,6 +96,7 @@ bool tl_gpu_product_prepare(tl_gpu *gpu, tl_gpu_product *plan, const tl_product 
     } methods[] = {{"vector", TL_VECTOR_ROWS, TL_VECTOR_COLUMNS, TL_VECTOR_GROUP, false, false},
                    {"tile64", 64, 64, TL_TILE_GROUP, true, true},
                    {"tile128", 128, 128, TL_TILE_GROUP, true, false}};
+    static const struct method row = {"row", 1, TL_ROW_COLUMNS, TL_VECTOR_GROUP, false, false};
     *plan = (tl_gpu_product){.product = *product};
     if (!method) method = usual_method(gpu, product);
     const bool is_f64 = product->c.dtype == TL_F64;
@@ -91,12 +107,14 @@ bool tl_gpu_product_prepare(tl_gpu *gpu, tl_gpu_product *plan, const tl_product 
     if (!chosen)
         return tl_fail(err, TL_E_UNSUPPORTED, "pin tile64, or none", "%s has no kernel '%s' for %s",
                        gpu->driver->name, method, tl_dtype_name(product->c.dtype));
+    if (!chosen->is_tiled && is_one_row_through_mxfp4(gpu, product)) chosen = &row;
     plan->method = chosen->name;
     plan->multiply.groups = tile_count(product, chosen->rows, chosen->columns);
     plan->multiply.group_size = chosen->group_size;
     if (plan->multiply.groups == 0) return true;
     char unit[32];
-    snprintf(unit, sizeof unit, "product_%s_%s", chosen->name, is_f64 ? "f64" : "f32");
+    const char *sums = is_f64 ? "f64" : "f32";
+    snprintf(unit, sizeof unit, "product_%s_%s", chosen->name, chosen == &row ? "mxfp4" : sums);
     tl_product_layout layout = layout_of(product);
     return tl_gpu_check_group(gpu, chosen->group_size, err) &&
            tl_gpu_function(gpu, unit, unit, &plan->multiply.function, err) &&

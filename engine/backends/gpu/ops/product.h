@@ -10,13 +10,14 @@
 #define TL_GPU_PRODUCT_H
 
 #include "engine/backends/gpu/layer.h"
+#include "engine/backends/gpu/ops/library.h"
 #include "engine/products/product.h"
 
 typedef struct tl_gpu_product {
     /* Between launches, `alpha`, `beta` and the `data` and `offset` of a, b, c and the addend may
      * change. */
     tl_product product;
-    const char *method; /* One of TL_LINEAR_GPU_KERNELS. */
+    const char *method; /* One of TL_LINEAR_GPU_KERNELS, or "row", which is a form of "vector". */
     tl_gpu_launch multiply, join;
     void *layout, *partials;
 } tl_gpu_product;
@@ -27,8 +28,5 @@ bool tl_gpu_product_prepare(tl_gpu *gpu, tl_gpu_product *plan, const tl_product 
                             const char *method, tl_error *err);
 bool tl_gpu_product_launch(const tl_call *call, const tl_gpu_product *plan, tl_error *err);
 void tl_gpu_product_release(tl_gpu *gpu, tl_gpu_product *plan); /* Takes one that is all zeros. */
-
-/* The candidate "cublas" of linear and matmul. NULL but in the module that has it. */
-extern const tl_kernel *tl_gpu_cublas;
 
 #endif

@@ -40,3 +40,9 @@ set_tests_properties(optimizers-opencl PROPERTIES LABELS gpu TIMEOUT 600 ENVIRON
 add_test(NAME attention-opencl COMMAND test-attention --jobs 1 --filter "!(cpu)/*")
 set_tests_properties(attention-opencl PROPERTIES LABELS gpu TIMEOUT 600 ENVIRONMENT
   "TRUELINE_TEST_DEVICES=opencl;POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/pocl-cache")
+
+tl_add_test(gpu-wide LIBRARIES checks LABELS gpu
+  SOURCES wide.c ${PROJECT_SOURCE_DIR}/engine/tests/mx/mx_rig.c
+    ${PROJECT_SOURCE_DIR}/engine/tests/tensor/tensor_rig.c ${PROJECT_SOURCE_DIR}/engine/products/tests/rig.c)
+set_property(TEST gpu-wide APPEND PROPERTY ENVIRONMENT
+  POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/pocl-cache)

@@ -123,6 +123,29 @@ Test(oclgrind, tensor_operations) {
     expect_clean(&rig);
 }
 
+Test(oclgrind, kernels_for_common_cases) {
+    use_oclgrind();
+    device_rig rig = gpu_open();
+    tl_tensor *x = tensor_random(TL_F16, "3,1028", ROW_MAJOR, 1);
+    tl_tensor *row = tensor_random(TL_BF16, "1028", ROW_MAJOR, 2);
+    tl_tensor *odd = tensor_random(TL_F32, "1031", ROW_MAJOR, 3);
+    expect_like_reference(&rig, "pointwise", "expr=a * b", TENSORS(x, row), ROW_MAJOR, 0, 0);
+    expect_like_reference(&rig, "pointwise", "expr=abs(a)", TENSORS(odd), ROW_MAJOR, 0, 0);
+    expect_like_reference(&rig, "layer_norm", "", TENSORS(x, row, row), ROW_MAJOR, 1, 2);
+    expect_like_reference(&rig, "softmax", "", TENSORS(x), ROW_MAJOR, 1, 0);
+    expect_like_reference(&rig, "reduce", "", TENSORS(tensor_random(TL_BF16, "8200", ROW_MAJOR, 4)),
+                          ROW_MAJOR, 1, 1);
+    tl_tensor *kv = tensor_random(TL_F32, "1,1,259,4", ROW_MAJOR, 5);
+    expect_like_reference(&rig, "attention", "",
+                          TENSORS(tensor_random(TL_F32, "1,2,1,4", ROW_MAJOR, 6), kv, kv),
+                          ROW_MAJOR, 16, 2);
+    const storage plain[] = {BY_ROWS, BY_ROWS, BY_ROWS};
+    operands o = new_linear("mxfp4", 1, 9, 96, true, plain, &(tl_random){7});
+    cr_expect(expect_reference(&rig, &o, "default"));
+    free_operands(&o);
+    expect_clean(&rig);
+}
+
 /* Its buffers may move, so this is also the path of a launch for each tensor. */
 Test(oclgrind, optimizers) {
     static const char *const kinds[] = {"adam amsgrad=true", "sgd momentum=0.5 fused=false",

@@ -1,5 +1,8 @@
 /* attention. A group has ROWS queries of one key head, and meets the keys KEYS at a time. A thread
- * holds THREAD_ROWS by THREAD_KEYS scores, and its share of those rows' results, in registers. */
+ * holds THREAD_ROWS by THREAD_KEYS scores, and its share of those rows' results, in registers.
+ *
+ * Only a unit with FUNCTIONS has the interpreter of score and mask functions. Its registers need
+ * scratch memory, which on AMD costs time at every launch, whether they are used or not. */
 #include "../common/dialect.h"
 
 #include "../../../../formulas/bounds.h"
@@ -90,7 +93,7 @@ TL_FUNCTION void load_queries(const place *w, TL_GLOBAL const u8 *q, TL_LOCAL qu
         const i64 at = row_of_query(w, o, OWN_ROW(r));
         for (i32 i = tl_thread() % LANES; i < w->table->k.wide_quads * 4; i += LANES) {
             const float x =
-                i < w->p->dim ? load_float((i32)o->stored, q, at + i * o->strides[3]) : 0;
+                i < w->p->dim ? tl_load_float((i32)o->stored, q, at + i * o->strides[3]) : 0;
             to[OWN_ROW(r) * w->table->k.wide_pitch + i / 4].at[i % 4] =
                 tl_bits_of_f32(x * w->p->scale);
         }
@@ -154,7 +157,7 @@ TL_FUNCTION void modify_scores(const place *w, i32 listed, TL_LOCAL quad *weight
             const float distance = (float)(own[r].position - first_key - OWN_COLUMN(c));
             own[r].scores[c] = tl_fma(tl_abs(distance), -own[r].slope, own[r].scores[c]);
         }
-    apply_functions(w, first_key, listed % 2, weights, own);
+    if (FUNCTIONS) apply_functions(w, first_key, listed % 2, weights, own);
     EACH(r, THREAD_ROWS) EACH(c, THREAD_KEYS) {
         const i32 key = first_key + OWN_COLUMN(c);
         if (key >= w->end_key || (window && (u32)(own[r].position - key) >= (u32)window))
@@ -273,13 +276,27 @@ TL_FUNCTION void attend_to_list(const place *w, i32 count, TL_LOCAL const i32 *l
     } while (n < count);
 }
 
-TL_FUNCTION void store_results(const place *w, bool failed, const running *own,
-                               TL_LOCAL quad *partials, TL_GLOBAL u8 *out) {
+TL_FUNCTION void store_split(const place *w, i64 split, bool failed, const running *own,
+                             const float *totals, TL_GLOBAL float *to) {
+    const i64 first_row = (w->batch * w->p->kv_heads + w->kv_head) * w->p->rows + w->first_row;
+    EACH(r, THREAD_ROWS) {
+        if (OWN_ROW(r) >= w->rows) continue;
+        TL_GLOBAL float *left = to + ((first_row + OWN_ROW(r)) * w->table->splits + split) *
+                                         (TL_SPLIT_SUMS + w->p->value_dim);
+        if (OWN_COLUMN(0) == 0) {
+            left[TL_SPLIT_HIGHEST] = own[r].highest;
+            left[TL_SPLIT_TOTAL] = failed ? NAN : totals[r];
+        }
+        EACH(n, THREAD_QUADS * 4) {
+            const i32 column = OWN_COLUMN(n / 4) * 4 + n % 4;
+            if (column < w->p->value_dim) left[TL_SPLIT_SUMS + column] = own[r].sums[n];
+        }
+    }
+}
+
+TL_FUNCTION void store_results(const place *w, bool failed, const running *own, const float *totals,
+                               TL_GLOBAL u8 *out) {
     TL_GLOBAL const tl_attention_operand *o = &w->p->operands[TL_AT_OUT];
-    float totals[THREAD_ROWS];
-    EACH(r, THREAD_ROWS) totals[r] = own[r].total;
-    tl_barrier();
-    join_lanes(false, totals, partials);
     EACH(r, THREAD_ROWS) {
         const i64 at = row_of_query(w, o, OWN_ROW(r));
         const float factor = 1 / totals[r];
@@ -287,13 +304,25 @@ TL_FUNCTION void store_results(const place *w, bool failed, const running *own,
             const i32 column = OWN_COLUMN(n / 4) * 4 + n % 4;
             const float x = failed ? NAN : totals[r] == 0 ? 0 : own[r].sums[n] * factor;
             if (OWN_ROW(r) < w->rows && column < w->p->value_dim)
-                store_float((i32)o->stored, out, at + column * o->strides[3], x);
+                tl_store_float((i32)o->stored, out, at + column * o->strides[3], x);
         }
     }
 }
 
-/* A head's last tiles come first, since under a causal mask they take longest. */
-TL_KERNEL(GROUP)
+/* Narrows the group's keys to one split of them, in whole tiles, and gives its first key. The
+ * shares follow the sequence's own length, which the host does not know. */
+TL_FUNCTION i32 take_split(place *w, i32 first_key, i32 split) {
+    const u32 keys = w->end_key > first_key ? (u32)(w->end_key - first_key) : 0;
+    const u32 in_round = (u32)w->table->splits * KEYS;
+    const i32 share = (i32)((keys + in_round - 1) / in_round) * KEYS;
+    first_key += split * share;
+    w->end_key = (i32)tl_lesser(w->end_key, (i64)first_key + share);
+    return first_key;
+}
+
+/* A head's last tiles come first, since under a causal mask they take longest. If the keys are
+ * split, `out` is the workspace of attention_join. */
+TL_RESIDENT_KERNEL(GROUP, 3)
 TL_UNIT(TL_PREDICATE, i64 first_group, TL_GLOBAL const tl_attention_table *__restrict table,
         TL_GLOBAL i32 *info, TL_GLOBAL const u8 *pages, TL_GLOBAL const u8 *lengths,
         TL_GLOBAL u8 *out, TL_GLOBAL const u8 *q, TL_GLOBAL const u8 *k, TL_GLOBAL const u8 *v,
@@ -305,7 +334,8 @@ TL_UNIT(TL_PREDICATE, i64 first_group, TL_GLOBAL const tl_attention_table *__res
     TL_LOCAL i32 *list = (TL_LOCAL i32 *)(memory + table->list_at);
     TL_GLOBAL const tl_attention_problem *p = &table->problem;
     TL_GLOBAL const tl_attention_operand *status = &p->operands[TL_AT_INFO];
-    const i64 task = first_group + tl_group(), head = task / table->tiles;
+    const i64 task = (first_group + tl_group()) / table->splits, head = task / table->tiles;
+    const i32 split = (i32)(first_group + tl_group() - task * table->splits);
     place w = {
         table, p, k, v, pages, mask, documents, x, y, z, head / p->kv_heads, head % p->kv_heads};
     w.first_row = (i32)(table->tiles - 1 - task % table->tiles) * ROWS;
@@ -319,26 +349,18 @@ TL_UNIT(TL_PREDICATE, i64 first_group, TL_GLOBAL const tl_attention_table *__res
     start_rows(&w, own);
     load_queries(&w, q, memory);
     i32 first_key = (i32)tl_attention_first_key(p->window, position_of(&w, 0));
+    first_key = take_split(&w, first_key, split);
     do {
         attend_to_list(&w, list_tiles(&w, first_key, list), list, memory, own);
     } while ((first_key += GROUP * KEYS) < w.end_key);
-    store_results(&w, failed, own, memory + table->partials_at, out);
-    tl_finish();
-}
 
-/* Writes a sequence's info. Threads that meet a page out of range all write the same. */
-TL_KERNEL(GROUP)
-attention_check(TL_PREDICATE, i64 first_group, TL_GLOBAL const tl_attention_table *table,
-                TL_GLOBAL i32 *info, TL_GLOBAL const u8 *pages, TL_GLOBAL const u8 *lengths) {
-    if (TL_SKIPPED) return;
-    TL_GLOBAL const tl_attention_problem *p = &table->problem;
-    TL_GLOBAL const tl_attention_operand *listed = &p->operands[TL_AT_PAGES];
-    const i64 batch = first_group + tl_group(), length = tl_attention_length(p, lengths, batch);
-    const bool fits = length >= 0 && length <= p->keys;
-    info += p->operands[TL_AT_INFO].first + batch * p->operands[TL_AT_INFO].strides[0];
-    if (tl_thread() == 0) *info = fits ? 0 : 2;
+    float totals[THREAD_ROWS];
+    EACH(r, THREAD_ROWS) totals[r] = own[r].total;
     tl_barrier();
-    for (i64 n = tl_thread(); fits && listed->stored >= 0 && n * p->page_size < length; n += GROUP)
-        if ((u64)tl_attention_integer(listed, pages, batch, n) >= (u64)p->pool) *info = 1;
+    join_lanes(false, totals, memory + table->partials_at);
+    if (table->splits > 1)
+        store_split(&w, split, failed, own, totals, (TL_GLOBAL float *)out);
+    else
+        store_results(&w, failed, own, totals, out);
     tl_finish();
 }

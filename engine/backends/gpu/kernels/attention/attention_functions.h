@@ -50,7 +50,7 @@ TL_FUNCTION tl_bounds bounds_of_capture(const place *w, i32 variable, i32 first,
 TL_FUNCTION i32 classify(const place *w, i32 first) {
     TL_GLOBAL const tl_attention_function *f = &w->table->functions[MASK];
     if (first >= w->end_key) return TL_BLOCK_HIDDEN;
-    if (!f->is_present) return TL_BLOCK_SEEN;
+    if (!FUNCTIONS || !f->is_present) return TL_BLOCK_SEEN;
     const i32 last = (i32)tl_lesser(first + KEYS, w->end_key) - 1;
     tl_bounds registers[TL_REGISTERS];
     TL_ROLLED

@@ -23,31 +23,17 @@ typedef struct tl_attention_rows {
     i64 stored_quads, stored_pitch, wide_quads, wide_pitch;
 } tl_attention_rows;
 
+/* What a split leaves for each row, as floats: these two, and then its weighted sum of values. They
+ * lie by sequence, key head, row and split. */
+enum { TL_SPLIT_HIGHEST, TL_SPLIT_TOTAL, TL_SPLIT_SUMS };
+
 typedef struct tl_attention_table {
     tl_attention_problem problem;
     tl_attention_function functions[2]; /* Score, then mask. */
     tl_attention_rows k, v;
     i64 tiles, stages, slots; /* A slot of local memory holds one tile of k and v. */
+    i64 splits;               /* Groups that share the keys of a tile of queries. */
     i64 ring_at, wide_at, weights_at, partials_at, list_at; /* In quads; the queries come first. */
 } tl_attention_table;
-
-#ifdef TL_DIALECT_H
-#include "../../../../formulas/narrow.h"
-
-/* To f32, bf16 or f16. */
-TL_ROUTINE void store_float(i32 stored, TL_GLOBAL u8 *buffer, i64 at, float x) {
-    if (stored == TL_STORED_F32)
-        ((TL_GLOBAL float *)buffer)[at] = x;
-    else
-        ((TL_GLOBAL u16 *)buffer)[at] =
-            stored == TL_STORED_F16 ? tl_f16_of_f32(x) : tl_bf16_of_f32(x);
-}
-
-TL_ROUTINE float load_float(i32 stored, TL_GLOBAL const u8 *buffer, i64 at) {
-    if (stored == TL_STORED_F32) return ((TL_GLOBAL const float *)buffer)[at];
-    const u16 bits = ((TL_GLOBAL const u16 *)buffer)[at];
-    return stored == TL_STORED_F16 ? tl_f32_of_f16(bits) : tl_f32_of_bits((u32)bits << 16);
-}
-#endif
 
 #endif

@@ -183,7 +183,7 @@ TL_FUNCTION void widen_rows(TL_GLOBAL const tl_attention_rows *rows, bool is_f16
         TL_UNROLL
         for (i32 n = 0; n < 4; n++) {
             const u16 bits = (u16)(words[n / 2] >> n % 2 * 16);
-            wide.at[n] = is_f16 ? tl_bits_of_f32(tl_f32_of_f16(bits)) : (u32)bits << 16;
+            wide.at[n] = is_f16 ? tl_bits_of_f32(tl_widen_f16(bits)) : (u32)bits << 16;
         }
         to[key * rows->wide_pitch + column] = wide;
     }

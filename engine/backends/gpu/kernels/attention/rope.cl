@@ -29,8 +29,8 @@ rope(TL_PREDICATE, i64 first_group, TL_GLOBAL const tl_rope_problem *p, TL_GLOBA
     for (i32 h = 0; h < TL_ROPE_HEADS; h++) {
         const i64 at = from + h * p->x.strides[1];
         const bool exists = head + h < p->heads;
-        re[h] = exists ? load_float(stored, x, at) : 0;
-        im[h] = exists && turns ? load_float(stored, x, at + p->partner * p->x.strides[3]) : 0;
+        re[h] = exists ? tl_load_float(stored, x, at) : 0;
+        im[h] = exists && turns ? tl_load_float(stored, x, at + p->partner * p->x.strides[3]) : 0;
     }
     const i64 position = p->positions.stored < 0
                              ? index
@@ -44,9 +44,9 @@ rope(TL_PREDICATE, i64 first_group, TL_GLOBAL const tl_rope_problem *p, TL_GLOBA
     for (i32 h = 0; h < TL_ROPE_HEADS; h++) {
         const i64 at = to + h * p->out.strides[1];
         if (head + h >= p->heads) continue;
-        store_float(stored, out, at, tl_fma(im[h], -sine, re[h] * cosine));
+        tl_store_float(stored, out, at, tl_fma(im[h], -sine, re[h] * cosine));
         if (turns)
-            store_float(stored, out, at + p->partner * p->out.strides[3],
-                        tl_fma(re[h], sine, im[h] * cosine));
+            tl_store_float(stored, out, at + p->partner * p->out.strides[3],
+                           tl_fma(re[h], sine, im[h] * cosine));
     }
 }

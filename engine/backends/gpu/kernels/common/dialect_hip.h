@@ -3,6 +3,7 @@
 
 #define TL_KERNEL(group_size)                                                                      \
     extern "C" __attribute__((global, amdgpu_flat_work_group_size(1, group_size))) void
+#define TL_RESIDENT_KERNEL(group_size, groups) TL_KERNEL(group_size)
 #define TL_FUNCTION static inline __attribute__((device, always_inline))
 #define TL_ROUTINE TL_FUNCTION
 #define TL_GLOBAL
@@ -55,9 +56,13 @@ TL_FUNCTION double tl_shuffle_real(double value, i32 mask) {
 
 #define tl_finish() ((void)0)
 
+#define TL_HAS_SUBGROUPS 1
 #define TL_SHUFFLE_SLOTS(group_size) 1
 #define TL_UNROLL_SHUFFLES TL_UNROLL
 #define tl_shuffle_xor(value, mask, slots) ((void)(slots), tl_shuffle_real(value, mask))
+#define tl_look_up_16(own_entry, table, index)                                                     \
+    ((void)(table), tl_f32_of_bits(__builtin_amdgcn_ds_bpermute((i32)((index)&15) * 4,             \
+                                                                tl_bits_of_f32(own_entry))))
 
 #define tl_atomic_add(address, x) __atomic_fetch_add((u32 *)(address), (u32)(x), __ATOMIC_RELAXED)
 
@@ -75,6 +80,7 @@ TL_FUNCTION double tl_shuffle_real(double value, i32 mask) {
 #define tl_fma_f64 __builtin_fma
 #define tl_abs_f32 __builtin_fabsf
 #define tl_abs_f64 __builtin_fabs
+#define tl_min_f32 __builtin_fminf
 #define tl_max_f32 __builtin_fmaxf
 #define tl_max_f64 __builtin_fmax
 #define tl_rsqrt_estimate_f32 __builtin_amdgcn_rsqf

@@ -6,6 +6,7 @@
 #endif
 
 #define TL_KERNEL(group_size) __kernel void
+#define TL_RESIDENT_KERNEL(group_size, groups) TL_KERNEL(group_size)
 #define TL_FUNCTION static inline __attribute__((always_inline))
 /* PoCL builds with -cl-opt-disable (see opencl/driver.c), but still optimises such functions.
  * PoCL 6, on a later LLVM, makes code of them that crashes. */
@@ -32,12 +33,14 @@
  * one takes after the last barrier. */
 #define tl_finish() tl_barrier()
 
+#define TL_HAS_SUBGROUPS 0
 #define TL_SHUFFLE_SLOTS(group_size) (group_size)
 #define TL_UNROLL_SHUFFLES TL_ROLLED
 #define tl_subgroup_barrier() barrier(CLK_LOCAL_MEM_FENCE)
 #define tl_shuffle_xor(value, mask, slots)                                                         \
     (tl_subgroup_barrier(), (slots)[tl_thread()] = (value), tl_subgroup_barrier(),                 \
      (slots)[tl_thread() ^ (mask)])
+#define tl_look_up_16(own_entry, table, index) ((void)(own_entry), (table)[(index)&15])
 
 #define tl_atomic_add(address, x) atomic_add((volatile __global u32 *)(address), (u32)(x))
 
@@ -52,6 +55,7 @@
 #define tl_fma_f64 fma
 #define tl_abs_f32 fabs
 #define tl_abs_f64 fabs
+#define tl_min_f32 fmin
 #define tl_max_f32 fmax
 #define tl_max_f64 fmax
 #define tl_rsqrt_estimate_f32 rsqrt

@@ -21,9 +21,9 @@ typedef i32 arena_index;
 typedef i64 arena_index;
 #endif
 
+#include "../common/reduce.h"
 #include "eigh_operands.h"
 #include "eigh_tridiagonal.h"
-#include "reduce.h"
 
 #define SUBGROUP 32
 #define FOR_OWN(i, count) TL_ROLLED for (i32 i = tl_thread(); i < (count); i += tl_group_size())

@@ -10,9 +10,9 @@
 #include "scalar.h"
 
 #define WORKING TL_LOCAL
+#include "../common/reduce.h"
 #include "eigh_operands.h"
 #include "eigh_tridiagonal.h"
-#include "reduce.h"
 
 #define GROUP TL_EIGH_SMALL_GROUP(sizeof(scalar))
 #define MATRICES (GROUP / LANES)

@@ -13,6 +13,14 @@ typedef struct TL_ALIGNED(8) narrow_quad {
     u32 pairs[2];
 } narrow_quad;
 
+TL_FUNCTION wide_quad widen_quad(i32 stored, narrow_quad packed) {
+    float four[4];
+    tl_widen_pair(stored == TL_STORED_F16, packed.pairs[0], four);
+    tl_widen_pair(stored == TL_STORED_F16, packed.pairs[1], four + 2);
+    const wide_quad wide = {{four[0], four[1], four[2], four[3]}};
+    return wide;
+}
+
 TL_FUNCTION i32 part_of(i64 pass, i32 field) {
     return (i32)(pass >> field) & (field == TL_PASS_STAGES ? 0xFFFF : 0xFF);
 }
@@ -34,13 +42,13 @@ TL_FUNCTION void step_quads(const chunk *c, i32 stored, i64 pass, const tl_step_
                 packed[slot] = ((TL_GLOBAL const narrow_quad *)c->at[slot])[at];
         }
         TL_UNROLL
+        for (i32 slot = 0; slot < TL_STORED_SLOTS; slot++)
+            if (stored != TL_STORED_REAL) wide[slot] = widen_quad(stored, packed[slot]);
+        TL_UNROLL
         for (i32 k = 0; k < 4; k++) {
             real x[TL_SLOTS] = {0};
             TL_UNROLL
-            for (i32 slot = 0; slot < TL_STORED_SLOTS; slot++)
-                x[slot] = stored == TL_STORED_REAL
-                              ? wide[slot].x[k]
-                              : widen(stored, (u16)(packed[slot].pairs[k / 2] >> k % 2 * 16));
+            for (i32 slot = 0; slot < TL_STORED_SLOTS; slot++) x[slot] = wide[slot].x[k];
             tl_run_stages(part_of(pass, TL_PASS_STAGES), f, x);
             TL_UNROLL
             for (i32 slot = 0; slot < TL_STORED_SLOTS; slot++) wide[slot].x[k] = x[slot];
@@ -54,8 +62,9 @@ TL_FUNCTION void step_quads(const chunk *c, i32 stored, i64 pass, const tl_step_
             }
             TL_UNROLL
             for (i32 k = 0; k < 2; k++)
-                packed[slot].pairs[k] = narrow(stored, wide[slot].x[2 * k]) |
-                                        (u32)narrow(stored, wide[slot].x[2 * k + 1]) << 16;
+                packed[slot].pairs[k] =
+                    tl_round_pair(stored == TL_STORED_F16, (float)wide[slot].x[2 * k],
+                                  (float)wide[slot].x[2 * k + 1]);
             ((TL_GLOBAL narrow_quad *)c->at[slot])[at] = packed[slot];
         }
     }
@@ -108,15 +117,18 @@ TL_FUNCTION void count_step(const chunk *c, float done) {
 }
 
 TL_KERNEL(TL_OPTIMIZER_GROUP) optimizer_step(STEP_PARAMETERS) {
-    TL_SHARED float done;
+    TL_SHARED tl_step_factors factors;
     if (STEP_SKIPPED) return;
     const chunk c = OWN_CHUNK();
     const bool has_count = c.at[TL_PLACE_STEP] != 0;
-    if (tl_thread() == 0)
-        done =
-            has_count ? tl_f32_of_bits(tl_atomic_add((TL_GLOBAL u32 *)c.at[TL_PLACE_STEP], 0u)) : 1;
+    float done = 1;
+    if (tl_thread() == 0) {
+        if (has_count)
+            done = tl_f32_of_bits(tl_atomic_add((TL_GLOBAL u32 *)c.at[TL_PLACE_STEP], 0u));
+        factors = FACTORS_AFTER(done);
+    }
     tl_barrier();
-    const tl_step_factors f = FACTORS_AFTER(done);
+    const tl_step_factors f = factors;
     const i32 quads = count_quads(&c, pass);
     if (c.stored == TL_STORED_REAL)
         step_quads(&c, TL_STORED_REAL, pass, &f, quads);

@@ -3,6 +3,7 @@
 #include "optimizer_layout.h"
 
 #include "../../../../formulas/optimizer.h"
+#include "../common/convert.h"
 
 #define BUFFER_PARAMETERS                                                                          \
     TL_GLOBAL char *params, TL_GLOBAL char *grads, TL_GLOBAL char *means, TL_GLOBAL char *squares, \
@@ -77,11 +78,11 @@ TL_FUNCTION void find_element(const chunk *c, i64 index, i64 *offsets) {
 }
 
 TL_FUNCTION real widen(i32 stored, u16 bits) {
-    return stored == TL_STORED_BF16 ? tl_f32_of_bf16(bits) : tl_f32_of_f16(bits);
+    return stored == TL_STORED_BF16 ? tl_f32_of_bf16(bits) : tl_widen_f16(bits);
 }
 
 TL_FUNCTION u16 narrow(i32 stored, real x) {
-    return stored == TL_STORED_BF16 ? tl_bf16_of_f32((float)x) : tl_f16_of_f32((float)x);
+    return stored == TL_STORED_BF16 ? tl_round_to_bf16((float)x) : tl_round_to_f16((float)x);
 }
 
 TL_FUNCTION real load(const chunk *c, i32 slot, const i64 *offsets) {

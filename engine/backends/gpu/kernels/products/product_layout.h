@@ -10,6 +10,7 @@
 #define TL_VECTOR_GROUP 128
 #define TL_VECTOR_ROWS 4 /* A group's results are so many rows by so many columns. */
 #define TL_VECTOR_COLUMNS 4
+#define TL_ROW_COLUMNS 8 /* Of a group of product_row. */
 
 /* The first is the type of the sums. MX is followed by the number of a format. */
 enum { TL_AS_REAL, TL_AS_BF16, TL_AS_F16, TL_AS_E4M3, TL_AS_E5M2, TL_AS_MX };

@@ -3,7 +3,7 @@
 #define TL_PRODUCT_OPERANDS_H
 
 #include "../../../../formulas/mx.h"
-#include "../../../../formulas/narrow.h"
+#include "../common/convert.h"
 #include "product_layout.h"
 
 /* The factors come as their bits. `partials` is NULL unless sums are split. */
@@ -51,7 +51,7 @@ TL_FUNCTION tl_product_batch_dim place_of_item(TL_GLOBAL const tl_product_layout
 TL_FUNCTION real read_number(i32 encoding, TL_GLOBAL const u8 *at) {
     if (TL_REAL_BITS == 64 || encoding == TL_AS_REAL) return *(TL_GLOBAL const real *)at;
     if (encoding == TL_AS_BF16) return tl_f32_of_bf16(*(TL_GLOBAL const u16 *)at);
-    if (encoding == TL_AS_F16) return tl_f32_of_f16(*(TL_GLOBAL const u16 *)at);
+    if (encoding == TL_AS_F16) return tl_widen_f16(*(TL_GLOBAL const u16 *)at);
     return encoding == TL_AS_E4M3 ? tl_mx_element(TL_MXFP8_E4M3, *at)
                                   : tl_mx_element(TL_MXFP8_E5M2, *at);
 }
@@ -95,6 +95,21 @@ TL_FUNCTION real read_element(const side *s, bool may_be_mx, i64 line, i64 depth
     return tl_mx_scaled(tl_mx_element(format, both >> (first & 7)), scale_at(s, line, block));
 }
 
+/* Each thread of a group of TL_VECTOR_GROUP has a share of each of `count` sums. `shares` has a row
+ * for each sum, padded by TL_VECTOR_GROUP / count. Gives sum t to thread t. */
+TL_FUNCTION float join_shares(TL_LOCAL const float *shares, TL_LOCAL float *helped, u32 count) {
+    const u32 t = (u32)tl_thread(), helpers = TL_VECTOR_GROUP / count;
+    shares += t / helpers * (TL_VECTOR_GROUP + helpers) + t % helpers;
+    tl_local_barrier();
+    float sum = 0;
+    for (u32 i = 0; i < count; i++) sum += shares[i * helpers];
+    helped[t] = sum;
+    tl_local_barrier();
+    sum = 0;
+    for (u32 i = 0; t < count && i < helpers; i++) sum += helped[t * helpers + i];
+    return sum;
+}
+
 /* Where sums go: into the result, or, if they are split, into a share's matrix of partial sums. */
 typedef struct sink {
     TL_GLOBAL u8 *c;
@@ -127,8 +142,8 @@ TL_FUNCTION void write_sum(TL_GLOBAL const tl_product_layout *layout, const sink
     if (TL_REAL_BITS == 64 || layout->c.encoding == TL_AS_REAL)
         *(TL_GLOBAL real *)at = sum;
     else
-        *(TL_GLOBAL u16 *)at = layout->c.encoding == TL_AS_BF16 ? tl_bf16_of_f32((float)sum)
-                                                                : tl_f16_of_f32((float)sum);
+        *(TL_GLOBAL u16 *)at = layout->c.encoding == TL_AS_BF16 ? tl_round_to_bf16((float)sum)
+                                                                : tl_round_to_f16((float)sum);
 }
 
 #endif

@@ -2,6 +2,8 @@
  * Slices of both sides pass through local memory, decoded; the next slice is loaded before the
  * arithmetic on this one, and stored into the other half after it. */
 #include "../common/dialect.h"
+
+#include "../common/quads.h"
 #include "product_operands.h"
 
 #define DEPTH TL_TILE_DEPTH(TILE)
@@ -29,10 +31,19 @@ TL_FUNCTION quad load(const loader *l, bool may_be_mx, i64 first) {
     const i64 line = l->corner + l->line, depth = first + l->depth;
     const i32 down = l->along ? 0 : 1, deeper = 1 - down;
     TL_GLOBAL const u8 *at = s->first + line * s->line + depth * s->step;
-    if (s->encoding == TL_AS_REAL && (l->along ? s->step : s->line) == sizeof(real) &&
-        line + 3 * down < s->lines && depth + 3 * deeper < s->end && is_aligned(at, 16))
+    const i64 stride = l->along ? s->step : s->line;
+    const bool is_inside = line + 3 * down < s->lines && depth + 3 * deeper < s->end;
+    if (s->encoding == TL_AS_REAL && stride == sizeof(real) && is_inside && is_aligned(at, 16))
         return *(TL_GLOBAL const quad *)at;
     quad loaded;
+    const bool is_f16 = s->encoding == TL_AS_F16;
+    if (TL_REAL_BITS == 32 && (is_f16 || s->encoding == TL_AS_BF16) && stride == 2 && is_inside &&
+        is_aligned(at, 8)) {
+        const tl_f32_quad wide = tl_widen_quad(is_f16, *(TL_GLOBAL const tl_narrow_quad *)at);
+        TL_UNROLL
+        for (i32 i = 0; i < 4; i++) loaded.at[i] = wide.at[i];
+        return loaded;
+    }
     TL_UNROLL
     for (i32 i = 0; i < 4; i++)
         loaded.at[i] = read_element(s, may_be_mx, line + i * down, depth + i * deeper);

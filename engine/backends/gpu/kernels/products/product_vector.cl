@@ -7,6 +7,7 @@
 #define RUN 8
 #define SUMS (TL_VECTOR_ROWS * TL_VECTOR_COLUMNS)
 #define HELPERS (TL_VECTOR_GROUP / SUMS) /* Threads that add up one sum. */
+#define PITCH (TL_VECTOR_GROUP + HELPERS)
 
 typedef struct TL_ALIGNED(16) four_words {
     u32 at[4];
@@ -42,7 +43,7 @@ TL_FUNCTION void read_wide_run(const side *s, i32 bits, i64 line, i64 depth, flo
         const u16 narrow = (u16)(low.at[i / 2] >> i % 2 * 16);
         run[i] = bits == 32 ? tl_f32_of_bits(i < 4 ? low.at[i % 4] : high.at[i % 4])
                  : s->encoding == TL_AS_BF16 ? tl_f32_of_bf16(narrow)
-                                             : tl_f32_of_f16(narrow);
+                                             : tl_widen_f16(narrow);
     }
 }
 
@@ -90,7 +91,7 @@ TL_FUNCTION bool add_runs(const work *w, i32 bits, i64 end, TL_LOCAL const float
         TL_UNROLL
         for (i32 i = 0; i < TL_VECTOR_ROWS; i++) {
             if (i >= w->rows) continue;
-            if (bits == 16 && w->left_bits == 16)
+            if (w->left_bits == 16)
                 read_wide_run(&w->left, 16, w->row + i, depth, x);
             else
                 read_wide_run(&w->left, 32, w->row + i, depth, x);
@@ -125,7 +126,7 @@ TL_FUNCTION void add_elements(const work *w, i64 first, TL_LOCAL float *sums, i3
 }
 
 TL_KERNEL(TL_VECTOR_GROUP) TL_UNIT(PRODUCT_PARAMETERS) {
-    TL_SHARED float values[256], shares[SUMS][TL_VECTOR_GROUP + HELPERS], helped[TL_VECTOR_GROUP];
+    TL_SHARED float values[256], shares[SUMS * PITCH], helped[TL_VECTOR_GROUP];
     if (TL_SKIPPED) return;
     const i32 t = tl_thread();
     const i64 down = (layout->m + TL_VECTOR_ROWS - 1) / TL_VECTOR_ROWS;
@@ -149,7 +150,7 @@ TL_KERNEL(TL_VECTOR_GROUP) TL_UNIT(PRODUCT_PARAMETERS) {
     for (i32 i = 0; i < SUMS; i++) sums[i] = 0;
     const i64 whole = layout->k / RUN * RUN;
     bool done = false;
-    if (w.left_bits == 32 || (w.left_bits == 16 && bits == 16)) {
+    if (w.left_bits != 0) {
         if (bits == 4) done = add_runs(&w, 4, whole, values, sums);
         if (bits == 6) done = add_runs(&w, 6, whole, values, sums);
         if (bits == 8) done = add_runs(&w, 8, whole, values, sums);
@@ -157,18 +158,11 @@ TL_KERNEL(TL_VECTOR_GROUP) TL_UNIT(PRODUCT_PARAMETERS) {
         if (bits == 32) done = add_runs(&w, 32, whole, values, sums);
     }
     TL_UNROLL
-    for (i32 i = 0; i < SUMS; i++) shares[i][t] = done ? sums[i] : 0;
-    if (!done || whole < layout->k)
-        add_elements(&w, done ? whole : 0, &shares[0][t], TL_VECTOR_GROUP + HELPERS);
+    for (i32 i = 0; i < SUMS; i++) shares[i * PITCH + t] = done ? sums[i] : 0;
+    if (!done || whole < layout->k) add_elements(&w, done ? whole : 0, shares + t, PITCH);
 
-    tl_barrier();
-    float sum = 0;
-    for (i32 i = t % HELPERS; i < TL_VECTOR_GROUP; i += HELPERS) sum += shares[t / HELPERS][i];
-    helped[t] = sum;
-    tl_barrier();
+    const float sum = join_shares(shares, helped, SUMS);
     if (t < SUMS) {
-        sum = 0;
-        for (i32 i = 0; i < HELPERS; i++) sum += helped[t * HELPERS + i];
         const sink to = PRODUCT_SINK(place.c, 0);
         write_sum(layout, &to, w.row + t / TL_VECTOR_COLUMNS, w.column + t % TL_VECTOR_COLUMNS,
                   sum);

@@ -78,10 +78,14 @@ TL_ROUTINE u64 tl_execute(i32 code, i32 kind, u64 immediate, u64 a, u64 b, u64 c
     return tl_is_comparison(code) ? tl_bits_of_f32(n ? 1.0f : 0.0f) : n;
 }
 
+#ifndef TL_REGISTER_SPACE
+#define TL_REGISTER_SPACE /* A kernel may make it TL_LOCAL. */
+#endif
+
 /* Runs `count` instructions on a thread's `items` elements: registers[r * items + item], for
- * TL_REGISTERS values of r. Each instruction is decoded once for all of them. */
-TL_FUNCTION void tl_evaluate(TL_GLOBAL const tl_instruction *code, i32 count, u64 *registers,
-                             i32 items) {
+ * each r that they name. Each instruction is decoded once for all of them. */
+TL_FUNCTION void tl_evaluate(TL_GLOBAL const tl_instruction *code, i32 count,
+                             TL_REGISTER_SPACE u64 *registers, i32 items) {
     TL_ROLLED
     for (i32 n = 0; n < count; n++) {
         const i32 what = code[n].code, kind = code[n].kind, operands = tl_operands_of(what);

@@ -1,20 +1,22 @@
-/* pointwise. A thread takes TL_TENSOR_ITEMS elements, a group's width apart. */
+/* pointwise. A thread takes TL_TENSOR_ITEMS elements, a group's width apart. Its registers
+ * lie in local memory: in private memory they would need scratch, which is costly on AMD. */
 #include "../common/dialect.h"
 
+#define TL_REGISTER_SPACE TL_LOCAL
 #include "evaluate.h"
-#include "tensor_tables.h"
+#include "pointwise_operands.h"
 
 #define ITEMS TL_TENSOR_ITEMS
-#define TILE (TL_TENSOR_GROUP * ITEMS)
+#define TILE (tl_group_size() * ITEMS)
 
 /* Items past the end repeat the thread's first, which no other thread writes. */
 TL_FUNCTION void load_items(TL_GLOBAL const tl_pointwise_table *table, i32 operand,
-                            TL_GLOBAL const u8 *buffer, i64 first, u64 *values) {
+                            TL_GLOBAL const u8 *buffer, i64 first, TL_LOCAL u64 *values) {
     TL_GLOBAL const tl_table_operand *o = &table->operands[operand];
     i64 at[ITEMS];
     TL_UNROLL
     for (i32 i = 0; i < ITEMS; i++) {
-        const i64 index = first + i * TL_TENSOR_GROUP;
+        const i64 index = first + i * tl_group_size();
         at[i] = o->first +
                 tl_table_offset(&table->walk, operand, index < table->walk.count ? index : first);
     }
@@ -29,38 +31,30 @@ TL_FUNCTION void load_items(TL_GLOBAL const tl_pointwise_table *table, i32 opera
 }
 
 TL_FUNCTION void store_items(TL_GLOBAL const tl_pointwise_table *table, i32 operand,
-                             TL_GLOBAL u8 *buffer, i64 first, const u64 *values) {
+                             TL_GLOBAL u8 *buffer, i64 first, TL_LOCAL const u64 *values) {
     TL_GLOBAL const tl_table_operand *o = &table->operands[operand];
     TL_ROLLED
-    for (i32 i = 0; i < ITEMS && first < table->walk.count; i++, first += TL_TENSOR_GROUP)
+    for (i32 i = 0; i < ITEMS && first < table->walk.count; i++, first += tl_group_size())
         tl_store_value((i32)o->stored, buffer,
                        o->first + tl_table_offset(&table->walk, operand, first), values[i]);
 }
 
-#define ONE_OF_FOUR(n, a, b, c, d) ((n)&2 ? ((n)&1 ? (d) : (c)) : (n)&1 ? (b) : (a))
-
-TL_KERNEL(TL_TENSOR_GROUP)
-TL_UNIT(TL_PREDICATE, TL_GLOBAL const tl_pointwise_table *table, TL_GLOBAL u8 *out0,
-        TL_GLOBAL u8 *out1, TL_GLOBAL u8 *out2, TL_GLOBAL u8 *out3, TL_GLOBAL const u8 *a,
-        TL_GLOBAL const u8 *b, TL_GLOBAL const u8 *c, TL_GLOBAL const u8 *d, TL_GLOBAL const u8 *e,
-        TL_GLOBAL const u8 *f, TL_GLOBAL const u8 *g, TL_GLOBAL const u8 *h) {
+TL_KERNEL(TL_TENSOR_GROUP) TL_UNIT(POINTWISE_PARAMETERS) {
+    TL_DYNAMIC_DECLARE(bytes);
     if (TL_SKIPPED) return;
+    TL_LOCAL u64 *registers = (TL_LOCAL u64 *)bytes + tl_thread() * (i32)table->pitch;
     const i32 outputs = (i32)table->outputs, variables = (i32)table->variables;
     for (i64 first = tl_group() * TILE + tl_thread(); first < table->walk.count;
          first += tl_groups() * TILE) {
-        u64 registers[TL_REGISTERS * ITEMS];
         TL_ROLLED
         for (i32 r = 0; r < variables; r++) {
             const i32 n = (i32)table->operands[outputs + r].buffer;
-            load_items(table, outputs + r,
-                       n < 8 ? ONE_OF_FOUR(n, a, b, c, d) : ONE_OF_FOUR(n, e, f, g, h), first,
-                       registers + r * ITEMS);
+            load_items(table, outputs + r, INPUT(n), first, registers + r * ITEMS);
         }
         tl_evaluate((TL_GLOBAL const tl_instruction *)(table + 1), (i32)table->instructions,
                     registers, ITEMS);
         TL_ROLLED
         for (i32 n = 0; n < outputs; n++)
-            store_items(table, n, ONE_OF_FOUR(n, out0, out1, out2, out3), first,
-                        registers + table->results[n] * ITEMS);
+            store_items(table, n, OUTPUT(n), first, registers + table->results[n] * ITEMS);
     }
 }

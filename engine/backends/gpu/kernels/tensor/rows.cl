@@ -21,35 +21,7 @@ TL_FUNCTION void find_share(share *s, i64 task, i64 parts, i32 lane, i32 lanes) 
     if (s->end > length) s->end = length;
 }
 
-TL_FUNCTION void write_row(const share *s, real centre, partial *total, bool is_first_lane,
-                           TL_GLOBAL u8 *y, TL_GLOBAL const u8 *weight, TL_GLOBAL const u8 *bias,
-                           TL_GLOBAL u8 *mean, TL_GLOBAL u8 *rstd) {
-    real rest = 0, scale = 1;
-    if (s->job >= TL_JOB_LAYER_NORM) {
-        rest = rest_of_mean(s, total);
-        scale = 1 / tl_sqrt(variance_of(s, total) + tl_real_of_value(s->table->eps));
-    } else if (total->number != 0) { /* Zero only for a masked row that is safe. */
-        if (s->job == TL_JOB_SOFTMAX)
-            scale = 1 / total->number;
-        else
-            rest = tl_real_log(total->number);
-    }
-    write_scaled(s, centre, rest, scale, y, weight, bias);
-    if (!is_first_lane || s->table->operands[TL_ROW_MEAN].buffer < 0) return;
-    put(s, TL_ROW_MEAN, mean, start_of(s, TL_ROW_MEAN), tl_value_of_real(centre + rest));
-    put(s, TL_ROW_RSTD, rstd, start_of(s, TL_ROW_RSTD), tl_value_of_real(scale));
-}
-
-TL_FUNCTION real centre_from(const share *s, const partial *first_pass) {
-    if (second_folding(s->job) == DEVIATIONS)
-        return first_pass->number / (real)s->table->within.count;
-    return s->table->is_safe && first_pass->number == -(real)INFINITY ? 0 : first_pass->number;
-}
-
-TL_KERNEL(GROUP)
-TL_UNIT(TL_PREDICATE, TL_GLOBAL const tl_rows_table *table, TL_GLOBAL const u8 *x, TL_GLOBAL u8 *y,
-        TL_GLOBAL const u8 *weight, TL_GLOBAL const u8 *bias, TL_GLOBAL u8 *mean,
-        TL_GLOBAL u8 *rstd, TL_GLOBAL partial *partials, i32 joins_parts, i64 first_group) {
+TL_KERNEL(GROUP) TL_UNIT(ROWS_PARAMETERS) {
     TL_SHARED partial slots[GROUP];
     if (TL_SKIPPED) return;
     const i32 lanes = (i32)table->lanes, lane_step = (i32)table->lane_step, thread = tl_thread();
@@ -103,7 +75,9 @@ TL_UNIT(TL_PREDICATE, TL_GLOBAL const tl_rows_table *table, TL_GLOBAL const u8 *
         if (lane == 0) total = nothing(SUM);
         write_sums(&s, &total, y);
     } else if (s.job > TL_JOB_CUMSUM) {
-        write_row(&s, centre, &total, has_task && lane == 0, y, weight, bias, mean, rstd);
+        const scaling by = scaling_from(&s, &total);
+        write_scaled(&s, centre, by.rest, by.scale, y, weight, bias);
+        if (has_task && lane == 0) write_stats(&s, centre, by, mean, rstd);
     } else if (has_task && lane == 0) {
         if (parts > 1)
             partials[task] = total;

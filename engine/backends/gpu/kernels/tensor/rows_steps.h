@@ -1,7 +1,12 @@
-/* Part of rows.cl: what one thread does between barriers. */
+/* Part of rows.cl and rows_quads.cl: what one thread does between barriers. */
 #include "../../../../formulas/row_jobs.h"
 #include "evaluate.h"
 #include "tensor_tables.h"
+
+#define ROWS_PARAMETERS                                                                            \
+    TL_PREDICATE, TL_GLOBAL const tl_rows_table *table, TL_GLOBAL const u8 *x, TL_GLOBAL u8 *y,    \
+        TL_GLOBAL const u8 *weight, TL_GLOBAL const u8 *bias, TL_GLOBAL u8 *mean,                  \
+        TL_GLOBAL u8 *rstd, TL_GLOBAL partial *partials, i32 joins_parts, i64 first_group
 
 typedef enum folding { SUM, PRODUCT, GREATEST, LEAST, NONZERO, DEVIATIONS, POWERS } folding;
 
@@ -127,6 +132,38 @@ TL_FUNCTION real variance_of(const share *s, const partial *deviations) {
     const real squares =
         tl_real_of_value(deviations->whole) - rest * rest * (real)s->table->within.count;
     return (squares < 0 ? 0 : squares) / tl_real_of_value(s->table->divisor);
+}
+
+TL_FUNCTION real centre_from(const share *s, const partial *first_pass) {
+    if (second_folding(s->job) == DEVIATIONS)
+        return first_pass->number / (real)s->table->within.count;
+    return s->table->is_safe && first_pass->number == -(real)INFINITY ? 0 : first_pass->number;
+}
+
+/* What is taken from an element after the centre, and what it is then multiplied by. */
+typedef struct scaling {
+    real rest, scale;
+} scaling;
+
+TL_FUNCTION scaling scaling_from(const share *s, const partial *second_pass) {
+    scaling by = {0, 1};
+    if (s->job >= TL_JOB_LAYER_NORM) {
+        by.rest = rest_of_mean(s, second_pass);
+        by.scale = 1 / tl_sqrt(variance_of(s, second_pass) + tl_real_of_value(s->table->eps));
+    } else if (second_pass->number != 0) { /* Zero only for a masked row that is safe. */
+        if (s->job == TL_JOB_SOFTMAX)
+            by.scale = 1 / second_pass->number;
+        else
+            by.rest = tl_real_log(second_pass->number);
+    }
+    return by;
+}
+
+TL_FUNCTION void write_stats(const share *s, real centre, scaling by, TL_GLOBAL u8 *mean,
+                             TL_GLOBAL u8 *rstd) {
+    if (s->table->operands[TL_ROW_MEAN].buffer < 0) return;
+    put(s, TL_ROW_MEAN, mean, start_of(s, TL_ROW_MEAN), tl_value_of_real(centre + by.rest));
+    put(s, TL_ROW_RSTD, rstd, start_of(s, TL_ROW_RSTD), tl_value_of_real(by.scale));
 }
 
 TL_ROUTINE u64 reduced(const share *s, const partial *total) {

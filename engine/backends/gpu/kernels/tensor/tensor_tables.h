@@ -6,7 +6,11 @@
 #include "../../../../formulas/bytecode.h"
 
 #define TL_TENSOR_GROUP 128
-#define TL_TENSOR_ITEMS 4 /* Elements that a thread of pointwise has in flight. */
+#define TL_TENSOR_ITEMS 4    /* Elements that a thread of pointwise has in flight. */
+#define TL_QUADS_GROUP 64    /* Threads in a group of pointwise_quads. */
+#define TL_POINTWISE_QUADS 4 /* Quads that each of them takes. */
+#define TL_ROW_QUADS_GROUP 256
+#define TL_ROW_QUADS 8 /* Quads that a thread of rows_quads holds. */
 #define TL_TABLE_OPERANDS 16
 #define TL_POINTWISE_BUFFERS 12
 
@@ -26,9 +30,16 @@ typedef struct tl_table_operand {
     i64 buffer; /* Its place among the kernel's; -1 for an index, or if it is absent. */
 } tl_table_operand;
 
+/* How an operand of pointwise_quads lies: in the walk's order without gaps, in quads that may be
+ * anywhere, or with one element standing for each quad. */
+enum { TL_DENSE, TL_SCATTERED, TL_REPEATED };
+
 /* The instructions follow it. */
 typedef struct tl_pointwise_table {
     i64 outputs, variables, instructions, results[4];
+    i64 pitch; /* From one thread's registers to the next's. It is odd, to spread them over the
+                  banks. */
+    i64 spacings[TL_TABLE_OPERANDS];
     tl_table_operand operands[TL_TABLE_OPERANDS];
     tl_table_walk walk;
 } tl_pointwise_table;
@@ -42,6 +53,8 @@ typedef struct tl_gather_table {
 /* `lanes` threads, `lane_step` apart, share one of a row's `parts`. */
 typedef struct tl_rows_table {
     i64 job, is_safe, lanes, lane_step, parts;
+    i64 lane_bits,
+        part_quads;   /* For rows_quads: the logarithm of `lanes`, and the length of a part. */
     u64 eps, divisor; /* The bits of reals. */
     tl_table_operand operands[6];
     tl_table_walk across, within;

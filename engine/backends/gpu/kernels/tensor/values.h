@@ -4,6 +4,7 @@
 
 #include "../../../../formulas/exact.h"
 #include "../../../../formulas/float8.h"
+#include "../common/convert.h"
 
 typedef union tl_real_value {
     real number;
@@ -26,7 +27,22 @@ TL_FUNCTION u64 tl_value_of_real(real number) {
     return x.bits;
 }
 
-/* `at` counts elements from the start of the buffer. */
+/* These two are for f32, bf16 and f16. Here and below, `at` counts elements from the start of the
+ * buffer. */
+TL_ROUTINE float tl_load_float(i32 stored, TL_GLOBAL const u8 *buffer, i64 at) {
+    if (stored == TL_STORED_F32) return ((TL_GLOBAL const float *)buffer)[at];
+    const u16 bits = ((TL_GLOBAL const u16 *)buffer)[at];
+    return stored == TL_STORED_F16 ? tl_widen_f16(bits) : tl_f32_of_bf16(bits);
+}
+
+TL_ROUTINE void tl_store_float(i32 stored, TL_GLOBAL u8 *buffer, i64 at, float x) {
+    if (stored == TL_STORED_F32)
+        ((TL_GLOBAL float *)buffer)[at] = x;
+    else
+        ((TL_GLOBAL u16 *)buffer)[at] =
+            stored == TL_STORED_F16 ? tl_round_to_f16(x) : tl_round_to_bf16(x);
+}
+
 TL_ROUTINE u64 tl_load_value(i32 stored, TL_GLOBAL const u8 *buffer, i64 at) {
     switch (stored) {
     case TL_STORED_F32:
@@ -34,7 +50,7 @@ TL_ROUTINE u64 tl_load_value(i32 stored, TL_GLOBAL const u8 *buffer, i64 at) {
     case TL_STORED_F64:
     case TL_STORED_I64:
     case TL_STORED_U64: return ((TL_GLOBAL const u64 *)buffer)[at];
-    case TL_STORED_F16: return tl_bits_of_f32(tl_f32_of_f16(((TL_GLOBAL const u16 *)buffer)[at]));
+    case TL_STORED_F16: return tl_bits_of_f32(tl_widen_f16(((TL_GLOBAL const u16 *)buffer)[at]));
     case TL_STORED_BF16: return (u32)((TL_GLOBAL const u16 *)buffer)[at] << 16;
     case TL_STORED_I8: return tl_integer_narrow(TL_STORED_I8, buffer[at]);
     case TL_STORED_I16: return (u64)(i64)((TL_GLOBAL const short *)buffer)[at];
@@ -55,10 +71,10 @@ TL_ROUTINE void tl_store_value(i32 stored, TL_GLOBAL u8 *buffer, i64 at, u64 val
     case TL_STORED_I64:
     case TL_STORED_U64: ((TL_GLOBAL u64 *)buffer)[at] = value; break;
     case TL_STORED_F16:
-        ((TL_GLOBAL u16 *)buffer)[at] = tl_f16_of_f32(tl_f32_of_bits((u32)value));
+        ((TL_GLOBAL u16 *)buffer)[at] = tl_round_to_f16(tl_f32_of_bits((u32)value));
         break;
     case TL_STORED_BF16:
-        ((TL_GLOBAL u16 *)buffer)[at] = tl_bf16_of_f32(tl_f32_of_bits((u32)value));
+        ((TL_GLOBAL u16 *)buffer)[at] = tl_round_to_bf16(tl_f32_of_bits((u32)value));
         break;
     case TL_STORED_I16:
     case TL_STORED_U16: ((TL_GLOBAL u16 *)buffer)[at] = (u16)value; break;

@@ -23,6 +23,8 @@ foreach(vendor cuda hip)
   endif()
 endforeach()
 
+include(../../tests/vendors.cmake)
+
 function(add_emulated_test name label)
   add_test(NAME ${name} COMMAND ${TL_WITH_TEST_DRIVERS} ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 900)
