@@ -1,3 +1,4 @@
+#include "engine/program/lowering/document.h"
 #include "sample.h"
 #include <stdio.h>
 
@@ -114,5 +115,29 @@ DEVICE_TEST(sessions, an_index_out_of_range_fails_that_call_alone, DEVICES) {
         call(&t, 3);
         cr_assert(t.out[0] == 4 && t.out[4] == 0 && t.out[8] == 8);
     }
+    end(&t);
+}
+
+/* The sum of 8 copies of x, times 32 filters that are each b. */
+/* clang-format off */
+static const char layer[] =
+    NODE("w", "expand.default", ARG("self", VALUE("b")) ARG("size", "{'as_ints':[32,4]}"))
+    NODE("r", "repeat.default", ARG("self", VALUE("x")) ARG("repeats", "{'as_ints':[8,1]}"))
+    NODE("y", "linear.default", ARG("input", VALUE("r")) ARG("weight", VALUE("w")))
+    UNARY("out", "sum.default", "y");
+/* clang-format on */
+
+DEVICE_TEST(sessions, a_weight_is_packed_once_for_all_shapes, "cpu") {
+    trial t;
+    begin(&t, rig, layer, TL_MODE_GRAPH, TL_STANCE_ALLOW_BREAKS);
+    tl_tensor stored;
+    MUST(tl_pt2_tensor_load(t.model->stored, "b", &stored, &err));
+    float *b = tl_tensor_address(&stored);
+    b[1] = 1;
+    call(&t, 2);
+    cr_assert_eq(t.out[0], 8 * 32 * (1 + 5));
+    b[1] = 0; /* A second packing would see this. */
+    call(&t, 3);
+    cr_assert_eq(t.out[0], 8 * 32 * (1 + 5 + 9));
     end(&t);
 }
