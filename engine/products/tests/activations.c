@@ -77,8 +77,9 @@ RIG_TEST(activations, integer_kernels_give_the_reference, device_rig_list(CPU_LE
     for (int trial = 0; trial < 60; trial++) {
         tl_random random = tl_random_for(12, trial);
         const storage layouts[] = {draw_layout(&random), BY_ROWS, draw_layout(&random)};
-        const int64_t m = trial == 7 ? 150 : 1 + trial % 15, n = draw_size(&random, 100);
-        operands o = new_linear("mxfp4", m, n, draw_size(&random, trial % 3 ? 1200 : 200),
+        const int64_t m = trial == 7 ? 150 : 1 + trial % 3 * trial % 17,
+                      n = draw_size(&random, 100);
+        operands o = new_linear("mxfp4", m, n, draw_size(&random, trial % 4 ? 1200 : 200),
                                 trial % 2, layouts, &random);
         o.activations = "mxint8";
         if (trial % 5 == 0) o.then = "relu";
@@ -118,5 +119,11 @@ RIG_TEST(activations, extreme_scales_and_nan_give_the_reference,
         ((uint8_t *)o.inputs[2].data)[j] = scales[j / 16];
     }
     cr_assert(expect_reference(rig, &o, "default"));
+    operands lone = o; /* One row has loops of its own. */
+    lone.inputs[0].shape[0] = lone.output.shape[0] = 1;
+    for (int64_t i = 0; i < m; i++) {
+        *at(&lone.inputs[0], 6) = x[i];
+        cr_assert(expect_reference(rig, &lone, "default"));
+    }
     free_operands(&o);
 }

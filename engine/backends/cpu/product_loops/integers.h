@@ -1,82 +1,23 @@
-/* The method for MXINT8 rows times MXFP4 lines, in 8-bit integers.
- *
- * Twice an FP4 element is a whole number from -12 to 12. The processor multiplies unsigned bytes by
- * signed ones, so weights get 12 added, and a block's sum starts from minus what that adds to it.
- * Each lane has a line of its own, so no sum is ever added up across a vector. A block's sum is
- * exact, and so is its product with both scales; the one rounding is in adding it to the others. */
+/* The integer method for several rows. Each lane has a line of its own, so no sum is ever added up
+ * across a vector. */
 #ifndef TL_CPU_PRODUCT_INTEGERS_H
 #define TL_CPU_PRODUCT_INTEGERS_H
 
-#include "block_dots.h"
-#include "finish.h"
+#include "integer_row.h"
 
-#if TL_REAL_BITS == 32 && TL_SIMD_X86_BYTES
-#define HAS_INTEGERS 1
-
+#if HAS_INTEGERS
 enum { INTEGER_ROWS = TL_SIMD_REGISTERS > 16 ? 6 : 4, INTEGER_VECTORS = 2 };
 enum { PANEL_LINES = INTEGER_VECTORS * LANES, PANEL_BLOCKS = 16 };
-enum { QUADS = TL_MX_BLOCK / 4, FP4_BYTES = TL_MX_BLOCK / 2, FP4_OFFSET = 12 };
 
 /* The next panel is fetched all through the work on this one: so many cache lines with each square
  * that is unpacked, and with each block of a tile. */
 enum { UNPACK_SHARE = LANES * TL_SIMD_BYTES / CACHE_LINE * 3 / 4, TILE_SHARE = LANES / 8 };
 
-/* A block of a row. Of each eight elements, the even ones come first, as the nibbles do. */
-typedef struct row_block {
-    int32_t quads[QUADS];
-    int32_t start;
-    float factor; /* The scale, over 64 for MXINT8, 2 for FP4 and 4 for a line's factor. */
-} row_block;
-
 /* A block of each of PANEL_LINES lines. */
 typedef struct panel_block {
     vbits quads[QUADS][INTEGER_VECTORS];
-    vec factors[INTEGER_VECTORS]; /* Four times the scale: Inf just where a weight may be. */
+    vec factors[INTEGER_VECTORS];
 } panel_block;
-
-#if TL_SIMD_X86_BYTES == 64
-/* The instruction is AVX512-VNNI's, which the caller must have found. */
-TL_INLINE vbits add_quads(vbits sums, vbits weights, vbits x) {
-    __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(weights), "v"(x));
-    return sums;
-}
-
-TL_INLINE vec finish_quads(vbits sums) { return _mm512_cvtepi32_ps((__m512i)sums); }
-TL_INLINE int32_t start_of(int32_t first, int32_t second) { return first + second; }
-#else
-/* A lane holds two sums of 16 bits. They may wrap on the way, but each ends within 16 * 12 * 128.
- */
-TL_INLINE vbits add_quads(vbits sums, vbits weights, vbits x) {
-    const __m256i pairs = _mm256_maddubs_epi16((__m256i)weights, (__m256i)x);
-    __asm__("vpaddw %1, %0, %0" : "+x"(sums) : "x"(pairs));
-    return sums;
-}
-
-TL_INLINE vec finish_quads(vbits sums) {
-    return _mm256_cvtepi32_ps((__m256i)vbits_fold16(sums, 0, 0));
-}
-
-TL_INLINE int32_t start_of(int32_t first, int32_t second) {
-    return (int32_t)((uint16_t)first | (uint32_t)second << 16);
-}
-#endif
-
-static row_block row_block_of(const char *codes, uint8_t scale) {
-    const __m128i order = _mm_setr_epi8(0, 2, 4, 6, 1, 3, 5, 7, 8, 10, 12, 14, 9, 11, 13, 15);
-    const __m256i quads = _mm256_shuffle_epi8(_mm256_loadu_si256((const void *)codes),
-                                              _mm256_broadcastsi128_si256(order));
-    const __m256i added = _mm256_maddubs_epi16(_mm256_set1_epi8(FP4_OFFSET), quads);
-    __m128i sums = _mm_add_epi16(_mm256_castsi256_si128(added), _mm256_extracti128_si256(added, 1));
-    sums = _mm_add_epi16(sums, _mm_srli_si128(sums, 8));
-    sums = _mm_add_epi16(sums, _mm_srli_si128(sums, 4));
-    row_block block = {.start = start_of(-(int16_t)_mm_extract_epi16(sums, 0),
-                                         -(int16_t)_mm_extract_epi16(sums, 1))};
-    _mm256_storeu_si256((void *)block.quads, quads);
-    /* A block of zeros has the least scale, and some processors are slow with subnormal numbers. */
-    if (scale != 0 || !_mm256_testz_si256(quads, quads))
-        block.factor = scale_values[scale] * 0x1p-9f;
-    return block;
-}
 
 /* Two tiles of four rows keep the units busier than one of six and one of two. */
 TL_INLINE int integer_tile_rows(int64_t left) {
@@ -101,13 +42,6 @@ static void pack_row_blocks(const product_lines *left, product_task task, int64_
 typedef struct panel_piece {
     int64_t line, lines, first, blocks;
 } panel_piece;
-
-TL_INLINE vbits offset_weights(vu32 nibbles) {
-    const __m128i table = _mm_setr_epi8(12, 13, 14, 15, 16, 18, 20, 24, 12, 11, 10, 9, 8, 6, 4, 0);
-    const void *tables[] = {&table, &table, &table, &table};
-    return (vbits)X86(shuffle_epi8)((x86_vector)vbits_load_blocks(tables),
-                                    (x86_vector)(nibbles & 0x0F0F0F0F));
-}
 
 /* The next SIMD_BLOCKS blocks of LANES lines. */
 TL_INLINE void unpack_codes(const char *from, ptrdiff_t pitch, panel_block *to, int v) {
@@ -158,9 +92,7 @@ TL_INLINE void unpack_scales(const product_lines *right, panel_piece p, panel_bl
     vec_gather_block(words, lines, 0);
     for (int64_t block = 0; block < p.blocks; block++) {
         const uint32_t at = (uint32_t)(block + earlier);
-        const vu32 scales = (vu32)words[at / 4] >> at % 4 * 8 & 0xFF;
-        const x86_vector raised = X86(adds_epu8)((x86_vector)scales, (x86_vector)vbits_splat(2));
-        to[block].factors[v] = (vec)((vu32)raised << 23);
+        to[block].factors[v] = line_factors((vu32)words[at / 4] >> at % 4 * 8 & 0xFF);
     }
 }
 
@@ -240,21 +172,8 @@ __attribute__((noinline)) static void multiply_integers(int rows, const row_bloc
         multiply_integers_as(1, x, w, blocks, to, next);
 }
 
-/* A factor may overflow where no term does, and Inf has to meet each element on its own. */
-static void remake_unless_finite(const product_job *job, product_task part, real *sums,
-                                 real *spare) {
-    for (int64_t i = 0; i < part.rows; i++, sums += PANEL_LINES) {
-        vbits is_finite = vbits_splat(-1);
-        for (int v = 0; v < INTEGER_VECTORS; v++)
-            is_finite &= vec_at_most(vec_abs(vec_load(sums + v * LANES)), vec_splat(REAL_MAX));
-        if (!vbits_any(~is_finite)) continue;
-        read_line(&job->left, part.row + i, 0, job->depth, spare);
-        for (int64_t j = 0; j < part.columns; j++)
-            if (!__builtin_isfinite(sums[j])) sums[j] = plain_dot(job, spare, part.column + j, 0);
-    }
-}
-
 static size_t integers_workspace_bytes(const product_job *job, product_task largest) {
+    if (job->rows == 1) return integer_row_workspace_bytes(job);
     const size_t row =
         PANEL_LINES * sizeof(real) + tl_mx_block_count(job->depth) * sizeof(row_block);
     return PANEL_BLOCKS * sizeof(panel_block) + decoded_pitch(job) * sizeof(real) +
@@ -262,6 +181,10 @@ static size_t integers_workspace_bytes(const product_job *job, product_task larg
 }
 
 static void run_integers(const product_job *job, const product_task *given, void *workspace) {
+    if (job->rows == 1) {
+        run_integer_row(job, given, workspace);
+        return;
+    }
     const product_task task = *given;
     const product_lines *right = &job->right;
     const int64_t blocks = tl_mx_block_count(job->depth), end = task.column + task.columns;
@@ -289,13 +212,12 @@ static void run_integers(const product_job *job, const product_task *given, void
             }
         }
         const product_task part = {task.row, task.rows, line, lines};
-        remake_unless_finite(job, part, sums, spare);
+        for (int64_t i = 0; i < task.rows; i++)
+            remake_unless_finite(job, task.row + i, line, lines, sums + i * PANEL_LINES, spare);
         finish(job, part, sums, PANEL_LINES);
     }
 }
 
-#else
-#define HAS_INTEGERS 0
 #endif
 
 #endif
