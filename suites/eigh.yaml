@@ -22,6 +22,7 @@ cases:
         - {n: 32, batch: 512}
         - {n: 64, batch: 256}
         - {n: 128, batch: 64}
+  - {workload: eigh, n: 120, batch: 64}
   - workload: eigh
     vectors: false
     matrix: {n: *sizes, include: *batches}

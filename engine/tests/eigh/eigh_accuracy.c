@@ -54,5 +54,6 @@ EIGH_TEST(large_sizes) {
 EIGH_TEST(single_matrices) {
     check_each_family(rig, 1, 3);
     check_each_family(rig, 1, 9);
+    check_each_family(rig, 1, 17);
     check_each_family(rig, 1, 43);
 }

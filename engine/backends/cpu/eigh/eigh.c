@@ -39,19 +39,20 @@ typedef struct eigh_plan {
 static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 static int64_t at_most(int64_t a, int64_t b) { return a < b ? a : b; }
 
-/* A matrix in each lane is the faster layout if enough lanes are filled. Its lead shrinks with n,
- * and it leaves fewer pieces for threads to share, so larger matrices need larger batches. */
-static bool suits_lanes(int64_t n, int64_t batch, int64_t lanes) {
-    if (n <= 16) return true;
-    if (n <= 32) return batch > 1 && 4 * batch > lanes;
-    return n <= 64 && batch >= lanes;
+/* A matrix in each lane is the faster layout if enough lanes are filled, and its lead shrinks with
+ * n. It also leaves fewer pieces for threads to share, so large matrices need two full vectors. */
+static bool suits_lanes(const eigh_problem *problem, int64_t lanes) {
+    const int64_t n = problem->n, batch = problem->batch;
+    if (n <= EIGH_LEAF) return true;
+    if (n > (problem->vectors ? 80 : 128) || (n > 64 && batch < 2 * lanes)) return false;
+    const double filled = (double)batch / (double)(divide_up(batch, lanes) * lanes);
+    return filled * (problem->vectors ? 80 : 160) >= (double)(n - 8);
 }
 
 static const eigh_solver *choose_solver(const eigh_problem *problem, const eigh_variant *variant) {
-    const int64_t n = problem->n, batch = problem->batch, lanes = variant->vector_lanes;
-    if (n <= 1 || batch == 0) return &eigh_scalar_solver;
-    if (suits_lanes(n, batch, lanes)) return &variant->lanes;
-    if (!problem->vectors && n <= 256 && 2 * batch >= lanes) return &variant->wide;
+    if (problem->n <= 1 || problem->batch == 0) return &eigh_scalar_solver;
+    if (problem->n <= EIGH_CLOSED_N) return &variant->closed;
+    if (suits_lanes(problem, variant->vector_lanes)) return &variant->lanes;
     return &variant->divide;
 }
 
@@ -94,7 +95,8 @@ static void share_last_matrices(eigh_plan *plan, int threads) {
 /* Large workspaces are walked with long strides, which huge pages make cheaper. */
 static bool allocate_workspaces(eigh_plan *plan) {
     enum { PAGE = 4096, HUGE_PAGE = 2 << 20 };
-    const size_t bytes = plan->solver->workspace_bytes(&plan->problem);
+    const eigh_solver *solver = plan->solver;
+    const size_t bytes = solver->workspace_bytes ? solver->workspace_bytes(&plan->problem) : 0;
     const size_t page = bytes >= HUGE_PAGE ? HUGE_PAGE : PAGE;
     const size_t count = plan->threads > plan->shared ? plan->threads : plan->shared;
     plan->workspace_bytes = (bytes / page + 1) * page;
@@ -123,7 +125,7 @@ static bool prepare(tl_call *call, tl_error *err) {
     if (problem->n > LARGEST_N) return tl_fail_memory(err);
     const bool divides = plan->solver == &variant->divide;
     problem->chunk = divides ? 1 : largest_chunk(problem, variant->vector_lanes);
-    share_batch(plan, call->threads, plan->solver == &variant->lanes ? variant->vector_lanes : 1);
+    share_batch(plan, call->threads, divides ? 1 : variant->vector_lanes);
     if (divides) share_last_matrices(plan, call->threads);
     return allocate_workspaces(plan) || tl_fail_memory(err);
 }

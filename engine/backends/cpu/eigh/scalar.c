@@ -35,9 +35,4 @@ static void solve(const eigh_problem *problem, int64_t first, int64_t count, voi
     }
 }
 
-static size_t no_bytes(const eigh_problem *problem) {
-    (void)problem;
-    return 0;
-}
-
-const eigh_solver eigh_scalar_solver = {"scalar", no_bytes, solve};
+const eigh_solver eigh_scalar_solver = {"scalar", NULL, solve};

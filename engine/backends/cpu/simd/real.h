@@ -62,7 +62,7 @@ TL_INLINE vec vec_times_sign(vec x, vec sign) {
     return (vec)((vbits)x ^ (vec_less(sign, vec_zero()) & vec_sign_bit()));
 }
 
-/* The largest power of two that does not exceed a normal, positive x. */
+/* The largest power of two that does not exceed |x|; zero if x is subnormal, and Inf for NaN. */
 TL_INLINE vec vec_power_of_two(vec x) { return vec_keep((vbits)vec_splat(__builtin_inff()), x); }
 
 /* 0, 1, 2, ... */

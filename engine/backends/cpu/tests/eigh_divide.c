@@ -59,9 +59,22 @@ CPU_TEST(the_second_difference_has_its_known_values) {
     free(rows);
 }
 
+/* Clement's matrix has evenly spaced values, and vectors that spread far enough for the last merge
+ * to keep several spans of roots, with far poles. */
+CPU_TEST(far_poles_are_interpolated_to_full_precision) {
+    enum { N = 301 };
+    double diagonal[N], links[N];
+    for (int row = 0; row < N; row++) {
+        diagonal[row] = 0;
+        links[row] = sqrt(row * (N - row));
+    }
+    check_tridiagonal(rig, TL_F32, N, diagonal, links, "Clement");
+    check_tridiagonal(rig, TL_F64, N, diagonal, links, "Clement");
+}
+
 /* One matrix at a time, since a batch of this size would take the path `lanes`. */
 CPU_TEST(every_form_of_every_family_alone) {
-    enum { FORMS = 165, N = 35 };
+    enum { FORMS = 165, N = 50 };
     FOR_EACH_DTYPE(dtype) {
         eigh_problem all = eigh_from_family(dtype, FORMS, N, "mixed");
         eigh_problem one = eigh_describe(dtype, 0, NULL, N);

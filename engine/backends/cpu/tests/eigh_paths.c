@@ -33,22 +33,14 @@ static void check_path(const device_rig *rig, tl_dtype dtype, int64_t batch, int
 }
 
 CPU_TEST(each_path_is_named_and_right_at_the_edges_of_its_tiles) {
-    static const int64_t divided_sizes[] = {17, 25, 26, 27, 31, 32, 33, 49, 65};
+    static const int64_t divided_sizes[] = {49, 50, 51, 63, 64, 65, 97};
     FOR_EACH_DTYPE(dtype) {
         check_path(rig, dtype, 5, 1, "scalar");
-        for (int64_t n = 2; n <= 9; n++) check_path(rig, dtype, 133, n, "lanes");
+        for (int64_t n = 2; n <= 9; n++)
+            check_path(rig, dtype, 133, n, n <= 3 ? "closed" : "lanes");
+        check_path(rig, dtype, 47, 17, "lanes");
         for (size_t i = 0; i < TL_COUNT(divided_sizes); i++)
             check_path(rig, dtype, 1, divided_sizes[i], "divide");
-    }
-}
-
-CPU_TEST(values_of_many_middling_matrices_are_iterated_together) {
-    FOR_EACH_DTYPE(dtype) {
-        eigh_problem p = eigh_from_family(dtype, dtype == TL_F32 ? 70 : 11, 67, "nonfinite");
-        p.vectors = false;
-        expect_path(rig, &p, "wide");
-        eigh_check(rig, &p);
-        eigh_free(&p);
     }
 }
 
@@ -79,12 +71,25 @@ static void expect_same_in_reverse(const device_rig *rig, tl_dtype dtype, int64_
 CPU_TEST(neighbours_and_strides_change_no_bit) {
     FOR_EACH_DTYPE(dtype) {
         for (int vectors = 0; vectors <= 1; vectors++) {
+            expect_same_in_reverse(rig, dtype, 331, 3, vectors);
             expect_same_in_reverse(rig, dtype, 331, 4, vectors);
             expect_same_in_reverse(rig, dtype, 165, 11, vectors);
         }
     }
     expect_same_in_reverse(rig, TL_F32, 19, 67, true);
-    expect_same_in_reverse(rig, TL_F32, 19, 67, false);
+}
+
+CPU_TEST(closed_forms_give_a_diagonal_back_exactly) {
+    static const double rows[] = {0.7, 0, 0, 0, -3.1, 0, 0, 0, 0.1};
+    FOR_EACH_DTYPE(dtype) {
+        const bool single = tl_dtype_real(dtype) == TL_F32;
+        eigh_problem p = eigh_from_rows(dtype, 1, 3, rows);
+        eigh_check(rig, &p);
+        cr_expect_eq(eigh_value(&p, 0, 0), single ? (float)-3.1 : -3.1);
+        cr_expect_eq(eigh_value(&p, 0, 1), single ? (float)0.1 : 0.1);
+        cr_expect_eq(eigh_value(&p, 0, 2), single ? (float)0.7 : 0.7);
+        eigh_free(&p);
+    }
 }
 
 #if defined(__x86_64__) || defined(__aarch64__)

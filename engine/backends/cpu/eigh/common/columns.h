@@ -4,14 +4,43 @@
 
 #include "engine/backends/cpu/simd/transpose.h"
 #include "layout.h"
+#include "problem.h"
+
+/* The address of each lane's item of the batch. Spare lanes repeat the last, and later store the
+ * same results over its own. */
+TL_INLINE void lane_items(real *items[LANES], const eigh_operand *x, int64_t first,
+                          ptrdiff_t count) {
+    if (count < LANES || !x->evenly_spaced) {
+        for (int lane = 0; lane < LANES; lane++)
+            items[lane] = eigh_item(x, first + smaller(lane, count - 1));
+        return;
+    }
+    char *item = x->base + first * x->spacing;
+    const int64_t spacing = x->spacing;
+    TL_UNROLL
+    for (int lane = 0; lane < LANES; lane++) items[lane] = (real *)(item + lane * spacing);
+}
+
+TL_INLINE void store_info(const eigh_operand *to, int64_t first, ptrdiff_t count, vbits info) {
+    if (TL_REAL_BITS == 32 && count >= LANES && to->evenly_spaced &&
+        to->spacing == sizeof(int32_t)) {
+        vbits_store(eigh_item(to, first), info);
+        return;
+    }
+    for (ptrdiff_t lane = 0; lane < smaller(count, LANES); lane++)
+        *(int32_t *)eigh_item(to, first + lane) = vec_mask_lane(&info, lane);
+}
+
+TL_INLINE num gather_entry(const real *const matrices[LANES], ptrdiff_t at) {
+    return num_make(vec_gather(matrices, at), vec_gather(matrices, at + IM));
+}
 
 /* Reads `count` entries, `step` apart, from each lane's matrix. */
 TL_INLINE void gather_line(num *line, const real *const matrices[LANES], ptrdiff_t at,
                            ptrdiff_t step, ptrdiff_t count) {
     const ptrdiff_t reals = count * PARTS;
     if (step != PARTS || reals < BLOCK_LANES) {
-        for (ptrdiff_t i = 0; i < count; i++, at += step)
-            line[i] = num_make(vec_gather(matrices, at), vec_gather(matrices, at + IM));
+        for (ptrdiff_t i = 0; i < count; i++, at += step) line[i] = gather_entry(matrices, at);
         return;
     }
     for (ptrdiff_t next = 0; next < reals; next += BLOCK_LANES) {
@@ -42,6 +71,32 @@ TL_INLINE void scatter_line(real *const columns[LANES], ptrdiff_t step, const nu
             block[k] = line[(i + k / PARTS) * pitch].part[k % PARTS] + marks;
         vec_scatter_block(columns, i * PARTS, block);
     }
+}
+
+/* Lane i of the result is the sum of x[i]. Overwrites x. */
+TL_INLINE vec sum_each(vec x[LANES]) {
+    vec in_blocks[SIMD_BLOCKS], sum = vec_zero();
+    TL_UNROLL
+    for (int b = 0; b < SIMD_BLOCKS; b++) {
+        vec *some = x + (ptrdiff_t)b * BLOCK_LANES;
+        TL_UNROLL
+        for (int half = BLOCK_LANES / 2; half > 0; half /= 2) {
+            TL_UNROLL
+            for (int i = 0; i < half; i++)
+                some[i] =
+                    vec_zip_low(some[i], some[i + half]) + vec_zip_high(some[i], some[i + half]);
+        }
+        in_blocks[b] = some[0];
+    }
+    TL_UNROLL
+    for (int part = 0; part < SIMD_BLOCKS; part++) {
+        const void *blocks[SIMD_BLOCKS];
+        TL_UNROLL
+        for (int b = 0; b < SIMD_BLOCKS; b++)
+            blocks[b] = (const real *)&in_blocks[b] + (ptrdiff_t)part * BLOCK_LANES;
+        sum += (vec)vbits_load_blocks(blocks);
+    }
+    return sum;
 }
 
 #endif

@@ -47,9 +47,15 @@ TL_INLINE void pass_on_diagonal(num *a, reduction_row *row, const reduction_row 
 /* Rows `from` to `to` of some columns, in which they lie `step` apart. What their mirror images add
  * to A u goes to columns[].p. */
 TL_INLINE void pass_below_diagonal(num *const a[], ptrdiff_t step, reduction_row columns[],
-                                   int count, reduction_row *rows, ptrdiff_t from, ptrdiff_t to) {
+                                   int count, reduction_row *rows, ptrdiff_t from, ptrdiff_t to,
+                                   bool prefetches) {
+    enum { AHEAD = 1024 };
+    const size_t prefetched = prefetches ? count * sizeof(num) : 0;
     for (ptrdiff_t i = from; i < to; i++) {
         reduction_row row = rows[i];
+        TL_UNROLL
+        for (size_t at = 0; at < prefetched; at += CACHE_LINE)
+            __builtin_prefetch((const char *)&a[0][i * step] + AHEAD + at, 1);
         TL_UNROLL
         for (int c = 0; c < count; c++) {
             const num entry = updated_entry(a[c][i * step], &row, &columns[c]);

@@ -5,13 +5,19 @@
 #include "engine/backends/cpu/product/tile.h"
 #include "layout.h"
 
+/* Rows of the right operand, which lie TILE_VECTORS apart. */
+typedef struct row_run {
+    const vec *first;
+    ptrdiff_t count;
+} row_run;
+
 /* result[i][v] is set to, or grows by, the sum over p of left[i][p * left_step] * right[p][v].
  * Where fewer rows are wanted, the others repeat the last. */
 typedef struct tile_product {
     const real *left[TILE_ROWS];
     vec *result[TILE_ROWS];
-    const vec *right; /* Its rows are TILE_VECTORS apart. */
-    ptrdiff_t left_step, depth;
+    row_run runs[2]; /* The right operand. Either may be empty. */
+    ptrdiff_t left_step;
     int vectors;
     bool adds;
 } tile_product;
@@ -22,10 +28,16 @@ TL_INLINE void multiply_vectors(const tile_product *product, int vectors) {
     TL_UNROLL
     for (int i = 0; i < TILE_ROWS; i++) left[i] = product->left[i];
     tile_clear(sums, TILE_ROWS, vectors);
-    const vec *right = product->right, *end = right + product->depth * TILE_VECTORS;
     const ptrdiff_t step = product->left_step;
-    for (ptrdiff_t at = 0; right < end; right += TILE_VECTORS, at += step)
-        tile_step(sums, TILE_ROWS, vectors, left, at, (const real *)right, false);
+    ptrdiff_t at = 0;
+    for (const row_run *run = product->runs; run < product->runs + 2; run++) {
+        const vec *right = run->first;
+        for (ptrdiff_t left_over = run->count; left_over > 0; left_over--) {
+            tile_step(sums, TILE_ROWS, vectors, left, at, (const real *)right, false);
+            right += TILE_VECTORS;
+            at += step;
+        }
+    }
     if (product->adds) {
         TL_UNROLL
         for (int i = 0; i < TILE_ROWS * vectors; i++)

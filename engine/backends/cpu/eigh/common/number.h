@@ -28,6 +28,7 @@ TL_INLINE vec num_re(num x) { return x.part[0]; }
 TL_INLINE num num_real(vec re) { return num_make(re, vec_zero()); }
 TL_INLINE num num_zero(void) { return num_real(vec_zero()); }
 TL_INLINE num num_conj(num x) { return num_make(num_re(x), -num_im(x)); }
+TL_INLINE num num_negate(num x) { return num_make(-num_re(x), -num_im(x)); }
 TL_INLINE num num_times_i(num x) { return num_make(-num_im(x), num_re(x)); }
 TL_INLINE num num_over_i(num x) { return num_make(num_im(x), -num_re(x)); }
 TL_INLINE num num_scale(num x, vec by) { return num_make(num_re(x) * by, num_im(x) * by); }
@@ -38,6 +39,11 @@ TL_INLINE num num_add(num a, num b) {
 
 TL_INLINE num num_keep(vbits mask, num x) {
     return num_make(vec_keep(mask, num_re(x)), vec_keep(mask, num_im(x)));
+}
+
+TL_INLINE num num_select(vbits mask, num yes, num no) {
+    return num_make(vec_select(mask, num_re(yes), num_re(no)),
+                    vec_select(mask, num_im(yes), num_im(no)));
 }
 
 TL_INLINE bool num_is_zero(num x) {

@@ -33,13 +33,17 @@ static inline void *eigh_item(const eigh_operand *x, int64_t index) {
 
 eigh_problem eigh_describe(const tl_op *op);
 
-enum { EIGH_GROUPS = 4 }; /* The most vectors of matrices in a chunk. */
+enum {
+    EIGH_GROUPS = 4,   /* The most vectors of matrices in a chunk. */
+    EIGH_CLOSED_N = 3, /* The largest n that has a closed form. */
+    EIGH_LEAF = 16     /* Rows that are not divided further. A multiple of every level's lanes. */
+};
 
 /* Each of `threads` calls `solve` with the same matrices and workspace. It sets the float mode that
  * it needs, and does not restore it. */
 typedef struct eigh_solver {
     const char *name;
-    size_t (*workspace_bytes)(const eigh_problem *problem);
+    size_t (*workspace_bytes)(const eigh_problem *problem); /* NULL if it needs none. */
     void (*solve)(const eigh_problem *problem, int64_t first, int64_t count, void *workspace,
                   eigh_threads threads);
 } eigh_solver;
@@ -48,8 +52,8 @@ typedef struct eigh_solver {
 typedef struct eigh_variant {
     int vector_lanes;
     eigh_solver lanes;  /* A vector holds one entry of several matrices. */
+    eigh_solver closed; /* The same, for n of 2 or 3. */
     eigh_solver divide; /* It holds several entries of one. Only this takes several threads. */
-    eigh_solver wide;   /* Without vectors: reduces as `divide` does, and iterates as `lanes`. */
 } eigh_variant;
 
 extern const eigh_solver eigh_scalar_solver; /* For n of 0 or 1. */

@@ -35,12 +35,12 @@ static merge begin_merge(const tridiagonal *t, ptrdiff_t first, ptrdiff_t middle
                    .top = room->top + first,
                    .bottom = room->bottom + first,
                    .columns = room->columns + first,
-                   .by_rows = room->by_rows + first,
+                   .halves = {{.rows = {first, middle}, .poles = room->halves[0].poles + first},
+                              {.rows = {middle, end}, .poles = room->halves[1].poles + first}},
                    .deflated = room->deflated + first,
                    .rotations = room->rotations + first,
                    .origins = room->origins + first,
-                   .offsets = room->offsets + first,
-                   .mixing = room->mixing ? room->mixing + first * t->pitch / LANES : NULL};
+                   .offsets = room->offsets + first};
 }
 
 /* z is the two rows beside the torn link, times the root of its size. */
@@ -90,7 +90,7 @@ TL_INLINE void insert_sorted(int32_t *list, ptrdiff_t count, const real *values,
 }
 
 static void list_poles(const tridiagonal *t, merge *m) {
-    ptrdiff_t upper = 0, both = 0;
+    merge_half *upper = &m->halves[0], *lower = &m->halves[1];
     for (ptrdiff_t p = 0; p < m->count; p++) {
         const int32_t column = m->columns[p];
         m->poles[p] = t->values[column];
@@ -98,13 +98,15 @@ static void list_poles(const tridiagonal *t, merge *m) {
         m->weights[p] = m->z[p] * m->z[p];
         m->top[p] = t->top[column];
         m->bottom[p] = t->bottom[column];
-        upper += t->halves[column] == UPPER_HALF;
-        both += t->halves[column] == BOTH_HALVES;
+        upper->poles[upper->count] = (int32_t)p;
+        lower->poles[lower->count] = (int32_t)p;
+        upper->count += t->halves[column] != LOWER_HALF;
+        lower->count += t->halves[column] != UPPER_HALF;
     }
-    m->lower_first = upper;
-    m->upper_end = upper + both;
-    ptrdiff_t next[] = {[UPPER_HALF] = 0, [BOTH_HALVES] = upper, [LOWER_HALF] = upper + both};
-    for (int32_t p = 0; p < m->count; p++) m->by_rows[next[t->halves[m->columns[p]]]++] = p;
+    if (t->vectors) {
+        upper->factors = t->room.halves[0].factors + m->first * 2 * blocks_of(t->n);
+        lower->factors = upper->factors + blocks_of(m->count) * upper->count;
+    }
     for (ptrdiff_t p = m->count; p % LANES != 0; p++) { /* Spare lanes repeat the last. */
         m->poles[p] = m->poles[p - 1];
         m->z[p] = m->z[p - 1];

@@ -8,79 +8,7 @@
 
 #include "deflate.h"
 #include "leaves.h"
-#include "secular.h"
-
-/* Finds how the poles' vectors mix into those of a block of roots, and the new outer rows. */
-static void find_mixing(const tridiagonal *t, const merge *m, ptrdiff_t first) {
-    const vec origin = vec_load(m->origins + first), offset = vec_load(m->offsets + first);
-    vec *mixing = m->mixing ? m->mixing + first / LANES * m->count : NULL;
-    vec squares = vec_zero(), top = vec_zero(), bottom = vec_zero();
-    for (ptrdiff_t i = 0; i < m->count; i++) {
-        const int32_t p = m->by_rows[i];
-        const vec entry = m->z[p] / distance_to(m->poles[p], origin, offset);
-        squares = vec_fma(entry, entry, squares);
-        top = vec_fma(entry, vec_splat(m->top[p]), top);
-        bottom = vec_fma(entry, vec_splat(m->bottom[p]), bottom);
-        if (mixing) mixing[i] = entry;
-    }
-    const vec scale = 1 / vec_sqrt(squares);
-    for (ptrdiff_t i = 0; mixing && i < m->count; i++) mixing[i] *= scale;
-    top *= scale;
-    bottom *= scale;
-    for (int lane = 0; lane < smaller(LANES, m->count - first); lane++) {
-        t->top[m->columns[first + lane]] = top[lane];
-        t->bottom[m->columns[first + lane]] = bottom[lane];
-    }
-}
-
-static void rotate_columns(const tridiagonal *t, const merge *m, index_range blocks) {
-    for (const column_rotation *by = m->rotations; by < m->rotations + m->rotation_count; by++) {
-        vec *deflated = (vec *)vector_at(t, by->deflated), *kept = (vec *)vector_at(t, by->kept);
-        const vec cosine = vec_splat(by->cosine), sine = vec_splat(by->sine);
-        for (ptrdiff_t b = blocks.first; b < blocks.end; b++) {
-            const vec x = deflated[b], y = kept[b];
-            deflated[b] = vec_fma(sine, y, cosine * x);
-            kept[b] = vec_fnma(sine, x, cosine * y);
-        }
-    }
-}
-
-/* Replaces some blocks of rows of the poles' vectors by those of the roots. Only `poles`, in the
- * order of `by_rows`, are not zero there. Deflated vectors are never moved. */
-static void mix_rows(const tridiagonal *t, const merge *m, index_range poles, ptrdiff_t block,
-                     int vectors) {
-    tile_product product = {.right = t->panel,
-                            .left_step = LANES,
-                            .depth = poles.end - poles.first,
-                            .vectors = vectors};
-    for (ptrdiff_t i = 0; i < product.depth; i++) {
-        const vec *from = (vec *)vector_at(t, m->columns[m->by_rows[poles.first + i]]) + block;
-        TL_UNROLL
-        for (int v = 0; v < TILE_VECTORS; v++)
-            if (v < vectors) t->panel[i * TILE_VECTORS + v] = from[v];
-    }
-    for (ptrdiff_t first = 0; first < m->count; first += TILE_ROWS) {
-        for (int i = 0; i < TILE_ROWS; i++) {
-            const size_t root = smaller(first + i, m->count - 1);
-            const vec *mixing = m->mixing + root / LANES * m->count + poles.first;
-            product.left[i] = (const real *)mixing + root % LANES;
-            product.result[i] = (vec *)vector_at(t, m->columns[root]) + block;
-        }
-        multiply_tile(&product);
-    }
-}
-
-static void update_half(const tridiagonal *t, const merge *m, index_range rows, index_range poles,
-                        eigh_threads threads) {
-    const index_range part = threads_part(threads, blocks_of(rows.end - rows.first));
-    const index_range own = {rows.first / LANES + part.first, rows.first / LANES + part.end};
-    rotate_columns(t, m, own);
-    for (ptrdiff_t block = own.first; block < own.end;) {
-        const int vectors = next_piece(own.end - block, TILE_VECTORS);
-        mix_rows(t, m, poles, block, vectors);
-        block += vectors;
-    }
-}
+#include "mixing.h"
 
 static void store_roots(const tridiagonal *t, const merge *m) {
     for (ptrdiff_t j = 0; j < m->count; j++)
@@ -114,15 +42,14 @@ static void merge_halves(const tridiagonal *t, const division *d, index_range pa
     if (t->vectors || part.end - part.first < t->n) {
         for (ptrdiff_t b = own.first; b < own.end; b++) refit_z(m, b * LANES);
         threads_wait(threads);
-        for (ptrdiff_t b = own.first; b < own.end; b++) find_mixing(t, m, b * LANES);
+        const index_range spans = threads_part(threads, pieces_of(m->count, SPAN_ROOTS));
+        for (ptrdiff_t s = spans.first; s < spans.end; s++) prepare_span(t, m, s * SPAN_ROOTS);
         threads_wait(threads);
     }
     if (threads.index == 0) store_roots(t, m);
     if (t->vectors) {
-        update_half(t, m, (index_range){m->first, m->middle}, (index_range){0, m->upper_end},
-                    threads);
-        update_half(t, m, (index_range){m->middle, m->end}, (index_range){m->lower_first, m->count},
-                    threads);
+        update_half(t, m, &m->halves[0], threads);
+        update_half(t, m, &m->halves[1], threads);
     }
     threads_wait(threads);
 }
@@ -138,13 +65,15 @@ static void merge_below(const tridiagonal *t, const division *d, index_range par
     if (levels <= 0) merge_halves(t, d, part, EIGH_ONE_THREAD);
 }
 
-/* All threads share each merge of the `levels` at the top. */
-static void merge_top(const tridiagonal *t, const division *d, index_range part, int levels,
-                      eigh_threads threads) {
-    if (part.end - part.first <= LEAF || levels == 0) return;
-    merge_top(t, d, (index_range){part.first, middle_of(part)}, levels - 1, threads);
-    merge_top(t, d, (index_range){middle_of(part), part.end}, levels - 1, threads);
-    merge_halves(t, d, part, threads);
+/* All threads share each merge of the `levels` at the top. This does all but the part's own. */
+static void merge_within(const tridiagonal *t, const division *d, index_range part, int levels,
+                         eigh_threads threads) {
+    const index_range halves[] = {{part.first, middle_of(part)}, {middle_of(part), part.end}};
+    for (const index_range *half = halves; half < halves + 2; half++) {
+        if (levels == 1 || half->end - half->first <= LEAF) continue;
+        merge_within(t, d, *half, levels - 1, threads);
+        merge_halves(t, d, *half, threads);
+    }
 }
 
 /* The matrix was scaled, so its norm is taken as at least 1. */
@@ -157,18 +86,26 @@ static real deflation_tolerance(const real *diagonal, const real *subdiagonal, p
     return 2 * REAL_EPSILON * norm;
 }
 
-/* Leaves `values`, `vectors` and their `order`. Returns false if a leaf did not converge. */
-static bool divide_and_conquer(const tridiagonal *t, const real *diagonal, const real *subdiagonal,
-                               eigh_threads threads) {
+/* Solves all but the last merge, for n above LEAF. Until that merge, the caller may multiply the
+ * vectors of the lower half, which starts at middle_of, by any matrix. */
+static division solve_halves(const tridiagonal *t, const real *diagonal, const real *subdiagonal,
+                             eigh_threads threads) {
     const division d = {subdiagonal, deflation_tolerance(diagonal, subdiagonal, t->n)};
     const index_range whole = {0, t->n};
-    int levels = 0, dealt = 0;
+    int levels = 1, dealt = 0;
     while (1 << levels < threads.count) levels++;
+    if (t->vectors && t->n > SPAN_ROOTS) find_nodes(t->nodes);
     t->failed[threads.index] = !solve_leaves(t, diagonal, subdiagonal, threads);
     threads_wait(threads);
     merge_below(t, &d, whole, levels, threads, &dealt);
     threads_wait(threads);
-    merge_top(t, &d, whole, levels, threads);
+    merge_within(t, &d, whole, levels, threads);
+    return d;
+}
+
+/* Leaves `values`, `vectors` and their `order`. Returns false if a leaf did not converge. */
+static bool merge_whole(const tridiagonal *t, const division *d, eigh_threads threads) {
+    merge_halves(t, d, (index_range){0, t->n}, threads);
     for (int thread = 0; thread < threads.count; thread++)
         if (t->failed[thread]) return false;
     return true;

@@ -24,7 +24,7 @@ TL_INLINE vec distance_to(real pole, vec origin, vec offset) { return (pole - or
 TL_INLINE void add_pole(pole_sum *sum, vec weight, vec inverse) {
     const vec term = weight * inverse;
     sum->value += term;
-    sum->slope = vec_fma(term, inverse, sum->slope);
+    sum->slope += term * inverse; /* The next term would wait longer for a multiply-add. */
 }
 
 /* For the roots from `first`. Far poles come first, since their terms are usually the smallest. */

@@ -9,7 +9,19 @@
 #include "engine/backends/cpu/eigh/common/multiply.h"
 #include "engine/backends/cpu/eigh/lanes/workspace.h"
 
-enum { LEAF = 16 }; /* Rows. It is a multiple of LANES at every level. */
+enum {
+    LEAF = EIGH_LEAF,
+    /* Roots that share their nodes; see mixing.h. A multiple of LANES and of TILE_ROWS. */
+    SPAN_ROOTS = 96,
+    /* The relative error of a far pole's factor is at most 2 / (2 + sqrt(3))^NODES, which is about
+     * 2 epsilon in f32 and less than one in f64. A multiple of TILE_ROWS. */
+    NODES = TL_REAL_BITS == 32 ? 12 : 30
+};
+
+/* Chebyshev's nodes in [0, 2], and the leading coefficients of their Lagrange polynomials. */
+typedef struct chebyshev_nodes {
+    real places[NODES], weights[NODES];
+} chebyshev_nodes;
 
 /* Column `deflated` becomes cosine * deflated + sine * kept, and `kept` what is orthogonal to it.
  */
@@ -17,6 +29,14 @@ typedef struct column_rotation {
     int32_t deflated, kept;
     real cosine, sine;
 } column_rotation;
+
+/* The rows of one of the parts that are merged. */
+typedef struct merge_half {
+    index_range rows;
+    int32_t *poles; /* Those whose vectors are not zero in these rows, in ascending order. */
+    ptrdiff_t count;
+    vec *factors; /* Room for one for each of those and each root. */
+} merge_half;
 
 /* Joining two solved parts: the eigenproblem of diag(poles) + z z', in ascending order of the
  * poles, once all that is negligible has been deflated. */
@@ -26,18 +46,13 @@ typedef struct merge {
     real *poles, *z, *weights; /* A weight is the square of z. */
     real *top, *bottom;        /* The first and last entry of each pole's vector. */
     int32_t *columns;          /* Where a pole's vector is, and where its root's will be. */
-
-    /* The poles whose vectors are zero below `middle`, then those that fill all rows, from
-     * `lower_first`, and then those that are zero above, from `upper_end`. */
-    int32_t *by_rows;
-    ptrdiff_t lower_first, upper_end;
+    merge_half halves[2];
 
     int32_t *deflated; /* The other columns, in ascending order of their values. */
     column_rotation *rotations;
     ptrdiff_t rotation_count;
 
     real *origins, *offsets; /* A root is its nearest pole plus an offset. */
-    vec *mixing; /* For each block of roots, a row for each pole in the order of `by_rows`. */
 } merge;
 
 typedef struct tridiagonal {
@@ -57,6 +72,7 @@ typedef struct tridiagonal {
     /* The thread's own. */
     lanes_workspace *leaves;
     vec *panel;
+    chebyshev_nodes *nodes;
 } tridiagonal;
 
 TL_INLINE real *vector_at(const tridiagonal *t, ptrdiff_t column) {
@@ -77,7 +93,9 @@ TL_INLINE void lay_out_tridiagonal(tridiagonal *t, const eigh_problem *problem, 
     real **reals[] = {&t->values,    &t->top,        &t->bottom,     &t->coupling,
                       &room->poles,  &room->z,       &room->weights, &room->top,
                       &room->bottom, &room->origins, &room->offsets};
-    int32_t **indices[] = {&t->order, &t->sorted, &room->columns, &room->by_rows, &room->deflated};
+    int32_t **indices[] = {
+        &t->order,      &t->sorted, &room->columns, &room->halves[0].poles, &room->halves[1].poles,
+        &room->deflated};
     t->n = problem->n;
     t->pitch = column_pitch((ptrdiff_t)padded);
     for (size_t i = 0; i < sizeof reals / sizeof *reals; i++)
@@ -89,7 +107,8 @@ TL_INLINE void lay_out_tridiagonal(tridiagonal *t, const eigh_problem *problem, 
     t->shared = carve(memory, sizeof(merge));
     room->rotations = carve(memory, padded * sizeof(column_rotation));
     t->vectors = kept ? carve(memory, padded * t->pitch * sizeof(real)) : NULL;
-    room->mixing = kept ? carve(memory, padded * t->pitch * sizeof(real)) : NULL;
+    room->halves[0].factors = carve(memory, kept * padded * 2 * padded * sizeof(real));
+    t->nodes = carve_own(memory, sizeof *t->nodes, thread, threads);
     t->panel = carve_own(memory, kept * padded * TILE_VECTORS * sizeof(vec), thread, threads);
 
     lanes_workspace leaves;

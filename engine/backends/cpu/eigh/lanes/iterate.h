@@ -47,6 +47,7 @@ TL_INLINE ptrdiff_t first_live_row(const iteration its[], ptrdiff_t count, ptrdi
                                    ptrdiff_t high) {
     for (; low < high; low++) {
         vbits live = {0};
+        TL_UNROLL
         for (ptrdiff_t g = 0; g < count; g++) live |= live_links(&its[g], low);
         if (vbits_any(live)) break;
     }
@@ -54,15 +55,18 @@ TL_INLINE ptrdiff_t first_live_row(const iteration its[], ptrdiff_t count, ptrdi
 }
 
 /* Sweeps come in pairs over the same rows, because they are applied to the vectors in pairs. */
-TL_INLINE void iterate_groups(lanes_workspace *work, ptrdiff_t count, ptrdiff_t n, bool root_free) {
+TL_INLINE void iterate_groups(lanes_workspace *work, matrix_group *groups, ptrdiff_t count,
+                              ptrdiff_t n, bool root_free) {
     iteration its[EIGH_GROUPS];
     ptrdiff_t highs[EIGH_GROUPS], low = 0, high = n - 1, rotations = 0;
+    TL_UNROLL
     for (ptrdiff_t g = 0; g < count; g++) {
-        its[g] = begin_iteration(&work->groups[g], n, root_free);
+        its[g] = begin_iteration(&groups[g], n, root_free);
         highs[g] = high;
     }
     for (ptrdiff_t sweeps = 0;; sweeps++) {
         ptrdiff_t needed = low;
+        TL_UNROLL
         for (ptrdiff_t g = 0; g < count; g++) {
             highs[g] = choose_shift(&its[g], low, highs[g], root_free);
             needed = larger(needed, highs[g]);
@@ -80,31 +84,35 @@ TL_INLINE void iterate_groups(lanes_workspace *work, ptrdiff_t count, ptrdiff_t 
             if (sweeps >= 2 * pair_limit(n) || rotations > rotation_limit(n)) break;
         }
         for (ptrdiff_t g = 0; g < count && starts_pair && !root_free; g++) {
-            matrix_group *group = &work->groups[g];
+            matrix_group *group = &groups[g];
             if (highs[g] <= low) continue;
             group->pairs[group->pair_count++] =
                 (sweep_pair){its[g].log, its[g].log + (high - low), low, highs[g]};
         }
         sweep(its, count, low, high, work, root_free);
     }
+    TL_UNROLL
     for (ptrdiff_t g = 0; g < count; g++) {
         vbits live = {0};
         for (ptrdiff_t i = low; i < highs[g]; i++) live |= live_links(&its[g], i);
-        work->groups[g].not_converged = live;
+        groups[g].not_converged = live;
     }
 }
 
-/* Leaves the eigenvalues on the diagonals of `count` groups. A lone group is bound by latency, so
- * it gets a copy of the code that keeps its state in registers. */
+/* With a constant number of groups, their state stays in registers. */
+TL_INLINE void iterate_as(lanes_workspace *work, ptrdiff_t count, ptrdiff_t n, bool root_free) {
+    _Static_assert(EIGH_GROUPS == 4, "each number of groups needs a case");
+    if (count == 4) iterate_groups(work, work->groups, 4, n, root_free);
+    if (count & 2) iterate_groups(work, work->groups, 2, n, root_free);
+    if (count & 1) iterate_groups(work, work->groups + count - 1, 1, n, root_free);
+}
+
+/* Leaves the eigenvalues on the diagonals of `count` groups. */
 static void iterate(lanes_workspace *work, ptrdiff_t count, ptrdiff_t n, bool vectors) {
-    if (vectors && count == 1)
-        iterate_groups(work, 1, n, false);
-    else if (vectors)
-        iterate_groups(work, count, n, false);
-    else if (count == 1)
-        iterate_groups(work, 1, n, true);
+    if (vectors)
+        iterate_as(work, count, n, false);
     else
-        iterate_groups(work, count, n, true);
+        iterate_as(work, count, n, true);
 }
 
 #endif

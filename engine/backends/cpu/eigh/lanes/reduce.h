@@ -8,18 +8,18 @@
 
 enum { PASS_COLUMNS = TL_COMPLEX ? 1 : 2 }; /* As many as sixteen registers hold. */
 
-/* Spare lanes repeat the last matrix, and later store the same results over its own. */
 static void load_lanes(const eigh_problem *problem, int64_t first, ptrdiff_t count,
                        matrix_group *group, num *line) {
     const ptrdiff_t n = problem->n, row = problem->a.row, column = problem->a.column;
-    const real *matrices[LANES];
-    for (int lane = 0; lane < LANES; lane++)
-        matrices[lane] = eigh_item(&problem->a, first + smaller(lane, count - 1));
+    real *items[LANES];
+    lane_items(items, &problem->a, first, count);
+    const real *const *matrices = (const real *const *)items;
     num *a = group->reflectors;
     for (ptrdiff_t k = 0; k < n; k++) {
         num *diagonal = a + packed_column(n, k) + k;
         if (column == PARTS) {
-            gather_line(line, matrices, k * row, PARTS, k + 1);
+            /* A whole block is quicker to take than a part of one. */
+            gather_line(line, matrices, k * row, PARTS, larger(k + 1, BLOCK_LANES / PARTS));
             for (ptrdiff_t j = 0, at = k; j <= k; j++, at += n - j) a[at] = line[j];
         } else {
             gather_line(diagonal, matrices, k * (row + column), row, n - k);
@@ -28,12 +28,12 @@ static void load_lanes(const eigh_problem *problem, int64_t first, ptrdiff_t cou
     }
     magnitude seen = {0};
     for (ptrdiff_t i = 0; i < packed_size(n); i++) magnitude_include(&seen, a[i]);
-    group->not_finite = seen.not_finite;
+    group->not_finite = is_not_finite(seen);
     group->unscale = magnitude_unit(seen);
     const vec scale = 1 / group->unscale;
     const bool conjugate = problem->conjugate;
     for (ptrdiff_t i = 0; i < packed_size(n); i++)
-        a[i] = scaled_entry(a[i], scale, seen.not_finite, conjugate);
+        a[i] = scaled_entry(a[i], scale, is_not_finite(seen), conjugate);
 }
 
 /* Brings column k up to date and replaces it with its reflector. */
@@ -66,11 +66,11 @@ TL_INLINE void pass_columns_lanes(matrix_group *group, ptrdiff_t n, ptrdiff_t j,
     TL_UNROLL
     for (int c = 0; c < count; c++) {
         a[c] = group->reflectors + packed_column(n, j + c);
-        if (c > 0) pass_below_diagonal(a, 1, columns, c, rows, j + c, j + c + 1);
+        if (c > 0) pass_below_diagonal(a, 1, columns, c, rows, j + c, j + c + 1, false);
         columns[c] = rows[j + c];
         pass_on_diagonal(&a[c][j + c], &columns[c], &columns[c]);
     }
-    pass_below_diagonal(a, 1, columns, count, rows, j + count, n);
+    pass_below_diagonal(a, 1, columns, count, rows, j + count, n, false);
     TL_UNROLL
     for (int c = 0; c < count; c++) rows[j + c].p = columns[c].p;
 }

@@ -34,18 +34,30 @@ TL_INLINE sweep_state begin_sweep(const iteration *it, ptrdiff_t low, bool root_
         .pivot = root_free ? pivot * pivot : pivot, .cosine = vec_splat(1), .gamma = pivot};
 }
 
-/* Rotates rows i and i + 1, and returns the new link above them. The cosine is never negative,
- * which keeps the tangent of the half angle within [-1, 1]. */
-TL_INLINE vec rotate_step(iteration *it, sweep_state *state, ptrdiff_t i) {
+/* A rotation of rows i and i + 1 that is under way. */
+typedef struct rotation_start {
+    vbits live;
+    vec link, pivot, squares, inverse;
+} rotation_start;
+
+TL_INLINE rotation_start begin_rotation(const iteration *it, const sweep_state *state,
+                                        ptrdiff_t i) {
     const vbits live = vec_less(it->tolerance, vec_abs(it->links[i]));
     const vec link = vec_keep(live, it->links[i]);
     const vec pivot = vec_select(live, state->pivot, vec_splat(1));
-    const vec next = it->diagonal[i + 1] - it->shift, beside = state->cosine * link;
     const vec squares = vec_fma(pivot, pivot, link * link);
-    const vec inverse = vec_times_sign(vec_rsqrt(squares), pivot);
-    const vec cosine = pivot * inverse, sine = link * inverse, length = squares * inverse;
+    return (rotation_start){live, link, pivot, squares, vec_times_sign(vec_rsqrt(squares), pivot)};
+}
+
+/* Returns the new link above the two rows. The cosine is never negative, which keeps the tangent of
+ * the half angle within [-1, 1]. */
+TL_INLINE vec finish_rotation(iteration *it, sweep_state *state, ptrdiff_t i,
+                              rotation_start start) {
+    const vec link = start.link, pivot = start.pivot, inverse = start.inverse;
+    const vec next = it->diagonal[i + 1] - it->shift, beside = state->cosine * link;
+    const vec cosine = pivot * inverse, sine = link * inverse, length = start.squares * inverse;
     const vec moved = sine * vec_fma(sine, next, cosine * beside);
-    const vec above = state->sine * vec_select(live, length, state->pivot);
+    const vec above = state->sine * vec_select(start.live, length, state->pivot);
     it->diagonal[i] += moved - state->moved;
     *it->log++ = (rotation){sine, link / (pivot + length)};
     state->pivot = vec_fnma(link, beside, pivot * next) * inverse;
@@ -81,14 +93,23 @@ TL_INLINE void sweep(iteration its[], ptrdiff_t count, ptrdiff_t low, ptrdiff_t 
                      lanes_workspace *work, bool root_free) {
     lookahead ahead = work->ahead;
     sweep_state states[EIGH_GROUPS];
+    rotation_start starts[EIGH_GROUPS];
+    TL_UNROLL
     for (ptrdiff_t g = 0; g < count; g++) states[g] = begin_sweep(&its[g], low, root_free);
     for (ptrdiff_t i = low; i < high; i++) {
+        if (!root_free) {
+            TL_UNROLL
+            for (ptrdiff_t g = 0; g < count; g++)
+                starts[g] = begin_rotation(&its[g], &states[g], i);
+        }
+        TL_UNROLL
         for (ptrdiff_t g = 0; g < count; g++) {
             its[g].links[i - 1] = root_free ? root_free_step(&its[g], &states[g], i)
-                                            : rotate_step(&its[g], &states[g], i);
+                                            : finish_rotation(&its[g], &states[g], i, starts[g]);
             look_ahead(&ahead, !root_free);
         }
     }
+    TL_UNROLL
     for (ptrdiff_t g = 0; g < count; g++) {
         its[g].diagonal[high] -= states[g].moved;
         its[g].links[high - 1] = states[g].sine * states[g].pivot;

@@ -2,6 +2,8 @@
 #ifndef TL_CPU_EIGH_VALUES_H
 #define TL_CPU_EIGH_VALUES_H
 
+#include "engine/backends/cpu/eigh/common/columns.h"
+#include "engine/backends/cpu/eigh/common/scaling.h"
 #include "workspace.h"
 
 /* Nothing is moved: each value and vector is later stored straight to its place. */
@@ -20,26 +22,23 @@ static void rank_values(matrix_group *group, ptrdiff_t n) {
     }
 }
 
-/* What to add to results: NaN for a failed matrix, else +0, which gives all zeros one sign. */
-TL_INLINE vec failure_marks(const matrix_group *group) {
-    return vec_keep(group->not_finite | group->not_converged, vec_splat(__builtin_nanf("")));
-}
-
 static void store_values(const eigh_problem *problem, int64_t first, ptrdiff_t count,
                          matrix_group *group) {
-    const ptrdiff_t n = problem->n, step = problem->w.row;
-    const vec marks = failure_marks(group);
+    const ptrdiff_t n = problem->n;
+    const vec marks = failure_marks(group->not_finite | group->not_converged);
     vec *values = group->diagonal;
-    const vbits *ranks = group->rank;
     for (ptrdiff_t j = 0; j < n; j++) values[j] = values[j] * group->unscale + marks;
     const vbits info =
         (group->not_finite & TL_EIGH_NOT_FINITE) | (group->not_converged & TL_EIGH_NO_CONVERGENCE);
-    for (ptrdiff_t lane = 0; lane < count; lane++) {
-        real *w = eigh_item(&problem->w, first + lane);
-        for (ptrdiff_t j = 0; j < n; j++)
-            w[vec_mask_lane(&ranks[j], lane) * step] = values[j][lane];
-        *(int32_t *)eigh_item(&problem->info, first + lane) = vec_mask_lane(&info, lane);
+    real *items[LANES];
+    lane_items(items, &problem->w, first, count);
+    const ptrdiff_t step = problem->w.row;
+    for (ptrdiff_t j = 0; j < n; j++) {
+        TL_UNROLL
+        for (int lane = 0; lane < LANES; lane++)
+            items[lane][vec_mask_lane(&group->rank[j], lane) * step] = values[j][lane];
     }
+    store_info(&problem->info, first, count, info);
 }
 
 #endif

@@ -38,7 +38,7 @@ TL_INLINE num *entries_of(vec *strip, ptrdiff_t n, int first) {
 TL_INLINE void form_strip(const eigh_problem *problem, const matrix_group *group,
                           real *const matrices[LANES], vec *strip, ptrdiff_t left) {
     const ptrdiff_t n = problem->n;
-    const vec marks = failure_marks(group);
+    const vec marks = failure_marks(group->not_finite | group->not_converged);
     tridiagonal_vectors(group, strip, n, left);
     num *entries = NULL;
     for (int c = 0; c < STRIP && left + c < n; c++) {
@@ -58,8 +58,7 @@ TL_INLINE void form_strip(const eigh_problem *problem, const matrix_group *group
 static void form_vectors_lanes(const eigh_problem *problem, int64_t first, ptrdiff_t count,
                                const matrix_group *group, vec *strip) {
     real *matrices[LANES];
-    for (int lane = 0; lane < LANES; lane++)
-        matrices[lane] = eigh_item(&problem->v, first + smaller(lane, count - 1));
+    lane_items(matrices, &problem->v, first, count);
     for (ptrdiff_t left = 0; left < problem->n; left += STRIP)
         form_strip(problem, group, matrices, strip, left);
 }

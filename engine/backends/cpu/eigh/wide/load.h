@@ -66,13 +66,11 @@ static magnitude copy_share(const eigh_problem *problem, const real *matrix,
 /* That of the whole matrix, in every lane. */
 static magnitude combined_magnitude(const wide_workspace *work) {
     real largest = 0;
-    bool not_finite = false;
     for (const magnitude *seen = work->magnitudes; seen < work->magnitudes + work->shares; seen++) {
-        not_finite |= vbits_any(seen->not_finite);
         for (int lane = 0; lane < LANES; lane++)
             if (seen->largest[lane] > largest) largest = seen->largest[lane];
     }
-    return (magnitude){vec_splat(largest), (vbits){0} - (int)not_finite};
+    return (magnitude){vec_splat(largest)};
 }
 
 static void load_wide(const eigh_problem *problem, int64_t index, const wide_workspace *work,
@@ -89,7 +87,7 @@ static void load_wide(const eigh_problem *problem, int64_t index, const wide_wor
         for (ptrdiff_t tile = share; tile < work->blocks; tile += work->shares) {
             num *first = wide_column(work, tile * LANES) + tile * WIDE_COLUMNS;
             for (num *x = first; x < first + (work->blocks - tile) * LANES; x++)
-                *x = scaled_entry(*x, scale, seen.not_finite, conjugate);
+                *x = scaled_entry(*x, scale, is_not_finite(seen), conjugate);
         }
     }
 }

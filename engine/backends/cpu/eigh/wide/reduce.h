@@ -5,12 +5,11 @@
 
 #include "load.h"
 
-/* The reduction's vectors at row j, in every lane. */
-TL_INLINE reduction_row splat_row(const reduction_row *rows, size_t j) {
-    const reduction_row *block = rows + j / LANES;
-    return (reduction_row){.v = num_splat_lane(&block->v, j % LANES),
-                           .w = num_splat_lane(&block->w, j % LANES),
-                           .u = num_splat_lane(&block->u, j % LANES),
+/* The reduction's vectors at one row of a block, in every lane. */
+TL_INLINE reduction_row splat_row(const reduction_row *block, size_t lane) {
+    return (reduction_row){.v = num_splat_lane(&block->v, lane),
+                           .w = num_splat_lane(&block->w, lane),
+                           .u = num_splat_lane(&block->u, lane),
                            .p = num_zero()};
 }
 
@@ -28,26 +27,34 @@ TL_INLINE reflector reflect_column_wide(num *a, reduction_row *rows, ptrdiff_t b
     return h;
 }
 
-/* Passes over WIDE_COLUMNS columns from j. `mirrored` gets, in each column's lane, what the tiles
- * above the diagonal would add to A u. */
-TL_INLINE void pass_columns_wide(const wide_workspace *work, size_t j, num *mirrored) {
-    const ptrdiff_t tile = j / LANES;
-    reduction_row *rows = work->rows, columns[WIDE_COLUMNS];
-    num *first = wide_column(work, j), *a[WIDE_COLUMNS];
-    reduction_row row = rows[tile];
+/* Passes over a column of tiles, from the bundle of WIDE_COLUMNS that holds column `first`. */
+TL_INLINE void pass_tiles(const wide_workspace *work, ptrdiff_t tile, ptrdiff_t first) {
+    const ptrdiff_t height = work->blocks - tile, left = tile * LANES;
+    const size_t begin = larger(first - left, 0) / WIDE_COLUMNS * WIDE_COLUMNS;
+    const size_t end = smaller(LANES, work->n - left);
+    reduction_row *rows = work->rows + tile;
+    num *bundle = wide_column(work, left + begin) + tile * WIDE_COLUMNS;
+    vec mirrored[PARTS][LANES]; /* What the tiles above the diagonal would add to A u. */
     TL_UNROLL
-    for (int c = 0; c < WIDE_COLUMNS; c++) {
-        a[c] = first + c;
-        columns[c] = splat_row(rows, j + c);
-        pass_on_diagonal(a[c] + tile * WIDE_COLUMNS, &row, &columns[c]);
+    for (int i = 0; i < PARTS * LANES; i++) mirrored[i / LANES][i % LANES] = vec_zero();
+    for (size_t j = begin; j < end; j += WIDE_COLUMNS, bundle += height * WIDE_COLUMNS) {
+        reduction_row columns[WIDE_COLUMNS], row = *rows;
+        num *a[WIDE_COLUMNS];
+        TL_UNROLL
+        for (int c = 0; c < WIDE_COLUMNS; c++) {
+            a[c] = bundle + c;
+            columns[c] = splat_row(rows, j + c);
+            pass_on_diagonal(a[c], &row, &columns[c]);
+        }
+        rows->p = row.p;
+        pass_below_diagonal(a, WIDE_COLUMNS, columns, WIDE_COLUMNS, rows, 1, height, true);
+        TL_UNROLL
+        for (int i = 0; i < WIDE_COLUMNS * PARTS; i++)
+            mirrored[i % PARTS][j + i / PARTS] = columns[i / PARTS].p.part[i % PARTS];
     }
-    rows[tile].p = row.p;
-    if (tile + 1 == work->blocks) return;
-    pass_below_diagonal(a, WIDE_COLUMNS, columns, WIDE_COLUMNS, rows, tile + 1, work->blocks);
+    if (height == 1) return;
     TL_UNROLL
-    for (int i = 0; i < WIDE_COLUMNS * PARTS; i++)
-        mirrored->part[i % PARTS][j % LANES + i / PARTS] =
-            vec_sum(columns[i / PARTS].p.part[i % PARTS]);
+    for (int part = 0; part < PARTS; part++) rows->p.part[part] += sum_each(mirrored[part]);
 }
 
 /* Passes over a share's columns after k, and leaves its part of A u in `sums`. */
@@ -57,15 +64,12 @@ static void pass_share(const wide_workspace *work, ptrdiff_t share, size_t k, bo
     const ptrdiff_t first = top + ((share - top) & (shares - 1));
     const ptrdiff_t last = blocks - 1 - ((blocks - 1 - share) & (shares - 1));
     const ptrdiff_t step = backward ? -shares : shares;
-    for (ptrdiff_t b = top; b < blocks; b++) sums[b] = num_zero();
-    for (ptrdiff_t tile = backward ? last : first; tile >= first && tile <= last; tile += step) {
-        const ptrdiff_t end = smaller((tile + 1) * LANES, work->n);
-        ptrdiff_t j = larger(tile * LANES, (k + 1) / WIDE_COLUMNS * WIDE_COLUMNS);
-        for (; j < end; j += WIDE_COLUMNS) pass_columns_wide(work, j, &sums[tile]);
-    }
+    reduction_row *rows = work->rows;
+    for (ptrdiff_t tile = backward ? last : first; tile >= first && tile <= last; tile += step)
+        pass_tiles(work, tile, (ptrdiff_t)k + 1);
     for (ptrdiff_t b = top; b < blocks; b++) {
-        sums[b] = num_add(sums[b], work->rows[b].p);
-        work->rows[b].p = num_zero();
+        sums[b] = rows[b].p;
+        rows[b].p = num_zero();
     }
 }
 
@@ -130,8 +134,9 @@ static void reduce_wide(const wide_workspace *work, bool vectors, eigh_threads t
     hand_over_column(work, own, 0);
     threads_wait(threads);
     for (ptrdiff_t k = 0; k < n; k++) {
-        const bool records = k / PANEL_REFLECTORS % threads.count == threads.index;
-        const reduction_row column = splat_row(rows, k);
+        const bool records =
+            threads.count == 1 || k / PANEL_REFLECTORS % threads.count == threads.index;
+        const reduction_row column = splat_row(rows + k / LANES, k % LANES);
         const num *handed = handed_column(work, k);
         for (ptrdiff_t b = k / LANES; b < blocks; b++)
             a[b] = updated_entry(handed[b], &rows[b], &column);

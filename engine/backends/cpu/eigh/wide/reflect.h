@@ -114,12 +114,11 @@ static void apply_panel(const wide_workspace *work, const reflector_panel *panel
             product.left[i] = panel->columns + column * pitch + top;
             product.result[i] = (vec *)multiples[column];
         }
-        product.right = work->strip + top * TILE_VECTORS;
-        product.depth = n - top;
+        product.runs[0] = (row_run){work->strip + top * TILE_VECTORS, n - top};
         multiply_tile(&product);
     }
     find_multiples(panel, multiples);
-    product.right = (const vec *)multiples;
+    product.runs[0].first = (const vec *)multiples;
     product.left_step = pitch;
     product.adds = true;
     for (ptrdiff_t first = panel->top; first < n; first += TILE_ROWS) {
@@ -128,15 +127,15 @@ static void apply_panel(const wide_workspace *work, const reflector_panel *panel
             product.left[i] = panel->columns + row;
             product.result[i] = work->strip + row * TILE_VECTORS;
         }
-        product.depth = smaller(columns, (first + TILE_ROWS - panel->top) * PARTS);
+        product.runs[0].count = smaller(columns, (first + TILE_ROWS - panel->top) * PARTS);
         multiply_tile(&product);
     }
 }
 
-/* Multiplies the first `nums` entries of each of the strip's rows by all reflectors. */
-static void reflect_strip_wide(const wide_workspace *work, int nums) {
+/* Multiplies the first `nums` entries of each of the strip's rows by some panels. */
+static void reflect_strip_wide(const wide_workspace *work, index_range panels, int nums) {
     strip_row multiples[PANEL_COLUMNS] = {0};
-    for (ptrdiff_t index = panel_count(work->n) - 1; index >= 0; index--) {
+    for (ptrdiff_t index = panels.end - 1; index >= panels.first; index--) {
         const reflector_panel panel = panel_at(work, index);
         if (!is_identity(&panel)) apply_panel(work, &panel, nums * PARTS, multiples);
     }

@@ -1,9 +1,9 @@
-/* The paths `divide` and `wide`, in which vectors run along the columns of one matrix. */
+/* The path `divide`, in which vectors run along the columns of one matrix. */
 #ifndef TL_CPU_EIGH_WIDE_SOLVE_H
 #define TL_CPU_EIGH_WIDE_SOLVE_H
 
 #include "engine/backends/cpu/eigh/divide/divide.h"
-#include "engine/backends/cpu/eigh/lanes/solve.h"
+#include "engine/backends/cpu/simd/float_mode.h"
 #include "reduce.h"
 #include "reflect.h"
 
@@ -18,19 +18,14 @@ static magnitude tridiagonalize(const eigh_problem *problem, int64_t index,
         reduce_wide(work, problem->vectors, reducing);
     }
     threads_wait(threads);
-    float_mode_set(FLOAT_MODE_IEEE);
-    const magnitude seen = combined_magnitude(work);
     float_mode_set(FLOAT_MODE_FLUSH_SUBNORMALS);
-    return seen;
+    return combined_magnitude(work);
 }
 
-/* Fills one entry of each of the strip's rows from a block of the sorted tridiagonal eigenvectors.
- * Lanes past the last repeat it. */
-TL_INLINE void load_block(num *strip, const tridiagonal *t, ptrdiff_t block) {
-    const real *columns[LANES];
-    for (int lane = 0; lane < LANES; lane++)
-        columns[lane] = vector_at(t, t->order[smaller(block * LANES + lane, t->n - 1)]);
-    for (ptrdiff_t i = 0; i < t->n; i += BLOCK_LANES) {
+/* Fills one entry of the strip's rows, from row `top`, with a column in each lane. */
+TL_INLINE void load_columns(num *strip, const real *const columns[LANES], ptrdiff_t top,
+                            ptrdiff_t n) {
+    for (ptrdiff_t i = top; i < n; i += BLOCK_LANES) {
         vec rows[BLOCK_LANES];
         vec_gather_block(rows, columns, i);
         TL_UNROLL
@@ -38,38 +33,76 @@ TL_INLINE void load_block(num *strip, const tridiagonal *t, ptrdiff_t block) {
     }
 }
 
-TL_INLINE void store_block(const eigh_problem *problem, real *matrix, const num *strip,
-                           ptrdiff_t block, real mark) {
-    real *columns[LANES];
-    for (int lane = 0; lane < LANES; lane++)
-        columns[lane] = matrix + smaller(block * LANES + lane, problem->n - 1) * problem->v.column;
-    scatter_line(columns, problem->v.row, strip, STRIP_NUMS, problem->n, vec_splat(mark));
+/* Multiplying the square from row and column `top` of the tridiagonal eigenvectors by `panels`. */
+typedef struct transform {
+    ptrdiff_t top;
+    index_range panels;
+    bool sorts;
+    real *to; /* Where row `top` of column 0 goes. */
+    ptrdiff_t row, column;
+    real mark; /* To add to each entry. */
+} transform;
+
+/* Lanes past the last column repeat it. */
+static void transform_strip(const transform *job, const wide_workspace *work, const tridiagonal *t,
+                            ptrdiff_t block, int nums) {
+    num *strip = (num *)work->strip;
+    const real *from[STRIP_NUMS][LANES];
+    real *to[STRIP_NUMS][LANES];
+    for (int i = 0; i < nums * LANES; i++) {
+        const ptrdiff_t column = smaller(job->top + block * LANES + i, t->n - 1);
+        from[i / LANES][i % LANES] = vector_at(t, job->sorts ? t->order[column] : column);
+        to[i / LANES][i % LANES] = job->to + column * job->column;
+    }
+    for (int c = 0; c < nums; c++) load_columns(strip + c, from[c], job->top, t->n);
+    reflect_strip_wide(work, job->panels, nums);
+    for (int c = 0; c < nums; c++)
+        scatter_line(to[c], job->row, strip + job->top * STRIP_NUMS + c, STRIP_NUMS,
+                     t->n - job->top, vec_splat(job->mark));
 }
 
-static void form_vectors_wide(const eigh_problem *problem, real *matrix, const wide_workspace *work,
-                              const tridiagonal *t, real mark, eigh_threads threads) {
-    const index_range own = threads_part(threads, work->blocks);
-    num *strip = (num *)work->strip;
+static void transform_vectors(const transform *job, const wide_workspace *work,
+                              const tridiagonal *t, eigh_threads threads) {
+    const index_range own = threads_part(threads, blocks_of(t->n - job->top));
     for (ptrdiff_t block = own.first; block < own.end;) {
         const int nums = next_piece(own.end - block, STRIP_NUMS);
-        for (int c = 0; c < nums; c++) load_block(strip + c, t, block + c);
-        reflect_strip_wide(work, nums);
-        for (int c = 0; c < nums; c++) store_block(problem, matrix, strip + c, block + c, mark);
+        transform_strip(job, work, t, block, nums);
         block += nums;
     }
+}
+
+/* The last panels touch only the lower half of the rows. Before the last merge, only half of the
+ * vectors are there, so that is the time to apply them, unless they would make those complex.
+ * Returns the number of panels that remain. */
+static ptrdiff_t transform_lower_half(const wide_workspace *work, const tridiagonal *t,
+                                      eigh_threads threads) {
+    const ptrdiff_t middle = middle_of((index_range){0, t->n});
+    const index_range panels = {pieces_of(middle - 1, PANEL_REFLECTORS), panel_count(t->n)};
+    if (TL_COMPLEX || panels.end - panels.first < 2) return panels.end;
+    const transform job = {
+        .top = middle, .panels = panels, .to = t->vectors + middle, .row = 1, .column = t->pitch};
+    transform_vectors(&job, work, t, threads);
+    return panels.first;
 }
 
 static void solve_one(const eigh_problem *problem, int64_t index, const wide_workspace *work,
                       const tridiagonal *t, eigh_threads threads) {
     const magnitude seen = tridiagonalize(problem, index, work, threads);
     if (problem->vectors) prepare_panels(work, threads);
-    const bool converged = divide_and_conquer(t, work->diagonal, work->subdiagonal, threads);
-    int32_t info = converged ? TL_EIGH_OK : TL_EIGH_NO_CONVERGENCE;
-    if (vbits_any(seen.not_finite)) info = TL_EIGH_NOT_FINITE;
-    /* Adding +0 gives all zeros one sign. */
-    const real mark = info == TL_EIGH_OK ? 0 : __builtin_nanf("");
-    if (problem->vectors)
-        form_vectors_wide(problem, eigh_item(&problem->v, index), work, t, mark, threads);
+    const division d = solve_halves(t, work->diagonal, work->subdiagonal, threads);
+    const ptrdiff_t panels = problem->vectors ? transform_lower_half(work, t, threads) : 0;
+    int32_t info = merge_whole(t, &d, threads) ? TL_EIGH_OK : TL_EIGH_NO_CONVERGENCE;
+    if (vbits_any(is_not_finite(seen))) info = TL_EIGH_NOT_FINITE;
+    const real mark = failure_marks((vbits){0} - (info != TL_EIGH_OK))[0];
+    if (problem->vectors) {
+        const transform job = {.panels = {0, panels},
+                               .sorts = true,
+                               .to = eigh_item(&problem->v, index),
+                               .row = problem->v.row,
+                               .column = problem->v.column,
+                               .mark = mark};
+        transform_vectors(&job, work, t, threads);
+    }
     if (threads.index == 0) {
         float_mode_set(FLOAT_MODE_IEEE);
         const real unit = magnitude_unit(seen)[0];
@@ -101,48 +134,6 @@ static size_t divide_bytes(const eigh_problem *problem) {
     tridiagonal t;
     arena counted = {0};
     lay_out_divide(&work, &t, problem, 0, &counted);
-    return counted.bytes;
-}
-
-/* Puts a tridiagonal matrix into one lane of a group, and into the lanes after it. */
-static void fill_lanes_from(matrix_group *group, ptrdiff_t lane, const wide_workspace *work,
-                            magnitude seen) {
-    const vbits filled = rows_after(lane - 1, 0);
-    group->not_finite = vbits_select(filled, seen.not_finite, group->not_finite);
-    group->unscale = vec_select(filled, magnitude_unit(seen), group->unscale);
-    for (ptrdiff_t i = 0; i < work->n; i++)
-        group->diagonal[i] = vec_select(filled, vec_splat(work->diagonal[i]), group->diagonal[i]);
-    for (ptrdiff_t i = 0; i < work->n - 1; i++)
-        group->subdiagonal[i] =
-            vec_select(filled, vec_splat(work->subdiagonal[i]), group->subdiagonal[i]);
-}
-
-TL_INLINE void lay_out_wide_chunk(wide_workspace *work, lanes_workspace *lanes,
-                                  const eigh_problem *problem, arena *memory) {
-    lay_out_wide(work, problem, 0, memory);
-    lay_out_iteration(lanes, problem->n, blocks_of(problem->chunk), false, memory);
-}
-
-static void solve_wide(const eigh_problem *problem, int64_t first, int64_t count, void *memory,
-                       eigh_threads threads) {
-    wide_workspace work;
-    lanes_workspace lanes = {0};
-    lay_out_wide_chunk(&work, &lanes, problem, &(arena){.memory = memory});
-    for (int64_t done = 0; done < count; done += problem->chunk) {
-        const ptrdiff_t chunk = smaller(count - done, problem->chunk);
-        for (ptrdiff_t i = 0; i < chunk; i++) {
-            const magnitude seen = tridiagonalize(problem, first + done + i, &work, threads);
-            fill_lanes_from(&lanes.groups[i / LANES], i % LANES, &work, seen);
-        }
-        finish_chunk(problem, first + done, chunk, &lanes);
-    }
-}
-
-static size_t wide_bytes(const eigh_problem *problem) {
-    wide_workspace work;
-    lanes_workspace lanes;
-    arena counted = {0};
-    lay_out_wide_chunk(&work, &lanes, problem, &counted);
     return counted.bytes;
 }
 
