@@ -20,7 +20,14 @@ static const void *row_of(const tl_tensor *t, tl_row_place at) {
 
 static inline double column(const tl_tensor *t, const void *row, int64_t i) {
     if (t->dtype == TL_F32) return ((const float *)row)[i * t->strides[3]];
-    return tl_element_read(t->dtype, (const uint16_t *)row + i * t->strides[3]);
+    const uint16_t *code = (const uint16_t *)row + i * t->strides[3];
+    if (t->dtype != TL_BF16) return tl_element_read(t->dtype, code);
+    /* It is the upper half of an f32. The general way would make a long sequence take minutes. */
+    const union {
+        uint32_t bits;
+        float value;
+    } wide = {(uint32_t)*code << 16};
+    return wide.value;
 }
 
 typedef struct query {

@@ -56,6 +56,12 @@ static tl_probe bandwidth_probe(const tl_suite_case *c, int threads) {
     return probe;
 }
 
+/* On a busy machine a probe's threads wait for each other. If a call has shown its rate to be too
+ * low, the limit is what they would reach if each were alone. */
+static double unless_passed(double measured, double reached, double of_lone_threads) {
+    return reached > PASSED_FACTOR * measured ? fmax(measured, of_lone_threads) : measured;
+}
+
 static double find_bandwidth(tl_rate_source *from, const tl_suite_case *c, double reached) {
     const int threads = threads_on(from, c);
     const tl_probe probe = bandwidth_probe(c, threads);
@@ -70,15 +76,17 @@ static double find_bandwidth(tl_rate_source *from, const tl_suite_case *c, doubl
         best = fmax(best, tl_prober_rate(&from->own, tl_bandwidth_probe(&reading, threads)));
     for (int attempt = 0; attempt < ATTEMPTS && reached > PASSED_FACTOR * best; attempt++)
         best = fmax(best, tl_prober_rate_anew(&from->own, probe));
-    return best;
+    return unless_passed(best, reached, threads * alone);
 }
 
 static double find_peak(tl_rate_source *from, const tl_suite_case *c, double reached) {
     const int threads = threads_on(from, c);
-    double best = tl_rate_source_peak(from, tl_precision_of(c), threads, false);
+    const tl_precision precision = tl_precision_of(c);
+    const double alone = tl_rate_source_peak(from, precision, 1, false);
+    double best = fmax(alone, tl_rate_source_peak(from, precision, threads, false));
     for (int attempt = 0; attempt < ATTEMPTS && reached > PASSED_FACTOR * best; attempt++)
-        best = tl_rate_source_peak(from, tl_precision_of(c), threads, true);
-    return best;
+        best = fmax(best, tl_rate_source_peak(from, precision, threads, true));
+    return unless_passed(best, reached, threads * alone);
 }
 
 /* Such a call needs no peak of its own precision: even that of f32 would not hold it up. */
