@@ -1,4 +1,4 @@
-tl_cuda_library(cublas HEADER cublas_v2.h SOURCES library.c linear.c)
+tl_cuda_library(cublas HEADER cublas_v2.h SOURCES handle.c library.c linear.c)
 if(NOT TARGET cublas-kernels)
   return()
 endif()

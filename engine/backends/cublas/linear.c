@@ -1,6 +1,6 @@
 /* linear and matmul by cublasGemmEx. cuBLAS stores by columns, so it computes the transposed result
  * from b and a. A bias is first spread over the result by our own kernel. */
-#include "engine/backends/cublas/library.h"
+#include "engine/backends/cublas/handle.h"
 #include "engine/backends/gpu/cuda/driver.h"
 #include "engine/backends/gpu/ops/product.h"
 #include "engine/products/blas.h"
@@ -8,8 +8,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-enum { WORKSPACE_BYTES = 32 << 20 }; /* What NVIDIA recommends from Hopper on. */
 
 enum { MOST_LAUNCHES = 3 }; /* Of one call: clearing, multiplying, and joining split sums. */
 
@@ -20,9 +18,7 @@ typedef struct plan {
     cudaDataType type;
     cublasComputeType_t compute;
     tl_gpu_product spread_bias;
-    cublasHandle_t handle;
-    void *workspace, *stream;
-    bool has_stream;
+    tl_cublas_handle *handle;
 } plan;
 
 static void choose_types(plan *p, bool allows_tf32) {
@@ -74,25 +70,9 @@ static bool prepare(tl_call *call, tl_error *err) {
     snprintf(call->kernel, sizeof call->kernel, "%s_%s",
              p->batch > 1 ? tl_cublas.batched.name : tl_cublas.gemm.name,
              p->compute == CUBLAS_COMPUTE_32F_FAST_TF32 ? "tf32" : "ieee");
-    cublasHandle_t handle = NULL;
-    if (!prepare_spread(gpu, p, err) ||
-        !tl_gpu_allocate(gpu, WORKSPACE_BYTES, &p->workspace, err) ||
-        !tl_cuda_make_current(tl_gpu_driver_device(call), err) ||
-        !TL_CUBLAS_CALL(err, create, &handle))
-        return false;
-    p->handle = handle;
-    /* Otherwise the parts of a split sum may be rounded to bf16 or f16. */
-    return TL_CUBLAS_CALL(err, set_math_mode, handle,
-                          CUBLAS_DEFAULT_MATH | CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
-}
-
-/* Setting the stream resets the workspace. */
-static bool use_stream(plan *p, void *stream, tl_error *err) {
-    if (p->has_stream && p->stream == stream) return true;
-    p->stream = stream;
-    return p->has_stream =
-               TL_CUBLAS_CALL(err, set_stream, p->handle, stream) &&
-               TL_CUBLAS_CALL(err, set_workspace, p->handle, p->workspace, WORKSPACE_BYTES);
+    if (!prepare_spread(gpu, p, err)) return false;
+    p->handle = tl_cublas_take_handle(call, err);
+    return p->handle != NULL;
 }
 
 static void *address_of(const tl_product *product, const tl_product_matrix *matrix, int64_t item) {
@@ -112,24 +92,17 @@ static bool multiply(const plan *p, int64_t item, tl_error *err) {
     const void *a = address_of(q, &q->a, item), *b = address_of(q, &q->b, item);
     void *c = address_of(q, &q->c, item);
     if (p->batch == 1)
-        return TL_CUBLAS_CALL(err, gemm, p->handle, b_form, a_form, s->n, s->m, s->k, alpha, b,
-                              p->type, s->b_leading, a, p->type, s->a_leading, beta, c, p->type,
+        return TL_CUBLAS_CALL(err, gemm, p->handle->native, b_form, a_form, s->n, s->m, s->k, alpha,
+                              b, p->type, s->b_leading, a, p->type, s->a_leading, beta, c, p->type,
                               s->c_leading, p->compute, CUBLAS_GEMM_DEFAULT);
     const int last = q->batch_rank - 1;
-    return TL_CUBLAS_CALL(err, batched, p->handle, b_form, a_form, s->n, s->m, s->k, alpha, b,
-                          p->type, s->b_leading, q->b.batch[last], a, p->type, s->a_leading,
+    return TL_CUBLAS_CALL(err, batched, p->handle->native, b_form, a_form, s->n, s->m, s->k, alpha,
+                          b, p->type, s->b_leading, q->b.batch[last], a, p->type, s->a_leading,
                           q->a.batch[last], beta, c, p->type, s->c_leading, q->c.batch[last],
                           p->batch, p->compute, CUBLAS_GEMM_DEFAULT);
 }
 
-static bool launch(const tl_call *call, tl_error *err) {
-    plan *p = call->state;
-    if (call->predicate)
-        return tl_fail(err, TL_E_UNSUPPORTED, "use one of our own kernels",
-                       "cuBLAS cannot run under a predicate on the device");
-    if (!tl_gpu_product_launch(call, &p->spread_bias, err) ||
-        !tl_cuda_make_current(tl_gpu_driver_device(call), err) || !use_stream(p, call->stream, err))
-        return false;
+static bool multiply_all(const tl_call *call, const plan *p, tl_error *err) {
     const int64_t count = p->product.k > 0 ? tl_product_count(&p->product) : 0;
     for (int64_t item = 0; item < count; item += p->batch)
         if (!tl_gpu_make_room(call->context, call->stream, MOST_LAUNCHES, err) ||
@@ -138,14 +111,23 @@ static bool launch(const tl_call *call, tl_error *err) {
     return true;
 }
 
-/* Releasing a buffer waits for the device, so nothing is in use by the time the handle goes. */
+static bool launch(const tl_call *call, tl_error *err) {
+    const plan *p = call->state;
+    if (call->predicate)
+        return tl_fail(err, TL_E_UNSUPPORTED, "use one of our own kernels",
+                       "cuBLAS cannot run under a predicate on the device");
+    if (!tl_gpu_product_launch(call, &p->spread_bias, err)) return false;
+    pthread_mutex_lock(&p->handle->lock);
+    const bool ok = tl_cublas_use_stream(call, p->handle, err) && multiply_all(call, p, err);
+    pthread_mutex_unlock(&p->handle->lock);
+    return ok;
+}
+
 static void release(tl_call *call) {
     plan *p = call->state;
     if (!p) return;
     tl_gpu_product_release(call->context, &p->spread_bias);
-    tl_gpu_release(call->context, p->workspace);
-    if (p->handle) tl_cuda_make_current(tl_gpu_driver_device(call), &(tl_error){0});
-    if (p->handle) tl_cublas.destroy.call(p->handle);
+    tl_cublas_give_back_handle(call, p->handle);
     free(p);
 }
 

@@ -130,6 +130,26 @@ Test(cublas, on_cuda_it_breaks_a_graph_and_leaves_a_predicate_to_our_kernel) {
     expect_nothing_left(&rig);
 }
 
+/* The double insists that the workspace serves one stream, and serves it always. */
+Test(cublas, plans_share_a_handle_and_streams_no_workspace) {
+    device_rig rig = {.name = "cublas"};
+    device_rig_open(&rig);
+    tl_stream *streams[] = {rig.stream, NULL};
+    MUST(tl_stream_create(rig.device, &streams[1], &err));
+    squares both[] = {plan_squares(&rig, TL_F16, 3, BY_ROWS),
+                      plan_squares(&rig, TL_F32, 5, BY_ROWS)};
+    cr_expect_eq(cublas_double.live_handles, 1);
+    for (int i = 0; i < 4; i++) {
+        squares *s = &both[i / 2];
+        MUST(tl_plan_launch(s->plan, streams[i % 2], &err) &&
+             tl_stream_copy(streams[i % 2], &s->host, &s->c, &err));
+        cr_expect_eq(tl_element_read(s->host.dtype, s->host.data), (double)s->host.shape[0]);
+        if (i % 2) free_squares(s);
+    }
+    tl_stream_destroy(streams[1]);
+    expect_nothing_left(&rig);
+}
+
 Test(cublas, each_fault_is_named_and_leaks_nothing) {
     device_rig rig = {.name = "cuda"};
     device_rig_open(&rig);

@@ -21,7 +21,7 @@ tl_cublas_double cublas_double;
 
 struct cublasContext {
     CUcontext context;
-    CUstream stream;
+    CUstream stream, workspace_stream;
     bool has_workspace, sums_in_f32;
 };
 
@@ -69,6 +69,8 @@ cublasStatus_t cublasSetWorkspace(cublasHandle_t handle, void *workspace,
                                   size_t workspaceSizeInBytes) {
     ENTER();
     REQUIRE(is_current(handle) && (uintptr_t)workspace % 256 == 0);
+    REQUIRE(!handle->workspace_stream || handle->workspace_stream == handle->stream);
+    handle->workspace_stream = handle->stream;
     handle->has_workspace = workspace && workspaceSizeInBytes >= 16384;
     return CUBLAS_STATUS_SUCCESS;
 }
@@ -125,7 +127,8 @@ cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation
                                           cublasComputeType_t computeType, cublasGemmAlgo_t algo) {
     ENTER();
     const bool tf32 = computeType == CUBLAS_COMPUTE_32F_FAST_TF32, f64 = Ctype == CUDA_R_64F;
-    REQUIRE(is_current(handle) && handle->has_workspace && handle->sums_in_f32);
+    REQUIRE(is_current(handle) && handle->sums_in_f32 && handle->workspace_stream);
+    REQUIRE(handle->has_workspace == (handle->stream == handle->workspace_stream));
     REQUIRE(Atype == Ctype && Btype == Ctype && algo == CUBLAS_GEMM_DEFAULT);
     REQUIRE(tf32 ? Ctype == CUDA_R_32F
                  : computeType == (f64 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F));

@@ -128,7 +128,7 @@ QUANTIZE_FLAT(mx_quantize_flat_f32, TL_MX_X_F32)
 QUANTIZE_FLAT(mx_quantize_flat_bf16, TL_MX_X_BF16)
 QUANTIZE_FLAT(mx_quantize_flat_f16, TL_MX_X_F16)
 
-TL_KERNEL(TL_MX_GROUP) mx_quantize_strided(MX_PARAMETERS) {
+TL_RESIDENT_KERNEL(TL_MX_GROUP, 4) mx_quantize_strided(MX_PARAMETERS) {
     TL_SHARED float slots[TL_SHUFFLE_SLOTS(TL_MX_GROUP)];
     if (TL_SKIPPED) return;
     const i64 runs = 4 * count;
