@@ -117,6 +117,7 @@ cases:
   # Rows of whole quads, and one row through MXFP4, have kernels of their own on GPUs.
   - {workload: tensor-op, rows: 5, cols: 260, matrix: {op: [pointwise, sum, softmax, layer_norm], dtype: [f32, bf16]}}
   - {workload: linear, m: 1, n: 37, k: 96, weight: mxfp4}
+  - {workload: tensor-op, rows: 37, expr: a * c, dtype: bf16, transposed_out: true}
   - {workload: tensor-op, rows: 37, op: max, dim: 0, dtype: bf16}
   # Whole programs: a branch, eigh, attention, and linear layers on MX weights.
   - workload: program

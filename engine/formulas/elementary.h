@@ -9,6 +9,11 @@
  *   MATH_PICK(condition, yes, no), MATH_ANY(condition), MATH_BITS_OF(x), MATH_OF_BITS(bits) */
 #include "exact.h"
 
+#ifndef TL_MODERATE_EXP /* Up to these sizes, vectors take a shorter way to the same bits. */
+#define TL_MODERATE_EXP 60
+#define TL_MODERATE_TAIL 10
+#endif
+
 #define REAL MATH_REAL
 #define WORD MATH_WORD
 #define PICK MATH_PICK
@@ -26,6 +31,7 @@
 #define SIGN 0x8000000000000000ul
 #endif
 #define INFINITE MATH_SPLAT((MATH_LANE_REAL)INFINITY)
+#define MODERATE(limit) MATH_SPLAT((MATH_LANE_REAL)(limit))
 #define NO_NUMBER MATH_SPLAT((MATH_LANE_REAL)NAN)
 #define ROUNDER                                                                                    \
     EITHER(0x1.8p23, 0x1.8p52) /* Adding it leaves the nearest integer in the low bits. */
@@ -89,6 +95,7 @@ MATH_FUNCTION REAL MATH(apply)(i32 code, REAL a, REAL b) {
 #undef BIAS
 #undef SIGN
 #undef INFINITE
+#undef MODERATE
 #undef NO_NUMBER
 #undef ROUNDER
 #undef LN2_HIGH

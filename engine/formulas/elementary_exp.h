@@ -41,7 +41,7 @@ MATH_FUNCTION REAL MATH(exp_of_sum)(REAL x, REAL tail) {
 }
 
 MATH_FUNCTION REAL MATH(exp)(REAL x) {
-    if (MATH_LANES > 1 && !MATH_ANY(MATH(magnitude)(x) > K(60.0)))
+    if (MATH_LANES > 1 && !MATH_ANY(MATH(magnitude)(x) > MODERATE(TL_MODERATE_EXP)))
         return MATH(exp_of_moderate_sum)(x, K(0.0));
     return MATH(exp_of_sum)(x, K(0.0));
 }
@@ -87,7 +87,7 @@ MATH_FUNCTION REAL MATH(tail_ratio)(REAL x) {
 }
 
 MATH_FUNCTION REAL MATH(normal_tail)(REAL x) {
-    const bool is_moderate = MATH_LANES > 1 && !MATH_ANY(x > K(10.0));
+    const bool is_moderate = MATH_LANES > 1 && !MATH_ANY(x > MODERATE(TL_MODERATE_TAIL));
     if (!is_moderate) x = MATH(at_most)(x, EITHER(15.0, 39.0));
     const REAL square = x * K(-0.5) * x, error = MATH(product_error)(x * K(-0.5), x);
     return (is_moderate ? MATH(exp_of_moderate_sum)(square, error)
@@ -95,12 +95,19 @@ MATH_FUNCTION REAL MATH(normal_tail)(REAL x) {
            MATH(tail_ratio)(x);
 }
 
-MATH_FUNCTION REAL MATH(gelu)(REAL x) {
-    const REAL tail = MATH(normal_tail)(MATH(magnitude)(x));
+/* `tail` is the normal tail of |x|. */
+MATH_FUNCTION REAL MATH(gelu_of_tail)(REAL x, REAL tail) {
     return x * PICK(x < K(0.0), tail, K(1.0) - tail);
 }
 
-MATH_FUNCTION REAL MATH(erf)(REAL x) {
+MATH_FUNCTION REAL MATH(gelu)(REAL x) {
+    return MATH(gelu_of_tail)(x, MATH(normal_tail)(MATH(magnitude)(x)));
+}
+
+MATH_FUNCTION REAL MATH(erf_argument)(REAL x) { return MATH(magnitude)(x) * K(1.4142135623730951); }
+
+/* `tail` is the normal tail of erf_argument(x). */
+MATH_FUNCTION REAL MATH(erf_of_tail)(REAL x, REAL tail) {
     const REAL size = MATH(magnitude)(x), z = x * x;
 #if MATH_BITS == 32
     REAL p = K(7.87587506e-05);
@@ -113,6 +120,10 @@ MATH_FUNCTION REAL MATH(erf)(REAL x) {
     TERM(0.0052239776071164225), TERM(-0.02686617064323777), TERM(0.11283791670945006);
     TERM(-0.3761263890318354), TERM(0.12837916709551256);
 #endif
-    const REAL far = MATH(fma)(MATH(normal_tail)(size * K(1.4142135623730951)), K(-2.0), K(1.0));
+    const REAL far = MATH(fma)(tail, K(-2.0), K(1.0));
     return MATH(times_sign)(PICK(size < K(1.0), MATH(fma)(p, size, size), far), x);
+}
+
+MATH_FUNCTION REAL MATH(erf)(REAL x) {
+    return MATH(erf_of_tail)(x, MATH(normal_tail)(MATH(erf_argument)(x)));
 }

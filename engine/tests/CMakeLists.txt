@@ -8,7 +8,8 @@ if(TRUELINE_TESTS)
   add_dependencies(test-optimizers cpu-portable)
 endif()
 tl_add_test(narrow SOURCES mx/narrow.c)
-tl_add_test(tensor-ops LABELS kernels SOURCES tensor/tensor_rig.c tensor/pointwise.c tensor/pointwise_fusion.c tensor/rows.c)
+tl_add_test(tensor-ops LABELS kernels SOURCES tensor/tensor_rig.c tensor/pointwise.c tensor/pointwise_fusion.c tensor/rows.c
+  tensor/drawn_shapes.c)
 tl_add_test(attention LABELS kernels SOURCES tensor/tensor_rig.c tensor/attention.c tensor/bounds.c
   LIBRARIES reference-solvers)
 tl_add_test(convolution LABELS kernels SOURCES tensor/tensor_rig.c tensor/convolution.c tensor/scatter.c)

@@ -38,6 +38,8 @@ def tensor_op(random: Random) -> Case:
     case["transposed"] = random.random() < 0.25
     if op == "pointwise":
         case["expr"] = random.choice(EXPRESSIONS)
+        # PyTorch lays the result out like the input, so cpu is asked for the same result.
+        case["transposed_out"] = case["transposed"]
     elif op != "layer_norm":
         case["dim"] = random.randrange(2)
     return case

@@ -28,6 +28,11 @@ function(tl_cpu_variants module folder)
           ${TL_CPU_TYPE_${dtype}} TL_VARIANT=tl_cpu_${folder}_${dtype}_${isa})
         target_compile_options(${target} PRIVATE ${TL_CPU_FLAGS_${isa}} -fvisibility=hidden)
         target_link_libraries(${target} PRIVATE OpenMP::OpenMP_C)
+        # On x86, GCC otherwise leaves independent chains of steps one after another.
+        if(folder STREQUAL pointwise AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+          target_compile_options(${target} PRIVATE
+            -fschedule-insns -Wno-ignored-optimization-argument) # The second is for clang-tidy.
+        endif()
         # Slowed probes would make every other library seem faster than the machine.
         if(TRUELINE_SANITIZE AND folder STREQUAL probes)
           target_compile_options(${target} PRIVATE -fno-sanitize=all -UTL_SIMD_SMALL_CODE -O2)
@@ -51,10 +56,11 @@ endfunction()
 function(tl_cpu_module module)
   set(here ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
   target_sources(${module} PRIVATE ${here}/backend.c ${here}/graph.c ${here}/isa.c ${here}/team/team.c
-    ${TL_BACKENDS_COMMON}/openblas_core.c)
+    ${here}/turn/turn.c ${TL_BACKENDS_COMMON}/openblas_core.c)
   target_link_libraries(${module} PRIVATE
     trueline products OpenMP::OpenMP_C Threads::Threads m ${CMAKE_DL_LIBS})
   tl_cpu_variants(${module} team f32)
+  tl_cpu_variants(${module} turn f32 f64)
   tl_table(${module} tl_cpu_kernels tl_kernel trueline/backend.h)
 
   kernels(eigh IN eigh FROM common/problem.c eigh.c scalar.c VARIANTS f32 f64 c64 c128)
@@ -63,7 +69,8 @@ function(tl_cpu_module module)
   kernels(linear matmul IN product FROM choice.c linear.c product.c workspace.c)
   tl_cpu_variants(${module} product_loops f32 f64)
   kernels(convolution pack_filters IN convolution FROM convolution.c VARIANTS f32)
-  kernels(pointwise gather IN pointwise FROM gather.c machine.c pointwise.c VARIANTS f32)
+  kernels(pointwise gather IN pointwise FROM gather.c machine.c normal_tail.c patch.c pointwise.c
+    VARIANTS f32)
   kernels(reduce cumsum softmax layer_norm IN rows FROM integers.c rows.c VARIANTS f32 f64)
   kernels(attention rope IN attention FROM attention.c functions.c VARIANTS f32)
   kernels(probe_read probe_copy probe_update probe_fma probe_dot probe_chase

@@ -67,6 +67,8 @@ DEVICE_TEST(rows, long_rows, TUNED) {
     expect_like_reference(rig, "reduce", "op=mean", TENSORS(x), 0, 4, 0);
     expect_like_reference(rig, "reduce", "op=var", TENSORS(x), 0, 16, 0);
     expect_like_reference(rig, "reduce", "op=argmax", TENSORS(x), 0, 0, 0);
+    for (int64_t i = 0; i < 5000; i++) tensor_set(x, i, 1e4 + 50); /* Its start misleads. */
+    expect_like_reference(rig, "reduce", "op=var", TENSORS(x), 0, 16, 0);
     tensor_set(x, 140000, NAN);
     expect_values(run_op(rig, "reduce", "op=min", TENSORS(x), 0).at[0], (double[]){NAN}, 1, "min");
 }

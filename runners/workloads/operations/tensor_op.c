@@ -22,6 +22,7 @@ static const tl_attr_spec params_spec[] = {
      .max = 1},
     {"dtype", TL_ATTR_TEXT, "f32", "of the inputs", .choices = "f32 f64 bf16 f16"},
     {"transposed", TL_ATTR_BOOL, "false", .help = "the first input is column-major"},
+    {"transposed_out", TL_ATTR_BOOL, "false", .help = "a result that is a matrix is column-major"},
     {0}};
 
 enum { EXPRESSION_INPUTS = 3 };
@@ -42,6 +43,11 @@ static void add_input(tl_step *s, const tl_tensor *layout) {
     *tl_step_add_input(s, s->def->inputs[s->op.inputs.count]) = *layout;
 }
 
+static void make_column_major(tl_tensor *matrix) {
+    matrix->strides[0] = 1;
+    matrix->strides[1] = matrix->shape[0];
+}
+
 static bool describe_inputs(const tl_attrs *params, tl_step *s, tl_error *err) {
     const int64_t rows = tl_attrs_int(params, "rows"), cols = tl_attrs_int(params, "cols");
     const int64_t length = length_of(params);
@@ -52,10 +58,7 @@ static bool describe_inputs(const tl_attrs *params, tl_step *s, tl_error *err) {
         !tl_tensor_init(&index, TL_I64, 1, &length, err))
         return false;
     tl_tensor first = matrix;
-    if (tl_attrs_bool(params, "transposed")) {
-        first.strides[0] = 1;
-        first.strides[1] = rows;
-    }
+    if (tl_attrs_bool(params, "transposed")) make_column_major(&first);
     add_input(s, &first);
     if (is_op(params, "gather")) add_input(s, &index);
     if (is_op(params, "pointwise") || is_op(params, "layer_norm")) {
@@ -76,8 +79,12 @@ static bool set_attributes(const tl_attrs *params, tl_attrs *attrs, tl_error *er
 
 static bool describe(const tl_attrs *params, tl_step *s, tl_error *err) {
     const char *op = is_reduction(params) ? "reduce" : tl_attrs_text(params, "op");
-    return tl_step_begin(s, op, NULL, err) && set_attributes(params, s->attrs, err) &&
-           describe_inputs(params, s, err) && tl_step_describe(s, err);
+    if (!tl_step_begin(s, op, NULL, err) || !set_attributes(params, s->attrs, err) ||
+        !describe_inputs(params, s, err) || !tl_step_describe(s, err))
+        return false;
+    for (size_t i = 0; tl_attrs_bool(params, "transposed_out") && i < s->op.outputs.count; i++)
+        if (s->outputs.layouts[i].rank == 2) make_column_major(&s->outputs.layouts[i]);
+    return true;
 }
 
 /* Only the inputs that an expression reads count as traffic. */

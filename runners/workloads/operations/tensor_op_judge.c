@@ -51,6 +51,9 @@ static bool fill_yardstick(const tl_case *c, const tl_step *step, run kind, tl_c
     }
     ok = ok && tl_step_describe(&s, err);
     for (size_t i = 0; ok && i < s.op.outputs.count; i++) {
+        /* The errors as a whole pair the elements in the order of memory. */
+        memcpy(s.outputs.layouts[i].strides, step->outputs.layouts[i].strides,
+               sizeof s.outputs.layouts[i].strides);
         s.outputs.at[i] = tl_case_output(made, s.outputs.names[i], &s.outputs.layouts[i], err);
         ok = s.outputs.at[i] != NULL;
     }

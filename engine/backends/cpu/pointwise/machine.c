@@ -48,7 +48,9 @@ static bool is_read_from_memory(const tl_expression *e, int producer) {
 }
 
 static void add(translation *t, int action, int slot, tl_instruction in) {
-    *t->next++ = (tl_tile_step){action, slot, in};
+    const bool needs_tail = in.code == TL_DO_GELU || in.code == TL_DO_ERF;
+    *t->next++ = (tl_tile_step){
+        action, slot, in, {TL_F32, TL_F32, TL_F32}, needs_tail ? tl_tail_table_get() : NULL};
 }
 
 static void add_held(translation *t, tl_instruction in, bool is_stored) {
@@ -59,13 +61,21 @@ static void add_held(translation *t, tl_instruction in, bool is_stored) {
     t->held = in.to;
 }
 
+/* Whether map.h serves it. */
+static bool is_mapped(const tl_instruction *in) {
+    const bool is_float = in->kind == TL_KIND_F32 || in->kind == TL_KIND_F64;
+    if (in->code == TL_DO_CONVERT) return is_float && in->immediate == in->kind;
+    if (in->kind == TL_KIND_F64 && tl_is_comparison(in->code)) return false;
+    return is_float && in->code >= TL_DO_NEG && in->code != TL_DO_WHERE;
+}
+
 static void add_in_memory(translation *t, tl_instruction in) {
-    if (in.b == TL_IMMEDIATE) {
+    if (in.b == TL_IMMEDIATE && !is_mapped(&in)) {
         add(t, TL_TILE_IN_MEMORY, 0,
             (tl_instruction){TL_DO_CONSTANT, in.kind, TL_TILE_SPLAT, .immediate = in.immediate});
         in.b = TL_TILE_SPLAT;
     }
-    add(t, TL_TILE_IN_MEMORY, 0, in);
+    add(t, is_mapped(&in) ? TL_TILE_MAP : TL_TILE_IN_MEMORY, 0, in);
     t->held = NOTHING;
 }
 
@@ -85,6 +95,19 @@ static void add_results(translation *t) {
     for (int i = 0; i < e->result_count; i++) add_move(t, i, TL_TILE_RESULT + i, from[i]);
 }
 
+/* Whether the code ends by multiplying a sigmoid, which `*joined` then does in one instruction. */
+static bool join_sigmoid(const tl_expression *e, int n, tl_instruction *joined) {
+    if (e->result_count != 1 || n != e->count - 2) return false;
+    const tl_instruction sigmoid = e->code[n], product = e->code[n + 1];
+    if (sigmoid.code != TL_DO_SIGMOID || product.code != TL_DO_MUL || product.a != sigmoid.to ||
+        product.b == sigmoid.to)
+        return false;
+    *joined = product;
+    joined->code = TL_TILE_SIGMOID_TIMES;
+    joined->a = sigmoid.a;
+    return true;
+}
+
 tl_tile_code *tl_tile_code_new(const tl_expression *expression, tl_isa isa) {
     const size_t most = 3 * (size_t)expression->count + 2 * (size_t)TL_POINTWISE_MAX_OUTPUTS + 1;
     tl_tile_code *code = malloc(sizeof *code + most * sizeof *code->steps);
@@ -94,8 +117,9 @@ tl_tile_code *tl_tile_code_new(const tl_expression *expression, tl_isa isa) {
     const bool ends_in_result = expression->result_count == 1 && expression->count > 0;
     for (int n = 0; n < expression->count; n++) {
         tl_instruction in = expression->code[n];
+        if (join_sigmoid(expression, n, &in)) n++;
         if (ends_in_result && n == expression->count - 1) in.to = TL_TILE_RESULT;
-        if (is_held(&in))
+        if (is_held(&in) && !(ends_in_result && expression->count == 1))
             add_held(&t, in, is_read_from_memory(expression, n));
         else
             add_in_memory(&t, in);
@@ -103,6 +127,15 @@ tl_tile_code *tl_tile_code_new(const tl_expression *expression, tl_isa isa) {
     if (!ends_in_result) add_results(&t);
     add(&t, TL_TILE_END, 0, (tl_instruction){0});
     return code;
+}
+
+bool tl_tile_code_use_halves(tl_tile_code *code, int slot, tl_dtype dtype) {
+    tl_tile_step *step = code->steps;
+    if (!tl_tile_is_one_map(step) || (dtype != TL_BF16 && dtype != TL_F16)) return false;
+    const int slots[] = {step->in.to, step->in.a, step->in.b};
+    for (size_t i = 0; i < TL_COUNT(slots); i++)
+        if (slots[i] == slot) step->stored[i] = dtype;
+    return true;
 }
 
 void tl_tile_frame_init(tl_tile_frame *frame) {

@@ -14,6 +14,7 @@
 
 #include "engine/backends/cpu/isa.h"
 #include "engine/pointwise/expression.h"
+#include "normal_tail.h"
 
 enum { TL_TILE = 64 };
 enum {
@@ -38,19 +39,28 @@ typedef struct tl_tile_frame {
 #define TL_TILE_HELD_BINARY(X)                                                                     \
     X(ADD) X(SUB) X(MUL) X(DIV) X(MIN) X(MAX) X(EQ) X(LT) X(LE) X(GT) X(GE)
 
+enum { TL_TILE_SIGMOID_TIMES = TL_DO_WHERE + 1 }; /* A further code: sigmoid(a) * b, as in silu. */
+
 /* A held instruction's action is its code, plus TL_TILE_WITH_NUMBER if b is the immediate. */
 enum {
-    TL_TILE_WITH_NUMBER = TL_DO_WHERE + 1,
+    TL_TILE_WITH_NUMBER = TL_TILE_SIGMOID_TIMES + 1,
     TL_TILE_LOAD = 2 * TL_TILE_WITH_NUMBER,
     TL_TILE_STORE,
     TL_TILE_IN_MEMORY,
+    TL_TILE_MAP, /* In memory too, from floats to floats of the same kind. */
     TL_TILE_END
 };
 
 typedef struct tl_tile_step {
     int32_t action, slot;
-    tl_instruction in; /* Its registers are slots. */
+    tl_instruction in;         /* Its registers are slots. */
+    tl_dtype stored[3];        /* Of to, a and b, for f32: see tl_tile_code_use_halves. */
+    const tl_tail_table *tail; /* For gelu and erf. */
 } tl_tile_step;
+
+static inline bool tl_tile_is_one_map(const tl_tile_step *steps) {
+    return steps[0].action == TL_TILE_MAP && steps[1].action == TL_TILE_END;
+}
 
 /* One instruction set's code. `load` and `store` move elements between a tensor and an array of its
  * dtype's kind; strides are in elements. */
@@ -69,6 +79,9 @@ const tl_tile_loops *tl_tile_loops_for(tl_isa isa);
 
 /* NULL when out of memory; free() it. It keeps nothing of `expression`. */
 tl_tile_code *tl_tile_code_new(const tl_expression *expression, tl_isa isa);
+
+/* Has the code read or write a slot's tiles as `dtype`, if that is bf16 or f16 and it can. */
+bool tl_tile_code_use_halves(tl_tile_code *code, int slot, tl_dtype dtype);
 
 void tl_tile_frame_init(tl_tile_frame *frame);
 

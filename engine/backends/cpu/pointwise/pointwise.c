@@ -1,166 +1,158 @@
 /* pointwise. The last two dimensions are cut into blocks. An operand that is already an array of
  * its kind is used where it lies, and any other goes through a buffer. */
 #include "engine/ops/tensor/pointwise.h"
+#include "blocks.h"
 #include "engine/backends/cpu/cpu.h"
+#include "engine/backends/cpu/turn/turn.h"
+#include "engine/formulas/bounds.h"
 #include "machine.h"
 #include "move.h"
+#include "patch.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { BLOCK = 1024, LONG_ROW = 128, TRANSPOSED_COLUMNS = 64, STEPS_FOR_A_THREAD = 1 << 16 };
+enum { BLOCK = 2048, LONG_BLOCK = 16384, TURNED_ROWS = 32, STEPS_FOR_A_THREAD = 1 << 16 };
 
 typedef struct operand {
     char *address; /* NULL for an index. */
     tl_dtype dtype;
     int slot;
     int64_t width, kind_width, row_stride, stride;
+    bool is_direct; /* The code reads or writes it where it lies. */
 } operand;
-
-typedef struct workspace {
-    tl_tile_frame frame;
-    _Alignas(64) uint64_t buffers[][BLOCK];
-} workspace;
 
 typedef struct job {
     tl_tile_code *code;
-    char *workspaces;
+    tl_isa isa;
+    char *workspaces;    /* For each thread a frame, and then a buffer for each operand. */
+    int64_t buffered;    /* The elements that a buffer needs to hold. */
     int64_t whole_tiles; /* Not 0: the frame points at the whole tensors, and one run does all. */
-    size_t workspace_bytes;
+    size_t workspace_bytes, buffer_bytes;
     int threads, outputs, count;
     bool is_copy;
-    int64_t rows, columns, block_rows, block_columns, block_count;
     operand operands[TL_WALK_OPERANDS];
-    tl_walk
-        blocks; /* From block to block. Its last two dimensions are those of rows and columns. */
+    blocks blocks;
 } job;
 
-typedef struct block {
-    int64_t rows, columns, offsets[TL_WALK_OPERANDS];
-} block;
-
-static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
-static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
-static bool lies_as_tiles(const operand *o, int64_t rows, int64_t columns) {
-    return o->address && o->width == o->kind_width && o->stride == 1 &&
-           (rows == 1 || o->row_stride == columns) && rows * columns % TL_TILE == 0;
+static tl_tile_frame *frame_of(const job *j, int thread) {
+    return (tl_tile_frame *)(j->workspaces + (size_t)thread * j->workspace_bytes);
 }
 
-static void load_row(const job *j, const operand *o, void *to, int64_t offset, int64_t count) {
-    if (o->address) {
-        j->code->loops.load(o->dtype, to, o->address + offset * o->width, o->stride, count);
-        return;
-    }
-#pragma omp simd
-    for (int64_t i = 0; i < count; i++) ((int64_t *)to)[i] = offset + i * o->stride;
+static char *buffer_of(const job *j, tl_tile_frame *frame, int i) {
+    return (char *)(frame + 1) + (size_t)i * j->buffer_bytes;
 }
 
-static tl_tile_slot place_operand(const job *j, int i, const block *b, char *buffer) {
+static tl_patch patch_of(const job *j, int i, const block *b) {
     const operand *o = &j->operands[i];
-    if (lies_as_tiles(o, b->rows, b->columns))
-        return (tl_tile_slot){o->address + b->offsets[i] * o->width, TL_TILE * o->kind_width};
-    if (i >= j->outputs && o->stride == 0 && (b->rows == 1 || o->row_stride == 0)) {
-        load_row(j, o, buffer, b->offsets[i], TL_TILE);
-        return (tl_tile_slot){buffer, 0};
-    }
-    for (int64_t row = 0; i >= j->outputs && row < b->rows; row++)
-        load_row(j, o, buffer + row * b->columns * o->kind_width,
-                 b->offsets[i] + row * o->row_stride, b->columns);
-    return (tl_tile_slot){buffer, TL_TILE * o->kind_width};
+    char *first = o->address ? o->address + b->offsets[i] * o->width : NULL;
+    return (tl_patch){o->dtype, first, b->rows, b->columns, o->row_stride, o->stride};
 }
 
-static void compute_block(const job *j, workspace *w, const block *b) {
-    for (int i = 0; i < j->count; i++)
-        w->frame.slots[j->operands[i].slot] = place_operand(j, i, b, (char *)w->buffers[i]);
-    tl_tile_run(j->code, &w->frame, divide_up(b->rows * b->columns, TL_TILE));
-    for (int i = 0; i < j->outputs; i++) {
+static void count_up(const tl_patch *p, int64_t first, int64_t *to) {
+    for (int64_t row = 0; row < p->rows; row++) {
+#pragma omp simd
+        for (int64_t i = 0; i < p->columns; i++)
+            to[row * p->columns + i] = first + row * p->row_stride + i * p->stride;
+    }
+}
+
+/* The buffers still hold the block `last`, which serves again for an input that is broadcast. */
+static tl_tile_slot place_operand(const job *j, int i, const block *b, const block *last,
+                                  char *buffer) {
+    const operand *o = &j->operands[i];
+    tl_patch patch = patch_of(j, i, b);
+    tl_tile_slot slot = {buffer, TL_TILE * o->kind_width};
+    if (o->is_direct) return (tl_tile_slot){patch.first, TL_TILE * o->width};
+    if (i < j->outputs) return slot;
+    if (o->stride == 0 && (b->rows == 1 || o->row_stride == 0)) {
+        patch.rows = 1;
+        patch.columns = TL_TILE;
+        slot.advance = 0;
+    }
+    if (b->rows == last->rows && b->columns == last->columns && b->offsets[i] == last->offsets[i])
+        return slot;
+    if (o->address)
+        tl_patch_load(j->isa, &patch, buffer);
+    else
+        count_up(&patch, b->offsets[i], (int64_t *)buffer);
+    return slot;
+}
+
+/* A part of a tile must not be read or written where it lies, so it goes through the buffers. */
+static void compute_rest(const job *j, tl_tile_frame *frame, int64_t tiles, int64_t rest) {
+    char *places[TL_WALK_OPERANDS] = {0};
+    for (int i = 0; i < j->count; i++) {
         const operand *o = &j->operands[i];
-        for (int64_t row = 0; w->frame.slots[o->slot].first == w->buffers[i] && row < b->rows;
-             row++)
-            j->code->loops.store(
-                o->dtype, o->address + (b->offsets[i] + row * o->row_stride) * o->width,
-                (char *)w->buffers[i] + row * b->columns * o->kind_width, o->stride, b->columns);
+        tl_tile_slot *slot = &frame->slots[o->slot];
+        char *buffer = buffer_of(j, frame, i), *last_tile = slot->first;
+        last_tile += tiles * slot->advance;
+        places[i] = slot->first == buffer ? NULL : last_tile;
+        slot->first = places[i] ? buffer : last_tile;
+        if (places[i] && i >= j->outputs) memcpy(buffer, last_tile, (size_t)(rest * o->width));
+    }
+    tl_tile_run(j->code, frame, 1);
+    for (int i = 0; i < j->outputs; i++)
+        if (places[i])
+            memcpy(places[i], buffer_of(j, frame, i), (size_t)(rest * j->operands[i].width));
+}
+
+static void compute_block(const job *j, tl_tile_frame *frame, const block *b, const block *last) {
+    const int64_t tiles = b->rows * b->columns / TL_TILE, rest = b->rows * b->columns % TL_TILE;
+    for (int i = 0; i < j->count; i++)
+        frame->slots[j->operands[i].slot] = place_operand(j, i, b, last, buffer_of(j, frame, i));
+    tl_tile_run(j->code, frame, tiles);
+    if (rest) compute_rest(j, frame, tiles, rest);
+    for (int i = 0; i < j->outputs; i++) {
+        if (j->operands[i].is_direct) continue;
+        const tl_patch patch = patch_of(j, i, b);
+        tl_patch_store(j->isa, &patch, buffer_of(j, frame, i));
     }
 }
 
 static void copy_block(const job *j, const block *b) {
-    const operand *to = &j->operands[0], *from = &j->operands[1];
-    if (to->width == 4 && to->stride == 1 && from->row_stride == 1 && b->rows % 4 == 0 &&
-        b->columns % 4 == 0) {
-        move_turned(to->address + 4 * b->offsets[0], to->row_stride,
-                    from->address + 4 * b->offsets[1], from->stride, b->rows, b->columns);
+    const tl_patch to = patch_of(j, 0, b), from = patch_of(j, 1, b);
+    const int64_t width = j->operands[0].width;
+    assert(to.first && from.first);
+    if (width >= 4 && to.stride == 1 && from.row_stride == 1 && from.stride != 1) {
+        tl_turn_loops_for(j->isa, width)
+            ->turn(to.first, to.row_stride, from.first, from.stride, b->rows, b->columns);
         return;
     }
     for (int64_t row = 0; row < b->rows; row++)
-        move_elements(to->address + (b->offsets[0] + row * to->row_stride) * to->width, to->stride,
-                      from->address + (b->offsets[1] + row * from->row_stride) * to->width,
-                      from->stride, b->columns, to->width);
+        move_elements(to.first + row * to.row_stride * width, to.stride,
+                      from.first + row * from.row_stride * width, from.stride, b->columns, width);
 }
 
-/* The whole tiles of a long row need no buffer, so its end is done apart. */
-static void compute_in_parts(const job *j, workspace *w, block *b) {
-    const int64_t rest = b->columns % TL_TILE;
-    if (b->rows == 1 && rest && b->columns > LONG_ROW) {
-        b->columns -= rest;
-        compute_block(j, w, b);
-        for (int i = 0; i < j->count; i++) b->offsets[i] += b->columns * j->operands[i].stride;
-        b->columns = rest;
-    }
-    compute_block(j, w, b);
-}
-
-static void run_blocks(const job *j, int thread, int64_t first, int64_t end) {
-    workspace *w = (workspace *)(j->workspaces + (size_t)thread * j->workspace_bytes);
-    const int64_t across = j->blocks.shape[j->blocks.rank - 1],
-                  down = j->blocks.shape[j->blocks.rank - 2];
-    int64_t column = first ? first % across : 0, row = first ? first / across % down : 0;
-    int64_t row_start[TL_WALK_OPERANDS] = {0};
-    block b = {0};
-    tl_walk_offsets(&j->blocks, first - column, row_start);
-    for (int64_t index = first; index < end; index++, column++) {
-        if (column == across) {
-            column = 0;
-            row = row + 1 == down ? 0 : row + 1;
-            tl_walk_offsets(&j->blocks, index, row_start);
-        }
-        b.rows = smaller(j->block_rows, j->rows - row * j->block_rows);
-        b.columns = smaller(j->block_columns, j->columns - column * j->block_columns);
-        for (int i = 0; i < j->count; i++)
-            b.offsets[i] = row_start[i] + column * j->block_columns * j->operands[i].stride;
+static void run_share(const job *j, int thread) {
+    const int64_t end = j->blocks.count * (thread + 1) / j->threads;
+    block two[2] = {0};
+    for (int64_t index = j->blocks.count * thread / j->threads; index < end; index++) {
+        block *b = &two[index % 2];
+        blocks_find(&j->blocks, index, b);
         if (j->is_copy)
-            copy_block(j, &b);
+            copy_block(j, b);
         else
-            compute_in_parts(j, w, &b);
+            compute_block(j, frame_of(j, thread), b, &two[1 - index % 2]);
     }
 }
 
 static void run_in_threads(const job *j) {
 #pragma omp parallel for num_threads(j->threads) schedule(static)
-    for (int thread = 0; thread < j->threads; thread++)
-        run_blocks(j, thread, j->block_count * thread / j->threads,
-                   j->block_count * (thread + 1) / j->threads);
+    for (int thread = 0; thread < j->threads; thread++) run_share(j, thread);
 }
 
 static bool launch(const tl_call *call, tl_error *err) {
     (void)err;
     const job *j = call->state;
     if (j->whole_tiles)
-        tl_tile_run(j->code, &((const workspace *)j->workspaces)->frame, j->whole_tiles);
+        tl_tile_run(j->code, frame_of(j, 0), j->whole_tiles);
     else if (j->threads > 1)
         run_in_threads(j);
     else
-        run_blocks(j, 0, 0, j->block_count);
+        run_share(j, 0);
     return true;
-}
-
-static void move_to_rows(tl_walk *walk, int dim) {
-    const tl_walk given = *walk;
-    const int rows = walk->rank - 2;
-    walk->shape[rows] = given.shape[dim];
-    walk->shape[dim] = given.shape[rows];
-    memcpy(walk->strides[rows], given.strides[dim], sizeof *walk->strides);
-    memcpy(walk->strides[dim], given.strides[rows], sizeof *walk->strides);
 }
 
 /* If an input is contiguous along another dimension than the output, makes that the rows. */
@@ -169,52 +161,70 @@ static bool arrange_transposed(const job *j, tl_walk *walk) {
         for (int dim = 0; j->operands[i].address && dim < walk->rank - 1; dim++) {
             if (walk->strides[dim][i] != 1 || llabs(walk->strides[walk->rank - 1][i]) <= 1)
                 continue;
-            move_to_rows(walk, dim);
+            walk_swap(walk, dim, walk->rank - 2);
             return true;
         }
     }
     return false;
 }
 
-static void cut_into_blocks(job *j, tl_walk *walk) {
-    if (walk->rank == 1) {
-        walk->shape[walk->rank++] = walk->shape[0];
-        walk->shape[0] = 1;
-        memcpy(walk->strides[1], walk->strides[0], sizeof *walk->strides);
-        memset(walk->strides[0], 0, sizeof *walk->strides);
-    }
-    const int last = walk->rank - 1;
-    const bool is_transposed = arrange_transposed(j, walk);
-    j->rows = walk->shape[last - 1];
-    j->columns = walk->shape[last];
-    const int64_t most = is_transposed ? TRANSPOSED_COLUMNS : j->is_copy ? 16 * BLOCK : BLOCK;
-    j->block_columns = j->columns ? smaller(j->columns, most) : 1;
-    j->block_rows = j->block_columns < LONG_ROW ? BLOCK / j->block_columns : 1;
-    j->blocks = *walk;
-    j->blocks.shape[last - 1] = divide_up(j->rows, j->block_rows);
-    j->blocks.shape[last] = divide_up(j->columns, j->block_columns);
-    j->block_count = tl_walk_count(&j->blocks);
+static void find_direct_operands(job *j) {
+    const blocks *all = &j->blocks;
     for (int i = 0; i < j->count; i++) {
-        j->operands[i].row_stride = walk->strides[last - 1][i];
-        j->operands[i].stride = walk->strides[last][i];
-        j->blocks.strides[last - 1][i] *= j->block_rows;
-        j->blocks.strides[last][i] *= j->block_columns;
+        operand *o = &j->operands[i];
+        o->row_stride = all->row_strides[i];
+        o->stride = all->strides[i];
+        const bool is_one_run = all->block_rows == 1 || (all->block_columns == all->columns &&
+                                                         o->row_stride == all->columns);
+        o->is_direct =
+            o->address && o->stride == 1 && is_one_run &&
+            (o->width == o->kind_width || tl_tile_code_use_halves(j->code, o->slot, o->dtype));
     }
 }
 
+/* If it can, a block has whole tiles, which also keeps the next one aligned. */
+static int64_t rows_in_block(int64_t columns) {
+    const int64_t most = BLOCK / columns;
+    int64_t step = TL_TILE / tl_lesser(TL_TILE, columns & -columns);
+    while (step > most && step > 1) step /= 2;
+    return most / step * step;
+}
+
+static void cut_into_blocks(job *j, tl_walk *walk) {
+    walk_give_rows(walk);
+    int64_t columns = j->is_copy ? LONG_BLOCK : BLOCK;
+    if (arrange_transposed(j, walk)) {
+        const int64_t rows = tl_lesser(walk->shape[walk->rank - 2], TURNED_ROWS);
+        columns = BLOCK / rows / TL_TILE * TL_TILE;
+    }
+    columns = tl_greater(1, tl_lesser(columns, walk->shape[walk->rank - 1]));
+    blocks_cut(&j->blocks, walk, rows_in_block(columns), columns);
+    find_direct_operands(j);
+    bool needs_buffers = j->blocks.block_rows > 1;
+    for (int i = 0; i < j->count; i++) needs_buffers |= !j->operands[i].is_direct;
+    j->buffered = needs_buffers ? j->blocks.block_rows * columns : TL_TILE;
+    if (!needs_buffers) blocks_cut(&j->blocks, walk, 1, LONG_BLOCK);
+}
+
 static bool make_workspaces(job *j) {
-    j->workspace_bytes = sizeof(workspace) + (size_t)j->count * BLOCK * sizeof(uint64_t);
-    bool is_whole = j->threads == 1 && !j->is_copy && j->blocks.rank == 2 && j->rows == 1;
-    for (int i = 0; i < j->count; i++) is_whole &= lies_as_tiles(&j->operands[i], 1, j->columns);
-    if (is_whole && j->columns) j->workspace_bytes = sizeof(workspace);
-    if (!(j->workspaces = aligned_alloc(64, (size_t)j->threads * j->workspace_bytes))) return false;
-    memset(j->workspaces, 0, (size_t)j->threads * j->workspace_bytes);
-    for (int thread = 0; thread < j->threads; thread++)
-        tl_tile_frame_init((tl_tile_frame *)(j->workspaces + (size_t)thread * j->workspace_bytes));
-    j->whole_tiles = is_whole ? j->columns / TL_TILE : 0;
-    for (const operand *o = j->operands; is_whole && o < j->operands + j->count; o++)
-        ((workspace *)j->workspaces)->frame.slots[o->slot] =
-            (tl_tile_slot){o->address, TL_TILE * o->kind_width};
+    if (j->is_copy) return true;
+    const blocks *all = &j->blocks;
+    bool is_whole = j->threads == 1 && all->walk.rank == 2 && all->rows == 1;
+    for (int i = 0; i < j->count; i++) is_whole &= j->operands[i].is_direct;
+    j->whole_tiles = is_whole && all->columns % TL_TILE == 0 ? all->columns / TL_TILE : 0;
+    int64_t width = 0;
+    for (int i = 0; i < j->count; i++) width = tl_greater(width, j->operands[i].kind_width);
+    const int64_t tiles = j->whole_tiles ? 0 : divide_up(j->buffered, TL_TILE);
+    j->buffer_bytes = (size_t)(tiles * TL_TILE * width);
+    j->workspace_bytes = sizeof(tl_tile_frame) + (size_t)j->count * j->buffer_bytes;
+    j->workspaces = aligned_alloc(64, (size_t)j->threads * j->workspace_bytes);
+    if (!j->workspaces) return false;
+    for (int thread = 0; thread < j->threads; thread++) {
+        tl_tile_frame_init(frame_of(j, thread));
+        memset(buffer_of(j, frame_of(j, thread), 0), 0, (size_t)j->count * j->buffer_bytes);
+    }
+    for (const operand *o = j->operands; j->whole_tiles && o < j->operands + j->count; o++)
+        frame_of(j, 0)->slots[o->slot] = (tl_tile_slot){o->address, TL_TILE * o->width};
     return true;
 }
 
@@ -224,6 +234,7 @@ static bool prepare(tl_call *call, tl_error *err) {
     if (!j) return tl_fail_memory(err);
     if (!tl_pointwise_bind(call->op, &bound, err)) return false;
     j->code = tl_tile_code_new(bound.expression, tl_cpu_isa(call));
+    j->isa = tl_cpu_isa(call);
     j->is_copy = bound.is_copy;
     j->outputs = bound.expression->result_count;
     j->count = bound.walk.operands;
@@ -237,11 +248,12 @@ static bool prepare(tl_call *call, tl_error *err) {
     const int64_t shares =
         tl_walk_count(&bound.walk) / (STEPS_FOR_A_THREAD / (bound.expression->count + 1));
     free(bound.expression);
+    if (!j->code) return tl_fail_memory(err);
     cut_into_blocks(j, &bound.walk);
-    j->threads = shares > 1 ? (int)smaller(shares, call->threads) : 1;
+    j->threads = shares > 1 ? (int)tl_lesser(shares, call->threads) : 1;
     snprintf(call->kernel, sizeof call->kernel, "pointwise_%s",
              j->is_copy ? "copy" : tl_isa_name(tl_cpu_isa(call)));
-    return (j->code && make_workspaces(j)) || tl_fail_memory(err);
+    return make_workspaces(j) || tl_fail_memory(err);
 }
 
 static void release(tl_call *call) {

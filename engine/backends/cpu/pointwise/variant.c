@@ -4,55 +4,35 @@
 
 #include "transfer.h"
 
+TL_INLINE char *tile_of(const tl_tile_slot *slot, int64_t tile) {
+    return (char *)slot->first + tile * slot->advance;
+}
+
+#include "apply.h"
+#include "map.h"
+
 enum { HELD = TL_TILE / VF32_LANES };
 
 #define EACH_ELEMENT _Pragma("omp simd") for (int i = 0; i < TL_TILE; i++)
 
 /* clang-format off */
-#define FLOAT_CODES(X) X(FLOOR) X(CEIL) X(ROUND) X(TRUNC) X(EXP) X(EXPM1) X(LOG) X(LOG1P) X(TANH) \
-    X(SIGMOID) X(ERF) X(GELU) X(POW) X(NE)
 #define INTEGER_CODES(X) X(NEG) X(ABS) X(ADD) X(SUB) X(MUL) X(MIN) X(MAX) X(AND) X(OR) X(XOR) \
     X(SHIFT_LEFT) X(SHIFT_RIGHT) X(EQ) X(NE) X(LT) X(LE) X(GT) X(GE)
 /* clang-format on */
 
-TL_INLINE void map_f32(int code, float *to, const float *a, const float *b) {
-    for (int i = 0; i < TL_TILE; i += VF32_LANES) {
-        const vf32 x = (vf32)vbits_load(a + i), y = code >= TL_DO_ADD ? (vf32)vbits_load(b + i) : x;
-        vbits_store(to + i, (vbits)vf32_apply(code, x, y));
-    }
-}
-
-static void on_f32(int code, float *to, const float *a, const float *b) {
-    switch (code) {
-#define CASE_F32(name)                                                                             \
-    case TL_DO_##name: map_f32(TL_DO_##name, to, a, b); break;
-        FLOAT_CODES(CASE_F32)
-    case TL_DO_SIN:
-    case TL_DO_COS: map_f32(code == TL_DO_SIN ? TL_DO_SIN : TL_DO_COS, to, a, b); break;
-    default:
-        for (int i = 0; i < TL_TILE; i += VF32_LANES)
-            vbits_store(to + i, (vbits)vf32_divide_whole(code, (vf32)vbits_load(a + i),
-                                                         (vf32)vbits_load(b + i)));
-    }
-}
-
-TL_INLINE void map_f64(int code, double *to, const double *a, const double *b) {
-    for (int i = 0; i < TL_TILE; i += VF64_LANES) {
-        const vf64 x = (vf64)vbits_load(a + i), y = code >= TL_DO_ADD ? (vf64)vbits_load(b + i) : x;
-        vbits_store(to + i, (vbits)vf64_apply(code, x, y));
-    }
-}
-
-/* Beside the long functions, a branch for each vector costs little. */
-static void on_f64(int code, void *to, const double *a, const double *b) {
+static void compare_f64(int code, float *to, const double *a, const double *b) {
     double flags[TL_TILE];
     switch (code) {
-    case TL_DO_ADD: map_f64(TL_DO_ADD, to, a, b); break;
-    case TL_DO_SUB: map_f64(TL_DO_SUB, to, a, b); break;
-    case TL_DO_MUL: map_f64(TL_DO_MUL, to, a, b); break;
-    default: map_f64(code, tl_is_comparison(code) ? flags : to, a, b);
+#define CASE_F64(name)                                                                             \
+    case TL_DO_##name:                                                                             \
+        for (int i = 0; i < TL_TILE; i += VF64_LANES)                                              \
+            vbits_store(flags + i,                                                                 \
+                        apply(TL_DO_##name, TL_KIND_F64, vbits_load(a + i), vbits_load(b + i)));   \
+        break;
+        COMPARISONS(CASE_F64)
+    default: __builtin_unreachable();
     }
-    if (tl_is_comparison(code)) EACH_ELEMENT((float *)to)[i] = (float)flags[i];
+    EACH_ELEMENT to[i] = (float)flags[i];
 }
 
 TL_INLINE void map_integers(int code, bool is_signed, void *to, const u64 *a, const u64 *b) {
@@ -135,10 +115,6 @@ static void choose(int kind, void *to, const u32 *flags, const void *yes, const 
                                  vbits_load((const u32 *)yes + i)));
 }
 
-TL_INLINE char *tile_of(const tl_tile_slot *slot, int64_t tile) {
-    return (char *)slot->first + tile * slot->advance;
-}
-
 __attribute__((noinline)) static void in_memory(const tl_instruction *in, const tl_tile_slot *slots,
                                                 int64_t tile) {
     void *to = tile_of(slots + in->to, tile);
@@ -149,10 +125,8 @@ __attribute__((noinline)) static void in_memory(const tl_instruction *in, const 
     case TL_DO_NARROW: narrow((tl_dtype)in->immediate, to, a); break;
     case TL_DO_WHERE: choose(in->kind, to, (void *)tile_of(slots + in->c, tile), a, b); break;
     default:
-        if (in->kind == TL_KIND_F32)
-            on_f32(in->code, to, a, b);
-        else if (in->kind == TL_KIND_F64)
-            on_f64(in->code, to, a, b);
+        if (in->kind == TL_KIND_F64)
+            compare_f64(in->code, to, a, b);
         else
             on_integers(in->code, in->kind == TL_KIND_I64, to, a, b);
     }
@@ -173,22 +147,6 @@ __attribute__((noinline)) static void in_memory(const tl_instruction *in, const 
     case TL_DO_##name + TL_TILE_WITH_NUMBER:                                                       \
         EACH_HELD held[i] = vf32_apply(TL_DO_##name, held[i], NUMBER);                             \
         break;
-
-/* A lone sum or product of two arrays costs less than interpreting it. */
-TL_INLINE bool run_alone(int code, const tl_tile_step *steps, const tl_tile_slot *slots,
-                         int64_t tiles) {
-    if (steps[0].action != TL_TILE_LOAD || steps[1].action != code ||
-        steps[2].action != TL_TILE_STORE || steps[3].action != TL_TILE_END)
-        return false;
-    const tl_tile_slot a = slots[steps[0].slot], b = slots[steps[1].slot],
-                       to = slots[steps[2].slot];
-    for (int64_t tile = 0; tile < tiles; tile++)
-        EACH_HELD vbits_store(
-            tile_of(&to, tile) + i * TL_SIMD_BYTES,
-            (vbits)vf32_apply(code, (vf32)vbits_load(tile_of(&a, tile) + i * TL_SIMD_BYTES),
-                              (vf32)vbits_load(tile_of(&b, tile) + i * TL_SIMD_BYTES)));
-    return true;
-}
 
 __attribute__((noinline)) static void interpret(const tl_tile_step *steps,
                                                 const tl_tile_slot *slots, int64_t tiles) {
@@ -211,7 +169,11 @@ __attribute__((noinline)) static void interpret(const tl_tile_step *steps,
             EACH_HELD vbits_store(memory + i * TL_SIMD_BYTES, (vbits)held[i]);
             break;
         case TL_TILE_IN_MEMORY:
-            in_memory(&step->in, slots, tile);
+        case TL_TILE_MAP:
+            if (step->action == TL_TILE_MAP)
+                map(step, slots, tile, tile + 1);
+            else
+                in_memory(&step->in, slots, tile);
             EACH_HELD held[i] =
                 (vf32){0}; /* So that the compiler need not save them for the call. */
             break;
@@ -222,7 +184,9 @@ __attribute__((noinline)) static void interpret(const tl_tile_step *steps,
 }
 
 static void run(const tl_tile_step *steps, const tl_tile_slot *slots, int64_t tiles) {
-    if (!run_alone(TL_DO_ADD, steps, slots, tiles) && !run_alone(TL_DO_MUL, steps, slots, tiles))
+    if (tl_tile_is_one_map(steps))
+        map(steps, slots, 0, tiles);
+    else
         interpret(steps, slots, tiles);
 }
 

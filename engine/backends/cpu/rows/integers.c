@@ -2,6 +2,8 @@
 #include "engine/formulas/exact.h"
 #include "problem.h"
 
+enum { CHUNK = ROW_BUFFER_BYTES / sizeof(u64) };
+
 typedef struct running {
     u64 total;
     int64_t place;
@@ -32,7 +34,7 @@ static bool has_byte(const row *r, bool zero) {
     return x[0] || memcmp(x, x + 1, (size_t)r->length - 1) != 0;
 }
 
-void row_of_integers(const row *r) {
+static void row_of_integers(const row *r) {
     const tl_rows *rows = &r->problem->rows;
     const int job = rows->job;
     const tl_dtype dtype = rows->tensors[TL_ROW_X]->dtype;
@@ -44,9 +46,9 @@ void row_of_integers(const row *r) {
         return;
     }
     running so_far = {job == TL_JOB_PROD, 0};
-    u64 x[ROW_CHUNK];
-    for (int64_t first = 0; first < r->length; first += ROW_CHUNK) {
-        const int64_t count = row_chunk(first, r->length);
+    u64 x[CHUNK];
+    for (int64_t first = 0; first < r->length; first += CHUNK) {
+        const int64_t count = tl_lesser(CHUNK, r->length - first);
         row_transfer(r, TL_ROW_X, first, count, x);
         for (int64_t i = 0; (is_logic || dtype == TL_BOOL) && i < count; i++) x[i] = x[i] != 0;
         if (is_extreme)
@@ -59,4 +61,11 @@ void row_of_integers(const row *r) {
         so_far.total = job == TL_JOB_ANY ? so_far.total > 0 : so_far.total == (u64)r->length;
     if (job == TL_JOB_ARGMAX || job == TL_JOB_ARGMIN) so_far.total = (u64)so_far.place;
     if (job != TL_JOB_CUMSUM) row_put_integer(r, so_far.total);
+}
+
+void rows_of_integers(row *r, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        if (i) row_advance(r, 1);
+        row_of_integers(r);
+    }
 }

@@ -8,6 +8,7 @@ TL_INLINE vf32 vf32_fma(vf32 a, vf32 b, vf32 c) { return _mm512_fmadd_ps(a, b, c
 TL_INLINE vf32 vf32_fnma(vf32 a, vf32 b, vf32 c) { return _mm512_fnmadd_ps(a, b, c); }
 TL_INLINE vf32 vf32_sqrt(vf32 x) { return _mm512_sqrt_ps(x); }
 TL_INLINE vf32 vf32_max(vf32 a, vf32 b) { return _mm512_max_ps(a, b); }
+TL_INLINE vf32 vf32_min(vf32 a, vf32 b) { return _mm512_min_ps(a, b); }
 TL_INLINE vf32 vf32_zip_low(vf32 a, vf32 b) { return _mm512_unpacklo_ps(a, b); }
 TL_INLINE vf32 vf32_zip_high(vf32 a, vf32 b) { return _mm512_unpackhi_ps(a, b); }
 
@@ -15,6 +16,7 @@ TL_INLINE vf64 vf64_fma(vf64 a, vf64 b, vf64 c) { return _mm512_fmadd_pd(a, b, c
 TL_INLINE vf64 vf64_fnma(vf64 a, vf64 b, vf64 c) { return _mm512_fnmadd_pd(a, b, c); }
 TL_INLINE vf64 vf64_sqrt(vf64 x) { return _mm512_sqrt_pd(x); }
 TL_INLINE vf64 vf64_max(vf64 a, vf64 b) { return _mm512_max_pd(a, b); }
+TL_INLINE vf64 vf64_min(vf64 a, vf64 b) { return _mm512_min_pd(a, b); }
 TL_INLINE vf64 vf64_zip_low(vf64 a, vf64 b) { return _mm512_unpacklo_pd(a, b); }
 TL_INLINE vf64 vf64_zip_high(vf64 a, vf64 b) { return _mm512_unpackhi_pd(a, b); }
 

@@ -2,7 +2,6 @@
  *
  *   vbits_max(a, b)           of signed 32-bit lanes
  *   vbits_max_across_blocks   likewise among the 16-byte blocks of one vector, left in the first
- *   vf32_min(a, b)            unspecified for NaN
  *   vbytes_min(a, b)          of unsigned bytes
  *   vbits_pack16(a, b)        in each 16-byte block, a's lanes and then b's, saturated to i16
  *   vbits_pack8(a, b)         likewise from 16-bit lanes to i8
@@ -60,7 +59,6 @@ TL_INLINE vbits vbits_max_across_blocks(vbits x) {
 }
 
 #if defined(X86)
-TL_INLINE vf32 vf32_min(vf32 a, vf32 b) { return X86(min_ps)(a, b); }
 TL_INLINE vu8 vbytes_min(vu8 a, vu8 b) { return (vu8)X86(min_epu8)((x86_vector)a, (x86_vector)b); }
 TL_INLINE vu16 vbits_pack16(vbits a, vbits b) {
     return (vu16)X86(packs_epi32)((x86_vector)a, (x86_vector)b);
@@ -69,14 +67,12 @@ TL_INLINE vu8 vbits_pack8(vu16 a, vu16 b) {
     return (vu8)X86(packs_epi16)((x86_vector)a, (x86_vector)b);
 }
 #elif defined(TL_SIMD_NEON)
-TL_INLINE vf32 vf32_min(vf32 a, vf32 b) { return vminq_f32(a, b); }
 TL_INLINE vu8 vbytes_min(vu8 a, vu8 b) { return vminq_u8(a, b); }
 TL_INLINE vu16 vbits_pack16(vbits a, vbits b) { return (vu16)vqmovn_high_s32(vqmovn_s32(a), b); }
 TL_INLINE vu8 vbits_pack8(vu16 a, vu16 b) {
     return (vu8)vqmovn_high_s16(vqmovn_s16((int16x8_t)a), (int16x8_t)b);
 }
 #else
-TL_INLINE vf32 vf32_min(vf32 a, vf32 b) { return (vf32)vbits_select(a < b, (vbits)a, (vbits)b); }
 TL_INLINE vu8 vbytes_min(vu8 a, vu8 b) {
     return (vu8)vbits_select((vbits)(a < b), (vbits)a, (vbits)b);
 }

@@ -9,12 +9,6 @@
 typedef uint32_t vu32 __attribute__((vector_size(TL_SIMD_BYTES)));
 typedef uint16_t vhalves __attribute__((vector_size(TL_SIMD_BYTES / 2), aligned(1), may_alias));
 
-#if defined(__AVX2__) && !defined(TL_SIMD_PORTABLE)
-#define TL_SIMD_X86_BYTES TL_SIMD_BYTES
-#else
-#define TL_SIMD_X86_BYTES 0
-#endif
-
 TL_INLINE vf32 vf32_load_bf16(const void *from) {
     const vhalves halves = *(const vhalves *)from;
 #if TL_SIMD_X86_BYTES == 64
@@ -70,6 +64,39 @@ TL_INLINE void vf32_store_f16(void *to, vf32 x) {
     vhalves halves = {0};
     for (int lane = 0; lane < VF32_LANES; lane++) halves[lane] = tl_f16_of_f32(x[lane]);
     *(vhalves *)to = halves;
+#endif
+}
+
+/* The same for the first `count` numbers of bf16, or else f16, or a vector of them if there are
+ * more. Nothing beyond them is touched, and the other lanes load as zero. */
+TL_INLINE vf32 vf32_load_halves(bool is_bf16, const void *from, int64_t count) {
+    vhalves some = {0};
+    if (count >= VF32_LANES) {
+        some = *(const vhalves *)from;
+    } else {
+#if TL_SIMD_X86_BYTES == 64
+        some = (vhalves)_mm256_maskz_loadu_epi16((__mmask16)((1u << count) - 1), from);
+#else
+        __builtin_memcpy(&some, from, (size_t)count * sizeof(uint16_t));
+#endif
+    }
+    return is_bf16 ? vf32_load_bf16(&some) : vf32_load_f16(&some);
+}
+
+TL_INLINE void vf32_store_halves(bool is_bf16, void *to, vf32 x, int64_t count) {
+    vhalves some;
+    if (is_bf16)
+        vf32_store_bf16(&some, x);
+    else
+        vf32_store_f16(&some, x);
+    if (count >= VF32_LANES) {
+        *(vhalves *)to = some;
+        return;
+    }
+#if TL_SIMD_X86_BYTES == 64
+    _mm256_mask_storeu_epi16(to, (__mmask16)((1u << count) - 1), (__m256i)some);
+#else
+    __builtin_memcpy(to, &some, (size_t)count * sizeof(uint16_t));
 #endif
 }
 

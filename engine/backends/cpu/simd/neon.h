@@ -9,6 +9,7 @@ TL_INLINE vf32 vf32_fnma(vf32 a, vf32 b, vf32 c) { return vfmsq_f32(c, a, b); }
 TL_INLINE vf32 vf32_sqrt(vf32 x) { return vsqrtq_f32(x); }
 TL_INLINE vf32 vf32_rsqrt(vf32 x) { return 1 / vf32_sqrt(x); }
 TL_INLINE vf32 vf32_max(vf32 a, vf32 b) { return vmaxq_f32(a, b); }
+TL_INLINE vf32 vf32_min(vf32 a, vf32 b) { return vminq_f32(a, b); }
 TL_INLINE vf32 vf32_zip_low(vf32 a, vf32 b) { return vzip1q_f32(a, b); }
 TL_INLINE vf32 vf32_zip_high(vf32 a, vf32 b) { return vzip2q_f32(a, b); }
 
@@ -17,6 +18,7 @@ TL_INLINE vf64 vf64_fnma(vf64 a, vf64 b, vf64 c) { return vfmsq_f64(c, a, b); }
 TL_INLINE vf64 vf64_sqrt(vf64 x) { return vsqrtq_f64(x); }
 TL_INLINE vf64 vf64_rsqrt(vf64 x) { return 1 / vf64_sqrt(x); }
 TL_INLINE vf64 vf64_max(vf64 a, vf64 b) { return vmaxq_f64(a, b); }
+TL_INLINE vf64 vf64_min(vf64 a, vf64 b) { return vminq_f64(a, b); }
 TL_INLINE vf64 vf64_zip_low(vf64 a, vf64 b) { return vzip1q_f64(a, b); }
 TL_INLINE vf64 vf64_zip_high(vf64 a, vf64 b) { return vzip2q_f64(a, b); }
 

@@ -19,11 +19,15 @@ TL_INLINE vec vec_load_some(const real *from, int64_t count) {
     if (count >= LANES) return vec_load(from);
 #if TL_SIMD_MASKS
     return (vec)_mm512_maskz_loadu_epi32(first_words(count), from);
+#elif TL_SIMD_X86_BYTES == 32
+    const vbits mask = vec_less(vec_lane_numbers(), vec_splat((real)count));
+    return (vec)_mm256_maskload_ps((const float *)from, (__m256i)mask);
 #else
-    real lanes[LANES] = {0};
+    vec x = vec_zero();
+    TL_UNROLL
     for (int i = 0; i < LANES; i++)
-        if (i < count) lanes[i] = from[i];
-    return vec_load(lanes);
+        if (i < count) x[i] = from[i];
+    return x;
 #endif
 }
 
@@ -35,6 +39,7 @@ TL_INLINE void vec_store_some(real *to, vec x, int64_t count) {
 #if TL_SIMD_MASKS
     _mm512_mask_storeu_epi32(to, first_words(count), (__m512i)x);
 #else
+    TL_UNROLL
     for (int i = 0; i < LANES; i++)
         if (i < count) to[i] = x[i];
 #endif

@@ -29,8 +29,18 @@ static inline vf32 vf32_max(vf32 a, vf32 b) {
     return a;
 }
 
+static inline vf32 vf32_min(vf32 a, vf32 b) {
+    for (int lane = 0; lane < VF32_LANES; lane++) a[lane] = a[lane] < b[lane] ? a[lane] : b[lane];
+    return a;
+}
+
 static inline vf64 vf64_max(vf64 a, vf64 b) {
     for (int lane = 0; lane < VF64_LANES; lane++) a[lane] = a[lane] > b[lane] ? a[lane] : b[lane];
+    return a;
+}
+
+static inline vf64 vf64_min(vf64 a, vf64 b) {
+    for (int lane = 0; lane < VF64_LANES; lane++) a[lane] = a[lane] < b[lane] ? a[lane] : b[lane];
     return a;
 }
 

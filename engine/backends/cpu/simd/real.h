@@ -17,6 +17,7 @@ typedef vf32 vec;
 #define vec_sqrt vf32_sqrt
 #define vec_rsqrt vf32_rsqrt
 #define vec_max vf32_max
+#define vec_min vf32_min
 #define vec_zip_low vf32_zip_low
 #define vec_zip_high vf32_zip_high
 #else
@@ -30,6 +31,7 @@ typedef vf64 vec;
 #define vec_sqrt vf64_sqrt
 #define vec_rsqrt vf64_rsqrt
 #define vec_max vf64_max
+#define vec_min vf64_min
 #define vec_zip_low vf64_zip_low
 #define vec_zip_high vf64_zip_high
 #endif
@@ -84,6 +86,49 @@ TL_INLINE real vec_sum(vec x) {
     sum += (block){sum[2], sum[3], sum[2], sum[3]};
 #endif
     return sum[0] + sum[1];
+}
+
+/* The greatest lane; unspecified if one is NaN. */
+TL_INLINE real vec_greatest(vec x) {
+    TL_UNROLL
+    for (int round = 1; round < BLOCK_LANES; round *= 2)
+        x = vec_max(vec_zip_low(x, x), vec_zip_high(x, x));
+    real best = x[0];
+    TL_UNROLL
+    for (int i = BLOCK_LANES; i < LANES; i += BLOCK_LANES) best = x[i] > best ? x[i] : best;
+    return best;
+}
+
+/* The first VF64_LANES lanes in double. */
+TL_INLINE vf64 vec_widen(vec x) {
+#if TL_REAL_BITS == 64
+    return x;
+#elif TL_SIMD_X86_BYTES == 64
+    return _mm512_cvtps_pd(_mm512_castps512_ps256(x));
+#elif TL_SIMD_X86_BYTES == 32
+    return _mm256_cvtps_pd(_mm256_castps256_ps128(x));
+#else
+    vf64 wide = {0};
+    TL_UNROLL
+    for (int lane = 0; lane < VF64_LANES; lane++) wide[lane] = x[lane];
+    return wide;
+#endif
+}
+
+/* The reverse. The other lanes are unspecified. */
+TL_INLINE vec vec_round(vf64 wide) {
+#if TL_REAL_BITS == 64
+    return wide;
+#elif TL_SIMD_X86_BYTES == 64
+    return _mm512_castps256_ps512(_mm512_cvtpd_ps(wide));
+#elif TL_SIMD_X86_BYTES == 32
+    return _mm256_castps128_ps256(_mm256_cvtpd_ps(wide));
+#else
+    vec x = {0};
+    TL_UNROLL
+    for (int lane = 0; lane < VF64_LANES; lane++) x[lane] = (real)wide[lane];
+    return x;
+#endif
 }
 
 #endif

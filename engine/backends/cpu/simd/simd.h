@@ -5,7 +5,7 @@
  *   T_fnma(a, b, c)      c - a * b, likewise
  *   T_sqrt(x)            correctly rounded
  *   T_rsqrt(x)           1 / sqrt(x) within two units in the last place, for normal x; 1 gives 1
- *   T_max(a, b)          unspecified for NaN
+ *   T_max(a, b), T_min   NaN if b is; unspecified if only a is
  *   T_zip_low, _high     interleave the low or high halves of each 16-byte block of two vectors
  *   vbits_any(mask)      whether a comparison held in any lane
  *   vbits_load_blocks    one 16-byte block from each of several addresses; _store_blocks likewise
@@ -46,6 +46,12 @@
 #else
 #define TL_SIMD_BYTES 16
 #define TL_SIMD_HEADER "portable.h"
+#endif
+
+#if defined(__AVX2__) && !defined(TL_SIMD_PORTABLE)
+#define TL_SIMD_X86_BYTES TL_SIMD_BYTES
+#else
+#define TL_SIMD_X86_BYTES 0
 #endif
 
 typedef float vf32 __attribute__((vector_size(TL_SIMD_BYTES)));
