@@ -4,6 +4,7 @@
 #include "engine/backends/cpu/simd/float_mode.h"
 #include "variant.h"
 
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,7 @@ enum { LEAST_SHARE = 1 << 13 }; /* Elements that are worth waking a thread for. 
 typedef struct share {
     size_t piece;
     int64_t first;
+    optimizer_pace pace;
 } share;
 
 typedef struct plan {
@@ -89,9 +91,9 @@ static bool share_out(plan *p, int threads, tl_error *err) {
             before += weight_of(&p->pieces[piece++]);
         const int64_t first = (target - before) / OPTIMIZER_GRAIN * OPTIMIZER_GRAIN;
         const int64_t count = p->pieces[piece].count;
-        p->shares[thread] = (share){piece, first < count ? first : count};
+        p->shares[thread] = (share){piece, .first = first < count ? first : count};
     }
-    p->shares[p->threads] = (share){p->o.count, 0};
+    p->shares[p->threads] = (share){.piece = p->o.count};
     return true;
 }
 
@@ -130,19 +132,36 @@ static bool prepare(tl_call *call, tl_error *err) {
            (p->o.fused || allocate_scratch(p, err));
 }
 
+/* An unfused step is never cut into slices, which would keep its passes in the caches. */
+static void step_range(const plan *p, optimizer_pace *pace, optimizer_job *job,
+                       const optimizer_piece *piece, int64_t first, int64_t end) {
+    const optimizer_loops *loops = tl_cpu_optimizer_loops(piece->dtype, p->isa);
+    while (p->o.fused && piece->rank == 0 && !pace_is_settled(pace) &&
+           end - first >= PACE_LEAST_SLICE) {
+        const int64_t count = end - first < PACE_SLICE ? end - first : PACE_SLICE;
+        job->walk = pace_walks[pace_next(pace)];
+        const double start = omp_get_wtime();
+        loops->step(job, piece, first, first + count);
+        pace_record(pace, (omp_get_wtime() - start) / (double)count);
+        first += count;
+    }
+    const bool is_far = pace_is_settled(pace) && end - first >= PACE_LEAST_SLICE;
+    job->walk = pace_walks[is_far ? pace_next(pace) : 0];
+    if (first < end) loops->step(job, piece, first, end);
+}
+
 static void run_share(const plan *p, int thread) {
     const float_mode callers = float_mode_get();
     float_mode_set(FLOAT_MODE_IEEE);
     optimizer_job job = {p->stages, p->hyper, .scratch_count = p->scratch_count};
     tl_cpu_optimizer_begin(&p->o, &job);
     if (p->scratch) job.scratch = p->scratch + (size_t)thread * p->scratch_bytes;
-    const share *own = &p->shares[thread];
+    share *own = &p->shares[thread];
     for (size_t i = own->piece; i <= own[1].piece; i++) {
         const optimizer_piece *piece = &p->pieces[i];
         int64_t end;
         const int64_t first = range_of(p, own, i, &end);
-        if (first < end)
-            tl_cpu_optimizer_loops(piece->dtype, p->isa)->step(&job, piece, first, end);
+        step_range(p, &own->pace, &job, piece, first, end);
         /* Another thread may be reading the count of the first and of the last. */
         if (piece->step && i > own->piece && i < own[1].piece) ++*piece->step;
     }

@@ -5,20 +5,20 @@
 
 extern const optimizer_loops TL_VARIANT;
 
-enum { TILE = 256, PREFETCHED_BYTES = 512, FAR_STREAMS = 8, FAR_ELEMENTS = 1 << 16 };
+enum { TILE = 256 };
 
-/* Pairs from one to the next that is visited. A few streams keep too few lines in flight to fill
- * the path to memory, so the parts of a long tensor take turns. The odd length puts them in
- * different sets of the caches. */
-TL_INLINE int64_t pairs_to_next(int64_t count, int streams) {
-    const int parts = (FAR_STREAMS + streams - 1) / streams;
-    return count < FAR_ELEMENTS ? 1 : (count / PAIR + parts - 1) / parts | 17;
+/* Pairs from one to the next that is visited. The odd length puts the parts of a tensor that take
+ * turns in different sets of the caches. */
+TL_INLINE int64_t pairs_to_next(optimizer_walk walk, int64_t count, int slots) {
+    const int parts = (walk.streams + slots - 1) / slots;
+    return parts <= 1 ? 1 : (count / PAIR + parts - 1) / parts | 17;
 }
 
 /* Takes `count` elements, a whole number of pairs, through `stages` and those of `optional` that
  * `asked` has. All but `asked` are constants, so that each use is a loop of its own. */
 TL_INLINE void stream(tl_dtype dtype, int stages, int optional, int asked, int in_memory,
-                      const tl_step_factors *given, char *const *slots, int64_t count) {
+                      const tl_step_factors *given, char *const *slots, int64_t count,
+                      optimizer_walk walk) {
     const int reads = TL_STAGES_READ(stages | optional) & in_memory;
     const int writes = TL_STAGES_WRITE(stages | optional) & in_memory;
     const tl_step_factors f = *given;
@@ -27,14 +27,15 @@ TL_INLINE void stream(tl_dtype dtype, int stages, int optional, int asked, int i
     for (int slot = 0; slot < TL_SLOTS; slot++)
         at[slot] = (reads | writes) >> slot & 1 ? slots[slot] : NULL;
     const int64_t end = count * width_of(dtype), pair_bytes = PAIR * width_of(dtype);
-    const int64_t jump = pairs_to_next(count, __builtin_popcount(reads)) * pair_bytes;
+    const int64_t jump = pairs_to_next(walk, count, __builtin_popcount(reads)) * pair_bytes;
     for (int64_t left = count / PAIR, start = 0, i = 0; left > 0; left--) {
         vec x[2][TL_SLOTS];
         TL_UNROLL
         for (int slot = 0; slot < TL_SLOTS; slot++) {
             const bool is_read = reads >> slot & 1;
             for (int line = 0; is_read && line < pair_bytes; line += 64)
-                __builtin_prefetch((void *)((uintptr_t)at[slot] + i + line + PREFETCHED_BYTES));
+                __builtin_prefetch(
+                    (void *)((uintptr_t)at[slot] + i + line + walk.prefetched_bytes));
             x[0][slot] = is_read ? load_half(dtype, at[slot] + i, 0) : vec_zero();
             x[1][slot] = is_read ? load_half(dtype, at[slot] + i, 1) : vec_zero();
         }
@@ -49,13 +50,14 @@ TL_INLINE void stream(tl_dtype dtype, int stages, int optional, int asked, int i
 }
 
 TL_INLINE void fused_as(tl_dtype dtype, int asked, const tl_step_factors *f, char *const *at,
-                        int64_t count) {
+                        int64_t count, optimizer_walk walk) {
     enum {
         DIVISOR = TL_STAGE_SQUARES | TL_STAGE_FLOOR,
         ADAM = TL_STAGE_SHRINK | TL_STAGE_MEAN | DIVISOR | TL_STAGE_ADDCDIV_MEAN
     };
 #define STREAM(stages)                                                                             \
-    stream(dtype, TL_STAGE_UNSCALE | (stages), TL_STAGE_PENALTY, asked, TL_STORED_SET, f, at, count)
+    stream(dtype, TL_STAGE_UNSCALE | (stages), TL_STAGE_PENALTY, asked, TL_STORED_SET, f, at,      \
+           count, walk)
     if (asked & TL_STAGE_PEAK)
         STREAM(ADAM | TL_STAGE_PEAK | TL_STAGE_ROOT_OF_PEAK);
     else if (asked & TL_STAGE_ADDCDIV_MEAN)
@@ -72,19 +74,20 @@ TL_INLINE void fused_as(tl_dtype dtype, int asked, const tl_step_factors *f, cha
 }
 
 static void fused(tl_dtype dtype, int stages, const tl_step_factors *f, char *const *at,
-                  int64_t count) {
+                  int64_t count, optimizer_walk walk) {
     if (TL_REAL_BITS == 32 && dtype == TL_BF16)
-        fused_as(TL_BF16, stages, f, at, count);
+        fused_as(TL_BF16, stages, f, at, count, walk);
     else if (TL_REAL_BITS == 32 && dtype == TL_F16)
-        fused_as(TL_F16, stages, f, at, count);
+        fused_as(TL_F16, stages, f, at, count, walk);
     else
-        fused_as(REAL_DTYPE, stages, f, at, count);
+        fused_as(REAL_DTYPE, stages, f, at, count, walk);
 }
 
-static void unfused(int stages, const tl_step_factors *f, char *const *at, int64_t count) {
+static void unfused(int stages, const tl_step_factors *f, char *const *at, int64_t count,
+                    optimizer_walk walk) {
     TL_UNROLL
     for (int k = 0; k < TL_STAGES; k++)
-        if (stages >> k & 1) stream(REAL_DTYPE, 1 << k, 0, 0, ~0, f, at, count);
+        if (stages >> k & 1) stream(REAL_DTYPE, 1 << k, 0, 0, ~0, f, at, count, walk);
 }
 
 /* Any NaN becomes the plain one, on which round_to_bf16 relies. */
@@ -120,9 +123,9 @@ static void step_copies(const optimizer_job *job, const tl_step_factors *f,
         for (int slot = 0; slot < TL_STORED_SLOTS; slot++)
             if (reads >> slot & 1) gather(piece, slot, first, count, (real *)at[slot]);
         if (job->scratch)
-            unfused(job->stages, f, at, whole_pairs(count));
+            unfused(job->stages, f, at, whole_pairs(count), pace_walks[0]);
         else
-            fused(REAL_DTYPE, job->stages, f, at, whole_pairs(count));
+            fused(REAL_DTYPE, job->stages, f, at, whole_pairs(count), pace_walks[0]);
         for (int slot = 0; slot < TL_STORED_SLOTS; slot++)
             if (writes >> slot & 1) scatter(piece, slot, first, count, (real *)at[slot]);
     }
@@ -140,11 +143,11 @@ static void step(optimizer_job *job, const optimizer_piece *piece, int64_t first
     if (scratch) {
         for (int slot = TL_STORED_SLOTS; slot < TL_SLOTS; slot++)
             at[slot] = (char *)(scratch + slot * job->scratch_count);
-        unfused(job->stages, &f, at, count);
+        unfused(job->stages, &f, at, count, job->walk);
         step_copies(job, &f, piece, first + count, end, scratch, job->scratch_count);
         return;
     }
-    fused(piece->dtype, job->stages, &f, at, count);
+    fused(piece->dtype, job->stages, &f, at, count, job->walk);
     _Alignas(64) real tiles[TL_SLOTS * TILE];
     if (first + count < end) step_copies(job, &f, piece, first + count, end, tiles, TILE);
 }

@@ -4,6 +4,7 @@
 
 #include "engine/backends/cpu/isa.h"
 #include "engine/ops/optimizers/optimizer.h"
+#include "pace.h"
 
 /* A parameter with its gradient and state. */
 typedef struct optimizer_piece {
@@ -20,6 +21,7 @@ typedef struct optimizer_job {
     int stages;
     const double *hyper;
     double lr, grad_scale;
+    optimizer_walk walk;
 
     /* For an unfused step, room for `scratch_count` doubles or floats in each slot; else NULL. */
     char *scratch;
