@@ -128,3 +128,30 @@ DEVICE_TEST(drawn_shapes, gathers, TUNED) {
         expect_like_reference(rig, "gather", attrs, TENSORS(x, index), d.out, 0, 0);
     }
 }
+
+DEVICE_TEST(drawn_shapes, ropes, TUNED) {
+    static const tl_dtype dtypes[] = {TL_F32, TL_BF16, TL_F16};
+    tl_random random = {5};
+    for (size_t i = 0; i < 36; i++) {
+        const int dim = 2 + 2 * below(&random, 40), seq = 1 + below(&random, 6000 / dim);
+        const int turned = i % 4 ? 0 : 2 + 2 * below(&random, (size_t)dim / 2);
+        char shape[32], attrs[96];
+        snprintf(shape, sizeof shape, "%d", seq);
+        tl_tensor *positions = i % 5 < 2 ? tensor_random(TL_I64, shape, ROW_MAJOR, i) : NULL;
+        snprintf(shape, sizeof shape, "1,2,%d,%d", seq, dim);
+        snprintf(attrs, sizeof attrs, "pairing=%s@rotary_dim=%d@offset=%d",
+                 below(&random, 2) ? "half" : "interleaved", turned, below(&random, 1000));
+        const layout how = below(&random, 7) / 3;
+        tl_tensor *x = tensor_random(dtypes[i % 3], shape, how, i);
+        expect_like_reference(rig, "rope", attrs, TENSORS(x, positions), how, i % 3 ? 1 : 4, 2);
+    }
+}
+
+/* AVX-512 has a polynomial for each piece of this range. */
+DEVICE_TEST(drawn_shapes, gelu_and_erf_in_every_piece, TUNED) {
+    enum { COUNT = 20000 };
+    tl_tensor *x = tensor_new(TL_F32, "20000", ROW_MAJOR);
+    for (int i = 0; i < COUNT; i++) tensor_set(x, i, 13.0 * i / COUNT - 6.5);
+    expect_like_reference(rig, "pointwise", "expr=gelu(a)", TENSORS(x), ROW_MAJOR, 8, 1e-36);
+    expect_like_reference(rig, "pointwise", "expr=erf(a)", TENSORS(x), ROW_MAJOR, 2, 0);
+}

@@ -1,9 +1,8 @@
-/* attention and rope. Tasks follow from the shapes alone, so threads never change a result. */
+/* attention and rope. The number of threads never changes a result. */
 #include "engine/backends/cpu/cpu.h"
 #include "engine/formulas/bounds.h"
 #include "job.h"
 
-#include <math.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,6 +30,7 @@ static plan *begin(tl_call *call, tl_error *err) {
     }
     const tl_isa isa = tl_cpu_isa(call);
     p->loops = variants[isa];
+    p->attention.isa = isa;
     p->attention.loops = p->rope.loops = tl_tile_loops_for(isa);
     snprintf(call->kernel, sizeof call->kernel, "%s_%s_%s", call->op->name,
              tl_dtype_name(call->op->inputs.at[0]->dtype), tl_isa_name(isa));
@@ -111,21 +111,22 @@ static bool launch_attention(const tl_call *call, tl_error *err) {
     return true;
 }
 
-static bool make_advances(rope_job *j) {
+static bool spread_steps(rope_job *j, const tl_op *op) {
     const tl_rope_problem *p = &j->problem;
-    const int64_t pitch = rope_pitch(p), count = tl_lesser(ROPE_POSITIONS, p->seq);
-    if (!(j->advances = calloc((size_t)(pitch * 2 * ROPE_POSITIONS), sizeof(float)))) return false;
-    for (int64_t n = 0; n < count; n++) {
-        for (int64_t i = 0; i < p->pairs; i++) {
-            const double angle = (double)n * ldexp((double)j->steps[i], -64) * 2 * M_PI;
-            float *cosine = j->advances + n * pitch + i * p->pair_step;
-            float *sine = cosine + ROPE_POSITIONS * pitch;
-            cosine[0] = cosine[p->partner] = (float)cos(angle);
-            sine[p->partner] = (float)sin(angle);
-            sine[0] = -sine[p->partner];
-        }
+    const size_t count = (size_t)(2 * p->pairs + MOST_LANES);
+    uint64_t *steps = tl_rope_steps(op);
+    j->even_steps = calloc(count / 2, sizeof *j->even_steps);
+    j->odd_steps = calloc(count / 2, sizeof *j->odd_steps);
+    j->quarters = calloc(count, sizeof *j->quarters);
+    const bool ok = steps && j->even_steps && j->odd_steps && j->quarters;
+    for (int64_t i = 0; ok && i < p->pairs; i++) {
+        const int64_t first = i * p->pair_step, second = first + p->partner;
+        (first % 2 ? j->odd_steps : j->even_steps)[first / 2] = steps[i];
+        (second % 2 ? j->odd_steps : j->even_steps)[second / 2] = steps[i];
+        j->quarters[first] = 1u << 30;
     }
-    return true;
+    free(steps);
+    return ok;
 }
 
 static bool prepare_rope(tl_call *call, tl_error *err) {
@@ -139,12 +140,13 @@ static bool prepare_rope(tl_call *call, tl_error *err) {
     j->x = op->inputs.at[0]->data;
     j->positions = op->inputs.count > 1 ? op->inputs.at[1]->data : NULL;
     j->out = op->outputs.at[0]->data;
-    if (!(j->steps = tl_rope_steps(op)) || (!j->positions && !make_advances(j)))
-        return tl_fail_memory(err);
-    p->tasks = j->problem.batch * ((j->problem.seq + ROPE_POSITIONS - 1) / ROPE_POSITIONS);
+    if (!spread_steps(j, op)) return tl_fail_memory(err);
+    const tl_rope_problem *sizes = &j->problem;
+    const int64_t share = (sizes->seq + call->threads - 1) / call->threads;
+    j->run = tl_greater(1, tl_lesser(share, ROPE_TABLE_FLOATS / sizes->dim));
+    p->tasks = sizes->batch * ((sizes->seq + j->run - 1) / j->run);
     return make_spaces(call, (double)elements / ELEMENTS_FOR_A_THREAD,
-                       (size_t)(rope_pitch(&j->problem) * 2 * (ROPE_POSITIONS + 1)) * sizeof(float),
-                       err);
+                       (size_t)(rope_table_floats(j) + sizes->dim) * sizeof(float), err);
 }
 
 static bool launch_rope(const tl_call *call, tl_error *err) {
@@ -167,8 +169,9 @@ static void release(tl_call *call) {
     tl_attention_clear(&p->attention.bound);
     free(p->attention.score);
     free(p->attention.mask);
-    free(p->rope.steps);
-    free(p->rope.advances);
+    free(p->rope.even_steps);
+    free(p->rope.odd_steps);
+    free(p->rope.quarters);
     free(p->spaces);
     free(p);
 }

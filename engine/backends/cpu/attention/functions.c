@@ -1,4 +1,5 @@
 /* Score and mask functions on a block. */
+#include "engine/backends/cpu/turn/turn.h"
 #include "engine/formulas/bounds.h"
 #include "job.h"
 
@@ -73,6 +74,11 @@ static tl_tile_slot spread_capture(const attention_tile *t, int variable, void *
     const tl_attention_operand *o = operand_of(t, variable);
     const int64_t keys = o->strides[3] ? t->keys : 1;
     const int64_t width = tl_kind_bytes(tl_kind_of((i32)o->stored));
+    if (o->stored == TL_F32 && o->strides[3] == 1 && t->job->bound.problem.group == 1) {
+        tl_turn_loops_for(t->job->isa, width)
+            ->turn(values, ROWS, capture_at(t, variable, 0), o->strides[2], keys, t->rows);
+        return (tl_tile_slot){values, ROWS * width};
+    }
     union {
         u32 narrow[KEYS];
         u64 wide[KEYS];

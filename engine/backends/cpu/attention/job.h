@@ -14,6 +14,7 @@ enum { PITCH = ROWS + 16 }; /* An odd number of cache lines, so that a strip use
 typedef struct attention_job {
     tl_attention bound;
     const tl_tile_loops *loops;
+    tl_isa isa;
     tl_tile_code *score, *mask;
     int64_t tiles; /* For each key head. */
 } attention_job;
@@ -32,19 +33,24 @@ typedef struct attention_space {
     uint64_t (*values)[KEYS][ROWS]; /* For each variable of a function. */
 } attention_space;
 
-enum { ROPE_POSITIONS = 16, MOST_LANES = 16 };
+enum { ROPE_TABLE_FLOATS = 4096, MOST_LANES = 16 };
 
 typedef struct rope_job {
     tl_rope_problem problem;
     const tl_tile_loops *loops;
-    uint64_t *steps;
-    float *advances; /* Without positions: the tables of 0, 1, ..., in the layout of a thread's. */
+    /* For each element of a row: the even or the odd ones' angle for one position, in 2^-64 turns,
+     * and the quarter of a turn that makes a sine a cosine, in 2^-32. */
+    uint64_t *even_steps, *odd_steps;
+    uint32_t *quarters;
+    int64_t run; /* The positions in a task. */
     const u8 *x, *positions;
     u8 *out;
 } rope_job;
 
-/* Floats in one of rope's tables. A thread has two for each of ROPE_POSITIONS, and two lines. */
-static inline int64_t rope_pitch(const tl_rope_problem *p) { return p->dim + MOST_LANES; }
+/* A thread has a table of this size, and after it room for one row of x. */
+static inline int64_t rope_table_floats(const rope_job *j) {
+    return j->run * 2 * j->problem.pairs + MOST_LANES;
+}
 
 typedef struct attention_loops {
     void (*attend)(const attention_job *job, attention_space *space, int64_t task);
@@ -57,6 +63,7 @@ typedef struct attention_tile {
     attention_space *space;
     int64_t batch, kv_head, rows;
     int64_t first_key, keys;
+    bool is_few;   /* Vectors run along the head, since queries would leave too many lanes empty. */
     bool is_mixed; /* The mask function hides some of the block, as `kept` says. */
 } attention_tile;
 

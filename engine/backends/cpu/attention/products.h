@@ -74,7 +74,7 @@ static void score_few(const float *q, block k, ptrdiff_t keys, ptrdiff_t dim, fl
 }
 
 TL_INLINE void weigh_columns(const float *weights, block v, ptrdiff_t keys, float shrink,
-                             float *out, int vectors) {
+                             float *out, int vectors, ptrdiff_t lanes) {
     vec sums[8];
     TL_UNROLL
     for (int n = 0; n < vectors; n++) sums[n] = vec_zero();
@@ -82,28 +82,25 @@ TL_INLINE void weigh_columns(const float *weights, block v, ptrdiff_t keys, floa
         const vec weight = vec_splat(weights[key * PITCH]);
         TL_UNROLL
         for (int n = 0; n < vectors; n++)
-            sums[n] = vec_fma(weight, vec_load(v.first + key * v.pitch + n * LANES), sums[n]);
+            sums[n] =
+                vec_fma(weight, vec_load_some(v.first + key * v.pitch + n * LANES, lanes), sums[n]);
     }
     TL_UNROLL
     for (int n = 0; n < vectors; n++)
-        vec_store(out + n * LANES, vec_fma(vec_load(out + n * LANES), vec_splat(shrink), sums[n]));
+        vec_store_some(out + n * LANES,
+                       vec_fma(vec_load_some(out + n * LANES, lanes), vec_splat(shrink), sums[n]),
+                       lanes);
 }
 
 static void weigh_few(const float *weights, block v, ptrdiff_t keys, ptrdiff_t dim, float shrink,
                       float *out) {
     ptrdiff_t i = 0;
     for (; i + 8 * LANES <= dim; i += 8 * LANES)
-        weigh_columns(weights, (block){v.first + i, v.pitch}, keys, shrink, out + i, 8);
+        weigh_columns(weights, (block){v.first + i, v.pitch}, keys, shrink, out + i, 8, LANES);
     for (; i + 4 * LANES <= dim; i += 4 * LANES)
-        weigh_columns(weights, (block){v.first + i, v.pitch}, keys, shrink, out + i, 4);
+        weigh_columns(weights, (block){v.first + i, v.pitch}, keys, shrink, out + i, 4, LANES);
     for (; i + 2 * LANES <= dim; i += 2 * LANES)
-        weigh_columns(weights, (block){v.first + i, v.pitch}, keys, shrink, out + i, 2);
-    for (; i + LANES <= dim; i += LANES)
-        weigh_columns(weights, (block){v.first + i, v.pitch}, keys, shrink, out + i, 1);
-    for (; i < dim; i++) {
-        float sum = 0;
-        for (ptrdiff_t key = 0; key < keys; key++)
-            sum += weights[key * PITCH] * v.first[key * v.pitch + i];
-        out[i] = out[i] * shrink + sum;
-    }
+        weigh_columns(weights, (block){v.first + i, v.pitch}, keys, shrink, out + i, 2, LANES);
+    for (; i < dim; i += LANES)
+        weigh_columns(weights, (block){v.first + i, v.pitch}, keys, shrink, out + i, 1, dim - i);
 }

@@ -1,70 +1,67 @@
-/* Part of variant.c: rope. A task makes the sines of ROPE_POSITIONS positions for all heads. */
+/* Part of variant.c: rope. A task makes a table for some positions, and turns all heads with it. A
+ * row of the table has a pair's cosine where x has its first element, and its sine at the second.
+ */
 
-/* out[e] = x[e] * cosines[e] + x[e's partner] * sines[e]. `angles` is scratch. */
-static void fill_tables(const rope_job *j, u64 position, float *angles, float *cosines,
-                        float *sines) {
-    const ptrdiff_t pairs = j->problem.pairs, step = j->problem.pair_step;
-    const ptrdiff_t partner = j->problem.partner;
-    float *across = angles + rope_pitch(&j->problem);
-    for (ptrdiff_t i = 0; i < pairs; i++) angles[i] = tl_rope_angle(position, j->steps[i]);
-    for (ptrdiff_t i = pairs; i % LANES; i++) angles[i] = 0;
-    for (ptrdiff_t i = 0; i < pairs; i += LANES) {
-        const vec angle = vec_load(angles + i);
-        vec_store(across + i, vf32_apply(TL_DO_SIN, angle, angle));
-        vec_store(angles + i, vf32_apply(TL_DO_COS, angle, angle));
-    }
-    for (ptrdiff_t i = 0; i < pairs; i++) {
-        cosines[i * step] = cosines[i * step + partner] = angles[i];
-        sines[i * step] = -across[i];
-        sines[i * step + partner] = across[i];
-    }
+enum { PREFETCHED_BYTES = 1024 };
+
+/* The sine of a phase that counts 2^-32 turns. It is exact at every quarter turn. */
+TL_INLINE vec sine_of_phase(vu32 phase) {
+    const vu32 flip = (phase + 0x40000000u) & 0x80000000u;
+    const vec t = __builtin_convertvector((vbits)(phase ^ flip), vec) * 0x1p-30f, z = t * t;
+    vec p = vec_fma(vec_splat(-0.000151301065f), z, vec_splat(0.00452213176f));
+    p = vec_fma(p, z, vec_splat(-0.0751673579f));
+    p = vec_fma(p, z, vec_splat(0.570796311f));
+    return (vec)((vu32)vec_fma(vec_fnma(t, z, t), p, t) ^ flip);
 }
 
-/* The tables of the nth position from those of the first, by the sum of their angles. */
-static void advance_tables(const rope_job *j, ptrdiff_t n, float *cosines, float *sines) {
-    const ptrdiff_t pitch = rope_pitch(&j->problem), count = 2 * j->problem.pairs;
-    const float *by = j->advances + n * pitch;
+/* Writes whole vectors, so the rows must be filled in order. */
+TL_INLINE void fill_row(const rope_job *j, u64 position, ptrdiff_t count, float *row) {
     for (ptrdiff_t i = 0; i < count; i += LANES) {
-        const vec cosine = vec_load(cosines + i), sine = vec_load(sines + i);
-        const vec along = vec_load(by + i), across = vec_load(by + ROPE_POSITIONS * pitch + i);
-        vec_store(cosines + n * pitch + i, vec_fnma(sine, across, cosine * along));
-        vec_store(sines + n * pitch + i, vec_fma(cosine, across, sine * along));
+        const vwords64 even = (vwords64)vbits_load(j->even_steps + i / 2) * position;
+        const vwords64 odd = (vwords64)vbits_load(j->odd_steps + i / 2) * position;
+        const vu32 phase = (vu32)(even >> 32 | (odd & 0xFFFFFFFF00000000u));
+        vec_store(row + i, sine_of_phase(phase + (vu32)vbits_load(j->quarters + i)));
     }
 }
 
-TL_INLINE void turn_halves(const float *cosines, const float *sines, const float *x, float *out,
-                           ptrdiff_t partner, ptrdiff_t count) {
-    const vec re = vec_load_some(x, count), im = vec_load_some(x + partner, count);
-    const vec cosine = vec_load_some(cosines, count), minus_sine = vec_load_some(sines, count);
-    vec_store_some(out, vec_fma(im, minus_sine, re * cosine), count);
-    vec_store_some(out + partner, vec_fnma(re, minus_sine, im * cosine), count);
+TL_INLINE void prefetch_ahead(tl_dtype stored, const void *x, ptrdiff_t at) {
+    __builtin_prefetch((void *)((uintptr_t)x + at * (stored == TL_F32 ? 4 : 2) + PREFETCHED_BYTES));
 }
 
-/* `out` may be `x`. */
-TL_INLINE void turn_row(const tl_rope_problem *p, const float *cosines, const float *sines,
-                        const float *x, float *out) {
-    const ptrdiff_t pairs = p->pairs, partner = p->partner;
+TL_INLINE void turn_halves(tl_dtype stored, const float *table, const void *x, void *out,
+                           ptrdiff_t at, ptrdiff_t partner, ptrdiff_t lanes) {
+    const vec re = vec_load_stored(stored, x, at, lanes), cosine = vec_load(table + at);
+    const vec im = vec_load_stored(stored, x, at + partner, lanes);
+    const vec sine = vec_load(table + at + partner);
+    vec_store_stored(stored, out, at, vec_fnma(im, sine, re * cosine), lanes);
+    vec_store_stored(stored, out, at + partner, vec_fma(re, sine, im * cosine), lanes);
+}
+
+TL_INLINE void turn_neighbours(tl_dtype stored, const float *table, const void *x, void *out,
+                               ptrdiff_t at, ptrdiff_t lanes) {
+    const vwords64 both = (vwords64)vec_load_stored(stored, x, at, lanes);
+    const vwords64 turn = (vwords64)vec_load(table + at);
+    const vec cosines = (vec)(turn << 32 | (turn & 0xFFFFFFFFu));
+    const vec sines = (vec)((turn >> 32 | (turn & 0xFFFFFFFF00000000u)) ^ 0x80000000u);
+    const vec swapped = (vec)(both << 32 | both >> 32);
+    vec_store_stored(stored, out, at, vec_fma(swapped, sines, (vec)both * cosines), lanes);
+}
+
+/* Turns `count` contiguous elements. `out` may be `x`. */
+TL_INLINE void turn_run(tl_dtype stored, bool in_halves, const float *table, const void *x,
+                        void *out, ptrdiff_t count) {
+    const ptrdiff_t end = in_halves ? count / 2 : count;
     ptrdiff_t i = 0;
-    for (; p->pair_step == 1 && i + LANES <= pairs; i += LANES)
-        turn_halves(cosines + i, sines + i, x + i, out + i, partner, LANES);
-    if (TL_SIMD_MASKS && p->pair_step == 1 && i < pairs) {
-        turn_halves(cosines + i, sines + i, x + i, out + i, partner, pairs - i);
-        i = pairs;
+    for (; i + LANES <= end; i += LANES) {
+        prefetch_ahead(stored, x, i);
+        prefetch_ahead(stored, out, i);
+        if (in_halves)
+            turn_halves(stored, table, x, out, i, end, LANES);
+        else
+            turn_neighbours(stored, table, x, out, i, LANES);
     }
-    for (; p->pair_step == 2 && i + LANES / 2 <= pairs; i += LANES / 2) {
-        const vec both = vec_load(x + 2 * i);
-        const vec swapped = (vec)((vwords64)both << 32 | (vwords64)both >> 32);
-        vec_store(out + 2 * i,
-                  vec_fma(swapped, vec_load(sines + 2 * i), both * vec_load(cosines + 2 * i)));
-    }
-    for (; i < pairs; i++) {
-        const ptrdiff_t at = i * p->pair_step;
-        const float re = x[at], im = x[at + partner];
-        out[at] = re * cosines[at] + im * sines[at];
-        out[at + partner] = im * cosines[at] - re * sines[at];
-    }
-    if (out != x && p->dim > 2 * pairs)
-        memcpy(out + 2 * pairs, x + 2 * pairs, (size_t)(p->dim - 2 * pairs) * sizeof *x);
+    if (i < end && in_halves) turn_halves(stored, table, x, out, i, end, end - i);
+    if (i < end && !in_halves) turn_neighbours(stored, table, x, out, i, end - i);
 }
 
 TL_INLINE ptrdiff_t bytes_to_row(const tl_attention_operand *o, int64_t batch, int64_t head,
@@ -73,32 +70,62 @@ TL_INLINE ptrdiff_t bytes_to_row(const tl_attention_operand *o, int64_t batch, i
            (o->stored == TL_F32 ? 4 : 2);
 }
 
-static void turn(const rope_job *j, float *space, int64_t task) {
-    const tl_rope_problem problem = j->problem, *p = &problem; /* No store can alter the copy. */
-    const int64_t runs = (p->seq + ROPE_POSITIONS - 1) / ROPE_POSITIONS, pitch = rope_pitch(p);
-    const int64_t batch = task / runs, first = task % runs * ROPE_POSITIONS;
-    const int64_t count = tl_lesser(ROPE_POSITIONS, p->seq - first);
-    float *line = space, *cosines = space + 2 * pitch, *sines = cosines + ROPE_POSITIONS * pitch;
+/* One head's `count` rows, whose elements are contiguous. */
+TL_INLINE void turn_rows(tl_dtype stored, const tl_rope_problem *p, const float *table, const u8 *x,
+                         u8 *out, int64_t count) {
+    const ptrdiff_t width = stored == TL_F32 ? 4 : 2, dim = p->dim, turned = 2 * p->pairs;
+    const ptrdiff_t x_pitch = p->x.strides[2] * width, out_pitch = p->out.strides[2] * width;
+    const bool in_halves = p->pair_step == 1;
+    if (!in_halves && turned == dim && x_pitch == dim * width && out_pitch == x_pitch) {
+        turn_run(stored, false, table, x, out, count * dim);
+        return;
+    }
     for (int64_t n = 0; n < count; n++) {
-        const int64_t position =
-            j->positions ? tl_attention_integer(&p->positions, j->positions, batch, first + n)
-                         : first;
-        if (n && !j->positions)
-            advance_tables(j, n, cosines, sines);
+        const u8 *from = x + n * x_pitch;
+        u8 *to = out + n * out_pitch;
+        if (in_halves)
+            turn_run(stored, true, table + n * turned, from, to, turned);
         else
-            fill_tables(j, (u64)position + (u64)p->offset, line, cosines + n * pitch,
-                        sines + n * pitch);
+            turn_run(stored, false, table + n * turned, from, to, turned);
+        if (dim > turned && to != from)
+            memcpy(to + turned * width, from + turned * width, (size_t)((dim - turned) * width));
     }
+}
+
+static void turn_head(const rope_job *j, const float *table, float *line, const u8 *x, u8 *out,
+                      int64_t count) {
+    const tl_rope_problem *p = &j->problem;
     const tl_dtype dtype = (tl_dtype)p->x.stored;
-    const bool is_direct = dtype == TL_F32 && p->x.strides[3] == 1 && p->out.strides[3] == 1;
-    for (int64_t head = 0; head < p->heads; head++) {
+    if (p->x.strides[3] != 1 || p->out.strides[3] != 1) {
+        const ptrdiff_t width = dtype == TL_F32 ? 4 : 2;
         for (int64_t n = 0; n < count; n++) {
-            const void *x = j->x + bytes_to_row(&p->x, batch, head, first + n);
-            void *out = j->out + bytes_to_row(&p->out, batch, head, first + n);
-            if (!is_direct) j->loops->load(dtype, line, x, p->x.strides[3], p->dim);
-            turn_row(p, cosines + n * pitch, sines + n * pitch, is_direct ? x : line,
-                     is_direct ? out : line);
-            if (!is_direct) j->loops->store(dtype, out, line, p->out.strides[3], p->dim);
+            j->loops->load(dtype, line, x + n * p->x.strides[2] * width, p->x.strides[3], p->dim);
+            turn_run(TL_F32, p->pair_step == 1, table + n * 2 * p->pairs, line, line, 2 * p->pairs);
+            j->loops->store(dtype, out + n * p->out.strides[2] * width, line, p->out.strides[3],
+                            p->dim);
         }
+    } else if (dtype == TL_BF16) {
+        turn_rows(TL_BF16, p, table, x, out, count);
+    } else if (dtype == TL_F16) {
+        turn_rows(TL_F16, p, table, x, out, count);
+    } else {
+        turn_rows(TL_F32, p, table, x, out, count);
     }
+}
+
+static void turn(const rope_job *given, float *space, int64_t task) {
+    const rope_job job = *given, *j = &job; /* No store can alter the copy. */
+    const tl_rope_problem *p = &j->problem;
+    const int64_t runs = (p->seq + j->run - 1) / j->run, turned = 2 * p->pairs;
+    const int64_t batch = task / runs, first = task % runs * j->run;
+    const int64_t count = tl_lesser(j->run, p->seq - first);
+    float *table = space, *line = space + rope_table_floats(j);
+    for (int64_t n = first; n < first + count; n++) {
+        const int64_t position =
+            j->positions ? tl_attention_integer(&p->positions, j->positions, batch, n) : n;
+        fill_row(j, (u64)position + (u64)p->offset, turned, table + (n - first) * turned);
+    }
+    for (int64_t head = 0; head < p->heads; head++)
+        turn_head(given, table, line, j->x + bytes_to_row(&p->x, batch, head, first),
+                  j->out + bytes_to_row(&p->out, batch, head, first), count);
 }

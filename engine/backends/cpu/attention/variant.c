@@ -1,6 +1,6 @@
 /* attention and rope, for one instruction set. job.h describes the layout. */
 #include "engine/backends/cpu/simd/elementary.h"
-#include "engine/backends/cpu/simd/partial.h"
+#include "engine/backends/cpu/simd/stored.h"
 #include "engine/backends/cpu/simd/transpose.h"
 #include "engine/formulas/bounds.h"
 #include "job.h"
@@ -9,7 +9,12 @@
 #include "rope.h"
 #include "softmax.h"
 
-enum { FEW_ROWS = LANES / 2 };
+/* Along the head, a query takes a step for each vector of a key and about six to sum across them.
+ * Across the queries, a key takes a step for each of its elements. */
+static bool has_few_rows(const attention_tile *t) {
+    const int64_t dim = t->job->bound.problem.dim;
+    return t->rows <= LANES / 2 && t->rows * (dim / LANES + 6) <= dim;
+}
 
 static void *row_at(const attention_tile *t, int operand, int64_t batch, int64_t head,
                     int64_t index) {
@@ -54,7 +59,7 @@ static void load_queries(const attention_tile *t) {
                 load_row(t, TL_AT_Q, s->lines + n * dim,
                          row_at(t, TL_AT_Q, t->batch, s->heads[row + n], s->queries[row + n]), dim);
         }
-        if (t->rows <= FEW_ROWS) {
+        if (t->is_few) {
             for (ptrdiff_t i = 0; i < t->rows * dim; i++) s->q[i] = s->lines[i] * p->scale;
             return;
         }
@@ -123,7 +128,7 @@ static void score_strip(const attention_tile *t, strip at, block k) {
     attention_space *s = t->space;
     float *scores = &s->scores[at.first][at.row];
     k.first += at.first * k.pitch;
-    if (t->rows > FEW_ROWS) {
+    if (!t->is_few) {
         multiply_strip(&(strip_product){k.first, s->q + at.row, NULL, k.pitch, 1, p->dim}, scores,
                        at.end - at.first, at.width);
     } else {
@@ -148,7 +153,7 @@ static void gather_values(const attention_tile *t, strip at, block v) {
     const float *weights = &s->scores[at.first][at.row];
     const ptrdiff_t keys = at.end - at.first;
     v.first += at.first * v.pitch;
-    if (t->rows > FEW_ROWS)
+    if (!t->is_few)
         multiply_strip(&(strip_product){v.first, weights, s->shrink + at.row, 1, v.pitch, keys},
                        s->out + at.row, p->value_dim, at.width);
     else
@@ -177,7 +182,7 @@ static void normalise(const attention_tile *t, ptrdiff_t row) {
     attention_space *s = t->space;
     const vec total = vec_load(s->total + row), factor = 1 / total;
     const vbits sees = ~vec_equal(total, vec_zero());
-    if (t->rows <= FEW_ROWS) {
+    if (t->is_few) {
         for (ptrdiff_t n = 0; n < t->rows; n++)
             for (ptrdiff_t i = n * dim; i < (n + 1) * dim; i++)
                 s->lines[i] = sees[n] ? s->out[i] * factor[n] : 0;
@@ -220,6 +225,7 @@ static void attend(const attention_job *job, attention_space *s, int64_t task) {
     const int64_t head = task / job->tiles, first_row = (job->tiles - 1 - task % job->tiles) * ROWS;
     attention_tile t = {job, s, head / p->kv_heads, head % p->kv_heads,
                         .rows = tl_lesser(ROWS, p->rows - first_row)};
+    t.is_few = has_few_rows(&t);
     const bool failed = has_failed(&t);
     const int64_t length = failed    ? 0
                            : lengths ? tl_attention_length(p, lengths->data, t.batch)
@@ -227,8 +233,7 @@ static void attend(const attention_job *job, attention_space *s, int64_t task) {
     place_rows(&t, first_row, length);
     for (int row = 0; failed && row < ROWS; row++) s->total[row] = NAN;
     if (p->dim) load_queries(&t);
-    memset(s->out, 0,
-           (size_t)(p->value_dim * (t.rows > FEW_ROWS ? PITCH : t.rows)) * sizeof *s->out);
+    memset(s->out, 0, (size_t)(p->value_dim * (t.is_few ? t.rows : PITCH)) * sizeof *s->out);
     const int64_t end = tl_attention_end_key(p->window, s->positions[ROWS - 1], length);
     for (t.first_key = tl_attention_first_key(p->window, s->positions[0]); t.first_key < end;
          t.first_key += KEYS) {

@@ -2,11 +2,8 @@
 #ifndef TL_CPU_OPTIMIZERS_ELEMENTS_H
 #define TL_CPU_OPTIMIZERS_ELEMENTS_H
 
-#include "engine/backends/cpu/simd/narrow.h"
-#include "engine/backends/cpu/simd/real.h"
+#include "engine/backends/cpu/simd/stored.h"
 #include "variant.h"
-
-#define REAL_DTYPE (TL_REAL_BITS == 32 ? TL_F32 : TL_F64)
 
 enum { PAIR = 2 * LANES }; /* Loops take two vectors at a time. */
 

@@ -2,11 +2,27 @@
 
 #define EACH_OF(vectors) TL_UNROLL for (ptrdiff_t k = 0; k < (vectors); k++)
 
+#if TL_SIMD_X86_BYTES == 64
+#define ROUNDED(is_wide, x, way)                                                                   \
+    ((is_wide) ? (vbits)_mm512_roundscale_pd((vf64)(x), way)                                       \
+               : (vbits)_mm512_roundscale_ps((vf32)(x), way))
+#elif TL_SIMD_X86_BYTES == 32
+#define ROUNDED(is_wide, x, way)                                                                   \
+    ((is_wide) ? (vbits)_mm256_round_pd((vf64)(x), way) : (vbits)_mm256_round_ps((vf32)(x), way))
+#endif
+
 TL_INLINE vbits apply(int code, int kind, vbits a, vbits b) {
     if (code == TL_TILE_SIGMOID_TIMES)
         return kind == TL_KIND_F64 ? (vbits)(vf64_sigmoid((vf64)a) * (vf64)b)
                                    : (vbits)(vf32_sigmoid((vf32)a) * (vf32)b);
     if (code == TL_DO_CONVERT) return a;
+#if TL_SIMD_X86_BYTES
+    const bool is_wide = kind == TL_KIND_F64;
+    if (code == TL_DO_FLOOR) return ROUNDED(is_wide, a, _MM_FROUND_TO_NEG_INF);
+    if (code == TL_DO_CEIL) return ROUNDED(is_wide, a, _MM_FROUND_TO_POS_INF);
+    if (code == TL_DO_TRUNC) return ROUNDED(is_wide, a, _MM_FROUND_TO_ZERO);
+    if (code == TL_DO_ROUND) return ROUNDED(is_wide, a, _MM_FROUND_TO_NEAREST_INT);
+#endif
     if (kind == TL_KIND_F64) return (vbits)vf64_apply(code, (vf64)a, (vf64)b);
     return (vbits)vf32_apply(code, (vf32)a, (vf32)b);
 }

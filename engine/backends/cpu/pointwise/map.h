@@ -35,8 +35,12 @@ TL_INLINE void read_stream(int kind, stream s, ptrdiff_t first, int vectors, vbi
 TL_INLINE void write_stream(int kind, stream s, ptrdiff_t first, int vectors, const vbits *x) {
     if (kind == TL_KIND_F64 || s.stored == TL_F32)
         EACH_OF(vectors) vbits_store(s.at + (first + k) * TL_SIMD_BYTES, x[k]);
+    else if (s.stored == TL_BF16 && vectors == 1)
+        vf32_store_bf16((u16 *)s.at + first * VF32_LANES, (vf32)x[0]);
     else if (s.stored == TL_BF16)
-        EACH_OF(vectors) vf32_store_bf16((u16 *)s.at + (first + k) * VF32_LANES, (vf32)x[k]);
+        EACH_OF(vectors / 2)
+        vf32_store_bf16_pair((u16 *)s.at + (first + 2 * k) * VF32_LANES, (vf32)x[2 * k],
+                             (vf32)x[2 * k + 1]);
     else
         EACH_OF(vectors) vf32_store_f16((u16 *)s.at + (first + k) * VF32_LANES, (vf32)x[k]);
 }

@@ -50,6 +50,8 @@ TL_INLINE void widen_run(bool is_bf16, float *to, const u16 *from, int64_t count
 
 TL_INLINE void narrow_run(bool is_bf16, u16 *to, const float *from, int64_t count) {
     int64_t i = 0;
+    for (; is_bf16 && i + 2 * VF32_LANES <= count; i += 2 * VF32_LANES)
+        vf32_store_bf16_pair(to + i, vec_load(from + i), vec_load(from + i + VF32_LANES));
 #pragma GCC unroll 4
     for (; i + VF32_LANES <= count; i += VF32_LANES)
         vf32_store_halves(is_bf16, to + i, vec_load(from + i), VF32_LANES);

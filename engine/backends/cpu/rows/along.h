@@ -34,7 +34,7 @@ TL_INLINE double fold_stored(folding how, tl_dtype stored, const void *x, int64_
     const int64_t rest = count & (LANES - 1), vectors = (int64_t)((uint64_t)count / LANES);
     vec total = fold_vectors(how, stored, x, first, LANES, vectors, LANES, vec_splat(centre));
     if (rest) {
-        const vec last = load_stored(stored, x, first + count - rest, rest);
+        const vec last = vec_load_stored(stored, x, first + count - rest, rest);
         total = vec_select(first_lanes(rest), fold_in(how, total, last, vec_splat(centre)), total);
     }
     if (is_sum(how)) return vec_sum(total);

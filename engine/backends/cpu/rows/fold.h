@@ -33,17 +33,6 @@ TL_INLINE vec join(folding how, vec a, vec b) {
     return fold_in(is_sum(how) ? SUM : how, a, b, vec_zero());
 }
 
-#define REAL_DTYPE (TL_REAL_BITS == 32 ? TL_F32 : TL_F64)
-
-/* The first `lanes` numbers from x[at] on, where x holds `stored`. */
-TL_INLINE vec load_stored(tl_dtype stored, const void *x, int64_t at, int64_t lanes) {
-#if TL_REAL_BITS == 32
-    if (stored != TL_F32) return vf32_load_halves(stored == TL_BF16, (const u16 *)x + at, lanes);
-#endif
-    (void)stored;
-    return vec_load_some((const real *)x + at, lanes);
-}
-
 /* Folds `count` vectors that lie `pitch` apart from x[first] on, and have `lanes` lanes. */
 TL_INLINE vec fold_vectors(folding how, tl_dtype stored, const void *x, int64_t first,
                            int64_t pitch, int64_t count, int64_t lanes, vec centre) {
@@ -55,12 +44,12 @@ TL_INLINE vec fold_vectors(folding how, tl_dtype stored, const void *x, int64_t 
         TL_UNROLL
         for (int k = 0; k < CHAINS; k++)
             totals[k] = fold_in(how, totals[k],
-                                load_stored(stored, x, first + (i + k) * pitch, lanes), centre);
+                                vec_load_stored(stored, x, first + (i + k) * pitch, lanes), centre);
     }
     vec total = totals[0];
     if (i) total = join(how, join(how, total, totals[1]), join(how, totals[2], totals[3]));
     for (; i < count; i++)
-        total = fold_in(how, total, load_stored(stored, x, first + i * pitch, lanes), centre);
+        total = fold_in(how, total, vec_load_stored(stored, x, first + i * pitch, lanes), centre);
     return total;
 }
 

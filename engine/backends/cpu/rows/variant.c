@@ -1,7 +1,7 @@
 /* Rows of floats, for one instruction set and precision. */
 #include "engine/backends/cpu/pointwise/patch.h"
 #include "engine/backends/cpu/simd/elementary.h"
-#include "engine/backends/cpu/simd/partial.h"
+#include "engine/backends/cpu/simd/stored.h"
 #include "problem.h"
 
 #include "fold.h"

@@ -23,9 +23,17 @@ TL_INLINE vf32 vf32_load_bf16(const void *from) {
 /* Each lane's bf16 in its upper half; the lower half means nothing. */
 TL_INLINE vu32 vf32_round_bf16(vf32 x) {
     const vu32 bits = (vu32)x;
+#if TL_SIMD_X86_BYTES == 64
+    const __m512i below = (__m512i)(bits + 0x7FFFu), quiet = _mm512_set1_epi32(0x400000);
+    const __mmask16 is_odd = _mm512_test_epi32_mask((__m512i)bits, _mm512_set1_epi32(0x10000));
+    const __m512i rounded = _mm512_mask_add_epi32(below, is_odd, below, _mm512_set1_epi32(1));
+    return (vu32)_mm512_mask_or_epi32(rounded, _mm512_cmp_ps_mask(x, x, _CMP_UNORD_Q),
+                                      (__m512i)bits, quiet);
+#else
     return (vu32)vbits_select((vbits)(x <= __builtin_inff()),
                               (vbits)(bits + 0x7FFFu + (bits >> 16 & 1)),
                               (vbits)(bits | 0x400000u));
+#endif
 }
 
 TL_INLINE void vf32_store_bf16(void *to, vf32 x) {
@@ -33,8 +41,24 @@ TL_INLINE void vf32_store_bf16(void *to, vf32 x) {
 #if TL_SIMD_X86_BYTES == 32
     *(vhalves *)to = (vhalves)_mm_packus_epi32(_mm256_castsi256_si128((__m256i)low),
                                                _mm256_extracti128_si256((__m256i)low, 1));
+#elif TL_SIMD_X86_BYTES == 64
+    *(vhalves *)to = (vhalves)_mm512_cvtepi32_epi16((__m512i)low);
 #else
     *(vhalves *)to = __builtin_convertvector(low, vhalves);
+#endif
+}
+
+/* Two vectors side by side, which AVX-512 packs with one instruction. */
+TL_INLINE void vf32_store_bf16_pair(void *to, vf32 first, vf32 second) {
+#if TL_SIMD_X86_BYTES == 64
+    const vu32 lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const vu32 upper_halves = lanes * 0x40004u + 0x30001u;
+    vbits_store(to, (vbits)_mm512_permutex2var_epi16((__m512i)vf32_round_bf16(first),
+                                                     (__m512i)upper_halves,
+                                                     (__m512i)vf32_round_bf16(second)));
+#else
+    vf32_store_bf16(to, first);
+    vf32_store_bf16((uint16_t *)to + VF32_LANES, second);
 #endif
 }
 
