@@ -64,7 +64,7 @@ def test_stored_metrics_reach_their_sections(trueline):
         {"workload": "mx-roundtrip", "rows": 2, "cols": 32},
     ]
     results = trueline.results("run", trueline.suite(["cpu"], cases), "--rounds", 1)
-    assert (results[0]["flops"], results[0]["peak"]) == (4 * 16 * 16 * 64, None)
+    assert (results[0]["flops"], results[0]["precision"]) == (4 * 16 * 16 * 64, "bf16")
     trueline("report")
     text = words_in((trueline.folder / "report/index.html").read_text())
     for words in [
