@@ -12,7 +12,7 @@ static bool unfold_graphs(const tl_pt2 *archive, tl_error *err) {
         char *text = tl_pt2_read_text(model->program_member, err);
         json_object *whole = NULL;
         const bool ok =
-            text && tl_json_parse_bounded(text, (size_t)model->program_member->size, &whole, err);
+            text && tl_json_parse_shared(text, (size_t)model->program_member->size, &whole, err);
         free(text);
         if (!ok) return tl_fail_in_member(model->program_member, err);
         json_object_put(model->program);

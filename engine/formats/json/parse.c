@@ -22,7 +22,8 @@ typedef enum treatment {
 typedef struct level {
     json_object *tree;
     treatment treatment;
-    char *key; /* Of the member that is being read. It is NULL in an array. */
+    char *key;     /* Of the member that is being read. It is NULL in an array. */
+    size_t begins; /* In `piece`. */
 } level;
 
 typedef struct parser {
@@ -42,6 +43,8 @@ typedef struct parser {
     size_t folding_from; /* In `piece`. */
     tl_string_buffer folding;
     tl_spill_file *spill;
+
+    tl_map *shared; /* If set, the short objects so far by their text, which is all in `piece`. */
 
     tl_json_visitor *visit;
     void *context;
@@ -172,7 +175,8 @@ static bool begin_level(parser *p, bool is_object) {
     }
     json_object *tree = is_object ? json_object_new_object() : json_object_new_array();
     if (!tree) return tl_fail_memory(p->err);
-    p->levels[p->depth] = (level){tree, .treatment = next_treatment(p, is_object)};
+    p->levels[p->depth] = (level){tree, .treatment = next_treatment(p, is_object),
+                                  .begins = yajl_get_bytes_consumed(p->scanner) - 1};
     p->depth++;
     p->objects += is_object;
     return check_room(p);
@@ -193,6 +197,23 @@ static bool finish_folding(parser *p) {
     return folded && deliver(p, folded);
 }
 
+static void release(void *tree) { json_object_put(tree); }
+
+/* Delivers an earlier tree with the same text in place of this one, if there is any. */
+static bool deliver_shared(parser *p, const level *ended) {
+    enum { LONGEST = 512 };
+    const size_t length = yajl_get_bytes_consumed(p->scanner) - ended->begins;
+    if (length > LONGEST) return deliver(p, ended->tree);
+    char text[LONGEST + 1] = "";
+    memcpy(text, p->piece + ended->begins, length);
+    void **slot = tl_map_slot(p->shared, text, p->err);
+    if (slot && !*slot)
+        *slot = ended->tree;
+    else
+        json_object_put(ended->tree);
+    return slot && deliver(p, json_object_get(*slot));
+}
+
 static int on_end(void *context) {
     parser *p = context;
     if (is_passed_over(p)) {
@@ -201,6 +222,7 @@ static int on_end(void *context) {
     }
     p->depth--;
     free(p->levels[p->depth].key);
+    if (p->shared) return deliver_shared(p, &p->levels[p->depth]);
     return deliver(p, p->levels[p->depth].tree);
 }
 
@@ -271,6 +293,14 @@ static bool end(parser *p, bool ok, json_object **value) {
 bool tl_json_parse_bounded(const char *text, size_t length, json_object **value, tl_error *err) {
     parser p = {.top = HOLD, .err = err};
     return end(&p, begin(&p) && feed(&p, text, length), value);
+}
+
+bool tl_json_parse_shared(const char *text, size_t length, json_object **value, tl_error *err) {
+    tl_map shared = {0};
+    parser p = {.top = HOLD, .shared = &shared, .err = err};
+    const bool ok = end(&p, begin(&p) && feed(&p, text, length), value);
+    tl_map_clear(&shared, release);
+    return ok;
 }
 
 bool tl_json_read_folded(tl_storage *source, tl_spill_file *spill, json_object **value,

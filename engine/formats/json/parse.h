@@ -11,6 +11,10 @@
 /* Parses all of `text`. The caller releases `*value`, which is NULL after a failure. */
 bool tl_json_parse_bounded(const char *text, size_t length, json_object **value, tl_error *err);
 
+/* The same for a tree that is only read. Its equal short parts are one object, which saves most of
+ * a graph's memory. */
+bool tl_json_parse_shared(const char *text, size_t length, json_object **value, tl_error *err);
+
 /* Parses a graph or a configuration, which is never in memory as a whole: each member of its long
  * lists ("nodes", "inputs", "config", ...) is checked, and then folded into the spill file. The
  * caller releases `*value`. */

@@ -134,19 +134,32 @@ bool tl_pt2_tensor_describe(const tl_pt2_model *model, const char *name, tl_tens
     return true;
 }
 
-static bool read_storage(tl_storage *storage, void **loaded, tl_error *err) {
-    void *memory;
-    if (!tl_check_memory((double)storage->size, err)) return false;
-    if (posix_memalign(&memory, ALIGNMENT, storage->size ? (size_t)storage->size : 1) != 0)
+/* Gives `room` at least that many bytes. What it held is lost. */
+static bool make_room(tl_pt2_room *room, int64_t bytes, tl_error *err) {
+    if (room->memory && room->bytes >= bytes) return true;
+    free(room->memory);
+    *room = (tl_pt2_room){0};
+    if (!tl_check_memory((double)bytes, err)) return false;
+    if (posix_memalign(&room->memory, ALIGNMENT, bytes ? (size_t)bytes : 1) != 0)
         return tl_fail_memory(err);
-    tl_prefer_large_pages(memory, storage->size);
-    if (storage->read(storage, 0, storage->size, memory, err) &&
-        storage->finish(storage, true, err)) {
-        *loaded = memory;
-        return true;
-    }
-    free(memory);
-    return false;
+    room->bytes = bytes;
+    tl_prefer_large_pages(room->memory, bytes);
+    return true;
+}
+
+static bool read_storage(tl_storage *storage, tl_pt2_room *room, tl_error *err) {
+    return make_room(room, storage->size, err) &&
+           storage->read(storage, 0, storage->size, room->memory, err) &&
+           storage->finish(storage, true, err);
+}
+
+static bool load_storage(tl_storage *storage, tl_error *err) {
+    tl_pt2_room room = {0};
+    if (read_storage(storage, &room, err))
+        storage->loaded = room.memory;
+    else
+        free(room.memory);
+    return storage->loaded;
 }
 
 const tl_storage *tl_pt2_tensor_storage(const tl_pt2_model *model, const char *name) {
@@ -155,21 +168,23 @@ const tl_storage *tl_pt2_tensor_storage(const tl_pt2_model *model, const char *n
 }
 
 /* A storage that holds much else is kept, since it would be read again for each of its tensors. */
-static bool load_tensor(tl_pt2_model *model, const char *name, tl_tensor *tensor, void **lent,
+static bool load_tensor(tl_pt2_model *model, const char *name, tl_tensor *tensor, tl_pt2_room *room,
                         tl_error *err) {
     if (!tl_pt2_tensor_describe(model, name, tensor, err)) return false;
     tl_storage *storage = ((const tl_entry *)tl_map_find(&model->set.entries, name))->storage;
-    const bool lends = lent && !storage->loaded && tl_tensor_span(tensor) >= storage->size / 2;
-    void **memory = lends ? lent : &storage->loaded;
-    if (!*memory && !read_storage(storage, memory, err)) return false;
-    tensor->data = *memory;
+    if (room && !storage->loaded && tl_tensor_span(tensor) >= storage->size / 2) {
+        if (!read_storage(storage, room, err)) return false;
+        tensor->data = room->memory;
+        return true;
+    }
+    if (!storage->loaded && !load_storage(storage, err)) return false;
+    tensor->data = storage->loaded;
     return true;
 }
 
-bool tl_pt2_tensor_borrow(tl_pt2_model *model, const char *name, tl_tensor *tensor, void **lent,
-                          tl_error *err) {
-    if (lent) *lent = NULL;
-    if (load_tensor(model, name, tensor, lent, err)) return true;
+bool tl_pt2_tensor_borrow(tl_pt2_model *model, const char *name, tl_tensor *tensor,
+                          tl_pt2_room *room, tl_error *err) {
+    if (load_tensor(model, name, tensor, room, err)) return true;
     if (model->archive->path) tl_error_prefix(err, "%s", model->archive->path);
     return false;
 }

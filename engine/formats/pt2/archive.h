@@ -74,10 +74,16 @@ tl_storage *tl_pt2_member(const tl_pt2 *archive, const char *folder, const char 
 /* The storage of which a tensor is a view, or NULL if there is no such tensor. */
 const tl_storage *tl_pt2_tensor_storage(const tl_pt2_model *model, const char *name);
 
-/* As tl_pt2_tensor_load, for a tensor that is needed briefly. If it was read for this call alone,
- * `*lent` is its memory, which the caller frees, and otherwise NULL. */
-bool tl_pt2_tensor_borrow(tl_pt2_model *model, const char *name, tl_tensor *tensor, void **lent,
-                          tl_error *err);
+/* Memory into which one tensor after another is read. It starts as zeros. Its owner frees it. */
+typedef struct tl_pt2_room {
+    void *memory;
+    int64_t bytes;
+} tl_pt2_room;
+
+/* As tl_pt2_tensor_load, but the tensor may lie in `room`, and lasts only until that is used again.
+ */
+bool tl_pt2_tensor_borrow(tl_pt2_model *model, const char *name, tl_tensor *tensor,
+                          tl_pt2_room *room, tl_error *err);
 
 bool tl_pt2_check_text_size(int64_t bytes, tl_error *err);
 

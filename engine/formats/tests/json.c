@@ -51,6 +51,9 @@ Test(json, what_is_folded_comes_back_wherever_the_pieces_end) {
     json_object *expected = json_tokener_parse(text.at), *whole, *folded;
     cr_assert(tl_json_parse_bounded(text.at, text.length, &whole, &err), "%s", err.cause);
     cr_expect(json_object_equal(whole, expected));
+    json_object_put(whole);
+    cr_assert(tl_json_parse_shared(text.at, text.length, &whole, &err), "%s", err.cause);
+    cr_expect(json_object_equal(whole, expected));
 
     cr_assert(tl_json_read_folded(&source, &spill, &folded, &err), "%s", err.cause);
     const json_object *found = tl_json_at(folded, "graph_module.graph.nodes", json_type_array);
@@ -68,6 +71,15 @@ Test(json, what_is_folded_comes_back_wherever_the_pieces_end) {
     json_object_put(folded);
     tl_spill_clear(&spill);
     tl_string_clear(&text);
+}
+
+Test(json, equal_parts_are_held_once) {
+    static const char text[] = "[{\"a\":[1]},{\"a\":[2]},{\"a\":[1]}]";
+    json_object *list;
+    cr_assert(tl_json_parse_shared(text, strlen(text), &list, &err), "%s", err.cause);
+    cr_expect_eq(tl_json_item(list, 0), tl_json_item(list, 2));
+    cr_expect_neq(tl_json_item(list, 0), tl_json_item(list, 1));
+    json_object_put(list);
 }
 
 Test(json, damage_is_refused_with_its_place) {

@@ -28,7 +28,8 @@ const char *tl_pt2_model_name(const tl_pt2_model *model);
 tl_pt2_model *tl_pt2_model_find(const tl_pt2 *archive, const char *name, tl_error *err);
 
 /* All of models/NAME.json. Its schema version is known, and graph_module.graph and
- * graph_module.signature are objects; the rest is the caller's to check. */
+ * graph_module.signature are objects; the rest is the caller's to check. Equal parts may be one
+ * object, so change only a copy (json_object_deep_copy). */
 struct json_object *tl_pt2_graph(const tl_pt2_model *model);
 
 /* Weights and constants, under the names that the graph's signature gives them ("fc.weight"). */

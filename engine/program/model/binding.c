@@ -201,7 +201,10 @@ static bool capture(tl_binding *b, tl_error *err) {
 
 /* What must last from call to call is placed before any temporary, whose memory is reused. */
 static bool build(tl_binding *b, bool captures, tl_error *err) {
-    if (!pack_weights(b, err)) return false;
+    const bool is_packed = pack_weights(b, err);
+    free(b->session->room.memory);
+    b->session->room = (tl_pt2_room){0};
+    if (!is_packed) return false;
     if (captures && !tl_recipe_fuse(b->recipe, err)) return false;
     tl_recipe_find_last_uses(b->recipe);
     return create_pool(b, err) && resolve(b, b->recipe->inputs, &b->inputs, err) &&

@@ -1,6 +1,5 @@
 /* Sessions: a model's weights on a device, and a binding for each shape that has been seen. */
 #include "engine/program/model/session.h"
-#include "engine/formats/pt2/archive.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -99,18 +98,16 @@ static bool pack(tl_session *session, tl_stream *stream, const tl_step *step, tl
     if (!session->pool && !tl_pool_create(session->device, &options, &session->pool, err))
         return false;
     tl_tensor stored, w = *step->inputs.at[0], *operands[] = {&w, packed};
-    void *lent;
     *packed = *step->outputs.at[0];
     if (!tl_pool_allocate(session->pool, NULL, packed, err) ||
-        !tl_pt2_tensor_borrow(session->model->stored, tl_storage_of(&w)->name, &stored, &lent, err))
+        !tl_pt2_tensor_borrow(session->model->stored, tl_storage_of(&w)->name, &stored,
+                              &session->room, err))
         return false;
     w.data = stored.data;
     w.offset += stored.offset;
     const tl_op op = {
         sizeof op, step->op, step->attrs, {operands, 1}, .outputs = {operands + 1, 1}};
-    const bool ok = tl_stream_run(stream, &op, err);
-    free(lent);
-    return ok;
+    return tl_stream_run(stream, &op, err);
 }
 
 /* The caller frees it. NULL when out of memory. */

@@ -2,6 +2,7 @@
 #ifndef TL_PROGRAM_MODEL_SESSION_H
 #define TL_PROGRAM_MODEL_SESSION_H
 
+#include "engine/formats/pt2/archive.h"
 #include "engine/program/lowering/recipe.h"
 #include <trueline/pool.h>
 
@@ -18,11 +19,12 @@ struct tl_session {
     tl_device *device;
     tl_mode mode;
     tl_stance stance;
-    tl_map bindings; /* By the inputs' shapes. */
-    tl_map weights;  /* On the device, by where they lie in the archive. */
-    tl_map users;    /* While binding: the first weight in each of the archive's storages. */
-    tl_map packed;   /* Weights in the orders that kernels read best, by name, view and order. */
-    tl_pool *pool;   /* Holds those. */
+    tl_map bindings;  /* By the inputs' shapes. */
+    tl_map weights;   /* On the device, by where they lie in the archive. */
+    tl_map users;     /* While binding: the first weight in each of the archive's storages. */
+    tl_map packed;    /* Weights in the orders that kernels read best, by name, view and order. */
+    tl_pool *pool;    /* Holds those. */
+    tl_pt2_room room; /* While binding: the stored values of the one that is being packed. */
 };
 
 /* Gives a weight's storage its place on the device, which all bindings share. */
