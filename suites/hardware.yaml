@@ -17,7 +17,7 @@ defaults: {rounds: 3, threads: all, timeout: 300s, skip_after: 5s}
 
 x-product: &product {workload: probe, kind: product, size: 4096, steps: 2048}
 x-ours: &ours [cpu, gpus]
-x-with-torch: &with-torch [cpu, gpus, torch, torch-gpu]
+x-streamers: &streamers [cpu, gpus, torch-gpu]
 x-on-gpus: &on-gpus [gpus, torch-gpu]
 
 cases:
@@ -34,8 +34,8 @@ cases:
     matrix:
       include: [{n: 8, batch: 65536}, {n: 32, batch: 4096}]
   # Each of these moves 512 MiB or more, which is twice the largest cache of a GPU.
-  - {workload: probe, kind: read, size: 256M, kind_of_work: memory traffic, backends: *with-torch}
-  - {workload: probe, kind: copy, size: 128M, kind_of_work: memory traffic, backends: *with-torch}
+  - {workload: probe, kind: read, size: 256M, kind_of_work: memory traffic, backends: *streamers}
+  - {workload: probe, kind: copy, size: 128M, kind_of_work: memory traffic, backends: *streamers}
   - {workload: linear, kind_of_work: token decoding, dtype: bf16, m: 1, n: 32768, k: 8192}
   - {workload: optimizer, kind_of_work: many small launches, algorithm: adamw, tensors: 1000, size: 1024}
   - {workload: cond, kind_of_work: many small launches, width: 64, mode: graph}
