@@ -70,7 +70,12 @@ static void put_claim(tl_page *page, const tl_standings *s, claim c, const char 
                       const char *after) {
     if (!count_works(s, c)) return;
     tl_html(page->out, "<li>%s", before);
-    if (c.kind != TL_LEAD_UNSURE) tl_page_put_device(page, s, c.first);
+    if (c.kind == TL_LEAD_ALONE && s->ranking->place_count > 1) {
+        const tl_place *place = &s->ranking->places[s->devices.at[c.first].place];
+        tl_page_put_machine(page, place->run, tl_page_place_name(page, place));
+    } else if (c.kind != TL_LEAD_UNSURE) {
+        tl_page_put_device(page, s, c.first);
+    }
     if (c.kind == TL_LEAD_LEVEL) {
         fputs(" and ", page->out);
         tl_page_put_device(page, s, c.second);
@@ -198,7 +203,7 @@ static void put_choices(tl_page *page, const tl_standings *s) {
     for (size_t d = tl_next_device(s, TL_NO_DEVICE); d != TL_NO_DEVICE; d = tl_next_device(s, d))
         put_claim(page, s, (claim){TL_LEAD_CLEAR, .first = d}, "Choose ", " for ");
     for (size_t d = 0; d < count; d++)
-        put_claim(page, s, (claim){TL_LEAD_ALONE, .first = d}, "", " has no rival at ");
+        put_claim(page, s, (claim){TL_LEAD_ALONE, .first = d}, "Only ", " has results for ");
     for (size_t d = 0; d < count; d++)
         for (size_t other = d + 1; other < count; other++)
             put_claim(page, s, (claim){TL_LEAD_LEVEL, .first = d, .second = other}, "",

@@ -23,7 +23,8 @@ static void put_bar(tl_page *page, tl_view view, size_t device, size_t reference
 
 static void put_absentees(tl_page *page, const tl_standings *s, const tl_work *work) {
     size_t written = 0;
-    for (size_t d = 0; d < s->devices.count; d++)
+    if (!work->case_count) fputs("The devices have no case of it in common. ", page->out);
+    for (size_t d = 0; d < s->devices.count && work->case_count; d++)
         if (!tl_takes_part(work, d))
             tl_html(page->out, "%s%s", written++ ? ", " : "No result on ",
                     tl_page_device_name(page, s, d).text);
@@ -39,7 +40,6 @@ static void put_view(tl_page *page, tl_view view, const char *title) {
     const tl_standings *s = view.standings;
     const size_t first = tl_view_next(view, TL_NO_DEVICE),
                  reference = tl_page_reference(page, view);
-    if (first == TL_NO_DEVICE) return;
     if (!is_kind_of_work(view) && tl_view_lead(view).second == TL_NO_DEVICE) return;
     tl_html(page->out, "<figure%s><figcaption><b>%s</b> <small>%s</small></figcaption>",
             is_kind_of_work(view) ? "" : " data-sum", title,

@@ -87,9 +87,19 @@ def test_a_lead_is_claimed_only_where_it_was_shown(trueline):
         add_machine(store, "b", {"cpu": cases_of({"same": [1.01], "noisy": [3]})})
     text = words_in(page_of(trueline))
     assert "Noise could explain its lead over b." in text and "Choose" not in text
-    assert "a has no rival at own. b and a are level at same." in text
+    assert "Only a has results for own. b and a are level at same." in text
     assert "It takes more rounds to be sure of the leader at noisy (a, 3.00x)." in text
     assert "3.00x too few rounds" in text
+
+
+def test_work_with_no_case_in_common_is_not_ranked(trueline):
+    with Store(trueline.folder, version=2) as store:
+        for name, seconds in [("a", 1), ("b", 2)]:
+            cases = cases_of({"w": [seconds]}) | {name: timed(9 / seconds, "apart")}
+            add_machine(store, name, {"cpu": cases})
+    page = page_of(trueline)
+    assert bars_in(page) == {"Overall": {"a": 2, "b": 1}, "w": {"a": 2, "b": 1}, "apart": {}}
+    assert "The devices have no case of it in common." in words_in(page)
 
 
 def test_times_without_launches_are_not_ranked_against_those_with_them(trueline):
