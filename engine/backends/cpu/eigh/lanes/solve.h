@@ -26,20 +26,11 @@ static void reduce_chunk_lanes(const eigh_problem *problem, int64_t first, ptrdi
     }
 }
 
-static lookahead plan_lookahead(const eigh_problem *problem, int64_t first, ptrdiff_t count) {
-    const int64_t bytes = problem->n * problem->n * problem->a.element_bytes;
-    const bool wanted = problem->a.spacing == bytes && count * bytes <= PREFETCHED_BYTES &&
-                        first + count < problem->batch;
-    return (lookahead){.input = (uintptr_t)eigh_item(&problem->a, wanted ? first + count : first),
-                       .output = problem->vectors ? (uintptr_t)eigh_item(&problem->v, first) : 0,
-                       .step = wanted ? sizeof(num) : 0};
-}
-
 /* Solves the tridiagonal matrices of a chunk, and stores all results. */
 static void finish_chunk(const eigh_problem *problem, int64_t first, ptrdiff_t count,
                          lanes_workspace *work) {
     const ptrdiff_t groups = blocks_of(count);
-    work->ahead = plan_lookahead(problem, first, count);
+    work->ahead = plan_lookahead(problem, first, count, PREFETCHED_BYTES);
     iterate(work, groups, problem->n, problem->vectors);
     for (ptrdiff_t g = 0; g < groups; g++) {
         rank_values(&work->groups[g], problem->n);

@@ -22,12 +22,6 @@ typedef struct iteration {
     rotation *log; /* Where the next rotation goes. */
 } iteration;
 
-/* The iteration leaves memory idle, and takes about one step for each entry of a group. */
-TL_INLINE void look_ahead(lookahead *ahead, bool vectors) {
-    __builtin_prefetch((const void *)(ahead->input += ahead->step), 0, 2);
-    if (vectors) __builtin_prefetch((const void *)(ahead->output += ahead->step), 0, 2);
-}
-
 TL_INLINE sweep_state begin_sweep(const iteration *it, ptrdiff_t low, bool root_free) {
     const vec pivot = it->diagonal[low] - it->shift;
     return (sweep_state){
@@ -106,7 +100,7 @@ TL_INLINE void sweep(iteration its[], ptrdiff_t count, ptrdiff_t low, ptrdiff_t 
         for (ptrdiff_t g = 0; g < count; g++) {
             its[g].links[i - 1] = root_free ? root_free_step(&its[g], &states[g], i)
                                             : finish_rotation(&its[g], &states[g], i, starts[g]);
-            look_ahead(&ahead, !root_free);
+            look_ahead(&ahead, !root_free); /* There is about one step for each entry. */
         }
     }
     TL_UNROLL

@@ -4,6 +4,7 @@
 #define TL_CPU_EIGH_LANES_WORKSPACE_H
 
 #include "engine/backends/cpu/eigh/common/householder.h"
+#include "engine/backends/cpu/eigh/common/lookahead.h"
 #include "engine/backends/cpu/eigh/common/problem.h"
 
 enum { STRIP = 4 }; /* Vectors side by side in a strip of eigenvectors. */
@@ -34,11 +35,6 @@ typedef struct matrix_group {
     sweep_pair *pairs;
     ptrdiff_t pair_count;
 } matrix_group;
-
-/* Addresses to prefetch: the next chunk's input and this one's eigenvectors. */
-typedef struct lookahead {
-    uintptr_t input, output, step;
-} lookahead;
 
 typedef struct lanes_workspace {
     lookahead ahead;

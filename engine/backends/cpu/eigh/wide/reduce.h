@@ -3,6 +3,7 @@
 #ifndef TL_CPU_EIGH_WIDE_REDUCE_H
 #define TL_CPU_EIGH_WIDE_REDUCE_H
 
+#include "engine/backends/cpu/eigh/common/lookahead.h"
 #include "load.h"
 
 /* The reduction's vectors at one row of a block, in every lane. */
@@ -28,7 +29,8 @@ TL_INLINE reflector reflect_column_wide(num *a, reduction_row *rows, ptrdiff_t b
 }
 
 /* Passes over a column of tiles, from the bundle of WIDE_COLUMNS that holds column `first`. */
-TL_INLINE void pass_tiles(const wide_workspace *work, ptrdiff_t tile, ptrdiff_t first) {
+TL_INLINE void pass_tiles(const wide_workspace *work, ptrdiff_t tile, ptrdiff_t first,
+                          bool prefetches) {
     const ptrdiff_t height = work->blocks - tile, left = tile * LANES;
     const size_t begin = larger(first - left, 0) / WIDE_COLUMNS * WIDE_COLUMNS;
     const size_t end = smaller(LANES, work->n - left);
@@ -47,7 +49,7 @@ TL_INLINE void pass_tiles(const wide_workspace *work, ptrdiff_t tile, ptrdiff_t 
             pass_on_diagonal(a[c], &row, &columns[c]);
         }
         rows->p = row.p;
-        pass_below_diagonal(a, WIDE_COLUMNS, columns, WIDE_COLUMNS, rows, 1, height, true);
+        pass_below_diagonal(a, WIDE_COLUMNS, columns, WIDE_COLUMNS, rows, 1, height, prefetches);
         TL_UNROLL
         for (int i = 0; i < WIDE_COLUMNS * PARTS; i++)
             mirrored[i % PARTS][j + i / PARTS] = columns[i / PARTS].p.part[i % PARTS];
@@ -65,8 +67,12 @@ static void pass_share(const wide_workspace *work, ptrdiff_t share, size_t k, bo
     const ptrdiff_t last = blocks - 1 - ((blocks - 1 - share) & (shares - 1));
     const ptrdiff_t step = backward ? -shares : shares;
     reduction_row *rows = work->rows;
-    for (ptrdiff_t tile = backward ? last : first; tile >= first && tile <= last; tile += step)
-        pass_tiles(work, tile, (ptrdiff_t)k + 1);
+    for (ptrdiff_t tile = backward ? last : first; tile >= first && tile <= last; tile += step) {
+        if (shares > 1)
+            pass_tiles(work, tile, (ptrdiff_t)k + 1, true);
+        else /* So small a matrix stays in the second cache. */
+            pass_tiles(work, tile, (ptrdiff_t)k + 1, false);
+    }
     for (ptrdiff_t b = top; b < blocks; b++) {
         sums[b] = rows[b].p;
         rows[b].p = num_zero();
@@ -124,7 +130,8 @@ TL_INLINE void keep_reflector(const wide_workspace *work, size_t k, num tau) {
 }
 
 /* Leaves the tridiagonal matrix and, with `vectors`, the reflectors. */
-static void reduce_wide(const wide_workspace *work, bool vectors, eigh_threads threads) {
+static void reduce_wide(const wide_workspace *work, bool vectors, lookahead ahead,
+                        eigh_threads threads) {
     const ptrdiff_t n = work->n, blocks = work->blocks;
     const index_range own = threads_part(threads, work->shares);
     reduction_row *rows = work->rows;
@@ -150,6 +157,7 @@ static void reduce_wide(const wide_workspace *work, bool vectors, eigh_threads t
             if (records && vectors) keep_reflector(work, k, h.tau);
         }
         if (records) work->subdiagonal[k] = h.beta[0];
+        for (ptrdiff_t b = 0; b < blocks && ahead.step > 0; b++) look_ahead(&ahead, vectors);
         if (passes) pass_own_shares(work, own, k);
         hand_over_column(work, own, k + 1);
         threads_wait(threads);

@@ -10,12 +10,14 @@
 /* Returns the matrix's magnitude. */
 static magnitude tridiagonalize(const eigh_problem *problem, int64_t index,
                                 const wide_workspace *work, eigh_threads threads) {
+    enum { MOST_PREFETCHED = 128 << 10 }; /* Bytes. More would crowd the second cache. */
     if (threads.index < work->shares) {
         const eigh_threads reducing = threads_first(threads, work->shares);
         float_mode_set(FLOAT_MODE_IEEE);
         load_wide(problem, index, work, reducing);
         float_mode_set(FLOAT_MODE_FLUSH_SUBNORMALS);
-        reduce_wide(work, problem->vectors, reducing);
+        reduce_wide(work, problem->vectors, plan_lookahead(problem, index, 1, MOST_PREFETCHED),
+                    reducing);
     }
     threads_wait(threads);
     float_mode_set(FLOAT_MODE_FLUSH_SUBNORMALS);
