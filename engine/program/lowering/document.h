@@ -47,8 +47,9 @@ struct tl_model {
     size_t input_count, output_count;
     tl_map unsupported;
     bool has_state;
-    bool is_widened; /* For this and the next, see model/truth.h. */
+    bool is_widened; /* For this and the next two, see model/truth.h. */
     double dither;
+    bool exposes_weights;
     bool
         shows_layout; /* It has an operator, such as as_strided, whose result depends on strides. */
     tl_pt2_mx_weight *mx_weights;

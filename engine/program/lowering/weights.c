@@ -7,6 +7,7 @@ tl_view tl_ir_weight(tl_lowering *l, const char *name) {
     tl_ir_must(l, tl_pt2_tensor_describe(l->model->stored, name, &layout, l->err));
     tl_view weight = tl_ir_store(l, TL_STORAGE_WEIGHT, &layout);
     tl_storage_of(weight)->name = name;
+    tl_storage_of(weight)->varies = l->model->exposes_weights && tl_is_floating(layout.dtype);
     return weight;
 }
 

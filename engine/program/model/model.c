@@ -112,6 +112,11 @@ void tl_model_widen(tl_model *model, double dither) {
     model->dither = dither;
 }
 
+tl_pt2_model *tl_model_expose_weights(tl_model *model) {
+    model->exposes_weights = true;
+    return model->stored;
+}
+
 const char *tl_model_unsupported_at(const tl_model *model, size_t index) {
     return index < model->unsupported.count ? tl_map_key(&model->unsupported, index) : NULL;
 }

@@ -31,8 +31,8 @@ bool tl_pass_pack_weights(tl_lowering *l, tl_step *step) {
     if (!is_linear && strcmp(step->op, "matmul") != 0) return false;
     tl_view given = step->inputs.at[1];
     const tl_ir_storage *storage = tl_storage_of(given);
-    if (storage->kind != TL_STORAGE_WEIGHT || storage->is_changed || given->rank != 2 ||
-        !tl_tensor_elements(given))
+    if (storage->kind != TL_STORAGE_WEIGHT || storage->is_changed || storage->varies ||
+        given->rank != 2 || !tl_tensor_elements(given))
         return false;
     tl_view w = is_linear ? given : tl_ir_transpose(l, given, 0, 1);
     if (is_worth_packing(step->inputs.at[0], w)) {

@@ -1,4 +1,5 @@
 #include "engine/program/lowering/document.h"
+#include "engine/program/model/truth.h"
 #include "sample.h"
 #include <stdio.h>
 
@@ -125,6 +126,20 @@ static const char layer[] =
     NODE("r", "repeat.default", ARG("self", VALUE("x")) ARG("repeats", "{'as_ints':[8,1]}"))
     NODE("y", "linear.default", ARG("input", VALUE("r")) ARG("weight", VALUE("w")))
     UNARY("out", "sum.default", "y");
+
+/* The same sum by a convolution, and then a batch norm that adds b to its 4 channels. */
+static const char filter[] =
+    NODE("e", "expand.default", ARG("self", VALUE("b")) ARG("size", "{'as_ints':[4,4]}"))
+    NODE("w", "unsqueeze.default", ARG("self", VALUE("e")) ARG("dim", "{'as_int':2}"))
+    NODE("image", "unsqueeze.default", ARG("self", VALUE("x")) ARG("dim", "{'as_int':2}"))
+    NODE("y", "conv1d.default", ARG("input", VALUE("image")) ARG("weight", VALUE("w")))
+    UNARY("one", "ones_like.default", "b")
+    UNARY("zero", "zeros_like.default", "b")
+    NODE("n", "_native_batch_norm_legit_no_training.default",
+         ARG("input", VALUE("y")) ARG("weight", VALUE("one")) ARG("bias", VALUE("b"))
+         ARG("running_mean", VALUE("zero")) ARG("running_var", VALUE("one"))
+         ARG("momentum", "{'as_float':0.1}") ARG("eps", "{'as_float':0.0}"))
+    UNARY("out", "sum.default", "n");
 /* clang-format on */
 
 DEVICE_TEST(sessions, a_weight_is_packed_once_for_all_shapes, "cpu") {
@@ -140,4 +155,24 @@ DEVICE_TEST(sessions, a_weight_is_packed_once_for_all_shapes, "cpu") {
     call(&t, 3);
     cr_assert_eq(t.out[0], 8 * 32 * (1 + 5 + 9));
     end(&t);
+}
+
+DEVICE_TEST(sessions, each_launch_reads_exposed_weights_anew, "reference cpu") {
+    const struct {
+        const char *nodes;
+        float factor; /* The output over b[1]. */
+    } programs[] = {{layer, 8 * 32 * (1 + 5)}, {filter, 4 * (1 + 5) + 2}};
+    for (size_t i = 0; i < TL_COUNT(programs); i++) {
+        trial t = {rig, .model = sample_load(programs[i].nodes)};
+        tl_tensor stored;
+        MUST(tl_pt2_tensor_load(tl_model_expose_weights(t.model), "b", &stored, &err));
+        MUST(tl_session_create(t.model, rig->device, TL_MODE_GRAPH, TL_STANCE_ALLOW_BREAKS,
+                               &t.session, &err));
+        for (int value = 1; value <= 3; value++) {
+            ((float *)tl_tensor_address(&stored))[1] = (float)value;
+            call(&t, 2);
+            cr_assert_float_eq(t.out[0], programs[i].factor * (float)value, 1e-3);
+        }
+        end(&t);
+    }
 }
