@@ -32,7 +32,7 @@ void tl_page_put_device(tl_page *page, const tl_standings *s, size_t device) {
 
 void tl_page_put_caution_mark(FILE *out, unsigned cautions) {
     if (cautions)
-        tl_html(out, "<abbr class=\"mark\" title=\"%s\">!</abbr>",
+        tl_html(out, "<abbr class=\"mark\" title=\"%s\">†</abbr>",
                 tl_format_cautions(cautions, 0).text);
 }
 

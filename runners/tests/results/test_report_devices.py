@@ -154,7 +154,7 @@ def test_what_may_mislead_stands_beside_each_ratio(trueline):
     assert re.search(r"cpu 1.00 s 5.00x \[\S+ \S+ baseline handicapped", text)
     assert re.search(r"2.50x \[\S+ \S+ too many threads, machine busy; baseline handicapped", text)
     assert "5.00x the speed of openblas (baseline handicapped)" in text
-    assert "Choose a for w (2.00x!)" in text
+    assert "Choose a for w (2.00x†)" in text
     assert "Speed-up over openblas on a (handicapped)" in text
     assert "On a, a library ran without its best kernels for 1 of 2 results." in text
 
