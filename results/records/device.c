@@ -70,12 +70,24 @@ static bool is_kind(const tl_result *probe, const char *kind) {
     return strcmp(tl_json_string(probe->params, "kind"), kind) == 0;
 }
 
+/* As for a peak, noise can only slow a probe: a neighbour may empty the very cache that it reads.
+ */
+static double best_seconds(const tl_result *probe) {
+    double best = probe->seconds.median;
+    for (size_t r = 0; r < probe->round_count; r++) {
+        const tl_round *round = &probe->rounds[r];
+        for (size_t i = 0; i < round->hot_count; i++)
+            if (round->hot[i] > 0) best = fmin(best, round->hot[i]);
+    }
+    return best;
+}
+
 static void add_memory_probe(tl_device_facts *facts, const place *where, const tl_result *probe,
                              double bytes) {
     const int index = level_of(where, bytes);
     if (index == TL_LEVELS) return;
     tl_memory_level *level = &facts->levels[index];
-    const double seconds = probe->seconds.median;
+    const double seconds = best_seconds(probe);
     if (is_kind(probe, "chase")) {
         level->set_bytes = bytes;
         level->latency = fmin(level->latency, seconds / probe->items);
@@ -90,7 +102,7 @@ static void add_memory_probe(tl_device_facts *facts, const place *where, const t
 
 static void add_probe(tl_device_facts *facts, const place *where, const tl_result *probe) {
     const double bytes = tl_json_real(probe->params, "size") * PROBE_ELEMENT_BYTES;
-    const double seconds = probe->seconds.median;
+    const double seconds = best_seconds(probe);
     if (is_kind(probe, "to_device"))
         facts->to_device = fmax(facts->to_device, bytes / seconds);
     else if (is_kind(probe, "to_host"))

@@ -32,7 +32,7 @@ typedef struct tl_memory_level {
     double latency;     /* The seconds of one load that waits for the one before. */
 } tl_memory_level;
 
-/* Each figure is the best that any back end gave, or NaN. */
+/* Each figure is the best that any back end gave, a probe's from its best sample, or NaN. */
 typedef struct tl_device_facts {
     tl_rates peaks[TL_PRECISIONS]; /* Operations. */
     tl_memory_level levels[TL_LEVELS];

@@ -75,11 +75,13 @@ Test(device, a_cpus_levels_follow_its_caches_and_its_rates_their_threads) {
                            probe("chase", 0x1p22, 1, 0.01), probe("copy", 0x1p30, 8, 1e-6)};
     results[4].precision = "bf16";
     results[4].peak = 3e12;
+    results[6].rounds = &(tl_round){.hot = (double[]){0.01, 0.008, 0.1}, .hot_count = 3};
+    results[6].round_count = 1;
     results[7].status = TL_STATUS_WRONG;
     const tl_device_facts facts = facts_of(&(tl_run_backend){0}, results, TL_COUNT(results));
     NEAR(facts.levels[TL_LEVEL_L1].bandwidth.one_core, 2e11);
     cr_assert(isnan(facts.levels[TL_LEVEL_L2].bandwidth.one_core), "a set as large as the cache");
-    NEAR(facts.levels[TL_LEVEL_L3].latency, 1e-8);
+    NEAR(facts.levels[TL_LEVEL_L3].latency, 8e-9);
     NEAR(facts.levels[TL_LEVEL_MEMORY].bandwidth.whole, 5e10);
     NEAR(facts.bandwidth.whole, 1e11);
     NEAR(facts.bandwidth.one_core, 2e10);
