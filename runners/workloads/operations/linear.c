@@ -87,7 +87,8 @@ bool tl_linear_describe(const tl_attrs *params, tl_step *s, tl_error *err) {
 
 /* The narrowest units that may do the work. */
 static tl_dtype precision_of(const tl_attrs *params) {
-    if (quantizes(params)) return TL_BF16;
+    if (tl_param_is(params, "activations", "mxint8")) return TL_I8;
+    if (quantizes(params)) return TL_F8_E4M3;
     /* tf32 has the fraction of f16, and runs on the same units. */
     return tl_param_is(params, "precision", "tf32") ? TL_F16 : tl_param_dtype(params);
 }

@@ -5,7 +5,7 @@
 #include "engine/backends/cpu/caches.h"
 #include <math.h>
 
-enum { STRIP_ROWS = 6, DOT_TILE_LINES = 4, FMA_LATENCY = 4 };
+enum { STRIP_ROWS = 6, DOT_TILE_LINES = 4, FMA_LATENCY = 4, FIRST_CACHE_BYTES = 32 << 10 };
 
 /* On AMD's processors a dot product of bf16 pairs costs what one multiply-add does. On Intel's it
  * costs more than two. A build in plain C always uses pairs, so that tests reach that code. */
@@ -40,12 +40,11 @@ enum { FEW_ROWS = 8, SOME_ROWS = 24, SHALLOW_DEPTH = 64, SHALLOW_BYTES = 4096 };
 static void choose_blocks(product_job *job, const product_variant *variant, int64_t depth) {
     const int64_t size = sum_bytes(job), cache = tl_cpu_second_cache_bytes();
     const product_lines *right = &job->right;
-    const bool is_large = job->prefetch_right;
     int64_t most_columns = 512;
     depth = depth * 4 / size;
     if (lie_side_by_side(right)) {
         job->right_in_place = right->encoding == ENCODING_REAL &&
-                              job->rows <= (is_large ? SOME_ROWS / 2 : 2 * SOME_ROWS);
+                              job->rows <= (job->prefetch_right ? SOME_ROWS / 2 : 2 * SOME_ROWS);
         /* Shallow blocks read memory in long runs, which the processor fetches on its own. */
         if (job->rows <= SOME_ROWS && job->columns > 2 * variant->tile_columns) {
             depth = SHALLOW_DEPTH;
@@ -66,13 +65,17 @@ void tl_cpu_product_settle(product_job *job, const product_variant *variant, pro
                            tl_isa isa, int64_t depth) {
     const double cache = (double)tl_cpu_second_cache_bytes();
     job->prefetch_left = bytes_of(job, &job->left, job->rows) > cache / 2;
-    job->prefetch_right = bytes_of(job, &job->right, job->columns) > cache / 2;
+    const double right_bytes = bytes_of(job, &job->right, job->columns);
+    job->prefetch_right = right_bytes > cache / 2;
     /* One or two rows wait for their loads either way, so they keep subnormal numbers. */
     const bool gains_by_pairs = kind == PRODUCT_TILED || (kind == PRODUCT_DOTS && job->rows > 2);
     job->in_pairs = job->left.encoding == ENCODING_BF16 && job->right.encoding == ENCODING_BF16 &&
                     job->depth > 0 && gains_by_pairs && multiplies_pairs(isa);
     job->is_odd = job->in_pairs && job->depth % 2;
     if (job->in_pairs) job->depth = divide_up(job->depth, 2);
+    /* Few rows leave no time to spare, so they prefetch only what is likely to be far away. */
+    if (job->rows <= SOME_ROWS && job->right.encoding == ENCODING_REAL)
+        job->prefetch_right = job->rows > 1 && right_bytes > 2 * cache;
     if (kind == PRODUCT_TILED) choose_blocks(job, variant, depth);
 }
 
@@ -101,7 +104,8 @@ static double packing_cycles(const product_job *job, const product_variant *vari
     const double along = (double)count * vectors_in(job->depth, variant);
     const double across = vectors_in(count, variant) * (double)job->depth;
     const double squares = vectors_in(count, variant) * vectors_in(job->depth, variant);
-    const double turning = squares * (lanes * TURNED_CYCLES + CALL_CYCLES / 2.0);
+    const double turning =
+        squares * (lanes * 1.5 + CALL_CYCLES / 2.0) + (as_panels ? across : along) * 1.5;
     if (lie_side_by_side(lines)) {
         const double copying = across * (1.5 + decoding + job->in_pairs);
         if (as_panels) return copying;
@@ -116,14 +120,18 @@ static double packing_cycles(const product_job *job, const product_variant *vari
 
 static double finishing_cycles(const product_job *job, const product_variant *variant) {
     const double rows = (double)job->rows, columns = (double)job->columns;
-    const double encoding = job->result.encoding == ENCODING_BF16 ? 4 : 2;
+    const double encoding = job->result.encoding == ENCODING_BF16 ? 5 : 2;
     if (result_is_turned(job) && job->rows > 1) {
         const double squares = vectors_in(job->rows, variant) * vectors_in(job->columns, variant);
-        return squares * (variant->lanes * TURNED_CYCLES + CALL_CYCLES) +
+        return squares * (variant->lanes * TURNED_CYCLES + 2 * CALL_CYCLES) +
                columns * (encoding * vectors_in(job->rows, variant) + 2);
     }
     if (job->result.step != job->result.size) return rows * columns * 2;
     return rows * (encoding * vectors_in(job->columns, variant) + 2);
+}
+
+static bool loops_can_finish(const product_job *job) {
+    return job->result.step == job->result.size && !job->then && !job->combine;
 }
 
 /* Of one step in depth, for a tile of so many rows and vectors. */
@@ -137,15 +145,16 @@ static double tiled_cycles(const product_job *job, const product_variant *varian
                  rows = (double)job->rows / strips;
     const int64_t whole = job->columns / variant->tile_columns,
                   edge = job->columns % variant->tile_columns;
-    const double step =
-        (double)whole * step_cycles(rows, vectors_in(variant->tile_columns, variant)) +
-        (edge ? step_cycles(rows, vectors_in(edge, variant)) : 0);
-    const bool is_tall = job->columns <= variant->lanes && job->rows >= 2 * STRIP_ROWS;
+    double step = (double)whole * step_cycles(rows, vectors_in(variant->tile_columns, variant)) +
+                  (edge ? step_cycles(rows, vectors_in(edge, variant)) : 0);
+    if (job->columns <= variant->lanes && job->rows >= 2 * STRIP_ROWS) step = 3.5;
+    /* Narrow tiles wait for rows that come from beyond the first cache. */
+    if (step < 6 && job->rows * job->depth * sum_bytes(job) > FIRST_CACHE_BYTES) step *= 1.25;
     const int64_t steps = job->depth + 4 * divide_up(job->depth, job->block_depth);
     const int64_t packed = job->right_in_place ? (variant->has_masks ? 0 : edge) : job->columns;
-    const bool tiles_finish = job->result.step == job->result.size && !job->then && !job->combine &&
-                              (job->result.encoding == ENCODING_REAL || job->in_pairs);
-    return strips * (is_tall ? 3.5 : step) * (double)steps + 5 * CALL_CYCLES +
+    const bool tiles_finish =
+        loops_can_finish(job) && (job->result.encoding == ENCODING_REAL || job->in_pairs);
+    return strips * step * (double)steps + 5 * CALL_CYCLES +
            packing_cycles(job, variant, &job->right, packed, true) *
                (job->prefetch_right ? 1.5 : 1) +
            packing_cycles(job, variant, &job->left, job->rows, false) *
@@ -164,18 +173,25 @@ static double dots_cycles(const product_job *job, const product_variant *variant
     const double decoding = is_turned ? 0 : decoding_cycles(job, right);
     double step = is_wide ? fmax(rows / 2 + decoding / 2, (rows / DOT_TILE_LINES + 1) / 2)
                           : rows * 0.6 + decoding / 2;
+    /* With few registers, a tile has nearly as many loads as products. */
+    if (is_wide && variant->dot_rows <= 2) step *= 1.35;
     /* Rows beyond the first cache are fetched again for each few lines. */
-    if (job->rows * job->depth * sum_bytes(job) > 32 << 10) step *= 1.15;
-    double cycles = tiles * lines * (step * vectors_in(job->depth, variant) + 1.5 * rows + 4);
+    if (job->rows * job->depth * sum_bytes(job) > FIRST_CACHE_BYTES) step *= 1.15;
+    double cycles = tiles * lines * (step * vectors_in(job->depth, variant) + 1.25 * rows + 2);
     if (!is_wide && job->depth % TL_MX_BLOCK) cycles += (double)job->rows * lines * 2 * CALL_CYCLES;
+    /* Without masks, the last few numbers of each row and line are gathered. */
+    if (is_wide && !variant->has_masks && job->depth % variant->lanes)
+        cycles += tiles * lines * (decoding > 0 ? CALL_CYCLES : 3);
     if (is_turned) cycles += packing_cycles(job, variant, right, job->columns, false);
     /* Each task reads all of `right`, and nothing fetches a large `left` ahead. */
     const double tasks = (double)divide_up(job->rows, VECTOR_TASK_ROWS);
     const double far_lines = (job->prefetch_right ? lines * (tasks - 1) : 0) +
                              (job->prefetch_left ? (double)job->rows : 0);
     cycles += tasks * 5 * CALL_CYCLES + far_lines * vectors_in(job->depth, variant) * 2;
-    return cycles + packing_cycles(job, variant, &job->left, job->rows, false) +
-           finishing_cycles(job, variant);
+    cycles += packing_cycles(job, variant, &job->left, job->rows, false);
+    const bool is_direct =
+        is_wide && loops_can_finish(job) && job->result.encoding == ENCODING_REAL;
+    return is_direct ? cycles : cycles + finishing_cycles(job, variant);
 }
 
 static double sweeps_cycles(const product_job *job, const product_variant *variant) {

@@ -132,8 +132,7 @@ TL_INLINE void dot_columns_as(int encoding, int rows, const dots *d, int64_t fir
     }
 }
 
-__attribute__((noinline)) static void dot_columns(int rows, const dots *d, int64_t first,
-                                                  int64_t columns, real *to) {
+TL_APART void dot_columns(int rows, const dots *d, int64_t first, int64_t columns, real *to) {
     (void)rows, (void)first, (void)columns, (void)to; /* f64 has no such lines. */
 #if HAS_FP4_ROW
     if (goes_in_pairs(d->right->encoding, rows, d->blocks)) {

@@ -25,31 +25,52 @@ TL_INLINE bool dots_read_in_place(const product_job *job, product_task task) {
     return are_rows(job, left) && (are_aligned || task.columns <= 8 * DOT_LINES);
 }
 
-/* At most VECTOR_TASK_ROWS rows. `d` has the lines, if they are wide. */
-TL_INLINE void dot_rows(const product_job *job, product_task task, wide_dots *d, real *sums,
-                        real *copy) {
-    const bool is_wide = d->encoding <= ENCODING_F16;
+TL_INLINE bool dots_can_finish(const product_job *job) {
+    const product_lines *addend = &job->addend;
+    return is_sum_and_bias(job) && job->result.encoding == ENCODING_REAL &&
+           (!addend->first || (addend->encoding == ENCODING_REAL && addend->step == sizeof(real)));
+}
+
+/* At most VECTOR_TASK_ROWS rows. `lines` has the task's lines, if they are wide. */
+TL_INLINE void dot_rows(const product_job *job, product_task task, const wide_dots *lines,
+                        real *sums, real *copy) {
+    const bool is_wide = lines->encoding <= ENCODING_F16,
+               is_direct = is_wide && dots_can_finish(job);
     const piece mine = {task.row, task.rows, 0, job->depth};
-    d->rows = copy;
-    d->pitch = decoded_pitch(job);
+    const real *rows = copy;
+    ptrdiff_t pitch = decoded_pitch(job);
     if (!is_wide) {
-        pack_for_blocks(job, task, copy, d->pitch);
+        pack_for_blocks(job, task, copy, pitch);
     } else if (dots_read_in_place(job, task)) {
-        d->rows = (const real *)corner_of(job, &job->left, mine);
-        d->pitch = job->left.line / (ptrdiff_t)sizeof(real);
+        rows = (const real *)corner_of(job, &job->left, mine);
+        pitch = job->left.line / (ptrdiff_t)sizeof(real);
     } else {
-        pack_rows(job, &job->left, mine, copy, d->pitch);
+        pack_rows(job, &job->left, mine, copy, pitch);
     }
     for (int64_t j = 0; j < task.columns; j += DOT_COLUMNS) {
         const product_task part = {task.row, task.rows, task.column + j,
                                    at_most(DOT_COLUMNS, task.columns - j)};
-        for (int64_t i = 0; part.columns % LANES && i < part.rows; i++)
+        wide_dots d = {rows,
+                       pitch,
+                       lines->first + j * lines->line,
+                       lines->line,
+                       part.columns,
+                       lines->encoding,
+                       .to = sums,
+                       .to_pitch = DOT_COLUMNS};
+        if (is_direct) {
+            const run_start at = {part.row, part.column, false};
+            d.to = (real *)run_in(&job->result, at).first;
+            d.to_pitch = job->result.line / (ptrdiff_t)sizeof(real);
+            d.bias = (const real *)run_in(&job->addend, at).first;
+        }
+        for (int64_t i = 0; !is_direct && part.columns % LANES && i < part.rows; i++)
             vec_store(sums + i * DOT_COLUMNS + part.columns / LANES * LANES, vec_zero());
         if (is_wide)
-            wide_part(job, d, (int)part.rows, j, part.columns, sums);
+            wide_part(job, &d, (int)part.rows);
         else
-            block_part(job, part, d->rows, d->pitch, sums);
-        finish(job, part, sums, DOT_COLUMNS);
+            block_part(job, part, rows, pitch, sums);
+        if (!is_direct) finish(job, part, sums, DOT_COLUMNS);
     }
 }
 
@@ -58,8 +79,7 @@ static void run_dots(const product_job *job, const product_task *task, void *wor
     real *sums = workspace, *rows = sums + dots_room(task->rows) * DOT_COLUMNS;
     wide_dots d = {.first = right->first + task->column * right->line,
                    .line = right->line,
-                   .encoding = right->encoding,
-                   .count = task->columns};
+                   .encoding = right->encoding};
     if (lie_side_by_side(right)) {
         real *lines = rows + dots_room(task->rows) * decoded_pitch(job);
         pack_rows(job, right, (piece){task->column, task->columns, 0, job->depth}, lines,

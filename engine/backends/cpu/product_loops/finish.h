@@ -7,6 +7,13 @@
 
 enum { FINISH_RUN = 256 };
 
+/* Whether the results lie in rows, and are nothing but their sums, perhaps plus one row of addends.
+ */
+TL_INLINE bool is_sum_and_bias(const product_job *job) {
+    return job->result.step == job->result.size && job->alpha == 1 && !job->then && !job->combine &&
+           (!job->addend.first || (job->beta == 1 && job->addend.line == 0));
+}
+
 /* Elements of a matrix that lie along a row or along a column. */
 typedef struct matrix_run {
     char *first; /* NULL if there is no such matrix. */

@@ -61,9 +61,8 @@ TL_INLINE void unpack_codes(const char *from, ptrdiff_t pitch, panel_block *to, 
 }
 
 /* The end of a line, or the last lines. A copy spares the loads any care for bounds. */
-__attribute__((noinline)) static void unpack_last_codes(const char *from, ptrdiff_t pitch,
-                                                        int64_t lines, int64_t blocks,
-                                                        panel_block *to, int v) {
+TL_APART void unpack_last_codes(const char *from, ptrdiff_t pitch, int64_t lines, int64_t blocks,
+                                panel_block *to, int v) {
     vec copy[LANES] = {{0}};
     for (int64_t i = 0; i < lines; i++)
         for (int64_t block = 0; block < blocks; block++)
@@ -96,8 +95,8 @@ TL_INLINE void unpack_scales(const product_lines *right, panel_piece p, panel_bl
     }
 }
 
-__attribute__((noinline)) static void unpack_panel(const product_lines *right, panel_piece whole,
-                                                   panel_block *to, wanted *next) {
+TL_APART void unpack_panel(const product_lines *right, panel_piece whole, panel_block *to,
+                           wanted *next) {
     wanted own = *next;
     for (int v = 0; v < INTEGER_VECTORS; v++) {
         panel_piece p = whole;
@@ -159,9 +158,8 @@ TL_INLINE void multiply_integers_as(int rows, const row_block *x, const panel_bl
     *next = own;
 }
 
-__attribute__((noinline)) static void multiply_integers(int rows, const row_block *x,
-                                                        const panel_block *w, int64_t blocks,
-                                                        real *to, wanted *next) {
+TL_APART void multiply_integers(int rows, const row_block *x, const panel_block *w, int64_t blocks,
+                                real *to, wanted *next) {
     if (rows == INTEGER_ROWS)
         multiply_integers_as(INTEGER_ROWS, x, w, blocks, to, next);
     else if (rows == 4)

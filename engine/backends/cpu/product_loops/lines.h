@@ -7,6 +7,8 @@
 #include "engine/backends/cpu/simd/partial.h"
 #include <string.h>
 
+#define TL_APART __attribute__((noinline)) static
+
 enum { BLOCK_VECTORS = TL_MX_BLOCK / LANES };
 
 #if TL_REAL_BITS == 32
@@ -86,6 +88,9 @@ TL_INLINE vec decode_some(int encoding, const char *from, ptrdiff_t bytes) {
     const bool is_whole = bytes == LANES * encoding_size(encoding);
     if (is_whole && (!TL_SIMD_MASKS || __builtin_constant_p(is_whole)))
         return decode(encoding, from, 0, 0);
+    /* Only pairs can end within a number. */
+    if (encoding == ENCODING_REAL && !TILE_HAS_PAIRS && !TL_SIMD_MASKS)
+        return vec_load_some((const real *)from, bytes / (ptrdiff_t)sizeof(real));
     const vbits some = load_bytes(from, bytes);
     return decode(encoding, (const char *)&some, 0, 0);
 }

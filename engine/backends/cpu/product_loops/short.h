@@ -62,7 +62,7 @@ TL_INLINE void short_lines(const real *x, int64_t depth, const char *from, ptrdi
 
 /* `depth` is a whole number of blocks. Each of the last few lines is computed as a whole group, so
  * that a line's bits do not depend on its place. */
-__attribute__((noinline)) static void run_row(const product_row *given) {
+TL_APART void run_row(const product_row *given) {
     const product_row row = *given;
     const real *addend = row.addend;
     real *to = row.result;

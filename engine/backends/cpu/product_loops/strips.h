@@ -66,6 +66,18 @@ TL_INLINE void store_tile(tile_sums sums, int rows, int vectors, bool as_bf16, c
     }
 }
 
+/* Without masks, storing lanes one by one would take registers from the sums. */
+TL_INLINE void store_edge(tile_sums sums, int rows, int vectors, char *to, ptrdiff_t line,
+                          int64_t last) {
+    _Alignas(TL_SIMD_BYTES) real whole[TILE_ROWS][TILE_COLUMNS];
+    store_tile(sums, rows, vectors, false, (char *)whole, sizeof whole[0], LANES);
+    for (int i = 0; i < rows; i++, to += line) {
+        for (int v = 0; v < vectors; v++)
+            vec_store_some((real *)to + v * LANES, vec_load(whole[i] + v * LANES),
+                           v + 1 < vectors ? LANES : last);
+    }
+}
+
 /* Loads one depth of `right`, and returns the next. Where loads take masks, a narrow tile reads
  * nothing past its last column. */
 TL_INLINE const real *load_step(vec loaded[TILE_VECTORS], int vectors, bool pairs,
@@ -90,8 +102,10 @@ TL_INLINE void finish_tile(tile_sums sums, int rows, int vectors, bool pairs, co
         store_tile(sums, rows, vectors, true, to + column * 2, s->results_line, last);
     else if (last == LANES && (vectors == TILE_VECTORS || !TL_SIMD_MASKS))
         store_tile(sums, rows, vectors, false, to + column * sizeof(real), s->results_line, LANES);
-    else
+    else if (TL_SIMD_MASKS)
         store_tile(sums, rows, vectors, false, to + column * sizeof(real), s->results_line, last);
+    else
+        store_edge(sums, rows, vectors, to + column * sizeof(real), s->results_line, last);
 }
 
 /* Up to TILE_ROWS rows, or twice as many of one vector. */
@@ -111,16 +125,23 @@ TL_INLINE void multiply_tile(int all_rows, int vectors, bool pairs, strips *s, i
     TL_UNROLL
     for (int i = 1; i < rows; i++) left[i] = opaque(left[i - 1] + s->left_pitch);
     ptrdiff_t at = 0;
-    for (; at + STEPS_PER_PREFETCH <= depth; at += STEPS_PER_PREFETCH) {
+    while (at + STEPS_PER_PREFETCH <= depth) {
+        burst b = {.turns = (depth - at) / STEPS_PER_PREFETCH};
         if (s->fetch_lines)
-            fetch_ahead(&s->wanted[s->wanted[0].at >= s->wanted[0].end], s->fetch_lines);
-        TL_UNROLL
-        for (int d = 0; d < STEPS_PER_PREFETCH; d++) {
-            vec loaded[TILE_VECTORS];
-            right = load_step(loaded, vectors, pairs, right, step, last);
-            tile_add(sums, rows, vectors, left, at + d, loaded, pairs);
-            if (is_tall) tile_add(lower, rows, vectors, left, below + at + d, loaded, pairs);
-        }
+            b = take_burst(&s->wanted[s->wanted[0].at >= s->wanted[0].end], s->fetch_lines,
+                           b.turns);
+        const ptrdiff_t end = at + b.turns * STEPS_PER_PREFETCH;
+        do {
+            fetch_turn(&b);
+            TL_UNROLL
+            for (int d = 0; d < STEPS_PER_PREFETCH; d++) {
+                vec loaded[TILE_VECTORS];
+                right = load_step(loaded, vectors, pairs, right, step, last);
+                tile_add(sums, rows, vectors, left, at + d, loaded, pairs);
+                if (is_tall) tile_add(lower, rows, vectors, left, below + at + d, loaded, pairs);
+            }
+            at += STEPS_PER_PREFETCH;
+        } while (at < end);
     }
     for (; at < depth; at++) {
         vec loaded[TILE_VECTORS];
@@ -147,32 +168,46 @@ TL_INLINE void multiply_strip(int rows, bool pairs, strips *s, int64_t row) {
     if (column < s->columns) multiply_tile(rows, 1, pairs, s, row, column);
 }
 
-/* A tile of few rows leaves units idle, so the last two share the rows evenly. */
-TL_INLINE int strip_rows(int64_t left) {
-    if (left > 8 || left == TILE_ROWS) return TILE_ROWS;
-    return (int)(left > 4 ? (left + 1) / 2 : left);
-}
-
-TL_INLINE void multiply_strips_as(bool pairs, strips *s, int64_t rows) {
+TL_INLINE void multiply_whole_strips(bool pairs, strips *s, int64_t rows) {
     int64_t row = 0;
     /* Six sums alone would wait for themselves. */
     for (; s->columns <= LANES && row + 2 * TILE_ROWS <= rows; row += 2 * TILE_ROWS)
         multiply_tile(2 * TILE_ROWS, 1, pairs, s, row, 0);
-    for (; row < rows; row += strip_rows(rows - row)) switch (strip_rows(rows - row)) {
-        case TILE_ROWS: multiply_strip(TILE_ROWS, pairs, s, row); break;
-        case 4: multiply_strip(4, pairs, s, row); break;
-        case 3: multiply_strip(3, pairs, s, row); break;
-        case 2: multiply_strip(2, pairs, s, row); break;
-        default: multiply_strip(1, pairs, s, row);
-        }
+    for (; row < rows; row += TILE_ROWS) multiply_strip(TILE_ROWS, pairs, s, row);
 }
 
-__attribute__((noinline)) static void multiply_strips(const product_job *job, strips *s,
-                                                      int64_t rows) {
-    if (in_pairs(job))
-        multiply_strips_as(true, s, rows);
-    else
-        multiply_strips_as(false, s, rows);
+TL_INLINE void multiply_short_strip(bool pairs, strips *s, int64_t row, int64_t rows) {
+    if (rows == 4) multiply_strip(4, pairs, s, row);
+    if (rows == 3) multiply_strip(3, pairs, s, row);
+    if (rows == 2) multiply_strip(2, pairs, s, row);
+    if (rows == 1) multiply_strip(1, pairs, s, row);
+}
+
+/* These stay apart. In a function with too many loops, GCC keeps sums in memory. */
+TL_APART void whole_strips_of_numbers(strips *s, int64_t rows) {
+    multiply_whole_strips(false, s, rows);
+}
+TL_APART void whole_strips_of_pairs(strips *s, int64_t rows) {
+    multiply_whole_strips(true, s, rows);
+}
+TL_APART void short_strip_of_numbers(strips *s, int64_t row, int64_t rows) {
+    multiply_short_strip(false, s, row, rows);
+}
+TL_APART void short_strip_of_pairs(strips *s, int64_t row, int64_t rows) {
+    multiply_short_strip(true, s, row, rows);
+}
+
+TL_INLINE void multiply_strips(const product_job *job, strips *s, int64_t rows) {
+    /* A strip of one or two rows leaves units idle, so it shares the rows of the one before. */
+    int64_t rest = rows % TILE_ROWS;
+    if (rest > 0 && rest <= 2 && rows > TILE_ROWS) rest += TILE_ROWS;
+    if (rows > rest)
+        (in_pairs(job) ? whole_strips_of_pairs : whole_strips_of_numbers)(s, rows - rest);
+    while (rest > 0) {
+        const int64_t taken = rest > 4 ? (rest + 1) / 2 : rest;
+        (in_pairs(job) ? short_strip_of_pairs : short_strip_of_numbers)(s, rows - rest, taken);
+        rest -= taken;
+    }
 }
 
 #endif

@@ -47,18 +47,16 @@ typedef struct pass {
     product_task task;
     tiled_layout at;
     real *workspace;
-    bool tiles_finish; /* Results are nothing but their sums, perhaps plus a bias. */
+    bool tiles_finish;
     int64_t group;
     piece block;
     strips strips;
 } pass;
 
 TL_INLINE bool tiles_can_finish(const product_job *job) {
-    const product_lines *to = &job->result, *addend = &job->addend;
-    const bool can_encode =
-        to->encoding == ENCODING_REAL || (to->encoding == ENCODING_BF16 && in_pairs(job));
-    return can_encode && to->step == to->size && job->alpha == 1 && !job->then && !job->combine &&
-           (!addend->first || (job->beta == 1 && addend->line == 0));
+    const int encoding = job->result.encoding;
+    return is_sum_and_bias(job) &&
+           (encoding == ENCODING_REAL || (encoding == ENCODING_BF16 && in_pairs(job)));
 }
 
 TL_INLINE void take_right(pass *p) {

@@ -67,8 +67,30 @@ typedef struct slab {
     ptrdiff_t bytes;
 } slab;
 
+/* LANES lines of BLOCK_LANES numbers or a few more, which a square would mostly fill with zeros.
+ * The last block overlaps the one before it. */
+TL_INLINE void turn_short_lines(const char *from, ptrdiff_t from_pitch, int64_t count, real *to,
+                                ptrdiff_t pitch) {
+    for (int64_t done = 0; done < count; done += BLOCK_LANES) {
+        const int64_t at = at_most(done, count - BLOCK_LANES);
+        const real *lines[LANES] = {(const real *)from + at};
+        TL_UNROLL
+        for (int i = 1; i < LANES; i++) lines[i] = opaque((const char *)lines[i - 1] + from_pitch);
+        vec x[BLOCK_LANES];
+        vec_gather_block(x, lines, 0);
+        TL_UNROLL
+        for (int i = 0; i < BLOCK_LANES; i++) vec_store(to + (at + i) * pitch, x[i]);
+    }
+}
+
 TL_INLINE void turn_as(int encoding, slab from, real *to, ptrdiff_t pitch) {
     const ptrdiff_t size = encoding_size(encoding), whole = LANES * size;
+    const bool are_short = from.bytes >= SIMD_BLOCK_BYTES && from.bytes <= whole / 2;
+    const bool are_numbers = ((uintptr_t)from.first | (uintptr_t)from.bytes) % size == 0;
+    if (encoding == ENCODING_REAL && from.lines == LANES && are_short && are_numbers) {
+        turn_short_lines(from.first, from.pitch, from.bytes / size, to, pitch);
+        return;
+    }
     vec x[LANES];
     ptrdiff_t at = 0;
     for (; from.lines == LANES && at + whole <= from.bytes; at += whole) {
@@ -86,7 +108,7 @@ TL_INLINE void turn_as(int encoding, slab from, real *to, ptrdiff_t pitch) {
 
 /* Element j of line i goes to to[j * pitch + i], in whole vectors that are filled with zeros. The
  * encoding is one of WIDE_ENCODINGS. */
-__attribute__((noinline)) static void turn(const slab *from, real *to, ptrdiff_t pitch) {
+TL_APART void turn(const slab *from, real *to, ptrdiff_t pitch) {
 #define TURN(constant) turn_as(constant, *from, to, pitch)
     switch (from->encoding) { WIDE_ENCODINGS(TURN) }
 #undef TURN
