@@ -83,6 +83,20 @@ DEVICE_TEST(optimizers, threads_share_long_and_many_tensors, CPU_LEVELS) {
     device_rig_close(&plain);
 }
 
+/* The first slices of a long tensor each take another walk through memory. An unfused step has one.
+ */
+DEVICE_TEST(optimizers, every_walk_gives_the_same_bits, CPU_LEVELS) {
+    const parameter list[] = {{TL_F32, 1, 65536, PLAIN},
+                              {TL_BF16, 1, 70001, PLAIN},
+                              {TL_F32, 1, 65601, PLAIN},
+                              {TL_F32, 1, 330003, UNALIGNED}};
+    problem *fused = stepped(rig, settings[4], true, list, TL_COUNT(list), 1);
+    problem *unfused = stepped(rig, settings[4], false, list, TL_COUNT(list), 1);
+    cr_expect(problem_same_bytes(fused, unfused), "on %s", rig->name);
+    problem_free(fused);
+    problem_free(unfused);
+}
+
 OPTIMIZER_TEST(muon_on_every_shape_and_layout) {
     static const char *const muons[] = {
         "muon lr=0.1", "muon lr=0.1 nesterov=false ns_steps=2 weight_decay=2 momentum=0.5 "

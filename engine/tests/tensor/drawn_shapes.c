@@ -89,6 +89,17 @@ DEVICE_TEST(drawn_shapes, whole_rows, TUNED) {
     }
 }
 
+DEVICE_TEST(drawn_shapes, long_layer_norms, TUNED) {
+    for (size_t i = 0; i < TL_COUNT(floats); i++) {
+        const char *length = i % 2 ? "4101" : "8209", *shape = i % 2 ? "3,4101" : "2,8209";
+        expect_like_reference(rig, "layer_norm", "",
+                              TENSORS(tensor_random(floats[i], shape, ROW_MAJOR, 1),
+                                      tensor_random(floats[i], length, ROW_MAJOR, 2),
+                                      tensor_random(floats[i], length, ROW_MAJOR, 3)),
+                              ROW_MAJOR, ulps_for(floats[i]), 2);
+    }
+}
+
 DEVICE_TEST(drawn_shapes, expressions, TUNED) {
     static const char *const texts[] = {"expr=a",
                                         "expr=f32(a)",

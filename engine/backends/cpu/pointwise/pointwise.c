@@ -182,9 +182,12 @@ static void find_direct_operands(job *j) {
     }
 }
 
-/* If it can, a block has whole tiles, which also keeps the next one aligned. */
+/* If it can, a block has whole tiles, which also keeps the next one aligned. That takes many
+ * rows, so longer ones get more room. */
 static int64_t rows_in_block(int64_t columns) {
-    const int64_t most = BLOCK / columns;
+    const int64_t most =
+        (columns > 2 * (int64_t)TL_TILE && columns < BLOCK / 2 ? TL_PATCH_ELEMENTS : BLOCK) /
+        columns;
     int64_t step = TL_TILE / tl_lesser(TL_TILE, columns & -columns);
     while (step > most && step > 1) step /= 2;
     return most / step * step;

@@ -233,7 +233,11 @@ static void softmax_of_lanes(const panel *p, bool is_log) {
 }
 
 static void across(row *r, int64_t count) {
-    const int64_t fitting = tl_lesser(MOST_LINES, CHUNK / count);
+    const bool needs_buffer = r->problem->rows.job > TL_JOB_MIN ||
+                              r->problem->rows.job == TL_JOB_PROD ||
+                              r->problem->operands[TL_ROW_X].to_next_row != 1;
+    const int64_t fitting =
+        tl_greater(tl_lesser(MOST_LINES, CHUNK / count), needs_buffer ? 1 : 2 * CHAINS);
     /* Whole vectors of lines keep a turned chunk aligned. */
     const bool is_cut = fitting < r->length && fitting > LANES;
     const panel p = {r, count, is_cut ? fitting / LANES * LANES : fitting};

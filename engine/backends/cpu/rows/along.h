@@ -189,16 +189,50 @@ TL_INLINE moments moments_of(row *r, bool is_centred) {
     return moments_about(r, is_centred, is_centred ? (real)(sum / (double)r->length) : 0);
 }
 
+/* The dtype of all four operands if they are contiguous and have the same, else TL_DTYPE_COUNT. */
+static tl_dtype common_dtype(const row_problem *p) {
+    const tl_dtype dtype = p->operands[TL_ROW_X].dtype;
+    bool is_common = p->rows.within.rank == 1;
+    for (int i = 0; i <= TL_ROW_BIAS; i++)
+        is_common &= p->operands[i].address && p->operands[i].dtype == dtype &&
+                     p->rows.within.strides[0][i] == 1;
+    return is_common ? dtype : TL_DTYPE_COUNT;
+}
+
+/* Does the whole vectors of `count` elements, and returns how many elements that was. */
+TL_INLINE int64_t normalise_vectors(tl_dtype stored, void *y, const void *x, const void *weight,
+                                    const void *bias, int64_t count, moments m, real rstd) {
+    int64_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        const vec normal = (vec_load_stored(stored, x, i, LANES) - m.centre - m.rest) * rstd;
+        const vec result = vec_fma(normal, vec_load_stored(stored, weight, i, LANES),
+                                   vec_load_stored(stored, bias, i, LANES));
+        vec_store_stored(stored, y, i, result, LANES);
+    }
+    return i;
+}
+
+/* Four buffers would overflow the first cache, so a long row of bf16 or f16 goes without. */
+static int64_t normalise_long_halves(row *r, moments m, real rstd) {
+    const tl_dtype dtype = common_dtype(r->problem);
+    if (dtype != TL_BF16 && dtype != TL_F16) return 0;
+    void *y = row_address(r, TL_ROW_Y, 0);
+    const void *x = row_address(r, TL_ROW_X, 0), *bias = row_address(r, TL_ROW_BIAS, 0);
+    const void *weight = row_address(r, TL_ROW_WEIGHT, 0);
+    if (dtype == TL_BF16) return normalise_vectors(TL_BF16, y, x, weight, bias, r->length, m, rstd);
+    return normalise_vectors(TL_F16, y, x, weight, bias, r->length, m, rstd);
+}
+
 static void normalise(row *r, moments m, real rstd) {
-    EACH_CHUNK(0, r->length) {
+    const int64_t done = r->length > CHUNK ? normalise_long_halves(r, m, rstd) : 0;
+    if (done) r->held[TL_ROW_X] = ROW_NOTHING;
+    EACH_CHUNK(done, r->length) {
         const real *x = row_read(r, TL_ROW_X, at, n);
         const real *weight = row_read_if_given(r, TL_ROW_WEIGHT, at, n);
         const real *bias = row_read_if_given(r, TL_ROW_BIAS, at, n);
         real *y = row_place(r, TL_ROW_Y, at);
-        int64_t i = 0;
-        for (; bias && weight && i + LANES <= n; i += LANES)
-            vec_store(y + i, vec_fma((vec_load(x + i) - m.centre - m.rest) * rstd,
-                                     vec_load(weight + i), vec_load(bias + i)));
+        int64_t i =
+            bias && weight ? normalise_vectors(REAL_DTYPE, y, x, weight, bias, n, m, rstd) : 0;
         for (; i < n; i += LANES) {
             const vec normal = (vec_load_some(x + i, n - i) - m.centre - m.rest) * rstd;
             const vec factor = weight ? vec_load_some(weight + i, n - i) : vec_splat(1);
