@@ -2,8 +2,6 @@
  * row of the table has a pair's cosine where x has its first element, and its sine at the second.
  */
 
-enum { PREFETCHED_BYTES = 1024 };
-
 /* The sine of a phase that counts 2^-32 turns. It is exact at every quarter turn. */
 TL_INLINE vec sine_of_phase(vu32 phase) {
     const vu32 flip = (phase + 0x40000000u) & 0x80000000u;
@@ -22,10 +20,6 @@ TL_INLINE void fill_row(const rope_job *j, u64 position, ptrdiff_t count, float 
         const vu32 phase = (vu32)(even >> 32 | (odd & 0xFFFFFFFF00000000u));
         vec_store(row + i, sine_of_phase(phase + (vu32)vbits_load(j->quarters + i)));
     }
-}
-
-TL_INLINE void prefetch_ahead(tl_dtype stored, const void *x, ptrdiff_t at) {
-    __builtin_prefetch((void *)((uintptr_t)x + at * (stored == TL_F32 ? 4 : 2) + PREFETCHED_BYTES));
 }
 
 TL_INLINE void turn_halves(tl_dtype stored, const float *table, const void *x, void *out,
@@ -53,8 +47,8 @@ TL_INLINE void turn_run(tl_dtype stored, bool in_halves, const float *table, con
     const ptrdiff_t end = in_halves ? count / 2 : count;
     ptrdiff_t i = 0;
     for (; i + LANES <= end; i += LANES) {
-        prefetch_ahead(stored, x, i);
-        prefetch_ahead(stored, out, i);
+        prefetch_stored(stored, x, i, PREFETCHED_BYTES);
+        prefetch_stored(stored, out, i, PREFETCHED_BYTES);
         if (in_halves)
             turn_halves(stored, table, x, out, i, end, LANES);
         else

@@ -2,7 +2,6 @@
 
 /* A cheap instruction takes this many vectors at a time, to spread the choice of dtype. */
 enum { CHEAP_VECTORS = 4 };
-enum { PREFETCHED_BYTES = 1024 };
 
 typedef struct stream {
     char *at;
@@ -16,10 +15,9 @@ TL_INLINE stream stream_of(const tl_tile_slot *slot, int64_t tile, tl_dtype stor
 
 /* An operand that is written is asked for too. */
 TL_INLINE void prefetch_stream(stream s, ptrdiff_t first, int vectors) {
-    const ptrdiff_t bytes = s.stored == TL_F32 ? TL_SIMD_BYTES : TL_SIMD_BYTES / 2;
     TL_UNROLL
     for (ptrdiff_t k = 0; k < vectors; k += 64 / TL_SIMD_BYTES)
-        __builtin_prefetch((void *)((uintptr_t)s.at + (first + k) * bytes + PREFETCHED_BYTES));
+        prefetch_stored(s.stored, s.at, (first + k) * VF32_LANES, PREFETCHED_BYTES);
 }
 
 /* `first` counts vectors. */
@@ -39,10 +37,9 @@ TL_INLINE void write_stream(int kind, stream s, ptrdiff_t first, int vectors, co
         vf32_store_bf16((u16 *)s.at + first * VF32_LANES, (vf32)x[0]);
     else if (s.stored == TL_BF16)
         EACH_OF(vectors / 2)
-        vf32_store_bf16_pair((u16 *)s.at + (first + 2 * k) * VF32_LANES, (vf32)x[2 * k],
-                             (vf32)x[2 * k + 1]);
-    else
-        EACH_OF(vectors) vf32_store_f16((u16 *)s.at + (first + k) * VF32_LANES, (vf32)x[k]);
+    vf32_store_bf16_pair((u16 *)s.at + (first + 2 * k) * VF32_LANES, (vf32)x[2 * k],
+                         (vf32)x[2 * k + 1]);
+    else EACH_OF(vectors) vf32_store_f16((u16 *)s.at + (first + k) * VF32_LANES, (vf32)x[k]);
 }
 
 TL_INLINE void map_as(int code, int kind, int vectors, const tl_tile_step *step,

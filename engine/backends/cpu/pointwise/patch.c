@@ -3,7 +3,7 @@
 
 #include <assert.h>
 
-enum { SHORT_ROW = 8 };
+enum { SHORT_ROW = 8, REPEATED_ROW = 128 }; /* Up to these, a call for each row costs too much. */
 
 static bool is_one_run(const tl_patch *p) {
     return p->rows == 1 || p->row_stride == p->columns * p->stride;
@@ -11,7 +11,7 @@ static bool is_one_run(const tl_patch *p) {
 
 static bool goes_by_columns(const tl_patch *p) {
     if (is_one_run(p)) return false;
-    if (p->row_stride == 1 && p->stride != 1 && p->stride != 0) return true;
+    if (p->row_stride == 1 && p->stride != 1) return p->stride != 0 || p->columns <= REPEATED_ROW;
     return p->columns < SHORT_ROW && p->rows > 2 * p->columns;
 }
 
@@ -41,8 +41,9 @@ static void move_by_columns(tl_isa isa, const tl_patch *p, void *array, bool is_
     const int64_t width = tl_kind_bytes(tl_kind_of(p->dtype));
     const bool needs_room = p->row_stride != 1 || (int64_t)tl_dtype_size(p->dtype) != width;
     void *columns = needs_room ? (void *)room : p->first;
-    const int64_t pitch = needs_room ? p->rows : p->stride;
-    const tl_patch by_columns = turned(p);
+    const int64_t pitch = needs_room && p->stride != 0 ? p->rows : p->stride;
+    tl_patch by_columns = turned(p);
+    if (p->stride == 0) by_columns.rows = 1;
     const tl_turn_loops *loops = tl_turn_loops_for(isa, width);
     if (!is_load) loops->turn(columns, pitch, array, p->columns, p->columns, p->rows);
     if (needs_room) move_by_rows(isa, &by_columns, columns, is_load);

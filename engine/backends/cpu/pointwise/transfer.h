@@ -1,6 +1,6 @@
 /* Part of variant.c: elements between a tensor and an array of their kind. */
 #include "engine/backends/cpu/simd/elementary.h"
-#include "engine/backends/cpu/simd/partial.h"
+#include "engine/backends/cpu/simd/stored.h"
 #include "engine/formulas/bounds.h"
 #include "engine/formulas/float8.h"
 
@@ -38,23 +38,32 @@ static void repeat_first(tl_dtype dtype, char *values, int64_t count) {
 }
 
 enum { GATHERED = 256 };
+enum {
+    NEXT_RUN = 4096
+}; /* In bytes. What is asked for there arrives while this run is computed. */
 
 TL_INLINE void widen_run(bool is_bf16, float *to, const u16 *from, int64_t count) {
     int64_t i = 0;
 #pragma GCC unroll 4
-    for (; i + VF32_LANES <= count; i += VF32_LANES)
+    for (; i + VF32_LANES <= count; i += VF32_LANES) {
+        prefetch_stored(TL_F16, from, i, NEXT_RUN);
         vec_store(to + i, vf32_load_halves(is_bf16, from + i, VF32_LANES));
+    }
     if (i < count)
         vec_store_some(to + i, vf32_load_halves(is_bf16, from + i, count - i), count - i);
 }
 
 TL_INLINE void narrow_run(bool is_bf16, u16 *to, const float *from, int64_t count) {
     int64_t i = 0;
-    for (; is_bf16 && i + 2 * VF32_LANES <= count; i += 2 * VF32_LANES)
+    for (; is_bf16 && i + 2 * VF32_LANES <= count; i += 2 * VF32_LANES) {
+        prefetch_stored(TL_F16, to, i, NEXT_RUN);
         vf32_store_bf16_pair(to + i, vec_load(from + i), vec_load(from + i + VF32_LANES));
+    }
 #pragma GCC unroll 4
-    for (; i + VF32_LANES <= count; i += VF32_LANES)
+    for (; i + VF32_LANES <= count; i += VF32_LANES) {
+        prefetch_stored(TL_F16, to, i, NEXT_RUN);
         vf32_store_halves(is_bf16, to + i, vec_load(from + i), VF32_LANES);
+    }
     if (i < count)
         vf32_store_halves(is_bf16, to + i, vec_load_some(from + i, count - i), count - i);
 }

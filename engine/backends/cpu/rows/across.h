@@ -218,14 +218,12 @@ static void softmax_of_lanes(const panel *p, bool is_log) {
     if (!is_log) EACH_LANE(p) factors[i] = softmax_factor(false, t.sums[i]);
     EACH_LINES(p) {
         const lines y = place_lines(p, TL_ROW_Y, at), x = keeps_powers ? y : read_lines(p, at, n);
-        if (!is_log && !keeps_powers) exponentiate_lines(p, y, x, n, tops, t.recent);
-        const lines from = is_log ? x : y;
         EACH_VECTOR(p) {
             const vec top = vec_load(tops + v), factor = vec_load(factors + v);
             for (int64_t k = 0; k < n; k++) {
-                const vec given = vec_load_some(from.first + k * from.pitch + v, lanes);
+                const vec given = vec_load_some(x.first + k * x.pitch + v, lanes);
                 vec_store_some(y.first + k * y.pitch + v,
-                               is_log ? given - top - factor : given * factor, lanes);
+                               softmax_of(is_log, keeps_powers, given, top, factor), lanes);
             }
         }
         write_lines(p, at, n);

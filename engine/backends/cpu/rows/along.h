@@ -145,6 +145,7 @@ static double product_of(row *r) {
 /* Running sums of `rows` rows at once, since each is one chain of dependent steps. */
 TL_INLINE void sum_up_rows(real *y, int64_t y_pitch, const real *x, int64_t x_pitch, int rows,
                            int64_t count, double *totals) {
+#pragma GCC unroll 2
     for (int64_t i = 0; i < count; i++) {
         TL_UNROLL
         for (int k = 0; k < rows; k++) {
@@ -158,7 +159,16 @@ static void sum_up(row *r) {
     double total = 0;
     EACH_CHUNK(0, r->length) {
         const real *x = row_read(r, TL_ROW_X, at, n);
-        sum_up_rows(row_place(r, TL_ROW_Y, at), 0, x, 0, 1, n, &total);
+        real *y = row_place(r, TL_ROW_Y, at);
+        int64_t i = 0;
+        /* Adding two at a time halves the chain. In f64, their sum could overflow by itself. */
+        for (; TL_REAL_BITS == 32 && i + 2 <= n; i += 2) {
+            const double first = x[i], second = x[i + 1];
+            y[i] = (real)(total + first);
+            total += first + second;
+            y[i + 1] = (real)total;
+        }
+        sum_up_rows(y + i, 0, x + i, 0, 1, n - i, &total);
         row_write(r, at, n);
     }
 }
@@ -204,6 +214,8 @@ TL_INLINE int64_t normalise_vectors(tl_dtype stored, void *y, const void *x, con
                                     const void *bias, int64_t count, moments m, real rstd) {
     int64_t i = 0;
     for (; i + LANES <= count; i += LANES) {
+        prefetch_stored(stored, x, i, ROW_BUFFER_BYTES); /* The next group. */
+        prefetch_stored(stored, y, i, PREFETCHED_BYTES);
         const vec normal = (vec_load_stored(stored, x, i, LANES) - m.centre - m.rest) * rstd;
         const vec result = vec_fma(normal, vec_load_stored(stored, weight, i, LANES),
                                    vec_load_stored(stored, bias, i, LANES));
@@ -276,10 +288,9 @@ static void softmax(row *r, bool is_log) {
     EACH_CHUNK(0, r->length) {
         real *y = row_place(r, TL_ROW_Y, at);
         const real *x = keeps_powers ? y : row_read(r, TL_ROW_X, at, n);
-        if (!is_log && !keeps_powers) exponentiate(y, x, n, top);
         for (int64_t i = 0; i < n; i += LANES) {
-            const vec result = is_log ? vec_load_some(x + i, n - i) - top - factor
-                                      : vec_load_some(y + i, n - i) * factor;
+            const vec result = softmax_of(is_log, keeps_powers, vec_load_some(x + i, n - i),
+                                          vec_splat(top), vec_splat(factor));
             vec_store_some(y + i, result, n - i);
         }
         row_write(r, at, n);

@@ -80,6 +80,11 @@ TL_INLINE real softmax_factor(bool is_log, double sum) {
     return (real)(is_log ? log(sum) : 1 / sum);
 }
 
+TL_INLINE vec softmax_of(bool is_log, bool is_power, vec x, vec top, vec factor) {
+    if (is_log) return x - top - factor;
+    return (is_power ? x : vec_exp(x - top)) * factor;
+}
+
 TL_INLINE bool truth_of(const tl_rows *rows, double nonzeros) {
     return rows->job == TL_JOB_ANY ? nonzeros > 0 : nonzeros == (double)rows->length;
 }

@@ -30,7 +30,7 @@ static int64_t rows_in_group(const row *r) {
     if (needs_buffer && !fits_buffer(r)) return 1;
     if (!needs_buffer && r->problem->rows.job < TL_JOB_LAYER_NORM) return ROW_LANES;
     /* A layer norm goes over a group twice. */
-    return tl_greater(1, tl_lesser(ROW_LANES, CHUNK / (r->length + 1)));
+    return tl_greater(1, tl_lesser(ROW_LANES, CHUNK / tl_greater(r->length, 1)));
 }
 
 static char *place_group(row *r, int operand, int64_t *pitch) {
