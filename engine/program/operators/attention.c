@@ -98,9 +98,11 @@ static tl_view fused(tl_lowering *l, const tl_call_site *n, tl_view query, tl_vi
             : "auto";
     tl_step *step = tl_ir_operation(l, "attention", operands, "mask=%s\nscale=%s\nextras=%s",
                                     is_causal ? "causal" : "none", scale, mask ? "attn_mask" : "");
-    /* In the order of the queries, the heads can be joined again without a copy. */
-    if (l->recipe->is_for_cpu && tl_tensor_same_shape(step->outputs.at[0], inputs[QUERY]))
-        step->outputs.at[0] = tl_ir_new_like(l, query->dtype, inputs[QUERY]);
+    /* With a query's heads side by side, a model joins them without a copy. */
+    if (l->recipe->is_for_cpu && query->rank == 4) {
+        const tl_sizes turned = tl_ir_shape(tl_ir_transpose(l, step->outputs.at[0], 1, 2));
+        step->outputs.at[0] = tl_ir_transpose(l, tl_ir_new(l, query->dtype, turned), 1, 2);
+    }
     tl_view out = step->outputs.at[0];
     /* What a mask hides need not be computed, so only the least work counts. */
     const double queries = (double)out->shape[2], keys = (double)inputs[KEY]->shape[2];

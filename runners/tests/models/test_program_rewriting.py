@@ -72,7 +72,8 @@ PROGRAMS = {
         [
             node("e", "expand.default", self="k", size=[1, 2, 2, 5, 8]),
             node("r", "reshape.default", self="e", shape=[1, 4, 5, 8]),
-            node("out", "scaled_dot_product_attention.default", query="q", key="r", value="r"),
+            node("a", "scaled_dot_product_attention.default", query="q", key="r", value="r"),
+            node("out", "transpose.int", self="a", dim0=1, dim1=2),
         ],
     ),
 }
