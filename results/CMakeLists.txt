@@ -15,7 +15,7 @@ add_library(results STATIC
   store/write.c
   export/csv_write.c export/json_read.c export/json_write.c export/run_open.c export/table.c
   ${importers}
-  compare/circumstances.c compare/imported.c compare/ranking.c compare/ranking_devices.c
+  compare/circumstances.c compare/imported.c compare/ranking.c
   compare/runs.c compare/sequence.c compare/evidence.c compare/few_pairs.c
   compare/gated_figure.c compare/growth.c compare/mean.c compare/unpaired.c
   devices/lead.c devices/list.c devices/nodes.c devices/standings.c devices/typical.c

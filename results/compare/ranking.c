@@ -138,7 +138,7 @@ static void clear(tl_ranking *s) {
     for (size_t i = 0; i < s->place_count; i++) free(s->places[i].name);
     for (size_t i = 0; i < s->merged.backend_count; i++) free((char *)s->merged.backends[i].name);
     tl_cases_free(&s->cases);
-    void *owned[] = {s->places, s->place_of, s->merged.backends, s->merged.results, s->devices};
+    void *owned[] = {s->places, s->place_of, s->merged.backends, s->merged.results};
     for (size_t i = 0; i < TL_COUNT(owned); i++) free(owned[i]);
 }
 
@@ -174,7 +174,6 @@ bool tl_rankings_make(tl_run *const *runs, size_t run_count, const tl_ranking_ru
     for (tl_ranking *s = *all; s && s < *all + *count; s++) {
         found |= choose_baseline(s, rules->baseline);
         if (!tl_cases_make(&s->merged, &s->cases, err)) return false;
-        if (!tl_ranking_rank_devices(s)) return tl_fail_memory(err);
     }
     return found || !rules->baseline ||
            tl_fail(err, TL_E_INPUT,
@@ -185,13 +184,4 @@ bool tl_rankings_make(tl_run *const *runs, size_t run_count, const tl_ranking_ru
 void tl_rankings_free(tl_ranking *all, size_t count) {
     for (size_t i = 0; i < count; i++) clear(&all[i]);
     free(all);
-}
-
-tl_interval tl_ranking_speed(const tl_ranking *ranking, size_t backend, size_t *cases) {
-    const tl_entry *entries = ranking->cases.entries;
-    tl_ratio_mean mean = {0};
-    for (const tl_entry *e = entries; e < entries + ranking->cases.count; e++)
-        if (e->backend == backend) tl_ratio_mean_add(&mean, e->speedup);
-    *cases = mean.count;
-    return tl_ratio_mean_value(&mean);
 }

@@ -10,18 +10,6 @@ typedef struct tl_place {
     char *name;
 } tl_place;
 
-/* A piece of hardware is ranked by its fastest right result on each of the cases that all of them
- * have. */
-typedef struct tl_ranked_device {
-    size_t place;
-    const char *device;
-    size_t mostly;        /* The back end that was its fastest most often. */
-    bool portable_only;   /* Nothing tuned for it ran. */
-    tl_interval speed;    /* Over the baseline's device. */
-    double allowed_speed; /* The same ratio of the least times that their limits allow. */
-    double limit_fraction;
-} tl_ranked_device;
-
 typedef struct tl_ranking {
     const char *suite;
     tl_place *places;
@@ -29,9 +17,7 @@ typedef struct tl_ranking {
     tl_run merged;    /* It has each back end of each place. */
     size_t *place_of; /* For each back end. */
     tl_cases cases;
-    tl_ranked_device *devices;         /* The fastest first. */
-    size_t device_count, common_cases; /* Those that every device has. */
-    size_t shared_cases;               /* Those that at least two back ends have. */
+    size_t shared_cases; /* Those that at least two back ends have. */
 } tl_ranking;
 
 typedef struct tl_ranking_rules {
@@ -44,10 +30,5 @@ typedef struct tl_ranking_rules {
 bool tl_rankings_make(tl_run *const *runs, size_t run_count, const tl_ranking_rules *rules,
                       tl_ranking **all, size_t *count, tl_error *err);
 void tl_rankings_free(tl_ranking *all, size_t count);
-
-bool tl_ranking_rank_devices(tl_ranking *ranking); /* False if memory ran out. */
-
-/* Returns a back end's speed over the baseline, on the cases that both have. */
-tl_interval tl_ranking_speed(const tl_ranking *ranking, size_t backend, size_t *cases);
 
 #endif

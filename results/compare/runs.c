@@ -5,6 +5,7 @@
 #include "results/compare/unpaired.h"
 #include "results/import/import.h"
 #include "results/import/names.h"
+#include "results/records/figures.h"
 #include "results/records/renames.h"
 #include "results/stats/stats.h"
 #include <stdlib.h>
@@ -113,8 +114,9 @@ static double time_of(const tl_round *round, double *scratch) {
     return tl_median(scratch, round->hot_count);
 }
 
-static bool summarise(const tl_result *result, bool of_memory, tl_summary *summary) {
-    if (!of_memory && tl_is_one_process(result)) return tl_summarise_process(result, summary);
+/* Summarises one of the rounds' metrics or, if that is NULL, their times. */
+static bool summarise(const tl_result *result, const char *metric, tl_summary *summary) {
+    if (!metric && tl_is_one_process(result)) return tl_summarise_process(result, summary);
     const size_t count = result && !result->emulated ? result->round_count : 0;
     size_t most_samples = 1;
     for (size_t i = 0; i < count; i++)
@@ -122,11 +124,19 @@ static bool summarise(const tl_result *result, bool of_memory, tl_summary *summa
     double *values = calloc(count + most_samples, sizeof *values);
     if (!values) return false;
     for (size_t i = 0; i < count; i++)
-        values[i] = of_memory ? tl_json_real(result->rounds[i].metrics, TL_METRIC_PEAK_BYTES)
-                              : time_of(&result->rounds[i], values + count);
+        values[i] = metric ? tl_json_real(result->rounds[i].metrics, metric)
+                           : time_of(&result->rounds[i], values + count);
     *summary = tl_summarise(values, count);
     free(values);
     return true;
+}
+
+/* A time that leaves its launches out is never judged against one that has them. */
+static bool summarise_time(matched_case *p, int side) {
+    const bool adds_launches =
+        tl_differ_in_launches(p->results[BASE], p->results[HEAD]) && p->results[side]->held;
+    return summarise(p->results[side], adds_launches ? TL_METRIC_LAUNCHED_SECONDS : NULL,
+                     &p->time[side]);
 }
 
 /* Among many cases, some have a few rounds that agree by luck. So none counts as steadier than the
@@ -136,8 +146,7 @@ static bool summarise_times(comparing *c) {
     size_t tested = 0;
     bool ok = variances;
     for (matched_case *p = c->cases; ok && p < c->cases + c->count; p++) {
-        ok = summarise(p->results[BASE], false, &p->time[BASE]) &&
-             summarise(p->results[HEAD], false, &p->time[HEAD]);
+        ok = summarise_time(p, BASE) && summarise_time(p, HEAD);
         const double variance = (p->time[BASE].variance + p->time[HEAD].variance) / 2;
         if (!isnan(variance)) variances[tested++] = variance;
     }
@@ -161,12 +170,25 @@ static void explain_doubt(const matched_case *p, tl_change *change) {
         tl_text_set(&change->reason, "%s has one round, which says nothing about its noise", role);
 }
 
+static void note_circumstances(const matched_case *p, tl_change *change) {
+    if (tl_differ_in_launches(p->results[BASE], p->results[HEAD]))
+        tl_text_add(&change->note, "both times include their launches");
+    for (int side = 0; side < SIDES; side++) {
+        const unsigned cautions = tl_result_cautions(p->results[side]);
+        for (unsigned flag = 1; flag < TL_CAUTION_END; flag <<= 1)
+            if (cautions & flag)
+                tl_text_add(&change->note, "for %s, %s", side == BASE ? "base" : "head",
+                            tl_caution_text(flag));
+    }
+}
+
 static void judge_time(const comparing *c, const matched_case *p, tl_change *change) {
     change->ratio = tl_unpaired_ratio(p->time[BASE], p->time[HEAD], c->usual_variance, c->risk);
     change->verdict = tl_finding_of_ratio(change->ratio, change->threshold);
     change->base_seconds = exp(p->time[BASE].centre);
     change->head_seconds = exp(p->time[HEAD].centre);
     change->spread = sqrt(p->time[BASE].variance);
+    note_circumstances(p, change);
     if (change->verdict != TL_FINDING_INCONCLUSIVE) return;
     explain_doubt(p, change);
     for (int side = 0; side < SIDES; side++)
@@ -177,7 +199,8 @@ static void judge_time(const comparing *c, const matched_case *p, tl_change *cha
 
 static bool judge_memory(const comparing *c, const matched_case *p, tl_change *change) {
     tl_summary base, head;
-    if (!summarise(p->results[BASE], true, &base) || !summarise(p->results[HEAD], true, &head))
+    if (!summarise(p->results[BASE], TL_METRIC_PEAK_BYTES, &base) ||
+        !summarise(p->results[HEAD], TL_METRIC_PEAK_BYTES, &head))
         return false;
     change->memory_ratio = tl_unpaired_ratio(base, head, 0, c->risk);
     change->base_bytes = exp(base.centre);

@@ -156,18 +156,3 @@ void tl_geomean_add(tl_geomean *mean, double value) {
 double tl_geomean_value(const tl_geomean *mean) {
     return mean->count ? exp(mean->log_sum / (double)mean->count) : NAN;
 }
-
-void tl_ratio_mean_add(tl_ratio_mean *mean, tl_interval ratio) {
-    if (!isfinite(ratio.median) || ratio.median <= 0) return;
-    mean->log_sums.median += log(ratio.median);
-    mean->log_sums.low += log(ratio.low);
-    mean->log_sums.high += log(ratio.high);
-    mean->count++;
-}
-
-tl_interval tl_ratio_mean_value(const tl_ratio_mean *mean) {
-    const tl_interval sums = mean->log_sums;
-    const double count = (double)mean->count;
-    if (!mean->count) return TL_NO_INTERVAL;
-    return (tl_interval){exp(sums.median / count), exp(sums.low / count), exp(sums.high / count)};
-}

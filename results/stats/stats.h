@@ -50,14 +50,4 @@ typedef struct tl_geomean {
 void tl_geomean_add(tl_geomean *mean, double value);
 double tl_geomean_value(const tl_geomean *mean);
 
-/* This is the geometric mean of ratios, and of their bounds. Cases share their processes, so their
- * errors are not taken to cancel. It starts as {0}. */
-typedef struct tl_ratio_mean {
-    size_t count;
-    tl_interval log_sums;
-} tl_ratio_mean;
-
-void tl_ratio_mean_add(tl_ratio_mean *mean, tl_interval ratio); /* It skips an unknown one. */
-tl_interval tl_ratio_mean_value(const tl_ratio_mean *mean);
-
 #endif

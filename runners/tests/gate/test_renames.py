@@ -51,7 +51,7 @@ def test_a_suite_says_it_once_for_compare_and_exports(trueline):
         trueline("run", trueline.suite(["cpu"], [case]), "--rounds", 1, "--label", label)
         (trueline.folder / f"{label}.json").write_text(trueline("export").stdout)
     (case,) = trueline.json("compare", "old", "new.json", "--filter", "small", status=4)["cases"]
-    assert (case["case"], case["note"]) == ("small-2", "base calls it eigh/n=2")
+    assert (case["case"], case["note"].split(";")[0]) == ("small-2", "base calls it eigh/n=2")
     assert len(trueline.json("compare", "new", "old", status=4)["cases"]) == 1
     trueline("import", "old.json", "new.json", "--db", "copy.db")
     assert list(values_by_case(trueline, "--db", "copy.db")) == ["small-2"]

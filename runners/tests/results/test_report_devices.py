@@ -261,3 +261,14 @@ def test_three_machines_with_three_back_ends_in_a_browser(trueline, browser):
 
     show("report", 360)
     assert browser.execute_script(SCROLLED, ".matrix .scroll, .bars, .device, .facts .scroll") == []
+
+
+def test_compare_judges_like_against_like_and_says_what_may_mislead(trueline):
+    ours = held(1e-6, 8e-6, "w") | {"metrics": {"launched_seconds": 8e-6}}
+    theirs = timed(4e-6, "w", metrics={"handicap": "old kernels"})
+    with Store(trueline.folder, version=2) as store:
+        add_machine(store, "a", {"cuda": {"c": theirs}})
+        add_machine(store, "b", {"cuda": {"c": ours}})
+    text = " ".join(trueline("compare", 1, 2, status=None).stdout.split())
+    assert "+100% 4.00 us 8.00 us" in text
+    assert "both times include their launches; for base, a library ran without its best" in text
