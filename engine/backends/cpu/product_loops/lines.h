@@ -75,7 +75,7 @@ TL_INLINE vbits load_bytes(const char *from, ptrdiff_t bytes) {
 #if TL_SIMD_MASKS
     return (vbits)_mm512_maskz_loadu_epi8(first_bytes(bytes), from);
 #else
-    if (bytes % sizeof(real) == 0)
+    if (TL_SIMD_X86_BYTES && bytes % sizeof(real) == 0) /* Its masked load needs no alignment. */
         return (vbits)vec_load_some((const real *)from, bytes / (ptrdiff_t)sizeof(real));
     vbits x = {0};
     memcpy(&x, from, bytes);
