@@ -85,6 +85,10 @@ static const tl_tensor *result_of(const tl_case *c, run kind, size_t output) {
 static double size_of_terms(const tl_case *c) {
     const bool is_along_rows = tl_attrs_int(c->params, "dim");
     const double length = (double)tl_attrs_int(c->params, is_along_rows ? "cols" : "rows");
+    /* No wider type holds a running sum of f64, so every step rounds it: sqrt(length) roundings'
+     * worth, each of a sum as large as sqrt(length). */
+    if (is_op(c, "cumsum") && tl_param_dtype(c->params) == TL_F64)
+        return fmax(2 * sqrt(length), length / 8);
     if (is_op(c, "sum") || is_op(c, "cumsum")) return 2 * sqrt(length);
     return is_op(c, "softmax") ? 1 / length : 1;
 }

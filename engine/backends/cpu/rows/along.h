@@ -39,7 +39,11 @@ TL_INLINE double fold_stored(folding how, tl_dtype stored, const void *x, int64_
     }
     if (is_sum(how)) return vec_sum(total);
     if (how != HIGHEST && vbits_any(~vec_equal(total, total))) return NAN;
+#if TL_SIMD_X86_BYTES == 64 && TL_REAL_BITS == 32
+    return how == LEAST ? _mm512_reduce_min_ps(total) : _mm512_reduce_max_ps(total);
+#else
     return how == LEAST ? -vec_greatest(-total) : vec_greatest(total);
+#endif
 }
 
 TL_INLINE double fold_chunk(folding how, const real *x, int64_t count, real centre) {
@@ -61,11 +65,16 @@ TL_INLINE double fold(folding how, row *r, int64_t first, int64_t end) {
 TL_INLINE void fold_rows_of(folding how, tl_dtype stored, const tl_patch *x, double *results) {
     const tl_patch given = *x;
     for (int64_t i = 0; i < given.rows; i++) {
+        if (given.columns <= CHUNK) {
+            results[i] =
+                fold_stored(how, stored, given.first, i * given.row_stride, given.columns, 0);
+            continue;
+        }
         double total = start_of(how);
         EACH_CHUNK(0, given.columns) {
             const double more =
                 fold_stored(how, stored, given.first, i * given.row_stride + at, n, 0);
-            total = at ? join_totals(how, total, more) : more;
+            total = join_totals(how, total, more);
         }
         results[i] = total;
     }

@@ -40,7 +40,7 @@ TL_INLINE vec fold_vectors(folding how, tl_dtype stored, const void *x, int64_t 
     TL_UNROLL
     for (int k = 0; k < CHAINS; k++) totals[k] = vec_splat(start_of(how));
     int64_t i = 0;
-    for (; i + CHAINS <= count; i += CHAINS) {
+    for (; (is_sum(how) || count >= 2 * CHAINS) && i + CHAINS <= count; i += CHAINS) {
         TL_UNROLL
         for (int k = 0; k < CHAINS; k++)
             totals[k] = fold_in(how, totals[k],
