@@ -1,5 +1,6 @@
 /* attention and rope. The number of threads never changes a result. */
 #include "engine/backends/cpu/cpu.h"
+#include "engine/backends/cpu/pointwise/ahead.h"
 #include "engine/formulas/bounds.h"
 #include "job.h"
 
@@ -144,6 +145,7 @@ static bool prepare_rope(tl_call *call, tl_error *err) {
     const tl_rope_problem *sizes = &j->problem;
     const int64_t share = (sizes->seq + call->threads - 1) / call->threads;
     j->run = tl_greater(1, tl_lesser(share, ROPE_TABLE_FLOATS / sizes->dim));
+    j->bytes_ahead = tl_bytes_ahead(2 * tl_tensor_span(op->inputs.at[0]));
     p->tasks = sizes->batch * ((sizes->seq + j->run - 1) / j->run);
     return make_spaces(call, (double)elements / ELEMENTS_FOR_A_THREAD,
                        (size_t)(rope_table_floats(j) + sizes->dim) * sizeof(float), err);

@@ -42,6 +42,7 @@ typedef struct rope_job {
      * and the quarter of a turn that makes a sine a cosine, in 2^-32. */
     uint64_t *even_steps, *odd_steps;
     uint32_t *quarters;
+    int bytes_ahead;
     int64_t run; /* The positions in a task. */
     const u8 *x, *positions;
     u8 *out;

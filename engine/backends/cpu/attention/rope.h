@@ -43,12 +43,12 @@ TL_INLINE void turn_neighbours(tl_dtype stored, const float *table, const void *
 
 /* Turns `count` contiguous elements. `out` may be `x`. */
 TL_INLINE void turn_run(tl_dtype stored, bool in_halves, const float *table, const void *x,
-                        void *out, ptrdiff_t count) {
+                        void *out, ptrdiff_t count, int ahead) {
     const ptrdiff_t end = in_halves ? count / 2 : count;
     ptrdiff_t i = 0;
     for (; i + LANES <= end; i += LANES) {
-        prefetch_stored(stored, x, i, PREFETCHED_BYTES);
-        prefetch_stored(stored, out, i, PREFETCHED_BYTES);
+        prefetch_stored(stored, x, i, ahead);
+        prefetch_stored(stored, out, i, ahead);
         if (in_halves)
             turn_halves(stored, table, x, out, i, end, LANES);
         else
@@ -66,21 +66,21 @@ TL_INLINE ptrdiff_t bytes_to_row(const tl_attention_operand *o, int64_t batch, i
 
 /* One head's `count` rows, whose elements are contiguous. */
 TL_INLINE void turn_rows(tl_dtype stored, const tl_rope_problem *p, const float *table, const u8 *x,
-                         u8 *out, int64_t count) {
+                         u8 *out, int64_t count, int ahead) {
     const ptrdiff_t width = stored == TL_F32 ? 4 : 2, dim = p->dim, turned = 2 * p->pairs;
     const ptrdiff_t x_pitch = p->x.strides[2] * width, out_pitch = p->out.strides[2] * width;
     const bool in_halves = p->pair_step == 1;
     if (!in_halves && turned == dim && x_pitch == dim * width && out_pitch == x_pitch) {
-        turn_run(stored, false, table, x, out, count * dim);
+        turn_run(stored, false, table, x, out, count * dim, ahead);
         return;
     }
     for (int64_t n = 0; n < count; n++) {
         const u8 *from = x + n * x_pitch;
         u8 *to = out + n * out_pitch;
         if (in_halves)
-            turn_run(stored, true, table + n * turned, from, to, turned);
+            turn_run(stored, true, table + n * turned, from, to, turned, ahead);
         else
-            turn_run(stored, false, table + n * turned, from, to, turned);
+            turn_run(stored, false, table + n * turned, from, to, turned, ahead);
         if (dim > turned && to != from)
             memcpy(to + turned * width, from + turned * width, (size_t)((dim - turned) * width));
     }
@@ -94,16 +94,17 @@ static void turn_head(const rope_job *j, const float *table, float *line, const 
         const ptrdiff_t width = dtype == TL_F32 ? 4 : 2;
         for (int64_t n = 0; n < count; n++) {
             j->loops->load(dtype, line, x + n * p->x.strides[2] * width, p->x.strides[3], p->dim);
-            turn_run(TL_F32, p->pair_step == 1, table + n * 2 * p->pairs, line, line, 2 * p->pairs);
+            turn_run(TL_F32, p->pair_step == 1, table + n * 2 * p->pairs, line, line, 2 * p->pairs,
+                     0);
             j->loops->store(dtype, out + n * p->out.strides[2] * width, line, p->out.strides[3],
                             p->dim);
         }
     } else if (dtype == TL_BF16) {
-        turn_rows(TL_BF16, p, table, x, out, count);
+        turn_rows(TL_BF16, p, table, x, out, count, j->bytes_ahead);
     } else if (dtype == TL_F16) {
-        turn_rows(TL_F16, p, table, x, out, count);
+        turn_rows(TL_F16, p, table, x, out, count, j->bytes_ahead);
     } else {
-        turn_rows(TL_F32, p, table, x, out, count);
+        turn_rows(TL_F32, p, table, x, out, count, j->bytes_ahead);
     }
 }
 

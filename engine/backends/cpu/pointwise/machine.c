@@ -49,8 +49,8 @@ static bool is_read_from_memory(const tl_expression *e, int producer) {
 
 static void add(translation *t, int action, int slot, tl_instruction in) {
     const bool needs_tail = in.code == TL_DO_GELU || in.code == TL_DO_ERF;
-    *t->next++ = (tl_tile_step){
-        action, slot, in, {TL_F32, TL_F32, TL_F32}, needs_tail ? tl_tail_table_get() : NULL};
+    *t->next++ = (tl_tile_step){action, slot, in, .stored = {TL_F32, TL_F32, TL_F32},
+                                .tail = needs_tail ? tl_tail_table_get() : NULL};
 }
 
 static void add_held(translation *t, tl_instruction in, bool is_stored) {

@@ -56,6 +56,7 @@ typedef struct tl_tile_step {
     tl_instruction in;         /* Its registers are slots. */
     tl_dtype stored[3];        /* Of to, a and b, for f32: see tl_tile_code_use_halves. */
     const tl_tail_table *tail; /* For gelu and erf. */
+    int bytes_ahead;           /* How far a map prefetches; see ahead.h. */
 } tl_tile_step;
 
 static inline bool tl_tile_is_one_map(const tl_tile_step *steps) {

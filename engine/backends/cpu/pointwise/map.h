@@ -14,10 +14,10 @@ TL_INLINE stream stream_of(const tl_tile_slot *slot, int64_t tile, tl_dtype stor
 }
 
 /* An operand that is written is asked for too. */
-TL_INLINE void prefetch_stream(stream s, ptrdiff_t first, int vectors) {
+TL_INLINE void prefetch_stream(stream s, ptrdiff_t first, int vectors, int ahead) {
     TL_UNROLL
     for (ptrdiff_t k = 0; k < vectors; k += 64 / TL_SIMD_BYTES)
-        prefetch_stored(s.stored, s.at, (first + k) * VF32_LANES, PREFETCHED_BYTES);
+        prefetch_stored(s.stored, s.at, (first + k) * VF32_LANES, ahead);
 }
 
 /* `first` counts vectors. */
@@ -45,6 +45,7 @@ TL_INLINE void write_stream(int kind, stream s, ptrdiff_t first, int vectors, co
 TL_INLINE void map_as(int code, int kind, int vectors, const tl_tile_step *step,
                       const tl_tile_slot *slots, int64_t first, int64_t end) {
     const tl_instruction *in = &step->in;
+    const int ahead = step->bytes_ahead;
     const tl_tail_table *tail = step->tail;
     const bool is_interleaved = kind == TL_KIND_F32 && moderate_size(code) > 0;
     const bool reads_b = code >= TL_DO_ADD && in->b != TL_IMMEDIATE;
@@ -56,9 +57,11 @@ TL_INLINE void map_as(int code, int kind, int vectors, const tl_tile_step *step,
     for (int64_t tile = first; tile < end; tile++) {
         for (ptrdiff_t i = 0; i < TL_TILE * tl_kind_bytes(kind) / TL_SIMD_BYTES; i += vectors) {
             vbits x[CHEAP_VECTORS] = {0}, y[CHEAP_VECTORS] = {0};
-            prefetch_stream(a, i, vectors);
-            prefetch_stream(to, i, vectors);
-            if (reads_b) prefetch_stream(b, i, vectors);
+            if (ahead) {
+                prefetch_stream(a, i, vectors, ahead);
+                prefetch_stream(to, i, vectors, ahead);
+                if (reads_b) prefetch_stream(b, i, vectors, ahead);
+            }
             read_stream(kind, a, i, vectors, x);
             EACH_OF(vectors) y[k] = number;
             if (reads_b) read_stream(kind, b, i, vectors, y);

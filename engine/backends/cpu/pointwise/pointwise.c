@@ -1,6 +1,7 @@
 /* pointwise. The last two dimensions are cut into blocks. An operand that is already an array of
  * its kind is used where it lies, and any other goes through a buffer. */
 #include "engine/ops/tensor/pointwise.h"
+#include "ahead.h"
 #include "blocks.h"
 #include "engine/backends/cpu/cpu.h"
 #include "engine/backends/cpu/turn/turn.h"
@@ -252,6 +253,10 @@ static bool prepare(tl_call *call, tl_error *err) {
         tl_walk_count(&bound.walk) / (STEPS_FOR_A_THREAD / (bound.expression->count + 1));
     free(bound.expression);
     if (!j->code) return tl_fail_memory(err);
+    int64_t bytes = 0;
+    for (int i = 0; i < j->count; i++)
+        if (bound.tensors[i]) bytes += tl_tensor_span(bound.tensors[i]);
+    j->code->steps[0].bytes_ahead = tl_bytes_ahead(bytes);
     cut_into_blocks(j, &bound.walk);
     j->threads = shares > 1 ? (int)tl_lesser(shares, call->threads) : 1;
     snprintf(call->kernel, sizeof call->kernel, "pointwise_%s",

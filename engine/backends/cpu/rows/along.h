@@ -224,7 +224,7 @@ TL_INLINE int64_t normalise_vectors(tl_dtype stored, void *y, const void *x, con
     int64_t i = 0;
     for (; i + LANES <= count; i += LANES) {
         prefetch_stored(stored, x, i, ROW_BUFFER_BYTES); /* The next group. */
-        prefetch_stored(stored, y, i, PREFETCHED_BYTES);
+        prefetch_stored(stored, y, i, ROW_BUFFER_BYTES / 16);
         const vec normal = (vec_load_stored(stored, x, i, LANES) - m.centre - m.rest) * rstd;
         const vec result = vec_fma(normal, vec_load_stored(stored, weight, i, LANES),
                                    vec_load_stored(stored, bias, i, LANES));

@@ -8,8 +8,6 @@
 
 #define REAL_DTYPE (TL_REAL_BITS == 32 ? TL_F32 : TL_F64)
 
-enum { PREFETCHED_BYTES = 1024 }; /* Far enough to hide the last cache, along a stream. */
-
 /* Asks for the line that lies `ahead` bytes after x[at], which need not exist. */
 TL_INLINE void prefetch_stored(tl_dtype stored, const void *x, int64_t at, int64_t ahead) {
     const int64_t width = stored == REAL_DTYPE ? sizeof(real) : 2;
