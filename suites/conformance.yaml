@@ -46,6 +46,15 @@ cases:
     matrix:
       dtype: *dtypes
       n: [64, 65, 130]
+  # Sizes just beyond an H100's local memory, and eigenvectors in the other layout.
+  - workload: eigh
+    batch: 2
+    matrix:
+      include:
+        - {n: 236}
+        - {n: 166, dtype: f64}
+        - {n: 170, dtype: c64}
+  - {workload: eigh, n: 5, batch: 23, v_layout: rows, matrix: {dtype: *dtypes}}
   # The upper triangle, and eigenvalues alone.
   - workload: eigh
     input: mixed
@@ -106,6 +115,8 @@ cases:
   - {workload: linear, m: 13, n: 37, k: 75, weight: bf16, dtype: bf16}
   - {workload: linear, m: 13, n: 37, k: 75, weight: f16, dtype: f16}
   - {workload: linear, m: 13, n: 37, k: 75, weight: f64, dtype: f64}
+  - {workload: linear, m: 13, n: 37, k: 300, weight: f64, dtype: f64}
+  - {workload: linear, m: 131, n: 140, k: 75, kernel: tile128, backends: [reference, gpus]}
   - {workload: linear, n: 5, bias: true, matrix: {m: [0, 2], k: [0, 1]}}
   - {workload: mx-roundtrip, rows: 5, cols: 33, matrix: {container: [safetensors, pt2]}}
   - workload: tensor-op
@@ -119,6 +130,10 @@ cases:
   - {workload: linear, m: 1, n: 37, k: 96, weight: mxfp4}
   - {workload: tensor-op, rows: 37, expr: a * c, dtype: bf16, transposed_out: true}
   - {workload: tensor-op, rows: 37, op: max, dim: 0, dtype: bf16}
+  - {workload: tensor-op, rows: 37, cols: 70, dtype: f64, matrix: {op: [pointwise, softmax]}}
+  # The probes, on which every limit rests.
+  - {workload: probe, size: 5003, backends: [reference, cpu, gpus], matrix: {kind: [read, copy, update]}}
+  - {workload: probe, kind: fma, size: 1003, steps: 19, backends: [reference, cpu, gpus], matrix: {dtype: [f32, f64]}}
   # Whole programs: a branch, eigh, attention, and linear layers on MX weights.
   - workload: program
     backends: [reference, cpu, gpus, torch]
@@ -199,6 +214,7 @@ cases:
         - {bytes: 1004}
         - {bytes: 40012, ranks: 3}
         - {bytes: 606, ranks: 3, op: reduce_scatter, dtype: bf16}
+        - {bytes: 1000, dtype: f64}
         - {bytes: 20008, op: all_gather}
         - {bytes: 1000, op: all_to_all}
         - {bytes: 1000, op: broadcast, root: 1}
@@ -211,6 +227,7 @@ cases:
     matrix:
       include:
         - {mask: causal, queries: 80}
+        - {mask: causal, dim: 128, dtype: bf16}
         - {mask: window, window: 9, dtype: bf16, stages: 1}
         - {mask: document, softcap: 2, dtype: f16}
         - {mask: causal, alibi: true, batch: 2, queries: 3, page_size: 16, stages: 3}

@@ -178,6 +178,8 @@ static bool enqueue_held(tl_loaded_case *loaded, int64_t calls, tl_error *err) {
  * driver waits until the device is idle. */
 bool tl_loaded_case_can_hold(const tl_loaded_case *loaded) {
     if (!loaded->has_run || loaded->exported || tl_device_is_host(loaded->device)) return false;
+    if (tl_attrs_bool(tl_device_describe(loaded->device)->properties, "times_include_launches"))
+        return false;
     if (loaded->graph) return tl_graph_describe(loaded->graph)->breaks == 0;
     return !loaded->planner.waits_for_device;
 }

@@ -74,6 +74,7 @@ bool tl_trial_begin(tl_worker *worker, tl_case_record *record, bool timed, tl_tr
     tl_shared_case *shared = &trial->shared;
     json_object *earlier;
     *shared = (tl_shared_case){.worker = worker, .c = record->prepared};
+    worker->has_case = true; /* So that it stays when an earlier stage starts its own. */
     const bool loaded = tl_stages_begin(record, timed, &earlier, &trial->why) &&
                         tl_shared_case_load(shared, worker, record->prepared, settings->threads,
                                             settings->timeout, &trial->why);

@@ -134,6 +134,7 @@ bool tl_shared_case_load(tl_shared_case *shared, tl_worker *worker, const tl_cas
                                .overhead = INFINITY,
                                .least_call = INFINITY,
                                .metrics = json_object_new_object()};
+    worker->has_case = true;
     tl_process_resume(&worker->process);
     if (!lay_out(shared, err)) return false;
     fill(shared);
@@ -152,6 +153,7 @@ bool tl_shared_case_unload(tl_shared_case *shared, tl_error *err) {
     const bool ok =
         !tl_worker_is_alive(worker) || tell(shared, "unload", err) || err->code == TL_E_UNSUPPORTED;
     tl_process_pause(&worker->process);
+    worker->has_case = false;
     if (shared->arena) munmap(shared->arena, shared->arena_bytes);
     fallocate(worker->arena_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
               (off_t)shared->arena_bytes);

@@ -15,6 +15,11 @@
 
 static const double LEAST_START_SECONDS = 15, LEAST_TORCH_START_SECONDS = 120, EXIT_SECONDS = 3;
 
+/* What NVIDIA's driver and its runtime say of a GPU that admits one process, and has one. */
+static const char OCCUPIED[] = "busy or unavailable";
+
+static LIST_HEAD(, tl_worker) all_workers;
+
 static const char *torch_python(const tl_suite_backend *backend) {
     const char *chosen = backend->python ? backend->python : getenv("TRUELINE_PYTHON");
     return chosen && chosen[0] ? chosen : "python3";
@@ -101,8 +106,8 @@ tl_worker *tl_worker_start(const tl_suite_backend *backend, double timeout, tl_e
     return tl_worker_start_wrapped(backend, NULL, fmax(timeout, least), err);
 }
 
-tl_worker *tl_worker_start_wrapped(const tl_suite_backend *backend, const char *const *wrapper,
-                                   double timeout, tl_error *err) {
+static tl_worker *start_once(const tl_suite_backend *backend, const char *const *wrapper,
+                             double timeout, tl_error *err) {
     tl_worker *worker = malloc(sizeof *worker);
     if (!worker) {
         (void)tl_fail_memory(err);
@@ -113,10 +118,35 @@ tl_worker *tl_worker_start_wrapped(const tl_suite_backend *backend, const char *
                           .wrapper = wrapper,
                           .channel = -1,
                           .arena_fd = -1};
+    LIST_INSERT_HEAD(&all_workers, worker, others);
     if (connect_and_start(worker, backend, err) && greet(worker, backend, timeout, err))
         return worker;
     tl_worker_stop(worker);
     return NULL;
+}
+
+/* A worker ends when its channel closes. */
+static void end_process(tl_worker *worker) {
+    if (worker->channel >= 0) close(worker->channel);
+    worker->channel = -1;
+    tl_process_end(&worker->process, EXIT_SECONDS);
+}
+
+static void vacate_gpus(void) {
+    for (tl_worker *each = LIST_FIRST(&all_workers); each; each = LIST_NEXT(each, others))
+        if (!each->has_case && tl_json_bool(tl_worker_device(each), "is_gpu")) end_process(each);
+}
+
+tl_worker *tl_worker_start_wrapped(const tl_suite_backend *backend, const char *const *wrapper,
+                                   double timeout, tl_error *err) {
+    static bool gpus_are_exclusive;
+    if (!gpus_are_exclusive) {
+        tl_worker *worker = start_once(backend, wrapper, timeout, err);
+        if (worker || !strstr(err->cause, OCCUPIED)) return worker;
+        gpus_are_exclusive = true;
+    }
+    vacate_gpus();
+    return start_once(backend, wrapper, timeout, err);
 }
 
 bool tl_worker_has_own_clock(const tl_worker *worker) {
@@ -149,8 +179,8 @@ bool tl_backend_file_is_missing(const tl_suite_backend *backend, const tl_error 
 
 void tl_worker_stop(tl_worker *worker) {
     if (!worker) return;
-    if (worker->channel >= 0) close(worker->channel);
-    tl_process_end(&worker->process, EXIT_SECONDS);
+    end_process(worker);
+    LIST_REMOVE(worker, others);
     if (worker->arena_fd >= 0) close(worker->arena_fd);
     json_object_put(worker->hello);
     json_object_put(worker->refusal);

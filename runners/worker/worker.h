@@ -5,6 +5,7 @@
 #include "runners/case/wire.h"
 #include "runners/process/process.h"
 #include "runners/suite/suite.h"
+#include <sys/queue.h>
 
 typedef struct tl_worker {
     tl_process process;
@@ -16,11 +17,16 @@ typedef struct tl_worker {
     json_object *refusal; /* The reply to the last request that did not succeed, or NULL. */
     char *line;           /* The reply being read. */
     size_t line_capacity;
+    bool has_case;
+    LIST_ENTRY(tl_worker) others;
 } tl_worker;
 
 /* Starts and greets a worker, which is then paused. The caller stops it. On failure this returns
  * NULL, with TL_E_ABSENT if the back end is not there. `timeout` is the case's; starting is given
- * longer if that is short. */
+ * longer if that is short.
+ *
+ * Where a GPU admits one process, this ends the workers on GPUs that have no case. Whoever keeps a
+ * worker therefore asks whether it is alive before each case. */
 tl_worker *tl_worker_start(const tl_suite_backend *backend, double timeout, tl_error *err);
 
 /* Does the same within another program, whose words go before the worker's. That is given no longer

@@ -1,4 +1,5 @@
 #include "engine/backends/cublas/library.h"
+#include "engine/backends/gpu/cuda/driver.h"
 #include "engine/backends/gpu/vendor/describe.h"
 
 tl_cublas_functions tl_cublas = {TL_CUBLAS_FUNCTIONS(TL_SYMBOL_NAME)};
@@ -11,7 +12,11 @@ static tl_library library = {
     .symbols = &tl_cublas,
     .symbols_size = sizeof tl_cublas};
 
-bool tl_cublas_load(tl_error *err) { return tl_library_load(&library, err); }
+bool tl_cublas_load(tl_error *err) {
+    static const char *const older[] = {"libcublas.so.12", "/usr/local/cuda/lib64/libcublas.so.12",
+                                        NULL};
+    return tl_cuda_load_library(&library, older, err);
+}
 
 bool tl_cublas_check(cublasStatus_t status, const char *function, tl_error *err) {
     return status == CUBLAS_STATUS_SUCCESS ||

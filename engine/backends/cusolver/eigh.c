@@ -215,8 +215,15 @@ static bool is_packed_by_columns(tl_tensor v) {
     return tl_tensor_is_contiguous(&v);
 }
 
+/* The cuda back end comes here without the library, and has other kernels if it is absent. */
+static bool load(tl_error *err) {
+    if (tl_cusolver_load(err)) return true;
+    if (err->code == TL_E_ABSENT) err->code = TL_E_UNSUPPORTED;
+    return false;
+}
+
 static bool prepare(tl_call *call, bool batched, tl_error *err) {
-    if (!tl_gpu_check_operands(call->context, call->op, err)) return false;
+    if (!load(err) || !tl_gpu_check_operands(call->context, call->op, err)) return false;
     plan *p = call->state = calloc(1, sizeof *p);
     if (!p) return tl_fail_memory(err);
     p->batched = batched;
@@ -259,3 +266,4 @@ static void release(tl_call *call) {
 const tl_kernel tl_cusolver_eigh_batched = {sizeof(tl_kernel), "eigh", prepare_batched, launch,
                                             release};
 const tl_kernel tl_cusolver_eigh_loop = {sizeof(tl_kernel), "eigh", prepare_loop, launch, release};
+const tl_kernel *const tl_cuda_library_eigh = &tl_cusolver_eigh_batched;

@@ -15,6 +15,12 @@ static tl_library library = {
     .symbols = &tl_cusolver,
     .symbols_size = sizeof tl_cusolver};
 
+bool tl_cusolver_load(tl_error *err) {
+    static const char *const older[] = {"libcusolver.so.11",
+                                        "/usr/local/cuda/lib64/libcusolver.so.11", NULL};
+    return tl_cuda_load_library(&library, older, err);
+}
+
 /* The library has no function for this. */
 static const char *name_of(cusolverStatus_t status) {
 #define NAMED(constant) [constant] = #constant
@@ -37,7 +43,7 @@ bool tl_cusolver_check(cusolverStatus_t status, const char *function, tl_error *
 
 /* The driver comes first, so that a machine with no GPU never loads the large library. */
 static bool device_count(int *count, tl_error *err) {
-    return tl_cuda_driver.device_count(count, err) && tl_library_load(&library, err);
+    return tl_cuda_driver.device_count(count, err) && tl_cusolver_load(err);
 }
 
 static bool open_device(int index, void **device, tl_device_info *info, tl_gpu_limits *limits,

@@ -29,6 +29,7 @@ extern tl_cusolver_functions tl_cusolver;
 #define TL_CUSOLVER_CALL(err, function, ...)                                                       \
     tl_cusolver_check(tl_cusolver.function.call(__VA_ARGS__), tl_cusolver.function.name, err)
 
+bool tl_cusolver_load(tl_error *err);
 bool tl_cusolver_check(cusolverStatus_t status, const char *function, tl_error *err);
 
 const tl_backend *tl_cusolver_backend(const char *name, const char *summary,

@@ -7,6 +7,7 @@ add_library(gpu-layer STATIC backend.c flush.c graph.c hold.c launch.c ranges.c 
 include(operations.cmake)
 list(TRANSFORM TL_GPU_UNITS REPLACE ".+" "${TL_GPU_SOURCE_DIR}/\\0.cl" OUTPUT_VARIABLE sources)
 add_custom_target(gpu-sources DEPENDS ${sources})
+set_target_properties(gpu-sources PROPERTIES TL_UNITS "${TL_GPU_UNITS}")
 target_link_libraries(gpu-layer PUBLIC trueline products Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(gpu-layer PROPERTIES C_VISIBILITY_PRESET hidden)
 

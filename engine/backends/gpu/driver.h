@@ -21,13 +21,14 @@ bool tl_gpu_needs_exact_division(const tl_gpu_image *image);
 typedef struct tl_gpu_limits {
     bool has_f64;
     int compute_units;
-    int group_size;       /* The most threads in a group. */
-    int64_t groups;       /* The most groups in a launch, at any group size up to 256. */
-    int64_t local_memory; /* The most bytes for one group, static and dynamic together. */
-    int64_t cache;        /* Bytes of last-level cache; 0 if the vendor does not say. */
-    int64_t allocation;   /* Bytes of the largest allocation. */
-    bool buffers_move;    /* A kernel may reach only the buffers that it is given. */
-    bool copies_to_local; /* Asynchronously, from global memory. */
+    int group_size;          /* The most threads in a group. */
+    int64_t groups;          /* The most groups in a launch, at any group size up to 256. */
+    int64_t local_memory;    /* The most bytes for one group, static and dynamic together. */
+    int64_t cache;           /* Bytes of last-level cache; 0 if the vendor does not say. */
+    int64_t allocation;      /* Bytes of the largest allocation. */
+    bool buffers_move;       /* A kernel may reach only the buffers that it is given. */
+    bool admits_one_process; /* NVIDIA's exclusive-process mode. */
+    bool copies_to_local;    /* Asynchronously, from global memory. */
 } tl_gpu_limits;
 
 enum { TL_GPU_MAX_ARGS = 16 };

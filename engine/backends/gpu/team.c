@@ -7,6 +7,9 @@ static bool check(void *context, int ranks, tl_error *err) {
     if (!gpu->driver->ipc)
         return tl_fail(err, TL_E_UNSUPPORTED, "use cuda, hip, level-zero or cpu",
                        "%s cannot share a device's memory between processes", gpu->driver->name);
+    if (gpu->limits.admits_one_process)
+        return tl_fail(err, TL_E_UNSUPPORTED, "share the GPUs with 'nvidia-smi -c DEFAULT'",
+                       "%s is in exclusive-process mode, and ranks are processes", gpu->name);
     if (ranks > TL_TEAM_GPU_RANKS)
         return tl_fail(err, TL_E_UNSUPPORTED, "use fewer ranks",
                        "a team on GPUs has up to %d ranks, not %d", TL_TEAM_GPU_RANKS, ranks);

@@ -20,6 +20,7 @@ def test_defaults(trueline):
         "uplo": "L",
         "input": "random",
         "other_triangle": "mirror",
+        "v_layout": "columns",
         "threads": 1,
     }
     assert set(result["numerics"]) == {"residual", "orthogonality", "eigenvalues"}

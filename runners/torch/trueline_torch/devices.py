@@ -65,6 +65,7 @@ class Accelerator(Device):
         self.index = handle.index or 0
         if hasattr(module, "set_device"):
             module.set_device(self.index)
+        self.synchronize()  # A GPU that admits no further process says so now.
         query = getattr(module, "get_device_properties", None)
         self.properties = query(self.index) if query else None
         self.events = self.make_events()

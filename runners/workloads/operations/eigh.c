@@ -23,6 +23,8 @@ static const tl_attr_spec params_spec[] = {
      .choices = TL_EIGH_FAMILIES, .or_path = true},
     {"other_triangle", TL_ATTR_TEXT, "mirror", "what stands where eigh must not read",
      .choices = "mirror nan"},
+    {"v_layout", TL_ATTR_TEXT, "columns", "how the eigenvectors' matrix lies in memory",
+     .choices = "columns rows"},
     {0}};
 
 static bool has_file(const tl_attrs *params) {
@@ -103,12 +105,21 @@ static bool fill_input(tl_case *c, const tl_tensor *a, tl_error *err) {
     return true;
 }
 
+static bool describe_outputs(tl_step *s, const tl_attrs *params, tl_error *err) {
+    if (!tl_step_describe(s, err)) return false;
+    if (tl_attrs_bool(params, "vectors") && tl_param_is(params, "v_layout", "rows")) {
+        tl_tensor *v = s->outputs.at[TL_EIGH_V];
+        tl_tensor_transpose(v, v->rank - 2, v->rank - 1);
+    }
+    return true;
+}
+
 static bool setup(tl_case *c, tl_error *err) {
     const tl_attrs *params = tl_case_params(c);
     tl_step s;
     const bool ok = tl_step_begin(&s, "eigh", params, err) &&
                     describe_input(params, tl_step_add_input(&s, "a"), err) &&
-                    tl_step_describe(&s, err) && tl_step_declare(&s, c, err) &&
+                    describe_outputs(&s, params, err) && tl_step_declare(&s, c, err) &&
                     fill_input(c, s.inputs.at[0], err);
     tl_step_clear(&s);
     return ok;

@@ -14,3 +14,12 @@ add_test(NAME eigh-cusolver COMMAND ${TL_WITH_TEST_DRIVERS} $<TARGET_FILE:test-e
 set_tests_properties(eigh-cusolver PROPERTIES
   ENVIRONMENT "TRUELINE_TEST_DEVICES=cusolver cusolver-loop")
 set_tests_properties(eigh-cusolver PROPERTIES LABELS gpu TIMEOUT 600)
+
+# It is declared here since some of the kernels serve only cuSOLVER.
+if(NOT TRUELINE_ENGINE_ONLY)
+  add_test(NAME conformance-launches-all COMMAND ${TL_WITH_TEST_DRIVERS} ${CMAKE_COMMAND}
+    -DTRUELINE=$<TARGET_FILE:command> -DIMAGES=${PROJECT_BINARY_DIR}/engine/backends/gpu/images
+    "-DUNITS=$<TARGET_PROPERTY:gpu-sources,TL_UNITS>"
+    -P ${PROJECT_SOURCE_DIR}/engine/backends/gpu/testing/tests/launches_all.cmake)
+  set_tests_properties(conformance-launches-all PROPERTIES LABELS slow TIMEOUT 900)
+endif()

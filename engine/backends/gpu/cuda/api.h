@@ -8,12 +8,13 @@
 #define TL_API_NAME "cuda"
 #define TL_API_VENDOR "NVIDIA"
 #define TL_API_NO_DEVICE_REMEDY "check that nvidia-smi lists a GPU, and CUDA_VISIBLE_DEVICES"
-#define TL_API_NO_IMAGE_REMEDY "add its number to TRUELINE_CUDA_ARCHITECTURES and build again"
+#define TL_API_NO_IMAGE_REMEDY                                                                     \
+    "build again with its number in TRUELINE_CUDA_ARCHITECTURES; below 75 that takes CUDA 12"
 
 #define TL_API_SUCCESS CUDA_SUCCESS
 #define TL_API_OUT_OF_MEMORY CUDA_ERROR_OUT_OF_MEMORY
 #define TL_API_STREAM_FLAGS CU_STREAM_NON_BLOCKING
-#define TL_API_EVENT_FLAGS CU_EVENT_DEFAULT
+#define TL_API_EVENT_FLAGS(version) CU_EVENT_DEFAULT
 #define TL_API_HOST_FLAGS CU_MEMHOSTALLOC_DEVICEMAP
 
 typedef CUresult tl_api_status;
@@ -26,6 +27,7 @@ typedef CUfunction tl_api_function;
 
 typedef struct tl_api_details {
     CUdevice device;
+    int capability;    /* 86 for sm_86. */
     int shared_memory; /* The most that a block can opt in to. */
     void *sensors;     /* See sensors.h; NULL without. */
 } tl_api_details;
@@ -34,7 +36,8 @@ typedef struct tl_api_details {
 #define TL_API_IPC_WRONG_FLAGS(status) false
 typedef CUipcMemHandle tl_api_ipc_handle;
 #define TL_IPC_FUNCTIONS(X)                                                                        \
-    X(share, cuIpcGetMemHandle) X(open, cuIpcOpenMemHandle) X(close, cuIpcCloseMemHandle)
+    X(share, cuIpcGetMemHandle)                                                                    \
+    X(open, cuIpcOpenMemHandle) X(close, cuIpcCloseMemHandle) X(can_reach, cuDeviceCanAccessPeer)
 
 #define TL_API_FUNCTIONS(X)                                                                        \
     X(init, cuInit)                                                                                \

@@ -31,7 +31,7 @@ endfunction()
 function(tl_cuda_library_backend name library source)
   set(TL_BACKEND_GROUP vendor-backends)
   tl_add_backend(${name} ${source})
-  target_link_libraries(backend-${name} PRIVATE ${library}-kernels gpu-cuda-layer-images)
+  target_link_libraries(backend-${name} PRIVATE ${library}-kernels ${library}-images)
 endfunction()
 
 # tl_cuda_library_test(LIBRARY FILE SOURCES <file>... LIBRARIES <target>...)

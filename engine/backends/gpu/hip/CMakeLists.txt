@@ -1,4 +1,3 @@
-set(TRUELINE_HIP_ARCHITECTURES "gfx90a;gfx942;gfx1100" CACHE STRING "AMD GPUs that get kernels")
 set(rocm ENV ROCM_PATH /opt/rocm)
 # Older clangs lack gfx942, and leave a double's square root unrefined.
 find_program(TRUELINE_AMD_CLANG NAMES clang-19 clang-20 clang-21 amdclang PATHS ${rocm}
@@ -13,12 +12,18 @@ if(NOT found)
   return()
 endif()
 
+# These also serve the GPUs in relatives.c.
+set(wanted gfx906 gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1101 gfx1150 gfx1200)
+tl_gpu_known(known "${wanted}" "" ${TRUELINE_AMD_CLANG}
+  --target=amdgcn-amd-amdhsa -nogpulib --print-supported-cpus)
+set(TRUELINE_HIP_ARCHITECTURES "${known}" CACHE STRING "AMD GPUs that get kernels")
+
 add_library(hip-headers INTERFACE)
 target_include_directories(hip-headers SYSTEM INTERFACE ${TRUELINE_HIP_INCLUDE})
 target_compile_definitions(hip-headers INTERFACE __HIP_PLATFORM_AMD__)
 
 tl_gpu_compile(hip)
-tl_add_backend(hip device.c graph.c sensors.c ../vendor/cuda_like.c
+tl_add_backend(hip device.c graph.c relatives.c sensors.c ../vendor/cuda_like.c
   ../vendor/cuda_like_ipc.c ../vendor/cuda_like_pages.c)
 target_include_directories(backend-hip PRIVATE .)
 target_link_libraries(backend-hip PRIVATE gpu-vendor hip-headers)

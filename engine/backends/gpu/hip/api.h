@@ -16,8 +16,9 @@
 #define TL_API_SUCCESS hipSuccess
 #define TL_API_OUT_OF_MEMORY hipErrorOutOfMemory
 #define TL_API_STREAM_FLAGS hipStreamNonBlocking
-/* hipEventDisableSystemFence, which HIP 5.2 does not know, would be refused there. */
-#define TL_API_EVENT_FLAGS hipEventDefault
+/* An event would write back and empty the caches between hot samples. HIP 5.2 refuses the flag
+ * against that, hipEventDisableSystemFence, and its header lacks it. */
+#define TL_API_EVENT_FLAGS(version) ((version) >= 60000000 ? 0x20000000 : hipEventDefault)
 #define TL_API_HOST_FLAGS (hipHostMallocMapped | hipHostMallocCoherent)
 
 typedef hipError_t tl_api_status;
@@ -34,7 +35,10 @@ typedef tl_amd_sensors tl_api_details;
 #define TL_API_IPC_WRONG_FLAGS(status) ((status) == hipErrorInvalidValue)
 typedef hipIpcMemHandle_t tl_api_ipc_handle;
 #define TL_IPC_FUNCTIONS(X)                                                                        \
-    X(share, hipIpcGetMemHandle) X(open, hipIpcOpenMemHandle) X(close, hipIpcCloseMemHandle)
+    X(share, hipIpcGetMemHandle)                                                                   \
+    X(open, hipIpcOpenMemHandle)                                                                   \
+    X(close, hipIpcCloseMemHandle)                                                                 \
+    X(can_reach, hipDeviceCanAccessPeer)
 
 #define TL_API_FUNCTIONS(X)                                                                        \
     X(init, hipInit)                                                                               \

@@ -1,15 +1,18 @@
 /* The hip back end, and opening an AMD device. */
+#include "engine/backends/gpu/hip/relatives.h"
 #include "engine/backends/gpu/vendor/cuda_like.h"
 #include "engine/backends/gpu/vendor/describe.h"
 #include "engine/backends/gpu/vendor/images.h"
 #include <stdio.h>
+#include <stdlib.h>
 
 extern const tl_gpu_driver tl_hip_driver;
 
 tl_library tl_api_library = {
-    .files = (const char *const[]){"libamdhip64.so.7", "/opt/rocm/lib/libamdhip64.so.7",
-                                   "libamdhip64.so.6", "/opt/rocm/lib/libamdhip64.so.6",
-                                   "libamdhip64.so.5", "/opt/rocm/lib/libamdhip64.so.5", NULL},
+    .files =
+        (const char *const[]){"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5",
+                              "/opt/rocm/lib/libamdhip64.so.7", "/opt/rocm/lib/libamdhip64.so.6",
+                              "/opt/rocm/lib/libamdhip64.so.5", NULL},
     .remedy = "install ROCm 5, 6 or 7, and put its lib folder on LD_LIBRARY_PATH",
     .symbols = &tl_api,
     .symbols_size = sizeof tl_api};
@@ -31,10 +34,21 @@ static bool describe(int index, tl_api_device *device, tl_device_info *info, tl_
     const bool found = tl_amd_sensors_open(folder, &device->details, &failure);
     return tl_describe_property(info, err, "driver_version", "HIP %d.%d.%d", version / 10000000,
                                 version / 100000 % 100, version % 100000) &&
-           tl_describe_property(info, err, "kernels", "%s",
-                                device->images ? device->architecture : "none") &&
            tl_describe_property(info, err, "pci", "%s", address) &&
            tl_describe_clock_source(info, "sysfs", found ? NULL : &failure, err);
+}
+
+static bool choose_images(tl_api_device *device, tl_device_info *info, tl_error *err) {
+    const char *model = device->architecture;
+    device->images = tl_images_for(model);
+    for (const tl_hip_relative *each = tl_hip_relatives; each->name && !device->images; each++) {
+        if (strcmp(each->name, device->architecture) != 0 || !tl_images_for(each->model)) continue;
+        model = each->model;
+        device->own_images = tl_hip_images_for_relative(tl_images_for(model), each);
+        if (!device->own_images) return tl_fail_memory(err);
+        device->images = device->own_images;
+    }
+    return tl_describe_property(info, err, "kernels", "%s", device->images ? model : "none");
 }
 
 bool tl_api_open(int index, tl_api_device *device, tl_device_info *info, tl_gpu_limits *limits,
@@ -48,7 +62,6 @@ bool tl_api_open(int index, tl_api_device *device, tl_device_info *info, tl_gpu_
      */
     snprintf(device->architecture, sizeof device->architecture, "%.*s",
              (int)strcspn(properties.gcnArchName, ":"), properties.gcnArchName);
-    device->images = tl_images_for(device->architecture);
 
     tl_describe_gpu(info, *properties.name ? properties.name : device->architecture);
     info->memory = (int64_t)properties.totalGlobalMem;
@@ -57,10 +70,15 @@ bool tl_api_open(int index, tl_api_device *device, tl_device_info *info, tl_gpu_
     limits->groups = UINT32_MAX / 256; /* A launch counts its threads in 32 bits. */
     limits->local_memory = (int64_t)properties.sharedMemPerBlock;
     limits->cache = properties.l2CacheSize;
-    return describe(index, device, info, err);
+    return choose_images(device, info, err) && describe(index, device, info, err);
 }
 
-void tl_api_close(tl_api_device *device) { (void)device; }
+void tl_api_close(tl_api_device *device) { free(device->own_images); }
+
+bool tl_api_image_suits(const tl_api_device *device, const tl_gpu_image *image) {
+    (void)device, (void)image;
+    return true;
+}
 
 /* All of the local memory is there without asking. */
 bool tl_api_prepare_function(const tl_api_device *device, hipFunction_t function, tl_error *err) {

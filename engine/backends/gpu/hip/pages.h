@@ -3,6 +3,7 @@
 #define TL_GPU_HIP_PAGES_H
 
 #include "engine/backends/gpu/vendor/cuda_like.h"
+#include <string.h>
 
 #define TL_PAGE_NOT_SUPPORTED hipErrorNotSupported
 #define TL_PAGE_GRANULARITY hipMemAllocationGranularityMinimum
@@ -42,13 +43,18 @@ static inline tl_page_kind tl_page_kind_for(const tl_api_device *device) {
                           .location = {.type = hipMemLocationTypeDevice, .id = device->context}};
 }
 
+/* On RDNA 4, work may start before a fresh mapping is visible to it, and then reads zeros; see
+ * ROCm/rocm-systems#11693. */
 static inline bool tl_pages_check_device(const tl_api_device *device, tl_error *err) {
-    (void)device;
-    int version = 0;
-    return TL_API_CALL(err, runtime_version, &version) &&
-           (version / 10000000 >= 6 ||
-            tl_fail(err, TL_E_UNSUPPORTED, "install ROCm 6 or later, or use fixed segments",
-                    "the virtual memory of ROCm %d is not supported", version / 10000000));
+    if (device->version / 10000000 < 6)
+        return tl_fail(err, TL_E_UNSUPPORTED, "install ROCm 6 or later, or use fixed segments",
+                       "the virtual memory of ROCm %d is not supported",
+                       device->version / 10000000);
+    if (strncmp(device->architecture, "gfx12", 5) == 0)
+        return tl_fail(err, TL_E_UNSUPPORTED, "use fixed segments",
+                       "on %s, AMD's driver may lose what is written to freshly mapped memory",
+                       device->architecture);
+    return true;
 }
 
 #endif

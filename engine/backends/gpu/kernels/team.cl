@@ -97,6 +97,7 @@ team_sum(TL_PREDICATE, TL_GLOBAL u8 *h0, TL_GLOBAL u8 *h1, TL_GLOBAL u8 *h2, TL_
     }
 }
 
+#if TL_REAL_BITS == 32
 TL_KERNEL(TL_TEAM_GROUP)
 team_copy(TL_PREDICATE, TL_GLOBAL const u8 *source, TL_GLOBAL u8 *target, i64 from, i64 to,
           i64 bytes) {
@@ -108,3 +109,4 @@ team_copy(TL_PREDICATE, TL_GLOBAL const u8 *source, TL_GLOBAL u8 *target, i64 fr
         *(TL_GLOBAL piece *)(target + to + at) = *(TL_GLOBAL const piece *)(source + from + at);
     for (i64 at = whole + thread; at < bytes; at += threads) target[to + at] = source[from + at];
 }
+#endif

@@ -124,7 +124,11 @@ static bool describe(cl_device_id id, cl_platform_id platform, tl_device_info *i
     info->is_gpu = is_gpu(type);
     info->emulated = strstr(platform_name, "Oclgrind") != NULL;
     info->memory = to_signed(memory);
-    return tl_attrs_set_text(info->properties, "platform", platform_name, err) &&
+    /* Intel's and AMD's drivers wait for our gate on the host, and only then submit what follows.
+     */
+    const bool hides_launches = !info->is_gpu || info->emulated;
+    return tl_attrs_set_bool(info->properties, "times_include_launches", !hides_launches, err) &&
+           tl_attrs_set_text(info->properties, "platform", platform_name, err) &&
            tl_attrs_set_text(info->properties, "opencl_version", version, err) &&
            tl_attrs_set_text(info->properties, "driver_version", driver, err) &&
            tl_attrs_set_bool(info->properties, "f32_subnormals", f32 & CL_FP_DENORM, err) &&

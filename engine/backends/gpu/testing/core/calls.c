@@ -10,6 +10,14 @@
 sim_settings sim_setup = {.device_count = SIM_DEVICES};
 sim_counts sim_counted;
 
+__attribute__((constructor)) static void read_environment(void) {
+    const char *units = getenv("TRUELINE_TEST_COMPUTE_UNITS");
+    sim_setup.compute_units = units ? (int)strtol(units, NULL, 10) : 0;
+    sim_setup.architecture = getenv("TRUELINE_TEST_ARCHITECTURE");
+    sim_setup.lacks_peer_access = getenv("TRUELINE_TEST_NO_PEER_ACCESS");
+    sim_setup.exclusive_folder = getenv("TRUELINE_TEST_EXCLUSIVE_FOLDER");
+}
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t call_ended = PTHREAD_COND_INITIALIZER;
 static _Thread_local const char *current_call = "";

@@ -11,6 +11,7 @@
 typedef struct contents {
     int32_t fd, owner;
     uint64_t inode, unused, size;
+    int32_t device;
 } contents;
 
 static char *map_content(int fd, size_t size) {
@@ -39,7 +40,7 @@ sim_status sim_ipc_share(const sim_context *context, const void *address, void *
     if (!found->is_shared) move_to_file(found);
     struct stat file;
     fstat(found->file, &file);
-    const contents made = {found->file, getpid(), file.st_ino, 0, found->size};
+    const contents made = {found->file, getpid(), file.st_ino, 0, found->size, context->device};
     memcpy(memset(handle, 0, SIM_IPC_HANDLE_BYTES), &made, sizeof made);
     return SIM_OK;
 }
@@ -53,6 +54,8 @@ sim_status sim_ipc_open(const sim_context *context, const void *handle, bool is_
     snprintf(path, sizeof path, "/proc/%d/fd/%d", is_local ? getpid() : given.owner, given.fd);
     if (given.owner == getpid() || stat(path, &file) != 0 || file.st_ino != given.inode)
         return sim_violation(SIM_INVALID_HANDLE, "not a handle of another process's memory");
+    if (sim_setup.lacks_peer_access && given.device != context->device)
+        return sim_violation(SIM_INVALID_DEVICE, "the memory is of a device that is no peer");
     sim_allocation *made = sim_new(SIM_ALLOCATION, context, sizeof *made);
     made->file = open(path, O_RDWR | O_CLOEXEC);
     flock(made->file, LOCK_SH);

@@ -30,6 +30,7 @@ typedef enum sim_status {
     SIM_NO_BINARY,
     SIM_NOT_FOUND,
     SIM_BAD_LAUNCH,
+    SIM_OCCUPIED,
     SIM_STATUS_COUNT
 } sim_status;
 

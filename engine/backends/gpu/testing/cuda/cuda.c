@@ -2,7 +2,11 @@
 #include "engine/backends/gpu/testing/runtime/runtime.h"
 #include "engine/backends/gpu/testing/runtime/runtime_pages.h"
 #include "engine/backends/gpu/vendor/describe.h"
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #pragma GCC visibility push(default)
 #include <cuda.h>
@@ -27,18 +31,20 @@ static const struct {
     [SIM_BAD_IMAGE] = RESULT(CUDA_ERROR_INVALID_IMAGE, "device kernel image is invalid"),
     [SIM_NO_BINARY] = RESULT(CUDA_ERROR_NO_BINARY_FOR_GPU, "no kernel image is available"),
     [SIM_NOT_FOUND] = RESULT(CUDA_ERROR_NOT_FOUND, "named symbol not found"),
-    [SIM_BAD_LAUNCH] = RESULT(CUDA_ERROR_INVALID_VALUE, "invalid argument")};
+    [SIM_BAD_LAUNCH] = RESULT(CUDA_ERROR_INVALID_VALUE, "invalid argument"),
+    [SIM_OCCUPIED] =
+        RESULT(CUDA_ERROR_DEVICE_UNAVAILABLE, "CUDA-capable device(s) is/are busy or unavailable")};
 
 #define CALL(work) results[SIM_CALL(work)].code
 #define CALL_ANYWAY(work) results[SIM_CALL_ANYWAY(work)].code
 
 int sim_vendor_code(sim_status status) { return (int)results[status].code; }
 
-const sim_vendor sim_this_vendor = {48 << 10, INT32_MAX, UINT64_MAX};
+const sim_vendor sim_this_vendor = {48 << 10, INT32_MAX, UINT64_MAX, 0};
 
 struct CUctx_st {
     sim_context context;
-    int users;
+    int users, lock; /* The lock is a file, in exclusive-process mode. */
     sim_object *session;
 };
 
@@ -56,7 +62,16 @@ const char *sim_architecture(int device) {
     return sim_setup.architecture ? sim_setup.architecture : device ? "sm_86" : "sm_90";
 }
 
-static int shared_memory(int device) { return (device ? 99 : 227) << 10; }
+static int capability_of(int device) { return (int)strtol(sim_architecture(device) + 3, NULL, 10); }
+
+/* From the table of compute capabilities in CUDA's programming guide. */
+static int shared_memory(int device) {
+    const int capability = capability_of(device);
+    if (capability < 70) return 48 << 10;
+    if (capability < 80) return (capability == 75 ? 64 : 96) << 10;
+    if (capability == 80) return 163 << 10;
+    return (capability == 90 || capability == 100 ? 227 : 99) << 10;
+}
 
 static sim_status initialize(unsigned flags) {
     if (flags) return sim_violation(SIM_INVALID_VALUE, "the flags must be 0");
@@ -73,14 +88,18 @@ static sim_status tell(int *to, int value, CUdevice device) {
 }
 
 static int attribute(CUdevice_attribute which, CUdevice device) {
-    const int capability = (int)strtol(sim_architecture(device) + 3, NULL, 10);
+    const int capability = capability_of(device);
     switch (which) {
-    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return SIM_COMPUTE_UNITS;
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
+        return sim_setup.compute_units ? sim_setup.compute_units : SIM_COMPUTE_UNITS;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return SIM_GROUP_SIZE;
     case CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X: return (int)sim_this_vendor.max_groups;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return shared_memory(device);
     case CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED:
         return !sim_setup.lacks_virtual_memory;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
+        return sim_setup.exclusive_folder ? CU_COMPUTEMODE_EXCLUSIVE_PROCESS
+                                          : CU_COMPUTEMODE_DEFAULT;
     case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: return SIM_CACHE;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return capability / 10;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return capability % 10;
@@ -88,8 +107,22 @@ static int attribute(CUdevice_attribute which, CUdevice device) {
     }
 }
 
+static sim_status occupy(CUdevice device) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/gpu-%d.lock", sim_setup.exclusive_folder, device);
+    const int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (lock < 0) sim_die("cannot open %s", path);
+    if (flock(lock, LOCK_EX | LOCK_NB) != 0) {
+        close(lock);
+        return SIM_OCCUPIED;
+    }
+    primary[device].lock = lock;
+    return SIM_OK;
+}
+
 static sim_status retain(CUcontext *context, CUdevice device) {
     SIM_TRY(sim_check_device(device));
+    if (sim_setup.exclusive_folder && !primary[device].users) SIM_TRY(occupy(device));
     *context = &primary[device];
     if (primary[device].users++ == 0)
         primary[device].session = sim_new(SIM_SESSION, NULL, sizeof(sim_object));
@@ -100,6 +133,7 @@ static sim_status release(CUdevice device) {
     SIM_TRY(sim_check_device(device));
     if (!primary[device].users) return sim_violation(SIM_NO_CONTEXT, "it was not retained");
     if (--primary[device].users) return SIM_OK;
+    if (sim_setup.exclusive_folder) close(primary[device].lock);
     SIM_TRY(sim_delete(primary[device].session));
     return sim_check_no_leaks(&primary[device].context);
 }
@@ -276,6 +310,10 @@ CUresult cuMemMap(CUdeviceptr address, size_t size, size_t offset,
 CUresult cuMemSetAccess(CUdeviceptr address, size_t size, const CUmemAccessDesc *access,
                         size_t count) {
     return CALL(sim_pages_set_access((void *)address, size, access, count));
+}
+
+CUresult cuDeviceCanAccessPeer(int *reaches, CUdevice device, CUdevice peer) {
+    return CALL(sim_can_reach(reaches, device, peer));
 }
 
 CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address) {

@@ -1,6 +1,7 @@
 /* Reading fat binaries and PTX as NVIDIA's driver would. The PTX is what runs, also where
  * there is a binary. A fat binary must be one that the build made. */
 #include "engine/backends/gpu/testing/ptx/ptx.h"
+#include "engine/backends/gpu/vendor/images.h"
 #include <cuda.h>
 #include <elf.h>
 #include <stdio.h>
@@ -8,7 +9,7 @@
 #include <string.h>
 
 #define FATBIN_MAGIC 0xba55ed50u
-enum { KIND_PTX = 1, KIND_BINARY = 2 };
+enum { KIND_BINARY = 2 };
 
 typedef struct fatbin_header {
     uint32_t magic;
@@ -28,22 +29,30 @@ typedef struct contents {
     const unsigned char *binary; /* The one for this device, or NULL. */
 } contents;
 
-/* A binary runs on later devices of its own major capability, and PTX on all later ones. The
- * entries come oldest first, and the last that fits is taken. */
+/* The PTX from which the build made a fat binary. */
+static const char *source_of(const tl_gpu_image *fatbin) {
+    for (const tl_image_set *set = tl_image_sets; set->target; set++)
+        for (size_t i = 0; set->images[i].name; i++)
+            if (&set->images[i] == fatbin)
+                return (const char *)tl_images_for(strstr(set->target, "_old") ? "ptx_old"
+                                                                               : "ptx")[i]
+                    .begin;
+    sim_die("%s has no PTX", fatbin->name);
+}
+
+/* A binary runs on later devices of its own major capability. */
 static contents unpack(const tl_gpu_image *image, unsigned capability) {
     fatbin_header fat;
     memcpy(&fat, image->begin, sizeof fat);
-    contents found = {0};
     entry_header entry;
     for (const unsigned char *at = image->begin + fat.header_size; at < image->end;
          at += entry.header_size + entry.size) {
         memcpy(&entry, at, sizeof entry);
-        if (entry.capability > capability) continue;
-        if (entry.kind == KIND_PTX) found.ptx = (const char *)at + entry.header_size;
-        if (entry.kind == KIND_BINARY && entry.capability / 10 == capability / 10)
-            found.binary = at + entry.header_size;
+        if (entry.kind == KIND_BINARY && entry.capability / 10 == capability / 10 &&
+            entry.capability <= capability)
+            return (contents){source_of(image), at + entry.header_size};
     }
-    return found;
+    return (contents){0};
 }
 
 static unsigned long number_after(const char *text, const char *word) {

@@ -32,7 +32,7 @@ static const struct {
 
 int sim_vendor_code(sim_status status) { return (int)errors[status].code; }
 
-const sim_vendor sim_this_vendor = {64 << 10, INT32_MAX, UINT32_MAX};
+const sim_vendor sim_this_vendor = {64 << 10, INT32_MAX, UINT32_MAX, 2};
 
 static const sim_context contexts[SIM_DEVICES] = {{0}, {1}};
 static _Thread_local int current; /* A new thread begins on device 0. */
@@ -68,6 +68,15 @@ static sim_status describe(hipDeviceProp_t *to, int device) {
     SIM_TRY(sim_text(to->name, sizeof to->name, TL_TEST_DEVICE_MARK " (%s)", architecture));
     return sim_text(to->gcnArchName, sizeof to->gcnArchName, "%s%s", architecture,
                     device ? "" : ":sramecc+:xnack-");
+}
+
+static sim_status create_event(hipEvent_t *made, unsigned flags) {
+    const unsigned disable_system_fence = 0x20000000;
+    const bool is_old = sim_setup.hip_version && sim_setup.hip_version < 60000000;
+    if (is_old && flags & disable_system_fence)
+        return sim_violation(SIM_INVALID_VALUE, "this runtime may not know the flag");
+    sim_counted.fencing_events += !(flags & disable_system_fence);
+    return sim_event_create(!(flags & hipEventDisableTiming), made);
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): they differ between releases.
@@ -130,7 +139,7 @@ hipError_t hipStreamCreateWithFlags(hipStream_t *made, unsigned flags) {
 }
 
 hipError_t hipEventCreateWithFlags(hipEvent_t *made, unsigned flags) {
-    return CALL(sim_event_create(!(flags & hipEventDisableTiming), made));
+    return CALL(create_event(made, flags));
 }
 
 hipError_t hipStreamSynchronize(hipStream_t of) { return CALL_ANYWAY(sim_stream_synchronize(of)); }
@@ -193,6 +202,10 @@ hipError_t hipMemMap(void *address, size_t size, size_t offset,
 hipError_t hipMemSetAccess(void *address, size_t size, const hipMemAccessDesc *access,
                            size_t count) {
     return CALL(sim_pages_set_access(address, size, access, count));
+}
+
+hipError_t hipDeviceCanAccessPeer(int *reaches, int device, int peer) {
+    return CALL(sim_can_reach(reaches, device, peer));
 }
 
 hipError_t hipIpcGetMemHandle(hipIpcMemHandle_t *handle, void *address) {

@@ -35,7 +35,8 @@ sim_status sim_image_load(sim_module *module, const void *bytes, const char *arc
     if (header.e_machine != EM_AMDGPU || header.e_type != ET_DYN) return SIM_BAD_IMAGE;
     char target[64];
     snprintf(target, sizeof target, "amdgcn-amd-amdhsa--%s", architecture);
-    if (!after_string(image->begin, image->end, target)) return SIM_NO_BINARY;
+    if (!after_string(bytes, (place)bytes + (image->end - image->begin), target))
+        return SIM_NO_BINARY;
     while (strcmp(spirv->name, image->name) != 0) spirv++;
     module->program = sim_program_build(spirv->begin, (size_t)(spirv->end - spirv->begin));
     return SIM_OK;

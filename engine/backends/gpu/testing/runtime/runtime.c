@@ -18,6 +18,13 @@ sim_status sim_check_device(int device) {
     return device >= 0 && device < sim_setup.device_count ? SIM_OK : SIM_INVALID_DEVICE;
 }
 
+/* To the vendors, a device is not its own peer. */
+sim_status sim_can_reach(int *reaches, int device, int peer) {
+    SIM_TRY(sim_check_device(device));
+    *reaches = device != peer && !sim_setup.lacks_peer_access;
+    return sim_check_device(peer);
+}
+
 sim_status sim_check_current(const void *handle, sim_kind kind) {
     const sim_context *context = NULL;
     SIM_TRY(sim_current(&context));
@@ -142,10 +149,13 @@ sim_status sim_event_elapsed(float *milliseconds, const void *start, const void 
     return SIM_OK;
 }
 
-/* The image comes without a size, so no byte is read beyond the first that differs. */
+/* The image comes without a size, so no byte is read once it is seen to differ. */
 static bool is_image(const tl_gpu_image *known, const unsigned char *bytes) {
-    for (const unsigned char *at = known->begin; at < known->end; at++)
-        if (*at != *bytes++) return false;
+    int differences = 0;
+    for (const unsigned char *at = known->begin; at < known->end; at++) {
+        differences += *at != *bytes++;
+        if (differences > sim_this_vendor.address_bytes) return false;
+    }
     return true;
 }
 

@@ -25,6 +25,7 @@ typedef struct sim_function {
 typedef struct sim_vendor {
     size_t local_bytes; /* What a function may use without asking. */
     uint64_t max_groups, max_threads;
+    int address_bytes; /* Those of an image that name its GPU, which a back end may change. */
 } sim_vendor;
 
 extern const sim_vendor sim_this_vendor;
@@ -34,7 +35,7 @@ const char *sim_architecture(int device);
 
 typedef struct sim_module {
     sim_object object;
-    const tl_gpu_image *image; /* NULL if it is not, byte for byte, one that the build made. */
+    const tl_gpu_image *image; /* NULL if it is not one that the build made. */
     void *program;
 } sim_module;
 
@@ -50,6 +51,7 @@ sim_status sim_image_launch(sim_stream *stream, const sim_launch *launch);
 /* The calls. Handles go in and out as `void *`, through the vendor's own pointer types. */
 
 sim_status sim_check_device(int device);
+sim_status sim_can_reach(int *reaches, int device, int peer);
 sim_status sim_check_current(const void *handle, sim_kind kind);
 sim_status sim_text(char *to, int capacity, const char *format, ...) TL_PRINTF(3, 4);
 sim_status sim_synchronize(void);

@@ -6,13 +6,24 @@ tl_add_test(gpu-drivers SOURCES rig.c backends.c faults.c graphs.c images.c leve
   LAUNCHER ${TL_WITH_TEST_DRIVERS} LABELS gpu)
 add_dependencies(test-gpu-drivers gpu-test-drivers)
 target_include_directories(test-gpu-drivers SYSTEM PRIVATE ${TRUELINE_LEVEL_ZERO_INCLUDE})
+list(JOIN TRUELINE_CUDA_ARCHITECTURES " " nvidia)
+list(JOIN TRUELINE_HIP_ARCHITECTURES " " amd)
 target_compile_definitions(test-gpu-drivers PRIVATE TL_IMAGE_DIR="${TL_GPU_IMAGE_DIR}"
+  TL_CUDA_ARCHITECTURES="${nvidia}" TL_HIP_ARCHITECTURES="${amd}"
   $<$<TARGET_EXISTS:gpu-test-nvml>:TL_HAVE_NVML>)
+if(ptx_old IN_LIST TL_CUDA_IMAGES)
+  target_compile_definitions(test-gpu-drivers PRIVATE TL_HAVE_OLD_CUDA_IMAGES)
+endif()
 if(TARGET gpu-test-cuda)
   target_sources(test-gpu-drivers PRIVATE cuda_graph_rules.c)
   tl_add_test(ptx SOURCES ../ptx/tests/checks.c ../ptx/tests/instructions.c ../ptx/tests/rig.c
     LIBRARIES gpu-test-cuda LAUNCHER ${TL_WITH_TEST_DRIVERS} LABELS gpu)
   target_compile_options(test-ptx PRIVATE -frounding-math)
+endif()
+if(TARGET gpu-test-hip)
+  string(JOIN " " compiler ${TRUELINE_AMD_CLANG} ${TL_HIP_FLAGS})
+  target_sources(test-gpu-drivers PRIVATE hip_relatives.c ../../hip/relatives.c)
+  target_compile_definitions(test-gpu-drivers PRIVATE TL_HIP_COMPILER="${compiler}")
 endif()
 foreach(vendor cuda hip)
   if(TARGET gpu-test-${vendor})
@@ -56,11 +67,23 @@ set_tests_properties(eigh-vendors-whole PROPERTIES ENVIRONMENT "TRUELINE_TEST_DE
 if(TRUELINE_ENGINE_ONLY)
   return()
 endif()
+set(not_run "\"emulated\": *false;\"status\": *\"skipped\"")
 foreach(vendor ${vendors})
   add_emulated_test(run-${vendor} gpu $<TARGET_FILE:command> run
     ${CMAKE_CURRENT_SOURCE_DIR}/short.yaml --backend ${vendor}:1 --db ${vendor}.db --json)
-  add_emulated_test(conformance-${vendor} slow $<TARGET_FILE:command> verify conformance
-    --backend ${vendor} --db ${vendor}-conformance.db --json)
-  set_tests_properties(run-${vendor} conformance-${vendor} PROPERTIES
-    FAIL_REGULAR_EXPRESSION "\"emulated\": *false;\"status\": *\"skipped\"")
+  set_tests_properties(run-${vendor} PROPERTIES FAIL_REGULAR_EXPRESSION "${not_run}")
 endforeach()
+
+function(add_conformance_test name vendor)
+  add_emulated_test(conformance-${name} slow $<TARGET_FILE:command> verify conformance
+    --backend ${vendor} --db ${name}-conformance.db --json)
+  set_tests_properties(conformance-${name} PROPERTIES FAIL_REGULAR_EXPRESSION "${not_run}"
+    ENVIRONMENT "${ARGN}")
+endfunction()
+
+foreach(vendor ${vendors})
+  add_conformance_test(${vendor} ${vendor})
+endforeach()
+if(TARGET gpu-test-cuda AND ptx_old IN_LIST TL_CUDA_IMAGES)
+  add_conformance_test(turing cuda TRUELINE_TEST_ARCHITECTURE=sm_75)
+endif()

@@ -17,7 +17,8 @@ Test(hip_rules, a_code_object_is_for_one_architecture) {
 static hipError_t launch(hipFunction_t function, unsigned groups, unsigned threads, unsigned local,
                          hipStream_t stream) {
     uint64_t zero = 0;
-    void *arguments[] = {&zero, &zero, &zero, &zero, &zero, &zero, &zero};
+    void *arguments[TL_GPU_MAX_ARGS];
+    for (int i = 0; i < TL_GPU_MAX_ARGS; i++) arguments[i] = &zero;
     return hipModuleLaunchKernel(function, groups, 1, 1, threads, 1, 1, local, stream, arguments,
                                  NULL);
 }
