@@ -4,9 +4,11 @@ if(NOT TARGET gpu-test-cuda OR NOT TARGET backend-openblas)
 endif()
 
 tl_cuda_library_test(cusolver libcusolver.so.12
-  SOURCES ${PROJECT_SOURCE_DIR}/engine/tests/eigh/eigh_rig.c LIBRARIES checks)
+  SOURCES ${PROJECT_SOURCE_DIR}/engine/tests/eigh/eigh_rig.c ../../gpu/tests/eigh_library.c
+    ../../gpu/tests/rig.c
+  LIBRARIES checks)
 target_link_libraries(gpu-test-cusolver PRIVATE PkgConfig::OPENBLAS PkgConfig::LAPACKE)
-add_dependencies(gpu-test-cusolver backend-cusolver-loop)
+add_dependencies(gpu-test-cusolver backend-cusolver-loop backend-cuda)
 
 # LAPACK does the double's arithmetic, so the sweeps over families and sizes would prove nothing.
 add_test(NAME eigh-cusolver COMMAND ${TL_WITH_TEST_DRIVERS} $<TARGET_FILE:test-eigh> --filter
