@@ -19,6 +19,7 @@ from .protocol import Failed, Message, Skipped
 from .staged import StagedCase, is_staged
 
 OPTIONS = ("compile", "compile_mode", "control")
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # As in malloc.h.
 
 
 def compiler_for(options: Message, device: Device) -> Compiler | None:
@@ -32,8 +33,22 @@ def compiler_for(options: Message, device: Device) -> Compiler | None:
     return None
 
 
+def call_glibc(name: str, *arguments: int) -> None:
+    """Other C libraries lack these functions, and do without."""
+    function = getattr(ctypes.CDLL(None), name, None)
+    if function:
+        function(*arguments)
+
+
+def keep_freed_memory() -> None:
+    """Otherwise each sample pays page faults for its outputs, which a loop of calls would not."""
+    call_glibc("mallopt", M_MMAP_MAX, 0)
+    call_glibc("mallopt", M_TRIM_THRESHOLD, -1)
+
+
 class Session:
     def __init__(self, hello: Message, arena_fd: int) -> None:
+        keep_freed_memory()
         self.arena_fd = arena_fd
         self.device = open_device(hello.get("device") or "cpu")
         self.compiler = compiler_for(hello.get("options") or {}, self.device)
@@ -125,8 +140,6 @@ class Session:
     def unload(self, _: Message) -> Message:
         self.case = None
         self.device.release_memory()
-        # What this case freed must not count in the next one's peak. Only glibc has the function.
-        trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
-        if trim:
-            trim(0)
+        # What this case freed must not count in the next one's peak.
+        call_glibc("malloc_trim", 0)
         return {}
