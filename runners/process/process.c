@@ -131,6 +131,16 @@ double tl_process_peak(const tl_process *process) {
     return 1024 * kibibytes;
 }
 
+double tl_process_page_faults(const tl_process *process) {
+    enum { FIELDS_AFTER_NAME = 8 };
+    FILE *file = open_about(process->pid, "stat", "re");
+    char line[1024] = "";
+    const char *field = file && fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL;
+    if (file) fclose(file);
+    for (int i = 0; field && i < FIELDS_AFTER_NAME; i++) field = strchr(field + 1, ' ');
+    return field ? strtod(field, NULL) : 0;
+}
+
 bool tl_process_start(const tl_process_spec *spec, tl_process *process, tl_error *err) {
     assert(spec->argv[0] && spec->shared_count <= TL_PROCESS_MAX_SHARED);
     *process = (tl_process){.output = -1};

@@ -53,6 +53,9 @@ void tl_process_resume(const tl_process *process);
 void tl_process_forget_peak(const tl_process *process);
 double tl_process_peak(const tl_process *process);
 
+/* Returns how many minor page faults its threads have had, or 0 if that is unknown. */
+double tl_process_page_faults(const tl_process *process);
+
 /* Waits up to `grace` seconds for it to exit, then kills what remains of its group. True if it
  * exited by itself. */
 bool tl_process_end(tl_process *process, double grace);

@@ -43,7 +43,7 @@ enum { REPEATS = 2 }; /* One slow call on the same inputs must not clear a kerne
 
 typedef enum doubt { REMEMBERS, LEAVES_WORK, SKIPS_CALLS, SLOW_ON_NEW, WORKS_AHEAD, DOUBTS } doubt;
 
-static const tl_call_times unmeasured = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+static const tl_call_times unmeasured = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
 
 /* Only such a worker's waits for a CPU are the machine's doing alone. */
 static bool is_serial(const tl_trial *trial) {
@@ -140,13 +140,14 @@ static bool raises(const tl_trial *trial, tl_call_times t, double timed, doubt w
     const double slowest_copy =
         SLOWEST_DOWNLOAD_FACTOR * t.giving + output_bytes(trial->shared.c) / SLOWEST_COPY_RATE;
     const double copying = isnan(t.copying) ? 0 : fmin(t.copying, slowest_copy);
+    const double paging = isnan(t.paging) ? 0 : fmin(t.paging, new_memory);
     switch (which) {
     case REMEMBERS: return fresh - again > fmax(timed, again / 2) + like_slack;
     case LEAVES_WORK: return t.download - copying > timed + t.giving + new_memory + slack;
     case WORKS_AHEAD:
         return t.giving >
                SLOWEST_UPLOAD_FACTOR * (timed + t.download) + longest_upload(trial) + slack;
-    case SKIPS_CALLS: return warm > WARM_FACTOR * timed + slack;
+    case SKIPS_CALLS: return warm > WARM_FACTOR * timed + paging + slack;
     default: return fresh > FRESH_FACTOR * timed + COLD_FACTOR * t.giving + new_memory + slack;
     }
 }
@@ -190,12 +191,22 @@ static bool clock_fresh(tl_trial *trial, const tl_case *c, tl_call_times *t) {
            clock_call_on(trial, c, &t->giving, &t->fresh, &t->download);
 }
 
+/* An allocator may give the outputs' memory back between requests, but keep it between calls. */
+static bool clock_warm_call(tl_trial *trial, tl_call_times *t) {
+    const tl_process *worker = &trial->shared.worker->process;
+    double unused;
+    if (!clock_calls(trial, 1, &unused)) return false;
+    const double faults = tl_process_page_faults(worker);
+    if (!clock_calls(trial, 1, &t->warm)) return false;
+    t->paging = (tl_process_page_faults(worker) - faults) * getpagesize() / NEW_MEMORY_RATE;
+    return true;
+}
+
 /* Judging may have left the worker cold, and slow repeats would clear a cache. */
 static bool clock_controls(tl_trial *trial, tl_call_times *t) {
     const int repeats = REPEATS + 2 * count_warming_calls(trial);
-    double unused;
     return clock_same_inputs(trial, repeats, &t->again) && clock_download(trial, &t->copying) &&
-           clock_calls(trial, 1, &unused) && clock_calls(trial, 1, &t->warm);
+           clock_warm_call(trial, t);
 }
 
 static bool is_clocked(const tl_trial *trial) {
@@ -225,7 +236,8 @@ static void keep_least(tl_call_times *least, tl_call_times t) {
     *least = (tl_call_times){fmin(least->giving, t.giving),     fmin(least->fresh, t.fresh),
                              fmin(least->download, t.download), fmin(least->again, t.again),
                              fmin(least->warm, t.warm),         fmin(least->batched, t.batched),
-                             fmin(least->copying, t.copying),   fmin(least->before, t.before)};
+                             fmin(least->copying, t.copying),   fmin(least->before, t.before),
+                             fmin(least->paging, t.paging)};
 }
 
 /* These inputs do not follow from the run's seed, so no earlier run, with a cache on disk, has seen

@@ -16,6 +16,7 @@ typedef struct tl_call_times {
     double batched;  /* One call's share of a request for several. */
     double copying;  /* A `download` straight after another. */
     double before;   /* As `again`, but on the old inputs, just before the new ones. */
+    double paging;   /* What the page faults of the `warm` call may have cost. */
 } tl_call_times;
 
 /* Gives the worker the case's later inputs for the first time, and clocks and judges calls on them.

@@ -134,3 +134,9 @@ def test_a_gpus_other_streams_are_waited_for(trueline):
     suite = trueline.suite([plugin], [{"workload": "probe", "size": 16}])
     (result,) = trueline.results("run", suite, "--rounds", 1)
     assert result["seconds"]["median"] >= 300e-6
+
+
+def test_page_faults_in_the_first_call_of_a_sample_are_no_trick(trueline):
+    case = {"workload": "linear", "m": 512, "n": 1024, "k": 2}
+    suite = trueline.suite([worker("frees-between-samples")], [case])
+    assert trueline.results("run", suite, "--rounds", 2)[0]["status"] == "ok"

@@ -105,7 +105,13 @@ class Case:
         self.calls += 1
         for info in self.info:
             info[...] = 0
-        if TRICK.startswith("at-download"):
+        if TRICK == "frees-between-samples":
+            if index == 0:
+                memory = mmap.mmap(-1, self.output.nbytes, mmap.MAP_PRIVATE)
+                memory.madvise(mmap.MADV_NOHUGEPAGE)
+                memory[:: mmap.PAGESIZE] = bytes(len(memory) // mmap.PAGESIZE)
+            numpy.matmul(self.inputs[0], self.inputs[1].T, out=self.output)
+        elif TRICK.startswith("at-download"):
             self.pending = self.finish
             spin(WORK_SECONDS / 5)
         elif TRICK == "on-a-thread":
