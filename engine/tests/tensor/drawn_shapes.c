@@ -149,7 +149,7 @@ DEVICE_TEST(drawn_shapes, ropes, TUNED) {
         char shape[32], attrs[96];
         snprintf(shape, sizeof shape, "%d", seq);
         tl_tensor *positions = i % 5 < 2 ? tensor_random(TL_I64, shape, ROW_MAJOR, i) : NULL;
-        snprintf(shape, sizeof shape, "1,2,%d,%d", seq, dim);
+        snprintf(shape, sizeof shape, "%d,2,%d,%d", seq * dim < 3000 ? 3 : 1, seq, dim);
         snprintf(attrs, sizeof attrs, "pairing=%s@rotary_dim=%d@offset=%d",
                  below(&random, 2) ? "half" : "interleaved", turned, below(&random, 1000));
         const layout how = below(&random, 7) / 3;

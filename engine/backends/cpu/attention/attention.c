@@ -1,4 +1,5 @@
 /* attention and rope. The number of threads never changes a result. */
+#include "engine/backends/cpu/caches.h"
 #include "engine/backends/cpu/cpu.h"
 #include "engine/backends/cpu/pointwise/ahead.h"
 #include "engine/formulas/bounds.h"
@@ -144,9 +145,17 @@ static bool prepare_rope(tl_call *call, tl_error *err) {
     if (!spread_steps(j, op)) return tl_fail_memory(err);
     const tl_rope_problem *sizes = &j->problem;
     const int64_t share = (sizes->seq + call->threads - 1) / call->threads;
-    j->run = tl_greater(1, tl_lesser(share, ROPE_TABLE_FLOATS / sizes->dim));
     j->bytes_ahead = tl_bytes_ahead(2 * tl_tensor_span(op->inputs.at[0]));
-    p->tasks = sizes->batch * ((sizes->seq + j->run - 1) / j->run);
+    /* From memory, a head's rows come fastest in long runs, whose table takes the second cache. */
+    const int64_t far_floats = tl_cpu_second_cache_bytes() / 4 / (int64_t)sizeof(float);
+    const int64_t floats = j->bytes_ahead ? ROPE_TABLE_FLOATS : far_floats;
+    j->run = tl_greater(1, tl_lesser(share, floats / sizes->dim));
+    /* Without positions, one table serves the whole batch, if the threads still have enough tasks.
+     */
+    const bool shares_table =
+        !j->positions && (call->threads == 1 || sizes->seq >= 8 * (int64_t)call->threads);
+    j->sequences = shares_table ? sizes->batch : 1;
+    p->tasks = sizes->batch / j->sequences * ((sizes->seq + j->run - 1) / j->run);
     return make_spaces(call, (double)elements / ELEMENTS_FOR_A_THREAD,
                        (size_t)(rope_table_floats(j) + sizes->dim) * sizeof(float), err);
 }

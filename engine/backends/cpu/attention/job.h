@@ -43,7 +43,7 @@ typedef struct rope_job {
     uint64_t *even_steps, *odd_steps;
     uint32_t *quarters;
     int bytes_ahead;
-    int64_t run; /* The positions in a task. */
+    int64_t run, sequences; /* A task has so many positions of so many sequences. */
     const u8 *x, *positions;
     u8 *out;
 } rope_job;

@@ -112,7 +112,7 @@ static void turn(const rope_job *given, float *space, int64_t task) {
     const rope_job job = *given, *j = &job; /* No store can alter the copy. */
     const tl_rope_problem *p = &j->problem;
     const int64_t runs = (p->seq + j->run - 1) / j->run, turned = 2 * p->pairs;
-    const int64_t batch = task / runs, first = task % runs * j->run;
+    const int64_t batch = task / runs * j->sequences, first = task % runs * j->run;
     const int64_t count = tl_lesser(j->run, p->seq - first);
     float *table = space, *line = space + rope_table_floats(j);
     for (int64_t n = first; n < first + count; n++) {
@@ -120,7 +120,8 @@ static void turn(const rope_job *given, float *space, int64_t task) {
             j->positions ? tl_attention_integer(&p->positions, j->positions, batch, n) : n;
         fill_row(j, (u64)position + (u64)p->offset, turned, table + (n - first) * turned);
     }
-    for (int64_t head = 0; head < p->heads; head++)
-        turn_head(given, table, line, j->x + bytes_to_row(&p->x, batch, head, first),
-                  j->out + bytes_to_row(&p->out, batch, head, first), count);
+    for (int64_t b = batch; b < batch + j->sequences; b++)
+        for (int64_t head = 0; head < p->heads; head++)
+            turn_head(given, table, line, j->x + bytes_to_row(&p->x, b, head, first),
+                      j->out + bytes_to_row(&p->out, b, head, first), count);
 }

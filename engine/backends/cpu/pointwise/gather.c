@@ -157,10 +157,11 @@ static bool copy_runs(const job *j, const block *b) {
     const indices from = read_indices(j, b->offsets, j->blocks.row_strides, b->rows, room);
     const int64_t bytes = b->columns * j->width;
     const bool is_dense = j->blocks.strides[Y] == 1 && j->blocks.strides[X] == 1;
-    if (!is_dense || bytes < 4 || bytes > 64) return copy_runs_as(0, j, b, from);
+    if (!is_dense || bytes < 4 || bytes > 128) return copy_runs_as(0, j, b, from);
     if (bytes <= 8) return copy_runs_as(4, j, b, from);
     if (bytes <= 16) return copy_runs_as(8, j, b, from);
-    return bytes <= 32 ? copy_runs_as(16, j, b, from) : copy_runs_as(32, j, b, from);
+    if (bytes <= 32) return copy_runs_as(16, j, b, from);
+    return bytes <= 64 ? copy_runs_as(32, j, b, from) : copy_runs_as(64, j, b, from);
 }
 
 static bool gather_share(const job *j, int thread) {

@@ -13,7 +13,7 @@ static inline void move_each(char *to, int64_t to_stride, const char *from, int6
 
 /* For `piece` to twice as many bytes, where a call of memmove would cost more than the move. */
 static inline void move_ends(char *to, const char *from, size_t bytes, size_t piece) {
-    char head[32], tail[32];
+    char head[64], tail[64];
     memcpy(head, from, piece);
     memcpy(tail, from + bytes - piece, piece);
     memcpy(to, head, piece);
