@@ -4,4 +4,5 @@ target_link_libraries(products PUBLIC trueline)
 set_target_properties(products PROPERTIES C_VISIBILITY_PRESET hidden)
 
 tl_add_test(linear LIBRARIES checks products LABELS kernels
-  SOURCES tests/rig.c tests/activations.c tests/epilogues.c tests/judge.c tests/tuning.c tests/values.c)
+  SOURCES tests/rig.c tests/activations.c tests/epilogues.c tests/judge.c tests/tuning.c tests/values.c
+    tests/workspace.c)
