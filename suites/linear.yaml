@@ -21,7 +21,7 @@ cases:
     n: 8192
     k: 4096
     matrix: {weight: [f8_e4m3, mxfp8_e4m3, mxfp6_e2m3, mxint8]}
-  # x is quantized in the call, and the product is in integers. See the report for what that costs.
+  # x is quantized in the call, and the product is in integers.
   - workload: linear
     backends: [cpu]
     n: 8192

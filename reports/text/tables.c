@@ -2,6 +2,7 @@
 
 #include "results/base/json.h"
 #include "results/devices/typical.h"
+#include "results/records/metrics.h"
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
@@ -108,6 +109,16 @@ static tl_row further_time_row(const char *name, tl_interval seconds) {
                   [TIME_BOUNDS] = {.phrase = tl_format_time_bounds(seconds), .style = TL_DIM}}};
 }
 
+/* The judge allows for quantized activations, so the usual figure does not show what they cost. */
+static void add_quantizing_row(const tl_result *result, tl_table *table) {
+    json_object *error = tl_json_member(result->numerics, TL_FIGURE_RELATIVE_ERROR);
+    if (!error || strncmp(tl_json_string(result->params, "activations"), "mx", 2) != 0) return;
+    tl_table_add(
+        table, (tl_row){.follows = true,
+                        .cells = {[BACKEND] = {.text = "(quantizing)", .style = TL_DIM},
+                                  [ERROR] = {.phrase = tl_format_percent(tl_json_number(error))}}});
+}
+
 /* A ratio stands on the line of the time that it was taken from. */
 static void add_result_rows(const tl_cases *cases, const tl_entry *entry, tl_row row,
                             tl_table *table) {
@@ -126,6 +137,7 @@ static void add_result_rows(const tl_cases *cases, const tl_entry *entry, tl_row
     if (result->held && !isnan(result->launched.median)) tl_table_add(table, launched);
     if (!isnan(result->cold_seconds.median))
         tl_table_add(table, further_time_row("(cold)", result->cold_seconds));
+    add_quantizing_row(result, table);
 }
 
 bool tl_table_of_results(const tl_cases *cases, tl_table *table, tl_error *err) {
@@ -140,7 +152,7 @@ bool tl_table_of_results(const tl_cases *cases, tl_table *table, tl_error *err) 
                                     "error",
                                     "kernel",
                                     ""};
-    if (!tl_table_begin(table, "lr+rr+rrww", headings, 3 * cases->count, err)) return false;
+    if (!tl_table_begin(table, "lr+rr+rrww", headings, 4 * cases->count, err)) return false;
     table->headings.cells[PER_ITEM].phrase =
         tl_phrase_of("per %s", tl_phrase_start(tl_common_item(cases->run), 16).text);
     const tl_result *named = NULL;

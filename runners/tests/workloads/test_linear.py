@@ -1,5 +1,6 @@
 """The linear workload and `tune`, as a user meets them."""
 
+import re
 import sqlite3
 from contextlib import closing
 
@@ -94,6 +95,12 @@ def test_quantized_activations_pass_and_show_what_they_cost(trueline):
         assert result["status"] == "ok", result
         least, most = expected.get(result["params"]["activations"], (0.015, 0.08))
         assert least < result["numerics"]["relative_error"] < most, result
+
+
+def test_the_terminal_shows_what_quantizing_costs(trueline):
+    suite = trueline.suite(["cpu"], [{**SMALL, "matrix": {"activations": ["f32", "mxint8"]}}])
+    (percent,) = re.findall(r"\(quantizing\) +([0-9.]+)%", trueline("verify", suite).stdout)
+    assert 0.5 < float(percent) < 1.1
 
 
 def test_apply_takes_an_epilogue(trueline):
