@@ -141,7 +141,9 @@ static double step_cycles(double rows, double vectors) {
 
 static double tiled_cycles(const product_job *job, const product_variant *variant) {
     if (job->depth == 0) return INFINITY;
-    const double strips = (double)divide_up(job->rows, STRIP_ROWS),
+    /* There is no strip of five rows. */
+    const double strips =
+                     (double)(divide_up(job->rows, STRIP_ROWS) + (job->rows % STRIP_ROWS == 5)),
                  rows = (double)job->rows / strips;
     const int64_t whole = job->columns / variant->tile_columns,
                   edge = job->columns % variant->tile_columns;
