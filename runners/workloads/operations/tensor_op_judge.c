@@ -90,7 +90,9 @@ static double size_of_terms(const tl_case *c) {
     if (is_op(c, "cumsum") && tl_param_dtype(c->params) == TL_F64)
         return fmax(2 * sqrt(length), length / 8);
     if (is_op(c, "sum") || is_op(c, "cumsum")) return 2 * sqrt(length);
-    return is_op(c, "softmax") ? 1 / length : 1;
+    if (!is_op(c, "softmax")) return 1;
+    /* Below f16's smallest normal number, the last place shrinks no further. */
+    return tl_param_dtype(c->params) == TL_F16 ? fmax(1 / length, 0x1p-14) : 1 / length;
 }
 
 static double error_of(tl_dtype dtype, const void *got, const void *wanted, double scale) {
