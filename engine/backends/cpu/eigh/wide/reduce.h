@@ -5,6 +5,7 @@
 
 #include "engine/backends/cpu/eigh/common/lookahead.h"
 #include "load.h"
+#include "sharing.h"
 
 /* The reduction's vectors at one row of a block, in every lane. */
 TL_INLINE reduction_row splat_row(const reduction_row *block, size_t lane) {
@@ -133,11 +134,13 @@ TL_INLINE void keep_reflector(const wide_workspace *work, size_t k, num tau) {
 static void reduce_wide(const wide_workspace *work, bool vectors, lookahead ahead,
                         eigh_threads threads) {
     const ptrdiff_t n = work->n, blocks = work->blocks;
-    const index_range own = threads_part(threads, work->shares);
+    index_range own = threads_part(threads, work->shares);
+    sharing_clock clock = {0};
     reduction_row *rows = work->rows;
     num *a = work->line;
     bool owes_update = false;
     for (ptrdiff_t b = 0; b < blocks; b++) rows[b] = (reduction_row){0};
+    if (threads.index == 0) atomic_store(work->last_shared, n);
     hand_over_column(work, own, 0);
     threads_wait(threads);
     for (ptrdiff_t k = 0; k < n; k++) {
@@ -158,9 +161,18 @@ static void reduce_wide(const wide_workspace *work, bool vectors, lookahead ahea
         }
         if (records) work->subdiagonal[k] = h.beta[0];
         for (ptrdiff_t b = 0; b < blocks && ahead.step > 0; b++) look_ahead(&ahead, vectors);
+        const bool times = threads.count > 1 && threads.index == 0;
+        if (times) clock.pass_began = nanoseconds_now();
         if (passes) pass_own_shares(work, own, k);
+        if (times && sharing_has_stopped_paying(&clock, threads.count))
+            atomic_store(work->last_shared, k);
         hand_over_column(work, own, k + 1);
         threads_wait(threads);
+        if (threads.count > 1 && atomic_load(work->last_shared) == k) {
+            if (threads.index > 0) return;
+            threads = EIGH_ONE_THREAD;
+            own = threads_part(threads, work->shares);
+        }
         if (passes) finish_pass(work, k, h.tau);
     }
 }

@@ -40,6 +40,7 @@ typedef struct wide_workspace {
     /* What the threads hand each other after a pass: each share's part of A u, and then the next
      * column. Steps use the two in turn, so that one barrier a step is enough. */
     num *handed[2];
+    _Atomic ptrdiff_t *last_shared; /* The step after which the first thread goes on alone. */
     real *diagonal, *subdiagonal;
 
     /* With vectors. A complex reflector is a real column and then an imaginary one. */
@@ -84,6 +85,7 @@ TL_INLINE void lay_out_wide(wide_workspace *work, const eigh_problem *problem, i
     work->magnitudes = carve(memory, work->shares * sizeof(magnitude));
     for (int turn = 0; turn < 2; turn++)
         work->handed[turn] = carve(memory, (work->shares + 1) * blocks * sizeof(num));
+    work->last_shared = carve(memory, sizeof *work->last_shared);
     work->diagonal = carve(memory, n * sizeof(real));
     work->subdiagonal = carve(memory, n * sizeof(real));
     work->reflectors = carve(memory, kept * n * PARTS * work->pitch * sizeof(real));
