@@ -33,7 +33,9 @@ typedef struct panel_factors {
 
 typedef struct wide_workspace {
     ptrdiff_t n, blocks;
-    int shares;
+    int shares; /* A power of two. */
+    ptrdiff_t
+        share_tiles; /* Room for each. Its tiles lie together, so no prefetch takes another's. */
 
     num *triangle;
     magnitude *magnitudes; /* Of each share. */
@@ -61,10 +63,17 @@ TL_INLINE int share_count(ptrdiff_t n) {
     return shares;
 }
 
+/* The tiles in a share's first `count` columns of tiles. */
+TL_INLINE ptrdiff_t tiles_in(const wide_workspace *work, ptrdiff_t share, ptrdiff_t count) {
+    return count * (work->blocks - share) - work->shares * (count * (count - 1) >> 1);
+}
+
 /* Block b of column j is at [b * WIDE_COLUMNS], for the blocks from its diagonal tile down. */
 TL_INLINE num *wide_column(const wide_workspace *work, size_t j) {
     const ptrdiff_t tile = j / LANES, height = work->blocks - tile;
-    const ptrdiff_t tile_start = (packed_column(work->blocks, tile) + tile) * LANES;
+    const ptrdiff_t share = tile & (work->shares - 1), before = tile >> __builtin_ctz(work->shares);
+    const ptrdiff_t tile_start =
+        (share * work->share_tiles + tiles_in(work, share, before)) * LANES;
     const ptrdiff_t bundle = j % LANES / WIDE_COLUMNS;
     return work->triangle + tile_start + (bundle * height - tile) * WIDE_COLUMNS + j % WIDE_COLUMNS;
 }
@@ -81,7 +90,8 @@ TL_INLINE void lay_out_wide(wide_workspace *work, const eigh_problem *problem, i
     work->blocks = blocks_of(problem->n);
     work->shares = share_count(problem->n);
     work->pitch = column_pitch(problem->n);
-    work->triangle = carve(memory, packed_size(work->blocks) * LANES * sizeof(num));
+    work->share_tiles = tiles_in(work, 0, pieces_of(work->blocks, work->shares));
+    work->triangle = carve(memory, work->shares * work->share_tiles * LANES * sizeof(num));
     work->magnitudes = carve(memory, work->shares * sizeof(magnitude));
     for (int turn = 0; turn < 2; turn++)
         work->handed[turn] = carve(memory, (work->shares + 1) * blocks * sizeof(num));
