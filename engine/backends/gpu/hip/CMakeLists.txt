@@ -13,7 +13,7 @@ if(NOT found)
 endif()
 
 # These also serve the GPUs in relatives.c.
-set(wanted gfx906 gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1101 gfx1150 gfx1200)
+set(wanted gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1101 gfx1150 gfx1200)
 tl_gpu_known(known "${wanted}" "" ${TRUELINE_AMD_CLANG}
   --target=amdgcn-amd-amdhsa -nogpulib --print-supported-cpus)
 set(TRUELINE_HIP_ARCHITECTURES "${known}" CACHE STRING "AMD GPUs that get kernels")
