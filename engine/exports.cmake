@@ -11,7 +11,7 @@ set(private_headers
   plan/growth.h plan/scatter.h
   graph/extent.h
   program/model/truth.h
-  formats/convert/convert.h formats/files/open.h formats/folder/folder.h
+  formats/convert/convert.h formats/files/open.h formats/folder/folder.h formats/folder/layers.h formats/folder/layout.h
   formats/io/string_buffer.h formats/json/*.h formats/pt2/archive.h
   formats/tensors/catalog.h formats/tensors/items.h formats/tensors/output.h formats/zip/archive.h)
 if(TRUELINE_TESTS OR TRUELINE_FUZZ)

@@ -8,7 +8,7 @@ add_library(reports STATIC
   sections/attention.c sections/collective.c sections/graphs.c sections/linear.c sections/mx.c
   sections/optimizer.c sections/section.c
   panels/accuracy.c panels/charts.c panels/insights.c panels/panels.c panels/speed.c
-  page/case.c page/gate.c page/history.c page/html.c page/looks.c page/material.c page/overview.c page/plots.c
+  page/assessment.c page/case.c page/gate.c page/history.c page/html.c page/looks.c page/material.c page/overview.c page/plots.c
   page/section.c page/tables.c page/words.c page/flame.c page/profile.c
   page/devices/advice.c page/devices/bars.c page/devices/cards.c page/devices/matrix.c
   page/devices/names.c page/devices/ranking.c)

@@ -147,7 +147,9 @@ static bool put_page(tl_page *page, tl_error *err) {
     if (profiles)
         tl_page_put_profiles(page, profiles,
                              *profiles->base.name ? "Where the time grew" : "Where the time goes");
-    const bool ok = profiles || put_runs(page, err);
+    const tl_assessment *assessment = page->report->assessment;
+    const bool ok = assessment ? tl_page_put_assessment(page, assessment, err)
+                               : profiles || put_runs(page, err);
     fprintf(page->out, "</main><script>\n%s</script></body></html>\n", script);
     return ok;
 }

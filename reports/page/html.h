@@ -4,6 +4,7 @@
 
 #include "results/compare/ranking.h"
 #include "results/history/history.h"
+#include "results/records/assessment.h"
 
 enum { TL_RUNS_IN_FULL = 10 };
 
@@ -15,9 +16,10 @@ typedef struct tl_report {
     size_t gate_count;
     const tl_history *history; /* Or NULL. */
     tl_ranking_rules ranking;
-    const char *plot_format;       /* "svg", "png" or "pdf" for files in DIR/plots; or NULL. */
-    tl_run *const *base_runs;      /* NULL, or base's run for each gate. */
-    const tl_comparison *profiles; /* Unless NULL, the page has only these. */
+    const char *plot_format;         /* "svg", "png" or "pdf" for files in DIR/plots; or NULL. */
+    tl_run *const *base_runs;        /* NULL, or base's run for each gate. */
+    const tl_comparison *profiles;   /* Unless NULL, the page has only these. */
+    const tl_assessment *assessment; /* Likewise. */
 } tl_report;
 
 /* Creates `dir` if need be and replaces its index.html atomically. If gnuplot is missing or fails,

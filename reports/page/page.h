@@ -83,6 +83,8 @@ void tl_page_put_record(tl_page *page, const tl_run *run);
 /* Returns the gate that the run belongs to, or NULL. */
 const tl_comparison *tl_page_gate_of(const tl_page *page, const tl_run *run);
 
+bool tl_page_put_assessment(tl_page *page, const tl_assessment *assessment, tl_error *err);
+
 void tl_page_put_gate(tl_page *page, const tl_comparison *gate);
 
 /* The first writes the heading only if a change has a profile. The second plots base's samples with

@@ -21,6 +21,8 @@ static const tl_measure capture = {"capture", TL_TIME, .figure = TL_METRIC_CAPTU
                                      .figure = TL_FIGURE_PEAK_ALLOCATED},
                         reserved = {"peak reserved", TL_BYTES, .figure = TL_FIGURE_PEAK_RESERVED},
                         against = {"error against", TL_NUMBER, .figure = TL_FIGURE_AGAINST_ERROR},
+                        kl = {"KL", TL_NUMBER, .figure = TL_FIGURE_KL},
+                        perplexity = {"perplexity", TL_NUMBER, .figure = TL_FIGURE_PERPLEXITY},
                         top1 = {"top-1 agreement", TL_FRACTION, .figure = TL_FIGURE_TOP1_AGREEMENT};
 
 const tl_section tl_section_cond = {
@@ -46,7 +48,7 @@ const tl_section tl_section_program = {
                {&capture, .along = {"file"}},
                {&peak, .along = {"file"}}},
     .columns = {&tl_measure_time, &capture, &kernels, &breaks, &peak, &pool, &fragmentation,
-                &against, &top1}};
+                &against, &kl, &perplexity, &top1}};
 
 const tl_section tl_section_allocator = {
     "allocator",

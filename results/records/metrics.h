@@ -52,6 +52,8 @@
 #define TL_FIGURE_UNVERIFIED "unverified"
 #define TL_FIGURE_RELATIVE_ERROR "relative_error"
 #define TL_FIGURE_AGAINST_ERROR "against_error"
+#define TL_FIGURE_KL "kl"
+#define TL_FIGURE_PERPLEXITY "perplexity"
 #define TL_FIGURE_TOP1_AGREEMENT "top1_agreement"
 #define TL_FIGURE_BITS_PER_WEIGHT "bits_per_weight"
 #define TL_FIGURE_SQNR_DB "sqnr_db"

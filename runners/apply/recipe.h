@@ -12,6 +12,8 @@ typedef struct tl_recipe {
 
 /* Start from {0}, and clear the recipe even on failure. Errors name the path. */
 bool tl_recipe_read(const char *path, tl_recipe *recipe, tl_error *err);
+bool tl_recipe_add(tl_recipe *recipe, const char *name, tl_mx_format format, tl_error *err);
+bool tl_recipe_write(const tl_recipe *recipe, const char *path, tl_error *err);
 void tl_recipe_clear(tl_recipe *recipe);
 
 /* These read a name that a user typed, and list the choices if it is none. */

@@ -1,6 +1,7 @@
 target_sources(command PRIVATE
   backfill.c
   commands/apply.c
+  commands/assess.c
   commands/bisect.c
   commands/check.c
   commands/collect.c

@@ -89,7 +89,7 @@ FLAG(WORDS, filters, "filter", "GLOB",
      "profile list run verify gate compare bisect history minify tune",
      .help = "only cases that match; plain text matches anywhere; may be repeated")
 FLAG(COUNT, threads, "threads", "N",
-     "profile list run verify check gate bisect apply minify tune convert",
+     "profile list run verify check gate bisect apply minify tune assess convert",
      .help = "threads for every case", .most = 4096)
 FLAG(COUNT, rounds, "rounds", "N", "run verify check gate bisect tune",
      .help = "fresh processes per case and back end (default 5)", .most = 10000)
@@ -155,9 +155,9 @@ FLAG(SWITCH, cancel, "cancel", NULL, "collect", .help = "cancels the jobs that h
 FLAG(TEXT, suite, "suite", "SUITE", "devices apply", .help = "the suite that defines the back end")
 FLAG(TEXT, run, "run", "RUN", "minify",
      .help = "takes the case, back end and seed from a stored run")
-FLAG(TEXT, in, "in", "FILE", "apply",
+FLAG(TEXT, in, "in", "FILE", "apply assess",
      .help = "the tensors to read: .npy, .npz, .safetensors, .pt2, .mtx")
-FLAG(TEXT, out, "out", "PATH", "profile report apply minify", .help = "where to write")
+FLAG(TEXT, out, "out", "PATH", "profile report apply minify assess", .help = "where to write")
 FLAG(WORDS, renames, "rename", "'OLD -> NEW'", "history report",
      .help = "joins a renamed case or suite to its past; may be repeated")
 FLAG(SWITCH, all, "all", NULL, "history export",
@@ -169,12 +169,20 @@ FLAG(TEXT, plots, "plots", "svg|png|pdf", "report",
 FLAG(TEXT, format, "format", "json|jsonl|csv|folded", "export",
      .help = "the format to write (default json)")
 FLAG(TEXT, mx, "mx", "FORMAT", "convert", .help = "quantizes to this MX format, such as mxfp4")
-FLAG(TEXT, scale, "scale", "RULE", "convert", .help = "floor (default), ceil, rceil or even")
+FLAG(TEXT, scale, "scale", "RULE", "convert assess", .help = "floor (default), ceil, rceil or even")
 FLAG(TEXT, recipe, "recipe", "FILE", "convert",
      .help = "quantizes each tensor to the format that this file gives it")
+ALIAS(TEXT, recipe, "recipe", "FILE", "assess",
+      .help = "writes the formats that it chose, for convert")
+FLAG(TEXT, bits, "bits", "B", "assess",
+     .help = "chooses the best formats with this many bits for a weight")
+FLAG(TEXT, kl, "kl", "D", "assess",
+     .help = "chooses the smallest formats within this KL divergence")
+FLAG(TEXT, error, "error", "E", "assess",
+     .help = "the same for the output's error, if it is no language model")
 FLAG(SWITCH, any_model, "any-model", NULL, "convert",
      .help = "takes a folder whose type of model is not known to load as MX")
-FLAG(WORDS, keep, "keep", "PATTERN", "convert",
+FLAG(WORDS, keep, "keep", "PATTERN", "convert assess",
      .help = "leaves tensors alone: a name, a glob or part of a name; may be repeated")
 FLAG(SWITCH, dequantize, "dequantize", NULL, "convert",
      .help = "turns MX, FP8 and FP4 tensors into f32")
@@ -186,6 +194,6 @@ FLAG(TEXT, db, "db", "FILE",
 FLAG(SWITCH, json, "json", NULL,
      "devices list run verify check collect gate compare bisect time history import apply minify "
      "tune "
-     "convert inspect profile",
+     "assess convert inspect profile",
      .help = "prints JSON", .is_local = true, .is_common = true)
 FLAG(SWITCH, help, "help", NULL, "", .help = "prints this", .is_local = true, .is_common = true)

@@ -15,12 +15,12 @@
 #include <unistd.h>
 
 static const tl_command *const commands[] = {
-    &tl_command_devices, &tl_command_list,     &tl_command_run,     &tl_command_verify,
-    &tl_command_check,   &tl_command_collect,  &tl_command_init,    &tl_command_gate,
-    &tl_command_compare, &tl_command_bisect,   &tl_command_profile, &tl_command_time,
-    &tl_command_history, &tl_command_report,   &tl_command_import,  &tl_command_export,
-    &tl_command_apply,   &tl_command_minify,   &tl_command_tune,    &tl_command_convert,
-    &tl_command_inspect, &tl_command_generate,
+    &tl_command_devices, &tl_command_list,    &tl_command_run,      &tl_command_verify,
+    &tl_command_check,   &tl_command_collect, &tl_command_init,     &tl_command_gate,
+    &tl_command_compare, &tl_command_bisect,  &tl_command_profile,  &tl_command_time,
+    &tl_command_history, &tl_command_report,  &tl_command_import,   &tl_command_export,
+    &tl_command_apply,   &tl_command_minify,  &tl_command_tune,     &tl_command_assess,
+    &tl_command_convert, &tl_command_inspect, &tl_command_generate,
 };
 
 const tl_command *tl_command_at(size_t index) {

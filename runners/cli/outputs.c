@@ -73,7 +73,7 @@ static bool is_input(const tl_options *options, const char *path) {
     const char *const files[] = {options->in,  options->suite, options->targets,
                                  options->run, options->input, options->recipe};
     for (size_t i = 0; i < TL_COUNT(files); i++)
-        if (collide(path, files[i])) return true;
+        if (files[i] != path && collide(path, files[i])) return true;
     return is_named_by(path, &options->operands) || is_named_by(path, &options->backends) ||
            is_named_by(path, &options->set);
 }
@@ -122,6 +122,9 @@ static bool check_kind(tl_output_kind kind, const char *path, tl_error *err) {
     case TL_OUTPUT_REPORT:
         return has_mark(path, "<title>Trueline report</title>", true) ||
                refuse(path, "not a page that Trueline wrote", err);
+    case TL_OUTPUT_RECIPE:
+        return has_mark(path, "{\n  \"recipe\":", false) ||
+               refuse(path, "not a recipe that Trueline wrote", err);
     default: return is_tensor_file(path) || refuse(path, "not a tensor file", err);
     }
 }

@@ -13,6 +13,7 @@ typedef enum tl_output_kind {
     TL_OUTPUT_TIME_CSV,
     TL_OUTPUT_TIME_MARKDOWN,
     TL_OUTPUT_REPORT, /* The path is the report's folder. */
+    TL_OUTPUT_RECIPE,
     TL_OUTPUT_TENSORS
 } tl_output_kind;
 

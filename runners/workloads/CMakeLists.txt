@@ -17,7 +17,7 @@ workloads(tensor_op FROM operations/tensor_op.c operations/tensor_op_judge.c)
 workloads(probe FROM probes/chase.c probes/probe.c probes/product.c probes/vectors.c)
 workloads(allocator FROM allocator.c)
 workloads(cond FROM graphs/cond.c graphs/cond_layers.c graphs/cond_training.c)
-workloads(program FROM graphs/program.c graphs/program_case.c graphs/program_judge.c
+workloads(program FROM graphs/language.c graphs/program.c graphs/program_case.c graphs/program_judge.c
   graphs/program_samples.c)
 workloads(kernel FROM kernel/hard.c kernel/judge.c kernel/kernel.c kernel/reference.c
   kernel/replay.c)

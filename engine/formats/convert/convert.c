@@ -113,6 +113,15 @@ static bool convert_to_file(tl_converter *c) {
     return ok || blame(c);
 }
 
+static bool report_plan(tl_converter *c) {
+    c->output.descriptor = -1;
+    if (!tl_convert_plan(c)) return blame(c);
+    for (const tl_convert_batch *batch = c->batches; batch < c->batches + c->batch_count; batch++)
+        for (size_t i = 0; i < batch->items.count; i++)
+            c->conversion->report(c->conversion->context, &batch->jobs[i]);
+    return true;
+}
+
 static bool convert(tl_converter *c) {
     tl_conversion *conversion = c->conversion;
     if (conversion->quantize && conversion->format != TL_MXFP4 && !c->format->holds_metadata)
@@ -123,11 +132,12 @@ static bool convert(tl_converter *c) {
     if (!c->buffers) return tl_fail_memory(c->err);
     if (!open_input(c)) return blame(c);
     conversion->bytes_in = c->input.whole.storage.size;
+    if (!conversion->out) return report_plan(c);
     return c->writes_folder ? convert_to_folder(c) : convert_to_file(c);
 }
 
 bool tl_converts_to_folder(const tl_conversion *conversion) {
-    return tl_is_model_folder(conversion->in) &&
+    return conversion->out && tl_is_model_folder(conversion->in) &&
            !tl_format_for_writing(conversion->out, 1, &(tl_error){0});
 }
 
@@ -140,8 +150,11 @@ static void close_shard(void *item) {
 
 bool tl_convert(tl_conversion *conversion, tl_error *err) {
     tl_converter c = {conversion, .writes_folder = tl_converts_to_folder(conversion), .err = err};
-    c.format =
-        c.writes_folder ? &tl_format_safetensors : tl_format_for_writing(conversion->out, 1, err);
+    if (c.writes_folder)
+        c.format = &tl_format_safetensors;
+    else
+        c.format =
+            conversion->out ? tl_format_for_writing(conversion->out, 1, err) : &tl_format_pt2;
     const bool ok = c.format && convert(&c);
     tl_map_clear(&c.shards, close_shard);
     tl_new_folder_close(&c.new_folder);

@@ -45,7 +45,8 @@ int64_t tl_convert_bytes_before(const tl_convert_job *job);
 typedef enum tl_convert_stage { TL_CONVERT_CHECKING, TL_CONVERT_WRITING } tl_convert_stage;
 
 typedef struct tl_conversion {
-    const char *in, *out;
+    const char *in;
+    const char *out; /* With NULL, it only reports the jobs that would give a .pt2. */
     bool quantize, dequantize;
     tl_mx_format format;
     const tl_map *recipe; /* NULL, or in place of `format` a tl_mx_format for each name. */

@@ -72,17 +72,6 @@ static bool ask_graph(tl_converter *c, tl_convert_batch *batch) {
     return ok;
 }
 
-static int64_t bytes_as_mx(const tl_item *item, tl_mx_format format) {
-    const tl_tensor layout = tl_item_layout(item);
-    if (tl_tensor_elements(&layout) == 0) return 0;
-    const int64_t cols = layout.shape[layout.rank - 1], rows = tl_tensor_elements(&layout) / cols;
-    /* Only a view that repeats its elements could overflow, and it would be no smaller. */
-    int64_t bytes;
-    const bool overflows = __builtin_mul_overflow(
-        rows * tl_mx_block_count(cols), tl_mx_format_info(format)->block_bytes + 1, &bytes);
-    return overflows ? INT64_MAX : bytes;
-}
-
 /* An MX tensor has been taken for a weight before, and may grow if it loses nothing. */
 static const char *why_not_quantized(const tl_convert_job *job, tl_mx_format format) {
     if (job->from.scales) return NULL;
@@ -90,7 +79,7 @@ static const char *why_not_quantized(const tl_convert_job *job, tl_mx_format for
     if (reason) return reason;
     if (tl_is_tiny_float(job->from.data->dtype) && !job->scale)
         return "it is FP8 or FP4 already, with no scale in this file";
-    return bytes_as_mx(&job->from, format) >= tl_convert_bytes_before(job)
+    return tl_item_bytes_as_mx(&job->from, format) >= tl_convert_bytes_before(job)
                ? "it would be no smaller"
                : NULL;
 }
@@ -133,7 +122,7 @@ static bool judge_by_layouts(tl_converter *c) {
             if (!ok || job->twin || !is_to_quantize(c, job)) continue;
             const tl_tensor layout = tl_item_layout(&job->from);
             c->to_check += (double)tl_tensor_elements(&layout) * sizeof(float);
-            least_output += (double)bytes_as_mx(&job->from, job->format);
+            least_output += (double)tl_item_bytes_as_mx(&job->from, job->format);
         }
     }
     tl_map_clear(&first_of_view, NULL);
@@ -148,7 +137,8 @@ static bool judge_by_values(tl_converter *c) {
         for (tl_convert_job *job = batch->jobs; job < batch->jobs + batch->items.count; job++) {
             if (job->twin && job->twin->note && !job->note) job->note = TIED;
             if (job->twin || !is_to_quantize(c, job)) continue;
-            const bool grows = bytes_as_mx(&job->from, job->format) > tl_convert_bytes_before(job);
+            const bool grows =
+                tl_item_bytes_as_mx(&job->from, job->format) > tl_convert_bytes_before(job);
             if (!tl_convert_survey(c, job, grows))
                 return tl_fail_within(c->err, "tensor '%.200s'", job->from.name);
         }

@@ -154,6 +154,17 @@ int64_t tl_item_bytes(const tl_item *item) {
     return tl_entry_bytes(item->data) + (item->scales ? tl_entry_bytes(item->scales) : 0);
 }
 
+int64_t tl_item_bytes_as_mx(const tl_item *item, tl_mx_format format) {
+    const tl_tensor layout = tl_item_layout(item);
+    if (tl_tensor_elements(&layout) == 0) return 0;
+    const int64_t cols = layout.shape[layout.rank - 1], rows = tl_tensor_elements(&layout) / cols;
+    /* Only a view that repeats its elements could overflow, and it would be no smaller. */
+    int64_t bytes;
+    const bool overflows = __builtin_mul_overflow(
+        rows * tl_mx_block_count(cols), tl_mx_format_info(format)->block_bytes + 1, &bytes);
+    return overflows ? INT64_MAX : bytes;
+}
+
 const char *tl_item_type(const tl_item *item) {
     return item->scales ? tl_mx_format_info(item->format)->name : tl_dtype_name(item->data->dtype);
 }

@@ -21,6 +21,7 @@ bool tl_items_find(const tl_tensor_set *set, bool strict, tl_map *items, tl_erro
 
 tl_tensor tl_item_layout(const tl_item *item); /* Row-major; f32 if it is MX. */
 int64_t tl_item_bytes(const tl_item *item);
+int64_t tl_item_bytes_as_mx(const tl_item *item, tl_mx_format format);
 const char *tl_item_type(const tl_item *item); /* "bf16", "mxfp4", ... */
 
 /* Records, under `name`, the format and shape of an MX tensor. */

@@ -2,23 +2,28 @@
 
 import torch
 from safetensors.torch import save_file
+from transformers import LlamaConfig, LlamaForCausalLM
 
-WORDS, WIDTH = 512, 64
+torch.manual_seed(1)
+sizes = {"vocab_size": 256, "hidden_size": 64, "intermediate_size": 128, "num_attention_heads": 2}
+config = LlamaConfig(num_hidden_layers=2, initializer_range=0.1, tie_word_embeddings=True, **sizes)
+model = LlamaForCausalLM(config).eval()
+model.model.layers[1].mlp.down_proj.weight.data *= 4  # This layer is to do the most damage.
+model.to(torch.bfloat16).save_pretrained("model")
+model.float()
 
 
 class Logits(torch.nn.Module):
     def __init__(self):
         super().__init__()
-        layers = {"wte": torch.nn.Embedding(WORDS, WIDTH), "mlp": torch.nn.Linear(WIDTH, WIDTH)}
-        self.model = torch.nn.ModuleDict({"transformer": torch.nn.ModuleDict(layers)})
+        self.model = model
 
     def forward(self, input_ids):
-        layers = self.model.transformer
-        return layers.mlp(layers.wte(input_ids)) @ layers.wte.weight.T
+        return self.model(input_ids, use_cache=False).logits
 
 
-torch.manual_seed(1)
-ids = torch.randint(WORDS, (4, 128))
-save_file({"input_ids": ids}, "batch.safetensors")
+for name in ("other", "batch"):
+    ids = torch.randint(config.vocab_size, (4, 32))
+    save_file({"input_ids": ids}, f"{name}.safetensors")
 with torch.no_grad():
-    torch.export.save(torch.export.export(Logits(), (ids,)), "distilgpt2.pt2")
+    torch.export.save(torch.export.export(Logits(), (ids,)), "model.pt2")

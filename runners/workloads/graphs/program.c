@@ -274,7 +274,8 @@ static bool judge(tl_case *c, const tl_tensor_list *outputs, tl_verdict *verdict
         (!against || (open_original(&original, &call, against, err) &&
                       find_outputs(c, &original, "cpu", verdict, &c->yardsticks[ORIGINAL], err)));
     if (ok && against)
-        tl_program_measure_against(&call, outputs, c->yardsticks[ORIGINAL]->outputs, verdict);
+        tl_program_measure_against(&call, c->inputs, outputs, c->yardsticks[ORIGINAL]->outputs,
+                                   verdict);
     tl_program_call_clear(&call);
     tl_program_call_clear(&original);
     return ok;

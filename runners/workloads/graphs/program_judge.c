@@ -2,6 +2,7 @@
 #include "results/records/metrics.h"
 #include "runners/case/accuracy.h"
 #include "runners/case/record.h"
+#include "runners/workloads/graphs/language.h"
 #include <complex.h>
 #include <math.h>
 #include <string.h>
@@ -180,8 +181,41 @@ static double top1_agreement(const tl_tensor *given, const tl_tensor *original) 
     return rows ? (double)agreeing / (double)rows : 1;
 }
 
-void tl_program_measure_against(const tl_program_call *call, const tl_tensor_list *outputs,
-                                const tl_tensor_list *original, tl_verdict *verdict) {
+/* A limit that nothing is held to must not pass for one that was met. */
+static void refuse_limit(const char *figure, const char *why, tl_verdict *verdict) {
+    if (isfinite(tl_suite_case_tolerance(verdict->spec, figure, INFINITY)))
+        tl_verdict_wrong(verdict, "it has a tolerance for %s, but %s", figure, why);
+}
+
+static void measure_language(const tl_tensor_list *inputs, const tl_tensor *given,
+                             const tl_tensor *original, const char *name, tl_verdict *verdict) {
+    tl_tokens tokens;
+    tl_language_figures found = {0};
+    const bool is_language_model = tl_find_tokens(inputs, original, &tokens);
+    if (is_language_model)
+        verdict->out_of_memory |= !tl_compare_logits(tokens, given, original, &found);
+    if (!is_language_model || isnan(found.original_perplexity)) {
+        const char *why =
+            is_language_model ? "no token follows another" : "it is no language model";
+        refuse_limit(TL_FIGURE_PERPLEXITY, why, verdict);
+        refuse_limit("perplexity_growth", why, verdict);
+    } else {
+        const double growth = fdim(found.perplexity / found.original_perplexity, 1);
+        tl_verdict_measure(verdict, TL_FIGURE_PERPLEXITY, found.perplexity, INFINITY, name);
+        tl_verdict_measure(verdict, "perplexity_growth", growth, INFINITY, name);
+    }
+    if (!is_language_model) {
+        refuse_limit(TL_FIGURE_KL, "it is no language model", verdict);
+        return;
+    }
+    tl_verdict_measure(verdict, TL_FIGURE_KL, found.kl, INFINITY, name);
+    tl_verdict_note(verdict, "its KL divergence is %.3g, and its perplexity %.4g against %.4g",
+                    found.kl, found.perplexity, found.original_perplexity);
+}
+
+void tl_program_measure_against(const tl_program_call *call, const tl_tensor_list *inputs,
+                                const tl_tensor_list *outputs, const tl_tensor_list *original,
+                                tl_verdict *verdict) {
     bool is_first = true;
     for (size_t i = 0; i < tl_tensor_list_count(original); i++) {
         const char *name = tl_tensor_list_name(original, i);
@@ -200,6 +234,7 @@ void tl_program_measure_against(const tl_program_call *call, const tl_tensor_lis
             verdict,
             "against the original, %s has an error of %.3g and a top-1 agreement of %.1f%%", name,
             found.norm, 100 * agreement);
+        measure_language(inputs, given, wanted, name, verdict);
         is_first = false;
     }
 }

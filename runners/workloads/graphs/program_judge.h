@@ -7,7 +7,7 @@
 
 #define TL_PROGRAM_FIGURES                                                                         \
     "relative_error max_error bias_error mismatches against_error against_max_error "              \
-    "top1_disagreement"
+    "top1_disagreement kl perplexity perplexity_growth"
 
 enum { TL_PROGRAM_DRAWS = 5 };
 
@@ -24,7 +24,8 @@ void tl_program_measure(const tl_program_call *call, const tl_tensor_list *outpu
                         const tl_program_runs *runs, tl_verdict *verdict);
 
 /* Stores how far `outputs` are from those of the original program. */
-void tl_program_measure_against(const tl_program_call *call, const tl_tensor_list *outputs,
-                                const tl_tensor_list *original, tl_verdict *verdict);
+void tl_program_measure_against(const tl_program_call *call, const tl_tensor_list *inputs,
+                                const tl_tensor_list *outputs, const tl_tensor_list *original,
+                                tl_verdict *verdict);
 
 #endif

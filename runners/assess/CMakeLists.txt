@@ -1,0 +1,5 @@
+target_sources(command PRIVATE
+  allotment.c
+  assess.c
+  trial_model.c
+)
