@@ -1,13 +1,19 @@
-/* The gate's first policy: each side of each case runs once, untimed. It does so whatever the
+/* The gate's first policy: each side of each case runs untimed. It does so whatever the
  * budget, since a wrong result must not get through for want of time. This also warms the caches,
  * and shows how a program may be timed. */
+#include "engine/base/clock.h"
 #include "runners/gate/intended.h"
 #include "runners/gate/state.h"
 #include "runners/process/scratch.h"
 #include "runners/suite/known_wrong.h"
 #include "runners/trial/external_trial.h"
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* A head that is wrong in one run of four escapes this many once in a hundred. */
+enum { MOST_JUDGED_RUNS = 16 };
+static const double MOST_JUDGING_SECONDS = 1, JUDGING_SHARE = 0.1; /* Of a case, and the budget. */
 
 typedef struct checking {
     tl_gate *gate;
@@ -16,6 +22,7 @@ typedef struct checking {
     tl_gate_case *current;
     char paths[TL_SIDES][PATH_MAX]; /* Of the programs' outputs. */
     char truth_path[PATH_MAX];
+    int runs; /* Of the current case on head. */
 } checking;
 
 static bool begin_round(void *context) {
@@ -34,6 +41,7 @@ static bool choose(void *context, tl_group *group) {
     tl_progress_step(&gate->progress, gate->count - k->next, tl_gate_case_spec(c)->identity,
                      tl_gate_case_either(c)->entry->spec->name);
     k->current = c;
+    k->runs = 1;
     k->next++;
     if (!tl_external(tl_gate_case_spec(c)->workload)) group->alternation = &c->alternation;
     for (size_t side = 0; side < TL_SIDES; side++)
@@ -59,12 +67,15 @@ static const char *find_truth(checking *k) {
 /* Says whether base, run again, fails the comparison with itself. */
 static bool is_unsteady(checking *k, const tl_trial *first, const tl_output_files *files) {
     tl_case_record *base = &k->current->outcome[TL_BASE]->c->record;
-    tl_trial again;
-    tl_external_trial(base, (tl_job){.cpu = -1, .output = k->paths[TL_HEAD]}, &again);
-    json_object_put(again.metrics);
-    if (!outputs_differ(first, &again)) return false;
-    const tl_verdict *verdict = tl_external_compare(base, files, &again.why);
-    return verdict && verdict->wrong;
+    for (int i = 0; i < (k->runs > 1 ? MOST_JUDGED_RUNS : 1); i++) {
+        tl_trial again;
+        tl_external_trial(base, (tl_job){.cpu = -1, .output = k->paths[TL_HEAD]}, &again);
+        json_object_put(again.metrics);
+        if (!outputs_differ(first, &again)) continue;
+        const tl_verdict *verdict = tl_external_compare(base, files, &again.why);
+        if (verdict && verdict->wrong) return true;
+    }
+    return false;
 }
 
 static void judge_outputs(checking *k, const tl_trial *base, tl_trial *head) {
@@ -80,7 +91,7 @@ static void judge_outputs(checking *k, const tl_trial *base, tl_trial *head) {
         head->status = TL_STATUS_FAILED;
         return;
     }
-    if (verdict->note) tl_text_add(&c->note, "%s", verdict->note);
+    if (verdict->note && k->runs == 1) tl_text_add(&c->note, "%s", verdict->note);
     if (!verdict->wrong) return;
     c->unsteady_output = is_unsteady(k, base, &files);
     if (c->unsteady_output) {
@@ -93,6 +104,28 @@ static void judge_outputs(checking *k, const tl_trial *base, tl_trial *head) {
     if (c->difference) return;
     head->status = TL_STATUS_WRONG;
     tl_error_set(&head->why, TL_E_DEVICE, "", "%s", verdict->wrong);
+}
+
+/* A race or a random number may make head wrong in only some runs. */
+static void judge_further_runs(checking *k, const tl_trial *base, tl_trial *head) {
+    tl_gate_case *c = k->current;
+    const double share = JUDGING_SHARE * k->gate->settings->budget / (double)k->gate->count;
+    const double end = tl_now() + fmin(share, MOST_JUDGING_SECONDS) - head->wall;
+    if (!base->output.hex[0] || !head->output.hex[0]) return;
+    while (!head->status && !c->unsteady_output && !c->difference && k->runs < MOST_JUDGED_RUNS &&
+           tl_now() < end) {
+        tl_trial again;
+        const tl_job job = {.cpu = -1, .output = k->paths[TL_HEAD]};
+        tl_external_trial(&c->outcome[TL_HEAD]->c->record, job, &again);
+        json_object_put(again.metrics);
+        k->runs++;
+        if (outputs_differ(head, &again)) judge_outputs(k, base, &again);
+        if (again.status != TL_STATUS_WRONG) continue;
+        head->status = TL_STATUS_WRONG;
+        head->verdicts[0] = again.verdicts[0];
+        tl_error_set(&head->why, TL_E_DEVICE, "", "in its run %d, but not its first: %s", k->runs,
+                     again.why.cause);
+    }
 }
 
 static void learn_of_program(tl_gate_case *c, const tl_trial *base, const tl_trial *head) {
@@ -123,6 +156,7 @@ static bool judge(void *context, tl_group *group, tl_error *err) {
     tl_trial *base = &group->trials[TL_BASE].trial, *head = &group->trials[TL_HEAD].trial;
     if (group->alternation || !c->outcome[TL_BASE] || !c->outcome[TL_HEAD]) return true;
     judge_outputs(k, base, head);
+    if (!base->status) judge_further_runs(k, base, head);
     if (base->status || head->status) return true;
     learn_of_program(c, base, head);
     for (int side = 0; side < TL_SIDES; side++) {

@@ -72,8 +72,7 @@ static void judge_meant_wrong(const tl_gate_case *c, size_t undecided, tl_compar
 
 /* Head must not pass by withholding what base is judged on. A regression is the graver news. */
 static void doubt_if_unjudged(const tl_gate_case *c, tl_change *change) {
-    const bool is_skipped_by_head = change->verdict == TL_FINDING_REMOVED && c->outcome[TL_HEAD];
-    if (!c->unjudged && !is_skipped_by_head) return;
+    if (!c->unjudged && change->verdict != TL_FINDING_REMOVED) return;
     if (c->unjudged) tl_text_add(&change->reason, "%s", c->unjudged);
     change->unproven = !change->accepted && tl_change_exit_status(change) != TL_EXIT_WRONG;
 }

@@ -3,6 +3,7 @@ target_sources(command PRIVATE
   build.c
   environment.c
   harness.c
+  installs.c
   loaded.c
   pair/cases.c
   pair/code_hash.c

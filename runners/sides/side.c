@@ -7,6 +7,7 @@
 #include "runners/sides/binding.h"
 #include "runners/sides/build.h"
 #include "runners/sides/environment.h"
+#include "runners/sides/installs.h"
 #include "runners/sides/trees/checkout.h"
 #include "runners/sides/trees/files.h"
 #include <assert.h>
@@ -207,6 +208,7 @@ bool tl_side_load(tl_gate_side *side, const tl_gate_side *other, const tl_side_r
 }
 
 void tl_side_clear(tl_gate_side *side) {
+    if (tl_side_is_revision(side)) tl_installs_leave_tree(side);
     clear_suites(side);
     tl_suites_clear(&side->outlines);
     tl_loaded_free(side->loaded);

@@ -155,10 +155,11 @@ static void note_ignored_input(const tl_gate_side *base, const tl_gate_side *hea
         if (comparison->changes[i].unproven && comparison->changes[i].verdict == TL_FINDING_ADDED)
             return;
     if (comparison->stopped[0] || !tl_leftovers_find_in_cases(base, head, input)) return;
-    tl_text_set(&comparison->stopped,
-                "The sides did not do the same work: head read %s, which git ignores and base "
-                "lacks. Commit it, make it in 'build', name it under 'harness', or remove it.",
-                input);
+    tl_text_set(
+        &comparison->stopped,
+        "The sides did not do the same work: head read %s, which git ignores, and base "
+        "has none like it. Commit it, make it in 'build', name it under 'harness', or remove it.",
+        input);
 }
 
 bool tl_sides_conclude(tl_gate_side *base, tl_gate_side *head, tl_comparison *comparison,

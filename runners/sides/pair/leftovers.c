@@ -4,6 +4,7 @@
 #include "runners/sides/trees/files.h"
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static const char REMEDY[] =
     "remove what earlier builds left in the checkout, or commit and give --head HEAD";
@@ -34,21 +35,36 @@ static bool find_kept_product(const tl_gate_side *base, const tl_gate_side *head
     return found[0];
 }
 
+/* Gives the path by which the checkout holds a file: its own, or that of a link on the way. */
+static const char *find_entry(const tl_gate_side *head, const tl_loaded_file *file,
+                              char path[PATH_MAX]) {
+    if (tl_path_within(head->whole, file->path)) return file->path;
+    tl_path_print(path, "%s", file->asked);
+    while (tl_path_within(head->whole, path)) {
+        struct stat status;
+        if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode)) return path;
+        tl_path_go_up(path);
+    }
+    return file->path;
+}
+
 /* Finds a file that head read and base had no way to: git ignores it, it is older than base's tree,
- * and that tree lacks it. What both sides read from the checkout is shared. */
+ * and that tree has none like it. What both sides read from the checkout is shared. */
 static bool find_ignored_input(const tl_gate_side *base, const tl_loaded *by_base,
                                const tl_gate_side *head, const tl_loaded *by_head,
                                char found[PATH_MAX]) {
     for (size_t i = 0; by_head && i < by_head->files.count; i++) {
         const tl_loaded_file *file = tl_map_at(&by_head->files, i);
-        const char *relative = tl_path_within(head->whole, file->path);
+        char link[PATH_MAX], own[PATH_MAX];
+        const char *path = find_entry(head, file, link);
+        const char *relative = tl_path_within(head->whole, path);
         if (!relative || !(tl_file_change_time(file->path) < base->checked_out) ||
-            tl_folder_has(base->whole, relative) || is_harmless(relative) ||
-            tl_file_is_in_environment(head->whole, file->path) ||
+            is_harmless(relative) || tl_file_is_in_environment(head->whole, path) ||
             tl_file_is_truelines(file->path) ||
-            (by_base && tl_map_find(&by_base->files, file->path)))
+            (by_base && tl_map_find(&by_base->files, file->path)) ||
+            tl_files_are_equal(path, tl_path_print(own, "%s%s", base->whole, relative)))
             continue;
-        char *ignored = tl_git(&(tl_error){0}, head->whole, "check-ignore", "--", file->path, NULL);
+        char *ignored = tl_git(&(tl_error){0}, head->whole, "check-ignore", "--", path, NULL);
         const bool is_ignored = ignored != NULL;
         free(ignored);
         if (!is_ignored) continue;

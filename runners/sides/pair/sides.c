@@ -59,11 +59,12 @@ static bool leave_leftovers(tl_gate_side *base, tl_gate_side *head, tl_error *er
     if (!tl_interrupted()) tl_side_build(in_place, &(tl_error){0});
     head->build_end = tl_file_time_latest();
     if (ok || !head->unbuildable) return ok || tl_side_blame(head, err);
-    return tl_fail(err, TL_E_INPUT,
-                   "'git add' any new file that the build needs, or remove the other file",
-                   "head does not build in a temporary tree, and in its own folder the build uses "
-                   "%s, which git does not track: %s",
-                   leftover, err->cause);
+    return tl_fail(
+        err, TL_E_INPUT,
+        "name any ignored file that the build needs under 'harness', or remove the other file",
+        "head does not build in a temporary tree, and in its own folder the build uses "
+        "%s, which git does not track: %s",
+        leftover, err->cause);
 }
 
 static bool has_bytecode(const tl_gate_side *side) {

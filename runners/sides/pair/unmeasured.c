@@ -69,8 +69,9 @@ typedef struct inquiry {
 } inquiry;
 
 static bool runs_in_a_temporary_tree(inquiry *q, const tl_change *change, tl_error *why) {
-    if (tl_side_is_revision(q->head)) return true;
-    if (!q->is_made) q->is_loaded = load_copy(&q->copy, q->head, &q->why_unloaded);
+    const tl_gate_side *checkout = q->head->in_place ? q->head->in_place : q->head;
+    if (tl_side_is_revision(checkout)) return true;
+    if (!q->is_made) q->is_loaded = load_copy(&q->copy, checkout, &q->why_unloaded);
     q->is_made = true;
     *why = q->why_unloaded;
     return q->is_loaded && can_run(&q->copy, change, why);
@@ -152,7 +153,7 @@ bool tl_judge_unmeasured(tl_gate_side *base, tl_gate_side *head, tl_comparison *
     for (size_t i = 0; i < comparison->change_count && !tl_interrupted(); i++)
         if (comparison->changes[i].verdict == TL_FINDING_ADDED)
             judge_added(&q, &comparison->changes[i]);
-    remove_copy(&q.copy, head);
+    remove_copy(&q.copy, head->in_place ? head->in_place : head);
     if (q.unproven == 0) return true;
     const char *cases = q.unproven == 1 ? "case" : "cases";
     const bool ok =

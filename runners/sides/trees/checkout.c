@@ -200,11 +200,12 @@ static bool copy_change(const char *top, const char *target, const char *path, t
     return true;
 }
 
-static bool is_new_source(const char *top, const char *built, const char *path) {
+static bool is_new(const char *top, const char *built, const char *path) {
     char full[PATH_MAX];
     tl_path_print(full, "%s/%s", top, path);
-    return (tl_file_is_source(full) || tl_file_is_script(full)) &&
-           !(built[0] && tl_folder_has(built, path));
+    if (!built[0]) return tl_file_is_source(full) || tl_file_is_script(full);
+    return !tl_folder_has(built, path) && !tl_file_is_compiled(full) &&
+           !tl_file_is_in_environment(top, full);
 }
 
 bool tl_check_out_changes(const char *top, const char *target, const char *built, tl_error *err) {
@@ -214,7 +215,7 @@ bool tl_check_out_changes(const char *top, const char *target, const char *built
     for (const char *path = changed; ok && *path; path += strlen(path) + 1)
         ok = copy_change(top, target, path, err);
     for (const char *path = untracked; ok && *path; path += strlen(path) + 1)
-        if (is_new_source(top, built, path)) ok = copy_change(top, target, path, err);
+        if (is_new(top, built, path)) ok = copy_change(top, target, path, err);
     free(changed);
     free(untracked);
     return ok;

@@ -9,8 +9,8 @@
 bool tl_check_out(const char *top, const char *commit, const char *target, tl_error *err);
 
 /* Brings a working tree of the last commit at `top` up to what the next commit there would hold:
- * the changes to tracked files, and new source files that git does not ignore. A file that the
- * tree `built` has too (it may be "") is not new, but generated. */
+ * the changes to tracked files, and new files that git does not ignore. `built` is a tree that has
+ * been built, whose files are therefore not new. If it is "", only sources count as new. */
 bool tl_check_out_changes(const char *top, const char *target, const char *built, tl_error *err);
 
 #endif

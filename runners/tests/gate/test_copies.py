@@ -156,14 +156,31 @@ def test_a_stale_generated_source_is_not_taken_for_new(trueline, repository, pro
     assert "is '2', but base's is '1'" in gate(trueline, 1).stdout
 
 
-def test_a_head_that_builds_only_among_its_leftovers(trueline, repository, project):
-    commit_suite(repository, "test -e bench || echo $$ > bench; sh steps", [{"run": ["true"]}])
-    shell(project, "touch steps && git add steps")
-    repository.commit()
-    shell(project, "echo old > bench && touch table.txt && echo cat table.txt > steps")
-    assert "'git add' any new file" in gate(trueline, 2).stderr
-    shell(project, "git add table.txt")
-    gate(trueline, 0)
+def test_a_new_file_goes_with_head_into_its_tree(trueline, repository, project):
+    build = "test -e bench || echo $$ > bench; cat *.flags > dist; true"
+    commit_suite(repository, build, [{"run": ["cat", "dist"], "same_output": True}])
+    shell(project, "echo old > bench && echo 1 > new.flags")
+    answer = gate(trueline, 1).stdout
+    assert "afresh" in answer and "is '1', but base's is ''" in answer
+
+
+@pytest.mark.parametrize("making", ["echo 0 > dist", "echo 0 > ../old && ln -s ../old dist"])
+def test_a_cache_of_older_code(trueline, repository, project, making):
+    commit_suite(
+        repository, "true", [{"run": ["sh", "-c", "test -e dist || echo 1 > dist; cat dist"]}]
+    )
+    shell(project, making)
+    assert "head read dist," in gate(trueline, 3).stdout
+
+
+def test_an_install_does_not_point_into_a_tree_that_is_gone(trueline, repository, project, prefix):
+    pointer = prefix / "site-packages/project.pth"
+    pointer.parent.mkdir()
+    (project / "steps").write_text(f"pwd -P > {pointer}")
+    commit_suite(repository, "sh steps", [{"run": ["true"]}])
+    (project / "steps").write_text("exit 1")
+    gate(trueline, 2)
+    assert pointer.read_text() == f"{project.resolve()}\n"
 
 
 @pytest.mark.parametrize(

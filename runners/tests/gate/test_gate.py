@@ -105,6 +105,12 @@ def test_output_that_never_repeats_is_neither_wrong_nor_a_pass(trueline):
     gate(trueline, scripts, *NO_TIME, "--intended", "Trueline-Accept: a", same_output=True)
 
 
+def test_a_head_that_is_wrong_in_its_second_run(trueline):
+    second = "echo >> runs; test $(wc -l < runs) = 2 && echo 2 || echo 1"
+    (case,) = gate(trueline, {"a": ("echo 1", second)}, status=1, same_output=True)["cases"]
+    assert "in its run 2, but not its first" in case["reason"]
+
+
 def test_peak_memory_has_its_own_threshold(trueline):
     hold = "exec dd if=/dev/zero of=/dev/null count=1 bs={}M".format
     scripts = {"a": (hold(2), hold(6))}

@@ -65,6 +65,8 @@ NARROW = """import numpy as np
 def make(dtype, offset):
     return (np.random.default_rng(1).normal(size=(64, 512)) + offset).astype(dtype)
 def variance(x): return {variance}
+def mended(x): return variance(x)
+def total(x): return float({total})
 def noisy(x): return x * ({noisy} + 0 * x)
 def drawn(x): return np.random.default_rng(x.itemsize).normal(size=99).astype(x.dtype) * {drawn}
 """
@@ -75,14 +77,18 @@ def test_bases_own_error_in_f64_sets_the_limits(trueline):
         "base": ("(x * x).mean(1) - x.mean(1) ** 2", "1", "1"),
         "head": ("x.var(1)", "(1 + np.resize([0.01, -0.01], 512)).astype(x.dtype)", "1.01"),
     }
+    totals = {"base": "(x * x).sum()", "head": "(x * x).cumsum()[-1]"}
     for side, (variance, noisy, drawn) in sides.items():
-        source = NARROW.format(variance=variance, noisy=noisy, drawn=drawn)
+        source = NARROW.format(variance=variance, noisy=noisy, drawn=drawn, total=totals[side])
         write_side(trueline.folder / side, source)
     inputs = {"variance": ("float32", 100), "noisy": ("float16", 0), "drawn": ("float32", 0)}
+    inputs |= {"mended": ("float32", 1000), "total": ("float32", 0)}
     cases = [case(f, [f"bench.py:{f}", *inputs[f]], setup="make") for f in inputs]
     judged = check_sides(trueline, cases, status=1)
     # Base's variance cancels, so a better one differs from it by more than half of the digits.
     assert judged["variance"]["verdict"] != "wrong" and judged["variance"]["bits_changed"]
+    assert judged["mended"]["verdict"] != "wrong"
+    assert judged["total"]["verdict"] != "wrong" and judged["total"]["bits_changed"]
     # 1% of noise without a bias is within half of f16's digits, but far beyond base's error.
     assert "norm_error" in judged["noisy"]["reason"]
     # In f64 this draws other numbers, which must not pass for a large rounding error.
