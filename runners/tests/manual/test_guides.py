@@ -141,8 +141,7 @@ def test_checking_a_kernel(tmp_path):
 
 def test_quantizing(tmp_path):
     """The guide's first step downloads a model, so a small one takes its place."""
-    needs("torch")
-    needs("safetensors")
+    needs("transformers")
     stand_in = ROOT / "runners" / "tests" / "manual" / "small_language_model.py"
     subprocess.run([PYTHON, stand_in], cwd=tmp_path, check=True)
     follow(guide("quantizing"), tmp_path)
