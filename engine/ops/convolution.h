@@ -17,7 +17,8 @@
  *
  * Both take the same `tile`. With 2 or 4, squares of that many outputs a side are computed by
  * Winograd's method, which needs a window of 3 by 3 with a stride and a dilation of 1. An output's
- * error then follows the inputs of its whole square, and not only those of its own window. */
+ * error then follows the inputs of its whole square, and not only those of its own window. Where
+ * those are far apart, the kernel does without the method. */
 #ifndef TL_OPS_CONVOLUTION_H
 #define TL_OPS_CONVOLUTION_H
 

@@ -169,6 +169,38 @@ DEVICE_TEST(convolution, nan_and_inf_reach_only_their_own_windows, TUNED) {
         }
 }
 
+DEVICE_TEST(convolution, holes_and_huge_values_reach_only_their_own_windows, TUNED) {
+    for (int tile = 2; tile <= 4; tile += 2)
+        for (int is_hole = 0; is_hole < 2; is_hole++) {
+            problem p = {1, {10, 10}, 5, 18, {3, 3}, STEPS_OF_ONE, .tile = tile, .then = "none"};
+            make_operands(&p, 1);
+            for (int64_t i = 0; i < tl_tensor_elements(p.x); i++)
+                if (i / 5 % 10 >= 5) tensor_set(p.x, i, is_hole ? 0 : -1e9);
+            const tl_tensor *y = convolve(rig, &p);
+            for (int64_t i = 0; i < tl_tensor_elements(y); i++) {
+                const int64_t column = i / 18 % 8;
+                if (is_hole ? column >= 5 : column < 3)
+                    cr_assert_leq(fabs(tensor_get(y, i) - defined_output(&p, i)),
+                                  is_hole ? 0 : 1e-4);
+            }
+        }
+}
+
+DEVICE_TEST(convolution, filters_of_ones_count_exactly, TUNED) {
+    problem p = {1, {10, 10}, 5, 18, {3, 3}, STEPS_OF_ONE, .tile = 4, .then = "none"};
+    make_operands(&p, 1);
+    for (int64_t i = 0; i < tl_tensor_elements(p.w); i++) tensor_set(p.w, i, 1);
+    for (int64_t i = 0; i < tl_tensor_elements(p.x); i++)
+        tensor_set(p.x, i, tensor_get(p.x, i) > 0);
+    for (int64_t i = 0; i < p.filters; i++) {
+        tensor_set(p.scale, i, 1);
+        tensor_set(p.bias, i, 0);
+    }
+    const tl_tensor *y = convolve(rig, &p);
+    for (int64_t i = 0; i < tl_tensor_elements(y); i++)
+        cr_assert_eq(tensor_get(y, i), defined_output(&p, i));
+}
+
 DEVICE_TEST(convolution, threads_change_no_bit, TUNED) {
     for (int tile = 0; tile <= 4; tile += 4) {
         problem p = {2, {17, 18}, 8, 70, {3, 3}, STEPS_OF_ONE, {1, 1, 1, 1}, tile, .then = "none"};

@@ -49,7 +49,8 @@ typedef struct convolution_variant {
     void (*pack_panel)(const tl_tensor *w, int64_t tile, int64_t column, float *packed);
     void (*direct)(const convolution_job *job, convolution_task task);
 
-    /* Gives false if a sum is not finite: the method spreads NaN and Inf over a whole square. */
+    /* Gives false if a square's inputs are uneven or not finite: the method spreads their error,
+     * and NaN and Inf, over the whole square. */
     bool (*winograd)(const convolution_job *job, convolution_task task, float *workspace);
 } convolution_variant;
 

@@ -6,6 +6,48 @@
 #include "direct.h"
 #include "points.h"
 
+static float size_of_pixel(const float *channels, int64_t count) {
+    vec sizes = vec_zero();
+    int64_t channel = 0;
+    for (; channel + LANES <= count; channel += LANES)
+        sizes += vec_abs(vec_load(channels + channel));
+    if (channel < count) sizes += vec_abs(vec_load_some(channels + channel, count - channel));
+    return vec_sum(sizes);
+}
+
+static inline float larger_size(float a, float b) { return a > b ? a : b; }
+
+/* Every output of a square errs in proportion to the square's largest input. That would swamp one
+ * whose own window is far smaller, as in a mask's hole or beside a value that stands for no data.
+ */
+TL_INLINE bool is_even(int tile, const convolution_job *job, pixel p) {
+    const float most_uneven = 64;
+    const tl_convolution *c = &job->sizes;
+    const int64_t top = p.at[TL_CONV_DOWN] * tile, left = p.at[TL_CONV_ACROSS] * tile;
+    const int64_t rows = least_of(tile, c->axes[TL_CONV_DOWN].outputs - top);
+    const int64_t columns = least_of(tile, c->axes[TL_CONV_ACROSS].outputs - left);
+    float of_three[MOST_POINTS][MOST_POINTS], largest = 0;
+    for (int i = 0; i < tile + 2; i++) {
+        float sizes[MOST_POINTS];
+        for (int j = 0; j < tile + 2; j++) {
+            const float *channels =
+                channels_at(job, p.image, top + i - c->axes[TL_CONV_DOWN].before,
+                            left + j - c->axes[TL_CONV_ACROSS].before);
+            sizes[j] = size_of_pixel(channels, c->channels);
+        }
+        for (int j = 0; j < tile; j++) {
+            of_three[i][j] = sizes[j] + sizes[j + 1] + sizes[j + 2];
+            largest = larger_size(largest, of_three[i][j]);
+        }
+    }
+    for (int i = 0; i < tile && i < rows; i++)
+        for (int j = 0; j < tile && j < columns; j++)
+            if (most_uneven * (of_three[i][j] + of_three[i + 1][j] + of_three[i + 2][j]) <
+                3 * largest)
+                return false;
+    return true;
+}
+
 /* Writes one row of each point's matrix. The last vector may reach into the next row. */
 TL_INLINE void transform_inputs(int tile, const convolution_job *job, pixel p, float *to) {
     const tl_convolution *c = &job->sizes;
@@ -120,8 +162,10 @@ TL_INLINE bool run_winograd_as(int tile, const convolution_job *job, convolution
     const int64_t width = winograd_squares_along(c, TL_CONV_ACROSS);
     float *products = inputs + (tile + 2) * (tile + 2) * winograd_pitch(c->channels);
     pixel p = pixel_at(task.row, height, width);
-    for (int64_t i = 0; i < task.rows; i++, pixel_advance(&p, height, width))
+    for (int64_t i = 0; i < task.rows; i++, pixel_advance(&p, height, width)) {
         transform_inputs(tile, job, p, inputs + i * c->channels);
+        if (!is_even(tile, job, p)) return false;
+    }
     multiply_points(job, task, inputs, products);
     vec faults = vec_zero();
     p = pixel_at(task.row, height, width);
