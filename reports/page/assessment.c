@@ -14,12 +14,13 @@ static const char *damage_name(const tl_assessment *a) {
     return a->is_language_model ? "KL divergence" : "error";
 }
 
-/* The original does no damage, which a logarithmic scale cannot show. */
+/* The original is so much larger that it would crowd the others. */
 static bool put_plot(tl_page *page, const tl_assessment *a, tl_error *err) {
     static const tl_series_look looks[] = {{.name = "one format"},
                                            {.name = "recipe", .colour = 1, .shape = 1}};
     tl_plot plot = {.form = TL_SCATTER,
-                    .quantity = TL_ERROR,
+                    .quantity = TL_NUMBER,
+                    .linear = true,
                     .linear_places = true,
                     .title = strdup(tl_phrase_of("The %s against the size", damage_name(a)).text),
                     .axis = "MiB",
