@@ -11,7 +11,7 @@ add_library(reports STATIC
   page/assessment.c page/case.c page/gate.c page/history.c page/html.c page/looks.c page/material.c page/overview.c page/plots.c
   page/section.c page/tables.c page/words.c page/flame.c page/profile.c
   page/devices/advice.c page/devices/bars.c page/devices/cards.c page/devices/matrix.c
-  page/devices/names.c page/devices/ranking.c)
+  page/devices/names.c page/devices/overall.c page/devices/ranking.c)
 target_link_libraries(reports PUBLIC results PRIVATE PkgConfig::XXHASH)
 tl_embed(reports style page/style.css)
 tl_embed(reports script page/page.js)

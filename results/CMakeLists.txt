@@ -18,7 +18,8 @@ add_library(results STATIC
   compare/circumstances.c compare/imported.c compare/ranking.c
   compare/runs.c compare/sequence.c compare/evidence.c compare/few_pairs.c
   compare/gated_figure.c compare/growth.c compare/mean.c compare/unpaired.c
-  devices/lead.c devices/list.c devices/nodes.c devices/standings.c devices/typical.c
+  devices/duel.c devices/ladder.c devices/lead.c devices/list.c
+  devices/nodes.c devices/standings.c devices/typical.c
   history/causes.c history/gather.c history/json.c history/jump.c history/machine.c
   history/order.c history/shifts.c history/signal.c history/sources.c)
 target_link_libraries(results PUBLIC secrets trueline PkgConfig::JSON_C m PRIVATE PkgConfig::SQLITE PkgConfig::EXPAT ${UNISTRING_LIBRARY} ${CSV_LIBRARY})

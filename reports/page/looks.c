@@ -46,12 +46,7 @@ size_t tl_page_colour(const tl_page *page, const tl_run *run) {
 }
 
 tl_phrase tl_own_backend_name(const tl_ranking *ranking, size_t backend) {
-    const char *name = ranking->merged.backends[backend].name;
-    const size_t length = strlen(name);
-    const size_t added = strlen(" on ") + strlen(ranking->places[ranking->place_of[backend]].name);
-    if (ranking->place_count < 2) return tl_phrase_start(name, SIZE_MAX);
-    if (length < added) return tl_phrase_of(TL_NO_BACKEND);
-    return tl_phrase_of("%.*s", (int)(length - added), name);
+    return tl_phrase_start(ranking->own_names[backend], SIZE_MAX);
 }
 
 /* A variant's suffix sets its shape apart from its back end's. */

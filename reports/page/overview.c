@@ -228,7 +228,7 @@ static void put_fastest(tl_page *page) {
         const tl_ranking *s = &page->rankings[i];
         const tl_standings *standings = &page->standings[i];
         tl_html(out, "<p>In <a href=\"#standings-%zu\">%s</a>, ", i, s->suite);
-        if (standings->devices.count > 1 && standings->overall.case_count)
+        if (standings->devices.count > 1)
             tl_page_put_overall(page, standings);
         else
             put_fastest_backend(out, s);

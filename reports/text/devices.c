@@ -1,6 +1,7 @@
 #include "reports/text/devices.h"
 
 #include "results/base/json.h"
+#include "results/base/members.h"
 #include <assert.h>
 
 static tl_phrase format_watts(double watts) {
@@ -25,11 +26,14 @@ static tl_fact *add_rates(tl_facts *facts, tl_phrase name, tl_rates rates, const
     return fact;
 }
 
-static void add_peaks(const tl_device_facts *measured, tl_facts *facts) {
-    for (tl_precision each = 0; each < TL_PRECISIONS; each++)
-        add_rates(facts, tl_phrase_of("%s peak", tl_precision_name(each)), measured->peaks[each],
-                  each == TL_PRECISION_INT8 ? "OP/s" : "FLOP/s")
-            ->on_card = true;
+static void add_peaks(const tl_listed_device *device, tl_facts *facts) {
+    for (tl_precision each = 0; each < TL_PRECISIONS; each++) {
+        tl_fact *fact =
+            add_rates(facts, tl_phrase_of("%s peak", tl_precision_name(each)),
+                      device->facts.peaks[each], each == TL_PRECISION_INT8 ? "OP/s" : "FLOP/s");
+        fact->on_card = true;
+        fact->cautions = device->peak_cautions[each];
+    }
 }
 
 static void expect_on_card(tl_fact *fact) {
@@ -37,10 +41,13 @@ static void expect_on_card(tl_fact *fact) {
     fact->is_expected = true;
 }
 
-static void add_memory(const tl_device_facts *measured, tl_facts *facts) {
+static void add_memory(const tl_listed_device *device, tl_facts *facts) {
+    const tl_device_facts *measured = &device->facts;
     const double gibibytes = measured->memory_bytes / 0x1p30;
     const tl_phrase size = tl_phrase_of("%.*f GiB", gibibytes < 10, gibibytes);
-    expect_on_card(add_rates(facts, tl_phrase_of("bandwidth"), measured->bandwidth, "B/s"));
+    tl_fact *bandwidth = add_rates(facts, tl_phrase_of("bandwidth"), measured->bandwidth, "B/s");
+    bandwidth->cautions = device->bandwidth_cautions;
+    expect_on_card(bandwidth);
     expect_on_card(add_fact(facts, tl_phrase_of("memory"), gibibytes > 0 ? size : (tl_phrase){0}));
     for (const tl_memory_level *l = measured->levels; l < measured->levels + TL_LEVELS; l++)
         add_rates(facts, tl_phrase_of("reading %s", l->name), l->bandwidth, "B/s");
@@ -57,13 +64,18 @@ static tl_phrase format_whole(double value) {
     return tl_phrase_of("%.10g", value);
 }
 
+tl_phrase tl_format_cores(const tl_listed_device *device) {
+    const double used = device->facts.threads, all = tl_json_real(device->run->hardware, "cores");
+    return used < all ? tl_phrase_of("%.0f of %.0f", used, all) : format_whole(used);
+}
+
 void tl_facts_of(const tl_listed_device *device, tl_facts *facts) {
     const tl_device_facts *measured = &device->facts;
     facts->count = 0;
-    add_peaks(measured, facts);
-    add_memory(measured, facts);
+    add_peaks(device, facts);
+    add_memory(device, facts);
     add_fact(facts, tl_phrase_of("launch latency"), tl_format_time(measured->launch_seconds));
-    add_fact(facts, tl_phrase_of("cores used"), format_whole(measured->threads))->on_card = true;
+    add_fact(facts, tl_phrase_of("cores used"), tl_format_cores(device))->on_card = true;
     expect_on_card(add_fact(facts, tl_phrase_of("power"), format_watts(measured->watts)));
     add_fact(facts, tl_phrase_of("power limit"), format_watts(measured->power_limit_watts))
         ->on_card = true;
@@ -108,10 +120,13 @@ static tl_cell time_cell(const tl_result *result, const char *metric) {
 
 static tl_row sustained_row(const tl_result *result) {
     const double seconds = tl_result_metric(result, TL_METRIC_SUSTAINED_SECONDS);
+    const tl_phrase kept =
+        tl_phrase_of("%s%s", tl_format_percent(result->seconds.median / seconds).text,
+                     tl_was_throttled_when_sustained(result) ? ", throttled" : "");
     return (tl_row){.cells = {{.text = result->case_name},
                               {.text = tl_format_backend(result->backend)},
                               {.phrase = tl_format_time(seconds), .style = TL_BOLD},
-                              {.phrase = tl_format_percent(result->seconds.median / seconds)},
+                              {.phrase = kept},
                               time_cell(result, TL_METRIC_CALL_MEDIAN_SECONDS),
                               time_cell(result, TL_METRIC_CALL_P99_SECONDS),
                               time_cell(result, TL_METRIC_CALL_SLOWEST_SECONDS),

@@ -10,6 +10,7 @@
 typedef struct tl_fact {
     tl_phrase name, value;
     tl_phrase aside;
+    unsigned cautions;
     bool on_card;
     bool is_expected; /* A card says so if it is missing. */
 } tl_fact;
@@ -22,6 +23,7 @@ typedef struct tl_facts {
     size_t count;
 } tl_facts;
 
+tl_phrase tl_format_cores(const tl_listed_device *device); /* "8", or "1 of 2" */
 void tl_facts_of(const tl_listed_device *device, tl_facts *facts);
 
 /* A table has a column for each device, and a row for each fact that one of them has. */

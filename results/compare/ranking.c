@@ -29,6 +29,10 @@ static size_t merged_backend_for(tl_ranking *s, size_t place, const tl_run_backe
     if (place == SIZE_MAX) return SIZE_MAX;
     for (size_t i = 0; i < count; i++)
         if (s->place_of[i] == place && !strcmp(merged->backends[i].name, backend->name)) return i;
+    size_t name_count = count;
+    const char **own_name = tl_append(&s->own_names, &name_count, sizeof *own_name);
+    if (!own_name) return SIZE_MAX;
+    *own_name = backend->name;
     size_t *own_place = tl_append(&s->place_of, &count, sizeof *own_place);
     tl_run_backend *copy =
         own_place ? tl_append(&merged->backends, &merged->backend_count, sizeof *copy) : NULL;
@@ -138,7 +142,7 @@ static void clear(tl_ranking *s) {
     for (size_t i = 0; i < s->place_count; i++) free(s->places[i].name);
     for (size_t i = 0; i < s->merged.backend_count; i++) free((char *)s->merged.backends[i].name);
     tl_cases_free(&s->cases);
-    void *owned[] = {s->places, s->place_of, s->merged.backends, s->merged.results};
+    void *owned[] = {s->places, s->place_of, s->own_names, s->merged.backends, s->merged.results};
     for (size_t i = 0; i < TL_COUNT(owned); i++) free(owned[i]);
 }
 

@@ -14,8 +14,9 @@ typedef struct tl_ranking {
     const char *suite;
     tl_place *places;
     size_t place_count;
-    tl_run merged;    /* It has each back end of each place. */
-    size_t *place_of; /* For each back end. */
+    tl_run merged;          /* It has each back end of each place. */
+    size_t *place_of;       /* For each back end. */
+    const char **own_names; /* For each back end: its name without its place's. */
     tl_cases cases;
     size_t shared_cases; /* Those that at least two back ends have. */
 } tl_ranking;

@@ -1,29 +1,14 @@
 #include "results/devices/lead.h"
 
-tl_interval tl_view_cost(tl_view view, size_t device) {
-    const double price = view.standings->devices.at[device].run->price;
-    if (view.priced && !(price > 0)) return TL_NO_INTERVAL;
-    return tl_scaled(view.work->scores[device].cost, view.priced ? price : 1);
-}
-
-tl_interval tl_view_ratio(tl_view view, size_t device, size_t other) {
-    if (device == other) return (tl_interval){1, 1, 1};
-    return tl_ratio(tl_view_cost(view, other), tl_view_cost(view, device));
-}
-
-static bool comes_before(tl_view view, size_t a, size_t b) {
-    const double cost_a = tl_view_cost(view, a).median, cost_b = tl_view_cost(view, b).median;
-    return cost_a != cost_b ? cost_a < cost_b : a < b;
+double tl_view_ratio(tl_view view, size_t device, size_t other) {
+    return tl_rung_of(view, device)->speed / tl_rung_of(view, other)->speed;
 }
 
 size_t tl_view_next(tl_view view, size_t device) {
-    size_t next = TL_NO_DEVICE;
-    for (size_t d = 0; d < view.standings->devices.count; d++) {
-        if (!(tl_view_cost(view, d).median > 0)) continue;
-        if (device != TL_NO_DEVICE && !comes_before(view, device, d)) continue;
-        if (next == TL_NO_DEVICE || comes_before(view, d, next)) next = d;
-    }
-    return next;
+    const size_t place = device == TL_NO_DEVICE ? 1 : tl_rung_of(view, device)->place + 1;
+    for (size_t d = 0; d < view.standings->devices.count; d++)
+        if (tl_rung_of(view, d)->place == place) return d;
+    return TL_NO_DEVICE;
 }
 
 size_t tl_next_device(const tl_standings *s, size_t device) {
@@ -45,21 +30,45 @@ static tl_lead_kind kind_of(tl_interval ratio) {
     return ratio.high < WIDEST_DRAW && ratio.low > 1 / WIDEST_DRAW ? TL_LEAD_LEVEL : TL_LEAD_UNSURE;
 }
 
+/* Few cases are sustained, so what a device loses on those is feared for the others. */
+static bool fades(const tl_standings *s, const tl_lead *lead) {
+    static const double MOST_KEPT = 0.8;
+    const double kept = s->devices.at[lead->first].facts.sustained_share /
+                        s->devices.at[lead->second].facts.sustained_share;
+    return lead->duel.sustained < lead->duel.by_case.count && kept < MOST_KEPT &&
+           lead->duel.ratio.median * kept < 1;
+}
+
+static tl_lead lead_over(tl_view view, size_t first, size_t second) {
+    tl_lead lead = {TL_LEAD_NONE, first, second, tl_duel_of(view, first, second)};
+    if (!lead.duel.kinds) return lead;
+    lead.kind = kind_of(lead.duel.ratio);
+    if (lead.duel.ratio.median * (1 + TL_LEVEL_MARGIN) < 1) lead.kind = TL_LEAD_CIRCULAR;
+    if (lead.kind != TL_LEAD_CLEAR) return lead;
+    if (lead.duel.unmatched && kind_of(tl_even_duel_of(view, first, second).ratio) != TL_LEAD_CLEAR)
+        lead.kind = TL_LEAD_SOFTWARE;
+    else if (fades(view.standings, &lead))
+        lead.kind = TL_LEAD_BRIEF;
+    return lead;
+}
+
+static bool is_weaker(const tl_lead *a, const tl_lead *b) {
+    if ((a->kind == TL_LEAD_CLEAR) != (b->kind == TL_LEAD_CLEAR)) return b->kind == TL_LEAD_CLEAR;
+    return a->duel.ratio.median < b->duel.ratio.median;
+}
+
 tl_lead tl_view_lead(tl_view view) {
     const tl_listed_device *devices = view.standings->devices.at;
     const bool several_machines = view.standings->ranking->place_count > 1;
-    tl_lead lead = {TL_LEAD_NONE, tl_view_next(view, TL_NO_DEVICE), TL_NO_DEVICE, TL_NO_INTERVAL,
-                    0};
-    if (lead.first == TL_NO_DEVICE) return lead;
-    lead.kind = TL_LEAD_ALONE;
-    lead.second = tl_view_next(view, lead.first);
-    while (several_machines && lead.second != TL_NO_DEVICE &&
-           devices[lead.second].place == devices[lead.first].place)
-        lead.second = tl_view_next(view, lead.second);
-    if (lead.second == TL_NO_DEVICE) return lead;
-    lead.ratio = tl_view_ratio(view, lead.first, lead.second);
-    lead.kind = kind_of(lead.ratio);
-    lead.cautions =
-        view.work->scores[lead.first].cautions | view.work->scores[lead.second].cautions;
+    const size_t first = tl_view_next(view, TL_NO_DEVICE);
+    tl_lead lead = {first == TL_NO_DEVICE ? TL_LEAD_NONE : TL_LEAD_ALONE, first,
+                    .second = TL_NO_DEVICE};
+    if (first == TL_NO_DEVICE) return lead;
+    for (size_t d = tl_view_next(view, first); d != TL_NO_DEVICE; d = tl_view_next(view, d)) {
+        if (several_machines && devices[d].place == devices[first].place) continue;
+        const tl_lead each = lead_over(view, first, d);
+        if (each.kind == TL_LEAD_NONE) continue;
+        if (lead.second == TL_NO_DEVICE || is_weaker(&each, &lead)) lead = each;
+    }
     return lead;
 }

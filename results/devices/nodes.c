@@ -6,11 +6,13 @@
 typedef struct search {
     const tl_standings *standings;
     tl_node_group *group;
-    double *costs; /* It has room for one of each device. */
+    double *speeds; /* It has room for one of each device. */
 } search;
 
+/* A device without a right result counts as absent. */
 static bool are_alike(const tl_standings *s, size_t device, size_t other) {
-    return strcmp(s->devices.at[device].name, s->devices.at[other].name) == 0;
+    const tl_listed_device *a = &s->devices.at[device], *b = &s->devices.at[other];
+    return a->timed && b->timed && strcmp(a->name, b->name) == 0;
 }
 
 static double gravity(const tl_lag *lag) {
@@ -25,12 +27,14 @@ static bool lags_at(const search *f, const tl_work *work, size_t device, tl_lag 
     for (size_t other = 0; other < s->devices.count; other++) {
         if (other == device || !are_alike(s, device, other)) continue;
         others++;
-        if (tl_takes_part(work, other)) f->costs[with_score++] = work->scores[other].cost.median;
+        if (work->scores[other].case_count)
+            f->speeds[with_score++] =
+                tl_quick_duel_of((tl_view){s, .work = work}, device, other).ratio.median;
     }
     if (2 * with_score <= others) return false;
-    const double usual = tl_median(f->costs, with_score);
+    const double usual = tl_median(f->speeds, with_score);
     *lag = (tl_lag){s->devices.at[device].run, s->devices.at[device].name, work->name,
-                    tl_ratio((tl_interval){usual, usual, usual}, work->scores[device].cost),
+                    tl_ratio((tl_interval){usual, usual, usual}, work->scores[device].spread),
                     .cautions = work->scores[device].cautions};
     lag->is_sure = isnan(lag->speed.median) || lag->speed.high < 1;
     return !(lag->speed.median >= TL_LEAST_NODE_SPEED);
@@ -105,13 +109,13 @@ static bool fill_group(const tl_ranking *ranking, tl_node_group *group) {
     tl_standings standings;
     bool ok = tl_standings_make(ranking, &standings);
     const search f = {&standings, group, calloc(standings.devices.count + 1, sizeof(double))};
-    ok = ok && f.costs;
+    ok = ok && f.speeds;
     *group = (tl_node_group){ranking->places[0].run->target, ranking->suite, ranking->place_count,
                              .typical = ok ? typical_run(&standings) : NULL};
     for (size_t d = 0; ok && d < standings.devices.count; d++)
         ok = look_at_device(&f, d) && look_for_absence(&f, d);
     if (group->lags) qsort(group->lags, group->lag_count, sizeof *group->lags, gravest_first);
-    free(f.costs);
+    free(f.speeds);
     tl_standings_free(&standings);
     return ok;
 }

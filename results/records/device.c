@@ -136,7 +136,7 @@ void tl_device_facts_add(tl_device_facts *facts, const tl_run *run, const tl_run
     const double memory =
         where.is_gpu ? backend->memory : tl_json_real(run->hardware, "memory_gib") * 0x1p30;
     if (memory > 0) facts->memory_bytes = memory;
-    if (run->price > 0) facts->price = run->price;
+    if (tl_is_price(run->price)) facts->price = run->price;
     for (tl_precision each = 0; result->precision && each < TL_PRECISIONS; each++)
         if (strcmp(result->precision, tl_precision_name(each)) == 0)
             raise_rates(&facts->peaks[each], &where, result->peak);

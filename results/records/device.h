@@ -47,6 +47,9 @@ typedef struct tl_device_facts {
     double price;           /* Of the whole machine. */
 } tl_device_facts;
 
+/* Within these bounds, no ratio of prices overflows. */
+static inline bool tl_is_price(double price) { return price >= 1e-9 && price <= 1e15; }
+
 tl_device_facts tl_device_facts_none(void);
 
 /* Adds what one result says. Unless that is ranked, it says nothing. */

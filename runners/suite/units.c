@@ -2,6 +2,7 @@
 #include "suite.h"
 
 #include "engine/base/typed.h"
+#include "results/records/device.h"
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
@@ -74,7 +75,8 @@ bool tl_parse_percent(const char *text, double *fraction, tl_error *err) {
 }
 
 bool tl_parse_price(const char *text, double *price, tl_error *err) {
-    return (tl_parse_real(text, price) && isfinite(*price) && *price > 0) ||
-           tl_fail(err, TL_E_INPUT, "give a number above 0 with no currency, such as 1200 or 2.5",
+    return (tl_parse_real(text, price) && tl_is_price(*price)) ||
+           tl_fail(err, TL_E_INPUT,
+                   "give a number from 1e-9 to 1e15 with no currency, such as 1200 or 2.5",
                    "'%.100s' is not a price", text);
 }

@@ -1,8 +1,6 @@
 /* Plain sentences on which device is faster at what, and on what may mislead. */
 #include "reports/page/devices/devices.h"
 
-enum { MOST_RIVALS = 3 };
-
 /* A kind of work whose cases' ratios are further apart than this is told with their range. */
 static const double WIDEST_AGREEMENT = 4;
 
@@ -10,13 +8,14 @@ static const double WIDEST_AGREEMENT = 4;
 typedef struct claim {
     tl_lead_kind kind;
     bool priced;
-    size_t first, second; /* The second matters only in a draw. */
+    size_t first, second; /* The second matters only where the sentence names it. */
 } claim;
 
 static bool supports(const tl_standings *s, const tl_work *work, claim c, tl_lead *lead) {
     *lead = tl_view_lead((tl_view){s, work, c.priced});
     if (lead->kind != c.kind) return false;
-    if (c.kind == TL_LEAD_UNSURE) return true;
+    if (c.kind == TL_LEAD_UNSURE || c.kind == TL_LEAD_CIRCULAR) return true;
+    if (c.kind == TL_LEAD_SOFTWARE) return lead->first == c.first && lead->second == c.second;
     if (c.kind != TL_LEAD_LEVEL) return lead->first == c.first;
     return (lead->first == c.first && lead->second == c.second) ||
            (lead->first == c.second && lead->second == c.first);
@@ -29,26 +28,24 @@ static size_t count_works(const tl_standings *s, claim c) {
     return count;
 }
 
-static void put_ratio(FILE *out, tl_interval ratio, unsigned cautions) {
-    tl_html_text(out, tl_format_ratio(ratio.median).text);
-    tl_page_put_caution_mark(out, cautions);
-}
-
 static void put_lead(tl_page *page, tl_view view, const tl_lead *lead) {
-    const tl_geomean speeds =
-        tl_speeds_by_case(view.standings, view.work, lead->first, lead->second);
+    const tl_duel *duel = &lead->duel;
+    const tl_geomean *speeds = &duel->by_case;
     fputs(" <span class=\"dim\">(", page->out);
     if (lead->kind == TL_LEAD_UNSURE)
         tl_html(page->out, "%s, ", tl_page_device_name(page, view.standings, lead->first).text);
-    put_ratio(page->out, lead->ratio, lead->cautions);
-    if (!view.priced && speeds.most > WIDEST_AGREEMENT * speeds.least)
-        tl_html(page->out, "; %s to %s by case", tl_format_ratio(speeds.least).text,
-                tl_format_ratio(speeds.most).text);
+    tl_page_put_ratio(page->out, duel);
+    if (duel->sustained)
+        tl_html(page->out, "%s under sustained load",
+                duel->sustained < speeds->count ? " partly" : "");
+    if (speeds->count < duel->tried)
+        tl_html(page->out, " on %zu of %zu cases", speeds->count, duel->tried);
+    if (duel->unmatched)
+        tl_html(page->out, "; %s", tl_page_even_ratio(view, lead->first, lead->second).text);
+    if (!view.priced && speeds->most > WIDEST_AGREEMENT * speeds->least)
+        tl_html(page->out, "; %s to %s by case", tl_format_ratio(speeds->least).text,
+                tl_format_ratio(speeds->most).text);
     fputs(")</span>", page->out);
-}
-
-static void put_separator(FILE *out, size_t written, size_t count) {
-    if (written) fputs(written + 1 == count ? " and " : ", ", out);
 }
 
 /* Ends a sentence with the claim's kinds of work. */
@@ -58,9 +55,9 @@ static void put_works(tl_page *page, const tl_standings *s, claim c) {
     for (const tl_work *work = s->works; work < s->works + s->work_count; work++) {
         tl_lead lead;
         if (!supports(s, work, c, &lead)) continue;
-        put_separator(page->out, written++, count);
+        tl_page_put_separator(page->out, written++, count);
         tl_html_text(page->out, work->name);
-        if (c.kind == TL_LEAD_CLEAR || c.kind == TL_LEAD_UNSURE)
+        if (c.kind != TL_LEAD_LEVEL && c.kind != TL_LEAD_ALONE && c.kind != TL_LEAD_CIRCULAR)
             put_lead(page, (tl_view){s, work, c.priced}, &lead);
     }
     fputs(".</li>\n", page->out);
@@ -73,88 +70,32 @@ static void put_claim(tl_page *page, const tl_standings *s, claim c, const char 
     if (c.kind == TL_LEAD_ALONE && s->ranking->place_count > 1) {
         const tl_place *place = &s->ranking->places[s->devices.at[c.first].place];
         tl_page_put_machine(page, place->run, tl_page_place_name(page, place));
-    } else if (c.kind != TL_LEAD_UNSURE) {
+    } else if (c.kind != TL_LEAD_UNSURE && c.kind != TL_LEAD_CIRCULAR) {
         tl_page_put_device(page, s, c.first);
     }
-    if (c.kind == TL_LEAD_LEVEL) {
-        fputs(" and ", page->out);
+    if (c.kind == TL_LEAD_LEVEL || c.kind == TL_LEAD_SOFTWARE) {
+        fputs(c.kind == TL_LEAD_LEVEL ? " and " : " leads only through a back end that ",
+              page->out);
         tl_page_put_device(page, s, c.second);
     }
     tl_html_text(page->out, after);
     put_works(page, s, c);
 }
 
-/* Writes " 2.00x as fast as A and 3.00x as fast as B", for the devices after the first. */
-static void put_rivals(tl_page *page, tl_view view, size_t first, const char *as) {
-    size_t rivals[MOST_RIVALS], count = 0;
-    for (size_t d = tl_view_next(view, first); d != TL_NO_DEVICE && count < MOST_RIVALS;
-         d = tl_view_next(view, d))
-        rivals[count++] = d;
-    for (size_t i = 0; i < count; i++) {
-        put_separator(page->out, i, count);
-        put_ratio(page->out, tl_view_ratio(view, first, rivals[i]),
-                  view.work->scores[first].cautions | view.work->scores[rivals[i]].cautions);
-        tl_html(page->out, " %s ", as);
-        tl_page_put_device(page, view.standings, rivals[i]);
-    }
-    fputc('.', page->out);
-}
-
-static void put_doubt(tl_page *page, const tl_standings *s, const tl_lead *lead) {
-    if (lead->kind == TL_LEAD_LEVEL) fputs(" The first two are level.", page->out);
-    if (lead->kind == TL_LEAD_UNSURE)
-        tl_html(page->out, " Noise could explain its lead over %s.",
-                tl_page_device_name(page, s, lead->second).text);
-}
-
-void tl_page_put_overall(tl_page *page, const tl_standings *s) {
-    const tl_view view = {s, .work = &s->overall};
-    const tl_lead lead = tl_view_lead(view);
-    if (lead.second == TL_NO_DEVICE) {
-        fputs("No kind of work has right results on every device, so none is fastest overall.",
-              page->out);
-        return;
-    }
-    tl_page_put_device(page, s, lead.first);
-    fputs(lead.kind == TL_LEAD_CLEAR ? " is the fastest overall: " : " came out ahead overall: ",
-          page->out);
-    put_rivals(page, view, lead.first, "as fast as");
-    put_doubt(page, s, &lead);
-}
-
 static void put_money(tl_page *page, const tl_standings *s) {
     const tl_view view = {s, &s->overall, .priced = true};
     const tl_lead lead = tl_view_lead(view);
     if (s->ranking->place_count < 2 || lead.second == TL_NO_DEVICE) return;
-    fputs("<li>For the money, ", page->out);
-    tl_page_put_device(page, s, lead.first);
-    fputs(" does ", page->out);
-    put_rivals(page, view, lead.first, "as much as");
-    put_doubt(page, s, &lead);
-    for (size_t i = 0; i < s->ranking->place_count; i++)
-        if (!(s->ranking->places[i].run->price > 0))
-            tl_html(page->out, " No price was given for %s.",
-                    tl_page_place_name(page, &s->ranking->places[i]));
-    fputs("</li>\n", page->out);
+    tl_page_put_money(page, view, &lead);
     for (size_t d = 0; d < s->devices.count; d++)
         if (s->devices.at[d].place != s->devices.at[lead.first].place)
             put_claim(page, s, (claim){TL_LEAD_CLEAR, true, .first = d}, "For the money, choose ",
                       " instead for ");
 }
 
-static void put_energy(tl_page *page, const tl_standings *s) {
-    const tl_view view = {s, .work = &s->energy};
-    const tl_lead lead = tl_view_lead(view);
-    if (lead.second == TL_NO_DEVICE) return;
-    fputs("<li>For each joule under sustained load, ", page->out);
-    tl_page_put_device(page, s, lead.first);
-    fputs(" does ", page->out);
-    put_rivals(page, view, lead.first, "as much as");
-    fputs("</li>\n", page->out);
-}
-
 static bool may_mislead(const tl_listed_device *device) {
-    return device->cautions || device->portable_only || device->faults || !device->run->complete;
+    return device->cautions || (device->portable_only && device->timed) || device->faults ||
+           !device->run->complete;
 }
 
 static void put_caution(tl_page *page, const tl_standings *s, size_t index) {
@@ -175,9 +116,12 @@ static void put_caution(tl_page *page, const tl_standings *s, size_t index) {
         "%s wrong or failed, and got no time",
         tl_phrase_of(device->faults == 1 ? "%zu result was" : "%zu results were", device->faults)
             .text);
-    const char *const others[] = {device->portable_only ? "only untuned portable kernels ran" : "",
-                                  device->faults ? faults.text : "",
-                                  device->run->complete ? "" : "the run is incomplete"};
+    const tl_phrase cores =
+        tl_phrase_of("only %s cores could be used", tl_format_cores(device).text);
+    const char *const others[] = {
+        device->cautions & TL_CAUTION_FEW_CORES ? cores.text : "",
+        device->portable_only && device->timed ? "only untuned portable kernels ran" : "",
+        device->faults ? faults.text : "", device->run->complete ? "" : "the run is incomplete"};
     for (size_t i = 0; i < TL_COUNT(others); i++) {
         if (!*others[i]) continue;
         tl_html(out, "%s%s", separator, others[i]);
@@ -198,16 +142,33 @@ static void put_cautions(tl_page *page, const tl_standings *s) {
     if (written) fputs("</ul></div>\n", page->out);
 }
 
+/* Writes a claim for each pair of devices with this sort of lead. */
+static void put_pairs(tl_page *page, const tl_standings *s, tl_lead_kind kind, const char *before,
+                      const char *after) {
+    for (const tl_work *work = s->works; work < s->works + s->work_count; work++) {
+        tl_lead lead = tl_view_lead((tl_view){s, .work = work});
+        if (lead.kind != kind) continue;
+        const bool is_swapped = kind == TL_LEAD_LEVEL && lead.second < lead.first;
+        const claim c = {kind, .first = is_swapped ? lead.second : lead.first,
+                         .second = is_swapped ? lead.first : lead.second};
+        const tl_work *earliest = s->works;
+        while (earliest < work && !supports(s, earliest, c, &lead)) earliest++;
+        if (earliest == work) put_claim(page, s, c, before, after);
+    }
+}
+
 static void put_choices(tl_page *page, const tl_standings *s) {
-    const size_t count = s->devices.count;
-    for (size_t d = tl_next_device(s, TL_NO_DEVICE); d != TL_NO_DEVICE; d = tl_next_device(s, d))
+    for (size_t d = tl_next_device(s, TL_NO_DEVICE); d != TL_NO_DEVICE; d = tl_next_device(s, d)) {
         put_claim(page, s, (claim){TL_LEAD_CLEAR, .first = d}, "Choose ", " for ");
-    for (size_t d = 0; d < count; d++)
+        put_claim(page, s, (claim){TL_LEAD_BRIEF, .first = d}, "",
+                  " slows down under sustained load, so it leads only in short bursts of ");
+    }
+    put_pairs(page, s, TL_LEAD_SOFTWARE, "No advice: ", " did not run, at ");
+    for (size_t d = 0; d < s->devices.count; d++)
         put_claim(page, s, (claim){TL_LEAD_ALONE, .first = d}, "Only ", " has results for ");
-    for (size_t d = 0; d < count; d++)
-        for (size_t other = d + 1; other < count; other++)
-            put_claim(page, s, (claim){TL_LEAD_LEVEL, .first = d, .second = other}, "",
-                      " are level at ");
+    put_pairs(page, s, TL_LEAD_LEVEL, "", " are level at ");
+    put_claim(page, s, (claim){.kind = TL_LEAD_CIRCULAR}, "",
+              "The devices lack different cases, and each loses to another, at ");
     put_claim(page, s, (claim){.kind = TL_LEAD_UNSURE}, "",
               "It takes more rounds to be sure of the leader at ");
 }
@@ -221,7 +182,7 @@ void tl_page_put_advice(tl_page *page, const tl_standings *s) {
         fputs("</p>\n<ul>\n", out);
         put_choices(page, s);
         put_money(page, s);
-        put_energy(page, s);
+        tl_page_put_energy(page, s);
         tl_html(out,
                 "</ul><p class=\"dim\"><small>A figure in brackets is the lead over the next "
                 "%s.</small></p>\n",

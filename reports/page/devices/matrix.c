@@ -134,7 +134,7 @@ bool tl_page_put_matrix(tl_page *page, const tl_ranking *s) {
     fputs(
         "<h3>Cases</h3>\n<p class=\"dim\">The time of one call with its launches, and the speed "
         "over the baseline with its 95% interval. A bold time is clearly the fastest. A median is "
-        "over the cases that a back end and the baseline both passed.</p>\n"
+        "over the cases that both sides of its ratio passed.</p>\n"
         "<div class=\"matrix\"><label>Baseline <select disabled>",
         out);
     for (size_t i = 0; i < merged->backend_count; i++)

@@ -31,9 +31,36 @@ void tl_page_put_device(tl_page *page, const tl_standings *s, size_t device) {
 }
 
 void tl_page_put_caution_mark(FILE *out, unsigned cautions) {
-    if (cautions)
-        tl_html(out, "<abbr class=\"mark\" title=\"%s\">†</abbr>",
-                tl_format_cautions(cautions, 0).text);
+    if (!cautions) return;
+    const tl_phrase words = tl_format_cautions(cautions & ~(unsigned)TL_CAUTION_FEW_CORES, 0);
+    const char *cores = *words.text ? ", not all cores" : "not all cores";
+    tl_html(out, "<abbr class=\"mark\" title=\"%s%s\">†</abbr>", words.text,
+            cautions & TL_CAUTION_FEW_CORES ? cores : "");
+}
+
+void tl_page_put_ratio(FILE *out, const tl_duel *duel) {
+    tl_html_text(out, tl_format_ratio(duel->ratio.median).text);
+    tl_page_put_caution_mark(out, duel->cautions);
+}
+
+void tl_page_put_separator(FILE *out, size_t written, size_t count) {
+    if (written) fputs(written + 1 == count ? " and " : ", ", out);
+}
+
+tl_phrase tl_page_even_ratio(tl_view view, size_t first, size_t second) {
+    const tl_duel even = tl_even_duel_of(view, first, second);
+    return tl_phrase_of("%s without %s",
+                        even.kinds ? tl_format_ratio(even.ratio.median).text : "no result",
+                        tl_duel_of(view, first, second).unmatched);
+}
+
+void tl_page_put_unmatched(tl_page *page, tl_view view, size_t first, size_t second) {
+    const char *backend = tl_duel_of(view, first, second).unmatched;
+    if (backend)
+        tl_html(page->out, " %s ran %s, and %s did not (%s).",
+                tl_page_device_name(page, view.standings, first).text, backend,
+                tl_page_device_name(page, view.standings, second).text,
+                tl_page_even_ratio(view, first, second).text);
 }
 
 size_t tl_page_reference(const tl_page *page, tl_view view) {

@@ -1,7 +1,6 @@
 /* Machines and back ends side by side, and the tables of devices and of nodes. */
 #include "reports/page/devices/devices.h"
 
-#include "reports/text/devices.h"
 #include "results/base/json.h"
 #include "results/base/members.h"
 #include <string.h>

@@ -51,18 +51,23 @@ def test_the_overall_figure_is_as_the_manual_says_whatever_the_baseline(trueline
         for name in ["one", "two", "three"]
     }
 
-    def score(own):
+    def speed(own, other):
         gaps = {
-            (work, i): math.log(own[work][i] / sorted(m[work][i] for m in machines.values())[1])
+            (work, i): math.log(machines[other][work][i] / machines[own][work][i])
             for work, n in sizes.items()
             for i in range(n)
         }
         _, least, *_, most, _ = sorted(gaps.values())
-        return sum(min(max(gap, least), most) / sizes[w] for (w, _), gap in gaps.items()) / 4
+        logs = [min(max(gap, least), most) / sizes[w] for (w, _), gap in gaps.items()]
+        return math.exp(sum(logs) / 4)
 
+    first, second, third = sorted(machines, key=lambda n: sum(speed(n, m) < 1 for m in machines))
+    bars = {name: speed(name, first) for name in machines}
+    if bars[third] > bars[second]:
+        bars[third] = bars[second] * speed(third, second)
     compare(trueline, **machines)
     for baseline in ["one", "three"]:
-        wanted = {n: math.exp(score(machines[baseline]) - score(m)) for n, m in machines.items()}
+        wanted = {n: bar / bars[baseline] for n, bar in bars.items()}
         got = bars_in(page_of(trueline, "--baseline", baseline))["Overall"]
         assert got == pytest.approx(wanted, rel=0.006)
 
@@ -136,7 +141,7 @@ def test_money_energy_and_the_card(trueline):
     assert bars_in(page)["For each joule"] == {"cheap": 4, "dear": 1}
     text = words_in(page)
     assert "For the money, cheap does 2.00x as much as dear." in text
-    assert "For the money, choose dear instead for x (1.50x)." in text
+    assert "For the money, choose dear instead for x (1.50x partly under sustained load)." in text
     assert (
         "dear 3.00x overall processor f64 peak 3.00 TFLOP/s bandwidth not measured memory 64 GiB "
         "cores used 8 power 300 W sustained rate 80% machine's price 6000"
@@ -261,6 +266,15 @@ def test_three_machines_with_three_back_ends_in_a_browser(trueline, browser):
 
     show("report", 360)
     assert browser.execute_script(SCROLLED, ".matrix .scroll, .bars, .device, .facts .scroll") == []
+
+
+def test_long_host_names_wrap_above_the_cases(trueline, browser):
+    names = [f"node{i}.{'rack17.compute.internal.' * 3}com" for i in range(3)]
+    compare(trueline, **{name: {"w": [1 + i]} for i, name in enumerate(names)})
+    size = {"width": 1280, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+    browser.get((trueline.folder / "report/index.html").as_uri())
+    assert browser.execute_script(SCROLLED, ".matrix .scroll") == []
 
 
 def test_compare_judges_like_against_like_and_says_what_may_mislead(trueline):
