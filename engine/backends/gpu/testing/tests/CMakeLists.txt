@@ -84,6 +84,11 @@ endfunction()
 foreach(vendor ${vendors})
   add_conformance_test(${vendor} ${vendor})
 endforeach()
+if(level-zero IN_LIST vendors)
+  # Its second device lacks f64, so one case is skipped: the collective in f64.
+  set_tests_properties(conformance-level-zero PROPERTIES FAIL_REGULAR_EXPRESSION
+    "\"emulated\": *false;\"status\": *\"skipped\".*\"status\": *\"skipped\"")
+endif()
 if(TARGET gpu-test-cuda AND ptx_old IN_LIST TL_CUDA_IMAGES)
   add_conformance_test(turing cuda TRUELINE_TEST_ARCHITECTURE=sm_75)
 endif()
