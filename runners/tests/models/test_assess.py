@@ -21,7 +21,8 @@ with torch.no_grad():
 p, q = (torch.distributions.Categorical(logits=each.logits) for each in (original, given))
 same = original.logits.argmax(-1) == given.logits.argmax(-1)
 figures = {"kl": torch.distributions.kl_divergence(p, q).mean(), "perplexity": given.loss.exp()}
-print(json.dumps({k: float(v) for k, v in {**figures, "top1_agreement": same.float().mean()}.items()}))
+figures["top1_agreement"] = same.float().mean()
+print(json.dumps({name: float(value) for name, value in figures.items()}))
 """
 
 REGRESSOR = """
