@@ -243,5 +243,5 @@ cases:
         - {positions: true, batch: 2}
         - {pairing: interleaved, rotary_dim: 12, dtype: bf16}
   # The probes that only the hardware suite runs.
-  - {workload: probe, kind: read, passes: 5, backends: [cpu, gpus], matrix: {size: [77, 8269]}}
-  - {workload: probe, kind: chase, size: 1000, steps: 100, backends: [cpu, gpus]}
+  - {workload: probe, kind: read, passes: 5, backends: [reference, cpu, gpus], matrix: {size: [77, 8269]}}
+  - {workload: probe, kind: chase, size: 1000, steps: 100, backends: [reference, cpu, gpus]}

@@ -89,7 +89,8 @@ TL_INLINE vec decode_some(int encoding, const char *from, ptrdiff_t bytes) {
     if (is_whole && (!TL_SIMD_MASKS || __builtin_constant_p(is_whole)))
         return decode(encoding, from, 0, 0);
     /* Only pairs can end within a number. */
-    if (encoding == ENCODING_REAL && !TILE_HAS_PAIRS && !TL_SIMD_MASKS)
+    const bool has_whole_numbers = encoding == ENCODING_REAL && !TILE_HAS_PAIRS;
+    if (has_whole_numbers && !TL_SIMD_MASKS)
         return vec_load_some((const real *)from, bytes / (ptrdiff_t)sizeof(real));
     const vbits some = load_bytes(from, bytes);
     return decode(encoding, (const char *)&some, 0, 0);
