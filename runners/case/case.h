@@ -32,6 +32,8 @@ struct tl_case {
     tl_map names; /* By the tensor's address, for this many inputs, outputs and temporaries: */
     size_t named_inputs, named_outputs, named_temporaries;
 
+    double cold_seconds; /* What cold caches may add to a call whose loads wait for each other. */
+
     int judged_calls, call;
     int64_t drift_calls;
     tl_tensor_list

@@ -134,8 +134,9 @@ static bool raises(const tl_trial *trial, tl_call_times t, double timed, doubt w
     const double overhead = trial->shared.overhead, fresh = t.fresh - overhead;
     const double again = isnan(t.again) ? timed : fmax(t.again, t.before) - overhead;
     const double warm = isnan(t.warm) ? fresh : t.warm - overhead;
-    const double slack = slack_for(trial, false);
-    const double like_slack = slack_for(trial, true) + COLD_SPREAD * t.giving;
+    const double cold = trial->shared.c->cold_seconds;
+    const double slack = slack_for(trial, false) + cold;
+    const double like_slack = slack_for(trial, true) + COLD_SPREAD * t.giving + cold;
     const double new_memory = output_bytes(trial->shared.c) / NEW_MEMORY_RATE;
     const double slowest_copy =
         SLOWEST_DOWNLOAD_FACTOR * t.giving + output_bytes(trial->shared.c) / SLOWEST_COPY_RATE;

@@ -1,12 +1,15 @@
 /* The probe of latency: one random cycle through the cache lines of a vector. A call goes on from
  * where the last one stopped, so it never finds a line that only its own last visit has cached. */
 #include "engine/base/random.h"
+#include "runners/case/case.h"
 #include "runners/workloads/probes/kinds.h"
 #include "runners/workloads/step.h"
 #include <stdlib.h>
 #include <string.h>
 
 enum { LINE = 16 }; /* Elements. */
+
+static const double SLOWEST_LOAD_SECONDS = 5e-7; /* From memory, with a miss of the TLB. */
 
 static bool plan(const tl_attrs *given, tl_cost *cost, tl_error *err) {
     const int64_t size = tl_attrs_int(given, "size");
@@ -45,6 +48,7 @@ static bool setup(tl_case *c, tl_error *err) {
     tl_tensor *at = x ? tl_case_state(c, "at", &like, err) : NULL;
     if (!at || !link_lines(x, tl_case_seed(c), err)) return false;
     *(int32_t *)at->data = 0;
+    c->cold_seconds = SLOWEST_LOAD_SECONDS * (double)tl_attrs_int(tl_case_params(c), "steps");
     const tl_op op = {sizeof op, "probe_chase", .inputs = {&x, 1}, .in_place = {&at, 1}};
     return tl_step_add(c, &op, err);
 }
