@@ -158,7 +158,7 @@ static void note_ignored_input(const tl_gate_side *base, const tl_gate_side *hea
     tl_text_set(
         &comparison->stopped,
         "The sides did not do the same work: head read %s, which git ignores, and base "
-        "has none like it. Commit it, make it in 'build', name it under 'harness', or remove it.",
+        "was not given it. Commit it, make it in 'build', name it under 'harness', or remove it.",
         input);
 }
 

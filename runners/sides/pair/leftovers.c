@@ -48,6 +48,14 @@ static const char *find_entry(const tl_gate_side *head, const tl_loaded_file *fi
     return file->path;
 }
 
+/* One that base's cases made for themselves does not count: head's may be the old code's work. */
+static bool has_equal(const tl_gate_side *base, const char *relative, const char *path) {
+    char own[PATH_MAX];
+    tl_path_print(own, "%s%s", base->whole, relative);
+    return (tl_json_member(base->supplied, own) || tl_file_change_time(own) <= base->build_end) &&
+           tl_files_are_equal(path, own);
+}
+
 /* Finds a file that head read and base had no way to: git ignores it, it is older than base's tree,
  * and that tree has none like it. What both sides read from the checkout is shared. */
 static bool find_ignored_input(const tl_gate_side *base, const tl_loaded *by_base,
@@ -55,14 +63,14 @@ static bool find_ignored_input(const tl_gate_side *base, const tl_loaded *by_bas
                                char found[PATH_MAX]) {
     for (size_t i = 0; by_head && i < by_head->files.count; i++) {
         const tl_loaded_file *file = tl_map_at(&by_head->files, i);
-        char link[PATH_MAX], own[PATH_MAX];
+        char link[PATH_MAX];
         const char *path = find_entry(head, file, link);
         const char *relative = tl_path_within(head->whole, path);
         if (!relative || !(tl_file_change_time(file->path) < base->checked_out) ||
             is_harmless(relative) || tl_file_is_in_environment(head->whole, path) ||
             tl_file_is_truelines(file->path) ||
             (by_base && tl_map_find(&by_base->files, file->path)) ||
-            tl_files_are_equal(path, tl_path_print(own, "%s%s", base->whole, relative)))
+            has_equal(base, relative, path))
             continue;
         char *ignored = tl_git(&(tl_error){0}, head->whole, "check-ignore", "--", path, NULL);
         const bool is_ignored = ignored != NULL;

@@ -164,7 +164,7 @@ def test_a_new_file_goes_with_head_into_its_tree(trueline, repository, project):
     assert "afresh" in answer and "is '1', but base's is ''" in answer
 
 
-@pytest.mark.parametrize("making", ["echo 0 > dist", "echo 0 > ../old && ln -s ../old dist"])
+@pytest.mark.parametrize("making", ["echo 1 > dist", "echo 0 > ../old && ln -s ../old dist"])
 def test_a_cache_of_older_code(trueline, repository, project, making):
     commit_suite(
         repository, "true", [{"run": ["sh", "-c", "test -e dist || echo 1 > dist; cat dist"]}]
